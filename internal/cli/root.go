@@ -1,0 +1,103 @@
+// Package cli is the command line: flags in, text or JSON out, and no rules of its own.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"handoff/internal/fault"
+	"handoff/internal/plain"
+)
+
+// version is set by the release build.
+var version = "0.1.0"
+
+// group is one heading of the help page.
+type group struct {
+	title    string
+	commands []func(*app) []*cobra.Command
+}
+
+func groups() []group {
+	return []group{
+		{"Briefs", []func(*app) []*cobra.Command{briefCommands, decisionCommands}},
+	}
+}
+
+// Main runs one command and returns its exit code.
+func Main(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// A second signal ends a command that does not watch its context.
+	context.AfterFunc(ctx, stop)
+	a := &app{in: os.Stdin, out: os.Stdout, err: os.Stderr}
+	root := newRoot(a)
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	if _, refusal := errors.AsType[*fault.Error](err); !refusal && !a.parsed {
+		err = fault.Refuse("%w", err).Try("run `%s --help`", cmd.CommandPath())
+	}
+	return a.report(err)
+}
+
+func newRoot(a *app) *cobra.Command {
+	root := &cobra.Command{
+		Use:           "handoff",
+		Short:         "Pass work between coding agents, and between their sessions",
+		Version:       version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+			a.parsed = err == nil
+			return err
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cmd.SetOut(a.err)
+			return errors.Join(cmd.Help(), fault.Silent(fault.Refused))
+		},
+	}
+	root.SetVersionTemplate("{{.Version}}\n")
+	root.Flags().BoolP("version", "V", false, "print the version")
+	root.PersistentFlags().Bool("verbose", false, "accepted for older scripts")
+	_ = root.PersistentFlags().MarkHidden("verbose")
+	cobra.EnableCommandSorting = false
+	for _, g := range groups() {
+		root.AddGroup(&cobra.Group{ID: g.title, Title: g.title + ":"})
+		for _, commands := range g.commands {
+			for _, cmd := range commands(a) {
+				cmd.GroupID = g.title
+				root.AddCommand(cmd)
+			}
+		}
+	}
+	return root
+}
+
+// report prints a failure and picks the exit code.
+func (a *app) report(err error) int {
+	f := fault.Of(err)
+	text := plain.Text(err.Error())
+	switch {
+	case f.Err == nil:
+	case f.Exit == fault.Ours && f.Hint == "":
+		a.remark("Unexpected error: %s", text)
+	case f.Code != "":
+		a.remark("[%s] %s", f.Code, text)
+	default:
+		a.remark("error: %s", text)
+	}
+	if f.Hint != "" {
+		fmt.Fprintf(a.err, "  Hint: %s\n", plain.Text(f.Hint))
+	}
+	return f.Exit
+}

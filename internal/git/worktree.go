@@ -1,0 +1,60 @@
+package git
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"handoff/internal/files"
+)
+
+// Worktree is one checkout of a repository. Its paths are real paths.
+type Worktree struct {
+	Root      string
+	GitDir    string // its own HEAD and index
+	CommonDir string // the objects and refs that all worktrees share
+}
+
+// Find returns the worktree that holds dir. It only reads files, so hooks can afford it.
+func Find(dir string) (Worktree, bool) {
+	for dir = files.Real(dir); ; dir = filepath.Dir(dir) {
+		gitDir := filepath.Join(dir, ".git")
+		if target, ok := pointer(gitDir, "gitdir:"); ok {
+			gitDir = target
+		}
+		if files.Exists(filepath.Join(gitDir, "HEAD")) {
+			w := Worktree{Root: dir, GitDir: gitDir, CommonDir: gitDir}
+			if common, ok := pointer(filepath.Join(gitDir, "commondir"), ""); ok {
+				w.CommonDir = common
+			}
+			return w, true
+		}
+		if dir == filepath.Dir(dir) {
+			return Worktree{}, false
+		}
+	}
+}
+
+// Main returns the root of the main worktree. A bare repository has none, so each worktree stands for itself.
+func (w Worktree) Main() string {
+	if filepath.Base(w.CommonDir) == ".git" {
+		return filepath.Dir(w.CommonDir)
+	}
+	return w.Root
+}
+
+// Repo returns the door to git in this worktree.
+func (w Worktree) Repo() Repo { return Repo{Dir: w.Root} }
+
+// pointer follows a file that names a directory, relative to the file's own.
+func pointer(file, prefix string) (string, bool) {
+	data, err := os.ReadFile(file)
+	target, ok := strings.CutPrefix(string(data), prefix)
+	if err != nil || !ok {
+		return "", false
+	}
+	if target = strings.TrimSpace(target); !filepath.IsAbs(target) {
+		target = filepath.Join(filepath.Dir(file), target)
+	}
+	return files.Real(target), true
+}

@@ -1,0 +1,45 @@
+// Package plain keeps other people's text inert on a terminal or in a shell.
+package plain
+
+import (
+	"strings"
+	"unicode"
+)
+
+// Text removes control characters other than newline and tab, and the marks that reorder a line.
+func Text(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			return -1
+		}
+		return r
+	}, s)
+}
+
+// Line returns s as one line of at most limit characters, ending in an ellipsis if it was cut.
+func Line(s string, limit int) string {
+	if len(s) > 64*limit {
+		s = strings.ToValidUTF8(s[:64*limit], "")
+	}
+	line := []rune(strings.Join(strings.Fields(Text(s)), " "))
+	if len(line) > limit {
+		return string(line[:limit-1]) + "…"
+	}
+	return string(line)
+}
+
+// Shell joins words into a command that a POSIX shell splits into the same words.
+func Shell(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = word
+		if word == "" || strings.ContainsFunc(word, special) {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}
+
+func special(r rune) bool {
+	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-./:@+,=", r)
+}
