@@ -1,0 +1,61 @@
+// Package home knows where handoff keeps its state, and holds the switches.
+package home
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"handoff/internal/fault"
+)
+
+// Home is one HANDOFF_HOME and its drop directory.
+type Home struct {
+	Dir  string
+	Drop string
+}
+
+// Find reads the environment. It creates nothing.
+func Find() (Home, error) {
+	h := Home{Dir: os.Getenv("HANDOFF_HOME"), Drop: os.Getenv("HANDOFF_DROP")}
+	user, err := os.UserHomeDir()
+	if err != nil && (h.Dir == "" || h.Drop == "") {
+		return h, fault.Refuse("no home directory: %w", err).Try("set HOME, or both HANDOFF_HOME and HANDOFF_DROP")
+	}
+	if state := os.Getenv("XDG_STATE_HOME"); h.Dir == "" && filepath.IsAbs(state) {
+		h.Dir = filepath.Join(state, "handoff")
+	}
+	if h.Dir == "" {
+		h.Dir = filepath.Join(user, ".local", "state", "handoff")
+	}
+	if h.Drop == "" {
+		h.Drop = filepath.Join(user, ".claude", "handoff")
+	}
+	if h.Dir, err = filepath.Abs(h.Dir); err == nil {
+		h.Drop, err = filepath.Abs(h.Drop)
+	}
+	return h, err
+}
+
+// Env returns the variables that lead another process to this home.
+func (h Home) Env() []string { return []string{"HANDOFF_HOME=" + h.Dir, "HANDOFF_DROP=" + h.Drop} }
+
+// Path names a file in the home.
+func (h Home) Path(parts ...string) string { return filepath.Join(h.Dir, filepath.Join(parts...)) }
+
+// Store is the SQLite file.
+func (h Home) Store() string { return h.Path("handoff.db") }
+
+// Spool is the only directory that a sandboxed agent is granted.
+func (h Home) Spool(scope, agent string) string { return h.Path("spool", scope, agent) }
+
+// AgentFiles holds what an agent's client is given at launch.
+func (h Home) AgentFiles(scope, agent string) string {
+	return h.Path("agents", scope, strings.ToLower(agent))
+}
+
+// Events is the directory that the courier and every waiting command watch.
+func (h Home) Events() string { return h.Path("events") }
+
+// Announce wakes all who watch Events. They also look now and then, so a failure only delays them.
+func (h Home) Announce() { _ = os.WriteFile(filepath.Join(h.Events(), "changed"), []byte{'\n'}, 0o600) }

@@ -1,0 +1,36 @@
+package proc
+
+import (
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// bootID tells apart the start times, counted from boot, of two boots. It is empty without /proc.
+var bootID = sync.OnceValue(func() string {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	return strings.TrimSpace(string(id))
+})
+
+func get(pid int) (Info, bool) {
+	data, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	if err != nil {
+		if _, err := os.Stat("/proc/self/stat"); err != nil {
+			return getByPS(pid)
+		}
+		return Info{}, false
+	}
+	stat := string(data)
+	open, end := strings.IndexByte(stat, '('), strings.LastIndexByte(stat, ')')
+	f := strings.Fields(stat[end+1:])
+	if open < 0 || end < open || len(f) < 20 || f[0] == "Z" || f[0] == "X" {
+		return Info{}, false
+	}
+	tty, _ := strconv.ParseUint(f[4], 10, 64)
+	return Info{
+		ID:   ID{PID: pid, Start: f[19] + " " + bootID()},
+		Name: stat[open+1 : end], Stopped: f[0] == "T",
+		Parent: number(f[1]), Group: number(f[2]), TTY: tty, Foreground: number(f[5]),
+	}, true
+}

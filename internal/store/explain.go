@@ -1,0 +1,43 @@
+package store
+
+import (
+	"errors"
+	"io/fs"
+	"syscall"
+
+	"modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
+
+	"handoff/internal/fault"
+	"handoff/internal/home"
+	"handoff/internal/plain"
+)
+
+// explain turns what a user can mend into a refusal, and passes anything else on.
+func explain(h home.Home, err error) error {
+	if _, explained := errors.AsType[*fault.Error](err); err == nil || explained {
+		return err
+	}
+	code := 0
+	if e, ok := errors.AsType[*sqlite.Error](err); ok {
+		code = e.Code() & 0xff
+	}
+	switch {
+	case code == codes.SQLITE_CORRUPT, code == codes.SQLITE_NOTADB:
+		return fault.Refuse("the store %s is damaged, and was left as it is: %w", h.Store(), err).
+			Try("run `handoff courier stop`, then keep it aside with `%s`; the next command starts an empty one, and `sqlite3 FILE .recover` reads what is left of the old",
+				plain.Shell("mv", h.Store(), h.Store()+".damaged"))
+	case code == codes.SQLITE_FULL, errors.Is(err, syscall.ENOSPC):
+		return fault.Refuse("the disk that holds %s is full, so nothing was stored", h.Dir).Try("free some space and run the command again")
+	case code == codes.SQLITE_READONLY, code == codes.SQLITE_CANTOPEN, code == codes.SQLITE_PERM,
+		errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS), errors.Is(err, syscall.ENOTDIR):
+		return fault.Refuse("the store %s is read-only here, so nothing was stored: %w", h.Store(), err).
+			Try("make %s a writable directory, or point HANDOFF_HOME at one; a sandboxed agent needs the spool that `handoff start` and `handoff run` grant it", h.Dir)
+	case code == codes.SQLITE_BUSY:
+		return fault.Refuse("another process keeps the store %s locked, so nothing was stored", h.Store()).
+			Try("close any program that has it open, and run the command again")
+	case code == codes.SQLITE_IOERR:
+		return fault.Refuse("cannot use the store %s: %w", h.Store(), err).Try("check that its disk is local, healthy and not full")
+	}
+	return err
+}

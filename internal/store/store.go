@@ -1,0 +1,151 @@
+// Package store is the one door to the SQLite database.
+package store
+
+import (
+	"database/sql"
+	"errors"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"handoff/internal/files"
+	"handoff/internal/home"
+)
+
+// ErrAbsent is Peek's answer when there is no store yet.
+var ErrAbsent = errors.New("there is no store yet")
+
+// Q runs statements: a DB, or a transaction on it.
+type Q interface {
+	Exec(query string, args ...any) (sql.Result, error)
+	Query(query string, args ...any) (*sql.Rows, error)
+}
+
+// DB is an open store. Every commit is on disk before it returns, and wakes those who wait for changes.
+type DB struct {
+	sql  *sql.DB
+	home home.Home
+}
+
+// Open opens the store, creating and migrating it if need be. Its creation arms the handing over of mail.
+func Open(h home.Home) (*DB, error) {
+	if err := os.MkdirAll(h.Events(), 0o700); err != nil {
+		return nil, explain(h, err)
+	}
+	db, err := connect(h, "rwc", 30*time.Second)
+	if err != nil {
+		return nil, err
+	}
+	if err := db.migrate(); err != nil {
+		_ = db.Close()
+		return nil, explain(h, err)
+	}
+	return db, nil
+}
+
+// Peek opens a store as it is, for hooks and the status line, and waits for a lock no longer than patience.
+func Peek(h home.Home, patience time.Duration) (*DB, error) {
+	if !files.Exists(h.Store()) {
+		return nil, ErrAbsent
+	}
+	return connect(h, "rw", patience)
+}
+
+func connect(h home.Home, mode string, patience time.Duration) (*DB, error) {
+	query := url.Values{"mode": {mode}, "_txlock": {"immediate"},
+		"_pragma": {"busy_timeout(" + strconv.FormatInt(patience.Milliseconds(), 10) + ")", "synchronous(FULL)"}}
+	path := (&url.URL{Path: filepath.ToSlash(h.Store())}).EscapedPath()
+	conn, err := sql.Open("sqlite", "file:"+path+"?"+query.Encode())
+	if err != nil {
+		return nil, explain(h, err)
+	}
+	conn.SetMaxOpenConns(4)
+	return &DB{sql: conn, home: h}, nil
+}
+
+// Close closes the store.
+func (db *DB) Close() error { return db.sql.Close() }
+
+// Exec runs one statement as a transaction of its own.
+func (db *DB) Exec(query string, args ...any) (result sql.Result, err error) {
+	err = db.Write(func(tx Q) error {
+		result, err = tx.Exec(query, args...)
+		return err
+	})
+	return result, err
+}
+
+// Query reads outside any transaction, and so waits for no writer.
+func (db *DB) Query(query string, args ...any) (*sql.Rows, error) {
+	rows, err := db.sql.Query(query, args...)
+	return rows, explain(db.home, err)
+}
+
+// Write runs work as one transaction, which holds the write lock from its start.
+func (db *DB) Write(work func(tx Q) error) error {
+	begun, err := db.sql.Begin()
+	if err != nil {
+		return explain(db.home, err)
+	}
+	defer func() { _ = begun.Rollback() }()
+	tx := &transaction{Tx: begun}
+	if err = work(tx); err == nil {
+		err = begun.Commit()
+	}
+	if err == nil && tx.changed {
+		db.home.Announce()
+	}
+	return explain(db.home, err)
+}
+
+type transaction struct {
+	*sql.Tx
+	changed bool
+}
+
+func (tx *transaction) Exec(query string, args ...any) (sql.Result, error) {
+	result, err := tx.Tx.Exec(query, args...)
+	if err == nil {
+		n, _ := result.RowsAffected()
+		tx.changed = tx.changed || n > 0
+	}
+	return result, err
+}
+
+// All runs a query and scans each row.
+func All[T any](q Q, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
+	rows, err := q.Query(query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	list := []T{}
+	for rows.Next() {
+		item, err := scan(rows)
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, item)
+	}
+	if db, ok := q.(*DB); ok {
+		return list, explain(db.home, rows.Err())
+	}
+	return list, rows.Err()
+}
+
+// First is All for one row. With none it returns the zero value.
+func First[T any](q Q, scan func(*sql.Rows) (T, error), query string, args ...any) (first T, err error) {
+	list, err := All(q, scan, query, args...)
+	if len(list) > 0 {
+		first = list[0]
+	}
+	return first, err
+}
+
+// Column scans a row of one column.
+func Column[T any](rows *sql.Rows) (value T, err error) {
+	err = rows.Scan(&value)
+	return value, err
+}

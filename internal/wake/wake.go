@@ -1,0 +1,94 @@
+// Package wake lets a process sleep until something changes in a few directories.
+package wake
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+
+	"handoff/internal/proc"
+)
+
+// pollEvery is the pace where the system has no watches left to give.
+const pollEvery = 200 * time.Millisecond
+
+// Watcher signals on C after a change. Changes in a burst may share one signal, and a signal may have no cause.
+type Watcher struct {
+	C <-chan struct{}
+
+	signal chan struct{}
+	fs     *fsnotify.Watcher
+	poll   func()
+}
+
+// On watches dirs until ctx ends.
+func On(ctx context.Context, dirs ...string) *Watcher {
+	w := &Watcher{signal: make(chan struct{}, 1)}
+	w.C = w.signal
+	w.poll = sync.OnceFunc(func() { go w.tick(ctx) })
+	if !proc.Portable() {
+		w.fs, _ = fsnotify.NewWatcher()
+	}
+	if w.fs != nil {
+		go w.forward(ctx)
+	}
+	for _, dir := range dirs {
+		w.Add(dir)
+	}
+	return w
+}
+
+// Add watches one more directory, or polls if it cannot.
+func (w *Watcher) Add(dir string) {
+	if w.fs == nil || w.fs.Add(dir) != nil {
+		w.poll()
+	}
+}
+
+// Signal wakes the sleeper as a change would.
+func (w *Watcher) Signal() {
+	select {
+	case w.signal <- struct{}{}:
+	default:
+	}
+}
+
+// Sleep waits for a signal, but no longer than limit. It returns ctx's error.
+func (w *Watcher) Sleep(ctx context.Context, limit time.Duration) error {
+	select {
+	case <-ctx.Done():
+	case <-w.C:
+	case <-time.After(limit):
+	}
+	return ctx.Err()
+}
+
+func (w *Watcher) forward(ctx context.Context) {
+	defer w.fs.Close()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-w.fs.Events:
+		case <-w.fs.Errors:
+		}
+		w.Signal()
+	}
+}
+
+func (w *Watcher) tick(ctx context.Context) {
+	for Pause(ctx, pollEvery) == nil {
+		w.Signal()
+	}
+}
+
+// Pause sleeps for d, or until ctx ends. It returns ctx's error.
+func Pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return ctx.Err()
+}
