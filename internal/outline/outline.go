@@ -1,0 +1,146 @@
+// Package outline names the symbols that differ between two versions of a source file.
+package outline
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"handoff/internal/files"
+)
+
+// The kinds of change.
+const (
+	added   = "added"
+	changed = "changed"
+	removed = "removed"
+)
+
+// MaxSize is the size in bytes of the largest file that is outlined.
+const MaxSize = 2 << 20
+
+// maxName keeps a generated or mistaken name from filling a brief, or the memory when it qualifies many others.
+const maxName = 200
+
+// Change is one symbol that differs.
+type Change struct {
+	Name string // qualified by its class or receiver: Store.get
+	Kind string // added, changed or removed
+}
+
+// symbol is one declaration. Its sum covers its own text, without that of the symbols inside it.
+type symbol struct {
+	name string
+	at   int
+	sum  digest
+}
+
+// Supported reports whether Changed knows the language of the file at path.
+func Supported(path string) bool { return languageOf(path) != unknown }
+
+// Changed lists the symbols that differ, in file order. A new file has no before and a deleted one no after.
+// It lists nothing for an unknown language or when either version is larger than MaxSize.
+func Changed(path string, before, after []byte) []Change {
+	lang := languageOf(path)
+	if lang == unknown || len(before) > MaxSize || len(after) > MaxSize {
+		return nil
+	}
+	was, is := files.Text(before), files.Text(after)
+	if was == is {
+		return nil
+	}
+	return compare(goSymbols(was, is))
+}
+
+type language int
+
+const (
+	unknown language = iota
+	golang
+)
+
+func languageOf(path string) language {
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".go":
+		return golang
+	}
+	return unknown
+}
+
+// compare treats the declarations of one name (overloads, branches of an #if) as one symbol, in any order.
+func compare(before, after []symbol) []Change {
+	was, is := sums(before), sums(after)
+	type placed struct {
+		Change
+		at int
+	}
+	var found []placed
+	place := map[string]int{}
+	for _, s := range after {
+		if _, seen := place[s.name]; seen {
+			continue
+		}
+		place[s.name] = s.at
+		if old, ok := was[s.name]; !ok {
+			found = append(found, placed{Change{s.name, added}, 2 * s.at})
+		} else if old != is[s.name] {
+			found = append(found, placed{Change{s.name, changed}, 2 * s.at})
+		}
+	}
+	at := -1 // a removed symbol is listed after the survivor that it used to follow
+	for _, s := range before {
+		if p, ok := place[s.name]; ok {
+			at = 2*p + 1
+		} else if _, ok := was[s.name]; ok {
+			delete(was, s.name)
+			found = append(found, placed{Change{s.name, removed}, at})
+		}
+	}
+	slices.SortStableFunc(found, func(a, b placed) int { return cmp.Compare(a.at, b.at) })
+	var changes []Change
+	for _, f := range found {
+		if f.Name != "" && len(f.Name) <= maxName {
+			changes = append(changes, f.Change)
+		}
+	}
+	return changes
+}
+
+func sums(symbols []symbol) map[string]digest {
+	byName := make(map[string]digest, len(symbols))
+	for _, s := range symbols {
+		byName[s.name] += s.sum
+	}
+	return byName
+}
+
+// digest is a running FNV-1a sum of words.
+type digest uint64
+
+func (d digest) add(word string) digest {
+	const prime = 1099511628211
+	for i := range len(word) {
+		d = (d ^ digest(word[i])) * prime
+	}
+	d = (d ^ 0x100) * prime
+	return d ^ d>>29 // mixed, because the sums of overloads are added up
+}
+
+// past returns the offset after the next mark at or after i, or the end of src.
+func past(src string, i int, mark string) int {
+	if i < len(src) {
+		if n := strings.Index(src[i:], mark); n >= 0 {
+			return i + n + len(mark)
+		}
+	}
+	return len(src)
+}
+
+// lineEnd returns the offset of the next line break, or the end of src.
+func lineEnd(src string, i int) int {
+	if n := strings.IndexByte(src[i:], '\n'); n >= 0 {
+		return i + n
+	}
+	return len(src)
+}
