@@ -1,0 +1,7 @@
+package rig
+
+import "syscall"
+
+// Main runs no test on Windows; these let the package compile there.
+
+func ownSession(int) *syscall.SysProcAttr { return nil }
