@@ -1,0 +1,84 @@
+// Package redact clears text of secrets and leaves the rest, and the number of lines, as it was.
+package redact
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// Mark stands where a secret was.
+const Mark = "[REDACTED]"
+
+// span is the bytes from start up to end.
+type span struct{ start, end int }
+
+// Text returns s with every secret in it replaced by Mark.
+func Text(s string) string { return scan("", s) }
+
+// File is Text for the content of a file, whose path may call for more: see IsSecretFile.
+func File(path, content string) string {
+	switch kindOf(path) {
+	case secretSettings:
+		return scan(path, namesOnly(content))
+	case secretWhole:
+		return replace(content, []span{{0, len(content)}})
+	default:
+		return scan(path, content)
+	}
+}
+
+func scan(path, s string) string {
+	return replace(s, slices.Concat(privateKeys(s), urlPasswords(s), assignments(path, s), byRules(path, s)))
+}
+
+// replace puts a Mark in place of each line of each span. Spans may overlap.
+func replace(s string, spans []span) string {
+	if len(spans) == 0 {
+		return s
+	}
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	var merged []span
+	for _, next := range spans {
+		merged = extend(merged, next)
+	}
+	var out strings.Builder
+	done := 0
+	for _, secret := range merged {
+		out.WriteString(s[done:secret.start])
+		first := true
+		for line := range strings.Lines(s[secret.start:secret.end]) {
+			text := strings.TrimRight(line, "\r\n")
+			kept := 0
+			if !first {
+				kept = margin(text)
+			}
+			out.WriteString(text[:kept])
+			if kept < len(text) {
+				out.WriteString(Mark)
+			}
+			out.WriteString(line[len(text):])
+			first = false
+		}
+		done = secret.end
+	}
+	return out.String() + s[done:]
+}
+
+// extend adds a span that starts no earlier than the last, joining the two if they touch.
+func extend(spans []span, next span) []span {
+	if last := len(spans) - 1; last >= 0 && next.start <= spans[last].end {
+		spans[last].end = max(spans[last].end, next.end)
+		return spans
+	}
+	return append(spans, next)
+}
+
+// margin measures a line's diff sign and indent, which stay so that a diff is still one.
+func margin(line string) int {
+	rest := line
+	if line != "" && (line[0] == '+' || line[0] == '-') && !strings.HasPrefix(line, endMarker) {
+		rest = line[1:]
+	}
+	return len(line) - len(strings.TrimLeft(rest, " \t"))
+}
