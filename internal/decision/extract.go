@@ -1,0 +1,106 @@
+package decision
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+
+	"handoff/internal/plain"
+	"handoff/internal/redact"
+)
+
+// Source is a text in which a decision may have been stated.
+type Source struct {
+	Origin string // where it is from, such as "commit 1a2b3c4"
+	Text   string
+}
+
+// Suggestion is a sentence that reads like a decision. It is no part of the journal until it is accepted.
+type Suggestion struct {
+	ID       string `json:"id"`
+	Title    string `json:"title"`
+	Context  string `json:"context"`
+	Decision string `json:"decision"`
+	Origin   string `json:"origin"`
+}
+
+var (
+	choice = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^decision:|\b(?:decided (?:to|on|against|not|that)|opted (?:for|to)|settled on|standardi[sz]ed? on|` +
+			`(?:we|i) chose|(?:chose|choose|picked|prefer) .+ over|(?:we|i)(?:'re|'m|'ll| are| will)? (?:go|going|went) with|` +
+			`(?:switch|migrate)(?:e?d)? (?:.+ )?from .+ to|switch(?:ed)? to|in favou?r of|` +
+			`(?:use|adopt|store|keep) .+ (?:instead of|rather than)|replaced? .+ with .+ (?:because|since))\b`)
+	})
+	doubt = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)\?$|^(?:merge|revert|fixup!|squash!)|\b(?:maybe|might|could|whether|todo|(?:not|n't|never)(?: yet)? decided)\b|n't decided`)
+	})
+	// lead is a list mark, or a commit subject's type and scope.
+	lead = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:[-*] +|(?i:decision|feat|fix|chore|refactor|perf|build|ci|docs|test)(?:\([^)]*\))?!?: +)`)
+	})
+)
+
+// extract returns a suggestion for each paragraph of the source that states a choice.
+func extract(source Source) (found []Suggestion) {
+	if !mayChoose(source.Text) {
+		return nil
+	}
+	parts := paragraphs(redact.Text(source.Text))
+	for i, paragraph := range parts {
+		for _, sentence := range strings.SplitAfter(paragraph, ". ") {
+			sentence = strings.TrimSpace(sentence)
+			if len(sentence) > 600 || !mayChoose(sentence) || !choice().MatchString(sentence) || doubt().MatchString(sentence) {
+				continue
+			}
+			sentence = strings.TrimSuffix(lead().ReplaceAllString(sentence, ""), ".")
+			title := plain.Line(sentence, 100)
+			context := plain.Line(strings.Join(parts[max(0, i-1):min(len(parts), i+2)], " / "), 600)
+			found = append(found, Suggestion{ID: fingerprint(title), Title: title, Context: context,
+				Decision: oneLine(sentence), Origin: plain.Line(redact.Text(source.Origin), 200)})
+			break
+		}
+	}
+	return found
+}
+
+// mayChoose spares most texts the patterns and the redactor.
+func mayChoose(text string) bool {
+	text = strings.ToLower(text)
+	for _, cue := range []string{"deci", "opted", "settled", "standardi", "chose", "over", "with", "switch", "migrate", "favo", "instead", "rather"} {
+		if strings.Contains(text, cue) {
+			return true
+		}
+	}
+	return false
+}
+
+// paragraphs unwraps prose, and leaves out code and quotations. Each item of a list is a paragraph.
+func paragraphs(text string) []string {
+	var b strings.Builder
+	fenced := false
+	for line := range strings.Lines(text) {
+		trimmed := strings.TrimSpace(line)
+		switch {
+		case strings.HasPrefix(trimmed, "```"):
+			fenced = !fenced
+			b.WriteString("\n")
+		case fenced, trimmed == "", trimmed[0] == '>', line[0] == '\t', strings.HasPrefix(line, "    "):
+			b.WriteString("\n")
+		case strings.HasPrefix(trimmed, "- "), strings.HasPrefix(trimmed, "* "), strings.HasPrefix(trimmed, "Decision:"):
+			b.WriteString("\n" + trimmed)
+		default:
+			b.WriteString(" " + trimmed)
+		}
+	}
+	return strings.FieldsFunc(b.String(), func(r rune) bool { return r == '\n' })
+}
+
+// fingerprint rests on the words alone, so that a rebased or rewrapped commit suggests nothing new.
+func fingerprint(title string) string {
+	words := strings.FieldsFunc(strings.ToLower(title), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	sum := sha256.Sum256([]byte(strings.Join(words, " ")))
+	return hex.EncodeToString(sum[:5])
+}
