@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"handoff/internal/config"
 	"handoff/internal/fault"
@@ -140,12 +139,17 @@ func Reject(root, id string) error { return review(root, id, func(Suggestion) er
 
 func review(root, id string, act func(Suggestion) error) error {
 	return update(root, func(s *suggestions) error {
-		i := slices.IndexFunc(s.Pending, func(p Suggestion) bool { return strings.EqualFold(p.ID, id) })
+		i := slices.IndexFunc(s.Pending, func(p Suggestion) bool { return p.ID == id })
 		if i < 0 || settled(root)[s.Pending[i].ID] {
-			return fault.Refuse("no pending suggestion has the id %q", id).Coded("E101").Try("run `handoff decisions review --json` to list them")
+			return NotPending(id)
 		}
 		suggestion := s.Pending[i]
 		s.Pending, s.Reviewed = slices.Delete(s.Pending, i, i+1), append(s.Reviewed, suggestion.ID)
 		return act(suggestion)
 	})
+}
+
+// NotPending is the refusal for an id that is not on the pending list.
+func NotPending(id string) error {
+	return fault.Refuse("no pending suggestion has the id %q", id).Coded("E101").Try("run `handoff decisions review --json` to list them")
 }
