@@ -23,6 +23,9 @@ const MaxSize = 2 << 20
 // maxName keeps a generated or mistaken name from filling a brief, or the memory when it qualifies many others.
 const maxName = 200
 
+// maxDepth bounds recursion. Whatever is nested deeper counts towards the symbol around it.
+const maxDepth = 40
+
 // Change is one symbol that differs.
 type Change struct {
 	Name string // qualified by its class or receiver: Store.get
@@ -50,20 +53,81 @@ func Changed(path string, before, after []byte) []Change {
 	if was == is {
 		return nil
 	}
-	return compare(goSymbols(was, is))
+	if lang == golang {
+		return compare(goSymbols(was, is))
+	}
+	return compare(symbolsOf(lang, was), symbolsOf(lang, is))
 }
 
-type language int
+func symbolsOf(lang language, src string) []symbol {
+	if lang == shell {
+		return shellSymbols(src)
+	}
+	tokens, macros := lex(lang, src)
+	f := &file{lang: lang, tokens: tokens}
+	if lang.is(python | ruby) {
+		f.indented()
+	} else {
+		f.pair()
+		f.block(0, len(tokens), scope{})
+	}
+	symbols := append(f.symbols(), macros...)
+	slices.SortStableFunc(symbols, func(a, b symbol) int { return cmp.Compare(a.at, b.at) })
+	return symbols
+}
+
+// language is one language or, with several bits set, a family.
+type language uint
 
 const (
-	unknown language = iota
-	golang
+	golang language = 1 << iota
+	python
+	typescript
+	jsx // JavaScript, JSX and TSX: wherever <a> can open an element
+	rust
+	java
+	kotlin
+	csharp
+	cpp // C too, since a header can be either
+	ruby
+	php
+	swift
+	shell
+
+	unknown language = 0
+	script           = typescript | jsx
 )
+
+func (l language) is(family language) bool { return l&family != 0 }
 
 func languageOf(path string) language {
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".go":
 		return golang
+	case ".py", ".pyi", ".pyw":
+		return python
+	case ".ts", ".mts", ".cts":
+		return typescript
+	case ".js", ".mjs", ".cjs", ".jsx", ".tsx":
+		return jsx
+	case ".rs":
+		return rust
+	case ".java":
+		return java
+	case ".kt", ".kts":
+		return kotlin
+	case ".cs":
+		return csharp
+	case ".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx":
+		return cpp
+	case ".rb", ".rake":
+		return ruby
+	case ".php":
+		return php
+	case ".swift":
+		return swift
+	case ".sh", ".bash", ".zsh", ".ksh":
+		return shell
 	}
 	return unknown
 }
@@ -100,7 +164,7 @@ func compare(before, after []symbol) []Change {
 	slices.SortStableFunc(found, func(a, b placed) int { return cmp.Compare(a.at, b.at) })
 	var changes []Change
 	for _, f := range found {
-		if f.Name != "" && len(f.Name) <= maxName {
+		if f.Name != "" && len(f.Name) <= maxName && !strings.Contains(f.Name, "\n") {
 			changes = append(changes, f.Change)
 		}
 	}
@@ -143,4 +207,18 @@ func lineEnd(src string, i int) int {
 		return i + n
 	}
 	return len(src)
+}
+
+// among reports whether word is in a list of words that has a space before and after each.
+func among(word, list string) bool {
+	for at := 1; word != "" && at < len(list); at++ {
+		n := strings.Index(list[at:], word)
+		if n < 0 {
+			break
+		}
+		if at += n; list[at-1] == ' ' && strings.HasPrefix(list[at+len(word):], " ") {
+			return true
+		}
+	}
+	return false
 }

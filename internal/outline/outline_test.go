@@ -1,0 +1,113 @@
+package outline
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var mark = regexp.MustCompile(`«(.*?)»`)
+
+func unmarked(sample string) []byte {
+	return []byte(strings.ReplaceAll(mark.ReplaceAllString(sample, ""), "´", "`"))
+}
+
+func TestEditNamesOnlyItsSymbol(t *testing.T) {
+	for path, sample := range samples {
+		for _, m := range mark.FindAllStringSubmatchIndex(sample, -1) {
+			var want []Change
+			if name := sample[m[2]:m[3]]; name != "" {
+				want = []Change{{name, changed}}
+			}
+			if got := Changed(path, unmarked(sample), unmarked(sample[:m[0]]+"x"+sample[m[1]:])); !slices.Equal(got, want) {
+				t.Errorf("%s:%d: got %v, want %v", path, 1+strings.Count(sample[:m[0]], "\n"), got, want)
+			}
+		}
+	}
+}
+
+func TestNewAndDeletedFilesHoldOnlyTheirSymbols(t *testing.T) {
+	for path, sample := range samples {
+		for kind, got := range map[string][]Change{added: Changed(path, nil, unmarked(sample)), removed: Changed(path, unmarked(sample), nil)} {
+			if len(got) == 0 {
+				t.Errorf("%s: nothing %s", path, kind)
+			}
+			for _, c := range got {
+				if c.Kind != kind || strings.Contains(c.Name, "fake") || strings.Contains(c.Name, "hidden") {
+					t.Errorf("%s: %v among the %s", path, c, kind)
+				}
+			}
+		}
+	}
+}
+
+func TestHowAFileIsSavedChangesNothing(t *testing.T) {
+	for path, sample := range samples {
+		saved := "\ufeff" + strings.ReplaceAll(strings.TrimSpace(string(unmarked(sample))), "\n", "\r\n")
+		if got := Changed(path, unmarked(sample), []byte(saved)); got != nil {
+			t.Errorf("%s: %v", path, got)
+		}
+	}
+}
+
+func TestEdits(t *testing.T) {
+	for _, c := range []struct{ why, path, before, after, want string }{
+		{"file order", "a.go", "package p\nfunc a(){}\nfunc b(){}\nfunc c(){}\nfunc d(){}\n", "package p\nfunc z(){}\nfunc a(){x()}\nfunc b(){}\nfunc d(){}\nfunc e(){}\n", "[{z added} {a changed} {c removed} {e added}]"},
+		{"moved", "a.go", "package p\nfunc a(){}\nfunc b(){}", "package p\nfunc b(){}\n\nfunc a(){}\n", "[]"},
+		{"realigned", "a.go", "package p\nconst (\nA = 1\n)\n", "package p\nconst (\nA   = 1\nBcd = 2\n)\n", "[{Bcd added}]"},
+		{"mid-edit", "a.go", "package p\nfunc (s *S) a() {\n}\nfunc b() {}\n", "package p\nfunc (s *S) a() {\n\tif x(\"a {\n}\nfunc b() {}\n", "[{S.a changed}]"},
+		{"many errors", "a.go", "package p\nfunc a() {\n}\n", "package p\nfunc a() {\n" + strings.Repeat("\tx := := ?\n", 30) + "}\n", "[{a changed}]"},
+		{"mid-edit", "a.ts", "class A {\n  a() {\n  }\n  b() {}\n}\n", "class A {\n  a() {\n    if (x) {\n  }\n  b() {}\n}\n", "[{A.a changed}]"},
+		{"stray brace", "A.java", "class A {\n  void a() {\n  }\n  void b() {}\n}\n", "class A {\n  void a() {\n    x();\n    }\n  }\n  void b() {}\n}\n", "[{A.a changed}]"},
+		{"mid-edit", "a.py", "def a():\n  x\ndef b():\n  y\n", "def a():\n  x(\ndef b():\n  y\n", "[{a changed}]"},
+		{"mid-edit", "a.sh", "a() {\n  x\n}\nb() { y; }\n", "a() {\n  if x\n}\nb() { y; }\n", "[{a changed}]"},
+		{"dedented statement", "a.py", "def a():\n  if x:\n    y\n    z\n", "def a():\n  if x:\n    y\n  z\n", "[{a changed}]"},
+		{"indented whole", "a.py", "def a():\n  x\n", "if y:\n  def a():\n    x\n", "[]"},
+		{"overloads swapped", "A.java", "class A { void f(int a) {} void f() {} }", "class A { void f() {} void f(int a) {} }", "[]"},
+		{"overload added", "A.java", "class A { void f() {} }", "class A { void f() {} /** Doc. */ void f(int a) {} }", "[{A.f changed}]"},
+		{"method appended", "a.js", "const o = { a() {} }", "const o = { a() {}, b() {} }", "[{o.b added}]"},
+		{"method renamed", "a.rb", "class A\n  def a\n  end\nend\n", "class A\n  def b\n  end\nend\n", "[{A.a removed} {A.b added}]"},
+		{"spaces in a string", "a.rs", `fn a() { "x y" }`, `fn a() { "x  y" }`, "[{a changed}]"},
+		{"unknown language", "a.txt", "", "def a(): pass", "[]"},
+		{"too large", "a.js", "", "function a(){}" + strings.Repeat("x;", 6<<20), "[]"},
+	} {
+		if got := fmt.Sprint(Changed(c.path, []byte(c.before), []byte(c.after))); got != c.want {
+			t.Errorf("%s, %s: got %s, want %s", c.path, c.why, got, c.want)
+		}
+	}
+}
+
+func TestSupported(t *testing.T) {
+	for path, want := range map[string]bool{"src/a.d.ts": true, "A.CPP": true, "go": false, "a.go/notes": false} {
+		if Supported(path) != want {
+			t.Errorf("Supported(%q) is not %v", path, want)
+		}
+	}
+}
+
+func FuzzChanged(f *testing.F) {
+	for path, sample := range samples {
+		f.Add(path, unmarked(sample), unmarked(sample[:len(sample)/2]))
+		for _, opener := range []string{"{", "(", "`${", `"#{`, "=<a ", "=/[", "class a{", "#if\n"} {
+			f.Add(path, []byte(nil), []byte(strings.Repeat(opener, 2000)))
+		}
+	}
+	f.Fuzz(func(t *testing.T, path string, a, b []byte) {
+		opposite := map[string]string{added: removed, changed: changed, removed: added}
+		back := map[string]string{}
+		for _, c := range Changed(path, b, a) {
+			back[c.Name] = opposite[c.Kind]
+		}
+		for _, c := range Changed(path, a, b) {
+			if back[c.Name] != c.Kind || c.Name == "" || len(c.Name) > maxName || strings.Contains(c.Name, "\n") {
+				t.Errorf("%q is %s one way and %q the other", c.Name, c.Kind, back[c.Name])
+			}
+			delete(back, c.Name)
+		}
+		if len(back) > 0 {
+			t.Errorf("named one way only: %v", back)
+		}
+	})
+}
