@@ -35,7 +35,7 @@ const scratch = "/var/tmp"
 // Main is a package's TestMain. It builds handoff, then runs the tests with an
 // empty environment and, where the system allows, in namespaces of their own:
 // loopback is the only network, and whatever they start ends with them.
-func Main(m *testing.M) {
+func Main(m interface{ Run() int }) {
 	if runtime.GOOS == "windows" {
 		fmt.Fprintln(os.Stderr, "rig: these tests need tmux and a POSIX shell: run them in WSL")
 		os.Exit(1)

@@ -2,7 +2,11 @@
 
 package rig
 
-import "syscall"
+import (
+	"os"
+	"runtime"
+	"syscall"
+)
 
 // ownSession keeps a program from the terminal that the tests run in.
 func ownSession(uid int) *syscall.SysProcAttr {
@@ -11,4 +15,13 @@ func ownSession(uid int) *syscall.SysProcAttr {
 		attr.Credential = &syscall.Credential{Uid: uint32(uid), Gid: uint32(uid)}
 	}
 	return attr
+}
+
+// PeakRSS returns the most memory, in bytes, that an ended process held.
+func PeakRSS(state *os.ProcessState) int {
+	peak := int(state.SysUsage().(*syscall.Rusage).Maxrss)
+	if runtime.GOOS == "darwin" {
+		return peak
+	}
+	return peak * 1024
 }

@@ -25,14 +25,17 @@ const nobody = 65534
 // A World is one person's machine: a home, a repository, a tmux server and a
 // PATH with handoff. Worlds share nothing, so tests may run in parallel.
 type World struct {
-	T    testing.TB
-	Root string // holds everything below
-	Home string
-	Repo string // ~/shop, with one commit on main; programs start here
-	Bin  string // first on PATH
+	T     testing.TB
+	Root  string // holds everything below
+	Home  string
+	Repo  string // ~/shop, with one commit on main; programs start here
+	Bin   string // first on PATH
+	Model *Model // nil without clients
 
-	env []string
-	uid int // 0: whoever runs the tests
+	clients []Client
+	trusted []string
+	env     []string
+	uid     int // 0: whoever runs the tests
 }
 
 // An Option changes what New makes.
@@ -41,6 +44,7 @@ type Option func(*options)
 type options struct {
 	asUser  bool
 	without []string
+	clients []Client
 }
 
 // AsUser runs the World's programs as an ordinary user even if the tests run
@@ -63,6 +67,9 @@ func New(t testing.TB, opts ...Option) *World {
 	var o options
 	for _, opt := range opts {
 		opt(&o)
+	}
+	if len(o.clients) > 0 {
+		takeTurn(t)
 	}
 	// Inside the run's folder, so that a run that is cut short leaves nothing.
 	root := filepath.Join(shared, strconv.Itoa(int(worlds.Add(1))))
@@ -89,6 +96,9 @@ func New(t testing.TB, opts ...Option) *World {
 		"TMPDIR=" + root + "/tmp", "TMUX_TMPDIR=" + root + "/run", "XDG_RUNTIME_DIR=" + root + "/run",
 		"GIT_CONFIG_NOSYSTEM=1",
 	}
+	if len(o.clients) > 0 {
+		w.Model, w.clients = newModel(w), o.clients
+	}
 	t.Cleanup(w.end)
 
 	w.Write("~/.gitconfig", "[user]\n\tname = dev\n\temail = dev@example.com\n[init]\n\tdefaultBranch = main\n")
@@ -100,6 +110,10 @@ func New(t testing.TB, opts ...Option) *World {
 		w.Git("add", ".")
 		w.Git("commit", "-qm", "Open the shop")
 	}
+	for _, c := range w.clients {
+		w.install(c)
+	}
+	w.TrustFolder(w.Repo)
 	return w
 }
 
@@ -191,7 +205,7 @@ func (w *World) Exists(path string) bool {
 }
 
 // Eventually waits until cond holds. Like any failure in a World, giving up
-// prints every pane and handoff's logs.
+// prints every pane, handoff's logs and the model's last requests.
 func (w *World) Eventually(what string, cond func() bool) {
 	w.T.Helper()
 	if !Poll(cond) {
@@ -215,9 +229,9 @@ func Poll(cond func() bool) bool {
 func (w *World) Dump() string {
 	var b strings.Builder
 	for _, socket := range w.tmuxSockets() {
-		panes := w.quietly("tmux", "-S", socket, "list-panes", "-a", "-F", "#{pane_id} #{session_name} #{pane_current_command}")
+		panes := w.quietly(tmuxProgram(), "-S", socket, "list-panes", "-a", "-F", "#{pane_id} #{session_name} #{pane_current_command}")
 		for pane := range strings.Lines(panes) {
-			screen := w.quietly("tmux", "-S", socket, "capture-pane", "-p", "-t", strings.Fields(pane)[0])
+			screen := w.quietly(tmuxProgram(), "-S", socket, "capture-pane", "-p", "-t", strings.Fields(pane)[0])
 			fmt.Fprintf(&b, "--- pane %s%s\n", pane, strings.TrimRight(screen, "\n"))
 		}
 	}
@@ -228,6 +242,9 @@ func (w *World) Dump() string {
 		}
 		return nil
 	})
+	if w.Model != nil {
+		w.Model.dump(&b)
+	}
 	return b.String()
 }
 
@@ -240,7 +257,7 @@ func tail(text string, n int) string {
 
 func (w *World) tmuxSockets() []string {
 	sockets, _ := filepath.Glob(w.Root + "/run/tmux-*/*")
-	return sockets
+	return append(sockets, w.Root+"/run/terminal")
 }
 
 func (w *World) end() {
@@ -248,7 +265,7 @@ func (w *World) end() {
 		w.T.Log("\n" + w.Dump())
 	}
 	for _, socket := range w.tmuxSockets() {
-		w.quietly("tmux", "-S", socket, "kill-server")
+		w.quietly(tmuxProgram(), "-S", socket, "kill-server")
 	}
 	w.quietly("handoff", "courier", "stop")
 	// A client's last hook may start a courier, so look until nothing is left.
