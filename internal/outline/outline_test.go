@@ -2,6 +2,8 @@ package outline
 
 import (
 	"fmt"
+	"maps"
+	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strings"
@@ -94,20 +96,39 @@ func FuzzChanged(f *testing.F) {
 			f.Add(path, []byte(nil), []byte(strings.Repeat(opener, 2000)))
 		}
 	}
-	f.Fuzz(func(t *testing.T, path string, a, b []byte) {
-		opposite := map[string]string{added: removed, changed: changed, removed: added}
-		back := map[string]string{}
-		for _, c := range Changed(path, b, a) {
-			back[c.Name] = opposite[c.Kind]
-		}
-		for _, c := range Changed(path, a, b) {
-			if back[c.Name] != c.Kind || c.Name == "" || len(c.Name) > maxName || strings.Contains(c.Name, "\n") {
-				t.Errorf("%q is %s one way and %q the other", c.Name, c.Kind, back[c.Name])
+	f.Fuzz(checkBothWays)
+}
+
+func TestMangledFiles(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for _, path := range slices.Sorted(maps.Keys(samples)) {
+		text := unmarked(samples[path])
+		for range 300 {
+			mangled := text[r.IntN(2)*r.IntN(len(text)):]
+			for range 1 + r.IntN(4) {
+				at, from := r.IntN(len(mangled)+1), r.IntN(len(text))
+				mangled = slices.Concat(mangled[:at], text[from:min(from+r.IntN(9), len(text))], mangled[min(at+r.IntN(9), len(mangled)):])
 			}
-			delete(back, c.Name)
+			checkBothWays(t, path, mangled, mangled[:r.IntN(len(mangled)+1)])
 		}
-		if len(back) > 0 {
-			t.Errorf("named one way only: %v", back)
+	}
+}
+
+// checkBothWays checks that undoing an edit names the same symbols, and that each name fits on a line.
+func checkBothWays(t *testing.T, path string, a, b []byte) {
+	t.Helper()
+	opposite := map[string]string{added: removed, changed: changed, removed: added}
+	back := map[string]string{}
+	for _, c := range Changed(path, b, a) {
+		back[c.Name] = opposite[c.Kind]
+	}
+	for _, c := range Changed(path, a, b) {
+		if back[c.Name] != c.Kind || c.Name == "" || len(c.Name) > maxName || strings.Contains(c.Name, "\n") {
+			t.Errorf("%q is %s one way and %q the other", c.Name, c.Kind, back[c.Name])
 		}
-	})
+		delete(back, c.Name)
+	}
+	if len(back) > 0 {
+		t.Errorf("named one way only: %v", back)
+	}
 }
