@@ -85,6 +85,8 @@ func assignments(file, s string) (found []span) {
 		variable := name == strings.ToUpper(name) && (tight || settings)
 		if !placeholder(value) && isSecret(kind, value, quoted, variable, settings) {
 			found, i = append(found, at), at.end-1
+		} else if !quoted {
+			i = max(i, at.end-reach) // minified code is one bare word, not to be read again for each name in it
 		}
 	}
 	return found

@@ -67,6 +67,11 @@ func isKeyText(c byte) bool { return isBase64(c) && c != '=' }
 
 func isKeyLine(run string) bool { return len(run) >= 48 || len(run) >= 16 && random(run) }
 
+// isBreak matches what parts one line of a key from the next: no words, and no blank line.
+func isBreak(s string) bool {
+	return strings.Count(s, "\n") <= 1 && !has(strings.ReplaceAll(s, `\n`, ""), isAlnum)
+}
+
 // bodyEnd follows a key from end, which is after its opening marker or, if it has begun, after one of its lines.
 func bodyEnd(s string, end, gap int, begun bool) int {
 	for at := end; at < len(s) && at-end <= gap; {
@@ -79,7 +84,7 @@ func bodyEnd(s string, end, gap int, begun bool) int {
 		}
 		next := skip(s, at, isBase64)
 		// A last line is short: it ends in padding, or is all that stands on the line after a long one.
-		short := begun && next > at && (next-at > 2 && s[next-1] == '=' || at-end <= 2 && (next == len(s) || s[next] < ' '))
+		short := begun && next-at > 3 && (s[next-1] == '=' || isBreak(s[end:at]) && (next == len(s) || s[next] < ' ' || isQuote(s[next])))
 		if short || isKeyLine(s[at:next]) {
 			end, gap, begun = next, lineGap, true
 			if short && s[next-1] != '=' && !strings.Contains(s[next:min(len(s), next+lineGap)], endMarker) && next-at < 16 {

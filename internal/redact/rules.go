@@ -59,6 +59,7 @@ var rules = sync.OnceValue(func() *ruleSet {
 	}
 	set.Rules = append(set.Rules,
 		&rule{ID: "bearer", Regex: `(?i)\bbearer +([\w.~+/-]{16,}=*)`, Keywords: []string{"bearer "}},
+		&rule{ID: "prose", Regex: `(?i)\bpassword (?:is|was) ["'\x60]?([^\s"'\x60]*[a-z][^\s"'\x60]*\d[^\s"'\x60]*)`, Keywords: []string{"password is", "password was"}, wide: true},
 		// Vendors change the length of their tokens more often than the prefix.
 		&rule{ID: "prefixed", Regex: `\b((?:sk-(?:ant|proj|svcacct|or)-|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-)[\w-]{20,}|A[KS]IA[A-Z0-9]{16}\b)`,
 			Keywords: []string{"sk-ant-", "sk-proj-", "sk-svcacct-", "sk-or-", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_",
@@ -74,7 +75,7 @@ var rules = sync.OnceValue(func() *ruleSet {
 
 func (set *ruleSet) add(r *rule) {
 	r.named = strings.Contains(r.Regex, anyName)
-	r.wide = r.Path != "" || strings.Contains(r.Regex, `[\r\n]`)
+	r.wide = r.wide || r.Path != "" || strings.Contains(r.Regex, `[\r\n]`)
 	// The optional lead costs most of the time and decides nothing.
 	r.Regex = strings.ReplaceAll(r.Regex, anyName, "")
 	// In prose and URLs a token also ends at a comma, a bracket or a full stop.
@@ -87,7 +88,7 @@ func (set *ruleSet) add(r *rule) {
 		word = lower(word)
 		group := &set.group[pair(word, 0)]
 		if *group == 0 {
-			*group = uint16(len(set.keywords)) //nolint:gosec // There is at most one group for each pair of bytes.
+			*group = uint16(len(set.keywords))
 			set.keywords = append(set.keywords, nil)
 		}
 		set.keywords[*group] = append(set.keywords[*group], keyword{word, r})
@@ -103,7 +104,7 @@ func compiled(pattern string) *regexp.Regexp {
 	if !ok {
 		re, _ = patterns.LoadOrStore(pattern, regexp.MustCompile(pattern))
 	}
-	return re.(*regexp.Regexp) //nolint:forcetypeassert // Nothing else is stored.
+	return re.(*regexp.Regexp)
 }
 
 // How far from its keyword a secret is sought, and the length beyond which a word is data and no token.
@@ -116,7 +117,7 @@ const (
 // byRules runs each rule only where one of its keywords stands near a word that could be a token.
 func byRules(path, s string) (found []span) {
 	words := tokenLike(s)
-	if len(words) == 0 && path == "" && !strings.Contains(s, "curl") {
+	if len(words) == 0 && path == "" && !strings.Contains(s, "curl") && !strings.Contains(s, "assword ") {
 		return nil
 	}
 	set, folded := rules(), lower(s)

@@ -51,14 +51,20 @@ func lower(s string) string {
 
 // random tells generated text from names, which change between capitals, small letters and digits far less often.
 func random(s string) bool {
-	changes := 0
+	changes, inWords, run := 0, 0, 0
 	for i := 1; i < len(s); i++ {
 		a, b := s[i-1], s[i]
 		if isAlnum(a) && isAlnum(b) && (isDigit(a) != isDigit(b) || !isUpper(a) && isUpper(b)) {
 			changes++
 		}
+		if run++; !isLetter(b) || isUpper(b) {
+			run = 0
+		} else if run >= 2 {
+			inWords++
+		}
 	}
-	return changes >= 3 && changes*6 >= len(s)
+	qualifiedName := strings.Contains(s, ".") && inWords*3 >= len(s)
+	return changes >= 3 && changes*6 >= len(s) && !qualifiedName
 }
 
 // entropy is Shannon's, in bits a byte.
