@@ -31,7 +31,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		{"\n", "\r\n"}, {"\n", "\r"}, {"\n", "  \n\n"}, {"é", "\xe9"}, {"status: accepted", "Status: Accepted # by all"}, {"id: abc\n", ""},
 		{"\n  - a\n  - b", " [a, 'b']"}, {"\n  - a\n  - b", " a, b"}, {"  - ", "- "}, {"  - ", "\t- "}, {`"One\nTwo"`, "|\n  One\n  Two"},
 		{`One\n`, "One\r\\n"}, {"Use it now", ">-\n  Use it\n  now"}, {"Use it now", "Use\n  it now"}, {"Use it now", "\n  Use it now"},
-		{`"2026-01-02T00:00:00.000Z"`, "2026-01-02"},
+		{`"2026-01-02T00:00:00.000Z"`, "2026-01-02"}, {"00:00:00.000Z", "01:00:00+0100"},
 	} {
 		variants = append(variants, strings.ReplaceAll(clean, edit[0], edit[1]))
 	}

@@ -1,0 +1,26 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestLayerAsPeopleSaveIt(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "config.json")
+	for text, problem := range map[string]string{
+		"\uFEFF{\r\n\"integration_branch\": \"dev\"\r\n}":            "",
+		"{\"integration_branch\": \"dev\", \"unknown\": 1,} // note": "",
+		"{\n\"integration_branch\": 7}":                              "line 2: integration_branch must be a string",
+		"{\n\n\"integration_branch\" \"dev\"}":                       "line 3",
+	} {
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		l, err := readLayer(path)
+		if problem == "" && (err != nil || l.lookup("integration_branch") != "dev") || problem != "" && (err == nil || !strings.Contains(err.Error(), problem)) {
+			t.Errorf("%q: %v, %v", text, l.values, err)
+		}
+	}
+}
