@@ -12,12 +12,17 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Text decodes data by its byte order mark, if it has one, and turns every line ending into LF.
-func Text(data []byte) string {
+// Decode turns data into UTF-8 by its byte order mark, if it has one.
+func Decode(data []byte) []byte {
 	if decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data); err == nil {
-		data = decoded
+		return decoded
 	}
-	return strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
+	return data
+}
+
+// Text is Decode, and also turns every line ending into LF.
+func Text(data []byte) string {
+	return strings.ReplaceAll(strings.ReplaceAll(string(Decode(data)), "\r\n", "\n"), "\r", "\n")
 }
 
 // ReadText reads a file through Text.

@@ -67,6 +67,15 @@ func Ancestors() []Info {
 	return line
 }
 
+// Spawner returns our nearest ancestor that is not a shell. For a hook, that is its client.
+func Spawner() Info {
+	p, ok := Get(os.Getppid())
+	for ok && p.IsShell() {
+		p, ok = Get(p.Parent)
+	}
+	return p
+}
+
 // IsShell reports whether the program is a shell, whatever it is running.
 func (p Info) IsShell() bool {
 	return slices.Contains([]string{"sh", "bash", "dash", "ash", "zsh", "fish", "ksh", "mksh", "csh", "tcsh", "nu", "pwsh", "elvish", "xonsh"},

@@ -1,0 +1,78 @@
+// Package claude holds all that is known of Claude Code.
+package claude
+
+import (
+	"context"
+	"encoding/json"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"handoff/internal/client"
+	"handoff/internal/files"
+	"handoff/internal/proc"
+)
+
+const socketVar = "CLAUDE_CODE_MESSAGING_SOCKET"
+
+// Client is Claude Code.
+type Client struct{}
+
+// Traits implements client.Client.
+func (Client) Traits() client.Traits {
+	return client.Traits{
+		Name: "claude", Program: []string{"claude"}, SessionVar: "CLAUDE_CODE_SESSION_ID", Keep: []string{"CLAUDE_CONFIG_DIR", socketVar},
+		Nested:  []string{"CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PID", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_MESSAGING_TOKEN", socketVar},
+		Install: "npm install -g @anthropic-ai/claude-code",
+	}
+}
+
+// ConfigDir is where the user's settings, sessions and transcripts are.
+func ConfigDir(env proc.Env) string {
+	if dir := env.Get("CLAUDE_CONFIG_DIR"); dir != "" {
+		return dir
+	}
+	return filepath.Join(env.Get("HOME"), ".claude")
+}
+
+// Status reads the file in which each session says what it is doing. Unlike hooks, it follows Esc.
+func (Client) Status(s client.Session) (client.Status, bool) {
+	var entry struct {
+		Status string `json:"status"`
+		Since  int64  `json:"statusUpdatedAt"`
+	}
+	data, err := os.ReadFile(filepath.Join(ConfigDir(s.Env), "sessions", strconv.Itoa(s.PID)+".json"))
+	if err != nil || json.Unmarshal(data, &entry) != nil {
+		return client.Status{}, false
+	}
+	activity, known := map[string]client.Activity{"idle": client.Waiting, "busy": client.Working, "waiting": client.Asking}[entry.Status]
+	return client.Status{Activity: activity, Since: time.UnixMilli(entry.Since)}, known
+}
+
+// Ways implements client.Client.
+func (Client) Ways(s client.Session) (ways []client.Way) {
+	// A session that would hold the ring shows a dialog for it. That is so when mail was accepted only after its launch.
+	if socket := s.Env.Get(socketVar); socket != "" && holds(s, launchedAccepting(s)) == "" {
+		ways = append(ways, client.Way{Kind: client.BySocket, Patience: 3 * time.Second,
+			Ring: func(ctx context.Context, line string) error { return post(ctx, socket, line) }})
+	}
+	return append(ways, client.Way{Kind: client.ByFile, Patience: 5 * time.Second,
+		Ring: func(_ context.Context, line string) error { return files.Write(ringFile(s), []byte(line), 0o600) }},
+		client.Typed())
+}
+
+func ringFile(s client.Session) string { return filepath.Join(s.Files, "ring", "line") }
+
+func post(ctx context.Context, socket, line string) error {
+	conn, err := (&net.Dialer{Timeout: time.Second}).DialContext(ctx, "unix", socket)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	if err := conn.SetDeadline(time.Now().Add(time.Second)); err != nil {
+		return err
+	}
+	return json.NewEncoder(conn).Encode(map[string]any{"type": "user", "message": map[string]string{"role": "user", "content": line}})
+}

@@ -1,0 +1,95 @@
+package claude
+
+import (
+	"encoding/json"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"handoff/internal/client"
+	"handoff/internal/plain"
+	"handoff/internal/proc"
+)
+
+// PostToolBatch stands in for PostToolUse: it fires once for parallel calls, and after failed ones too.
+func kinds() map[string]client.Kind {
+	return map[string]client.Kind{
+		"SessionStart": client.Started, "UserPromptSubmit": client.Prompted, "PostToolBatch": client.ToolsDone,
+		"Stop": client.Stopping, "StopFailure": client.Failed, "PermissionRequest": client.Asked, "SessionEnd": client.Ended,
+		"CwdChanged": client.Upkeep, "FileChanged": client.Upkeep,
+	}
+}
+
+// Hooks returns our entry for each event. The command is the same wherever it is given, so Claude Code runs it once.
+func Hooks(handoff string) map[string]any {
+	hooks := map[string]any{}
+	for event := range maps.Keys(kinds()) {
+		hook := map[string]any{"type": "command", "command": plain.Shell(handoff, "hook", "claude")}
+		if event == "FileChanged" {
+			hook["asyncRewake"] = true
+		}
+		hooks[event] = []any{map[string]any{"hooks": []any{hook}}}
+	}
+	return hooks
+}
+
+// Event implements client.Client.
+func (Client) Event(name string, payload []byte, env proc.Env) (client.Event, error) {
+	e, p, err := client.ReadPayload(name, payload, kinds())
+	e.Guest = e.Guest || strings.HasPrefix(env.Get("CLAUDE_CODE_ENTRYPOINT"), "sdk")
+	e.Limited = p.Error == "rate_limit" || p.Error == "billing_error"
+	if strings.HasPrefix(e.Prompt, "<task-notification>") {
+		e.Human, e.Ring = false, client.RingWay(unwrap(e.Prompt))
+	}
+	e.Fragile = e.Ring == client.ByKeys
+	return e, err
+}
+
+// unwrap returns the one line inside the prompt that a file ring makes, or "" if the prompt holds anything more.
+func unwrap(prompt string) string {
+	_, inner, _ := strings.Cut(prompt, "</task-notification>\n<system-reminder>\n")
+	inner, closed := strings.CutSuffix(strings.TrimSpace(inner), "</system-reminder>")
+	_, line, _ := strings.Cut(inner, `": `)
+	if !closed || strings.Count(prompt, "<task-notification>") != 1 {
+		return ""
+	}
+	return line
+}
+
+// Carries keeps mail off a person's prompt, which Esc or Up takes back along with the mail and without a trace.
+func (Client) Carries(e client.Event, _ string) bool {
+	return e.Kind == client.ToolsDone || e.Kind == client.Stopping || e.Ring != ""
+}
+
+// Answer implements client.Client.
+func (Client) Answer(e client.Event, a client.Answer) client.Output {
+	object := a.Object(e.Name)
+	switch e.Name {
+	case "FileChanged":
+		return fileRing(e, a.Session)
+	case "SessionStart", "CwdChanged": // a change of directory drops the watch
+		specific := map[string]any{"hookEventName": e.Name, "watchPaths": []string{ringFile(a.Session)}}
+		if a.Context != "" {
+			specific["additionalContext"] = a.Context
+		}
+		object["hookSpecificOutput"] = specific
+		_ = os.MkdirAll(filepath.Dir(ringFile(a.Session)), 0o700) // without it the next way to ring is used
+	}
+	return client.JSON(object)
+}
+
+// fileRing exits 2, which makes an asyncRewake hook start a turn with its stderr.
+func fileRing(e client.Event, s client.Session) client.Output {
+	var changed struct {
+		Path string `json:"file_path"`
+	}
+	if json.Unmarshal(e.Payload, &changed) != nil || changed.Path != ringFile(s) {
+		return client.Output{}
+	}
+	line, err := os.ReadFile(changed.Path)
+	if err != nil || client.RingWay(string(line)) == "" {
+		return client.Output{}
+	}
+	return client.Output{Stderr: line, Exit: 2}
+}

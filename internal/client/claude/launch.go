@@ -1,0 +1,113 @@
+package claude
+
+import (
+	"encoding/json"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"handoff/internal/client"
+	"handoff/internal/fault"
+	"handoff/internal/files"
+	"handoff/internal/skills"
+)
+
+// Allowed returns the permission rules for the commands that run no configured command, send no keys and open
+// no path outside the caller's lane.
+func Allowed() []any {
+	var rules []any
+	for _, command := range []string{"send", "reply", "ask", "done", "inbox", "show", "log", "status"} {
+		rules = append(rules, "Bash(handoff "+command+":*)")
+	}
+	return rules
+}
+
+// Launch adds one settings file to the user's own. Claude Code takes only the last --settings, so one of the user's is merged in.
+func (c Client) Launch(l client.Launch) (client.Command, error) {
+	given, args := client.Option(l.Args, "--settings")
+	settings, err := readSettings(given, l.Dir)
+	if given != "" && err != nil {
+		return client.Command{}, fault.Refuse("--settings %s: %w", given, err).Try("give claude a JSON object or the path of one")
+	}
+	ours := map[string]any{
+		"hooks":       Hooks(l.Handoff),
+		"permissions": map[string]any{"allow": Allowed()},
+		"sandbox":     map[string]any{"filesystem": map[string]any{"allowWrite": []any{l.Spool}}},
+	}
+	if l.AcceptMail {
+		ours[inboundKey] = "accept"
+	}
+	data, err := json.MarshalIndent(join(settings, ours), "", "  ")
+	if err == nil {
+		err = files.Write(launchSettings(l.Session), data, 0o600)
+	}
+	plugin := filepath.Join(l.Files, "plugin")
+	if err == nil {
+		err = writePlugin(plugin)
+	}
+	command := client.Command{Args: []string{"--settings", launchSettings(l.Session), "--plugin-dir", plugin}}
+	if name, _ := client.Option(args, "--name", "-n"); name == "" {
+		command.Args = append(command.Args, "--name", l.Agent)
+	}
+	if l.Resume != "" {
+		command.Args = append(command.Args, "--resume", l.Resume)
+	}
+	command.Args = append(command.Args, args...)
+	if l.Prompt != "" {
+		command.Args = append(command.Args, "--", l.Prompt)
+	}
+	if refusal := c.Refusal(l.Session); refusal != "" {
+		command.Notes = append(command.Notes, "its mail will wait: "+refusal)
+	}
+	return command, err
+}
+
+func launchSettings(s client.Session) string { return filepath.Join(s.Files, "settings.json") }
+
+// join adds ours to theirs: objects merge and lists add up.
+func join(theirs, ours any) any {
+	switch ours := ours.(type) {
+	case map[string]any:
+		object, _ := theirs.(map[string]any)
+		if object == nil {
+			object = map[string]any{}
+		}
+		for key, value := range ours {
+			object[key] = join(object[key], value)
+		}
+		return object
+	case []any:
+		list, _ := theirs.([]any)
+		return slices.Concat(list, ours)
+	}
+	return ours
+}
+
+// writePlugin lays out the skills as a plugin, which loads for one session and with no dialog.
+func writePlugin(dir string) error {
+	write := func(name string, data []byte) error {
+		path := filepath.Join(dir, name)
+		if old, err := os.ReadFile(path); err == nil && slices.Equal(old, data) {
+			return nil
+		}
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			return err
+		}
+		return files.Write(path, data, 0o600)
+	}
+	if err := write(".claude-plugin/plugin.json", []byte(`{"name": "handoff"}`+"\n")); err != nil {
+		return err
+	}
+	return fs.WalkDir(skills.FS(), ".", func(name string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(name, ".md") {
+			return err
+		}
+		data, err := fs.ReadFile(skills.FS(), name)
+		if err != nil {
+			return err
+		}
+		return write("skills/"+name, data)
+	})
+}

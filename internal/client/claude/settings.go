@@ -1,0 +1,111 @@
+package claude
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+
+	"handoff/internal/client"
+	"handoff/internal/files"
+	"handoff/internal/git"
+)
+
+const inboundKey = "crossSessionInbound"
+
+// Refusal implements client.Client.
+func (Client) Refusal(s client.Session) string { return holds(s, s.AcceptMail) }
+
+// holds follows Claude Code's own rule for outside messages: an organisation or a repository can only tighten
+// it, and a session that bypasses permissions needs an explicit accept.
+func holds(s client.Session, accepted bool) string {
+	user := filepath.Join(ConfigDir(s.Env), "settings.json")
+	given, _ := client.Option(s.Args, "--settings")
+	sources := []string{user}
+	for _, dir := range projectDirs(s.Dir) {
+		sources = append(sources, filepath.Join(dir, ".claude", "settings.json"), filepath.Join(dir, ".claude", "settings.local.json"))
+	}
+	sources = append(sources, given, managedSettings())
+
+	own, ownSource, mode := "", "", ""
+	for _, source := range sources {
+		settings, _ := readSettings(source, s.Dir) // Claude Code tells the user of a file that it cannot read
+		if permissions, ok := settings["permissions"].(map[string]any); ok && permissions["defaultMode"] != nil {
+			mode = fmt.Sprint(permissions["defaultMode"])
+		}
+		value, set := settings[inboundKey].(string)
+		switch {
+		case !set:
+		case source == user || source == given || source == managedSettings() && value == "accept":
+			own, ownSource = value, source
+		case value != "accept":
+			return fmt.Sprintf("%s is %q in %s; remove it there to let mail in", inboundKey, value, source)
+		}
+	}
+	const optIn = "to let mail in, add --accept-mail to `handoff start`, `run` or `claim`"
+	switch {
+	case accepted || own == "accept":
+		return ""
+	case own != "":
+		return fmt.Sprintf("%s is %q in %s; %s", inboundKey, own, ownSource, optIn)
+	case permissionMode(s, mode) == "bypassPermissions":
+		return "Claude Code holds outside messages while permissions are bypassed; " + optIn
+	}
+	return ""
+}
+
+// permissionMode prefers what a hook reported, since the person can change the mode at any time.
+func permissionMode(s client.Session, configured string) string {
+	args := slices.Concat(s.Program, s.Args)
+	flag, _ := client.Option(args, "--permission-mode")
+	switch {
+	case s.Mode != "":
+		return s.Mode
+	case slices.Contains(args, "--dangerously-skip-permissions"):
+		return "bypassPermissions"
+	case flag != "":
+		return flag
+	}
+	return configured
+}
+
+func launchedAccepting(s client.Session) bool {
+	settings, _ := readSettings(launchSettings(s), s.Dir)
+	return s.AcceptMail && settings[inboundKey] == "accept"
+}
+
+func projectDirs(dir string) []string {
+	if w, ok := git.Find(dir); ok {
+		return slices.Compact([]string{w.Main(), w.Root, dir})
+	}
+	return []string{dir}
+}
+
+func managedSettings() string {
+	if runtime.GOOS == "darwin" {
+		return "/Library/Application Support/ClaudeCode/managed-settings.json"
+	}
+	return "/etc/claude-code/managed-settings.json"
+}
+
+// readSettings takes a JSON object or the path of one, as --settings does.
+func readSettings(source, dir string) (settings map[string]any, err error) {
+	text := source
+	if !strings.HasPrefix(strings.TrimSpace(source), "{") {
+		if !filepath.IsAbs(source) {
+			source = filepath.Join(dir, source)
+		}
+		if text, err = files.ReadText(source); err != nil {
+			return nil, err
+		}
+	}
+	data, err := hujson.Standardize([]byte(text + "\n"))
+	if err == nil {
+		err = json.Unmarshal(data, &settings)
+	}
+	return settings, err
+}

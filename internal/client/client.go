@@ -1,0 +1,130 @@
+// Package client says what handoff needs to know of an agent program. Each one has a folder beneath it.
+package client
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"handoff/internal/proc"
+	"handoff/internal/screen"
+)
+
+// Client is an agent program. It is handed a screen, and knows no terminal.
+type Client interface {
+	Traits() Traits
+	// Launch prepares a session, writing only under l.Files.
+	Launch(l Launch) (Command, error)
+
+	// Event reads a hook's input. name is the event as the hook's command gives it, if it does.
+	Event(name string, payload []byte, env proc.Env) (Event, error)
+	// Carries reports whether text, given in answer to this event, reaches the model as it is and can be proved.
+	Carries(e Event, text string) bool
+	// Answer renders a hook's output.
+	Answer(e Event, a Answer) Output
+	// Record reads one line of a transcript. With chain, a line that only links others is reported too.
+	Record(line []byte, chain bool) Record
+
+	// Status is the client's own word on what the session is doing, if it gives one.
+	Status(s Session) (Status, bool)
+	// Refusal says which of the user's settings holds outside messages and how to opt in, or is "".
+	Refusal(s Session) string
+	// Ways lists the ways to ring the session, best first.
+	Ways(s Session) []Way
+
+	// Read applies the screen rule.
+	Read(s screen.Screen, session Session) Reading
+	// Holds reports whether the input line holds text and nothing else.
+	Holds(s screen.Screen, text string) bool
+}
+
+// Traits are a client's plain facts.
+type Traits struct {
+	Name       string
+	Program    []string // the default command
+	SessionVar string   // the variable that gives shell commands their session's id
+	Keep       []string // the variables that lead to its settings and sockets
+	Nested     []string // variables that would make a new session take itself for a child of ours
+	Hookless   bool     // mail is pasted, and cannot be proved
+	Install    string   // how to get it
+}
+
+// Kept returns what a Session keeps of an environment.
+func (t Traits) Kept(env proc.Env) proc.Env {
+	return env.Only(append([]string{"HOME", "PATH"}, t.Keep...)...)
+}
+
+// Session is what is known of one conversation in a client.
+type Session struct {
+	ID         string   `json:"id"`
+	Transcript string   `json:"transcript"`
+	Mode       string   `json:"mode"` // the permission mode, in the client's words
+	PID        int      `json:"pid"`
+	Dir        string   `json:"dir"`
+	Args       []string `json:"args"`
+	Given      string   `json:"given"` // the client as the user named it
+	Program    []string `json:"program"`
+	Env        proc.Env `json:"env"`   // the few variables that lead to its sockets, settings and programs
+	Files      string   `json:"files"` // our directory for this agent
+	AcceptMail bool     `json:"accept_mail"`
+	Ready      string   `json:"ready"` // a hookless client's readyPattern
+}
+
+// Launch is a session to be started.
+type Launch struct {
+	Session
+	Agent   string
+	Handoff string // the stable path of this program
+	Spool   string
+	Resume  string // the id of a session to go on with
+	Prompt  string // its first prompt
+}
+
+// Command is how to start a session.
+type Command struct {
+	Args  []string // all that follows the program
+	Env   []string
+	Notes []string // what the user should expect
+}
+
+// Activity is what a session is seen doing.
+type Activity int
+
+// The zero Activity is not known.
+const (
+	Waiting Activity = iota + 1 // for a prompt
+	Working
+	Asking // a dialog has the keys
+)
+
+// Status is an Activity and when it began.
+type Status struct {
+	Activity Activity
+	Since    time.Time
+}
+
+// Reading is what a screen rule makes of a screen.
+type Reading struct {
+	Activity Activity
+	Empty    bool // the input line is there, and nothing is in it
+}
+
+// Way is one way to ring.
+type Way struct {
+	Kind     WayKind
+	Patience time.Duration // how long an answer may take
+	// Ring is nil for a typed ring, which goes through the typing guard.
+	Ring func(ctx context.Context, line string) error
+	// Deaf says that it goes unheard from an interruption until the person's next prompt.
+	Deaf bool
+}
+
+// Typed is the way to ring that needs nothing of a client but its screen rule.
+func Typed() Way { return Way{Kind: ByKeys, Patience: 5 * time.Second} }
+
+// BoxHolds is Holds for an input line that stands between two rules, behind a mark.
+func BoxHolds(s screen.Screen, mark, text string) bool {
+	rows, top := s.Box()
+	input, marked := strings.CutPrefix(s.Text(top, top+len(rows)), mark)
+	return marked && screen.Squeeze(input) == screen.Squeeze(text)
+}

@@ -1,0 +1,55 @@
+// Package codex holds all that is known of Codex.
+package codex
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"handoff/internal/client"
+	"handoff/internal/proc"
+)
+
+// Client is Codex.
+type Client struct{}
+
+// Traits implements client.Client.
+func (Client) Traits() client.Traits {
+	return client.Traits{
+		Name: "codex", Program: []string{"codex"}, SessionVar: "CODEX_THREAD_ID", Keep: []string{"CODEX_HOME"},
+		Nested:  []string{"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_SANDBOX_NETWORK_DISABLED"},
+		Install: "npm install -g @openai/codex",
+	}
+}
+
+// Status implements client.Client. Codex has no word of its own.
+func (Client) Status(client.Session) (client.Status, bool) { return client.Status{}, false }
+
+// Refusal implements client.Client. Codex has no setting for outside messages.
+func (Client) Refusal(client.Session) string { return "" }
+
+// Ways puts keys first, since a session without the daemon looks at its queue only every ten seconds.
+func (c Client) Ways(s client.Session) []client.Way {
+	ways := []client.Way{client.Typed()}
+	if s.ID == "" {
+		return ways
+	}
+	program := s.Program
+	if len(program) == 0 {
+		program = c.Traits().Program
+	}
+	return append(ways, client.Way{Kind: client.ByQueue, Patience: 25 * time.Second, Deaf: true,
+		Ring: func(ctx context.Context, line string) error {
+			ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+			defer cancel()
+			// Flags in a configured command are the session's, and queue would refuse them.
+			words := slices.IndexFunc(append(slices.Clone(program), "--"), func(word string) bool { return strings.HasPrefix(word, "-") })
+			out, err := proc.Output(ctx, s.Dir, s.Env, slices.Concat(program[:words], []string{"queue", "--thread", s.ID, "--message", line})...)
+			if err != nil {
+				return fmt.Errorf("codex queue: %w: %s", err, strings.TrimSpace(out))
+			}
+			return nil
+		}})
+}

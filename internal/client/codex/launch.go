@@ -1,0 +1,69 @@
+package codex
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"handoff/internal/client"
+	"handoff/internal/plain"
+	"handoff/internal/proc"
+)
+
+// ConfigDir is where the user's settings and transcripts are.
+func ConfigDir(env proc.Env) string {
+	if dir := env.Get("CODEX_HOME"); dir != "" {
+		return dir
+	}
+	return filepath.Join(env.Get("HOME"), ".codex")
+}
+
+// Launch keeps the session out of the shared daemon, whose hooks and commands see another pane's environment.
+// Codex fires no hook before its first prompt, so that prompt is a ring unless there is another.
+func (Client) Launch(l client.Launch) (client.Command, error) {
+	var command client.Command
+	if !slices.Contains(slices.Concat(l.Program, l.Args), "--no-daemon") {
+		command.Args = append(command.Args, "--no-daemon")
+	}
+	command.Args = append(command.Args, "--add-dir", l.Spool)
+	hook, err := json.Marshal(plain.Shell(l.Handoff, "hook", "codex")) // a JSON string is a TOML string
+	for _, event := range slices.Sorted(maps.Keys(kinds())) {
+		command.Args = append(command.Args, "-c", fmt.Sprintf(`hooks.%s=[{hooks=[{type="command",command=%s}]}]`, event, hook))
+	}
+	args := l.Args
+	if l.Resume != "" {
+		args = append([]string{"resume", l.Resume}, args...)
+	}
+	command.Args = append(command.Args, args...)
+	if takesPrompt(args) {
+		if l.Prompt == "" {
+			l.Prompt = client.NewRing(client.ByLaunch)
+		}
+		command.Args = append(command.Args, "--", l.Prompt)
+	}
+	if !reviewed(l.Env) {
+		command.Notes = append(command.Notes, `Codex will ask once to review new hooks: trust the ones that run "handoff hook codex", which deliver its mail`)
+	}
+	return command, err
+}
+
+// takesPrompt reports whether args leave room for a first prompt.
+func takesPrompt(args []string) bool {
+	_, args = client.Option(args, "-c", "--config", "--enable", "--disable", "--remote", "--remote-auth-token-env", "--env", "-i", "--image",
+		"-m", "--model", "--local-provider", "-p", "--profile", "-s", "--sandbox", "-C", "--cd", "--add-dir", "-a", "--ask-for-approval")
+	words := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return strings.HasPrefix(arg, "-") })
+	if len(words) > 0 && (words[0] == "resume" || words[0] == "fork") {
+		return len(words) == 2 && !slices.Contains(args, "--last")
+	}
+	return len(words) == 0 && !slices.Contains(args, "--")
+}
+
+// reviewed reports whether the user has trusted hooks given on the command line before. It only decides on a note.
+func reviewed(env proc.Env) bool {
+	config, _ := os.ReadFile(filepath.Join(ConfigDir(env), "config.toml"))
+	return strings.Contains(string(config), "<session-flags>")
+}

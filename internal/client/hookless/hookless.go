@@ -1,0 +1,82 @@
+// Package hookless is any client that can only be typed into.
+package hookless
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"handoff/internal/client"
+	"handoff/internal/proc"
+	"handoff/internal/screen"
+)
+
+// Client is a program without hooks, under the name that the settings or the list of clients give it.
+type Client struct {
+	Name    string
+	Program []string
+	Install string
+}
+
+// Traits implements client.Client.
+func (c Client) Traits() client.Traits {
+	return client.Traits{Name: c.Name, Program: c.Program, Hookless: true, Install: c.Install}
+}
+
+// Launch adds nothing to the user's command.
+func (Client) Launch(l client.Launch) (client.Command, error) {
+	return client.Command{Args: l.Args}, nil
+}
+
+// Event implements client.Client.
+func (Client) Event(string, []byte, proc.Env) (client.Event, error) {
+	return client.Event{}, errors.New("this client has no hooks")
+}
+
+// Carries implements client.Client.
+func (Client) Carries(client.Event, string) bool { return false }
+
+// Answer implements client.Client.
+func (Client) Answer(client.Event, client.Answer) client.Output { return client.Output{} }
+
+// Record implements client.Client.
+func (Client) Record([]byte, bool) client.Record { return client.Record{} }
+
+// Status implements client.Client.
+func (Client) Status(client.Session) (client.Status, bool) { return client.Status{}, false }
+
+// Refusal implements client.Client.
+func (Client) Refusal(client.Session) string { return "" }
+
+// Ways implements client.Client. It is never rung.
+func (Client) Ways(client.Session) []client.Way { return nil }
+
+// Read takes the input for empty if the cursor's row matches the readyPattern, or with none is only a prompt mark.
+// Anything else may be a draft, a dialog or work in progress, and there is no telling which.
+func (Client) Read(s screen.Screen, session client.Session) client.Reading {
+	row := strings.TrimRightFunc(s.Row(s.CursorY).String(), unicode.IsSpace)
+	ready := slices.Contains([]string{">", ">>", ">>>", "❯", "›", "»", "→"}, strings.Trim(row, " \u00a0│┃"))
+	if session.Ready != "" {
+		pattern, err := regexp.Compile(session.Ready)
+		ready = err == nil && (pattern.MatchString(row) || pattern.MatchString(row+" "))
+	}
+	if ready {
+		return client.Reading{Activity: client.Waiting, Empty: true}
+	}
+	return client.Reading{Activity: client.Working}
+}
+
+// Holds reports whether the cursor stands right behind the end of text, which is unique, or behind the chip that stands for a long paste.
+func (Client) Holds(s screen.Screen, text string) bool {
+	bare := func(text string) string {
+		return strings.NewReplacer("│", "", "┃", "").Replace(screen.Squeeze(text))
+	}
+	row := bare(s.Row(s.CursorY).String())
+	if chip := strings.TrimLeft(row, ">❯›»→"); strings.HasPrefix(chip, "[Pasted") && strings.Index(chip, "]") == len(chip)-1 {
+		return true
+	}
+	end := bare(text)
+	return row != "" && strings.HasSuffix(bare(s.Text(s.CursorY-3, s.CursorY+1)), end[max(0, len(end)-16):])
+}

@@ -1,0 +1,39 @@
+package client
+
+import (
+	"crypto/rand"
+	"strings"
+)
+
+// WayKind is a way to ring. It is the first letter of the ring's nonce, so that even a stale ring tells how it came.
+type WayKind string
+
+// The ways to ring.
+const (
+	BySocket WayKind = "s"
+	ByFile   WayKind = "f"
+	ByQueue  WayKind = "q"
+	ByKeys   WayKind = "k"
+	ByLaunch WayKind = "l"
+)
+
+const (
+	ringHead    = "handoff ring "
+	ringTail    = ": if no mail comes with this, run handoff inbox"
+	nonceLength = 8
+)
+
+// NewRing returns the fixed line with a fresh nonce. Clients drop a line that repeats.
+func NewRing(way WayKind) string {
+	return ringHead + string(way) + strings.ToLower(rand.Text()[:nonceLength-1]) + ringTail
+}
+
+// RingWay returns how prompt rang if it is exactly a ring, else "".
+func RingWay(prompt string) WayKind {
+	rest, head := strings.CutPrefix(strings.TrimSpace(prompt), ringHead)
+	nonce, tail := strings.CutSuffix(rest, ringTail)
+	if !head || !tail || len(nonce) != nonceLength || strings.Trim(nonce, "abcdefghijklmnopqrstuvwxyz234567") != "" {
+		return ""
+	}
+	return WayKind(nonce[:1])
+}
