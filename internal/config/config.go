@@ -22,9 +22,12 @@ type Config struct {
 	user, repo layer
 }
 
+// Defaults returns the settings that hold with no file.
+func Defaults() *Config { return &Config{Team: defaultTeam(), Briefs: defaultBriefs()} }
+
 // Load reads the user's settings and, unless root is empty, those of the project at root.
 func Load(root string) (*Config, error) {
-	c := &Config{Team: defaultTeam(), Briefs: defaultBriefs()}
+	c := Defaults()
 	var err error
 	if dir, homeErr := os.UserHomeDir(); homeErr == nil {
 		if c.user, err = readLayer(filepath.Join(dir, ".handoffrc")); err != nil {

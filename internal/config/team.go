@@ -13,12 +13,15 @@ type Agent struct {
 	ExitCommand  string `json:"exitCommand"`
 }
 
-// Mail holds the limits that halt a scope whose agents burn tokens to no effect. Zero turns one off.
+// Mail holds the settings of delivery.
 type Mail struct {
+	// The limits that halt a scope whose agents burn tokens to no effect. Zero turns one off.
 	MaxHops         int `json:"max_hops"`
 	MaxRingsPerHour int `json:"max_rings_per_hour"`
+	// LimitRetrySeconds is the first pause after a usage limit with no known end. It doubles up to 32 times that.
+	LimitRetrySeconds int `json:"limit_retry_seconds"`
 }
 
 func defaultTeam() Team {
-	return Team{Mail: Mail{MaxHops: 20, MaxRingsPerHour: 200}}
+	return Team{Mail: Mail{MaxHops: 20, MaxRingsPerHour: 200, LimitRetrySeconds: 60}}
 }

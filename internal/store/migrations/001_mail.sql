@@ -25,6 +25,13 @@ CREATE TABLE agents (
 );
 CREATE INDEX agents_by_session ON agents (session);
 
+-- Every session that an agent has had, so that a resumed one gets its name back.
+CREATE TABLE sessions (
+    id    TEXT PRIMARY KEY,
+    scope TEXT NOT NULL COLLATE NOCASE,
+    name  TEXT NOT NULL COLLATE NOCASE
+) WITHOUT ROWID;
+
 CREATE TABLE messages (
     n         INTEGER PRIMARY KEY AUTOINCREMENT,
     id        TEXT NOT NULL UNIQUE,

@@ -1,0 +1,42 @@
+package config
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"handoff/internal/fault"
+	"handoff/internal/files"
+	"handoff/internal/home"
+)
+
+// RepoFile returns the path and text of the repository's settings. The text is empty if it has none.
+func (c *Config) RepoFile() (path, text string) { return c.repo.path, c.repo.text }
+
+// Trusted reports whether a person has trusted the repository's settings exactly as they now are.
+func (c *Config) Trusted(h home.Home) bool {
+	stored, err := os.ReadFile(c.trustFile(h))
+	return err == nil && string(stored) == digest(c.repo.text)
+}
+
+// Trust records that the commands in the repository's settings may run, until the file changes.
+func (c *Config) Trust(h home.Home) error {
+	if err := os.MkdirAll(filepath.Dir(c.trustFile(h)), 0o700); err != nil {
+		return err
+	}
+	return files.Write(c.trustFile(h), []byte(digest(c.repo.text)), 0o600)
+}
+
+// MayRun refuses the command at this key if it comes from a repository's settings that nobody has trusted.
+func (c *Config) MayRun(h home.Home, key ...string) error {
+	if !c.FromRepo(key...) || c.Trusted(h) {
+		return nil
+	}
+	return fault.Refuse("%s wants to run %q, and is new or has changed since it was trusted", c.repo.path, fmt.Sprint(c.repo.lookup(key...))).
+		Try("review it with `handoff trust`, at a terminal")
+}
+
+func (c *Config) trustFile(h home.Home) string { return h.Path("trusted", digest(c.repo.path)) }
+
+func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }

@@ -1,0 +1,95 @@
+package mail
+
+import (
+	"cmp"
+	"time"
+
+	"handoff/internal/fault"
+	"handoff/internal/store"
+)
+
+const nextRev = "(SELECT coalesce(max(rev), 0) + 1 FROM messages)"
+
+// Add queues m and fills in its id, thread, number and time. If its sender has used its Key before, m becomes
+// that earlier message and fresh is false.
+func Add(tx store.Q, m *Message) (fresh bool, err error) {
+	m.Type = cmp.Or(m.Type, TypeNote)
+	if err := m.check(); err != nil {
+		return false, err
+	}
+	if repeated, err := repeat(tx, m); repeated || err != nil {
+		return false, err
+	}
+	count, err := Box{m.Scope, m.To}.Count(tx)
+	if err != nil {
+		return false, err
+	}
+	if count.Unread() >= MaxUnread {
+		return false, fault.Refuse("%s has %d unread messages, which is the limit", m.To, MaxUnread).
+			Try("see why with `handoff status`, or empty the inbox with `handoff inbox %s`", m.To)
+	}
+	m.Seq, err = store.First(tx, store.Column[int], `INSERT INTO sequences VALUES (?, ?, ?, 1)
+		ON CONFLICT DO UPDATE SET last = last + 1 RETURNING last`, m.Scope, m.From, m.To)
+	if err != nil {
+		return false, err
+	}
+	m.ID = cmp.Or(m.ID, NewID())
+	m.Thread, m.State, m.Created = cmp.Or(m.Thread, m.ID), Queued, Time{time.Now()}
+	m.Silent = m.Silent || m.Type == TypeDone
+	m.Owed = m.Owed || m.Type == TypeTask || m.Type == TypeQuestion
+	_, err = tx.Exec(`INSERT INTO messages (id, scope, sender, label, recipient, type, ref, reply_to, thread, seq, hops, cause, created,
+		silent, owed, key, state, told, updated, rev) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?13, ?, ?, ?, ?, ?, ?13, `+nextRev+")",
+		m.ID, m.Scope, m.From, m.Label, m.To, m.Type, m.Ref, m.ReplyTo, m.Thread, m.Seq, m.Hops, m.Cause, m.Created.UnixMilli(),
+		m.Silent, m.Owed, m.Key, m.State, m.Told)
+	if err == nil {
+		_, err = tx.Exec("INSERT INTO bodies VALUES (last_insert_rowid(), ?)", m.Body)
+	}
+	return true, err
+}
+
+func repeat(q store.Q, m *Message) (bool, error) {
+	if m.Key == "" {
+		return false, nil
+	}
+	earlier, err := store.First(q, scan, selectMessages+"WHERE scope = ? AND sender = ? AND key = ? AND key != ''", m.Scope, m.From, m.Key)
+	if err != nil || earlier == nil {
+		return false, err
+	}
+	if err := Fill(q, earlier); err != nil {
+		return false, err
+	}
+	if earlier.Body != m.Body || earlier.To != m.To {
+		return false, fault.Refuse("--id %s already names message %s, which has another text or recipient", m.Key, earlier.ID).Try("give this message a key of its own")
+	}
+	*m = *earlier
+	return true, nil
+}
+
+// Move stores a new state for messages, and with it their Mark, Failures, Owed and Told as they now stand.
+func Move(tx store.Q, state State, messages ...*Message) error {
+	for _, m := range messages {
+		m.State, m.Updated = state, time.Now()
+		m.Owed = m.Owed && state != Done
+		_, err := tx.Exec("UPDATE messages SET state = ?, mark = ?, failures = ?, owed = ?, told = ?, updated = ?, rev = "+nextRev+" WHERE id = ?",
+			state, m.Mark, m.Failures, m.Owed, m.Told, m.Updated.UnixMilli(), m.ID)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// MoveAll moves every message of a box from one unread state to another state, and returns how many.
+func (b Box) MoveAll(tx store.Q, from, to State) (int, error) {
+	messages, err := b.In(tx, from, -1)
+	if err != nil {
+		return 0, err
+	}
+	return len(messages), Move(tx, to, messages...)
+}
+
+// NoteTold records what a request's sender has been told about it.
+func NoteTold(tx store.Q, m *Message, told string) error {
+	_, err := tx.Exec("UPDATE messages SET told = ? WHERE id = ?", told, m.ID)
+	return err
+}

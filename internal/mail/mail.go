@@ -1,0 +1,115 @@
+// Package mail holds the messages, their states and the frame in which a model sees them.
+package mail
+
+import (
+	"crypto/rand"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"handoff/internal/fault"
+	"handoff/internal/plain"
+)
+
+// State is how far a message has come.
+type State string
+
+// The states of a message, in their order.
+const (
+	Queued    State = "queued"
+	Sent      State = "sent"      // handed to the client
+	Delivered State = "delivered" // proved to be in the session
+	Read      State = "read"      // a model reply followed, or it was fetched
+	Done      State = "done"      // answered or closed
+	Dead      State = "dead"      // three hand-overs failed
+
+	// Pasted is stored for mail that was typed into a client without hooks. It shows as Sent, and is never repeated.
+	Pasted State = "pasted"
+)
+
+// Reached reports whether a message in state s has come at least as far as goal.
+func (s State) Reached(goal State) bool {
+	order := map[State]int{Queued: 1, Sent: 2, Delivered: 3, Read: 4, Done: 5}
+	return order[goal] > 0 && order[s] >= order[goal]
+}
+
+// Types of mail. A task or a question is owed an answer, and done wakes nobody.
+const (
+	TypeNote     = "note"
+	TypeTask     = "task"
+	TypeQuestion = "question"
+	TypeAnswer   = "answer"
+	TypeStatus   = "status"
+	TypeDone     = "done"
+	TypeNotice   = "notice" // from handoff itself
+)
+
+// Limits.
+const (
+	MaxBody     = 1 << 20
+	MaxUnread   = 10_000
+	MaxFailures = 3
+	maxField    = 200
+)
+
+// Message is one piece of mail. Its JSON is a promise: fields are only ever added.
+type Message struct {
+	ID      string `json:"id"`
+	Scope   string `json:"scope"` // the recipient's
+	From    string `json:"from"`  // SCOPE/NAME if it came from another
+	Label   string `json:"label"`
+	To      string `json:"to"`
+	Type    string `json:"type"`
+	Ref     string `json:"ref"`
+	ReplyTo string `json:"reply_to"`
+	Thread  string `json:"thread"`
+	Seq     int    `json:"seq"`
+	Hops    int    `json:"hops"`
+	Created Time   `json:"created"`
+	Body    string `json:"body"`
+	State   State  `json:"state"`
+	Held    string `json:"held"`
+	Silent  bool   `json:"silent"`
+	Owed    bool   `json:"owed"` // it still awaits an answer
+
+	Cause    string    `json:"-"`
+	Key      string    `json:"-"`
+	Mark     string    `json:"-"`
+	Told     string    `json:"-"`
+	Failures int       `json:"-"`
+	Updated  time.Time `json:"-"`
+	Rev      int64     `json:"-"`
+}
+
+// Time is written in UTC, with milliseconds.
+type Time struct{ time.Time }
+
+// MarshalJSON implements json.Marshaler.
+func (t Time) MarshalJSON() ([]byte, error) {
+	return []byte(t.UTC().Format(`"2006-01-02T15:04:05.000Z"`)), nil
+}
+
+// NewID returns 60 random bits, short enough for a model to copy.
+func NewID() string { return strings.ToLower(rand.Text()[:12]) }
+
+// CheckBody refuses a body that cannot be sent.
+func CheckBody(body string) error {
+	switch {
+	case len(body) > MaxBody:
+		return fault.Refuse("the message is larger than the limit of 1 MiB").Try("save it in a file and send that file's path")
+	case !utf8.ValidString(body):
+		return fault.Refuse("the message is not UTF-8 text").Try("convert it (`iconv -f latin1 -t utf-8`), or send the file's path")
+	case strings.TrimSpace(body) == "":
+		return fault.Refuse("the message is empty").Try("give its text as arguments, with --file, or on standard input")
+	}
+	return nil
+}
+
+func (m *Message) check() error {
+	for flag, value := range map[string]string{"--type": m.Type, "--ref": m.Ref, "--from": m.Label, "--id": m.Key} {
+		if len(value) > maxField || !utf8.ValidString(value) || strings.Contains(value, "\n") || plain.Text(value) != value {
+			return fault.Refuse("%s must be one line of text, of at most %d bytes", flag, maxField).Try("put anything longer in the message")
+		}
+	}
+	return CheckBody(m.Body)
+}

@@ -1,0 +1,122 @@
+package team
+
+import (
+	"time"
+
+	"handoff/internal/client"
+	"handoff/internal/proc"
+	"handoff/internal/terminal"
+)
+
+// State is what an agent is doing.
+type State string
+
+// The states of an agent.
+const (
+	Starting State = "starting"
+	Idle     State = "idle"
+	Busy     State = "busy"
+	Blocked  State = "blocked" // by a dialog
+	Limited  State = "limited" // by a usage limit
+	Gone     State = "gone"
+)
+
+// StartTime is how long a launched client is given to fire its first hook before its screen is believed.
+const StartTime = 30 * time.Second
+
+// Agent is a lasting name in a scope. No field is omitted when empty, since a stored agent is only ever patched.
+type Agent struct {
+	Scope  string `json:"scope"`
+	Name   string `json:"name"`
+	Client string `json:"client"`
+
+	Session client.Session `json:"session"`
+	Process proc.ID        `json:"process"` // unset where it cannot be proved
+	// Launcher is the process under which the agent's next session is expected: its first hook binds it.
+	Launcher proc.ID       `json:"launcher"`
+	Launched time.Time     `json:"launched"`
+	Hooked   bool          `json:"hooked"` // a hook of this process has been heard
+	Pane     terminal.Pane `json:"pane"`
+
+	State State     `json:"state"`
+	Since time.Time `json:"since"`
+	Held  string    `json:"held"` // why the courier last could not reach it
+
+	Turn     Turn     `json:"turn"`
+	Limit    Limit    `json:"limit"`
+	Ring     Ring     `json:"ring"`
+	Handover Handover `json:"handover"`
+	Cursor   int64    `json:"cursor"`    // how far its transcript has been read
+	Cause    string   `json:"cause"`     // the mail that it was last given, unless a person has prompted it since
+	ToldHalt string   `json:"told_halt"` // the halt that it has been told of
+
+	stored []byte
+}
+
+// Turn is what hooks and the transcript say of the agent's current or last turn.
+type Turn struct {
+	Running     bool      `json:"running"`
+	ID          string    `json:"id"`
+	Began       time.Time `json:"began"`
+	Quiet       time.Time `json:"quiet"`       // since when the screen has looked idle although the turn runs
+	Stops       int       `json:"stops"`       // hand-overs at its end, in a row
+	Interrupted bool      `json:"interrupted"` // the person said stop
+	Unfinished  bool      `json:"unfinished"`  // it was given mail and has not come to its end since
+}
+
+// Limit is a usage limit that stopped the agent.
+type Limit struct {
+	At     time.Time `json:"at"`     // zero once it is prompted again
+	Resets time.Time `json:"resets"` // if the client said
+	Count  int       `json:"count"`  // in a row, with no reply between
+}
+
+// Ring is the courier's record of ringing the agent.
+type Ring struct {
+	At       time.Time     `json:"at"`
+	Patience time.Duration `json:"patience"`
+	Answered time.Time     `json:"answered"`
+	Unheard  int           `json:"unheard"` // rings since one last reached the prompt hook
+	Misses   int           `json:"misses"`  // rings since the model last replied
+	// Typed is text of ours that may still stand in the input line, and Pasted the mail that it holds.
+	Typed  string    `json:"typed"`
+	Pasted []string  `json:"pasted"`
+	Hour   time.Time `json:"hour"`
+	InHour int       `json:"in_hour"`
+}
+
+// Handover is mail given to a hook and not yet found in the transcript. An agent has at most one.
+type Handover struct {
+	Mark    string    `json:"mark"`
+	Text    string    `json:"text"`
+	At      time.Time `json:"at"`
+	Fragile bool      `json:"fragile"` // only a reply that descends from its record proves it
+	Tip     string    `json:"tip"`     // the last record that descends from it
+	Ran     bool      `json:"ran"`     // the model has answered since, so its absence is a failure
+}
+
+// Set changes the state, and notes when.
+func (a *Agent) Set(state State) {
+	if a.State != state {
+		a.State, a.Since = state, time.Now()
+	}
+}
+
+// Alive reports whether a session stands behind the name. Without a proved process, only its hooks can tell.
+func (a *Agent) Alive() bool {
+	if a.Process.PID != 0 {
+		return a.Process.Alive()
+	}
+	return a.Session.ID != "" && a.State != Gone || a.State == Starting && time.Since(a.Launched).Abs() < StartTime
+}
+
+// Key returns the agent's name.
+func (a *Agent) Key() Key { return Key{a.Scope, a.Name} }
+
+// Address returns how the agent is written from within a scope.
+func (a *Agent) Address(from string) string {
+	if Same(a.Scope, from) {
+		return a.Name
+	}
+	return a.Scope + "/" + a.Name
+}

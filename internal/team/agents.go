@@ -1,0 +1,105 @@
+package team
+
+import (
+	"bytes"
+	"database/sql"
+	"encoding/json"
+
+	"handoff/internal/proc"
+	"handoff/internal/store"
+)
+
+func scanAgent(rows *sql.Rows) (*Agent, error) {
+	a := &Agent{}
+	if err := rows.Scan(&a.stored); err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(a.stored, a); err != nil {
+		return nil, err
+	}
+	var err error
+	a.stored, err = json.Marshal(a)
+	return a, err
+}
+
+// Get returns the agent of that name, or nil.
+func Get(q store.Q, scope, name string) (*Agent, error) {
+	return store.First(q, scanAgent, "SELECT data FROM agents WHERE scope = ? AND name = ?", scope, name)
+}
+
+// List returns a scope's agents in the order of their enrolment, or with no scope all agents.
+func List(q store.Q, scope string) ([]*Agent, error) {
+	if scope == "" {
+		return store.All(q, scanAgent, "SELECT data FROM agents ORDER BY scope, rowid")
+	}
+	return store.All(q, scanAgent, "SELECT data FROM agents WHERE scope = ? ORDER BY rowid", scope)
+}
+
+// BySession returns the agent that is bound to a session, or nil.
+func BySession(q store.Q, session string) (*Agent, error) {
+	if session == "" {
+		return nil, nil
+	}
+	return store.First(q, scanAgent, "SELECT data FROM agents WHERE session = ?", session)
+}
+
+// Remember records that a session is an agent's, and takes it from any other.
+func Remember(tx store.Q, a *Agent) error {
+	_, err := tx.Exec(`UPDATE agents SET session = '', data = json_set(data, '$.session.id', '')
+		WHERE session = ? AND NOT (scope = ? AND name = ?)`, a.Session.ID, a.Scope, a.Name)
+	if err == nil {
+		_, err = tx.Exec("REPLACE INTO sessions (id, scope, name) VALUES (?, ?, ?)", a.Session.ID, a.Scope, a.Name)
+	}
+	return err
+}
+
+// Former returns the agent that a session belongs or once belonged to, or nil.
+func Former(q store.Q, session string) (*Agent, error) {
+	return store.First(q, scanAgent, "SELECT data FROM sessions JOIN agents USING (scope, name) WHERE id = ?", session)
+}
+
+// Behind returns the agents whose process or launcher has one of these pids. Their start times are yet to be compared.
+func Behind(q store.Q, line []proc.Info) ([]*Agent, error) {
+	pids := make([]int, len(line))
+	for i, p := range line {
+		pids[i] = p.PID
+	}
+	list, err := json.Marshal(pids)
+	if err != nil {
+		return nil, err
+	}
+	return store.All(q, scanAgent, `SELECT data FROM agents
+		WHERE pid IN (SELECT value FROM json_each(?1)) OR launcher IN (SELECT value FROM json_each(?1)) ORDER BY rowid DESC`, string(list))
+}
+
+// Key names an agent.
+type Key struct{ Scope, Name string }
+
+func scanKey(rows *sql.Rows) (k Key, err error) {
+	err = rows.Scan(&k.Scope, &k.Name)
+	return k, err
+}
+
+// Unfinished returns the agents that are still at work on mail.
+func Unfinished(q store.Q) ([]Key, error) {
+	return store.All(q, scanKey, "SELECT scope, name FROM agents WHERE unfinished")
+}
+
+// Save stores the agent if it has changed. Call it in the transaction that read it.
+func Save(tx store.Q, a *Agent) error {
+	data, err := json.Marshal(a)
+	if err != nil || bytes.Equal(data, a.stored) {
+		return err
+	}
+	_, err = tx.Exec(`INSERT INTO agents (scope, name, session, pid, launcher, unfinished, data) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+		ON CONFLICT (scope, name) DO UPDATE SET session = ?3, pid = ?4, launcher = ?5, unfinished = ?6, data = json_patch(data, ?7)`,
+		a.Scope, a.Name, a.Session.ID, a.Process.PID, a.Launcher.PID, a.Turn.Unfinished, string(data))
+	a.stored = data
+	return err
+}
+
+// Remove forgets an agent. Its mail stays.
+func Remove(q store.Q, scope, name string) error {
+	_, err := q.Exec("DELETE FROM agents WHERE scope = ? AND name = ?", scope, name)
+	return err
+}

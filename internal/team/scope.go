@@ -1,0 +1,116 @@
+package team
+
+import (
+	"database/sql"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"handoff/internal/files"
+	"handoff/internal/git"
+	"handoff/internal/store"
+)
+
+// Scope is one project's team.
+type Scope struct {
+	Name     string
+	Root     string    // the main worktree, whose settings count; empty outside any project
+	Session  string    // the terminal session that start made
+	Progress time.Time // the latest known human prompt or change in a lane
+}
+
+const scopeColumns = "SELECT name, root, session, progress_at FROM scopes "
+
+func scanScope(rows *sql.Rows) (s Scope, err error) {
+	var progress int64
+	err = rows.Scan(&s.Name, &s.Root, &s.Session, &progress)
+	s.Progress = time.UnixMilli(progress)
+	return s, err
+}
+
+// Scopes lists every scope by name.
+func Scopes(q store.Q) ([]Scope, error) { return store.All(q, scanScope, scopeColumns+"ORDER BY name") }
+
+// GetScope returns the scope of that name, or one with no name.
+func GetScope(q store.Q, name string) (Scope, error) {
+	return store.First(q, scanScope, scopeColumns+"WHERE name = ?", name)
+}
+
+// ScopeAt returns the stored scope of the repository that holds dir, or one with no name. Without git, that is
+// the scope that was started in dir or the nearest folder above it.
+func ScopeAt(q store.Q, dir string) (Scope, error) {
+	const query = scopeColumns + "WHERE repository = ?"
+	if w, ok := git.Find(dir); ok {
+		return store.First(q, scanScope, query, w.CommonDir)
+	}
+	for dir = files.Real(dir); ; dir = filepath.Dir(dir) {
+		if s, err := store.First(q, scanScope, query, dir); err != nil || s.Name != "" || dir == filepath.Dir(dir) {
+			return s, err
+		}
+	}
+}
+
+// Found stores a scope for the repository or folder at dir unless it has one: its name made legal, with a
+// suffix if another has that name.
+func Found(tx store.Q, dir string) (Scope, error) {
+	if s, err := ScopeAt(tx, dir); err != nil || s.Name != "" {
+		return s, err
+	}
+	repository, root := files.Real(dir), files.Real(dir)
+	if w, ok := git.Find(dir); ok {
+		repository, root = w.CommonDir, w.Main()
+	}
+	base := Legal(strings.TrimSuffix(filepath.Base(strings.TrimSuffix(repository, string(filepath.Separator)+".git")), ".git"))
+	for name, n := base, 2; ; name, n = fmt.Sprintf("%s-%d", base, n), n+1 {
+		// A scope that was made by name in this very project, or in none, becomes the project's.
+		result, err := tx.Exec(`INSERT INTO scopes (name, repository, root) VALUES (?1, ?2, ?3)
+			ON CONFLICT (name) DO UPDATE SET repository = ?2, root = ?3 WHERE repository IS NULL AND root IN ('', ?3)`, name, repository, root)
+		if err != nil {
+			return Scope{}, err
+		}
+		if stored, _ := result.RowsAffected(); stored > 0 {
+			return GetScope(tx, name)
+		}
+	}
+}
+
+// EnsureScope stores a scope by name unless it exists. One that has no project yet takes the repository at dir, if there is one.
+func EnsureScope(tx store.Q, name, dir string) (Scope, error) {
+	if err := CheckName("scope", name); err != nil {
+		return Scope{}, err
+	}
+	root := ""
+	if w, ok := git.Find(dir); ok && dir != "" {
+		root = w.Main()
+	}
+	_, err := tx.Exec(`INSERT INTO scopes (name, root) VALUES (?1, ?2)
+		ON CONFLICT (name) DO UPDATE SET root = ?2 WHERE root = '' AND ?2 != ''`, name, root)
+	if err != nil {
+		return Scope{}, err
+	}
+	return GetScope(tx, name)
+}
+
+// SetSession records the terminal session that holds a scope's panes.
+func SetSession(q store.Q, scope, session string) error {
+	_, err := q.Exec("UPDATE scopes SET session = ?1 WHERE name = ?2 AND session != ?1", session, scope)
+	return err
+}
+
+// NoteProgress records a human prompt or a change in a lane.
+func NoteProgress(q store.Q, scope string, at time.Time) error {
+	_, err := q.Exec("UPDATE scopes SET progress_at = ? WHERE name = ?", at.UnixMilli(), scope)
+	return err
+}
+
+// Use remembers a scope for a terminal or a session.
+func Use(q store.Q, place, scope string) error {
+	_, err := q.Exec("REPLACE INTO places (place, scope) VALUES (?, ?)", place, scope)
+	return err
+}
+
+// Used returns what Use remembered, or "".
+func Used(q store.Q, place string) (string, error) {
+	return store.First(q, store.Column[string], "SELECT scope FROM places WHERE place = ?", place)
+}
