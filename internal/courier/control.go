@@ -1,0 +1,114 @@
+// Package courier is the one background process of a home. It rings agents and answers their spools.
+package courier
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"time"
+
+	"handoff/internal/fault"
+	"handoff/internal/files"
+	"handoff/internal/home"
+	"handoff/internal/proc"
+	"handoff/internal/wake"
+)
+
+func lockFile(h home.Home) string { return h.Path("courier.lock") }
+
+// LogFile is where the courier says what it does.
+func LogFile(h home.Home) string { return h.Path("courier.log") }
+
+// Running returns the courier's process, if one holds the lock.
+func Running(h home.Home) (id proc.ID, running bool) {
+	lock, err := files.TryLock(lockFile(h))
+	if err == nil {
+		_ = lock.Close()
+	}
+	if !errors.Is(err, files.ErrLocked) {
+		return id, false
+	}
+	data, _ := os.ReadFile(lockFile(h))
+	if json.Unmarshal(data, &id) != nil || !id.Alive() {
+		id = proc.ID{}
+	}
+	return id, true
+}
+
+// Ensure starts the courier if its lock is free, unless HANDOFF_COURIER is off. Mail flows at every hook without one.
+func Ensure(h home.Home) error {
+	if os.Getenv("HANDOFF_COURIER") == "off" {
+		return nil
+	}
+	return spawn(h)
+}
+
+func spawn(h home.Home) error {
+	lock, err := files.TryLock(lockFile(h))
+	if errors.Is(err, files.ErrLocked) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	_ = lock.Close()
+	self, err := proc.Self()
+	if err == nil {
+		_, err = proc.Detach([]string{self, "courier", "run"}, Environment(h), LogFile(h))
+	}
+	return err
+}
+
+// Environment is all that a courier is given. Its first caller may be any agent of any project, whose
+// variables must not decide where another's mail goes.
+func Environment(h home.Home) proc.Env {
+	return proc.Env(os.Environ()).Only("HOME", "HANDOFF_PORTABLE", "TZ").With(h.Env()...).
+		With("PATH=/usr/local/bin:/opt/homebrew/bin:/usr/bin:/bin", "LANG=C.UTF-8")
+}
+
+// Start starts the courier unless it runs, and waits until it does.
+func Start(ctx context.Context, h home.Home) (id proc.ID, err error) {
+	var last time.Time
+	up := until(ctx, func() bool {
+		if id, _ = Running(h); id.PID == 0 && time.Since(last) > time.Second {
+			last, err = time.Now(), spawn(h)
+		}
+		return id.PID != 0 || err != nil
+	})
+	if !up {
+		err = fault.Refuse("the courier did not start").Try("see why in %s", LogFile(h))
+	}
+	return id, err
+}
+
+// Stop ends the courier, and reports whether one was running. The next command or hook starts another.
+func Stop(ctx context.Context, h home.Home) (bool, error) {
+	var id proc.ID
+	running := false
+	until(ctx, func() bool {
+		id, running = Running(h)
+		return id.PID != 0 || !running
+	})
+	if !running {
+		return false, nil
+	}
+	if err := id.Terminate(); err != nil {
+		return true, err
+	}
+	if id.PID == 0 || !until(ctx, func() bool { return !id.Alive() }) {
+		return true, fault.Refuse("the courier does not end").Try("see %s; its pid is in %s", LogFile(h), lockFile(h))
+	}
+	return true, nil
+}
+
+func until(ctx context.Context, met func() bool) bool {
+	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
+	defer cancel()
+	for !met() {
+		if wake.Pause(ctx, 10*time.Millisecond) != nil {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,111 @@
+package courier
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log"
+	"os"
+	"sync"
+	"time"
+
+	"handoff/internal/delivery"
+	"handoff/internal/files"
+	"handoff/internal/home"
+	"handoff/internal/proc"
+	"handoff/internal/wake"
+)
+
+// upkeepEvery is how often an idle courier checks its executable, its home and its log.
+const upkeepEvery = 5 * time.Second
+
+const maxLog = 4 << 20
+
+// Job is something that the courier does beside ringing, until ctx ends.
+type Job func(ctx context.Context, o *delivery.Office)
+
+var errReplaced = errors.New("the executable was replaced")
+
+// Run is the courier. It returns at once if another runs, and else when ctx ends or its home is removed.
+// When its executable is replaced it becomes the new one.
+func Run(ctx context.Context, h home.Home, jobs ...Job) error {
+	self, err := proc.Self()
+	if err != nil {
+		return err
+	}
+	if err = serve(ctx, h, self, jobs); errors.Is(err, errReplaced) {
+		return proc.Become(self, []string{self, "courier", "run"}, os.Environ())
+	}
+	return err
+}
+
+func serve(ctx context.Context, h home.Home, self string, jobs []Job) error {
+	if err := os.MkdirAll(h.Dir, 0o700); err != nil {
+		return err
+	}
+	lock, err := takeLock(ctx, h)
+	if lock == nil {
+		return err
+	}
+	defer lock.Close()
+	o, err := delivery.Open(h)
+	if err != nil {
+		return err
+	}
+	defer o.DB.Close()
+	log.Printf("courier %d started", os.Getpid())
+
+	ctx, stop := context.WithCancel(ctx)
+	var work sync.WaitGroup
+	defer work.Wait()
+	defer stop()
+	for _, job := range append([]Job{tendAll}, jobs...) {
+		work.Go(func() { job(ctx, o) })
+	}
+	err = upkeep(ctx, h, self)
+	log.Printf("courier %d ends: %v", os.Getpid(), err)
+	if errors.Is(err, errReplaced) {
+		return err
+	}
+	return nil
+}
+
+// takeLock tries a few times, since those who only ask whether a courier runs hold the lock for a moment.
+func takeLock(ctx context.Context, h home.Home) (*os.File, error) {
+	lock, err := files.TryLock(lockFile(h))
+	for try := 0; errors.Is(err, files.ErrLocked); try++ {
+		if try == 10 || wake.Pause(ctx, 10*time.Millisecond) != nil {
+			return nil, nil
+		}
+		lock, err = files.TryLock(lockFile(h))
+	}
+	if err != nil {
+		return nil, err
+	}
+	me, _ := proc.Get(os.Getpid())
+	if err := errors.Join(lock.Truncate(0), json.NewEncoder(lock).Encode(me.ID)); err != nil {
+		log.Printf("cannot record the courier's pid: %v", err)
+	}
+	return lock, nil
+}
+
+// upkeep returns why this courier should end.
+func upkeep(ctx context.Context, h home.Home, self string) error {
+	exe, _ := os.Stat(self)
+	store, _ := os.Stat(h.Store())
+	for wake.Pause(ctx, upkeepEvery) == nil {
+		if now, err := os.Stat(h.Store()); err != nil || !os.SameFile(store, now) {
+			return errors.New("its store was removed")
+		}
+		// A file that has just been written may not be whole yet.
+		if now, err := os.Stat(self); err == nil && time.Since(now.ModTime()).Abs() > time.Second && (!os.SameFile(exe, now) || !now.ModTime().Equal(exe.ModTime())) {
+			return errReplaced
+		}
+		if info, err := os.Stat(LogFile(h)); err == nil && info.Size() > maxLog {
+			if old, err := os.ReadFile(LogFile(h)); err == nil && files.Write(LogFile(h)+".1", old, 0o600) == nil {
+				_ = os.Truncate(LogFile(h), 0)
+			}
+		}
+	}
+	return context.Cause(ctx)
+}

@@ -1,0 +1,169 @@
+package delivery
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"handoff/internal/client"
+	"handoff/internal/client/clients"
+	"handoff/internal/fault"
+	"handoff/internal/git"
+	"handoff/internal/proc"
+	"handoff/internal/store"
+	"handoff/internal/team"
+)
+
+// Caller is whoever runs a command.
+type Caller struct {
+	Agent *team.Agent // nil for a person, and for a session that nobody enrolled
+	// Guest marks a session that is not the agent's own. It may write, but takes nobody's mail.
+	Guest bool
+
+	Client  client.Client // the client that it runs inside, if any
+	Session string
+	Process proc.Info // that client's process, if it can be seen
+	Line    []proc.Info
+}
+
+// Name is the caller's address in its own scope.
+func (c Caller) Name() string {
+	if c.Agent != nil {
+		return c.Agent.Name
+	}
+	return team.User
+}
+
+// Person reports whether the caller is no agent's model.
+func (c Caller) Person() bool { return c.Agent == nil && !c.Guest }
+
+// SessionIn returns the client whose session id env holds, and that id.
+func SessionIn(env proc.Env) (client.Client, string) {
+	for _, c := range clients.All() {
+		if name := c.Traits().SessionVar; name != "" && env.Get(name) != "" {
+			return c, env.Get(name)
+		}
+	}
+	return nil, ""
+}
+
+// Identify finds the caller by its client's session id, else by its nearest client ancestor. The ancestor also
+// decides whose session id counts, since a nested client inherits the id of the one around it.
+func (o *Office) Identify(env proc.Env) (Caller, error) {
+	c := Caller{Line: proc.Ancestors()}
+	bound, err := team.Behind(o.DB, c.Line)
+	if err != nil {
+		return c, err
+	}
+	c.Client, c.Session = SessionIn(env)
+	var byProcess *team.Agent
+	for i, p := range c.Line {
+		running := clients.Running(p)
+		if at := slices.IndexFunc(bound, func(a *team.Agent) bool { return a.Process == p.ID || a.Process == wrapper(a, running, c.Line[i+1:]) }); at >= 0 {
+			byProcess = bound[at]
+			running = clients.Named(byProcess.Client)
+		}
+		if running != nil {
+			c.Client, c.Process, c.Session = running, p, env.Get(running.Traits().SessionVar)
+			break
+		}
+	}
+	if c.Agent, err = team.BySession(o.DB, c.Session); c.Agent == nil {
+		c.Agent = byProcess
+	}
+	c.Guest = c.Client != nil && c.Agent == nil
+	return c, err
+}
+
+// wrapper returns the ancestor that launched this client for an agent whose hooks have not yet named the client's own process.
+func wrapper(a *team.Agent, running client.Client, above []proc.Info) proc.ID {
+	if !a.Hooked && running != nil && running.Traits().Name == a.Client && len(above) > 0 {
+		return above[0].ID
+	}
+	return proc.ID{PID: -1}
+}
+
+// Places returns the keys under which `use` remembers a scope for this caller: its session, then its terminal.
+func (c Caller) Places() (places []string) {
+	if c.Session != "" {
+		places = append(places, "session "+c.Session)
+	}
+	if c.Process.PID != 0 && c.Process.TTY == 0 {
+		return places // a daemon's ancestors are those of whoever happened to start it
+	}
+	if len(c.Line) == 0 {
+		return places
+	}
+	anchor := c.Line[0]
+	if at := slices.IndexFunc(c.Line, func(p proc.Info) bool { return p.TTY != 0 }); at >= 0 {
+		if leader, ok := c.Line[at].Leader(); ok {
+			anchor = leader
+		}
+	}
+	return append(places, fmt.Sprintf("terminal %d %s", anchor.PID, anchor.Start))
+}
+
+// Desk is the office as one caller uses it. Every door works through one.
+type Desk struct {
+	*Office
+	Caller
+	Scope string // empty if there is none
+	// Request names this call where it may be run again, so that it then sends nothing twice.
+	Request string
+}
+
+// Desk picks the caller's scope: the given one, else its agent's, HANDOFF_SCOPE, what `use` set, or that of the repository at dir.
+func (o *Office) Desk(c Caller, given string, env proc.Env, dir string) (*Desk, error) {
+	d := &Desk{Office: o, Caller: c}
+	if given == "" && c.Agent != nil {
+		given = c.Agent.Scope
+	}
+	given = cmp.Or(given, env.Get("HANDOFF_SCOPE"))
+	var err error
+	for _, place := range c.Places() {
+		if given == "" && err == nil {
+			given, err = team.Used(o.DB, place)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	var scope team.Scope
+	if given != "" {
+		if err = team.CheckName("scope", given); err == nil {
+			scope, err = team.GetScope(o.DB, given)
+		}
+	} else if scope, err = team.ScopeAt(o.DB, dir); err == nil && scope.Name == "" {
+		if _, ok := git.Find(dir); ok {
+			err = o.DB.Write(func(tx store.Q) (err error) {
+				scope, err = team.Found(tx, dir)
+				return err
+			})
+		}
+	}
+	d.Scope = cmp.Or(scope.Name, given)
+	return d, err
+}
+
+// NeedScope refuses to go on without a scope.
+func (d *Desk) NeedScope() error {
+	if d.Scope != "" {
+		return nil
+	}
+	return fault.Refuse("no scope: this is not a repository, and HANDOFF_SCOPE is not set").
+		Try("run `handoff use SCOPE` in this pane, or add --scope SCOPE")
+}
+
+// Use remembers a scope for the caller's session and terminal.
+func (d *Desk) Use(name, dir string) (scope team.Scope, err error) {
+	err = d.DB.Write(func(tx store.Q) error {
+		scope, err = team.EnsureScope(tx, name, dir)
+		for _, place := range d.Places() {
+			if err == nil {
+				err = team.Use(tx, place, scope.Name)
+			}
+		}
+		return err
+	})
+	return scope, err
+}

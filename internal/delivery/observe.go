@@ -1,0 +1,139 @@
+package delivery
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"handoff/internal/client"
+	"handoff/internal/client/clients"
+	"handoff/internal/proc"
+	"handoff/internal/store"
+	"handoff/internal/team"
+	"handoff/internal/terminal/terminals"
+)
+
+// quietTime is how long a turn that looks over, with no hook or record to say so, is still believed to run.
+const quietTime = 5 * time.Second
+
+// sight is what the process, the client and the screen showed of an agent. Hooks miss Esc and some errors.
+type sight struct {
+	client.Status
+	at      time.Time
+	process proc.ID
+	alive   bool
+	own     bool // the Status is the client's own word, and not read off its screen
+}
+
+func (o *Office) look(ctx context.Context, a *team.Agent, atScreen bool) sight {
+	s := sight{at: time.Now(), process: a.Process, alive: a.Alive()}
+	if !s.alive {
+		return s
+	}
+	c := clients.Named(a.Client)
+	if status, ok := c.Status(a.Session); ok && (a.Hooked || since(a.Launched) > team.StartTime) {
+		s.Status, s.own = status, true
+	} else if term := terminals.Of(a.Pane, a.Session.Env); atScreen && term != nil {
+		view, err := term.Look(ctx, a.Pane)
+		p, _ := a.Process.Info()
+		if err == nil && p.HasTerminal(view.TTY) && strings.TrimSpace(view.String()) != "" {
+			s.Activity = c.Read(view.Screen, a.Session).Activity
+		}
+	}
+	return s
+}
+
+// state joins a sight with what hooks and the transcript have said.
+func (s sight) state(a *team.Agent) team.State {
+	hookless := clients.Named(a.Client).Traits().Hookless
+	switch {
+	case !s.alive:
+		return team.Gone
+	case s.Activity == client.Asking:
+		return team.Blocked
+	case s.Activity == 0:
+		return a.State
+	case !a.Hooked && !hookless && since(a.Launched) < team.StartTime:
+		return team.Starting // clients draw their input line before they take keys
+	case s.Activity == client.Working || a.Turn.Running:
+		return team.Busy
+	}
+	return resting(a)
+}
+
+// Observe brings an agent's state up to date.
+func (o *Office) Observe(ctx context.Context, a *team.Agent) (*team.Agent, error) {
+	s := o.look(ctx, a, true)
+	return o.Update(a.Key(), func(tx store.Q, a *team.Agent) error { return o.reconcile(tx, a, s) })
+}
+
+func (o *Office) reconcile(tx store.Q, a *team.Agent, s sight) error {
+	if a.Process != s.process || a.Since.After(s.at) && a.Since.Before(time.Now()) || a.Turn.Began.After(s.at) && a.Turn.Began.Before(time.Now()) {
+		return catchUp(tx, a) // a hook has said more since we looked
+	}
+	running := a.Turn.Running
+	if err := catchUp(tx, a); err != nil {
+		return err
+	}
+	switch {
+	case !s.alive:
+		return o.bury(tx, a)
+	case running != a.Turn.Running:
+		return nil
+	case !running || s.Activity == 0:
+	case s.Activity != client.Waiting:
+		a.Turn.Quiet = time.Time{}
+	case s.own && s.Since.After(a.Turn.Began), !a.Turn.Quiet.IsZero() && since(a.Turn.Quiet) > quietTime:
+		endTurn(a, true)
+	case a.Turn.Quiet.IsZero():
+		a.Turn.Quiet = time.Now()
+	}
+	a.Set(s.state(a))
+	return nil
+}
+
+// bury ends an agent's session. Its transcript is then final, so what is unproved never arrived.
+func (o *Office) bury(tx store.Q, a *team.Agent) error {
+	a.Turn, a.Limit, a.Held = team.Turn{}, team.Limit{}, ""
+	a.Set(team.Gone)
+	return cmp.Or(takeBack(tx, a), o.tellOfSilence(tx, a))
+}
+
+func run(a *team.Agent, e client.Event) {
+	a.Turn.Running, a.Turn.ID, a.Turn.Interrupted, a.Turn.Quiet = true, e.Turn, false, time.Time{}
+	a.Set(team.Busy)
+}
+
+func endTurn(a *team.Agent, interrupted bool) {
+	a.Turn = team.Turn{ID: a.Turn.ID, Began: a.Turn.Began, Interrupted: interrupted}
+	rest(a)
+}
+
+// fail ends the turn on an API error. After a usage limit, work on mail is still to be finished.
+func fail(a *team.Agent, limited bool) {
+	unfinished := limited && (a.Turn.Unfinished || a.Turn.Interrupted && a.Cause != "")
+	if limited && a.Limit.At.IsZero() {
+		a.Limit.At = time.Now()
+		a.Limit.Count++
+	}
+	endTurn(a, false)
+	a.Turn.Unfinished = unfinished
+}
+
+func rest(a *team.Agent) { a.Set(resting(a)) }
+
+func resting(a *team.Agent) team.State {
+	if a.Limit.At.IsZero() {
+		return team.Idle
+	}
+	return team.Limited
+}
+
+// limitPause is how long after its usage limit an agent is left alone.
+func (o *Office) limitPause(a *team.Agent) time.Duration {
+	if a.Limit.Resets.After(a.Limit.At) {
+		return a.Limit.Resets.Sub(a.Limit.At) + time.Second
+	}
+	return backoff(time.Duration(max(1, o.Settings(a.Scope).Mail.LimitRetrySeconds))*time.Second, a.Limit.Count-1, 5)
+}

@@ -1,0 +1,43 @@
+package delivery
+
+import (
+	"cmp"
+	"fmt"
+
+	"handoff/internal/mail"
+	"handoff/internal/store"
+	"handoff/internal/team"
+)
+
+// What a request's sender has been told. It hears each reason once in a row.
+const (
+	toldStopped = "ended its turn"
+	toldLimited = "hit its usage limit"
+	toldGone    = "has exited"
+)
+
+// tellOfSilence tells those who are owed an answer that the agent has stopped, hit its limit or died without giving one.
+func (o *Office) tellOfSilence(tx store.Q, a *team.Agent) error {
+	var reason, outlook string
+	switch {
+	case a.State == team.Gone:
+		reason, outlook = toldGone, "Its next session will be given the request."
+	case a.State == team.Limited:
+		reason, outlook = toldLimited, "It will be woken when the limit ends."
+	case a.State == team.Idle && since(a.Since) >= settleTime:
+		reason, outlook = toldStopped, "The request stays open; remind it if you still need the answer."
+	default:
+		return nil
+	}
+	owed, err := Box(a).Owed(tx)
+	for _, m := range owed {
+		sender := splitAddress(m.From, m.Scope)
+		stoppedAfterIt := m.State == mail.Read || m.State == mail.Delivered && a.Turn.Interrupted
+		if m.Told == reason || m.State == mail.Dead || reason == toldStopped && !stoppedAfterIt || sender == Box(a) {
+			continue
+		}
+		err = cmp.Or(err, mail.NoteTold(tx, m, reason),
+			Tell(tx, sender, m, fmt.Sprintf("%s %s without answering your %s %s. %s", a.Address(sender.Scope), reason, m.Type, m.ID, outlook)))
+	}
+	return err
+}

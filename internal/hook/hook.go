@@ -1,0 +1,90 @@
+// Package hook is the door through which a client's hooks call handoff.
+package hook
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"time"
+
+	"handoff/internal/client"
+	"handoff/internal/client/clients"
+	"handoff/internal/courier"
+	"handoff/internal/delivery"
+	"handoff/internal/home"
+	"handoff/internal/proc"
+	"handoff/internal/store"
+)
+
+const (
+	maxInput = 64 << 20
+	maxLog   = 1 << 20
+	// lockTime is how long a hook makes its client wait for the store.
+	lockTime = 5 * time.Second
+)
+
+// Main runs `handoff hook CLIENT [EVENT]`. Whatever goes wrong is logged and exits 0, since to a client 2 means "block".
+func Main(args []string) (exit int) {
+	h, err := home.Find()
+	if err != nil {
+		return 0
+	}
+	defer func() {
+		if failure := recover(); failure != nil {
+			record(h, fmt.Errorf("panic: %v\n%s", failure, debug.Stack()))
+			exit = 0
+		}
+	}()
+	out, err := run(h, append(args, "", ""))
+	if err != nil && !errors.Is(err, store.ErrAbsent) {
+		record(h, err)
+	}
+	_, _ = os.Stdout.Write(out.Stdout)
+	_, _ = os.Stderr.Write(out.Stderr)
+	return out.Exit
+}
+
+func run(h home.Home, args []string) (out client.Output, err error) {
+	payload, err := io.ReadAll(io.LimitReader(os.Stdin, maxInput))
+	if err != nil {
+		return out, err
+	}
+	env, c := proc.Env(os.Environ()), clients.Named(args[0])
+	e, err := c.Event(args[1], payload, env)
+	if err != nil || e.Guest || e.Kind == 0 {
+		return out, err
+	}
+	db, err := store.Peek(h, lockTime)
+	if err != nil {
+		return out, err
+	}
+	defer db.Close()
+	o := &delivery.Office{Home: h, DB: db}
+	from := delivery.Origin{Client: c, Process: proc.Spawner(), Env: env}
+	a, err := o.Enrolled(e, from)
+	if a == nil {
+		return out, err
+	}
+	answer, err := o.OnEvent(context.Background(), a, e, from, riders()...)
+	if answer.Session.ID != "" {
+		out = c.Answer(e, answer)
+	}
+	if e.Kind == client.Ended {
+		return out, err
+	}
+	return out, errors.Join(err, courier.Ensure(h))
+}
+
+func record(h home.Home, failure error) {
+	path, flags := h.Path("hook.log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND
+	if info, err := os.Stat(path); err == nil && info.Size() > maxLog {
+		flags |= os.O_TRUNC
+	}
+	if f, err := os.OpenFile(path, flags, 0o600); err == nil {
+		defer f.Close()
+		fmt.Fprintln(f, time.Now().Format(time.DateTime), failure)
+	}
+}

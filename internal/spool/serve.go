@@ -1,0 +1,185 @@
+package spool
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"handoff/internal/delivery"
+	"handoff/internal/fault"
+	"handoff/internal/mail"
+	"handoff/internal/team"
+	"handoff/internal/wake"
+)
+
+// maxRequest holds the largest body however JSON escapes it.
+const maxRequest = 7 * mail.MaxBody
+
+// maxRunning bounds the requests that run at once; the rest wait their turn in their spools.
+const maxRunning = 256
+
+// Server answers the requests in every agent's spool. The directory alone says who is asking.
+type Server struct {
+	Office *delivery.Office
+	Ops    []Handler
+
+	running sync.Map
+	work    sync.WaitGroup
+}
+
+// Serve runs until ctx ends. What is unanswered then stays taken, and the next courier runs it again.
+func (s *Server) Serve(ctx context.Context) {
+	defer s.work.Wait()
+	top := s.Office.Home.Path("spool")
+	if err := os.MkdirAll(top, 0o700); err != nil {
+		log.Printf("spool: %v", err)
+	}
+	changes := wake.On(ctx, top)
+	slots := make(chan struct{}, maxRunning)
+	for ok := true; ok; ok = changes.Sleep(ctx, time.Minute) == nil {
+		for _, scope := range folders(top) {
+			changes.Add(filepath.Join(top, scope))
+			for _, name := range folders(filepath.Join(top, scope)) {
+				changes.Add(filepath.Join(top, scope, name))
+				s.scan(ctx, team.Key{Scope: scope, Name: name}, slots)
+			}
+		}
+	}
+}
+
+// folders lists the directories in dir, and no link to one.
+func folders(dir string) (names []string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if entry.IsDir() {
+			names = append(names, entry.Name())
+		}
+	}
+	return names
+}
+
+func (s *Server) scan(ctx context.Context, key team.Key, slots chan struct{}) {
+	dir := s.Office.Home.Spool(key.Scope, key.Name)
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		ext := filepath.Ext(entry.Name())
+		name := strings.TrimSuffix(entry.Name(), ext)
+		if info, err := entry.Info(); err == nil && ext == answered && time.Since(info.ModTime()) > time.Hour {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+		if ext != asked && ext != taken || !entry.Type().IsRegular() || team.CheckName("request", name) != nil || len(slots) == cap(slots) {
+			continue
+		}
+		if _, busy := s.running.LoadOrStore(filepath.Join(dir, name), true); busy {
+			continue
+		}
+		slots <- struct{}{}
+		s.work.Go(func() {
+			defer func() { s.running.Delete(filepath.Join(dir, name)); <-slots }()
+			if err := s.answer(ctx, key, name, ext); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				log.Printf("spool of %s/%s: %v", key.Scope, key.Name, err)
+			}
+		})
+	}
+}
+
+// answer works through an os.Root, since the agent may swap any file for a link at any time.
+func (s *Server) answer(ctx context.Context, key team.Key, name, ext string) error {
+	dir, err := os.OpenRoot(s.Office.Home.Spool(key.Scope, key.Name))
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	if ext == asked {
+		if err := dir.Rename(name+asked, name+taken); err != nil {
+			return err
+		}
+	}
+	data, err := read(dir, name+taken)
+	if errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	alive, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() {
+		for wake.Pause(alive, takeTime) == nil {
+			_ = dir.Chtimes(name+taken, time.Now(), time.Now())
+		}
+	}()
+	var a answer
+	out, err := s.run(ctx, key, name, data)
+	if ctx.Err() != nil {
+		return nil
+	}
+	if err == nil {
+		a.Out, err = json.Marshal(out)
+	}
+	if err != nil {
+		f := fault.Of(err)
+		a = answer{Exit: f.Exit, Code: f.Code, Hint: f.Hint, Error: err.Error()}
+	}
+	return errors.Join(write(dir, name+answered, a), dir.Remove(name+taken))
+}
+
+func (s *Server) run(ctx context.Context, key team.Key, name string, data []byte) (any, error) {
+	var r request
+	if json.Unmarshal(data, &r) != nil {
+		return nil, errGarbled()
+	}
+	op := slices.IndexFunc(s.Ops, func(op Handler) bool { return op.name() == r.Op })
+	if op < 0 {
+		return nil, errGarbled()
+	}
+	a, err := team.Get(s.Office.DB, key.Scope, key.Name)
+	if err != nil || a == nil {
+		return nil, cmp.Or[error](err, fault.Refuse("the agent %s is no longer in the team", key.Name).Try("ask the user to start it again"))
+	}
+	// A subagent or a nested client shares the sandbox, and so the spool, but has a session of its own.
+	caller := delivery.Caller{Agent: a, Guest: a.Hooked && r.Session != "" && r.Session != a.Session.ID}
+	d, err := s.Office.Desk(caller, r.Scope, nil, "")
+	if err != nil {
+		return nil, err
+	}
+	d.Request = "spool " + name
+	return s.Ops[op].handle(ctx, d, r.In)
+}
+
+// read opens without blocking, in case the file has become a pipe, and reads only a regular one that is no link.
+func read(dir *os.Root, name string) ([]byte, error) {
+	f, err := dir.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	opened, err := f.Stat()
+	if listed, listErr := dir.Lstat(name); err != nil || listErr != nil || !opened.Mode().IsRegular() || !os.SameFile(opened, listed) {
+		return nil, errGarbled()
+	}
+	return io.ReadAll(io.LimitReader(f, maxRequest))
+}
+
+func write(dir *os.Root, name string, a answer) error {
+	tmp := "." + mail.NewID()
+	f, err := dir.OpenFile(tmp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	if err = errors.Join(json.NewEncoder(f).Encode(a), f.Close()); err == nil {
+		err = dir.Rename(tmp, name)
+	}
+	if err != nil {
+		_ = dir.Remove(tmp)
+	}
+	return err
+}
