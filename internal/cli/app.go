@@ -7,13 +7,17 @@ import (
 	"os"
 
 	"golang.org/x/term"
+
+	"handoff/internal/delivery"
 )
 
 // app is what commands share. It opens nothing until a command asks.
 type app struct {
 	in       *os.File
 	out, err *os.File
-	parsed   bool // the flags and arguments were accepted, so an error is no usage error
+	parsed   bool   // the flags and arguments were accepted, so an error is no usage error
+	scope    string // --scope
+	opened   *delivery.Desk
 }
 
 // print writes a line of data.

@@ -26,7 +26,11 @@ type group struct {
 
 func groups() []group {
 	return []group{
+		{"Team", []func(*app) []*cobra.Command{teamCommands, statusCommands}},
+		{"Mail", []func(*app) []*cobra.Command{mailCommands}},
+		{"Switches", []func(*app) []*cobra.Command{switchCommands}},
 		{"Briefs", []func(*app) []*cobra.Command{briefCommands, decisionCommands}},
+		{"Plumbing", []func(*app) []*cobra.Command{plumbingCommands}},
 	}
 }
 
@@ -40,6 +44,9 @@ func Main(args []string) int {
 	root := newRoot(a)
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
+	if a.opened != nil {
+		_ = a.opened.DB.Close() // every commit is on disk already
+	}
 	if err == nil {
 		return 0
 	}
@@ -61,10 +68,8 @@ func newRoot(a *app) *cobra.Command {
 			a.parsed = err == nil
 			return err
 		},
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			cmd.SetOut(a.err)
-			return errors.Join(cmd.Help(), fault.Silent(fault.Refused))
-		},
+		Args: cobra.ArbitraryArgs,
+		RunE: needsSubcommand,
 	}
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.Flags().BoolP("version", "V", false, "print the version")
@@ -81,6 +86,20 @@ func newRoot(a *app) *cobra.Command {
 		}
 	}
 	return root
+}
+
+// needsSubcommand is the RunE of a command that only holds others.
+func needsSubcommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		cmd.SetOut(cmd.ErrOrStderr())
+		return errors.Join(cmd.Help(), fault.Silent(fault.Refused))
+	}
+	refusal := fault.Refuse("unknown command %q", args[0]).Try("see them all with `%s --help`", cmd.CommandPath())
+	cmd.SuggestionsMinimumDistance = 2
+	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+		return refusal.Try("did you mean `%s %s`?", cmd.CommandPath(), near[0])
+	}
+	return refusal
 }
 
 // report prints a failure and picks the exit code.

@@ -3,6 +3,8 @@ package tmux
 import (
 	"context"
 	"errors"
+	"os"
+	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
@@ -132,14 +134,34 @@ func (s Server) KillSession(ctx context.Context, name string) error {
 }
 
 // Attach shows a session on this terminal. Inside tmux it switches to it; outside, this process becomes the tmux client.
-func (s Server) Attach(ctx context.Context, name string) error {
+// A note stays on the status line until a key is pressed.
+func (s Server) Attach(ctx context.Context, name, note string) error {
+	var then []Command
+	if note != "" {
+		then = append(then, Command{"display-message", "-d", "0", "--", Literal(strings.ReplaceAll(note, "%", "%%"))})
+	}
 	if here := Here(s.Env); here.ID != "" && (s.Socket == "" || s.Socket == here.Socket) {
-		_, err := s.Run(ctx, Command{"switch-client", "-t", "=" + name})
+		_, err := s.Run(ctx, append([]Command{{"switch-client", "-t", "=" + name}}, then...)...)
 		return err
 	}
 	path, err := s.Program()
 	if err != nil {
 		return err
 	}
-	return proc.Become(path, append([]string{"tmux"}, s.args([]Command{{"attach-session", "-t", "=" + name}})...), s.Env.Without("TMUX"))
+	return proc.Become(path, append([]string{"tmux"}, s.attachArgs(name, then...)...), s.Env.Without("TMUX"))
+}
+
+// Watch shows a session on this terminal, and returns when the person leaves it or it ends.
+func (s Server) Watch(name string) error {
+	path, err := s.Program()
+	if err != nil {
+		return err
+	}
+	cmd := exec.Command(path, s.attachArgs(name)...)
+	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = s.Env.Without("TMUX"), os.Stdin, os.Stdout, os.Stderr
+	return cmd.Run()
+}
+
+func (s Server) attachArgs(name string, then ...Command) []string {
+	return s.args(append([]Command{{"attach-session", "-t", "=" + name}}, then...))
 }

@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"handoff/internal/courier"
+	"handoff/internal/delivery"
+	"handoff/internal/fault"
+	"handoff/internal/home"
+	"handoff/internal/spool"
+)
+
+// scoped gives commands the flag --scope.
+func scoped(a *app, commands ...*cobra.Command) []*cobra.Command {
+	for _, cmd := range commands {
+		cmd.Flags().StringVar(&a.scope, "scope", "", "the team's `name` (default: yours, or this repository's)")
+	}
+	return commands
+}
+
+// teamHome returns the home for a command that needs agents, terminals or the courier.
+func teamHome() (home.Home, error) {
+	if runtime.GOOS == "windows" {
+		return home.Home{}, fault.Refuse("teams and mail do not run on native Windows").Try("run handoff and your agents inside WSL")
+	}
+	return home.Find()
+}
+
+// desk opens the store, finds out who is calling, and picks the scope as seen from dir.
+func (a *app) desk(dir string) (*delivery.Desk, error) {
+	if a.opened != nil {
+		return a.opened, nil
+	}
+	h, err := teamHome()
+	if err != nil {
+		return nil, err
+	}
+	o, err := delivery.Open(h)
+	if err != nil {
+		return nil, err
+	}
+	caller, err := o.Identify(os.Environ())
+	if err == nil {
+		a.opened, err = o.Desk(caller, a.scope, os.Environ(), dir)
+	}
+	return a.opened, err
+}
+
+// sandbox returns the spool through which this command must work, or "".
+func sandbox() string {
+	h, err := home.Find()
+	if err != nil {
+		return ""
+	}
+	return spool.Needed(h, os.Environ())
+}
+
+// call runs an op at our own desk or, from inside a sandbox, through the courier.
+func call[In, Out any](ctx context.Context, a *app, op spool.Op[In, Out], in In) (out Out, err error) {
+	if dir := sandbox(); dir != "" {
+		return op.Call(ctx, dir, a.scope, in)
+	}
+	first := a.opened == nil
+	d, err := a.desk(".")
+	if err != nil {
+		return out, err
+	}
+	if first {
+		a.ensureCourier(d.Home)
+	}
+	return op.Run(d, ctx, in)
+}
+
+func (a *app) ensureCourier(h home.Home) {
+	if err := courier.Ensure(h); err != nil {
+		a.remark("The courier did not start, so idle agents are not rung: %v", err)
+	}
+}
+
+// agree asks a person at a terminal a question whose default answer is no.
+func (a *app) agree(format string, args ...any) bool {
+	if !isTerminal(a.in) {
+		return false
+	}
+	fmt.Fprintf(a.err, format+" [y/N] ", args...)
+	answer, _ := bufio.NewReader(a.in).ReadString('\n')
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	return answer == "y" || answer == "yes"
+}

@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"handoff/internal/delivery"
+	"handoff/internal/mail"
+	"handoff/internal/plain"
+	"handoff/internal/spool"
+)
+
+const logLines = 50
+
+func logCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "log",
+		Short: "List the mail, oldest first",
+		Long:  "List the scope's mail, or with no scope all mail. With --follow and --json, each change is one object on a line.",
+		Example: `  handoff log --follow
+  handoff log --json`,
+		Args: cobra.NoArgs,
+	}
+	follow := cmd.Flags().BoolP("follow", "f", false, "go on to print each new message and change of state")
+	limit := cmd.Flags().IntP("last", "n", logLines, "only the last `N` messages; 0, the default with --json, is all")
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *limit <= 0 || *asJSON && !*follow && !cmd.Flags().Changed("last") {
+			*limit = -1
+		}
+		got, err := call(cmd.Context(), a, spool.Log, delivery.Log{Limit: *limit})
+		if err == nil && *asJSON && !*follow {
+			return a.printJSON(got.Messages)
+		}
+		if err == nil && len(got.Messages) == 0 && !*follow {
+			a.remark("No mail yet.")
+		}
+		for shown := map[string]bool{}; err == nil; {
+			for _, m := range got.Messages {
+				if !*asJSON {
+					a.printLogLine(m, got.Scope == "", shown[m.ID])
+					shown[m.ID] = true
+				} else if err := writeJSON(a.out, m, ""); err != nil {
+					return err
+				}
+			}
+			if !*follow {
+				return nil
+			}
+			if got, err = call(cmd.Context(), a, spool.Log, delivery.Log{Follow: true, Rev: got.Rev}); cmd.Context().Err() != nil {
+				return nil
+			}
+		}
+		return err
+	}
+	return cmd
+}
+
+// printLogLine prints a message with the start of its text or, if it was shown before, its new state alone.
+func (a *app) printLogLine(m *mail.Message, withScope, again bool) {
+	to, at := m.To, m.Created.Local()
+	if withScope {
+		to = m.Scope + "/" + to
+	}
+	if again {
+		a.print("%s  %s  %s", time.Now().Format(time.TimeOnly), m.ID, standing(m))
+		return
+	}
+	layout := time.TimeOnly
+	if at.Format(time.DateOnly) != time.Now().Format(time.DateOnly) {
+		layout = time.DateTime
+	}
+	a.print("%s  %s  %s → %s  %s, %s\n    %s", at.Format(layout), m.ID, m.From, to, m.Type, standing(m), plain.Line(m.Body, 100))
+}

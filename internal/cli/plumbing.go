@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"encoding/json"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"handoff/internal/client/standin"
+	"handoff/internal/config"
+	"handoff/internal/demo"
+	"handoff/internal/fault"
+	"handoff/internal/git"
+	"handoff/internal/plain"
+	"handoff/internal/project"
+)
+
+func plumbingCommands(a *app) []*cobra.Command {
+	return []*cobra.Command{trustCommand(a), demoCommand(a), courierCommand(a), hookCommand(), standInCommand()}
+}
+
+func trustCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "trust",
+		Short:   "Review this repository's settings, and let their commands run",
+		Long:    "Show the main worktree's .handoff/config.json and ask whether the commands in it may run. Any change to it asks again.",
+		Example: "  handoff trust",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			root := project.Root(".")
+			if w, ok := git.Find("."); ok {
+				root = w.Main()
+			}
+			settings, err := config.Load(root)
+			if err != nil {
+				return err
+			}
+			d, err := a.desk(".")
+			if err != nil {
+				return err
+			}
+			path, text := settings.RepoFile()
+			switch {
+			case text == "":
+				a.print("There is no %s, so there is nothing to trust.", path)
+				return nil
+			case settings.Trusted(d.Home):
+				a.print("%s is trusted already.", path)
+				return nil
+			case !d.Person() || !isTerminal(a.in):
+				return fault.Refuse("only a person at a terminal can trust %s", path).Try("run `handoff trust` in your own shell")
+			}
+			a.remark("%s:\n\n%s", path, plain.Text(text))
+			if !a.agree("The commands in it will run as you, outside any sandbox. Trust it?") {
+				return fault.Refuse("%s is not trusted", path)
+			}
+			if err := settings.Trust(d.Home); err != nil {
+				return err
+			}
+			a.print("Trusted, until it changes.")
+			return nil
+		},
+	}
+}
+
+func demoCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "demo",
+		Short:   "Watch two stand-in agents pass a task, with no account",
+		Example: "  handoff demo",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if _, err := teamHome(); err != nil {
+				return err
+			}
+			return demo.Run(cmd.Context(), a.out, isTerminal(a.in) && isTerminal(a.out))
+		},
+	}
+}
+
+// hookCommand is only help: main sends real calls on their way before the command tree is built.
+func hookCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "hook CLIENT [EVENT]",
+		Short:   "What a client's hooks run; reads the event on standard input",
+		Example: "  handoff hook claude",
+		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+}
+
+func standInCommand() *cobra.Command {
+	var o standin.Options
+	cmd := &cobra.Command{Use: standin.Name, Hidden: true, Args: cobra.NoArgs}
+	cmd.Flags().StringVar(&o.Dir, "dir", ".", "where its transcripts go")
+	cmd.Flags().StringVar(&o.Resume, "resume", "", "the session to go on with")
+	cmd.Flags().StringVar(&o.Prompt, "prompt", "", "its first prompt")
+	cmd.Flags().DurationVar(&o.Pace, "pace", 0, "a pause before each reply")
+	cmd.Flags().DurationVar(&o.DeafFor, "deaf-for", 0, "how long it drops Enter after a paste")
+	rules := cmd.Flags().String("rules", "", "a JSON file that scripts its model")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *rules != "" {
+			data, err := os.ReadFile(*rules)
+			if err == nil {
+				err = json.Unmarshal(data, &o.Rules)
+			}
+			if err != nil {
+				return fault.Refuse("--rules: %w", err)
+			}
+		}
+		return standin.Run(cmd.Context(), o)
+	}
+	return cmd
+}

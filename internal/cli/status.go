@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"handoff/internal/delivery"
+	"handoff/internal/files"
+	"handoff/internal/plain"
+	"handoff/internal/spool"
+)
+
+func statusCommands(a *app) []*cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "status",
+		Short:   "Show the agents, what waits for them, and the changes since init",
+		Example: "  handoff status --json",
+		Args:    cobra.NoArgs,
+	}
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	dir := cmd.Flags().StringP("dir", "d", ".", "a `directory` of the project")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		var report struct {
+			delivery.Status
+		}
+		report.Status = delivery.Status{Armed: true, Agents: []delivery.AgentStatus{}, Halts: map[string]string{}}
+		// Someone who uses only briefs gets no store and no courier from this.
+		if h, err := teamHome(); err == nil && (files.Exists(h.Store()) || sandbox() != "") {
+			if sandbox() == "" {
+				if _, err := a.desk(*dir); err != nil {
+					return err
+				}
+				a.ensureCourier(h)
+			}
+			if report.Status, err = call(cmd.Context(), a, spool.Status, struct{}{}); err != nil {
+				return err
+			}
+		}
+		if *asJSON {
+			return a.printJSON(report)
+		}
+		return a.printTeam(report.Status)
+	}
+	return scoped(a, cmd)
+}
+
+func (a *app) printTeam(s delivery.Status) error {
+	if !s.Armed {
+		a.print("handoff is off: mail is kept until `handoff on`.")
+	}
+	for _, scope := range slices.Sorted(maps.Keys(s.Halts)) {
+		a.print("Scope %s is HALTED until `handoff resume`: %s", scope, plain.Line(s.Halts[scope], 300))
+	}
+	if s.Unread > 0 {
+		a.print("Unread mail for user: %d (`handoff inbox`).", s.Unread)
+	}
+	if len(s.Agents) == 0 {
+		a.print("No agents in %s. Start some with `handoff start impl=claude audit=codex`.", cmp.Or(s.Scope, "any scope"))
+		return nil
+	}
+	if s.Scope != "" {
+		a.print("Scope %s; you are %s.", s.Scope, s.You)
+	}
+	table := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "AGENT\tCLIENT\tSTATE\tFOR\tPANE\tLANE\tUNREAD\tOWES")
+	var held []string
+	for _, agent := range s.Agents {
+		if s.Scope == "" {
+			agent.Name = agent.Scope + "/" + agent.Name
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%d\t%d\n", agent.Name, cmp.Or(plain.Line(agent.Client, 30), "-"), agent.State,
+			plain.Age(time.Since(agent.Since.Time)), cmp.Or(agent.Pane, "-"), agent.Lane, agent.Unread, agent.Owes)
+		if agent.Held != "" {
+			held = append(held, "Mail for "+agent.Name+" is held: "+plain.Text(agent.Held)+".")
+		}
+	}
+	err := table.Flush()
+	for _, line := range held {
+		a.print("%s", line)
+	}
+	return err
+}

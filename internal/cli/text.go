@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"io"
+	"os"
+	"strings"
+
+	"handoff/internal/delivery"
+	"handoff/internal/fault"
+	"handoff/internal/files"
+	"handoff/internal/mail"
+)
+
+// text returns what a command is to say: its words, the file, or standard input when there are none or they are "-".
+func (a *app) text(words []string, file string) (string, error) {
+	fromStdin := len(words) == 0 || len(words) == 1 && words[0] == "-"
+	switch {
+	case file != "" && len(words) > 0:
+		return "", fault.Refuse("there is both a text and --file").Try("give one of them")
+	case file != "" && file != "-":
+		if err := a.mayOpen(file); err != nil {
+			return "", err
+		}
+		f, err := os.Open(file)
+		if err != nil {
+			return "", fault.Refuse("cannot read --file: %w", err).Try("check the path")
+		}
+		defer f.Close()
+		return readBody(f)
+	case fromStdin:
+		if isTerminal(a.in) {
+			a.remark("Type the text, then Ctrl-D:")
+		}
+		return readBody(a.in)
+	}
+	return strings.Join(words, " "), nil
+}
+
+// readBody keeps line endings as they are, and reads no further than it takes to know that the text is too long.
+func readBody(r io.Reader) (string, error) {
+	data, err := io.ReadAll(io.LimitReader(r, 2*mail.MaxBody+4))
+	if err != nil {
+		return "", fault.Refuse("cannot read the text: %w", err).Try("give a readable file")
+	}
+	return string(files.Decode(data)), nil
+}
+
+// mayOpen keeps an agent, whose client runs our commands without asking, from reading outside its lane through us.
+func (a *app) mayOpen(path string) error {
+	if sandbox() != "" {
+		return nil // the sandbox decides
+	}
+	d, err := a.desk(".")
+	if err != nil {
+		return err
+	}
+	a.ensureCourier(d.Home)
+	if d.Agent != nil && !files.Within(delivery.LaneDir(d.Agent), path) {
+		return fault.Refuse("%s is outside your lane %s", path, delivery.LaneDir(d.Agent)).Try("give the text on standard input instead")
+	}
+	return nil
+}

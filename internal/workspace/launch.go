@@ -1,0 +1,154 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"handoff/internal/client"
+	"handoff/internal/client/clients"
+	"handoff/internal/config"
+	"handoff/internal/courier"
+	"handoff/internal/delivery"
+	"handoff/internal/fault"
+	"handoff/internal/files"
+	"handoff/internal/home"
+	"handoff/internal/mail"
+	"handoff/internal/proc"
+	"handoff/internal/spool"
+	"handoff/internal/store"
+	"handoff/internal/team"
+	"handoff/internal/terminal"
+	"handoff/internal/terminal/terminals"
+)
+
+// Launch is a client that is ready to be started as an agent.
+type Launch struct {
+	team.Key
+	Home    home.Home
+	Client  string
+	Session client.Session
+	Path    string
+	Argv    []string
+	Env     proc.Env
+	Notes   []string
+}
+
+// Check refuses a member that could not be started. It writes nothing.
+func Check(o *delivery.Office, settings *config.Config, scope string, m Member) (Launch, error) {
+	c, session, err := resolve(o.Home, settings, m)
+	if err != nil {
+		return Launch{}, err
+	}
+	if info, err := os.Stat(m.Dir); err != nil || !info.IsDir() {
+		return Launch{}, fault.Refuse("%s's directory %s does not exist", m.Name, m.Dir).Try("start it from another: `handoff start %s=%s`", m.Name, m.Client)
+	}
+	self, err := proc.Self()
+	if err != nil {
+		return Launch{}, err
+	}
+	env := fresh().With(o.Home.Env()...).With("HANDOFF_SCOPE="+scope, spool.Var+"="+o.Home.Spool(scope, m.Name), "PWD="+m.Dir)
+	if found, _ := env.Find("handoff"); found != self {
+		env = env.With("PATH=" + filepath.Dir(self) + string(filepath.ListSeparator) + env.Get("PATH"))
+	}
+	program := session.Program[0]
+	if filepath.Base(program) != program && !filepath.IsAbs(program) {
+		program = filepath.Join(m.Dir, program)
+	}
+	path, err := env.Find(program)
+	if err != nil {
+		return Launch{}, fault.Refuse("cannot start %s: the program %s is not on PATH, or not executable", m.Name, session.Program[0]).
+			Try("%s, or set agents.%s.command in ~/.handoffrc", cmp.Or(c.Traits().Install, "install it"), m.Client)
+	}
+	session.Env, session.Files = c.Traits().Kept(env), o.Home.AgentFiles(scope, m.Name)
+	return Launch{Key: team.Key{Scope: scope, Name: m.Name}, Home: o.Home, Client: c.Traits().Name, Session: session, Path: path, Env: env,
+		Argv: slices.Concat(session.Program, m.Args)}, nil
+}
+
+// Prepare is Check, and also writes what the client is given at launch. The user's own settings stay as they are.
+func Prepare(o *delivery.Office, settings *config.Config, scope string, m Member) (Launch, error) {
+	l, err := Check(o, settings, scope, m)
+	if err != nil {
+		return l, err
+	}
+	self, err := proc.Self()
+	if err = cmp.Or(err, os.MkdirAll(l.Session.Files, 0o700), os.MkdirAll(l.Env.Get(spool.Var), 0o700)); err != nil {
+		return l, err
+	}
+	command, err := clients.Named(l.Client).Launch(client.Launch{Session: l.Session, Agent: m.Name, Handoff: self,
+		Spool: l.Env.Get(spool.Var), Resume: m.Resume, Prompt: m.Prompt})
+	l.Argv, l.Env, l.Notes = slices.Concat(l.Session.Program, command.Args), l.Env.With(command.Env...), command.Notes
+	return l, err
+}
+
+// fresh is our environment without what ties it to the agent that may be calling.
+func fresh() proc.Env {
+	return proc.Env(os.Environ()).Without(append(clients.Nested(), spool.Var, "HANDOFF_SCOPE")...)
+}
+
+// Become enrols this process as the agent and turns it into the client, so the client's pid is known before its first hook.
+// It returns only on failure.
+func (l Launch) Become(ctx context.Context, o *delivery.Office, force bool) error {
+	me, _ := proc.Get(os.Getpid())
+	pane := provedPane(ctx, me)
+	err := o.DB.Write(func(tx store.Q) error {
+		if _, err := Vacant(tx, l.Scope, l.Name, force); err != nil {
+			return err
+		}
+		_, err := o.Enrol(tx, delivery.Enrolment{Key: l.Key, Client: l.Client, Session: l.Session, Process: me.ID, Launcher: me.ID, Pane: pane, State: team.Starting})
+		return err
+	})
+	if err = cmp.Or(err, os.Chdir(l.Session.Dir)); err != nil {
+		return err
+	}
+	if err := cmp.Or(courier.Ensure(o.Home), o.DB.Close()); err != nil {
+		return err
+	}
+	return fault.Refuse("cannot start %s: %w", l.Path, proc.Become(l.Path, l.Argv, l.Env)).Try("check that it runs by itself")
+}
+
+// Vacant refuses to take a live agent's name without force, and returns the name as it is stored.
+// A name that start has only reserved is vacant.
+func Vacant(q store.Q, scope, name string, force bool) (string, error) {
+	a, err := team.Get(q, scope, name)
+	if err != nil || a == nil {
+		return name, err
+	}
+	if force || !a.Alive() || a.Process.PID == 0 && a.State == team.Starting {
+		return a.Name, nil
+	}
+	return "", fault.Refuse("%s is a live agent in scope %s", a.Name, a.Scope).Try("choose another name, or add --force to take this one and its mail")
+}
+
+// provedPane returns the pane that the environment names if the process really runs in it, else none.
+func provedPane(ctx context.Context, p proc.Info) terminal.Pane {
+	pane := terminals.Here(os.Environ())
+	if term := terminals.Of(pane, os.Environ()); term != nil {
+		if view, err := term.Look(ctx, pane); err == nil && p.On(view.TTY) {
+			return pane
+		}
+	}
+	return terminal.Pane{}
+}
+
+// Ticket saves the launch for `handoff launch` to take up in a new pane. A terminal server's own environment may be
+// days old, and an argument list would show the user's keys to every process.
+func (l Launch) Ticket() (string, error) {
+	data, err := json.Marshal(l)
+	path := filepath.Join(l.Session.Files, "launch-"+mail.NewID()+".json")
+	return path, cmp.Or(err, files.Write(path, data, 0o600))
+}
+
+// TakeTicket reads and removes a ticket. The variables that describe the terminal are this pane's.
+func TakeTicket(path string) (l Launch, err error) {
+	data, err := os.ReadFile(path)
+	if err = cmp.Or(err, os.Remove(path), json.Unmarshal(data, &l)); err != nil {
+		return l, fault.Refuse("this launch is used up: %w", err).Try("run `handoff start` again")
+	}
+	ofTerminal := []string{"TERM", "COLORTERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE", "ITERM_SESSION_ID", "COLUMNS", "LINES"}
+	l.Env = l.Env.Without(ofTerminal...).With(proc.Env(os.Environ()).Only(ofTerminal...)...)
+	return l, nil
+}
