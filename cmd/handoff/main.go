@@ -3,15 +3,29 @@ package main
 
 import (
 	"os"
+	"path/filepath"
+	"slices"
 
 	"handoff/internal/cli"
+	"handoff/internal/compat"
 	"handoff/internal/hook"
+	"handoff/internal/statusline"
 )
 
-func main() {
-	// A hook runs after every tool call, so it does not pay for the command tree.
-	if len(os.Args) > 2 && os.Args[1] == "hook" && os.Args[2] != "--help" && os.Args[2] != "-h" {
-		os.Exit(hook.Main(os.Args[2:]))
+func main() { os.Exit(run(filepath.Base(os.Args[0]), os.Args[1:])) }
+
+func run(name string, args []string) int {
+	if exit, known := compat.Main(name, args); known {
+		return exit
 	}
-	os.Exit(cli.Main(os.Args[1:]))
+	// These two run many times a minute, so they do not pay for the command tree.
+	if len(args) > 0 && !slices.Contains(args, "--help") && !slices.Contains(args, "-h") {
+		switch {
+		case args[0] == "hook" && len(args) > 1:
+			return hook.Main(args[1:])
+		case args[0] == "statusline":
+			return statusline.Main(args[1:])
+		}
+	}
+	return cli.Main(args)
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -13,11 +14,11 @@ import (
 
 // courierJobs lists what the courier does beside ringing.
 func courierJobs() []courier.Job {
-	return []courier.Job{serveSpools}
+	return slices.Concat([]courier.Job{serveSpools}, reviewJobs(), sightJobs(), relayJobs())
 }
 
 func serveSpools(ctx context.Context, o *delivery.Office) {
-	(&spool.Server{Office: o, Ops: spool.MailOps()}).Serve(ctx)
+	(&spool.Server{Office: o, Ops: slices.Concat(spool.MailOps(), laneOps(), successionOps(), reviewOps())}).Serve(ctx)
 }
 
 func courierCommand(a *app) *cobra.Command {

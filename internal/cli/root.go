@@ -26,11 +26,15 @@ type group struct {
 
 func groups() []group {
 	return []group{
-		{"Team", []func(*app) []*cobra.Command{teamCommands, statusCommands}},
+		{"Team", []func(*app) []*cobra.Command{teamCommands, paneCommands, statusCommands, topCommands}},
 		{"Mail", []func(*app) []*cobra.Command{mailCommands}},
 		{"Switches", []func(*app) []*cobra.Command{switchCommands}},
+		{"Review loop", []func(*app) []*cobra.Command{reviewCommands}},
 		{"Briefs", []func(*app) []*cobra.Command{briefCommands, decisionCommands}},
-		{"Plumbing", []func(*app) []*cobra.Command{plumbingCommands}},
+		{"Succession", []func(*app) []*cobra.Command{successionCommands}},
+		{"Lanes", []func(*app) []*cobra.Command{laneCommands}},
+		{"Raw panes", []func(*app) []*cobra.Command{bridgeCommands}},
+		{"Plumbing", []func(*app) []*cobra.Command{installCommands, plumbingCommands, statusLineCommands, mcpCommands, relayCommands}},
 	}
 }
 

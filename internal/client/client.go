@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"handoff/internal/config"
+	"handoff/internal/home"
 	"handoff/internal/proc"
 	"handoff/internal/screen"
 )
@@ -73,7 +75,10 @@ type Session struct {
 // Launch is a session to be started.
 type Launch struct {
 	Session
+	Scope   string
 	Agent   string
+	Home    home.Home
+	Config  *config.Config
 	Handoff string // the stable path of this program
 	Spool   string
 	Resume  string // the id of a session to go on with

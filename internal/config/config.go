@@ -15,6 +15,11 @@ import (
 type Config struct {
 	Team
 	Briefs
+	Lanes
+	Review
+	Succession
+	Sight
+	Panes
 
 	// IntegrationBranch is where finished work lands; empty means origin/HEAD, main or master.
 	IntegrationBranch string `json:"integration_branch"`
@@ -23,7 +28,10 @@ type Config struct {
 }
 
 // Defaults returns the settings that hold with no file.
-func Defaults() *Config { return &Config{Team: defaultTeam(), Briefs: defaultBriefs()} }
+func Defaults() *Config {
+	return &Config{Team: defaultTeam(), Briefs: defaultBriefs(), Lanes: defaultLanes(), Review: defaultReview(),
+		Succession: defaultSuccession(), Sight: defaultSight(), Panes: defaultPanes()}
+}
 
 // Load reads the user's settings and, unless root is empty, those of the project at root.
 func Load(root string) (*Config, error) {

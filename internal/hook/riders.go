@@ -1,6 +1,12 @@
 package hook
 
-import "handoff/internal/delivery"
+import (
+	"slices"
+
+	"handoff/internal/delivery"
+)
 
 // riders lists what else an enrolled agent's hook does, in the order in which their words share its room.
-func riders() []delivery.Rider { return nil }
+func riders() []delivery.Rider {
+	return slices.Concat(reviewRiders(), successionRiders(), laneRiders(), trackingRiders())
+}

@@ -78,7 +78,7 @@ func Prepare(o *delivery.Office, settings *config.Config, scope string, m Member
 	if err = cmp.Or(err, os.MkdirAll(l.Session.Files, 0o700), os.MkdirAll(l.Env.Get(spool.Var), 0o700)); err != nil {
 		return l, err
 	}
-	command, err := clients.Named(l.Client).Launch(client.Launch{Session: l.Session, Agent: m.Name, Handoff: self,
+	command, err := clients.Named(l.Client).Launch(client.Launch{Session: l.Session, Scope: scope, Agent: m.Name, Home: o.Home, Config: settings, Handoff: self,
 		Spool: l.Env.Get(spool.Var), Resume: m.Resume, Prompt: m.Prompt})
 	l.Argv, l.Env, l.Notes = slices.Concat(l.Session.Program, command.Args), l.Env.With(command.Env...), command.Notes
 	return l, err

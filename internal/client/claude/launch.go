@@ -39,7 +39,11 @@ func (c Client) Launch(l client.Launch) (client.Command, error) {
 	if l.AcceptMail {
 		ours[inboundKey] = "accept"
 	}
-	data, err := json.MarshalIndent(join(settings, ours), "", "  ")
+	var all any = settings
+	for _, part := range []map[string]any{ours, roleSettings(l), successionSettings(l), statusLineSettings(l)} {
+		all = join(all, part)
+	}
+	data, err := json.MarshalIndent(all, "", "  ")
 	if err == nil {
 		err = files.Write(launchSettings(l.Session), data, 0o600)
 	}

@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -29,7 +30,9 @@ func (Client) Launch(l client.Launch) (client.Command, error) {
 	if !slices.Contains(slices.Concat(l.Program, l.Args), "--no-daemon") {
 		command.Args = append(command.Args, "--no-daemon")
 	}
-	command.Args = append(command.Args, "--add-dir", l.Spool)
+	if err := cmp.Or(sandbox(l, &command), giveSkills(l, &command)); err != nil {
+		return command, err
+	}
 	hook, err := json.Marshal(plain.Shell(l.Handoff, "hook", "codex")) // a JSON string is a TOML string
 	for _, event := range slices.Sorted(maps.Keys(kinds())) {
 		command.Args = append(command.Args, "-c", fmt.Sprintf(`hooks.%s=[{hooks=[{type="command",command=%s}]}]`, event, hook))

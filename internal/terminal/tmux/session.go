@@ -85,9 +85,6 @@ func (s Server) NewSession(ctx context.Context, session Session, first Spawn) (t
 		Command{"set-option", "-p", "-t", target, labelOption, first.Label})
 }
 
-// borderFormat shows each pane's label.
-const borderFormat = " #{?pane_active,#[bold],}#{" + labelOption + "}#[default] "
-
 // Split opens a pane beside another, without taking the focus, and tiles their window.
 func (s Server) Split(ctx context.Context, beside terminal.Pane, spawn Spawn) (terminal.Pane, error) {
 	p, err := s.spawn(ctx, spawn.command(Command{"split-window", "-d", "-f", "-P", "-F", paneFormat, "-t", beside.ID}),

@@ -1,0 +1,6 @@
+package config
+
+// Review holds the settings of the implement and audit loop.
+type Review struct{}
+
+func defaultReview() Review { return Review{} }

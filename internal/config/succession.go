@@ -1,0 +1,6 @@
+package config
+
+// Succession holds the settings of next.
+type Succession struct{}
+
+func defaultSuccession() Succession { return Succession{} }

@@ -1,0 +1,5 @@
+package hook
+
+import "handoff/internal/delivery"
+
+func reviewRiders() []delivery.Rider { return nil }

@@ -1,0 +1,5 @@
+package hook
+
+import "handoff/internal/delivery"
+
+func successionRiders() []delivery.Rider { return nil }

@@ -1,0 +1,4 @@
+package tmux
+
+// borderFormat shows each pane's label.
+const borderFormat = " #{?pane_active,#[bold],}#{" + labelOption + "}#[default] "
