@@ -1,0 +1,113 @@
+package brief
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"handoff/internal/fault"
+)
+
+const sentFile = "agent-state.json"
+
+// Delta says what a brief leaves out because its reader has it.
+type Delta struct {
+	Agent     string `json:"agent"`
+	Unchanged int    `json:"unchanged"`
+}
+
+// Reader is what one agent has been sent so far.
+type Reader struct {
+	LastHandoff string            `json:"lastHandoff"`
+	Decisions   []string          `json:"knownDecisions"`
+	Files       map[string]string `json:"knownFileHashes"`
+
+	agent   string
+	changed map[string]bool // the files that Has was asked about
+	skipped int
+}
+
+type sent struct {
+	Version string             `json:"version"`
+	Agents  map[string]*Reader `json:"agents"`
+}
+
+func (p *Project) readSent() (sent, error) {
+	s := sent{Version: "1.0"}
+	if err := ReadJSON(p.Path(sentFile), &s); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return s, fault.Refuse("%s: %w", p.Path(sentFile), err).Try("mend it, or delete it to send each agent everything again")
+	}
+	if s.Agents == nil {
+		s.Agents = map[string]*Reader{}
+	}
+	return s, nil
+}
+
+// Reader returns what the agent has been sent, which may be nothing.
+func (p *Project) Reader(agent string) (*Reader, error) {
+	const legal = "abcdefghijklmnopqrstuvwxyz0123456789_-"
+	if len(agent) > 64 || strings.Trim(strings.ToLower(agent), legal) != "" {
+		return nil, fault.Refuse("%q is not an agent's name", agent).Coded("E802").Try("use 1 to 64 letters, digits, _ or -")
+	}
+	s, err := p.readSent()
+	r := &Reader{agent: agent, changed: map[string]bool{}, Decisions: []string{}, Files: map[string]string{}}
+	if known := s.Agents[strings.ToLower(agent)]; known != nil {
+		r.LastHandoff, r.Decisions = known.LastHandoff, append(r.Decisions, known.Decisions...)
+		maps.Copy(r.Files, known.Files)
+	}
+	return r, err
+}
+
+// nameOnly marks a file that was sent without all its hunks.
+const nameOnly = " named"
+
+// Has returns the filter that drops what the reader has. Where hunks are wanted, a name alone is not enough.
+func (r *Reader) Has(hunks bool) func(File) bool {
+	return func(f File) bool {
+		r.changed[f.Path] = true
+		has := r.Files[f.Path] == f.Version() || !hunks && r.Files[f.Path] == f.Version()+nameOnly
+		if has {
+			r.skipped++
+		}
+		return has
+	}
+}
+
+// Address turns a brief whose files went through Has into a delta, from the reader's second brief on.
+func (r *Reader) Address(b *Brief) {
+	if r.LastHandoff != "" {
+		b.Delta = &Delta{r.agent, r.skipped}
+	}
+	b.Decisions = slices.DeleteFunc(b.Decisions, func(d Decision) bool { return slices.Contains(r.Decisions, d.ID) })
+	for _, path := range slices.Sorted(maps.Keys(r.Files)) {
+		if !r.changed[path] {
+			b.Span.Notes = append(b.Span.Notes, "The change to "+quoted(path)+" in an earlier brief is no longer there.")
+			delete(r.Files, path)
+		}
+	}
+}
+
+// Sent adds what a rendering showed to what the reader has.
+func (p *Project) Sent(r *Reader, shown Rendering) error {
+	for _, f := range shown.Files {
+		r.Files[f.Path] = f.Version() + either(len(f.Hunks) < f.HunkCount, nameOnly, "")
+	}
+	for _, d := range shown.Decisions {
+		r.Decisions = append(r.Decisions, d.ID)
+	}
+	r.LastHandoff = Stamp(time.Now())
+	lock, err := p.lock()
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	s, err := p.readSent()
+	if err != nil {
+		return err
+	}
+	s.Agents[strings.ToLower(r.agent)] = r
+	return WriteJSON(p.Path(sentFile), s)
+}

@@ -1,0 +1,151 @@
+package brief
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+
+	"handoff/internal/git"
+	"handoff/internal/redact"
+)
+
+const (
+	// longestLine is how many bytes of a line a brief shows.
+	longestLine = 1000
+	// hugeLine is the length above which a brief shows none of a line, and so need not search it for secrets.
+	hugeLine = 64 << 10
+)
+
+// side is a file before or after its change. The whole file is redacted, since a hunk alone
+// cannot tell that it lies in the middle of a key.
+type side struct {
+	lines []string
+	huge  map[int]int // the length of each line that is left out
+	uncut bool
+	ended bool // by a newline
+}
+
+func readSide(path string, data []byte, uncut bool) side {
+	s := side{huge: map[int]int{}, uncut: uncut, ended: bytes.HasSuffix(data, []byte("\n"))}
+	var text strings.Builder
+	text.Grow(min(len(data), hugeLine))
+	for line := range bytes.Lines(data) {
+		line = bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
+		if len(line) > hugeLine && !uncut {
+			// Its end may open a secret that goes on below.
+			s.huge[len(s.lines)], line = len(line), line[len(line)-longestLine:]
+		}
+		if !utf8.Valid(line) {
+			line, _ = charmap.Windows1252.NewDecoder().Bytes(line)
+		}
+		text.Write(line)
+		text.WriteByte('\n')
+		s.lines = append(s.lines, "")
+	}
+	copy(s.lines, strings.Split(redact.File(path, text.String()), "\n"))
+	return s
+}
+
+func (s side) write(out *strings.Builder, sign byte, from, to int) {
+	for i := from; i < to; i++ {
+		line := s.lines[i]
+		if size := s.huge[i]; size > 0 {
+			line = "[a line of " + count(size, "byte") + "]"
+		} else if len(line) > longestLine && !s.uncut {
+			start := prefix(line, longestLine)
+			line = start + " [and " + count(len(line)-len(start), "more byte") + "]"
+		}
+		out.WriteByte(sign)
+		out.WriteString(visible(line))
+		out.WriteByte('\n')
+		if i == len(s.lines)-1 && !s.ended {
+			out.WriteString("\\ No newline at end of file\n")
+		}
+	}
+}
+
+// group joins the edits whose context would touch.
+func group(edits []git.Edit, context int) (groups [][]git.Edit) {
+	start := 0
+	for i, e := range edits {
+		if i+1 == len(edits) || edits[i+1].Old-(e.Old+e.Removed) > 2*context {
+			groups, start = append(groups, edits[start:i+1]), i+1
+		}
+	}
+	return groups
+}
+
+// hunk writes one group of edits in the unified format.
+func hunk(edits []git.Edit, old, now side, context int) string {
+	first, last := edits[0], edits[len(edits)-1]
+	lead, trail := min(context, first.New), min(context, len(now.lines)-last.New-last.Added)
+	span := func(from, to int) string {
+		if from == to {
+			return fmt.Sprintf("%d,0", from)
+		}
+		return fmt.Sprintf("%d,%d", from+1, to-from)
+	}
+	var out strings.Builder
+	fmt.Fprintf(&out, "@@ -%s +%s @@\n", span(first.Old-lead, last.Old+last.Removed+trail), span(first.New-lead, last.New+last.Added+trail))
+	at := first.New - lead
+	for _, e := range edits {
+		now.write(&out, ' ', at, e.New)
+		old.write(&out, '-', e.Old, e.Old+e.Removed)
+		at = e.New + e.Added
+		now.write(&out, '+', e.New, at)
+	}
+	now.write(&out, ' ', at, at+trail)
+	return out.String()
+}
+
+// editedText returns the removed and added lines, for searching only.
+func editedText(edits []git.Edit, before, after []byte) string {
+	old, now := bytes.SplitAfter(before, []byte("\n")), bytes.SplitAfter(after, []byte("\n"))
+	var out strings.Builder
+	for _, e := range edits {
+		out.Write(bytes.Join(old[e.Old:e.Old+e.Removed], nil))
+		out.Write(bytes.Join(now[e.New:e.New+e.Added], nil))
+	}
+	return out.String()
+}
+
+func lineCount(data []byte) int {
+	n := bytes.Count(data, []byte("\n"))
+	if len(data) > 0 && data[len(data)-1] != '\n' {
+		n++
+	}
+	return n
+}
+
+// Patch returns the file's change as a unified diff, with its facts as comments.
+func (f File) Patch() string {
+	var out strings.Builder
+	if facts := f.facts(); len(facts) > 0 || len(f.Hunks) == 0 {
+		fmt.Fprintf(&out, "# %s: %s\n", f.Path, strings.Join(append([]string{f.Type}, facts...), "; "))
+	}
+	if len(f.Hunks) > 0 {
+		from, to := "a/"+name(f.pair.Old.Path), "b/"+f.Path
+		switch f.Type {
+		case Added:
+			from = "/dev/null"
+		case Deleted:
+			to = "/dev/null"
+		}
+		fmt.Fprintf(&out, "--- %s\n+++ %s\n%s", from, to, strings.Join(f.Hunks, ""))
+	}
+	return out.String()
+}
+
+// facts lists all that is known of the file beyond its type, lines and symbols.
+func (f File) facts() (facts []string) {
+	if f.Type == Renamed {
+		facts = append(facts, "renamed from "+code(f.OldPath))
+	}
+	if f.Binary {
+		facts = append(facts, "[binary file]")
+	}
+	return append(facts, f.Facts...)
+}

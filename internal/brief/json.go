@@ -1,0 +1,55 @@
+package brief
+
+// json writes the brief for programs. It has no hunks and no memory files.
+func (v *view) json() string {
+	type session struct {
+		ID         string `json:"id"`
+		CreatedAt  string `json:"created_at"`
+		WorkingDir string `json:"working_dir"`
+		Agent      string `json:"agent,omitempty"`
+	}
+	type compression struct {
+		Total       int `json:"total"`
+		Included    int `json:"included"`
+		Omitted     int `json:"omitted"`
+		TokensUsed  int `json:"tokens_used"`
+		TokenBudget int `json:"token_budget"`
+	}
+	doc := struct {
+		Version     string       `json:"handoff_version"`
+		Session     session      `json:"session"`
+		Message     *string      `json:"message"`
+		Git         *State       `json:"git"`
+		Since       string       `json:"since"`
+		Notes       []string     `json:"notes,omitempty"`
+		Delta       *Delta       `json:"delta,omitempty"`
+		Changes     []File       `json:"changes"`
+		Folded      []fold       `json:"folded,omitempty"`
+		Compression *compression `json:"compression"`
+		Decisions   []any        `json:"decisions"`
+		LeftOut     omissions    `json:"left_out,omitzero"`
+		GeneratedAt string       `json:"generated_at"`
+	}{
+		Version: Version, Session: session{v.Session.ID, v.Session.CreatedAt, v.Session.WorkingDir, v.Session.Agent},
+		Since: v.Span.Since, Notes: v.Span.Notes[:v.notes], Delta: v.Delta, Changes: v.namedFiles(), Folded: v.folds(),
+		Decisions: []any{}, LeftOut: v.omissions(), GeneratedAt: Stamp(v.Time),
+	}
+	if message := v.summary(); message != "" {
+		doc.Message = &message
+	}
+	if v.Git != nil {
+		state := *v.Git
+		state.Conflicts, state.Commits = state.Conflicts[:v.conflicts], state.Commits[:v.commits]
+		doc.Git = &state
+	}
+	for i, f := range doc.Changes {
+		doc.Changes[i].Symbols = f.Symbols[:min(len(f.Symbols), v.symbols)]
+	}
+	if v.Budget > 0 {
+		doc.Compression = &compression{len(v.Files), v.named, len(v.Files) - v.named, v.used, v.Budget}
+	}
+	for _, d := range picked(v.Decisions, v.decisions) {
+		doc.Decisions = append(doc.Decisions, d.JSON)
+	}
+	return encodeJSON(doc)
+}

@@ -1,0 +1,92 @@
+// Package brief finds what changed in a project and renders it for the next reader,
+// cleared of secrets and within a token budget.
+package brief
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+
+	"handoff/internal/config"
+	"handoff/internal/git"
+	"handoff/internal/project"
+)
+
+// Project is a folder whose trees can be compared. It writes nothing under .git.
+type Project struct {
+	Root   string
+	Config *config.Config
+	// Progress, if set, hears of each step of long work. total is 0 where it is not known.
+	Progress func(step string, done, total int)
+
+	git *git.Private
+}
+
+// Open opens the project at root, with or without git. Close it after use.
+func Open(ctx context.Context, root string) (*Project, error) {
+	p := &Project{Root: root}
+	var err error
+	if p.Config, err = config.Load(root); err != nil {
+		return nil, err
+	}
+	if err := config.RefuseLinks(p.Path("objects"), p.Path("index"), p.Path(sessionFile), p.Path(sentFile), p.Path("snapshots")); err != nil {
+		return nil, err
+	}
+	p.git, err = git.OpenPrivate(ctx, root, p.Path())
+	return p, err
+}
+
+// Close forgets the snapshots that were not kept.
+func (p *Project) Close() { p.git.Close() }
+
+// Path returns a path under the project's .handoff/.
+func (p *Project) Path(parts ...string) string {
+	return filepath.Join(p.Root, project.Folder, filepath.Join(parts...))
+}
+
+// Snapshot is the working tree at one moment.
+type Snapshot struct {
+	Tree string
+	// Notes says what the tree could not hold.
+	Notes []string
+}
+
+// Snapshot records the working tree. Its tree can be read until Close.
+func (p *Project) Snapshot(ctx context.Context) (Snapshot, error) {
+	p.step("Scanning files", 0, 0)
+	ours := []string{"node_modules/", ".handoff/", "*.handoff-tmp", "/HANDOFF.md", "/HANDOFF.json"}
+	tree, problems, err := p.git.Snapshot(ctx, slices.Concat(ours, p.Config.ExcludePatterns))
+	if err != nil {
+		return Snapshot{}, err
+	}
+	s := Snapshot{Tree: tree}
+	for _, problem := range problems {
+		s.Notes = append(s.Notes, "Git could not read a file, so its changes are missing: "+quoted(problem))
+	}
+	unsettled, err := p.git.Unsettled(ctx)
+	for _, path := range unsettled {
+		s.Notes = append(s.Notes, "Submodule "+quoted(path)+" has uncommitted changes, which are not shown.")
+	}
+	return s, err
+}
+
+// Keep is Snapshot for a tree that later runs can read too. No passing snapshot may come before it.
+func (p *Project) Keep(ctx context.Context) (Snapshot, error) {
+	if err := project.Prepare(p.Root); err != nil {
+		return Snapshot{}, err
+	}
+	if err := p.git.Keep(); err != nil {
+		return Snapshot{}, project.Unwritable(err)
+	}
+	s, err := p.Snapshot(ctx)
+	if err == nil {
+		err = p.git.KeepIndex()
+	}
+	return s, err
+}
+
+func (p *Project) step(name string, done, total int) {
+	if p.Progress != nil {
+		p.Progress(name, done, total)
+	}
+}

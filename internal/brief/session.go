@@ -1,0 +1,186 @@
+package brief
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"handoff/internal/config"
+	"handoff/internal/fault"
+	"handoff/internal/files"
+	"handoff/internal/project"
+)
+
+const sessionFile = "session.json"
+
+// Session is what init recorded.
+type Session struct {
+	ID         string `json:"session_id"`
+	CreatedAt  string `json:"created_at"`
+	WorkingDir string `json:"working_dir"`
+	Agent      string `json:"agent_name,omitempty"`
+	LastExport string `json:"last_export,omitempty"`
+	// LastMessage lets watch repeat the summary that it would otherwise wipe out.
+	LastMessage string `json:"last_message,omitempty"`
+	Tree        string `json:"baseline_tree,omitempty"`
+	Commit      string `json:"baseline_commit,omitempty"`
+
+	// A session of the Node tool has these and snapshots/ in place of a tree.
+	FileHashes map[string]string `json:"file_hashes,omitempty"`
+	Excluded   []string          `json:"excluded_patterns,omitempty"`
+}
+
+// Stamp writes a time as every file of ours does.
+func Stamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
+
+// Since says how long before now a stamp was: 42s, 7m or 2h 30m.
+func Since(stamp string, now time.Time) string {
+	then, _ := time.Parse(time.RFC3339, stamp)
+	switch s := max(0, int(now.Sub(then).Seconds())); {
+	case s < 60:
+		return fmt.Sprintf("%ds", s)
+	case s < 3600:
+		return fmt.Sprintf("%dm", s/60)
+	default:
+		return fmt.Sprintf("%dh %dm", s/3600, s/60%60)
+	}
+}
+
+// NewSession returns a session that starts now and has no baseline yet.
+func (p *Project) NewSession() *Session {
+	return &Session{ID: uuid.NewString(), CreatedAt: Stamp(time.Now()), WorkingDir: filepath.ToSlash(p.Root)}
+}
+
+// HasSession reports whether init has been run in the project at root.
+func HasSession(root string) bool {
+	return files.Exists(filepath.Join(root, project.Folder, sessionFile))
+}
+
+// Session returns nil if init has not been run.
+func (p *Project) Session() (*Session, error) {
+	s, path := &Session{}, p.Path(sessionFile)
+	err := ReadJSON(path, s)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err == nil {
+		err = s.check()
+	}
+	if err != nil {
+		return nil, fault.Refuse("%s: %w", path, err).Coded("E202").Try("mend it, or run `handoff init --force` to start from the files as they are now")
+	}
+	return s, nil
+}
+
+func (s *Session) check() error {
+	_, err := time.Parse(time.RFC3339, s.CreatedAt)
+	switch {
+	case s.ID == "":
+		return errors.New("session_id is missing")
+	case err != nil:
+		return errors.New("created_at is not a time stamp")
+	case s.Tree == "" && s.FileHashes == nil, strings.Trim(s.Tree+s.Commit, "0123456789abcdef") != "":
+		return errors.New("the baseline is missing or is not a git id")
+	}
+	return nil
+}
+
+// Init starts a session at the files as they are now, and returns how many there are.
+// It replaces an earlier baseline and nothing else.
+func (p *Project) Init(ctx context.Context, force bool) (s *Session, tracked int, notes []string, err error) {
+	lock, err := p.lock()
+	if err != nil {
+		return nil, 0, nil, err
+	}
+	defer lock.Close()
+	if !force && HasSession(p.Root) {
+		return nil, 0, nil, fault.Refuse("a session already exists in %s", p.Root).Coded("E103").
+			Try("run `handoff init --force` to start again; decisions and settings stay")
+	}
+	s = p.NewSession()
+	if s.Commit, err = p.head(ctx); err != nil {
+		return nil, 0, nil, err
+	}
+	snapshot, err := p.Keep(ctx)
+	if err != nil {
+		return nil, 0, nil, err
+	}
+	s.Tree = snapshot.Tree
+	if tracked, err = p.git.Count(ctx); err != nil {
+		return nil, 0, nil, err
+	}
+	if err := WriteJSON(p.Path(sessionFile), s); err != nil {
+		return nil, 0, nil, err
+	}
+	return s, tracked, snapshot.Notes, errors.Join(os.RemoveAll(p.Path("snapshots")), os.RemoveAll(p.Path(sentFile)))
+}
+
+// Exported notes an export in the session, if there is one, and keeps the keys that we do not know.
+func (p *Project) Exported(b *Brief) error {
+	if !HasSession(p.Root) {
+		return nil
+	}
+	lock, err := p.lock()
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	keys := map[string]any{}
+	if err := ReadJSON(p.Path(sessionFile), &keys); err != nil {
+		return err
+	}
+	keys["last_export"], keys["last_message"] = Stamp(b.Time), b.Message
+	return WriteJSON(p.Path(sessionFile), keys)
+}
+
+func (p *Project) lock() (*os.File, error) {
+	if err := project.Prepare(p.Root); err != nil {
+		return nil, err
+	}
+	lock, err := files.Lock(p.Path("session.lock"))
+	return lock, project.Unwritable(err)
+}
+
+// WriteJSON replaces a state file under .handoff/.
+func WriteJSON(path string, value any) error {
+	if err := config.RefuseLinks(path); err != nil {
+		return err
+	}
+	return project.Unwritable(files.Write(path, []byte(encodeJSON(value)), 0o644))
+}
+
+// ReadJSON reads a state file as people save it, and names the line of a fault.
+func ReadJSON(path string, into any) error {
+	text, err := files.ReadText(path)
+	if err != nil {
+		return err
+	}
+	err = json.Unmarshal([]byte(text), into)
+	var offset int64
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		offset = syntax.Offset
+	} else if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		offset, err = wrong.Offset, fmt.Errorf("a JSON %s does not belong here", wrong.Value)
+	} else {
+		return err
+	}
+	return fmt.Errorf("line %d: %w", 1+strings.Count(text[:min(int(offset), len(text))], "\n"), err)
+}
+
+func encodeJSON(value any) string {
+	var out bytes.Buffer
+	enc := json.NewEncoder(&out)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", "  ")
+	_ = enc.Encode(value) // our own types, and what JSON was decoded into, always encode
+	return out.String()
+}

@@ -1,0 +1,139 @@
+package brief
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"handoff/internal/files"
+	"handoff/internal/plain"
+	"handoff/internal/redact"
+)
+
+// Clean readies other people's prose for a brief: no secrets, no escape codes, none of our markers.
+func Clean(text string) string {
+	text = redact.Text(plain.Text(files.Text([]byte(text))))
+	return strings.TrimSpace(strings.ReplaceAll(text, markerStart, "&lt;"+markerStart[1:]))
+}
+
+// name returns a path or other name on one line, in Go's quotes if it has characters that do not print.
+func name(s string) string {
+	s = redact.Text(s)
+	if !utf8.ValidString(s) || strings.ContainsFunc(s, hidden) || strings.ContainsAny(s, "\t\u2028\u2029") {
+		return strconv.Quote(s)
+	}
+	return s
+}
+
+func hidden(r rune) bool {
+	return r != '\t' && (unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r))
+}
+
+// visible spells out the characters of a line that would act on a terminal.
+func visible(line string) string {
+	if !strings.ContainsFunc(line, hidden) {
+		return line
+	}
+	var out strings.Builder
+	for _, r := range line {
+		if hidden(r) {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+func quoted(s string) string { return code(name(s)) }
+
+// code returns one line as a Markdown code span, whatever backticks it holds.
+func code(s string) string {
+	ticks := backticks(s, 1)
+	if strings.Trim(s, "` ") != s {
+		s = " " + s + " "
+	}
+	return ticks + s + ticks
+}
+
+// fenced returns text as a code block that nothing in it can close.
+func fenced(language, text string) string {
+	fence := backticks(text, 3)
+	return fence + language + "\n" + strings.TrimSuffix(text, "\n") + "\n" + fence + "\n"
+}
+
+// backticks returns a run longer than any in s.
+func backticks(s string, least int) string {
+	run := 0
+	for i := range len(s) {
+		if run++; s[i] != '`' {
+			run = 0
+		}
+		least = max(least, run+1)
+	}
+	return strings.Repeat("`", least)
+}
+
+// fence follows the code blocks of a Markdown text. It holds the mark that opened the current one.
+type fence string
+
+func (f *fence) read(line string) {
+	text := strings.TrimLeft(line, " ")
+	if len(line)-len(text) > 3 || !strings.HasPrefix(text, "```") && !strings.HasPrefix(text, "~~~") {
+		return
+	}
+	rest := strings.TrimLeft(text, text[:1])
+	mark := text[:len(text)-len(rest)]
+	if *f == "" && (mark[0] == '~' || !strings.Contains(rest, "`")) {
+		*f = fence(mark)
+	} else if strings.HasPrefix(mark, string(*f)) && strings.TrimSpace(rest) == "" {
+		*f = ""
+	}
+}
+
+// closed ends a code block that text leaves open, which would swallow what follows.
+func closed(text string) string {
+	var open fence
+	for line := range strings.Lines(text) {
+		open.read(line)
+	}
+	if open != "" {
+		return text + "\n" + string(open)
+	}
+	return text
+}
+
+// prefix returns at most n bytes of s, and whole characters only.
+func prefix(s string, n int) string {
+	for n < len(s) && n > 0 && !utf8.RuneStart(s[n]) {
+		n--
+	}
+	return s[:min(n, len(s))]
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return Thousands(n) + " " + noun
+}
+
+// Thousands writes a count with commas.
+func Thousands(n int) string {
+	if n < 1000 {
+		return strconv.Itoa(n)
+	}
+	return fmt.Sprintf("%s,%03d", Thousands(n/1000), n%1000)
+}
+
+func either(first bool, a, b string) string {
+	if first {
+		return a
+	}
+	return b
+}
+
+// CleanLine is Clean for a title or an error, which must stay on one line.
+func CleanLine(text string) string { return plain.Line(Clean(text), 300) }

@@ -1,0 +1,171 @@
+package brief
+
+import (
+	_ "embed"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Schema is the JSON Schema of HANDOFF.md's frontmatter.
+//
+//go:embed schema.json
+var Schema string
+
+// Finding is one thing that is wrong with a brief.
+type Finding struct {
+	Field string `json:"field"`
+	Line  int    `json:"line"`
+	Text  string `json:"message"`
+}
+
+// Report is what Validate found.
+type Report struct {
+	Errors   []Finding `json:"errors"`
+	Warnings []Finding `json:"warnings"`
+}
+
+const staleAfter = 48 * time.Hour
+
+// Validate checks the frontmatter of a HANDOFF.md, which files.Text has decoded.
+func Validate(text string, now time.Time) Report {
+	r := Report{Errors: []Finding{}, Warnings: []Finding{}}
+	top := r.frontmatter(text)
+	if top == nil {
+		return r
+	}
+	if n := r.required(top, "handoff_version"); n != nil && !regexp.MustCompile(`^\d+\.\d+(\.\d+)?$`).MatchString(n.Value) {
+		r.fail("handoff_version", n.Line, "must be a version such as 2.0")
+	}
+	r.required(top, "session_id")
+	r.required(top, "working_dir")
+	if n := r.required(top, "created_at"); n != nil {
+		if created, ok := parseTime(n.Value); !ok {
+			r.fail("created_at", n.Line, "must be a time such as 2026-01-02T03:04:05Z")
+		} else if now.Sub(created) > staleAfter {
+			r.warn("created_at", n.Line, "the session began over 48 hours ago")
+		}
+	}
+	if changes := child(top, "changes"); changes == nil || changes.Kind != yaml.MappingNode {
+		r.fail("changes", top.Line, "must hold modified, added and deleted")
+	} else {
+		counts := []int{r.number(changes, "changes.modified"), r.number(changes, "changes.added"), r.number(changes, "changes.deleted")}
+		if slices.Equal(counts, []int{0, 0, 0}) {
+			r.warn("changes", changes.Line, "no file has changed")
+		}
+	}
+	if c := child(top, "compression"); c != nil && child(c, "token_budget") != nil {
+		budget := r.number(c, "compression.token_budget")
+		if budget == 0 {
+			r.fail("compression.token_budget", child(c, "token_budget").Line, "must be above 0")
+		} else if used := child(c, "tokens_used"); budget > 0 && used != nil && r.number(c, "compression.tokens_used") > budget {
+			r.warn("compression.tokens_used", used.Line, "is above the budget")
+		}
+	}
+	return r
+}
+
+func (r *Report) fail(field string, line int, text string) {
+	r.Errors = append(r.Errors, Finding{field, line, text})
+}
+
+func (r *Report) warn(field string, line int, text string) {
+	r.Warnings = append(r.Warnings, Finding{field, line, text})
+}
+
+func (r *Report) frontmatter(text string) *yaml.Node {
+	lines := strings.Split(text, "\n")
+	isRule := func(line string) bool { return strings.TrimRight(line, " \t") == "---" }
+	start := slices.IndexFunc(lines, func(line string) bool { return strings.TrimSpace(line) != "" })
+	if start < 0 || !isRule(lines[start]) {
+		r.fail("frontmatter", 1, "the file must begin with ---")
+		return nil
+	}
+	length := slices.IndexFunc(lines[start+1:], isRule)
+	if length < 0 {
+		r.fail("frontmatter", start+1, "no second --- closes it")
+		return nil
+	}
+	// Blank lines in place of what precedes keep YAML's line numbers those of the file.
+	var doc yaml.Node
+	if err := yaml.Unmarshal([]byte(strings.Repeat("\n", start+1)+strings.Join(lines[start+1:start+1+length], "\n")), &doc); err != nil {
+		line, cause := start+1, strings.TrimPrefix(err.Error(), "yaml: ")
+		if _, err := fmt.Sscanf(cause, "line %d:", &line); err == nil {
+			_, cause, _ = strings.Cut(cause, ": ")
+		}
+		r.fail("frontmatter", line, cause)
+		return nil
+	}
+	if len(doc.Content) == 0 || doc.Content[0].Kind != yaml.MappingNode {
+		r.fail("frontmatter", start+1, "holds no fields")
+		return nil
+	}
+	return doc.Content[0]
+}
+
+func child(parent *yaml.Node, key string) *yaml.Node {
+	for i := 0; parent.Kind == yaml.MappingNode && i+1 < len(parent.Content); i += 2 {
+		if parent.Content[i].Value == key {
+			return parent.Content[i+1]
+		}
+	}
+	return nil
+}
+
+func (r *Report) required(parent *yaml.Node, field string) *yaml.Node {
+	n := child(parent, field)
+	switch {
+	case n == nil:
+		r.fail(field, parent.Line, "is missing")
+	case strings.TrimSpace(n.Value) == "" || n.Tag == "!!null":
+		r.fail(field, n.Line, "is empty")
+	default:
+		return n
+	}
+	return nil
+}
+
+// number returns -1 after reporting anything but a count.
+func (r *Report) number(parent *yaml.Node, field string) (value int) {
+	_, key, _ := strings.Cut(field, ".")
+	n := child(parent, key)
+	switch {
+	case n == nil:
+		r.fail(field, parent.Line, "is missing")
+	case n.Tag != "!!int" || n.Decode(&value) != nil || value < 0:
+		r.fail(field, n.Line, "must be a whole number, 0 or more, without quotes")
+	default:
+		return value
+	}
+	return -1
+}
+
+func parseTime(text string) (time.Time, bool) {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
+		if t, err := time.Parse(layout, text); err == nil {
+			return t, true
+		}
+	}
+	return time.Time{}, false
+}
+
+// Recorded returns the branch and commit that a HANDOFF.md was written at. Either may be empty.
+func Recorded(text string) (branch, commit string) {
+	_, info, _ := strings.Cut(text, "\n## Session Info\n")
+	info, _, _ = strings.Cut(info, "\n#")
+	for line := range strings.Lines(info) {
+		if value, ok := strings.CutPrefix(line, branchLabel+"`"); ok {
+			branch = strings.Trim(value, "` \n")
+		} else if value, ok := strings.CutPrefix(line, commitLabel+"`"); ok {
+			commit = strings.Trim(value, "` \n")
+		}
+	}
+	if strings.Trim(commit, "0123456789abcdef") != "" {
+		commit = ""
+	}
+	return branch, commit
+}

@@ -1,0 +1,99 @@
+package export
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"handoff/internal/brief"
+	"handoff/internal/config"
+	"handoff/internal/fault"
+	"handoff/internal/files"
+	"handoff/internal/project"
+)
+
+// Stdout is the Output that leaves it to the caller to print the text.
+const Stdout = "-"
+
+func write(p *brief.Project, path string, format brief.Format, res *Result) (err error) {
+	switch path {
+	case Stdout, "/dev/stdout":
+		res.Path = Stdout
+		return nil
+	case "":
+		name, _ := format.File()
+		// A clone could aim the link at any file of the user's.
+		if path = filepath.Join(p.Root, name); !files.Within(p.Root, path) || files.Within(filepath.Join(p.Root, ".git"), path) {
+			return fault.Refuse("%s is a link that leaves the project", path).Coded("E203").Try("name the file with --output")
+		}
+	}
+	if res.Path, err = filepath.Abs(path); err == nil {
+		err = replace(p, format, res)
+	}
+	if _, refusal := errors.AsType[*fault.Error](err); err != nil && !refusal {
+		return fault.Refuse("cannot write %s: %w", res.Path, err).Coded("E203").Try("name another file with --output, or print the brief with `-o -`")
+	}
+	return err
+}
+
+func replace(p *brief.Project, format brief.Format, res *Result) error {
+	data := []byte(res.Text)
+	if special(res.Path) {
+		return Put(res.Path, data)
+	}
+	old, err := os.ReadFile(res.Path)
+	switch {
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return err
+	case format.Section():
+		if data, err = brief.Splice(old, res.Text); err != nil {
+			return fault.Refuse("%s: %w", res.Path, err).Coded("E203").Try("mend that and export again; the file is as it was")
+		}
+	case len(bytes.TrimSpace(old)) > 0 && !brief.IsBrief(old):
+		saved := p.Path(fmt.Sprintf("replaced-%.4x-%s", sha256.Sum256(old), filepath.Base(res.Path)))
+		if err := project.Prepare(p.Root); err != nil {
+			return err
+		}
+		if err := files.Write(saved, old, 0o600); err != nil {
+			return err
+		}
+		res.Remarks = append(res.Remarks, fmt.Sprintf("%s was not a brief. Its text is kept in %s.", res.Path, saved))
+	}
+	return Put(res.Path, data)
+}
+
+// Put writes a file that the user named, atomically and with its folders. A pipe or a device stays one.
+func Put(path string, data []byte) error {
+	if special(path) {
+		return os.WriteFile(path, data, 0o600)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+		return err
+	}
+	return files.Write(path, data, 0o644)
+}
+
+func special(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.Mode().IsRegular()
+}
+
+// publish copies the brief to the file mailbox, if the project has one, for `bridge context`.
+func publish(p *brief.Project, b *brief.Brief, text string) error {
+	if !files.Exists(p.Path("ipc")) {
+		return nil
+	}
+	dir := p.Path("ipc", "context")
+	copied := filepath.Join(dir, "HANDOFF.md")
+	if err := config.RefuseLinks(p.Path("ipc"), dir, copied); err != nil {
+		return err
+	}
+	return errors.Join(Put(copied, []byte(text)), brief.WriteJSON(filepath.Join(dir, "meta.json"), map[string]any{
+		"version": "3.0", "session_id": b.Session.ID, "last_updated": brief.Stamp(b.Time), "last_updated_by": "handoff",
+		"content_hash": fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))), "agents_notified": []string{},
+	}))
+}

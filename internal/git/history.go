@@ -1,0 +1,109 @@
+package git
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"handoff/internal/fault"
+	"handoff/internal/files"
+)
+
+// Resolve returns the id that rev names, or "" if it names nothing.
+func (r Repo) Resolve(ctx context.Context, rev string) (string, error) {
+	id, err := r.Run(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev)
+	if ExitCode(err) == 1 {
+		return "", nil
+	}
+	return id, err
+}
+
+// MergeBase returns the newest commit that a and b share, or "" if they share none.
+func (r Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
+	id, err := r.Run(ctx, "merge-base", "--end-of-options", a, b)
+	if ExitCode(err) == 1 {
+		return "", nil
+	}
+	return id, err
+}
+
+// Integration returns the branch where finished work lands: the configured one, else origin/HEAD,
+// main or master. It returns "" if none is configured and none of those exists.
+func (r Repo) Integration(ctx context.Context, configured string) (string, error) {
+	names := []string{"origin/HEAD", "main", "master"}
+	if configured != "" {
+		names = []string{configured, "origin/" + configured}
+	}
+	for _, name := range names {
+		if id, err := r.Resolve(ctx, name+"^{commit}"); id != "" || err != nil {
+			return name, err
+		}
+	}
+	if configured != "" {
+		return "", fault.Refuse("the integration branch %q does not exist", configured).
+			Try("fetch it, or correct integration_branch in .handoff/config.json")
+	}
+	return "", nil
+}
+
+// Commit is a commit's id and its whole message.
+type Commit struct{ ID, Message string }
+
+// Commits returns the newest commits that head has and base, which may be empty, lacks, and how many there are.
+func (r Repo) Commits(ctx context.Context, base, head string, limit int) (commits []Commit, total int, err error) {
+	if base == head {
+		return nil, 0, nil
+	}
+	span := head
+	if base != "" {
+		span = base + ".." + head
+	}
+	out, err := r.Run(ctx, "log", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H %B", "-n", strconv.Itoa(limit), span, "--")
+	for _, row := range fieldsZ(out) {
+		id, message, _ := strings.Cut(row, " ")
+		commits = append(commits, Commit{id, strings.TrimSpace(message)})
+	}
+	if err != nil || len(commits) < limit {
+		return commits, len(commits), err
+	}
+	if out, err = r.Run(ctx, "rev-list", "--count", span, "--"); err == nil {
+		total, err = strconv.Atoi(out)
+	}
+	return commits, total, err
+}
+
+// Whole reports whether a tree and everything in it can still be read.
+func (r Repo) Whole(ctx context.Context, tree string) bool {
+	_, err := r.Run(ctx, "rev-list", "--objects", "--quiet", tree, "--")
+	return err == nil
+}
+
+// Unfinished names the operation that git is in the middle of, if any, and the branch that a rebase will move.
+func (w Worktree) Unfinished() (operation, branch string) {
+	for _, mark := range [][2]string{
+		{"rebase-apply/applying", "am"}, {"rebase-merge", "rebase"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"},
+		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"BISECT_LOG", "bisect"},
+	} {
+		if path := filepath.Join(w.GitDir, mark[0]); files.Exists(path) {
+			name, _ := os.ReadFile(filepath.Join(path, "head-name"))
+			if branch, ok := strings.CutPrefix(strings.TrimSpace(string(name)), "refs/heads/"); ok {
+				return mark[1], branch
+			}
+			return mark[1], ""
+		}
+	}
+	return "", ""
+}
+
+// Conflicts lists the paths that are still unmerged.
+func (r Repo) Conflicts(ctx context.Context) (paths []string, err error) {
+	out, err := r.Run(ctx, "ls-files", "--unmerged", "-z")
+	for _, row := range fieldsZ(out) {
+		if _, path, _ := strings.Cut(row, "\t"); len(paths) == 0 || paths[len(paths)-1] != path {
+			paths = append(paths, path)
+		}
+	}
+	return paths, err
+}
