@@ -7,6 +7,7 @@ import (
 
 	"handoff/internal/git"
 	"handoff/internal/outline"
+	"handoff/internal/redact"
 )
 
 // examine fills in all that needs the file's content, and takes its hunks out of room.
@@ -38,7 +39,9 @@ func (p *Project) examine(ctx context.Context, f *File, before, after git.Blob, 
 	}
 	groups := group(edits, max(0, p.Config.DiffContextLines))
 	if f.HunkCount = len(groups); f.HunkCount > 0 && (*room > 0 || d.HunkBytes > 0 && f.relevance > 0) {
-		old, now := readSide(f.pair.Old.Path, before.Data, d.Uncut), readSide(f.pair.New.Path, after.Data, d.Uncut)
+		// A file of secrets is still one under a new name.
+		path := either(redact.IsSecretFile(f.pair.Old.Path), f.pair.Old.Path, f.pair.New.Path)
+		old, now := readSide(path, before.Data, d.Uncut), readSide(path, after.Data, d.Uncut)
 		spent := 0
 		for _, edits := range groups {
 			// One file gets a quarter at most, so that a huge one cannot starve those after it.

@@ -127,7 +127,7 @@ func (f File) Patch() string {
 		fmt.Fprintf(&out, "# %s: %s\n", f.Path, strings.Join(append([]string{f.Type}, facts...), "; "))
 	}
 	if len(f.Hunks) > 0 {
-		from, to := "a/"+name(f.pair.Old.Path), "b/"+f.Path
+		from, to := name("a/"+f.pair.Old.Path), name("b/"+f.pair.New.Path)
 		switch f.Type {
 		case Added:
 			from = "/dev/null"

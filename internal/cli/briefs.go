@@ -112,6 +112,7 @@ branch left the integration branch.`,
 		}
 		done := a.showProgress(p)
 		res, err := export.Run(ctx, p, req)
+		p.Close() // now, since a reader that closes the pipe ends this process
 		if done(); err != nil {
 			return err
 		}

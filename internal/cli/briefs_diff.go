@@ -38,6 +38,7 @@ pattern, from the current folder or, as in a brief, from the project's root.`,
 		}
 		done := a.showProgress(p)
 		changed, span, err := p.Current(ctx, *since, detail)
+		p.Close() // now, since a reader that closes the pipe ends this process
 		if done(); err != nil {
 			return err
 		}

@@ -1,0 +1,21 @@
+package tokens
+
+import (
+	"math/rand/v2"
+	"testing"
+)
+
+func TestCountingByLineEqualsCountingWhole(t *testing.T) {
+	parts := []string{"\n", "\n", "\n", "\r", " ", "  ", "\t", "\u00a0", "\u2028", "/", "//", "}", "```", "+", "word", "Word", "'s", "1234", "合計", "😀"}
+	r, counter := rand.New(rand.NewPCG(1, 1)), Counter{}
+	for range 5000 {
+		text := ""
+		for range r.IntN(30) {
+			text += parts[r.IntN(len(parts))]
+		}
+		want, _ := o200k().Count(text)
+		if got := counter.Count(text); got != want || !counter.Fits(text, want) || counter.Fits(text, want-1) {
+			t.Fatalf("%q has %d tokens, not %d", text, want, got)
+		}
+	}
+}
