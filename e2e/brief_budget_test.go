@@ -87,7 +87,8 @@ func TestBriefFitsAnyBudget(t *testing.T) {
 					if used > budget {
 						t.Fatalf("%s: %d tokens for a budget of %d", format, used, budget)
 					}
-					if format == "markdown" {
+					switch {
+					case format == "markdown":
 						w.Do(rig.Cmd{Stdin: text, Args: []string{"handoff", "validate", "--strict", "-"}}).OK()
 						var front map[string]any
 						if err := yaml.Unmarshal([]byte(strings.SplitN(text, "---\n", 3)[1]), &front); err != nil || resolved.Validate(front) != nil {
@@ -96,9 +97,9 @@ func TestBriefFitsAnyBudget(t *testing.T) {
 						if got := accountedFor(text); got != size {
 							t.Fatalf("%d of %d files are accounted for in\n%s", got, size, text)
 						}
-					} else if format != "json" {
+					case format != "json":
 						continue
-					} else if !json.Valid([]byte(text)) {
+					case !json.Valid([]byte(text)):
 						t.Fatalf("not JSON:\n%s", text)
 					}
 					if !regexp.MustCompile(fmt.Sprintf(`tokens_used"?: %d\b`, used)).MatchString(text) {
