@@ -28,6 +28,7 @@ func statusCommands(a *app) []*cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		var report struct {
 			delivery.Status
+			Brief *sessionStatus `json:"brief"`
 		}
 		report.Status = delivery.Status{Armed: true, Agents: []delivery.AgentStatus{}, Halts: map[string]string{}}
 		// Someone who uses only briefs gets no store and no courier from this.
@@ -42,10 +43,23 @@ func statusCommands(a *app) []*cobra.Command {
 				return err
 			}
 		}
+		var err error
+		if report.Brief, err = briefStatus(cmd.Context(), *dir); err != nil {
+			if len(report.Agents) == 0 {
+				return err
+			}
+			a.remark("The changes since init cannot be counted: %s", plain.Text(err.Error()))
+		}
 		if *asJSON {
 			return a.printJSON(report)
 		}
-		return a.printTeam(report.Status)
+		err = a.printTeam(report.Status)
+		if report.Brief != nil {
+			a.print("\n%s", report.Brief.text())
+		} else if len(report.Agents) == 0 {
+			a.print("No active handoff session. Run `handoff init` to start one.")
+		}
+		return err
 	}
 	return scoped(a, cmd)
 }
