@@ -39,11 +39,16 @@ func (o *Office) Enrolled(e client.Event, from Origin) (*team.Agent, error) {
 		return current, err
 	}
 	line := proc.Ancestors()
+	begins := e.Kind == client.Started || e.Kind == client.Prompted
+	if begins {
+		if heir, err := o.inherit(e, from, line); heir != nil || err != nil {
+			return heir, err
+		}
+	}
 	near, err := team.Behind(o.DB, line)
 	if err != nil {
 		return nil, err
 	}
-	begins := e.Kind == client.Started || e.Kind == client.Prompted
 	for _, a := range near {
 		launchedIt := slices.ContainsFunc(line, func(p proc.Info) bool { return p.ID == a.Launcher })
 		first := !a.Hooked && a.Client == from.Client.Traits().Name && a.Process.PID != 0

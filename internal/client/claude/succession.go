@@ -1,5 +1,86 @@
 package claude
 
-import "handoff/internal/client"
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf16"
 
-func successionSettings(client.Launch) map[string]any { return nil }
+	"handoff/internal/client"
+	"handoff/internal/files"
+	"handoff/internal/proc"
+)
+
+// successionSettings lets a session read its scope's documents with no dialog. Two slashes mark an absolute path.
+func successionSettings(l client.Launch) map[string]any {
+	dir := strings.NewReplacer("[", `\[`, "]", `\]`, "*", `\*`, "?", `\?`).Replace(filepath.ToSlash(l.Home.Documents(l.Scope)))
+	return map[string]any{"permissions": map[string]any{"allow": []any{"Read(/" + dir + "/**)"}}}
+}
+
+// projectDir is where Claude Code keeps what belongs to a directory.
+func projectDir(env proc.Env, dir string) string {
+	const longest = 200
+	var name []byte
+	var hash int32
+	for _, unit := range utf16.Encode([]rune(files.Real(dir))) {
+		hash = hash*31 + int32(unit)
+		if (unit < '0' || unit > '9') && (unit|0x20 < 'a' || unit|0x20 > 'z') {
+			unit = '-'
+		}
+		name = append(name, byte(unit))
+	}
+	if len(name) > longest {
+		name = strconv.AppendInt(append(name[:longest], '-'), max(int64(hash), -int64(hash)), 36)
+	}
+	return filepath.Join(ConfigDir(env), "projects", string(name))
+}
+
+// MemoryDir returns the directory of a project's memory. root is its main worktree, whose memory all others share.
+func MemoryDir(env proc.Env, root string) string {
+	return filepath.Join(projectDir(env, root), "memory")
+}
+
+// Transcripts implements client.Historian.
+func (Client) Transcripts(env proc.Env, dir string, limit int) (all []client.Transcript) {
+	folder := projectDir(env, dir)
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		id, ok := strings.CutSuffix(entry.Name(), ".jsonl")
+		if info, err := entry.Info(); ok && err == nil && info.Size() > 0 && !strings.HasPrefix(id, "agent-") {
+			all = append(all, client.Transcript{Session: id, Path: filepath.Join(folder, entry.Name()), Written: info.ModTime()})
+		}
+	}
+	return client.Latest(all)[:min(limit, len(all))]
+}
+
+// TranscriptOf implements client.Historian.
+func (Client) TranscriptOf(env proc.Env, session string) string {
+	top := filepath.Join(ConfigDir(env), "projects")
+	entries, _ := os.ReadDir(top)
+	for _, entry := range entries {
+		if path := filepath.Join(top, entry.Name(), filepath.Base(session)+".jsonl"); files.Exists(path) {
+			return path
+		}
+	}
+	return ""
+}
+
+// Afresh implements client.Historian.
+func (Client) Afresh(args []string) (kept []string) {
+	for i := 0; i < len(args) && args[i] != "--"; i++ {
+		flag, _, joined := strings.Cut(args[i], "=")
+		switch {
+		case slices.Contains([]string{"--resume", "-r", "--session-id", "--from-pr", "--worktree", "-w"}, flag):
+			if !joined && i+1 < len(args) && !strings.HasPrefix(args[i+1], "-") {
+				i++
+			}
+		case slices.Contains([]string{"--continue", "-c", "--fork-session"}, flag):
+		case len(kept) == 0 && !strings.HasPrefix(flag, "-"): // a first prompt
+		default:
+			kept = append(kept, args[i])
+		}
+	}
+	return kept
+}

@@ -1,0 +1,172 @@
+package codex
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"handoff/internal/client"
+	"handoff/internal/files"
+	"handoff/internal/proc"
+)
+
+// rollouts lists every transcript, the latest first. Its name ends in its session's id.
+func rollouts(env proc.Env) (all []client.Transcript) {
+	const idLength = 36
+	top := files.Real(filepath.Join(ConfigDir(env), "sessions"))
+	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, _ error) error { // what cannot be read is no transcript
+		if name, ok := strings.CutSuffix(filepath.Base(path), ".jsonl"); ok && len(name) > idLength {
+			if info, err := entry.Info(); err == nil {
+				all = append(all, client.Transcript{Session: name[len(name)-idLength:], Path: path, Written: info.ModTime()})
+			}
+		}
+		return nil
+	})
+	return client.Latest(all)
+}
+
+// Transcripts implements client.Historian.
+func (Client) Transcripts(env proc.Env, dir string, limit int) (found []client.Transcript) {
+	for _, t := range rollouts(env) {
+		if len(found) < limit && beganIn(t.Path, dir) {
+			found = append(found, t)
+		}
+	}
+	return found
+}
+
+func beganIn(path, dir string) bool {
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	first, _ := bufio.NewReader(io.LimitReader(f, 1<<20)).ReadBytes('\n')
+	var r struct {
+		Payload struct {
+			Cwd    string
+			Source any // an object for a subagent
+		}
+	}
+	if json.Unmarshal(first, &r) != nil {
+		return false
+	}
+	_, subagent := r.Payload.Source.(map[string]any)
+	return !subagent && r.Payload.Cwd != "" && files.Real(r.Payload.Cwd) == files.Real(dir)
+}
+
+// TranscriptOf implements client.Historian.
+func (Client) TranscriptOf(env proc.Env, session string) string {
+	for _, t := range rollouts(env) {
+		if t.Session == session {
+			return t.Path
+		}
+	}
+	return ""
+}
+
+// Afresh implements client.Historian.
+func (Client) Afresh(args []string) (kept []string) {
+	for i := 0; i < len(args) && args[i] != "--"; i++ {
+		// A word that is no flag's value is resume, fork, a session's id or a prompt.
+		if args[i] != "--last" && args[i] != "--all" && takesPrompt(append(slices.Clone(kept), args[i])) {
+			kept = append(kept, args[i])
+		}
+	}
+	return kept
+}
+
+type rollout struct {
+	Type    string
+	Payload struct {
+		Type, Cwd, Message, Name, Arguments string
+		Call                                string `json:"call_id"`
+		Output                              any
+		Item                                struct {
+			Type, ID, Status string
+			Content          texts
+			Command          []string
+			Output           string `json:"aggregated_output"`
+			Exit             *int   `json:"exit_code"`
+			Changes          map[string]struct{}
+		}
+	}
+}
+
+// History implements client.Historian. It reads the clean items, since the raw ones mix AGENTS.md into the person's prompts.
+func (Client) History(r io.Reader) (*client.History, error) {
+	h := &client.History{}
+	return h, client.Lines(r, func(line []byte) {
+		has := func(word string) bool { return bytes.Contains(line, []byte(word)) }
+		var record rollout
+		if (slices.ContainsFunc([]string{`"item_completed"`, `"function_call"`, `"session_meta"`, `"compacted"`, stillRunning}, has) ||
+			len(h.Questions) > 0) && json.Unmarshal(line, &record) == nil {
+			follow(h, &record)
+		}
+	})
+}
+
+// stillRunning stands in the output of a command that Codex has stopped waiting for.
+const stillRunning = "Process running with session ID"
+
+func follow(h *client.History, r *rollout) {
+	p, item := &r.Payload, &r.Payload.Item
+	switch {
+	case r.Type == "session_meta":
+		h.Dir = cmp.Or(h.Dir, p.Cwd)
+	case r.Type == "compacted":
+		h.Summarise(p.Message)
+	case p.Type == "function_call":
+		called(h, p.Call, p.Name, p.Arguments)
+	case p.Type == "function_call_output":
+		output, _ := p.Output.(string)
+		if run := h.Run(p.Call); run != nil && !run.Ended && strings.Contains(output, stillRunning) {
+			h.Jobs = client.Opened(h.Jobs, run.ID, run.Command)
+		}
+		h.Questions = client.Closed(h.Questions, p.Call)
+	case p.Type != "item_completed":
+	case item.Type == "UserMessage":
+		// The words of $handoff come with the notes.
+		if text := item.Content.String(); !strings.HasPrefix(text+" ", "$handoff ") {
+			h.Questions = nil
+			h.Prompted(text)
+		}
+	case item.Type == "AgentMessage":
+		h.Say(item.Content.String())
+	case item.Type == "CommandExecution" && len(item.Command) > 0 && item.Status != "declined":
+		h.Jobs = client.Closed(h.Jobs, item.ID)
+		h.Ended(h.Began(item.ID, item.Command[len(item.Command)-1]), item.Status == "failed" || item.Exit != nil && *item.Exit != 0, item.Output)
+	case item.Type == "FileChange" && item.Status == "completed":
+		for _, path := range slices.Sorted(maps.Keys(item.Changes)) {
+			h.Wrote(path)
+		}
+	}
+}
+
+func called(h *client.History, id, tool, arguments string) {
+	var in struct {
+		Cmd       string
+		Plan      []struct{ Step, Status string }
+		Questions []struct{ Question string }
+	}
+	switch {
+	case json.Unmarshal([]byte(arguments), &in) != nil:
+	case tool == "exec_command" && !strings.HasPrefix(in.Cmd, "apply_patch"):
+		h.Began(id, in.Cmd)
+	case tool == "update_plan":
+		h.Tasks = nil
+		for _, step := range in.Plan {
+			h.Tasks = append(h.Tasks, client.Task{Text: step.Step, Status: step.Status})
+		}
+	case tool == "request_user_input" && len(in.Questions) > 0:
+		h.Questions = client.Opened(h.Questions, id, in.Questions[0].Question)
+	}
+}
