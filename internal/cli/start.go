@@ -143,7 +143,8 @@ func runCommand(a *app) *cobra.Command {
 		for _, note := range l.Notes {
 			a.remark("%s: %s.", m.Name, note)
 		}
-		return l.Become(cmd.Context(), d.Office, *force)
+		l.Force = *force
+		return l.Become(cmd.Context(), d.Office)
 	}
 	return cmd
 }
@@ -161,7 +162,7 @@ func launchCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return l.Become(cmd.Context(), o, false)
+			return l.Become(cmd.Context(), o)
 		},
 	}
 }
@@ -195,14 +196,14 @@ func killCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		name, err := workspace.Kill(cmd.Context(), d, session, func(name string, panes int) error {
-			if yes || a.agree("End the session %s and its %d panes?", name, panes) {
+		what, err := workspace.Kill(cmd.Context(), d, session, func(what string) error {
+			if yes || a.agree("End %s?", what) {
 				return nil
 			}
-			return fault.Refuse("the session %s and its %d panes were left running", name, panes).Coded("E601").Try("add --yes to end them")
+			return fault.Refuse("%s were left running", what).Coded("E601").Try("add --yes to end them")
 		})
 		if err == nil {
-			a.print("Ended the session %s. `handoff start` starts its agents again.", name)
+			a.print("Ended %s. `handoff restore` brings the agents back, and `handoff start` starts them afresh.", what)
 		}
 		return err
 	}

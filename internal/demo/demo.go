@@ -15,6 +15,7 @@ import (
 	"handoff/internal/fault"
 	"handoff/internal/plain"
 	"handoff/internal/proc"
+	"handoff/internal/terminal"
 	"handoff/internal/terminal/tmux"
 	"handoff/internal/wake"
 )
@@ -121,7 +122,7 @@ func (s stage) show(ctx context.Context, server tmux.Server, pace time.Duration)
 	if err != nil {
 		return err
 	}
-	if err := server.Respawn(ctx, panes[len(panes)-1].Pane, tmux.Spawn{Dir: s.dir, Argv: []string{s.self, "log", "--follow"}}); err != nil {
+	if _, err := server.Replace(ctx, panes[len(panes)-1].Pane, terminal.Spawn{Label: "log", Dir: s.dir, Argv: []string{s.self, "log", "--follow"}}); err != nil {
 		return err
 	}
 	ctx, leave := context.WithCancel(ctx)

@@ -1,4 +1,4 @@
-// Package terminal says what mail needs of a terminal. Each kind has a folder beneath it.
+// Package terminal says what handoff needs of a terminal. Each kind has a folder beneath it.
 package terminal
 
 import (
@@ -26,14 +26,39 @@ type Pane struct {
 type View struct {
 	screen.Screen
 	TTY          string
-	PID          int    // the pane's first process
+	PID          int    // the pane's first process, if the terminal says
 	Command      string // the program in the foreground
 	InMode       bool   // copy mode or the like takes the keys
 	Synchronized bool   // keys would reach other panes too
-	Attended     bool   // a person pressed a key here in the last seconds
+	Attended     bool   // a person may be typing here
 }
 
-// Terminal reads panes and types into them. It knows nothing of clients.
+// Listed is a pane and where it sits.
+type Listed struct {
+	Pane
+	Session       string // empty in a terminal that has no sessions
+	Address       string // session:window.pane, likewise
+	Scope         string // the scope that it or its session was made for, or ""
+	Label         string
+	Title         string // which any program in it can change
+	Command       string // the program in the foreground
+	Width, Height int
+	Active        bool // it has its window's focus
+}
+
+// Spawn is a program for a new pane. No shell reads Argv.
+type Spawn struct {
+	Label string
+	Scope string // set if the pane is one of that scope's own, which kill ends
+	Dir   string
+	Argv  []string
+	Env   []string
+	// Layout rearranges the whole window, where the terminal can. Without one only the split pane gives up space.
+	Layout string
+	Below  bool // and not to the right
+}
+
+// Terminal opens panes, reads them and types into them. It knows nothing of clients.
 type Terminal interface {
 	// Look returns ErrPaneGone if the pane has closed, or its id now belongs to another server.
 	Look(ctx context.Context, pane Pane) (View, error)
@@ -41,4 +66,24 @@ type Terminal interface {
 	Paste(ctx context.Context, pane Pane, seen View, text string) error
 	// Enter presses Enter once, on the same terms.
 	Enter(ctx context.Context, pane Pane, seen View) error
+
+	// Panes lists every pane. A terminal that is not running has none.
+	// The methods below trust a pane's id, so give them only a pane that Panes or Look has just shown.
+	Panes(ctx context.Context) ([]Listed, error)
+	// Split opens a pane beside another, without taking the focus. A pane that is returned with an error is the caller's to close.
+	Split(ctx context.Context, beside Pane, spawn Spawn) (Pane, error)
+	// Replace ends what runs in a pane, and starts another program in its place.
+	Replace(ctx context.Context, pane Pane, spawn Spawn) (Pane, error)
+	// Label names a pane, in a way that no program in it can change.
+	Label(ctx context.Context, pane Pane, label string) error
+	Focus(ctx context.Context, pane Pane) error
+	// Close ends a pane and what runs in it.
+	Close(ctx context.Context, pane Pane) error
+
+	// Read returns the screen as plain text, with at least this much of its history if it has that much.
+	Read(ctx context.Context, pane Pane, history int) (string, error)
+	// Type sends text as if it were typed, with no guard.
+	Type(ctx context.Context, pane Pane, text string) error
+	// Press presses keys, by the names that Key returns, with no guard.
+	Press(ctx context.Context, pane Pane, keys ...string) error
 }

@@ -35,6 +35,7 @@ type Launch struct {
 	Argv    []string
 	Env     proc.Env
 	Notes   []string
+	Force   bool // take the name even from a live agent
 }
 
 // Check refuses a member that could not be started. It writes nothing.
@@ -91,11 +92,11 @@ func fresh() proc.Env {
 
 // Become enrols this process as the agent and turns it into the client, so the client's pid is known before its first hook.
 // It returns only on failure.
-func (l Launch) Become(ctx context.Context, o *delivery.Office, force bool) error {
+func (l Launch) Become(ctx context.Context, o *delivery.Office) error {
 	me, _ := proc.Get(os.Getpid())
 	pane := provedPane(ctx, me)
 	err := o.DB.Write(func(tx store.Q) error {
-		if _, err := Vacant(tx, l.Scope, l.Name, force); err != nil {
+		if _, err := Vacant(tx, l.Scope, l.Name, l.Force); err != nil {
 			return err
 		}
 		_, err := o.Enrol(tx, delivery.Enrolment{Key: l.Key, Client: l.Client, Session: l.Session, Process: me.ID, Launcher: me.ID, Pane: pane, State: team.Starting})

@@ -4,143 +4,160 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
+	"time"
+	"unicode"
 
-	"handoff/internal/client/clients"
 	"handoff/internal/delivery"
 	"handoff/internal/fault"
 	"handoff/internal/proc"
-	"handoff/internal/spool"
 	"handoff/internal/team"
 	"handoff/internal/terminal"
+	"handoff/internal/terminal/terminals"
 	"handoff/internal/terminal/tmux"
+	"handoff/internal/wake"
 )
 
-// session is a scope's own tmux session, which may not exist yet.
+const tiled = "tiled"
+
+// session is a scope's own panes, which may not exist yet: a tmux session, or splits of the person's iTerm2 window.
 type session struct {
 	office *delivery.Office
-	server tmux.Server
+	term   terminal.Terminal
 	scope  team.Scope
 	name   string
-	panes  []tmux.Listed
+	panes  []terminal.Listed
+	agents []*team.Agent // as they were when it was found
+	// seat is the person's own pane, where there is no session to make. It serves as the control shell.
+	seat terminal.Pane
 }
 
-// findSession looks on the servers that the scope's agents were last seen on, then on the caller's own.
-func findSession(ctx context.Context, o *delivery.Office, scope team.Scope, name string) (*session, error) {
-	s := &session{office: o, scope: scope, name: cmp.Or(name, scope.Session, "handoff-"+scope.Name)}
-	if team.Legal(s.name) != s.name && name != "" {
+// findSession looks where the scope's agents were last seen, then in the caller's terminal. With a name it is a tmux session.
+func findSession(ctx context.Context, o *delivery.Office, scope team.Scope, name string) (s *session, err error) {
+	if strings.ContainsAny(name, `.:#$\`) || strings.ContainsFunc(name, unicode.IsControl) {
 		return nil, fault.Refuse("invalid session name %q", name).Try("use letters, digits, _ and -")
 	}
-	agents, err := team.List(o.DB, scope.Name)
-	if err != nil {
+	s = &session{office: o, scope: scope, name: cmp.Or(name, scope.Session, "handoff-"+scope.Name)}
+	if s.agents, err = team.List(o.DB, scope.Name); err != nil {
 		return nil, err
 	}
-	var sockets []string
-	for _, a := range agents {
-		if a.Pane.Terminal == tmux.Name && !slices.Contains(sockets, a.Pane.Socket) {
-			sockets = append(sockets, a.Pane.Socket)
+	var tried []terminal.Pane
+	for _, a := range s.agents {
+		where := terminal.Pane{Terminal: a.Pane.Terminal, Socket: a.Pane.Socket}
+		if s.term = terminals.Of(where, fresh()); s.term == nil || slices.Contains(tried, where) {
+			continue
+		}
+		tried = append(tried, where)
+		if all, _ := s.term.Panes(ctx); s.take(all, name) {
+			return s, nil
 		}
 	}
-	for _, socket := range append(sockets, "") {
-		s.server = tmux.Server{Socket: socket, Env: fresh()}
-		all, err := s.server.Panes(ctx)
-		if err != nil && socket == "" {
-			return nil, err
-		}
-		for _, p := range all {
-			// It is known by its mark, since the person may have renamed it.
-			if team.Same(p.Scope, scope.Name) && (p.Session == s.name || name == "" && s.panes == nil) {
-				s.name, s.panes = p.Session, append(s.panes, p)
-			}
-		}
-		if s.panes != nil {
-			break
-		}
-		if socket == "" && slices.ContainsFunc(all, func(p tmux.Listed) bool { return p.Session == s.name }) {
-			return nil, fault.Refuse("the tmux session %s is not scope %s's own", s.name, scope.Name).Coded("E402").Try("choose another with --session NAME")
+	s.term = tmux.Server{Env: fresh()}
+	if here := terminals.Here(os.Environ()); here.ID != "" && here.Terminal != tmux.Name && name == "" && o.Settings(scope.Name).Terminal != tmux.Name {
+		s.term, s.seat = terminals.Of(here, fresh()), here
+	}
+	all, err := s.term.Panes(ctx)
+	if err == nil && !s.take(all, name) && slices.ContainsFunc(all, func(p terminal.Listed) bool { return p.Session == s.name }) {
+		err = fault.Refuse("the tmux session %s is not scope %s's own", s.name, scope.Name).Coded("E402").Try("choose another with --session NAME")
+	}
+	return s, err
+}
+
+// take keeps the panes of the scope's session. That is known by its mark, since the person may have renamed it.
+func (s *session) take(all []terminal.Listed, name string) bool {
+	for _, wanted := range []func(terminal.Listed) bool{
+		func(p terminal.Listed) bool { return p.Session == s.name },
+		func(p terminal.Listed) bool { return name == "" },
+	} {
+		if at := slices.IndexFunc(all, func(p terminal.Listed) bool { return team.Same(p.Scope, s.scope.Name) && wanted(p) }); at >= 0 {
+			s.name = all[at].Session
+			s.panes = slices.DeleteFunc(all, func(p terminal.Listed) bool { return p.Session != s.name || !team.Same(p.Scope, s.scope.Name) })
+			return true
 		}
 	}
-	return s, nil
+	return false
 }
 
-// paneScript runs a client and then the user's shell. Job control gives the client the terminal, and gives it
-// back after Ctrl-Z, since nobody else could.
-func paneScript() string {
-	return "unset " + strings.Join(append(clients.Nested(), spool.Var), " ") + `
-trap : INT QUIT; set -m; "$@"
-while jobs %1 >/dev/null 2>&1; do fg %1 >/dev/null; done
-exec "${SHELL:-/bin/sh}" -l`
+// server returns the session's tmux server, if it is in tmux.
+func (s *session) server() (tmux.Server, bool) {
+	server, ok := s.term.(tmux.Server)
+	return server, ok
 }
 
-func spawn(label, dir string, argv ...string) tmux.Spawn {
-	return tmux.Spawn{Label: label, Dir: dir, Argv: append([]string{"/bin/sh", "-c", paneScript(), "sh"}, argv...)}
+// home returns the pane that new ones are opened beside: the control shell, else the last.
+func (s *session) home() terminal.Pane {
+	if at := slices.IndexFunc(s.panes, labelled(team.Control)); at >= 0 {
+		return s.panes[at].Pane
+	} else if len(s.panes) > 0 {
+		return s.panes[len(s.panes)-1].Pane
+	}
+	return s.seat
+}
+
+func labelled(label string) func(terminal.Listed) bool {
+	return func(p terminal.Listed) bool { return team.Same(p.Label, label) }
 }
 
 // open gives each launch a pane, and returns them by name.
-func (s *session) open(ctx context.Context, t Team, launches []Launch, undo *[]func() error) (map[string]terminal.Pane, error) {
-	self, err := proc.Self()
-	if err != nil {
-		return nil, err
-	}
-	var spawns []tmux.Spawn
+func (s *session) open(ctx context.Context, t Team, launches []Launch, u *undo) (map[string]terminal.Pane, error) {
+	opened, made := map[string]terminal.Pane{}, len(s.panes) == 0
 	for _, l := range launches {
-		ticket, err := l.Ticket()
+		spawn, err := l.spawn(s.office, u)
 		if err != nil {
-			return nil, err
+			return opened, err
 		}
-		*undo = append(*undo, func() error {
-			if err := os.Remove(ticket); !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-			return nil
-		})
-		spawns = append(spawns, spawn(l.Name, l.Session.Dir, self, "launch", ticket))
-	}
-	if !slices.ContainsFunc(s.panes, func(p tmux.Listed) bool { return p.Label == team.Control }) {
-		spawns = append(spawns, spawn(team.Control, t.Dir))
-	}
-	opened := map[string]terminal.Pane{}
-	for _, sp := range spawns {
-		if opened[sp.Label], err = s.place(ctx, t, sp, undo); err != nil {
-			return opened, fault.Refuse("cannot open the pane of %s: %w", sp.Label, err).Try("if there is no space, make the window larger or start fewer agents")
+		if opened[l.Name], err = s.place(ctx, t, spawn, u); err != nil {
+			return opened, cannotOpen(l.Name, err)
 		}
 	}
-	return opened, nil
+	server, inTmux := s.server()
+	if !inTmux || slices.ContainsFunc(s.panes, labelled(team.Control)) {
+		return opened, nil
+	}
+	control, err := s.place(ctx, t, shellSpawn(s.office, s.scope.Name, team.Control, t.Dir), u)
+	if err != nil {
+		return opened, cannotOpen(team.Control, err)
+	}
+	if made {
+		err = server.Select(ctx, control)
+	}
+	return opened, err
 }
 
-// place runs a program in the pane that has its label, if that is free, and else in a new one.
-func (s *session) place(ctx context.Context, t Team, sp tmux.Spawn, undo *[]func() error) (pane terminal.Pane, err error) {
-	if at := slices.IndexFunc(s.panes, func(p tmux.Listed) bool { return team.Same(p.Label, sp.Label) }); at >= 0 {
+// place runs a program in the pane that the name had, if that is free, and else in a new one.
+func (s *session) place(ctx context.Context, t Team, spawn terminal.Spawn, u *undo) (pane terminal.Pane, err error) {
+	spawn.Scope, spawn.Layout = s.scope.Name, layoutOf(s.scope.Name).or(s.office.DB, tiled)
+	if at := slices.IndexFunc(s.panes, labelled(spawn.Label)); at >= 0 {
 		old := s.panes[at].Pane
 		if s.free(ctx, old) {
-			return old, s.server.Respawn(ctx, old, sp)
+			u.add(func() error {
+				_, err := s.term.Replace(context.WithoutCancel(ctx), old, shellSpawn(s.office, s.scope.Name, spawn.Label, spawn.Dir))
+				return err
+			})
+			return s.term.Replace(ctx, old, spawn)
 		}
-		if err := s.server.Label(ctx, old, ""); err != nil {
+		if err := s.term.Label(ctx, old, ""); err != nil {
 			return pane, err
 		}
 	}
-	if len(s.panes) > 0 {
-		pane, err = s.server.Split(ctx, s.panes[len(s.panes)-1].Pane, sp)
+	if server, inTmux := s.server(); inTmux && len(s.panes) == 0 {
+		pane, err = server.NewSession(ctx, tmux.Session{Name: s.name, Window: cmp.Or(t.Window, windowOf(s.scope.Name).or(s.office.DB, "")),
+			Width: cmp.Or(t.Width, 200), Height: cmp.Or(t.Height, 50)}, spawn)
 	} else {
-		env := s.office.Home.Env()
-		if own, _ := team.ScopeAt(s.office.DB, t.Dir); own.Name != s.scope.Name {
-			env = append(env, "HANDOFF_SCOPE="+s.scope.Name)
-		}
-		pane, err = s.server.NewSession(ctx, tmux.Session{Name: s.name, Scope: s.scope.Name, Env: env, Width: cmp.Or(t.Width, 200), Height: cmp.Or(t.Height, 50)}, sp)
+		spawn.Below = !inTmux && len(s.panes) > 0 // the agents make a column beside the person's pane
+		pane, err = s.term.Split(ctx, s.home(), spawn)
 	}
-	if pane.ID != "" {
-		s.panes = append(s.panes, tmux.Listed{Pane: pane, Label: sp.Label})
-		*undo = append(*undo, func() error { return s.server.Close(context.WithoutCancel(ctx), pane) })
-	}
+	u.closes(ctx, s.term, pane)
+	s.panes = append(s.panes, terminal.Listed{Pane: pane, Label: spawn.Label})
 	return pane, err
 }
 
 // free reports whether a pane holds only a shell at an empty prompt, with no job and nobody typing.
 func (s *session) free(ctx context.Context, pane terminal.Pane) bool {
-	view, err := s.server.Look(ctx, pane)
+	view, err := s.term.Look(ctx, pane)
 	shell, _ := proc.Get(view.PID)
 	prompt := []rune(strings.TrimSpace(view.Row(view.CursorY).String()))
 	return err == nil && !view.Attended && !view.InMode && shell.TakesCommands() && proc.Childless(shell.PID) &&
@@ -166,7 +183,8 @@ func existing(ctx context.Context, d *delivery.Desk, name string) (*session, err
 	}
 	s, err := findSession(ctx, d.Office, scope, name)
 	if err == nil && s.panes == nil {
-		err = fault.Refuse("scope %s has no tmux session %s", scope.Name, s.name).Coded("E402").Try("start it with `handoff start`")
+		err = fault.Refuse("scope %s has no session %s", scope.Name, s.name).Coded("E402").
+			Try("open it with `handoff start`, or with `handoff restore` to go on with its conversations")
 	}
 	return s, err
 }
@@ -178,17 +196,51 @@ func Attach(ctx context.Context, d *delivery.Desk, name string, notes ...string)
 	if err != nil {
 		return err
 	}
-	return s.server.Attach(ctx, s.name, strings.Join(notes, "; "))
+	if server, inTmux := s.server(); inTmux {
+		return server.Attach(ctx, s.name, strings.Join(notes, "; "))
+	}
+	return s.term.Focus(ctx, s.panes[0].Pane)
 }
 
-// Kill ends the scope's session if agreed says so, and returns its name. The agents keep their names and mail.
-func Kill(ctx context.Context, d *delivery.Desk, name string, agreed func(session string, panes int) error) (string, error) {
+// Kill ends the scope's panes if agreed says so, and returns what it has ended. The agents keep their names and mail.
+func Kill(ctx context.Context, d *delivery.Desk, name string, agreed func(what string) error) (what string, err error) {
 	s, err := existing(ctx, d, name)
 	if err != nil {
 		return "", err
 	}
-	if err := agreed(s.name, len(s.panes)); err != nil {
+	server, inTmux := s.server()
+	if what = fmt.Sprintf("the %d panes of scope %s", len(s.panes), s.scope.Name); inTmux {
+		what = fmt.Sprintf("the session %s and its %d panes", s.name, len(s.panes))
+	}
+	if err := agreed(what); err != nil {
 		return "", err
 	}
-	return s.name, s.server.KillSession(ctx, s.name)
+	if inTmux {
+		err = server.KillSession(ctx, s.name)
+	} else {
+		for _, p := range s.panes {
+			err = errors.Join(err, s.term.Close(ctx, p.Pane))
+		}
+	}
+	for _, a := range s.agents {
+		if err == nil && slices.ContainsFunc(s.panes, is(a.Pane)) {
+			outwait(ctx, a.Process)
+		}
+	}
+	return what, err
+}
+
+// endTime is how long a client is given to end by itself once its pane has closed.
+const endTime = 10 * time.Second
+
+// outwait waits for a process to end, and reports whether it has.
+func outwait(ctx context.Context, p proc.ID) bool {
+	ctx, cancel := context.WithTimeout(ctx, endTime)
+	defer cancel()
+	for p.Alive() {
+		if wake.Pause(ctx, 20*time.Millisecond) != nil {
+			return false
+		}
+	}
+	return true
 }

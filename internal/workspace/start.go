@@ -28,6 +28,7 @@ type Team struct {
 	Members       []Member
 	Dir           string
 	Session       string
+	Window        string // the number of a new session's window, if people address panes by it
 	AcceptMail    bool
 	DryRun        bool
 	Width, Height int
@@ -87,20 +88,14 @@ func Start(ctx context.Context, d *delivery.Desk, t Team) (out Started, err erro
 		return out, err
 	}
 
-	var undo []func() error
-	defer func() {
-		for _, step := range slices.Backward(undo) {
-			if err != nil {
-				err = errors.Join(err, step())
-			}
-		}
-	}()
-	if err := reserve(d.Office, launches, &undo); err != nil {
+	var u undo
+	defer u.onFailure(&err)
+	if err := reserve(d.Office, launches, &u); err != nil {
 		return out, err
 	}
-	panes, err := s.open(ctx, t, launches, &undo)
+	panes, err := s.open(ctx, t, launches, &u)
 	if err == nil {
-		err = confirm(ctx, d.Office, launches)
+		err = confirm(ctx, d.Office, launches, proc.ID{})
 	}
 	for i, a := range out.Agents {
 		out.Agents[i].Pane = cmp.Or(panes[a.Name].ID, a.Pane)
@@ -168,7 +163,7 @@ func keep(o *delivery.Office, a *team.Agent, m Member, dryRun bool) (row Started
 }
 
 // reserve enrols all the names before any client starts, so that the first one up already knows its peers.
-func reserve(o *delivery.Office, launches []Launch, undo *[]func() error) error {
+func reserve(o *delivery.Office, launches []Launch, u *undo) error {
 	return o.DB.Write(func(tx store.Q) error {
 		for _, l := range launches {
 			before, err := team.Get(tx, l.Scope, l.Name)
@@ -178,7 +173,7 @@ func reserve(o *delivery.Office, launches []Launch, undo *[]func() error) error 
 			if _, err := o.Enrol(tx, delivery.Enrolment{Key: l.Key, Client: l.Client, Session: l.Session, State: team.Starting}); err != nil {
 				return err
 			}
-			*undo = append(*undo, func() error { return release(o, l, before) })
+			u.add(func() error { return release(o, l, before) })
 		}
 		return nil
 	})
@@ -196,8 +191,8 @@ func release(o *delivery.Office, l Launch, before *team.Agent) error {
 	return err
 }
 
-// confirm waits until each pane's launcher has become its client.
-func confirm(ctx context.Context, o *delivery.Office, launches []Launch) error {
+// confirm waits until each pane's launcher has become its client, and so has taken the place of the one before.
+func confirm(ctx context.Context, o *delivery.Office, launches []Launch, before proc.ID) error {
 	ctx, cancel := context.WithTimeout(ctx, launchTime)
 	defer cancel()
 	changes := wake.On(ctx, o.Home.Events())
@@ -207,7 +202,7 @@ func confirm(ctx context.Context, o *delivery.Office, launches []Launch) error {
 			if err != nil {
 				return err
 			}
-			if a != nil && a.Process.PID != 0 {
+			if a != nil && a.Launcher.PID != 0 && a.Launcher != before {
 				break
 			}
 			if changes.Sleep(ctx, time.Second) != nil {

@@ -2,10 +2,8 @@ package tmux
 
 import (
 	"context"
-	"errors"
 	"os"
 	"os/exec"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -13,114 +11,55 @@ import (
 	"handoff/internal/terminal"
 )
 
-// Our marks are user options: unlike a title, no program in the pane can change them.
-const (
-	scopeOption = "@handoff_scope"
-	labelOption = "@handoff_label"
-)
-
-// Listed is a pane and where it sits.
-type Listed struct {
-	terminal.Pane
-	Session string
-	Scope   string // the scope that its session was made for, or ""
-	Label   string
-}
-
-// Spawn is a program for a new pane. No shell reads Argv.
-type Spawn struct {
-	Label string
-	Dir   string
-	Argv  []string
-}
-
 // Session is a session to be made.
 type Session struct {
-	Name, Scope   string
-	Env           []string // for every pane in it
+	Name          string
+	Window        string // its window's number, if people address its panes as NAME:WINDOW.N
 	Width, Height int
 }
 
-const paneFormat = "#{pid}\t#{pane_id}\t#{socket_path}"
-
-func parsePane(line string) (terminal.Pane, bool) {
-	f := strings.SplitN(line, "\t", 3)
-	if len(f) < 3 {
-		return terminal.Pane{}, false
-	}
-	return pane(f[2], f[0], f[1]), true
-}
-
-// Panes lists every pane of the server; with no server there are none.
-func (s Server) Panes(ctx context.Context) ([]Listed, error) {
-	out, err := s.Run(ctx, Command{"list-panes", "-a", "-F", "#{session_name}\t#{" + scopeOption + "}\t#{" + labelOption + "}\t" + paneFormat})
-	if errors.Is(err, ErrNoServer) || errors.Is(err, terminal.ErrPaneGone) {
-		return nil, nil
-	}
-	var panes []Listed
-	for line := range strings.SplitSeq(out, "\n") {
-		if f := strings.SplitN(line, "\t", 4); len(f) == 4 {
-			if p, ok := parsePane(f[3]); ok {
-				panes = append(panes, Listed{Pane: p, Session: f[0], Scope: f[1], Label: f[2]})
-			}
-		}
-	}
-	return panes, err
-}
-
-// NewSession starts the server if need be and makes a session with one pane. Every option that it sets is that session's own.
-func (s Server) NewSession(ctx context.Context, session Session, first Spawn) (terminal.Pane, error) {
-	create := Command{"new-session", "-d", "-P", "-F", paneFormat, "-s", session.Name, "-n", session.Scope,
-		"-x", strconv.Itoa(session.Width), "-y", strconv.Itoa(session.Height)}
-	for _, variable := range session.Env {
-		create = append(create, "-e", variable)
-	}
+// NewSession starts the server if need be and makes a session with one pane, whose Env and Scope are those of all
+// its panes. Every option that it sets is that session's own.
+func (s Server) NewSession(ctx context.Context, session Session, first terminal.Spawn) (terminal.Pane, error) {
 	target := "=" + session.Name + ":"
-	return s.spawn(ctx, first.command(create),
-		Command{"set-option", "-t", target, "destroy-unattached", "off"},
-		Command{"set-option", "-t", target, scopeOption, session.Scope},
-		Command{"set-option", "-w", "-t", target, "synchronize-panes", "off"},
-		Command{"set-option", "-w", "-t", target, "pane-border-status", "top"},
-		Command{"set-option", "-w", "-t", target, "pane-border-format", borderFormat},
-		Command{"set-option", "-p", "-t", target, labelOption, first.Label})
-}
-
-// Split opens a pane beside another, without taking the focus, and tiles their window.
-func (s Server) Split(ctx context.Context, beside terminal.Pane, spawn Spawn) (terminal.Pane, error) {
-	p, err := s.spawn(ctx, spawn.command(Command{"split-window", "-d", "-f", "-P", "-F", paneFormat, "-t", beside.ID}),
-		Command{"select-layout", "-t", beside.ID, "tiled"})
-	if err == nil {
-		err = s.Label(ctx, p, spawn.Label)
+	commands := []Command{
+		run(Command{"new-session", "-d", "-P", "-F", paneFormat, "-s", session.Name, "-n", first.Scope,
+			"-x", strconv.Itoa(session.Width), "-y", strconv.Itoa(session.Height)}, first),
+		{"set-option", "-t", target, "destroy-unattached", "off"},
+		{"set-option", "-t", target, scopeOption, first.Scope},
+		{"set-option", "-w", "-t", target, "synchronize-panes", "off"},
+		{"set-option", "-w", "-t", target, "remain-on-exit", "off"},
 	}
-	return p, err
+	commands = append(append(commands, borders(target)...), label(target, first.Label)...)
+	if session.Window != "" {
+		window := strconv.Itoa(number(session.Window))
+		commands = append(commands,
+			Command{"set-option", "-t", target, "renumber-windows", "off"},
+			Command{"set-option", "-w", "-t", target, "pane-base-index", "1"},
+			Command{"rename-window", "-t", target, "w" + window},
+			// tmux refuses to move a window to where it is, so it goes by way of a number that it cannot have.
+			Command{"move-window", "-s", target, "-t", target + "99999"},
+			Command{"move-window", "-s", target, "-t", target + window})
+	}
+	return s.spawn(ctx, commands...)
 }
 
-// Respawn ends what runs in a pane and starts another program there.
-func (s Server) Respawn(ctx context.Context, p terminal.Pane, spawn Spawn) error {
-	_, err := s.Run(ctx, spawn.command(Command{"respawn-pane", "-k", "-t", p.ID}))
+func borders(target string) []Command {
+	return []Command{
+		{"set-option", "-w", "-t", target, "pane-border-status", "top"},
+		{"set-option", "-w", "-t", target, "pane-border-format", borderFormat},
+	}
+}
+
+// ShowLabels puts the labels back on the borders of a pane's window.
+func (s Server) ShowLabels(ctx context.Context, p terminal.Pane) error {
+	_, err := s.Run(ctx, borders(p.ID)...)
 	return err
 }
 
-func (spawn Spawn) command(start Command) Command {
-	return slices.Concat(start, Command{"-c", Literal(spawn.Dir), "--"}, spawn.Argv)
-}
-
-// spawn returns the new pane even if a later command fails, so that the caller can take it back.
-func (s Server) spawn(ctx context.Context, commands ...Command) (terminal.Pane, error) {
-	out, err := s.Run(ctx, commands...)
-	p, _ := parsePane(out)
-	return p, err
-}
-
-// Label names a pane.
-func (s Server) Label(ctx context.Context, p terminal.Pane, label string) error {
-	_, err := s.Run(ctx, Command{"set-option", "-p", "-t", p.ID, labelOption, label})
-	return err
-}
-
-// Close ends a pane and what runs in it.
-func (s Server) Close(ctx context.Context, p terminal.Pane) error {
-	_, err := s.Run(ctx, Command{"kill-pane", "-t", p.ID})
+// Arrange gives a pane's window one of tmux's layouts.
+func (s Server) Arrange(ctx context.Context, p terminal.Pane, layout string) error {
+	_, err := s.Run(ctx, Command{"select-layout", "-t", p.ID, layout})
 	return err
 }
 

@@ -1,0 +1,180 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"handoff/internal/client/clients"
+	"handoff/internal/delivery"
+	"handoff/internal/fault"
+	"handoff/internal/proc"
+	"handoff/internal/spool"
+	"handoff/internal/team"
+	"handoff/internal/terminal"
+	"handoff/internal/terminal/terminals"
+)
+
+// ErrNoTerminal is within the refusal of Open when there is no pane to open another beside.
+var ErrNoTerminal = errors.New("there is no tmux or iTerm2 pane to open one beside")
+
+// Place says where Open puts a pane.
+type Place struct {
+	// Pane is the one to split or replace. Without one, or if it has gone, a pane is opened beside that of the agent
+	// who has the name, else beside the caller's, else in the scope's own session.
+	Pane    terminal.Pane
+	Replace bool // end what runs in Pane, which the caller has found to be idle
+	Below   bool // and not to the right
+}
+
+// Open starts a prepared launch in a pane, and returns when it has become its client. A failure leaves no new pane.
+// Replacing the pane that the caller itself runs in ends the caller, and the launch goes on.
+func Open(ctx context.Context, o *delivery.Office, l Launch, at Place) (pane terminal.Pane, err error) {
+	before, err := team.Get(o.DB, l.Scope, l.Name)
+	if err != nil {
+		return pane, err
+	}
+	if _, err := Vacant(o.DB, l.Scope, l.Name, l.Force); err != nil {
+		return pane, err
+	}
+	before = cmp.Or(before, &team.Agent{})
+	term, beside, err := neighbour(ctx, o, l, at.Pane, before.Pane, terminals.Here(os.Environ()))
+	if err != nil {
+		return pane, err
+	}
+	var u undo
+	defer u.onFailure(&err)
+	spawn, err := l.spawn(o, &u)
+	if err != nil {
+		return pane, err
+	}
+	if spawn.Below = at.Below; beside.Scope != "" {
+		spawn.Scope, spawn.Layout = l.Scope, layoutOf(beside.Scope).or(o.DB, tiled)
+	}
+	if at.Replace && is(at.Pane)(beside) {
+		pane, err = term.Replace(ctx, beside.Pane, spawn)
+	} else {
+		pane, err = term.Split(ctx, beside.Pane, spawn)
+		u.closes(ctx, term, pane)
+	}
+	if err != nil {
+		return pane, cannotOpen(l.Name, err)
+	}
+	return pane, confirm(ctx, o, []Launch{l}, before.Launcher)
+}
+
+// neighbour returns the first of these panes that is still there, else the last of the scope's own.
+func neighbour(ctx context.Context, o *delivery.Office, l Launch, candidates ...terminal.Pane) (terminal.Terminal, terminal.Listed, error) {
+	for _, pane := range candidates {
+		if term, p, err := locate(ctx, pane, l.Env); !errors.Is(err, terminal.ErrPaneGone) {
+			return term, p, err
+		}
+	}
+	if scope, err := team.GetScope(o.DB, l.Scope); err == nil {
+		if s, err := findSession(ctx, o, scope, ""); err == nil && len(s.panes) > 0 {
+			return s.term, s.panes[len(s.panes)-1], nil
+		}
+	}
+	return nil, terminal.Listed{}, fault.Refuse("%w", ErrNoTerminal).Try("run it inside tmux or iTerm2, or open a session with `handoff start`")
+}
+
+// locate returns ErrPaneGone unless this very pane is there, and not another with its id.
+func locate(ctx context.Context, pane terminal.Pane, env proc.Env) (terminal.Terminal, terminal.Listed, error) {
+	if term := terminals.Of(pane, env); term != nil {
+		all, err := term.Panes(ctx)
+		if at := slices.IndexFunc(all, is(pane)); at >= 0 {
+			return term, all[at], nil
+		} else if err != nil {
+			return nil, terminal.Listed{}, err
+		}
+	}
+	return nil, terminal.Listed{}, terminal.ErrPaneGone
+}
+
+// is leaves the socket out, since one server may be reached by several paths.
+func is(pane terminal.Pane) func(terminal.Listed) bool {
+	return func(p terminal.Listed) bool {
+		return p.Terminal == pane.Terminal && p.Server == pane.Server && p.ID == pane.ID
+	}
+}
+
+// Focus brings an agent's pane to the front.
+func Focus(ctx context.Context, a *team.Agent) error {
+	term, p, err := locate(ctx, a.Pane, fresh())
+	if errors.Is(err, terminal.ErrPaneGone) {
+		return fault.Refuse("%s has no pane", a.Name).Coded("E403").Try("bring it back with `handoff restore %s`", a.Name)
+	} else if err != nil {
+		return err
+	}
+	return term.Focus(ctx, p.Pane)
+}
+
+func cannotOpen(label string, err error) error {
+	if fault.Of(err).Hint != "" {
+		return err
+	}
+	return fault.Refuse("cannot open the pane of %s: %w", label, err).Try("if there is no space, make the window larger or start fewer agents")
+}
+
+// paneScript runs a client and then the user's shell. Job control gives the client the terminal, and gives it
+// back after Ctrl-Z, since nobody else could.
+func paneScript() string {
+	return "unset " + strings.Join(append(clients.Nested(), spool.Var), " ") + `
+trap : INT QUIT; set -m; "$@"
+while jobs %1 >/dev/null 2>&1; do fg %1 >/dev/null; done
+command -v "$SHELL" >/dev/null || SHELL=/bin/sh
+exec "$SHELL" -l`
+}
+
+// shellSpawn is a pane that runs argv, if there is one, and then a shell that finds this home and scope.
+func shellSpawn(o *delivery.Office, scope, label, dir string, argv ...string) terminal.Spawn {
+	env := o.Home.Env()
+	if own, _ := team.ScopeAt(o.DB, dir); own.Name != scope {
+		env = append(env, "HANDOFF_SCOPE="+scope)
+	}
+	return terminal.Spawn{Label: label, Dir: dir, Env: env, Argv: append([]string{"/bin/sh", "-c", paneScript(), "sh"}, argv...)}
+}
+
+func (l Launch) spawn(o *delivery.Office, u *undo) (terminal.Spawn, error) {
+	self, err := proc.Self()
+	if err != nil {
+		return terminal.Spawn{}, err
+	}
+	ticket, err := l.Ticket()
+	u.add(func() error {
+		if err := os.Remove(ticket); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil
+	})
+	return shellSpawn(o, l.Scope, labelOf(l.Key).or(o.DB, l.Name), l.Session.Dir, self, "launch", ticket), err
+}
+
+// undo is the steps that take back what has been done so far.
+type undo []func() error
+
+func (u *undo) add(step func() error) { *u = append(*u, step) }
+
+func (u *undo) closes(ctx context.Context, term terminal.Terminal, pane terminal.Pane) {
+	if pane.ID != "" {
+		u.add(func() error {
+			if err := term.Close(context.WithoutCancel(ctx), pane); !errors.Is(err, terminal.ErrPaneGone) {
+				return err
+			}
+			return nil
+		})
+	}
+}
+
+func (u *undo) onFailure(err *error) {
+	if *err == nil {
+		return
+	}
+	for _, step := range slices.Backward(*u) {
+		*err = errors.Join(*err, step())
+	}
+}
