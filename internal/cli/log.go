@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"context"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"handoff/internal/delivery"
+	"handoff/internal/drop"
 	"handoff/internal/mail"
 	"handoff/internal/plain"
 	"handoff/internal/spool"
@@ -13,11 +15,14 @@ import (
 
 const logLines = 50
 
+var linesOp = spool.Op[int64, []drop.Line]{Name: "log lines", Run: drop.Follow}
+
 func logCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "log",
 		Short: "List the mail, oldest first",
-		Long:  "List the scope's mail, or with no scope all mail. With --follow and --json, each change is one object on a line.",
+		Long: "List the scope's mail, or with no scope all mail. With --follow, the lines of the file inbox and the switches come too.\n" +
+			"With --follow and --json, each change of a message is one object on a line.",
 		Example: `  handoff log --follow
   handoff log --json`,
 		Args: cobra.NoArgs,
@@ -35,6 +40,9 @@ func logCommand(a *app) *cobra.Command {
 		}
 		if err == nil && len(got.Messages) == 0 && !*follow {
 			a.remark("No mail yet.")
+		}
+		if err == nil && *follow && !*asJSON {
+			go a.followLines(cmd.Context())
 		}
 		for shown := map[string]bool{}; err == nil; {
 			for _, m := range got.Messages {
@@ -55,6 +63,20 @@ func logCommand(a *app) *cobra.Command {
 		return err
 	}
 	return cmd
+}
+
+// followLines prints the file inbox's lines until ctx ends. If the store fails, the mail's own loop says so.
+func (a *app) followLines(ctx context.Context) {
+	for last := int64(0); ctx.Err() == nil; {
+		lines, err := call(ctx, a, linesOp, last)
+		if err != nil {
+			return
+		}
+		for _, line := range lines {
+			a.print("%s", line.Text)
+			last = line.N
+		}
+	}
 }
 
 // printLogLine prints a message with the start of its text or, if it was shown before, its new state alone.

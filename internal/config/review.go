@@ -1,6 +1,16 @@
 package config
 
 // Review holds the settings of the implement and audit loop.
-type Review struct{}
+type Review struct {
+	Loop Loop `json:"review"`
+}
 
-func defaultReview() Review { return Review{} }
+// Loop is what stands under the key "review".
+type Loop struct {
+	// MaxRounds is how many hand-backs one step may take. Zero is no limit.
+	MaxRounds int `json:"max_rounds"`
+	// ReadOnly has the auditor's client keep it from editing.
+	ReadOnly bool `json:"read_only"`
+}
+
+func defaultReview() Review { return Review{Loop: Loop{MaxRounds: 5, ReadOnly: true}} }

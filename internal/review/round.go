@@ -1,0 +1,46 @@
+// Package review is the loop in which one agent hands work back and another gives its verdict.
+package review
+
+import (
+	"database/sql"
+
+	"handoff/internal/store"
+)
+
+// The verdicts.
+const (
+	Approve = "approve"
+	Changes = "changes"
+)
+
+// round is one hand-back and what became of it. Its times are in Unix milliseconds.
+type round struct {
+	n               int64
+	scope, author   string
+	number          int
+	dir, head, tree string
+	message         string
+	created         int64
+	verdict, answer string
+	ended           int64
+	holds           int
+}
+
+const selectRounds = "SELECT n, scope, author, number, dir, head, tree, message, created, verdict, answer, ended, holds FROM rounds "
+
+func scanRound(rows *sql.Rows) (*round, error) {
+	r := &round{}
+	return r, rows.Scan(&r.n, &r.scope, &r.author, &r.number, &r.dir, &r.head, &r.tree, &r.message, &r.created, &r.verdict, &r.answer, &r.ended, &r.holds)
+}
+
+// latest returns the newest round that meets a condition, or nil.
+func latest(q store.Q, where string, args ...any) (*round, error) {
+	return store.First(q, scanRound, selectRounds+"WHERE "+where+" ORDER BY n DESC LIMIT 1", args...)
+}
+
+// Approved reports whether the latest verdict on exactly this git tree, in this scope, is an approval.
+// For a commit, pass what `git rev-parse COMMIT^{tree}` prints.
+func Approved(q store.Q, scope, tree string) (bool, error) {
+	r, err := latest(q, "scope = ? AND tree = ? AND verdict != ''", scope, tree)
+	return r != nil && r.verdict == Approve, err
+}
