@@ -1,5 +1,246 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"text/tabwriter"
 
-func installCommands(*app) []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"handoff/internal/config"
+	"handoff/internal/courier"
+	"handoff/internal/fault"
+	"handoff/internal/install"
+	"handoff/internal/plain"
+	"handoff/internal/proc"
+)
+
+func installCommands(a *app) []*cobra.Command {
+	return []*cobra.Command{setupCommand(a), uninstallCommand(a)}
+}
+
+func machine() (m install.Machine, err error) {
+	m.Env = os.Environ()
+	if m.Home, err = teamHome(); err != nil {
+		return m, err
+	}
+	if !filepath.IsAbs(m.Env.Get("HOME")) {
+		return m, fault.Refuse("HOME is not set, so the clients' settings cannot be found").Try("set HOME")
+	}
+	m.Handoff, err = proc.Self()
+	return m, err
+}
+
+func tmuxSettings() (config.Tmux, error) {
+	settings, err := config.Load("")
+	if err != nil {
+		return config.Tmux{}, err
+	}
+	return settings.Tmux()
+}
+
+// consent is the flags of a command that shows a plan and asks.
+type consent struct{ dryRun, yes, asJSON bool }
+
+func (c *consent) flags(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&c.dryRun, "dry-run", false, "show the plan, and change nothing")
+	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "do not ask")
+	cmd.Flags().BoolVar(&c.asJSON, "json", false, "print JSON")
+}
+
+// given shows the steps and asks, unless the flags have answered or nothing is to be done.
+func (c *consent) given(a *app, plan *install.Plan, work bool) error {
+	if !c.asJSON {
+		a.printSteps(plan.Steps)
+	}
+	if c.dryRun || c.yes || !work || a.agree("Go ahead?") {
+		return nil
+	}
+	return fault.Refuse("nothing was changed").Try("add --yes to go ahead without being asked")
+}
+
+func setupCommand(a *app) *cobra.Command {
+	var (
+		ask  consent
+		o    install.Options
+		only []string
+	)
+	cmd := &cobra.Command{
+		Use:   "setup",
+		Short: "Add hooks, skills and the MCP server to your clients",
+		Long: "Find the installed clients, show a plan, and add what lets a session that you start by hand `claim` a name.\n" +
+			"Settings are edited in place, and `handoff uninstall` gives them back as they were.",
+		Example: "  handoff setup --dry-run\n  handoff setup --yes --service --compat\n  handoff setup --only skills --client claude",
+		Args:    cobra.NoArgs,
+	}
+	flags := cmd.Flags()
+	flags.StringSliceVar(&only, "only", nil, "install only these `parts`: "+joinParts(install.All()))
+	flags.StringSliceVar(&o.Clients, "client", nil, "set up these `clients`, found or not: "+strings.Join(install.ClientNames(), ", "))
+	asService := flags.Bool("service", false, "also have launchd or systemd keep the courier running")
+	withCompat := flags.Bool("compat", false, "also link the old tools' command names into ~/.local/bin")
+	noKeys := flags.Bool("no-keybindings", false, "leave the Alt keys out of tmux.conf")
+	noClipboard := flags.Bool("no-clipboard", false, "leave copying to the clipboard out of tmux.conf")
+	noLabels := flags.Bool("no-pane-labels", false, "leave the labels on pane borders out of tmux.conf")
+	flags.StringP("dir", "d", "", "accepted for older scripts")
+	_ = flags.MarkHidden("dir")
+	ask.flags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if o.Parts, err = chosenParts(only, *asService, *withCompat); err != nil {
+			return err
+		}
+		if o.Tmux, err = tmuxSettings(); err != nil {
+			return err
+		}
+		o.Tmux.Keybindings, o.Tmux.Clipboard, o.Tmux.PaneLabels = o.Tmux.Keybindings && !*noKeys, o.Tmux.Clipboard && !*noClipboard, o.Tmux.PaneLabels && !*noLabels
+		return a.setup(cmd.Context(), o, ask)
+	}
+	return cmd
+}
+
+func chosenParts(only []string, service, compat bool) (parts []install.Part, err error) {
+	for _, name := range only {
+		if parts = append(parts, install.Part(name)); !slices.Contains(install.All(), install.Part(name)) {
+			return nil, fault.Refuse("--only: there is no part %q", name).Try("choose from %s", joinParts(install.All()))
+		}
+	}
+	if len(only) == 0 {
+		parts = install.Usual()
+	}
+	if service {
+		parts = append(parts, install.Service)
+	}
+	if compat {
+		parts = append(parts, install.Compat)
+	}
+	return parts, nil
+}
+
+func (a *app) setup(ctx context.Context, o install.Options, ask consent) error {
+	m, err := machine()
+	if err != nil {
+		return err
+	}
+	plan, err := m.Setup(o)
+	if err != nil {
+		return err
+	}
+	work := plan.Changes()
+	if err := ask.given(a, plan, work); err != nil {
+		return err
+	}
+	if !ask.dryRun {
+		err = plan.Apply(ctx)
+	}
+	if ask.asJSON {
+		return errors.Join(err, a.printJSON(plan))
+	}
+	switch {
+	case err != nil:
+	case !work:
+		a.print("Everything is set up already.")
+	case ask.dryRun:
+		a.remark("This was a dry run: nothing was changed.")
+	default:
+		a.remark("Done. In a new session, tell the agent to run `handoff claim NAME`. `handoff doctor` checks it all.")
+	}
+	for _, note := range plan.Notes {
+		a.remark("%s", note)
+	}
+	return err
+}
+
+func uninstallCommand(a *app) *cobra.Command {
+	var ask consent
+	cmd := &cobra.Command{
+		Use:     "uninstall",
+		Short:   "Undo setup, and keep mail and decisions",
+		Long:    "Give back each file as setup found it or, if you have edited it since, take out only our entries. The courier is stopped.",
+		Example: "  handoff uninstall --dry-run\n  handoff uninstall --yes",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			m, err := machine()
+			if err != nil {
+				return err
+			}
+			options, _ := tmuxSettings() // broken settings must not keep anyone from leaving
+			plan, err := m.Uninstall(options)
+			if err != nil {
+				return err
+			}
+			if err := ask.given(a, plan, plan.Changes()); err != nil {
+				return err
+			}
+			if !ask.dryRun {
+				err = plan.Apply(cmd.Context())
+				_, stopErr := courier.Stop(cmd.Context(), m.Home)
+				err = cmp.Or(err, stopErr)
+			}
+			switch {
+			case ask.asJSON:
+				return errors.Join(err, a.printJSON(plan))
+			case err != nil:
+			case !plan.Changes():
+				a.print("There is nothing to undo.")
+			case ask.dryRun:
+				a.remark("This was a dry run: nothing was changed.")
+			default:
+				a.remark("Done. Mail stays in %s, and decisions in your repositories. You can now delete %s.", tilde(m.Home.Dir), tilde(m.Handoff))
+			}
+			return err
+		},
+	}
+	ask.flags(cmd)
+	return cmd
+}
+
+// printSteps gives skills and links one line for each folder.
+func (a *app) printSteps(steps []install.Step) {
+	place := func(s install.Step) string {
+		switch {
+		case s.Note == "" && slices.Contains(s.Parts, install.Skills):
+			return s.Path[:strings.LastIndex(s.Path, "/skills/")+len("/skills/")]
+		case s.Note == "" && slices.Contains(s.Parts, install.Compat):
+			return filepath.Dir(s.Path) + "/"
+		}
+		return s.Path
+	}
+	table := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
+	counts := map[string]int{}
+	for _, s := range steps {
+		counts[string(s.Action)+place(s)]++
+	}
+	for _, s := range steps {
+		n := counts[string(s.Action)+place(s)]
+		delete(counts, string(s.Action)+place(s))
+		if s.Action == install.None || n == 0 {
+			continue
+		}
+		path, what := s.Path, strings.TrimPrefix(s.Client+": "+joinParts(s.Parts), ": ")
+		if n > 1 {
+			path, what = place(s), fmt.Sprintf("%s (%d files)", what, n)
+		}
+		if s.Note != "" {
+			what += " (" + s.Note + ")"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\n", s.Action, plain.Text(tilde(path)), plain.Text(what))
+	}
+	_ = table.Flush()
+}
+
+func joinParts(parts []install.Part) string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(parts), "[]"), " ", ", ")
+}
+
+// tilde shortens a path in the user's home.
+func tilde(path string) string {
+	if rest, ok := strings.CutPrefix(path, os.Getenv("HOME")+"/"); ok {
+		return "~/" + rest
+	}
+	return path
+}

@@ -1,0 +1,42 @@
+package claude
+
+import (
+	"cmp"
+	"path/filepath"
+
+	"handoff/internal/client"
+	"handoff/internal/proc"
+	"handoff/internal/settings"
+)
+
+// Setup implements client.Installable.
+func (Client) Setup(env proc.Env, handoff string) client.Setup {
+	var rules []settings.Entry
+	for _, rule := range append(Allowed(), "Bash(handoff claim:*)", "mcp__handoff") {
+		rules = append(rules, settings.Entry{Path: []string{"permissions", "allow"}, Value: rule, Item: true})
+	}
+	// Taking a live agent's name and letting outside mail in are the user's to decide.
+	for _, rule := range []string{"Bash(handoff claim *--force*)", "Bash(handoff claim *--accept-mail*)"} {
+		rules = append(rules, settings.Entry{Path: []string{"permissions", "ask"}, Value: rule, Item: true})
+	}
+	return client.Setup{
+		Tested:      "2.1.358",
+		Skills:      filepath.Join(ConfigDir(env), "skills"),
+		Hooks:       client.Addition{File: userSettings(env), Entries: client.HookEntries("claude", Hooks(handoff))},
+		Permissions: client.Addition{File: userSettings(env), Entries: rules},
+		MCP: client.Addition{File: filepath.Join(cmp.Or(env.Get("CLAUDE_CONFIG_DIR"), env.Get("HOME")), ".claude.json"),
+			Entries: client.ServerEntry(map[string]any{"type": "stdio", "command": handoff, "args": []string{"mcp"}})},
+	}
+}
+
+func userSettings(env proc.Env) string { return filepath.Join(ConfigDir(env), "settings.json") }
+
+// hookProgram is the program for a launch's hooks. Claude Code runs two hooks as one only if their commands
+// are equal, so a copy of handoff that the user's own hooks name goes first.
+func hookProgram(l client.Launch) string {
+	program, err := l.Env.Find(client.HookProgram(client.InstalledHook(userSettings(l.Env), "claude", "Stop")))
+	if err != nil {
+		return l.Handoff
+	}
+	return program
+}

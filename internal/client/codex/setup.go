@@ -1,0 +1,48 @@
+package codex
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"handoff/internal/client"
+	"handoff/internal/proc"
+	"handoff/internal/settings"
+)
+
+const reviewNote = `Codex will ask once to review new hooks: trust the ones that run "handoff hook codex", which deliver its mail`
+
+// Setup implements client.Installable.
+func (Client) Setup(env proc.Env, handoff string) client.Setup {
+	hooks := map[string]any{}
+	for event := range kinds() {
+		hooks[event] = []any{map[string]any{"hooks": []any{map[string]any{"type": "command", "command": client.HookCommand(handoff, "codex")}}}}
+	}
+	rules := "# Written by `handoff setup`. These commands run outside the sandbox, without asking.\n"
+	for _, command := range []string{"claim", "send", "reply", "ask", "done", "inbox", "show", "log", "status"} {
+		rules += fmt.Sprintf("prefix_rule(pattern=[\"handoff\", %q], decision=\"allow\")\n", command)
+	}
+	server := map[string]any{"command": handoff, "args": []string{"mcp"}, "default_tools_approval_mode": "approve",
+		"env_vars": []string{"HANDOFF_HOME", "HANDOFF_DROP", "XDG_STATE_HOME"}, "tool_timeout_sec": 600}
+	config := filepath.Join(ConfigDir(env), "config.toml")
+	s := client.Setup{
+		Tested:      "0.177.3",
+		Skills:      filepath.Join(env.Get("HOME"), ".agents", "skills"),
+		Hooks:       client.Addition{File: hooksFile(env), Entries: client.HookEntries("codex", hooks)},
+		Permissions: client.Addition{File: filepath.Join(ConfigDir(env), "rules", "handoff.rules"), Content: rules},
+		MCP:         client.Addition{File: config, Entries: []settings.Entry{{Path: []string{"mcp_servers", "handoff"}, Value: server}}},
+	}
+	if text, _ := os.ReadFile(config); !strings.Contains(string(text), "hooks.json:") {
+		s.Pending = reviewNote
+	}
+	return s
+}
+
+func hooksFile(env proc.Env) string { return filepath.Join(ConfigDir(env), "hooks.json") }
+
+// hooked reports whether the user's own hooks run handoff at this event. Codex would run a launch's as well.
+func hooked(env proc.Env, event string) bool {
+	_, err := env.Find(client.HookProgram(client.InstalledHook(hooksFile(env), "codex", event)))
+	return err == nil
+}

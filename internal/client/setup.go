@@ -1,0 +1,82 @@
+package client
+
+import (
+	"encoding/json"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/shell"
+
+	"handoff/internal/plain"
+	"handoff/internal/proc"
+	"handoff/internal/settings"
+)
+
+// Installable is a client that `handoff setup` can prepare for sessions started by hand.
+type Installable interface {
+	Client
+	// Setup describes what belongs in the user's settings. It writes nothing.
+	Setup(env proc.Env, handoff string) Setup
+}
+
+// Setup is what a client needs to find in the user's settings.
+type Setup struct {
+	Tested                  string // the version that the tests run
+	Skills                  string // the folder in which it finds the user's skills
+	Hooks, MCP, Permissions Addition
+	Pending                 string // what the user must still do before the hooks run, or ""
+}
+
+// Addition is entries for a settings file that we share, or else the whole Content of a file of our own.
+type Addition struct {
+	File    string
+	Entries []settings.Entry
+	Content string
+}
+
+// HookCommand is the shell command of a hook. It does nothing once the program is deleted, so the client goes on working.
+func HookCommand(handoff string, clientAndEvent ...string) string {
+	return plain.Shell("test", "-x", handoff) + " || exit 0; exec " + plain.Shell(append([]string{handoff, "hook"}, clientAndEvent...)...)
+}
+
+// HookEntries turns each event's list of hook groups into entries under "hooks".
+func HookEntries(name string, hooks map[string]any) (entries []settings.Entry) {
+	for _, event := range slices.Sorted(maps.Keys(hooks)) {
+		groups, _ := hooks[event].([]any)
+		for _, group := range groups {
+			entries = append(entries, settings.Entry{Path: []string{"hooks", event}, Value: group, Item: true,
+				Command: commandIn(group), Mark: "handoff hook " + name})
+		}
+	}
+	return entries
+}
+
+func commandIn(group any) string {
+	var read struct{ Hooks [1]struct{ Command string } }
+	data, _ := json.Marshal(group)
+	_ = json.Unmarshal(data, &read)
+	return read.Hooks[0].Command
+}
+
+// InstalledHook returns the command of our hook for an event in a settings file, or "".
+func InstalledHook(file, name, event string) string {
+	data, _ := os.ReadFile(file)
+	return settings.Command(data, settings.Entry{Path: []string{"hooks", event}, Mark: "handoff hook " + name})
+}
+
+// HookProgram returns the path of the program that a hook's command runs, or "".
+func HookProgram(command string) string {
+	_, last, guarded := strings.Cut(command, "; exec ")
+	if !guarded {
+		last = command
+	}
+	words, _ := shell.Fields(last, os.Getenv)
+	return append(words, "")[0]
+}
+
+// ServerEntry registers the MCP server in the usual JSON form.
+func ServerEntry(server map[string]any) []settings.Entry {
+	return []settings.Entry{{Path: []string{"mcpServers", "handoff"}, Value: server}}
+}

@@ -1,0 +1,309 @@
+// Package install sets handoff up in a user's clients, takes it out again, and checks a machine.
+package install
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"handoff/internal/client"
+	"handoff/internal/client/clients"
+	"handoff/internal/config"
+	"handoff/internal/fault"
+	"handoff/internal/files"
+	"handoff/internal/home"
+	"handoff/internal/proc"
+	"handoff/internal/service"
+	"handoff/internal/settings"
+	"handoff/internal/skills"
+	"handoff/internal/terminal/tmux"
+)
+
+// Part is one kind of thing that setup installs.
+type Part string
+
+// The parts.
+const (
+	Hooks       Part = "hooks"
+	Permissions Part = "permissions"
+	MCP         Part = "mcp"
+	Skills      Part = "skills"
+	Tmux        Part = "tmux"
+	Mail        Part = "mail"
+	Service     Part = "service"
+	Compat      Part = "compat"
+)
+
+// Usual returns the parts that need no asking for.
+func Usual() []Part { return []Part{Hooks, Permissions, MCP, Skills, Tmux, Mail} }
+
+// All returns every part.
+func All() []Part { return append(Usual(), Service, Compat) }
+
+// Machine is one user's environment.
+type Machine struct {
+	Env      proc.Env
+	Home     home.Home
+	Handoff  string   // the stable path of this program
+	OldNames []string // the commands of the older tools that it answers to
+}
+
+// Options choose what to set up.
+type Options struct {
+	Parts   []Part
+	Clients []string // by default, those that are found
+	Tmux    config.Tmux
+}
+
+// Plan is what would be done. Its JSON is a promise: fields are only ever added.
+type Plan struct {
+	Clients []string `json:"clients"`
+	Steps   []Step   `json:"steps"`
+	Notes   []string `json:"notes"`
+
+	machine Machine
+	targets []target
+	refused error
+}
+
+// Changes reports whether any file would change.
+func (p *Plan) Changes() bool {
+	return slices.ContainsFunc(p.Steps, func(s Step) bool { return s.Action != None && s.Action != Keep })
+}
+
+// Clients returns the clients that can be set up.
+func Clients() (all []client.Installable) {
+	for _, c := range clients.All() {
+		if c, ok := c.(client.Installable); ok {
+			all = append(all, c)
+		}
+	}
+	return all
+}
+
+// ClientNames names them.
+func ClientNames() (names []string) {
+	for _, c := range Clients() {
+		names = append(names, c.Traits().Name)
+	}
+	return names
+}
+
+// found returns the clients that are on PATH, or that have settings: some installers only add an alias.
+func (m Machine) found() (names []string) {
+	for _, c := range Clients() {
+		s := c.Setup(m.Env, m.Handoff)
+		if _, err := m.Env.Find(c.Traits().Program[0]); err == nil || files.Exists(s.Hooks.File) || files.Exists(s.MCP.File) {
+			names = append(names, c.Traits().Name)
+		}
+	}
+	return names
+}
+
+// Setup plans an installation. It refuses the whole if one file cannot be edited.
+func (m Machine) Setup(o Options) (*Plan, error) {
+	for _, name := range o.Clients {
+		if !slices.Contains(ClientNames(), name) {
+			return nil, fault.Refuse("setup knows no client %q", name).Try("choose from %s; others need no setup", strings.Join(ClientNames(), ", "))
+		}
+	}
+	if o.Clients == nil {
+		o.Clients = m.found()
+	}
+	l, err := readLedger(m.Home)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{Clients: append([]string{}, o.Clients...), Notes: m.notes(o), machine: m}
+	if p.targets, err = m.targets(o); err != nil {
+		return nil, err
+	}
+	// A skill or a link that an earlier version installed, and this one no longer has.
+	for _, r := range l.Files {
+		ours := r.Part == Compat || r.Part == Skills && slices.Contains(o.Clients, r.Client)
+		if ours && slices.Contains(o.Parts, r.Part) && !slices.ContainsFunc(p.targets, func(t target) bool { return sameFile(t.path, r.Path) }) {
+			p.targets = append(p.targets, r.undoing())
+		}
+	}
+	p.look(l)
+	return p, p.refused
+}
+
+// Uninstall plans to undo every setup. A file that cannot be edited is left for Apply to report.
+func (m Machine) Uninstall(tmuxOptions config.Tmux) (*Plan, error) {
+	l, err := readLedger(m.Home)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{Clients: []string{}, Notes: []string{}, machine: m}
+	for _, r := range l.Files {
+		p.targets = append(p.targets, r.undoing())
+	}
+	if len(l.Files) == 0 {
+		if p.targets, err = m.unrecorded(l, tmuxOptions); err != nil {
+			return nil, err
+		}
+	}
+	p.look(l)
+	return p, nil
+}
+
+// unrecorded finds our entries by their text, for a user who has lost the ledger but still has our hooks.
+func (m Machine) unrecorded(l *ledger, tmuxOptions config.Tmux) (ours []target, err error) {
+	all, err := m.targets(Options{Parts: All(), Clients: ClientNames(), Tmux: tmuxOptions})
+	hooked := false
+	for _, t := range all {
+		t.gone = true
+		if c, err := t.change(t.record(l)); err == nil && (c.Action == Edit || c.Action == Delete) {
+			ours = append(ours, t)
+			text, _ := files.ReadText(t.path)
+			hooked = hooked || t.entries == nil || strings.Contains(text, " hook "+t.client)
+		}
+	}
+	if !hooked {
+		return nil, err
+	}
+	return ours, err
+}
+
+func (r record) undoing() target {
+	t := target{path: r.Path, client: r.Client, entries: r.Entries, gone: true}
+	for _, e := range append(r.Entries, entry{Part: r.Part}) {
+		if e.Part != "" && !slices.Contains(t.parts, e.Part) {
+			t.parts = append(t.parts, e.Part)
+		}
+	}
+	return t
+}
+
+func (p *Plan) look(l *ledger) {
+	p.Steps = []Step{}
+	for _, t := range p.targets {
+		c, err := t.change(t.record(l))
+		if err != nil {
+			c.Action, c.Note = Keep, err.Error()
+		}
+		p.Steps, p.refused = append(p.Steps, c.Step), cmp.Or(p.refused, err)
+	}
+}
+
+// Apply carries the plan out, and goes on past a file that fails.
+func (p *Plan) Apply(ctx context.Context) error {
+	m := p.machine
+	if len(p.targets) == 0 {
+		return nil
+	}
+	if err := os.MkdirAll(m.Home.Dir, 0o700); err != nil {
+		return fault.Refuse("%w", err).Try("point HANDOFF_HOME at a folder that you can write to")
+	}
+	lock, err := files.Lock(m.Home.Path("setup.lock"))
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	l, err := readLedger(m.Home)
+	if err != nil {
+		return err
+	}
+	var failures []error
+	for i, t := range p.targets {
+		if slices.Contains(t.parts, Service) {
+			p.Steps[i], err = m.applyService(ctx, t, l)
+		} else {
+			p.Steps[i], err = t.apply(l)
+		}
+		failures = append(failures, err)
+	}
+	return errors.Join(append(failures, l.tidy())...)
+}
+
+func (m Machine) notes(o Options) []string {
+	notes := []string{}
+	if len(o.Clients) == 0 {
+		notes = append(notes, "No client was found ("+strings.Join(ClientNames(), ", ")+"). Run this again when you have one, or name it with --client.")
+	}
+	for _, c := range Clients() {
+		if pending := c.Setup(m.Env, m.Handoff).Pending; pending != "" && slices.Contains(o.Clients, c.Traits().Name) && slices.Contains(o.Parts, Hooks) {
+			notes = append(notes, pending+".")
+		}
+	}
+	if slices.Contains(o.Parts, Compat) && !slices.Contains(filepath.SplitList(m.Env.Get("PATH")), m.binDir()) {
+		notes = append(notes, "Add "+m.binDir()+" to your PATH, so that the old command names are found.")
+	}
+	return notes
+}
+
+func (m Machine) user(parts ...string) string {
+	return filepath.Join(m.Env.Get("HOME"), filepath.Join(parts...))
+}
+
+func (m Machine) binDir() string { return m.user(".local", "bin") }
+
+// targets lists the files of the chosen parts, each once.
+func (m Machine) targets(o Options) (all []target, err error) {
+	add := func(part Part, t target, entries ...settings.Entry) {
+		if t.path == "" || !slices.Contains(o.Parts, part) {
+			return
+		}
+		at := slices.IndexFunc(all, func(known target) bool { return sameFile(known.path, t.path) })
+		if at < 0 {
+			at, all = len(all), append(all, t)
+		}
+		if !slices.Contains(all[at].parts, part) {
+			all[at].parts = append(all[at].parts, part)
+		}
+		for _, e := range entries {
+			all[at].entries = append(all[at].entries, entry{e, part})
+		}
+	}
+	pages, err := skillPages()
+	for _, c := range Clients() {
+		name, s := c.Traits().Name, c.Setup(m.Env, m.Handoff)
+		if !slices.Contains(o.Clients, name) {
+			continue
+		}
+		for i, a := range []client.Addition{s.Hooks, s.Permissions, s.MCP} {
+			add([]Part{Hooks, Permissions, MCP}[i], target{path: a.File, client: name, content: a.Content}, a.Entries...)
+		}
+		for _, page := range pages {
+			add(Skills, target{path: filepath.Join(s.Skills, page.path), client: name, content: page.content})
+		}
+	}
+	add(Tmux, target{path: tmux.ConfFile(m.Env), content: tmux.Conf(o.Tmux, m.copier()), replace: true})
+	manager := service.Here(m.Env)
+	add(Service, target{path: manager.File(), content: manager.Unit(m.job())})
+	for _, name := range m.OldNames {
+		add(Compat, target{path: filepath.Join(m.binDir(), name), content: m.Handoff})
+		if name == "pane-msg" { // the old skills call it by this path
+			add(Compat, target{path: m.user(".claude", name), content: m.Handoff})
+		}
+	}
+	return all, err
+}
+
+func skillPages() (pages []target, err error) {
+	err = fs.WalkDir(skills.FS(), ".", func(name string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(name, ".md") {
+			return err
+		}
+		data, err := fs.ReadFile(skills.FS(), name)
+		pages = append(pages, target{path: name, content: string(data)})
+		return err
+	})
+	return pages, err
+}
+
+// copier returns the command that fills this system's clipboard, or "".
+func (m Machine) copier() string {
+	for _, command := range []string{"pbcopy", "clip.exe", "wl-copy", "xclip -selection clipboard", "xsel --input --clipboard"} {
+		if _, err := m.Env.Find(strings.Fields(command)[0]); err == nil && (command != "wl-copy" || m.Env.Get("WAYLAND_DISPLAY") != "") {
+			return command
+		}
+	}
+	return ""
+}
