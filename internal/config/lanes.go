@@ -1,6 +1,18 @@
 package config
 
 // Lanes holds the settings of lanes, sync and merge.
-type Lanes struct{}
+type Lanes struct {
+	// Gate is the shell command that work must pass, such as "make test".
+	Gate string `json:"gate"`
+	// LaneSetup is the shell command that makes a new worktree usable, such as "npm ci".
+	LaneSetup string `json:"lane_setup"`
+	// MergeNeedsApproval makes merge ask for a reviewer's approval of the lane exactly as it is.
+	MergeNeedsApproval bool `json:"merge_needs_approval"`
+	// AllowGate counts only in the user's own file: ask GateAllowed.
+	AllowGate bool `json:"allow_gate"`
+}
 
 func defaultLanes() Lanes { return Lanes{} }
+
+// GateAllowed reports whether the user lets agents run the gate, merge and sync outside their sandboxes without asking.
+func (c *Config) GateAllowed() bool { return c.user.lookup("allow_gate") == true }

@@ -1,4 +1,3 @@
-// Package lane holds the lines of work: each a worktree and its branch.
 package lane
 
 import (

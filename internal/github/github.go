@@ -1,0 +1,65 @@
+// Package github is the one door to the gh program.
+package github
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"handoff/internal/fault"
+	"handoff/internal/plain"
+	"handoff/internal/proc"
+)
+
+// patience is short, since nothing that we do has to wait for GitHub.
+const patience = 10 * time.Second
+
+// Run runs gh for the repository at dir, and returns its output. Every failure is a refusal.
+func Run(ctx context.Context, dir string, args ...string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, "gh", args...)
+	cmd.Dir, cmd.Stderr, cmd.WaitDelay = dir, &stderr, time.Second
+	cmd.Env = proc.Env(os.Environ()).Without("GH_FORCE_TTY", "CLICOLOR_FORCE").With("GH_PROMPT_DISABLED=1", "GH_NO_UPDATE_NOTIFIER=1", "NO_COLOR=1")
+	out, err := cmd.Output()
+	command := "gh " + strings.Join(args[:min(2, len(args))], " ")
+	switch {
+	case err == nil:
+		return out, nil
+	case errors.Is(err, exec.ErrNotFound):
+		return nil, fault.Refuse("gh is not installed").Try("install the GitHub CLI, and run `gh auth login`")
+	case ctx.Err() != nil:
+		return nil, fault.Refuse("%s did not answer in time", command).Try("check the network, and try again")
+	}
+	return nil, fault.Refuse("%s: %w: %s", command, err, plain.Line(stderr.String(), 300)).Try("check `gh auth status`, and that this repository is on GitHub")
+}
+
+// JSON is Run for a command that prints JSON.
+func JSON(ctx context.Context, dir string, into any, args ...string) error {
+	out, err := Run(ctx, dir, args...)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(out, into); err != nil {
+		return fault.Refuse("gh printed no JSON: %w", err).Try("update the GitHub CLI")
+	}
+	return nil
+}
+
+// Ticket is an issue on GitHub.
+type Ticket struct {
+	Title, Body, URL string
+	Labels           []struct{ Name string }
+}
+
+// Issue fetches the issue with the number n.
+func Issue(ctx context.Context, dir, n string) (t Ticket, err error) {
+	err = JSON(ctx, dir, &t, "issue", "view", n, "--json", "title,body,url,labels")
+	return t, err
+}

@@ -1,0 +1,117 @@
+package lane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"handoff/internal/fault"
+	"handoff/internal/git"
+)
+
+// Branch is a local branch and the commit that it stands on.
+type Branch struct {
+	Name   string `json:"name"`
+	Commit string `json:"commit"`
+}
+
+// refs maps the full name of every branch, local or remote, to its commit, and origin/HEAD to the branch that it names.
+type refs map[string]string
+
+const originHead = "refs/remotes/origin/HEAD"
+
+func (s *Set) refs(ctx context.Context) (refs, error) {
+	out, err := s.git(s.Root).run(ctx, "for-each-ref", "--format=%(refname) %(objectname) %(symref)", "refs/heads", "refs/remotes")
+	all := refs{}
+	for line := range strings.Lines(out) {
+		if f := strings.Fields(line); len(f) > 1 {
+			all[f[0]] = f[1]
+			if f[0] == originHead {
+				all[f[0]] = strings.TrimPrefix(f[len(f)-1], "refs/remotes/origin/")
+			}
+		}
+	}
+	return all, refusal(err, "git cannot list the branches")
+}
+
+func (r refs) local(name string) string { return r["refs/heads/"+name] }
+
+// Integration returns the branch where finished work lands: that of the settings, else the one that panes.conf names or
+// that the lanes were made for, else origin's default, main, master, or the main worktree's.
+func (s *Set) Integration(ctx context.Context) (Branch, error) {
+	all, err := s.refs(ctx)
+	if err != nil {
+		return Branch{}, err
+	}
+	return s.integration(all, "")
+}
+
+func (s *Set) integration(all refs, named string) (Branch, error) {
+	for _, name := range []string{named, s.Settings.IntegrationBranch, projectBranch(s.Root)} {
+		if name != "" && all.local(name) == "" {
+			return Branch{}, fault.Refuse("the integration branch %s does not exist in %s", name, s.Root).
+				Try("make it with `git branch %s`, or correct integration_branch or panes.conf", name)
+		} else if name != "" {
+			return Branch{name, all.local(name)}, nil
+		}
+	}
+	var names []string
+	for _, l := range s.Lanes {
+		names = append(names, l.record.From)
+	}
+	main, _ := s.named(Main)
+	for _, name := range append(names, all[originHead], "main", "master", main.Branch) {
+		if all.local(name) != "" {
+			return Branch{name, all.local(name)}, nil
+		}
+	}
+	return Branch{}, fault.Refuse("%s has no commit on a branch for lanes to start from", s.Root).Try("commit something, or set integration_branch")
+}
+
+// holder returns the lane that has the branch checked out.
+func (s *Set) holder(branch string) (Lane, bool) {
+	return s.first(func(l Lane) bool { return l.Branch == branch && !l.Missing })
+}
+
+// Distance counts the commits that only head has, and those that only base has.
+func (s *Set) Distance(ctx context.Context, head, base string) (ahead, behind int, err error) {
+	if head == base {
+		return 0, 0, nil
+	}
+	out, err := s.git(s.Root).run(ctx, "rev-list", "--left-right", "--count", head+"..."+base, "--")
+	left, right, _ := strings.Cut(out, "\t")
+	ahead, _ = strconv.Atoi(left)
+	behind, _ = strconv.Atoi(right)
+	return ahead, behind, refusal(err, "git cannot compare %s with %s", Short(head), Short(base))
+}
+
+// Short abbreviates a commit for people.
+func Short(commit string) string { return commit[:min(len(commit), 10)] }
+
+// refusal turns what git refused into a refusal in git's own words. It passes nil and other errors through.
+func refusal(err error, format string, args ...any) error {
+	if failed, ok := errors.AsType[*git.Error](err); ok {
+		return fault.Refuse("%s: %s", fmt.Sprintf(format, args...), strings.TrimPrefix(strings.TrimPrefix(failed.Stderr, "fatal: "), "error: ")).
+			Try("mend what git names, and run the command again")
+	}
+	return err
+}
+
+// Some lists the first few items, and counts the rest.
+func Some(items []string) string {
+	const most = 12
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+	}
+	return strings.Join(items, ", ")
+}
+
+// Count writes "1 commit" or "2 commits".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,94 @@
+package lane
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"handoff/internal/files"
+	"handoff/internal/project"
+)
+
+// Changes is what a lane has not committed, as paths from its root.
+type Changes struct {
+	Work      []string // what makes the lane dirty
+	Decisions []string
+	Ours      []string // briefs and the like, which can be written again
+}
+
+func isDecision(file string) bool {
+	return strings.Contains("/"+file, "/"+project.Folder+"/decisions/")
+}
+
+// isOurs holds for the files that handoff writes in a project, whose settings are the user's.
+func isOurs(file string) bool {
+	name := path.Base(file)
+	return strings.Contains("/"+file, "/"+project.Folder+"/") && name != "config.json" ||
+		name == "HANDOFF.md" || name == "HANDOFF.json" || strings.HasSuffix(name, ".handoff-tmp")
+}
+
+func (c *Changes) add(file string) {
+	switch {
+	case isDecision(file) && !strings.HasSuffix(file, ".handoff-tmp"):
+		c.Decisions = append(c.Decisions, file)
+	case isOurs(file):
+		c.Ours = append(c.Ours, file)
+	default:
+		c.Work = append(c.Work, file)
+	}
+}
+
+// Changes asks git what the lane has not committed. It leaves the index as it is.
+func (s *Set) Changes(ctx context.Context, l Lane) (c Changes, err error) {
+	if l.Missing {
+		return c, nil
+	}
+	// A submodule has settings of its own, which could name a command, so only its commit is compared.
+	entries, err := s.git(l.Dir).paths(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
+	for _, entry := range entries {
+		c.add(entry[3:])
+	}
+	return c, refusal(err, "git cannot read the lane %s", l.Name)
+}
+
+// operation names what git is in the middle of in the lane, or is "".
+func (l Lane) operation() string {
+	for _, op := range [][2]string{{"rebase-merge", "rebase"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"},
+		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"BISECT_LOG", "bisect"}} {
+		if l.gitDir != "" && files.Exists(filepath.Join(l.gitDir, op[0])) {
+			return op[1]
+		}
+	}
+	return ""
+}
+
+// treeWith returns the tree of the lane's index with these paths as they are on disk. It works on a copy of the index, in scratch.
+func treeWith(ctx context.Context, in door, l Lane, scratch string, paths []string) (string, error) {
+	index := filepath.Join(scratch, l.Name+".index")
+	data, err := os.ReadFile(filepath.Join(l.gitDir, "index"))
+	if err = cmp.Or(err, os.WriteFile(index, data, 0o600)); err != nil {
+		return "", err
+	}
+	in = in.with("GIT_INDEX_FILE=" + index)
+	in.flags = slices.Concat(in.flags, []string{"-c", "core.splitIndex=false", "-c", "core.safecrlf=false"})
+	// A name that ends in a slash is another repository.
+	if paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return strings.HasSuffix(path, "/") }); len(paths) > 0 {
+		if err := in.feed(ctx, paths, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
+			return "", err
+		}
+	}
+	return in.run(ctx, "write-tree")
+}
+
+// commitOf makes a commit that is on no branch, and needs no identity or key of the user's.
+func commitOf(ctx context.Context, in door, tree, message string, parents ...string) (string, error) {
+	args := []string{"commit-tree", "--no-gpg-sign", "-m", message, tree}
+	for _, parent := range parents {
+		args = append(args, "-p", parent)
+	}
+	return in.with("GIT_AUTHOR_NAME=handoff", "GIT_AUTHOR_EMAIL=handoff@localhost", "GIT_COMMITTER_NAME=handoff", "GIT_COMMITTER_EMAIL=handoff@localhost").run(ctx, args...)
+}

@@ -1,0 +1,118 @@
+package lane
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"handoff/internal/files"
+	"handoff/internal/git"
+	"handoff/internal/legacy"
+	"handoff/internal/plain"
+)
+
+// The exit codes of a check, which are those of Mercury's lane-assertion.sh.
+const (
+	MissingMarker  = 1
+	CwdMismatch    = 2
+	BranchMismatch = 3
+	PathMissing    = 4
+	BadArguments   = 5
+	PathDuplicate  = 6
+)
+
+// OffSwitch is the variable that turns the check off when it is 1.
+const OffSwitch = "MERCURY_LANE_ASSERT_DISABLED"
+
+// Verdict is the result of a check. Its JSON has the old script's keys.
+type Verdict struct {
+	Verdict          string `json:"verdict"`
+	Exit             int    `json:"exit"`
+	Lane             string `json:"lane,omitempty"`
+	Cwd              string `json:"cwd,omitempty"`
+	Branch           string `json:"branch,omitempty"`
+	Worktree         string `json:"worktree,omitempty"`
+	ActualCwd        string `json:"actual_cwd,omitempty"`
+	ExpectedWorktree string `json:"expected_worktree,omitempty"`
+	ActualBranch     string `json:"actual_branch,omitempty"`
+	Count            int    `json:"count,omitempty"`
+	Reason           string `json:"reason,omitempty"`
+	Remedy           string `json:"remedy,omitempty"`
+	Warning          string `json:"warning,omitempty"`
+}
+
+// Marker returns NAME if the text's first word is [LANE=NAME], else "".
+func Marker(text string) string {
+	words := strings.Fields(strings.TrimPrefix(text, "\ufeff"))
+	if len(words) == 0 {
+		return ""
+	}
+	name, opened := strings.CutPrefix(words[0], "[LANE=")
+	if name, closed := strings.CutSuffix(name, "]"); opened && closed && checkName(name) == nil {
+		return name
+	}
+	return ""
+}
+
+// Check asserts that a marker's lane, the directory dir and a branch belong together. An empty branch means the one at dir.
+// A Set with only a Register will do, for a directory outside any repository.
+func (s *Set) Check(name, dir, branch string) Verdict {
+	if name == "" {
+		return Verdict{Verdict: "missing_marker", Exit: MissingMarker, Reason: "no [LANE=NAME] marker was given",
+			Remedy: "start the prompt with it, or pass --marker '[LANE=NAME]'"}
+	}
+	listed, isListed := s.Register.lane(name)
+	l, isLane := s.named(name)
+	switch {
+	case isListed && len(listed.Paths) > 1:
+		return Verdict{Verdict: "worktree_path_duplicate", Exit: PathDuplicate, Lane: name, Count: len(listed.Paths),
+			Reason: fmt.Sprintf("the lane %s has %d worktree paths", name, len(listed.Paths)), Remedy: fmt.Sprintf("keep one, under line %d of %s", listed.Line, s.Register.Path)}
+	case isListed && len(listed.Paths) == 1:
+		l.Dir = listed.Paths[0]
+	case isListed && !isLane:
+		return Verdict{Verdict: "worktree_path_missing", Exit: PathMissing, Lane: name, Reason: fmt.Sprintf("the lane %s has no worktree path", name),
+			Remedy: fmt.Sprintf("add one under line %d of %s, or run `handoff lane add %s`", listed.Line, s.Register.Path, name)}
+	case !isLane:
+		return Verdict{Verdict: "worktree_path_missing", Exit: PathMissing, Lane: name, Reason: "there is no lane " + name, Remedy: "see the lanes with `handoff lane list`"}
+	}
+	dir = files.Real(dir)
+	here, found := s.At(dir)
+	// Another lane may lie in a folder of this one.
+	if !files.Within(l.Dir, dir) || found && here.Dir != l.Dir && files.Within(l.Dir, here.Dir) {
+		return Verdict{Verdict: "cwd_mismatch", Exit: CwdMismatch, Lane: name, ActualCwd: dir, ExpectedWorktree: l.Dir,
+			Reason: fmt.Sprintf("the lane %s is in %s, not in %s", name, l.Dir, dir), Remedy: "cd " + plain.Shell(l.Dir)}
+	}
+	if w, ok := git.Find(dir); ok && branch == "" {
+		head, _ := files.ReadText(w.GitDir + "/HEAD")
+		if name, ok := strings.CutPrefix(strings.TrimSpace(head), "ref: refs/heads/"); ok {
+			branch = name
+		}
+	}
+	v := Verdict{Verdict: "aligned", Lane: name, Cwd: dir, Branch: branch, Worktree: l.Dir}
+	want := ""
+	switch {
+	case branch == "":
+		v.Warning = "there is no branch here, so none was checked"
+	case isListed:
+		want = wantedBranch(listed, branch)
+	case l.record.Branch != "" && l.record.Branch != branch:
+		want = l.record.Branch
+	}
+	if want != "" {
+		return Verdict{Verdict: "branch_mismatch", Exit: BranchMismatch, Lane: name, ActualBranch: branch,
+			Reason: fmt.Sprintf("the branch %s does not belong to the lane %s", branch, name), Remedy: "switch to " + want}
+	}
+	return v
+}
+
+// wantedBranch describes the branches of a listed lane if this is none of them, else it is "".
+func wantedBranch(l legacy.Lane, branch string) string {
+	prefixes := []string{"lane/" + l.Short + "/", "feature/lane-" + l.Name + "/TASK-"}
+	if l.Name == Main {
+		prefixes = append(prefixes, "lane/main/", "feature/TASK-")
+	}
+	if slices.Contains([]string{"develop", "master", "main"}, branch) || slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(branch, p) }) {
+		return ""
+	}
+	return "a branch that starts with " + prefixes[0]
+}

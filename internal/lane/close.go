@@ -1,0 +1,280 @@
+package lane
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"handoff/internal/fault"
+	"handoff/internal/files"
+	"handoff/internal/plain"
+	"handoff/internal/proc"
+)
+
+// Loss is what closing a lane would take away.
+type Loss struct {
+	Commits      []string `json:"commits"`      // not on the integration branch
+	Files        []string `json:"files"`        // uncommitted, or ignored and not as in the main worktree
+	Repositories []string `json:"repositories"` // inside the lane, with work of their own, which we cannot save
+	Operation    string   `json:"operation"`    // an unfinished merge or rebase
+	Processes    []string `json:"processes"`
+
+	changes Changes
+}
+
+// Lines describes the loss, and is empty if there is none.
+func (l Loss) Lines() (lines []string) {
+	for _, part := range []struct {
+		what  string
+		items []string
+	}{{"unmerged commits", l.Commits}, {"files that are in no commit", l.Files}, {"repositories with work of their own", l.Repositories},
+		{"unfinished", strings.Fields(l.Operation)}, {"running there", l.Processes}} {
+		if len(part.items) > 0 {
+			lines = append(lines, part.what+": "+Some(part.items))
+		}
+	}
+	return lines
+}
+
+// Loss asks git and the system, and no record of ours, what closing the lane would take away.
+func (s *Set) Loss(ctx context.Context, l Lane) (loss Loss, err error) {
+	base, err := s.Integration(ctx)
+	if err != nil {
+		return loss, err
+	}
+	if !l.unborn() {
+		if loss.Commits, err = s.git(s.Root).paths(ctx, "log", "-z", "--no-show-signature", "--format=%h %s", base.Commit+".."+l.Head, "--"); err != nil {
+			return loss, refusal(err, "git cannot read the lane %s", l.Name)
+		}
+	}
+	if l.Missing {
+		return loss, nil
+	}
+	if loss.changes, err = s.Changes(ctx, l); err != nil {
+		return loss, err
+	}
+	if err := cmp.Or(s.addIgnored(ctx, l, &loss.changes), s.addRepositories(ctx, l, &loss)); err != nil {
+		return loss, refusal(err, "git cannot read the lane %s", l.Name)
+	}
+	loss.Files, loss.Operation = loss.changes.Work, l.operation()
+	// A decision moves to the main worktree, unless that has another version of it.
+	for _, file := range loss.changes.Decisions {
+		if files.Exists(filepath.Join(s.Root, file)) && !s.sameInMain(l, file) {
+			loss.Files = append(loss.Files, file)
+		}
+	}
+	running, err := proc.Within(ctx, l.Dir)
+	if err != nil {
+		loss.Processes = []string{"not known, since lsof failed: " + err.Error()}
+	}
+	for _, p := range running {
+		loss.Processes = append(loss.Processes, fmt.Sprintf("%s (pid %d)", p.Name, p.PID))
+	}
+	slices.Sort(loss.Processes)
+	return loss, nil
+}
+
+// addIgnored adds the ignored files that a person may have written, such as .env. A folder that is ignored as a whole
+// is taken for build output, but for what .worktreeinclude lists and for decisions.
+func (s *Set) addIgnored(ctx context.Context, l Lane, c *Changes) error {
+	in := s.git(l.Dir)
+	entries, err := in.paths(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=all")
+	if err != nil {
+		return err
+	}
+	ignored, err := s.included(ctx, l.Dir)
+	decisions, decisionsErr := in.paths(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", ".handoff/decisions")
+	for _, entry := range entries {
+		litter := slices.Contains([]string{".DS_Store", ".pyc", ".o", ".a", ".so", ".class", ".log", ".swp", ".tsbuildinfo", ".eslintcache", ".coverage"}, path.Ext(entry))
+		if file, ok := strings.CutPrefix(entry, "!! "); ok && !litter && !strings.HasSuffix(file, "/") {
+			ignored = append(ignored, file)
+		}
+	}
+	for _, file := range slices.Compact(slices.Sorted(slices.Values(append(ignored, decisions...)))) {
+		if !s.sameInMain(l, file) {
+			c.add(file)
+		}
+	}
+	return cmp.Or(err, decisionsErr)
+}
+
+func (s *Set) sameInMain(l Lane, file string) bool {
+	read := func(dir string) ([]byte, error) {
+		if target, err := os.Readlink(filepath.Join(dir, file)); err == nil {
+			return []byte("link to " + target), nil
+		}
+		return os.ReadFile(filepath.Join(dir, file))
+	}
+	main, err := read(s.Root)
+	if err != nil {
+		return false
+	}
+	own, err := read(l.Dir)
+	return err == nil && bytes.Equal(main, own)
+}
+
+// addRepositories adds clones and worktrees that were put in the lane, and submodules with work that is nowhere else.
+func (s *Set) addRepositories(ctx context.Context, l Lane, loss *Loss) error {
+	loss.changes.Work = slices.DeleteFunc(loss.changes.Work, func(file string) bool {
+		if strings.HasSuffix(file, "/") {
+			loss.Repositories = append(loss.Repositories, file)
+		}
+		return strings.HasSuffix(file, "/")
+	})
+	for _, other := range s.Lanes {
+		if other.Dir != l.Dir && !other.Missing && files.Within(l.Dir, other.Dir) {
+			loss.Repositories = append(loss.Repositories, other.Dir)
+		}
+	}
+	entries, err := s.git(l.Dir).paths(ctx, "ls-files", "-z", "--stage")
+	for _, entry := range entries {
+		_, dir, _ := strings.Cut(entry, "\t")
+		if !strings.HasPrefix(entry, "160000 ") || !files.Exists(filepath.Join(l.Dir, dir, ".git")) {
+			continue
+		}
+		in := s.git(filepath.Join(l.Dir, dir))
+		dirty, statusErr := in.run(ctx, "status", "--porcelain")
+		unpushed, logErr := in.run(ctx, "rev-list", "-1", "--all", "--not", "--remotes", "--tags")
+		if dirty+unpushed != "" || statusErr != nil || logErr != nil {
+			loss.Repositories = append(loss.Repositories, dir+"/")
+		}
+	}
+	return err
+}
+
+// Closing says how to close a lane.
+type Closing struct{ Force, DryRun bool }
+
+// Closed is what closing a lane did, or would do.
+type Closed struct {
+	Lane      string   `json:"lane"`
+	Dir       string   `json:"dir"` // empty if it was only a section of LANES.md
+	Loss      Loss     `json:"loss"`
+	Decisions []string `json:"decisions"` // moved to the main worktree
+	Saved     string   `json:"saved"`     // the ref that holds its work
+	Restore   string   `json:"restore"`   // the command that brings that back
+	Marked    string   `json:"marked"`    // the LANES.md in which it is now closed
+}
+
+// Close removes a lane's worktree, and its branch if we made it and it is merged. It refuses while anything would be lost or
+// a process lives there. With Force it saves the work first. It ends no process.
+func (s *Set) Close(ctx context.Context, name string, how Closing) (c Closed, err error) {
+	if !how.DryRun {
+		lock, err := s.lock("lanes")
+		if err != nil {
+			return c, err
+		}
+		defer lock.Close()
+		s.Register, err = FindRegister(s.Root, s.Register.Path, "")
+		if err = cmp.Or(err, s.read(ctx)); err != nil {
+			return c, err
+		}
+	}
+	l, err := s.Find(name)
+	if listed, ok := s.Register.lane(name); err != nil && ok && listed.Status != "closed" {
+		c.Lane = listed.Name
+		return c, s.markClosed(&c, how)
+	} else if err != nil {
+		return c, err
+	}
+	c.Lane, c.Dir = l.Name, l.Dir
+	if c.Loss, err = s.mayClose(ctx, l, how.Force); err != nil || how.DryRun {
+		return c, err
+	}
+	ctx = context.WithoutCancel(ctx)
+	if len(c.Loss.Commits)+len(c.Loss.Files) > 0 {
+		if err := s.save(ctx, l, &c); err != nil {
+			return c, refusal(err, "the lane %s is kept, since git cannot save its work", l.Name)
+		}
+	}
+	for _, file := range c.Loss.changes.Decisions {
+		if files.Exists(filepath.Join(l.Dir, file)) && !files.Exists(filepath.Join(s.Root, file)) {
+			c.Decisions = append(c.Decisions, file)
+		}
+	}
+	if err := copyAll(l.Dir, s.Root, c.Decisions); err != nil {
+		return c, fault.Refuse("the lane %s is kept, since its decisions cannot be moved: %w", l.Name, err).Try("commit them, or make the main worktree writable")
+	}
+	if !l.Missing {
+		err = SetIssue(l.Dir, "")
+	}
+	if _, removeErr := s.git(s.Root).run(ctx, "worktree", "remove", "--force", l.Dir); cmp.Or(removeErr, err) != nil {
+		return c, refusal(cmp.Or(removeErr, err), "cannot remove %s", l.Dir)
+	}
+	if len(c.Loss.Commits) == 0 && l.record.Forked && l.Branch == l.record.Branch {
+		_, _ = s.git(s.Root).run(ctx, "update-ref", "-d", "refs/heads/"+l.Branch, l.Head) // a branch that has moved meanwhile stays
+	}
+	return c, s.markClosed(&c, how)
+}
+
+func (s *Set) mayClose(ctx context.Context, l Lane, force bool) (Loss, error) {
+	if l.Dir == s.Root {
+		return Loss{}, fault.Refuse("the main worktree cannot be closed").Try("name another lane; `handoff lane list` shows them")
+	}
+	if l.locked {
+		return Loss{}, fault.Refuse("the worktree of %s is locked", l.Name).Try("run `%s`", plain.Shell("git", "worktree", "unlock", l.Dir))
+	}
+	loss, err := s.Loss(ctx, l)
+	if err != nil || len(loss.Lines()) == 0 || force && len(loss.Repositories) == 0 {
+		return loss, err
+	}
+	kept := fault.Refuse("the lane %s is kept:\n  %s", l.Name, strings.Join(loss.Lines(), "\n  "))
+	if len(loss.Repositories) > 0 {
+		return loss, kept.Try("push or move those repositories first: not even --force can save them")
+	}
+	return loss, kept.Try("land the work with `handoff merge %s` and end what runs there, or add --force to save it and close anyway", l.Name)
+}
+
+// save commits the lane as it is on disk under a ref of ours. As in a stash, the second parent holds what was staged.
+func (s *Set) save(ctx context.Context, l Lane, c *Closed) error {
+	commit := l.Head
+	if len(c.Loss.Files) > 0 {
+		scratch, err := os.MkdirTemp("", "handoff-save-")
+		if err != nil {
+			return err
+		}
+		defer func() { _ = os.RemoveAll(scratch) }()
+		in, parents := s.git(l.Dir), []string{l.Head}
+		if tree, err := treeWith(ctx, in, l, scratch, nil); err == nil { // an index with conflicts makes no tree
+			staged, err := commitOf(ctx, in, tree, "Staged in the lane "+l.Name, l.Head)
+			if parents = append(parents, staged); err != nil {
+				return err
+			}
+		}
+		tree, err := treeWith(ctx, in, l, scratch, slices.Concat(c.Loss.changes.Work, c.Loss.changes.Decisions, c.Loss.changes.Ours))
+		if err != nil {
+			return err
+		}
+		if commit, err = commitOf(ctx, in, tree, "Saved from the lane "+l.Name, parents...); err != nil {
+			return err
+		}
+	}
+	c.Saved = "refs/handoff/saved/" + l.Name + "/" + time.Now().UTC().Format("20060102-150405-") + Short(commit)
+	c.Restore = plain.Shell("git", "-C", s.Root, "worktree", "add", l.Dir, cmp.Or(l.Branch, l.Head))
+	if commit != l.Head {
+		c.Restore += " && " + plain.Shell("git", "-C", l.Dir, "restore", "--source="+c.Saved, ".")
+	}
+	_, err := s.git(s.Root).run(ctx, "update-ref", c.Saved, commit)
+	return err
+}
+
+func (s *Set) markClosed(c *Closed, how Closing) error {
+	if how.DryRun {
+		return nil
+	}
+	marked, err := s.Register.markClosed(c.Lane)
+	if err != nil || !marked && c.Dir == "" {
+		return fault.Refuse("the status of %s in %s cannot be changed", c.Lane, s.Register.Path).Try("set it to `closed` by hand")
+	}
+	if marked {
+		c.Marked = s.Register.Path
+	}
+	return nil
+}

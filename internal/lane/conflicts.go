@@ -1,0 +1,156 @@
+package lane
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"sync"
+
+	"handoff/internal/fault"
+	"handoff/internal/git"
+)
+
+// Clash is two lanes whose work touches the same files. The integration branch counts as a lane, under its own name if no lane holds it.
+type Clash struct {
+	A         string   `json:"a"`
+	B         string   `json:"b"`
+	Conflicts []string `json:"conflicts"` // git could not merge these
+	Overlap   []string `json:"overlap"`   // both changed these, and git can merge them
+}
+
+// side is a lane's work as one commit.
+type side struct {
+	name, commit string
+	changed      []string // since it left the integration branch
+}
+
+// Conflicts merges every pair of lanes in memory, uncommitted work included, and returns those that clash.
+// It writes only to a temporary folder: no index, object or ref of the repository changes.
+func (s *Set) Conflicts(ctx context.Context) ([]Clash, error) {
+	base, err := s.Integration(ctx)
+	if err != nil {
+		return nil, err
+	}
+	scratch, err := os.MkdirTemp("", "handoff-conflicts-")
+	if err != nil {
+		return nil, fault.Refuse("cannot make a temporary folder: %w", err).Try("set TMPDIR to one that you may write to")
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	private := []string{"GIT_OBJECT_DIRECTORY=" + scratch, "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strconv.Quote(filepath.Join(s.common, "objects"))}
+
+	first, held := s.holder(base.Name)
+	if !held {
+		first = Lane{Name: base.Name, Head: base.Commit, Missing: true}
+	}
+	lanes := append([]Lane{first}, slices.DeleteFunc(slices.Clone(s.Lanes), func(l Lane) bool { return l.Dir == first.Dir || l.unborn() })...)
+	sides := make([]side, len(lanes))
+	if err := Each(len(lanes), func(i int) (err error) {
+		sides[i], err = s.side(ctx, lanes[i], base, scratch, private)
+		return refusal(err, "git cannot read the lane %s", lanes[i].Name)
+	}); err != nil {
+		return nil, err
+	}
+	sides = append(sides[:1], slices.DeleteFunc(sides[1:], func(x side) bool { return len(x.changed) == 0 })...)
+
+	var pairs [][2]int
+	for a := range sides {
+		for b := a + 1; b < len(sides); b++ {
+			pairs = append(pairs, [2]int{a, b})
+		}
+	}
+	clashes := make([]Clash, len(pairs))
+	if err := Each(len(pairs), func(i int) (err error) {
+		clashes[i], err = clash(ctx, s.git(s.Root).with(private...), sides[pairs[i][0]], sides[pairs[i][1]], pairs[i][0] == 0)
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	// What a lane has only taken in from the integration branch is reported once, against that branch. Those pairs come first.
+	for i := len(sides) - 1; i < len(pairs); i++ {
+		a, b := pairs[i][0], pairs[i][1]
+		clashes[i].Conflicts = slices.DeleteFunc(clashes[i].Conflicts, func(file string) bool {
+			return !slices.Contains(sides[a].changed, file) && slices.Contains(clashes[b-1].Conflicts, file) ||
+				!slices.Contains(sides[b].changed, file) && slices.Contains(clashes[a-1].Conflicts, file)
+		})
+	}
+	return slices.DeleteFunc(clashes, func(c Clash) bool { return len(c.Conflicts)+len(c.Overlap) == 0 }), nil
+}
+
+func (s *Set) side(ctx context.Context, l Lane, base Branch, scratch string, private []string) (side, error) {
+	x := side{name: l.Name, commit: l.Head}
+	c, err := s.Changes(ctx, l)
+	if err != nil {
+		return x, err
+	}
+	if x.changed = append(c.Work, c.Decisions...); len(x.changed) > 0 {
+		in := s.git(l.Dir).with(private...)
+		tree, err := treeWith(ctx, in, l, scratch, x.changed)
+		if err != nil {
+			return x, err
+		}
+		if x.commit, err = commitOf(ctx, in, tree, "Uncommitted work", l.Head); err != nil {
+			return x, err
+		}
+	}
+	if l.Head != base.Commit {
+		x.changed, err = changedSince(ctx, s.git(s.Root).with(private...), base.Commit, x.commit)
+	}
+	return x, err
+}
+
+// changedSince lists the files that head changed since it left base. A history of its own, such as a website's, changed none.
+func changedSince(ctx context.Context, in door, base, head string) ([]string, error) {
+	changed, err := in.paths(ctx, "diff", "--name-only", "-z", "--no-renames", base+"..."+head, "--")
+	if err != nil {
+		if _, baseErr := in.run(ctx, "merge-base", base, head); git.ExitCode(baseErr) == 1 {
+			return nil, nil
+		}
+	}
+	return changed, err
+}
+
+// clash compares two sides. If a is the integration branch, its changes are all that b has not taken in.
+func clash(ctx context.Context, in door, a, b side, integration bool) (c Clash, err error) {
+	c = Clash{A: a.name, B: b.name, Conflicts: []string{}, Overlap: []string{}}
+	if integration {
+		if a.changed, err = changedSince(ctx, in, b.commit, a.commit); err != nil || len(a.changed) == 0 {
+			return c, refusal(err, "git cannot compare %s with %s", a.name, b.name)
+		}
+	}
+	out, err := in.paths(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", a.commit, b.commit)
+	switch {
+	case git.ExitCode(err) == 1 && len(out) > 0:
+		c.Conflicts = out[1:]
+	case git.ExitCode(err) == 129:
+		return c, fault.Refuse("this git cannot merge in memory").Try("install git 2.38 or later")
+	case err != nil:
+		return c, refusal(err, "git cannot merge %s with %s", a.name, b.name)
+	}
+	for _, file := range a.changed {
+		if slices.Contains(b.changed, file) && !slices.Contains(c.Conflicts, file) && !slices.Contains(c.Overlap, file) {
+			c.Overlap = append(c.Overlap, file)
+		}
+	}
+	slices.Sort(c.Overlap)
+	return c, nil
+}
+
+// Each does n pieces of work, a few at a time, and returns the first one's error that has one.
+func Each(n int, work func(i int) error) error {
+	errs := make([]error, n)
+	slots := make(chan struct{}, 2*runtime.NumCPU())
+	var all sync.WaitGroup
+	for i := range n {
+		slots <- struct{}{}
+		all.Go(func() {
+			errs[i] = work(i)
+			<-slots
+		})
+	}
+	all.Wait()
+	return cmp.Or(errs...)
+}

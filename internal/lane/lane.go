@@ -1,0 +1,276 @@
+// Package lane holds the lines of work: each a worktree and its branch. Git's own list says which there are.
+// What we know beyond that lies in each worktree's git directory, so it goes when the worktree does and never shows in git status.
+package lane
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"handoff/internal/config"
+	"handoff/internal/fault"
+	"handoff/internal/files"
+	"handoff/internal/git"
+	"handoff/internal/home"
+	"handoff/internal/proc"
+)
+
+// Main names the lane of the main worktree.
+const Main = "main"
+
+// Lane is one worktree of a repository.
+type Lane struct {
+	Name    string `json:"name"`
+	Dir     string `json:"dir"`
+	Branch  string `json:"branch"` // empty on a detached HEAD
+	Head    string `json:"head"`
+	Missing bool   `json:"missing"` // git lists it, but its folder is gone
+
+	gitDir string
+	locked bool
+	record record
+}
+
+// record is what we keep about a lane.
+type record struct {
+	Name    string `json:"name"`
+	Branch  string `json:"branch"`
+	From    string `json:"from"`    // the integration branch that it was made for, if that was named
+	Forked  bool   `json:"forked"`  // we made its branch
+	Pending bool   `json:"pending"` // its ignored files or its set-up are still to come
+}
+
+const recordFile = "handoff-lane"
+
+func readRecord(gitDir string) (r record) {
+	data, _ := os.ReadFile(filepath.Join(gitDir, recordFile))
+	_ = json.Unmarshal(data, &r) // without it the lane is named after its folder
+	return r
+}
+
+func (l Lane) saveRecord() error {
+	data, err := json.Marshal(l.record)
+	return cmp.Or(err, files.Write(filepath.Join(l.gitDir, recordFile), data, 0o644))
+}
+
+// NameAt names the lane that holds dir. It starts no process.
+func NameAt(dir string) string {
+	w, ok := git.Find(dir)
+	if !ok || w.GitDir == w.CommonDir {
+		return Main
+	}
+	if name := readRecord(w.GitDir).Name; name != "" {
+		return name
+	}
+	register, _ := FindRegister(w.Main(), "", "")
+	return cmp.Or(register.nameOf(w.Root), folderName(w.Main(), w.Root))
+}
+
+// folderName calls the folder shop_pane1, beside shop, pane1.
+func folderName(main, dir string) string {
+	name := strings.TrimPrefix(filepath.Base(dir), filepath.Base(main)+"_")
+	name = strings.Trim(strings.Join(strings.FieldsFunc(name, illegal), "-"), "-")
+	if name == "" || strings.EqualFold(name, Main) {
+		return "worktree"
+	}
+	return name[:min(len(name), maxName-4)]
+}
+
+const maxName = 64
+
+func illegal(r rune) bool {
+	return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '_' && r != '-'
+}
+
+func checkName(name string) error {
+	if name == "" || len(name) > maxName || name[0] == '-' || strings.ContainsFunc(name, illegal) {
+		return fault.Refuse("invalid lane name %q", name).Try("use 1 to %d of A-Z a-z 0-9 _ -, not starting with -", maxName)
+	}
+	return nil
+}
+
+// Set is the lanes of one repository.
+type Set struct {
+	Home     home.Home
+	Root     string // the main worktree
+	Settings *config.Config
+	Register Register
+	Lanes    []Lane
+	// Env is the environment of the gate and the set-up command.
+	Env proc.Env
+
+	common   string
+	here     string
+	gitFlags []string
+	gitEnv   []string
+}
+
+// Open lists the lanes of the repository that holds dir.
+func Open(ctx context.Context, h home.Home, dir string) (s *Set, err error) {
+	w, ok := git.Find(dir)
+	if !ok {
+		return nil, fault.Refuse("%s is not in a git repository, and lanes are git worktrees", files.Real(dir)).Try("change to one, or run `git init` and commit")
+	}
+	s = &Set{Home: h, Root: w.Main(), Env: os.Environ(), common: w.CommonDir, here: w.Root}
+	if s.Settings, err = config.Load(s.Root); err != nil {
+		return nil, err
+	}
+	if s.Register, err = FindRegister(s.Root, "", ""); err != nil {
+		return nil, err
+	}
+	return s, s.list(ctx)
+}
+
+// Unasked makes the set fit for work that no person approved, on behalf of an agent with this environment.
+// Git then runs no hooks, which may be files that the agent can write.
+func (s *Set) Unasked(env proc.Env) {
+	s.gitFlags = []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false"}
+	s.Env, s.gitEnv = s.Env.With(env...), env
+}
+
+// door is git in one directory.
+type door struct {
+	git.Repo
+	flags []string
+}
+
+func (s *Set) git(dir string) door { return door{git.Repo{Dir: dir, Env: s.gitEnv}, s.gitFlags} }
+
+func (d door) with(env ...string) door { return door{d.With(env...), d.flags} }
+
+func (d door) run(ctx context.Context, args ...string) (string, error) {
+	return d.Run(ctx, slices.Concat(d.flags, args)...)
+}
+
+// paths runs a command that prints paths, each ended by NUL.
+func (d door) paths(ctx context.Context, args ...string) ([]string, error) {
+	out, err := d.run(ctx, args...)
+	return splitPaths(out), err
+}
+
+func splitPaths(out string) []string {
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
+}
+
+// feed runs a command that reads such paths.
+func (d door) feed(ctx context.Context, paths []string, args ...string) error {
+	return d.Pipe(ctx, strings.NewReader(strings.Join(paths, "\x00")+"\x00"), nil, slices.Concat(d.flags, args)...)
+}
+
+// list reads git's worktrees afresh. A worktree that another process is half way through adding makes git fail, hence the second try.
+func (s *Set) list(ctx context.Context) error {
+	if s.read(ctx) == nil {
+		return nil
+	}
+	lock, err := s.lock("lanes")
+	if err == nil {
+		defer lock.Close()
+	}
+	return s.read(ctx)
+}
+
+func (s *Set) read(ctx context.Context) error {
+	out, err := s.git(s.Root).run(ctx, "worktree", "list", "--porcelain")
+	if err != nil {
+		return refusal(err, "git cannot list the worktrees")
+	}
+	s.Lanes = nil
+	for i, block := range strings.Split(strings.TrimSpace(out), "\n\n") {
+		facts := map[string]string{}
+		for line := range strings.SplitSeq(block, "\n") {
+			key, value, _ := strings.Cut(line, " ")
+			facts[key] = cmp.Or(value, key)
+		}
+		l := Lane{Dir: files.Real(facts["worktree"]), Branch: strings.TrimPrefix(facts["branch"], "refs/heads/"), Head: facts["HEAD"], locked: facts["locked"] != ""}
+		if facts["bare"] != "" || isScratch(l.Dir) {
+			continue
+		}
+		if i == 0 {
+			l.Name, l.Dir = Main, s.Root // git names a submodule's git directory here
+		}
+		if w, ok := git.Find(l.Dir); ok && w.Root == l.Dir {
+			l.gitDir, l.record = w.GitDir, readRecord(w.GitDir)
+		} else {
+			l.Missing, l.gitDir = true, s.gitDirOf(l.Dir)
+			l.record = readRecord(l.gitDir)
+		}
+		l.Name = cmp.Or(l.Name, l.record.Name, s.Register.nameOf(l.Dir))
+		s.Lanes = append(s.Lanes, l)
+	}
+	for i, l := range s.Lanes {
+		base := folderName(s.Root, l.Dir)
+		for name, n := base, 2; s.Lanes[i].Name == ""; name, n = fmt.Sprintf("%s-%d", base, n), n+1 {
+			if _, taken := s.named(name); !taken {
+				s.Lanes[i].Name = name
+			}
+		}
+	}
+	return nil
+}
+
+// gitDirOf finds the git directory of a worktree whose folder is gone.
+func (s *Set) gitDirOf(dir string) string {
+	entries, _ := os.ReadDir(filepath.Join(s.common, "worktrees"))
+	for _, entry := range entries {
+		gitDir := filepath.Join(s.common, "worktrees", entry.Name())
+		data, _ := os.ReadFile(filepath.Join(gitDir, "gitdir"))
+		if at := filepath.Dir(strings.TrimSpace(string(data))); files.Real(at) == dir || filepath.Join(gitDir, at) == dir {
+			return gitDir
+		}
+	}
+	return ""
+}
+
+func (s *Set) lock(what string) (*os.File, error) {
+	lock, err := files.Lock(filepath.Join(s.common, "handoff-"+what+".lock"))
+	if err != nil {
+		return nil, fault.Refuse("cannot write to the git directory: %w", err).Try("run the command outside the sandbox, as the repository's owner")
+	}
+	return lock, nil
+}
+
+func (s *Set) first(is func(Lane) bool) (Lane, bool) {
+	if at := slices.IndexFunc(s.Lanes, is); at >= 0 {
+		return s.Lanes[at], true
+	}
+	return Lane{}, false
+}
+
+func (s *Set) named(name string) (Lane, bool) {
+	return s.first(func(l Lane) bool { return strings.EqualFold(l.Name, name) })
+}
+
+// At returns the lane that holds dir.
+func (s *Set) At(dir string) (Lane, bool) {
+	root := files.Real(dir)
+	if w, ok := git.Find(dir); ok && files.Exists(dir) {
+		root = w.Root
+	}
+	return s.first(func(l Lane) bool { return l.Dir == root })
+}
+
+// Find returns the lane with this name, else with this branch. With no name it is the lane where the set was opened.
+func (s *Set) Find(name string) (Lane, error) {
+	l, ok := s.named(name)
+	if name == "" {
+		l, ok = s.At(s.here)
+	} else if !ok {
+		l, ok = s.first(func(l Lane) bool { return l.Branch == name })
+	}
+	if ok {
+		return l, nil
+	}
+	var names []string
+	for _, l := range s.Lanes {
+		names = append(names, l.Name)
+	}
+	return l, fault.Refuse("there is no lane %q; the lanes are: %s", name, strings.Join(names, ", ")).Try("use one of those, or make it with `handoff lane add NAME`")
+}
+
+// unborn holds for a lane whose branch has no commit yet.
+func (l Lane) unborn() bool { return strings.Trim(l.Head, "0") == "" }

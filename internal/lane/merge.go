@@ -1,0 +1,299 @@
+package lane
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"handoff/internal/fault"
+	"handoff/internal/files"
+	"handoff/internal/plain"
+)
+
+// scratchPrefix names the folder around the worktree in which a merge is built, which is no lane.
+const scratchPrefix = "handoff-merge-"
+
+func isScratch(dir string) bool {
+	return strings.HasPrefix(filepath.Base(filepath.Dir(dir)), scratchPrefix)
+}
+
+// Merging says how to merge a lane.
+type Merging struct {
+	Message string
+	DryRun  bool
+	Output  io.Writer // for the set-up command and the gate; may be nil
+	// Admit, if set, may refuse the lane once it is known to be clean and to have work.
+	Admit func(Lane) error
+}
+
+// Merged is what a merge did, or would do.
+type Merged struct {
+	Lane    string   `json:"lane"`
+	Into    string   `json:"into"`
+	Commit  string   `json:"commit"` // empty if nothing was merged
+	Commits int      `json:"commits"`
+	Files   []string `json:"files"`
+	Gate    string   `json:"gate"`  // the command that it passed
+	Issue   string   `json:"issue"` // the mark that was cleared
+}
+
+// Merge builds the lane's merge commit in a temporary worktree, runs the gate there, and only then moves the integration branch.
+// Merges of one repository take turns.
+func (s *Set) Merge(ctx context.Context, name string, how Merging) (m Merged, err error) {
+	lock, err := s.lock("merge")
+	if err != nil {
+		return m, err
+	}
+	defer lock.Close()
+	if err := s.list(ctx); err != nil {
+		return m, err
+	}
+	l, err := s.Find(name)
+	if err != nil {
+		return m, err
+	}
+	base, err := s.Integration(ctx)
+	if err != nil {
+		return m, err
+	}
+	m = Merged{Lane: l.Name, Into: base.Name, Files: []string{}}
+	changes, err := s.mayMerge(ctx, l, base)
+	if err != nil {
+		return m, err
+	}
+	if m.Commits, _, err = s.Distance(ctx, l.Head, base.Commit); err != nil || m.Commits+len(changes.Decisions) == 0 {
+		return m, err
+	}
+	if how.Admit != nil {
+		if err := how.Admit(l); err != nil {
+			return m, err
+		}
+	}
+	if len(changes.Decisions) > 0 && !how.DryRun {
+		if l.Head, err = s.commit(ctx, l, "Record the decisions of the lane "+l.Name, changes.Decisions); err != nil {
+			return m, err
+		}
+		m.Commits++
+	}
+	if m.Files, err = changedSince(ctx, s.git(s.Root), base.Commit, l.Head); err != nil {
+		return m, err
+	}
+	m.Issue = Issue(l.Dir)
+	commit, err := s.build(ctx, l, base, how, &m)
+	if err != nil || how.DryRun {
+		return m, err
+	}
+	if err := s.advance(ctx, base, commit); err != nil {
+		return m, err
+	}
+	if m.Commit = commit; l.Missing {
+		return m, nil
+	}
+	return m, SetIssue(l.Dir, "")
+}
+
+func (s *Set) mayMerge(ctx context.Context, l Lane, base Branch) (Changes, error) {
+	if l.Branch == base.Name {
+		return Changes{}, fault.Refuse("the lane %s is on the integration branch %s itself", l.Name, base.Name).Try("name the lane to merge: `handoff merge LANE`")
+	}
+	if op := l.operation(); op != "" {
+		return Changes{}, fault.Refuse("the lane %s is in the middle of a %s", l.Name, op).Try("finish or abort that first")
+	}
+	changes, err := s.Changes(ctx, l)
+	if err == nil && len(changes.Work) > 0 {
+		err = fault.Refuse("the lane %s has uncommitted work: %s", l.Name, Some(changes.Work)).Try("commit it there first, with git or `handoff lane commit -m MESSAGE`")
+	}
+	if err == nil && s.Settings.Gate != "" {
+		err = cmp.Or(s.Settings.MayRun(s.Home, "gate"), s.Settings.MayRun(s.Home, "lane_setup"))
+	}
+	return changes, err
+}
+
+// build returns the merge commit if it passes the gate.
+func (s *Set) build(ctx context.Context, l Lane, base Branch, how Merging, m *Merged) (string, error) {
+	dir, remove, err := s.scratch(ctx, base.Commit)
+	if err != nil {
+		return "", err
+	}
+	defer remove()
+	message := fmt.Sprintf("Merge %s into %s", cmp.Or(l.Branch, l.Name), base.Name)
+	if m.Issue != "" {
+		message += " (#" + m.Issue + ")"
+	}
+	conflicts, err := s.join(ctx, dir, l.Head, "--no-ff", cmp.Or(how.Message, message))
+	if len(conflicts) > 0 {
+		return "", fault.Refuse("the lane %s conflicts with %s in: %s", l.Name, base.Name, Some(conflicts)).
+			Try("%s is as it was; in the lane, run `%s`, resolve and commit, then merge again", base.Name, plain.Shell("git", "merge", base.Name))
+	} else if err != nil {
+		return "", refusal(err, "git cannot merge the lane %s", l.Name)
+	}
+	commit, err := s.git(dir).run(ctx, "rev-parse", "HEAD")
+	if err != nil || s.Settings.Gate == "" {
+		return commit, err
+	}
+	include, err := s.included(ctx, s.Root)
+	if err != nil {
+		return "", err
+	}
+	o, err := s.furnish(ctx, Lane{Name: l.Name, Dir: dir}, include, how.Output)
+	what := "set-up"
+	if err == nil && o.Exit == 0 {
+		what = "gate"
+		o, err = RunGate(ctx, s.Home, s.Settings, dir, s.Env.With("HANDOFF_LANE="+l.Name, "HANDOFF_MAIN="+s.Root), how.Output)
+	}
+	if err == nil && o.Exit != 0 {
+		err = fault.Refuse("the %s `%s` exited %d on %s merged with %s, which changes: %s%s", what, o.Command, o.Exit, base.Name, l.Name, Some(m.Files), o.unseen(how.Output)).
+			Try("%s is as it was; run `handoff sync %s`, mend it in the lane, commit, and merge again", base.Name, l.Name)
+	}
+	m.Gate = o.Command
+	return commit, err
+}
+
+// scratch checks a commit out in a temporary worktree. Its caller holds the merge lock, so one that is left over is a dead merge's.
+func (s *Set) scratch(ctx context.Context, commit string) (dir string, remove func(), err error) {
+	note := filepath.Join(s.common, "handoff-merge")
+	remove = func() {
+		if old, err := os.ReadFile(note); err == nil && isScratch(string(old)) {
+			// What stays here is the system's to clear, and git forgets it in time.
+			_ = os.RemoveAll(filepath.Dir(string(old)))
+			_, _ = s.git(s.Root).run(context.WithoutCancel(ctx), "worktree", "remove", "--force", "--force", string(old))
+			_ = os.Remove(note)
+		}
+	}
+	remove()
+	parent, err := os.MkdirTemp("", scratchPrefix)
+	if err != nil {
+		return "", nil, fault.Refuse("cannot make a temporary folder: %w", err).Try("set TMPDIR to one that you may write to")
+	}
+	dir = filepath.Join(files.Real(parent), filepath.Base(s.Root))
+	lock, err := s.lock("lanes")
+	if err == nil {
+		defer lock.Close()
+		err = files.Write(note, []byte(dir), 0o644)
+	}
+	if err == nil {
+		_, err = s.git(s.Root).run(ctx, "worktree", "add", "--quiet", "--detach", dir, commit)
+	}
+	if err != nil {
+		remove()
+	}
+	return dir, remove, refusal(err, "git cannot make a temporary worktree")
+}
+
+// join merges a commit into a clean worktree. If that fails, it takes the merge back and returns the files that conflict.
+func (s *Set) join(ctx context.Context, dir, commit, mode, message string) (conflicts []string, err error) {
+	ctx, in := context.WithoutCancel(ctx), s.git(dir)
+	if _, err = in.run(ctx, "merge", mode, "--quiet", "--no-edit", "--no-autostash", "--no-overwrite-ignore", "--no-squash", "--commit", "-m", message, commit); err == nil || mode == "--ff-only" {
+		return nil, err
+	}
+	conflicts, _ = in.paths(ctx, "diff", "--name-only", "-z", "--diff-filter=U")
+	_, _ = in.run(ctx, "merge", "--abort") // it fails if the merge never began
+	return conflicts, err
+}
+
+// advance fast-forwards the integration branch, with the worktree that holds it, unless it has moved since base was read.
+func (s *Set) advance(ctx context.Context, base Branch, commit string) error {
+	if err := s.list(ctx); err != nil {
+		return err
+	}
+	if now, err := s.Integration(ctx); err != nil || now != base {
+		return cmp.Or[error](err, fault.Refuse("%s has moved meanwhile, and was left as it now is", base.Name).Try("run the command again"))
+	}
+	holder, held := s.holder(base.Name)
+	if !held {
+		// Unlike update-ref, this knows of a branch that is being rebased.
+		_, err := s.git(s.Root).run(ctx, "branch", "--force", base.Name, commit)
+		return refusal(err, "%s is as it was", base.Name)
+	}
+	changes, err := s.Changes(ctx, holder)
+	if err == nil {
+		err = s.aside(ctx, holder, changes, commit, func() error {
+			_, err := s.join(ctx, holder.Dir, commit, "--ff-only", "Fast-forward")
+			return err
+		})
+	}
+	return refusal(err, "%s is as it was, since git cannot update %s", base.Name, holder.Dir)
+}
+
+// aside runs a merge of commit with our own uncommitted files out of its way, and then puts them back as they were.
+// Meanwhile they lie in the worktree's git directory, from where the next merge takes them if we die.
+func (s *Set) aside(ctx context.Context, l Lane, c Changes, commit string, merge func() error) (err error) {
+	ctx, store := context.WithoutCancel(ctx), filepath.Join(l.gitDir, "handoff-aside")
+	defer func() { err = errors.Join(err, putBack(store, l.Dir)) }()
+	own := slices.Concat(c.Ours, c.Decisions)
+	if len(own) == 0 {
+		return merge()
+	}
+	incoming, err := changedSince(ctx, s.git(l.Dir), "HEAD", commit)
+	own = slices.DeleteFunc(own, func(file string) bool {
+		return !slices.Contains(incoming, file) || !files.Exists(filepath.Join(l.Dir, file))
+	})
+	if err == nil && len(own) > 0 {
+		err = cmp.Or(os.MkdirAll(store, 0o700), copyAll(l.Dir, store, own))
+	}
+	for _, file := range own {
+		if err == nil {
+			err = os.Remove(filepath.Join(l.Dir, file))
+			_, _ = s.git(l.Dir).run(ctx, "--literal-pathspecs", "restore", "--source=HEAD", "--staged", "--worktree", "--", file) // an untracked one stays away
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return merge()
+}
+
+func putBack(store, dir string) error {
+	if !files.Exists(store) {
+		return nil
+	}
+	var kept []string
+	err := filepath.WalkDir(store, func(path string, entry os.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			file := strings.TrimPrefix(path, store+string(filepath.Separator))
+			kept = append(kept, file)
+			_ = os.Remove(filepath.Join(dir, file)) // the merge's version, which is in a commit
+		}
+		return err
+	})
+	if err = cmp.Or(err, copyAll(store, dir, kept)); err != nil {
+		return err
+	}
+	return os.RemoveAll(store)
+}
+
+// Commit commits the lane's work and decisions, or with paths only what lies under those, and returns the commit and its files.
+func (s *Set) Commit(ctx context.Context, l Lane, message string, paths []string) (string, []string, error) {
+	changes, err := s.Changes(ctx, l)
+	if err != nil {
+		return "", nil, err
+	}
+	picked := slices.DeleteFunc(slices.Concat(changes.Work, changes.Decisions), func(file string) bool {
+		return len(paths) > 0 && !slices.ContainsFunc(paths, func(path string) bool { return files.Within(path, filepath.Join(l.Dir, file)) })
+	})
+	if len(picked) == 0 && l.operation() != "merge" {
+		return "", nil, fault.Refuse("there is nothing to commit in the lane %s", l.Name).Try("see what has changed with `git status`")
+	}
+	commit, err := s.commit(ctx, l, message, picked)
+	return commit, picked, err
+}
+
+func (s *Set) commit(ctx context.Context, l Lane, message string, paths []string) (string, error) {
+	ctx, in := context.WithoutCancel(ctx), s.git(l.Dir)
+	err := in.feed(ctx, paths, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+	if err == nil && l.operation() == "merge" { // which git commits only as a whole
+		_, err = in.run(ctx, "commit", "--quiet", "-m", message)
+	} else if err == nil {
+		err = in.feed(ctx, paths, "--literal-pathspecs", "commit", "--quiet", "-m", message, "--pathspec-from-file=-", "--pathspec-file-nul")
+	}
+	if err != nil {
+		return "", refusal(err, "git cannot commit in the lane %s", l.Name)
+	}
+	return in.run(ctx, "rev-parse", "HEAD")
+}

@@ -1,0 +1,117 @@
+package lane
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"handoff/internal/fault"
+	"handoff/internal/files"
+	"handoff/internal/legacy"
+)
+
+const registerFile = "LANES.md"
+
+// Register is a LANES.md. Path is empty if the repository has none.
+type Register struct {
+	Path     string
+	Lanes    []legacy.Lane // with their paths made absolute
+	Problems []string
+}
+
+// FindRegister reads the given file, else the LANES.md of the given memory folder, of MERCURY_MEMORY_DIR, of
+// Claude Code's memory for the repository at root, or of root itself.
+func FindRegister(root, file, memoryDir string) (r Register, err error) {
+	if file == "" && memoryDir != "" {
+		file = filepath.Join(memoryDir, registerFile)
+	}
+	if r.Path = cmp.Or(expand(file, ""), usualRegister(root)); r.Path == "" {
+		return r, nil
+	}
+	text, err := files.ReadText(r.Path)
+	if err != nil {
+		return Register{}, fault.Refuse("cannot read the lanes file: %w", err).Try("check its path and mode")
+	}
+	lanes, problems := legacy.LanesMD(text)
+	for _, l := range lanes {
+		for i, path := range l.Paths {
+			l.Paths[i] = files.Real(expand(path, root))
+		}
+	}
+	for _, p := range problems {
+		r.Problems = append(r.Problems, fmt.Sprintf("%s: line %d: %s", r.Path, p.Line, p.Cause))
+	}
+	r.Lanes = lanes
+	return r, nil
+}
+
+func usualRegister(root string) string {
+	projects := filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), expand("~/.claude", "")), "projects")
+	// Claude Code and Mercury's scripts each have their own way to name a project's folder.
+	claude := strings.Map(func(r rune) rune {
+		if illegal(r) || r == '_' {
+			return '-'
+		}
+		return r
+	}, root)
+	mercury := strings.TrimLeft(strings.NewReplacer(":", "-", `\`, "-", "/", "-").Replace(root), "-")
+	for _, dir := range []string{os.Getenv("MERCURY_MEMORY_DIR"), filepath.Join(projects, claude, "memory"), filepath.Join(projects, mercury, "memory"), root} {
+		if info, err := os.Stat(filepath.Join(dir, registerFile)); dir != "" && err == nil && info.Mode().IsRegular() {
+			return filepath.Join(dir, registerFile)
+		}
+	}
+	return ""
+}
+
+// expand reads a path as people write it: from their home, or else relative to base.
+func expand(path, base string) string {
+	for _, prefix := range []string{"~", "$HOME", "${HOME}"} {
+		if rest, ok := strings.CutPrefix(path, prefix); ok && (rest == "" || rest[0] == '/') {
+			home, _ := os.UserHomeDir()
+			return filepath.Join(home, rest)
+		}
+	}
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(base, path)
+}
+
+func (r Register) lane(name string) (legacy.Lane, bool) {
+	if at := slices.IndexFunc(r.Lanes, func(l legacy.Lane) bool { return strings.EqualFold(l.Name, name) }); at >= 0 {
+		return r.Lanes[at], true
+	}
+	return legacy.Lane{}, false
+}
+
+// nameOf names the lane at dir, an open one first: a closed lane's folder may have been used again.
+func (r Register) nameOf(dir string) (name string) {
+	for _, l := range r.Lanes {
+		if len(l.Paths) == 1 && l.Paths[0] == dir && l.Name != Main {
+			if name = l.Name; l.Status != "closed" {
+				break
+			}
+		}
+	}
+	return name
+}
+
+// markClosed changes a listed lane's status, and reports whether it did.
+func (r Register) markClosed(name string) (bool, error) {
+	l, listed := r.lane(name)
+	if !listed || l.Status == "closed" {
+		return false, nil
+	}
+	data, err := os.ReadFile(r.Path)
+	if err != nil {
+		return false, err
+	}
+	closed, ok := legacy.CloseLane(data, l)
+	if !ok {
+		return false, nil
+	}
+	return true, files.Write(r.Path, closed, 0o644)
+}

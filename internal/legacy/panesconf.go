@@ -1,0 +1,106 @@
+package legacy
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// maxPanes is more than any screen shows, and keeps a slip of the finger from making thousands of worktrees.
+const maxPanes = 64
+
+// Project is a line of claude-multipane's panes.conf.
+type Project struct {
+	Name    string
+	Dir     string // as written: ~ is not expanded
+	Branch  string // the integration branch
+	Panes   int
+	Session string
+	Window  int
+	Line    int
+	Err     error // why the line is wrong; only Name and Line then count
+}
+
+// PanesConf reads every project of a panes.conf, in order. The text has LF line endings.
+func PanesConf(text string) (projects []Project) {
+	for i, line := range strings.Split(text, "\n") {
+		words, err := confWords(line)
+		if len(words) == 0 && err == nil {
+			continue
+		}
+		p := Project{Line: i + 1, Err: err}
+		if len(words) > 0 {
+			p.Name = words[0]
+		}
+		if err == nil {
+			p.Err = p.read(words)
+		}
+		projects = append(projects, p)
+	}
+	return projects
+}
+
+func (p *Project) read(words []string) (err error) {
+	const want = "NAME PATH BRANCH PANES SESSION:WINDOW"
+	if len(words) < 5 {
+		return fmt.Errorf("it has %d of the 5 fields %s", len(words), want)
+	}
+	if len(words) > 5 {
+		return fmt.Errorf("it has %d fields, not the 5 of %s; a path with spaces needs quotes", len(words), want)
+	}
+	p.Dir, p.Branch = words[1], words[2]
+	if p.Name == "" || p.Dir == "" || p.Branch == "" {
+		return errors.New("the name, path or branch is empty")
+	}
+	if p.Panes, err = strconv.Atoi(words[3]); err != nil || p.Panes < 1 || p.Panes > maxPanes {
+		return fmt.Errorf("the pane count %q is not a number from 1 to %d", words[3], maxPanes)
+	}
+	session, window, hasWindow := strings.Cut(words[4], ":")
+	if !hasWindow {
+		window = "1"
+	}
+	if p.Window, err = strconv.Atoi(window); err != nil || p.Window < 0 || session == "" {
+		return fmt.Errorf("%q is not SESSION:WINDOW, such as shop:1", words[4])
+	}
+	p.Session = session
+	return nil
+}
+
+// confWords splits a line at blanks, up to a comment. A quote counts at the start of a word or after ~/, and a backslash
+// only before a blank, so that O'Brien and D:\Work stay as they are.
+func confWords(line string) (words []string, err error) {
+	closers := map[rune]rune{'"': '"', '\'': '\'', '“': '”', '‘': '’'}
+	var word strings.Builder
+	var closer rune
+	begun := false
+	runes := []rune(line + " ")
+	for i := 0; i < len(runes); i++ {
+		switch r := runes[i]; {
+		case closer != 0 && r == closer:
+			closer = 0
+		case closer != 0:
+			word.WriteRune(r)
+		case r == '#' && !begun:
+			return words, nil
+		case unicode.IsSpace(r) || r == '\ufeff':
+			if begun {
+				words, begun = append(words, word.String()), false
+				word.Reset()
+			}
+		case closers[r] != 0 && (!begun || word.String() == "~/"):
+			closer, begun = closers[r], true
+		default:
+			if r == '\\' && i+2 < len(runes) && runes[i+1] == ' ' {
+				i++
+			}
+			word.WriteRune(runes[i])
+			begun = true
+		}
+	}
+	if closer != 0 {
+		return words, fmt.Errorf("a quote lacks its closing %c", closer)
+	}
+	return words, nil
+}

@@ -1,0 +1,66 @@
+package proc
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"handoff/internal/files"
+)
+
+// Within returns the other processes whose working directory is dir or lies beneath it.
+func Within(ctx context.Context, dir string) (found []Info, err error) {
+	dirs, err := workingDirs(ctx)
+	for pid, at := range dirs {
+		if pid != os.Getpid() && filepath.IsAbs(at) && files.Within(dir, at) {
+			if p, ok := Get(pid); ok {
+				found = append(found, p)
+			}
+		}
+	}
+	return found, err
+}
+
+func workingDirs(ctx context.Context) (map[int]string, error) {
+	dirs := map[int]string{}
+	if links, _ := filepath.Glob("/proc/[0-9]*/cwd"); len(links) > 0 && !Portable() {
+		for _, link := range links {
+			dirs[number(filepath.Base(filepath.Dir(link)))], _ = os.Readlink(link) // another user's is not ours to see
+		}
+		return dirs, nil
+	}
+	cmd := exec.CommandContext(ctx, "lsof", "-n", "-P", "-w", "-d", "cwd", "-F", "pn")
+	cmd.Env = append(os.Environ(), "LC_ALL=C")
+	out, err := cmd.Output()
+	// It exits 1 when some process was not open to it.
+	if _, ran := errors.AsType[*exec.ExitError](err); err != nil && (!ran || len(out) == 0) {
+		return nil, err
+	}
+	pid := 0
+	for line := range strings.SplitSeq(string(out), "\n") {
+		if text, ok := strings.CutPrefix(line, "p"); ok {
+			pid = number(text)
+		} else if text, ok := strings.CutPrefix(line, "n"); ok {
+			dirs[pid] = unescape(text)
+		}
+	}
+	return dirs, nil
+}
+
+// unescape undoes the \xNN with which lsof writes every byte outside ASCII.
+func unescape(name string) string {
+	var plain strings.Builder
+	for name != "" {
+		b, rest := name[0], name[1:]
+		if value, _, tail, err := strconv.UnquoteChar(name, 0); b == '\\' && err == nil {
+			b, rest = byte(value), tail
+		}
+		plain.WriteByte(b)
+		name = rest
+	}
+	return plain.String()
+}
