@@ -49,7 +49,7 @@ type Listed struct {
 // Spawn is a program for a new pane. No shell reads Argv.
 type Spawn struct {
 	Label string
-	Scope string // set if the pane is one of that scope's own, which kill ends
+	Scope string // whose own pane it is, where no session says so
 	Dir   string
 	Argv  []string
 	Env   []string
@@ -72,8 +72,8 @@ type Terminal interface {
 	Panes(ctx context.Context) ([]Listed, error)
 	// Split opens a pane beside another, without taking the focus. A pane that is returned with an error is the caller's to close.
 	Split(ctx context.Context, beside Pane, spawn Spawn) (Pane, error)
-	// Replace ends what runs in a pane, and starts another program in its place.
-	Replace(ctx context.Context, pane Pane, spawn Spawn) (Pane, error)
+	// Supplant closes a pane, and gives its place to one that was split from it.
+	Supplant(ctx context.Context, old, heir Pane) error
 	// Label names a pane, in a way that no program in it can change.
 	Label(ctx context.Context, pane Pane, label string) error
 	Focus(ctx context.Context, pane Pane) error

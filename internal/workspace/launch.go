@@ -36,6 +36,8 @@ type Launch struct {
 	Env     proc.Env
 	Notes   []string
 	Force   bool // take the name even from a live agent
+	// Succeeds is the document of a succession: the name stays with its holder until this client's first hook.
+	Succeeds string
 }
 
 // Check refuses a member that could not be started. It writes nothing.
@@ -96,10 +98,14 @@ func (l Launch) Become(ctx context.Context, o *delivery.Office) error {
 	me, _ := proc.Get(os.Getpid())
 	pane := provedPane(ctx, me)
 	err := o.DB.Write(func(tx store.Q) error {
+		e := delivery.Enrolment{Key: l.Key, Client: l.Client, Session: l.Session, Process: me.ID, Launcher: me.ID, Pane: pane, State: team.Starting}
+		if l.Succeeds != "" {
+			return delivery.Expect(tx, l.Succeeds, e)
+		}
 		if _, err := Vacant(tx, l.Scope, l.Name, l.Force); err != nil {
 			return err
 		}
-		_, err := o.Enrol(tx, delivery.Enrolment{Key: l.Key, Client: l.Client, Session: l.Session, Process: me.ID, Launcher: me.ID, Pane: pane, State: team.Starting})
+		_, err := o.Enrol(tx, e)
 		return err
 	})
 	if err = cmp.Or(err, os.Chdir(l.Session.Dir)); err != nil {

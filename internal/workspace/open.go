@@ -26,45 +26,58 @@ var ErrNoTerminal = errors.New("there is no tmux or iTerm2 pane to open one besi
 type Place struct {
 	// Pane is the one to split or replace. Without one, or if it has gone, a pane is opened beside that of the agent
 	// who has the name, else beside the caller's, else in the scope's own session.
-	Pane    terminal.Pane
-	Replace bool // end what runs in Pane, which the caller has found to be idle
-	Below   bool // and not to the right
+	Pane  terminal.Pane
+	Below bool // and not to the right
+	// Up waits until the new client is up. Without it, Open waits until the launcher has enrolled it.
+	Up func(context.Context) error
+	// Replace closes Pane once the new client is up, and gives the new pane its place. The caller decides whether it may: see delivery.AtRest.
+	Replace bool
 }
 
-// Open starts a prepared launch in a pane, and returns when it has become its client. A failure leaves no new pane.
-// Replacing the pane that the caller itself runs in ends the caller, and the launch goes on.
-func Open(ctx context.Context, o *delivery.Office, l Launch, at Place) (pane terminal.Pane, err error) {
+// Open starts a prepared launch in a new pane. A failure leaves none, unless it is that of Up or of the replacing:
+// the pane is then returned with the error, since it may only be waiting for a person.
+func Open(ctx context.Context, o *delivery.Office, l Launch, at Place) (terminal.Pane, error) {
 	before, err := team.Get(o.DB, l.Scope, l.Name)
 	if err != nil {
-		return pane, err
-	}
-	if _, err := Vacant(o.DB, l.Scope, l.Name, l.Force); err != nil {
-		return pane, err
+		return terminal.Pane{}, err
 	}
 	before = cmp.Or(before, &team.Agent{})
 	term, beside, err := neighbour(ctx, o, l, at.Pane, before.Pane, terminals.Here(os.Environ()))
 	if err != nil {
-		return pane, err
+		return terminal.Pane{}, err
 	}
+	at.Replace = at.Replace && is(at.Pane)(beside)
+	pane, err := splitFor(ctx, o, l, term, beside, at, before.Launcher)
+	if err == nil && at.Up != nil {
+		err = at.Up(ctx)
+	}
+	if err == nil && at.Replace {
+		err = term.Supplant(ctx, beside.Pane, pane)
+	}
+	return pane, err
+}
+
+func splitFor(ctx context.Context, o *delivery.Office, l Launch, term terminal.Terminal, beside terminal.Listed, at Place, before proc.ID) (_ terminal.Pane, err error) {
 	var u undo
 	defer u.onFailure(&err)
 	spawn, err := l.spawn(o, &u)
 	if err != nil {
-		return pane, err
+		return terminal.Pane{}, err
 	}
-	if spawn.Below = at.Below; beside.Scope != "" {
-		spawn.Scope, spawn.Layout = l.Scope, layoutOf(beside.Scope).or(o.DB, tiled)
+	spawn.Scope, spawn.Below = l.Scope, at.Below
+	if beside.Scope != "" && !at.Replace {
+		spawn.Layout = layoutOf(beside.Scope).or(o.DB, tiled)
 	}
-	if at.Replace && is(at.Pane)(beside) {
-		pane, err = term.Replace(ctx, beside.Pane, spawn)
-	} else {
-		pane, err = term.Split(ctx, beside.Pane, spawn)
-		u.closes(ctx, term, pane)
+	pane, err := term.Split(ctx, beside.Pane, spawn)
+	if u.closes(ctx, term, pane); err != nil {
+		return terminal.Pane{}, cannotOpen(l.Name, err)
 	}
-	if err != nil {
-		return pane, cannotOpen(l.Name, err)
+	if at.Up == nil {
+		if err := confirm(ctx, o, []Launch{l}, before); err != nil {
+			return terminal.Pane{}, err
+		}
 	}
-	return pane, confirm(ctx, o, []Launch{l}, before.Launcher)
+	return pane, nil
 }
 
 // neighbour returns the first of these panes that is still there, else the last of the scope's own.

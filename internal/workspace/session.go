@@ -130,20 +130,21 @@ func (s *session) open(ctx context.Context, t Team, launches []Launch, u *undo) 
 // place runs a program in the pane that the name had, if that is free, and else in a new one.
 func (s *session) place(ctx context.Context, t Team, spawn terminal.Spawn, u *undo) (pane terminal.Pane, err error) {
 	spawn.Scope, spawn.Layout = s.scope.Name, layoutOf(s.scope.Name).or(s.office.DB, tiled)
+	server, inTmux := s.server()
 	if at := slices.IndexFunc(s.panes, labelled(spawn.Label)); at >= 0 {
 		old := s.panes[at].Pane
-		if s.free(ctx, old) {
+		if inTmux && s.free(ctx, old) {
 			u.add(func() error {
-				_, err := s.term.Replace(context.WithoutCancel(ctx), old, shellSpawn(s.office, s.scope.Name, spawn.Label, spawn.Dir))
+				_, err := server.Replace(context.WithoutCancel(ctx), old, shellSpawn(s.office, s.scope.Name, spawn.Label, spawn.Dir))
 				return err
 			})
-			return s.term.Replace(ctx, old, spawn)
+			return server.Replace(ctx, old, spawn)
 		}
 		if err := s.term.Label(ctx, old, ""); err != nil {
 			return pane, err
 		}
 	}
-	if server, inTmux := s.server(); inTmux && len(s.panes) == 0 {
+	if inTmux && len(s.panes) == 0 {
 		pane, err = server.NewSession(ctx, tmux.Session{Name: s.name, Window: cmp.Or(t.Window, windowOf(s.scope.Name).or(s.office.DB, "")),
 			Width: cmp.Or(t.Width, 200), Height: cmp.Or(t.Height, 50)}, spawn)
 	} else {

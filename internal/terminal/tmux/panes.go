@@ -61,7 +61,13 @@ func (s Server) Split(ctx context.Context, beside terminal.Pane, spawn terminal.
 	return p, err
 }
 
-// Replace implements terminal.Terminal. The pane keeps its id.
+// Supplant implements terminal.Terminal. tmux gives a closed pane's space to the one before it.
+func (s Server) Supplant(ctx context.Context, old, heir terminal.Pane) error {
+	_, err := s.Run(ctx, Command{"swap-pane", "-d", "-s", heir.ID, "-t", old.ID}, Command{"kill-pane", "-t", old.ID})
+	return err
+}
+
+// Replace ends what runs in a pane, and starts another program there.
 func (s Server) Replace(ctx context.Context, p terminal.Pane, spawn terminal.Spawn) (terminal.Pane, error) {
 	_, err := s.Run(ctx, append(label(p.ID, spawn.Label), run(Command{"respawn-pane", "-k", "-t", p.ID}, spawn))...)
 	return p, err
