@@ -4,18 +4,23 @@ package clients
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"handoff/internal/client"
 	"handoff/internal/client/claude"
 	"handoff/internal/client/codex"
+	"handoff/internal/client/copilot"
+	"handoff/internal/client/gemini"
 	"handoff/internal/client/hookless"
+	"handoff/internal/client/opencode"
 	"handoff/internal/client/standin"
 	"handoff/internal/proc"
 )
 
 // All returns the built-in clients.
 func All() []client.Client {
-	return []client.Client{claude.Client{}, codex.Client{}, standin.Client{}}
+	return []client.Client{claude.Client{}, codex.Client{}, gemini.Client{}, copilot.Client{},
+		opencode.New(), hookless.Aider(), hookless.Cursor(), standin.Client{}}
 }
 
 // Named returns a built-in client, or else one without hooks and without a program.
@@ -28,20 +33,31 @@ func Named(name string) client.Client {
 	return hookless.Client{Name: name}
 }
 
-// Running returns the client with hooks that a process looks like, or nil.
+// Running returns the built-in client that a process looks like, or nil.
 func Running(p proc.Info) client.Client {
-	names := []string{filepath.Base(p.Name)}
-	if !p.IsShell() {
-		// An installer may name the file after its version, and npm runs a script under node.
-		args := proc.Args(p.PID)
-		for i, arg := range args[:min(2, len(args))] {
-			if i == 0 || slices.Contains([]string{"node", "bun", "handoff"}, filepath.Base(args[0])) {
-				names = append(names, filepath.Base(arg))
-			}
+	if p.IsShell() {
+		return nil
+	}
+	return looksLike(p.Name, proc.Args(p.PID))
+}
+
+// looksLike also reads the arguments: an installer may name the file after its version, and a script runs under an interpreter.
+func looksLike(name string, args []string) client.Client {
+	names := []string{filepath.Base(name)}
+	if len(args) > 0 {
+		first := filepath.Base(args[0])
+		names = append(names, first)
+		script := slices.IndexFunc(args[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") }) + 1
+		switch {
+		case script == 0:
+		case first == "node", first == "bun", strings.HasPrefix(strings.ToLower(first), "python"):
+			names = append(names, strings.TrimSuffix(filepath.Base(args[script]), ".js"))
+		case first == "handoff" && args[1] == standin.Name:
+			return standin.Client{}
 		}
 	}
 	for _, c := range All() {
-		if t := c.Traits(); !t.Hookless && slices.Contains(names, t.Name) {
+		if program := c.Traits().Program; len(program) == 1 && slices.Contains(names, program[0]) {
 			return c
 		}
 	}

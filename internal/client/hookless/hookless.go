@@ -2,6 +2,7 @@
 package hookless
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"slices"
@@ -18,6 +19,8 @@ type Client struct {
 	Name    string
 	Program []string
 	Install string
+	Ready   string                     // its readyPattern, unless the settings give one
+	Prompt  func(text string) []string // the arguments that give it a first prompt, if any do
 }
 
 // Traits implements client.Client.
@@ -25,8 +28,11 @@ func (c Client) Traits() client.Traits {
 	return client.Traits{Name: c.Name, Program: c.Program, Hookless: true, Install: c.Install}
 }
 
-// Launch adds nothing to the user's command.
-func (Client) Launch(l client.Launch) (client.Command, error) {
+// Launch adds only a first prompt to the user's command.
+func (c Client) Launch(l client.Launch) (client.Command, error) {
+	if l.Prompt != "" && c.Prompt != nil {
+		return client.Command{Args: slices.Concat(l.Args, c.Prompt(l.Prompt))}, nil
+	}
 	return client.Command{Args: l.Args}, nil
 }
 
@@ -55,11 +61,11 @@ func (Client) Ways(client.Session) []client.Way { return nil }
 
 // Read takes the input for empty if the cursor's row matches the readyPattern, or with none is only a prompt mark.
 // Anything else may be a draft, a dialog or work in progress, and there is no telling which.
-func (Client) Read(s screen.Screen, session client.Session) client.Reading {
+func (c Client) Read(s screen.Screen, session client.Session) client.Reading {
 	row := strings.TrimRightFunc(s.Row(s.CursorY).String(), unicode.IsSpace)
 	ready := slices.Contains([]string{">", ">>", ">>>", "❯", "›", "»", "→"}, strings.Trim(row, " \u00a0│┃"))
-	if session.Ready != "" {
-		pattern, err := regexp.Compile(session.Ready)
+	if source := cmp.Or(session.Ready, c.Ready); source != "" {
+		pattern, err := regexp.Compile(source)
 		ready = err == nil && (pattern.MatchString(row) || pattern.MatchString(row+" "))
 	}
 	if ready {

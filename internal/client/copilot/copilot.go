@@ -1,0 +1,75 @@
+// Package copilot holds all that is known of GitHub Copilot CLI.
+package copilot
+
+import (
+	"cmp"
+	"encoding/json"
+	"os"
+	"path/filepath"
+
+	"handoff/internal/client"
+	"handoff/internal/files"
+	"handoff/internal/proc"
+)
+
+// Client is Copilot CLI.
+type Client struct{}
+
+// Traits implements client.Client.
+func (Client) Traits() client.Traits {
+	return client.Traits{
+		Name: "copilot", Program: []string{"copilot"}, SessionVar: "COPILOT_AGENT_SESSION_ID", Keep: []string{"COPILOT_HOME"},
+		Nested:  []string{"COPILOT_AGENT_SESSION_ID", "COPILOT_CLI", "COPILOT_LOADER_PID"},
+		Install: "npm install -g @github/copilot",
+	}
+}
+
+// ConfigDir is where the user's settings and transcripts are.
+func ConfigDir(env proc.Env) string {
+	return cmp.Or(env.Get("COPILOT_HOME"), filepath.Join(env.Get("HOME"), ".copilot"))
+}
+
+// HooksFile is where Hooks go for all of the user's sessions.
+func HooksFile(env proc.Env) string { return filepath.Join(ConfigDir(env), "hooks", "handoff.json") }
+
+// Server is our entry under mcpServers.
+func Server(handoff string) map[string]any {
+	return map[string]any{"type": "local", "command": handoff, "args": []any{"mcp"}, "tools": []any{"*"}}
+}
+
+// Launch gives the hooks as a plugin, unless the user's settings have them: both would run.
+// Copilot CLI fires no hook before its first prompt, so that prompt is a ring unless there is another.
+func (Client) Launch(l client.Launch) (client.Command, error) {
+	documents := l.Home.Documents(l.Scope) // a successor reads its own there
+	command := client.Command{Args: []string{"--add-dir", documents}}
+	if !files.Exists(HooksFile(l.Env)) {
+		plugin := filepath.Join(l.Files, "copilot-plugin")
+		if err := writePlugin(plugin, l.Handoff); err != nil {
+			return command, err
+		}
+		command.Args = append(command.Args, "--plugin-dir", plugin)
+	}
+	if l.Resume != "" {
+		command.Args = append(command.Args, "--resume="+l.Resume)
+	}
+	theirs, args := client.Option(l.Args, "-i", "--interactive")
+	command.Args = append(command.Args, "--interactive="+cmp.Or(l.Prompt, theirs, client.NewRing(client.ByLaunch)))
+	command.Args = append(command.Args, args...)
+	return command, os.MkdirAll(documents, 0o700)
+}
+
+func writePlugin(dir, handoff string) error {
+	hooks, err := json.MarshalIndent(Hooks(handoff), "", "  ")
+	return cmp.Or(err, os.MkdirAll(dir, 0o700),
+		files.Write(filepath.Join(dir, "plugin.json"), []byte(`{"name": "handoff"}`+"\n"), 0o600),
+		files.Write(filepath.Join(dir, "hooks.json"), hooks, 0o600))
+}
+
+// Status implements client.Client. Copilot CLI has no word of its own.
+func (Client) Status(client.Session) (client.Status, bool) { return client.Status{}, false }
+
+// Refusal implements client.Client. Copilot CLI has no setting for outside messages.
+func (Client) Refusal(client.Session) string { return "" }
+
+// Ways has only keys: its one other way is experimental.
+func (Client) Ways(client.Session) []client.Way { return []client.Way{client.Typed()} }

@@ -1,0 +1,97 @@
+// Package gemini holds all that is known of Gemini CLI.
+package gemini
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"handoff/internal/client"
+	"handoff/internal/proc"
+)
+
+// Client is Gemini CLI.
+type Client struct{}
+
+// Traits implements client.Client. Its shell commands are not told their session's id.
+func (Client) Traits() client.Traits {
+	return client.Traits{
+		Name: "gemini", Program: []string{"gemini"}, Keep: []string{"GEMINI_CLI_HOME"},
+		Nested:  []string{"GEMINI_CLI", "GEMINI_CLI_IN_SHELL", "GEMINI_CLI_NO_RELAUNCH", "GEMINI_SESSION_ID"},
+		Install: "npm install -g @google/gemini-cli",
+	}
+}
+
+// ConfigDir is where the user's settings, policies and transcripts are.
+func ConfigDir(env proc.Env) string {
+	return filepath.Join(cmp.Or(env.Get("GEMINI_CLI_HOME"), env.Get("HOME")), ".gemini")
+}
+
+// Launch can add no hook, since Gemini CLI has no flag for one. Nor does it add a policy: --policy would turn the user's own off.
+func (Client) Launch(l client.Launch) (client.Command, error) {
+	command := client.Command{Args: slices.Clone(l.Args)}
+	// Its tools refuse paths outside the workspace, and a successor's document lies there.
+	documents := l.Home.Documents(l.Scope)
+	command.Args = append(command.Args, "--include-directories="+documents)
+	if l.Resume != "" {
+		command.Args = append(command.Args, "--resume="+l.Resume)
+	}
+	if l.Prompt != "" {
+		command.Args = append(command.Args, "--prompt-interactive="+l.Prompt)
+	}
+	if !hooked(ConfigDir(l.Env)) && !hooked(filepath.Join(l.Dir, ".gemini")) {
+		command.Notes = append(command.Notes, "Gemini CLI takes hooks only from its settings: until you run `handoff setup`, it is rung to fetch its mail and asks you each time")
+	}
+	return command, os.MkdirAll(documents, 0o700)
+}
+
+// hooked only decides on a note.
+func hooked(dir string) bool {
+	settings, _ := os.ReadFile(filepath.Join(dir, "settings.json"))
+	return strings.Contains(string(settings), " hook gemini")
+}
+
+// Policy is a policy file that lets the approved commands and the MCP tools run without a question.
+func Policy() string {
+	var prefixes []string
+	for _, verb := range append(client.Approved(), "claim") {
+		prefixes = append(prefixes, fmt.Sprintf("%q", "handoff "+verb))
+	}
+	return `# Written by handoff setup, and removed by handoff uninstall.
+[[rule]]
+toolName = "run_shell_command"
+commandPrefix = [` + strings.Join(prefixes, ", ") + `]
+decision = "allow"
+priority = 100
+
+# Taking a live agent's name and letting outside mail in are yours to decide.
+[[rule]]
+toolName = "run_shell_command"
+commandRegex = "handoff claim .*--(force|accept-mail)"
+decision = "ask_user"
+priority = 101
+
+[[rule]]
+mcpName = "handoff"
+toolName = "*"
+decision = "allow"
+priority = 100
+`
+}
+
+// Server is our entry under mcpServers.
+func Server(handoff string) map[string]any {
+	return map[string]any{"command": handoff, "args": []any{"mcp"}}
+}
+
+// Status implements client.Client. Gemini CLI has no word of its own.
+func (Client) Status(client.Session) (client.Status, bool) { return client.Status{}, false }
+
+// Refusal implements client.Client. Gemini CLI has no setting for outside messages.
+func (Client) Refusal(client.Session) string { return "" }
+
+// Ways has only keys: nothing else starts a turn.
+func (Client) Ways(client.Session) []client.Way { return []client.Way{client.Typed()} }

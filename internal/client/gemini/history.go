@@ -1,0 +1,177 @@
+package gemini
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"handoff/internal/client"
+	"handoff/internal/proc"
+	"handoff/internal/redact"
+)
+
+// Transcripts implements client.Historian.
+func (Client) Transcripts(env proc.Env, dir string, limit int) (all []client.Transcript) {
+	var registry struct{ Projects map[string]string }
+	data, err := os.ReadFile(filepath.Join(ConfigDir(env), "projects.json"))
+	if err != nil || json.Unmarshal(data, &registry) != nil || registry.Projects[dir] == "" {
+		return nil
+	}
+	chats := filepath.Join(ConfigDir(env), "tmp", registry.Projects[dir], "chats")
+	entries, _ := os.ReadDir(chats)
+	for _, entry := range entries {
+		path := filepath.Join(chats, entry.Name())
+		if info, err := entry.Info(); err == nil && !entry.IsDir() {
+			all = append(all, client.Transcript{Path: path, Written: info.ModTime()})
+		}
+	}
+	var own []client.Transcript
+	for _, t := range client.Latest(all) {
+		if len(own) == limit {
+			break
+		}
+		if t.Session = sessionIn(t.Path); t.Session != "" && fullest(chats, t.Session, "") == t.Path {
+			own = append(own, t)
+		}
+	}
+	return own
+}
+
+// sessionIn returns the id in a transcript's first line, unless it is a subagent's.
+func sessionIn(path string) string {
+	f, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	var header struct{ SessionID, Kind string }
+	line, _ := bufio.NewReader(f).ReadSlice('\n')
+	if json.Unmarshal(line, &header) != nil || header.Kind == "subagent" {
+		return ""
+	}
+	return header.SessionID
+}
+
+// TranscriptOf implements client.Historian.
+func (Client) TranscriptOf(env proc.Env, session string) string {
+	top := filepath.Join(ConfigDir(env), "tmp")
+	projects, _ := os.ReadDir(top)
+	for _, project := range projects {
+		if path := fullest(filepath.Join(top, project.Name(), "chats"), session, ""); path != "" && sessionIn(path) == session {
+			return path
+		}
+	}
+	return ""
+}
+
+// Afresh implements client.Historian.
+func (Client) Afresh(args []string) []string {
+	return client.Without(args, "--resume", "-r", "--session-id", "--session-file", "--prompt-interactive", "-i", "--worktree", "-w")
+}
+
+// message is a line of the transcript that holds one. A message is written again whenever it changes.
+type message struct {
+	ID, Type       string
+	Content        parts
+	DisplayContent parts
+	ToolCalls      []call
+}
+
+type historian struct {
+	client.History
+	// recent holds the ids of the latest texts and ended calls, which may come again.
+	recent []string
+}
+
+// History implements client.Historian.
+func (Client) History(r io.Reader) (*client.History, error) {
+	h := &historian{}
+	return &h.History, client.Lines(r, h.read)
+}
+
+func (h *historian) first(id string) bool {
+	const remembered = 256
+	if slices.Contains(h.recent, id) {
+		return false
+	}
+	h.recent = append(h.recent[max(0, len(h.recent)-remembered):], id)
+	return true
+}
+
+func (h *historian) read(line []byte) {
+	var m message
+	// A tool's result is also in the call's own record.
+	if bytes.Contains(line, []byte(`"type":"user","content":[{"functionResponse"`)) || json.Unmarshal(line, &m) != nil {
+		return
+	}
+	switch m.Type {
+	case "user":
+		if len(m.Content) > 0 && h.first(m.ID) {
+			h.prompt(m)
+		}
+	case "gemini":
+		if text := strings.TrimSpace(m.Content.String()); text != "" && h.first(m.ID) {
+			h.Say(text)
+		}
+		for _, c := range m.ToolCalls {
+			h.call(c)
+		}
+	}
+}
+
+// prompt takes the first part alone: the others are attached files and what hooks added.
+func (h *historian) prompt(m message) {
+	switch text := m.Content[0].Text; {
+	case strings.Contains(text, "<state_snapshot>"):
+		h.Summarise(text)
+	case strings.HasPrefix(text, "<session_context>"), strings.HasPrefix(text, "<hook_context>"), client.IsFollowUp(text):
+	case len(m.DisplayContent) > 0:
+		h.Prompted(m.DisplayContent[0].Text)
+	default:
+		h.Prompted(text)
+	}
+}
+
+func (h *historian) call(c call) {
+	d := c.described("")
+	ended := c.Status == "success" || c.Status == "error"
+	if (ended || c.Status == "cancelled") && !h.first("call "+c.ID) {
+		return
+	}
+	var in struct {
+		Background bool `json:"is_background"`
+		Todos      []struct{ Description, Status string }
+		Questions  []struct{ Question string }
+	}
+	_ = json.Unmarshal(c.Args, &in) // what a call lacks is left out
+	output := strings.TrimSuffix(strings.TrimPrefix(c.Result.String(), "<untrusted_context>\n"), "\n</untrusted_context>")
+	switch {
+	case d.Command != "":
+		run := h.Began(c.ID, d.Command)
+		if ended && in.Background {
+			h.Jobs = client.Opened(h.Jobs, c.ID, d.Command)
+		} else if ended {
+			h.Ended(run, c.Status == "error" || exitedBadly(output), strings.TrimPrefix(output, "Output: "))
+		}
+	case c.Name == "ask_user" && len(in.Questions) > 0 && c.Status != "success":
+		h.Questions = client.Opened(h.Questions, c.ID, in.Questions[0].Question)
+	case c.Status != "success":
+	case c.Name == "ask_user":
+		h.Questions = client.Closed(h.Questions, c.ID)
+		h.Prompted(output)
+	case c.Name == "read_file" && redact.IsSecretFile(d.Field("file_path")):
+		h.Expose(output)
+	case c.Name == "write_todos":
+		h.Tasks = nil
+		for _, todo := range in.Todos {
+			h.Tasks = append(h.Tasks, client.Task{Text: todo.Description, Status: todo.Status})
+		}
+	case len(d.Paths) > 0:
+		h.Wrote(d.Paths[0])
+	}
+}

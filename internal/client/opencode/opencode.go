@@ -1,0 +1,72 @@
+// Package opencode holds all that is known of opencode, which gets its mail as a paste.
+package opencode
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"handoff/internal/client"
+	"handoff/internal/client/hookless"
+	"handoff/internal/screen"
+)
+
+// Client is opencode.
+type Client struct{ hookless.Client }
+
+// New returns it.
+func New() Client {
+	return Client{hookless.Client{Name: "opencode", Program: []string{"opencode"}, Install: "npm install -g opencode-ai",
+		Prompt: func(text string) []string { return []string{"--prompt=" + text} }}}
+}
+
+const edge = "┃"
+
+// input returns the rows of the box that the cursor is in, without its edge, its blank first row and its last two, which name the model.
+func input(s screen.Screen) (rows []string, atStart bool) {
+	left, _, boxed := strings.Cut(s.Row(s.CursorY).String(), edge)
+	if !boxed || !s.CursorVisible || strings.TrimSpace(left) != "" {
+		return nil, false
+	}
+	inside := func(y int) bool { return strings.HasPrefix(s.Row(y).String(), left+edge) }
+	top, bottom := s.CursorY, s.CursorY
+	for inside(top - 1) {
+		top--
+	}
+	for inside(bottom + 1) {
+		bottom++
+	}
+	// The box's foot gives its width. A wide screen has a side bar to the right of it.
+	foot, footed := strings.CutPrefix(s.Row(bottom+1).String(), left+"╹")
+	width := strings.Count(foot, "▀")
+	for y := top + 1; footed && y <= bottom-2; y++ {
+		row := s.Row(y).From(len(left) + 1)
+		rows = append(rows, row[:min(width, len(row))].String())
+	}
+	return rows, s.CursorY == top+1 && s.CursorX == len(left)+3
+}
+
+// Read implements client.Client. Every dialog hides the cursor or takes it out of the box.
+func (Client) Read(s screen.Screen, _ client.Session) client.Reading {
+	rows, atStart := input(s)
+	switch {
+	case len(rows) == 0:
+		return client.Reading{Activity: client.Asking}
+	case strings.Contains(s.Text(s.CursorY+1, len(s.Rows)), "interrupt"):
+		return client.Reading{Activity: client.Working}
+	}
+	text := screen.Squeeze(strings.Join(rows, ""))
+	// Shell mode differs only in the name that stands where the agent's does.
+	shell := strings.HasPrefix(screen.Squeeze(s.Row(s.CursorY+len(rows)+1).String()), edge+"Shell")
+	return client.Reading{Activity: client.Waiting,
+		Empty: atStart && !shell && (text == "" && len(rows) == 1 || strings.HasPrefix(text, `Askanything…"`) && strings.HasSuffix(text, `"`))}
+}
+
+var chip = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\[Pasted~\d+lines\]$`) })
+
+// Holds reports whether the input is text, or only the chip that stands for a long paste.
+func (Client) Holds(s screen.Screen, text string) bool {
+	rows, _ := input(s)
+	typed := screen.Squeeze(strings.Join(rows, ""))
+	return typed == screen.Squeeze(text) || chip().MatchString(typed)
+}
