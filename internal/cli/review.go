@@ -1,15 +1,119 @@
 package cli
 
 import (
+	"context"
+	"os"
+	"strings"
+
 	"github.com/spf13/cobra"
 
+	"handoff/internal/client/claude"
 	"handoff/internal/courier"
 	"handoff/internal/drop"
+	"handoff/internal/home"
+	"handoff/internal/mail"
+	"handoff/internal/review"
 	"handoff/internal/spool"
 )
 
-func reviewCommands(*app) []*cobra.Command { return nil }
+var (
+	handbackOp = spool.Op[review.Report, review.Receipt]{Name: "handback", Run: review.Handback}
+	verdictOp  = spool.Op[review.Ruling, review.Receipt]{Name: "verdict", Run: review.Verdict}
+)
+
+func reviewCommands(a *app) []*cobra.Command { return scoped(a, handbackCommand(a), verdictCommand(a)) }
 
 func reviewJobs() []courier.Job { return []courier.Job{drop.Watch} }
 
-func reviewOps() []spool.Handler { return []spool.Handler{linesOp} }
+func reviewOps() []spool.Handler { return []spool.Handler{handbackOp, verdictOp, linesOp} }
+
+func handbackCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "handback [TEXT...]",
+		Short: "Hand your work to the auditor",
+		Long: "Run the gate, and send audit your report with the commit, the tree, what has changed since the last verdict\n" +
+			"and the gate's result. With no text, or with -, the report is read from a pipe or file on standard input.",
+		Example: `  handoff handback 'Totals round once now. Refunds are not covered.'
+  handoff handback --file report.md`,
+	}
+	file := cmd.Flags().String("file", "", "read the report from this `path`")
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, words []string) (err error) {
+		report := review.Report{Dir: ".", Permitted: os.Getenv(claude.UnaskedVar) == ""}
+		if report.Text, err = a.optionalText(words, *file); err != nil {
+			return err
+		}
+		if report.Sandboxed, err = gateInSandbox(cmd.Context()); err != nil {
+			return err
+		}
+		r, err := call(cmd.Context(), a, handbackOp, report)
+		if err != nil {
+			return err
+		}
+		return a.printRound(r, *asJSON)
+	}
+	return cmd
+}
+
+func gateInSandbox(ctx context.Context) (*review.Gate, error) {
+	h, err := home.Find()
+	if err != nil || sandbox() == "" {
+		return nil, err
+	}
+	return review.GateInSandbox(ctx, h, ".")
+}
+
+func verdictCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "verdict approve|changes [TEXT...]",
+		Short: "Answer a hand-back",
+		Long: "Approve the tree that was handed back, or ask for changes. An approval with no text ends the loop;\n" +
+			"with a text, that is the next directive. With no text, or with -, it is read from a pipe or file on standard input.",
+		Example: `  handoff verdict changes 'HIGH: total() rounds twice'
+  handoff verdict approve 'Next, the refunds'
+  handoff verdict approve`,
+		Args:      cobra.MinimumNArgs(1),
+		ValidArgs: []string{review.Approve, review.Changes},
+	}
+	file := cmd.Flags().String("file", "", "read the text from this `path`")
+	to := cmd.Flags().String("to", "", "the `agent` whose hand-back it answers, if several wait")
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		text, err := a.optionalText(args[1:], *file)
+		if err != nil {
+			return err
+		}
+		r, err := call(cmd.Context(), a, verdictOp, review.Ruling{Verdict: args[0], Text: text, To: *to})
+		if err != nil {
+			return err
+		}
+		return a.printRound(r, *asJSON)
+	}
+	return cmd
+}
+
+// optionalText is text for a command that may have none. It waits at no terminal, and on no socket that a client left open.
+func (a *app) optionalText(words []string, file string) (string, error) {
+	if info, err := a.in.Stat(); len(words) == 0 && file == "" && (err != nil || info.Mode()&(os.ModeCharDevice|os.ModeSocket) != 0) {
+		return "", nil
+	}
+	text, err := a.text(words, file)
+	if err != nil || strings.TrimSpace(text) == "" {
+		return "", err
+	}
+	return text, mail.CheckBody(text) // JSON would mend bad bytes on the way through a spool
+}
+
+func (a *app) printRound(r review.Receipt, asJSON bool) error {
+	if asJSON {
+		return a.printJSON(r)
+	}
+	a.print("%s %s to %s (round %d, tree %.10s): %s", r.Message.Type, r.Message.ID, r.Message.To, r.Round, r.Tree, standing(r.Message))
+	if r.Gate != nil {
+		a.print("Gate: %s", r.Gate.Summary())
+	}
+	if r.Ended != "" {
+		a.print("The loop has ended: %s.", r.Ended)
+	}
+	return nil
+}

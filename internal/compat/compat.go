@@ -13,6 +13,7 @@ import (
 
 	"handoff/internal/fault"
 	"handoff/internal/plain"
+	"handoff/internal/proc"
 )
 
 // A command runs under an old name, and returns its exit code.
@@ -32,6 +33,8 @@ func commands() map[string]command {
 		"handoff-resume":      paneHandoff("", "resume", (*pane).resume),
 		"send-impl":           paneHandoff(textArgs, "send impl", sendTo("impl")),
 		"send-audit":          paneHandoff(textArgs, "send audit", sendTo("audit")),
+		"pane-msg":            subcommand,
+		"pane-inbox-await":    subcommand,
 	}
 }
 
@@ -51,6 +54,16 @@ func Main(name string, args []string) (exit int, known bool) {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends a command that waits for its input
 	return run(ctx, name, args), true
+}
+
+// subcommand becomes `handoff NAME ARGS`.
+func subcommand(_ context.Context, name string, args []string) int {
+	self, err := proc.Self()
+	if err == nil {
+		err = proc.Become(self, append([]string{"handoff", name}, args...), os.Environ())
+	}
+	remark("ERROR: cannot run handoff: %v", err)
+	return fault.Ours
 }
 
 // paneHandoff makes a command that reports as Pane Handoff's shell functions did. ours is what replaces it.

@@ -1,5 +1,8 @@
 package hook
 
-import "handoff/internal/delivery"
+import (
+	"handoff/internal/delivery"
+	"handoff/internal/review"
+)
 
-func reviewRiders() []delivery.Rider { return nil }
+func reviewRiders() []delivery.Rider { return []delivery.Rider{review.Hold} }

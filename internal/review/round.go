@@ -13,24 +13,23 @@ const (
 	Changes = "changes"
 )
 
-// round is one hand-back and what became of it. Its times are in Unix milliseconds.
+// round is one hand-back and what became of it.
 type round struct {
 	n               int64
 	scope, author   string
 	number          int
 	dir, head, tree string
 	message         string
-	created         int64
 	verdict, answer string
-	ended           int64
+	ended           int64 // in Unix milliseconds
 	holds           int
 }
 
-const selectRounds = "SELECT n, scope, author, number, dir, head, tree, message, created, verdict, answer, ended, holds FROM rounds "
+const selectRounds = "SELECT n, scope, author, number, dir, head, tree, message, verdict, answer, ended, holds FROM rounds "
 
 func scanRound(rows *sql.Rows) (*round, error) {
 	r := &round{}
-	return r, rows.Scan(&r.n, &r.scope, &r.author, &r.number, &r.dir, &r.head, &r.tree, &r.message, &r.created, &r.verdict, &r.answer, &r.ended, &r.holds)
+	return r, rows.Scan(&r.n, &r.scope, &r.author, &r.number, &r.dir, &r.head, &r.tree, &r.message, &r.verdict, &r.answer, &r.ended, &r.holds)
 }
 
 // latest returns the newest round that meets a condition, or nil.

@@ -1,5 +1,40 @@
 package claude
 
-import "handoff/internal/client"
+import (
+	"strings"
 
-func roleSettings(client.Launch) map[string]any { return nil }
+	"handoff/internal/client"
+	"handoff/internal/config"
+	"handoff/internal/skills"
+)
+
+// UnaskedVar is set in a session that may hand back without a dialog only because there was no gate when it began.
+const UnaskedVar = "HANDOFF_UNASKED"
+
+const handbackRule = "Bash(handoff handback:*)"
+
+// ReviewAllowed returns the permission rules of the review loop. A hand-back runs the gate, so it takes the user's word.
+func ReviewAllowed(settings *config.Config) []any {
+	rules := []any{"Bash(handoff verdict:*)", "Bash(handoff halt:*)"}
+	if settings.GateAllowed() {
+		rules = append(rules, handbackRule)
+	}
+	return rules
+}
+
+func roleSettings(l client.Launch) map[string]any {
+	rules := ReviewAllowed(l.Config)
+	permissions := map[string]any{}
+	settings := map[string]any{"permissions": permissions}
+	if !l.Config.GateAllowed() && l.Config.Gate == "" {
+		rules, settings["env"] = append(rules, handbackRule), map[string]any{UnaskedVar: "1"}
+	}
+	if strings.EqualFold(l.Agent, skills.Auditor) {
+		rules = append(rules, "Bash(handoff diff:*)")
+		if l.Config.Loop.ReadOnly {
+			permissions["deny"] = []any{"Edit", "Write", "NotebookEdit"}
+		}
+	}
+	permissions["allow"] = rules
+	return settings
+}

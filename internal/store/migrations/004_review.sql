@@ -8,7 +8,6 @@ CREATE TABLE rounds (
     head    TEXT NOT NULL,
     tree    TEXT NOT NULL,
     message TEXT NOT NULL,              -- the hand-back
-    created INTEGER NOT NULL,
     verdict TEXT NOT NULL DEFAULT '',
     answer  TEXT NOT NULL DEFAULT '',   -- the message that gave the verdict
     ended   INTEGER NOT NULL DEFAULT 0, -- when the loop ended here without an approval
@@ -23,6 +22,7 @@ CREATE TABLE implementers (
     scope   TEXT PRIMARY KEY COLLATE NOCASE,
     base    TEXT NOT NULL DEFAULT '',   -- the commit at which its first session began
     settled INTEGER NOT NULL DEFAULT 0, -- all that it did before this is accounted for
+    tried   INTEGER NOT NULL DEFAULT 0, -- when a hand-back of its ended the loop
     merging INTEGER NOT NULL DEFAULT 0, -- when it last ran a command that merges here
     pulled  INTEGER NOT NULL DEFAULT 0, -- when it last merged a pull request
     held    INTEGER NOT NULL DEFAULT 0, -- when it was last held

@@ -1,0 +1,87 @@
+package review
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"handoff/internal/brief"
+	"handoff/internal/config"
+	"handoff/internal/delivery"
+	"handoff/internal/fault"
+	"handoff/internal/git"
+	"handoff/internal/home"
+	"handoff/internal/lane"
+	"handoff/internal/plain"
+	"handoff/internal/proc"
+)
+
+// Gate is how the configured gate went. Its output is cleared of secrets.
+type Gate struct {
+	lane.Outcome
+	NotRun    string `json:"not_run"`   // why not, although there is one
+	Sandboxed bool   `json:"sandboxed"` // the agent ran it itself, so the result is its word
+}
+
+// settingsAt reads the main worktree's settings, so that a lane cannot pick its own gate.
+func settingsAt(dir string) (*config.Config, error) {
+	if w, ok := git.Find(dir); ok {
+		dir = w.Main()
+	}
+	return config.Load(dir)
+}
+
+// GateInSandbox runs the gate where the caller is, unless the user lets the courier run it outside.
+func GateInSandbox(ctx context.Context, h home.Home, dir string) (*Gate, error) {
+	if w, ok := git.Find(dir); ok {
+		dir = w.Root
+	}
+	settings, err := settingsAt(dir)
+	if err != nil || settings.GateAllowed() {
+		return nil, err
+	}
+	return run(ctx, h, settings, dir, os.Environ())
+}
+
+func runGate(ctx context.Context, d *delivery.Desk, settings *config.Config, dir string, report Report) (*Gate, error) {
+	switch {
+	case settings.Gate == "":
+		return &Gate{}, nil
+	case report.Permitted:
+		return run(ctx, d.Home, settings, dir, os.Environ())
+	case settings.GateAllowed() && d.Agent != nil:
+		return run(ctx, d.Home, settings, dir, proc.Env(os.Environ()).With(d.Agent.Session.Env...))
+	case report.Sandboxed != nil:
+		report.Sandboxed.Sandboxed = true
+		return report.Sandboxed, nil
+	}
+	return &Gate{NotRun: `the user has not let agents run it unasked ("allow_gate": true in ~/.handoffrc)`}, nil
+}
+
+func run(ctx context.Context, h home.Home, settings *config.Config, dir string, env proc.Env) (*Gate, error) {
+	if err := settings.MayRun(h, "gate"); err != nil {
+		return &Gate{NotRun: fmt.Sprintf("%v; the user must %s", err, fault.Of(err).Hint)}, nil
+	}
+	outcome, err := lane.RunGate(ctx, h, settings, dir, env, nil)
+	outcome.Tail = brief.Clean(outcome.Tail)
+	return &Gate{Outcome: outcome}, err
+}
+
+// Summary is one line, and for a failure the end of the output.
+func (g *Gate) Summary() string {
+	command := "`" + plain.Line(brief.CleanLine(g.Command), 200) + "`"
+	if g.Sandboxed {
+		command += ", which the author ran in its own sandbox"
+	}
+	switch {
+	case g.NotRun != "":
+		return "NOT RUN: " + plain.Line(brief.CleanLine(g.NotRun), 500)
+	case g.Command == "":
+		return "none is configured"
+	case g.Exit == 0:
+		return "passed: " + command
+	}
+	lines := strings.Split(plain.Text(g.Tail), "\n")
+	return strings.TrimRight(fmt.Sprintf("FAILED with exit %d: %s\n  | %s", g.Exit, command, strings.Join(lines[max(0, len(lines)-20):], "\n  | ")), "\n| ")
+}

@@ -1,0 +1,212 @@
+package review
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"handoff/internal/delivery"
+	"handoff/internal/fault"
+	"handoff/internal/files"
+	"handoff/internal/mail"
+	"handoff/internal/project"
+	"handoff/internal/skills"
+	"handoff/internal/store"
+	"handoff/internal/team"
+)
+
+// Report is what an author says of its work.
+type Report struct {
+	Text string
+	// Dir is where a caller who is no agent works. An agent hands back its lane.
+	Dir string `json:"-"`
+	// Permitted says that the caller could have run the gate itself, or was let run this command by a person.
+	Permitted bool `json:"-"`
+	// Sandboxed is the gate's result, if the caller ran it inside its own sandbox.
+	Sandboxed *Gate
+}
+
+// Receipt is what a hand-back or a verdict came to.
+type Receipt struct {
+	Message *mail.Message `json:"message"`
+	Round   int           `json:"round"`
+	Commit  string        `json:"commit"`
+	Tree    string        `json:"tree"`
+	Gate    *Gate         `json:"gate,omitempty"`
+	Ended   string        `json:"ended"` // why the loop ends here, if it does
+}
+
+// Handback sends a report to the auditor, with the facts of the caller's lane and the result of the gate.
+func Handback(d *delivery.Desk, ctx context.Context, report Report) (out Receipt, err error) { //nolint:revive // the shape of a spool.Op
+	dir, err := workplace(d, report)
+	if err != nil {
+		return out, err
+	}
+	if done, err := repeated(d); err != nil {
+		return out, err
+	} else if done != nil {
+		return receipt(ctx, d, done)
+	}
+	settings, err := settingsAt(dir)
+	if err != nil {
+		return out, err
+	}
+	f, err := gather(ctx, d.DB, d.Scope, d.Name(), dir)
+	if err != nil {
+		return out, err
+	}
+	r, err := nextRound(d, f, report.Text, settings.Loop.MaxRounds)
+	if err != nil {
+		return out, err
+	}
+	gate, err := runGate(ctx, d, settings, dir, report)
+	if err != nil {
+		return out, err
+	}
+	// What is reviewed must be what is there, and a gate may format or generate files.
+	if gate.Command != "" && treeAt(ctx, dir) != f.tree {
+		if f, err = gather(ctx, d.DB, d.Scope, d.Name(), dir); err != nil {
+			return out, err
+		}
+		f.span.Notes = append(f.span.Notes, "Files changed while the gate ran. These facts are from after it.")
+		if r, err = nextRound(d, f, report.Text, settings.Loop.MaxRounds); err != nil {
+			return out, err
+		}
+	}
+	body := fmt.Sprintf("Hand-back, round %d. Handoff gathered these facts:\n%s\n\nThe report, in %s's words:\n%s",
+		r.number, f.render(gate.Summary()), d.Name(), cmp.Or(strings.TrimSpace(report.Text), "(none)"))
+	if err := d.DB.Write(func(tx store.Q) error { return post(tx, d, r, body) }); err != nil {
+		return out, err
+	}
+	out, err = receipt(ctx, d, r)
+	out.Gate = gate
+	return out, err
+}
+
+// workplace returns the folder that the caller hands back, or says why it cannot.
+func workplace(d *delivery.Desk, report Report) (string, error) {
+	if err := d.NeedScope(); err != nil {
+		return "", err
+	}
+	switch {
+	case d.Guest || d.Agent == nil && report.Dir == "":
+		return "", fault.Refuse("this session is not an agent of a team, so no verdict could reach it").Try("enrol it with `handoff claim impl`")
+	case d.Agent == nil:
+		return project.Root(report.Dir), nil
+	case !team.Same(d.Agent.Scope, d.Scope):
+		return "", fault.Refuse("you are %s, and work is handed back within its own scope", d.Agent.Address("")).Try("leave out --scope")
+	case team.Same(d.Agent.Name, skills.Auditor):
+		return "", fault.Refuse("the auditor cannot hand work back to itself").Try("answer a hand-back with `handoff verdict approve` or `handoff verdict changes TEXT`")
+	}
+	dir := delivery.LaneDir(d.Agent)
+	if report.Dir != "" && !files.Within(dir, report.Dir) {
+		return "", fault.Refuse("a hand-back describes your lane %s, and you are outside it", dir).
+			Try("run it there, or make this folder your lane with `handoff claim %s`", d.Agent.Name)
+	}
+	return dir, nil
+}
+
+// nextRound numbers a hand-back, or ends the loop if it is getting nowhere. A person's word lets the same tree through again.
+func nextRound(d *delivery.Desk, f *facts, report string, limit int) (*round, error) {
+	r := &round{scope: d.Scope, author: d.Name(), number: 1, dir: f.dir, head: f.head, tree: f.tree}
+	last, err := latest(d.DB, "scope = ? AND author = ?", r.scope, r.author)
+	if last == nil || err != nil {
+		return r, err
+	}
+	if last.verdict != Approve && last.ended == 0 {
+		r.number = last.number + 1
+	}
+	scope, err := team.GetScope(d.DB, d.Scope)
+	overruled := d.Person() || last.ended != 0 && scope.Progress.UnixMilli() > last.ended
+	var why string
+	switch {
+	case err != nil || overruled:
+		return r, err
+	case last.tree == r.tree:
+		why = fmt.Sprintf("it has stalled: %s handed back the same tree (%s) as last time%s", r.author, short(r.tree),
+			map[string]string{Approve: ", which is approved", Changes: ", although changes were asked for", "": ", which has no verdict yet"}[last.verdict])
+	case limit > 0 && r.number > limit:
+		why = tooManyRounds(r.author, limit)
+	default:
+		return r, nil
+	}
+	err = d.DB.Write(func(tx store.Q) error {
+		return cmp.Or(end(tx, last, why, "Its report, which was not sent", report), noteRefused(tx, d.Scope, r.author))
+	})
+	return nil, cmp.Or[error](err, fault.Refuse("nothing was sent, and the loop has ended: %s", why).Try("the user has been told; end your turn, and wait for them"))
+}
+
+func tooManyRounds(author string, limit int) string {
+	return fmt.Sprintf("%s's step is not approved after %d rounds (the setting review.max_rounds)", author, limit)
+}
+
+// end ends the loop at a round, and tells the user why, once.
+func end(tx store.Q, r *round, why, heading, text string) error {
+	_, err := tx.Exec("UPDATE rounds SET ended = ? WHERE n = ?", time.Now().UnixMilli(), r.n)
+	if err != nil || r.ended != 0 {
+		return err
+	}
+	notice := fmt.Sprintf("The review loop has ended: %s. The last hand-back is %s. To go on, prompt %s or %s.", why, r.message, r.author, skills.Auditor)
+	if text = strings.TrimSpace(text); text != "" {
+		notice += "\n\n" + heading + ":\n" + strings.ToValidUTF8(text[:min(len(text), mail.MaxBody/2)], "")
+	}
+	return delivery.Tell(tx, mail.Box{Scope: r.scope, Name: team.User}, nil, notice)
+}
+
+// post sends the hand-back as the answer to the directives that its author has been given.
+func post(tx store.Q, d *delivery.Desk, r *round, body string) error {
+	owed, err := mail.Box{Scope: r.scope, Name: r.author}.Owed(tx)
+	if err != nil {
+		return err
+	}
+	directives := slices.DeleteFunc(owed, func(m *mail.Message) bool {
+		byVerdict := m.Type == mail.TypeChanges || m.Type == mail.TypeApproval
+		return !m.State.Reached(mail.Sent) || !byVerdict && (m.Type != mail.TypeTask || !team.Same(m.From, skills.Auditor))
+	})
+	m, err := letter(tx, d, mail.TypeHandback, body)
+	if err != nil {
+		return err
+	}
+	if n := len(directives); n > 0 {
+		m.ReplyTo, m.Thread, m.Ref = directives[n-1].ID, directives[n-1].Thread, directives[n-1].Ref
+	}
+	m.Owed = true
+	if err := d.Post(tx, delivery.Draft{To: skills.Auditor, ForceTarget: true}, m); err != nil {
+		return err
+	}
+	r.message = m.ID
+	_, err = tx.Exec("INSERT INTO rounds (scope, author, number, dir, head, tree, message) VALUES (?, ?, ?, ?, ?, ?, ?)",
+		r.scope, r.author, r.number, r.dir, r.head, r.tree, r.message)
+	return cmp.Or(err, mail.Move(tx, mail.Done, directives...))
+}
+
+// letter returns a message that continues the chain of what the caller was last given.
+func letter(q store.Q, d *delivery.Desk, kind, body string) (*mail.Message, error) {
+	m := &mail.Message{Type: kind, Body: body, Key: d.Request, Hops: 1}
+	if d.Agent == nil {
+		return m, nil
+	}
+	cause, err := mail.Get(q, d.Agent.Cause)
+	if cause != nil {
+		m.Cause, m.Hops = cause.ID, cause.Hops+1
+	}
+	return m, err
+}
+
+// repeated returns the round whose message or answer this very request has sent, if a new courier runs it again.
+func repeated(d *delivery.Desk) (*round, error) {
+	if d.Request == "" {
+		return nil, nil
+	}
+	return latest(d.DB, "scope = ?1 AND (SELECT id FROM messages WHERE scope = ?1 AND sender = ?2 AND key = ?3 AND key != '') IN (message, answer)",
+		d.Scope, d.Name(), d.Request)
+}
+
+// receipt describes a round by its newest message.
+func receipt(ctx context.Context, d *delivery.Desk, r *round) (Receipt, error) {
+	m, err := d.Show(ctx, cmp.Or(r.answer, r.message))
+	return Receipt{Message: m, Round: r.number, Commit: r.head, Tree: r.tree}, err
+}
