@@ -13,20 +13,23 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"handoff/internal/compat"
 	"handoff/internal/config"
 	"handoff/internal/courier"
 	"handoff/internal/fault"
 	"handoff/internal/install"
+	"handoff/internal/panemail"
 	"handoff/internal/plain"
 	"handoff/internal/proc"
+	"handoff/internal/project"
 )
 
 func installCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{setupCommand(a), uninstallCommand(a)}
+	return []*cobra.Command{setupCommand(a), uninstallCommand(a), doctorCommand(a)}
 }
 
 func machine() (m install.Machine, err error) {
-	m.Env = os.Environ()
+	m.Env, m.OldNames = os.Environ(), compat.Names()
 	if m.Home, err = teamHome(); err != nil {
 		return m, err
 	}
@@ -55,11 +58,14 @@ func (c *consent) flags(cmd *cobra.Command) {
 }
 
 // given shows the steps and asks, unless the flags have answered or nothing is to be done.
-func (c *consent) given(a *app, plan *install.Plan, work bool) error {
+func (c *consent) given(a *app, plan *install.Plan) error {
 	if !c.asJSON {
 		a.printSteps(plan.Steps)
 	}
-	if c.dryRun || c.yes || !work || a.agree("Go ahead?") {
+	if !c.asJSON && plan.Imports > 0 {
+		a.print("import  %d unread of the older tools' messages; their files stay as they are", plan.Imports)
+	}
+	if c.dryRun || c.yes || !plan.Changes() || a.agree("Go ahead?") {
 		return nil
 	}
 	return fault.Refuse("nothing was changed").Try("add --yes to go ahead without being asked")
@@ -103,7 +109,7 @@ func setupCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func chosenParts(only []string, service, compat bool) (parts []install.Part, err error) {
+func chosenParts(only []string, service, links bool) (parts []install.Part, err error) {
 	for _, name := range only {
 		if parts = append(parts, install.Part(name)); !slices.Contains(install.All(), install.Part(name)) {
 			return nil, fault.Refuse("--only: there is no part %q", name).Try("choose from %s", joinParts(install.All()))
@@ -115,7 +121,7 @@ func chosenParts(only []string, service, compat bool) (parts []install.Part, err
 	if service {
 		parts = append(parts, install.Service)
 	}
-	if compat {
+	if links {
 		parts = append(parts, install.Compat)
 	}
 	return parts, nil
@@ -130,14 +136,19 @@ func (a *app) setup(ctx context.Context, o install.Options, ask consent) error {
 	if err != nil {
 		return err
 	}
-	work := plan.Changes()
-	if err := ask.given(a, plan, work); err != nil {
+	var old panemail.Old
+	if slices.Contains(o.Parts, install.Mail) {
+		old = panemail.FindOld(m.Home, m.Env, project.Root("."))
+		plan.Imports, plan.Notes = old.Len(), append(plan.Notes, old.Warnings...)
+	}
+	if err := ask.given(a, plan); err != nil {
 		return err
 	}
+	work := plan.Changes()
 	if !ask.dryRun {
-		err = plan.Apply(ctx)
+		err = errors.Join(plan.Apply(ctx), a.importMail(ctx, old))
 	}
-	if ask.asJSON {
+	if plan.Leftovers = m.Leftovers(ctx); ask.asJSON {
 		return errors.Join(err, a.printJSON(plan))
 	}
 	switch {
@@ -150,9 +161,21 @@ func (a *app) setup(ctx context.Context, o install.Options, ask consent) error {
 		a.remark("Done. In a new session, tell the agent to run `handoff claim NAME`. `handoff doctor` checks it all.")
 	}
 	for _, note := range plan.Notes {
-		a.remark("%s", note)
+		a.remark("%s", plain.Text(note))
 	}
+	printFindings(a.err, plan.Leftovers)
 	return err
+}
+
+func (a *app) importMail(ctx context.Context, old panemail.Old) error {
+	if old.Len() == 0 {
+		return nil
+	}
+	d, err := a.desk(".")
+	if err != nil {
+		return err
+	}
+	return old.Import(ctx, d.Office)
 }
 
 func uninstallCommand(a *app) *cobra.Command {
@@ -173,7 +196,7 @@ func uninstallCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := ask.given(a, plan, plan.Changes()); err != nil {
+			if err := ask.given(a, plan); err != nil {
 				return err
 			}
 			if !ask.dryRun {

@@ -62,18 +62,20 @@ type Options struct {
 
 // Plan is what would be done. Its JSON is a promise: fields are only ever added.
 type Plan struct {
-	Clients []string `json:"clients"`
-	Steps   []Step   `json:"steps"`
-	Notes   []string `json:"notes"`
+	Clients   []string  `json:"clients"`
+	Steps     []Step    `json:"steps"`
+	Notes     []string  `json:"notes"`
+	Imports   int       `json:"imports"` // messages of the older tools
+	Leftovers []Finding `json:"leftovers"`
 
 	machine Machine
 	targets []target
 	refused error
 }
 
-// Changes reports whether any file would change.
+// Changes reports whether anything would change.
 func (p *Plan) Changes() bool {
-	return slices.ContainsFunc(p.Steps, func(s Step) bool { return s.Action != None && s.Action != Keep })
+	return p.Imports > 0 || slices.ContainsFunc(p.Steps, func(s Step) bool { return s.Action != None && s.Action != Keep })
 }
 
 // Clients returns the clients that can be set up.
@@ -140,7 +142,7 @@ func (m Machine) Uninstall(tmuxOptions config.Tmux) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{Clients: []string{}, Notes: []string{}, machine: m}
+	p := &Plan{Clients: []string{}, Notes: []string{}, Leftovers: []Finding{}, machine: m}
 	for _, r := range l.Files {
 		p.targets = append(p.targets, r.undoing())
 	}

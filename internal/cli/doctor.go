@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"handoff/internal/demo"
+	"handoff/internal/fault"
+	"handoff/internal/install"
+	"handoff/internal/plain"
+	"handoff/internal/project"
+)
+
+func doctorCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor [NAME]",
+		Short: "Check the whole path of a message, and say how to mend it",
+		Long: "Check programs, clients, store and courier, pass a task between two stand-in agents and back, and say why each waiting message is held.\n" +
+			"With NAME, also send that running agent a note, which costs one model request. It exits 1 if a check fails, and 0 on warnings.",
+		Example: "  handoff doctor\n  handoff doctor audit\n  handoff doctor --leftovers",
+		Args:    cobra.MaximumNArgs(1),
+	}
+	onlyLeftovers := cmd.Flags().Bool("leftovers", false, "only name what would hide or race handoff")
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		m, err := machine()
+		if err != nil {
+			return err
+		}
+		all := []install.Finding{}
+		report := func(found ...install.Finding) {
+			if all = append(all, found...); !*asJSON {
+				printFindings(a.out, found)
+			}
+		}
+		report(m.Leftovers(cmd.Context())...)
+		if !*onlyLeftovers {
+			report(m.Programs(cmd.Context(), project.Root("."))...)
+			a.examineMail(cmd.Context(), m, args, report)
+		}
+		healthy := !slices.ContainsFunc(all, func(f install.Finding) bool { return f.Status == install.Fail })
+		if *asJSON {
+			err = a.printJSON(map[string]any{"ok": healthy, "version": version, "findings": all})
+		}
+		if err == nil && !healthy {
+			return fault.Silent(fault.Refused)
+		}
+		return err
+	}
+	return scoped(a, cmd)[0]
+}
+
+func (a *app) examineMail(ctx context.Context, m install.Machine, agents []string, report func(...install.Finding)) {
+	began := time.Now()
+	err := demo.Run(ctx, io.Discard, false)
+	report(install.Checked("round trip", install.Fail, err, fmt.Sprintf("two stand-in agents passed a task and its answer in %.1f s", time.Since(began).Seconds())))
+
+	d, err := a.desk(".")
+	if err == nil {
+		err = install.Sound(d.Office)
+	}
+	if report(install.Checked("store", install.Fail, err, m.Home.Store())); err != nil {
+		return
+	}
+	report(m.Courier(ctx)...)
+	for _, name := range agents {
+		report(install.Checked("round trip", install.Fail, install.Ping(ctx, d, name), name+"'s model has read a note"))
+	}
+	waiting, err := install.Waiting(ctx, d.Office)
+	if report(waiting...); err != nil {
+		report(install.Checked("mail", install.Fail, err, ""))
+	}
+}
+
+func printFindings(to io.Writer, found []install.Finding) {
+	const mostIDs = 5
+	for _, f := range found {
+		text := strings.ReplaceAll(f.Text, os.Getenv("HOME")+"/", "~/")
+		if n := len(f.Messages); n > mostIDs {
+			text = fmt.Sprintf("%s and %d more %s", strings.Join(f.Messages[:mostIDs], ", "), n-mostIDs, text)
+		} else if n > 0 {
+			text = strings.Join(f.Messages, ", ") + " " + text
+		}
+		fmt.Fprintf(to, "%-4s  %-10s  %s\n", f.Status, f.Check, plain.Text(text))
+		if f.Fix != "" {
+			fmt.Fprintf(to, "%18sfix: %s\n", "", plain.Text(f.Fix))
+		}
+	}
+}

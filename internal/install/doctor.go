@@ -1,0 +1,164 @@
+package install
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"handoff/internal/client"
+	"handoff/internal/config"
+	"handoff/internal/courier"
+	"handoff/internal/fault"
+	"handoff/internal/files"
+	"handoff/internal/plain"
+	"handoff/internal/proc"
+	"handoff/internal/service"
+	"handoff/internal/terminal/terminals"
+)
+
+// Status is how a check came out.
+type Status string
+
+// Only Fail means that mail cannot flow.
+const (
+	OK   Status = "ok"
+	Warn Status = "warn"
+	Fail Status = "fail"
+)
+
+// Finding is the result of a check. Its JSON is a promise: fields are only ever added.
+type Finding struct {
+	Check    string   `json:"check"`
+	Status   Status   `json:"status"`
+	Text     string   `json:"text"`
+	Fix      string   `json:"fix"`
+	Messages []string `json:"messages,omitempty"` // the ids of the mail that it is about
+}
+
+// Checked makes a finding of a refusal and its hint or, with no error, of good news.
+func Checked(check string, bad Status, err error, good string) Finding {
+	if err == nil {
+		return Finding{Check: check, Status: OK, Text: good}
+	}
+	return Finding{Check: check, Status: bad, Text: strings.TrimSpace(err.Error()), Fix: fault.Of(err).Hint}
+}
+
+// Programs checks the settings of the project at root, and the programs that handoff drives.
+func (m Machine) Programs(ctx context.Context, root string) []Finding {
+	_, err := config.Load(root)
+	found := []Finding{Checked("settings", Fail, err, "they parse")}
+	for _, program := range [][]string{{"git", "--version"}, {"tmux", "-V"}} {
+		version, err := m.version(ctx, program...)
+		if err != nil {
+			err = fault.Refuse("%w", err).Try("brew install %s  # or: sudo apt install %[1]s", program[0])
+		}
+		found = append(found, Checked(program[0], Warn, err, version))
+	}
+	if pane := terminals.Here(m.Env); pane.ID != "" {
+		_, err := terminals.Of(pane, m.Env).Look(ctx, pane)
+		found = append(found, Checked("terminal", Warn, err, "this "+pane.Terminal+" pane can be read"))
+	}
+	all, names := Clients(), m.found()
+	results := make([][]Finding, len(all))
+	var work sync.WaitGroup
+	for i, c := range all {
+		if slices.Contains(names, c.Traits().Name) {
+			work.Go(func() { results[i] = []Finding{m.checkVersion(ctx, c), m.checkSetup(c)} })
+		}
+	}
+	work.Wait()
+	if len(names) == 0 {
+		found = append(found, Finding{Check: "clients", Status: Warn, Text: "none of " + strings.Join(ClientNames(), ", ") + " is installed", Fix: all[0].Traits().Install})
+	}
+	return append(found, slices.Concat(results...)...)
+}
+
+func (m Machine) version(ctx context.Context, argv ...string) (string, error) {
+	if _, err := m.Env.Find(argv[0]); err != nil {
+		return "", fmt.Errorf("%s is not on your PATH", argv[0])
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	out, err := proc.Output(ctx, "", m.Env, argv...)
+	version := regexp.MustCompile(`\d+(\.\d+)+[a-z]?`).FindString(out)
+	if err != nil || version == "" {
+		return "", fmt.Errorf("`%s` gives no version: %s", strings.Join(argv, " "), plain.Line(out, 200))
+	}
+	return version, nil
+}
+
+func newer(version, than string) bool {
+	numbers := func(version string) (all []int) {
+		for part := range strings.SplitSeq(strings.TrimRight(version, "abcdefghijklmnopqrstuvwxyz"), ".") {
+			n, _ := strconv.Atoi(part)
+			all = append(all, n)
+		}
+		return all
+	}
+	return slices.Compare(numbers(version), numbers(than)) > 0
+}
+
+func (m Machine) checkVersion(ctx context.Context, c client.Installable) Finding {
+	t, tested := c.Traits(), c.Setup(m.Env, m.Handoff).Tested
+	version, err := m.version(ctx, t.Program[0], "--version")
+	switch {
+	case err != nil:
+		err = fault.Refuse("%w", err).Try("%s", t.Install)
+	case newer(version, tested):
+		err = fault.Refuse("%s is newer than the tested %s", version, tested).Try("handoff doctor NAME  # tries a running agent; if that fails: %s@%s", t.Install, tested)
+	case version != tested:
+		version += ", older than the tested " + tested
+	}
+	return Checked(t.Name, Warn, err, version)
+}
+
+// checkSetup plans a setup of the client: whatever that would change is missing or out of date.
+func (m Machine) checkSetup(c client.Installable) Finding {
+	name, s := c.Traits().Name, c.Setup(m.Env, m.Handoff)
+	fix := "handoff setup --client " + name
+	plan, err := m.Setup(Options{Parts: []Part{Hooks}, Clients: []string{name}})
+	switch {
+	case err != nil:
+	case plan.Changes() && m.recorded(s.Hooks.File):
+		err = fault.Refuse("the hooks in %s are missing, out of date or for another copy of handoff", s.Hooks.File).Try("%s", fix)
+	case plan.Changes():
+		err = fault.Refuse("it is not set up, so a session that you start by hand cannot claim a name").Try("%s", fix)
+	case s.Pending != "":
+		err = fault.Refuse("%s", s.Pending).Try("%s", c.Traits().Program[0])
+	}
+	return Checked(name, Warn, err, "its hooks are in "+s.Hooks.File)
+}
+
+func (m Machine) recorded(path string) bool {
+	l, err := readLedger(m.Home)
+	return err == nil && l.get(path) != nil
+}
+
+// Courier checks the background process, starting it as any command would, and looks for hooks that failed today.
+func (m Machine) Courier(ctx context.Context) []Finding {
+	id, running := courier.Running(m.Home)
+	var err error
+	if !running && m.Env.Get("HANDOFF_COURIER") == "off" {
+		err = fault.Refuse("HANDOFF_COURIER is off, so idle agents are not rung").Try("handoff courier start")
+	} else {
+		id, err = courier.Start(ctx, m.Home)
+	}
+	found := []Finding{Checked("courier", Fail, err, fmt.Sprintf("it is running (pid %d)", id.PID))}
+	if manager := service.Here(m.Env); files.Exists(manager.File()) && !manager.Running(ctx) {
+		found = append(found, Finding{Check: "courier", Status: Warn, Text: "its service is installed but not running", Fix: "handoff setup --only service"})
+	}
+	log := m.Home.Path("hook.log")
+	if info, err := os.Stat(log); err == nil && info.Size() > 0 && time.Since(info.ModTime()) < 24*time.Hour {
+		text, _ := files.ReadText(log)
+		text = strings.TrimSpace(text)
+		last := text[strings.LastIndexByte(text, '\n')+1:]
+		found = append(found, Finding{Check: "hooks", Status: Warn, Text: "one failed in the last day: " + plain.Line(last, 200), Fix: "tail " + plain.Shell(log)})
+	}
+	return found
+}
