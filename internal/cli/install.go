@@ -25,7 +25,18 @@ import (
 )
 
 func installCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{setupCommand(a), uninstallCommand(a), doctorCommand(a)}
+	return []*cobra.Command{setupCommand(a), uninstallCommand(a), doctorCommand(a),
+		oldCommand("pane-msg", compat.PaneMsg), oldCommand("pane-inbox-await", compat.PaneInboxAwait)}
+}
+
+// oldCommand is what a link of that name runs. It reads its own flags, and reports in its own words.
+func oldCommand(name string, run func(context.Context, []string) int) *cobra.Command {
+	return &cobra.Command{Use: name, Hidden: true, DisableFlagParsing: true, RunE: func(cmd *cobra.Command, args []string) error {
+		if exit := run(cmd.Context(), args); exit != 0 {
+			return fault.Silent(exit)
+		}
+		return nil
+	}}
 }
 
 func machine() (m install.Machine, err error) {

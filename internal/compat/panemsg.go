@@ -43,7 +43,8 @@ Ends when TARGET, by default this pane, has unread mail. It reads none.
 See also: handoff inbox --wait`
 )
 
-func paneMsg(ctx context.Context, name string, args []string) int {
+// PaneMsg runs pane-msg, and returns its exit code.
+func PaneMsg(ctx context.Context, args []string) int {
 	verbs := map[string]func(*pane, context.Context) error{
 		"send": (*pane).sendMsg, "read": readMsgs(false), "peek": readMsgs(true),
 		"status": (*pane).mailboxes, "whoami": (*pane).whoami, "sweep": (*pane).sweep,
@@ -52,11 +53,12 @@ func paneMsg(ctx context.Context, name string, args []string) int {
 		fmt.Println(paneMsgHelp)
 		return fault.Refused
 	}
-	return multipane(ctx, name, &pane{args: args[1:], usage: paneMsgHelp}, verbs[args[0]])
+	return multipane(ctx, "pane-msg", &pane{args: args[1:], usage: paneMsgHelp}, verbs[args[0]])
 }
 
-func paneInboxAwait(ctx context.Context, name string, args []string) int {
-	return multipane(ctx, name, &pane{args: args, usage: awaitHelp}, (*pane).await)
+// PaneInboxAwait runs pane-inbox-await, and returns its exit code.
+func PaneInboxAwait(ctx context.Context, args []string) int {
+	return multipane(ctx, "pane-inbox-await", &pane{args: args, usage: awaitHelp}, (*pane).await)
 }
 
 // multipane runs a command of claude-multipane.

@@ -3,16 +3,22 @@ package claude
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 
 	"handoff/internal/client"
+	"handoff/internal/config"
 	"handoff/internal/proc"
 	"handoff/internal/settings"
 )
 
 // Setup implements client.Installable.
 func (Client) Setup(env proc.Env, handoff string) client.Setup {
+	own, err := config.Load("")
+	if err != nil {
+		own = config.Defaults() // setup and doctor report it
+	}
 	var rules []settings.Entry
-	for _, rule := range append(Allowed(), "Bash(handoff claim:*)", "mcp__handoff") {
+	for _, rule := range slices.Concat(Allowed(), ReviewAllowed(own), []any{"Bash(handoff claim:*)", "mcp__handoff"}) {
 		rules = append(rules, settings.Entry{Path: []string{"permissions", "allow"}, Value: rule, Item: true})
 	}
 	// Taking a live agent's name and letting outside mail in are the user's to decide.

@@ -20,7 +20,7 @@ func (Client) Setup(env proc.Env, handoff string) client.Setup {
 		hooks[event] = []any{map[string]any{"hooks": []any{map[string]any{"type": "command", "command": client.HookCommand(handoff, "codex")}}}}
 	}
 	rules := "# Written by `handoff setup`. These commands run outside the sandbox, without asking.\n"
-	for _, command := range []string{"claim", "send", "reply", "ask", "done", "inbox", "show", "log", "status"} {
+	for _, command := range append(client.Approved(), "claim") {
 		rules += fmt.Sprintf("prefix_rule(pattern=[\"handoff\", %q], decision=\"allow\")\n", command)
 	}
 	server := map[string]any{"command": handoff, "args": []string{"mcp"}, "default_tools_approval_mode": "approve",
