@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"io"
 	"os"
 	"strings"
 
@@ -26,23 +25,14 @@ func (a *app) text(words []string, file string) (string, error) {
 			return "", fault.Refuse("cannot read --file: %w", err).Try("check the path")
 		}
 		defer f.Close()
-		return readBody(f)
+		return mail.ReadBody(f)
 	case fromStdin:
 		if isTerminal(a.in) {
 			a.remark("Type the text, then Ctrl-D:")
 		}
-		return readBody(a.in)
+		return mail.ReadBody(a.in)
 	}
 	return strings.Join(words, " "), nil
-}
-
-// readBody keeps line endings as they are, and reads no further than it takes to know that the text is too long.
-func readBody(r io.Reader) (string, error) {
-	data, err := io.ReadAll(io.LimitReader(r, 2*mail.MaxBody+4))
-	if err != nil {
-		return "", fault.Refuse("cannot read the text: %w", err).Try("give a readable file")
-	}
-	return string(files.Decode(data)), nil
 }
 
 // mayOpen keeps an agent, whose client runs our commands without asking, from reading outside its lane through us.

@@ -40,15 +40,22 @@ type Client interface {
 	Holds(s screen.Screen, text string) bool
 }
 
+// Leaver is a client in which the person can leave a session for another without a hook saying so.
+type Leaver interface {
+	// Left reports whether that may have happened since the session's last turn, while the session could still run unseen.
+	Left(s Session, idleSince time.Time) bool
+}
+
 // Traits are a client's plain facts.
 type Traits struct {
 	Name       string
-	Program    []string // the default command
-	SessionVar string   // the variable that gives shell commands their session's id
-	Keep       []string // the variables that lead to its settings and sockets
-	Nested     []string // variables that would make a new session take itself for a child of ours
-	Hookless   bool     // mail is pasted, and cannot be proved
-	Install    string   // how to get it
+	Program    []string      // the default command
+	SessionVar string        // the variable that gives shell commands their session's id
+	Keep       []string      // the variables that lead to its settings and sockets
+	Nested     []string      // variables that would make a new session take itself for a child of ours
+	Hookless   bool          // mail is pasted, and cannot be proved
+	Settle     time.Duration // how long after a paste is drawn Enter still counts as part of it
+	Install    string        // how to get it
 }
 
 // Kept returns what a Session keeps of an environment.

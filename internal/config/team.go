@@ -10,6 +10,7 @@ type Team struct {
 type Agent struct {
 	Command      string `json:"command"`
 	ReadyPattern string `json:"readyPattern"`
+	OneLine      bool   `json:"oneLine"` // it has no bracketed paste, so a newline would submit
 	ExitCommand  string `json:"exitCommand"`
 }
 

@@ -63,7 +63,7 @@ func spawn(h home.Home) error {
 // Environment is all that a courier is given. Its first caller may be any agent of any project, whose
 // variables must not decide where another's mail goes.
 func Environment(h home.Home) proc.Env {
-	return proc.Env(os.Environ()).Only("HOME", "HANDOFF_PORTABLE", "TZ").With(h.Env()...).
+	return proc.Env(os.Environ()).Only("HOME", "HANDOFF_PORTABLE", "HANDOFF_TMP", "TZ").With(h.Env()...).
 		With("PATH=/usr/local/bin:/opt/homebrew/bin:/usr/bin:/bin", "LANG=C.UTF-8")
 }
 

@@ -62,6 +62,10 @@ func paragraphs(texts ...string) string {
 }
 
 func (o *Office) follow(tx store.Q, a *team.Agent, e client.Event, c client.Client, answer *client.Answer) error {
+	if e.Ring == client.ByQueue && left(a, c) {
+		answer.Block = "handoff: this conversation was left for another"
+		return nil
+	}
 	a.Session.Mode = cmp.Or(e.Mode, a.Session.Mode)
 	count, err := Box(a).Count(tx)
 	if err == nil && count.Sent+count.Delivered > 0 {
@@ -105,7 +109,7 @@ func (o *Office) advance(tx store.Q, a *team.Agent, e client.Event, said bool) e
 	case client.Started:
 		a.Held, a.Ring.Misses, a.Ring.Unheard, a.Ring.Patience = "", 0, 0, 0
 		if !e.Compacted {
-			a.Turn.Running = false
+			a.Turn.Running, a.Turn.Ended = false, time.Now()
 			rest(a)
 		}
 	case client.Prompted:

@@ -29,6 +29,7 @@ const (
 	errAttended     heldError = "a person is typing in its pane"
 	errDraft        heldError = "its input line holds a draft"
 	errNotReady     heldError = "its screen shows no empty prompt"
+	errStuck        heldError = "the last paste is unsent in its input line: send or remove it, and if this client takes lines one by one set its oneLine"
 	errNotShown     heldError = "the typed text does not stand alone in its input line"
 )
 
@@ -83,19 +84,26 @@ func (g guard) look(ctx context.Context) (terminal.View, error) {
 
 // enter presses Enter once, when the input holds text and nothing else. before runs just ahead of the key.
 func (g guard) enter(ctx context.Context, text string, before func() error) error {
-	for deadline := time.Now().Add(drawTime); ; {
+	settle := g.client.Traits().Settle
+	for deadline := time.Now().Add(drawTime + settle); ; {
 		view, err := g.look(ctx)
 		if err != nil {
 			return err
 		}
-		if g.client.Holds(view.Screen, text) {
+		pause := 20 * time.Millisecond
+		switch holds := g.client.Holds(view.Screen, text); {
+		case holds && settle > 0:
+			pause, settle = settle, 0
+		case holds:
 			if err := before(); err != nil {
 				return err
 			}
 			return refused(g.term.Enter(ctx, g.agent.Pane, view))
-		}
-		if time.Now().After(deadline) || wake.Pause(ctx, 20*time.Millisecond) != nil {
+		case time.Now().After(deadline):
 			return errNotShown
+		}
+		if err := wake.Pause(ctx, pause); err != nil {
+			return err
 		}
 	}
 }
@@ -155,7 +163,9 @@ func (o *Office) paste(ctx context.Context, a *team.Agent, c client.Client, coun
 	if a.Ring.Pasted != nil && c.Holds(view.Screen, a.Ring.Typed) {
 		return o.submitPaste(ctx, g, a.Ring.Typed, a.Ring.Pasted)
 	}
-	if !c.Read(view.Screen, a.Session).Empty {
+	if empty := c.Read(view.Screen, a.Session).Empty; !empty && a.Ring.Pasted != nil {
+		return errStuck
+	} else if !empty {
 		return errNotReady
 	}
 	if count.Loud == 0 {
@@ -176,8 +186,15 @@ func (o *Office) paste(ctx context.Context, a *team.Agent, c client.Client, coun
 		return err
 	}
 	parcel, err := mail.Pack(o.DB, waiting, mail.MaxHandover)
-	text, ids := parcel.Typed(), []string{waiting[0].ID}
-	if err := cmp.Or(err, o.noteTyped(a, text, ids)); err != nil {
+	briefing := ""
+	if err == nil && a.Ring.At.IsZero() { // the first paste to this process
+		briefing, err = Briefing(o.DB, a)
+	}
+	if err != nil {
+		return err
+	}
+	text, ids := parcel.Typed(briefing, o.Settings(a.Scope).Agents[a.Session.Given].OneLine), []string{waiting[0].ID}
+	if err := o.noteTyped(a, text, ids); err != nil {
 		return err
 	}
 	if err := g.term.Paste(ctx, a.Pane, again, text); errors.Is(err, terminal.ErrChanged) {

@@ -106,7 +106,7 @@ func run(a *team.Agent, e client.Event) {
 }
 
 func endTurn(a *team.Agent, interrupted bool) {
-	a.Turn = team.Turn{ID: a.Turn.ID, Began: a.Turn.Began, Interrupted: interrupted}
+	a.Turn = team.Turn{ID: a.Turn.ID, Began: a.Turn.Began, Ended: time.Now(), Interrupted: interrupted}
 	rest(a)
 }
 
@@ -119,6 +119,12 @@ func fail(a *team.Agent, limited bool) {
 	}
 	endTurn(a, false)
 	a.Turn.Unfinished = unfinished
+}
+
+// left reports whether the person may have left the agent's session for another, which only keys would reach.
+func left(a *team.Agent, c client.Client) bool {
+	leaver, ok := c.(client.Leaver)
+	return ok && !a.Turn.Running && leaver.Left(a.Session, a.Turn.Ended)
 }
 
 func rest(a *team.Agent) { a.Set(resting(a)) }

@@ -128,8 +128,9 @@ func (o *Office) ring(ctx context.Context, a *team.Agent, c client.Client) error
 	if halted, err := o.burns(ctx, a); halted || err != nil {
 		return err
 	}
+	keysOnly := !a.Hooked && a.Session.ID == "" || left(a, c)
 	ways := slices.DeleteFunc(c.Ways(a.Session), func(w client.Way) bool {
-		return w.Deaf && a.Turn.Interrupted || w.Ring != nil && !a.Hooked && a.Session.ID == ""
+		return w.Deaf && a.Turn.Interrupted || w.Ring != nil && keysOnly
 	})
 	if len(ways) > 1 && a.Pane.ID == "" {
 		ways = slices.DeleteFunc(ways, func(w client.Way) bool { return w.Ring == nil })

@@ -48,3 +48,23 @@ func number(s string) int {
 	n, _ := strconv.Atoi(s)
 	return n
 }
+
+// OpenFiles returns the real paths that a process has open, or nil if they cannot be told.
+func OpenFiles(pid int) (paths []string) {
+	dir := "/proc/" + strconv.Itoa(pid) + "/fd/"
+	if open, err := os.ReadDir(dir); err == nil && !Portable() {
+		for _, fd := range open {
+			if path, err := os.Readlink(dir + fd.Name()); err == nil {
+				paths = append(paths, path)
+			}
+		}
+		return paths
+	}
+	out, _ := exec.Command("/usr/sbin/lsof", "-Fn", "-p", strconv.Itoa(pid)).Output()
+	for line := range strings.SplitSeq(string(out), "\n") {
+		if path, named := strings.CutPrefix(line, "n"); named {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}

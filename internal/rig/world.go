@@ -92,7 +92,7 @@ func New(t testing.TB, opts ...Option) *World {
 		w.must(linkPrograms(path, programs))
 	}
 	w.env = []string{
-		"HOME=" + w.Home, "PATH=" + w.Bin + ":" + path, "SHELL=/bin/bash", "LANG=C.UTF-8", "TERM=xterm-256color",
+		"HOME=" + w.Home, "PATH=" + w.Bin + ":" + path, "HANDOFF_TMP=" + root + "/tmp", "SHELL=/bin/bash", "LANG=C.UTF-8", "TERM=xterm-256color",
 		"TMPDIR=" + root + "/tmp", "TMUX_TMPDIR=" + root + "/run", "XDG_RUNTIME_DIR=" + root + "/run",
 		"GIT_CONFIG_NOSYSTEM=1",
 	}

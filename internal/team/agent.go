@@ -58,6 +58,7 @@ type Turn struct {
 	Running     bool      `json:"running"`
 	ID          string    `json:"id"`
 	Began       time.Time `json:"began"`
+	Ended       time.Time `json:"ended"`
 	Quiet       time.Time `json:"quiet"`       // since when the screen has looked idle although the turn runs
 	Stops       int       `json:"stops"`       // hand-overs at its end, in a row
 	Interrupted bool      `json:"interrupted"` // the person said stop

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"handoff/internal/client"
-	"handoff/internal/plain"
 	"handoff/internal/proc"
 )
 
@@ -25,7 +24,7 @@ func kinds() map[string]client.Kind {
 func Hooks(handoff string) map[string]any {
 	hooks := map[string]any{}
 	for event := range maps.Keys(kinds()) {
-		hook := map[string]any{"type": "command", "command": plain.Shell(handoff, "hook", "claude")}
+		hook := map[string]any{"type": "command", "command": client.HookCommand(handoff, "claude")}
 		if event == "FileChanged" {
 			hook["asyncRewake"] = true
 		}

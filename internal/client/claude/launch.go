@@ -18,7 +18,7 @@ import (
 // no path outside the caller's lane.
 func Allowed() []any {
 	var rules []any
-	for _, command := range []string{"send", "reply", "ask", "done", "inbox", "show", "log", "status"} {
+	for _, command := range client.Approved() {
 		rules = append(rules, "Bash(handoff "+command+":*)")
 	}
 	return rules
@@ -32,7 +32,7 @@ func (c Client) Launch(l client.Launch) (client.Command, error) {
 		return client.Command{}, fault.Refuse("--settings %s: %w", given, err).Try("give claude a JSON object or the path of one")
 	}
 	ours := map[string]any{
-		"hooks":       Hooks(l.Handoff),
+		"hooks":       Hooks(hookProgram(l)),
 		"permissions": map[string]any{"allow": Allowed()},
 		"sandbox":     map[string]any{"filesystem": map[string]any{"allowWrite": []any{l.Spool}}},
 	}

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"handoff/internal/client"
-	"handoff/internal/plain"
 	"handoff/internal/proc"
 )
 
@@ -33,9 +32,11 @@ func (Client) Launch(l client.Launch) (client.Command, error) {
 	if err := cmp.Or(sandbox(l, &command), giveSkills(l, &command)); err != nil {
 		return command, err
 	}
-	hook, err := json.Marshal(plain.Shell(l.Handoff, "hook", "codex")) // a JSON string is a TOML string
+	hook, err := json.Marshal(client.HookCommand(l.Handoff, "codex")) // a JSON string is a TOML string
 	for _, event := range slices.Sorted(maps.Keys(kinds())) {
-		command.Args = append(command.Args, "-c", fmt.Sprintf(`hooks.%s=[{hooks=[{type="command",command=%s}]}]`, event, hook))
+		if !hooked(l.Env, event) {
+			command.Args = append(command.Args, "-c", fmt.Sprintf(`hooks.%s=[{hooks=[{type="command",command=%s}]}]`, event, hook))
+		}
 	}
 	args := l.Args
 	if l.Resume != "" {
@@ -48,8 +49,8 @@ func (Client) Launch(l client.Launch) (client.Command, error) {
 		}
 		command.Args = append(command.Args, "--", l.Prompt)
 	}
-	if !reviewed(l.Env) {
-		command.Notes = append(command.Notes, `Codex will ask once to review new hooks: trust the ones that run "handoff hook codex", which deliver its mail`)
+	if !reviewed(l) {
+		command.Notes = append(command.Notes, reviewNote)
 	}
 	return command, err
 }
@@ -65,8 +66,11 @@ func takesPrompt(args []string) bool {
 	return len(words) == 0 && !slices.Contains(args, "--")
 }
 
-// reviewed reports whether the user has trusted hooks given on the command line before. It only decides on a note.
-func reviewed(env proc.Env) bool {
-	config, _ := os.ReadFile(filepath.Join(ConfigDir(env), "config.toml"))
+// reviewed reports whether the user has trusted our hooks before. It only decides on a note.
+func reviewed(l client.Launch) bool {
+	if hooked(l.Env, "Stop") {
+		return Client{}.Setup(l.Env, l.Handoff).Pending == ""
+	}
+	config, _ := os.ReadFile(filepath.Join(ConfigDir(l.Env), "config.toml"))
 	return strings.Contains(string(config), "<session-flags>")
 }
