@@ -1,0 +1,93 @@
+//go:build bench
+
+package bench
+
+import (
+	"encoding/json"
+	"fmt"
+	"net"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"handoff/internal/rig"
+)
+
+func idle(w *rig.World, name string) (session string) {
+	w.Eventually(name+" is idle", func() bool {
+		var status struct {
+			Agents []struct{ Name, State, Session string }
+		}
+		w.Handoff("status", "--json").JSON(&status)
+		for _, a := range status.Agents {
+			if a.Name == name && a.State == "idle" {
+				session = a.Session
+			}
+		}
+		return session != ""
+	})
+	return session
+}
+
+// Both sides reach the same session, so the same hooks run for each.
+func TestSendToModelRequest(t *testing.T) {
+	w := rig.New(t, rig.With(rig.Claude))
+	w.Handoff("start", "impl=claude").OK()
+	idle(w, "impl")
+	sockets, _ := filepath.Glob(w.Getenv("XDG_RUNTIME_DIR") + "/cc-socks/*.sock")
+	n := 0
+	timed := func(send func(text string)) func() sample {
+		return func() sample {
+			time.Sleep(2 * time.Second) // the socket takes one message in two seconds
+			n++
+			text, start := fmt.Sprintf("probe %d.", n), time.Now()
+			send(text)
+			return sample{wall: ms(w.Model.WaitFor(rig.Claude, text).At.Sub(start))}
+		}
+	}
+	ours, bare := interleave(30, timed(func(text string) { w.Handoff("send", "impl", text).OK() }), timed(func(text string) {
+		conn, err := net.Dial("unix", sockets[0])
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer conn.Close()
+		fmt.Fprintf(conn, `{"type":"user","message":{"role":"user","content":%q}}`+"\n", text)
+	}))
+	report(row{name: "send to model request, against a bare socket write", unit: "ms", ours: ours.wall, baseline: bare.wall, maxExtra: 50})
+}
+
+// toolHook enrols a session as the busy agent impl, and returns the hook that follows each of its tool calls.
+func toolHook(w *rig.World) rig.Cmd {
+	const session = "11111111-2222-3333-4444-555555555555"
+	w.Do(rig.Cmd{Args: []string{"handoff", "claim", "impl"}, Env: []string{"CLAUDE_CODE_SESSION_ID=" + session}}).OK()
+	w.Handoff("courier", "start").OK()
+	event, _ := json.Marshal(map[string]any{"hook_event_name": "PostToolBatch", "session_id": session, "cwd": w.Repo,
+		"transcript_path": w.Write("~/transcript.jsonl", "{}\n"), "permission_mode": "default",
+		"tool_calls": []any{map[string]any{"tool_name": "Bash", "tool_input": map[string]any{"command": "go test ./..."}, "tool_response": "ok"}}})
+	hook := rig.Cmd{Args: []string{"handoff", "hook", "claude"}, Stdin: string(event)}
+	w.Do(hook).OK()
+	return hook
+}
+
+func TestHookWithNoMail(t *testing.T) {
+	w := rig.New(t)
+	hook := toolHook(w)
+	ours, empty := interleave(300, command(w, hook), emptyProgram(w))
+	w.Handoff("send", "impl", "the hook is enrolled").OK()
+	if w.Do(hook).OK() == "" {
+		t.Fatal("the measured hook is not that of an enrolled agent")
+	}
+	report(row{name: "hook with no mail: CPU, against an empty Go program", unit: "ms", ours: ours.cpu, baseline: empty.cpu, maxRatio: 5.5})
+}
+
+func TestIdleCourier(t *testing.T) {
+	w := rig.New(t)
+	w.Handoff("start", "impl=stand-in", "audit=stand-in").OK()
+	w.Handoff("send", "impl", "--wait", "read", "something has happened before").OK()
+	idle(w, "impl")
+	var courier struct{ PID int }
+	w.Handoff("courier", "status", "--json").JSON(&courier)
+	cpu, peak := w.Observe(courier.PID, 30*time.Second)
+	report(row{name: "idle courier: CPU over 30 s", unit: "%", ours: cpu, max: 0.1})
+	report(row{name: "idle courier: peak memory", unit: "MB", ours: peak, max: 30})
+}
