@@ -54,14 +54,10 @@ type sending struct {
 	json       bool
 }
 
-func mailTypes() []string {
-	return []string{mail.TypeNote, mail.TypeTask, mail.TypeQuestion, mail.TypeAnswer, mail.TypeStatus, mail.TypeDone}
-}
-
 func (s *sending) flags(cmd *cobra.Command, defaultType string) *cobra.Command {
 	f := cmd.Flags()
 	f.StringVar(&s.file, "file", "", "read the text from this `path`")
-	f.StringVar(&s.Type, "type", defaultType, strings.Join(mailTypes(), ", ")+"; a task or question is owed an answer")
+	f.StringVar(&s.Type, "type", defaultType, strings.Join(mail.Types(), ", ")+"; a task or question is owed an answer")
 	f.StringVar(&s.Ref, "ref", "", "what it concerns, such as an issue number")
 	f.StringVar(&s.Label, "from", "", "a `label` to sign it with; the sender is always the caller")
 	f.StringVar(&s.Key, "id", "", "a `key` that makes the command repeatable: the same key sends once")
@@ -82,7 +78,7 @@ func sendCommand(a *app) *cobra.Command {
 	return s.flags(&cobra.Command{
 		Use:   "send TO [TEXT...]",
 		Short: "Send a message to an agent, or to user",
-		Long:  "Send a message to NAME, SCOPE/NAME or user. With no text, or with -, it is read from standard input.",
+		Long:  "Send a message to NAME, SCOPE/NAME or user; add @HOST for another machine (see `handoff relay`).\nWith no text, or with -, it is read from standard input.",
 		Example: `  handoff send audit --type task 'Review the change to cart.go'
   git diff | handoff send audit --wait read
   handoff send impl -- '--force is not needed'`,
@@ -125,8 +121,8 @@ func askCommand(a *app) *cobra.Command {
 }
 
 func (s *sending) run(ctx context.Context, a *app, words []string) (err error) {
-	if !slices.Contains(mailTypes(), s.Type) {
-		return fault.Refuse("unknown type %q", s.Type).Try("use one of %s", strings.Join(mailTypes(), ", "))
+	if !slices.Contains(mail.Types(), s.Type) {
+		return fault.Refuse("unknown type %q", s.Type).Try("use one of %s", strings.Join(mail.Types(), ", "))
 	}
 	if s.wait != "" && !mail.Done.Reached(mail.State(s.wait)) {
 		return fault.Refuse("cannot wait for the state %q", s.wait).Try("use sent, delivered, read or done")

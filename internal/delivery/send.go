@@ -26,7 +26,7 @@ type Draft struct {
 func (d *Desk) Send(ctx context.Context, draft Draft) (*mail.Message, error) {
 	m := &mail.Message{Type: draft.Type, Ref: draft.Ref, Label: draft.Label, Key: cmp.Or(draft.Key, d.Request),
 		Body: draft.Body, Silent: draft.Silent, Hops: 1}
-	if err := d.chain(ctx, m); err != nil {
+	if err := cmp.Or(d.chain(ctx, m), d.noteProgress(ctx, m)); err != nil {
 		return nil, err
 	}
 	if err := d.DB.Write(func(tx store.Q) error { return d.Post(tx, draft, m) }); err != nil {
@@ -49,7 +49,7 @@ func (d *Desk) Post(tx store.Q, draft Draft, m *mail.Message) (err error) {
 		if request, err = d.own(tx, draft.ReplyTo, "answer"); err != nil {
 			return err
 		}
-		if team.Same(request.From, team.System) {
+		if team.Same(RemoteBox(request.From, "").Name, team.System) {
 			return fault.Refuse("%s is a notice from handoff, and takes no answer", request.ID).Try("write to a teammate with `handoff send NAME TEXT`")
 		}
 		m.Type = cmp.Or(m.Type, mail.TypeAnswer)
@@ -78,9 +78,9 @@ func (d *Desk) Post(tx store.Q, draft Draft, m *mail.Message) (err error) {
 	return mail.Move(tx, mail.Done, request)
 }
 
-// splitAddress reads NAME or SCOPE/NAME as written within a scope.
+// splitAddress reads NAME or SCOPE/NAME as written within a scope. An address on another host stays whole, as the name of a box in that scope.
 func splitAddress(address, within string) mail.Box {
-	if scope, name, crosses := strings.Cut(address, "/"); crosses {
+	if scope, name, crosses := strings.Cut(address, "/"); crosses && mail.Host(address) == "" {
 		return mail.Box{Scope: scope, Name: name}
 	}
 	return mail.Box{Scope: within, Name: address}
@@ -88,6 +88,9 @@ func splitAddress(address, within string) mail.Box {
 
 // address fills in who m is from and to.
 func (d *Desk) address(tx store.Q, draft Draft, m *mail.Message) error {
+	if strings.Contains(draft.To, "@") {
+		return d.addressAbroad(tx, draft, m)
+	}
 	to := splitAddress(draft.To, d.Scope)
 	if to.Scope == "" {
 		return d.NeedScope()
@@ -189,6 +192,9 @@ func (d *Desk) Close(_ context.Context, id string) (m *mail.Message, err error) 
 		if m.State == mail.Done {
 			return nil
 		}
+		if mail.Host(m.To) != "" {
+			return mail.Settle(tx, m, mail.Done, 0, "")
+		}
 		return mail.Move(tx, mail.Done, m)
 	})
 	if err != nil {
@@ -205,6 +211,9 @@ func (d *Desk) Retry(_ context.Context, id string) (m *mail.Message, err error) 
 		}
 		if !d.Person() && !d.is(mail.Box{Scope: m.Scope, Name: m.To}) && !d.is(splitAddress(m.From, m.Scope)) {
 			return fault.Refuse("message %s is neither from you nor to you", m.ID).Try("ask %s or the user to retry it", m.From)
+		}
+		if mail.Host(m.To) != "" {
+			return retryAbroad(tx, m)
 		}
 		if a, err := team.Get(tx, m.Scope, m.To); err != nil || a != nil && m.State == mail.Sent && a.Handover.Mark == m.Mark {
 			return err // on its way, and repeated by itself if it stays unproved
@@ -224,7 +233,7 @@ func Tell(tx store.Q, to mail.Box, about *mail.Message, text string) error {
 		to.Name = team.User
 	}
 	count, err := to.Count(tx)
-	if err != nil || team.Same(to.Name, team.System) || count.Unread() >= mail.MaxUnread {
+	if err != nil || team.Same(RemoteBox(to.Name, "").Name, team.System) || count.Unread() >= mail.MaxUnread {
 		return err
 	}
 	m := &mail.Message{Scope: to.Scope, To: to.Name, From: team.System, Type: mail.TypeNotice, Body: text, Hops: 1}

@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -80,7 +81,7 @@ func (d *Desk) Wait(ctx context.Context, w Wait) (out Waited, err error) {
 
 func (d *Desk) interruption(m *mail.Message, goal mail.State) (string, error) {
 	if m.State == mail.Dead {
-		return "it could not be handed over; `handoff retry " + m.ID + "` tries again", nil
+		return cmp.Or(d.held(nil, m), "it could not be handed over") + "; `handoff retry " + m.ID + "` tries again", nil
 	}
 	if stopped := d.Stopped(m.Scope); stopped != "" && m.To != team.User {
 		return stopped, nil

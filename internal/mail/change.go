@@ -10,8 +10,8 @@ import (
 
 const nextRev = "(SELECT coalesce(max(rev), 0) + 1 FROM messages)"
 
-// Add queues m and fills in its id, thread, number and time. If its sender has used its Key before, m becomes
-// that earlier message and fresh is false.
+// Add queues m and fills in its id, thread, number and time; mail from another host brings its own.
+// If its sender has used its Key before, m becomes that earlier message and fresh is false.
 func Add(tx store.Q, m *Message) (fresh bool, err error) {
 	m.Type = cmp.Or(m.Type, TypeNote)
 	if err := m.check(); err != nil {
@@ -20,21 +20,24 @@ func Add(tx store.Q, m *Message) (fresh bool, err error) {
 	if repeated, err := repeat(tx, m); repeated || err != nil {
 		return false, err
 	}
-	count, err := Box{m.Scope, m.To}.Count(tx)
+	waiting, err := store.First(tx, store.Column[int], "SELECT count(*) FROM messages "+inBox, m.Scope, m.To)
 	if err != nil {
 		return false, err
 	}
-	if count.Unread() >= MaxUnread {
+	if waiting >= MaxUnread {
 		return false, fault.Refuse("%s has %d unread messages, which is the limit", m.To, MaxUnread).
 			Try("see why with `handoff status`, or empty the inbox with `handoff inbox %s`", m.To)
 	}
-	m.Seq, err = store.First(tx, store.Column[int], `INSERT INTO sequences VALUES (?, ?, ?, 1)
-		ON CONFLICT DO UPDATE SET last = last + 1 RETURNING last`, m.Scope, m.From, m.To)
-	if err != nil {
-		return false, err
+	if Host(m.From) == "" {
+		m.Created = Time{time.Now()}
+		m.Seq, err = store.First(tx, store.Column[int], `INSERT INTO sequences VALUES (?, ?, ?, 1)
+			ON CONFLICT DO UPDATE SET last = last + 1 RETURNING last`, m.Scope, m.From, m.To)
+		if err != nil {
+			return false, err
+		}
 	}
 	m.ID = cmp.Or(m.ID, NewID())
-	m.Thread, m.State, m.Created = cmp.Or(m.Thread, m.ID), Queued, Time{time.Now()}
+	m.Thread, m.State = cmp.Or(m.Thread, m.ID), Queued
 	m.Silent = m.Silent || m.Type == TypeDone
 	m.Owed = m.Owed || m.Type == TypeTask || m.Type == TypeQuestion
 	_, err = tx.Exec(`INSERT INTO messages (id, scope, sender, label, recipient, type, ref, reply_to, thread, seq, hops, cause, created,
@@ -44,7 +47,21 @@ func Add(tx store.Q, m *Message) (fresh bool, err error) {
 	if err == nil {
 		_, err = tx.Exec("INSERT INTO bodies VALUES (last_insert_rowid(), ?)", m.Body)
 	}
-	return true, err
+	switch {
+	case err != nil:
+		return false, err
+	case Host(m.To) != "":
+		return true, depart(tx, m)
+	}
+	return true, report(tx, m)
+}
+
+// report queues a receipt for a message from another host.
+func report(tx store.Q, m *Message) error {
+	if host := Host(m.From); host != "" {
+		return Export(tx, host, Outgoing{ID: m.ID, State: m.State})
+	}
+	return nil
 }
 
 func repeat(q store.Q, m *Message) (bool, error) {
@@ -72,6 +89,9 @@ func Move(tx store.Q, state State, messages ...*Message) error {
 		m.Owed = m.Owed && state != Done
 		_, err := tx.Exec("UPDATE messages SET state = ?, mark = ?, failures = ?, owed = ?, told = ?, updated = ?, rev = "+nextRev+" WHERE id = ?",
 			state, m.Mark, m.Failures, m.Owed, m.Told, m.Updated.UnixMilli(), m.ID)
+		if err == nil {
+			err = report(tx, m)
+		}
 		if err != nil {
 			return err
 		}

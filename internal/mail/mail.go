@@ -44,6 +44,11 @@ const (
 	TypeNotice   = "notice" // from handoff itself
 )
 
+// Types lists the types that a sender may choose.
+func Types() []string {
+	return []string{TypeNote, TypeTask, TypeQuestion, TypeAnswer, TypeStatus, TypeDone}
+}
+
 // Limits.
 const (
 	MaxBody     = 1 << 20
@@ -55,8 +60,8 @@ const (
 // Message is one piece of mail. Its JSON is a promise: fields are only ever added.
 type Message struct {
 	ID      string `json:"id"`
-	Scope   string `json:"scope"` // the recipient's
-	From    string `json:"from"`  // SCOPE/NAME if it came from another
+	Scope   string `json:"scope"` // the recipient's, or for mail to another host the sender's
+	From    string `json:"from"`  // SCOPE/NAME if it came from another, and with @HOST from another host
 	Label   string `json:"label"`
 	To      string `json:"to"`
 	Type    string `json:"type"`
@@ -72,6 +77,7 @@ type Message struct {
 	Silent  bool   `json:"silent"`
 	Owed    bool   `json:"owed"` // it still awaits an answer
 
+	Forced   bool      `json:"-"` // on its way to another host: keep it there for a name that no agent has yet
 	Cause    string    `json:"-"`
 	Key      string    `json:"-"`
 	Mark     string    `json:"-"`

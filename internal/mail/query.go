@@ -88,13 +88,14 @@ func (b Box) Count(q store.Q) (Count, error) {
 		count(*) FILTER (WHERE state = 'queued' AND NOT silent), min(created) FROM messages `+inBox, b.Scope, b.Name)
 }
 
-// Open returns the boxes that hold unread mail or owe an answer.
+// Open returns this host's boxes that hold unread mail or owe an answer.
 func Open(q store.Q) ([]Box, error) {
+	const here = " AND NOT instr(recipient, '@')"
 	return store.All(q, func(rows *sql.Rows) (b Box, err error) {
 		err = rows.Scan(&b.Scope, &b.Name)
 		return b, err
-	}, "SELECT scope, recipient FROM messages INDEXED BY messages_unread WHERE "+unread+
-		" UNION SELECT scope, recipient FROM messages INDEXED BY messages_owed WHERE owed = 1")
+	}, "SELECT scope, recipient FROM messages INDEXED BY messages_unread WHERE "+unread+here+
+		" UNION SELECT scope, recipient FROM messages INDEXED BY messages_owed WHERE owed = 1"+here)
 }
 
 // Latest returns a scope's last messages, oldest first; with no scope, those of all. A negative limit is none.
