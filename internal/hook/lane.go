@@ -1,5 +1,10 @@
 package hook
 
-import "handoff/internal/delivery"
+import (
+	"handoff/internal/delivery"
+	"handoff/internal/orchestrate"
+)
 
-func laneRiders() []delivery.Rider { return nil }
+func laneRiders() []delivery.Rider {
+	return []delivery.Rider{orchestrate.ListSkills, orchestrate.LogNativeMail}
+}

@@ -52,7 +52,7 @@ func (s *Set) integration(all refs, named string) (Branch, error) {
 	for _, name := range []string{named, s.Settings.IntegrationBranch, projectBranch(s.Root)} {
 		if name != "" && all.local(name) == "" {
 			return Branch{}, fault.Refuse("the integration branch %s does not exist in %s", name, s.Root).
-				Try("make it with `git branch %s`, or correct integration_branch or panes.conf", name)
+				Try("make it, as with `git branch %[1]s origin/%[1]s`, or correct integration_branch or panes.conf", name)
 		} else if name != "" {
 			return Branch{name, all.local(name)}, nil
 		}
@@ -114,4 +114,9 @@ func Count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Tree returns the tree of the lane's last commit.
+func (s *Set) Tree(ctx context.Context, l Lane) (string, error) {
+	return s.git(s.Root).run(ctx, "rev-parse", l.Head+"^{tree}")
 }

@@ -18,6 +18,8 @@ type Changes struct {
 	Work      []string // what makes the lane dirty
 	Decisions []string
 	Ours      []string // briefs and the like, which can be written again
+
+	hidden []string // those of Work that git was told not to look at
 }
 
 func isDecision(file string) bool {
@@ -50,7 +52,10 @@ func (s *Set) Changes(ctx context.Context, l Lane) (c Changes, err error) {
 	// A submodule has settings of its own, which could name a command, so only its commit is compared.
 	entries, err := s.git(l.Dir).paths(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
 	for _, entry := range entries {
-		c.add(entry[3:])
+		// Another lane may lie in a folder of this one.
+		if _, nested := s.first(func(other Lane) bool { return other.Dir == filepath.Join(l.Dir, entry[3:]) }); !nested {
+			c.add(entry[3:])
+		}
 	}
 	return c, refusal(err, "git cannot read the lane %s", l.Name)
 }
@@ -67,14 +72,21 @@ func (l Lane) operation() string {
 }
 
 // treeWith returns the tree of the lane's index with these paths as they are on disk. It works on a copy of the index, in scratch.
-func treeWith(ctx context.Context, in door, l Lane, scratch string, paths []string) (string, error) {
+func treeWith(ctx context.Context, in door, l Lane, scratch string, paths []string, hidden ...string) (string, error) {
 	index := filepath.Join(scratch, l.Name+".index")
 	data, err := os.ReadFile(filepath.Join(l.gitDir, "index"))
 	if err = cmp.Or(err, os.WriteFile(index, data, 0o600)); err != nil {
 		return "", err
 	}
 	in = in.with("GIT_INDEX_FILE=" + index)
-	in.flags = slices.Concat(in.flags, []string{"-c", "core.splitIndex=false", "-c", "core.safecrlf=false"})
+	in.flags = slices.Concat(in.flags, []string{"-c", "core.splitIndex=false", "-c", "core.safecrlf=false", "-c", "core.hooksPath=" + os.DevNull})
+	for _, flag := range []string{"--no-assume-unchanged", "--no-skip-worktree"} {
+		if len(hidden) > 0 {
+			if err := in.feed(ctx, hidden, "update-index", flag, "-z", "--stdin"); err != nil {
+				return "", err
+			}
+		}
+	}
 	// A name that ends in a slash is another repository.
 	if paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return strings.HasSuffix(path, "/") }); len(paths) > 0 {
 		if err := in.feed(ctx, paths, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {

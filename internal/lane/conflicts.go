@@ -88,6 +88,7 @@ func (s *Set) side(ctx context.Context, l Lane, base Branch, scratch string, pri
 	}
 	if x.changed = append(c.Work, c.Decisions...); len(x.changed) > 0 {
 		in := s.git(l.Dir).with(private...)
+		in.flags = slices.Concat(in.flags, []string{"-c", "lfs.storage=" + filepath.Join(scratch, "lfs"), "-c", "core.looseCompression=0"})
 		tree, err := treeWith(ctx, in, l, scratch, x.changed)
 		if err != nil {
 			return x, err

@@ -55,6 +55,14 @@ func Issue(dir string) string {
 	return n
 }
 
+// Issue returns the number of the issue that is marked on the lane, or "".
+func (l Lane) Issue() string {
+	if l.Missing {
+		return ""
+	}
+	return Issue(l.Dir)
+}
+
 // SetIssue marks an issue on the lane at dir, or with "" clears the mark.
 func SetIssue(dir, issue string) (err error) {
 	w, inGit := git.Find(dir)

@@ -3,12 +3,10 @@ package lane
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"handoff/internal/fault"
@@ -75,16 +73,18 @@ func (s *Set) Merge(ctx context.Context, name string, how Merging) (m Merged, er
 			return m, err
 		}
 	}
-	if len(changes.Decisions) > 0 && !how.DryRun {
-		if l.Head, err = s.commit(ctx, l, "Record the decisions of the lane "+l.Name, changes.Decisions); err != nil {
-			return m, err
+	if len(changes.Decisions) > 0 {
+		if m.Commits++; !how.DryRun {
+			l.Head, err = s.commit(ctx, l, "Record the decisions of the lane "+l.Name, changes.Decisions)
 		}
-		m.Commits++
+	}
+	if err != nil {
+		return m, err
 	}
 	if m.Files, err = changedSince(ctx, s.git(s.Root), base.Commit, l.Head); err != nil {
 		return m, err
 	}
-	m.Issue = Issue(l.Dir)
+	m.Issue = l.Issue()
 	commit, err := s.build(ctx, l, base, how, &m)
 	if err != nil || how.DryRun {
 		return m, err
@@ -219,81 +219,4 @@ func (s *Set) advance(ctx context.Context, base Branch, commit string) error {
 		})
 	}
 	return refusal(err, "%s is as it was, since git cannot update %s", base.Name, holder.Dir)
-}
-
-// aside runs a merge of commit with our own uncommitted files out of its way, and then puts them back as they were.
-// Meanwhile they lie in the worktree's git directory, from where the next merge takes them if we die.
-func (s *Set) aside(ctx context.Context, l Lane, c Changes, commit string, merge func() error) (err error) {
-	ctx, store := context.WithoutCancel(ctx), filepath.Join(l.gitDir, "handoff-aside")
-	defer func() { err = errors.Join(err, putBack(store, l.Dir)) }()
-	own := slices.Concat(c.Ours, c.Decisions)
-	if len(own) == 0 {
-		return merge()
-	}
-	incoming, err := changedSince(ctx, s.git(l.Dir), "HEAD", commit)
-	own = slices.DeleteFunc(own, func(file string) bool {
-		return !slices.Contains(incoming, file) || !files.Exists(filepath.Join(l.Dir, file))
-	})
-	if err == nil && len(own) > 0 {
-		err = cmp.Or(os.MkdirAll(store, 0o700), copyAll(l.Dir, store, own))
-	}
-	for _, file := range own {
-		if err == nil {
-			err = os.Remove(filepath.Join(l.Dir, file))
-			_, _ = s.git(l.Dir).run(ctx, "--literal-pathspecs", "restore", "--source=HEAD", "--staged", "--worktree", "--", file) // an untracked one stays away
-		}
-	}
-	if err != nil {
-		return err
-	}
-	return merge()
-}
-
-func putBack(store, dir string) error {
-	if !files.Exists(store) {
-		return nil
-	}
-	var kept []string
-	err := filepath.WalkDir(store, func(path string, entry os.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			file := strings.TrimPrefix(path, store+string(filepath.Separator))
-			kept = append(kept, file)
-			_ = os.Remove(filepath.Join(dir, file)) // the merge's version, which is in a commit
-		}
-		return err
-	})
-	if err = cmp.Or(err, copyAll(store, dir, kept)); err != nil {
-		return err
-	}
-	return os.RemoveAll(store)
-}
-
-// Commit commits the lane's work and decisions, or with paths only what lies under those, and returns the commit and its files.
-func (s *Set) Commit(ctx context.Context, l Lane, message string, paths []string) (string, []string, error) {
-	changes, err := s.Changes(ctx, l)
-	if err != nil {
-		return "", nil, err
-	}
-	picked := slices.DeleteFunc(slices.Concat(changes.Work, changes.Decisions), func(file string) bool {
-		return len(paths) > 0 && !slices.ContainsFunc(paths, func(path string) bool { return files.Within(path, filepath.Join(l.Dir, file)) })
-	})
-	if len(picked) == 0 && l.operation() != "merge" {
-		return "", nil, fault.Refuse("there is nothing to commit in the lane %s", l.Name).Try("see what has changed with `git status`")
-	}
-	commit, err := s.commit(ctx, l, message, picked)
-	return commit, picked, err
-}
-
-func (s *Set) commit(ctx context.Context, l Lane, message string, paths []string) (string, error) {
-	ctx, in := context.WithoutCancel(ctx), s.git(l.Dir)
-	err := in.feed(ctx, paths, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-	if err == nil && l.operation() == "merge" { // which git commits only as a whole
-		_, err = in.run(ctx, "commit", "--quiet", "-m", message)
-	} else if err == nil {
-		err = in.feed(ctx, paths, "--literal-pathspecs", "commit", "--quiet", "-m", message, "--pathspec-from-file=-", "--pathspec-file-nul")
-	}
-	if err != nil {
-		return "", refusal(err, "git cannot commit in the lane %s", l.Name)
-	}
-	return in.run(ctx, "rev-parse", "HEAD")
 }

@@ -1,0 +1,262 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"handoff/internal/fault"
+	"handoff/internal/files"
+	"handoff/internal/lane"
+	"handoff/internal/orchestrate"
+	"handoff/internal/plain"
+)
+
+func laneCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "lane", Short: "Add, list, check and close lanes: worktrees with a name", Example: "  handoff lane add coupons\n  handoff lane list",
+		Args: cobra.ArbitraryArgs, RunE: needsSubcommand,
+	}
+	cmd.AddCommand(laneAddCommand(a), scoped(a, laneListCommand(a))[0], laneCheckCommand(a), laneCommitCommand(a),
+		laneClaimCommand(a), laneSweepCommand(a), laneCloseCommand(a))
+	return cmd
+}
+
+func laneAddCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "add NAME",
+		Short: "Make a worktree and its branch",
+		Long: `Make a worktree beside the main one, give it the ignored files that .worktreeinclude lists, and run the setting
+lane_setup in it. A lane that exists stays as it is.`,
+		Example: `  handoff lane add coupons --issue 42
+  handoff lane add hotfix --from v1.4 --branch fix/rounding`,
+		Args: cobra.ExactArgs(1),
+	}
+	var want lane.Want
+	plan := lane.Plan{Output: a.err}
+	cmd.Flags().StringVar(&want.Branch, "branch", "", "its `branch`, new or not (default NAME)")
+	cmd.Flags().StringVar(&want.Dir, "dir", "", "its `folder` (default REPO_NAME, beside the repository)")
+	cmd.Flags().StringVar(&plan.From, "from", "", "the `commit` where a new branch starts (default: the integration branch)")
+	cmd.Flags().BoolVar(&plan.DryRun, "dry-run", false, "print the steps, and do nothing")
+	issue := cmd.Flags().String("issue", "", "mark the issue with this `number` on it")
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		s, err := a.lanes(cmd.Context())
+		if err == nil && *issue != "" {
+			_, err = lane.ParseIssue(*issue)
+		}
+		if err != nil {
+			return err
+		}
+		want.Name = args[0]
+		plan.Lanes = []lane.Want{want}
+		made, err := s.Make(cmd.Context(), plan)
+		if err == nil && *issue != "" && !plan.DryRun {
+			err = lane.SetIssue(made[0].Dir, *issue)
+		}
+		if err != nil {
+			return err
+		}
+		switch m := made[0]; {
+		case *asJSON:
+			return a.printJSON(m)
+		case plan.DryRun && len(m.Steps) > 0:
+			a.say("Would do:\n  %s", strings.Join(m.Steps, "\n  "))
+		case m.New:
+			a.say("Made the lane %s in %s, on the branch %s.", m.Name, m.Dir, m.Branch)
+		default:
+			a.say("The lane %s is already in %s.", m.Name, m.Dir)
+		}
+		return nil
+	}
+	return cmd
+}
+
+func laneListCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "list", Aliases: []string{"ls"}, Short: "List the lanes, with their agents, issues and distance from the integration branch",
+		Example: "  handoff lane list", Args: cobra.NoArgs,
+	}
+	most := cmd.Flags().Int("max", 0, "exit 1 if there are more lanes than this `number`")
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		listed, err := listLanes.run(cmd.Context(), a, struct{}{})
+		if err != nil {
+			return err
+		}
+		if a.warnAll(listed.Problems); *asJSON {
+			err = a.printJSON(listed.Rows)
+		} else {
+			err = a.printLanes(listed.Rows)
+		}
+		if err == nil && *most > 0 && len(listed.Rows) > *most {
+			return fault.Refuse("there are %d lanes, and the limit is %d", len(listed.Rows), *most).Try("find those to close with `handoff lane sweep`")
+		}
+		return err
+	}
+	return cmd
+}
+
+func (a *app) printLanes(rows []orchestrate.Row) error {
+	table := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "LANE\tBRANCH\tAGENTS\tISSUE\tAHEAD\tBEHIND\tDIRTY\tFOLDER")
+	for _, r := range rows {
+		if r.Issue != "" {
+			r.Issue = "#" + r.Issue
+		}
+		if r.Missing {
+			r.Dir += " (no worktree)"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\t%d\t%d\t%s\n", r.Name, cmp.Or(plain.Text(r.Branch), "-"), cmp.Or(strings.Join(r.Agents, ","), "-"),
+			cmp.Or(r.Issue, "-"), r.Ahead, r.Behind, r.Dirty, plain.Line(r.Dir, 1000))
+	}
+	return table.Flush()
+}
+
+func laneClaimCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "claim LANE ISSUE",
+		Short:   "Label an issue on GitHub as a lane's, and assign it to you",
+		Example: "  handoff lane claim coupons 42",
+		Args:    cobra.ExactArgs(2),
+	}
+	var how lane.Claiming
+	cmd.Flags().BoolVar(&how.NoAssignee, "no-assignee", false, "only label it")
+	cmd.Flags().BoolVar(&how.DryRun, "dry-run", false, "say what would be done, and do nothing")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		issue, err := lane.ParseIssue(args[1])
+		if err != nil {
+			return err
+		}
+		s, err := a.lanes(cmd.Context())
+		if err != nil {
+			return err
+		}
+		label, err := s.Claim(cmd.Context(), args[0], issue, how)
+		if err == nil && how.DryRun {
+			a.print("Would give issue #%s the label %s.", issue, label)
+		} else if err == nil {
+			s.Home.Announce()
+			a.print("Issue #%s has the label %s.", issue, label)
+		}
+		return err
+	}
+	return cmd
+}
+
+func laneSweepCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "sweep", Short: "Say which lanes have gone stale; it changes nothing", Example: "  handoff lane sweep --days 7", Args: cobra.NoArgs,
+	}
+	days := cmd.Flags().Uint16("days", 14, "a lane is stale after this `number` of days without a change")
+	noIssues := cmd.Flags().Bool("no-issue-check", false, "do not ask GitHub about the lane's issues")
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		s, err := a.lanes(cmd.Context())
+		if err != nil {
+			return err
+		}
+		swept, warning := s.Sweep(cmd.Context(), time.Duration(*days)*24*time.Hour, !*noIssues)
+		if warning != nil {
+			a.warnAll([]string{"issues were left out: " + warning.Error()})
+		}
+		if *asJSON {
+			return a.printJSON(swept)
+		}
+		for _, row := range swept {
+			if row.Last.IsZero() {
+				a.print("%s: %s (no sign of work)", row.Lane, row.Verdict)
+			} else {
+				a.print("%s: %s (last change %s ago)", row.Lane, row.Verdict, plain.Age(time.Since(row.Last)))
+			}
+		}
+		if len(swept) == 0 {
+			a.remark("There is no lane but main.")
+		}
+		return nil
+	}
+	return cmd
+}
+
+func laneCloseCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "close LANE",
+		Short: "Remove a lane's worktree, unless anything would be lost",
+		Long: `Remove a lane's worktree, and its branch if handoff made it and it is merged. It refuses while the lane has
+unmerged commits, uncommitted files or a running process. Uncommitted decisions move to the main worktree.`,
+		Example: "  handoff lane close coupons",
+		Args:    cobra.ExactArgs(1),
+	}
+	var how lane.Closing
+	cmd.Flags().BoolVarP(&how.Force, "force", "f", false, "save the work, print how to bring it back, and close anyway")
+	cmd.Flags().BoolVar(&how.DryRun, "dry-run", false, "say whether it would close, and do nothing")
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		s, err := a.lanes(cmd.Context())
+		if err != nil {
+			return err
+		}
+		closed, err := s.Close(cmd.Context(), args[0], how)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return a.printJSON(closed)
+		}
+		a.printClosed(closed, how.DryRun)
+		return nil
+	}
+	return cmd
+}
+
+func (a *app) printClosed(c lane.Closed, dryRun bool) {
+	if dryRun {
+		a.say("%s", strings.Join(append([]string{"Would close the lane " + c.Lane + "."}, c.Loss.Lines()...), "\n  "))
+		return
+	}
+	a.print("Closed the lane %s.", c.Lane)
+	if len(c.Decisions) > 0 {
+		a.print("%s moved to the main worktree, uncommitted.", lane.Count(len(c.Decisions), "decision"))
+	}
+	if c.Marked != "" {
+		a.say("It is marked closed in %s.", c.Marked)
+	}
+	if c.Saved != "" {
+		a.say("Its work is saved as %s. To bring it back:\n  %s", c.Saved, c.Restore)
+	}
+	if len(c.Loss.Processes) > 0 {
+		a.warnAll([]string{"still running in its folder: " + lane.Some(c.Loss.Processes)})
+	}
+}
+
+func laneCommitCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "commit -m MESSAGE [PATH...]",
+		Short: "Commit this lane's work, even from a sandbox that forbids .git",
+		Long: `Commit all that has changed in this lane, or what lies under the paths, without handoff's own files.
+From a sandbox, git runs no hooks, and the main worktree and the integration branch are refused.`,
+		Example: "  handoff lane commit -m 'Add the coupon field'",
+	}
+	var c orchestrate.Committing
+	cmd.Flags().StringVarP(&c.Message, "message", "m", "", "the commit's `text`")
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		for _, path := range args {
+			c.Paths = append(c.Paths, files.Real(path))
+		}
+		done, err := commitLane.run(cmd.Context(), a, c)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return a.printJSON(done)
+		}
+		a.say("Committed %s in the lane %s: %s", lane.Short(done.Commit), done.Lane, lane.Some(done.Files))
+		return nil
+	}
+	return cmd
+}

@@ -1,0 +1,208 @@
+package lane
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"handoff/internal/git"
+)
+
+const fetchTime = time.Minute
+
+// What a sync makes of a lane or of the integration branch.
+const (
+	Current  = "up to date"
+	Updated  = "updated"
+	Behind   = "behind" // a dry run would update it
+	Skipped  = "skipped"
+	Dirty    = "dirty"
+	Conflict = "conflict"
+	Failed   = "failed"
+)
+
+// Step is what a sync did to one lane, or to the integration branch.
+type Step struct {
+	Lane    string   `json:"lane"`
+	State   string   `json:"state"`
+	Commits int      `json:"commits"` // how many it was behind
+	Files   []string `json:"files"`   // that are dirty, that conflict, or that changed
+	Reason  string   `json:"reason"`
+}
+
+// Synced is a sync. Remote is the step of the integration branch.
+type Synced struct {
+	Branch Branch `json:"integration"`
+	Remote Step   `json:"remote"`
+	Lanes  []Step `json:"lanes"`
+}
+
+// Syncing says how to sync.
+type Syncing struct {
+	Lanes  []string // all by default
+	DryRun bool     // it does not fetch either
+	// Busy says why a lane's files must not change now, or is "".
+	Busy func(Lane) string
+}
+
+// Sync fast-forwards the integration branch from its remote, and merges it into every clean lane. A lane that conflicts stays as it was.
+func (s *Set) Sync(ctx context.Context, how Syncing) (out Synced, err error) {
+	lock, err := s.lock("merge")
+	if err != nil {
+		return out, err
+	}
+	defer lock.Close()
+	for i, name := range how.Lanes {
+		l, err := s.Find(name)
+		if err != nil {
+			return out, err
+		}
+		how.Lanes[i] = l.Name
+	}
+	if out.Branch, err = s.Integration(ctx); err != nil {
+		return out, err
+	}
+	out.Remote = s.pull(ctx, out.Branch, how.DryRun)
+	if out.Branch, err = s.Integration(ctx); err == nil {
+		err = s.list(ctx)
+	}
+	out.Lanes = []Step{}
+	for _, l := range s.Lanes {
+		if err == nil && l.Branch != out.Branch.Name && (len(how.Lanes) == 0 || slices.Contains(how.Lanes, l.Name)) {
+			out.Lanes = append(out.Lanes, s.catchUp(ctx, l, out.Branch, how))
+		}
+	}
+	return out, err
+}
+
+func (step Step) ends(state, format string, args ...any) Step {
+	step.State, step.Reason, step.Files = state, fmt.Sprintf(format, args...), append([]string{}, step.Files...)
+	return step
+}
+
+func (s *Set) pull(ctx context.Context, base Branch, dryRun bool) Step {
+	step, in := Step{Lane: base.Name}, s.git(s.Root)
+	upstream, _ := in.run(ctx, "for-each-ref", "--format=%(upstream:remotename) %(upstream:remoteref)", "refs/heads/"+base.Name)
+	remote, ref, _ := strings.Cut(upstream, " ")
+	if remote == "" {
+		if _, err := in.run(ctx, "remote", "get-url", "origin"); err != nil {
+			return step.ends(Skipped, "it has no remote")
+		}
+		remote, ref = "origin", "refs/heads/"+base.Name
+	}
+	if dryRun {
+		return step.ends(Skipped, "a dry run does not fetch from %s", remote)
+	}
+	theirs, err := s.fetch(ctx, remote, ref)
+	if err != nil && strings.Contains(err.Error(), "couldn't find remote ref") {
+		return step.ends(Skipped, "%s has no such branch", remote)
+	}
+	ahead := 0
+	if err == nil {
+		ahead, step.Commits, err = s.Distance(ctx, base.Commit, theirs)
+	}
+	switch {
+	case err != nil:
+	case step.Commits == 0:
+		return step.ends(Current, "with %s", remote)
+	case ahead > 0:
+		return step.ends(Failed, "it has %s that %s lacks, and lacks %d of that one's: merge or rebase it by hand", Count(ahead, "commit"), remote, step.Commits)
+	default:
+		err = s.advance(ctx, base, theirs)
+	}
+	if err != nil {
+		return step.ends(Failed, "%v", err)
+	}
+	return step.ends(Updated, "%s from %s", Count(step.Commits, "commit"), remote)
+}
+
+// fetch tries twice, and returns the commit of the remote's branch. FETCH_HEAD will not do: any other fetch rewrites it.
+func (s *Set) fetch(ctx context.Context, remote, ref string) (commit string, err error) {
+	const fetched = "refs/handoff/fetched"
+	ctx, cancel := context.WithTimeout(ctx, fetchTime)
+	defer cancel()
+	in := s.git(s.Root)
+	for range 2 {
+		if _, err = in.run(ctx, "fetch", "--quiet", "--", remote, "+"+ref+":"+fetched); err == nil {
+			commit, err = in.run(ctx, "rev-parse", fetched)
+			_, _ = in.run(ctx, "update-ref", "-d", fetched) // the next fetch overwrites it anyway
+			return commit, err
+		}
+	}
+	if ctx.Err() != nil {
+		return "", fmt.Errorf("%s did not answer in time", remote)
+	}
+	return "", refusal(err, "cannot fetch from %s", remote)
+}
+
+func (s *Set) catchUp(ctx context.Context, l Lane, base Branch, how Syncing) Step {
+	step := Step{Lane: l.Name}
+	switch op := l.operation(); {
+	case l.Missing:
+		return step.ends(Skipped, "its folder is gone")
+	case op != "":
+		return step.ends(Skipped, "it is in the middle of a %s", op)
+	case l.Branch == "" || l.unborn():
+		return step.ends(Skipped, "it is on no branch")
+	}
+	var err error
+	if _, step.Commits, err = s.Distance(ctx, l.Head, base.Commit); err == nil && step.Commits == 0 {
+		return step.ends(Current, "")
+	}
+	changes, changesErr := s.Changes(ctx, l)
+	if err := cmp.Or(err, changesErr); err != nil {
+		return step.ends(Failed, "%v", err)
+	}
+	if step.Files = changes.Work; len(step.Files) > 0 {
+		return step.ends(Dirty, "%s", Some(step.Files))
+	}
+	if why := how.Busy(l); why != "" {
+		return step.ends(Skipped, "%s", why)
+	}
+	if step.Files, err = changedSince(ctx, s.git(s.Root), l.Head, base.Commit); err != nil {
+		return step.ends(Failed, "%v", err)
+	} else if len(step.Files) == 0 && s.unrelated(ctx, l.Head, base.Commit) {
+		return step.ends(Skipped, "it shares no history with %s", base.Name)
+	}
+	if how.DryRun {
+		return step.ends(Behind, "by %s", Count(step.Commits, "commit"))
+	}
+	// Git heeds --no-overwrite-ignore only in a fast-forward.
+	if lost := s.inTheWay(ctx, l, step.Files); len(lost) > 0 {
+		step.Files = lost
+		return step.ends(Dirty, "%s would overwrite the ignored %s", base.Name, Some(lost))
+	}
+	var conflicts []string
+	err = s.aside(ctx, l, changes, base.Commit, func() (err error) {
+		conflicts, err = s.join(ctx, l.Dir, base.Commit, "--ff", fmt.Sprintf("Merge %s into %s", base.Name, l.Branch))
+		return err
+	})
+	switch {
+	case len(conflicts) > 0:
+		step.Files = conflicts
+		return step.ends(Conflict, "%s", Some(conflicts))
+	case err != nil:
+		return step.ends(Failed, "%v", refusal(err, "git cannot merge"))
+	}
+	return step.ends(Updated, "%s", Count(step.Commits, "commit"))
+}
+
+func (s *Set) unrelated(ctx context.Context, a, b string) bool {
+	_, err := s.git(s.Root).run(ctx, "merge-base", a, b)
+	return git.ExitCode(err) == 1
+}
+
+// inTheWay returns those of the incoming files that lie in the lane although git does not track them there.
+func (s *Set) inTheWay(ctx context.Context, l Lane, incoming []string) []string {
+	tracked, _ := s.git(l.Dir).paths(ctx, "ls-files", "-z")
+	return slices.DeleteFunc(slices.Clone(incoming), func(file string) bool {
+		info, err := os.Lstat(filepath.Join(l.Dir, file))
+		_, isTracked := slices.BinarySearch(tracked, file)
+		return err != nil || info.IsDir() || isTracked || isOurs(file)
+	})
+}

@@ -1,0 +1,167 @@
+// Package orchestrate joins lanes to the agents that work in them: it hands out tasks, lands their work, and tells them of it.
+package orchestrate
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"handoff/internal/delivery"
+	"handoff/internal/fault"
+	"handoff/internal/git"
+	"handoff/internal/lane"
+	"handoff/internal/mail"
+	"handoff/internal/store"
+	"handoff/internal/team"
+)
+
+// Work is a repository's lanes as one caller sees them.
+type Work struct {
+	Desk  *delivery.Desk
+	Lanes *lane.Set
+	// Output gets what the gate prints. With none, a failure holds the end of it.
+	Output io.Writer
+
+	unasked bool
+}
+
+// Open works on the repository at dir or, if there is none or dir is empty, on that of the desk's scope.
+func Open(ctx context.Context, d *delivery.Desk, dir string) (*Work, error) {
+	if _, inGit := git.Find(dir); dir == "" || !inGit {
+		if scope, _ := team.GetScope(d.DB, d.Scope); scope.Root != "" {
+			dir = scope.Root
+		}
+	}
+	lanes, err := lane.Open(ctx, d.Home, dir)
+	return &Work{Desk: d, Lanes: lanes}, err
+}
+
+// OpenUnasked is Open for an agent's request that no person has approved. It starts from the agent's own lane, and git runs no hooks.
+func OpenUnasked(ctx context.Context, d *delivery.Desk) (*Work, error) {
+	if d.Agent == nil {
+		return nil, fault.Refuse("only an agent of the team has a lane").Try("take a name with `handoff claim NAME`")
+	}
+	lanes, err := lane.Open(ctx, d.Home, d.Agent.Session.Dir)
+	if err != nil {
+		return nil, err
+	}
+	lanes.Unasked(d.Agent.Session.Env)
+	return &Work{Desk: d, Lanes: lanes, unasked: true}, nil
+}
+
+// mayLand refuses to change other lanes for a sandbox, unless the user allows that.
+func (w *Work) mayLand(command string) error {
+	if !w.unasked || w.Lanes.Settings.GateAllowed() {
+		return nil
+	}
+	return fault.Refuse("%s changes files outside your sandbox, and the user has not allowed that", command).
+		Try(`ask to run it outside the sandbox; or the user can put "allow_gate": true in ~/.handoffrc`)
+}
+
+// agentsIn returns the agents of every scope that work in the lane.
+func (w *Work) agentsIn(l lane.Lane) ([]*team.Agent, error) {
+	agents, err := team.List(w.Desk.DB, "")
+	return slices.DeleteFunc(agents, func(a *team.Agent) bool { return a.Session.Dir == "" || delivery.LaneDir(a) != l.Dir }), err
+}
+
+func (w *Work) isCaller(a *team.Agent) bool {
+	return w.Desk.Agent != nil && w.Desk.Agent.Key() == a.Key()
+}
+
+// tell leaves the lane's agents a notice for their next turn. Waking them would cost a turn each, and make the next sync find them busy.
+func (w *Work) tell(l lane.Lane, issue, text string) (told []string, err error) {
+	agents, err := w.agentsIn(l)
+	if agents = slices.DeleteFunc(agents, w.isCaller); err != nil || len(agents) == 0 {
+		return nil, err
+	}
+	err = w.Desk.DB.Write(func(tx store.Q) error {
+		for _, a := range agents {
+			m := &mail.Message{Scope: a.Scope, To: a.Name, From: team.System, Type: mail.TypeNotice, Ref: issue, Body: text, Silent: true, Hops: 1}
+			if _, err := mail.Add(tx, m); err != nil {
+				return err
+			}
+			told = append(told, a.Address(w.Desk.Scope))
+		}
+		return nil
+	})
+	return told, err
+}
+
+// Row is a lane in a list.
+type Row struct {
+	lane.Lane
+	Agents []string `json:"agents"`
+	Issue  string   `json:"issue"`
+	Ahead  int      `json:"ahead"`
+	Behind int      `json:"behind"`
+	Dirty  int      `json:"dirty"` // uncommitted files
+}
+
+// Listed is the lanes, and what could not be read.
+type Listed struct {
+	Rows     []Row
+	Problems []string
+}
+
+// List describes every lane, those that only LANES.md has included.
+func (w *Work) List(ctx context.Context, _ struct{}) (out Listed, err error) {
+	base, err := w.Lanes.Integration(ctx)
+	if err != nil {
+		return out, err
+	}
+	out.Problems = w.Lanes.Register.Problems
+	for _, l := range slices.Concat(w.Lanes.Lanes, w.Lanes.Unmade()) {
+		row := Row{Lane: l, Agents: []string{}}
+		agents, err := w.agentsIn(l)
+		if err != nil {
+			return out, err
+		}
+		for _, a := range agents {
+			row.Agents = append(row.Agents, a.Address(w.Desk.Scope))
+		}
+		out.Rows = append(out.Rows, row)
+	}
+	return out, lane.Each(len(w.Lanes.Lanes), func(i int) error {
+		row := &out.Rows[i]
+		row.Ahead, row.Behind, _ = w.Lanes.Distance(ctx, row.Head, base.Commit) // a branch without a commit has none
+		changes, err := w.Lanes.Changes(ctx, row.Lane)
+		row.Issue, row.Dirty = row.Lane.Issue(), len(changes.Work)
+		return err
+	})
+}
+
+// find returns the lane with this name, else that of the agent with this name.
+func (w *Work) find(name string) (lane.Lane, error) {
+	l, err := w.Lanes.Find(name)
+	if a, _ := team.Get(w.Desk.DB, w.Desk.Scope, name); err != nil && a != nil {
+		if l, ok := w.Lanes.At(a.Session.Dir); ok {
+			return l, nil
+		}
+	}
+	return l, err
+}
+
+// Mark is the issue of a lane.
+type Mark struct {
+	Lane  string `json:"lane"`
+	Issue string `json:"issue"`
+}
+
+// Marking sets or clears a lane's issue, or with neither reads it.
+type Marking struct {
+	Mark
+	Clear bool
+}
+
+// Issue returns the lane's mark as it then is.
+func (w *Work) Issue(_ context.Context, m Marking) (Mark, error) {
+	l, err := w.find(m.Lane)
+	if err == nil && l.Missing {
+		err = fault.Refuse("the folder of the lane %s is gone", l.Name).Try("bring it back with `handoff lane add %s`", l.Name)
+	}
+	if err == nil && (m.Issue != "" || m.Clear) {
+		err = lane.SetIssue(l.Dir, m.Issue)
+		w.Desk.Home.Announce()
+	}
+	return Mark{l.Name, l.Issue()}, err
+}
