@@ -86,7 +86,7 @@ func (s *Set) side(ctx context.Context, l Lane, base Branch, scratch string, pri
 	if err != nil {
 		return x, err
 	}
-	if x.changed = append(c.Work, c.Decisions...); len(x.changed) > 0 {
+	if x.changed = slices.Concat(c.Work, c.Decisions); len(x.changed) > 0 {
 		in := s.git(l.Dir).with(private...)
 		in.flags = slices.Concat(in.flags, []string{"-c", "lfs.storage=" + filepath.Join(scratch, "lfs"), "-c", "core.looseCompression=0"})
 		tree, err := treeWith(ctx, in, l, scratch, x.changed)

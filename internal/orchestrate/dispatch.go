@@ -30,23 +30,25 @@ type Dispatched struct {
 }
 
 // Dispatch sends a task that needs no earlier conversation, and marks its issue on the agent's lane.
+// Of an agent on another host no lane is known.
 func (w *Work) Dispatch(ctx context.Context, t Task) (out Dispatched, err error) {
-	a, l, err := w.worker(t.To)
-	if err != nil {
-		return out, err
-	}
+	var l lane.Lane
+	local, behind := mail.Host(t.To) == "", 0
 	base, err := w.Lanes.Integration(ctx)
+	if err == nil && local {
+		if t.To, l, err = w.worker(t.To); err == nil {
+			_, behind, err = w.Lanes.Distance(ctx, l.Head, base.Commit)
+		}
+	}
+	if err == nil && t.Issue != "" {
+		t.Issue, err = lane.ParseIssue(t.Issue)
+	}
 	if err != nil {
 		return out, err
-	}
-	if t.Issue != "" {
-		if t.Issue, err = lane.ParseIssue(t.Issue); err != nil {
-			return out, err
-		}
-		out.Warnings = w.issueWarnings(l, t.Issue)
 	}
 	text, quoted := strings.TrimSpace(t.Text), ""
 	if t.Issue != "" {
+		out.Warnings = w.issueWarnings(l, t.Issue)
 		text = cmp.Or(text, "Resolve issue #"+t.Issue+".")
 		quoted = "The issue is #" + t.Issue + "."
 		if ticket, err := github.Issue(ctx, w.Lanes.Root, t.Issue); err == nil {
@@ -55,12 +57,11 @@ func (w *Work) Dispatch(ctx context.Context, t Task) (out Dispatched, err error)
 			out.Warnings = append(out.Warnings, fmt.Sprintf("the task goes without the text of issue #%s: %v", t.Issue, err))
 		}
 	}
-	_, behind, err := w.Lanes.Distance(ctx, l.Head, base.Commit)
 	body := strings.TrimSpace(text + "\n\n" + rules(l, base, behind, w.Lanes.Settings.Gate) + "\n\n" + quoted)
-	if err = cmp.Or(err, mail.CheckBody(text), mail.CheckBody(body)); err != nil {
+	if err = cmp.Or(mail.CheckBody(text), mail.CheckBody(body)); err != nil {
 		return out, err
 	}
-	if out.Message, err = w.Desk.Send(ctx, delivery.Draft{To: a.Name, Type: mail.TypeTask, Ref: t.Issue, Body: body}); err != nil || t.Issue == "" {
+	if out.Message, err = w.Desk.Send(ctx, delivery.Draft{To: t.To, Type: mail.TypeTask, Ref: t.Issue, Body: body}); err != nil || t.Issue == "" || !local {
 		return out, err
 	}
 	// The task is on its way, so this must not look like a failure to send it.
@@ -72,13 +73,13 @@ func (w *Work) Dispatch(ctx context.Context, t Task) (out Dispatched, err error)
 }
 
 // worker returns the agent with this name or, failing that, the only agent of the lane with this name.
-func (w *Work) worker(name string) (*team.Agent, lane.Lane, error) {
+func (w *Work) worker(name string) (string, lane.Lane, error) {
 	if err := w.Desk.NeedScope(); err != nil {
-		return nil, lane.Lane{}, err
+		return "", lane.Lane{}, err
 	}
 	agents, err := team.List(w.Desk.DB, w.Desk.Scope)
 	if err != nil {
-		return nil, lane.Lane{}, err
+		return "", lane.Lane{}, err
 	}
 	var names []string
 	var found []*team.Agent
@@ -93,15 +94,15 @@ func (w *Work) worker(name string) (*team.Agent, lane.Lane, error) {
 		}
 	}
 	if len(found) != 1 {
-		return nil, lane.Lane{}, fault.Refuse("scope %s has no agent %q; its agents are: %s", w.Desk.Scope, name, cmp.Or(lane.Some(names), "none")).
+		return "", lane.Lane{}, fault.Refuse("scope %s has no agent %q; its agents are: %s", w.Desk.Scope, name, cmp.Or(lane.Some(names), "none")).
 			Try("use one of those, or start one with `handoff start --worktrees NAME=claude`")
 	}
 	a := found[0]
 	l, ok := w.Lanes.At(a.Session.Dir)
 	if !ok || l.Missing {
-		return nil, l, fault.Refuse("%s works in %s, which is no lane of %s", a.Name, a.Session.Dir, w.Lanes.Root).Try("write to it with `handoff send %s --type task`", a.Name)
+		return "", l, fault.Refuse("%s works in %s, which is no lane of %s", a.Name, a.Session.Dir, w.Lanes.Root).Try("write to it with `handoff send %s --type task`", a.Name)
 	}
-	return a, l, nil
+	return a.Name, l, nil
 }
 
 func (w *Work) issueWarnings(l lane.Lane, issue string) (warnings []string) {
@@ -120,6 +121,9 @@ func rules(l lane.Lane, base lane.Branch, behind int, gate string) string {
 	lines := []string{
 		fmt.Sprintf("- Work only in your lane %s: %s, on the branch %s.", l.Name, l.Dir, cmp.Or(l.Branch, "that you make there")),
 		fmt.Sprintf("- The integration branch is %s, at %s.", base.Name, base.Commit),
+	}
+	if l.Dir == "" {
+		lines[0] = "- Work only in your own lane."
 	}
 	if behind > 0 {
 		lines[1] += fmt.Sprintf(" You are %s behind it: run `%s` first.", lane.Count(behind, "commit"), plain.Shell("git", "merge", base.Name))
