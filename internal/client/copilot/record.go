@@ -10,8 +10,8 @@ import (
 
 // record is a line of events.jsonl.
 type record struct {
-	Type, AgentID string
-	Data          struct {
+	Type, ID, ParentID, AgentID string
+	Data                        struct {
 		Content, TransformedContent, Source, Model string
 		SummaryContent, ToolCallID, ToolName       string
 		Arguments                                  json.RawMessage
@@ -23,10 +23,10 @@ type record struct {
 	}
 }
 
-// parse returns nothing of a torn line, or of a subagent's. A field of another type is only left out.
+// parse gives no type to a torn line, or to a subagent's. A field of another type is only left out.
 func parse(line []byte) (r record) {
 	if _ = json.Unmarshal(line, &r); r.AgentID != "" {
-		return record{}
+		r.Type = ""
 	}
 	return r
 }
@@ -36,17 +36,22 @@ func holdsAny(line []byte, words ...string) bool {
 }
 
 // Record implements client.Client. A hook's output is also in hook.end, whether or not the model gets it.
-func (Client) Record(line []byte, _ bool) client.Record {
-	if !holdsAny(line, `"user.message"`, `"tool.execution_complete"`, `"assistant.message"`) {
+// A prompt that Esc takes back is cut from the file; one that stays is followed by a reply, an error or an abort.
+func (Client) Record(line []byte, chain bool) client.Record {
+	if !chain && !holdsAny(line, `"user.message"`, `"tool.execution_complete"`, `"assistant.message"`) {
 		return client.Record{}
 	}
-	switch r := parse(line); {
+	r := parse(line)
+	record := client.Record{ID: r.ID, Parent: r.ParentID}
+	switch {
 	case r.Type == "user.message":
-		return client.Record{Mark: client.Given, Text: r.Data.Content + "\n" + r.Data.TransformedContent}
+		record.Mark, record.Text = client.Given, r.Data.Content+"\n"+r.Data.TransformedContent
 	case r.Type == "tool.execution_complete":
-		return client.Record{Mark: client.Given, Text: r.Data.Result.Content}
+		record.Mark, record.Text = client.Given, r.Data.Result.Content
 	case r.Type == "assistant.message" && r.Data.Model != "": // the client writes some itself
-		return client.Record{Mark: client.Replied}
+		record.Mark = client.Replied
+	case r.Type == "session.error", r.Type == "abort":
+		record.Mark = client.Errored
 	}
-	return client.Record{}
+	return record
 }

@@ -16,8 +16,8 @@ func (Client) Read(s screen.Screen, _ client.Session) client.Reading {
 	}
 	rows, top := s.Box()
 	reading := client.Reading{Activity: client.Waiting, Empty: len(rows) == 1 && s.CursorX == 2 && client.BoxHolds(s, promptMark, "")}
-	// While it works the footer names the step, and always offers Esc.
-	if footer := s.Text(top+len(rows)+1, len(s.Rows)); len(rows) > 0 && (strings.Contains(footer, "Working") || strings.Contains(footer, " esc ")) {
+	footer := s.Text(top+len(rows)+1, len(s.Rows))
+	if len(rows) > 0 && (strings.Contains(footer, "Working") || strings.Contains(footer, "esc interrupt") || strings.Contains(footer, "esc edit")) {
 		reading.Activity = client.Working
 	}
 	return reading

@@ -8,8 +8,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"handoff/internal/client"
+	"handoff/internal/files"
 	"handoff/internal/proc"
 )
 
@@ -19,8 +21,9 @@ type Client struct{}
 // Traits implements client.Client. Its shell commands are not told their session's id.
 func (Client) Traits() client.Traits {
 	return client.Traits{
-		Name: "gemini", Program: []string{"gemini"}, Keep: []string{"GEMINI_CLI_HOME"},
+		Name: "gemini", Program: []string{"gemini"}, Keep: []string{"GEMINI_CLI_HOME", "GEMINI_CLI_TRUSTED_FOLDERS_PATH"},
 		Nested:  []string{"GEMINI_CLI", "GEMINI_CLI_IN_SHELL", "GEMINI_CLI_NO_RELAUNCH", "GEMINI_SESSION_ID"},
+		Settle:  200 * time.Millisecond,
 		Install: "npm install -g @google/gemini-cli",
 	}
 }
@@ -33,9 +36,10 @@ func ConfigDir(env proc.Env) string {
 // Launch can add no hook, since Gemini CLI has no flag for one. Nor does it add a policy: --policy would turn the user's own off.
 func (Client) Launch(l client.Launch) (client.Command, error) {
 	command := client.Command{Args: slices.Clone(l.Args)}
-	// Its tools refuse paths outside the workspace, and a successor's document lies there.
 	documents := l.Home.Documents(l.Scope)
-	command.Args = append(command.Args, "--include-directories="+documents)
+	if l.Prompt+l.Resume != "" && files.Exists(documents) && trustsDocuments(l) {
+		command.Args = append(command.Args, "--include-directories="+documents)
+	}
 	if l.Resume != "" {
 		command.Args = append(command.Args, "--resume="+l.Resume)
 	}
@@ -45,7 +49,7 @@ func (Client) Launch(l client.Launch) (client.Command, error) {
 	if !hooked(ConfigDir(l.Env)) && !hooked(filepath.Join(l.Dir, ".gemini")) {
 		command.Notes = append(command.Notes, "Gemini CLI takes hooks only from its settings: until you run `handoff setup`, it is rung to fetch its mail and asks you each time")
 	}
-	return command, os.MkdirAll(documents, 0o700)
+	return command, nil
 }
 
 // hooked only decides on a note.

@@ -1,0 +1,38 @@
+package gemini
+
+import (
+	"cmp"
+	"encoding/json"
+	"path/filepath"
+
+	"github.com/tailscale/hujson"
+
+	"handoff/internal/client"
+	"handoff/internal/files"
+	"handoff/internal/home"
+	"handoff/internal/proc"
+	"handoff/internal/settings"
+)
+
+const trusted = "TRUST_FOLDER"
+
+func trustFile(env proc.Env) string {
+	return cmp.Or(env.Get("GEMINI_CLI_TRUSTED_FOLDERS_PATH"), filepath.Join(ConfigDir(env), "trustedFolders.json"))
+}
+
+// Folders trusts the folder of successors' documents. Gemini CLI's tools refuse paths outside the workspace,
+// and it asks before it adds a folder that is not trusted.
+func Folders(env proc.Env) client.Addition {
+	h, err := home.Find()
+	if err != nil {
+		return client.Addition{}
+	}
+	return client.Addition{File: trustFile(env), Entries: []settings.Entry{{Path: []string{h.Documents("")}, Value: trusted}}}
+}
+
+func trustsDocuments(l client.Launch) bool {
+	var folders map[string]string
+	text, _ := files.ReadText(trustFile(l.Env))
+	data, err := hujson.Standardize([]byte(text))
+	return err == nil && json.Unmarshal(data, &folders) == nil && folders[l.Home.Documents("")] == trusted
+}
