@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"handoff/internal/client"
-	"handoff/internal/client/clients"
 	"handoff/internal/delivery"
 	"handoff/internal/fault"
 	"handoff/internal/proc"
@@ -15,69 +14,98 @@ import (
 	"handoff/internal/team"
 )
 
-// Claim gives a name to the session that calls it. From a shell, it gives the name to the sessions that will start there.
+// Claim gives a name to the session that calls it, and to those that follow it in its shell. From a shell, it gives the
+// name to the sessions that will start there.
 func Claim(ctx context.Context, d *delivery.Desk, name, dir string, force, acceptMail bool) (a *team.Agent, err error) {
 	if err := cmp.Or(team.CheckAgentName(name), d.NeedScope()); err != nil {
+		return nil, err
+	}
+	e, err := enrolment(ctx, d, dir)
+	if err != nil {
 		return nil, err
 	}
 	if _, err := Scope(d, dir); err != nil {
 		return nil, err
 	}
-	e, err := enrolment(ctx, d.Caller, dir)
-	if err != nil {
-		return nil, err
-	}
 	e.Key, e.Session.AcceptMail = team.Key{Scope: d.Scope, Name: name}, e.Session.AcceptMail || acceptMail
-	ours := d.Agent != nil && d.Agent.Scope == d.Scope && team.Same(d.Agent.Name, name)
-	err = d.DB.Write(func(tx store.Q) error {
-		if _, err := Vacant(tx, d.Scope, name, force || ours); err != nil {
+	err = d.DB.Write(func(tx store.Q) (err error) {
+		if d.Agent == nil || !sameKey(d.Agent.Key(), e.Key) {
+			if err := takeName(tx, e.Key, force); err != nil {
+				return err
+			}
+		}
+		if err := giveUpOthers(tx, d, e); err != nil {
 			return err
 		}
-		if a, err = d.Enrol(tx, e); err != nil {
-			return err
-		}
-		return giveUpOthers(tx, d, a)
+		a, err = d.Enrol(tx, e)
+		return err
 	})
 	return a, err
 }
 
-func enrolment(ctx context.Context, c delivery.Caller, dir string) (e delivery.Enrolment, err error) {
-	if c.Client == nil {
-		if len(c.Line) == 0 {
+func sameKey(a, b team.Key) bool { return team.Same(a.Scope, b.Scope) && team.Same(a.Name, b.Name) }
+
+// takeName sees to it that a live session which loses its name does not take it back with its next prompt.
+func takeName(tx store.Q, key team.Key, force bool) error {
+	if _, err := Vacant(tx, key.Scope, key.Name, force); err != nil {
+		return err
+	}
+	holder, err := team.Get(tx, key.Scope, key.Name)
+	if holder == nil || !holder.Alive() {
+		return err
+	}
+	return team.Forget(tx, holder.Session.ID)
+}
+
+func enrolment(ctx context.Context, d *delivery.Desk, dir string) (e delivery.Enrolment, err error) {
+	if d.Client == nil {
+		if len(d.Line) == 0 {
 			return e, fault.Refuse("there is no session or shell here to take the name").Try("start the agent with `handoff run NAME=CLIENT`")
 		}
-		return delivery.Enrolment{Session: client.Session{Dir: dir}, Launcher: c.Line[0].ID, Pane: provedPane(ctx, c.Line[0]), State: team.Gone}, nil
+		// A script that claims a name and ends means the shell that it was run from.
+		shell := d.Line[max(0, slices.IndexFunc(d.Line, func(p proc.Info) bool { return p.TTY != 0 && p.TTY == d.Line[0].TTY && p.TakesCommands() }))]
+		return delivery.Enrolment{Session: client.Session{Dir: dir}, Launcher: shell.ID, Pane: provedPane(ctx, shell), State: team.Gone}, nil
 	}
-	e = delivery.Enrolment{Client: c.Client.Traits().Name, Session: client.Session{Dir: dir, Env: c.Client.Traits().Kept(os.Environ())}, State: team.Busy}
-	if c.Agent != nil {
-		e.Session = c.Agent.Session
+	nested := d.Guest && d.Agent != nil
+	if d.Agent == nil {
+		if nested, err = d.Nested(d.Caller); err != nil {
+			return e, err
+		}
 	}
-	e.Session.ID = cmp.Or(c.Session, e.Session.ID)
-	if c.Process.TTY != 0 {
-		e.Process, e.Pane = c.Process.ID, provedPane(ctx, c.Process)
+	if nested {
+		return e, fault.Refuse("this session runs inside another, and cannot take a name").Try("start an agent of its own with `handoff start NAME=CLIENT`")
 	}
-	// A client that another one started from its shell tool is a helper of that session, and no agent.
-	at := slices.IndexFunc(c.Line, func(p proc.Info) bool { return p.ID == c.Process.ID })
-	if at >= 0 && c.Agent == nil && c.Process.TTY == 0 && at+1 < len(c.Line) && c.Line[at+1].IsShell() &&
-		slices.ContainsFunc(c.Line[at+1:], func(p proc.Info) bool { return clients.Running(p) != nil }) {
-		return e, fault.Refuse("this session runs inside another agent's, and cannot take a name").Try("start an agent of its own with `handoff start NAME=CLIENT`")
+	traits := d.Client.Traits()
+	e = delivery.Enrolment{Client: traits.Name, Session: client.Session{Dir: dir, Env: traits.Kept(os.Environ())}, State: team.Busy}
+	if d.Agent != nil {
+		e.Session = d.Agent.Session
 	}
-	if e.Session.ID == "" && e.Process.PID == 0 {
+	e.Session.ID = cmp.Or(d.Session, e.Session.ID)
+	switch above := d.Above(); {
+	case d.Process.TTY != 0:
+		e.Process, e.Pane = d.Process.ID, provedPane(ctx, d.Process)
+		if at := slices.IndexFunc(above, func(p proc.Info) bool { return p.IsShell() && p.TTY == d.Process.TTY }); at >= 0 {
+			e.Launcher = above[at].ID
+		}
+	case traits.Name == delivery.ToolsOnly:
+		e.Process = d.Process.ID
+	case e.Session.ID == "": // without a terminal the process may be a daemon, which is no one session's
 		return e, fault.Refuse("this session has neither an id nor a terminal to be known by").Try("start the agent with `handoff run NAME=CLIENT`")
 	}
 	return e, nil
 }
 
 // giveUpOthers frees the names that the claiming session or shell held before, since each has one.
-func giveUpOthers(tx store.Q, d *delivery.Desk, claimed *team.Agent) error {
+func giveUpOthers(tx store.Q, d *delivery.Desk, claim delivery.Enrolment) error {
 	others, err := team.Behind(tx, d.Line)
+	others = slices.DeleteFunc(others, func(a *team.Agent) bool { return claim.Launcher.PID == 0 || a.Launcher != claim.Launcher || a.Alive() })
+	if d.Agent != nil {
+		others = append(others, d.Agent)
+	}
 	for _, a := range others {
-		sameShell := claimed.Launcher.PID != 0 && a.Launcher == claimed.Launcher && !a.Alive()
-		if a.Key() != claimed.Key() && err == nil && (sameShell || claimed.Process.PID != 0 && a.Process == claimed.Process) {
+		if err == nil && !sameKey(a.Key(), claim.Key) {
 			a.Session.ID = ""
-			if err = team.Save(tx, a); err == nil {
-				_, err = d.Enrol(tx, delivery.Enrolment{Key: a.Key(), Client: a.Client, Session: a.Session, State: team.Gone})
-			}
+			_, err = d.Enrol(tx, delivery.Enrolment{Key: a.Key(), Client: a.Client, Session: a.Session, State: team.Gone})
 		}
 	}
 	return err
