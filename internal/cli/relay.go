@@ -1,11 +1,232 @@
 package cli
 
 import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
 	"github.com/spf13/cobra"
 
 	"handoff/internal/courier"
+	"handoff/internal/delivery"
+	"handoff/internal/plain"
+	"handoff/internal/relay"
+	"handoff/internal/team"
+	"handoff/internal/wake"
 )
 
-func relayCommands(*app) []*cobra.Command { return nil }
+// shownAside is how much of what was set aside the text of `relay status` lists.
+const shownAside = 5
 
-func relayJobs() []courier.Job { return nil }
+func relayJobs() []courier.Job { return []courier.Job{relay.Keep} }
+
+func relayCommands(a *app) []*cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "relay",
+		Short: "Work as one team with other machines",
+		Long:  "Through a NATS server, agents write to NAME@HOST on other machines. Neither needs to be online at the same time.",
+		Example: `  handoff relay join tls://relay.example.com:4222 --creds laptop.creds
+  handoff relay share
+  handoff ask audit@build 'Is the release branch green?'`,
+		Args: cobra.ArbitraryArgs,
+		RunE: needsSubcommand,
+	}
+	cmd.AddCommand(relayInitCommand(a), relayJoinCommand(a), relayShareCommand(a), relayStatusCommand(a), relayLeaveCommand(a))
+	return []*cobra.Command{cmd}
+}
+
+func relayInitCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "init DIR ADDRESS [HOST...]",
+		Short:   "Write a server's config, with TLS and a user for each host",
+		Long:    "Write the config for a nats-server that the hosts reach at ADDRESS (NAME or NAME:PORT). Run it again to add hosts.",
+		Example: "  handoff relay init ~/relay relay.example.com laptop build",
+		Args:    cobra.MinimumNArgs(2),
+	}
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		p, err := relay.Prepare(args[0], args[1], args[2:])
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return a.printJSON(p)
+		}
+		a.print("Start the server, or have a running one reload, with:\n  %s\n  nats-server --signal reload", plain.Shell("nats-server", "-c", p.Config))
+		for _, creds := range p.Creds {
+			a.print("Move %s to that host, and run there:\n  %s", creds, plain.Shell("handoff", "relay", "join", p.URL, "--creds", filepath.Base(creds)))
+		}
+		return nil
+	}
+	return cmd
+}
+
+func relayJoinCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "join URL",
+		Short:   "Connect this host to a server",
+		Long:    "Try the server, and have the courier keep the connection. Off loopback it needs TLS and credentials.\nFor a cluster, give its URLs with commas between.",
+		Example: "  handoff relay join tls://relay.example.com:4222 --creds laptop.creds",
+		Args:    cobra.ExactArgs(1),
+	}
+	var s team.Server
+	cmd.Flags().StringVar(&s.Creds, "creds", "", "this host's credentials; the `file` must stay where it is")
+	cmd.Flags().StringVar(&s.Host, "host", "", "this host's `name` (default: that in the credentials, or the machine's)")
+	cmd.Flags().StringVar(&s.CA, "ca", "", "a PEM `file` with the authority that signed the server's certificate")
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		d, err := a.desk(".")
+		if err != nil {
+			return err
+		}
+		s.URL = args[0]
+		joined, err := relay.Join(cmd.Context(), d, s)
+		if err != nil {
+			return err
+		}
+		a.ensureCourier(d.Home)
+		awaitLink(cmd.Context(), d)
+		if joined.Unguarded {
+			a.remark("This server lets a host write under any name. `handoff relay init` sets one up that does not.")
+		}
+		if *asJSON {
+			return a.printJSON(joined)
+		}
+		a.print("Joined %s as host %s. A scope takes mail from other hosts once you run `handoff relay share` in it.", joined.URL, joined.Host)
+		return nil
+	}
+	return cmd
+}
+
+// awaitLink gives the courier a moment to connect, so that the next command finds the link up.
+func awaitLink(ctx context.Context, d *delivery.Desk) {
+	if os.Getenv("HANDOFF_COURIER") == "off" {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	for changes := wake.On(ctx, d.Home.Events()); ctx.Err() == nil; _ = changes.Sleep(ctx, time.Second) {
+		if link, err := team.GetLink(d.DB); link.Up || err != nil {
+			return
+		}
+	}
+}
+
+func relayShareCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "share [SCOPE]",
+		Short: "Let other hosts write to a scope",
+		Long:  "Let every host on the server write to a scope's agents, see them and halt them. The scope is by default this repository's.",
+		Example: `  handoff relay share
+  handoff relay share shop --off`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	off := cmd.Flags().Bool("off", false, "take no more mail from other hosts")
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		d, err := a.desk(".")
+		if err != nil {
+			return err
+		}
+		scope, err := relay.Share(d, strings.Join(args, ""), !*off)
+		if err != nil {
+			return err
+		}
+		if a.ensureCourier(d.Home); *off {
+			a.print("Scope %s takes no mail from other hosts.", scope)
+		} else {
+			a.print("Scope %s takes mail from the other hosts.", scope)
+		}
+		return nil
+	}
+	return scoped(a, cmd)[0]
+}
+
+func relayLeaveCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "leave",
+		Short:   "Disconnect, and share nothing more",
+		Example: "  handoff relay leave",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			d, err := a.desk(".")
+			if err != nil {
+				return err
+			}
+			left, err := relay.Leave(cmd.Context(), d)
+			if err == nil && left.Host == "" {
+				a.print("This host has joined no relay.")
+			} else if err == nil {
+				a.print("Left %s. Mail to and from host %s is kept until it joins again.", left.URL, left.Host)
+			}
+			return err
+		},
+	}
+}
+
+func relayStatusCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "status",
+		Short:   "Show the link, the other hosts, the outbox and dead letters",
+		Example: "  handoff relay status --json",
+		Args:    cobra.NoArgs,
+	}
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		d, err := a.desk(".")
+		if err != nil {
+			return err
+		}
+		s, err := relay.Report(cmd.Context(), d)
+		if err != nil {
+			return err
+		}
+		if s.Host != "" {
+			a.ensureCourier(d.Home)
+		}
+		if *asJSON {
+			return a.printJSON(s)
+		}
+		a.printRelay(s)
+		return nil
+	}
+	return cmd
+}
+
+func (a *app) printRelay(s relay.Status) {
+	switch {
+	case s.Host == "":
+		a.print("This host has joined no relay. See `handoff relay --help`.")
+	case s.Connected:
+		a.print("Host %s is connected to %s.", s.Host, s.URL)
+	default:
+		a.print("Host %s is not connected: %s.", s.Host, cmp.Or(plain.Text(s.Problem), "the courier has not reached "+s.URL+" yet"))
+	}
+	var hosts []string
+	for _, host := range s.Hosts {
+		hosts = append(hosts, host.Name)
+	}
+	if s.Host != "" {
+		a.print("Shared scopes: %s.", cmp.Or(strings.Join(s.Shared, ", "), "none (`handoff relay share`)"))
+	}
+	if s.Connected {
+		a.print("Other hosts online: %s.", cmp.Or(strings.Join(hosts, ", "), "none"))
+	}
+	if s.Outbox+s.OnServer > 0 {
+		a.print("Mail on its way: %d in the outbox, %d on the server.", s.Outbox, s.OnServer)
+	}
+	if len(s.Dead) > 0 {
+		a.print("\nDead letters (`handoff retry ID` tries again):")
+	}
+	for _, m := range s.Dead {
+		a.print("  %s  %s → %s  %s", m.ID, m.From, m.To, cmp.Or(plain.Text(m.Held), "it could not be handed over"))
+	}
+	if len(s.SetAside) > 0 {
+		a.print("\nSet aside, of what other hosts sent (--json lists all %d):", len(s.SetAside))
+	}
+	for _, aside := range s.SetAside[max(0, len(s.SetAside)-shownAside):] {
+		a.print("  %s  %s  %s", aside.At.Local().Format(time.DateTime), aside.Host, plain.Text(aside.Reason))
+	}
+}

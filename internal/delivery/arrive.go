@@ -18,8 +18,7 @@ type Arrival struct {
 	Host     string
 	From     mail.Box
 	Message  mail.Message // its Scope and To name the recipient
-	Retried  bool
-	Progress time.Time // the last human prompt or change in a lane of the sender's scope
+	Progress time.Time    // the last human prompt or change in a lane of the sender's scope
 }
 
 // Repeated reports whether a host's message is in the store already. It then repeats the receipt, and revives a dead one that is retried.

@@ -98,6 +98,11 @@ func (t Time) MarshalJSON() ([]byte, error) {
 // NewID returns 60 random bits, short enough for a model to copy.
 func NewID() string { return strings.ToLower(rand.Text()[:12]) }
 
+// IsID reports whether NewID could have returned s.
+func IsID(s string) bool {
+	return len(s) == 12 && strings.Trim(s, "abcdefghijklmnopqrstuvwxyz234567") == ""
+}
+
 // CheckBody refuses a body that cannot be sent.
 func CheckBody(body string) error {
 	switch {

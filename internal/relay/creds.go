@@ -1,0 +1,60 @@
+package relay
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nkeys"
+
+	"handoff/internal/fault"
+	"handoff/internal/files"
+)
+
+// credentials is what a --creds file holds. No error or log may quote it.
+type credentials struct {
+	host         string // if the file names one
+	password     string
+	jwt          string
+	key          nkeys.KeyPair
+	certificates string // PEM
+}
+
+// readCreds reads a file of `relay init`, a NATS credentials or seed file, or one line: USER:PASSWORD.
+func readCreds(path string) (c credentials, err error) {
+	if path == "" {
+		return c, nil
+	}
+	text, err := files.ReadText(path)
+	if err != nil {
+		return c, fault.Refuse("cannot read the credentials: %w", err).Try("give --creds the file that was made for this host")
+	}
+	find := func(pattern string) string {
+		if match := regexp.MustCompile(pattern).FindStringSubmatch(text); match != nil {
+			return match[1]
+		}
+		return ""
+	}
+	if seed := find(`(?m)^\s*(SU[A-Z2-7]{56})\s*$`); seed != "" {
+		c = credentials{host: find(`(?m)^\s*host:\s*([\w-]+)\s*$`), jwt: find(`USER JWT-+\s+(\S+)`), certificates: find(`(?s)(-----BEGIN CERTIFICATE.*END CERTIFICATE-----)`)}
+		if c.key, err = nkeys.FromSeed([]byte(seed)); err == nil {
+			return c, nil
+		}
+	} else if user, password, _ := strings.Cut(strings.TrimSpace(text), ":"); user != "" && password != "" && !strings.Contains(user+password, "\n") {
+		return credentials{host: user, password: password}, nil
+	}
+	return c, fault.Refuse("%s holds no credentials", path).Try("use a file from `handoff relay init`, a NATS .creds file, or one line: USER:PASSWORD")
+}
+
+func (c credentials) options() []nats.Option {
+	switch {
+	case c.jwt != "":
+		return []nats.Option{nats.UserJWT(func() (string, error) { return c.jwt, nil }, c.key.Sign)}
+	case c.key != nil:
+		public, _ := c.key.PublicKey()
+		return []nats.Option{nats.Nkey(public, c.key.Sign)}
+	case c.password != "":
+		return []nats.Option{nats.UserInfo(c.host, c.password)}
+	}
+	return nil
+}

@@ -1,0 +1,126 @@
+package relay
+
+import (
+	"context"
+	"log"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"handoff/internal/delivery"
+	"handoff/internal/mail"
+	"handoff/internal/store"
+	"handoff/internal/team"
+	"handoff/internal/wake"
+)
+
+// The pause before a new connection doubles from the first to the last.
+const (
+	firstPause = 100 * time.Millisecond
+	lastPause  = 10 * time.Second
+)
+
+// nudge tells a loop that the store or a switch may have changed.
+type nudge chan struct{}
+
+func (n nudge) send() {
+	select {
+	case n <- struct{}{}:
+	default:
+	}
+}
+
+// keeper keeps the link to one server.
+type keeper struct {
+	*delivery.Office
+	server        team.Server
+	outbox, board nudge
+}
+
+// Keep is the courier's job: it keeps the link to whichever server is joined, until ctx ends.
+func Keep(ctx context.Context, o *delivery.Office) {
+	changes := wake.On(ctx, o.Home.Events(), o.Home.Drop)
+	k, stop := &keeper{}, func() {}
+	defer func() { stop() }()
+	for ok := true; ok; ok = changes.Sleep(ctx, time.Minute) == nil {
+		if link, err := team.GetLink(o.DB); err == nil && link.Server != k.server {
+			stop()
+			k = &keeper{Office: o, server: link.Server, outbox: make(nudge, 1), board: make(nudge, 1)}
+			stop = k.start(ctx)
+		}
+		k.outbox.send()
+		k.board.send()
+	}
+}
+
+func (k *keeper) start(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var work sync.WaitGroup
+	if k.server.Host != "" {
+		work.Go(func() { k.run(ctx) })
+	}
+	return func() {
+		cancel()
+		work.Wait()
+	}
+}
+
+func (k *keeper) run(ctx context.Context) {
+	pause, last := firstPause, ""
+	for {
+		began := time.Now()
+		problem := connect(ctx, k.server, func(ctx context.Context, c *conn) error {
+			return k.serve(ctx, c, func() {
+				log.Printf("relay: connected to %s as %s", k.server.URL, k.server.Host)
+				if last = ""; pause > time.Second {
+					pause = time.Second
+				}
+			})
+		}).Error()
+		if ctx.Err() != nil {
+			_ = team.LinkDown(k.DB, "") // else its lease runs out
+			return
+		}
+		if err := team.LinkDown(k.DB, problem); err != nil || problem != last {
+			log.Printf("relay: %s", problem)
+		}
+		if last = problem; time.Since(began) > 2*lastPause {
+			pause = firstPause
+		}
+		_ = wake.Pause(ctx, pause/2+rand.N(pause/2))
+		pause = min(2*pause, lastPause)
+	}
+}
+
+// serve works one connection until it fails. Halts are settled before any mail comes in.
+func (k *keeper) serve(ctx context.Context, c *conn, up func()) error {
+	b := &board{keeper: k, conn: c, stream: c.stream.CachedInfo().Created.UTC().Format(time.RFC3339Nano)}
+	if err := b.open(ctx); err != nil {
+		return err
+	}
+	incoming, err := c.listen(ctx)
+	if err != nil {
+		return err
+	}
+	defer incoming.Stop()
+	err = k.DB.Write(func(tx store.Q) error {
+		link, err := team.GetLink(tx)
+		if err == nil && link.Stream != b.stream {
+			err = mail.Republish(tx) // another server, or one that has lost its data
+		}
+		if err != nil {
+			return err
+		}
+		return b.store(tx)
+	})
+	if err != nil {
+		return err
+	}
+	up()
+	var work sync.WaitGroup
+	work.Go(func() { c.fail(b.run(ctx)) })
+	work.Go(func() { c.fail(k.sendAll(ctx, c)) })
+	work.Go(func() { c.fail(k.receiveAll(ctx, incoming)) })
+	work.Wait()
+	return context.Cause(ctx)
+}

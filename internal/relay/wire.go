@@ -1,0 +1,64 @@
+// Package relay carries mail, receipts, halts and who is online between hosts, over NATS JetStream.
+package relay
+
+import (
+	"encoding/json"
+	"strings"
+
+	"handoff/internal/mail"
+	"handoff/internal/team"
+)
+
+// What the hosts keep on the server.
+const (
+	streamName   = "handoff"        // mail and receipts, until their host has them
+	agentsBucket = "handoff_agents" // HOST: its agents, for as long as it renews them
+	haltsBucket  = "handoff_halts"  // HOST.SCOPE: why that host has halted the scope
+)
+
+// subject is where one host writes to another. The server's permissions tie its last word to a user.
+func subject(to, from string) string { return "handoff.mail." + to + "." + from }
+
+func inbox(host string) string { return "_INBOX_" + host }
+
+func isHost(name string) bool {
+	return team.CheckName("host", name) == nil && name == strings.ToLower(name)
+}
+
+// envelope is one JetStream message: what one host has for another, in order. Fields are only ever added.
+type envelope struct {
+	Items  []json.RawMessage `json:"items"`
+	Halted []string          `json:"halted,omitempty"` // scopes that the sender has halted
+}
+
+// item is a message, a part of one, or with a State a receipt.
+type item struct {
+	ID string `json:"id"`
+
+	State   mail.State `json:"state,omitempty"`
+	Version int64      `json:"version,omitempty"`
+	Reason  string     `json:"reason,omitempty"`
+
+	FromScope string `json:"from_scope,omitempty"`
+	From      string `json:"from,omitempty"`
+	Scope     string `json:"scope,omitempty"`
+	To        string `json:"to,omitempty"`
+	Type      string `json:"type,omitempty"`
+	Label     string `json:"label,omitempty"`
+	Ref       string `json:"ref,omitempty"`
+	ReplyTo   string `json:"reply_to,omitempty"`
+	Thread    string `json:"thread,omitempty"`
+	Cause     string `json:"cause,omitempty"`
+	Seq       int    `json:"seq,omitempty"`
+	Hops      int    `json:"hops,omitempty"`
+	Created   int64  `json:"created,omitempty"`  // Unix milliseconds
+	Progress  int64  `json:"progress,omitempty"` // likewise
+	Silent    bool   `json:"silent,omitempty"`
+	Forced    bool   `json:"forced,omitempty"`
+	Retried   bool   `json:"retried,omitempty"`
+
+	// Body is the bytes from Offset on of a body of Size bytes.
+	Body   []byte `json:"body,omitempty"`
+	Offset int    `json:"offset,omitempty"`
+	Size   int    `json:"size,omitempty"`
+}
