@@ -1,0 +1,108 @@
+package brief
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"handoff/internal/files"
+)
+
+// Part is one of the four parts of a session document.
+type Part int
+
+// The parts, in their order.
+const (
+	StartingPrompt Part = iota
+	TaskState
+	KeyContext
+	UserInstructions
+)
+
+// noInstructions stands under an empty User Instructions.
+const noInstructions = "No additional instructions."
+
+// titles lists the headings that a part has had. The first is the one we write.
+func (p Part) titles() []string {
+	return [][]string{
+		{"Starting Prompt", "起始提示", "启动提示", "开场提示", "起始 Prompt", "启动 Prompt"},
+		{"Task State", "任务状态"},
+		{"Key Context", "关键上下文"},
+		{"User Instructions", "用户指令", "用户指示"},
+	}[p]
+}
+
+// chapter is what stands under a second-level heading.
+type chapter struct{ title, text string }
+
+// chapters splits Markdown at its second-level headings outside code blocks. The first has no title.
+func chapters(text string) []chapter {
+	all, from, at := []chapter{{}}, 0, 0
+	var open fence
+	for line := range strings.Lines(text) {
+		if title, ok := strings.CutPrefix(line, "## "); ok && open == "" {
+			all[len(all)-1].text = strings.TrimSpace(text[from:at])
+			all, from = append(all, chapter{title: strings.TrimSpace(title)}), at+len(line)
+		}
+		open.read(line)
+		at += len(line)
+	}
+	all[len(all)-1].text = strings.TrimSpace(text[from:])
+	return all
+}
+
+// nested keeps a text inside its part: no heading above the third level, and no code block left open.
+func nested(text string) string {
+	var out strings.Builder
+	var open fence
+	for line := range strings.Lines(text) {
+		bare := strings.TrimLeft(line, " ")
+		if rest := strings.TrimLeft(bare, "#"); open == "" && len(line)-len(bare) < 4 && strings.HasPrefix(rest, " ") && len(bare)-len(rest) < 3 {
+			line = "###" + rest
+		}
+		open.read(line)
+		out.WriteString(line)
+	}
+	return closed(out.String())
+}
+
+// Parts is a session document as it was read, or the notes for one.
+type Parts struct {
+	Text [UserInstructions + 1]string
+	// Number is that of the session that it was written for, or 0.
+	Number int
+}
+
+var sessionNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bS(\d{1,6})\b`) })
+
+// ReadParts is lenient, since models write these files. What comes before any known heading is the Starting Prompt.
+func ReadParts(data []byte) (parts Parts) {
+	text := strings.TrimSpace(files.Text(data))
+	if rest, ok := strings.CutPrefix(text, "---\n"); ok {
+		if _, body, ok := strings.Cut(rest, "\n---\n"); ok {
+			text = strings.TrimSpace(body)
+		}
+	}
+	if title, rest, _ := strings.Cut(text, "\n"); strings.HasPrefix(strings.ToLower(title), "# session handoff") {
+		text = rest
+	}
+	at := StartingPrompt
+	for _, c := range chapters(text) {
+		title := strings.ToLower(strings.TrimLeft(c.title, "*_0123456789.、 \t"))
+		for p := range UserInstructions + 1 {
+			if slices.ContainsFunc(p.titles(), func(known string) bool { return strings.HasPrefix(title, strings.ToLower(known)) }) {
+				at, c.title = p, ""
+			}
+		}
+		parts.Text[at] = strings.TrimSpace(parts.Text[at] + after("\n\n### ", c.title) + after("\n\n", c.text))
+	}
+	if parts.Text[UserInstructions] == noInstructions {
+		parts.Text[UserInstructions] = ""
+	}
+	if m := sessionNumber().FindStringSubmatch(parts.Text[StartingPrompt]); m != nil {
+		parts.Number, _ = strconv.Atoi(m[1])
+	}
+	return parts
+}
