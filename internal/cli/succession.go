@@ -1,11 +1,190 @@
 package cli
 
 import (
+	"context"
+	"os"
+
 	"github.com/spf13/cobra"
 
+	"handoff/internal/delivery"
+	"handoff/internal/fault"
+	"handoff/internal/files"
+	"handoff/internal/home"
+	"handoff/internal/plain"
 	"handoff/internal/spool"
+	"handoff/internal/succession"
 )
 
-func successionCommands(*app) []*cobra.Command { return nil }
+var nextOp = spool.Op[succession.Request, *succession.Handoff]{Name: "next",
+	Run: func(d *delivery.Desk, ctx context.Context, req succession.Request) (*succession.Handoff, error) {
+		return succession.WriteOwn(ctx, d, req)
+	}}
 
-func successionOps() []spool.Handler { return nil }
+func successionOps() []spool.Handler { return []spool.Handler{nextOp, chainOp} }
+
+func successionCommands(a *app) []*cobra.Command { return scoped(a, nextCommand(a), chainCommand(a)) }
+
+// anyDesk is desk on every system, and needs no team.
+func (a *app) anyDesk() (*delivery.Desk, error) {
+	h, err := home.Find()
+	if err != nil {
+		return nil, err
+	}
+	o, err := delivery.Open(h)
+	if err != nil {
+		if c, _ := delivery.SessionIn(os.Environ()); c != nil {
+			err = fault.Refuse("%w", err).Try("if this is a sandbox, ask to run the same command outside it")
+		}
+		return nil, err
+	}
+	caller, err := o.Identify(os.Environ())
+	if err == nil {
+		a.opened, err = o.Desk(caller, a.scope, os.Environ(), ".")
+	}
+	return a.opened, err
+}
+
+// nextRun is one run of `next`.
+type nextRun struct {
+	*app
+	req           succession.Request
+	how           succession.How
+	notes, launch string
+	asJSON        bool
+}
+
+func nextCommand(a *app) *cobra.Command {
+	r := &nextRun{app: a}
+	cmd := &cobra.Command{
+		Use:   "next [NAME]",
+		Short: "Write the document from which a fresh session goes on, and print its Starting Prompt",
+		Long: `Write the document from which a fresh session goes on, and print its Starting Prompt.
+It hands over the named agent or session, else the session that calls it, else this directory's latest.
+It needs nothing from that session, and starts nothing without --launch.`,
+		Example: `  handoff next
+  handoff next impl --launch --client codex
+  handoff next --notes notes.md --launch --dry-run`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return r.run(cmd.Context(), append(args, "")[0]) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&r.notes, "notes", "", "the session's own notes, in a `file` (- for standard input)")
+	flags.StringVar(&r.req.Session, "session", "", "hand over the session with this `id`")
+	flags.StringVar(&r.req.Document, "document", "", "write nothing new, and use the document with this `id` or path")
+	flags.StringVar(&r.req.Lane, "lane", "", "the `lane` that the work must be in (default: the session's)")
+	flags.IntVar(&r.req.Budget, "token-budget", 0, "the document's size in `tokens` (default 4000)")
+	flags.StringVar(&r.launch, "launch", "", "start the successor; with =auto, only if the notes' User Instructions begin with that word")
+	flags.Lookup("launch").NoOptDefVal = "true"
+	flags.StringVar(&r.how.Client, "client", "", "the successor's `client`, with any arguments (default: the same)")
+	flags.BoolVar(&r.how.Replace, "replace", false, "launch in the idle agent's own pane")
+	flags.BoolVar(&r.how.Here, "here", false, "launch in this terminal")
+	flags.StringSliceVar(&r.how.Deferred, "defer", nil, "leave these `kinds` of loose end open: jobs, git, questions, turn or all")
+	flags.BoolVar(&r.req.DryRun, "dry-run", false, "print the whole document and the launch, and write and start nothing")
+	flags.BoolVar(&r.asJSON, "json", false, "print JSON")
+	cmd.MarkFlagsMutuallyExclusive("replace", "here")
+	for _, other := range []string{"notes", "token-budget", "session"} {
+		cmd.MarkFlagsMutuallyExclusive("document", other)
+	}
+	return cmd
+}
+
+func (r *nextRun) parse(name string) (err error) {
+	r.req.Name, r.req.Dir, r.req.Board, r.req.Auto = name, files.Real("."), os.Getenv("HANDOFF_PROJECT_NUM"), r.launch == "auto"
+	switch {
+	case r.launch != "" && r.launch != "true" && r.launch != "false" && !r.req.Auto:
+		return fault.Refuse("--launch=%s means nothing", r.launch).Try("use --launch, or --launch=auto")
+	case name != "" && r.req.Session != "":
+		return fault.Refuse("there is both a name and --session").Try("give one of them")
+	case r.how.Here && !r.req.DryRun && !isTerminal(r.in):
+		return fault.Refuse("--here needs a terminal").Try("run it in one, or use --launch")
+	case r.notes == "-":
+		r.req.Notes, err = r.text(nil, "")
+	case r.notes != "":
+		if r.req.Notes, err = files.ReadText(r.notes); err != nil {
+			err = fault.Refuse("cannot read --notes: %w", err).Try("check the path, or give them on standard input with `--notes -`")
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return succession.CheckDeferred(r.how.Deferred)
+}
+
+func (r *nextRun) run(ctx context.Context, name string) (err error) {
+	if err := r.parse(name); err != nil {
+		return err
+	}
+	var d *delivery.Desk
+	var h *succession.Handoff
+	if dir := sandbox(); dir != "" {
+		h, err = nextOp.Call(ctx, dir, r.scope, r.req)
+	} else if d, err = r.anyDesk(); err == nil {
+		h, err = succession.Write(ctx, d, r.req)
+	}
+	if err != nil {
+		return err
+	}
+	r.showDocument(h)
+	var launched *succession.Launched
+	switch {
+	case r.launch != "true" && !h.Auto && !r.how.Replace && !r.how.Here:
+		if !r.req.DryRun {
+			r.remark("Nothing was started. Give a new session the Starting Prompt, or run `%s`.", h.Command(r.how))
+		}
+	case d == nil:
+		err = fault.Refuse("a sandbox cannot launch a successor").Try("ask to run `%s` outside the sandbox", h.Command(r.how))
+	default:
+		r.how.Tell = func(note string) { r.remark("%s", note) }
+		var l succession.Launched
+		if l, err = h.Launch(ctx, d, r.how); err == nil || r.req.DryRun && l.Command != "" {
+			launched = &l
+			r.showLaunch(h, l)
+		}
+	}
+	if r.asJSON {
+		if err := r.printJSON(struct {
+			*succession.Handoff
+			Launch *succession.Launched `json:"launch"`
+		}{h, launched}); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+func (r *nextRun) showDocument(h *succession.Handoff) {
+	for _, remark := range h.Remarks {
+		r.remark("%s", plain.Text(remark))
+	}
+	switch {
+	case r.asJSON:
+	case r.req.DryRun:
+		r.print("%s", h.Text)
+	default:
+		r.print("%s", h.Prompt)
+	}
+	switch {
+	case r.req.Document != "":
+	case r.req.DryRun:
+		r.remark("Would write these %d tokens to %s, and a copy to %s.", h.Tokens, h.Path, h.Copy)
+	default:
+		r.remark("Wrote the document %s for S%d (%d tokens).", h.ID, h.Number, h.Tokens)
+	}
+}
+
+func (r *nextRun) showLaunch(h *succession.Handoff, l succession.Launched) {
+	switch {
+	case r.req.DryRun:
+		if !r.asJSON {
+			r.print("%s", plain.Text("LANE: "+h.Lane+"\nWORKTREE: "+l.Dir+"\nHANDOFF_DOC: "+h.Path+"\nSHORT_PROMPT: "+l.Prompt+"\nCOMMAND: "+l.Command))
+		}
+	case l.Run != "":
+		r.remark("There is no terminal to open the successor in, so nothing was started. Run this in one, in %s:\n  %s", l.Dir, l.Run)
+	case l.Pane == "":
+		r.remark("Opened S%d (%s) in a new tab. Once it is up, close the old session with /exit.", h.Number, l.Client)
+	case r.how.Replace:
+		r.remark("S%d (%s) is up in pane %s, and is now %s.", h.Number, l.Client, l.Pane, l.Agent)
+	default:
+		r.remark("S%d (%s) is up in pane %s, and is now %s. The old session gets no more mail: close it with /exit.", h.Number, l.Client, l.Pane, l.Agent)
+	}
+}

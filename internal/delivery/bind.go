@@ -50,6 +50,9 @@ func (o *Office) Enrolled(e client.Event, from Origin) (*team.Agent, error) {
 		return nil, err
 	}
 	for _, a := range near {
+		if !a.Hooked && a.Process == from.Process.ID { // it claimed its name knowing no session id
+			return a, nil
+		}
 		launchedIt := slices.ContainsFunc(line, func(p proc.Info) bool { return p.ID == a.Launcher })
 		first := !a.Hooked && a.Client == from.Client.Traits().Name && a.Process.PID != 0
 		if begins && (a.Process == from.Process.ID || launchedIt && (first || !a.Alive() && from.process().PID != 0)) {

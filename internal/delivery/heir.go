@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"handoff/internal/client"
+	"handoff/internal/mail"
 	"handoff/internal/proc"
 	"handoff/internal/store"
 	"handoff/internal/team"
@@ -55,25 +56,28 @@ func Succeed(q store.Q, session, clientName, document string) error {
 }
 
 // inherit gives the name, and with it the mail, to the heir whose first hook this is. It returns nil for any other session.
-func (o *Office) inherit(e client.Event, from Origin, line []proc.Info) (a *team.Agent, err error) {
+func (o *Office) inherit(e client.Event, from Origin, line []proc.Info) (*team.Agent, error) {
 	// A store that no command has migrated yet has no such table, and so no heir.
 	heirs, _ := store.All(o.DB, scanHeir, "SELECT document, data FROM heirs")
-	at := slices.IndexFunc(heirs, func(h *Heir) bool {
-		return h.Client == from.Client.Traits().Name && slices.ContainsFunc(line, func(p proc.Info) bool { return p.ID == h.Process })
-	})
-	if at < 0 {
-		return nil, nil
+	for _, h := range heirs {
+		if h.Client == from.Client.Traits().Name && slices.ContainsFunc(line, func(p proc.Info) bool { return p.ID == h.Process }) {
+			return o.Crown(h, e.Session)
+		}
 	}
+	return nil, nil
+}
+
+// Crown moves a name to its heir, unless it no longer waits for this one. A client without hooks has no session.
+func (o *Office) Crown(h *Heir, session string) (a *team.Agent, err error) {
 	err = o.DB.Write(func(tx store.Q) error {
-		h, err := HeirOf(tx, heirs[at].Key)
-		if h == nil || h.Process != heirs[at].Process {
+		if still, err := HeirOf(tx, h.Key); still == nil || still.Process != h.Process {
 			return err
 		}
-		h.Session.ID, h.Session.Transcript = e.Session, ""
+		h.Session.ID, h.Session.Transcript = session, ""
 		if a, err = o.handDown(tx, h.Enrolment); err != nil {
 			return err
 		}
-		return cmp.Or(Disinherit(tx, h.Key), Succeed(tx, e.Session, h.Client, h.Document))
+		return cmp.Or(Disinherit(tx, h.Key), Succeed(tx, cmp.Or(session, h.Document), h.Client, h.Document))
 	})
 	return a, err
 }
@@ -88,8 +92,11 @@ func (o *Office) handDown(tx store.Q, e Enrolment) (*team.Agent, error) {
 		if err := cmp.Or(catchUp(tx, old), takeBack(tx, old)); err != nil {
 			return nil, err
 		}
+		if _, err := Box(old).MoveAll(tx, mail.Delivered, mail.Queued); err != nil {
+			return nil, err
+		}
 		// With no state, Enrol finds no session to bury.
-		old.State, old.Turn, old.Limit, old.ToldHalt = "", team.Turn{}, team.Limit{}, ""
+		old.State, old.Session, old.Turn, old.Limit, old.ToldHalt = "", client.Session{}, team.Turn{}, team.Limit{}, ""
 		if err := team.Save(tx, old); err != nil {
 			return nil, err
 		}

@@ -66,6 +66,9 @@ func run(h home.Home, args []string) (out client.Output, err error) {
 	from := delivery.Origin{Client: c, Process: proc.Spawner(), Env: env}
 	a, err := o.Enrolled(e, from)
 	if a == nil {
+		if err == nil {
+			out, err = greetStranger(o, c, e)
+		}
 		return out, err
 	}
 	answer, err := o.OnEvent(context.Background(), a, e, from, riders()...)

@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"handoff/internal/client"
 	"handoff/internal/redact"
@@ -147,9 +149,12 @@ func (h *historian) prompt(text, origin string) {
 	case strings.HasPrefix(text, "<local-command-"), strings.HasPrefix(text, "<bash-"), strings.HasPrefix(text, "[Request interrupted"):
 	case text != "":
 		h.Questions = nil
-		h.Prompted(text)
+		h.Prompted(pasteTags().ReplaceAllString(text, ""))
 	}
 }
+
+// pasteTags are what Claude Code puts around a long paste.
+var pasteTags = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`</?pasted_content[^>]*>`) })
 
 func (h *historian) call(b block) {
 	in, await := b.Input, false

@@ -1,0 +1,269 @@
+package succession
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/shell"
+
+	"handoff/internal/client/claude"
+	"handoff/internal/client/clients"
+	"handoff/internal/config"
+	"handoff/internal/delivery"
+	"handoff/internal/fault"
+	"handoff/internal/files"
+	"handoff/internal/plain"
+	"handoff/internal/spool"
+	"handoff/internal/team"
+	"handoff/internal/terminal"
+	"handoff/internal/terminal/wt"
+	"handoff/internal/workspace"
+)
+
+// flagsVar holds more arguments for a successor on Claude Code.
+const flagsVar = "CLAUDE_HANDOFF_AUTO_LAUNCH_FLAGS"
+
+// How says how to launch a successor.
+type How struct {
+	Client   string // with its arguments, if any; by default the session's own
+	Replace  bool   // in the idle agent's own pane
+	Here     bool   // in place of this process
+	Deferred []string
+	// Tell hears what the user should know while the successor is awaited. It may be nil.
+	Tell func(note string)
+}
+
+// Launched is what a launch did, or would do.
+type Launched struct {
+	Agent     string     `json:"agent"`
+	Client    string     `json:"client"`
+	Dir       string     `json:"dir"`
+	Prompt    string     `json:"prompt"`
+	Command   string     `json:"command"`
+	Terminal  string     `json:"terminal"` // empty if there was none to drive, and in a dry run
+	Pane      string     `json:"pane"`
+	Run       string     `json:"run"` // with no terminal, what a person can run in one
+	LooseEnds []LooseEnd `json:"loose_ends"`
+}
+
+// Fresh gives an idle agent a new session in its own pane, ready for a new task.
+func Fresh(ctx context.Context, d *delivery.Desk, name string) error {
+	const notes = "The last session's work is set aside, and the rest of this document is only background.\n" +
+		"1. Your new task comes as mail. If it has not come yet, end your turn."
+	h, err := Write(ctx, d, Request{Name: name, Notes: notes, setAside: true})
+	if err != nil {
+		return err
+	}
+	l, err := h.Launch(ctx, d, How{Replace: true})
+	if err == nil && l.Run != "" {
+		return fault.Refuse("%s has no pane to replace", name).Try("run `%s` in a terminal", l.Run)
+	}
+	return err
+}
+
+// Command returns the command that launches this very document.
+func (h *Handoff) Command(how How) string {
+	words := []string{"handoff", "next", "--launch", "--document", h.ID}
+	if how.Client != "" {
+		words = append(words, "--client", how.Client)
+	}
+	if how.Here {
+		words = append(words, "--here")
+	} else if how.Replace {
+		words = append(words, "--replace")
+	}
+	return plain.Shell(words...)
+}
+
+// Launch starts the successor, and returns once it has the name. Until then the old session stays in charge.
+func (h *Handoff) Launch(ctx context.Context, d *delivery.Desk, how How) (out Launched, err error) {
+	m, err := h.member(d, how)
+	if err != nil {
+		return out, err
+	}
+	scope, err := team.GetScope(d.DB, h.Scope)
+	if err != nil {
+		return out, err
+	}
+	settings, err := config.Load(scope.Root)
+	if err != nil {
+		return out, err
+	}
+	l, err := workspace.Check(d.Office, settings, h.Scope, m)
+	if err != nil {
+		return out, err
+	}
+	var grant []string
+	if l.Client == (claude.Client{}).Traits().Name {
+		grant = []string{"--add-dir", d.Home.Documents(h.Scope)}
+		if m.Args, err = withFlags(m.Args); err != nil {
+			return out, err
+		}
+	}
+	// The bare command, for where none of our hooks can follow.
+	argv := slices.Concat([]string{l.Path}, l.Session.Program[1:], m.Args, grant, []string{"--", m.Prompt})
+	out = Launched{Agent: m.Name, Client: l.Client, Dir: m.Dir, Prompt: m.Prompt, Command: plain.Shell(argv...)}
+	if out.LooseEnds, err = h.subject.looseEnds(d.DB); err != nil {
+		return out, err
+	}
+	inTab := !how.Here && wt.Here(l.Env) && l.Env.Get("TMUX") == ""
+	if inTab {
+		argv = wt.Command("Handoff: "+h.Lane, m.Dir, argv)
+		out.Agent, out.Command = "", plain.Shell(argv...)
+	}
+	if err := h.check(ctx, d, how, out.LooseEnds); err != nil || h.dryRun {
+		return out, err
+	}
+	switch {
+	case inTab:
+		out.Terminal = "wt"
+		if err := wt.Run(ctx, l.Env.Without(spool.Var), argv); err != nil {
+			return out, fault.Refuse("no tab was opened: %w", err).Try("start %s in %s, and give it the Starting Prompt", l.Client, m.Dir)
+		}
+		return out, nil
+	case runtime.GOOS == "windows":
+		out.Run = out.Command
+		return out, nil
+	}
+	if l, err = workspace.Prepare(d.Office, settings, h.Scope, m); err != nil {
+		return out, err
+	}
+	l.Succeeds = h.ID
+	for _, note := range l.Notes {
+		if how.Tell != nil {
+			how.Tell(m.Name + ": " + note + ".")
+		}
+	}
+	pane, err := h.open(ctx, d, l, how, settings.Next.WaitSeconds)
+	if out.Terminal, out.Pane = pane.Terminal, pane.ID; errors.Is(err, workspace.ErrNoTerminal) {
+		out.Run, err = h.Command(How{Client: how.Client, Here: true}), nil
+		if len(out.LooseEnds) > 0 {
+			out.Run += " --defer all"
+		}
+	}
+	return out, err
+}
+
+// member describes the successor. Outside a team it is named after its client, as `handoff run` would name it.
+func (h *Handoff) member(d *delivery.Desk, how How) (m workspace.Member, err error) {
+	old := h.subject.agent
+	if old != nil {
+		m = workspace.MemberOf(old)
+		if past, ok := historian(old.Client); ok {
+			m.Args = past.Afresh(m.Args)
+		}
+	}
+	if spec := cmp.Or(how.Client, m.Client, h.Client, (claude.Client{}).Traits().Name); spec != m.Client {
+		given, err := workspace.ParseMembers([]string{spec}, "", false)
+		if err != nil {
+			return m, err
+		}
+		if given[0].Client != m.Client {
+			m.Args = nil // another client would not know them
+		}
+		m.Name, m.Client, m.Args = cmp.Or(m.Name, given[0].Name), given[0].Client, slices.Concat(m.Args, given[0].Args)
+	}
+	for base, n := m.Name, 2; old == nil; n++ {
+		// A name that has been in use may have mail, which is not this line's.
+		if a, err := team.Get(d.DB, h.Scope, m.Name); err != nil {
+			return m, err
+		} else if a == nil {
+			break
+		}
+		m.Name = fmt.Sprintf("%s-%d", base, n)
+	}
+	m.Dir, m.Prompt = h.Dir, h.shortPrompt()
+	return m, nil
+}
+
+// withFlags adds the user's flags, unless an earlier succession has.
+func withFlags(args []string) ([]string, error) {
+	flags, err := shell.Fields(os.Getenv(flagsVar), os.Getenv)
+	if err != nil {
+		return nil, fault.Refuse("%s is not a list of arguments: %w", flagsVar, err).Try("write it like '--model opus'")
+	}
+	for i := 0; i+len(flags) <= len(args); i++ {
+		if slices.Equal(args[i:i+len(flags)], flags) {
+			return args, nil
+		}
+	}
+	return slices.Concat(args, flags), nil
+}
+
+// check is all that must hold before a successor starts.
+func (h *Handoff) check(ctx context.Context, d *delivery.Desk, how How, ends []LooseEnd) error {
+	s := h.subject
+	if a := s.agent; a != nil && a.Session.ID != h.Author && a.Alive() {
+		return fault.Refuse("%s has gone on in another session since this document was written", a.Name).Try("hand that one over with `handoff next %s --launch`", a.Name)
+	}
+	if err := h.mayReplace(ctx, how); err != nil {
+		return err
+	}
+	if !s.mute() { // otherwise the document names them, and nobody could finish them
+		if err := settled(ends, how.Deferred, h.Command(how)); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(checkLane(ctx, d.Home, h.Lane, h.Dir, h.from), checkLane(ctx, d.Home, h.Lane, h.Dir, h.Dir))
+}
+
+// mayReplace refuses to close a pane in which anything is going on.
+func (h *Handoff) mayReplace(ctx context.Context, how How) error {
+	a, beside := h.subject.agent, "leave --replace out, and the successor opens beside it"
+	switch {
+	case !how.Replace:
+	case a == nil:
+		return fault.Refuse("--replace needs an agent of a team, and this session is none").Try("%s", beside)
+	case !a.Alive():
+	case a.State != team.Idle && a.State != team.Limited || h.subject.self:
+		return fault.Refuse("%s is %s, and only an idle agent's pane is replaced", a.Name, a.State).Try("wait for the end of its turn, or %s", beside)
+	default:
+		if err := delivery.AtRest(ctx, a); err != nil {
+			return fault.Refuse("the pane of %s is not replaced: %w", a.Name, err).Try("%s", beside)
+		}
+	}
+	return nil
+}
+
+// open starts the heir, and waits for it.
+func (h *Handoff) open(ctx context.Context, d *delivery.Desk, l workspace.Launch, how How, seconds int) (terminal.Pane, error) {
+	lock, err := files.TryLock(d.Home.Path("next." + strings.ToLower(l.Scope+"."+l.Name) + ".lock"))
+	if err == nil {
+		defer lock.Close()
+	} else if !errors.Is(err, files.ErrLocked) {
+		return terminal.Pane{}, err
+	}
+	waiting, heirErr := delivery.HeirOf(d.DB, l.Key)
+	if err != nil || waiting != nil && waiting.Process.Alive() {
+		return terminal.Pane{}, fault.Refuse("a successor of %s is already starting", l.Name).Try("see whether its pane asks something, or quit it there")
+	}
+	if err := cmp.Or(heirErr, delivery.Disinherit(d.DB, l.Key)); err != nil {
+		return terminal.Pane{}, err
+	}
+	w := &wait{Handoff: h, desk: d, launch: l, how: how, seconds: seconds}
+	if how.Here {
+		if clients.Named(l.Client).Traits().Hookless {
+			l.Succeeds, l.Force = "", true
+			if err := w.prompt(); err != nil {
+				return terminal.Pane{}, err
+			}
+		}
+		return terminal.Pane{}, l.Become(ctx, d.Office)
+	}
+	at := workspace.Place{Up: w.up}
+	// The pane of an agent that has exited is a person's shell now.
+	if old := h.subject.agent; how.Replace && old.Alive() {
+		at.Pane, at.Replace = old.Pane, true
+	}
+	pane, err := workspace.Open(ctx, d.Office, l, at)
+	if errors.Is(err, errStillborn) {
+		err = w.stillborn(ctx, pane)
+	}
+	return pane, err
+}

@@ -1,0 +1,103 @@
+package succession
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"handoff/internal/brief"
+	"handoff/internal/client/claude"
+	"handoff/internal/files"
+	"handoff/internal/git"
+	"handoff/internal/home"
+	"handoff/internal/lane"
+	"handoff/internal/proc"
+)
+
+// memory is the place of a lane's latest document, in the directory that Claude Code keeps for the project.
+type memory struct {
+	dir, name string
+	// former lists where older tools put the same file: they encoded the path in another way.
+	former []string
+}
+
+func memoryOf(env proc.Env, root, laneName string) memory {
+	main := root
+	if w, ok := git.Find(root); ok {
+		root, main = w.Root, w.Main()
+	}
+	m := memory{dir: claude.MemoryDir(env, main), name: "session-handoff", former: []string{claude.MemoryDir(env, root)}}
+	if laneName != lane.Main {
+		m.name += "-" + laneName
+	}
+	for _, dir := range []string{main, root} {
+		encoded := strings.TrimLeft(strings.NewReplacer(":", "-", `\`, "-", "/", "-").Replace(dir), "-")
+		m.former = append(m.former, filepath.Join(claude.ConfigDir(env), "projects", encoded, "memory"))
+	}
+	return m
+}
+
+func (m memory) path() string { return filepath.Join(m.dir, m.name+".md") }
+
+// earlier is a document that was found in a file.
+type earlier struct {
+	brief.Parts
+	path, text string
+	id         string // empty unless we wrote it
+}
+
+func readEarlier(path string) (*earlier, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	e := &earlier{Parts: brief.ReadParts(data), path: path, text: files.Text(data)}
+	e.id = documentIn(e.Text[brief.StartingPrompt])
+	return e, nil
+}
+
+// latest returns the newest of the lane's documents in any of these directories, or nil.
+func (m memory) latest() (found *earlier) {
+	var newest time.Time
+	for _, dir := range append([]string{m.dir}, m.former...) {
+		path := filepath.Join(dir, m.name+".md")
+		if info, err := os.Stat(path); err == nil && info.ModTime().After(newest) {
+			if e, err := readEarlier(path); err == nil && e.Parts != (brief.Parts{}) {
+				found, newest = e, info.ModTime()
+			}
+		}
+	}
+	return found
+}
+
+// replace writes the latest copy. If the one before it exists nowhere else, it is kept, and kept says where.
+func (m memory) replace(h home.Home, scope, text string) (kept string, err error) {
+	if old, err := os.ReadFile(m.path()); err == nil && len(old) > 0 {
+		if ours, _ := os.ReadFile(documentPath(h, scope, documentIn(string(old)))); string(ours) != string(old) {
+			// It was never cleared of secrets, so it stays out of the directory that agents may read.
+			kept = h.Path("replaced", fmt.Sprintf("%s-%.6x.md", m.name, sha256.Sum256(old)))
+			if err := writeFile(kept, string(old), 0o600); err != nil {
+				return "", err
+			}
+		}
+	}
+	return kept, writeFile(m.path(), text, 0o600)
+}
+
+// notes returns Claude Code's own memory files, its index first.
+func (m memory) notes() (all []brief.Memory) {
+	entries, _ := os.ReadDir(m.dir)
+	for _, entry := range entries {
+		path := filepath.Join(m.dir, entry.Name())
+		if filepath.Ext(path) != ".md" || strings.HasPrefix(entry.Name(), "session-handoff") || !entry.Type().IsRegular() {
+			continue
+		}
+		if text, err := files.ReadText(path); err == nil && strings.TrimSpace(text) != "" {
+			all = append(all, brief.Memory{Path: brief.CleanLine(path), Text: brief.Clean(text)})
+		}
+	}
+	return all
+}

@@ -1,0 +1,149 @@
+package succession
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+
+	"handoff/internal/client"
+	"handoff/internal/client/clients"
+	"handoff/internal/delivery"
+	"handoff/internal/fault"
+	"handoff/internal/files"
+	"handoff/internal/proc"
+	"handoff/internal/project"
+	"handoff/internal/team"
+)
+
+// subject is the session that hands over.
+type subject struct {
+	agent      *team.Agent // nil outside a team
+	self       bool        // it is the caller
+	client     string
+	session    string
+	transcript string
+	dir        string
+	env        proc.Env
+	history    *client.History
+	remarks    []string
+}
+
+// environment has a HOME on Windows too, where clients fall back on the profile.
+func environment() proc.Env {
+	env := proc.Env(os.Environ())
+	if dir, err := os.UserHomeDir(); err == nil && env.Get("HOME") == "" {
+		return env.With("HOME=" + dir)
+	}
+	return env
+}
+
+func historian(name string) (client.Historian, bool) {
+	h, ok := clients.Named(name).(client.Historian)
+	return h, ok
+}
+
+// findSubject takes the named agent or session, else the caller, else the latest session in dir.
+func findSubject(ctx context.Context, d *delivery.Desk, name, session, dir string) (s *subject, err error) {
+	s = &subject{session: session, env: environment(), history: &client.History{}}
+	switch {
+	case name != "":
+		if s.agent, err = team.Get(d.DB, d.Scope, name); err == nil && s.agent == nil {
+			return nil, fault.Refuse("scope %s has no agent %s", d.Scope, name).Try("see who is there with `handoff status`, or leave the name out")
+		}
+	case session != "":
+	case d.Agent != nil:
+		s.agent = d.Agent
+	case d.Client != nil:
+		s.client, s.session, s.self = d.Client.Traits().Name, d.Session, true
+	default:
+		if all := recent(s.env, dir, 1); len(all) > 0 {
+			s.client, s.session, s.transcript = all[0].client, all[0].Session, all[0].Path
+			s.remarks = append(s.remarks, "Taking this directory's latest session, "+s.client+" "+s.session+".")
+		}
+	}
+	if s.agent == nil && err == nil {
+		s.agent, err = team.BySession(d.DB, s.session)
+	}
+	if s.agent != nil && err == nil {
+		s.agent, err = d.Observe(ctx, s.agent)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if a := s.agent; a != nil {
+		s.client, s.session, s.transcript, s.dir = a.Client, a.Session.ID, a.Session.Transcript, a.Session.Dir
+		s.env, s.self = s.env.With(a.Session.Env...), d.Agent != nil && d.Agent.Key() == a.Key()
+	}
+	s.self = s.self || s.session != "" && s.session == d.Session
+	s.read()
+	if s.dir == "" && !s.self && files.Exists(s.history.Dir) {
+		s.dir = s.history.Dir
+	}
+	s.dir = files.Real(cmp.Or(s.dir, dir))
+	return s, nil
+}
+
+// read finds and reads the transcript. Without one there is still git to go by.
+func (s *subject) read() {
+	for _, c := range clients.All() {
+		if h, ok := c.(client.Historian); ok && s.session != "" && s.transcript == "" {
+			if s.transcript = h.TranscriptOf(s.env, s.session); s.transcript != "" {
+				s.client = c.Traits().Name
+			}
+		}
+	}
+	history, err := readHistory(s.client, s.transcript)
+	switch {
+	case errors.Is(err, errors.ErrUnsupported) && s.client != "":
+		s.remarks = append(s.remarks, "Transcripts of "+s.client+" are not read, so the document rests on the notes and the project.")
+	case errors.Is(err, errors.ErrUnsupported), errors.Is(err, fs.ErrNotExist):
+		s.remarks = append(s.remarks, "There is no transcript, so the document rests on the notes and the project.")
+	case err != nil:
+		s.remarks = append(s.remarks, "The transcript could not be read: "+err.Error()+".")
+	}
+	s.history = cmp.Or(history, s.history)
+}
+
+func readHistory(clientName, path string) (*client.History, error) {
+	h, ok := historian(clientName)
+	if !ok {
+		return nil, errors.ErrUnsupported
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return h.History(f)
+}
+
+type transcript struct {
+	client.Transcript
+	client string
+}
+
+// recent returns the latest sessions of all clients that began in dir or at its project's root.
+func recent(env proc.Env, dir string, limit int) (all []transcript) {
+	for _, dir := range slices.Compact([]string{files.Real(dir), project.Root(dir)}) {
+		for _, c := range clients.All() {
+			if h, ok := c.(client.Historian); ok {
+				for _, t := range h.Transcripts(env, dir, limit) {
+					all = append(all, transcript{t, c.Traits().Name})
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b transcript) int { return b.Written.Compare(a.Written) })
+	return all[:min(limit, len(all))]
+}
+
+// mute reports whether the session can do nothing more about what it has left open.
+func (s *subject) mute() bool {
+	if s.agent == nil {
+		return !s.self
+	}
+	return !s.self && (s.agent.State == team.Limited || !s.agent.Alive())
+}

@@ -1,0 +1,32 @@
+package succession
+
+import (
+	"slices"
+
+	"handoff/internal/client"
+	"handoff/internal/decision"
+)
+
+// Suggest puts the choices that were stated in a project's latest sessions on the list of `decisions review`.
+func Suggest(root string) error {
+	const sessions = 5
+	for _, t := range recent(environment(), root, sessions) {
+		if history, err := readHistory(t.client, t.Path); err == nil { // one that cannot be read suggests nothing
+			if _, err := suggest(root, t.client, t.Session, history); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func suggest(root, clientName, session string, h *client.History) (int, error) {
+	clean := cleaner(h)
+	var sources []decision.Source
+	for _, text := range slices.Concat([]string{h.Goal}, h.Instructions, h.Said) {
+		if !Continues(text) {
+			sources = append(sources, decision.Source{Origin: clientName + " session " + shortID(session), Text: clean.Replace(text)})
+		}
+	}
+	return decision.Suggest(root, sources)
+}

@@ -1,0 +1,107 @@
+package succession
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"handoff/internal/brief"
+	"handoff/internal/client/clients"
+	"handoff/internal/delivery"
+	"handoff/internal/fault"
+	"handoff/internal/mail"
+	"handoff/internal/plain"
+	"handoff/internal/store"
+	"handoff/internal/team"
+	"handoff/internal/terminal"
+	"handoff/internal/terminal/terminals"
+	"handoff/internal/wake"
+	"handoff/internal/workspace"
+)
+
+var errStillborn = errors.New("the successor ended before it was up")
+
+const (
+	// hooklessTime is how long a client that fires no hook must live to count as up.
+	hooklessTime = 2 * time.Second
+	// execTime outlasts the moment in which a launcher, turning into its client, looks like a process that has ended.
+	execTime = 1500 * time.Millisecond
+)
+
+// wait is a launch whose heir is awaited.
+type wait struct {
+	*Handoff
+	desk    *delivery.Desk
+	launch  workspace.Launch
+	how     How
+	seconds int
+}
+
+// up returns once the name has moved.
+func (w *wait) up(ctx context.Context) error {
+	limited, cancel := context.WithTimeout(ctx, time.Duration(max(1, w.seconds))*time.Second)
+	defer cancel()
+	db, key, changes := w.desk.DB, w.launch.Key, wake.On(limited, w.desk.Home.Events())
+	var expected, missed time.Time // since when the heir is known, and since when its process is not found
+	for {
+		heir, err := delivery.HeirOf(db, key)
+		if err != nil {
+			return err
+		}
+		a, err := team.Get(db, key.Scope, key.Name)
+		switch old := w.subject.agent; {
+		case err != nil:
+			return err
+		case heir == nil && a != nil && a.Launcher.PID != 0 && (old == nil || a.Launcher != old.Launcher):
+			return w.stillAtRest(ctx)
+		case heir == nil:
+		case !heir.Process.Alive():
+			if missed = cmp.Or(missed, time.Now()); time.Since(missed) > execTime {
+				return errStillborn
+			}
+		case expected.IsZero() || !missed.IsZero():
+			expected, missed = time.Now(), time.Time{}
+		case clients.Named(heir.Client).Traits().Hookless && time.Since(expected) > hooklessTime:
+			if _, err := w.desk.Crown(heir, ""); err != nil {
+				return err
+			}
+			return errors.Join(w.prompt(), w.stillAtRest(ctx))
+		}
+		if changes.Sleep(limited, 250*time.Millisecond) != nil {
+			return fault.Refuse("the successor is not up yet, so the old session is still in charge").Exits(fault.WaitEnded).
+				Try("see whether its pane asks something; it takes over as soon as it is up")
+		}
+	}
+}
+
+// stillAtRest looks again before a pane is closed, since a person may have begun to type in it.
+func (w *wait) stillAtRest(ctx context.Context) error {
+	if err := w.mayReplace(ctx, w.how); err != nil {
+		return fault.Refuse("the successor has taken over, but %w", err).Try("close the old pane yourself")
+	}
+	return nil
+}
+
+// prompt sends the first prompt as mail, to a client that takes none as an argument.
+func (w *wait) prompt() error {
+	return w.desk.DB.Write(func(tx store.Q) error {
+		_, err := mail.Add(tx, &mail.Message{Scope: w.Scope, From: team.System, To: w.launch.Name, Type: mail.TypeNotice, Body: w.shortPrompt()})
+		return err
+	})
+}
+
+// stillborn closes the pane of a successor that has ended, and quotes what it left there.
+func (w *wait) stillborn(ctx context.Context, pane terminal.Pane) error {
+	var screen string
+	if term := terminals.Of(pane, w.launch.Env); term != nil {
+		screen, _ = term.Read(ctx, pane, 0) // the refusal stands without it
+		_ = term.Close(ctx, pane)
+	}
+	if err := delivery.Disinherit(w.desk.DB, w.launch.Key); err != nil {
+		return err
+	}
+	return fault.Refuse("%w, so the old session stays in charge. Its screen: %s", errStillborn, plain.Line(strings.Join(strings.Fields(brief.Clean(screen)), " "), 400)).
+		Try("mend that, and run `%s`", w.Command(w.how))
+}

@@ -1,0 +1,39 @@
+// Package wt opens tabs in Windows Terminal, which can start a program but neither read a screen nor type.
+package wt
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"strings"
+
+	"handoff/internal/proc"
+)
+
+// Here reports whether wt is at hand and is Windows Terminal: elsewhere other programs have that name.
+// WSL inherits the variable, but knows the program only as wt.exe.
+func Here(env proc.Env) bool {
+	_, err := env.Find("wt")
+	return err == nil && (runtime.GOOS == "windows" || env.Get("WT_SESSION") != "")
+}
+
+// Command returns the argument list that runs argv in a new tab of the current window.
+func Command(title, dir string, argv []string) []string {
+	command := []string{"wt", "-w", "0", "new-tab", "--title", title, "-d", dir, "--"}
+	if strings.HasSuffix(dir, `\`) {
+		command[7] += "." // a last backslash would swallow the closing quote
+	}
+	command = append(command, argv...)
+	for i, arg := range command {
+		command[i] = strings.ReplaceAll(arg, ";", `\;`) // even inside quotes it starts another wt command
+	}
+	return command
+}
+
+// Run runs a Command, with no shell between.
+func Run(ctx context.Context, env proc.Env, command []string) error {
+	if out, err := proc.Output(ctx, "", env, command...); err != nil {
+		return fmt.Errorf("wt: %w: %s", err, strings.TrimSpace(out))
+	}
+	return nil
+}
