@@ -117,6 +117,20 @@ func TestASenderIsToldWhyNoAnswerComes(t *testing.T) {
 	}
 }
 
+func TestWaitingForAThirdAgentIsNoSilence(t *testing.T) {
+	c := newCrew(t)
+	command, running, finish := c.tool("review")
+	c.start(c.standIn("lead", rule{"when": "get it reviewed", "run": []string{"handoff", "send", "slow", "--type", "task", "have a look"}}),
+		c.standIn("slow", rule{"when": "have a look", "run": []string{"sh", "-c", command}}))
+	task := c.send("lead", "get it reviewed", "--type", "task")
+	running()
+	c.becomes("lead", "idle")
+	c.Handoff("inbox", "--wait", "--timeout", "4").Exits(3)
+	finish()
+	c.logged("slow ended its turn without answering")
+	c.logged("lead ended its turn without answering your task " + task.ID)
+}
+
 func TestSilentAndDoneMailWakeNobody(t *testing.T) {
 	c := newCrew(t)
 	c.start(c.standIn("impl", rule{"when": "hand it out", "run": []string{"handoff", "send", "user", "--type", "task", "sign this"}}))

@@ -217,6 +217,12 @@ func TestTheThreadThatCodexClearedAwayGetsNoMail(t *testing.T) {
 
 func TestRetryRecoversMailThatARewindTookAway(t *testing.T) {
 	onBoth(t, func(t *testing.T, c *crew, client rig.Client) {
+		if client == rig.Codex { // it cannot rewind once a prompt was blocked, as the ring at its launch is
+			c.pane("impl").Close()
+			c.becomes("impl", "gone")
+			c.start("impl=codex hello")
+			c.pane("impl").WaitFor("• ok")
+		}
 		pane := c.pane("impl")
 		finish := c.working(rig.Say("the build is fine"))
 		m := c.send("impl", "rewound away")

@@ -9,6 +9,7 @@ import (
 	"handoff/internal/courier"
 	"handoff/internal/delivery"
 	"handoff/internal/home"
+	"handoff/internal/panemail"
 	"handoff/internal/spool"
 )
 
@@ -18,7 +19,7 @@ func courierJobs() []courier.Job {
 }
 
 func serveSpools(ctx context.Context, o *delivery.Office) {
-	(&spool.Server{Office: o, Ops: slices.Concat(spool.MailOps(), laneOps(), successionOps(), reviewOps())}).Serve(ctx)
+	(&spool.Server{Office: o, Ops: slices.Concat(spool.MailOps(), laneOps(), successionOps(), reviewOps(), panemail.Ops())}).Serve(ctx)
 }
 
 func courierCommand(a *app) *cobra.Command {

@@ -32,7 +32,7 @@ func reviewDecisionsCommand(a *app) *cobra.Command {
 	var acceptAll, rejectAll bool
 	cmd := &cobra.Command{
 		Use:     "review",
-		Short:   "Accept or reject the decisions that export found in commit messages",
+		Short:   "Accept or reject the decisions that export found in commit messages and transcripts",
 		Example: "  handoff decisions review\n  handoff decisions review --accept 3f9a1c07be --reject-all",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {

@@ -21,8 +21,10 @@ type Mail struct {
 	MaxRingsPerHour int `json:"max_rings_per_hour"`
 	// LimitRetrySeconds is the first pause after a usage limit with no known end. It doubles up to 32 times that.
 	LimitRetrySeconds int `json:"limit_retry_seconds"`
+	// KeepDays is how long finished mail is kept. Zero is for ever.
+	KeepDays int `json:"keep_days"`
 }
 
 func defaultTeam() Team {
-	return Team{Mail: Mail{MaxHops: 20, MaxRingsPerHour: 200, LimitRetrySeconds: 60}}
+	return Team{Mail: Mail{MaxHops: 20, MaxRingsPerHour: 200, LimitRetrySeconds: 60, KeepDays: 90}}
 }

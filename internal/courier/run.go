@@ -59,7 +59,7 @@ func serve(ctx context.Context, h home.Home, self string, jobs []Job) error {
 	var work sync.WaitGroup
 	defer work.Wait()
 	defer stop()
-	for _, job := range append([]Job{tendAll}, jobs...) {
+	for _, job := range append([]Job{tendAll, prune}, jobs...) {
 		work.Go(func() { job(ctx, o) })
 	}
 	err = upkeep(ctx, h, self)

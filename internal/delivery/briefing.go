@@ -46,6 +46,10 @@ Mail comes to you by itself, so never poll: when you are waiting, end your turn.
 
 func peerList(q store.Q, a *team.Agent) (string, error) {
 	agents, err := team.List(q, a.Scope)
+	remote, remoteErr := RemoteAgents(q, a.Scope)
+	for _, r := range remote {
+		agents = append(agents, &team.Agent{Name: r.Name, Client: r.Client})
+	}
 	var peers []string
 	size, more := 0, 0
 	for _, peer := range agents {
@@ -61,7 +65,7 @@ func peerList(q store.Q, a *team.Agent) (string, error) {
 	if more > 0 {
 		peers = append(peers, fmt.Sprintf("and %d more", more))
 	}
-	return cmp.Or(strings.Join(peers, ", "), "none yet"), err
+	return cmp.Or(strings.Join(peers, ", "), "none yet"), cmp.Or(err, remoteErr)
 }
 
 // openRequests lists the requests that the agent has seen and not answered. The rest are still to be handed over.

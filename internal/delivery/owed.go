@@ -3,6 +3,7 @@ package delivery
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"handoff/internal/mail"
 	"handoff/internal/store"
@@ -30,14 +31,26 @@ func (o *Office) tellOfSilence(tx store.Q, a *team.Agent) error {
 		return nil
 	}
 	owed, err := Box(a).Owed(tx)
+	if err != nil || len(owed) == 0 {
+		return err
+	}
+	awaited, err := Box(a).Awaited(tx)
 	for _, m := range owed {
 		sender := splitAddress(m.From, m.Scope)
 		stoppedAfterIt := m.State == mail.Read || m.State == mail.Delivered && a.Turn.Interrupted
-		if m.Told == reason || m.State == mail.Dead || reason == toldStopped && !stoppedAfterIt || sender == Box(a) {
+		if m.Told == reason || m.State == mail.Dead || reason == toldStopped && (!stoppedAfterIt || passedOn(m, awaited)) || sender == Box(a) {
 			continue
 		}
 		err = cmp.Or(err, mail.NoteTold(tx, m, reason),
 			Tell(tx, sender, m, fmt.Sprintf("%s %s without answering your %s %s. %s", a.Address(sender.Scope), reason, m.Type, m.ID, outlook)))
 	}
 	return err
+}
+
+// passedOn reports whether an agent that has stopped is only waiting for a third agent, which it has asked since it was
+// asked itself. That one's answer, or the notice that none comes, wakes it again.
+func passedOn(request *mail.Message, awaited []*mail.Message) bool {
+	return slices.ContainsFunc(awaited, func(m *mail.Message) bool {
+		return m.Created.After(request.Created.Time) && m.Told == "" && m.State != mail.Dead && m.To != team.User && m.To != request.From
+	})
 }

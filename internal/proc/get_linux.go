@@ -24,7 +24,8 @@ func get(pid int) (Info, bool) {
 	stat := string(data)
 	open, end := strings.IndexByte(stat, '('), strings.LastIndexByte(stat, ')')
 	f := strings.Fields(stat[end+1:])
-	if open < 0 || end < open || len(f) < 20 || f[0] == "Z" || f[0] == "X" {
+	// While another thread calls exec, the first is a zombie in a process that lives.
+	if open < 0 || end < open || len(f) < 20 || (f[0] == "Z" || f[0] == "X") && number(f[17]) <= 1 {
 		return Info{}, false
 	}
 	tty, _ := strconv.ParseUint(f[4], 10, 64)

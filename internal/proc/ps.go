@@ -20,7 +20,7 @@ func ps(args ...string) string {
 
 func getByPS(pid int) (Info, bool) {
 	f := strings.Fields(ps("-o", "ppid=", "-o", "pgid=", "-o", "tpgid=", "-o", "tty=", "-o", "stat=", "-o", "lstart=", "-o", "comm=", "-p", strconv.Itoa(pid)))
-	if len(f) < 11 || f[4][0] == 'Z' {
+	if len(f) < 11 || f[4][0] == 'Z' && !strings.Contains(f[4], "l") { // l: it has other threads
 		return Info{}, false
 	}
 	return Info{

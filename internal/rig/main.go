@@ -105,8 +105,8 @@ func prepare(dir string) ([]string, error) {
 }
 
 // goBuild builds as `make build` does, so that what is measured is what ships.
-func goBuild(dir, pkg, to string) error {
-	cmd := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", to, pkg)
+func goBuild(dir, pkg, to string, flags ...string) error {
+	cmd := exec.Command("go", append(append([]string{"build", "-trimpath", "-ldflags=-s -w", "-o", to}, flags...), pkg)...)
 	cmd.Dir = dir
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := cmd.CombinedOutput(); err != nil {

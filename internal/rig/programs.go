@@ -70,10 +70,10 @@ func Tool(t testing.TB, name string) string {
 }
 
 // Build compiles a main package of this repository and returns the program's path.
-func Build(t testing.TB, pkg string) string {
+func Build(t testing.TB, pkg string, flags ...string) string {
 	t.Helper()
 	to := filepath.Join(t.TempDir(), filepath.Base(pkg))
-	if err := goBuild(Source(), pkg, to); err != nil {
+	if err := goBuild(Source(), pkg, to, flags...); err != nil {
 		t.Fatal(err)
 	}
 	return to

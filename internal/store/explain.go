@@ -25,8 +25,8 @@ func explain(h home.Home, err error) error {
 	switch {
 	case code == codes.SQLITE_CORRUPT, code == codes.SQLITE_NOTADB:
 		return fault.Refuse("the store %s is damaged, and was left as it is: %w", h.Store(), err).
-			Try("run `handoff courier stop`, then keep it aside with `%s`; the next command starts an empty one, and `sqlite3 FILE .recover` reads what is left of the old",
-				plain.Shell("mv", h.Store(), h.Store()+".damaged"))
+			Try("run `handoff courier stop`, then keep it aside with `mkdir %[1]s && mv %[2]s* %[1]s`; the next command starts an empty one, and `sqlite3 FILE .recover` reads what is left of the old",
+				plain.Shell(h.Path("damaged")), plain.Shell(h.Store()))
 	case code == codes.SQLITE_FULL, errors.Is(err, syscall.ENOSPC):
 		return fault.Refuse("the disk that holds %s is full, so nothing was stored", h.Dir).Try("free some space and run the command again")
 	case code == codes.SQLITE_READONLY, code == codes.SQLITE_CANTOPEN, code == codes.SQLITE_PERM,

@@ -1,12 +1,11 @@
 package claude
 
 import (
+	"cmp"
 	"encoding/json"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"handoff/internal/client"
 	"handoff/internal/fault"
@@ -18,7 +17,7 @@ import (
 // no path outside the caller's lane.
 func Allowed() []any {
 	var rules []any
-	for _, command := range client.Approved() {
+	for _, command := range append(client.Approved(), "conflicts", "issue", "lane list") {
 		rules = append(rules, "Bash(handoff "+command+":*)")
 	}
 	return rules
@@ -91,27 +90,11 @@ func join(theirs, ours any) any {
 
 // writePlugin lays out the skills as a plugin, which loads for one session and with no dialog.
 func writePlugin(dir string) error {
-	write := func(name string, data []byte) error {
-		path := filepath.Join(dir, name)
-		if old, err := os.ReadFile(path); err == nil && slices.Equal(old, data) {
-			return nil
-		}
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	manifest := filepath.Join(dir, ".claude-plugin", "plugin.json")
+	if !files.Exists(manifest) {
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(manifest), 0o700), files.Write(manifest, []byte(`{"name": "handoff"}`+"\n"), 0o600)); err != nil {
 			return err
 		}
-		return files.Write(path, data, 0o600)
 	}
-	if err := write(".claude-plugin/plugin.json", []byte(`{"name": "handoff"}`+"\n")); err != nil {
-		return err
-	}
-	return fs.WalkDir(skills.FS(), ".", func(name string, _ fs.DirEntry, err error) error {
-		if err != nil || !strings.HasSuffix(name, ".md") {
-			return err
-		}
-		data, err := fs.ReadFile(skills.FS(), name)
-		if err != nil {
-			return err
-		}
-		return write("skills/"+name, data)
-	})
+	return skills.Write(filepath.Join(dir, "skills"))
 }

@@ -1,0 +1,42 @@
+package courier
+
+import (
+	"context"
+	"log"
+	"time"
+
+	"handoff/internal/config"
+	"handoff/internal/delivery"
+	"handoff/internal/mail"
+	"handoff/internal/store"
+	"handoff/internal/team"
+	"handoff/internal/wake"
+)
+
+// pruneBatch keeps each transaction short enough that no hook waits for it.
+const pruneBatch = 500
+
+// prune deletes each scope's finished mail once it is older than mail.keep_days, at the start and then every hour.
+func prune(ctx context.Context, o *delivery.Office) {
+	for ok := true; ok; ok = wake.Pause(ctx, time.Hour) == nil {
+		scopes, err := team.Scopes(o.DB)
+		for _, scope := range scopes {
+			days := 0 // settings that cannot be read may well say to keep everything
+			if settings, err := config.Load(scope.Root); err == nil {
+				days = settings.Mail.KeepDays
+			}
+			for n := pruneBatch; n == pruneBatch && days > 0 && err == nil && ctx.Err() == nil; {
+				err = o.DB.Write(func(tx store.Q) (err error) {
+					n, err = mail.Prune(tx, scope.Name, time.Now().AddDate(0, 0, -days), pruneBatch)
+					return err
+				})
+				if n == pruneBatch {
+					_ = wake.Pause(ctx, 200*time.Millisecond)
+				}
+			}
+		}
+		if err != nil {
+			log.Printf("cannot prune: %v", err)
+		}
+	}
+}

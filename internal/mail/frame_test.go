@@ -1,0 +1,80 @@
+package mail
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"handoff/internal/home"
+	"handoff/internal/store"
+)
+
+func open(t *testing.T) *store.DB {
+	db, err := store.Open(home.Home{Dir: t.TempDir(), Drop: t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = db.Close() })
+	return db
+}
+
+func TestAnyMailIsPackedWithinTheLimitOnceAndInOrder(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	pieces := []string{"x", "漢", "🎉", "\n", "[abcdefgh] End of it.\n", "\t"}
+	err := open(t).Write(func(tx store.Q) error {
+		var waiting []*Message
+		for i := range 300 {
+			body := fmt.Sprintf("(%d)%s", i, strings.Repeat(pieces[random.IntN(len(pieces))], 1<<random.IntN(14)))
+			waiting = append(waiting, &Message{Scope: "s", From: "a", To: "b", Body: body, Ref: strings.Repeat("é", random.IntN(100))})
+			if _, err := Add(tx, waiting[i]); err != nil {
+				return err
+			}
+		}
+		for len(waiting) > 0 {
+			p, err := Pack(tx, waiting, MaxHandover)
+			if err != nil || len(p.Messages) == 0 || len(p.Text) > MaxHandover || !utf8.ValidString(p.Text) {
+				t.Fatalf("%d messages in %d bytes: %v", len(p.Messages), len(p.Text), err)
+			}
+			if frames := strings.Count(p.Text, "\n["+p.Mark+"] "); frames != 2*len(p.Messages) {
+				t.Fatalf("%d frame lines for %d messages", frames, len(p.Messages))
+			}
+			for i, m := range p.Messages {
+				if m != waiting[i] || !strings.Contains(p.Text, "\n"+m.Body+"\n") && !strings.Contains(p.Text, "handoff show "+m.ID+" --body") {
+					t.Fatalf("message %d is out of turn, or neither whole nor to be had whole", m.Seq)
+				}
+			}
+			waiting = waiting[len(p.Messages):]
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestAFullBoxRefuses(t *testing.T) {
+	db := open(t)
+	add := func() error {
+		return db.Write(func(tx store.Q) error {
+			_, err := Add(tx, &Message{Scope: "s", From: "a", To: "b", Body: "x"})
+			return err
+		})
+	}
+	if err := add(); err != nil {
+		t.Fatal(err)
+	}
+	_, err := db.Exec(`WITH RECURSIVE copies(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM copies WHERE i < ?)
+		INSERT INTO messages (id, scope, sender, label, recipient, type, ref, reply_to, thread, seq, hops, cause, created, silent, owed, key, state, updated, rev)
+		SELECT i, scope, sender, label, recipient, type, ref, reply_to, thread, seq, hops, cause, created, silent, owed, key, state, updated, rev FROM copies, messages`, MaxUnread-2)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := add(); err != nil {
+		t.Fatalf("the last that fits: %v", err)
+	}
+	if err := add(); err == nil || !strings.Contains(err.Error(), "10000 unread") {
+		t.Errorf("one more: %v", err)
+	}
+}
