@@ -82,14 +82,24 @@ func (a *app) printTeam(s delivery.Status) error {
 		a.print("Scope %s; you are %s.", s.Scope, s.You)
 	}
 	table := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "AGENT\tCLIENT\tSTATE\tFOR\tPANE\tLANE\tUNREAD\tOWES")
+	fmt.Fprintln(table, "AGENT\tCLIENT\tSTATE\tFOR\tPANE\tLANE\tISSUE\tCONTEXT\tUNREAD\tOWES")
 	var held []string
 	for _, agent := range s.Agents {
 		if s.Scope == "" {
 			agent.Name = agent.Scope + "/" + agent.Name
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%d\t%d\n", agent.Name, cmp.Or(plain.Line(agent.Client, 30), "-"), agent.State,
-			plain.Age(time.Since(agent.Since.Time)), cmp.Or(agent.Pane, "-"), agent.Lane, agent.Unread, agent.Owes)
+		issue, context, unread := "-", "-", fmt.Sprint(agent.Unread)
+		if agent.Issue != "" {
+			issue = "#" + agent.Issue
+		}
+		if agent.Context != nil {
+			context = fmt.Sprintf("%d%%", *agent.Context)
+		}
+		if agent.Stale > 0 {
+			unread += fmt.Sprintf(" (%d stale)", agent.Stale)
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%d\n", agent.Name, cmp.Or(plain.Line(agent.Client, 30), "-"), agent.State,
+			plain.Age(time.Since(agent.Since.Time)), cmp.Or(agent.Pane, "-"), plain.Line(agent.Lane, 64), issue, context, unread, agent.Owes)
 		if agent.Held != "" {
 			held = append(held, "Mail for "+agent.Name+" is held: "+plain.Text(agent.Held)+".")
 		}

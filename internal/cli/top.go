@@ -1,11 +1,55 @@
 package cli
 
 import (
+	"os"
+	"strconv"
+
 	"github.com/spf13/cobra"
 
 	"handoff/internal/courier"
+	"handoff/internal/dashboard"
+	"handoff/internal/fault"
+	"handoff/internal/lookout"
 )
 
-func topCommands(*app) []*cobra.Command { return nil }
+func sightJobs() []courier.Job { return []courier.Job{lookout.Watch} }
 
-func sightJobs() []courier.Job { return nil }
+func topCommands(a *app) []*cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "top",
+		Short: "Watch every team live: who is on what, who is stuck, and the mail",
+		Long:  "Watch every team live. Those who need you come first; ? lists the keys.\nWithout a terminal, the picture is printed once.",
+		Example: `  handoff top
+  handoff top --scope shop --json`,
+		Args: cobra.NoArgs,
+	}
+	asJSON := cmd.Flags().Bool("json", false, "print JSON, once")
+	cmd.Flags().StringVar(&a.scope, "scope", "", "show only the team of this `name`")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if sandbox() != "" {
+			return fault.Refuse("top is for a person, and cannot run in a sandbox").Try("run `handoff status`")
+		}
+		d, err := a.desk(".")
+		if err != nil {
+			return err
+		}
+		if a.scope == "" {
+			d.Scope = ""
+		}
+		a.ensureCourier(d.Home)
+		if !*asJSON && isTerminal(a.in) && isTerminal(a.out) {
+			return dashboard.Run(cmd.Context(), d)
+		}
+		board, err := dashboard.Once(cmd.Context(), d)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return a.printJSON(board)
+		}
+		width, _ := strconv.Atoi(os.Getenv("COLUMNS"))
+		a.print("%s", board.Text(width))
+		return nil
+	}
+	return []*cobra.Command{cmd}
+}

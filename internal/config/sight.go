@@ -1,6 +1,40 @@
 package config
 
-// Sight holds the settings of the status line and notifications.
-type Sight struct{}
+import (
+	"runtime"
+	"time"
+)
 
-func defaultSight() Sight { return Sight{} }
+// Sight holds the settings of the status line and notifications.
+type Sight struct {
+	StatusLine    StatusLine    `json:"statusline"`
+	Notifications Notifications `json:"notifications"`
+	// StaleSeconds is how long mail may stay unread before it counts as stale. Zero means never.
+	StaleSeconds int `json:"stale_seconds"`
+}
+
+// StatusLine says what the status line and the pane borders show.
+type StatusLine struct {
+	Segments     []string `json:"segments"` // in their order; empty means all that have something to say
+	TrimPrefixes []string `json:"trim_prefixes"`
+	HintPercent  int      `json:"hint_percent"`      // the context use at which /handoff is suggested
+	Dictation    string   `json:"dictation_process"` // STT is on while a process of this name runs
+}
+
+// Notifications says which events reach the person, and how.
+type Notifications struct {
+	Via     string   `json:"via"` // auto, desktop, tmux or off
+	Command string   `json:"command"`
+	Mute    []string `json:"mute"`
+}
+
+func defaultSight() Sight {
+	s := Sight{StatusLine: StatusLine{HintPercent: 80}, Notifications: Notifications{Via: "auto"}, StaleSeconds: 600}
+	if runtime.GOOS == "darwin" {
+		s.StatusLine.Dictation = "DictationIM"
+	}
+	return s
+}
+
+// StaleAfter is StaleSeconds as a duration.
+func (s Sight) StaleAfter() time.Duration { return time.Duration(s.StaleSeconds) * time.Second }

@@ -2,12 +2,15 @@ package delivery
 
 import (
 	"context"
-	"path/filepath"
 	"time"
 
+	"handoff/internal/config"
 	"handoff/internal/git"
+	"handoff/internal/lane"
 	"handoff/internal/mail"
+	"handoff/internal/store"
 	"handoff/internal/team"
+	"handoff/internal/track"
 )
 
 // Show returns a message, whole.
@@ -144,18 +147,31 @@ type AgentStatus struct {
 	Since   mail.Time  `json:"since"`
 	Scope   string     `json:"scope"`
 	Session string     `json:"session"`
+	Stale   int        `json:"stale"`   // of the unread
+	Context *int       `json:"context"` // percent in use, or null
+	Model   string     `json:"model"`
 }
 
 // Status looks at every agent afresh.
 func (d *Desk) Status(ctx context.Context, _ struct{}) (Status, error) {
-	s := Status{Scope: d.Scope, Armed: d.Home.Armed(), Agents: []AgentStatus{}, Halts: map[string]string{}, You: d.Name()}
-	scopes := []team.Scope{{Name: d.Scope}}
 	agents, err := team.List(d.DB, d.Scope)
-	if err == nil && d.Scope == "" {
-		scopes, err = team.Scopes(d.DB)
+	for i := 0; i < len(agents) && err == nil; i++ {
+		agents[i], err = d.Observe(ctx, agents[i])
 	}
 	if err != nil {
-		return s, err
+		return Status{}, err
+	}
+	return d.Describe(agents)
+}
+
+// Describe is Status for agents as they are stored.
+func (d *Desk) Describe(agents []*team.Agent) (s Status, err error) {
+	s = Status{Scope: d.Scope, Armed: d.Home.Armed(), Agents: []AgentStatus{}, Halts: map[string]string{}, You: d.Name()}
+	scopes := []team.Scope{{Name: d.Scope}}
+	if d.Scope == "" {
+		if scopes, err = team.Scopes(d.DB); err != nil {
+			return s, err
+		}
 	}
 	for _, scope := range scopes {
 		if reason := d.Home.Halted(scope.Name); reason != "" {
@@ -168,8 +184,9 @@ func (d *Desk) Status(ctx context.Context, _ struct{}) (Status, error) {
 		s.Unread += count.Unread()
 	}
 	s.Halt = s.Halts[d.Scope]
+	settings := d.SettingsOnce()
 	for _, a := range agents {
-		row, err := d.agentStatus(ctx, a)
+		row, err := d.row(a, settings(a.Scope).StaleAfter())
 		if err != nil {
 			return s, err
 		}
@@ -178,31 +195,37 @@ func (d *Desk) Status(ctx context.Context, _ struct{}) (Status, error) {
 	return s, nil
 }
 
-func (o *Office) agentStatus(ctx context.Context, a *team.Agent) (AgentStatus, error) {
-	a, err := o.Observe(ctx, a)
-	if err != nil {
-		return AgentStatus{}, err
+// SettingsOnce is Settings for one pass over many agents: it reads each scope's files once.
+func (o *Office) SettingsOnce() func(scope string) *config.Config {
+	read := map[string]*config.Config{}
+	return func(scope string) *config.Config {
+		if read[scope] == nil {
+			read[scope] = o.Settings(scope)
+		}
+		return read[scope]
 	}
+}
+
+func (o *Office) row(a *team.Agent, staleAfter time.Duration) (AgentStatus, error) {
 	count, err := Box(a).Count(o.DB)
 	if err != nil {
 		return AgentStatus{}, err
 	}
 	owed, err := Box(a).Owed(o.DB)
-	row := AgentStatus{Name: a.Name, Client: a.Client, State: a.State, Pane: a.Pane.ID, Lane: LaneOf(a), Dir: a.Session.Dir,
-		Unread: count.Unread(), Owes: len(owed), Since: mail.Time{Time: a.Since}, Scope: a.Scope, Session: a.Session.ID}
+	use := track.UseOf(o.Home, a.Scope, a.Name, a.Session.ID)
+	row := AgentStatus{Name: a.Name, Client: a.Client, State: a.State, Pane: a.Pane.ID, Lane: LaneOf(a), Dir: a.Session.Dir, Issue: lane.Issue(a.Session.Dir),
+		Unread: count.Unread(), Owes: len(owed), Since: mail.Time{Time: a.Since}, Scope: a.Scope, Session: a.Session.ID, Context: use.Percent, Model: use.Model}
 	if count.Loud+count.Delivered > 0 {
 		row.Held = o.obstacle(a)
+	}
+	if row.Unread > 0 && err == nil {
+		row.Stale, err = Box(a).Stale(o.DB, staleAfter)
 	}
 	return row, err
 }
 
 // LaneOf names the lane that an agent works in.
-func LaneOf(a *team.Agent) string {
-	if w, ok := git.Find(a.Session.Dir); ok && w.Root != w.Main() {
-		return team.Legal(filepath.Base(w.Root))
-	}
-	return "main"
-}
+func LaneOf(a *team.Agent) string { return lane.NameAt(a.Session.Dir) }
 
 // LaneDir returns the root of the lane that an agent works in.
 func LaneDir(a *team.Agent) string {
@@ -210,4 +233,25 @@ func LaneDir(a *team.Agent) string {
 		return w.Root
 	}
 	return a.Session.Dir
+}
+
+// ToldOfLimit reports whether the last word to a request's sender was that its recipient hit a usage limit.
+func ToldOfLimit(request *mail.Message) bool { return request.Told == toldLimited }
+
+// OpenThread returns a message's thread, whole. What it holds for the person is then read, if the caller is the person.
+func (d *Desk) OpenThread(m *mail.Message) ([]*mail.Message, error) {
+	var thread []*mail.Message
+	err := d.DB.Write(func(tx store.Q) (err error) {
+		thread, err = mail.Thread(tx, m)
+		for _, m := range thread {
+			if err == nil && d.Person() && team.Same(m.To, team.User) && m.State == mail.Queued {
+				err = mail.Move(tx, mail.Read, m)
+			}
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return thread, d.describe(thread...)
 }

@@ -57,6 +57,7 @@ func run(h home.Home, args []string) (out client.Output, err error) {
 	if err != nil || e.Guest || e.Kind == 0 {
 		return out, err
 	}
+	follow(h, c, e)
 	db, err := store.Peek(h, lockTime)
 	if err != nil {
 		return out, err

@@ -1,5 +1,60 @@
 package hook
 
-import "handoff/internal/delivery"
+import (
+	"context"
+	"errors"
+	"os"
 
-func trackingRiders() []delivery.Rider { return nil }
+	"handoff/internal/client"
+	"handoff/internal/client/clients"
+	"handoff/internal/delivery"
+	"handoff/internal/desktop"
+	"handoff/internal/git"
+	"handoff/internal/home"
+	"handoff/internal/lane"
+	"handoff/internal/plain"
+	"handoff/internal/team"
+	"handoff/internal/track"
+)
+
+func trackingRiders() []delivery.Rider { return []delivery.Rider{noteSession} }
+
+// follow keeps the issue and the touched worktree up to date. It says nothing to the session and needs no store,
+// so it also serves a session that has only our status line.
+func follow(h home.Home, c client.Client, e client.Event) {
+	var err error
+	changes, touched := track.Read(client.CallsOf(c, e), e.Dir)
+	for _, change := range changes {
+		if change.Taken {
+			err = errors.Join(err, lane.SetIssue(e.Dir, change.Number))
+		} else if lane.Issue(e.Dir) == change.Number {
+			err = errors.Join(err, lane.SetIssue(e.Dir, ""))
+		}
+		h.Announce()
+	}
+	if touched != "" {
+		own, _ := git.Find(e.Dir)
+		err = errors.Join(err, track.NoteTouch(h, e.Session, own.Root, touched))
+	} else if e.Kind == client.Ended {
+		err = track.Forget(h, e.Session)
+	}
+	if err != nil {
+		record(h, err)
+	}
+}
+
+// noteSession records the way to the desktop, and the context use of an agent whose status line does not state it.
+func noteSession(_ context.Context, o *delivery.Office, a *team.Agent, e client.Event, _ int) (string, error) {
+	if e.Kind == client.Started {
+		return "", desktop.Remember(o.Home, os.Environ())
+	}
+	gauge, ok := clients.Named(a.Client).(client.Gauge)
+	if !ok || e.Kind != client.ToolsDone && e.Kind != client.Stopping || track.UseOf(o.Home, a.Scope, a.Name, e.Session).Stated {
+		return "", nil
+	}
+	used, window, model := gauge.Context(e)
+	if used <= 0 || window <= 0 {
+		return "", nil
+	}
+	return "", track.NoteUse(o.Home, a.Scope, a.Name, track.Use{Session: e.Session, Percent: new(min(100, (100*used+window/2)/window)), Model: plain.Line(model, 40)})
+}

@@ -25,14 +25,9 @@ func (Client) Refusal(s client.Session) string { return holds(s, s.AcceptMail) }
 func holds(s client.Session, accepted bool) string {
 	user := filepath.Join(ConfigDir(s.Env), "settings.json")
 	given, _ := client.Option(s.Args, "--settings")
-	sources := []string{user}
-	for _, dir := range projectDirs(s.Dir) {
-		sources = append(sources, filepath.Join(dir, ".claude", "settings.json"), filepath.Join(dir, ".claude", "settings.local.json"))
-	}
-	sources = append(sources, given, managedSettings())
 
 	own, ownSource, mode := "", "", ""
-	for _, source := range sources {
+	for _, source := range settingsSources(s, given) {
 		settings, _ := readSettings(source, s.Dir) // Claude Code tells the user of a file that it cannot read
 		if permissions, ok := settings["permissions"].(map[string]any); ok && permissions["defaultMode"] != nil {
 			mode = fmt.Sprint(permissions["defaultMode"])
@@ -56,6 +51,15 @@ func holds(s client.Session, accepted bool) string {
 		return "Claude Code holds outside messages while permissions are bypassed; " + optIn
 	}
 	return ""
+}
+
+// settingsSources lists a session's settings, weakest first. given is its --settings.
+func settingsSources(s client.Session, given string) []string {
+	sources := []string{filepath.Join(ConfigDir(s.Env), "settings.json")}
+	for _, dir := range projectDirs(s.Dir) {
+		sources = append(sources, filepath.Join(dir, ".claude", "settings.json"), filepath.Join(dir, ".claude", "settings.local.json"))
+	}
+	return append(sources, given, managedSettings())
 }
 
 // permissionMode prefers what a hook reported, since the person can change the mode at any time.

@@ -1,5 +1,74 @@
 package claude
 
-import "handoff/internal/client"
+import (
+	"cmp"
+	"encoding/json"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
-func statusLineSettings(client.Launch) map[string]any { return nil }
+	"handoff/internal/client"
+	"handoff/internal/files"
+	"handoff/internal/plain"
+)
+
+// StatusLine returns the value of the setting statusLine. Without an interval, an idle session would not show new mail or a halt.
+func StatusLine(handoff string) map[string]any {
+	return map[string]any{"type": "command", "command": plain.Shell(handoff, "statusline"), "refreshInterval": 3}
+}
+
+// statusLineSettings gives a session our line only if no settings of the user's give it one.
+func statusLineSettings(l client.Launch) map[string]any {
+	given, _ := client.Option(l.Args, "--settings")
+	if slices.ContainsFunc(settingsSources(l.Session, given), func(source string) bool {
+		settings, _ := readSettings(source, l.Dir)
+		return settings["statusLine"] != nil
+	}) {
+		return nil
+	}
+	return map[string]any{"statusLine": StatusLine(l.Handoff)}
+}
+
+// LineInput is what Claude Code tells its status line. Any of it may be missing.
+type LineInput struct {
+	Session, Dir   string
+	Model, ModelID string
+	Context        *int // percent
+}
+
+// ReadLineInput takes what it can from the input, whatever that is.
+func ReadLineInput(data []byte) LineInput {
+	var raw struct {
+		Session   string `json:"session_id"`
+		Cwd       string
+		Workspace struct {
+			Dir string `json:"current_dir"`
+		}
+		Model struct {
+			ID   string
+			Name string `json:"display_name"`
+		}
+		Window struct {
+			Used any `json:"used_percentage"`
+		} `json:"context_window"`
+	}
+	_ = json.Unmarshal(files.Decode(data), &raw)
+	in := LineInput{Session: raw.Session, Dir: cmp.Or(raw.Workspace.Dir, raw.Cwd), Model: raw.Model.Name, ModelID: raw.Model.ID}
+	if used, known := raw.Window.Used.(float64); known {
+		in.Context = new(int(math.Round(max(0, min(used, 100)))))
+	}
+	return in
+}
+
+// NoteModel keeps ~/.claude/models/SESSION.txt, from which people's own scripts resume with the same model, if they have that folder.
+func (in LineInput) NoteModel(user string) {
+	model, path := in.ModelID, filepath.Join(user, ".claude", "models", in.Session+".txt")
+	if name := strings.ToLower(in.Model); strings.Contains(name, "1m") && !strings.HasSuffix(model, "[1m]") {
+		model += "[1m]"
+	}
+	if old, _ := os.ReadFile(path); in.ModelID != "" && strings.TrimSpace(string(old)) != model {
+		_ = files.Write(path, []byte(model+"\n"), 0o600)
+	}
+}

@@ -1,0 +1,215 @@
+package dashboard
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"handoff/internal/glance"
+	"handoff/internal/mail"
+	"handoff/internal/plain"
+	"handoff/internal/team"
+)
+
+// Faint text keeps the terminal's own colour, so it suits a light background as well as a dark one.
+const (
+	faint  glance.Tone = "2"
+	urgent glance.Tone = "1;31"
+	accent glance.Tone = "36"
+)
+
+// fit cuts or pads painted text to a width.
+func fit(text string, width int) string {
+	text = ansi.Truncate(text, max(0, width), "…")
+	return text + strings.Repeat(" ", max(0, width-ansi.StringWidth(text)))
+}
+
+// align pads cells into columns, leaving out those that are empty in every row from the first that counts.
+func align(rows [][]string, first int, gap string) []string {
+	lines := make([]string, len(rows))
+	for column := 0; len(rows) > 0 && column < len(rows[0]); column++ {
+		width, used := 0, false
+		for i, row := range rows {
+			width, used = max(width, ansi.StringWidth(row[column])), used || i >= first && row[column] != ""
+		}
+		for i, row := range rows {
+			if used {
+				lines[i] += fit(row[column], width) + gap
+			}
+		}
+	}
+	for i := range lines {
+		lines[i] = strings.TrimRight(lines[i], " ")
+	}
+	return lines
+}
+
+// window returns the part of a list of n that has room, with the one at inside it.
+func window(n, at, room int) (from, to int) {
+	from = max(0, min(at-room/2, n-room))
+	return from, min(n, from+max(0, room))
+}
+
+func marked(line string, selected bool) string {
+	if selected {
+		return glance.Cyan.Paint("> ") + line
+	}
+	return "  " + line
+}
+
+func (b Board) manyScopes() bool {
+	return slices.ContainsFunc(b.Agents, func(r Row) bool { return r.Scope != b.Agents[0].Scope })
+}
+
+// table returns the heading and the rows from..to. A narrow one does without the gauge and the wide gaps.
+func (b Board) table(from, to, selected, width int) []string {
+	roomy, many := width >= 110, b.manyScopes()
+	nameRoom, gap := max(8, (width-56)/2), " "
+	rows := [][]string{{"AGENT", "STATE", "FOR", "CLIENT", "LANE", "GIT", "ISSUE", "CTX", "MAIL", "NOTE"}}
+	for i := range rows[0] {
+		rows[0][i] = faint.Paint(rows[0][i])
+	}
+	for i, r := range b.Agents[from:to] {
+		name := plain.Line(r.Name, nameRoom)
+		if from+i == selected {
+			name = glance.Cyan.Paint(name)
+		} else {
+			name = glance.Bold.Paint(name)
+		}
+		if many {
+			name = faint.Paint(plain.Line(r.Scope, nameRoom*2/3)+"/") + name
+		}
+		issue := ""
+		if r.Issue != "" {
+			issue = glance.Orange.Paint("#" + r.Issue)
+		}
+		rows = append(rows, []string{name, state(r.State), plain.Age(time.Since(r.Since.Time)), plain.Line(r.Client, 8),
+			glance.Magenta.Paint(plain.Line(r.Lane, nameRoom)), r.distance(), issue, r.gauge(roomy), r.unread(), r.note()})
+	}
+	if lines := align(rows, 1, "  "); !slices.ContainsFunc(lines, func(line string) bool { return ansi.StringWidth(line)+2 > width }) || roomy {
+		gap = "  "
+	}
+	lines := align(rows, 1, gap)
+	for i := range lines {
+		lines[i] = marked(lines[i], i > 0 && from+i-1 == selected)
+	}
+	return lines
+}
+
+// state has a shape and a word for each state, so that colour only helps.
+func state(s team.State) string {
+	look, known := map[team.State]glance.Span{
+		team.Blocked: {Tone: urgent, Text: "▲"}, team.Limited: {Tone: glance.Yellow, Text: "◆"}, team.Busy: {Tone: glance.Green, Text: "●"},
+		team.Idle: {Text: "○"}, team.Gone: {Tone: faint, Text: "×"},
+	}[s]
+	if !known {
+		look = glance.Span{Tone: faint, Text: "·"}
+	}
+	return look.Tone.Paint(look.Text + " " + plain.Line(string(s), 10))
+}
+
+func (s Standing) distance() string {
+	var parts []string
+	if s.Ahead > 0 {
+		parts = append(parts, glance.Green.Paint(fmt.Sprint("↑", s.Ahead)))
+	}
+	if s.Behind > 0 {
+		parts = append(parts, glance.Yellow.Paint(fmt.Sprint("↓", s.Behind)))
+	}
+	if len(s.Conflicts) > 0 {
+		parts = append(parts, urgent.Paint("!"))
+	}
+	return strings.Join(parts, " ")
+}
+
+func (r Row) gauge(bar bool) string {
+	if r.Context == nil || r.State == team.Gone {
+		return ""
+	}
+	const cells = 8
+	tone, full := glance.Fullness(*r.Context, r.hint), max(0, min(cells, (*r.Context*cells+50)/100))
+	if !bar {
+		return tone.Paint(fmt.Sprintf("%2d%%", *r.Context))
+	}
+	return tone.Paint(strings.Repeat("━", full)) + faint.Paint(strings.Repeat("─", cells-full)) + tone.Paint(fmt.Sprintf(" %2d%%", *r.Context))
+}
+
+func (r Row) unread() string {
+	switch {
+	case r.Stale > 0:
+		return urgent.Paint(fmt.Sprint(r.Unread, "!"))
+	case r.Unread > 0:
+		return glance.Yellow.Paint(fmt.Sprint(r.Unread))
+	}
+	return ""
+}
+
+// notes says what is worth knowing of an agent, most urgent first: briefly, and in full.
+func (r Row) notes() (brief glance.Line, full []string) {
+	add := func(has bool, tone glance.Tone, short, long string) {
+		if has {
+			brief, full = append(brief, glance.Span{Tone: tone, Text: short}), append(full, tone.Paint(plain.Line(cmp.Or(long, short), summary)))
+		}
+	}
+	add(r.State == team.Blocked, glance.Red, "dialog open", "a dialog waits for you: Enter jumps there")
+	add(r.Asks, glance.Yellow, "wrote to you", "it wrote to you: t opens the thread")
+	limit := "usage limit"
+	if resets := r.agent.Limit.Resets; resets.After(time.Now()) {
+		limit = "limit until " + resets.Local().Format("15:04")
+	}
+	add(r.State == team.Limited, glance.Yellow, limit, "")
+	add(r.Stale > 0, glance.Red, "stale mail", fmt.Sprint(r.Stale, " stale"))
+	add(r.State == team.Gone && r.Unread+r.Owes > 0, glance.Red, "work waits", "`handoff restore "+r.Name+"` brings it back")
+	for _, other := range slices.Sorted(maps.Keys(r.Conflicts)) {
+		add(true, glance.Red, "conflicts with "+plain.Line(other, 64), "conflicts with "+other+" in "+strings.Join(r.Conflicts[other], ", "))
+	}
+	add(r.Context != nil && *r.Context >= r.hint && r.State != team.Gone, glance.Yellow, "time to hand off", "its context is nearly full: n hands off")
+	add(r.Held != "" && r.State != team.Blocked, faint, "mail held", "mail is held: "+r.Held)
+	add(r.Owes > 0, faint, fmt.Sprint("owes ", r.Owes), fmt.Sprint("requests to answer: ", r.Owes))
+	if r.Unknown != "" {
+		full = append(full, faint.Paint(plain.Line(r.Unknown, summary)))
+	}
+	return brief, full
+}
+
+func (r Row) note() string {
+	brief, _ := r.notes()
+	return brief[:min(1, len(brief))].Painted()
+}
+
+// receipt shows how far a message has come.
+func receipt(l *mail.Message) string {
+	if awaitsPerson(l) {
+		return glance.Arrow.Paint("●  for you")
+	}
+	look := map[mail.State]glance.Span{
+		mail.Queued: {Tone: glance.Yellow, Text: "· "}, mail.Sent: {Text: "✓ "}, mail.Delivered: {Text: "✓✓"},
+		mail.Read: {Tone: accent, Text: "✓✓"}, mail.Done: {Tone: glance.Green, Text: "✓✓"}, mail.Dead: {Tone: urgent, Text: "× "},
+	}[l.State]
+	return look.Tone.Paint(look.Text + " " + plain.Line(string(l.State), 10))
+}
+
+func (b Board) route(l *mail.Message, room int) string {
+	route := plain.Line(l.From, room) + faint.Paint(" → ") + plain.Line(l.To, room)
+	if b.manyScopes() {
+		return faint.Paint(plain.Line(l.Scope, room)+"/") + route
+	}
+	return route
+}
+
+func (b Board) letters(from, to, selected int) []string {
+	var rows [][]string
+	for _, l := range b.Mail[from:to] {
+		rows = append(rows, []string{faint.Paint(plain.Age(time.Since(l.Created.Time))), b.route(l, 14), receipt(l), faint.Paint(plain.Line(l.Type, 10)+": ") + l.Body})
+	}
+	lines := align(rows, 0, "  ")
+	for i := range lines {
+		lines[i] = marked(lines[i], from+i == selected)
+	}
+	return lines
+}

@@ -1,0 +1,261 @@
+package dashboard
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"handoff/internal/glance"
+	"handoff/internal/plain"
+	"handoff/internal/team"
+)
+
+const (
+	noAgents = "  No agents yet. Start some with `handoff start impl=claude audit=codex`."
+	// sideBySide is the width from which the mail and the preview stand next to each other.
+	sideBySide = 150
+	// mostShown bounds a body in a thread.
+	mostShown = 20_000
+)
+
+func (m *model) View() tea.View {
+	view := tea.View{AltScreen: true}
+	if m.width < 1 || m.height < 2 {
+		return view
+	}
+	footer, cursor := m.footer()
+	lines := m.header()
+	if page := m.page(); page != nil {
+		lines = append(lines, page[min(m.scroll, len(page)):]...)
+	} else if m.loaded {
+		lines = append(lines, m.board(m.height-len(lines)-len(footer))...)
+	}
+	lines = append(box(lines, m.width, m.height-len(footer)), box(footer, m.width, len(footer))...)
+	view.SetContent(strings.Join(lines, "\n"))
+	if m.prompt != nil {
+		view.Cursor = tea.NewCursor(cursor, m.height-2)
+	}
+	return view
+}
+
+// Text is the board without colour, for a pipe. Zero is the usual width.
+func (b Board) Text(width int) string {
+	width = cmp.Or(max(0, width), 120)
+	lines := append(b.header(), noAgents)
+	if len(b.Agents) > 0 {
+		lines = append(b.header(), b.table(0, len(b.Agents), -1, width)...)
+	}
+	if len(b.Mail) > 0 {
+		lines = slices.Concat(lines, []string{"", rule("Mail", false, width)}, b.letters(0, min(10, len(b.Mail)), -1))
+	}
+	for i, line := range lines {
+		lines[i] = ansi.Truncate(ansi.Strip(line), width, "…")
+	}
+	return strings.Join(lines, "\n")
+}
+
+// box cuts or fills lines to a size.
+func box(lines []string, width, height int) []string {
+	out := make([]string, max(0, height))
+	for i := range min(len(lines), len(out)) {
+		out[i] = ansi.Truncate(lines[i], width, "…")
+	}
+	return out
+}
+
+func rule(title string, focused bool, width int) string {
+	tone := glance.Bold
+	if focused {
+		tone = glance.Cyan
+	}
+	return faint.Paint("─ ") + tone.Paint(title) + faint.Paint(" "+strings.Repeat("─", max(0, width-ansi.StringWidth(title)-3)))
+}
+
+func (b Board) header() []string {
+	needy, busy := 0, 0
+	for _, r := range b.Agents {
+		if r.need() < calm {
+			needy++
+		}
+		if r.State == team.Busy {
+			busy++
+		}
+	}
+	title, parts := " handoff ", []string{fmt.Sprint(len(b.Agents), " agents")}
+	if len(b.Agents) == 1 {
+		parts[0] = "1 agent"
+	}
+	if len(b.Agents) > 0 && !b.manyScopes() {
+		parts = append([]string{glance.Bold.Paint(b.Agents[0].Scope)}, parts...)
+	}
+	count := func(n int, tone glance.Tone, what string) {
+		if n > 0 {
+			parts = append(parts, tone.Paint(fmt.Sprint(n, " ", what)))
+		}
+	}
+	count(busy, glance.Green, "busy")
+	count(needy, urgent, "waiting on you")
+	count(b.Unread, glance.Yellow, "unread")
+	lines := []string{glance.Tone("1;7;36").Paint(title) + "  " + strings.Join(parts, faint.Paint(" · "))}
+	if !b.Armed && b.Agents != nil {
+		lines = append(lines, glance.Alarm.Paint(" OFF ")+" all mail is kept until `handoff on`")
+	}
+	var halts []string
+	for _, scope := range slices.Sorted(maps.Keys(b.Halts)) {
+		halts = append(halts, glance.Bold.Paint(scope+": ")+plain.Line(b.Halts[scope], max(12, summary/(len(b.Halts)*len(b.Halts)*2))))
+	}
+	if len(halts) > 0 {
+		lines = append(lines, glance.Alarm.Paint(" HALT ")+" "+strings.Join(halts, faint.Paint(" · ")))
+	}
+	return append(lines, "")
+}
+
+// board shares room between the table, the mail and the preview.
+func (m *model) board(room int) []string {
+	lines, row := []string{noAgents, ""}, m.selected()
+	if row != nil {
+		from, to := window(len(m.Agents), m.agentAt(), max(min(3, room-1), room/2-1))
+		lines = append(m.table(from, to, m.agentAt(), m.width), "")
+		if to-from < len(m.Agents) {
+			lines[len(lines)-1] = faint.Paint(fmt.Sprintf("  %d–%d of %d", from+1, to, len(m.Agents)))
+		}
+	}
+	room -= len(lines)
+	switch {
+	case room < 2:
+		return lines
+	case row == nil || room < 6:
+		return append(lines, m.mailbox(m.width, room)...)
+	case m.width < sideBySide:
+		mailRoom := min(room/2, 1+max(1, len(m.Mail)))
+		return slices.Concat(lines, m.mailbox(m.width, mailRoom), m.pane(row, m.width, room-mailRoom))
+	}
+	left := m.width * 11 / 20
+	pane := m.pane(row, m.width-left-2, room)
+	for i, line := range m.mailbox(left, room) {
+		lines = append(lines, fit(line, left)+"  "+pane[i])
+	}
+	return lines
+}
+
+func (m *model) mailbox(width, height int) []string {
+	at, lines := -1, []string{rule("Mail", m.inMail, width)}
+	if m.inMail {
+		at = m.letterAt()
+	}
+	if len(m.Mail) == 0 {
+		lines = append(lines, faint.Paint("  None yet: s writes to the selected agent."))
+	}
+	from, to := window(len(m.Mail), at, height-1)
+	return box(append(lines, m.letters(from, to, at)...), width, height)
+}
+
+// pane shows what there is to say of an agent, and the end of its screen.
+func (m *model) pane(r *Row, width, height int) []string {
+	title := slices.DeleteFunc([]string{r.Name, plain.Line(r.Pane, 12), r.Model}, func(part string) bool { return part == "" })
+	lines := []string{rule(plain.Line(strings.Join(title, " · "), max(2, width-6)), false, width)}
+	if _, notes := r.notes(); len(notes) > 0 {
+		wrapped := strings.Split(ansi.Wrap(strings.Join(notes, faint.Paint(" · ")), max(1, width-2), ""), "\n")
+		for _, line := range wrapped[:min(2, len(wrapped))] {
+			lines = append(lines, "  "+line)
+		}
+	}
+	if m.preview.agent == r.agent.Key() {
+		for _, line := range m.preview.lines[max(0, len(m.preview.lines)-max(0, height-len(lines))):] {
+			lines = append(lines, faint.Paint("  │ ")+line)
+		}
+	}
+	return box(lines, width, height)
+}
+
+func (m *model) pageRoom() int {
+	footer, _ := m.footer()
+	return m.height - len(m.header()) - len(footer)
+}
+
+// page returns the help or the open thread, whole, or nil.
+func (m *model) page() (lines []string) {
+	if m.help {
+		return help(m.width)
+	}
+	for _, l := range m.thread {
+		lines = append(lines, " "+strings.Join([]string{faint.Paint(l.Created.Local().Format("Jan 2 15:04")), m.route(l, 64),
+			glance.Bold.Paint(plain.Line(l.Type, 20)), receipt(l), faint.Paint(plain.Line(l.ID, 40))}, "  "))
+		body := strings.ToValidUTF8(l.Body[:min(len(l.Body), mostShown)], "")
+		if len(l.Body) > mostShown {
+			body += "… (`handoff show " + l.ID + "` prints it whole)"
+		}
+		if l.Held != "" {
+			body += "\n(held: " + l.Held + ")"
+		}
+		for line := range strings.SplitSeq(ansi.Wrap(strings.ReplaceAll(plain.Text(strings.TrimRight(body, "\n")), "\t", "    "), max(1, m.width-4), ""), "\n") {
+			lines = append(lines, faint.Paint(" │ ")+line)
+		}
+		lines = append(lines, "")
+	}
+	return lines
+}
+
+func help(width int) []string {
+	var rows [][]string
+	for _, key := range [][2]string{
+		{"↑ ↓ j k", "Select; also PgUp, PgDn, g and G"},
+		{"Tab", "Go between the agents and the mail"},
+		{"Enter", "Jump to the agent's pane, or open the message's thread"},
+		{"s", "Send the agent a note, task or question; in a thread, reply"},
+		{"t", "Open the agent's latest thread"},
+		{"h  r", "Halt the agent's team, or resume it"},
+		{"n", "Hand off: a fresh session takes over the agent's work and pane"},
+		{"q", "Go back, or quit"},
+	} {
+		rows = append(rows, []string{"  " + glance.Cyan.Paint(key[0]), key[1]})
+	}
+	return slices.Concat([]string{rule("Keys", false, width)}, align(rows, 0, "   "), []string{"", rule("Signs", false, width),
+		"  " + state(team.Blocked) + " by a dialog   " + state(team.Limited) + " by a usage limit   " + state(team.Gone) + ": no session",
+		"  GIT   ↑ ahead of and ↓ behind the integration branch; ! would conflict",
+		"  CTX   how full the agent's context is",
+		"  MAIL  unread messages; ! some are stale",
+		"  Mail goes: queued, sent to the client, delivered to the session,",
+		"  read by the model, done. It is dead after three failed hand-overs."})
+}
+
+// footer returns the last lines and, while a prompt is open, the cursor's column.
+func (m *model) footer() (lines []string, cursor int) {
+	if m.notice.Text != "" {
+		for line := range strings.SplitSeq(ansi.Wrap(m.notice.Text, max(1, m.width-2), ""), "\n") {
+			lines = append(lines, " "+m.notice.Tone.Paint(line))
+		}
+		lines = lines[:min(len(lines), m.height/4)]
+	}
+	keys := "enter:jump  s:send  t:thread  h:halt  n:hand off  tab:mail  ?:help  q:quit"
+	if row := m.selected(); row != nil && m.Halts[row.Scope] != "" {
+		keys = strings.Replace(keys, "h:halt", "r:resume", 1)
+	}
+	switch {
+	case m.prompt != nil:
+		var line string
+		line, cursor = m.prompt.line(m.width)
+		if lines, keys = append(lines, line), "enter:go  esc:cancel"; m.prompt.confirm {
+			keys = "y:yes  n:no"
+		} else if len(m.prompt.types) > 0 {
+			keys = "enter:send  tab:type  esc:cancel"
+		}
+	case m.help:
+		keys = "q:back"
+	case m.thread != nil:
+		keys = "↑↓:scroll  s:reply  q:back"
+	case m.inMail:
+		keys = "enter:thread  tab:agents  ?:help  q:quit"
+	}
+	line := ""
+	for hint := range strings.SplitSeq(keys, "  ") {
+		key, what, _ := strings.Cut(hint, ":")
+		line += " " + glance.Cyan.Paint(key) + " " + faint.Paint(what) + " "
+	}
+	return append(lines, strings.TrimSuffix(line, " ")), cursor
+}

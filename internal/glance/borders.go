@@ -1,0 +1,65 @@
+package glance
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"handoff/internal/config"
+	"handoff/internal/delivery"
+	"handoff/internal/team"
+	"handoff/internal/terminal"
+	"handoff/internal/terminal/tmux"
+	"handoff/internal/track"
+)
+
+// Borders keeps each agent's facts on its pane's border, which works for every client.
+type Borders struct{ shown map[terminal.Pane]string }
+
+// Update calls tmux only for the panes whose facts have changed.
+func (b *Borders) Update(ctx context.Context, o *delivery.Office, agents []*team.Agent, settings func(scope string) *config.Config) (err error) {
+	now := map[terminal.Pane]string{}
+	changed, servers := map[string]map[terminal.Pane]string{}, map[string]tmux.Server{}
+	for _, a := range agents {
+		if a.Pane.Terminal != tmux.Name || a.State == team.Gone && now[a.Pane] != "" {
+			continue
+		}
+		if now[a.Pane] = ""; a.State != team.Gone {
+			now[a.Pane] = border(o, a, settings(a.Scope))
+		}
+		servers[a.Pane.Socket] = tmux.Server{Socket: a.Pane.Socket, Env: a.Session.Env}
+	}
+	for pane, text := range now {
+		if text != b.shown[pane] {
+			if changed[pane.Socket] == nil {
+				changed[pane.Socket] = map[terminal.Pane]string{}
+			}
+			changed[pane.Socket][pane] = text
+		}
+	}
+	for socket, facts := range changed {
+		if failure := servers[socket].ShowFacts(ctx, facts); failure != nil {
+			err = errors.Join(err, failure)
+			for pane := range facts {
+				now[pane] = b.shown[pane]
+			}
+		}
+	}
+	b.shown = now
+	return err
+}
+
+// border puts the most important first, since tmux cuts the end off. The pane's label has the agent's name already.
+func border(o *delivery.Office, a *team.Agent, settings *config.Config) string {
+	const widest = 200
+	f := At(o.Home, a.Session.ID, a.Session.Dir)
+	f.Join(o, a, settings)
+	use := track.UseOf(o.Home, a.Scope, a.Name, a.Session.ID)
+	f.Settings, f.Model, f.Context = settings.StatusLine, use.Model, use.Percent
+	if a.State == team.Blocked || a.State == team.Limited {
+		f.Stuck = a.State
+	}
+	return f.Line(slices.DeleteFunc(Importance(), func(name string) bool {
+		return name == "agent" || name == "tts" || name == "stt" || len(f.Settings.Segments) > 0 && !slices.Contains(f.Settings.Segments, name)
+	}), widest).Border()
+}

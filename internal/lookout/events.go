@@ -1,0 +1,139 @@
+package lookout
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"handoff/internal/config"
+	"handoff/internal/delivery"
+	"handoff/internal/mail"
+	"handoff/internal/plain"
+	"handoff/internal/team"
+)
+
+const (
+	// dialogTime is how long a dialog stays open before it is news: a person who is there answers sooner.
+	dialogTime = 2 * time.Second
+	// newsTime is how long mail is worth a notification.
+	newsTime = 24 * time.Hour
+	// lookBack is how many changes of mail a new courier goes over.
+	lookBack = 2000
+)
+
+// event is something that the person should hear of, once.
+type event struct {
+	kind, scope string
+	title, text string
+	key         string    // the same for as long as it is the same event
+	until       time.Time // how long the key is kept; if zero, until the event is no longer listed
+}
+
+// events lists what holds now and the mail that has changed. ripening says that more may come of time alone.
+func (l *lookout) events(ctx context.Context, agents []*team.Agent, settings func(string) *config.Config) (all []event, ripening bool, err error) {
+	scopes, err := team.Scopes(l.DB)
+	if err != nil {
+		return nil, false, err
+	}
+	for _, scope := range scopes {
+		if info, err := os.Lstat(l.Home.HaltFile(scope.Name)); err == nil {
+			// An empty file may be one whose reason is still being written.
+			if ripe := info.Size() > 0 || time.Since(info.ModTime()).Abs() > time.Second; !ripe && !l.told.has("halt "+scope.Name) {
+				ripening = true
+				continue
+			}
+			all = append(all, event{kind: "halt", scope: scope.Name, key: "halt " + scope.Name, title: "the team is halted", text: l.Home.Halted(scope.Name)})
+		}
+	}
+	for _, a := range agents {
+		all = append(all, l.stuck(ctx, a)...)
+	}
+	boxes, err := mail.Open(l.DB)
+	for i := 0; i < len(boxes) && err == nil; i++ {
+		box, patience, stale := boxes[i], settings(boxes[i].Scope).StaleAfter(), 0
+		key := strings.ToLower("stale " + box.Scope + "/" + box.Name)
+		// The person has heard of their own mail, and knows that a switch holds everyone's.
+		if team.Same(box.Name, team.User) || l.Stopped(box.Scope) != "" && !l.told.has(key) {
+			continue
+		}
+		if stale, err = box.Stale(l.DB, patience); stale > 0 {
+			all = append(all, event{kind: "stale", scope: box.Scope, key: key, title: "mail for " + box.Name + " is stale",
+				text: fmt.Sprintf("%d unread for over %s; `handoff status` says why", stale, plain.Age(patience))})
+		}
+		ripening = ripening || stale == 0 && patience > 0 && patience < restEvery
+	}
+	if err != nil {
+		return nil, false, err
+	}
+	letters, err := l.letters()
+	return append(all, letters...), ripening, err
+}
+
+func (l *lookout) stuck(ctx context.Context, a *team.Agent) (all []event) {
+	blocked := fmt.Sprint("blocked ", a.Address(""), " ", a.Since.UnixMilli())
+	if a.State == team.Blocked && time.Since(a.Since) >= dialogTime {
+		// No hook says that a dialog was answered.
+		still := l.told.has(blocked)
+		if !still {
+			now, err := l.Observe(ctx, a)
+			still = err == nil && now.Since.Equal(a.Since)
+		}
+		if still {
+			all = append(all, event{kind: "blocked", scope: a.Scope, key: blocked, title: a.Name + " needs you", text: "a dialog is open; `handoff focus " + a.Name + "`"})
+		}
+	}
+	// Tries that meet the same limit again are one event.
+	if limited := "limited " + a.Address(""); a.State == team.Limited || a.Limit.Count > 0 && l.told.has(limited) {
+		text := "`handoff next " + a.Name + " --client CLIENT` hands its work to another"
+		if a.Limit.Resets.After(time.Now()) {
+			text = "until " + a.Limit.Resets.Local().Format("15:04") + "; " + text
+		}
+		all = append(all, event{kind: "limited", scope: a.Scope, key: limited, title: a.Name + " hit its usage limit", text: text})
+	}
+	return all
+}
+
+// letters returns the events among the mail that has changed since the last call.
+func (l *lookout) letters() (all []event, err error) {
+	if l.rev == 0 {
+		l.rev, err = mail.Rev(l.DB)
+		l.rev = max(0, l.rev-lookBack)
+	}
+	var changed []*mail.Message
+	if err == nil {
+		changed, err = mail.ChangedSince(l.DB, "", l.rev)
+	}
+	for _, m := range changed {
+		l.rev = m.Rev
+		e := event{scope: m.Scope, key: "mail " + m.ID, until: m.Created.Add(newsTime)}
+		switch {
+		case m.State == mail.Dead:
+			e.kind, e.title, e.key, e.until = "dead", "mail for "+m.To+" could not be delivered", fmt.Sprint("dead ", m.ID, " ", m.Rev), m.Updated.Add(newsTime)
+			m.Body = "`handoff retry " + m.ID + "` tries again"
+		case m.Type == "approve":
+			e.kind, e.title = "approval", m.From+" approved"
+		case team.Same(m.To, team.User) && m.State == mail.Queued && !m.Silent:
+			e.kind, e.title = "mail", m.Type+" from "+m.From
+		}
+		if e.kind == "" || e.until.Before(time.Now()) || l.told.has(e.key) || m.Body == "" && mail.Fill(l.DB, m) != nil || l.echoes(m) {
+			continue
+		}
+		e.text = m.Body
+		all = append(all, e)
+	}
+	return all, err
+}
+
+// echoes reports whether m is handoff's own notice of something that has its own notification.
+func (l *lookout) echoes(m *mail.Message) bool {
+	if m.From != team.System || m.State == mail.Dead {
+		return false
+	}
+	if reason := l.Home.Halted(m.Scope); reason != "" && strings.Contains(m.Body, reason) {
+		return true
+	}
+	about, _ := mail.Get(l.DB, m.ReplyTo)
+	return about != nil && (about.State == mail.Dead || delivery.ToldOfLimit(about))
+}

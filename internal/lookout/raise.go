@@ -1,0 +1,118 @@
+package lookout
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"handoff/internal/config"
+	"handoff/internal/desktop"
+	"handoff/internal/files"
+	"handoff/internal/home"
+	"handoff/internal/plain"
+	"handoff/internal/team"
+	"handoff/internal/terminal/tmux"
+)
+
+// mostAtOnce is how many events of one kind and scope are shown one by one. More become a single notification.
+const mostAtOnce = 5
+
+// told holds the keys of the events that the person has heard of, and outlives the courier.
+type told map[string]time.Time
+
+func toldFile(h home.Home) string { return h.Path("notified.json") }
+
+func readTold(h home.Home) (t told) {
+	data, _ := os.ReadFile(toldFile(h))
+	_ = json.Unmarshal(data, &t) // without the file, nothing has been told
+	return t
+}
+
+func (t *told) has(key string) bool {
+	_, ok := (*t)[key]
+	return ok
+}
+
+// sift returns the events that are new, records them, and forgets those that are over.
+func (t *told) sift(h home.Home, events []event) (news []event, err error) {
+	next := told{}
+	for key, until := range *t {
+		if until.After(time.Now()) {
+			next[key] = until
+		}
+	}
+	for _, e := range events {
+		if next[e.key] = e.until; !t.has(e.key) {
+			news = append(news, e)
+		}
+	}
+	if len(news) == 0 && len(next) == len(*t) {
+		return nil, nil
+	}
+	*t = next
+	data, err := json.Marshal(next)
+	if err == nil {
+		err = files.Write(toldFile(h), data, 0o600)
+	}
+	return news, err
+}
+
+func (l *lookout) raise(ctx context.Context, news []event, agents []*team.Agent, settings func(string) *config.Config) (err error) {
+	count := map[[2]string]int{}
+	for _, e := range news {
+		count[[2]string{e.scope, e.kind}]++
+	}
+	for _, e := range news {
+		group, s := [2]string{e.scope, e.kind}, settings(e.scope)
+		if count[group] == 0 || s.Notifications.Via == "off" || slices.Contains(s.Notifications.Mute, e.kind) {
+			continue
+		}
+		if count[group] > mostAtOnce {
+			e.title, count[group] = fmt.Sprintf("%s, and %d more like it", e.title, count[group]-1), 0
+		}
+		err = errors.Join(err, l.show(ctx, s, agents, desktop.Note{Event: e.kind, Scope: e.scope,
+			Title: plain.Line("handoff "+e.scope+": "+e.title, 160), Text: plain.Line(e.text, 200)}))
+	}
+	return err
+}
+
+// show tries the user's command or else the desktop, and tmux if that fails.
+func (l *lookout) show(ctx context.Context, s *config.Config, agents []*team.Agent, n desktop.Note) (err error) {
+	env, via := desktop.Env(l.Home), s.Notifications.Via
+	if !slices.Contains([]string{"auto", "desktop", "tmux"}, via) {
+		via, err = "auto", fmt.Errorf("notifications.via is %q, and must be auto, desktop, tmux or off", via)
+	}
+	if command := s.Notifications.Command; command != "" {
+		failure := s.MayRun(l.Home, "notifications", "command")
+		if failure == nil {
+			failure = desktop.Run(ctx, env, command, n)
+		}
+		if failure == nil {
+			return err
+		}
+		err = errors.Join(err, failure)
+	}
+	var unseen error
+	if via != "tmux" {
+		if unseen = desktop.Notify(ctx, env, n); unseen == nil || via == "desktop" {
+			return errors.Join(err, unseen)
+		}
+	}
+	servers := map[string]tmux.Server{}
+	for _, a := range agents {
+		if a.Pane.Terminal == tmux.Name && team.Same(a.Scope, n.Scope) {
+			servers[a.Pane.Socket] = tmux.Server{Socket: a.Pane.Socket, Env: a.Session.Env}
+		}
+	}
+	for server := range maps.Values(servers) {
+		if server.Tell(ctx, n.Title+": "+n.Text) {
+			unseen = nil
+		}
+	}
+	return errors.Join(err, unseen)
+}
