@@ -12,6 +12,7 @@ import (
 
 	"handoff/internal/courier"
 	"handoff/internal/delivery"
+	"handoff/internal/desktop"
 	"handoff/internal/fault"
 	"handoff/internal/home"
 	"handoff/internal/spool"
@@ -79,6 +80,7 @@ func call[In, Out any](ctx context.Context, a *app, op spool.Op[In, Out], in In)
 }
 
 func (a *app) ensureCourier(h home.Home) {
+	_ = desktop.Remember(h, os.Environ()) // without it, notifications go to tmux
 	if err := courier.Ensure(h); err != nil {
 		a.remark("The courier did not start, so idle agents are not rung: %v", err)
 	}

@@ -74,7 +74,7 @@ func run(ctx context.Context, env proc.Env, argv ...string) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	if out, err := proc.Output(ctx, env.Get("HOME"), env, argv...); err != nil {
-		return fmt.Errorf("%s: %w %s", argv[0], err, strings.TrimSpace(out))
+		return fmt.Errorf("%s failed (%w) %s", argv[0], err, strings.TrimSpace(out))
 	}
 	return nil
 }

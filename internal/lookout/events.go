@@ -2,8 +2,10 @@ package lookout
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -50,25 +52,32 @@ func (l *lookout) events(ctx context.Context, agents []*team.Agent, settings fun
 	for _, a := range agents {
 		all = append(all, l.stuck(ctx, a)...)
 	}
-	boxes, err := mail.Open(l.DB)
-	for i := 0; i < len(boxes) && err == nil; i++ {
-		box, patience, stale := boxes[i], settings(boxes[i].Scope).StaleAfter(), 0
-		key := strings.ToLower("stale " + box.Scope + "/" + box.Name)
-		// The person has heard of their own mail, and knows that a switch holds everyone's.
-		if team.Same(box.Name, team.User) || l.Stopped(box.Scope) != "" && !l.told.has(key) {
-			continue
-		}
-		if stale, err = box.Stale(l.DB, patience); stale > 0 {
-			all = append(all, event{kind: "stale", scope: box.Scope, key: key, title: "mail for " + box.Name + " is stale",
-				text: fmt.Sprintf("%d unread for over %s; `handoff status` says why", stale, plain.Age(patience))})
-		}
-		ripening = ripening || stale == 0 && patience > 0 && patience < restEvery
-	}
+	stale, soon, err := l.stale(settings)
 	if err != nil {
 		return nil, false, err
 	}
 	letters, err := l.letters()
-	return append(all, letters...), ripening, err
+	return slices.Concat(all, stale, letters), ripening || soon, err
+}
+
+// stale lists the boxes that hold stale mail, and says whether more goes stale before a resting lookout would look again.
+func (l *lookout) stale(settings func(string) *config.Config) (all []event, soon bool, err error) {
+	boxes, err := mail.Open(l.DB)
+	for _, box := range boxes {
+		patience, key := settings(box.Scope).StaleAfter(), strings.ToLower("stale "+box.Scope+"/"+box.Name)
+		if team.Same(box.Name, team.User) || patience <= 0 {
+			continue
+		}
+		now, nowErr := box.Stale(l.DB, patience)
+		then, thenErr := box.Stale(l.DB, max(1, patience-restEvery))
+		soon, err = soon || then > now, errors.Join(err, nowErr, thenErr)
+		// The person knows that a switch holds all mail.
+		if now > 0 && (l.Stopped(box.Scope) == "" || l.told.has(key)) {
+			all = append(all, event{kind: "stale", scope: box.Scope, key: key, title: "mail for " + box.Name + " is stale",
+				text: fmt.Sprintf("%d unread for over %s; `handoff status` says why", now, plain.Age(patience))})
+		}
+	}
+	return all, soon, err
 }
 
 func (l *lookout) stuck(ctx context.Context, a *team.Agent) (all []event) {
@@ -112,7 +121,7 @@ func (l *lookout) letters() (all []event, err error) {
 		case m.State == mail.Dead:
 			e.kind, e.title, e.key, e.until = "dead", "mail for "+m.To+" could not be delivered", fmt.Sprint("dead ", m.ID, " ", m.Rev), m.Updated.Add(newsTime)
 			m.Body = "`handoff retry " + m.ID + "` tries again"
-		case m.Type == "approve":
+		case m.Type == mail.TypeApproval:
 			e.kind, e.title = "approval", m.From+" approved"
 		case team.Same(m.To, team.User) && m.State == mail.Queued && !m.Silent:
 			e.kind, e.title = "mail", m.Type+" from "+m.From
