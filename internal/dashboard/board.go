@@ -122,16 +122,19 @@ func (r *reader) read(ctx context.Context) (Board, error) {
 	}
 	b := Board{Armed: status.Armed, Halts: status.Halts, Unread: status.Unread, Agents: []Row{}}
 	settings, askers := r.desk.SettingsOnce(), map[string][]*mail.Message{}
-	for i, a := range agents {
+	for i, a := range status.Agents {
 		if _, known := askers[a.Scope]; !known {
 			box := mail.Box{Scope: a.Scope, Name: team.User}
 			unread, unreadErr := box.In(r.desk.DB, mail.Queued, latestMail)
 			owed, owedErr := box.Owed(r.desk.DB)
 			askers[a.Scope], err = append(unread, owed...), errors.Join(err, unreadErr, owedErr)
 		}
-		b.Agents = append(b.Agents, Row{AgentStatus: status.Agents[i], Standing: r.survey.standing(a.Session.Dir), agent: *a,
-			hint: settings(a.Scope).StatusLine.HintPercent,
-			Asks: slices.ContainsFunc(askers[a.Scope], func(m *mail.Message) bool { return team.Same(m.From, a.Name) && !m.Silent })})
+		row := Row{AgentStatus: a, agent: team.Agent{Scope: a.Scope, Name: a.Name}, hint: settings(a.Scope).StatusLine.HintPercent,
+			Asks: slices.ContainsFunc(askers[a.Scope], func(m *mail.Message) bool { return team.Same(m.From, a.Name) && !m.Silent })}
+		if i < len(agents) {
+			row.agent, row.Standing = *agents[i], r.survey.standing(a.Dir)
+		}
+		b.Agents = append(b.Agents, row)
 	}
 	slices.SortStableFunc(b.Agents, func(x, y Row) int { return cmp.Compare(x.need(), y.need()) })
 	err = errors.Join(err, r.readMail(ctx))

@@ -72,6 +72,8 @@ func (m *model) move(step int) {
 func (m *model) act(key string, row Row) tea.Cmd {
 	_, halted := m.Halts[row.Scope]
 	switch {
+	case mail.Host(row.Name) != "" && (key == "enter" || key == "n"):
+		m.notice.Text = row.Name + " is on another host; run `handoff top` there."
 	case key == "enter":
 		return func() tea.Msg {
 			text := "Jumped to " + row.Name + "."

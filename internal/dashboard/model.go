@@ -160,7 +160,7 @@ func (m *model) look() tea.Cmd {
 		return nil
 	}
 	return func() tea.Msg {
-		lines := []string{"It runs in no pane that handoff knows."}
+		lines := []string{"It has no pane on this machine that handoff knows."}
 		if term := terminals.Of(a.Pane, a.Session.Env); term != nil {
 			view, err := term.Look(m.ctx, a.Pane)
 			if lines = condense(view.String()); err != nil {

@@ -79,6 +79,9 @@ func (o *Office) describe(messages ...*mail.Message) error {
 
 // held says why a message is waiting for its agent, which is nil if there is none.
 func (o *Office) held(a *team.Agent, m *mail.Message) string {
+	if mail.Host(m.To) != "" {
+		return o.heldAbroad(m)
+	}
 	if m.To == team.User || m.State != mail.Queued && m.State != mail.Delivered {
 		return ""
 	}
@@ -164,7 +167,7 @@ func (d *Desk) Status(ctx context.Context, _ struct{}) (Status, error) {
 	return d.Describe(agents)
 }
 
-// Describe is Status for agents as they are stored.
+// Describe is Status for agents as they are stored. Those of other hosts follow them.
 func (d *Desk) Describe(agents []*team.Agent) (s Status, err error) {
 	s = Status{Scope: d.Scope, Armed: d.Home.Armed(), Agents: []AgentStatus{}, Halts: map[string]string{}, You: d.Name()}
 	scopes := []team.Scope{{Name: d.Scope}}
@@ -192,7 +195,9 @@ func (d *Desk) Describe(agents []*team.Agent) (s Status, err error) {
 		}
 		s.Agents = append(s.Agents, row)
 	}
-	return s, nil
+	remote, err := RemoteAgents(d.DB, d.Scope)
+	s.Agents = append(s.Agents, remote...)
+	return s, err
 }
 
 // SettingsOnce is Settings for one pass over many agents: it reads each scope's files once.
