@@ -90,7 +90,7 @@ func (a *app) printTeam(s delivery.Status) error {
 		}
 		issue, context, unread := "-", "-", fmt.Sprint(agent.Unread)
 		if agent.Issue != "" {
-			issue = "#" + agent.Issue
+			issue = "#" + plain.Line(agent.Issue, 12)
 		}
 		if agent.Context != nil {
 			context = fmt.Sprintf("%d%%", *agent.Context)
@@ -98,7 +98,7 @@ func (a *app) printTeam(s delivery.Status) error {
 		if agent.Stale > 0 {
 			unread += fmt.Sprintf(" (%d stale)", agent.Stale)
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%d\n", plain.Line(agent.Name, 200), cmp.Or(plain.Line(agent.Client, 30), "-"), agent.State,
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%d\n", plain.Line(agent.Name, 200), cmp.Or(plain.Line(agent.Client, 30), "-"), plain.Line(string(agent.State), 10),
 			plain.Age(time.Since(agent.Since.Time)), cmp.Or(agent.Pane, "-"), plain.Line(agent.Lane, 64), issue, context, unread, agent.Owes)
 		if agent.Held != "" {
 			held = append(held, "Mail for "+agent.Name+" is held: "+plain.Text(agent.Held)+".")

@@ -86,7 +86,7 @@ func (b Board) table(from, to, selected, width int) []string {
 		}
 		issue := ""
 		if r.Issue != "" {
-			issue = glance.Orange.Paint("#" + r.Issue)
+			issue = glance.Orange.Paint("#" + plain.Line(r.Issue, 12))
 		}
 		rows = append(rows, []string{name, state(r.State), plain.Age(time.Since(r.Since.Time)), plain.Line(r.Client, 8),
 			glance.Magenta.Paint(plain.Line(r.Lane, nameRoom)), r.distance(), issue, r.gauge(roomy), r.unread(), r.note()})

@@ -60,9 +60,10 @@ func statement(s *syntax.Stmt, c certainty) (all []command) {
 		return sequence(cmd.Stmts, c)
 	case *syntax.BinaryCmd:
 		left, right := max(c, ran), c
-		if cmd.Op == syntax.AndStmt {
+		switch cmd.Op {
+		case syntax.AndStmt:
 			left = c
-		} else if cmd.Op == syntax.OrStmt {
+		case syntax.OrStmt:
 			right = perhaps
 		}
 		return append(statement(cmd.X, left), statement(cmd.Y, right)...)
