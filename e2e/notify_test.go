@@ -46,7 +46,7 @@ func (c *crew) forge(state mail.State, messages ...*mail.Message) {
 }
 
 func TestEachEventNotifiesOnce(t *testing.T) {
-	c := watchedCrew(t)
+	c := newCrew(t)
 	c.Write("~/.handoffrc", `{"stale_seconds": 1, "notifications": {"command": "printf '%s|%s|%s\\n' $HANDOFF_EVENT \"$1\" \"$HANDOFF_TEXT\" >>~/notes"}}`)
 	c.start(c.standIn("impl", map[string]any{"when": "ask me", "dialog": true}), c.standIn("audit", map[string]any{"when": "overdo", "limit": true}))
 
@@ -81,7 +81,7 @@ func TestEachEventNotifiesOnce(t *testing.T) {
 }
 
 func TestNotificationsFindTheDesktopOrTmux(t *testing.T) {
-	c := watchedCrew(t)
+	c := newCrew(t)
 	notifier := "notify-send"
 	if runtime.GOOS == "darwin" {
 		notifier = "osascript"

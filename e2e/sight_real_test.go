@@ -15,7 +15,7 @@ const (
 )
 
 func TestStatusLineInClaudeCode(t *testing.T) {
-	c := watchedCrew(t, rig.With(rig.Claude))
+	c := newCrew(t, rig.With(rig.Claude))
 	c.Program("gh", fakeGH)
 	c.TrustFolder(c.Path("~/shop_impl"))
 	c.start("--worktrees", "impl=claude")
@@ -35,7 +35,7 @@ func TestStatusLineInClaudeCode(t *testing.T) {
 }
 
 func TestOwnStatusLineStays(t *testing.T) {
-	c := watchedCrew(t, rig.With(rig.Claude))
+	c := newCrew(t, rig.With(rig.Claude))
 	c.SetJSON(rig.ClaudeSettings, map[string]any{"type": "command", "command": "echo all mine"}, "statusLine")
 	c.start("impl=claude")
 	c.pane("impl").WaitFor("all mine")
@@ -45,7 +45,7 @@ func TestOwnStatusLineStays(t *testing.T) {
 }
 
 func TestTrackingInCodex(t *testing.T) {
-	c := watchedCrew(t, rig.With(rig.Codex))
+	c := newCrew(t, rig.With(rig.Codex))
 	gh := c.Program("gh", fakeGH)
 	c.start("impl=codex")
 	take := strings.Replace(takeIssue, "gh", gh, 1)

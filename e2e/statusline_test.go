@@ -18,13 +18,6 @@ import (
 	"handoff/internal/store"
 )
 
-// watchedCrew keeps the old issue files out of the machine's /tmp.
-func watchedCrew(t *testing.T, opts ...rig.Option) *crew {
-	c := newCrew(t, opts...)
-	c.Setenv("HANDOFF_TMP", c.Mkdir("~/tmp"))
-	return c
-}
-
 func (c *crew) asJSON(value any) string {
 	data, err := json.Marshal(value)
 	if err != nil {
@@ -62,14 +55,8 @@ func (c *crew) toolRan(session, tool string, input map[string]any, response stri
 	}
 }
 
-func (c *crew) commitIn(dir, file, text string) {
-	c.Write(dir+"/"+file, text)
-	c.Git("-C", c.Path(dir), "add", file)
-	c.Git("-C", c.Path(dir), "commit", "-m", "Change "+file)
-}
-
 func TestStatusLineKnowsWhereItIs(t *testing.T) {
-	c := watchedCrew(t)
+	c := newCrew(t)
 	c.Git("worktree", "add", "-b", "cart", c.Path("~/shop_cart"))
 	c.Mkdir("src/deep")
 	c.Mkdir("~/shop_cart/src")
@@ -93,7 +80,7 @@ func TestStatusLineKnowsWhereItIs(t *testing.T) {
 }
 
 func TestStatusLineSettings(t *testing.T) {
-	c := watchedCrew(t)
+	c := newCrew(t)
 	in := c.lineInput("s", c.Mkdir("~/work/acme/商店"), 50)
 	c.Write("~/.claude/statusline-trim-prefixes", "\ufeff# mine\r\n\r\n~/work/\r\n")
 	c.Write("~/.claude/tts-enabled", "")
@@ -119,9 +106,9 @@ func TestStatusLineSettings(t *testing.T) {
 }
 
 func TestTrackingNeedsNoTeam(t *testing.T) {
-	c := watchedCrew(t)
+	c := newCrew(t)
 	c.Git("worktree", "add", "-b", "cart", c.Path("~/shop_cart"))
-	in, old := c.lineInput("s", ".", nil), "~/tmp/claude-current-issue-shop.txt"
+	in, old := c.lineInput("s", ".", nil), c.Getenv("HANDOFF_TMP")+"/claude-current-issue-shop.txt"
 	bash := func(command, response string) { c.toolRan("s", "Bash", map[string]any{"command": command}, response) }
 
 	bash(`gh issue edit 7 --add-label "in progress"`, "Exit code 1\nno")
@@ -158,7 +145,7 @@ func TestTrackingNeedsNoTeam(t *testing.T) {
 }
 
 func TestStatusLineAndBorderShowTheTeam(t *testing.T) {
-	c := watchedCrew(t)
+	c := newCrew(t)
 	c.Write("~/.handoffrc", `{"stale_seconds": 1}`)
 	c.Git("checkout", "-b", "#{pid}#(id)")
 	c.start(c.standIn("impl"))
@@ -190,7 +177,7 @@ func TestStatusLineAndBorderShowTheTeam(t *testing.T) {
 }
 
 func TestCommitsSucceedBesideKilledStatusLines(t *testing.T) {
-	c := watchedCrew(t)
+	c := newCrew(t)
 	c.start(c.standIn("impl"))
 	session := c.agent("impl").Session
 	var over atomic.Bool
@@ -231,7 +218,7 @@ func TestCommitsSucceedBesideKilledStatusLines(t *testing.T) {
 }
 
 func TestStatusCountsChangesWithoutAStore(t *testing.T) {
-	c := watchedCrew(t)
+	c := newCrew(t)
 	c.Handoff("init").OK()
 	c.Write("new.txt", "new")
 	text, added := c.Handoff("status").OK(), c.Run("sh", "-c", "handoff status --json | jq .brief.changes.added").OK()

@@ -22,7 +22,7 @@ func (c *crew) draws(p *rig.Pane, pattern string) {
 }
 
 func TestTopShowsLanesAndWhoNeedsAPerson(t *testing.T) {
-	c := watchedCrew(t)
+	c := newCrew(t)
 	c.start("--worktrees", c.standIn("cart"), c.standIn("tax", map[string]any{"when": "ask me", "dialog": true}))
 	c.Git("init", c.Mkdir("~/blog"))
 	c.Do(rig.Cmd{Args: []string{"handoff", "start", "--detach", c.standIn("writer")}, Dir: "~/blog"}).OK()
@@ -33,7 +33,7 @@ func TestTopShowsLanesAndWhoNeedsAPerson(t *testing.T) {
 	c.commitIn("~/shop", "b", "main moves")
 	c.commitIn(cart.Dir, "a", "one")
 	c.commitIn(tax.Dir, "a", "another")
-	c.Write("~/tmp/claude-current-issue-shop_tax.txt", "42")
+	c.Write(c.Getenv("HANDOFF_TMP")+"/claude-current-issue-shop_tax.txt", "42")
 	c.line(c.lineInput(tax.Session, tax.Dir, 61))
 	c.pane("tax").Submit("ask me")
 	c.draws(top, `AGENT.*\n. shop/tax +▲ blocked +\d+[sm] +stand-in +tax +↑1 ↓1 ! +#42 +61%`)
@@ -59,7 +59,7 @@ func TestTopShowsLanesAndWhoNeedsAPerson(t *testing.T) {
 }
 
 func TestTopKeys(t *testing.T) {
-	c := watchedCrew(t)
+	c := newCrew(t)
 	c.start(c.standIn("impl"), c.standIn("audit", map[string]any{"when": `task (\w+) from user`, "run": []string{"handoff", "reply", "$1", "--type", "question", "Which\u202e cart?"}}))
 	top := c.top()
 	top.Keys("?")
