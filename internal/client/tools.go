@@ -42,6 +42,11 @@ type ToolPayload struct {
 func (p ToolPayload) Call() ToolCall {
 	call := ToolCall{Tool: p.Tool, Input: p.Input}
 	_ = json.Unmarshal(p.Response, &call.Output) // some tools answer with an object
+	var blocks []struct{ Text string }
+	_ = json.Unmarshal(p.Response, &blocks) // and some with blocks of text
+	for _, block := range blocks {
+		call.Output += block.Text
+	}
 	if p.Tool == "Bash" {
 		call.Command = call.Field("command")
 	}
