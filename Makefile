@@ -4,10 +4,38 @@ export GOFLAGS += -trimpath
 # Real clients mostly wait, so more tests run at once than there are cores.
 GOTEST := go test -timeout 40m -parallel 6
 
-.PHONY: build test quick lint vet tools bench demo
+PREFIX ?= $(HOME)/.local
+VERSION ?= $(shell git describe --tags --dirty 2>/dev/null | sed 's/^v//')
+TARGETS := $(shell sed -n 's/^ *targets: \[\(.*\)\]/\1/p' .goreleaser.yaml | tr -d ,)
+
+.PHONY: build share install uninstall reference snapshot test quick lint vet fuzz tools bench demo
 
 build:
-	go build -ldflags '-s -w' -o bin/handoff ./cmd/handoff
+	go build -ldflags '-s -w$(if $(VERSION), -X handoff/internal/cli.version=$(VERSION))' -o bin/handoff ./cmd/handoff
+
+share:
+	rm -rf bin/share
+	go run ./scripts/manual share bin/share
+
+# The rename lets hooks and the courier that run meanwhile see the old program or the new.
+install: build share
+	mkdir -p "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/share"
+	cp -R bin/share/. "$(DESTDIR)$(PREFIX)/share/"
+	install -m 755 bin/handoff "$(DESTDIR)$(PREFIX)/bin/.handoff.new"
+	mv -f "$(DESTDIR)$(PREFIX)/bin/.handoff.new" "$(DESTDIR)$(PREFIX)/bin/handoff"
+	@[ -n "$(DESTDIR)" ] || "$(PREFIX)/bin/handoff" doctor --leftovers
+	@echo 'Installed. Try `handoff demo`, then `handoff setup`.'
+
+uninstall:
+	@echo 'This removes the program. `handoff uninstall`, run before it, takes it out of your clients.'
+	cd "$(DESTDIR)$(PREFIX)" && rm -f bin/handoff share/man/man1/handoff.1 share/man/man1/handoff-*.1 \
+		share/bash-completion/completions/handoff share/zsh/site-functions/_handoff share/fish/vendor_completions.d/handoff.fish
+
+reference:
+	go run ./scripts/manual reference >docs/commands.md
+
+snapshot:
+	@release=$$(scripts/tools --path goreleaser) && set -x && "$$release" release --snapshot --clean --parallelism 1
 
 test: tools lint vet
 	@scripts/test $(GOTEST) ./...
@@ -20,9 +48,13 @@ lint:
 	@lint=$$(scripts/tools --path golangci-lint) && set -x && "$$lint" run
 
 vet:
-	GOOS=linux go vet -tags bench ./...
-	GOOS=darwin go vet -tags bench ./...
-	GOOS=windows go vet -tags bench ./...
+	@for target in $(TARGETS); do \
+		export GOOS=$${target%_*} GOARCH=$${target#*_}; echo "vet and build $$GOOS/$$GOARCH"; \
+		go vet -tags bench ./... && go build -ldflags '-s -w' -o /dev/null ./cmd/handoff || exit; \
+	done
+
+fuzz:
+	go test ./internal/settings -run '^$$' -fuzz FuzzEdit -fuzztime 1m
 
 tools:
 	@scripts/tools

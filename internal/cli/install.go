@@ -257,7 +257,7 @@ func (a *app) printSteps(steps []install.Step) {
 		}
 		path, what := s.Path, strings.TrimPrefix(s.Client+": "+joinParts(s.Parts), ": ")
 		if n > 1 {
-			path, what = place(s), fmt.Sprintf("%s (%d files)", what, n)
+			path = fmt.Sprintf("%d files in %s", n, tilde(place(s)))
 		}
 		if s.Note != "" {
 			what += " (" + s.Note + ")"

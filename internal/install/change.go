@@ -80,6 +80,10 @@ func (t target) change(old *record) (c change, err error) {
 	switch {
 	case err != nil:
 	case t.gone:
+		// A file of our making that has since been moved behind a link is emptied, since deleting would only take the link.
+		if _, notLink := os.Readlink(t.path); notLink == nil {
+			old.Existed = true
+		}
 		c.data, err = old.undo(now)
 		if old.Entries == nil && now != nil && sum(now) != old.Sum {
 			c.Action, c.Note = Keep, "you have changed it"

@@ -130,7 +130,7 @@ func (m Machine) checkSetup(c client.Installable) Finding {
 	case plan.Changes():
 		err = fault.Refuse("it is not set up, so a session that you start by hand cannot claim a name").Try("%s", fix)
 	case s.Pending != "":
-		err = fault.Refuse("%s", s.Pending).Try("%s", c.Traits().Program[0])
+		err = fault.Refuse("%s", s.Pending).Try("%s", s.Fix)
 	}
 	return Checked(name, Warn, err, "its hooks are in "+s.Hooks.File)
 }

@@ -155,7 +155,7 @@ func (m Machine) Uninstall(tmuxOptions config.Tmux) (*Plan, error) {
 	return p, nil
 }
 
-// unrecorded finds our entries by their text, for a user who has lost the ledger but still has our hooks.
+// unrecorded finds our entries by their text, for a user who has lost the ledger but still has a hook or a file of ours.
 func (m Machine) unrecorded(l *ledger, tmuxOptions config.Tmux) (ours []target, err error) {
 	all, err := m.targets(Options{Parts: All(), Clients: ClientNames(), Tmux: tmuxOptions})
 	hooked := false
@@ -163,8 +163,8 @@ func (m Machine) unrecorded(l *ledger, tmuxOptions config.Tmux) (ours []target, 
 		t.gone = true
 		if c, err := t.change(t.record(l)); err == nil && (c.Action == Edit || c.Action == Delete) {
 			ours = append(ours, t)
-			text, _ := files.ReadText(t.path)
-			hooked = hooked || t.entries == nil || strings.Contains(text, " hook "+t.client)
+			data, _ := t.read()
+			hooked = hooked || t.entries == nil || slices.ContainsFunc(t.entries, func(e entry) bool { return e.Mark != "" && settings.Command(data, e.Entry) != "" })
 		}
 	}
 	if !hooked {

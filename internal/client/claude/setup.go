@@ -7,6 +7,7 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/config"
+	"handoff/internal/plain"
 	"handoff/internal/proc"
 	"handoff/internal/settings"
 )
@@ -25,7 +26,7 @@ func (Client) Setup(env proc.Env, handoff string) client.Setup {
 	for _, rule := range []string{"Bash(handoff claim *--force*)", "Bash(handoff claim *--accept-mail*)"} {
 		rules = append(rules, settings.Entry{Path: []string{"permissions", "ask"}, Value: rule, Item: true})
 	}
-	return client.Setup{
+	s := client.Setup{
 		Tested:      "2.1.358",
 		Skills:      filepath.Join(ConfigDir(env), "skills"),
 		Hooks:       client.Addition{File: userSettings(env), Entries: client.HookEntries("claude", Hooks(handoff))},
@@ -33,6 +34,10 @@ func (Client) Setup(env proc.Env, handoff string) client.Setup {
 		MCP: client.Addition{File: filepath.Join(cmp.Or(env.Get("CLAUDE_CONFIG_DIR"), env.Get("HOME")), ".claude.json"),
 			Entries: client.ServerEntry(map[string]any{"type": "stdio", "command": handoff, "args": []string{"mcp"}})},
 	}
+	if theirs, _ := readSettings(userSettings(env), ""); theirs["disableAllHooks"] == true {
+		s.Pending, s.Fix = "Claude Code runs no hook until you remove disableAllHooks from "+userSettings(env), "${EDITOR:-vi} "+plain.Shell(userSettings(env))
+	}
+	return s
 }
 
 func userSettings(env proc.Env) string { return filepath.Join(ConfigDir(env), "settings.json") }

@@ -34,7 +34,7 @@ func (Client) Setup(env proc.Env, handoff string) client.Setup {
 		MCP:         client.Addition{File: config, Entries: []settings.Entry{{Path: []string{"mcp_servers", "handoff"}, Value: server}}},
 	}
 	if text, _ := os.ReadFile(config); !strings.Contains(string(text), "hooks.json:") {
-		s.Pending = reviewNote
+		s.Pending, s.Fix = reviewNote, "codex"
 	}
 	return s
 }
