@@ -150,7 +150,12 @@ func (s *Set) planOne(want Want, all refs, start string) (Made, error) {
 	if !exists {
 		old, exists = s.first(func(l Lane) bool { return l.Dir == dir })
 	}
+	// A LANES.md that came with a clone could aim a checkout at the user's settings.
+	beside := filepath.Dir(dir) == filepath.Dir(s.Root) && !strings.HasPrefix(filepath.Base(dir), ".")
 	switch {
+	case !exists && want.Dir == "" && !beside && filepath.Dir(s.Register.Path) == s.Root:
+		return Made{}, fault.Refuse("the repository's %s puts the lane %s in %s, which is not beside the repository", registerFile, want.Name, dir).
+			Try("if you want it there, run `%s`", plain.Shell("handoff", "lane", "add", want.Name, "--dir", dir))
 	case exists && old.record.Name != "" && !strings.EqualFold(old.Name, want.Name):
 		return Made{}, fault.Refuse("%s is already the lane %s", dir, old.Name).Try("use that name, or choose another folder")
 	case exists && want.Branch != "" && want.Branch != old.Branch:
