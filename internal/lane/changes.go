@@ -79,7 +79,7 @@ func treeWith(ctx context.Context, in door, l Lane, scratch string, paths []stri
 		return "", err
 	}
 	in = in.with("GIT_INDEX_FILE=" + index)
-	in.flags = slices.Concat(in.flags, []string{"-c", "core.splitIndex=false", "-c", "core.safecrlf=false", "-c", "core.hooksPath=" + os.DevNull})
+	in.flags = slices.Concat(in.flags, []string{"-c", "core.splitIndex=false", "-c", "core.safecrlf=false", "-c", "index.threads=1", "-c", "core.hooksPath=" + os.DevNull})
 	for _, flag := range []string{"--no-assume-unchanged", "--no-skip-worktree"} {
 		if len(hidden) > 0 {
 			if err := in.feed(ctx, hidden, "update-index", flag, "-z", "--stdin"); err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"sync"
 
 	"handoff/internal/fault"
+	"handoff/internal/files"
 	"handoff/internal/git"
 )
 
@@ -24,8 +26,32 @@ type Clash struct {
 
 // side is a lane's work as one commit.
 type side struct {
-	name, commit string
-	changed      []string // since it left the integration branch
+	name, head, commit string
+	changed            []string // since it left the integration branch
+	// claims holds those paths, and their folders that are no longer there, since git follows a renamed folder.
+	claims map[string]bool
+}
+
+func (x *side) claim(l Lane) {
+	x.claims = map[string]bool{}
+	for _, file := range x.changed {
+		x.claims[file] = true
+		for dir := path.Dir(file); dir != "." && !files.Exists(filepath.Join(l.Dir, dir)); dir = path.Dir(dir) {
+			x.claims[dir] = true
+		}
+	}
+}
+
+// touches reports whether x changed anything at or beneath a path that other claims. Without that, either way round, they cannot clash.
+func (x *side) touches(other side) bool {
+	for _, file := range x.changed {
+		for ; file != "."; file = path.Dir(file) {
+			if other.claims[file] {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Conflicts merges every pair of lanes in memory, uncommitted work included, and returns those that clash.
@@ -50,6 +76,7 @@ func (s *Set) Conflicts(ctx context.Context) ([]Clash, error) {
 	sides := make([]side, len(lanes))
 	if err := Each(len(lanes), func(i int) (err error) {
 		sides[i], err = s.side(ctx, lanes[i], base, scratch, private)
+		sides[i].claim(lanes[i])
 		return refusal(err, "git cannot read the lane %s", lanes[i].Name)
 	}); err != nil {
 		return nil, err
@@ -81,7 +108,7 @@ func (s *Set) Conflicts(ctx context.Context) ([]Clash, error) {
 }
 
 func (s *Set) side(ctx context.Context, l Lane, base Branch, scratch string, private []string) (side, error) {
-	x := side{name: l.Name, commit: l.Head}
+	x := side{name: l.Name, head: l.Head, commit: l.Head}
 	c, err := s.Changes(ctx, l)
 	if err != nil {
 		return x, err
@@ -117,6 +144,9 @@ func changedSince(ctx context.Context, in door, base, head string) ([]string, er
 // clash compares two sides. If a is the integration branch, its changes are all that b has not taken in.
 func clash(ctx context.Context, in door, a, b side, integration bool) (c Clash, err error) {
 	c = Clash{A: a.name, B: b.name, Conflicts: []string{}, Overlap: []string{}}
+	if integration && a.commit == b.head || !integration && !a.touches(b) && !b.touches(a) {
+		return c, nil
+	}
 	if integration {
 		if a.changed, err = changedSince(ctx, in, b.commit, a.commit); err != nil || len(a.changed) == 0 {
 			return c, refusal(err, "git cannot compare %s with %s", a.name, b.name)
@@ -131,12 +161,11 @@ func clash(ctx context.Context, in door, a, b side, integration bool) (c Clash, 
 	case err != nil:
 		return c, refusal(err, "git cannot merge %s with %s", a.name, b.name)
 	}
-	for _, file := range a.changed {
-		if slices.Contains(b.changed, file) && !slices.Contains(c.Conflicts, file) && !slices.Contains(c.Overlap, file) {
+	for _, file := range slices.Compact(slices.Sorted(slices.Values(a.changed))) {
+		if b.claims[file] && !slices.Contains(c.Conflicts, file) {
 			c.Overlap = append(c.Overlap, file)
 		}
 	}
-	slices.Sort(c.Overlap)
 	return c, nil
 }
 
