@@ -194,3 +194,41 @@ func TestDispatchAndBusyLanes(t *testing.T) {
 	c.Eventually("the worker is told", func() bool { return strings.Contains(c.given("w"), "Resolve issue #43") })
 	c.holds(c.given("w"), "before you edit them: new")
 }
+
+func TestCloseSavesWorkWithoutACommit(t *testing.T) {
+	c := newCrew(t)
+	c.Handoff("lane", "add", "draft").OK()
+	c.Write("~/shop_draft/idea", "half")
+	var closed struct{ Restore string }
+	c.Handoff("lane", "close", "draft", "--force", "--json").JSON(&closed)
+	c.Run("sh", "-c", closed.Restore).OK()
+	c.holds(c.Read("~/shop_draft/idea"), "half")
+}
+
+func TestDispatchFresh(t *testing.T) {
+	c := newCrew(t)
+	c.start("--worktrees", c.standIn("w"))
+	before := c.agent("w")
+	var task message
+	c.Handoff("dispatch", "w", "--fresh", "--json", "start afresh").JSON(&task)
+	c.reaches(task, "read")
+	if after := c.agent("w"); after.Session == before.Session || after.Dir != before.Dir {
+		t.Errorf("before %+v, after %+v", before, after)
+	}
+	c.holds(c.given("w"), "start afresh")
+}
+
+func TestProjectFromATypedPanesConf(t *testing.T) {
+	c := newCrew(t)
+	c.Git("clone", "-q", ".", c.Path("~/mein läden"))
+	c.Git("-C", c.Path("~/mein läden"), "branch", "develop")
+	c.Write("~/.claude/panes.conf", "\ufeffbad ~/shop main two s:1\r\n\r\nladen\t\"~/mein läden\"\tdevelop\t2\tladen:1  # mine\r\nlost ~/nowhere main 1 s:1\r\n")
+	c.holds(c.Handoff("start", "--project", "bad").Exits(1).Stderr, "panes.conf: line 1", `pane count "two"`)
+	c.holds(c.Handoff("start", "--project", "lost").Exits(1).Stderr, "panes.conf: line 4", "not the root of a git repository")
+	c.holds(c.Handoff("start", "--project", "other").Exits(1).Stderr, "it has: laden, lost")
+	c.Handoff("start", "--project", "laden", "--detach", c.standIn("a"), c.standIn("b")).OK()
+
+	const pane = "~/mein läden_pane2"
+	c.commitIn(pane, "new", "x")
+	c.holds(c.Do(rig.Cmd{Args: []string{"handoff", "merge"}, Dir: pane}).OK(), "Merged pane2 into develop")
+}

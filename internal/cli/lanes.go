@@ -102,11 +102,12 @@ func dispatchCommand(a *app) *cobra.Command {
 		Long: `Send a task with all that its agent needs: the issue's title and body, its lane, the integration
 branch and its commit, and how to report back. The issue is marked on that lane.`,
 		Example: `  handoff dispatch pane2 --issue 42 'Add the coupon field; leave checkout.go alone'
-  handoff dispatch pane3 --file task.md`,
+  handoff dispatch pane3 --fresh --file task.md`,
 		Args: cobra.MinimumNArgs(1),
 	}
 	var t orchestrate.Task
 	cmd.Flags().StringVar(&t.Issue, "issue", "", "the issue's `number` or URL; the text may then be left out")
+	cmd.Flags().BoolVar(&t.Fresh, "fresh", false, "give the agent a new session first")
 	file := cmd.Flags().String("file", "", "read the text from this `path`")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {

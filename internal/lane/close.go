@@ -73,7 +73,7 @@ func (s *Set) Close(ctx context.Context, name string, how Closing) (c Closed, er
 	if _, removeErr := s.git(s.Root).run(ctx, "worktree", "remove", "--force", l.Dir); cmp.Or(removeErr, err) != nil {
 		return c, refusal(cmp.Or(removeErr, err), "cannot remove %s", l.Dir)
 	}
-	if len(c.Loss.Commits) == 0 && l.record.Forked && l.Branch == l.record.Branch {
+	if c.Saved == "" && l.record.Forked && l.Branch == l.record.Branch {
 		_, _ = s.git(s.Root).run(ctx, "update-ref", "-d", "refs/heads/"+l.Branch, l.Head) // a branch that has moved meanwhile stays
 	}
 	return c, s.markClosed(&c, how)

@@ -12,6 +12,7 @@ import (
 	"handoff/internal/lane"
 	"handoff/internal/mail"
 	"handoff/internal/plain"
+	"handoff/internal/succession"
 	"handoff/internal/team"
 )
 
@@ -21,6 +22,7 @@ const maxIssue = 6000
 // Task is work for an agent.
 type Task struct {
 	To, Issue, Text string
+	Fresh           bool // in a new session
 }
 
 // Dispatched is a task that was sent.
@@ -58,7 +60,10 @@ func (w *Work) Dispatch(ctx context.Context, t Task) (out Dispatched, err error)
 		}
 	}
 	body := strings.TrimSpace(text + "\n\n" + rules(l, base, behind, w.Lanes.Settings.Gate) + "\n\n" + quoted)
-	if err = cmp.Or(mail.CheckBody(text), mail.CheckBody(body)); err != nil {
+	if err = cmp.Or(mail.CheckBody(text), mail.CheckBody(body)); err == nil && t.Fresh {
+		err = w.fresh(ctx, t.To)
+	}
+	if err != nil {
 		return out, err
 	}
 	if out.Message, err = w.Desk.Send(ctx, delivery.Draft{To: t.To, Type: mail.TypeTask, Ref: t.Issue, Body: body}); err != nil || t.Issue == "" || !local {
@@ -70,6 +75,16 @@ func (w *Work) Dispatch(ctx context.Context, t Task) (out Dispatched, err error)
 	}
 	w.Desk.Home.Announce()
 	return out, nil
+}
+
+func (w *Work) fresh(ctx context.Context, name string) error {
+	switch {
+	case mail.Host(name) != "":
+		return fault.Refuse("--fresh cannot start a session on another host").Try("run it there, or leave --fresh out")
+	case w.unasked:
+		return fault.Refuse("--fresh starts a session, which a sandbox may not").Try("ask to run it outside the sandbox, or leave --fresh out")
+	}
+	return succession.Fresh(ctx, w.Desk, name)
 }
 
 // worker returns the agent with this name or, failing that, the only agent of the lane with this name.
