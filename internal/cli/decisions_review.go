@@ -13,6 +13,7 @@ import (
 	"handoff/internal/fault"
 	"handoff/internal/plain"
 	"handoff/internal/project"
+	"handoff/internal/succession"
 )
 
 // suggestionReview is one run of `decisions review`, and what --json prints of it.
@@ -32,11 +33,14 @@ func reviewDecisionsCommand(a *app) *cobra.Command {
 	var acceptAll, rejectAll bool
 	cmd := &cobra.Command{
 		Use:     "review",
-		Short:   "Accept or reject the decisions that export found in commit messages and transcripts",
+		Short:   "Accept or reject the decisions found in commit messages and transcripts and transcripts",
 		Example: "  handoff decisions review\n  handoff decisions review --accept 3f9a1c07be --reject-all",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			r.root = project.Root(".")
+			if err := succession.Suggest(r.root); err != nil {
+				a.remark("Transcripts suggested nothing: %v", err)
+			}
 			if r.Pending, err = decision.Pending(r.root); err != nil {
 				return err
 			}

@@ -89,6 +89,7 @@ func newRoot(a *app) *cobra.Command {
 			}
 		}
 	}
+	complete(a, root)
 	return root
 }
 

@@ -50,7 +50,7 @@ func linkPrograms(dir string, programs map[string]string) error {
 	return nil
 }
 
-// Tool returns the path of an npm program that scripts/tools.txt pins.
+// Tool returns the path of a program that scripts/tools.txt pins.
 func Tool(t testing.TB, name string) string {
 	t.Helper()
 	list, err := os.ReadFile(Source("scripts", "tools.txt"))
@@ -60,6 +60,9 @@ func Tool(t testing.TB, name string) string {
 	for line := range strings.Lines(string(list)) {
 		if f := strings.Fields(line); len(f) == 4 && f[0] == name {
 			path := filepath.Join(os.Getenv(envCache), name+"-"+f[3], "node_modules", ".bin", name)
+			if f[1] == "go" {
+				path = filepath.Join(os.Getenv(envCache), name+"-"+f[3], "bin", name)
+			}
 			_, err := os.Stat(path)
 			Need(t, err == nil, name+" "+f[3]+" is not installed; `make tools` installs it")
 			return path
