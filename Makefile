@@ -8,7 +8,7 @@ PREFIX ?= $(HOME)/.local
 VERSION ?= $(shell git describe --tags --dirty 2>/dev/null | sed 's/^v//')
 TARGETS := $(shell sed -n 's/^ *targets: \[\(.*\)\]/\1/p' .goreleaser.yaml | tr -d ,)
 
-.PHONY: build share install uninstall reference snapshot test quick lint vet fuzz tools bench demo
+.PHONY: build share install uninstall reference snapshot test quick lint vet fuzz soak test-relay tools bench demo demo-relay
 
 build:
 	go build -ldflags '-s -w$(if $(VERSION), -X handoff/internal/cli.version=$(VERSION))' -o bin/handoff ./cmd/handoff
@@ -41,7 +41,7 @@ test: tools lint vet
 	@scripts/test $(GOTEST) ./...
 
 quick:
-	@scripts/tools git tmux jq zsh fish
+	@scripts/tools git tmux jq zsh fish bash_completion lsof nats-server
 	$(GOTEST) -short ./...
 
 lint:
@@ -50,11 +50,19 @@ lint:
 vet:
 	@for target in $(TARGETS); do \
 		export GOOS=$${target%_*} GOARCH=$${target#*_}; echo "vet and build $$GOOS/$$GOARCH"; \
-		go vet -tags bench ./... && go build -ldflags '-s -w' -o /dev/null ./cmd/handoff || exit; \
+		go vet -tags bench,soak ./... && go build -ldflags '-s -w' -o /dev/null ./cmd/handoff || exit; \
 	done
 
 fuzz:
 	go test ./internal/settings -run '^$$' -fuzz FuzzEdit -fuzztime 1m
+
+soak: tools
+	go test -tags soak -timeout 120m -v -run Soak ./e2e
+
+# 10,000 messages through killed servers and couriers, twice.
+test-relay:
+	@scripts/tools git tmux nats-server
+	$(GOTEST) ./e2e -v -run TestRelayFaults -args -relay-messages 10000
 
 tools:
 	@scripts/tools
@@ -65,3 +73,7 @@ bench: tools
 demo: build
 	@scripts/tools git tmux
 	@bin/handoff demo
+
+demo-relay: build
+	@scripts/tools git tmux
+	@scripts/demo-relay bin/handoff "$$(scripts/tools --path nats-server)"

@@ -26,7 +26,8 @@ type Setup struct {
 	Tested                  string // the version that the tests run
 	Skills                  string // the folder in which it finds the user's skills
 	Hooks, MCP, Permissions Addition
-	Pending, Fix            string // what the user must still do before the hooks run, if anything, and the command for it
+	Folders                 Addition // ours that it must trust
+	Pending, Fix            string   // what the user must still do before the hooks run, if anything, and the command for it
 }
 
 // Addition is entries for a settings file that we share, or else the whole Content of a file of our own.

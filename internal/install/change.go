@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 
 	"handoff/internal/fault"
 	"handoff/internal/files"
@@ -162,7 +163,7 @@ func (t target) addEntries(c *change, old *record) error {
 		case outcome == settings.Added || e.Mark != "":
 			r.Entries = append(r.Entries, e)
 		case outcome == settings.Taken:
-			c.Action, c.Note = Keep, `it has its own server named "handoff"; remove that to get ours`
+			c.Action, c.Note = Keep, "it has its own "+strings.Join(e.Path, ".")+"; remove that to get ours"
 		}
 	}
 	if c.data = f.Bytes(); len(r.Entries) == 0 {

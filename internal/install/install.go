@@ -269,8 +269,8 @@ func (m Machine) targets(o Options) (all []target, err error) {
 		if !slices.Contains(o.Clients, name) {
 			continue
 		}
-		for i, a := range []client.Addition{s.Hooks, s.Permissions, s.MCP} {
-			add([]Part{Hooks, Permissions, MCP}[i], target{path: a.File, client: name, content: a.Content}, a.Entries...)
+		for i, a := range []client.Addition{s.Hooks, s.Permissions, s.Folders, s.MCP} {
+			add([]Part{Hooks, Permissions, Permissions, MCP}[i], target{path: a.File, client: name, content: a.Content}, a.Entries...)
 		}
 		for _, page := range pages {
 			add(Skills, target{path: filepath.Join(s.Skills, page.path), client: name, content: page.content})

@@ -21,7 +21,7 @@ func (Client) Setup(env proc.Env, handoff string) client.Setup {
 	}
 	rules := "# Written by `handoff setup`. These commands run outside the sandbox, without asking.\n"
 	for _, command := range append(client.Approved(), "claim") {
-		rules += fmt.Sprintf("prefix_rule(pattern=[\"handoff\", %q], decision=\"allow\")\n", command)
+		rules += fmt.Sprintf("prefix_rule(pattern=[\"handoff\", \"%s\"], decision=\"allow\")\n", strings.ReplaceAll(command, " ", `", "`))
 	}
 	server := map[string]any{"command": handoff, "args": []string{"mcp"}, "default_tools_approval_mode": "approve",
 		"env_vars": []string{"HANDOFF_HOME", "HANDOFF_DROP", "XDG_STATE_HOME"}, "tool_timeout_sec": 600}

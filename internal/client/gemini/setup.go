@@ -15,6 +15,7 @@ func (Client) Setup(env proc.Env, handoff string) client.Setup {
 		Skills:      filepath.Join(filepath.Dir(ConfigDir(env)), ".agents", "skills"),
 		Hooks:       client.Addition{File: file, Entries: client.HookEntries("gemini", Hooks(handoff))},
 		Permissions: client.Addition{File: filepath.Join(ConfigDir(env), "policies", "handoff.toml"), Content: Policy()},
+		Folders:     Folders(env),
 		MCP:         client.Addition{File: file, Entries: client.ServerEntry(Server(handoff))},
 	}
 }
