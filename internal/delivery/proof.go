@@ -43,8 +43,11 @@ func catchUp(tx store.Q, a *team.Agent) error {
 	if err != nil || !inFlight && !a.Turn.Running && a.Limit.At.IsZero() {
 		return err
 	}
-	if size < a.Cursor { // it was rewritten
+	if size < a.Cursor { // it was cut back, and with it what had no reply yet
 		a.Cursor = 0
+		if _, err := Box(a).MoveAll(tx, mail.Delivered, mail.Queued); err != nil {
+			return err
+		}
 	}
 	if !inFlight {
 		a.Cursor = max(a.Cursor, size-tail)
