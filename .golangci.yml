@@ -2,7 +2,7 @@ version: "2"
 
 run:
   allow-parallel-runners: true
-  build-tags: [bench]
+  build-tags: [bench, soak]
 
 issues:
   max-issues-per-linter: 0
@@ -40,18 +40,55 @@ linters:
         - name: unreachable-code
         - name: var-declaration
         - name: var-naming
-    # The floors of ARCHITECTURE.md: each rule keeps the floors below one from importing it.
+    # The floors of ARCHITECTURE.md, from the bottom up. Each names what it may import of ours; the doors may import anything.
     depguard:
       rules:
-        below-doors:
-          files:
-            - "**/internal/{courier,workspace,review,succession,install,relay}/**"
-            - "**/internal/delivery/**"
-            - "**/internal/{team,mail,lane,brief,decision}/**"
-            - "**/internal/{client,terminal,git,github,store,config,proc,desktop,home,wake}/**"
-            - "**/internal/{outline,redact,tokens,legacy}/**"
-            - "**/internal/{fault,files,plain,screen,skills}/**"
-            - "!$test"
+        ground:
+          files: ["**/internal/{fault,files,plain,screen,settings,skills}/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: handoff/internal, desc: imports point down}]
+          allow: [handoff/internal/fault, handoff/internal/files, handoff/internal/plain, handoff/internal/screen,
+            handoff/internal/settings, handoff/internal/skills]
+        text:
+          files: ["**/internal/{outline,redact,tokens,legacy}/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: handoff/internal, desc: imports point down}]
+          allow: [handoff/internal/fault, handoff/internal/files, handoff/internal/plain, handoff/internal/screen,
+            handoff/internal/settings, handoff/internal/skills, handoff/internal/outline, handoff/internal/redact,
+            handoff/internal/tokens, handoff/internal/legacy]
+        outside:
+          files: ["**/internal/{client,terminal,git,github,store,config,home,project,proc,wake,desktop,service}/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: handoff/internal, desc: imports point down}]
+          allow: [handoff/internal/fault, handoff/internal/files, handoff/internal/plain, handoff/internal/screen,
+            handoff/internal/settings, handoff/internal/skills, handoff/internal/outline, handoff/internal/redact,
+            handoff/internal/tokens, handoff/internal/legacy, handoff/internal/client, handoff/internal/terminal,
+            handoff/internal/git, handoff/internal/github, handoff/internal/store, handoff/internal/config, handoff/internal/home,
+            handoff/internal/project, handoff/internal/proc, handoff/internal/wake, handoff/internal/desktop,
+            handoff/internal/service]
+        nouns:
+          files: ["**/internal/{team,mail,lane,brief,decision}/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: handoff/internal, desc: "imports point down, and nouns do not import each other"}]
+          allow: [handoff/internal/fault, handoff/internal/files, handoff/internal/plain, handoff/internal/screen,
+            handoff/internal/settings, handoff/internal/skills, handoff/internal/outline, handoff/internal/redact,
+            handoff/internal/tokens, handoff/internal/legacy, handoff/internal/client, handoff/internal/terminal,
+            handoff/internal/git, handoff/internal/github, handoff/internal/store, handoff/internal/config, handoff/internal/home,
+            handoff/internal/project, handoff/internal/proc, handoff/internal/wake, handoff/internal/desktop,
+            handoff/internal/service]
+        delivery:
+          files: ["**/internal/{delivery,track}/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: handoff/internal, desc: imports point down}]
+          allow: [handoff/internal/fault, handoff/internal/files, handoff/internal/plain, handoff/internal/screen,
+            handoff/internal/settings, handoff/internal/skills, handoff/internal/outline, handoff/internal/redact,
+            handoff/internal/tokens, handoff/internal/legacy, handoff/internal/client, handoff/internal/terminal,
+            handoff/internal/git, handoff/internal/github, handoff/internal/store, handoff/internal/config, handoff/internal/home,
+            handoff/internal/project, handoff/internal/proc, handoff/internal/wake, handoff/internal/desktop,
+            handoff/internal/service, handoff/internal/team, handoff/internal/mail, handoff/internal/lane, handoff/internal/brief,
+            handoff/internal/decision, handoff/internal/delivery, handoff/internal/track]
+        work:
+          files: ["**/internal/{courier,spool,workspace,orchestrate,export,review,drop,succession,lookout,glance,install,panemail,relay}/**", "!$test"]
           deny:
             - {pkg: handoff/internal/cli$, desc: imports point down}
             - {pkg: handoff/internal/hook, desc: imports point down}
@@ -60,82 +97,6 @@ linters:
             - {pkg: handoff/internal/dashboard, desc: imports point down}
             - {pkg: handoff/internal/compat, desc: imports point down}
             - {pkg: handoff/internal/demo, desc: imports point down}
-        below-work:
-          files:
-            - "**/internal/delivery/**"
-            - "**/internal/{team,mail,lane,brief,decision}/**"
-            - "**/internal/{client,terminal,git,github,store,config,proc,desktop,home,wake}/**"
-            - "**/internal/{outline,redact,tokens,legacy}/**"
-            - "**/internal/{fault,files,plain,screen,skills}/**"
-            - "!$test"
-          deny:
-            - {pkg: handoff/internal/courier, desc: imports point down}
-            - {pkg: handoff/internal/workspace, desc: imports point down}
-            - {pkg: handoff/internal/review, desc: imports point down}
-            - {pkg: handoff/internal/succession, desc: imports point down}
-            - {pkg: handoff/internal/install, desc: imports point down}
-            - {pkg: handoff/internal/relay, desc: imports point down}
-        below-delivery:
-          files:
-            - "**/internal/{team,mail,lane,brief,decision}/**"
-            - "**/internal/{client,terminal,git,github,store,config,proc,desktop,home,wake}/**"
-            - "**/internal/{outline,redact,tokens,legacy}/**"
-            - "**/internal/{fault,files,plain,screen,skills}/**"
-            - "!$test"
-          deny:
-            - {pkg: handoff/internal/delivery, desc: imports point down}
-        below-nouns:
-          files:
-            - "**/internal/{client,terminal,git,github,store,config,proc,desktop,home,wake}/**"
-            - "**/internal/{outline,redact,tokens,legacy}/**"
-            - "**/internal/{fault,files,plain,screen,skills}/**"
-            - "!$test"
-          deny:
-            - {pkg: handoff/internal/team, desc: imports point down}
-            - {pkg: handoff/internal/mail, desc: imports point down}
-            - {pkg: handoff/internal/lane, desc: imports point down}
-            - {pkg: handoff/internal/brief, desc: imports point down}
-            - {pkg: handoff/internal/decision, desc: imports point down}
-        below-outside:
-          files:
-            - "**/internal/{outline,redact,tokens,legacy}/**"
-            - "**/internal/{fault,files,plain,screen,skills}/**"
-            - "!$test"
-          deny:
-            - {pkg: handoff/internal/client, desc: imports point down}
-            - {pkg: handoff/internal/terminal, desc: imports point down}
-            - {pkg: handoff/internal/git, desc: imports point down}
-            - {pkg: handoff/internal/github, desc: imports point down}
-            - {pkg: handoff/internal/store, desc: imports point down}
-            - {pkg: handoff/internal/config, desc: imports point down}
-            - {pkg: handoff/internal/proc, desc: imports point down}
-            - {pkg: handoff/internal/desktop, desc: imports point down}
-            - {pkg: handoff/internal/home, desc: imports point down}
-            - {pkg: handoff/internal/wake, desc: imports point down}
-        below-text:
-          files:
-            - "**/internal/{fault,files,plain,screen,skills}/**"
-            - "!$test"
-          deny:
-            - {pkg: handoff/internal/outline, desc: imports point down}
-            - {pkg: handoff/internal/redact, desc: imports point down}
-            - {pkg: handoff/internal/tokens, desc: imports point down}
-            - {pkg: handoff/internal/legacy, desc: imports point down}
-        noun-team:
-          files: ["**/internal/{mail,lane,brief,decision}/**", "!$test"]
-          deny: [{pkg: handoff/internal/team, desc: nouns do not import each other}]
-        noun-mail:
-          files: ["**/internal/{team,lane,brief,decision}/**", "!$test"]
-          deny: [{pkg: handoff/internal/mail, desc: nouns do not import each other}]
-        noun-lane:
-          files: ["**/internal/{team,mail,brief,decision}/**", "!$test"]
-          deny: [{pkg: handoff/internal/lane, desc: nouns do not import each other}]
-        noun-brief:
-          files: ["**/internal/{team,mail,lane,decision}/**", "!$test"]
-          deny: [{pkg: handoff/internal/brief, desc: nouns do not import each other}]
-        noun-decision:
-          files: ["**/internal/{team,mail,lane,brief}/**", "!$test"]
-          deny: [{pkg: handoff/internal/decision, desc: nouns do not import each other}]
         clients:
           files: ["**/internal/client/**", "!$test"]
           deny: [{pkg: handoff/internal/terminal, desc: a client is handed a screen}]
@@ -143,7 +104,7 @@ linters:
           files:
             - $all
             - "!$test"
-            - "!**/internal/{client,terminal,git,github,store,config,proc,desktop,rig}/**"
+            - "!**/internal/{client,terminal,git,github,store,config,proc,desktop,service,rig}/**"
             - "!**/bench/*.go"
           deny: [{pkg: os/exec, desc: only the Outside floor starts processes}]
         rig:
