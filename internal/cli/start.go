@@ -1,21 +1,25 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"handoff/internal/config"
 	"handoff/internal/delivery"
 	"handoff/internal/fault"
 	"handoff/internal/files"
+	"handoff/internal/lane"
+	"handoff/internal/plain"
 	"handoff/internal/workspace"
 )
 
 func teamCommands(a *app) []*cobra.Command {
-	return append(scoped(a, startCommand(a), runCommand(a), attachCommand(a), killCommand(a), claimCommand(a)), useCommand(a), launchCommand())
+	return append(scoped(a, startCommand(a), runCommand(a), addCommand(a), removeCommand(a), attachCommand(a), killCommand(a), restoreCommand(a), claimCommand(a)),
+		useCommand(a), launchCommand())
 }
 
 func acceptMailFlag(cmd *cobra.Command, accept *bool) {
@@ -26,77 +30,217 @@ func sessionFlag(cmd *cobra.Command, name *string) {
 	cmd.Flags().StringVarP(name, "session", "s", "", "the tmux session's `name` (default handoff-SCOPE)")
 }
 
-func startCommand(a *app) *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "start [[NAME=]CLIENT...]",
-		Short: "Open a pane for each agent, and a control shell, in tmux",
-		Long: `Open a pane for each agent, and a control shell, in a tmux session of the scope's own.
-Agents that are running stay as they are, so running it again repairs what is missing.
-With no agents named, it starts those that the scope had.`,
-		Example: `  handoff start impl=claude audit=codex
-  handoff start impl=claude audit='claude --model opus' --detach`,
-	}
-	var t workspace.Team
-	sessionFlag(cmd, &t.Session)
-	acceptMailFlag(cmd, &t.AcceptMail)
-	cmd.Flags().StringVarP(&t.Dir, "dir", "d", ".", "the `directory` that the agents work in")
-	cmd.Flags().BoolVar(&t.DryRun, "dry-run", false, "say what would be started, and start nothing")
-	detach := cmd.Flags().Bool("detach", false, "do not attach to the session")
-	asJSON := cmd.Flags().Bool("json", false, "print JSON, and do not attach")
-	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		t.Dir = files.Real(t.Dir)
-		t.Width, t.Height, _ = term.GetSize(int(a.out.Fd()))
-		if t.Members, err = workspace.ParseMembers(args, t.Dir, t.AcceptMail); err != nil {
-			return err
-		}
-		d, err := a.desk(t.Dir)
-		if err != nil {
-			return err
-		}
-		started, err := workspace.Start(cmd.Context(), d, t)
-		if err != nil {
-			return err
-		}
-		if *asJSON {
-			return a.printJSON(started)
-		}
-		return a.welcome(cmd.Context(), d, started, t.DryRun, *detach)
-	}
-	return cmd
+// starting is what start, add and restore share.
+type starting struct {
+	workspace.Team
+	detach, json bool
 }
 
-// welcome says what start did and, on a terminal, attaches.
-func (a *app) welcome(ctx context.Context, d *delivery.Desk, started workspace.Started, dryRun, detach bool) error {
+func (s *starting) flags(cmd *cobra.Command) {
+	f := cmd.Flags()
+	sessionFlag(cmd, &s.Session)
+	acceptMailFlag(cmd, &s.AcceptMail)
+	f.StringVarP(&s.Dir, "dir", "d", ".", "the project's `directory`, in which new agents work")
+	f.BoolVar(&s.DryRun, "dry-run", false, "say what would be done, and do nothing (also DRY_RUN=1)")
+	f.BoolVar(&s.json, "json", false, "print JSON, and do not attach")
+	if !s.Restoring {
+		f.BoolVar(&s.Worktrees, "worktrees", false, "give each agent a lane: the worktree REPO_NAME, on the branch NAME")
+	}
+	if !s.Adding {
+		f.BoolVar(&s.detach, "detach", false, "do not attach to the session")
+		f.BoolVar(&s.NoConfig, "no-config", false, "do not load the tmux settings that setup wrote")
+	}
+}
+
+func (s *starting) run(ctx context.Context, a *app, args []string) (err error) {
+	s.Dir, s.DryRun, s.Output = files.Real(s.Dir), s.DryRun || os.Getenv("DRY_RUN") == "1", a.err
+	s.Width, s.Height, _ = term.GetSize(int(a.out.Fd()))
+	start := workspace.Start
+	if s.Restoring {
+		start = func(ctx context.Context, d *delivery.Desk, t workspace.Team) (workspace.Started, error) {
+			return workspace.Restore(ctx, d, args, t)
+		}
+	} else if s.Members, err = workspace.ParseMembers(args, s.Dir, s.AcceptMail); err != nil {
+		return err
+	}
+	d, err := a.desk(s.Dir)
+	if err != nil {
+		return err
+	}
+	started, err := start(ctx, d, s.Team)
+	if err != nil {
+		return err
+	}
+	var failed []string
+	for _, agent := range started.Agents {
+		if agent.Failure != "" {
+			failed = append(failed, agent.Name)
+		}
+	}
 	var notes []string
+	if s.json {
+		err = a.printJSON(started)
+	} else {
+		notes = s.print(a, d, started)
+	}
+	if !s.DryRun {
+		a.ensureCourier(d.Home)
+	}
+	switch {
+	case failed != nil:
+		return fault.Refuse("not restored: %s", strings.Join(failed, ", ")).Try("mend that, and run `handoff restore` again")
+	case s.json || s.DryRun || s.Adding || started.Session == "":
+		return err
+	case s.detach || !isTerminal(a.in) || !isTerminal(a.out):
+		a.print("Scope %s is in the tmux session %s: see it with `%s`.", started.Scope, started.Session, s.wayIn(a, started))
+		return nil
+	}
+	return workspace.Attach(ctx, d, started.Session, notes...)
+}
+
+// wayIn is the command that attaches. It names the session where the caller's directory would not lead to it.
+func (s *starting) wayIn(a *app, started workspace.Started) string {
+	if s.Dir == files.Real(".") && a.scope == "" {
+		return "handoff attach"
+	}
+	return plain.Shell("handoff", "attach", "--session", started.Session)
+}
+
+// print says what was done, and returns the remarks.
+func (s *starting) print(a *app, d *delivery.Desk, started workspace.Started) (notes []string) {
+	for _, l := range started.Lanes {
+		if s.DryRun {
+			for _, step := range l.Steps {
+				a.print("DRY_RUN: %s", plain.Text(step))
+			}
+		} else if l.New {
+			a.print("Made the lane %s in %s, on the branch %s.", l.Name, plain.Text(l.Dir), l.Branch)
+		}
+	}
+	notes = started.Notes
 	for _, agent := range started.Agents {
 		switch {
+		case agent.Failure != "":
+			notes = append(notes, agent.Name+": "+agent.Failure)
 		case !agent.New:
 			a.print("%s (%s) is already running.", agent.Name, agent.Client)
-		case dryRun:
-			a.print("Would start %s in %s: %s", agent.Name, agent.Dir, agent.Command)
+		case s.DryRun:
+			a.print("DRY_RUN: start %s in %s: %s", agent.Name, plain.Text(agent.Dir), plain.Text(agent.Command))
+		case s.Adding:
+			a.print("Added %s to workspace.", agent.Name)
+		case agent.Resumed != "":
+			a.print("Restored %s (%s) to its conversation, in pane %s.", agent.Name, agent.Client, agent.Pane)
 		default:
 			a.print("Started %s (%s) in pane %s.", agent.Name, agent.Client, agent.Pane)
 		}
 		for _, note := range agent.Notes {
 			notes = append(notes, agent.Name+": "+note)
-			a.remark("%s: %s.", agent.Name, note)
 		}
 	}
 	if len(started.Agents) == 0 {
-		a.remark("Scope %s has no agents yet: name them, as in `handoff start impl=claude audit=codex`.", started.Scope)
+		notes = append(notes, "Scope "+started.Scope+" has no agents yet: name them, as in `handoff start impl=claude audit=codex`")
 	}
 	if stopped := d.Stopped(started.Scope); stopped != "" {
-		a.remark("Mail will wait: %s.", stopped)
+		notes = append(notes, "Mail will wait: "+stopped)
 	}
-	if dryRun {
+	for _, note := range notes {
+		a.remark("%s.", plain.Text(note))
+	}
+	return notes
+}
+
+func startCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "start [[NAME=]CLIENT...]",
+		Short: "Open a pane for each agent, and a control shell",
+		Long: `Open a pane for each agent, and a control shell, in a tmux session of the scope's own.
+In iTerm2, outside tmux, it splits your window instead.
+Agents that are running stay as they are, so running it again repairs what is missing.
+With no agents named, it starts those that the scope had.`,
+		Example: `  handoff start impl=claude audit=codex
+  handoff start impl=claude audit='claude --model opus' --detach
+  handoff start api=claude web=codex --worktrees
+  handoff start --project shop`,
+	}
+	s := &starting{}
+	s.flags(cmd)
+	project := cmd.Flags().String("project", "", "start the project of this `name` in ~/.claude/panes.conf ('' for the first)")
+	cmd.MarkFlagsMutuallyExclusive("project", "dir")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if cmd.Flags().Changed("project") {
+			p, err := lane.FindProject(*project)
+			if err != nil {
+				return err
+			}
+			for _, warning := range p.Warnings {
+				a.remark("%s", plain.Text(warning))
+			}
+			s.Project, s.Dir, s.Session = &p, p.Dir, cmp.Or(s.Session, p.Session)
+		}
+		return s.run(cmd.Context(), a, args)
+	}
+	return cmd
+}
+
+func addCommand(a *app) *cobra.Command {
+	s := &starting{Team: workspace.Team{Adding: true}}
+	cmd := &cobra.Command{
+		Use:   "add [NAME=]CLIENT...",
+		Short: "Add an agent to the running team",
+		Example: `  handoff add docs=gemini
+  handoff add api=claude --worktrees`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return s.run(cmd.Context(), a, args) },
+	}
+	s.flags(cmd)
+	return cmd
+}
+
+func restoreCommand(a *app) *cobra.Command {
+	s := &starting{Team: workspace.Team{Restoring: true}}
+	cmd := &cobra.Command{
+		Use:   "restore [NAME...]",
+		Short: "Bring the agents back to their panes, lanes and conversations",
+		Long: `After a reboot, a dead terminal or kill, start the scope's agents again, each in its lane and its last conversation.
+Waiting mail is then delivered. Agents that are running stay as they are.`,
+		Example: "  handoff restore",
+		RunE:    func(cmd *cobra.Command, args []string) error { return s.run(cmd.Context(), a, args) },
+	}
+	s.flags(cmd)
+	return cmd
+}
+
+func removeCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "remove NAME",
+		Short: "End an agent, and close its pane and its lane",
+		Long: `End an agent, and close its pane and the lane of its name. Its mail is kept.
+It refuses while the agent is in a turn, its lane holds work that is not merged, or another process lives there.`,
+		Example: `  handoff remove docs
+  handoff remove api --force`,
+		Args: cobra.ExactArgs(1),
+	}
+	var how workspace.Removal
+	cmd.Flags().BoolVarP(&how.Force, "force", "f", false, "save its lane's work, and remove it anyway")
+	cmd.Flags().BoolVar(&how.KeepLane, "keep-lane", false, "leave its lane as it is")
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Desk, args []string) error {
+		removed, err := workspace.Remove(ctx, d, args[0], how)
+		switch {
+		case err != nil:
+			return err
+		case *asJSON:
+			return a.printJSON(removed)
+		}
+		a.print("Removed %s from workspace.", removed.Name)
+		if removed.Lane != nil {
+			a.printClosed(*removed.Lane, false)
+		}
+		if removed.Unread > 0 {
+			a.remark("Its unread mail (%d) is kept for the next agent of that name: see `handoff inbox %s --peek`.", removed.Unread, removed.Name)
+		}
 		return nil
-	}
-	a.ensureCourier(d.Home)
-	if detach || !isTerminal(a.in) || !isTerminal(a.out) {
-		a.print("Scope %s is in the tmux session %s: see it with `handoff attach`.", started.Scope, started.Session)
-		return nil
-	}
-	return workspace.Attach(ctx, d, started.Session, notes...)
+	})
 }
 
 func runCommand(a *app) *cobra.Command {
@@ -125,25 +269,13 @@ func runCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		scope, err := workspace.Scope(d, m.Dir)
-		if err != nil {
-			return err
-		}
-		settings, err := config.Load(scope.Root)
-		if err != nil {
-			return err
-		}
-		if m.Name, err = workspace.Vacant(d.DB, scope.Name, m.Name, *force); err != nil {
-			return err
-		}
-		l, err := workspace.Prepare(d.Office, settings, scope.Name, m)
+		l, err := workspace.Ready(d, m, *force)
 		if err != nil {
 			return err
 		}
 		for _, note := range l.Notes {
 			a.remark("%s: %s.", m.Name, note)
 		}
-		l.Force = *force
 		return l.Become(cmd.Context(), d.Office)
 	}
 	return cmd
@@ -171,32 +303,22 @@ func attachCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{Use: "attach", Short: "Show the team's tmux session", Example: "  handoff attach", Args: cobra.NoArgs}
 	var session string
 	sessionFlag(cmd, &session)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		d, err := a.desk(".")
-		if err != nil {
-			return err
-		}
-		return workspace.Attach(cmd.Context(), d, session)
-	}
-	return cmd
+	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Desk, _ []string) error {
+		return workspace.Attach(ctx, d, session)
+	})
 }
 
 func killCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "kill", Short: "End the team's tmux session; names and mail are kept", Example: "  handoff kill --yes", Args: cobra.NoArgs,
+		Use: "kill", Short: "End the team's panes; names and mail are kept", Example: "  handoff kill --yes", Args: cobra.NoArgs,
 	}
 	var session string
 	var yes bool
 	sessionFlag(cmd, &session)
-	dir := cmd.Flags().StringP("dir", "d", ".", "a `directory` of the project")
 	cmd.Flags().BoolVar(&yes, "yes", false, "do not ask")
 	cmd.Flags().BoolVarP(&yes, "force", "f", false, "the same as --yes")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		d, err := a.desk(*dir)
-		if err != nil {
-			return err
-		}
-		what, err := workspace.Kill(cmd.Context(), d, session, func(what string) error {
+	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Desk, _ []string) error {
+		what, err := workspace.Kill(ctx, d, session, func(what string) error {
 			if yes || a.agree("End %s?", what) {
 				return nil
 			}
@@ -206,64 +328,5 @@ func killCommand(a *app) *cobra.Command {
 			a.print("Ended %s. `handoff restore` brings the agents back, and `handoff start` starts them afresh.", what)
 		}
 		return err
-	}
-	return cmd
-}
-
-func claimCommand(a *app) *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "claim NAME",
-		Short:   "Give a name to the session that calls it, or to the next one in this shell",
-		Example: "  handoff claim audit",
-		Args:    cobra.ExactArgs(1),
-	}
-	var accept bool
-	acceptMailFlag(cmd, &accept)
-	force := cmd.Flags().Bool("force", false, "take the name from a live agent")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		d, err := a.desk(".")
-		if err != nil {
-			return err
-		}
-		agent, err := workspace.Claim(cmd.Context(), d, args[0], files.Real("."), *force, accept)
-		if err != nil {
-			return err
-		}
-		a.ensureCourier(d.Home)
-		if d.Client == nil {
-			a.print("The next session with handoff's hooks that starts in this shell is %s.", agent.Address(""))
-			return nil
-		}
-		briefing, err := delivery.Briefing(d.DB, agent)
-		a.print("%s", briefing)
-		return err
-	}
-	return cmd
-}
-
-func useCommand(a *app) *cobra.Command {
-	return &cobra.Command{
-		Use:     "use SCOPE",
-		Short:   "Choose the scope for this pane or session",
-		Example: "  handoff use shop",
-		Args:    cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			a.scope = args[0]
-			d, err := a.desk(".")
-			if err != nil {
-				return err
-			}
-			scope, err := d.Use(args[0], ".")
-			if err != nil {
-				return err
-			}
-			a.print("This pane now uses the scope %s.", scope.Name)
-			if d.Agent != nil && d.Agent.Scope != scope.Name {
-				a.remark("You are the agent %s, whose scope comes first; `handoff claim NAME --scope %s` moves you.", d.Agent.Address(""), scope.Name)
-			} else if set := os.Getenv("HANDOFF_SCOPE"); set != "" && set != scope.Name {
-				a.remark("HANDOFF_SCOPE is %s here, and comes first.", set)
-			}
-			return nil
-		},
-	}
+	})
 }

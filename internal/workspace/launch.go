@@ -47,7 +47,8 @@ func Check(o *delivery.Office, settings *config.Config, scope string, m Member) 
 		return Launch{}, err
 	}
 	if info, err := os.Stat(m.Dir); err != nil || !info.IsDir() {
-		return Launch{}, fault.Refuse("%s's directory %s does not exist", m.Name, m.Dir).Try("start it from another: `handoff start %s=%s`", m.Name, m.Client)
+		return Launch{}, fault.Refuse("%s's directory %s does not exist", m.Name, m.Dir).
+			Try("start it from another with `handoff start %s=%s`, or forget it with `handoff remove %[1]s`", m.Name, m.Client)
 	}
 	self, err := proc.Self()
 	if err != nil {
@@ -124,11 +125,13 @@ func Vacant(q store.Q, scope, name string, force bool) (string, error) {
 	if err != nil || a == nil {
 		return name, err
 	}
-	if force || !a.Alive() || a.Process.PID == 0 && a.State == team.Starting {
+	if force || !a.Alive() || reserved(a) {
 		return a.Name, nil
 	}
 	return "", fault.Refuse("%s is a live agent in scope %s", a.Name, a.Scope).Try("choose another name, or add --force to take this one and its mail")
 }
+
+func reserved(a *team.Agent) bool { return a.Process.PID == 0 && a.State == team.Starting }
 
 // provedPane returns the pane that the environment names if the process really runs in it, else none.
 func provedPane(ctx context.Context, p proc.Info) terminal.Pane {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -23,14 +24,37 @@ import (
 
 const tiled = "tiled"
 
+// roster is a scope and its agents.
+type roster struct {
+	scope  team.Scope
+	agents []*team.Agent
+}
+
+// agent returns the one of that name, or nil.
+func (r roster) agent(name string) *team.Agent {
+	if at := slices.IndexFunc(r.agents, func(a *team.Agent) bool { return team.Same(a.Name, name) }); at >= 0 {
+		return r.agents[at]
+	}
+	return nil
+}
+
+func (r roster) unknown(name string) error {
+	var names []string
+	for _, a := range r.agents {
+		names = append(names, a.Name)
+	}
+	return fault.Refuse("scope %s has no agent %q; it has: %s", r.scope.Name, name, cmp.Or(strings.Join(names, ", "), "none")).Coded("E403").
+		Try("see them with `handoff status`")
+}
+
 // session is a scope's own panes, which may not exist yet: a tmux session, or splits of the person's iTerm2 window.
 type session struct {
 	office *delivery.Office
 	term   terminal.Terminal
-	scope  team.Scope
+	roster // as it was when the session was found
 	name   string
 	panes  []terminal.Listed
-	agents []*team.Agent // as they were when it was found
+	all    []terminal.Listed // of its terminal
 	// seat is the person's own pane, where there is no session to make. It serves as the control shell.
 	seat terminal.Pane
 }
@@ -40,9 +64,11 @@ func findSession(ctx context.Context, o *delivery.Office, scope team.Scope, name
 	if strings.ContainsAny(name, `.:#$\`) || strings.ContainsFunc(name, unicode.IsControl) {
 		return nil, fault.Refuse("invalid session name %q", name).Try("use letters, digits, _ and -")
 	}
-	s = &session{office: o, scope: scope, name: cmp.Or(name, scope.Session, "handoff-"+scope.Name)}
-	if s.agents, err = team.List(o.DB, scope.Name); err != nil {
-		return nil, err
+	s = &session{office: o, roster: roster{scope: scope}, name: cmp.Or(name, scope.Session, "handoff-"+scope.Name)}
+	if scope.Name != "" {
+		if s.agents, err = team.List(o.DB, scope.Name); err != nil {
+			return nil, err
+		}
 	}
 	var tried []terminal.Pane
 	for _, a := range s.agents {
@@ -51,7 +77,7 @@ func findSession(ctx context.Context, o *delivery.Office, scope team.Scope, name
 			continue
 		}
 		tried = append(tried, where)
-		if all, _ := s.term.Panes(ctx); s.take(all, name) {
+		if s.all, _ = s.term.Panes(ctx); s.take(name) {
 			return s, nil
 		}
 	}
@@ -59,22 +85,45 @@ func findSession(ctx context.Context, o *delivery.Office, scope team.Scope, name
 	if here := terminals.Here(os.Environ()); here.ID != "" && here.Terminal != tmux.Name && name == "" && o.Settings(scope.Name).Terminal != tmux.Name {
 		s.term, s.seat = terminals.Of(here, fresh()), here
 	}
-	all, err := s.term.Panes(ctx)
-	if err == nil && !s.take(all, name) && slices.ContainsFunc(all, func(p terminal.Listed) bool { return p.Session == s.name }) {
-		err = fault.Refuse("the tmux session %s is not scope %s's own", s.name, scope.Name).Coded("E402").Try("choose another with --session NAME")
-	}
+	s.all, err = s.term.Panes(ctx)
+	s.take(name)
 	return s, err
 }
 
+// mayOpen refuses to take over a session that is not ours, and to add to one that is not there.
+func (s *session) mayOpen(t Team) error {
+	switch {
+	case len(s.panes) > 0 || s.seat.ID != "":
+		return nil
+	case slices.ContainsFunc(s.all, func(p terminal.Listed) bool { return p.Session == s.name }):
+		return fault.Refuse("the tmux session %s is not scope %s's own", s.name, s.scope.Name).Coded("E402").Try("choose another with --session NAME")
+	case t.Adding:
+		return s.missing()
+	}
+	return nil
+}
+
+func (s *session) missing() error {
+	return fault.Refuse("scope %s has no session %s", s.scope.Name, s.name).Coded("E402").
+		Try("open it with `handoff start`, or with `handoff restore` to go on with its conversations")
+}
+
+func (s *session) kind() string {
+	if len(s.panes) > 0 {
+		return s.panes[0].Terminal
+	}
+	return cmp.Or(s.seat.Terminal, tmux.Name)
+}
+
 // take keeps the panes of the scope's session. That is known by its mark, since the person may have renamed it.
-func (s *session) take(all []terminal.Listed, name string) bool {
+func (s *session) take(name string) bool {
 	for _, wanted := range []func(terminal.Listed) bool{
 		func(p terminal.Listed) bool { return p.Session == s.name },
-		func(p terminal.Listed) bool { return name == "" },
+		func(terminal.Listed) bool { return name == "" },
 	} {
-		if at := slices.IndexFunc(all, func(p terminal.Listed) bool { return team.Same(p.Scope, s.scope.Name) && wanted(p) }); at >= 0 {
-			s.name = all[at].Session
-			s.panes = slices.DeleteFunc(all, func(p terminal.Listed) bool { return p.Session != s.name || !team.Same(p.Scope, s.scope.Name) })
+		if at := slices.IndexFunc(s.all, func(p terminal.Listed) bool { return p.Scope != "" && team.Same(p.Scope, s.scope.Name) && wanted(p) }); at >= 0 {
+			s.name = s.all[at].Session
+			s.panes = slices.DeleteFunc(slices.Clone(s.all), func(p terminal.Listed) bool { return p.Session != s.name || !team.Same(p.Scope, s.scope.Name) })
 			return true
 		}
 	}
@@ -133,7 +182,7 @@ func (s *session) place(ctx context.Context, t Team, spawn terminal.Spawn, u *un
 	server, inTmux := s.server()
 	if at := slices.IndexFunc(s.panes, labelled(spawn.Label)); at >= 0 {
 		old := s.panes[at].Pane
-		if inTmux && s.free(ctx, old) {
+		if view, err := s.term.Look(ctx, old); inTmux && err == nil && free(view) {
 			u.add(func() error {
 				_, err := server.Replace(context.WithoutCancel(ctx), old, shellSpawn(s.office, s.scope.Name, spawn.Label, spawn.Dir))
 				return err
@@ -145,8 +194,11 @@ func (s *session) place(ctx context.Context, t Team, spawn terminal.Spawn, u *un
 		}
 	}
 	if inTmux && len(s.panes) == 0 {
-		pane, err = server.NewSession(ctx, tmux.Session{Name: s.name, Window: cmp.Or(t.Window, windowOf(s.scope.Name).or(s.office.DB, "")),
-			Width: cmp.Or(t.Width, 200), Height: cmp.Or(t.Height, 50)}, spawn)
+		window := windowOf(s.scope.Name).or(s.office.DB, "")
+		if t.Project != nil {
+			window = strconv.Itoa(t.Project.Window)
+		}
+		pane, err = server.NewSession(ctx, tmux.Session{Name: s.name, Window: window, Width: cmp.Or(t.Width, 200), Height: cmp.Or(t.Height, 50)}, spawn)
 	} else {
 		spawn.Below = !inTmux && len(s.panes) > 0 // the agents make a column beside the person's pane
 		pane, err = s.term.Split(ctx, s.home(), spawn)
@@ -157,11 +209,10 @@ func (s *session) place(ctx context.Context, t Team, spawn terminal.Spawn, u *un
 }
 
 // free reports whether a pane holds only a shell at an empty prompt, with no job and nobody typing.
-func (s *session) free(ctx context.Context, pane terminal.Pane) bool {
-	view, err := s.term.Look(ctx, pane)
+func free(view terminal.View) bool {
 	shell, _ := proc.Get(view.PID)
 	prompt := []rune(strings.TrimSpace(view.Row(view.CursorY).String()))
-	return err == nil && !view.Attended && !view.InMode && shell.TakesCommands() && proc.Childless(shell.PID) &&
+	return !view.Attended && !view.InMode && shell.TakesCommands() && proc.Childless(shell.PID) &&
 		len(prompt) > 0 && strings.ContainsRune("$#%>❯", prompt[len(prompt)-1]) && view.CursorX > len(prompt)
 }
 
@@ -184,8 +235,7 @@ func existing(ctx context.Context, d *delivery.Desk, name string) (*session, err
 	}
 	s, err := findSession(ctx, d.Office, scope, name)
 	if err == nil && s.panes == nil {
-		err = fault.Refuse("scope %s has no session %s", scope.Name, s.name).Coded("E402").
-			Try("open it with `handoff start`, or with `handoff restore` to go on with its conversations")
+		err = s.missing()
 	}
 	return s, err
 }

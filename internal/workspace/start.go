@@ -4,41 +4,48 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"os"
-	"slices"
+	"strconv"
 	"time"
 
-	"handoff/internal/config"
 	"handoff/internal/delivery"
 	"handoff/internal/fault"
 	"handoff/internal/files"
-	"handoff/internal/plain"
+	"handoff/internal/lane"
 	"handoff/internal/proc"
 	"handoff/internal/store"
 	"handoff/internal/team"
-	"handoff/internal/terminal"
 	"handoff/internal/wake"
 )
 
 // launchTime is how long a new pane may take to run its launcher.
-const launchTime = 20 * time.Second
+const launchTime = time.Minute
 
 // Team is what start is asked for. With no members it is the scope's agents as they were last started.
 type Team struct {
 	Members       []Member
 	Dir           string
 	Session       string
-	Window        string // the number of a new session's window, if people address panes by it
+	Project       *lane.Project // of panes.conf, which then names the members, their lanes and the session
+	Worktrees     bool          // each member gets the lane of its name
+	Adding        bool          // the session must be there, and the members must not
+	Restoring     bool          // each member goes on with its conversation, and one that cannot start stops no other
 	AcceptMail    bool
+	NoConfig      bool // do not load the tmux settings that setup wrote
 	DryRun        bool
 	Width, Height int
+	Output        io.Writer // for the lanes' set-up command
 }
 
 // Started is what start did, or would do.
 type Started struct {
-	Scope   string         `json:"scope"`
-	Session string         `json:"session"`
-	Agents  []StartedAgent `json:"agents"`
+	Scope    string         `json:"scope"`
+	Terminal string         `json:"terminal"`
+	Session  string         `json:"session"` // empty outside tmux
+	Agents   []StartedAgent `json:"agents"`
+	Lanes    []lane.Made    `json:"lanes"`
+	Notes    []string       `json:"notes"`
 }
 
 // StartedAgent is one agent of a Started.
@@ -48,7 +55,9 @@ type StartedAgent struct {
 	Pane    string   `json:"pane"`
 	Dir     string   `json:"dir"`
 	Command string   `json:"command"`
-	New     bool     `json:"new"` // false if it was running already
+	New     bool     `json:"new"`     // false if it was running already, or has failed
+	Resumed string   `json:"resumed"` // the session that it goes on with
+	Failure string   `json:"failure"` // why restore had to leave it out
 	Notes   []string `json:"notes"`
 }
 
@@ -66,129 +75,106 @@ func Scope(d *delivery.Desk, dir string) (scope team.Scope, err error) {
 	return scope, err
 }
 
+// lockPanes has those who open and close a scope's panes take turns.
+func lockPanes(o *delivery.Office, scope string) (*os.File, error) {
+	return files.Lock(o.Home.Path("start." + scope + ".lock"))
+}
+
 // Start opens a pane for each member that is not running, and the control shell if it is missing.
 // It checks everything first, and on a failure takes back what it has done.
 func Start(ctx context.Context, d *delivery.Desk, t Team) (out Started, err error) {
+	if info, err := os.Stat(t.Dir); err != nil || !info.IsDir() {
+		return out, fault.Refuse("there is no directory %s", t.Dir).Try("check --dir")
+	}
 	scope, err := Scope(d, t.Dir)
 	if err != nil {
 		return out, err
 	}
-	lock, err := files.Lock(d.Home.Path("start." + scope.Name + ".lock"))
+	lock, err := lockPanes(d.Office, scope.Name)
 	if err != nil {
 		return out, err
 	}
 	defer lock.Close()
 	s, err := findSession(ctx, d.Office, scope, t.Session)
+	if err == nil {
+		err = s.mayOpen(t)
+	}
 	if err != nil {
 		return out, err
 	}
-	out = Started{Scope: scope.Name, Session: s.name}
-	launches, err := plan(d.Office, scope, t, &out)
-	if err != nil || t.DryRun {
-		return out, err
-	}
-
 	var u undo
 	defer u.onFailure(&err)
-	if err := reserve(d.Office, launches, &u); err != nil {
-		return out, err
+	p := &plan{session: s, Team: t, undo: &u, out: Started{Scope: scope.Name, Terminal: s.kind(), Agents: []StartedAgent{}, Lanes: []lane.Made{}, Notes: []string{}}}
+	if _, inTmux := s.server(); inTmux {
+		p.out.Session = s.name
 	}
-	panes, err := s.open(ctx, t, launches, &u)
+	if err := p.make(ctx); err != nil || t.DryRun || t.Restoring && len(p.launches) == 0 && len(s.panes) == 0 {
+		return p.out, err
+	}
+	err = p.apply(ctx)
+	return p.out, err
+}
+
+func (p *plan) apply(ctx context.Context) error {
+	if err := p.reserve(); err != nil {
+		return err
+	}
+	fresh := len(p.panes) == 0
+	panes, err := p.open(ctx, p.Team, p.launches, p.undo)
 	if err == nil {
-		err = confirm(ctx, d.Office, launches, proc.ID{})
+		err = confirm(ctx, p.office, p.launches, proc.ID{})
 	}
-	for i, a := range out.Agents {
-		out.Agents[i].Pane = cmp.Or(panes[a.Name].ID, a.Pane)
-	}
-	return out, cmp.Or(err, team.SetSession(d.DB, scope.Name, s.name))
-}
-
-// plan returns the launches of the members that are not running, and describes every member in out.
-func plan(o *delivery.Office, scope team.Scope, t Team, out *Started) (launches []Launch, err error) {
-	settings, err := config.Load(scope.Root)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	agents, err := team.List(o.DB, scope.Name)
-	if err != nil {
-		return nil, err
+	for i, a := range p.out.Agents {
+		p.out.Agents[i].Pane = cmp.Or(panes[a.Name].ID, a.Pane)
 	}
-	members := t.Members
-	for _, a := range agents {
-		if len(t.Members) == 0 && a.Client != "" {
-			members = append(members, MemberOf(a))
+	if server, inTmux := p.server(); inTmux && fresh && !p.NoConfig {
+		if err := server.LoadConf(ctx); err != nil {
+			p.out.Notes = append(p.out.Notes, "the tmux settings that `handoff setup` wrote did not load: "+err.Error())
 		}
 	}
-	out.Agents = []StartedAgent{}
-	for _, m := range members {
-		m.AcceptMail = m.AcceptMail || t.AcceptMail
-		at := slices.IndexFunc(agents, func(a *team.Agent) bool { return team.Same(a.Name, m.Name) })
-		if at >= 0 && agents[at].Alive() {
-			row, err := keep(o, agents[at], m, t.DryRun)
-			if out.Agents = append(out.Agents, row); err != nil {
-				return nil, err
-			}
-			continue
+	return p.office.DB.Write(func(tx store.Q) error {
+		if p.Project != nil {
+			err = windowOf(p.scope.Name).set(tx, strconv.Itoa(p.Project.Window))
 		}
-		if at >= 0 {
-			m.Name = agents[at].Name
-		}
-		l, err := Check(o, settings, scope.Name, m)
-		command := plain.Shell(l.Argv...)
-		if err == nil && !t.DryRun {
-			l, err = Prepare(o, settings, scope.Name, m)
-		}
-		if err != nil {
-			return nil, err
-		}
-		launches = append(launches, l)
-		out.Agents = append(out.Agents, StartedAgent{Name: m.Name, Client: l.Client, Dir: m.Dir, Command: command, New: true, Notes: append([]string{}, l.Notes...)})
-	}
-	return launches, nil
-}
-
-// keep leaves a running agent as it is, but for the user's opt-in to mail.
-func keep(o *delivery.Office, a *team.Agent, m Member, dryRun bool) (row StartedAgent, err error) {
-	row = StartedAgent{Name: a.Name, Client: a.Client, Pane: a.Pane.ID, Dir: a.Session.Dir, Notes: []string{}}
-	if was := MemberOf(a); was.Client != m.Client || len(m.Args) > 0 && !slices.Equal(was.Args, m.Args) {
-		row.Notes = append(row.Notes, "it goes on as `"+plain.Shell(append([]string{was.Client}, was.Args...)...)+"`; quit it first to start it another way")
-	}
-	if m.AcceptMail && !dryRun {
-		_, err = o.Update(a.Key(), func(_ store.Q, a *team.Agent) error {
-			a.Session.AcceptMail = true
-			return nil
-		})
-	}
-	return row, err
+		return cmp.Or(err, team.SetSession(tx, p.scope.Name, p.out.Session), p.urge(tx))
+	})
 }
 
 // reserve enrols all the names before any client starts, so that the first one up already knows its peers.
-func reserve(o *delivery.Office, launches []Launch, u *undo) error {
-	return o.DB.Write(func(tx store.Q) error {
-		for _, l := range launches {
-			before, err := team.Get(tx, l.Scope, l.Name)
-			if err != nil {
+func (p *plan) reserve() error {
+	return p.office.DB.Write(func(tx store.Q) error {
+		for _, l := range p.launches {
+			if _, err := p.office.Enrol(tx, delivery.Enrolment{Key: l.Key, Client: l.Client, Session: l.Session, State: team.Starting}); err != nil {
 				return err
 			}
-			if _, err := o.Enrol(tx, delivery.Enrolment{Key: l.Key, Client: l.Client, Session: l.Session, State: team.Starting}); err != nil {
-				return err
-			}
-			u.add(func() error { return release(o, l, before) })
 		}
 		return nil
 	})
 }
 
-func release(o *delivery.Office, l Launch, before *team.Agent) error {
-	if before == nil {
-		return errors.Join(team.Remove(o.DB, l.Scope, l.Name), os.RemoveAll(l.Session.Files), os.RemoveAll(o.Home.Spool(l.Scope, l.Name)))
+// release puts a name back as it was before, which is nil if it is new. Its pane has been closed.
+func release(ctx context.Context, o *delivery.Office, key team.Key, before *team.Agent) error {
+	if a, _ := team.Get(o.DB, key.Scope, key.Name); a != nil {
+		outwait(context.WithoutCancel(ctx), a.Process)
 	}
-	_, err := o.Update(l.Key, func(_ store.Q, a *team.Agent) error {
-		a.Client, a.Session, a.Process, a.Launcher, a.Pane = before.Client, before.Session, proc.ID{}, proc.ID{}, terminal.Pane{}
+	if before == nil {
+		return forget(o, key)
+	}
+	_, err := o.Update(key, func(_ store.Q, a *team.Agent) error {
+		a.Client, a.Session, a.Process, a.Launcher, a.Pane = before.Client, before.Session, before.Process, before.Launcher, before.Pane
 		a.Set(team.Gone)
 		return nil
 	})
 	return err
+}
+
+// forget removes an agent and its files. Its mail stays.
+func forget(o *delivery.Office, key team.Key) error {
+	return errors.Join(team.Remove(o.DB, key.Scope, key.Name), labelOf(key).set(o.DB, ""),
+		os.RemoveAll(o.Home.AgentFiles(key.Scope, key.Name)), os.RemoveAll(o.Home.Spool(key.Scope, key.Name)))
 }
 
 // confirm waits until each pane's launcher has become its client, and so has taken the place of the one before.
@@ -196,18 +182,16 @@ func confirm(ctx context.Context, o *delivery.Office, launches []Launch, before 
 	ctx, cancel := context.WithTimeout(ctx, launchTime)
 	defer cancel()
 	changes := wake.On(ctx, o.Home.Events())
-	for _, l := range launches {
-		for {
-			a, err := team.Get(o.DB, l.Scope, l.Name)
-			if err != nil {
-				return err
-			}
-			if a != nil && a.Launcher.PID != 0 && a.Launcher != before {
-				break
-			}
-			if changes.Sleep(ctx, time.Second) != nil {
-				return fault.Refuse("the pane of %s did not start its client", l.Name).Try("see what goes wrong with `handoff run %s=%s`", l.Name, l.Session.Given)
-			}
+	for waiting := launches; len(waiting) > 0; {
+		l := waiting[0]
+		a, err := team.Get(o.DB, l.Scope, l.Name)
+		switch {
+		case err != nil:
+			return err
+		case a != nil && a.Launcher.PID != 0 && a.Launcher != before:
+			waiting = waiting[1:]
+		case changes.Sleep(ctx, time.Second) != nil:
+			return fault.Refuse("the pane of %s did not start its client", l.Name).Try("see what goes wrong with `handoff run %s=%s`", l.Name, l.Session.Given)
 		}
 	}
 	return nil

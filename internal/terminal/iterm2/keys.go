@@ -1,0 +1,126 @@
+package iterm2
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"handoff/internal/fault"
+	"handoff/internal/plain"
+	"handoff/internal/screen"
+	"handoff/internal/terminal"
+)
+
+// footer is how many rows a client may draw under its input line.
+const footer = 8
+
+func (app App) look(ctx context.Context, p terminal.Pane) (described, string, error) {
+	out, err := app.run(ctx, "look", p.ID)
+	head, text, _ := strings.Cut(out, "\n")
+	d, ok := describe(head)
+	if err == nil && !ok {
+		err = fmt.Errorf("iTerm2 described pane %s as %q", p.ID, head)
+	}
+	return d, text, err
+}
+
+// Look implements terminal.Terminal. iTerm2 tells no script when a key was pressed, so the pane that has the keyboard counts as attended.
+func (app App) Look(ctx context.Context, p terminal.Pane) (terminal.View, error) {
+	d, text, err := app.look(ctx, p)
+	if err != nil {
+		return terminal.View{}, err
+	}
+	view := terminal.View{Screen: picture(text, d.Height), TTY: d.tty, Command: d.Command, Attended: d.Active && d.inFront}
+	view.Title = d.Title
+	return view, nil
+}
+
+// picture makes a screen of plain text. No script can see faint text, so a suggestion reads as a draft. Nor can it see the cursor:
+// that is taken to stand at the end of an input line between two rules, and without one to be hidden at the end of the text.
+func picture(text string, height int) (s screen.Screen) {
+	lines := strings.Split(strings.TrimRight(text, " \r\n"), "\n")
+	lines = lines[max(0, len(lines)-height):]
+	var rules []int
+	for y := range lines {
+		if lines[y] = strings.TrimRight(lines[y], " \r"); strings.HasPrefix(lines[y], "─") {
+			rules = append(rules, y)
+		}
+	}
+	if s.Rows, s.CursorY = screen.Parse(strings.Join(lines, "\n")), len(lines)-1; len(rules) >= 2 {
+		if top, bottom := rules[len(rules)-2], rules[len(rules)-1]; bottom > top+1 && len(lines)-bottom <= footer {
+			s.CursorY, s.CursorVisible = bottom-1, true
+		}
+	}
+	s.CursorX = max(2, len(s.Row(s.CursorY))) // the space behind a prompt's mark was trimmed
+	return s
+}
+
+// Paste implements terminal.Terminal. iTerm2 writes as if typed, so the brackets are ours.
+func (app App) Paste(ctx context.Context, p terminal.Pane, seen terminal.View, text string) error {
+	return app.offer(ctx, p, seen, "\x1b[200~"+plain.Text(text)+"\x1b[201~")
+}
+
+// Enter implements terminal.Terminal.
+func (app App) Enter(ctx context.Context, p terminal.Pane, seen terminal.View) error {
+	return app.offer(ctx, p, seen, "\r")
+}
+
+// offer looks once more, and the script then checks in the same step as it writes that no person has come to the pane.
+func (app App) offer(ctx context.Context, p terminal.Pane, seen terminal.View, keys string) error {
+	now, err := app.Look(ctx, p)
+	if err != nil {
+		return err
+	}
+	if now.TTY != seen.TTY || now.Command != seen.Command || now.CursorY != seen.CursorY || now.CursorVisible != seen.CursorVisible ||
+		now.Row(now.CursorY).String() != seen.Row(seen.CursorY).String() {
+		return terminal.ErrChanged
+	}
+	_, err = app.run(ctx, "offer", p.ID, keys)
+	return err
+}
+
+// Read implements terminal.Terminal. How much history comes is up to iTerm2.
+func (app App) Read(ctx context.Context, p terminal.Pane, _ int) (string, error) {
+	_, text, err := app.look(ctx, p)
+	return text, err
+}
+
+// Type implements terminal.Terminal.
+func (app App) Type(ctx context.Context, p terminal.Pane, text string) error {
+	_, err := app.run(ctx, "write", p.ID, text)
+	return err
+}
+
+// Press implements terminal.Terminal. It presses none if it does not know them all.
+func (app App) Press(ctx context.Context, p terminal.Pane, keys ...string) error {
+	codes := make([]string, len(keys))
+	for i, key := range keys {
+		if codes[i] = code(key); codes[i] == "" {
+			return fault.Refuse("iTerm2 cannot be sent the key %q", key).Try("see the names in `handoff bridge keys --help`, or send text with `handoff bridge type`")
+		}
+	}
+	for _, code := range codes {
+		if err := app.Type(ctx, p, code); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// code returns what a key sends, or "".
+func code(key string) string {
+	if rest, alt := strings.CutPrefix(key, "M-"); alt && code(rest) != "" {
+		return "\x1b" + code(rest)
+	}
+	if rest, ctrl := strings.CutPrefix(strings.ToUpper(key), "C-"); ctrl && len(rest) == 1 && rest[0] >= 'A' && rest[0] <= '_' {
+		return string(rune(rest[0] - '@'))
+	}
+	if utf8.RuneCountInString(key) == 1 {
+		return key
+	}
+	return map[string]string{
+		"Enter": "\r", "Escape": "\x1b", "Tab": "\t", "BTab": "\x1b[Z", "Space": " ", "BSpace": "\x7f", "DC": "\x1b[3~",
+		"Up": "\x1b[A", "Down": "\x1b[B", "Right": "\x1b[C", "Left": "\x1b[D", "Home": "\x1b[H", "End": "\x1b[F", "PageUp": "\x1b[5~", "PageDown": "\x1b[6~",
+	}[key]
+}

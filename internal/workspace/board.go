@@ -1,0 +1,217 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+
+	"handoff/internal/delivery"
+	"handoff/internal/fault"
+	"handoff/internal/plain"
+	"handoff/internal/store"
+	"handoff/internal/team"
+	"handoff/internal/terminal"
+	"handoff/internal/terminal/terminals"
+)
+
+// Pane is a pane and the agent, if any, whose own it is.
+type Pane struct {
+	terminal.Listed
+	Agent *team.Agent
+	term  terminal.Terminal
+	desk  *delivery.Desk
+}
+
+// Board is the panes that a caller can name.
+type Board struct {
+	All []Pane // of the terminal that holds the scope's session, else of the caller's
+	// Near is those of the named session, else of the scope's, else all that are not another scope's.
+	Near  []Pane
+	named bool
+}
+
+// Survey lists the panes. It refuses if no terminal is running.
+func Survey(ctx context.Context, d *delivery.Desk, session string) (b Board, err error) {
+	scope, err := team.GetScope(d.DB, d.Scope)
+	if err != nil {
+		return b, err
+	}
+	s, err := findSession(ctx, d.Office, scope, session)
+	if err != nil {
+		return b, err
+	}
+	if len(s.all) == 0 {
+		return b, fault.Refuse("no tmux server is running").Coded("E401").Try("open a session with `handoff start`")
+	}
+	everyone, err := team.List(d.DB, "")
+	b.named = session != "" && slices.ContainsFunc(s.all, func(p terminal.Listed) bool { return p.Session == session })
+	for _, listed := range s.all {
+		p := Pane{Listed: listed, Agent: agentIn(listed, everyone), term: s.term, desk: d}
+		b.All = append(b.All, p)
+		near := d.Scope == "" || p.Scope == "" && (p.Agent == nil || team.Same(p.Agent.Scope, d.Scope))
+		if b.named {
+			near = p.Session == session
+		} else if len(s.panes) > 0 {
+			near = slices.ContainsFunc(s.panes, is(p.Pane)) || p.Agent != nil && team.Same(p.Agent.Scope, d.Scope)
+		}
+		if near {
+			b.Near = append(b.Near, p)
+		}
+	}
+	return b, err
+}
+
+// agentIn returns the agent that runs in a pane, else the one that ran there last.
+func agentIn(p terminal.Listed, agents []*team.Agent) (found *team.Agent) {
+	for _, a := range agents {
+		if is(a.Pane)(p) && (found == nil || !found.Alive() && (a.Alive() || a.Since.After(found.Since))) {
+			found = a
+		}
+	}
+	return found
+}
+
+// Find returns the pane with this id or address, else of this agent, else with this label, title or program.
+// It never picks one of several.
+func (b Board) Find(target string) (Pane, error) {
+	anywhere := b.All
+	if b.named {
+		anywhere = b.Near
+	}
+	for _, rule := range []struct {
+		among []Pane
+		holds func(Pane) bool
+	}{
+		{anywhere, func(p Pane) bool { return p.ID == target || p.Address == target }},
+		{anywhere, func(p Pane) bool { return p.Agent != nil && team.Same(p.Agent.Address(""), target) }},
+		{anywhere, func(p Pane) bool { return team.Same(p.Session+":"+p.Label, target) }},
+		{b.Near, func(p Pane) bool { return p.Agent != nil && team.Same(p.Agent.Name, target) }},
+		{b.Near, func(p Pane) bool { return team.Same(p.Label, target) }},
+		{b.Near, func(p Pane) bool { return p.Title == target }},
+		{b.Near, func(p Pane) bool { return p.Process() == target }},
+	} {
+		found := slices.DeleteFunc(slices.Clone(rule.among), func(p Pane) bool { return target == "" || !rule.holds(p) })
+		// A window that is linked into two sessions is listed twice.
+		if found = slices.CompactFunc(found, func(a, b Pane) bool { return a.ID == b.ID }); len(found) == 1 {
+			return found[0], nil
+		} else if len(found) > 1 {
+			return Pane{}, fault.Refuse("%q may be any of: %s", target, names(found)).Coded("E403").Try("give the pane's id")
+		}
+	}
+	return Pane{}, fault.Refuse("no pane is %q; there are: %s", target, cmp.Or(names(b.Near), "none")).Coded("E403").Try("see them all with `handoff list`")
+}
+
+func names(panes []Pane) string {
+	var all []string
+	for _, p := range panes {
+		all = append(all, p.String())
+	}
+	return strings.Join(all, ", ")
+}
+
+// Find is Survey, and then Board.Find.
+func Find(ctx context.Context, d *delivery.Desk, session, target string) (Pane, error) {
+	b, err := Survey(ctx, d, session)
+	if err != nil {
+		return Pane{}, err
+	}
+	return b.Find(target)
+}
+
+// Own returns the caller's pane. An agent's is the one that it is bound to, since a daemon's variables may name another.
+func Own(ctx context.Context, d *delivery.Desk) (Pane, error) {
+	here := terminals.Here(os.Environ())
+	if d.Agent != nil {
+		here = d.Agent.Pane
+	}
+	term, listed, err := locate(ctx, here, fresh())
+	if errors.Is(err, terminal.ErrPaneGone) {
+		err = fault.Refuse("this is not a pane of tmux or iTerm2").Coded("E403").Try("run it inside one, or name a pane that `handoff list` shows")
+	}
+	if err != nil {
+		return Pane{}, err
+	}
+	everyone, err := team.List(d.DB, "")
+	return Pane{Listed: listed, Agent: agentIn(listed, everyone), term: term, desk: d}, err
+}
+
+func (p Pane) String() string {
+	if p.Label == "" {
+		return p.ID
+	}
+	return p.ID + " (" + p.Label + ")"
+}
+
+// Process names what runs in the pane. For an agent that is its client, whatever the program behind it is called.
+func (p Pane) Process() string {
+	if p.Agent != nil && p.Agent.Process.Alive() {
+		return p.Agent.Client
+	}
+	return p.Command
+}
+
+// Focus brings the pane to the front.
+func (p Pane) Focus(ctx context.Context) error { return p.term.Focus(ctx, p.Pane) }
+
+// Name labels the pane. The label of an agent's pane is kept for its next one.
+func (p Pane) Name(ctx context.Context, label string) error {
+	if label == "" || label[0] == '%' || label != plain.Line(label, 64) {
+		return fault.Refuse("invalid label %q", plain.Line(label, 80)).Try("use one line of 1 to 64 characters, not starting with %%")
+	}
+	if err := p.term.Label(ctx, p.Pane, label); err != nil || p.Agent == nil {
+		return err
+	}
+	return labelOf(p.Agent.Key()).set(p.desk.DB, label)
+}
+
+// Relabel gives every agent's pane its label again, and returns how many there are.
+func Relabel(ctx context.Context, d *delivery.Desk, name string) (count int, err error) {
+	s, err := existing(ctx, d, name)
+	if err != nil {
+		return 0, err
+	}
+	server, inTmux := s.server()
+	for _, p := range s.panes {
+		if a := agentIn(p, s.agents); a != nil && p.Label != team.Control {
+			p.Label = labelOf(a.Key()).or(d.DB, a.Name)
+		}
+		if p.Label == "" {
+			continue
+		}
+		if err = s.term.Label(ctx, p.Pane, p.Label); err == nil && inTmux {
+			err = server.ShowLabels(ctx, p.Pane)
+		}
+		if count++; err != nil {
+			return 0, err
+		}
+	}
+	return count, nil
+}
+
+// Layouts lists the styles that Arrange takes.
+func Layouts() []string {
+	return []string{"grid", tiled, "horizontal", "vertical", "main-horizontal", "main-vertical"}
+}
+
+// Arrange lays the scope's window out, now and whenever a pane is added or restored.
+func Arrange(ctx context.Context, d *delivery.Desk, name, style string) error {
+	if !slices.Contains(Layouts(), style) {
+		return fault.Refuse("unknown layout %q", style).Coded("E602").Try("use one of %s", strings.Join(Layouts(), ", "))
+	}
+	s, err := existing(ctx, d, name)
+	if err != nil {
+		return err
+	}
+	server, inTmux := s.server()
+	if !inTmux {
+		return fault.Refuse("iTerm2 lets no script arrange its panes").Try("use its menu: Window > Arrange Split Panes Evenly")
+	}
+	layout := cmp.Or(map[string]string{"grid": tiled, "horizontal": "even-horizontal", "vertical": "even-vertical"}[style], style)
+	if err := server.Arrange(ctx, s.home(), layout); err != nil {
+		return err
+	}
+	return d.DB.Write(func(tx store.Q) error { return layoutOf(s.scope.Name).set(tx, layout) })
+}

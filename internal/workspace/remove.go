@@ -1,0 +1,200 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"handoff/internal/delivery"
+	"handoff/internal/fault"
+	"handoff/internal/files"
+	"handoff/internal/git"
+	"handoff/internal/lane"
+	"handoff/internal/proc"
+	"handoff/internal/team"
+	"handoff/internal/terminal"
+)
+
+// Removal says how to remove an agent.
+type Removal struct{ Force, KeepLane bool }
+
+// Removed is what remove did.
+type Removed struct {
+	Name   string       `json:"name"`
+	Lane   *lane.Closed `json:"lane"`   // null if none was closed
+	Unread int          `json:"unread"` // its mail is kept for the next agent of that name
+}
+
+// leaver is an agent that is to be removed.
+type leaver struct {
+	*team.Agent
+	term   terminal.Terminal // nil if it has no pane
+	view   terminal.View
+	closes bool // its pane is ours to close
+}
+
+// Remove ends an agent, closes its pane and the lane of its name, and forgets it.
+// It refuses, before it has touched anything, while work would be lost.
+func Remove(ctx context.Context, d *delivery.Desk, name string, how Removal) (out Removed, err error) {
+	if err := d.NeedScope(); err != nil {
+		return out, err
+	}
+	lock, err := lockPanes(d.Office, d.Scope)
+	if err != nil {
+		return out, err
+	}
+	defer lock.Close()
+	l, err := findLeaver(ctx, d, name)
+	if err != nil {
+		return out, err
+	}
+	out.Name = l.Name
+	set, own, err := l.lane(ctx, d.Office, how)
+	if err == nil {
+		err = l.mayGo(ctx, set, own, how.Force)
+	}
+	if err == nil {
+		err = l.end(ctx, d.Office)
+	}
+	if err != nil {
+		return out, err
+	}
+	// Those who wait for its answer are told that it has gone.
+	if _, err := d.Observe(ctx, l.Agent); err != nil {
+		return out, err
+	}
+	if set != nil {
+		closed, err := set.Close(ctx, own.Name, lane.Closing{Force: how.Force})
+		if out.Lane = &closed; err != nil {
+			return out, fmt.Errorf("%s has ended, but %w", l.Name, err)
+		}
+	}
+	count, err := delivery.Box(l.Agent).Count(d.DB)
+	out.Unread = count.Unread()
+	return out, errors.Join(err, forget(d.Office, l.Key()))
+}
+
+func findLeaver(ctx context.Context, d *delivery.Desk, name string) (l leaver, err error) {
+	agents, err := team.List(d.DB, d.Scope)
+	if err != nil {
+		return l, err
+	}
+	known := roster{team.Scope{Name: d.Scope}, agents}
+	if l.Agent = known.agent(name); l.Agent == nil {
+		return l, known.unknown(name)
+	}
+	if slices.ContainsFunc(d.Line, func(p proc.Info) bool { return p.ID == l.Process }) {
+		return l, fault.Refuse("%s cannot remove itself", l.Name).Try("ask the user or a teammate to run `handoff remove %s`", l.Name)
+	}
+	if l.Agent, err = d.Observe(ctx, l.Agent); err != nil {
+		return l, err
+	}
+	term, p, err := locate(ctx, l.Pane, fresh())
+	if errors.Is(err, terminal.ErrPaneGone) {
+		return l, nil
+	} else if err != nil {
+		return l, err
+	}
+	l.view, _ = term.Look(ctx, p.Pane)
+	process, _ := l.Process.Info()
+	if team.Same(p.Label, labelOf(l.Key()).or(d.DB, l.Name)) {
+		l.term, l.closes = term, process.On(l.view.TTY) || free(l.view)
+	}
+	return l, nil
+}
+
+// lane returns the lane that goes with the agent: one of its own name, in which no other agent works.
+func (l leaver) lane(ctx context.Context, o *delivery.Office, how Removal) (*lane.Set, lane.Lane, error) {
+	scope, err := team.GetScope(o.DB, l.Scope)
+	if _, inGit := git.Find(scope.Root); err != nil || how.KeepLane || scope.Root == "" || !inGit {
+		return nil, lane.Lane{}, err
+	}
+	set, err := lane.Open(ctx, o.Home, scope.Root)
+	if err != nil {
+		return nil, lane.Lane{}, err
+	}
+	everyone, err := team.List(o.DB, "")
+	for _, own := range set.Lanes {
+		shared := slices.ContainsFunc(everyone, func(a *team.Agent) bool { return a.Key() != l.Key() && files.Within(own.Dir, a.Session.Dir) })
+		if team.Same(own.Name, l.Name) && own.Dir != set.Root && files.Within(own.Dir, l.Session.Dir) && !shared {
+			return set, own, err
+		}
+	}
+	return nil, lane.Lane{}, err
+}
+
+func (l leaver) mayGo(ctx context.Context, set *lane.Set, own lane.Lane, force bool) (err error) {
+	var loss lane.Loss
+	if set != nil {
+		if loss, err = set.Loss(ctx, own); err != nil {
+			return err
+		}
+		if running, err := proc.Within(ctx, own.Dir); err == nil {
+			loss.Processes = nil
+			for _, p := range slices.DeleteFunc(running, l.takesAlong) {
+				loss.Processes = append(loss.Processes, fmt.Sprintf("%s (pid %d)", p.Name, p.PID))
+			}
+		}
+	}
+	reasons := loss.Lines()
+	if l.State == team.Busy || l.State == team.Blocked && l.Turn.Running {
+		reasons = append(reasons, "it is in the middle of a turn")
+	}
+	if len(reasons) == 0 || force && len(loss.Repositories) == 0 {
+		return nil
+	}
+	kept := fault.Refuse("%s is kept:\n  %s", l.Name, strings.Join(reasons, "\n  "))
+	switch {
+	case len(loss.Repositories) > 0:
+		return kept.Try("push or move those repositories first, or add --keep-lane")
+	case len(loss.Lines()) > 0:
+		return kept.Try("land its work with `handoff merge %s`, add --keep-lane to leave the lane as it is, or add --force to save the work and close it", own.Name)
+	}
+	return kept.Try("wait until `handoff status` shows it idle, or add --force")
+}
+
+// takesAlong reports whether a process ends with the agent: its client, what that has started, and its pane's shell.
+func (l leaver) takesAlong(p proc.Info) bool {
+	p, ok := proc.Get(p.PID)
+	if !ok || l.closes && p.IsShell() && p.On(l.view.TTY) {
+		return true
+	}
+	for ; ok; p, ok = proc.Get(p.Parent) {
+		if p.ID == l.Process || p.ID == l.Launcher && !p.IsShell() {
+			return true
+		}
+	}
+	return false
+}
+
+// end asks the client to quit if its settings say how, and then closes its pane or signals it.
+func (l leaver) end(ctx context.Context, o *delivery.Office) (err error) {
+	if line := l.exitCommand(o); line != "" && l.State == team.Idle && delivery.Submit(ctx, l.Agent, line) == nil {
+		outwait(ctx, l.Process)
+	}
+	shell, _ := proc.Get(l.view.PID)
+	switch {
+	case l.closes:
+		if err = l.term.Close(ctx, l.Pane); err == nil {
+			outwait(ctx, shell.ID)
+			outwait(ctx, l.Process)
+		}
+	case l.term != nil:
+		err = l.term.Label(ctx, l.Pane, "")
+	}
+	if err = cmp.Or(err, l.Process.Terminate()); err == nil && !outwait(ctx, l.Process) {
+		return fault.Refuse("%s's client (pid %d) does not end", l.Name, l.Process.PID).Try("quit it yourself, and remove it again")
+	}
+	return err
+}
+
+func (l leaver) exitCommand(o *delivery.Office) string {
+	given, settings := MemberOf(l.Agent).Client, o.Settings(l.Scope)
+	if settings.MayRun(o.Home, "agents", given, "exitCommand") != nil {
+		return ""
+	}
+	return settings.Agents[given].ExitCommand
+}
