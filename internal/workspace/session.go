@@ -70,6 +70,10 @@ func findSession(ctx context.Context, o *delivery.Office, scope team.Scope, name
 			return nil, err
 		}
 	}
+	choice := o.Settings(scope.Name).Terminal
+	if choice != "auto" && choice != tmux.Name {
+		return nil, fault.Refuse("the setting terminal is %q", choice).Try(`make it "auto" or "tmux"`)
+	}
 	var tried []terminal.Pane
 	for _, a := range s.agents {
 		where := terminal.Pane{Terminal: a.Pane.Terminal, Socket: a.Pane.Socket}
@@ -77,12 +81,13 @@ func findSession(ctx context.Context, o *delivery.Office, scope team.Scope, name
 			continue
 		}
 		tried = append(tried, where)
-		if s.all, _ = s.term.Panes(ctx); s.take(name) {
-			return s, nil
+		// A tmux socket may be anybody's by now, but an iTerm2 that does not answer may still hold the team.
+		if s.all, err = s.term.Panes(ctx); s.take(name) || err != nil && where.Terminal != tmux.Name && a.Alive() {
+			return s, err
 		}
 	}
 	s.term = tmux.Server{Env: fresh()}
-	if here := terminals.Here(os.Environ()); here.ID != "" && here.Terminal != tmux.Name && name == "" && o.Settings(scope.Name).Terminal != tmux.Name {
+	if here := terminals.Here(os.Environ()); here.ID != "" && here.Terminal != tmux.Name && name == "" && choice != tmux.Name {
 		s.term, s.seat = terminals.Of(here, fresh()), here
 	}
 	s.all, err = s.term.Panes(ctx)
