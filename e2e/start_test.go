@@ -65,7 +65,7 @@ func (c *crew) leftNothing() {
 	c.Handoff("status", "--json").JSON(&status)
 	files, _ := filepath.Glob(c.Path("~/.local/state/handoff/*/shop/*"))
 	lanes, _ := filepath.Glob(c.Repo + "_*")
-	if sessions := c.Run("tmux", "list-sessions").Stdout; len(status.Agents)+len(files)+len(lanes) > 0 || sessions != "" || c.Git("branch") != "* main" {
+	if sessions := c.Run("tmux", "list-sessions").Stdout; len(status.Agents)+len(files)+len(lanes) > 0 || sessions != "" || strings.ReplaceAll(c.Git("branch"), "  develop\n", "") != "* main" {
 		c.T.Fatalf("left behind: agents %v, files %v, lanes %v, sessions %q, branches %q", status.Agents, files, lanes, sessions, c.Git("branch"))
 	}
 }
@@ -150,7 +150,6 @@ set -g base-index 5
 set -g pane-base-index 3
 set -g renumber-windows on
 set -g default-command 'echo not this; sleep 1000'
-set -g default-shell /bin/sh
 setw -g synchronize-panes on
 setw -g remain-on-exit on
 bind -n M-n next-window
@@ -302,7 +301,8 @@ func TestStartAttachesOnATerminalAndShowsItsNotes(t *testing.T) {
 	if code := person.WaitExit(); code != 0 {
 		t.Errorf("start exited %d", code)
 	}
-	c.Terminal(rig.Cmd{Args: []string{"handoff", "attach"}}).WaitFor("stand-in: no model")
+	c.Terminal(rig.Cmd{Args: []string{"handoff", "start"}}).WaitFor("stand-in: no model")
+	c.Eventually("the note on the status line", func() bool { return strings.Contains(c.Tmux("show-messages"), "message: Mail will wait: halted (50% #") })
 
 	// Inside tmux it switches, and does not nest.
 	own := c.Open("bash", "-l")

@@ -77,11 +77,10 @@ func (s *starting) run(ctx context.Context, a *app, args []string) (err error) {
 			failed = append(failed, agent.Name)
 		}
 	}
-	var notes []string
 	if s.json {
 		err = a.printJSON(started)
 	} else {
-		notes = s.print(a, d, started)
+		s.print(a, started)
 	}
 	if !s.DryRun {
 		a.ensureCourier(d.Home)
@@ -94,8 +93,10 @@ func (s *starting) run(ctx context.Context, a *app, args []string) (err error) {
 	case s.detach || !isTerminal(a.in) || !isTerminal(a.out):
 		a.print("Scope %s is in the tmux session %s: see it with `%s`.", started.Scope, started.Session, s.wayIn(a, started))
 		return nil
+	case started.Shown:
+		return workspace.Attach(ctx, d, started.Session)
 	}
-	return workspace.Attach(ctx, d, started.Session, notes...)
+	return workspace.Attach(ctx, d, started.Session, started.Remarks()...)
 }
 
 // wayIn is the command that attaches. It names the session where the caller's directory would not lead to it.
@@ -106,8 +107,7 @@ func (s *starting) wayIn(a *app, started workspace.Started) string {
 	return plain.Shell("handoff", "attach", "--session", started.Session)
 }
 
-// print says what was done, and returns the remarks.
-func (s *starting) print(a *app, d *delivery.Desk, started workspace.Started) (notes []string) {
+func (s *starting) print(a *app, started workspace.Started) {
 	for _, l := range started.Lanes {
 		if s.DryRun {
 			for _, step := range l.Steps {
@@ -117,11 +117,9 @@ func (s *starting) print(a *app, d *delivery.Desk, started workspace.Started) (n
 			a.print("Made the lane %s in %s, on the branch %s.", l.Name, plain.Text(l.Dir), l.Branch)
 		}
 	}
-	notes = started.Notes
 	for _, agent := range started.Agents {
 		switch {
 		case agent.Failure != "":
-			notes = append(notes, agent.Name+": "+agent.Failure)
 		case !agent.New:
 			a.print("%s (%s) is already running.", agent.Name, agent.Client)
 		case s.DryRun:
@@ -133,20 +131,10 @@ func (s *starting) print(a *app, d *delivery.Desk, started workspace.Started) (n
 		default:
 			a.print("Started %s (%s) in pane %s.", agent.Name, agent.Client, agent.Pane)
 		}
-		for _, note := range agent.Notes {
-			notes = append(notes, agent.Name+": "+note)
-		}
 	}
-	if len(started.Agents) == 0 {
-		notes = append(notes, "Scope "+started.Scope+" has no agents yet: name them, as in `handoff start impl=claude audit=codex`")
+	for _, remark := range started.Remarks() {
+		a.remark("%s", remark)
 	}
-	if stopped := d.Stopped(started.Scope); stopped != "" {
-		notes = append(notes, "Mail will wait: "+stopped)
-	}
-	for _, note := range notes {
-		a.remark("%s.", plain.Text(note))
-	}
-	return notes
 }
 
 func startCommand(a *app) *cobra.Command {

@@ -56,6 +56,12 @@ func (p *plan) make(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	if len(members) == 0 {
+		p.out.Notes = append(p.out.Notes, "Scope "+p.scope.Name+" has no agents yet: name them, as in `handoff start impl=claude audit=codex`")
+	}
+	if stopped := p.office.Stopped(p.scope.Name); stopped != "" {
+		p.out.Notes = append(p.out.Notes, "Mail will wait: "+stopped)
+	}
 	place := func(a StartedAgent) int {
 		return slices.IndexFunc(members, func(m Member) bool { return team.Same(m.Name, a.Name) })
 	}

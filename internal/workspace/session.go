@@ -155,8 +155,8 @@ func labelled(label string) func(terminal.Listed) bool {
 	return func(p terminal.Listed) bool { return team.Same(p.Label, label) }
 }
 
-// open gives each launch a pane, and returns them by name.
-func (s *session) open(ctx context.Context, t Team, launches []Launch, u *undo) (map[string]terminal.Pane, error) {
+// open gives each launch a pane, and returns them by name. A new control shell begins with the remarks, since tmux covers what start printed.
+func (s *session) open(ctx context.Context, t Team, launches []Launch, remarks []string, u *undo) (map[string]terminal.Pane, error) {
 	opened, made := map[string]terminal.Pane{}, len(s.panes) == 0
 	for _, l := range launches {
 		spawn, err := l.spawn(s.office, u)
@@ -171,7 +171,11 @@ func (s *session) open(ctx context.Context, t Team, launches []Launch, u *undo) 
 	if !inTmux || slices.ContainsFunc(s.panes, labelled(team.Control)) {
 		return opened, nil
 	}
-	control, err := s.place(ctx, t, shellSpawn(s.office, s.scope.Name, team.Control, t.Dir), u)
+	var greeting []string
+	if len(remarks) > 0 {
+		greeting = []string{"printf", `%s\n`, cut(strings.Join(remarks, "\n"))}
+	}
+	control, err := s.place(ctx, t, shellSpawn(s.office, s.scope.Name, team.Control, t.Dir, greeting...), u)
 	if err != nil {
 		return opened, cannotOpen(team.Control, err)
 	}
@@ -180,6 +184,9 @@ func (s *session) open(ctx context.Context, t Team, launches []Launch, u *undo) 
 	}
 	return opened, err
 }
+
+// cut keeps remarks within what one tmux command may hold.
+func cut(text string) string { return strings.ToValidUTF8(text[:min(len(text), 4000)], "") }
 
 // place runs a program in the pane that the name had, if that is free, and else in a new one.
 func (s *session) place(ctx context.Context, t Team, spawn terminal.Spawn, u *undo) (pane terminal.Pane, err error) {
@@ -253,7 +260,7 @@ func Attach(ctx context.Context, d *delivery.Desk, name string, notes ...string)
 		return err
 	}
 	if server, inTmux := s.server(); inTmux {
-		return server.Attach(ctx, s.name, strings.Join(notes, "; "))
+		return server.Attach(ctx, s.name, cut(strings.Join(notes, " ")))
 	}
 	return s.term.Focus(ctx, s.panes[0].Pane)
 }

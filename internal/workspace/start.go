@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"handoff/internal/fault"
 	"handoff/internal/files"
 	"handoff/internal/lane"
+	"handoff/internal/plain"
 	"handoff/internal/proc"
 	"handoff/internal/store"
 	"handoff/internal/team"
@@ -46,6 +48,23 @@ type Started struct {
 	Agents   []StartedAgent `json:"agents"`
 	Lanes    []lane.Made    `json:"lanes"`
 	Notes    []string       `json:"notes"`
+	Shown    bool           `json:"-"` // the remarks stand in a new control pane
+}
+
+// Remarks returns all that the person should be told, a sentence each.
+func (s Started) Remarks() (all []string) {
+	for _, a := range s.Agents {
+		for _, note := range append([]string{a.Failure}, a.Notes...) {
+			if note != "" {
+				all = append(all, a.Name+": "+note)
+			}
+		}
+	}
+	all = append(all, s.Notes...)
+	for i := range all {
+		all[i] = plain.Text(all[i]) + "."
+	}
+	return all
 }
 
 // StartedAgent is one agent of a Started.
@@ -120,7 +139,8 @@ func (p *plan) apply(ctx context.Context) error {
 		return err
 	}
 	fresh := len(p.panes) == 0
-	panes, err := p.open(ctx, p.Team, p.launches, p.undo)
+	p.out.Shown = !slices.ContainsFunc(p.panes, labelled(team.Control))
+	panes, err := p.open(ctx, p.Team, p.launches, p.out.Remarks(), p.undo)
 	if err == nil {
 		err = confirm(ctx, p.office, p.launches, proc.ID{})
 	}

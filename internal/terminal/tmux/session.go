@@ -70,11 +70,11 @@ func (s Server) KillSession(ctx context.Context, name string) error {
 }
 
 // Attach shows a session on this terminal. Inside tmux it switches to it; outside, this process becomes the tmux client.
-// A note stays on the status line until a key is pressed.
+// A note stands on the status line for a few seconds only, since tmux draws no pane meanwhile.
 func (s Server) Attach(ctx context.Context, name, note string) error {
 	var then []Command
 	if note != "" {
-		then = append(then, Command{"display-message", "-d", "0", "--", Literal(strings.ReplaceAll(note, "%", "%%"))})
+		then = append(then, Command{"display-message", "-d", "5000", "--", Literal(strings.ReplaceAll(note, "%", "%%"))})
 	}
 	if here := Here(s.Env); here.ID != "" && (s.Socket == "" || s.Socket == here.Socket) {
 		_, err := s.Run(ctx, append([]Command{{"switch-client", "-t", "=" + name}}, then...)...)
