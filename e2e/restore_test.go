@@ -21,13 +21,13 @@ func (c *crew) squat(count int) (heard func() string) {
 
 func TestRestoreBringsRealClientsBackMidTask(t *testing.T) {
 	c := newCrew(t, rig.With(rig.Claude, rig.Codex))
-	for _, lane := range []string{"impl", "audit", "spare"} {
+	for _, lane := range []string{"api", "web", "spare"} {
 		c.TrustFolder(c.Repo + "_" + lane)
 	}
-	c.start("--worktrees", "impl=claude --model opus", "audit=codex", "spare=claude")
-	c.Model.On(rig.Has("build the cart"), rig.Shell("touch impl-began; sleep 1000"))
-	c.Model.On(rig.Has("audit the till"), rig.Shell("touch audit-began; sleep 1000"))
-	tasks := map[string]message{"impl": c.send("impl", "build the cart", "--type", "task"), "audit": c.send("audit", "audit the till", "--type", "task")}
+	c.start("--worktrees", "api=claude --model opus", "web=codex", "spare=claude")
+	c.Model.On(rig.Has("build the cart"), rig.Shell("touch api-began; sleep 1000"))
+	c.Model.On(rig.Has("mend the till"), rig.Shell("touch web-began; sleep 1000"))
+	tasks := map[string]message{"api": c.send("api", "build the cart", "--type", "task"), "web": c.send("web", "mend the till", "--type", "task")}
 	before := map[string]agent{}
 	for name, task := range tasks {
 		c.Eventually(name+" is at work", func() bool { return c.Exists(c.Repo + "_" + name + "/" + name + "-began") })
@@ -45,7 +45,7 @@ func TestRestoreBringsRealClientsBackMidTask(t *testing.T) {
 		c.held(waiting[name], "gone")
 	}
 	restored := c.Handoff("restore")
-	c.mentions(restored.OK(), "Restored impl", "Restored audit", "Started spare")
+	c.mentions(restored.OK(), "Restored api", "Restored web", "Started spare")
 	c.mentions(restored.Stderr, "spare: it starts afresh")
 
 	for name, was := range before {
@@ -56,9 +56,9 @@ func TestRestoreBringsRealClientsBackMidTask(t *testing.T) {
 			t.Errorf("%s was %+v and is %+v", name, was, now)
 		}
 	}
-	c.mentions(string(c.Model.Latest(rig.Session(before["impl"].Session)).Raw), `"model":"claude-opus`)
+	c.mentions(string(c.Model.Latest(rig.Session(before["api"].Session)).Raw), `"model":"claude-opus`)
 	c.reaches(c.send("spare", "are you there"), "read")
-	c.hasLabels("impl", "audit", "spare", "control", "", "", "")
+	c.hasLabels("api", "web", "spare", "control", "", "", "")
 	if heard() != "" {
 		t.Errorf("a pane that got an old id was sent %q", heard())
 	}

@@ -98,8 +98,8 @@ func resolve(h home.Home, settings *config.Config, m Member) (client.Client, cli
 	if len(s.Program) == 0 {
 		return nil, s, unknownClient(settings, m.Client)
 	}
-	// A new name for a built-in client's program, as for another model, keeps that client's hooks.
-	if known := clients.Named(filepath.Base(s.Program[0])); c.Traits().Hookless && !known.Traits().Hookless {
+	// A new name for a built-in client's program, as for another model, keeps that client's hooks and screen rule.
+	if known := clients.Named(filepath.Base(s.Program[0])); len(c.Traits().Program) == 0 && len(known.Traits().Program) > 0 {
 		c = known
 	}
 	if strings.Contains(s.Program[0], "=") {

@@ -134,11 +134,12 @@ func cannotOpen(label string, err error) error {
 }
 
 // paneScript runs a client and then the user's shell. Job control gives the client the terminal, and gives it
-// back after Ctrl-Z, since nobody else could.
+// back after Ctrl-Z, since nobody else could. A client that is killed leaves unread keys and its modes, and the shell gets neither.
 func paneScript() string {
 	return "unset " + strings.Join(append(clients.Nested(), spool.Var), " ") + `
 trap : INT QUIT; set -m; "$@"
 while jobs %1 >/dev/null 2>&1; do fg %1 >/dev/null; done
+[ $# = 0 ] || { stty -icanon min 0 time 0 && cat >/dev/null; stty sane; printf '\033[?1000;1002;1003;1004;1006;2004l\033[?25h'; } 2>/dev/null
 command -v "$SHELL" >/dev/null || SHELL=/bin/sh
 exec "$SHELL" -l`
 }
