@@ -51,7 +51,7 @@ func TestRestoreBringsRealClientsBackMidTask(t *testing.T) {
 	for name, was := range before {
 		c.reaches(waiting[name], "read")
 		c.Model.Wait(rig.Session(was.Session).Has("you have been restored"))
-		c.once(name, tasks[name].Body, "news for "+name)
+		c.once(name, "task "+tasks[name].ID+" from user\n"+tasks[name].Body, "news for "+name)
 		if now := c.agent(name); now.Session != was.Session || now.Dir != was.Dir || now.Owes != 1 || c.labelled(name).ID != now.Pane {
 			t.Errorf("%s was %+v and is %+v", name, was, now)
 		}

@@ -54,7 +54,9 @@ func (c *crew) mentions(text string, parts ...string) {
 // atShell waits until a pane's shell runs what is typed.
 func (c *crew) atShell(p *rig.Pane) {
 	c.T.Helper()
-	c.Eventually("a shell in "+p.ID, func() bool { return slices.Contains([]string{"bash", "zsh", "fish"}, p.Format("#{pane_current_command}")) })
+	c.Eventually("a shell in "+p.ID, func() bool {
+		return slices.Contains([]string{"bash", "zsh", "fish"}, p.Format("#{pane_current_command}"))
+	})
 	p.Type("expr 4000 + 711\r")
 	p.WaitFor("4711")
 }
@@ -302,7 +304,9 @@ func TestStartAttachesOnATerminalAndShowsItsNotes(t *testing.T) {
 		t.Errorf("start exited %d", code)
 	}
 	c.Terminal(rig.Cmd{Args: []string{"handoff", "start"}}).WaitFor("stand-in: no model")
-	c.Eventually("the note on the status line", func() bool { return strings.Contains(c.Tmux("show-messages"), "message: Mail will wait: halted (50% #") })
+	c.Eventually("the note on the status line", func() bool {
+		return strings.Contains(c.Tmux("show-messages"), "message: Mail will wait: halted (50% #")
+	})
 
 	// Inside tmux it switches, and does not nest.
 	own := c.Open("bash", "-l")
