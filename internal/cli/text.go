@@ -8,6 +8,7 @@ import (
 	"handoff/internal/fault"
 	"handoff/internal/files"
 	"handoff/internal/mail"
+	"handoff/internal/project"
 )
 
 // text returns what a command is to say: its words, the file, or standard input when there are none or they are "-".
@@ -35,7 +36,7 @@ func (a *app) text(words []string, file string) (string, error) {
 	return strings.Join(words, " "), nil
 }
 
-// mayOpen keeps an agent, whose client runs our commands without asking, from reading outside its lane through us.
+// mayOpen keeps a model, whose client runs our commands without asking, from reading outside its lane through us.
 func (a *app) mayOpen(path string) error {
 	if sandbox() != "" {
 		return nil // the sandbox decides
@@ -45,8 +46,12 @@ func (a *app) mayOpen(path string) error {
 		return err
 	}
 	a.ensureCourier(d.Home)
-	if d.Agent != nil && !files.Within(delivery.LaneDir(d.Agent), path) {
-		return fault.Refuse("%s is outside your lane %s", path, delivery.LaneDir(d.Agent)).Try("give the text on standard input instead")
+	lane := project.Root(".")
+	if d.Agent != nil {
+		lane = delivery.LaneDir(d.Agent)
+	}
+	if !d.Person() && !files.Within(lane, path) {
+		return fault.Refuse("%s is outside your lane %s", path, lane).Try("give the text on standard input instead")
 	}
 	return nil
 }

@@ -67,6 +67,9 @@ func (d *Desk) Inbox(ctx context.Context, f Fetch) (got Fetched, err error) {
 }
 
 func (d *Desk) mayFetch(box mail.Box, f Fetch) error {
+	if host := mail.Host(box.Name); host != "" {
+		return fault.Refuse("that inbox is on host %s", host).Try("see what was sent there with `handoff log`")
+	}
 	if box.Scope == "" {
 		return d.NeedScope()
 	}
