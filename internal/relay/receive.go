@@ -33,7 +33,8 @@ func (c *conn) listen(ctx context.Context) (jetstream.MessagesContext, error) {
 	if err != nil {
 		return nil, err
 	}
-	return consumer.Messages(jetstream.PullMaxMessages(100), jetstream.PullExpiry(30*time.Second), jetstream.PullHeartbeat(patience))
+	// A line that has died unnoticed swallows as many deliveries as were asked for on it.
+	return consumer.Messages(jetstream.PullMaxMessages(1), jetstream.PullExpiry(30*time.Second), jetstream.PullHeartbeat(patience))
 }
 
 func (c *conn) consumer(ctx context.Context) (jetstream.Consumer, error) {

@@ -17,7 +17,7 @@ import (
 // An envelope holds at most so many entries of the outbox, and so many bytes unless the server takes fewer.
 const (
 	batchItems = 200
-	batchBytes = 256 << 10
+	batchBytes = 128 << 10
 )
 
 // sendAll empties the outbox whenever it fills, giving each host a turn.
