@@ -440,6 +440,10 @@ func TestAnAgentOpensNoFileOutsideItsLane(t *testing.T) {
 	c.Eventually("it is refused", func() bool {
 		return strings.Contains(strings.Join(c.transcript("impl", "tool"), ""), "outside your lane")
 	})
+	unenrolled := rig.Cmd{Args: []string{"handoff", "send", "user", "--file", "link"}, Env: []string{"CLAUDE_CODE_SESSION_ID=unknown"}}
+	if r := c.Do(unenrolled).Exits(1); !strings.Contains(r.Stderr, "outside your lane") {
+		t.Errorf("send said %q", r.Stderr)
+	}
 }
 
 func TestTheDemoRunsWithAndWithoutATerminal(t *testing.T) {
