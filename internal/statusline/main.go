@@ -79,7 +79,8 @@ func gather(h home.Home, in claude.LineInput) glance.Facts {
 	facts := glance.At(h, in.Session, cmp.Or(in.Dir, here))
 	settings, err := config.Load(facts.Own.Main())
 	if err != nil {
-		settings = config.Defaults() // every other command reports the broken file
+		settings = config.Defaults()
+		fmt.Fprintln(os.Stderr, "handoff statusline: the defaults stand in:", plain.Text(err.Error()))
 	}
 	facts.Settings, facts.Model, facts.Context = settings.StatusLine, in.Model, in.Context
 	if !track.FileName(in.Session) {
