@@ -14,6 +14,26 @@ const (
 	fakeGH    = `case "$*" in *13) exit 1;; esac`
 )
 
+func TestStatusLineInClaudeCode(t *testing.T) {
+	c := newCrew(t, rig.With(rig.Claude))
+	c.Program("gh", fakeGH)
+	c.TrustFolder(c.Path("~/shop_impl"))
+	c.start("--worktrees", "impl=claude")
+	pane := c.pane("impl")
+	pane.WaitFor("impl ~/shop_impl impl [shop_impl] [Opus")
+
+	c.Model.On(rig.Has("take it"), rig.Shell(takeIssue+"42"), rig.Shell(takeIssue+"13"), rig.Shell("git -C ../shop status"), rig.Say("taken").Tokens(100_000))
+	pane.Submit("take it")
+	pane.WaitFor("[shop_impl] → main [shop] #42 [Opus")
+	c.Eventually("status has the line's context use", func() bool {
+		percent := c.Run("sh", "-c", "handoff status --json | jq .agents[0].context").OK()
+		return len(percent) == 2 && pane.Shows("ctx:"+percent+"%")
+	})
+	c.becomes("impl", "idle")
+	c.Handoff("halt").OK()
+	pane.WaitFor("HALT impl")
+}
+
 func TestOwnStatusLineStays(t *testing.T) {
 	c := newCrew(t, rig.With(rig.Claude))
 	c.SetJSON(rig.ClaudeSettings, map[string]any{"type": "command", "command": "echo all mine"}, "statusLine")

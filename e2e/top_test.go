@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 
 	"handoff/internal/rig"
@@ -18,6 +19,43 @@ func (c *crew) top(env ...string) *rig.Pane {
 func (c *crew) draws(p *rig.Pane, pattern string) {
 	c.T.Helper()
 	c.Eventually("top shows "+pattern, func() bool { return regexp.MustCompile(pattern).MatchString(p.Screen()) })
+}
+
+func TestTopShowsLanesAndWhoNeedsAPerson(t *testing.T) {
+	c := newCrew(t)
+	c.start("--worktrees", c.standIn("cart"), c.standIn("tax", map[string]any{"when": "ask me", "dialog": true}))
+	c.Git("init", c.Mkdir("~/blog"))
+	c.Do(rig.Cmd{Args: []string{"handoff", "start", "--detach", c.standIn("writer")}, Dir: "~/blog"}).OK()
+	top := c.top("NO_COLOR=1")
+	c.draws(top, `blog/writer +○ idle +\d+[sm] +stand-in +main`)
+
+	cart, tax := c.agent("cart"), c.agent("tax")
+	c.commitIn("~/shop", "b", "main moves")
+	c.commitIn(cart.Dir, "a", "one")
+	c.commitIn(tax.Dir, "a", "another")
+	c.Write(c.Getenv("HANDOFF_TMP")+"/claude-current-issue-shop_tax.txt", "42")
+	c.line(c.lineInput(tax.Session, tax.Dir, 61))
+	c.pane("tax").Submit("ask me")
+	c.draws(top, `AGENT.*\n. shop/tax +▲ blocked +\d+[sm] +stand-in +tax +↑1 ↓1 ! +#42 +61%`)
+	top.WaitFor("1 waiting on you")
+	top.Keys("g")
+	top.WaitFor("conflicts with cart in a")
+	top.WaitFor("│ » ask me")
+	if colour := regexp.MustCompile(`\x1b\[([\d;]*;)?[349][0-8](;[\d;]*)?m`).FindString(top.Styled()); colour != "" {
+		t.Errorf("with NO_COLOR there is %q", colour)
+	}
+	if got := c.Run("sh", "-c", "handoff top --json | jq -c '.agents[0] | [.name, .ahead, .behind, .conflicts]'").OK(); got != `["tax",1,1,{"cart":["a"]}]` {
+		t.Errorf("top --json has %s", got)
+	}
+	if got := c.Handoff("top", "--scope", "shop").OK(); !strings.Contains(got, "▲ blocked") || strings.ContainsAny(got, "\x1b") || strings.Contains(got, "writer") {
+		t.Errorf("piped, top prints %q", got)
+	}
+
+	for _, size := range [][2]string{{"3", "2"}, {"30", "8"}, {"200", "50"}} {
+		c.Tmux("resize-window", "-t", top.ID, "-x", size[0], "-y", size[1])
+		c.draws(top, `\A h(…|andoff)`)
+	}
+	c.draws(top, `─ Mail ─+  ─ tax`)
 }
 
 func TestTopKeys(t *testing.T) {
@@ -58,6 +96,14 @@ func TestTopKeys(t *testing.T) {
 	c.held(c.send("impl", "later"), "lunch")
 	top.Keys("r")
 	c.reaches(c.logged("later"), "read")
+
+	before := c.agent("audit")
+	c.becomes("audit", "idle")
+	top.Keys("n")
+	top.WaitFor("[y/N]")
+	top.Keys("y")
+	top.WaitFor("audit goes on in a fresh session")
+	c.Eventually("audit has a new session", func() bool { return c.agent("audit").Session != before.Session })
 
 	top.Attach()
 	top.Keys("Enter")
