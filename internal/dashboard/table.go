@@ -66,10 +66,31 @@ func (b Board) manyScopes() bool {
 	return slices.ContainsFunc(b.Agents, func(r Row) bool { return r.Scope != b.Agents[0].Scope })
 }
 
-// table returns the heading and the rows from..to. A narrow one does without the gauge and the wide gaps.
-func (b Board) table(from, to, selected, width int) []string {
-	roomy, many := width >= 110, b.manyScopes()
-	nameRoom, gap := max(8, (width-56)/2), " "
+// table returns the heading and the rows from..to. To fit, it gives up the gauge, the wide gaps, the note, and the ends of names.
+func (b Board) table(from, to, selected, width int) (lines []string) {
+	const marker, shortNote = 2, 16
+	for _, try := range []struct {
+		gauge          bool
+		gap            string
+		nameRoom, note int
+	}{{true, "  ", 64, shortNote}, {false, "  ", 64, shortNote}, {false, " ", 24, 0}, {false, " ", 14, 0}, {false, " ", 9, 0}} {
+		lines = align(b.cells(from, to, selected, try.nameRoom, try.gauge), 1, try.gap)
+		needed := strings.Index(ansi.Strip(lines[0]), "NOTE") + try.note
+		if needed < try.note { // there is no note
+			needed = ansi.StringWidth(slices.MaxFunc(lines, func(x, y string) int { return ansi.StringWidth(x) - ansi.StringWidth(y) }))
+		}
+		if marker+needed <= width {
+			break
+		}
+	}
+	for i := range lines {
+		lines[i] = marked(lines[i], i > 0 && from+i-1 == selected)
+	}
+	return lines
+}
+
+func (b Board) cells(from, to, selected, nameRoom int, gauge bool) [][]string {
+	many := b.manyScopes()
 	rows := [][]string{{"AGENT", "STATE", "FOR", "CLIENT", "LANE", "GIT", "ISSUE", "CTX", "MAIL", "NOTE"}}
 	for i := range rows[0] {
 		rows[0][i] = faint.Paint(rows[0][i])
@@ -89,16 +110,9 @@ func (b Board) table(from, to, selected, width int) []string {
 			issue = glance.Orange.Paint("#" + plain.Line(r.Issue, 12))
 		}
 		rows = append(rows, []string{name, state(r.State), plain.Age(time.Since(r.Since.Time)), plain.Line(r.Client, 8),
-			glance.Magenta.Paint(plain.Line(r.Lane, nameRoom)), r.distance(), issue, r.gauge(roomy), r.unread(), r.note()})
+			glance.Magenta.Paint(plain.Line(r.Lane, nameRoom)), r.distance(), issue, r.gauge(gauge), r.unread(), r.note()})
 	}
-	if lines := align(rows, 1, "  "); !slices.ContainsFunc(lines, func(line string) bool { return ansi.StringWidth(line)+2 > width }) || roomy {
-		gap = "  "
-	}
-	lines := align(rows, 1, gap)
-	for i := range lines {
-		lines[i] = marked(lines[i], i > 0 && from+i-1 == selected)
-	}
-	return lines
+	return rows
 }
 
 // state has a shape and a word for each state, so that colour only helps.

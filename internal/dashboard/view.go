@@ -132,8 +132,10 @@ func (m *model) board(room int) []string {
 	case row == nil || room < 6:
 		return append(lines, m.mailbox(m.width, room)...)
 	case m.width < sideBySide:
+		air := make([]string, min(1, room/14))
+		room -= 2 * len(air)
 		mailRoom := min(room/2, 1+max(1, len(m.Mail)))
-		return slices.Concat(lines, m.mailbox(m.width, mailRoom), m.pane(row, m.width, room-mailRoom))
+		return slices.Concat(lines, m.mailbox(m.width, mailRoom), air, m.pane(row, m.width, room-mailRoom))
 	}
 	left := m.width * 11 / 20
 	pane := m.pane(row, m.width-left-2, room)
