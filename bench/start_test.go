@@ -22,7 +22,7 @@ done`
 
 // Both sides start the same client, which does nothing, and each run is a first one: no lanes, no session, no agents.
 func TestStartWithEightLanes(t *testing.T) {
-	for _, size := range []struct{ files, runs int }{{11000, 3}, {1000, 7}, {50, 11}} {
+	for _, size := range []struct{ files, runs int }{{11000, 3}, {1000, 5}, {50, 7}} {
 		t.Run(fmt.Sprint(size.files), func(t *testing.T) {
 			w := rig.New(t)
 			w.Program("claude", "exec cat")

@@ -38,6 +38,8 @@ type Launch struct {
 	Force   bool // take the name even from a live agent
 	// Succeeds is the document of a succession: the name stays with its holder until this client's first hook.
 	Succeeds string
+
+	pane terminal.Pane // the one that was opened for it, which needs no proof
 }
 
 // Check refuses a member that could not be started. It writes nothing.
@@ -97,7 +99,10 @@ func fresh() proc.Env {
 // It returns only on failure.
 func (l Launch) Become(ctx context.Context, o *delivery.Office) error {
 	me, _ := proc.Get(os.Getpid())
-	pane := provedPane(ctx, me)
+	pane := l.pane
+	if pane.ID == "" {
+		pane = provedPane(ctx, me)
+	}
 	err := o.DB.Write(func(tx store.Q) error {
 		e := delivery.Enrolment{Key: l.Key, Client: l.Client, Session: l.Session, Process: me.ID, Launcher: me.ID, Pane: pane, State: team.Starting}
 		if l.Succeeds != "" {
@@ -160,5 +165,6 @@ func TakeTicket(path string) (l Launch, err error) {
 	}
 	ofTerminal := []string{"TERM", "COLORTERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE", "ITERM_SESSION_ID", "COLUMNS", "LINES"}
 	l.Env = l.Env.Without(ofTerminal...).With(proc.Env(os.Environ()).Only(ofTerminal...)...)
+	l.pane = terminals.Here(os.Environ())
 	return l, nil
 }

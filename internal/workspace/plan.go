@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"handoff/internal/config"
 	"handoff/internal/fault"
@@ -51,10 +52,8 @@ func (p *plan) make(ctx context.Context) (err error) {
 	if err := p.giveLanes(ctx, due); err != nil {
 		return err
 	}
-	for _, m := range due {
-		if err := p.leaveOut(m, p.prepare(ctx, m)); err != nil {
-			return err
-		}
+	if err := p.prepareAll(ctx, due); err != nil {
+		return err
 	}
 	if len(members) == 0 {
 		p.out.Notes = append(p.out.Notes, "Scope "+p.scope.Name+" has no agents yet: name them, as in `handoff start impl=claude audit=codex`")
@@ -237,26 +236,41 @@ func (p *plan) giveLanes(ctx context.Context, members []Member) error {
 	return nil
 }
 
-func (p *plan) prepare(ctx context.Context, m Member) error {
+// prepareAll prepares the members side by side, since each waits for the disk a dozen times.
+func (p *plan) prepareAll(ctx context.Context, members []Member) error {
+	launches, rows, failures := make([]Launch, len(members)), make([]StartedAgent, len(members)), make([]error, len(members))
+	var all sync.WaitGroup
+	for i, m := range members {
+		if !p.DryRun {
+			p.undo.add(func() error {
+				return release(ctx, p.office, team.Key{Scope: p.scope.Name, Name: m.Name}, p.agent(m.Name))
+			})
+		}
+		all.Go(func() { launches[i], rows[i], failures[i] = p.prepare(m) })
+	}
+	all.Wait()
+	for i, m := range members {
+		if failures[i] == nil {
+			p.launches, p.out.Agents = append(p.launches, launches[i]), append(p.out.Agents, rows[i])
+		} else if err := p.leaveOut(m, failures[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *plan) prepare(m Member) (Launch, StartedAgent, error) {
 	checked := m
 	if p.DryRun && slices.ContainsFunc(p.out.Lanes, func(l lane.Made) bool { return files.Within(l.Dir, m.Dir) }) {
 		checked = p.placed(m)
 	}
 	l, err := Check(p.office, p.settings, p.scope.Name, checked)
-	command := plain.Shell(l.Argv...)
+	row := StartedAgent{Name: m.Name, Client: l.Client, Dir: m.Dir, Command: plain.Shell(l.Argv...), New: true, Resumed: m.Resume, Notes: []string{}}
 	if err == nil && !p.DryRun {
-		key := l.Key
-		p.undo.add(func() error { return release(ctx, p.office, key, p.agent(m.Name)) })
 		l, err = Prepare(p.office, p.settings, p.scope.Name, m)
 	}
-	if err != nil {
-		return err
+	if row.Notes = append(row.Notes, l.Notes...); p.Restoring && m.Resume == "" {
+		row.Notes = append(row.Notes, whyAfresh(p.agent(m.Name)))
 	}
-	if a := p.agent(m.Name); p.Restoring && m.Resume == "" {
-		l.Notes = append(l.Notes, whyAfresh(a))
-	}
-	p.launches = append(p.launches, l)
-	p.out.Agents = append(p.out.Agents, StartedAgent{Name: m.Name, Client: l.Client, Dir: m.Dir, Command: command, New: true, Resumed: m.Resume,
-		Notes: append([]string{}, l.Notes...)})
-	return nil
+	return l, row, err
 }
