@@ -62,3 +62,170 @@ func TestLoopOnRealClients(t *testing.T) {
 		})
 	}
 }
+
+// turn scripts one turn that a person prompts, and waits for its end.
+func (c *crew) turn(name, prompt string, first rig.Reply, rest ...rig.Reply) {
+	c.T.Helper()
+	c.rests(name)
+	c.Model.On(rig.Has(prompt), first, rest...)
+	c.pane(name).Submit(prompt)
+	began := c.Model.Wait(rig.Has(prompt))
+	c.Eventually("the turn's last reply", func() bool {
+		return len(c.Model.Requests(rig.Session(began.Session).And(rig.After(began)))) >= len(rest)
+	})
+	c.rests(name)
+}
+
+func TestHoldOnRealClients(t *testing.T) {
+	onBoth(t, func(_ *testing.T, c *crew, client rig.Client) {
+		c.start(c.standIn("audit", map[string]any{"when": `\] handback \w+ from`, "run": []string{"handoff", "verdict", "approve"}}))
+		held := func(want int) {
+			c.T.Helper()
+			c.occurs(c.Model.Latest(rig.From(client)).Text, heldImpl, want)
+		}
+		c.turn("impl", "pretend", rig.Say("→ handed back"), rig.Shell("handoff handback <<'END'\nthe real one\nEND"), rig.Say("→ handed back"))
+		held(1)
+		c.logged("the real one")
+		c.logged("Approved")
+		if client == rig.Codex {
+			return // its sandbox has neither the drop directory nor .git
+		}
+		c.Program("report", "echo report > "+dropDir+"to-audit.shop.txt") // Claude Code asks before a redirection into ~/.claude
+		c.turn("impl", "use the file", rig.Shell("report"), rig.Say("→ handed back"))
+		c.turn("impl", "say it again", rig.Say("Step: 1\nGate: green\nNet-new LOC: 0"))
+		held(1)
+
+		c.Git("switch", "-c", "feature")
+		c.Write("feature.txt", "new")
+		c.Git("add", ".")
+		c.Git("commit", "-m", "Add a feature")
+		c.Git("switch", "main")
+		c.Git("clone", ".", c.Path("~/other"))
+		c.Git("-C", c.Path("~/other"), "commit", "--allow-empty", "-m", "Somebody else's")
+		gate := c.Model.Gate()
+		c.Model.On(rig.Has("just chat"), rig.Shell("git merge-base main feature").Held(gate), rig.Say("They fork there."))
+		c.pane("impl").Submit("just chat")
+		gate.Wait()
+		c.Git("pull", "--ff-only", c.Path("~/other"), "main")
+		gate.Open()
+		c.pane("impl").WaitFor("They fork there.")
+		c.rests("impl")
+		held(1)
+
+		c.turn("impl", "land it", rig.Shell("git merge --no-edit feature"), rig.Say("Landed."), rig.Shell("handoff handback landed"), rig.Say("Sent."))
+		held(2)
+		c.holds(c.Model.Latest(rig.From(client)).Text, "you merged to the integration branch")
+	})
+}
+
+func TestTheGateTakesTheUsersWord(t *testing.T) {
+	t.Parallel()
+	const gate = `{"gate": "touch ~/outside 2>/dev/null; true"`
+	t.Run("codex", func(t *testing.T) {
+		c := newCrew(t, rig.With(rig.Codex))
+		c.Write("~/.handoffrc", gate+"}")
+		c.start("impl=codex")
+		c.turn("impl", "hand it over", rig.Shell("handoff handback one"), rig.Say("ok"))
+		c.holds(c.logged("round 1.").Body, "Gate: passed", "in its own sandbox")
+		if c.Exists("~/outside") {
+			t.Fatal("the gate ran outside the sandbox unasked")
+		}
+		c.Write("~/.handoffrc", gate+`, "allow_gate": true}`)
+		c.turn("impl", "once more", rig.Shell("touch more; handoff handback two"), rig.Say("ok"))
+		c.holds(c.logged("round 2.").Body, "Gate: passed", "A more")
+		c.Read("~/outside")
+	})
+	t.Run("claude", func(t *testing.T) {
+		c := newCrew(t, rig.With(rig.Claude))
+		c.SetJSON(rig.ClaudeSettings, []string{}, "permissions", "allow")
+		c.start("impl=claude")
+		c.Write("~/.handoffrc", gate+"}")
+		c.turn("impl", "hand it over", rig.Shell("handoff handback one"), rig.Say("ok"))
+		c.holds(c.logged("round 1.").Body, "Gate: NOT RUN", "allow_gate")
+		c.start("second=claude")
+		c.Model.On(rig.Has("your turn"), rig.Shell("handoff handback two"))
+		c.pane("second").Submit("your turn")
+		c.becomes("second", "blocked")
+		if c.Exists("~/outside") {
+			t.Fatal("the gate ran unasked")
+		}
+		c.pane("second").WaitFor("Yes")
+		c.Eventually("the person's yes is taken", func() bool {
+			c.pane("second").Keys("Enter")
+			return c.Exists("~/outside")
+		})
+	})
+}
+
+func TestCodexAuditsReadOnlyWhateverItsSettings(t *testing.T) {
+	c := newCrew(t, rig.With(rig.Codex))
+	c.Write(rig.CodexConfig, "sandbox_mode = \"workspace-write\"\n"+c.Read(rig.CodexConfig))
+	c.start("audit=codex")
+	c.turn("audit", "try to edit", rig.Shell("touch edited; handoff send user <<'END'\nstill heard\nEND"), rig.Say("ok"))
+	if m := c.logged("still heard"); m.From != "audit" || c.Exists("edited") {
+		t.Errorf("edited: %v, %+v", c.Exists("edited"), m)
+	}
+}
+
+func TestAuditorReadsAnotherLane(t *testing.T) {
+	t.Parallel()
+	for _, client := range []rig.Client{rig.Claude, rig.Codex} {
+		t.Run(string(client), func(t *testing.T) {
+			c := newCrew(t, rig.With(client))
+			c.SetJSON(rig.ClaudeSettings, []string{}, "permissions", "allow")
+			lane := c.Path("~/shop-impl")
+			c.Git("worktree", "add", "-b", "work", lane)
+			c.Write("~/shop-impl/cart.go", "package shop\n\nfunc Total() {}\n")
+			c.start("audit=" + string(client))
+			c.Model.On(rig.Has("Handoff gathered"), rig.Compute(func(r rig.Request) rig.Reply {
+				_, command, _ := strings.Cut(r.New, "Read it: ")
+				command, _, _ = strings.Cut(command, "\n")
+				return rig.Shell(command)
+			}), rig.Shell("handoff verdict approve"))
+			c.Do(rig.Cmd{Args: []string{"handoff", "handback"}, Dir: lane}).OK()
+			c.Model.WaitFor(client, "+func Total() {}")
+			c.logged("Approved")
+		})
+	}
+}
+
+func TestRoleOutlastsClearAndCompaction(t *testing.T) {
+	onBoth(t, func(_ *testing.T, c *crew, client rig.Client) {
+		c.turn("impl", "first words", rig.Say("ok"))
+		for _, command := range []string{"/compact", "/clear"} {
+			pane := c.pane("impl")
+			pane.Submit(command)
+			if command == "/compact" {
+				pane.WaitFor("ompacted")
+			} else {
+				pane.WaitGone("after /compact")
+			}
+			pane.WaitPrompt(client)
+			pane.Submit("after " + command)
+			c.occurs(c.Model.WaitFor(client, "after "+command).Text, implRole, 1)
+			c.rests("impl")
+		}
+	})
+}
+
+func TestSlashCommandClaimsTheRole(t *testing.T) {
+	c := newCrew(t, rig.With(rig.Claude))
+	c.start("pane1=claude")
+	c.Model.On(rig.Has("run `handoff claim audit`"), rig.Shell("handoff claim audit"))
+	c.pane("pane1").Submit("/start-audit")
+	c.holds(c.Model.WaitFor(rig.Claude, `You are the agent "audit"`).New, auditRole)
+}
+
+func TestHaltFileReachesABusyAgent(t *testing.T) {
+	onBoth(t, func(_ *testing.T, c *crew, client rig.Client) {
+		gate := c.Model.Gate()
+		c.Model.On(rig.Has("work on"), rig.Shell("true").Held(gate), rig.Shell("true"), rig.Say("→ handed back"))
+		c.pane("impl").Submit("work on")
+		gate.Wait()
+		c.Write(dropDir+"HALT.shop", "Reason: staging is down\n")
+		gate.Open()
+		c.Model.WaitFor(client, "staging is down")
+		c.pane("impl").WaitFor("→ handed back")
+		c.occurs(c.Model.Latest(rig.From(client)).Text, "your team is halted", 1)
+	})
+}

@@ -93,7 +93,7 @@ func firstSpan(ctx context.Context, q store.Q, p *brief.Project, scope, head str
 
 func (f *facts) render(gate string) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "Directory: %s\nCommit: %s\nTree: %s\nGate: %s\n", plain.Line(f.dir, 500), f.state, f.tree, gate)
+	fmt.Fprintf(&b, "Commit: %s\nTree: %s\nGate: %s\n", f.state, f.tree, gate)
 	fmt.Fprintf(&b, "Changed since %s: %s\n", f.span.Since, brief.Count(f.files))
 	room := listBytes
 	for i, file := range f.files {
@@ -110,7 +110,7 @@ func (f *facts) render(gate string) string {
 	for _, note := range f.span.Notes {
 		fmt.Fprintf(&b, "Note: %s\n", note)
 	}
-	if b.WriteString("Read it, in that directory: handoff diff"); f.span.Rev != "" {
+	if fmt.Fprintf(&b, "Read it: cd %s; handoff diff", plain.Shell(f.dir)); f.span.Rev != "" {
 		b.WriteString(" --since " + f.span.Rev)
 	}
 	return b.String()

@@ -31,8 +31,8 @@ const gitTime = 3 * time.Second
 func Hold(ctx context.Context, o *delivery.Office, a *team.Agent, e client.Event, _ int) (string, error) {
 	implementer := team.Same(a.Name, skills.Implementer)
 	switch {
-	case implementer && e.Kind == client.Started:
-		return "", NoteStart(ctx, o.DB, a)
+	case implementer && (e.Kind == client.Started || e.Kind == client.Prompted): // a session that claims the name has started before
+		return "", noteStart(ctx, o.DB, a)
 	case implementer && e.Kind == client.ToolsDone:
 		return "", noteMerges(o, a, e)
 	case e.Kind != client.Stopping || o.Home.Halted(a.Scope) != "":
@@ -75,8 +75,8 @@ func noteRefused(q store.Q, scope, author string) error {
 	return stamp(q, scope, "tried")
 }
 
-// NoteStart records the commit at which the implementer first began, from which its first hand-back counts.
-func NoteStart(ctx context.Context, q store.Q, a *team.Agent) error {
+// noteStart records the commit at which the implementer first began, from which its first hand-back counts.
+func noteStart(ctx context.Context, q store.Q, a *team.Agent) error {
 	w, err := watched(q, a.Scope)
 	worktree, inGit := git.Find(a.Session.Dir)
 	if err != nil || w.base != "" || !inGit {
@@ -160,13 +160,19 @@ func lapseOf(ctx context.Context, o *delivery.Office, a *team.Agent, e client.Ev
 	}
 	last, err := latest(o.DB, "scope = ? AND author = ?", a.Scope, a.Name)
 	// It is true of a hand-back that still awaits its verdict, and a person may ask to hear a report again.
-	if err != nil || last != nil && (last.verdict == "" || !says && a.Cause == "") && treeAt(ctx, last.dir) == last.tree {
+	if err != nil || last != nil && (last.verdict == "" || !says && a.Cause == "") && !edited(ctx, last) {
 		return "", err
 	}
 	if says {
 		return "said " + strconv.Quote(marker), nil
 	}
 	return "wrote a report in chat", nil
+}
+
+// edited reports whether the files are known to differ from a round's tree.
+func edited(ctx context.Context, r *round) bool {
+	now := treeAt(ctx, r.dir)
+	return now != "" && now != r.tree
 }
 
 // sentSince reports whether an agent has sent the other mail, or anyone if that will do, or the other's inbox file was written.
@@ -181,7 +187,7 @@ func sentSince(o *delivery.Office, a *team.Agent, other string, since int64, toA
 // mergedSince reports whether the implementer's merge has brought the integration branch work that is not approved.
 func mergedSince(ctx context.Context, o *delivery.Office, a *team.Agent, w watch, since int64) (bool, error) {
 	repo := git.Repo{Dir: delivery.LaneDir(a)}
-	if last, err := latest(o.DB, "scope = ? AND author = ?", a.Scope, a.Name); err != nil || last != nil && last.verdict == Approve && treeAt(ctx, last.dir) == last.tree {
+	if last, err := latest(o.DB, "scope = ? AND author = ?", a.Scope, a.Name); err != nil || last != nil && last.verdict == Approve && !edited(ctx, last) {
 		return false, err
 	}
 	if w.pulled >= since {

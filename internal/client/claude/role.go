@@ -5,6 +5,7 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/config"
+	"handoff/internal/git"
 	"handoff/internal/skills"
 )
 
@@ -33,8 +34,20 @@ func roleSettings(l client.Launch) map[string]any {
 		rules = append(rules, "Bash(handoff diff:*)")
 		if l.Config.Loop.ReadOnly {
 			permissions["deny"] = []any{"Edit", "Write", "NotebookEdit"}
+			permissions["additionalDirectories"] = otherLanes(l.Dir)
 		}
 	}
 	permissions["allow"] = rules
 	return settings
+}
+
+// otherLanes lists where else the work that an auditor must read may be.
+func otherLanes(dir string) []any {
+	lanes := []any{}
+	if w, ok := git.Find(dir); ok {
+		for _, root := range w.Siblings() {
+			lanes = append(lanes, root)
+		}
+	}
+	return lanes
 }

@@ -1,0 +1,52 @@
+//go:build bench
+
+package bench
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"handoff/internal/rig"
+)
+
+const inboxFile = "~/.claude/handoff/to-impl.shop.txt"
+
+func TestDroppedFileToModelRequest(t *testing.T) {
+	w := rig.New(t, rig.With(rig.Claude))
+	w.Handoff("start", "impl=claude").OK()
+	idle(w, "impl")
+	n := 0
+	timed := func(send func(text string)) func() sample {
+		return func() sample {
+			time.Sleep(2 * time.Second) // the socket takes one message in two seconds
+			n++
+			text, start := fmt.Sprintf("probe %d.", n), time.Now()
+			send(text)
+			return sample{wall: ms(w.Model.WaitFor(rig.Claude, text).At.Sub(start))}
+		}
+	}
+	file, send := interleave(15, timed(func(text string) { w.Write(inboxFile, text) }), timed(func(text string) { w.Handoff("send", "impl", text).OK() }))
+	report(row{name: "dropped file to model request, against send", unit: "ms", ours: file.wall, baseline: send.wall, maxExtra: 100})
+}
+
+func TestDroppedFilesInQuickSuccession(t *testing.T) {
+	const writes = 100
+	for name, portable := range map[string]string{"close event": "", "waiting for quiet": "1"} {
+		w := rig.New(t)
+		w.Setenv("HANDOFF_PORTABLE", portable)
+		w.Handoff("start", "impl=stand-in").OK()
+		idle(w, "impl")
+		for n := range writes {
+			time.Sleep(50 * time.Millisecond)
+			w.Write(inboxFile, fmt.Sprintf("probe %d.", n))
+		}
+		var log string
+		w.Eventually("the last write is mail", func() bool {
+			log = w.Handoff("log", "--json").OK()
+			return strings.Contains(log, fmt.Sprintf("probe %d.", writes-1))
+		})
+		report(row{name: "writes 50 ms apart that arrive, " + name, unit: "%", ours: 100 * float64(strings.Count(log, `"probe `)) / writes, min: 100})
+	}
+}

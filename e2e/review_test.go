@@ -1,0 +1,216 @@
+package e2e
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+// puppet is a stand-in that runs what follows "do: " on a line, and follows more rules.
+func (c *crew) puppet(name string, rules ...map[string]any) string {
+	return c.standIn(name, append(rules, map[string]any{"when": `(?m)^do: (.*)$`, "run": []string{"sh", "-c", `{ $1; } 2>&1; echo "exit $$?"`}})...)
+}
+
+// as has a person tell a puppet to run a command, and returns its output once the turn is over.
+func (c *crew) as(name, command string) string {
+	c.T.Helper()
+	c.rests(name)
+	before := len(c.transcript(name, "tool"))
+	c.pane(name).Submit("do: " + command)
+	c.Eventually(name+" has run "+command, func() bool { return len(c.transcript(name, "tool")) > before })
+	c.rests(name)
+	return c.transcript(name, "tool")[before]
+}
+
+// rests waits until an agent is idle, and no mail is about to wake it.
+func (c *crew) rests(name string) {
+	c.T.Helper()
+	c.Eventually(name+" rests", func() bool {
+		var all []struct {
+			To, State, Held string
+			Silent          bool
+		}
+		c.Handoff("log", "--json").JSON(&all)
+		for _, m := range all {
+			if m.To == name && !m.Silent && !strings.Contains(m.Held, "halted") && slices.Contains([]string{"queued", "sent", "delivered"}, m.State) {
+				return false
+			}
+		}
+		return c.agent(name).State == "idle"
+	})
+}
+
+// chats has a person prompt a stand-in, and waits for the end of that turn.
+func (c *crew) chats(name, prompt string) {
+	c.T.Helper()
+	c.rests(name)
+	before := len(c.transcript(name, "reply"))
+	c.pane(name).Submit(prompt)
+	c.Eventually(name+" has replied", func() bool { return len(c.transcript(name, "reply")) > before })
+	c.rests(name)
+}
+
+func (c *crew) holds(text string, parts ...string) {
+	c.T.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			c.T.Fatalf("%q is missing from:\n%s", part, text)
+		}
+	}
+}
+
+func (c *crew) occurs(text, part string, want int) {
+	c.T.Helper()
+	if n := strings.Count(text, part); n != want {
+		c.T.Fatalf("%q occurs %d times, want %d, in:\n%s", part, n, want, text)
+	}
+}
+
+func (c *crew) toUser() (text string) {
+	for _, m := range c.log() {
+		if m.To == "user" {
+			text += m.Body + "\n"
+		}
+	}
+	return text
+}
+
+func TestHandbackFactsAndVerdicts(t *testing.T) {
+	c := newCrew(t)
+	c.Write(".handoff/config.json", `{"gate": "touch ~/gate-ran"}`)
+	c.start(c.puppet("impl"), c.puppet("audit"))
+	c.holds(c.given("impl"), implRole)
+	c.holds(c.given("audit"), auditRole)
+	c.holds(c.as("audit", "handoff verdict approve"), "no hand-back awaits a verdict", "exit 1")
+	c.holds(c.as("audit", "handoff handback"), "cannot hand work back to itself", "exit 1")
+
+	// Commits on the integration branch itself count too.
+	c.Write("cart.go", "package shop\n\nfunc Total() {}\n")
+	c.Git("add", ".")
+	c.Git("commit", "-m", "Add the cart")
+	c.holds(c.as("impl", "handoff handback one"), "round 1", "Gate: NOT RUN", "handoff trust", "exit 0")
+	c.holds(c.logged("round 1.").Body, "Commit: "+c.Git("rev-parse", "HEAD")+" Add the cart\n", "Tree: "+c.Git("rev-parse", "HEAD^{tree}"), "A cart.go", "Total", "words:\none")
+	if c.Exists("~/gate-ran") {
+		t.Error("a gate that nobody trusted was run")
+	}
+	c.holds(c.as("impl", "handoff verdict approve"), "only the agent audit and the user", "exit 1")
+	c.holds(c.as("audit", "handoff verdict changes"), "must say which", "exit 1")
+	c.holds(c.as("audit", "echo round it | handoff verdict changes"), "exit 0")
+
+	c.Write(".handoff/config.json", `{}`)
+	c.Write("~/.handoffrc", `{"gate": "echo made > made.txt; echo password=hunter2hunter2X9; exit 3"}`)
+	c.Write("cart.go", "package shop\n\nfunc Total() {}\n\nfunc Round() {}\n")
+	c.as("impl", "handoff handback two")
+	second := c.logged("round 2.").Body
+	c.holds(second, "(and uncommitted changes)", "FAILED with exit 3", "[REDACTED]", "since the last verdict", "M cart.go", "Round", "A made.txt", "changed while the gate ran")
+	c.occurs(second, "Total", 0)
+	c.occurs(second, "hunter2", 0)
+
+	// A hand-back that the auditor has not seen is not the one that it approves.
+	c.rests("audit")
+	c.Handoff("halt").OK()
+	c.Write("late.txt", "late")
+	c.as("impl", "handoff handback three")
+	c.holds(c.as("audit", "handoff verdict approve 'Next, refunds'"), "round 2", "exit 0")
+	c.holds(c.as("audit", "handoff verdict approve"), "has not reached you yet", "exit 1")
+	c.Handoff("resume").OK()
+	c.reaches(c.logged("Next, refunds"), "read")
+
+	c.rests("impl")
+	replies := len(c.transcript("impl", "reply"))
+	c.holds(c.as("audit", "handoff verdict approve"), "round 3", "The loop has ended")
+	if last := c.logged("nothing further to do"); last.State != "queued" || len(c.transcript("impl", "reply")) != replies {
+		t.Errorf("the last approval woke the implementer: %+v", last)
+	}
+}
+
+func TestLoopEnds(t *testing.T) {
+	t.Parallel()
+	reviewer := map[string]any{"when": `\] handback \w+ from`, "run": []string{"handoff", "verdict", "changes", "not yet"}}
+	for name, test := range map[string]struct {
+		edit, why string
+		handbacks int
+	}{
+		"stalled": {"echo same > f.txt", "handed back the same tree", 1},
+		"rounds":  {"echo more >> f.txt", "not approved after 3 rounds", 3},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := newCrew(t)
+			c.Write("~/.handoffrc", `{"review": {"max_rounds": 3}}`)
+			c.start(c.standIn("impl", map[string]any{"when": `build it|\] changes \w+ from`, "say": "→ handed back", "run": []string{"sh", "-c", test.edit + "; handoff handback"}}),
+				c.standIn("audit", reviewer))
+			c.pane("impl").Submit("build it")
+			c.logged("The review loop has ended")
+			c.rests("audit")
+			c.rests("impl")
+			c.occurs(c.toUser(), test.why, 1)
+			c.occurs(c.given("audit"), "Handoff gathered these facts", test.handbacks)
+			c.occurs(c.given("impl"), heldImpl, 0)
+
+			// The person's word starts a new step.
+			c.pane("impl").Submit("build it")
+			c.Eventually("a new first round", func() bool { return strings.Count(c.given("audit"), "Hand-back, round 1.") == 2 })
+		})
+	}
+}
+
+func TestHoldOfTheImplementer(t *testing.T) {
+	c := newCrew(t)
+	report := "**Step:** 4\n**Gate:** green\n**Net-new LOC:** 12"
+	c.start(c.puppet("impl",
+		map[string]any{"when": "pretend|" + heldImpl + ".*", "say": "Done.\n→ handed back"},
+		map[string]any{"when": "explain", "say": "I end with `→ handed back` when a step is done."},
+		map[string]any{"when": "sum up", "say": report}), c.puppet("audit"))
+	held := func(want int) {
+		t.Helper()
+		c.occurs(c.given("impl"), heldImpl, want)
+	}
+	c.chats("impl", "explain")
+	held(0)
+
+	c.chats("impl", "pretend")
+	held(2)
+	c.occurs(c.toUser(), "but handed nothing back", 1)
+	c.rests("audit")
+	c.occurs(c.given("audit"), "but handed nothing back", 1)
+	c.chats("impl", "sum up")
+	held(4)
+	c.holds(c.given("impl"), "wrote a report in chat")
+	c.courierLogs("[enforce-handback] BLOCKED scope=shop")
+}
+
+func TestHoldOfTheAuditor(t *testing.T) {
+	c := newCrew(t)
+	c.start(c.puppet("impl"), c.puppet("audit", map[string]any{"when": `\] handback (\w+) from`, "run": []string{"handoff", "reply", "$1", "--type", "status", "still reading"}}))
+	c.Write("f.txt", "one")
+	c.as("impl", "handoff handback")
+	c.logged("still reading")
+	c.chats("audit", "how is it going?")
+	c.occurs(c.given("audit"), "is waiting for your verdict", 0)
+
+	c.send("audit", "well?")
+	c.logged("audit stopped with no verdict")
+	c.Eventually("impl is told", func() bool { return strings.Contains(c.given("impl"), "without answering your handback") })
+	c.occurs(c.given("audit"), "is waiting for your verdict", 2)
+	c.reaches(c.send("audit", "anything else"), "read")
+	c.rests("audit")
+	c.occurs(c.given("audit"), "is waiting for your verdict", 2)
+	c.occurs(c.toUser(), "no verdict", 1)
+
+	// The person may answer in its place.
+	c.holds(c.Handoff("verdict", "approve").OK(), "The loop has ended")
+	c.reaches(c.logged("round 1."), "done")
+}
+
+func TestAFaultHoldsNobody(t *testing.T) {
+	c := newCrew(t)
+	c.start(c.standIn("impl", map[string]any{"when": "pretend", "say": "→ handed back"}), c.standIn("audit"))
+	pane, transcript := c.pane("impl"), "~/.local/state/handoff/agents/shop/impl/"+c.agent("impl").Session+".jsonl"
+	c.Handoff("courier", "stop").OK()
+	c.Run("sh", "-c", "cd ~/.local/state/handoff && rm -f handoff.db-* && echo rubbish rubbish rubbish > handoff.db").OK()
+	pane.Submit("pretend")
+	pane.WaitFor("● → handed back")
+	pane.WaitGone("working…")
+	c.occurs(c.Read(transcript), heldImpl, 0)
+	c.holds(c.Read("~/.local/state/handoff/hook.log"), "handoff.db")
+}
