@@ -11,8 +11,6 @@ import (
 	"handoff/internal/rig"
 )
 
-const inboxFile = "~/.claude/handoff/to-impl.shop.txt"
-
 func TestDroppedFileToModelRequest(t *testing.T) {
 	w := rig.New(t, rig.With(rig.Claude))
 	w.Handoff("start", "impl=claude").OK()
@@ -27,7 +25,7 @@ func TestDroppedFileToModelRequest(t *testing.T) {
 			return sample{wall: ms(w.Model.WaitFor(rig.Claude, text).At.Sub(start))}
 		}
 	}
-	file, send := interleave(15, timed(func(text string) { w.Write(inboxFile, text) }), timed(func(text string) { w.Handoff("send", "impl", text).OK() }))
+	file, send := interleave(15, timed(func(text string) { w.Write("~/.claude/handoff/to-impl.shop.txt", text) }), timed(func(text string) { w.Handoff("send", "impl", text).OK() }))
 	report(row{name: "dropped file to model request, against send", unit: "ms", ours: file.wall, baseline: send.wall, maxExtra: 100})
 }
 
@@ -36,11 +34,11 @@ func TestDroppedFilesInQuickSuccession(t *testing.T) {
 	for name, portable := range map[string]string{"close event": "", "waiting for quiet": "1"} {
 		w := rig.New(t)
 		w.Setenv("HANDOFF_PORTABLE", portable)
-		w.Handoff("start", "impl=stand-in").OK()
-		idle(w, "impl")
+		w.Handoff("start", "audit=stand-in").OK()
+		idle(w, "audit")
 		for n := range writes {
 			time.Sleep(50 * time.Millisecond)
-			w.Write(inboxFile, fmt.Sprintf("probe %d.", n))
+			w.Write("~/.claude/handoff/to-audit.shop.txt", fmt.Sprintf("probe %d.", n))
 		}
 		var log string
 		w.Eventually("the last write is mail", func() bool {

@@ -16,7 +16,11 @@ func (c *crew) as(name, command string) string {
 	c.T.Helper()
 	c.rests(name)
 	before := len(c.transcript(name, "tool"))
-	c.pane(name).Submit("do: " + command)
+	if c.Exists(dropDir + "HALT.shop") {
+		c.pane(name).Submit("do: " + command)
+	} else {
+		c.send(name, "do: "+command) // keys could meet a ring
+	}
 	c.Eventually(name+" has run "+command, func() bool { return len(c.transcript(name, "tool")) > before })
 	c.rests(name)
 	return c.transcript(name, "tool")[before]
@@ -116,11 +120,10 @@ func TestHandbackFactsAndVerdicts(t *testing.T) {
 	c.Handoff("resume").OK()
 	c.reaches(c.logged("Next, refunds"), "read")
 
-	c.rests("impl")
-	replies := len(c.transcript("impl", "reply"))
 	c.holds(c.as("audit", "handoff verdict approve"), "round 3", "The loop has ended")
-	if last := c.logged("nothing further to do"); last.State != "queued" || len(c.transcript("impl", "reply")) != replies {
-		t.Errorf("the last approval woke the implementer: %+v", last)
+	var last struct{ Silent bool }
+	if c.Handoff("show", c.logged("nothing further to do").ID, "--json").JSON(&last); !last.Silent {
+		t.Error("the last approval wakes the implementer")
 	}
 }
 
@@ -137,7 +140,7 @@ func TestLoopEnds(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			c := newCrew(t)
 			c.Write("~/.handoffrc", `{"review": {"max_rounds": 3}}`)
-			c.start(c.standIn("impl", map[string]any{"when": `build it|\] changes \w+ from`, "say": "→ handed back", "run": []string{"sh", "-c", test.edit + "; handoff handback"}}),
+			c.start(c.standIn("impl", map[string]any{"when": `build it|Changes requested, round [12]`, "say": "→ handed back", "run": []string{"sh", "-c", test.edit + "; handoff handback"}}),
 				c.standIn("audit", reviewer))
 			c.pane("impl").Submit("build it")
 			c.logged("The review loop has ended")

@@ -98,12 +98,12 @@ func (p *pane) findScope() (string, error) {
 	return p.desk.Scope, nil
 }
 
-func (p *pane) needScope() (string, error) {
+func (p *pane) needScope() error {
 	scope, err := p.findScope()
 	if err == nil && scope == "" {
 		err = fault.Refuse("HANDOFF_SCOPE is not set in this pane.").Try("run 'handoff-use <project>' before claiming/sending.")
 	}
-	return scope, err
+	return err
 }
 
 // needDesk is needScope for a command that no sandbox may run.
@@ -111,8 +111,7 @@ func (p *pane) needDesk() error {
 	if p.spool != "" {
 		return fault.Refuse("this cannot be done from inside a sandbox").Try("ask the user to run it")
 	}
-	_, err := p.needScope()
-	return err
+	return p.needScope()
 }
 
 func checkScope(scope string) error {
@@ -237,7 +236,7 @@ func (p *pane) targets(context.Context) error {
 
 func sendTo(name string) func(*pane, context.Context) error {
 	return func(p *pane, ctx context.Context) error {
-		if _, err := p.needScope(); err != nil {
+		if err := p.needScope(); err != nil {
 			return err
 		}
 		body, err := p.text("the message")
@@ -257,7 +256,7 @@ func sendTo(name string) func(*pane, context.Context) error {
 }
 
 func (p *pane) halt(ctx context.Context) error {
-	if _, err := p.needScope(); err != nil {
+	if err := p.needScope(); err != nil {
 		return err
 	}
 	reason, err := p.text("HALT reason")
