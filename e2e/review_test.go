@@ -109,6 +109,11 @@ func TestHandbackFactsAndVerdicts(t *testing.T) {
 	c.holds(second, "(and uncommitted changes)", "FAILED with exit 3", "[REDACTED]", "since the last verdict", "M cart.go", "Round", "A made.txt", "changed while the gate ran")
 	c.occurs(second, "Total", 0)
 	c.occurs(second, "hunter2", 0)
+	_, read, _ := strings.Cut(second, "Read it: ")
+	read, _, _ = strings.Cut(read, "\n")
+	diff := c.sh(read)
+	c.holds(diff, "+func Round() {}")
+	c.occurs(diff, "+func Total() {}", 0)
 
 	// A hand-back that the auditor has not seen is not the one that it approves.
 	c.rests("audit")
