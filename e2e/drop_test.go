@@ -9,7 +9,9 @@ import (
 	"testing"
 
 	"handoff/internal/compat"
+	"handoff/internal/home"
 	"handoff/internal/rig"
+	"handoff/internal/store"
 )
 
 const dropDir = "~/.claude/handoff/"
@@ -282,4 +284,26 @@ func TestOldNames(t *testing.T) {
 	other.Type(client)
 	c.drop("to-impl.meta.txt", "once more")
 	other.WaitFor("✉ note from file: once more")
+}
+
+func TestFilesAreTakenWhileTheStoreIsBusy(t *testing.T) {
+	c := newCrew(t)
+	c.start(c.standIn("impl"))
+	db, err := store.Open(home.Home{Dir: c.Path("~/.local/state/handoff"), Drop: c.Path(dropDir)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	want := []string{"one", "two", "three"}
+	_ = db.Write(func(store.Q) error {
+		for _, text := range want {
+			c.drop("to-impl.shop.txt", text)
+		}
+		return nil
+	})
+	c.logged("three")
+	c.occurs(c.courierLog(), "delivery failed", 0)
+	if got := c.fromFiles(); !slices.Equal(got, want) {
+		t.Errorf("the mail is %q", got)
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -23,6 +24,7 @@ const pollEvery = 200 * time.Millisecond
 // watcher is the inbox's state between two looks.
 type watcher struct {
 	*delivery.Office
+	taking      sync.Mutex
 	flag        string
 	targets     map[team.Key]string
 	echoed      int64
@@ -36,7 +38,25 @@ func Watch(ctx context.Context, o *delivery.Office) {
 	w := &watcher{Office: o}
 	w.echoed, _ = store.First(o.DB, store.Column[int64], "SELECT coalesce(max(n), 0) FROM log_lines")
 	changes := wake.On(ctx, o.Home.Events())
-	watch := watchWrites(ctx, changes.Signal)
+	// Files are taken apart from the rest, which may wait for the store while the next write comes.
+	writes := make(chan struct{}, 1)
+	go func() {
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-writes:
+				_, _, _ = w.takeAll() // the next look says what is wrong
+				changes.Signal()
+			}
+		}
+	}()
+	watch := watchWrites(ctx, func() {
+		select {
+		case writes <- struct{}{}:
+		default:
+		}
+	})
 	lastErr := ""
 	for ok := true; ok; ok = changes.Sleep(ctx, w.again) == nil {
 		if w.again = time.Minute; !watch(o.Home.Drop) {
@@ -81,12 +101,14 @@ func watchWrites(ctx context.Context, signal func()) (watch func(dir string) boo
 
 func (w *watcher) look() error {
 	w.said, w.still = w.still, map[string]bool{}
-	names, err := list(w.Home.Drop)
+	names, warnings, err := w.takeAll()
 	if err != nil {
 		return err
 	}
-	copies := w.takeAll(names)
-	return errors.Join(w.reportSwitches(names), w.postAll(copies), w.reportBindings(), w.reportFates(), w.echo())
+	for _, warning := range warnings {
+		w.once(scopeOf(warning.file), "WARN: %s", warning.text)
+	}
+	return errors.Join(w.reportSwitches(names), w.postAll(names), w.reportBindings(), w.reportFates(), w.echo())
 }
 
 // list returns the names in dir, in order, without its subdirectories.
