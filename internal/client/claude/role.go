@@ -34,7 +34,9 @@ func roleSettings(l client.Launch) map[string]any {
 		rules = append(rules, "Bash(handoff diff:*)")
 		if l.Config.Loop.ReadOnly {
 			permissions["deny"] = []any{"Edit", "Write", "NotebookEdit"}
-			permissions["additionalDirectories"] = otherLanes(l.Dir)
+			if lanes := otherLanes(l.Dir); lanes != nil { // Claude Code rejects the whole file over a null
+				permissions["additionalDirectories"] = lanes
+			}
 		}
 	}
 	permissions["allow"] = rules
@@ -42,8 +44,7 @@ func roleSettings(l client.Launch) map[string]any {
 }
 
 // otherLanes lists where else the work that an auditor must read may be.
-func otherLanes(dir string) []any {
-	lanes := []any{}
+func otherLanes(dir string) (lanes []any) {
 	if w, ok := git.Find(dir); ok {
 		for _, root := range w.Siblings() {
 			lanes = append(lanes, root)
