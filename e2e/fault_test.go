@@ -40,11 +40,9 @@ func newStorm(t *testing.T, program string) *storm {
 	}
 	s.Write("~/.handoffrc", `{"mail": {"max_rings_per_hour": 0}}`)
 	s.Setenv("SHELL", s.Program("recorder", `stty raw; exec cat >> ~/shell-keys`))
-	// A hook dies between its commit and its output, but once at most for any one message, since three times are its death.
-	s.breakHooks(`mkdir ~/broke.$(printf %s "$out" | grep -o '] note [a-z0-9]*' | head -1 | cut -c8-) 2>/dev/null && rm ~/broken && kill -9 $$`)
 	var team []string
 	for _, name := range s.names {
-		team = append(team, s.standIn(name, rule{"when": "ask me", "dialog": true}))
+		team = append(team, s.standIn(name, rule{"when": "ask me", "dialog": true})+" --lose "+s.Path("~/lose"))
 	}
 	s.start(team...)
 	return s
@@ -119,7 +117,7 @@ func (s *storm) strike(n int) {
 		do   func()
 	}{
 		{"courier killed", func() { s.kill("courier\x00run") }},
-		{"hooks killed", func() { s.kill("handoff\x00hook\x00"); s.Write("~/broken", "") }},
+		{"hooks killed and one discarded", func() { s.kill("handoff\x00hook\x00"); s.Write("~/lose", "") }},
 		{"agent killed", func() {
 			pane := s.pane(name)
 			s.kill("^[^\x00]*\x00stand-in\x00.*/" + name + `\.rules`)
@@ -175,7 +173,7 @@ func (s *storm) run(messages int) []string {
 		s.strike(n)
 		s.linger()
 	}
-	s.Run("rm", "-f", s.Path("~/broken")).OK()
+	s.Run("rm", "-f", s.Path("~/lose")).OK()
 	for _, name := range s.names {
 		s.Eventually(name+" has no unread mail", func() bool { a := s.agent(name); return a.Unread == 0 && a.State == "idle" })
 	}

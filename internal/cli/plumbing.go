@@ -96,6 +96,7 @@ func standInCommand() *cobra.Command {
 	cmd.Flags().StringVar(&o.Prompt, "prompt", "", "its first prompt")
 	cmd.Flags().DurationVar(&o.Pace, "pace", 0, "a pause before each reply")
 	cmd.Flags().DurationVar(&o.DeafFor, "deaf-for", 0, "how long it drops Enter after a paste")
+	cmd.Flags().StringVar(&o.Lose, "lose", "", "a file whose appearing makes it discard a hook's output")
 	rules := cmd.Flags().String("rules", "", "a JSON file that scripts its model")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if *rules != "" {

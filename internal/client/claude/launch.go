@@ -46,7 +46,7 @@ func (c Client) Launch(l client.Launch) (client.Command, error) {
 	if err == nil {
 		err = files.Write(launchSettings(l.Session), data, 0o600)
 	}
-	plugin := filepath.Join(l.Files, "plugin")
+	plugin := l.Home.Path("plugin")
 	if err == nil {
 		err = writePlugin(plugin)
 	}

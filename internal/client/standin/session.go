@@ -36,6 +36,8 @@ type Options struct {
 	Pace   time.Duration // a pause before each reply, for a person who watches
 	// DeafFor drops Enter for this long after a paste, as clients that detect bursts do.
 	DeafFor time.Duration
+	// Lose names a file. When it appears, the stand-in removes it and discards a hook's output, as after a timeout.
+	Lose string
 }
 
 type session struct {
@@ -45,6 +47,7 @@ type session struct {
 	id      string
 	unseen  string // what the model has not yet replied to
 	limited bool
+	lost    bool // the last hook with something to say was discarded
 }
 
 // Run is the stand-in's program. It returns at /exit, or when its terminal closes.
@@ -174,6 +177,12 @@ func (s *session) hook(ctx context.Context, event string, fields map[string]any)
 	cmd.Stdin = bytes.NewReader(input)
 	if out, err := cmd.Output(); err == nil {
 		_ = json.Unmarshal(out, &answer) // like a real client, it drops the output of a hook that failed
+	}
+	// Never twice in a row, so that no message is lost often enough to die.
+	if answer.Context != "" && event != "start" {
+		if s.lost = !s.lost && os.Remove(s.Lose) == nil; s.lost {
+			return hookAnswer{}
+		}
 	}
 	return answer
 }
