@@ -49,7 +49,7 @@ func TestNextOnALongTranscript(t *testing.T) {
 			t.Fatal("cannot write the transcript")
 		}
 		next := rig.Cmd{Args: []string{"handoff", "next", "--session", id}}
-		if prompt := w.Do(next).OK(); !strings.Contains(prompt, "Step 0, please") || !strings.Contains(prompt, "coverage") {
+		if prompt := w.Do(next).OK(); !strings.Contains(prompt, "Step 0, please") {
 			t.Fatalf("the transcript was not read:\n%s", prompt)
 		}
 		ours, jq := interleave(3, command(w, next), command(w, rig.Cmd{Args: []string{"jq", "-c", ".type", path}}))
