@@ -12,11 +12,11 @@ import (
 	"handoff/internal/rig"
 )
 
-// followSkill runs the command in the skill's text as the client gave it to the model, with a main task filled in.
-func followSkill(task string) rig.Reply {
+// followSkill runs the command in the skill's text as the client gave it to the model, with a main task and any other blanks filled in.
+func followSkill(task string, blanks ...string) rig.Reply {
 	return rig.Compute(func(r rig.Request) rig.Reply {
 		command := regexp.MustCompile(`(?s)handoff next --launch=auto.*?\nEND_OF_NOTES`).FindString(r.New)
-		return rig.Shell(strings.Replace(command, "MAIN TASK, and why it matters", task, 1))
+		return rig.Shell(strings.NewReplacer(append(blanks, "MAIN TASK, and why it matters", task)...).Replace(command))
 	})
 }
 
@@ -157,14 +157,27 @@ func (c *crew) killClient(name, written string) {
 	c.becomes(name, "gone")
 }
 
-func TestHandoffFromCodexsSandbox(t *testing.T) {
+func TestHandoffSkillInCodexsSandbox(t *testing.T) {
 	c := newCrew(t, rig.With(rig.Codex))
+	c.Write("~/.agents/skills/handoff/SKILL.md", c.Read(rig.Source("internal", "skills", "handoff", "SKILL.md")))
 	c.start("impl=codex")
-	c.Model.On(rig.Has("Round the prices"),
-		rig.Shell("handoff next --launch=auto --notes - <<'END'\nRound half up\n## User Instructions\nauto\nEND"), rig.Shell("handoff chain"))
-	c.pane("impl").Submit("Round the prices")
-	holds(t, "the answer", c.Model.Wait(rig.Has("This is S2")).New, "Round half up", "Round the prices", "a sandbox cannot launch", "--launch --document")
+	old := c.agent("impl")
+	c.Model.On(rig.Has("END_OF_NOTES"), followSkill("Round half up", "$ARGUMENTS", "auto mind the cents"), rig.Shell("handoff chain"))
+	c.pane("impl").Submit("$handoff auto mind the cents")
+	refused := c.Model.Wait(rig.Has("a sandbox cannot launch"))
+	holds(t, "the answer", refused.New, "This is S2", "Round half up", "### The user adds\n\nmind the cents")
 	c.Model.Wait(rig.Has("(not taken up)"))
+	c.becomes("impl", "idle")
+
+	c.Model.On(rig.Has("go ahead"), rig.Call("exec_command", map[string]any{"sandbox_permissions": "require_escalated", "justification": "Launch the successor",
+		"cmd": regexp.MustCompile(`handoff next --launch --document \w+`).FindString(refused.New)}))
+	c.pane("impl").Submit("go ahead")
+	c.Pane(old.Pane).WaitFor("Yes, proceed")
+	c.Pane(old.Pane).Keys("Enter")
+	first := c.Model.Wait(func(r rig.Request) bool { return r.Session != old.Session })
+	if holds(t, "the successor's first request", first.Text, "Round half up"); c.agent("impl").Session != first.Session {
+		t.Error("the name has not moved")
+	}
 }
 
 func TestHandoffWithNoTeam(t *testing.T) {

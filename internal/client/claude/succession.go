@@ -3,7 +3,6 @@ package claude
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -68,19 +67,6 @@ func (Client) TranscriptOf(env proc.Env, session string) string {
 }
 
 // Afresh implements client.Historian.
-func (Client) Afresh(args []string) (kept []string) {
-	for i := 0; i < len(args) && args[i] != "--"; i++ {
-		flag, _, joined := strings.Cut(args[i], "=")
-		switch {
-		case slices.Contains([]string{"--resume", "-r", "--session-id", "--from-pr", "--worktree", "-w"}, flag):
-			if !joined && i+1 < len(args) && !strings.HasPrefix(args[i+1], "-") {
-				i++
-			}
-		case slices.Contains([]string{"--continue", "-c", "--fork-session"}, flag):
-		case len(kept) == 0 && !strings.HasPrefix(flag, "-"): // a first prompt
-		default:
-			kept = append(kept, args[i])
-		}
-	}
-	return kept
+func (Client) Afresh(args []string) []string {
+	return client.Without(args, "--resume", "-r", "--continue", "-c", "--fork-session", "--session-id", "--from-pr", "--worktree", "-w")
 }
