@@ -15,7 +15,7 @@ import (
 // followSkill runs the command in the skill's text as the client gave it to the model, with a main task and any other blanks filled in.
 func followSkill(task string, blanks ...string) rig.Reply {
 	return rig.Compute(func(r rig.Request) rig.Reply {
-		command := regexp.MustCompile(`(?s)handoff next --launch=auto.*?\nEND_OF_NOTES`).FindString(r.New)
+		command := regexp.MustCompile(`(?s)handoff next --launch=auto --notes - <<.*?\nEND_OF_NOTES`).FindString(r.New)
 		return rig.Shell(strings.NewReplacer(append(blanks, "MAIN TASK, and why it matters", task)...).Replace(command))
 	})
 }

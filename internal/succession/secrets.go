@@ -30,6 +30,16 @@ func cleaner(h *client.History) scrubber {
 			}
 		}
 	}
+	// Under a harmless name, a value in a file of secrets counts too, unless it reads like a plain word or a path.
+	for _, text := range h.Exposed {
+		for line := range strings.Lines(text) {
+			_, value, _ := strings.Cut(line, "=")
+			value = strings.Trim(value, "\"' \r\n")
+			if len(value) >= 2*shortest && !strings.ContainsAny(value, ` /\`) && strings.Trim(value, "abcdefghijklmnopqrstuvwxyz") != "" {
+				secrets = append(secrets, value)
+			}
+		}
+	}
 	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) }) // one may begin with another
 	for _, secret := range secrets {
 		pairs = append(pairs, secret, redact.Mark)
