@@ -14,7 +14,7 @@ const oldDocument = "---\nname: session_handoff\n---\n# Session Handoff — 2026
 
 func TestReadParts(t *testing.T) {
 	want := Parts{Number: 11, Text: [4]string{"这是 S11。\n```sh\n## Task State\n```\n\n### 参考文档\n\nREADME", "half done", "cents", ""}}
-	for _, text := range []string{oldDocument, "\ufeff" + strings.ReplaceAll(oldDocument, "\n", "\r\n")} {
+	for _, text := range []string{oldDocument, "\ufeff" + strings.ReplaceAll(oldDocument, "\n", "\r\n"), strings.ReplaceAll(oldDocument, "---\n", "--- \t\n")} {
 		if got := ReadParts([]byte(text)); got != want {
 			t.Errorf("got %+v", got)
 		}

@@ -75,16 +75,14 @@ type Parts struct {
 	Number int
 }
 
-var sessionNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bS(\d{1,6})\b`) })
+var (
+	frontMatter   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\A\s*---[ \t]*\n\w+:.*?\n---[ \t]*\n`) })
+	sessionNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bS(\d{1,6})\b`) })
+)
 
 // ReadParts is lenient, since models write these files. What comes before any known heading is the Starting Prompt.
 func ReadParts(data []byte) (parts Parts) {
-	text := strings.TrimSpace(files.Text(data))
-	if rest, ok := strings.CutPrefix(text, "---\n"); ok {
-		if _, body, ok := strings.Cut(rest, "\n---\n"); ok {
-			text = strings.TrimSpace(body)
-		}
-	}
+	text := strings.TrimSpace(frontMatter().ReplaceAllString(files.Text(data), ""))
 	if title, rest, _ := strings.Cut(text, "\n"); strings.HasPrefix(strings.ToLower(title), "# session handoff") {
 		text = rest
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"handoff/internal/brief"
 	"handoff/internal/client"
 	"handoff/internal/redact"
@@ -47,6 +49,6 @@ func cleaner(h *client.History) scrubber {
 	return scrubber{strings.NewReplacer(pairs...)}
 }
 
-func (s scrubber) text(text string) string { return brief.Clean(s.Replace(text)) }
+func (s scrubber) text(text string) string { return brief.Clean(s.Replace(ansi.Strip(text))) }
 func (s scrubber) line(text string) string { return brief.CleanLine(s.Replace(text)) }
 func (s scrubber) code(text string) string { return brief.Code(s.Replace(text)) }

@@ -9,7 +9,7 @@ import (
 
 func TestAPrintedSecretIsRemovedWhereItTurnsUpAgain(t *testing.T) {
 	clean := cleaner(&client.History{Exposed: []string{"1\tDB_PASSWORD=\"otter77\"\r\n2\tSHOP_WORD=plum-and-pear\nSTAGE=production\nHOME=/home/somebody"}})
-	got := clean.text("otter77 and plum-and-pear fail in production, in /home/somebody")
+	got := clean.text("otter77 and plum-and-pear \x1b[31mfail\x1b[0m in production, in /home/somebody")
 	if want := "[REDACTED] and [REDACTED] fail in production, in /home/somebody"; got != want {
 		t.Errorf("got %q", got)
 	}
