@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"handoff/internal/client/claude"
 	"handoff/internal/fault"
 	"handoff/internal/files"
 	"handoff/internal/legacy"
@@ -49,16 +50,11 @@ func FindRegister(root, file, memoryDir string) (r Register, err error) {
 }
 
 func usualRegister(root string) string {
-	projects := filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), expand("~/.claude", "")), "projects")
-	// Claude Code and Mercury's scripts each have their own way to name a project's folder.
-	claude := strings.Map(func(r rune) rune {
-		if illegal(r) || r == '_' {
-			return '-'
-		}
-		return r
-	}, root)
-	mercury := strings.TrimLeft(strings.NewReplacer(":", "-", `\`, "-", "/", "-").Replace(root), "-")
-	for _, dir := range []string{os.Getenv("MERCURY_MEMORY_DIR"), filepath.Join(projects, claude, "memory"), filepath.Join(projects, mercury, "memory"), root} {
+	env := os.Environ()
+	// Mercury's scripts name a project's folder in another way than Claude Code does.
+	encoded := strings.TrimLeft(strings.NewReplacer(":", "-", `\`, "-", "/", "-").Replace(root), "-")
+	mercury := filepath.Join(claude.ConfigDir(env), "projects", encoded, "memory")
+	for _, dir := range []string{os.Getenv("MERCURY_MEMORY_DIR"), claude.MemoryDir(env, root), mercury, root} {
 		if info, err := os.Stat(filepath.Join(dir, registerFile)); dir != "" && err == nil && info.Mode().IsRegular() {
 			return filepath.Join(dir, registerFile)
 		}
