@@ -131,6 +131,19 @@ func TestITerm2ClaimsAndRunsInThePersonsPane(t *testing.T) {
 	}
 }
 
+func TestITerm2OpensASuccessorsPane(t *testing.T) {
+	c := newCrew(t)
+	i := c.iTerm2()
+	c.start("impl=stand-in")
+	old := c.agent("impl")
+	c.Handoff("next", "impl", "--launch", "--replace").OK()
+	c.reaches(c.send("impl", "for the heir"), "read")
+	c.hasLabels("", "impl")
+	if now, splits := c.agent("impl"), i.calls("split"); now.Session == old.Session || now.Pane == old.Pane || splits[len(splits)-1][0] != old.Pane {
+		t.Errorf("impl was %+v and is %+v, after the splits %q", old, now, splits)
+	}
+}
+
 func TestITerm2ThatFailsHangsOrDenies(t *testing.T) {
 	t.Parallel()
 	for mode, cause := range map[string]string{"deny": "does not allow", "fail": "Invalid index", "mute": "gave no answer", "hang": "did not answer in time"} {

@@ -64,6 +64,24 @@ func TestRestoreBringsRealClientsBackMidTask(t *testing.T) {
 	}
 }
 
+func TestRestoreBringsBackTheClientsThatAreRungByKeys(t *testing.T) {
+	onEach(t, func(t *testing.T, c *crew, client rig.Client) {
+		c.Handoff("setup", "--yes").OK()
+		c.start("api=" + string(client))
+		c.reaches(c.send("api", "before the crash"), "read")
+		c.becomes("api", "idle")
+		was := c.agent("api")
+		c.Tmux("kill-server")
+		c.becomes("api", "gone")
+		m := c.send("api", "after the crash")
+		c.mentions(c.Handoff("restore").OK(), "Restored api")
+		c.reaches(m, "read")
+		if c.once("api", "before the crash", "after the crash"); c.agent("api").Session != was.Session {
+			t.Errorf("api was %+v and is %+v", was, c.agent("api"))
+		}
+	}, rig.Gemini, rig.Copilot)
+}
+
 func TestNothingReachesAPaneThatGotAnOldID(t *testing.T) {
 	c := newCrew(t)
 	c.Program("typed", `while printf '> '; read -r line; do echo "$line" >> ~/typed; done`)

@@ -225,7 +225,16 @@ func TestTheFlowsPassUnderEveryShell(t *testing.T) {
 
 			c.start("--worktrees", "api=stand-in")
 			c.Handoff("add", "--worktrees", "web=stand-in").OK()
-			c.reaches(c.send("web", "hello"), "read")
+			c.ready("web")
+			c.Handoff("dispatch", "web", "Add the basket").OK()
+			c.reaches(c.logged("Add the basket"), "read")
+			c.Write(repo+"_web/größe.txt", "basket\n")
+			c.Git("-C", repo+"_web", "add", ".")
+			c.Git("-C", repo+"_web", "commit", "-qm", "Add the basket")
+			c.becomes("web", "idle")
+			c.Handoff("merge", "web").OK()
+			c.Handoff("sync").OK()
+			c.mentions(c.Read(repo+"_api/größe.txt"), "basket")
 			api := c.agent("api")
 			c.Handoff("kill", "--yes").OK()
 			waiting := c.send("api", "while you were out")
@@ -234,6 +243,7 @@ func TestTheFlowsPassUnderEveryShell(t *testing.T) {
 			if now := c.agent("api"); now.Session != api.Session || now.Dir != repo+"_api" || c.pane("api").Format("#{pane_current_path}") != now.Dir {
 				t.Errorf("api was %+v and is %+v", api, now)
 			}
+			c.reaches(c.send("web", "that is all"), "read")
 			c.ready("web")
 			c.mentions(c.Handoff("remove", "web").OK(), "Closed the lane web")
 			c.becomes("api", "idle")
@@ -245,6 +255,7 @@ func TestTheFlowsPassUnderEveryShell(t *testing.T) {
 
 func TestAFailedStartLeavesNothing(t *testing.T) {
 	c := newCrew(t)
+	tmux := c.Run("sh", "-c", "command -v tmux").OK()
 	c.mentions(c.Handoff("start", "--worktrees", "impl=stand-in", "audit=codex").Exits(1).Stderr, "codex is not on PATH", "npm install")
 	c.mentions(c.Handoff("start", "impl=stand-in", "audit=nonesuch").Exits(1).Stderr, "[E701]", "claude")
 	c.mentions(c.Handoff("start", "a=stand-in", "A=stand-in").Exits(1).Stderr, "given twice")
@@ -256,8 +267,10 @@ func TestAFailedStartLeavesNothing(t *testing.T) {
 	c.mentions(c.Handoff("start", "--worktrees", "impl=stand-in", "audit=claude --settings missing.json").Exits(1).Stderr, "missing.json")
 	c.leftNothing()
 
+	c.Program("tmux", `case "$*" in *new-session*) echo 'tmux: unknown option -- e' >&2;; *) echo 'no server running' >&2;; esac; exit 1`)
+	c.mentions(c.Handoff("start", "impl=stand-in").Exits(1).Stderr, "unknown option", "tmux 3.2")
+
 	// tmux gives out when two clients are running already.
-	tmux := c.Run("sh", "-c", "command -v tmux").OK()
 	c.Program("tmux", `case "$*" in *split-window*shop_docs*) echo 'no space for new pane' >&2; exit 1;; esac; exec `+tmux+` "$@"`)
 	c.mentions(c.Handoff("start", "--worktrees", "impl=stand-in", "audit=stand-in", "docs=stand-in").Exits(1).Stderr, "pane of docs", "no space")
 	c.leftNothing()

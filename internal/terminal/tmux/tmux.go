@@ -84,6 +84,8 @@ func (s Server) feed(ctx context.Context, stdin string, commands ...Command) (st
 		return out, ErrNoServer
 	case strings.HasPrefix(complaint, "can't find"), strings.HasPrefix(complaint, "no current target"):
 		return out, terminal.ErrPaneGone
+	case strings.Contains(complaint, "unknown option --"), strings.Contains(complaint, "illegal option --"):
+		return out, fault.Refuse("this tmux is too old: %s", complaint).Try("install tmux 3.2 or later")
 	}
 	return out, fmt.Errorf("tmux %s: %s (%w)", commands[0][0], complaint, err)
 }
