@@ -226,7 +226,7 @@ func (p *Plan) Apply(ctx context.Context) error {
 
 func (m Machine) notes(o Options) []string {
 	notes := []string{}
-	if len(o.Clients) == 0 {
+	if len(o.Clients) == 0 && slices.ContainsFunc(o.Parts, func(p Part) bool { return slices.Contains([]Part{Hooks, Permissions, MCP, Skills}, p) }) {
 		notes = append(notes, "No client was found ("+strings.Join(ClientNames(), ", ")+"). Run this again when you have one, or name it with --client.")
 	}
 	for _, c := range Clients() {
