@@ -1,0 +1,112 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+	"testing"
+
+	"handoff/internal/rig"
+)
+
+// cloneOfSource commits the source as it now stands to a repository of its own, and clones that by its URL.
+func (c *crew) cloneOfSource() string {
+	c.T.Helper()
+	c.Setenv("SOURCE", rig.Source())
+	c.shell(`cd; git init -q --bare origin.git; git -C "$SOURCE" --git-dir="$HOME/origin.git" --work-tree=. add -A
+		git -C "$SOURCE" --git-dir="$HOME/origin.git" --work-tree=. commit -qm source; git clone -q "file://$HOME/origin.git" clone`)
+	return c.Path("~/clone")
+}
+
+// build runs a program in the clone, with Go's caches and no network.
+func (c *crew) build(args ...string) rig.Result {
+	c.T.Helper()
+	cmd := rig.Cmd{Args: args, Dir: "~/clone"}
+	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOFLAGS", "GOPROXY"} {
+		cmd.Env = append(cmd.Env, name+"="+os.Getenv(name))
+	}
+	// A build may outlast the rig's patience.
+	out, err := c.Command(cmd).CombinedOutput()
+	if err != nil {
+		c.T.Fatalf("%s: %v\n%s", args[0], err, out)
+	}
+	return rig.Result{Stdout: string(out)}
+}
+
+// works demands of the files under a prefix, with the clone and the tests' own build gone, the demo and a real round trip.
+func (c *crew) works(prefix string) {
+	c.T.Helper()
+	c.shell(`rm -rf ~/clone ~/origin.git "$(command -v handoff)"; ln -s "` + c.Path(prefix) + `/bin/handoff" "` + c.Bin + `"`)
+	c.mentions(c.Read(prefix+"/share/man/man1/handoff-send.1"), "force-target")
+	c.mentions(c.Read(prefix+"/share/bash-completion/completions/handoff"), "__complete")
+	if version := c.Handoff("--version").OK(); !regexp.MustCompile(`^\d+\.\d+\.\d+`).MatchString(version) {
+		c.T.Errorf("the version is %q", version)
+	}
+	c.mentions(c.Handoff("demo").OK(), "audit has approved them")
+	c.start("impl=claude")
+	c.Model.On(rig.Has("what is the sum"), rig.Compute(func(r rig.Request) rig.Reply {
+		return rig.Shell("handoff reply " + idIn(r, "question") + " $(expr 2000 + 26)")
+	}))
+	c.mentions(c.Handoff("ask", "impl", "what is the sum").OK(), "2026")
+}
+
+func TestInstallFromAClone(t *testing.T) {
+	c := newCrew(t, rig.With(rig.Claude))
+	c.cloneOfSource()
+	c.Write("~/.zshrc", "handoff() { echo old; }\n")
+	c.mentions(c.build("make", "install").Stdout, "~/.zshrc, from line 1, hides")
+
+	c.build("make", "reference")
+	reference := c.Read("~/clone/docs/commands.md")
+	c.mentions(reference, "### handoff courier start", "--force-target")
+	if strings.Contains(reference, "### handoff stand-in") {
+		t.Error("the reference shows a hidden command")
+	}
+	c.shell("cp -R ~/.local ~/copy")
+	c.build("make", "uninstall", "PREFIX="+c.Path("~/copy"))
+	if left := c.shell("find ~/copy/bin ~/copy/share -type f"); left != "" {
+		t.Errorf("make uninstall left %s", left)
+	}
+	c.works("~/.local")
+}
+
+func TestInstallFromTheDeb(t *testing.T) {
+	c := newCrew(t, rig.With(rig.Claude))
+	rig.Need(t, runtime.GOOS == "linux", "a .deb holds a program for Linux")
+	rig.NeedProgram(t, "dpkg-deb")
+	pinned, _ := filepath.Glob(filepath.Join(filepath.Dir(rig.Tool(t, "claude")), "../../../goreleaser-*/bin/goreleaser"))
+	rig.Need(t, pinned != nil, "goreleaser is not installed; `make tools` installs it")
+	c.cloneOfSource()
+	// `make vet` builds the other targets.
+	c.Write("~/release.yaml", regexp.MustCompile(`targets: \[.*\]`).ReplaceAllString(c.Read("~/clone/.goreleaser.yaml"), "targets: [linux_"+runtime.GOARCH+"]"))
+	c.build(pinned[len(pinned)-1], "release", "--snapshot", "--config", c.Path("~/release.yaml"))
+	c.mentions(c.shell("tar tzf ~/clone/dist/*.tar.gz"), "handoff\n", "LICENSE", "share/man/man1/handoff.1", "share/zsh/site-functions/_handoff")
+	c.shell("dpkg-deb --extract ~/clone/dist/*.deb ~/deb")
+	c.works("~/deb/usr")
+}
+
+func TestShellsCompleteAgentNames(t *testing.T) {
+	c := newCrew(t)
+	rig.NeedProgram(t, "bash", "zsh", "fish")
+	const bashCompletion = "/usr/share/bash-completion/bash_completion"
+	rig.Need(t, c.Exists(bashCompletion), "bash-completion is not installed")
+	if c.Handoff("__complete", "send", "").OK(); c.Exists("~/.local/state/handoff") {
+		t.Fatal("completing made a store")
+	}
+	c.start(c.standIn("implementer"), c.standIn("audit"))
+	c.mentions(c.Run("fish", "-c", "handoff completion fish | source; complete -C 'handoff send '").OK(), "implementer\tstand-in", "audit", "user")
+	c.mentions(c.Handoff("__complete", "start", "audit=co").OK(), "audit=codex")
+	c.mentions(c.Handoff("__complete", "status", "--scope", "").OK(), "shop")
+	for _, shell := range [][]string{
+		{"source " + bashCompletion + "; source <(handoff completion bash)", "bash", "--norc"},
+		{"autoload compinit; compinit -u; source <(handoff completion zsh)", "zsh", "-f"},
+	} {
+		pane := c.Open(shell[1:]...)
+		pane.Type(shell[0] + "; echo loaded$((1+1))\n")
+		pane.WaitFor("loaded2")
+		pane.Type("handoff send imp\t")
+		pane.WaitFor("handoff send implementer")
+	}
+}
