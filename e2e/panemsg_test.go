@@ -10,8 +10,8 @@ import (
 	"handoff/internal/rig"
 )
 
-// linkOldNames installs pane-msg and the rest as a user would.
-func (c *crew) linkOldNames() {
+// setUpCompat installs pane-msg and the rest as a user would.
+func (c *crew) setUpCompat() {
 	c.Setenv("PATH", c.Getenv("PATH")+":"+c.Path("~/.local/bin"))
 	c.Handoff("setup", "--yes", "--only", "compat").OK()
 }
@@ -28,7 +28,7 @@ func (c *crew) inPane(target string, args ...string) rig.Cmd {
 
 func TestPaneMsgBetweenPlainPanes(t *testing.T) {
 	c := newCrew(t)
-	c.linkOldNames()
+	c.setUpCompat()
 	c.Tmux("new-session", "-d", "-s", "store", "sh", ";", "split-window", "sh")
 	says := func(pane, want string, args ...string) {
 		t.Helper()
@@ -70,7 +70,7 @@ func TestPaneMsgBetweenPlainPanes(t *testing.T) {
 
 func TestPaneMsgFindsTheAgentThatIsThereNow(t *testing.T) {
 	c := newCrew(t)
-	c.linkOldNames()
+	c.setUpCompat()
 	c.start(c.standIn("one"), c.standIn("two"))
 	first := c.address("one")
 	c.mentions(c.Run("pane-msg", "send", first, "before the swap").OK(), "queued")
@@ -91,7 +91,7 @@ func TestPaneMsgFindsTheAgentThatIsThereNow(t *testing.T) {
 
 func TestPaneMsgFromCodexSandbox(t *testing.T) {
 	c := newCrew(t, rig.With(rig.Codex))
-	c.linkOldNames()
+	c.setUpCompat()
 	c.start("impl=codex", c.standIn("peer"))
 	c.Model.On(rig.Has("write to them"), rig.Shell("~/.claude/pane-msg send "+c.address("peer")+" from the sandbox"))
 	c.pane("impl").Submit("write to them")
@@ -102,7 +102,7 @@ func TestPaneMsgFromCodexSandbox(t *testing.T) {
 
 func TestOldMailIsImportedOnceAndReachesItsPane(t *testing.T) {
 	c := newCrew(t)
-	c.linkOldNames()
+	c.setUpCompat()
 	line := func(body string) string {
 		return `{"from": "old:1.1", "to": "work:0.0", "type": "task", "ref": "7", "ts": "2026-05-04T17:30:00Z", "body": "` + body + "\"}\r\n"
 	}
