@@ -1,0 +1,102 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"handoff/internal/rig"
+)
+
+// testdata/format1 is what the first release stored and printed; its `record` script made it. Every later version
+// must pass these tests on it unchanged. A new format gets a folder of its own.
+
+// lacks returns the first thing of old that is not in now. Fields may be added, and those that move with the clock may differ.
+func lacks(path string, old, now any) string {
+	switch old := old.(type) {
+	case map[string]any:
+		object, _ := now.(map[string]any)
+		for key, value := range old {
+			got, there := object[key]
+			if !there {
+				return path + "." + key + " is gone"
+			}
+			if slices.Contains([]string{"since", "stale", "duration", "age", "generated_at", "last_change", "changed", "held"}, key) {
+				continue
+			}
+			if problem := lacks(path+"."+key, value, got); problem != "" {
+				return problem
+			}
+		}
+		return ""
+	case []any:
+		list, ok := now.([]any)
+		if !ok || len(list) != len(old) {
+			break
+		}
+		for i := range old {
+			if problem := lacks(fmt.Sprintf("%s[%d]", path, i), old[i], list[i]); problem != "" {
+				return problem
+			}
+		}
+		return ""
+	}
+	if !reflect.DeepEqual(old, now) {
+		return fmt.Sprintf("%s was %v and is %v", path, old, now)
+	}
+	return ""
+}
+
+func TestWhatFormat1StoredOpensWholeAndPrintsTheSameJSON(t *testing.T) {
+	c := newCrew(t)
+	rig.NeedSeal(t)
+	// The store names its repository by path, so the home is laid where it was recorded, for these commands alone.
+	c.Run("tar", "-xzf", rig.Source("e2e/testdata/format1/home.tar.gz"), "--no-same-owner", "-C", c.Mkdir("~/old")).OK()
+	run := func(command string) string {
+		return c.Run("unshare", "-m", "sh", "-ec", `mount --bind "$0" /home; export HOME=/home/dev HANDOFF_COURIER=off; cd ~/shop; `+command, c.Path("~/old")).OK()
+	}
+	var golden []struct {
+		Command string
+		Output  any
+	}
+	if err := json.Unmarshal([]byte(page(t, rig.Source("e2e/testdata/format1/json.json"))), &golden); err != nil || len(golden) == 0 {
+		t.Fatal(err)
+	}
+	for _, g := range golden {
+		var now any
+		if err := json.Unmarshal([]byte(run(g.Command)), &now); err != nil {
+			t.Fatalf("%s: %v", g.Command, err)
+		}
+		if problem := lacks("", g.Output, now); problem != "" {
+			t.Errorf("%s: %s", g.Command, problem)
+		}
+	}
+	if out := run(`handoff send impl --json 'one more' | jq .seq; handoff inbox impl`); !regexp.MustCompile(`(?s)^4\n.*still waiting.*one more`).MatchString(out) {
+		t.Errorf("mail does not go on from the stored: %s", out)
+	}
+}
+
+func TestEveryCommandAndFlagOfFormat1IsStillThere(t *testing.T) {
+	c := newCrew(t)
+	flag := regexp.MustCompile(`(?m)^ +((?:-\w, )?--[\w-]+)`)
+	pages := strings.Split(page(t, rig.Source("e2e/testdata/format1/help.txt")), "$ handoff ")[1:]
+	if len(pages) < 50 {
+		t.Fatalf("only %d help pages were recorded", len(pages))
+	}
+	for _, old := range pages {
+		command, text, _ := strings.Cut(old, "\n")
+		now := c.Handoff(strings.Fields(command)...).OK()
+		if usage := "Usage:\n  " + strings.TrimSpace("handoff "+strings.TrimSuffix(command, "--help")); !strings.Contains(now, usage) {
+			t.Errorf("`handoff %s` is gone", command)
+		}
+		for _, name := range flag.FindAllStringSubmatch(text, -1) {
+			if !regexp.MustCompile(regexp.QuoteMeta(name[1]) + `[ \[\n]`).MatchString(now) {
+				t.Errorf("`handoff %s` no longer has %s", command, name[1])
+			}
+		}
+	}
+}
