@@ -15,8 +15,8 @@ import (
 // testdata/format1 is what the first release stored and printed; its `record` script made it. Every later version
 // must pass these tests on it unchanged. A new format gets a folder of its own.
 
-// lacks returns the first thing of old that is not in now. Fields may be added, and those that move with the clock may differ.
-func lacks(path string, old, now any) string {
+// departure returns the first thing of old that is not in now. Fields may be added, and those that move with the clock may differ.
+func departure(path string, old, now any) string {
 	switch old := old.(type) {
 	case map[string]any:
 		object, _ := now.(map[string]any)
@@ -28,7 +28,7 @@ func lacks(path string, old, now any) string {
 			if slices.Contains([]string{"since", "stale", "duration", "age", "generated_at", "last_change", "changed", "held"}, key) {
 				continue
 			}
-			if problem := lacks(path+"."+key, value, got); problem != "" {
+			if problem := departure(path+"."+key, value, got); problem != "" {
 				return problem
 			}
 		}
@@ -39,7 +39,7 @@ func lacks(path string, old, now any) string {
 			break
 		}
 		for i := range old {
-			if problem := lacks(fmt.Sprintf("%s[%d]", path, i), old[i], list[i]); problem != "" {
+			if problem := departure(fmt.Sprintf("%s[%d]", path, i), old[i], list[i]); problem != "" {
 				return problem
 			}
 		}
@@ -71,7 +71,7 @@ func TestWhatFormat1StoredOpensWholeAndPrintsTheSameJSON(t *testing.T) {
 		if err := json.Unmarshal([]byte(run(g.Command)), &now); err != nil {
 			t.Fatalf("%s: %v", g.Command, err)
 		}
-		if problem := lacks("", g.Output, now); problem != "" {
+		if problem := departure("", g.Output, now); problem != "" {
 			t.Errorf("%s: %s", g.Command, problem)
 		}
 	}
