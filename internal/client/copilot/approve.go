@@ -10,15 +10,18 @@ import (
 	"handoff/internal/client"
 )
 
-// approved reports whether a permission request is for one approved command of ours and nothing more. Copilot CLI's own
-// rules can allow only all of a program. A rule of the user's that denies it still wins.
+// approved reports whether a permission request is for an MCP tool of ours, or one approved command and nothing more.
+// Copilot CLI's own rules can allow only all of a program. A user's rule that denies it still wins.
 func approved(payload []byte) bool {
 	var p struct {
 		ToolName  string
 		ToolInput struct{ Command string }
 	}
-	if json.Unmarshal(payload, &p) != nil || p.ToolName != "bash" {
+	if json.Unmarshal(payload, &p) != nil {
 		return false
+	}
+	if p.ToolName != "bash" {
+		return strings.HasPrefix(p.ToolName, "handoff/")
 	}
 	script, err := syntax.NewParser().Parse(strings.NewReader(p.ToolInput.Command), "")
 	if err != nil || len(script.Stmts) != 1 {
@@ -26,8 +29,10 @@ func approved(payload []byte) bool {
 	}
 	stmt := script.Stmts[0]
 	call, simple := stmt.Cmd.(*syntax.CallExpr)
-	return simple && !stmt.Background && len(call.Args) > 1 && call.Args[0].Lit() == "handoff" &&
-		slices.Contains(client.Approved(), call.Args[1].Lit()) && literal(stmt)
+	return simple && !stmt.Background && literal(stmt) && slices.ContainsFunc(client.Approved(), func(command string) bool {
+		words := strings.Fields("handoff " + command)
+		return slices.EqualFunc(words, call.Args[:min(len(words), len(call.Args))], func(word string, arg *syntax.Word) bool { return arg.Lit() == word })
+	})
 }
 
 // literal reports whether a command has only plain words, quotes and here-documents.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"handoff/internal/client"
+	"handoff/internal/files"
 	"handoff/internal/proc"
 )
 
@@ -104,10 +105,29 @@ func ownCall(e client.Event) (own bool) {
 
 // Answer implements client.Client.
 func (Client) Answer(e client.Event, a client.Answer) client.Output {
-	if e.Kind == client.Stopping && a.Context != "" {
+	// What a start hook says after /clear never reaches the model, so it waits here for the next prompt.
+	unsaid := filepath.Join(a.Session.Files, "after-clear")
+	switch {
+	case e.Kind == client.Stopping && a.Context != "":
 		a = a.FollowUp()
+	case a.Session.Files == "":
+	case e.Kind == client.Started && cleared(e):
+		if os.MkdirAll(a.Session.Files, 0o700) == nil && files.Write(unsaid, []byte(a.Context), 0o600) == nil {
+			a.Context = ""
+		}
+	case e.Kind == client.Started:
+		_ = os.Remove(unsaid) // there is none, as a rule
+	case e.Kind == client.Prompted && a.Block == "":
+		if text, err := os.ReadFile(unsaid); err == nil && os.Remove(unsaid) == nil {
+			a.Context = strings.TrimSuffix(string(text)+"\n\n"+a.Context, "\n\n")
+		}
 	}
 	return client.JSON(a.Object(e.Name))
+}
+
+func cleared(e client.Event) bool {
+	var p client.Payload
+	return json.Unmarshal(e.Payload, &p) == nil && p.Source == "clear"
 }
 
 // ToolCalls implements client.ToolCalls.

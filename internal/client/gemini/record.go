@@ -67,6 +67,10 @@ func (c call) described(dir string) client.ToolCall {
 
 // Record implements client.Client.
 func (Client) Record(line []byte, _ bool) client.Record {
+	// Esc and an API error take the prompt back. Nothing else removes messages between a prompt and its reply.
+	if bytes.HasPrefix(line, []byte(`{"$rewindTo"`)) || bytes.HasPrefix(line, []byte(`{"$patch"`)) && bytes.Contains(line, []byte(`"removeIds"`)) {
+		return client.Record{Mark: client.Forgotten}
+	}
 	if !bytes.Contains(line, []byte(`"user"`)) && !bytes.Contains(line, []byte(`"gemini"`)) {
 		return client.Record{}
 	}

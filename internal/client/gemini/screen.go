@@ -30,8 +30,11 @@ func input(s screen.Screen) (text string, top int, found bool) {
 // Read implements client.Client. The title tells the state unless the user has turned that off.
 func (Client) Read(s screen.Screen, _ client.Session) client.Reading {
 	text, top, found := input(s)
-	if strings.HasPrefix(s.Title, "✋") || s.CursorX < markWidth {
+	switch {
+	case strings.HasPrefix(s.Title, "✋"), s.CursorX < markWidth && strings.Contains(s.Text(s.CursorY-2, s.CursorY+1), "╰"):
 		return client.Reading{Activity: client.Asking}
+	case s.CursorX < markWidth: // it is drawing
+		return client.Reading{}
 	}
 	reading := client.Reading{Activity: client.Waiting}
 	if !found {

@@ -84,5 +84,12 @@ func (Client) Holds(s screen.Screen, text string) bool {
 		return true
 	}
 	end := bare(text)
-	return row != "" && strings.HasSuffix(bare(s.Text(s.CursorY-3, s.CursorY+1)), end[max(0, len(end)-16):])
+	end = end[max(0, len(end)-16):]
+	// Some clients repeat their prompt on every row of the input.
+	var unprompted string
+	for y := s.CursorY - 3; y <= s.CursorY; y++ {
+		_, typed, _ := strings.Cut(s.Row(y).String(), "> ")
+		unprompted += typed
+	}
+	return row != "" && (strings.HasSuffix(bare(s.Text(s.CursorY-3, s.CursorY+1)), end) || strings.HasSuffix(bare(unprompted), end))
 }
