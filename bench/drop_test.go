@@ -15,17 +15,7 @@ func TestDroppedFileToModelRequest(t *testing.T) {
 	w := rig.New(t, rig.With(rig.Claude))
 	w.Handoff("start", "impl=claude").OK()
 	idle(w, "impl")
-	n := 0
-	timed := func(send func(text string)) func() sample {
-		return func() sample {
-			time.Sleep(2 * time.Second) // the socket takes one message in two seconds
-			n++
-			text, start := fmt.Sprintf("probe %d.", n), time.Now()
-			send(text)
-			return sample{wall: ms(w.Model.WaitFor(rig.Claude, text).At.Sub(start))}
-		}
-	}
-	file, send := interleave(15, timed(func(text string) { w.Write("~/.claude/handoff/to-impl.shop.txt", text) }), timed(func(text string) { w.Handoff("send", "impl", text).OK() }))
+	file, send := interleave(15, toModel(w, func(text string) { w.Write("~/.claude/handoff/to-impl.shop.txt", text) }), toModel(w, func(text string) { w.Handoff("send", "impl", text).OK() }))
 	report(row{name: "dropped file to model request, against send", unit: "ms", ours: file.wall, baseline: send.wall, maxExtra: 100})
 }
 

@@ -13,20 +13,30 @@ import (
 	"handoff/internal/rig"
 )
 
-func idle(w *rig.World, name string) (session string) {
+func idle(w *rig.World, name string) {
 	w.Eventually(name+" is idle", func() bool {
 		var status struct {
 			Agents []struct{ Name, State, Session string }
 		}
 		w.Handoff("status", "--json").JSON(&status)
 		for _, a := range status.Agents {
-			if a.Name == name && a.State == "idle" {
-				session = a.Session
+			if a.Name == name && a.State == "idle" && a.Session != "" {
+				return true
 			}
 		}
-		return session != ""
+		return false
 	})
-	return session
+}
+
+// toModel returns a run that lasts from send until Claude Code's model has the text.
+func toModel(w *rig.World, send func(text string)) func() sample {
+	return func() sample {
+		time.Sleep(2 * time.Second) // the socket takes one message in two seconds
+		start := time.Now()
+		text := fmt.Sprintf("probe %d.", start.UnixMilli())
+		send(text)
+		return sample{wall: ms(w.Model.WaitFor(rig.Claude, text).At.Sub(start))}
+	}
 }
 
 // Both sides reach the same session, so the same hooks run for each.
@@ -35,17 +45,7 @@ func TestSendToModelRequest(t *testing.T) {
 	w.Handoff("start", "impl=claude").OK()
 	idle(w, "impl")
 	sockets, _ := filepath.Glob(w.Getenv("XDG_RUNTIME_DIR") + "/cc-socks/*.sock")
-	n := 0
-	timed := func(send func(text string)) func() sample {
-		return func() sample {
-			time.Sleep(2 * time.Second) // the socket takes one message in two seconds
-			n++
-			text, start := fmt.Sprintf("probe %d.", n), time.Now()
-			send(text)
-			return sample{wall: ms(w.Model.WaitFor(rig.Claude, text).At.Sub(start))}
-		}
-	}
-	ours, bare := interleave(30, timed(func(text string) { w.Handoff("send", "impl", text).OK() }), timed(func(text string) {
+	ours, bare := interleave(30, toModel(w, func(text string) { w.Handoff("send", "impl", text).OK() }), toModel(w, func(text string) {
 		conn, err := net.Dial("unix", sockets[0])
 		if err != nil {
 			t.Fatal(err)
