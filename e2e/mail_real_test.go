@@ -236,12 +236,12 @@ func TestASubagentTakesNoMail(t *testing.T) {
 	c.start("impl=claude")
 	command, running, finish := c.tool("search")
 	c.Model.On(rig.Has("delegate it"), rig.Call("Agent", map[string]any{"description": "search", "prompt": "you are the subagent", "run_in_background": false}))
-	c.Model.On(rig.Has("you are the subagent"), rig.Shell(command))
+	c.Model.On(rig.Has("you are the subagent"), rig.Shell(command), rig.Shell("true && handoff inbox"))
 	c.pane("impl").Submit("delegate it")
 	running()
 	m := c.send("impl", "for the main agent")
 	finish()
-	if r := c.Model.WaitFor(rig.Claude, "search finished"); strings.Contains(r.Text, "for the main agent") || strings.Contains(r.Text, "delegate it") {
+	if r := c.Model.WaitFor(rig.Claude, "A subagent takes no mail"); !strings.Contains(r.Text, "search finished") || strings.Contains(r.Text, "for the main agent") || strings.Contains(r.Text, "delegate it") {
 		t.Errorf("the subagent was given %q", r.New)
 	}
 	c.reaches(m, "read")
@@ -268,6 +268,19 @@ func TestANestedClaudeTakesNoMail(t *testing.T) {
 	if c.agent("impl").Session != session {
 		t.Error("the nested session took the binding")
 	}
+}
+
+func TestAnAskThatCodexLeftRunningTakesNoAnswer(t *testing.T) {
+	c := newCrew(t, rig.With(rig.Codex))
+	c.start("impl=codex")
+	c.Model.On(rig.Has("find out"), rig.Call("exec_command", map[string]any{"cmd": "handoff ask user 'Which port?'", "yield_time_ms": 500}), rig.Say("I will wait"))
+	c.pane("impl").Submit("find out")
+	question := c.logged("Which port?")
+	c.pane("impl").WaitFor("I will wait")
+	c.becomes("impl", "idle")
+	c.Handoff("reply", question.ID, "port 8080").OK()
+	c.Model.WaitFor(rig.Codex, "port 8080")
+	c.once("impl", "port 8080")
 }
 
 func TestMailWaitsForTheNextSessionOfAnAgentThatQuit(t *testing.T) {

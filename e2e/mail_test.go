@@ -76,6 +76,24 @@ func TestAskPrintsTheAnswer(t *testing.T) {
 	}
 }
 
+func TestAnAnswerOvertakesNoEarlierMail(t *testing.T) {
+	c := newCrew(t)
+	c.start(c.standIn("audit", rule{"when": `question (\w+) from`, "run": []string{"sh", "-c", "handoff send impl --silent 'said first'; handoff reply $1 'said second'"}}),
+		c.standIn("impl", rule{"when": "find out", "run": []string{"handoff", "ask", "audit", "--json", "Well?"}}))
+	c.send("impl", "find out")
+	c.Eventually("both come as mail", func() bool { return regexp.MustCompile(`(?s)said first.*said second`).MatchString(c.given("impl")) })
+}
+
+func TestASenderIsToldOfADeathEvenIfItWroteToAnAgentThatWasGone(t *testing.T) {
+	c := newCrew(t)
+	c.start(c.standIn("impl", rule{"when": "the job", "run": []string{"sh", "-c", "kill -9 $$PPID"}}))
+	c.pane("impl").Submit("/exit")
+	c.becomes("impl", "gone")
+	task := c.send("impl", "the job", "--type", "task")
+	c.Handoff("start").OK()
+	c.logged("impl has exited without answering your task " + task.ID)
+}
+
 func TestTwoThatAskEachOtherDoNotDeadlock(t *testing.T) {
 	c := newCrew(t)
 	asker := func(name, other string) string {
@@ -373,7 +391,7 @@ func TestAHooklessClientWithBracketedPasteGetsItsLinesInOnePrompt(t *testing.T) 
 func TestASandboxedAgentWorksThroughItsSpool(t *testing.T) {
 	c := newCrew(t, rig.AsUser)
 	c.start(c.standIn("impl"), c.standIn("audit", rule{"when": `question (\w+) from impl`, "run": []string{"handoff", "reply", "$1", "yes, through the spool"}}))
-	home, spool := c.Path("~/.local/state/handoff"), c.Path("~/.local/state/handoff/spool/shop/impl")
+	spool := c.Path("~/.local/state/handoff/spool/shop/impl")
 	// A home that cannot be written stands in for the sandbox, whose real form the Codex tests have.
 	c.Mkdir("~/closed")
 	c.Run("chmod", "500", c.Path("~/closed")).OK()
@@ -382,7 +400,8 @@ func TestASandboxedAgentWorksThroughItsSpool(t *testing.T) {
 	}
 	c.Run("ln", "-s", c.Write("~/planted", `{"Op":"send","In":{"To":"user","Body":"read through a link"}}`), spool+"/link.req").OK()
 	c.Run("mkfifo", spool+"/pipe.req").OK()
-	c.Write(spool+"/junk.req", "not JSON")
+	c.Run("mv", c.Write("~/junk", "not JSON"), spool+"/junk.req").OK()
+	c.Eventually("junk is refused", func() bool { return c.Exists(spool + "/junk.ans") })
 
 	var m message
 	inside("send", "audit", "--json", "--from", "user", "--type", "question", "Is it you?").JSON(&m)
@@ -393,11 +412,14 @@ func TestASandboxedAgentWorksThroughItsSpool(t *testing.T) {
 	if r := inside("inbox", "audit").Exits(1); !strings.Contains(r.Stderr, "not yours to take") {
 		t.Errorf("inbox said %q", r.Stderr)
 	}
+	if r := inside("halt", "--scope", "other", "stop").Exits(1); !strings.Contains(r.Stderr, "only its own scope") {
+		t.Errorf("halt said %q", r.Stderr)
+	}
 	if r := inside("send", "nobody", "hello").Exits(1); !strings.Contains(r.Stderr, "live agents: impl, audit") {
 		t.Errorf("send said %q", r.Stderr)
 	}
-	if slices.ContainsFunc(c.log(), func(m message) bool { return m.Body == "read through a link" }) || !c.Exists(home+"/spool/shop/impl/junk.ans") {
-		t.Error("the courier followed a link, or did not refuse junk")
+	if slices.ContainsFunc(c.log(), func(m message) bool { return m.Body == "read through a link" }) {
+		t.Error("the courier followed a link")
 	}
 }
 

@@ -55,6 +55,7 @@ type Traits struct {
 	Nested     []string      // variables that would make a new session take itself for a child of ours
 	Hookless   bool          // mail is pasted, and cannot be proved
 	Settle     time.Duration // how long after a paste is drawn Enter still counts as part of it
+	Yields     time.Duration // how long its model is sure to wait for a shell command, if it then goes on without it
 	Install    string        // how to get it
 }
 

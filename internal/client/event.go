@@ -32,10 +32,11 @@ type Event struct {
 	Turn       string // set only by a client on which blocking a prompt would end the running turn
 	Payload    []byte // the hook's whole input
 
-	Guest     bool // a subagent or a session without a terminal, which takes neither mail nor binding
-	Compacted bool // Started: the same conversation goes on
-	Dropped   bool // Started: mail that had no reply yet has left the context
-	Limited   bool // Failed: by a usage limit
+	Guest     bool   // a subagent or a session without a terminal, which takes neither mail nor binding
+	ToGuest   Output // all that a guest is told
+	Compacted bool   // Started: the same conversation goes on
+	Dropped   bool   // Started: mail that had no reply yet has left the context
+	Limited   bool   // Failed: by a usage limit
 
 	Prompt   string
 	Ring     WayKind // Prompted: how it rang, if the prompt is exactly a ring

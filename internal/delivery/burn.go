@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"handoff/internal/fault"
 	"handoff/internal/lane"
 	"handoff/internal/mail"
 	"handoff/internal/store"
@@ -92,6 +93,9 @@ func (o *Office) haltBurn(scope, reason string) error {
 func (d *Desk) Halt(_ context.Context, reason string) (string, error) {
 	if err := d.NeedScope(); err != nil {
 		return "", err
+	}
+	if d.Agent != nil && !team.Same(d.Agent.Scope, d.Scope) {
+		return "", fault.Refuse("an agent can halt only its own scope, %s", d.Agent.Scope).Try("tell the person why with `handoff send %s/user TEXT`", d.Scope)
 	}
 	return d.Scope, d.Home.Halt(d.Scope, reason)
 }

@@ -33,7 +33,7 @@ func (o *Office) OnEvent(ctx context.Context, a *team.Agent, e client.Event, fro
 		}
 	}
 	if a.Handover.Mark != "" && e.Kind != client.Ended {
-		o.awaitProof(ctx, a.Key())
+		o.awaitProof(ctx, a.Key(), false)
 	}
 	var riderErr error
 	for _, rider := range append([]Rider{briefOnStart}, riders...) {
@@ -161,7 +161,7 @@ func handOver(tx store.Q, a *team.Agent, e client.Event, c client.Client, answer
 		return err
 	}
 	for _, m := range parcel.Messages {
-		m.Mark = parcel.Mark
+		m.Mark, m.Told = parcel.Mark, ""
 	}
 	a.Handover = team.Handover{Mark: parcel.Mark, Text: parcel.Text, At: time.Now(), Fragile: e.Fragile}
 	given(a, parcel.Messages)

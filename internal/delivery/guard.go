@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"handoff/internal/client"
 	"handoff/internal/mail"
+	"handoff/internal/screen"
 	"handoff/internal/store"
 	"handoff/internal/team"
 	"handoff/internal/terminal"
@@ -33,9 +35,10 @@ const (
 	errNotShown     heldError = "the typed text does not stand alone in its input line"
 )
 
-// A paste is given drawTime to show. A hookless client's screen must stay as it is for stillTime.
+// A paste is given drawTime to show, and lateTime before it counts as lost. A hookless client's screen must stay as it is for stillTime.
 const (
 	drawTime  = 3 * time.Second
+	lateTime  = 15 * time.Second
 	stillTime = 400 * time.Millisecond
 )
 
@@ -80,6 +83,18 @@ func (g guard) look(ctx context.Context) (terminal.View, error) {
 		return view, errAttended
 	}
 	return view, nil
+}
+
+// paste records text and pastes it, if the pane is still as it was seen.
+func (g guard) paste(ctx context.Context, o *Office, seen terminal.View, text string, ids []string) error {
+	if err := o.noteTyped(g.agent, text, ids); err != nil {
+		return err
+	}
+	err := g.term.Paste(ctx, g.agent.Pane, seen, text)
+	if errors.Is(err, terminal.ErrChanged) {
+		return cmp.Or(o.noteTyped(g.agent, "", nil), refused(err))
+	}
+	return refused(err)
 }
 
 // enter presses Enter once, when the input holds text and nothing else. before runs just ahead of the key.
@@ -129,12 +144,11 @@ func (o *Office) typeRing(ctx context.Context, a *team.Agent, c client.Client, l
 		line = a.Ring.Typed
 	case !c.Read(view.Screen, a.Session).Empty:
 		return errDraft
+	case a.Ring.Typed != "" && a.Ring.TypedAt.After(a.Ring.At) && a.Ring.TypedAt.After(a.Ring.Answered) && since(a.Ring.TypedAt) < lateTime:
+		return errNotShown // a second paste would join the first, once that is drawn
 	default:
-		if err := o.noteTyped(a, line, nil); err != nil {
+		if err := g.paste(ctx, o, view, line, nil); err != nil {
 			return err
-		}
-		if err := g.term.Paste(ctx, a.Pane, view, line); err != nil {
-			return refused(err)
 		}
 	}
 	return g.enter(ctx, line, func() error { return nil })
@@ -143,7 +157,7 @@ func (o *Office) typeRing(ctx context.Context, a *team.Agent, c client.Client, l
 // noteTyped records text before it is typed, so that a courier that dies before Enter can be followed by one that finishes.
 func (o *Office) noteTyped(a *team.Agent, text string, ids []string) error {
 	_, err := o.Update(a.Key(), func(_ store.Q, a *team.Agent) error {
-		a.Ring.Typed, a.Ring.Pasted = text, ids
+		a.Ring.Typed, a.Ring.TypedAt, a.Ring.Pasted = text, time.Now(), ids
 		a.Turn.Unfinished = a.Turn.Unfinished || ids != nil
 		return nil
 	})
@@ -160,7 +174,9 @@ func (o *Office) paste(ctx context.Context, a *team.Agent, c client.Client, coun
 	if err != nil {
 		return err
 	}
-	if a.Ring.Pasted != nil && c.Holds(view.Screen, a.Ring.Typed) {
+	// By now a chip could stand for a paste of the person's, so our own last word must show.
+	if words := strings.Fields(a.Ring.Typed); a.Ring.Pasted != nil && c.Holds(view.Screen, a.Ring.Typed) &&
+		strings.Contains(screen.Squeeze(view.String()), words[len(words)-1]) {
 		return o.submitPaste(ctx, g, a.Ring.Typed, a.Ring.Pasted)
 	}
 	if empty := c.Read(view.Screen, a.Session).Empty; !empty && a.Ring.Pasted != nil {
@@ -194,13 +210,8 @@ func (o *Office) paste(ctx context.Context, a *team.Agent, c client.Client, coun
 		return err
 	}
 	text, ids := parcel.Typed(briefing, o.Settings(a.Scope).Agents[a.Session.Given].OneLine), []string{waiting[0].ID}
-	if err := o.noteTyped(a, text, ids); err != nil {
+	if err := g.paste(ctx, o, again, text, ids); err != nil {
 		return err
-	}
-	if err := g.term.Paste(ctx, a.Pane, again, text); errors.Is(err, terminal.ErrChanged) {
-		return cmp.Or(o.noteTyped(a, "", nil), refused(err))
-	} else if err != nil {
-		return refused(err)
 	}
 	return o.submitPaste(ctx, g, text, ids)
 }

@@ -51,8 +51,9 @@ func (d *Desk) Inbox(ctx context.Context, f Fetch) (got Fetched, err error) {
 	if err := d.mayFetch(box, f); err != nil {
 		return got, err
 	}
+	began := time.Now()
 	look := func() (bool, error) {
-		if got, err = d.fetch(ctx, box, f); err != nil || len(got.Messages) > 0 {
+		if got, err = d.fetch(ctx, box, f, began); err != nil || len(got.Messages) > 0 {
 			return true, err
 		}
 		if stopped := d.Stopped(box.Scope); stopped != "" && f.Wait > 0 && box.Name != team.User {
@@ -97,10 +98,10 @@ func (d *Desk) mayFetch(box mail.Box, f Fetch) error {
 	return nil
 }
 
-func (d *Desk) fetch(ctx context.Context, box mail.Box, f Fetch) (got Fetched, err error) {
+func (d *Desk) fetch(ctx context.Context, box mail.Box, f Fetch, began time.Time) (got Fetched, err error) {
 	own := d.Agent != nil && d.is(box) && !f.Peek
 	if own {
-		d.awaitProof(ctx, d.Agent.Key())
+		d.awaitProof(ctx, d.Agent.Key(), true)
 	}
 	take := func(tx store.Q, a *team.Agent) error {
 		if own { // its model is running and has not got the unproved hand-over, so that failed
@@ -115,6 +116,9 @@ func (d *Desk) fetch(ctx context.Context, box mail.Box, f Fetch) (got Fetched, e
 		waiting, err := box.In(tx, mail.Queued, -1)
 		if err != nil {
 			return err
+		}
+		if own && f.Wait > 0 && len(waiting) > 0 && unwatched(a, began) {
+			return ended("you have mail, which comes next")
 		}
 		if got, err = d.pick(tx, waiting, f); err != nil || f.Peek || len(got.Messages) == 0 {
 			return err
@@ -159,7 +163,7 @@ func (d *Desk) pick(q store.Q, waiting []*mail.Message, f Fetch) (Fetched, error
 func claim(tx store.Q, box mail.Box, messages []*mail.Message) (Receipt, error) {
 	r := Receipt{Box: box, Mark: fetchMark + mail.NewID()}
 	for _, m := range messages {
-		m.Mark = r.Mark
+		m.Mark, m.Told = r.Mark, ""
 	}
 	err := mail.Move(tx, mail.Sent, messages...)
 	for _, m := range messages {

@@ -143,8 +143,12 @@ func forget(tx store.Q, a *team.Agent) error {
 }
 
 // awaitProof gives the record of a fresh hand-over a moment to reach the disk, if that holds up other mail.
-// It concludes nothing.
-func (o *Office) awaitProof(ctx context.Context, key team.Key) {
+// With final it waits until a missing record means that it failed.
+func (o *Office) awaitProof(ctx context.Context, key team.Key, final bool) {
+	patience := time.Second
+	if final {
+		patience = settleTime
+	}
 	for {
 		var count mail.Count
 		a, err := o.Update(key, func(tx store.Q, a *team.Agent) (err error) {
@@ -153,7 +157,7 @@ func (o *Office) awaitProof(ctx context.Context, key team.Key) {
 			}
 			return catchUp(tx, a)
 		})
-		if err != nil || a.Handover.Mark == "" || count.Queued == 0 || since(a.Handover.At) > time.Second || wake.Pause(ctx, 20*time.Millisecond) != nil {
+		if err != nil || a.Handover.Mark == "" || count.Queued == 0 && !final || since(a.Handover.At) > patience || wake.Pause(ctx, 20*time.Millisecond) != nil {
 			return
 		}
 	}

@@ -74,6 +74,9 @@ func (o *Office) Tend(ctx context.Context, key team.Key) (time.Duration, error) 
 		err = o.paste(ctx, a, c, count)
 	case o.due(a, s, count, len(owed) > 0):
 		err = o.ring(ctx, a, c)
+	case count.Loud > 0 && count.Sent > 0 && a.Handover.Mark == "":
+		err = errFetched
+	case a.Held == string(errFetched):
 	default:
 		return again, nil
 	}
@@ -123,6 +126,8 @@ type heldError string
 
 func (h heldError) Error() string { return string(h) }
 
+const errFetched heldError = "a reader has taken earlier mail and not yet printed it; that is given up after a minute"
+
 // ring tries the ways to ring in turn. One that went unheard twice gives way to the next.
 func (o *Office) ring(ctx context.Context, a *team.Agent, c client.Client) error {
 	if halted, err := o.burns(ctx, a); halted || err != nil {
@@ -136,6 +141,7 @@ func (o *Office) ring(ctx context.Context, a *team.Agent, c client.Client) error
 		ways = slices.DeleteFunc(ways, func(w client.Way) bool { return w.Ring == nil })
 	}
 	var first error
+	failed := false
 	for i := range ways {
 		way := ways[(a.Ring.Unheard/2+i)%len(ways)]
 		at, line := time.Now(), client.NewRing(way.Kind)
@@ -145,18 +151,20 @@ func (o *Office) ring(ctx context.Context, a *team.Agent, c client.Client) error
 		} else if err = way.Ring(ctx, line); err != nil {
 			log.Printf("%s: ring %s failed: %v", a.Address(""), way.Kind, err)
 			err = heldError("it cannot be rung: " + err.Error())
-			if i == len(ways)-1 {
-				return cmp.Or(o.noteRing(a, at, 0), first, err)
-			}
+			failed = true
 		}
 		if err == nil {
 			log.Printf("%s: rung (%s)", a.Address(""), way.Kind)
 			return cmp.Or(o.noteRing(a, at, way.Patience), fruitless(a))
 		}
 		if errors.Is(err, errDialog) || errors.Is(err, errBusy) {
-			return err
+			first = err
+			break
 		}
 		first = cmp.Or(first, err)
+	}
+	if failed { // it counts as a ring, so that the next try backs off
+		return cmp.Or(o.noteRing(a, time.Now(), 0), first)
 	}
 	return first
 }

@@ -57,13 +57,14 @@ type Waited struct {
 
 // Wait waits on events, and also ends when the scope halts or the waiting agent gets other mail.
 func (d *Desk) Wait(ctx context.Context, w Wait) (out Waited, err error) {
+	began := time.Now()
 	met, err := d.await(ctx, w.Timeout, func() (bool, error) {
 		if out.Message, err = find(d.DB, w.ID); err != nil {
 			return false, err
 		}
 		if out.Message.State.Reached(w.State) {
 			if w.Answer {
-				err = d.takeAnswer(&out)
+				err = d.takeAnswer(&out, began)
 			}
 			return true, err
 		}
@@ -110,8 +111,15 @@ func (d *Desk) interruption(m *mail.Message, goal mail.State) (string, error) {
 	return "", err
 }
 
-// takeAnswer fetches the answer, unless that would overtake earlier mail from the same sender.
-func (d *Desk) takeAnswer(out *Waited) error {
+// unwatched reports whether the model may have stopped reading a command of the agent's that began at a time.
+// Mail that such a command took would be lost, so it is left to the hooks.
+func unwatched(a *team.Agent, began time.Time) bool {
+	yields := clients.Named(a.Client).Traits().Yields
+	return a.Hooked && (a.Turn.Ended.After(began) || yields > 0 && since(began) > yields)
+}
+
+// takeAnswer fetches the answer, unless it would overtake earlier mail from the same sender, or go unseen.
+func (d *Desk) takeAnswer(out *Waited, began time.Time) error {
 	barred := ""
 	if d.Agent != nil {
 		barred = d.barred(d.Agent)
@@ -124,33 +132,30 @@ func (d *Desk) takeAnswer(out *Waited) error {
 		}
 		answer := replies[len(replies)-1]
 		box := mail.Box{Scope: answer.Scope, Name: answer.To}
-		waiting, err := box.In(tx, mail.Queued, -1)
-		if err != nil {
+		a, err := team.Get(tx, box.Scope, box.Name)
+		if err != nil || !d.is(box) {
 			return err
 		}
-		upTo := slices.DeleteFunc(waiting, func(m *mail.Message) bool {
-			return m.From != answer.From || m.Seq > answer.Seq || d.Agent == nil && m.ID != answer.ID
-		})
+		waiting, err := box.In(tx, mail.Queued, -1)
+		overtakes := slices.ContainsFunc(waiting, func(m *mail.Message) bool { return m.From == answer.From && m.Seq < answer.Seq })
+		takes := answer.State == mail.Queued && (a == nil || !d.Guest) // else a hook was quicker, or it is another session's
 		switch {
-		case !d.is(box):
+		case err != nil:
+			return err
 		case barred != "":
 			out.Early = "the answer is held: " + barred
-		case len(upTo) == 0: // a hook was quicker
-			out.Answer, err = d.pick(tx, []*mail.Message{answer}, Fetch{Framed: true})
-		default:
-			if out.Answer, err = d.pick(tx, upTo, Fetch{Framed: true}); err != nil || d.Guest && d.Agent != nil {
-				return err
-			}
-			if out.Answer.Receipt, err = claim(tx, box, out.Answer.Messages); err != nil || d.Agent == nil {
-				return err
-			}
-			a, err := team.Get(tx, box.Scope, box.Name)
-			if err != nil || a == nil {
-				return err
-			}
-			given(a, out.Answer.Messages)
-			return team.Save(tx, a)
+			return nil
+		case takes && a != nil && (overtakes || unwatched(a, began)):
+			out.Early = "the answer has come, and reaches you as mail next"
+			return nil
 		}
-		return err
+		if out.Answer, err = d.pick(tx, []*mail.Message{answer}, Fetch{Framed: true}); err != nil || !takes {
+			return err
+		}
+		if out.Answer.Receipt, err = claim(tx, box, out.Answer.Messages); err != nil || a == nil {
+			return err
+		}
+		given(a, out.Answer.Messages)
+		return team.Save(tx, a)
 	})
 }

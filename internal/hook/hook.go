@@ -55,7 +55,7 @@ func run(h home.Home, args []string) (out client.Output, err error) {
 	env, c := proc.Env(os.Environ()), clients.Named(args[0])
 	e, err := c.Event(args[1], payload, env)
 	if err != nil || e.Guest || e.Kind == 0 {
-		return out, err
+		return e.ToGuest, err
 	}
 	follow(h, c, e)
 	db, err := store.Peek(h, lockTime)

@@ -80,10 +80,11 @@ type Ring struct {
 	Unheard  int           `json:"unheard"` // rings since one last reached the prompt hook
 	Misses   int           `json:"misses"`  // rings since the model last replied
 	// Typed is text of ours that may still stand in the input line, and Pasted the mail that it holds.
-	Typed  string    `json:"typed"`
-	Pasted []string  `json:"pasted"`
-	Hour   time.Time `json:"hour"`
-	InHour int       `json:"in_hour"`
+	Typed   string    `json:"typed"`
+	TypedAt time.Time `json:"typed_at"`
+	Pasted  []string  `json:"pasted"`
+	Hour    time.Time `json:"hour"`
+	InHour  int       `json:"in_hour"`
 }
 
 // Handover is mail given to a hook and not yet found in the transcript. An agent has at most one.

@@ -16,7 +16,7 @@ func kinds() map[string]client.Kind {
 	return map[string]client.Kind{
 		"SessionStart": client.Started, "UserPromptSubmit": client.Prompted, "PostToolBatch": client.ToolsDone,
 		"Stop": client.Stopping, "StopFailure": client.Failed, "PermissionRequest": client.Asked, "SessionEnd": client.Ended,
-		"CwdChanged": client.Upkeep, "FileChanged": client.Upkeep,
+		"PreToolUse": client.Upkeep, "CwdChanged": client.Upkeep, "FileChanged": client.Upkeep,
 	}
 }
 
@@ -28,7 +28,11 @@ func Hooks(handoff string) map[string]any {
 		if event == "FileChanged" {
 			hook["asyncRewake"] = true
 		}
-		hooks[event] = []any{map[string]any{"hooks": []any{hook}}}
+		group := map[string]any{"hooks": []any{hook}}
+		if event == "PreToolUse" {
+			group["matcher"], hook["if"] = "Bash", "Bash(handoff inbox*)"
+		}
+		hooks[event] = []any{group}
 	}
 	return hooks
 }
@@ -41,8 +45,23 @@ func (Client) Event(name string, payload []byte, env proc.Env) (client.Event, er
 	if strings.HasPrefix(e.Prompt, "<task-notification>") {
 		e.Human, e.Ring = false, client.RingWay(unwrap(e.Prompt))
 	}
+	if e.Name == "PreToolUse" && p.Subagent != "" {
+		e.ToGuest = refuseInbox(payload)
+	}
 	e.Fragile = e.Ring == client.ByKeys
 	return e, err
+}
+
+// refuseInbox keeps a subagent from taking its parent's mail. Only a hook can tell them apart: their commands have the same environment.
+func refuseInbox(payload []byte) client.Output {
+	var call struct {
+		Input struct{ Command string } `json:"tool_input"`
+	}
+	if json.Unmarshal(payload, &call) != nil || !strings.Contains(call.Input.Command, "handoff inbox") || strings.Contains(call.Input.Command, "--peek") {
+		return client.Output{}
+	}
+	return client.JSON(map[string]any{"hookSpecificOutput": map[string]any{"hookEventName": "PreToolUse", "permissionDecision": "deny",
+		"permissionDecisionReason": "A subagent takes no mail. Add --peek to look at it."}})
 }
 
 // unwrap returns the one line inside the prompt that a file ring makes, or "" if the prompt holds anything more.
