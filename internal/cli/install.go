@@ -168,6 +168,10 @@ func (a *app) setup(ctx context.Context, o install.Options, ask consent) error {
 		a.print("Everything is set up already.")
 	case ask.dryRun:
 		a.remark("This was a dry run: nothing was changed.")
+	case slices.Equal(o.Parts, []install.Part{install.Skills}):
+		a.remark("Done. New sessions have the skills: try /handoff, which is $handoff in Codex.")
+	case !slices.Contains(o.Parts, install.Hooks):
+		a.remark("Done.")
 	default:
 		a.remark("Done. In a new session, tell the agent to run `handoff claim NAME`. `handoff doctor` checks it all.")
 	}

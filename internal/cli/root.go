@@ -55,7 +55,11 @@ func Main(args []string) int {
 		return 0
 	}
 	if _, refusal := errors.AsType[*fault.Error](err); !refusal && !a.parsed {
-		err = fault.Refuse("%w", err).Try("run `%s --help`", cmd.CommandPath())
+		hint := "run `" + cmd.CommandPath() + " --help`"
+		if cmd.Use != cmd.Name() {
+			hint += "; the usage is `" + cmd.Parent().CommandPath() + " " + cmd.Use + "`"
+		}
+		err = fault.Refuse("%w", err).Try("%s", hint)
 	}
 	return a.report(err)
 }

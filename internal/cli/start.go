@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -90,6 +91,8 @@ func (s *starting) run(ctx context.Context, a *app, args []string) (err error) {
 		return fault.Refuse("not restored: %s", strings.Join(failed, ", ")).Try("mend that, and run `handoff restore` again")
 	case s.json || s.DryRun || s.Adding || started.Session == "":
 		return err
+	case s.Restoring && !slices.ContainsFunc(started.Agents, func(a workspace.StartedAgent) bool { return a.Pane != "" }):
+		return nil // they all run in terminals of their own, so no session was opened
 	case s.detach || !isTerminal(a.in) || !isTerminal(a.out):
 		a.print("Scope %s is in the tmux session %s: see it with `%s`.", started.Scope, started.Session, s.wayIn(a, started))
 		return nil

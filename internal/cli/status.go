@@ -57,7 +57,7 @@ func statusCommands(a *app) []*cobra.Command {
 		if report.Brief != nil {
 			a.print("\n%s", report.Brief.text())
 		} else if len(report.Agents) == 0 {
-			a.print("No active handoff session. Run `handoff init` to start one.")
+			a.print("No active handoff session. `handoff export` needs none; `handoff init` starts one, from which briefs then count.")
 		}
 		return err
 	}

@@ -59,7 +59,7 @@ func (w *Work) Dispatch(ctx context.Context, t Task) (out Dispatched, err error)
 			out.Warnings = append(out.Warnings, fmt.Sprintf("the task goes without the text of issue #%s: %v", t.Issue, err))
 		}
 	}
-	body := strings.TrimSpace(text + "\n\n" + rules(l, base, behind, w.Lanes.Settings.Gate) + "\n\n" + quoted)
+	body := strings.TrimSpace(text + "\n\n" + rules(l, base, behind, w.Lanes.Settings.Gate, w.Lanes.Settings.MergeNeedsApproval) + "\n\n" + quoted)
 	if err = cmp.Or(mail.CheckBody(text), mail.CheckBody(body)); err == nil && t.Fresh {
 		err = w.fresh(ctx, t.To)
 	}
@@ -132,7 +132,7 @@ func (w *Work) issueWarnings(l lane.Lane, issue string) (warnings []string) {
 	return warnings
 }
 
-func rules(l lane.Lane, base lane.Branch, behind int, gate string) string {
+func rules(l lane.Lane, base lane.Branch, behind int, gate string, reviewed bool) string {
 	lines := []string{
 		fmt.Sprintf("- Work only in your lane %s: %s, on the branch %s.", l.Name, l.Dir, cmp.Or(l.Branch, "that you make there")),
 		fmt.Sprintf("- The integration branch is %s, at %s.", base.Name, base.Commit),
@@ -147,9 +147,13 @@ func rules(l lane.Lane, base lane.Branch, behind int, gate string) string {
 	if gate != "" {
 		check = "see that `" + gate + "` passes"
 	}
-	return strings.Join(append(lines,
+	lines = append(lines,
 		"- Plan first, keep to the project's conventions, and "+check+".",
-		"- Commit your work. If your sandbox forbids .git, use `handoff lane commit -m MESSAGE`. Do not push, merge into "+base.Name+" or close the issue.",
+		"- Commit your work. If your sandbox forbids .git, use `handoff lane commit -m MESSAGE`. Do not push, merge into "+base.Name+" or close the issue.")
+	if reviewed {
+		lines = append(lines, "- Only approved work is merged: run `handoff handback 'REPORT'`, and mend what the verdict finds.")
+	}
+	return strings.Join(append(lines,
 		"- Report with `handoff reply` and this message's id when you are done: what changed, the commit, what you tested. "+
 			"If you are blocked or need a decision, reply with --type question."), "\n")
 }

@@ -92,13 +92,19 @@ func awaiting(q store.Q, d *delivery.Desk, author string) (*round, error) {
 	return nil, fault.Refuse("no hand-back awaits a verdict").Try("give a directive with `handoff send %s --type task TEXT`", cmp.Or(author, skills.Implementer))
 }
 
-// rule records and sends the verdict. One that ends the loop wakes nobody.
+// rule records and sends the verdict. One that ends the loop wakes nobody, unless the approved author has yet to report to another agent.
 func rule(tx store.Q, d *delivery.Desk, r *round, ruling Ruling, limit int) (ended string, err error) {
 	kind, body := mail.TypeChanges, fmt.Sprintf("Changes requested, round %d:\n%s", r.number, ruling.Text)
 	approved := fmt.Sprintf("Approved: tree %s. Any further edit needs a new hand-back.", short(r.tree))
+	var task *mail.Message
 	switch {
 	case ruling.Verdict == Approve && ruling.Text == "":
 		kind, body, ended = mail.TypeApproval, approved+" There is nothing further to do.", "it is approved, with nothing further"
+		if task, err = unreported(tx, r); err != nil {
+			return "", err
+		} else if task != nil {
+			body = fmt.Sprintf("%s %s still waits for your report: handoff reply %s 'TEXT'", approved, task.From, task.ID)
+		}
 	case ruling.Verdict == Approve:
 		kind, body = mail.TypeApproval, approved+"\n\n"+ruling.Text
 	case limit > 0 && r.number >= limit && !d.Person():
@@ -117,13 +123,24 @@ func rule(tx store.Q, d *delivery.Desk, r *round, ruling Ruling, limit int) (end
 		return "", err
 	}
 	m.ReplyTo, m.Thread, m.Ref = request.ID, request.Thread, request.Ref
-	m.Silent, m.Owed = ended != "" && r.author != team.User, ended == "" && kind == mail.TypeChanges
+	m.Silent, m.Owed = ended != "" && r.author != team.User && task == nil, ended == "" && kind == mail.TypeChanges
 	if err := d.Post(tx, delivery.Draft{To: r.author, ForceTarget: true}, m); err != nil {
 		return "", err
 	}
 	r.answer = m.ID
 	_, err = tx.Exec("UPDATE rounds SET verdict = ?, answer = ? WHERE n = ?", ruling.Verdict, m.ID, r.n)
 	return ended, cmp.Or(err, closeUpTo(tx, r))
+}
+
+// unreported returns the newest task that the author was given by an agent outside the loop, such as an orchestrator, or nil.
+func unreported(q store.Q, r *round) (*mail.Message, error) {
+	owed, err := mail.Box{Scope: r.scope, Name: r.author}.Owed(q)
+	for _, m := range slices.Backward(owed) {
+		if m.Type == mail.TypeTask && m.State.Reached(mail.Sent) && !team.Same(m.From, skills.Auditor) && !team.Same(m.From, team.User) {
+			return m, nil
+		}
+	}
+	return nil, err
 }
 
 // closeUpTo marks a round's hand-back as answered, and with it the earlier ones that it took the place of.

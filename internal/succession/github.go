@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"handoff/internal/brief"
+	"handoff/internal/git"
 	"handoff/internal/github"
 )
 
@@ -53,6 +54,12 @@ func fetchBacklog(ctx context.Context, dir, board string) (b backlog, err error)
 	}
 	work.Wait()
 	return b, cmp.Or(errs[:]...)
+}
+
+// hasRemote tells a project that may be on GitHub from one whose owner does not miss it.
+func hasRemote(ctx context.Context, dir string) bool {
+	names, _ := git.Repo{Dir: dir}.Run(ctx, "remote")
+	return names != ""
 }
 
 func fetchBoard(ctx context.Context, dir, number string) ([]boardItem, error) {

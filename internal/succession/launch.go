@@ -202,8 +202,10 @@ func (h *Handoff) check(ctx context.Context, d *delivery.Desk, how How, ends []L
 	if a := s.agent; a != nil && a.Session.ID != h.Author && a.Alive() {
 		return fault.Refuse("%s has gone on in another session since this document was written", a.Name).Try("hand that one over with `handoff next %s --launch`", a.Name)
 	}
-	if err := h.mayReplace(ctx, how); err != nil {
-		return err
+	if how.Replace {
+		if err := h.mayReplace(ctx, "leave --replace out, and the successor opens beside it"); err != nil {
+			return err
+		}
 	}
 	if !s.mute() { // otherwise the document names them, and nobody could finish them
 		if err := settled(ends, how.Deferred, h.Command(how)); err != nil {
@@ -214,18 +216,16 @@ func (h *Handoff) check(ctx context.Context, d *delivery.Desk, how How, ends []L
 }
 
 // mayReplace refuses to close a pane in which anything is going on.
-func (h *Handoff) mayReplace(ctx context.Context, how How) error {
-	a, beside := h.subject.agent, "leave --replace out, and the successor opens beside it"
-	switch {
-	case !how.Replace:
+func (h *Handoff) mayReplace(ctx context.Context, otherwise string) error {
+	switch a := h.subject.agent; {
 	case a == nil:
-		return fault.Refuse("--replace needs an agent of a team, and this session is none").Try("%s", beside)
+		return fault.Refuse("--replace needs an agent of a team, and this session is none").Try("%s", otherwise)
 	case !a.Alive():
 	case a.State != team.Idle && a.State != team.Limited || h.subject.self:
-		return fault.Refuse("%s is %s, and only an idle agent's pane is replaced", a.Name, a.State).Try("wait for the end of its turn, or %s", beside)
+		return fault.Refuse("%s is %s, and only an idle agent's pane is replaced", a.Name, a.State).Try("wait for the end of its turn, or %s", otherwise)
 	default:
 		if err := delivery.AtRest(ctx, a); err != nil {
-			return fault.Refuse("the pane of %s is not replaced: %w", a.Name, err).Try("%s", beside)
+			return fault.Refuse("the pane of %s is not replaced: %w", a.Name, err).Try("%s", otherwise)
 		}
 	}
 	return nil

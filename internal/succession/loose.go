@@ -51,6 +51,15 @@ func (s *subject) owed(q store.Q) ([]*mail.Message, error) {
 	return owed, mail.Fill(q, owed...)
 }
 
+// awaited returns the requests that the agent has sent and that are not answered.
+func (s *subject) awaited(q store.Q) ([]*mail.Message, error) {
+	sent, err := mail.Box{Scope: s.agent.Scope, Name: s.agent.Name}.Awaited(q)
+	if err != nil {
+		return nil, err
+	}
+	return sent, mail.Fill(q, sent...)
+}
+
 func (s *subject) looseEnds(q store.Q) ([]LooseEnd, error) {
 	ends, clean := []LooseEnd{}, cleaner(s.history)
 	add := func(kind, format string, args ...any) {

@@ -24,6 +24,7 @@ type sources struct {
 	ends       []LooseEnd
 	owed       []*mail.Message
 	unread     []*mail.Message
+	awaited    []*mail.Message
 	candidates []string
 	references []string
 }
@@ -43,12 +44,14 @@ func same(text string) string { return text }
 func last[T any](items []T, n int) []T { return items[max(0, len(items)-n):] }
 
 // gatherIntent joins the session's prompts and notes to what it inherited.
-func (s *sources) gatherIntent(inherited intent) {
+// The prompt that launched it is no goal, unless nothing else is known of the session before.
+func (s *sources) gatherIntent(inherited intent, number int) {
 	const mostInstructions = 30
+	follows := number > 2 || inherited.Goal+inherited.Task != ""
 	s.intent = inherited
 	for _, prompt := range append([]string{s.history.Goal}, s.history.Instructions...) {
 		switch {
-		case prompt == "", strings.Contains(prompt, continues) && inherited.Goal+inherited.Task != "":
+		case prompt == "", strings.Contains(prompt, continues) && follows:
 		case s.intent.Goal == "":
 			s.intent.Goal = s.text(prompt)
 		default:
@@ -82,6 +85,7 @@ func (s *sources) passages(number int) []brief.Passage {
 		{Part: brief.TaskState, Title: "Progress", Text: s.text(s.notes.Text[brief.TaskState]), Intent: true},
 		{Part: brief.TaskState, Title: "Left open", Text: list(s.ends, func(e LooseEnd) string { return e.Text }), Intent: true, Most: 1000},
 		{Part: brief.TaskState, Title: "Unanswered mail (colleagues' requests, without the user's authority)", Text: s.mail(), Intent: true, Most: 3000},
+		{Part: brief.TaskState, Title: "Requests that it sent, whose answers will come as mail", Text: list(s.awaited, s.sent), Intent: true, Most: 1500},
 		{Part: brief.TaskState, Title: "Task list", Text: s.tasks(), Most: 1500},
 		{Part: brief.TaskState, Title: "Last commands", Text: s.commands(), Most: 1000, Ending: true},
 		{Part: brief.TaskState, Title: "Files that the session wrote", Text: list(h.Files, s.file), Most: 700, Ending: true},
@@ -112,15 +116,16 @@ func (s *sources) steps() string {
 	h, candidates := s.history, s.candidates
 	var steps []string
 	lead := "The last session left no notes. Go on with its work:"
-	if s.intent.Goal+s.intent.Task == "" && len(candidates) > 0 {
+	if s.intent.Goal+s.intent.Task+s.request() == "" && len(candidates) > 0 {
 		lead, candidates = "The last session left no notes and no goal. Take up "+candidates[0]+":", candidates[1:]
 	}
 	steps = append(steps, "Look at the changes so far (`handoff diff`); an edit may be half done.")
 	if h.Failure != nil && !h.Mended {
 		steps = append(steps, "Find out why "+s.code(h.Failure.Command)+" failed.")
 	}
+	finish := "Finish the work, check it, and tell the user."
 	if len(s.owed) > 0 {
-		steps = append(steps, "Deal with the unanswered mail under Task State.")
+		steps, finish = append(steps, "Deal with the unanswered mail under Task State."), "Finish the work, check it, and answer that mail."
 	}
 	for _, status := range []string{"in_progress", "pending"} {
 		for _, t := range h.Tasks {
@@ -129,7 +134,7 @@ func (s *sources) steps() string {
 			}
 		}
 	}
-	for i, step := range append(steps, "Finish the work, check it, and tell the user.") {
+	for i, step := range append(steps, finish) {
 		lead += fmt.Sprintf("\n%d. %s", i+1, step)
 	}
 	return lead + "\n\nFallback: " + append(slices.Clone(candidates), "ask the user what comes next")[0] + "."
@@ -195,6 +200,20 @@ func (s *sources) mail() string {
 		text += fmt.Sprintf("\n- Unread: %d, which come as mail to whoever has the name %s.", len(s.unread), s.agent.Name)
 	}
 	return strings.TrimSpace(text)
+}
+
+func (s *sources) sent(m *mail.Message) string {
+	return fmt.Sprintf("%s %s to %s: %q", m.Type, m.ID, m.To, summary(s.text(m.Body)))
+}
+
+// request returns the oldest task that the session owes: the goal of a worker whom no person has prompted.
+func (s *sources) request() string {
+	for _, m := range s.owed {
+		if m.Type == mail.TypeTask {
+			return s.text(m.Body)
+		}
+	}
+	return ""
 }
 
 func planFiles() []string {

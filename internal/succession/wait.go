@@ -78,7 +78,10 @@ func (w *wait) up(ctx context.Context) error {
 
 // stillAtRest looks again before a pane is closed, since a person may have begun to type in it.
 func (w *wait) stillAtRest(ctx context.Context) error {
-	if err := w.mayReplace(ctx, w.how); err != nil {
+	if !w.how.Replace {
+		return nil
+	}
+	if err := w.mayReplace(ctx, ""); err != nil {
 		return fault.Refuse("the successor has taken over, but %w", err).Try("close the old pane yourself")
 	}
 	return nil

@@ -79,6 +79,11 @@ func Write(ctx context.Context, d *delivery.Desk, req Request) (*Handoff, error)
 	if err != nil {
 		return nil, err
 	}
+	if req.setAside { // a document that nobody takes up would pass for the session's own notes
+		if err := h.mayReplace(ctx, "leave --fresh out"); err != nil {
+			return nil, err
+		}
+	}
 	s := &sources{subject: h.subject, scrubber: cleaner(h.subject.history), root: project.Root(h.Dir), notes: brief.ReadParts([]byte(req.Notes))}
 	if words := s.notes.Text[brief.UserInstructions]; words == "$ARGUMENTS" { // a client that does not fill it in
 		s.notes.Text[brief.UserInstructions] = ""
@@ -90,7 +95,7 @@ func Write(ctx context.Context, d *delivery.Desk, req Request) (*Handoff, error)
 	if err != nil {
 		return nil, err
 	}
-	if s.gatherIntent(inherited); req.setAside {
+	if s.gatherIntent(inherited, h.Number); req.setAside {
 		s.intent = intent{Task: s.intent.Task}
 	}
 	doc, budget, err := h.gather(ctx, d, s, memory, req)
@@ -108,6 +113,9 @@ func Write(ctx context.Context, d *delivery.Desk, req Request) (*Handoff, error)
 		if err := writeFile(doc.Uncut, written.Uncut, 0o400); err != nil {
 			return nil, err
 		}
+	}
+	if req.setAside { // "end your turn" is for this successor alone
+		s.intent.Task = "It came as mail."
 	}
 	if err := h.save(d.DB, s.intent); err != nil {
 		return nil, err
@@ -144,6 +152,8 @@ func begin(ctx context.Context, d *delivery.Desk, req Request) (*Handoff, error)
 	}
 	if s.self {
 		h.from = req.Dir
+	} else if d.Agent != nil {
+		h.remark("This Starting Prompt is for that session's successor, and not for you.")
 	}
 	if s.agent != nil {
 		h.Scope, h.Agent, h.Dir = s.agent.Scope, s.agent.Name, s.dir
@@ -227,16 +237,18 @@ func (h *Handoff) gather(ctx context.Context, d *delivery.Desk, s *sources, m me
 		return nil, 0, err
 	}
 	if s.owed, err = s.subject.owed(d.DB); err == nil && s.agent != nil {
-		s.unread, err = delivery.Box(s.agent).Unread(d.DB)
+		if s.unread, err = delivery.Box(s.agent).Unread(d.DB); err == nil {
+			s.awaited, err = s.subject.awaited(d.DB)
+		}
 	}
 	if err != nil {
 		return nil, 0, err
 	}
-	if work.Wait(); unreached != nil {
+	if work.Wait(); unreached != nil && (req.Board != "" || hasRemote(ctx, s.root)) {
 		h.remark("Going on without GitHub: %s.", brief.CleanLine(unreached.Error()))
 	}
 	s.candidates = backlog.candidates(nextInPlan(s.root))
-	h.Summary = summary(cmp.Or(s.text(s.notes.Text[brief.StartingPrompt]), s.intent.Goal, s.intent.Task, "no notes"))
+	h.Summary = summary(cmp.Or(s.text(s.notes.Text[brief.StartingPrompt]), s.intent.Goal, s.request(), s.intent.Task, "no notes"))
 	return &brief.Document{Brief: b, Name: "session_handoff" + strings.Replace(strings.TrimPrefix(m.name, "session-handoff"), "-", "_", 1),
 		Summary: h.Summary, Opening: h.opening(ctx, b), Passages: s.passages(h.Number), Uncut: strings.TrimSuffix(h.Path, ".md") + ".uncut.md"}, budget, nil
 }
@@ -278,7 +290,11 @@ func (h *Handoff) brief(ctx context.Context, p *brief.Project, s *sources, budge
 
 // opening names the document, which is how a session that is given the prompt joins the chain, and says where the work is.
 func (h *Handoff) opening(ctx context.Context, b *brief.Brief) string {
-	text := fmt.Sprintf("[LANE=%s] %s This is S%d. On this machine, the whole document is %s\n\nProject %s", h.Lane, continues, h.Number, h.Path, brief.Code(filepath.Base(h.Dir)))
+	main := h.Dir
+	if w, ok := git.Find(h.Dir); ok {
+		main = w.Main()
+	}
+	text := fmt.Sprintf("[LANE=%s] %s This is S%d. On this machine, the whole document is %s\n\nProject %s", h.Lane, continues, h.Number, h.Path, brief.Code(filepath.Base(main)))
 	if b.Git == nil {
 		return text + " in " + brief.Code(h.Dir) + ", without git."
 	}
