@@ -1,0 +1,24 @@
+package brief
+
+import (
+	"slices"
+	"testing"
+	"time"
+)
+
+func FuzzValidate(f *testing.F) {
+	for _, seed := range []string{"", "---\n", "---\n---\n", "---\n- a\n---\n", "---\nchanges: &a {added: *a}\ngit: 7\n---\n",
+		"---\nhandoff_version: \"2.0\"\nsession_id: s\nworking_dir: /shop\ncreated_at: 2026-01-02T03:04:05Z\n" +
+			"changes: {modified: 1, added: -1, deleted: x}\ncompression: {token_budget: 5, tokens_used: 9}\n---\n# Brief\n"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		Recorded(text)
+		r := Validate(text, time.Date(2026, 2, 1, 0, 0, 0, 0, time.UTC))
+		for _, finding := range slices.Concat(r.Errors, r.Warnings) {
+			if finding.Text == "" || finding.Field == "" || finding.Line < 1 {
+				t.Errorf("a finding does not say what and where: %+v", finding)
+			}
+		}
+	})
+}
