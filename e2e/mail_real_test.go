@@ -108,7 +108,7 @@ func TestMailDuringAToolCallArrivesInThatTurn(t *testing.T) {
 			t.Errorf("held is %q", m.Held)
 		}
 		finish()
-		if r := c.Model.WaitFor(client, "rebase first"); len(r.Results) == 0 || strings.Contains(r.Text, "handoff ring") {
+		if r := c.Model.WaitFor(client, "rebase first"); len(r.Results) == 0 || c.rings("") > 0 {
 			t.Errorf("the mail did not come with the tool's result: %q", r.New)
 		}
 		c.once("impl", "rebase first")

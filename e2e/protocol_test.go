@@ -125,7 +125,7 @@ func TestAnEmptyRingCostsNoRequest(t *testing.T) {
 			c.pane("impl").Submit(client.NewRing(client.ByKeys))
 		}
 		c.pane("impl").WaitFor("no new mail")
-		c.once("impl", "handoff ring")
+		c.once("impl", "if no mail comes with this")
 		if n := len(c.Model.Requests(rig.From(kind))); n != 1 {
 			t.Errorf("%d requests, want that of the last mail alone", n)
 		}
@@ -392,7 +392,7 @@ func TestMailAtEveryStopIsAllAnsweredAndNeverRepeated(t *testing.T) {
 			gate = next
 		}
 		gate.Open()
-		if rings := c.Model.Count(client, "handoff ring"); rings < 2 {
+		if rings := c.Model.Count(client, "if no mail comes with this"); rings < 2 {
 			t.Errorf("%d rings, so one turn took more than eight hand-overs at its end", rings)
 		}
 		c.once("impl", bodies...)
