@@ -205,3 +205,5 @@ func meetTrustPrompt(t *testing.T, client rig.Client) {
 }
 
 func TestClaudesTrustPromptGetsNoKey(t *testing.T) { meetTrustPrompt(t, rig.Claude) }
+
+func TestCodexsTrustPromptGetsNoKey(t *testing.T) { meetTrustPrompt(t, rig.Codex) }
