@@ -9,5 +9,5 @@ import (
 
 // riders lists what else an enrolled agent's hook does, in the order in which their words share its room.
 func riders() []delivery.Rider {
-	return slices.Concat(reviewRiders(), laneRiders(), successionRiders(), trackingRiders(), []delivery.Rider{panemail.Forward})
+	return slices.Concat(reviewRiders(), laneRiders(), successionRiders(), trackingRiders(), []delivery.Rider{panemail.Forward, recallDecisions})
 }
