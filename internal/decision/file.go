@@ -95,10 +95,11 @@ func parseDate(text string) (string, error) {
 
 // splitTags takes "a, b" for two tags, and drops blank and repeated ones.
 func splitTags(given []string) (tags []string) {
+	seen := map[string]bool{"": true}
 	for tag := range strings.SplitSeq(strings.Join(given, ","), ",") {
 		tag = strings.TrimSpace(tag)
-		if tag != "" && !slices.ContainsFunc(tags, func(t string) bool { return strings.EqualFold(t, tag) }) {
-			tags = append(tags, tag)
+		if folded := strings.ToLower(tag); !seen[folded] {
+			tags, seen[folded] = append(tags, tag), true
 		}
 	}
 	return tags

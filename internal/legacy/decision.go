@@ -2,7 +2,6 @@ package legacy
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -20,7 +19,7 @@ type DecisionField struct {
 // and on demand, since the Node tool wrote bare text that YAML rejects or takes for something else.
 func DecisionFields(text string) ([]DecisionField, error) {
 	var fields []DecisionField
-	margin := ""
+	margin, lineOf := "", map[string]int{}
 	for i, line := range strings.Split(text, "\n") {
 		trimmed := strings.TrimSpace(line)
 		if len(fields) == 0 {
@@ -40,9 +39,10 @@ func DecisionFields(text string) ([]DecisionField, error) {
 			return nil, fmt.Errorf("line %d: expected `key: value`, or an indent if the line continues the one above", i+1)
 		default:
 			key = strings.ToLower(strings.Trim(key, "\"' \t"))
-			if first := slices.IndexFunc(fields, func(f DecisionField) bool { return f.Key == key }); first >= 0 {
-				return nil, fmt.Errorf("line %d: %s is already set on line %d", i+1, key, fields[first].Line)
+			if first := lineOf[key]; first > 0 {
+				return nil, fmt.Errorf("line %d: %s is already set on line %d", i+1, key, first)
 			}
+			lineOf[key] = i + 1
 			fields = append(fields, DecisionField{Key: key, Line: i + 1, value: strings.TrimSpace(value)})
 		}
 	}
