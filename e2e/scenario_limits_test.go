@@ -37,6 +37,10 @@ func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 	}{
 		"an endless body":           {"", "yes | handoff send user", "limit of 1 MiB", 1},
 		"a body in a file":          {"body", "handoff send user --file body", "limit of 1 MiB", 1},
+		"LANES.md":                  {"LANES.md", "handoff lane list", "limit of 32 MiB", 1},
+		"panes.conf":                {"~/.claude/panes.conf", "handoff start --project shop", "limit of 32 MiB", 1},
+		"a brief":                   {"HANDOFF.md", "handoff validate", "limit of 32 MiB", 1},
+		"notes":                     {"notes", "handoff next --notes notes", "limit of 32 MiB", 1},
 		"a decision file":           {".handoff/decisions/large.yaml", "handoff decisions", "at most 1 MiB", 0},
 		"a hook's endless input":    {"", "yes | handoff hook claude; cat ~/.local/state/handoff/hook.log", "the hook's input", 0},
 		"a status line's input":     {"", "yes | NO_COLOR=1 handoff statusline", "main", 0},

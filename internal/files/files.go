@@ -25,8 +25,11 @@ func Text(data []byte) string {
 	return strings.ReplaceAll(strings.ReplaceAll(string(Decode(data)), "\r\n", "\n"), "\r", "\n")
 }
 
-// ReadText reads a file through Text.
+// ReadText reads a file of at most 32 MiB through Text.
 func ReadText(path string) (string, error) {
+	if info, err := os.Stat(path); err == nil && info.Size() > 32<<20 {
+		return "", &fs.PathError{Op: "read", Path: path, Err: errors.New("it is past the limit of 32 MiB for a text file")}
+	}
 	data, err := os.ReadFile(path)
 	return Text(data), err
 }
