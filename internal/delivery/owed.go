@@ -24,7 +24,7 @@ func (o *Office) tellOfSilence(tx store.Q, a *team.Agent) error {
 	case a.State == team.Gone:
 		reason, outlook = toldGone, "Its next session will be given the request."
 	case a.State == team.Limited:
-		reason, outlook = toldLimited, "It will be woken when the limit ends."
+		reason, outlook = toldLimited, "It will be woken when the limit ends. To move its work now: handoff next "+a.Name+" --replace --client CLIENT"
 	case a.State == team.Idle && since(a.Since) >= settleTime:
 		reason, outlook = toldStopped, "The request stays open; remind it if you still need the answer."
 	default:

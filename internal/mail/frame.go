@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"handoff/internal/plain"
+	"handoff/internal/skills"
 	"handoff/internal/store"
 )
 
@@ -83,12 +84,17 @@ func (m *Message) howToAnswer() string {
 		return ""
 	case m.Type == TypeHandback:
 		return " Answer with: handoff verdict changes 'FINDINGS', or: handoff verdict approve"
-	case m.Owed && (m.Type == TypeChanges || m.Type == TypeApproval):
+	case m.Owed && (m.Type == TypeChanges || m.Type == TypeApproval || m.directs()):
 		return " When it is done: handoff handback 'REPORT'"
 	case m.Owed:
 		return fmt.Sprintf(" %s is waiting, and cannot see your chat. Answer with: handoff reply %s 'TEXT'", m.From, m.ID)
 	}
 	return fmt.Sprintf(" Only if it needs an answer: handoff reply %s 'TEXT'", m.ID)
+}
+
+// directs reports whether m is the auditor's task for the implementer, whose answer must pass the gate and the review.
+func (m *Message) directs() bool {
+	return m.Type == TypeTask && strings.EqualFold(m.From, skills.Auditor) && strings.EqualFold(m.To, skills.Implementer)
 }
 
 // Notice is the few lines that show the person what their agent was given.
