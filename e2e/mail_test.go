@@ -321,6 +321,18 @@ func TestAShellThatGetsAnOldPaneIDGetsNoKey(t *testing.T) {
 	}
 }
 
+func TestAHookThatOutlivesItsClientBringsNobodyBack(t *testing.T) {
+	c := newCrew(t)
+	c.start(c.standIn("impl"))
+	event := fmt.Sprintf(`{"session_id": %q, "prompt": "hello"}`, c.agent("impl").Session)
+	c.pane("impl").Close()
+	c.becomes("impl", "gone")
+	c.Do(rig.Cmd{Args: []string{"handoff", "hook", "stand-in", "prompt"}, Stdin: event}).OK()
+	if state := c.agent("impl").State; state != "gone" {
+		t.Errorf("impl is %s", state)
+	}
+}
+
 func TestAChainWithNoProgressHaltsTheScopeOnce(t *testing.T) {
 	c := newCrew(t)
 	c.Write("~/.handoffrc", `{"mail": {"max_hops": 6}}`)

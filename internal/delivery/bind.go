@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"handoff/internal/client"
+	"handoff/internal/client/clients"
 	"handoff/internal/mail"
 	"handoff/internal/proc"
 	"handoff/internal/store"
@@ -66,6 +67,9 @@ func (o *Office) Enrolled(e client.Event, from Origin) (*team.Agent, error) {
 	former, err := team.Former(o.DB, e.Session)
 	if former == nil || !begins || former.Alive() {
 		return nil, err
+	}
+	if from.Process.TTY == 0 && clients.Running(from.Process) == nil {
+		return nil, nil // its client died while the hook ran
 	}
 	return former, nil
 }
