@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log"
 	"os"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -33,6 +34,8 @@ func Run(ctx context.Context, h home.Home, jobs ...Job) error {
 	if err != nil {
 		return err
 	}
+	// Next to nothing stays live, so by default most of its heap would be garbage that waits for a 4 MB threshold.
+	debug.SetGCPercent(30)
 	if err = serve(ctx, h, self, jobs); errors.Is(err, errReplaced) {
 		return proc.Become(self, []string{self, "courier", "run"}, os.Environ())
 	}
