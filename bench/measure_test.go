@@ -3,6 +3,8 @@
 package bench
 
 import (
+	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -39,6 +41,9 @@ func emptyProgram(w *rig.World) func() sample {
 // interleave runs both n times, taking turns at going first so that the
 // machine's load falls on both alike, and returns their medians.
 func interleave(n int, ours, baseline func() sample) (sample, sample) {
+	// Or the peak of an earlier benchmark in this process would be read as that of every later child.
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
 	runs := [2]func() sample{ours, baseline}
 	var samples [2][]sample
 	for i := range n {

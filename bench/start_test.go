@@ -30,7 +30,7 @@ func TestStartWithEightLanes(t *testing.T) {
 				w.Write(fmt.Sprintf("src/p%d/f%d.go", n/50, n), strings.Repeat(fmt.Sprintf("// line of file %d\n", n), 100))
 			}
 			w.Git("add", ".")
-			w.Git("commit", "-qm", "Stock the shop")
+			w.Git("-c", "gc.auto=0", "commit", "-qm", "Stock the shop")
 			w.Git("gc", "-q")
 			w.Tmux("new-session", "-d", "-s", "keeper", "cat")
 			w.Handoff("courier", "start").OK()
