@@ -236,14 +236,20 @@ func TestASubagentTakesNoMail(t *testing.T) {
 	c.start("impl=claude")
 	command, running, finish := c.tool("search")
 	c.Model.On(rig.Has("delegate it"), rig.Call("Agent", map[string]any{"description": "search", "prompt": "you are the subagent", "run_in_background": false}))
-	c.Model.On(rig.Has("you are the subagent"), rig.Shell(command), rig.Shell("true && handoff inbox"))
+	c.Model.On(rig.Has("you are the subagent"), rig.Shell(command))
+	c.Model.On(rig.Has("search finished"), rig.Shell("true && handoff inbox"))
+	// The parent goes on beside its subagent. It is kept busy, so that the mail is there for the taking.
+	parent := c.Model.Gate()
+	c.Model.On(rig.Has("Async agent launched"), rig.Say("waiting").Held(parent))
 	c.pane("impl").Submit("delegate it")
 	running()
+	parent.Wait()
 	m := c.send("impl", "for the main agent")
 	finish()
 	if r := c.Model.WaitFor(rig.Claude, "A subagent takes no mail"); !strings.Contains(r.Text, "search finished") || strings.Contains(r.Text, "for the main agent") || strings.Contains(r.Text, "delegate it") {
 		t.Errorf("the subagent was given %q", r.New)
 	}
+	parent.Open()
 	c.reaches(m, "read")
 	c.once("impl", "for the main agent", "delegate it")
 }
