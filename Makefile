@@ -44,8 +44,9 @@ quick:
 	@scripts/tools git tmux jq zsh fish bash_completion lsof nats-server
 	$(GOTEST) -short ./...
 
+# The linter's cache is keyed by content but holds absolute paths, so a shared one reports the files of other checkouts.
 lint:
-	@lint=$$(scripts/tools --path golangci-lint) && set -x && "$$lint" run
+	@lint=$$(scripts/tools --path golangci-lint) && set -x && GOLANGCI_LINT_CACHE="$(CURDIR)/bin/lint-cache" "$$lint" run
 
 vet:
 	@for target in $(TARGETS); do \
