@@ -3,6 +3,8 @@ package files
 
 import (
 	"errors"
+	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -25,12 +27,48 @@ func Text(data []byte) string {
 	return strings.ReplaceAll(strings.ReplaceAll(string(Decode(data)), "\r\n", "\n"), "\r", "\n")
 }
 
-// ReadText reads a file of at most 32 MiB through Text.
-func ReadText(path string) (string, error) {
-	if info, err := os.Stat(path); err == nil && info.Size() > 32<<20 {
-		return "", &fs.PathError{Op: "read", Path: path, Err: errors.New("it is past the limit of 32 MiB for a text file")}
+// MaxText bounds a text that is read whole.
+const MaxText = 32 << 20
+
+// TooLong is the error of input past a limit, which it holds in bytes.
+type TooLong int64
+
+func (limit TooLong) Error() string {
+	if limit%(1<<20) != 0 {
+		return fmt.Sprintf("it is past the limit of %d KiB", limit>>10)
 	}
-	data, err := os.ReadFile(path)
+	return fmt.Sprintf("it is past the limit of %d MiB", limit>>20)
+}
+
+// ReadAtMost reads r to its end, or stops with TooLong as soon as it is past limit bytes.
+func ReadAtMost(r io.Reader, limit int64) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, limit+1))
+	if int64(len(data)) > limit {
+		return nil, TooLong(limit)
+	}
+	return data, err
+}
+
+// Read is os.ReadFile for at most limit bytes. The limit also holds for a device or a pipe, which has no size.
+func Read(path string, limit int64) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err == nil && info.Size() > limit {
+		return nil, &fs.PathError{Op: "read", Path: path, Err: TooLong(limit)}
+	}
+	data, err := ReadAtMost(f, limit)
+	if errors.Is(err, TooLong(limit)) {
+		err = &fs.PathError{Op: "read", Path: path, Err: err}
+	}
+	return data, err
+}
+
+// ReadText reads a file of at most MaxText bytes through Text.
+func ReadText(path string) (string, error) {
+	data, err := Read(path, MaxText)
 	return Text(data), err
 }
 
