@@ -90,3 +90,19 @@ func TestAFullDiskRefusesMailAndLosesNone(t *testing.T) {
 		t.Errorf("%d were accepted, and %d arrived", accepted, got)
 	}
 }
+
+func TestLogsAreSetAsideAtTheSizeThatIsSet(t *testing.T) {
+	c := newCrew(t)
+	c.Write("~/.handoffrc", `{"log_max_kb": 1}`)
+	old := strings.Repeat("an old line\n", 100)
+	for _, name := range []string{"hook.log", "courier.log"} {
+		c.Write("~/.local/state/handoff/"+name, old)
+	}
+	c.Handoff("courier", "start").OK()
+	c.Do(rig.Cmd{Args: []string{"handoff", "hook", "claude"}, Stdin: "no JSON"}).OK()
+	for _, name := range []string{"hook.log", "courier.log"} {
+		path := "~/.local/state/handoff/" + name
+		c.Eventually(name+" starts afresh", func() bool { return !strings.Contains(c.Read(path), "an old line") })
+		c.includes(c.Read(path+".1"), old)
+	}
+}

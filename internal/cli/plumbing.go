@@ -8,15 +8,17 @@ import (
 
 	"handoff/internal/client/standin"
 	"handoff/internal/config"
+	"handoff/internal/courier"
 	"handoff/internal/demo"
 	"handoff/internal/fault"
 	"handoff/internal/git"
+	"handoff/internal/home"
 	"handoff/internal/plain"
 	"handoff/internal/project"
 )
 
 func plumbingCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{trustCommand(a), demoCommand(a), courierCommand(a), hookCommand(), standInCommand()}
+	return []*cobra.Command{trustCommand(a), repairCommand(a), demoCommand(a), courierCommand(a), hookCommand(), standInCommand()}
 }
 
 func trustCommand(a *app) *cobra.Command {
@@ -61,6 +63,36 @@ func trustCommand(a *app) *cobra.Command {
 			return nil
 		},
 	}
+}
+
+func repairCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "repair",
+		Short:   "Keep a damaged store aside, and go on with all that can be read of it",
+		Long:    "Check the whole store. If it is damaged, keep its files under damaged/ beside it, and put in its place a new one with every\nrecord that can still be read. A sound store is left as it is.",
+		Example: "  handoff repair",
+		Args:    cobra.NoArgs,
+	}
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		h, err := home.Find()
+		if err != nil {
+			return err
+		}
+		r, err := courier.Repair(cmd.Context(), h)
+		if err != nil {
+			return err
+		}
+		if r.Damaged {
+			a.ensureCourier(h)
+		}
+		if *asJSON {
+			return a.printJSON(r)
+		}
+		a.print("%s", r)
+		return nil
+	}
+	return cmd
 }
 
 func demoCommand(a *app) *cobra.Command {

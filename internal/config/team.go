@@ -4,6 +4,8 @@ package config
 type Team struct {
 	Agents map[string]Agent `json:"agents"`
 	Mail   Mail             `json:"mail"`
+	// LogMaxKB is the size past which a log is set aside, in place of the one before. Zero is never.
+	LogMaxKB int64 `json:"log_max_kb"`
 }
 
 // Agent describes a client without hooks, or changes a built-in one field by field.
@@ -26,5 +28,14 @@ type Mail struct {
 }
 
 func defaultTeam() Team {
-	return Team{Mail: Mail{MaxHops: 20, MaxRingsPerHour: 200, LimitRetrySeconds: 60, KeepDays: 90}}
+	return Team{LogMaxKB: 4096, Mail: Mail{MaxHops: 20, MaxRingsPerHour: 200, LimitRetrySeconds: 60, KeepDays: 90}}
+}
+
+// LogLimit is the user's LogMaxKB in bytes. Logs belong to no project, and are written even when the settings cannot be read.
+func LogLimit() int64 {
+	c, err := Load("")
+	if err != nil {
+		c = Defaults()
+	}
+	return c.LogMaxKB << 10
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"handoff/internal/config"
 	"handoff/internal/delivery"
 	"handoff/internal/files"
 	"handoff/internal/home"
@@ -19,8 +20,6 @@ import (
 
 // upkeepEvery is how often an idle courier checks its executable, its home and its log.
 const upkeepEvery = 5 * time.Second
-
-const maxLog = 4 << 20
 
 // Job is something that the courier does beside ringing, until ctx ends.
 type Job func(ctx context.Context, o *delivery.Office)
@@ -96,6 +95,7 @@ func takeLock(ctx context.Context, h home.Home) (*os.File, error) {
 func upkeep(ctx context.Context, h home.Home, self string) error {
 	exe, _ := os.Stat(self)
 	store, _ := os.Stat(h.Store())
+	var logged int64
 	for wake.Pause(ctx, upkeepEvery) == nil {
 		if now, err := os.Stat(h.Store()); err != nil || !os.SameFile(store, now) {
 			return errors.New("its store was removed")
@@ -104,10 +104,9 @@ func upkeep(ctx context.Context, h home.Home, self string) error {
 		if now, err := os.Stat(self); err == nil && time.Since(now.ModTime()).Abs() > time.Second && (!os.SameFile(exe, now) || !now.ModTime().Equal(exe.ModTime())) {
 			return errReplaced
 		}
-		if info, err := os.Stat(LogFile(h)); err == nil && info.Size() > maxLog {
-			if old, err := os.ReadFile(LogFile(h)); err == nil && files.Write(LogFile(h)+".1", old, 0o600) == nil {
-				_ = os.Truncate(LogFile(h), 0)
-			}
+		if info, err := os.Stat(LogFile(h)); err == nil && info.Size() != logged {
+			logged = info.Size()
+			files.Rotate(LogFile(h), config.LogLimit())
 		}
 	}
 	return context.Cause(ctx)

@@ -3,23 +3,40 @@ package files
 import (
 	"errors"
 	"os"
+	"time"
 )
 
 // ErrLocked is TryLock's answer when another process holds the lock.
 var ErrLocked = errors.New("locked by another process")
 
 // Lock waits for an exclusive lock on path. Closing the file, or dying, releases it.
-func Lock(path string) (*os.File, error) { return openLocked(path, true) }
+func Lock(path string) (*os.File, error) { return openLocked(path, exclusive|patient) }
 
 // TryLock is Lock without the wait.
-func TryLock(path string) (*os.File, error) { return openLocked(path, false) }
+func TryLock(path string) (*os.File, error) { return openLocked(path, exclusive) }
 
-func openLocked(path string, wait bool) (*os.File, error) {
+// Share takes a lock that others may share, and waits no longer than patience for an exclusive one to end.
+func Share(path string, patience time.Duration) (*os.File, error) {
+	for began := time.Now(); ; time.Sleep(10 * time.Millisecond) {
+		if f, err := openLocked(path, 0); !errors.Is(err, ErrLocked) || time.Since(began) >= patience {
+			return f, err
+		}
+	}
+}
+
+type manner int
+
+const (
+	exclusive manner = 1 << iota
+	patient
+)
+
+func openLocked(path string, m manner) (*os.File, error) {
 	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	if err := lock(f, wait); err != nil {
+	if err := lock(f, m); err != nil {
 		_ = f.Close()
 		return nil, err
 	}

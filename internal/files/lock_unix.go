@@ -8,9 +8,12 @@ import (
 	"syscall"
 )
 
-func lock(f *os.File, wait bool) error {
-	how := syscall.LOCK_EX
-	if !wait {
+func lock(f *os.File, m manner) error {
+	how := syscall.LOCK_SH
+	if m&exclusive != 0 {
+		how = syscall.LOCK_EX
+	}
+	if m&patient == 0 {
 		how |= syscall.LOCK_NB
 	}
 	for {

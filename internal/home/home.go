@@ -54,6 +54,9 @@ func (h Home) AgentFiles(scope, agent string) string {
 	return h.Path("agents", scope, strings.ToLower(agent))
 }
 
+// Documents holds a scope's session documents, which its agents may read.
+func (h Home) Documents(scope string) string { return h.Path("documents", scope) }
+
 // Events is the directory that the courier and every waiting command watch.
 func (h Home) Events() string { return h.Path("events") }
 

@@ -12,16 +12,18 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
+	"handoff/internal/config"
 	"handoff/internal/courier"
 	"handoff/internal/delivery"
+	"handoff/internal/files"
 	"handoff/internal/home"
 	"handoff/internal/proc"
+	"handoff/internal/spool"
 	"handoff/internal/store"
 )
 
 const (
 	maxInput = 64 << 20
-	maxLog   = 1 << 20
 	// lockTime is how long a hook makes its client wait for the store.
 	lockTime = 5 * time.Second
 )
@@ -58,6 +60,12 @@ func run(h home.Home, args []string) (out client.Output, err error) {
 		return e.ToGuest, err
 	}
 	follow(h, c, e)
+	// The store cannot say whose session this is, but one that we launched has a spool.
+	defer func() {
+		if store.IsDamage(err) && env.Get(spool.Var) != "" && e.Kind == client.Prompted && len(out.Stdout) == 0 {
+			out = c.Answer(e, client.Answer{Notice: "handoff: its store is damaged, so no mail flows. Run `handoff repair`."})
+		}
+	}()
 	db, err := store.Peek(h, lockTime)
 	if err != nil {
 		return out, err
@@ -83,11 +91,9 @@ func run(h home.Home, args []string) (out client.Output, err error) {
 }
 
 func record(h home.Home, failure error) {
-	path, flags := h.Path("hook.log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND
-	if info, err := os.Stat(path); err == nil && info.Size() > maxLog {
-		flags |= os.O_TRUNC
-	}
-	if f, err := os.OpenFile(path, flags, 0o600); err == nil {
+	path := h.Path("hook.log")
+	files.Rotate(path, config.LogLimit())
+	if f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
 		defer f.Close()
 		fmt.Fprintln(f, time.Now().Format(time.DateTime), failure)
 	}

@@ -30,9 +30,7 @@ func Add(tx store.Q, m *Message) (fresh bool, err error) {
 	}
 	if Host(m.From) == "" {
 		m.Created = Time{time.Now()}
-		m.Seq, err = store.First(tx, store.Column[int], `INSERT INTO sequences VALUES (?, ?, ?, 1)
-			ON CONFLICT DO UPDATE SET last = last + 1 RETURNING last`, m.Scope, m.From, m.To)
-		if err != nil {
+		if m.Seq, err = (Box{m.Scope, m.To}).nextSeq(tx, m.From); err != nil {
 			return false, err
 		}
 	}
@@ -112,4 +110,30 @@ func (b Box) MoveAll(tx store.Q, from, to State) (int, error) {
 func NoteTold(tx store.Q, m *Message, told string) error {
 	_, err := tx.Exec("UPDATE messages SET told = ? WHERE id = ?", told, m.ID)
 	return err
+}
+
+// Readdress moves a queued message to another box, in which its sender is written as from.
+func Readdress(tx store.Q, m *Message, from string, to Box) error {
+	seq, err := to.nextSeq(tx, from)
+	if err == nil {
+		_, err = tx.Exec("UPDATE messages SET scope = ?, recipient = ?, sender = ?, seq = ?, rev = "+nextRev+" WHERE id = ?", to.Scope, to.Name, from, seq, m.ID)
+	}
+	return err
+}
+
+// Backdate gives a message the time at which it was first written.
+func Backdate(tx store.Q, m *Message, created Time) error {
+	_, err := tx.Exec("UPDATE messages SET created = ? WHERE id = ?", created.UnixMilli(), m.ID)
+	return err
+}
+
+// Unsilence lets the box's silent mail wake its recipient.
+func (b Box) Unsilence(tx store.Q) error {
+	_, err := tx.Exec("UPDATE messages SET silent = 0 WHERE scope = ? AND recipient = ? AND state = 'queued' AND silent", b.Scope, b.Name)
+	return err
+}
+
+func (b Box) nextSeq(tx store.Q, from string) (int, error) {
+	return store.First(tx, store.Column[int], `INSERT INTO sequences VALUES (?, ?, ?, 1)
+		ON CONFLICT DO UPDATE SET last = last + 1 RETURNING last`, b.Scope, from, b.Name)
 }

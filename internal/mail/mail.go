@@ -42,6 +42,11 @@ const (
 	TypeStatus   = "status"
 	TypeDone     = "done"
 	TypeNotice   = "notice" // from handoff itself
+
+	// Only the review loop sends these.
+	TypeHandback = "handback"
+	TypeChanges  = "changes"
+	TypeApproval = "approval"
 )
 
 // Types lists the types that a sender may choose.

@@ -46,56 +46,9 @@ func Replies(q store.Q, id string) ([]*Message, error) {
 	return store.All(q, scan, selectMessages+"WHERE reply_to = ? AND reply_to != '' ORDER BY n", id)
 }
 
-// Box is one recipient's mail.
-type Box struct{ Scope, Name string }
-
-const inBox = "INDEXED BY messages_unread WHERE scope = ? AND recipient = ? AND " + unread
-
-// In returns the box's oldest messages in one of the three unread states.
-func (b Box) In(q store.Q, state State, limit int) ([]*Message, error) {
-	return store.All(q, scan, selectMessages+inBox+" AND state = ? ORDER BY n LIMIT ?", b.Scope, b.Name, state, limit)
-}
-
-// Unread returns all that the recipient has not yet read, oldest first.
-func (b Box) Unread(q store.Q) ([]*Message, error) {
-	return store.All(q, scan, selectMessages+inBox+" ORDER BY n", b.Scope, b.Name)
-}
-
-// Owed returns the requests that the recipient has not yet answered, oldest first.
-func (b Box) Owed(q store.Q) ([]*Message, error) {
-	return store.All(q, scan, selectMessages+"INDEXED BY messages_owed WHERE scope = ? AND recipient = ? AND owed = 1 ORDER BY n", b.Scope, b.Name)
-}
-
-// Count is a box's unread mail in numbers.
-type Count struct {
-	Queued, Sent, Delivered int
-	Loud                    int // the queued mail that wakes its recipient
-	Oldest                  time.Time
-}
-
-// Unread is the sum over the three states.
-func (c Count) Unread() int { return c.Queued + c.Sent + c.Delivered }
-
-// Count counts the unread mail.
-func (b Box) Count(q store.Q) (Count, error) {
-	return store.First(q, func(rows *sql.Rows) (c Count, err error) {
-		var oldest sql.NullInt64
-		if err = rows.Scan(&c.Queued, &c.Sent, &c.Delivered, &c.Loud, &oldest); oldest.Valid {
-			c.Oldest = time.UnixMilli(oldest.Int64)
-		}
-		return c, err
-	}, `SELECT count(*) FILTER (WHERE state = 'queued'), count(*) FILTER (WHERE state = 'sent'), count(*) FILTER (WHERE state = 'delivered'),
-		count(*) FILTER (WHERE state = 'queued' AND NOT silent), min(created) FROM messages `+inBox, b.Scope, b.Name)
-}
-
-// Open returns this host's boxes that hold unread mail or owe an answer.
-func Open(q store.Q) ([]Box, error) {
-	const here = " AND NOT instr(recipient, '@')"
-	return store.All(q, func(rows *sql.Rows) (b Box, err error) {
-		err = rows.Scan(&b.Scope, &b.Name)
-		return b, err
-	}, "SELECT scope, recipient FROM messages INDEXED BY messages_unread WHERE "+unread+here+
-		" UNION SELECT scope, recipient FROM messages INDEXED BY messages_owed WHERE owed = 1"+here)
+// Thread returns the messages of m's thread, oldest first.
+func Thread(q store.Q, m *Message) ([]*Message, error) {
+	return store.All(q, scan, selectMessages+"WHERE thread = ?1 AND n >= coalesce((SELECT n FROM messages WHERE id = ?1), 0) ORDER BY n", m.Thread)
 }
 
 // Latest returns a scope's last messages, oldest first; with no scope, those of all. A negative limit is none.
@@ -117,4 +70,9 @@ func Rev(q store.Q) (int64, error) {
 // ChangedSince returns the messages that came or changed state after rev, in that order.
 func ChangedSince(q store.Q, scope string, rev int64) ([]*Message, error) {
 	return store.All(q, scan, selectMessages+"INDEXED BY messages_by_rev WHERE rev > ?1 AND (?2 = '' OR scope = ?2) ORDER BY rev, n", rev, scope)
+}
+
+// Stuck returns every message that is unread or dead, oldest first.
+func Stuck(q store.Q) ([]*Message, error) {
+	return store.All(q, scan, selectMessages+"WHERE "+unread+" OR state = 'dead' ORDER BY n")
 }

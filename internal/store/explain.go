@@ -10,23 +10,31 @@ import (
 
 	"handoff/internal/fault"
 	"handoff/internal/home"
-	"handoff/internal/plain"
 )
+
+var errEmpty = errors.New("the file is empty")
+
+// IsDamage reports whether an error comes of a damaged store.
+func IsDamage(err error) bool {
+	return codeOf(err) == codes.SQLITE_CORRUPT || codeOf(err) == codes.SQLITE_NOTADB || errors.Is(err, errEmpty)
+}
+
+func codeOf(err error) int {
+	if e, ok := errors.AsType[*sqlite.Error](err); ok {
+		return e.Code() & 0xff
+	}
+	return 0
+}
 
 // explain turns what a user can mend into a refusal, and passes anything else on.
 func explain(h home.Home, err error) error {
 	if _, explained := errors.AsType[*fault.Error](err); err == nil || explained {
 		return err
 	}
-	code := 0
-	if e, ok := errors.AsType[*sqlite.Error](err); ok {
-		code = e.Code() & 0xff
-	}
-	switch {
-	case code == codes.SQLITE_CORRUPT, code == codes.SQLITE_NOTADB:
+	switch code := codeOf(err); {
+	case IsDamage(err):
 		return fault.Refuse("the store %s is damaged, and was left as it is: %w", h.Store(), err).
-			Try("run `handoff courier stop`, then keep it aside with `mkdir %[1]s && mv %[2]s* %[1]s`; the next command starts an empty one, and `sqlite3 FILE .recover` reads what is left of the old",
-				plain.Shell(h.Path("damaged")), plain.Shell(h.Store()))
+			Try("run `handoff repair`, which keeps it aside and goes on with all that can still be read")
 	case code == codes.SQLITE_FULL, errors.Is(err, syscall.ENOSPC):
 		return fault.Refuse("the disk that holds %s is full, so nothing was stored", h.Dir).Try("free some space and run the command again")
 	case code == codes.SQLITE_READONLY, code == codes.SQLITE_CANTOPEN, code == codes.SQLITE_PERM,

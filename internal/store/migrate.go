@@ -1,12 +1,16 @@
 package store
 
 import (
+	"database/sql"
 	"embed"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"strconv"
 
 	"handoff/internal/files"
+	"handoff/internal/home"
 )
 
 // Migrations are named NNN_what.sql and only add, so that older processes live through an upgrade.
@@ -14,52 +18,105 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-func (db *DB) migrate() error {
+// due returns the script that brings a store of this version up to date, or "".
+func due(version int) (script string, err error) {
 	steps, err := migrations.ReadDir("migrations")
+	for _, step := range steps {
+		if number, _ := strconv.Atoi(step.Name()[:3]); number > version && err == nil {
+			var text []byte
+			text, err = migrations.ReadFile("migrations/" + step.Name())
+			script += fmt.Sprintf("%s\nPRAGMA user_version = %d;\n", text, number)
+		}
+	}
+	return script, err
+}
+
+func dueFor(q Q) (string, error) {
+	version, err := First(q, Column[int], "PRAGMA user_version")
 	if err != nil {
+		return "", err
+	}
+	return due(version)
+}
+
+func upgrade(tx Q) error {
+	script, err := dueFor(tx)
+	if err == nil && script != "" {
+		_, err = tx.Exec(script)
+	}
+	return err
+}
+
+// migrate takes the write lock only if there is something to do.
+func (db *DB) migrate() error {
+	if script, err := dueFor(db); err != nil || script == "" {
 		return err
 	}
-	number := func(i int) int {
-		n, _ := strconv.Atoi(steps[i].Name()[:3])
-		return n
-	}
-	if version, err := db.version(); err == nil && version >= number(len(steps)-1) {
-		return nil
-	}
-	// Switching a new file to WAL ignores the busy timeout, so those who create it take turns.
-	lock, err := files.Lock(db.home.Path("migrate.lock"))
+	return db.Write(upgrade)
+}
+
+// create puts a whole store in place, so that an empty file there is never one of ours.
+func create(h home.Home) error {
+	lock, err := files.Lock(h.Path("create.lock"))
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
-	version, err := db.version()
-	if err == nil && version == 0 {
-		err = db.create()
+	if files.Exists(h.Store()) {
+		return nil
 	}
-	for i := 0; i < len(steps) && err == nil; i++ {
-		if number(i) > version {
-			err = db.apply(steps[i].Name(), number(i))
+	path, err := build(h, func(Q) error { return nil })
+	if err == nil {
+		err = h.Arm(true)
+	}
+	if err != nil {
+		return err
+	}
+	return install(h, path)
+}
+
+// build makes an up-to-date store beside the real one, and returns its path.
+func build(h home.Home, fill func(tx Q) error) (path string, err error) {
+	path = h.Store() + ".new"
+	if err := errors.Join(remove(path+"-wal", path+"-shm"), os.WriteFile(path, nil, 0o600)); err != nil {
+		return "", err
+	}
+	conn, err := sql.Open("sqlite", address(path, "mode=rw&_pragma=journal_mode(MEMORY)&_pragma=synchronous(FULL)"))
+	if err != nil {
+		return "", err
+	}
+	tx, err := conn.Begin()
+	if err == nil {
+		if err = upgrade(tx); err == nil {
+			err = fill(tx)
+		}
+		if err == nil {
+			err = tx.Commit()
+		}
+		_ = tx.Rollback()
+	}
+	if err == nil {
+		_, err = conn.Exec("PRAGMA journal_mode = WAL")
+	}
+	if err = errors.Join(err, conn.Close()); err != nil {
+		_ = os.Remove(path)
+	}
+	return path, err
+}
+
+// install makes path the store. SQLite would take an earlier store's log for this one's.
+func install(h home.Home, path string) error {
+	if err := remove(h.Store()+"-wal", h.Store()+"-shm"); err != nil {
+		return err
+	}
+	return os.Rename(path, h.Store())
+}
+
+func remove(paths ...string) error {
+	for _, path := range paths {
+		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
 		}
 	}
-	return err
-}
-
-func (db *DB) version() (int, error) { return First(db, Column[int], "PRAGMA user_version") }
-
-func (db *DB) create() error {
-	if err := os.Chmod(db.home.Store(), 0o600); err != nil {
-		return err
-	}
-	if _, err := db.sql.Exec("PRAGMA journal_mode = WAL"); err != nil {
-		return err
-	}
-	return db.home.Arm(true)
-}
-
-func (db *DB) apply(name string, number int) error {
-	script, err := migrations.ReadFile("migrations/" + name)
-	if err == nil {
-		_, err = db.Exec(fmt.Sprintf("%s\nPRAGMA user_version = %d;", script, number))
-	}
-	return err
+	return nil
 }

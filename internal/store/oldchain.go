@@ -2,9 +2,7 @@ package store
 
 import (
 	"database/sql"
-	"net/url"
 	"path/filepath"
-	"strings"
 )
 
 // OldLink is a row of the session_chain.db that the older /handoff plugin kept.
@@ -20,8 +18,7 @@ func OldLinks(path string) ([]OldLink, error) {
 	if err != nil {
 		return nil, err
 	}
-	file := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "mode=ro&_pragma=busy_timeout(5000)"}
-	db, err := sql.Open("sqlite", file.String())
+	db, err := sql.Open("sqlite", address(path, "mode=ro&_pragma=busy_timeout(5000)"))
 	if err != nil {
 		return nil, err
 	}

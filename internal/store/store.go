@@ -4,12 +4,15 @@ package store
 import (
 	"database/sql"
 	"errors"
+	"fmt"
+	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
-	"strconv"
+	"strings"
 	"time"
 
+	"handoff/internal/fault"
 	"handoff/internal/files"
 	"handoff/internal/home"
 )
@@ -27,14 +30,19 @@ type Q interface {
 type DB struct {
 	sql  *sql.DB
 	home home.Home
+	use  *os.File // keeps a repair from moving the store away beneath it
 }
 
 // Open opens the store, creating and migrating it if need be. Its creation arms the handing over of mail.
 func Open(h home.Home) (*DB, error) {
-	if err := os.MkdirAll(h.Events(), 0o700); err != nil {
+	err := os.MkdirAll(h.Events(), 0o700)
+	if err == nil && !files.Exists(h.Store()) {
+		err = create(h)
+	}
+	if err != nil {
 		return nil, explain(h, err)
 	}
-	db, err := connect(h, "rwc", 30*time.Second)
+	db, err := Peek(h, 30*time.Second)
 	if err != nil {
 		return nil, err
 	}
@@ -47,26 +55,41 @@ func Open(h home.Home) (*DB, error) {
 
 // Peek opens a store as it is, for hooks and the status line, and waits for a lock no longer than patience.
 func Peek(h home.Home, patience time.Duration) (*DB, error) {
-	if !files.Exists(h.Store()) {
+	info, err := os.Stat(h.Store())
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return nil, ErrAbsent
+	case err != nil:
+		return nil, explain(h, err)
+	case info.Size() == 0: // SQLite would start afresh, and delete the log
+		return nil, explain(h, errEmpty)
 	}
-	return connect(h, "rw", patience)
-}
-
-func connect(h home.Home, mode string, patience time.Duration) (*DB, error) {
-	query := url.Values{"mode": {mode}, "_txlock": {"immediate"},
-		"_pragma": {"busy_timeout(" + strconv.FormatInt(patience.Milliseconds(), 10) + ")", "synchronous(FULL)"}}
-	path := (&url.URL{Path: filepath.ToSlash(h.Store())}).EscapedPath()
-	conn, err := sql.Open("sqlite", "file:"+path+"?"+query.Encode())
+	// Where the lock cannot even be opened, SQLite has the better word on why.
+	use, err := files.Share(useLock(h), patience)
+	if errors.Is(err, files.ErrLocked) {
+		return nil, fault.Refuse("the store %s is being repaired, so nothing was stored", h.Store()).Try("run the command again when `handoff repair` has ended")
+	}
+	conn, err := sql.Open("sqlite", address(h.Store(), fmt.Sprintf("mode=rw&_txlock=immediate&_pragma=busy_timeout(%d)&_pragma=synchronous(FULL)", patience.Milliseconds())))
 	if err != nil {
+		_ = use.Close()
 		return nil, explain(h, err)
 	}
 	conn.SetMaxOpenConns(4)
-	return &DB{sql: conn, home: h}, nil
+	return &DB{sql: conn, home: h, use: use}, nil
+}
+
+func useLock(h home.Home) string { return h.Path("store.lock") }
+
+// address is the URI of the file at an absolute path.
+func address(path, query string) string {
+	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: query}).String()
 }
 
 // Close closes the store.
-func (db *DB) Close() error { return db.sql.Close() }
+func (db *DB) Close() error {
+	defer db.use.Close()
+	return db.sql.Close()
+}
 
 // Exec runs one statement as a transaction of its own.
 func (db *DB) Exec(query string, args ...any) (result sql.Result, err error) {

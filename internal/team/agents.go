@@ -103,3 +103,17 @@ func Remove(q store.Q, scope, name string) error {
 	_, err := q.Exec("DELETE FROM agents WHERE scope = ? AND name = ?", scope, name)
 	return err
 }
+
+// Forget makes sure that a session does not get its name back.
+func Forget(tx store.Q, session string) error {
+	_, err := tx.Exec("DELETE FROM sessions WHERE id = ?", session)
+	return err
+}
+
+// Mend drops the agents of a damaged store whose record makes no sense, and counts the rest.
+func Mend(tx store.Q) (int, error) {
+	if _, err := tx.Exec("DELETE FROM agents WHERE NOT json_valid(data)"); err != nil {
+		return 0, err
+	}
+	return store.First(tx, store.Column[int], "SELECT count(*) FROM agents")
+}

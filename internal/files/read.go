@@ -1,4 +1,3 @@
-// Package files reads text as people save it and writes files atomically.
 package files
 
 import (
@@ -7,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -70,54 +68,4 @@ func Read(path string, limit int64) ([]byte, error) {
 func ReadText(path string) (string, error) {
 	data, err := Read(path, MaxText)
 	return Text(data), err
-}
-
-// Write replaces path in one step, so that a crash leaves the old content or the new.
-// An existing file keeps its mode, and a link stays a link to the file that is replaced.
-func Write(path string, data []byte, mode fs.FileMode) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	if info, err := os.Stat(path); err == nil {
-		mode = info.Mode().Perm()
-	}
-	tmp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*.handoff-tmp")
-	if err != nil {
-		return err
-	}
-	_, err = tmp.Write(data)
-	if err = errors.Join(err, tmp.Chmod(mode), tmp.Sync(), tmp.Close()); err == nil {
-		err = os.Rename(tmp.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(tmp.Name())
-	}
-	return err
-}
-
-// Exists reports whether anything, a dangling link included, is at path.
-func Exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
-// Real returns path made absolute and with its links resolved, as far as it exists.
-func Real(path string) string {
-	abs, err := filepath.Abs(path)
-	if err != nil {
-		return path
-	}
-	if resolved, err := filepath.EvalSymlinks(abs); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(abs); parent != abs {
-		return filepath.Join(Real(parent), filepath.Base(abs))
-	}
-	return abs
-}
-
-// Within reports whether path is dir or lies beneath it, once links are resolved.
-func Within(dir, path string) bool {
-	rel, err := filepath.Rel(Real(dir), Real(path))
-	return err == nil && filepath.IsLocal(rel)
 }

@@ -1,0 +1,28 @@
+package courier
+
+import (
+	"context"
+	"errors"
+
+	"handoff/internal/delivery"
+	"handoff/internal/fault"
+	"handoff/internal/home"
+	"handoff/internal/store"
+)
+
+// Repair repairs a damaged store, stopping the courier for it as often as a hook starts one.
+func Repair(ctx context.Context, h home.Home) (r delivery.Repaired, err error) {
+	if damaged, err := store.Damaged(h); !damaged {
+		return delivery.Repaired{Broken: []string{}, Lost: []string{}}, err
+	}
+	until(ctx, func() bool {
+		if _, err = Stop(ctx, h); err == nil {
+			r, err = delivery.Repair(h)
+		}
+		return !errors.Is(err, store.ErrInUse)
+	})
+	if errors.Is(err, store.ErrInUse) {
+		err = fault.Refuse("%w, so nothing was changed", err).Try("end `handoff top`, `handoff log --follow` and whatever waits for mail, then run this again")
+	}
+	return r, err
+}

@@ -1,0 +1,59 @@
+package files
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Write replaces path in one step, so that a crash leaves the old content or the new.
+// An existing file keeps its mode, and a link stays a link to the file that is replaced.
+func Write(path string, data []byte, mode fs.FileMode) error {
+	return replace(path, bytes.NewReader(data), mode)
+}
+
+// Copy is Write with the content and the mode of another file.
+func Copy(from, to string) error {
+	f, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	return replace(to, f, info.Mode().Perm())
+}
+
+// Rotate empties a log that is longer than limit, keeping its text in PATH.1. The file stays the same one, since
+// its writer may have it open. With no limit it does nothing.
+func Rotate(path string, limit int64) {
+	if info, err := os.Stat(path); err == nil && limit > 0 && info.Size() > limit && Copy(path, path+".1") == nil {
+		_ = os.Truncate(path, 0)
+	}
+}
+
+func replace(path string, content io.Reader, mode fs.FileMode) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if info, err := os.Stat(path); err == nil {
+		mode = info.Mode().Perm()
+	}
+	tmp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*.handoff-tmp")
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(tmp, content)
+	if err = errors.Join(err, tmp.Chmod(mode), tmp.Sync(), tmp.Close()); err == nil {
+		err = os.Rename(tmp.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(tmp.Name())
+	}
+	return err
+}

@@ -1,0 +1,33 @@
+package mail
+
+import "handoff/internal/store"
+
+// lostBody stands in for a text that a damaged store no longer had.
+const lostBody = "(This text was lost when handoff's store was damaged.)"
+
+// Mend makes the rows that were saved from a damaged store agree, and returns the open messages whose text is lost.
+// Those that nobody has seen are closed, since there is nothing to hand over.
+func Mend(tx store.Q) (lost []*Message, err error) {
+	const textless = " n NOT IN (SELECT n FROM bodies)"
+	if lost, err = store.All(tx, scan, selectMessages+"WHERE state IN ('queued', 'sent', 'dead') AND"+textless+" ORDER BY n"); err != nil {
+		return nil, err
+	}
+	_, err = tx.Exec(`DELETE FROM bodies WHERE n NOT IN (SELECT n FROM messages);
+		INSERT INTO bodies SELECT n, ?1 FROM messages WHERE`+textless+`;
+		INSERT INTO sequences SELECT scope, sender, recipient, max(seq) FROM messages WHERE true GROUP BY 1, 2, 3
+			ON CONFLICT DO UPDATE SET last = max(last, excluded.last);
+		DELETE FROM outbox WHERE state = '' AND id NOT IN (SELECT id FROM messages)`, lostBody)
+	for _, m := range lost {
+		if err == nil && Host(m.To) != "" {
+			err = Settle(tx, m, Done, 0, "")
+		} else if err == nil {
+			err = Move(tx, Done, m)
+		}
+	}
+	return lost, err
+}
+
+// Stored counts all messages.
+func Stored(q store.Q) (int, error) {
+	return store.First(q, store.Column[int], "SELECT count(*) FROM messages")
+}

@@ -1,0 +1,86 @@
+package store
+
+import (
+	"database/sql"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"handoff/internal/files"
+	"handoff/internal/home"
+)
+
+// ErrInUse is Repair's answer while another process has the store open.
+var ErrInUse = errors.New("another process has the store open")
+
+// Damaged reads the whole store, and reports whether any of it is damaged.
+func Damaged(h home.Home) (bool, error) {
+	verdict := ""
+	db, err := Peek(h, time.Minute)
+	if err == nil {
+		defer db.Close()
+		verdict, err = First(db, Column[string], "PRAGMA integrity_check(1)")
+	}
+	if IsDamage(err) || errors.Is(err, ErrAbsent) {
+		return IsDamage(err), nil
+	}
+	return err == nil && verdict != "ok", err
+}
+
+// Salvaged is what became of a damaged store.
+type Salvaged struct {
+	Kept   string   // the folder that has its files
+	Broken []string // the tables that could not be read to their end
+}
+
+// Repair keeps the store aside, and puts in its place one with every row that can still be read. mend makes those rows
+// agree with each other. Until the last step the damaged store stays where it is, so no command ever finds an empty one.
+func Repair(h home.Home, mend func(tx Q, s Salvaged) error) (s Salvaged, err error) {
+	lock, err := files.TryLock(useLock(h))
+	if errors.Is(err, files.ErrLocked) {
+		return s, ErrInUse
+	}
+	if err != nil {
+		return s, explain(h, err)
+	}
+	defer lock.Close()
+	if s.Kept, err = keepAside(h); err != nil {
+		return s, explain(h, err)
+	}
+	// Read-only, so that closing it does not fold the log into what is kept; writable_schema makes SQLite read on past a file that is cut short.
+	old, err := sql.Open("sqlite", address(h.Store(), "mode=ro&_pragma=writable_schema(1)"))
+	if err != nil {
+		return s, err
+	}
+	path, err := build(h, func(tx Q) (err error) {
+		if s.Broken, err = salvage(old, tx); err != nil {
+			return err
+		}
+		return mend(tx, s)
+	})
+	if _ = old.Close(); err == nil {
+		err = install(h, path)
+	}
+	if err != nil {
+		_ = os.RemoveAll(s.Kept) // the store itself is still there
+	}
+	return s, explain(h, err)
+}
+
+func keepAside(h home.Home) (dir string, err error) {
+	if err := os.MkdirAll(h.Path("damaged"), 0o700); err != nil {
+		return "", err
+	}
+	if dir, err = os.MkdirTemp(h.Path("damaged"), time.Now().Format(time.DateOnly)+"-"); err != nil {
+		return "", err
+	}
+	for _, path := range []string{h.Store(), h.Store() + "-wal"} {
+		if err := files.Copy(path, filepath.Join(dir, filepath.Base(path))); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			_ = os.RemoveAll(dir)
+			return "", err
+		}
+	}
+	return dir, nil
+}
