@@ -46,6 +46,18 @@ type Leaver interface {
 	Left(s Session, idleSince time.Time) bool
 }
 
+// Gauge is a Client whose hooks and transcript tell how full the context is.
+type Gauge interface {
+	// Context returns the tokens in use, and how many fit. Either is zero if it is not known.
+	Context(e Event) (used, window int, model string)
+}
+
+// SkillLister is a Client that cannot load skills for one session alone, and so is told where they are.
+type SkillLister interface {
+	// SkillList returns those words, or "" if the session was given no skills.
+	SkillList(s Session) string
+}
+
 // Traits are a client's plain facts.
 type Traits struct {
 	Name       string

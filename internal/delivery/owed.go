@@ -26,6 +26,9 @@ func (o *Office) tellOfSilence(tx store.Q, a *team.Agent) error {
 	case a.State == team.Limited:
 		reason, outlook = toldLimited, "It will be woken when the limit ends. To move its work now: handoff next "+a.Name+" --replace --client CLIENT"
 	case a.State == team.Idle && since(a.Since) >= settleTime:
+		if count, err := Box(a).Count(tx); err != nil || count.Loud+count.Sent > 0 && a.Held == "" {
+			return err // it is about to be woken, perhaps by the answer that it stopped for
+		}
 		reason, outlook = toldStopped, "The request stays open; remind it if you still need the answer."
 	default:
 		return nil

@@ -10,9 +10,22 @@ import (
 )
 
 // Write replaces path in one step, so that a crash leaves the old content or the new.
-// An existing file keeps its mode, and a link stays a link to the file that is replaced.
+// An existing file keeps its mode and owner, and a link stays a link to the file that is replaced.
 func Write(path string, data []byte, mode fs.FileMode) error {
-	return replace(path, bytes.NewReader(data), mode)
+	return replace(path, bytes.NewReader(data), mode, nil)
+}
+
+// ErrChanged is Swap's answer when another program has written to the file.
+var ErrChanged = errors.New("another program keeps writing to it")
+
+// Swap is Write if the file still holds was (nil: if there is none), which it checks at the last moment.
+func Swap(path string, was, data []byte, mode fs.FileMode) error {
+	return replace(path, bytes.NewReader(data), mode, func() error {
+		if now, _ := os.ReadFile(path); !bytes.Equal(now, was) {
+			return ErrChanged
+		}
+		return nil
+	})
 }
 
 // Copy is Write with the content and the mode of another file.
@@ -26,7 +39,7 @@ func Copy(from, to string) error {
 	if err != nil {
 		return err
 	}
-	return replace(to, f, info.Mode().Perm())
+	return replace(to, f, info.Mode().Perm(), nil)
 }
 
 // Rotate empties a log that is longer than limit, keeping its text in PATH.1. The file stays the same one, since
@@ -37,19 +50,23 @@ func Rotate(path string, limit int64) {
 	}
 }
 
-func replace(path string, content io.Reader, mode fs.FileMode) error {
+func replace(path string, content io.Reader, mode fs.FileMode, lastCheck func() error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
-	}
-	if info, err := os.Stat(path); err == nil {
-		mode = info.Mode().Perm()
 	}
 	tmp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*.handoff-tmp")
 	if err != nil {
 		return err
 	}
+	if old, err := os.Stat(path); err == nil {
+		mode = old.Mode().Perm()
+		keepOwner(tmp, old)
+	}
 	_, err = io.Copy(tmp, content)
-	if err = errors.Join(err, tmp.Chmod(mode), tmp.Sync(), tmp.Close()); err == nil {
+	if err = errors.Join(err, tmp.Chmod(mode), tmp.Sync(), tmp.Close()); err == nil && lastCheck != nil {
+		err = lastCheck()
+	}
+	if err == nil {
 		err = os.Rename(tmp.Name(), path)
 	}
 	if err != nil {

@@ -17,7 +17,7 @@ import (
 // no path outside the caller's lane.
 func Allowed() []any {
 	var rules []any
-	for _, command := range append(client.Approved(), "conflicts", "issue", "lane list") {
+	for _, command := range client.Approved() {
 		rules = append(rules, "Bash(handoff "+command+":*)")
 	}
 	return rules

@@ -26,3 +26,10 @@ func lock(f *os.File, m manner) error {
 		}
 	}
 }
+
+// keepOwner does what it may: only root can give a file away.
+func keepOwner(f *os.File, old os.FileInfo) {
+	if st, ok := old.Sys().(*syscall.Stat_t); ok {
+		_ = f.Chown(int(st.Uid), int(st.Gid))
+	}
+}

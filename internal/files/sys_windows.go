@@ -22,3 +22,6 @@ func lock(f *os.File, m manner) error {
 	}
 	return err
 }
+
+// keepOwner has nothing to do: a new file takes its rights from its folder.
+func keepOwner(*os.File, os.FileInfo) {}
