@@ -3,7 +3,6 @@ package delivery
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
@@ -119,61 +118,4 @@ func (o *Office) bind(tx store.Q, a *team.Agent, e client.Event, from Origin) er
 	}
 	a.Hooked, a.Session.PID, a.Session.Env, a.Session.Files = true, from.Process.PID, from.Client.Traits().Kept(from.Env), o.Home.AgentFiles(a.Scope, a.Name)
 	return nil
-}
-
-// Enrolment puts a session, or a place where one will start, under a name.
-type Enrolment struct {
-	team.Key
-	Client   string
-	Session  client.Session
-	Process  proc.ID
-	Launcher proc.ID
-	Pane     terminal.Pane
-	State    team.State
-}
-
-// Enrol creates or rebinds an agent. What its last session was given and did not answer is settled first.
-func (o *Office) Enrol(tx store.Q, e Enrolment) (*team.Agent, error) {
-	a, err := team.Get(tx, e.Scope, e.Name)
-	if err != nil {
-		return nil, err
-	}
-	if a == nil {
-		a = &team.Agent{Scope: e.Scope, Name: e.Name}
-	}
-	same := e.Session.ID != "" && e.Session.ID == a.Session.ID
-	if same && e.Process == a.Process && a.Alive() {
-		a.Session.AcceptMail = a.Session.AcceptMail || e.Session.AcceptMail
-		return a, team.Save(tx, a)
-	}
-	if a.State != "" {
-		if err := cmp.Or(catchUp(tx, a), o.bury(tx, a)); err != nil {
-			return nil, err
-		}
-	}
-	// Until a hook names the new session the old one stands, since a resumed one still has the mail that it was given.
-	session := e.Session
-	if session.ID == "" || same {
-		session.ID, session.Transcript = a.Session.ID, a.Session.Transcript
-	} else if _, err := Box(a).MoveAll(tx, mail.Delivered, mail.Queued); err != nil {
-		return nil, err
-	}
-	if e.Session.ID == "" && (e.Client != a.Client || a.Process.Alive()) {
-		session.ID, session.Transcript = "", ""
-		if _, err := Box(a).MoveAll(tx, mail.Delivered, mail.Queued); err != nil {
-			return nil, err
-		}
-	}
-	session.PID, session.Files = e.Process.PID, o.Home.AgentFiles(a.Scope, a.Name)
-	a.Client, a.Session, a.Process, a.Launcher, a.Pane = e.Client, session, e.Process, e.Launcher, e.Pane
-	a.Hooked, a.Launched, a.Held, a.Cause = false, time.Time{}, "", ""
-	a.Ring = team.Ring{Hour: a.Ring.Hour, InHour: a.Ring.InHour}
-	if e.State == team.Starting {
-		a.Launched = time.Now()
-	}
-	a.Set(e.State)
-	if err := team.Save(tx, a); err != nil || e.Session.ID == "" {
-		return a, err
-	}
-	return a, team.Remember(tx, a)
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"handoff/internal/fault"
 	"handoff/internal/lane"
 	"handoff/internal/mail"
 	"handoff/internal/store"
@@ -87,15 +86,4 @@ func (o *Office) haltBurn(scope, reason string) error {
 		return cmp.Or(o.Home.Halt(scope, reason), team.NoteProgress(tx, scope, time.Now()),
 			Tell(tx, mail.Box{Scope: scope, Name: team.User}, nil, "The team is halted: "+reason+". All mail is kept; `handoff resume` goes on."))
 	})
-}
-
-// Halt stops the handing over of the scope's mail.
-func (d *Desk) Halt(_ context.Context, reason string) (string, error) {
-	if err := d.NeedScope(); err != nil {
-		return "", err
-	}
-	if d.Agent != nil && !team.Same(d.Agent.Scope, d.Scope) {
-		return "", fault.Refuse("an agent can halt only its own scope, %s", d.Agent.Scope).Try("tell the person why with `handoff send %s/user TEXT`", d.Scope)
-	}
-	return d.Scope, d.Home.Halt(d.Scope, reason)
 }

@@ -91,3 +91,14 @@ func since(t time.Time) time.Duration {
 
 // backoff doubles first n times, but no more than limit times.
 func backoff(first time.Duration, n, limit int) time.Duration { return first << max(0, min(n, limit)) }
+
+// SettingsOnce is Settings for one pass over many agents: it reads each scope's files once.
+func (o *Office) SettingsOnce() func(scope string) *config.Config {
+	read := map[string]*config.Config{}
+	return func(scope string) *config.Config {
+		if read[scope] == nil {
+			read[scope] = o.Settings(scope)
+		}
+		return read[scope]
+	}
+}

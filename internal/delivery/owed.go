@@ -57,3 +57,6 @@ func passedOn(request *mail.Message, awaited []*mail.Message) bool {
 		return m.Created.After(request.Created.Time) && m.Told == "" && m.State != mail.Dead && m.To != team.User && m.To != request.From
 	})
 }
+
+// ToldOfLimit reports whether the last word to a request's sender was that its recipient hit a usage limit.
+func ToldOfLimit(request *mail.Message) bool { return request.Told == toldLimited }

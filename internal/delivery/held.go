@@ -1,0 +1,105 @@
+package delivery
+
+import (
+	"errors"
+	"log"
+	"time"
+
+	"handoff/internal/mail"
+	"handoff/internal/store"
+	"handoff/internal/team"
+)
+
+// describe fills in the messages' bodies, and why those that wait do so.
+func (o *Office) describe(messages ...*mail.Message) error {
+	agents := map[mail.Box]*team.Agent{}
+	for _, m := range messages {
+		if m.State.Reached(mail.Read) {
+			continue
+		}
+		box := mail.Box{Scope: m.Scope, Name: m.To}
+		a, known := agents[box]
+		if !known {
+			var err error
+			if a, err = team.Get(o.DB, m.Scope, m.To); err != nil {
+				return err
+			}
+			agents[box] = a
+		}
+		m.Held = o.held(a, m)
+	}
+	return mail.Fill(o.DB, messages...)
+}
+
+// held says why a message is waiting for its agent, which is nil if there is none.
+func (o *Office) held(a *team.Agent, m *mail.Message) string {
+	if mail.Host(m.To) != "" {
+		return o.heldAbroad(m)
+	}
+	if m.To == team.User || m.State != mail.Queued && m.State != mail.Delivered {
+		return ""
+	}
+	if stopped := o.Stopped(m.Scope); stopped != "" {
+		return stopped
+	}
+	if a == nil {
+		return "no agent has this name yet"
+	}
+	if reason := o.obstacle(a); reason != "" {
+		return reason
+	}
+	switch {
+	case m.State == mail.Delivered:
+		return ""
+	case m.Silent:
+		return "silent; it comes with the next turn"
+	case a.State == team.Busy:
+		return "busy; it comes after the current step"
+	}
+	return ""
+}
+
+// obstacle says what keeps all mail from an agent, switches aside.
+func (o *Office) obstacle(a *team.Agent) string {
+	if !a.Alive() {
+		return "gone; it waits for the next session"
+	}
+	if barred := o.barred(a); barred != "" {
+		return barred
+	}
+	switch a.State {
+	case team.Blocked:
+		return dialogOpen
+	case team.Limited:
+		return "usage limit; it is rung again at " + a.Limit.At.Add(o.limitPause(a)).Format(time.TimeOnly)
+	case team.Starting:
+		return "starting"
+	}
+	return a.Held
+}
+
+// heldError is a reason to wait, as opposed to a fault.
+type heldError string
+
+func (h heldError) Error() string { return string(h) }
+
+const errFetched heldError = "a reader has taken earlier mail and not yet printed it; that is given up after a minute"
+
+// noteHeld stores why the agent could not be reached, or that it could. Any other error is passed on.
+func (o *Office) noteHeld(a *team.Agent, err error) error {
+	reason, held := errors.AsType[heldError](err)
+	if err != nil && !held {
+		return err
+	}
+	if a.Held == string(reason) {
+		return nil
+	}
+	if held {
+		log.Printf("%s: held: %s", a.Address(""), reason)
+	}
+	_, err = o.Update(a.Key(), func(_ store.Q, a *team.Agent) error {
+		a.Held = string(reason)
+		return nil
+	})
+	return err
+}

@@ -1,0 +1,117 @@
+package delivery
+
+import (
+	"context"
+	"time"
+
+	"handoff/internal/git"
+	"handoff/internal/lane"
+	"handoff/internal/mail"
+	"handoff/internal/team"
+	"handoff/internal/track"
+)
+
+// Status is a scope's team, or with no scope every team. Its JSON is a promise: fields are only ever added.
+type Status struct {
+	Scope  string            `json:"scope"`
+	Armed  bool              `json:"armed"`
+	Halt   string            `json:"halt"`
+	Agents []AgentStatus     `json:"agents"`
+	Halts  map[string]string `json:"halts"`  // every halted scope that is shown
+	Unread int               `json:"unread"` // the person's own mail
+	You    string            `json:"you"`
+}
+
+// AgentStatus is one agent of a Status.
+type AgentStatus struct {
+	Name    string     `json:"name"`
+	Client  string     `json:"client"`
+	State   team.State `json:"state"`
+	Pane    string     `json:"pane"`
+	Lane    string     `json:"lane"`
+	Dir     string     `json:"dir"`
+	Issue   string     `json:"issue"`
+	Unread  int        `json:"unread"`
+	Owes    int        `json:"owes"`
+	Held    string     `json:"held"`
+	Since   mail.Time  `json:"since"`
+	Scope   string     `json:"scope"`
+	Session string     `json:"session"`
+	Stale   int        `json:"stale"`   // of the unread
+	Context *int       `json:"context"` // percent in use, or null
+	Model   string     `json:"model"`
+}
+
+// Status looks at every agent afresh.
+func (d *Desk) Status(ctx context.Context, _ struct{}) (Status, error) {
+	agents, err := team.List(d.DB, d.Scope)
+	for i := 0; i < len(agents) && err == nil; i++ {
+		agents[i], err = d.Observe(ctx, agents[i])
+	}
+	if err != nil {
+		return Status{}, err
+	}
+	return d.Describe(agents)
+}
+
+// Describe is Status for agents as they are stored. Those of other hosts follow them.
+func (d *Desk) Describe(agents []*team.Agent) (s Status, err error) {
+	s = Status{Scope: d.Scope, Armed: d.Home.Armed(), Agents: []AgentStatus{}, Halts: map[string]string{}, You: d.Name()}
+	scopes := []team.Scope{{Name: d.Scope}}
+	if d.Scope == "" {
+		if scopes, err = team.Scopes(d.DB); err != nil {
+			return s, err
+		}
+	}
+	for _, scope := range scopes {
+		if reason := d.Home.Halted(scope.Name); reason != "" {
+			s.Halts[scope.Name] = reason
+		}
+		count, err := mail.Box{Scope: scope.Name, Name: team.User}.Count(d.DB)
+		if err != nil {
+			return s, err
+		}
+		s.Unread += count.Unread()
+	}
+	s.Halt = s.Halts[d.Scope]
+	settings := d.SettingsOnce()
+	for _, a := range agents {
+		row, err := d.row(a, settings(a.Scope).StaleAfter())
+		if err != nil {
+			return s, err
+		}
+		s.Agents = append(s.Agents, row)
+	}
+	remote, err := RemoteAgents(d.DB, d.Scope)
+	s.Agents = append(s.Agents, remote...)
+	return s, err
+}
+
+func (o *Office) row(a *team.Agent, staleAfter time.Duration) (AgentStatus, error) {
+	count, err := Box(a).Count(o.DB)
+	if err != nil {
+		return AgentStatus{}, err
+	}
+	owed, err := Box(a).Owed(o.DB)
+	use := track.UseOf(o.Home, a.Scope, a.Name, a.Session.ID)
+	row := AgentStatus{Name: a.Name, Client: a.Client, State: a.State, Pane: a.Pane.ID, Lane: LaneOf(a), Dir: a.Session.Dir, Issue: lane.Issue(a.Session.Dir),
+		Unread: count.Unread(), Owes: len(owed), Since: mail.Time{Time: a.Since}, Scope: a.Scope, Session: a.Session.ID, Context: use.Percent, Model: use.Model}
+	if count.Loud+count.Delivered > 0 {
+		row.Held = o.obstacle(a)
+	}
+	if row.Unread > 0 && err == nil {
+		row.Stale, err = Box(a).Stale(o.DB, staleAfter)
+	}
+	return row, err
+}
+
+// LaneOf names the lane that an agent works in.
+func LaneOf(a *team.Agent) string { return lane.NameAt(a.Session.Dir) }
+
+// LaneDir returns the root of the lane that an agent works in.
+func LaneDir(a *team.Agent) string {
+	if w, ok := git.Find(a.Session.Dir); ok {
+		return w.Root
+	}
+	return a.Session.Dir
+}
