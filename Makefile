@@ -4,6 +4,7 @@ export GOFLAGS += -trimpath
 # Real clients mostly wait, so more tests run at once than there are cores.
 GOTEST := go test -timeout 40m -parallel 6
 
+FUZZTIME ?= 30s
 PREFIX ?= $(HOME)/.local
 VERSION ?= $(shell git describe --tags --dirty 2>/dev/null | sed 's/^v//')
 TARGETS := $(shell sed -n 's/^ *targets: \[\(.*\)\]/\1/p' .goreleaser.yaml | tr -d ,)
@@ -54,8 +55,11 @@ vet:
 		go vet -tags bench,soak ./... && go build -ldflags '-s -w' -o /dev/null ./cmd/handoff || exit; \
 	done
 
+# Go fuzzes one target at a time.
 fuzz:
-	go test ./internal/settings -run '^$$' -fuzz FuzzEdit -fuzztime 1m
+	@grep -r '^func Fuzz' internal | sed 's|/[^/]*:func | |; s|(.*||' | grep -E '$(or $(ONLY),.)' | while read -r package target; do \
+		echo "$$package $$target"; go test "./$$package" -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) || exit; \
+	done
 
 soak: tools
 	go test -tags soak -timeout 120m -v -run Soak ./e2e

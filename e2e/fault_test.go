@@ -28,6 +28,12 @@ type storm struct {
 	names  []string
 	drafts []string // all that the person has submitted
 	faults map[string]int
+	adapt  func([]blow) []blow // changes the list of faults
+}
+
+type blow struct {
+	name string
+	do   func()
 }
 
 const stormSenders = 4
@@ -112,10 +118,7 @@ func (s *storm) typeAt(pane *rig.Pane, text string) {
 
 func (s *storm) strike(n int) {
 	name := s.names[s.random.IntN(len(s.names))]
-	faults := []struct {
-		name string
-		do   func()
-	}{
+	faults := []blow{
 		{"courier killed", func() { s.kill("courier\x00run") }},
 		{"hooks killed and one discarded", func() { s.kill("handoff\x00hook\x00"); s.Write("~/lose", "") }},
 		{"agent killed", func() {
@@ -153,6 +156,9 @@ func (s *storm) strike(n int) {
 			s.Eventually("the dialog is answered", func() bool { return len(s.transcript(name, "dialog")) > before })
 		}},
 	}
+	if s.adapt != nil {
+		faults = s.adapt(faults)
+	}
 	fault := faults[n%len(faults)] // each at least once
 	if n >= len(faults) {
 		fault = faults[s.random.IntN(len(faults))]
@@ -169,7 +175,7 @@ func (s *storm) run(messages int) []string {
 	for sender := range stormSenders {
 		senders.Go(func() { s.sendAll(sender, messages/stormSenders, &sent) })
 	}
-	for n := 0; (int(sent.Load()) < messages || len(s.faults) < 6) && !s.T.Failed(); n++ {
+	for n := 0; (int(sent.Load()) < messages || n < 6) && !s.T.Failed(); n++ {
 		s.strike(n)
 		s.linger()
 	}

@@ -6,11 +6,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"handoff/internal/rig"
 )
@@ -36,14 +38,14 @@ func TestSoakAThousandMessagesOnClaude(t *testing.T) {
 
 // mutant builds handoff with pieces of one source file replaced.
 func mutant(t *testing.T, file string, oldAndNew ...string) string {
-	source, err := os.ReadFile(rig.Source(file))
+	source, err := os.ReadFile(file)
 	for i := 0; i < len(oldAndNew); i += 2 {
 		if err != nil || !strings.Contains(string(source), oldAndNew[i]) {
 			t.Fatalf("%s no longer holds %q: %v", file, oldAndNew[i], err)
 		}
 	}
 	dir := t.TempDir()
-	overlay, _ := json.Marshal(map[string]any{"Replace": map[string]string{rig.Source(file): dir + "/mutant.go"}})
+	overlay, _ := json.Marshal(map[string]any{"Replace": map[string]string{file: dir + "/mutant.go"}})
 	for name, text := range map[string]string{"mutant.go": strings.NewReplacer(oldAndNew...).Replace(string(source)), "overlay.json": string(overlay)} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
@@ -60,7 +62,7 @@ func TestSoakNoticesFaultsWithoutTheProofOrTheGuard(t *testing.T) {
 	}
 	for promise, change := range mutants {
 		t.Run(promise, func(t *testing.T) {
-			broken := newStorm(t, mutant(t, change[0], change[1:]...)).run(1000)
+			broken := newStorm(t, mutant(t, rig.Source(change[0]), change[1:]...)).run(1000)
 			if at := slices.IndexFunc(broken, func(b string) bool { return strings.HasPrefix(b, promise) }); at < 0 {
 				t.Errorf("the harness noticed nothing: %q", broken)
 			} else {
@@ -68,4 +70,37 @@ func TestSoakNoticesFaultsWithoutTheProofOrTheGuard(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The machine's clock cannot be set from a test, so this build's wall clock is off by the seconds in a file. Its monotonic clock
+// stays true, as it does in a real jump.
+func TestSoakAClockThatKeepsJumping(t *testing.T) {
+	goroot, err := exec.Command("go", "env", "GOROOT").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := newStorm(t, mutant(t, strings.TrimSpace(string(goroot))+"/src/time/time.go", "	sec, nsec, mono := runtimeNow()\n", `	sec, nsec, mono := runtimeNow()
+	home, _ := syscall.Getenv("HOME")
+	if fd, err := syscall.Open(home+"/clock", syscall.O_CLOEXEC, 0); err == nil {
+		var text [16]byte
+		n, _ := syscall.Read(fd, text[:])
+		syscall.Close(fd)
+		by, _ := atoi(text[:n])
+		sec += int64(by)
+	}
+`, "\t_ \"unsafe\"", "\t\"syscall\"\n\t_ \"unsafe\""))
+	jump := blow{"clock jumped", func() {
+		by := (s.random.IntN(2)*2 - 1) * []int{5, 90, 3600, 86400, 30 * 86400}[s.random.IntN(5)]
+		s.Run("sh", "-c", `printf %s "$1" > "$0.new" && mv "$0.new" "$0"`, s.Path("~/clock"), fmt.Sprint(by)).OK()
+		var status struct{ Created time.Time }
+		s.Handoff("send", "user", "--json", "what time is it").JSON(&status)
+		if off := time.Until(status.Created) - time.Duration(by)*time.Second; off > 0 || off < -rig.Patience {
+			t.Fatalf("the clock did not jump by %d s", by)
+		}
+	}}
+	// tmux keeps the true time, and so could not say when a person last typed.
+	s.adapt = func(all []blow) []blow {
+		return append(slices.DeleteFunc(all, func(m blow) bool { return m.name == "draft" || m.name == "dialog" }), jump, jump, jump, jump)
+	}
+	s.demand(2000)
 }

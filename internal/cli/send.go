@@ -168,7 +168,11 @@ func (a *app) printReceipt(m *mail.Message, asJSON bool) error {
 	if asJSON {
 		return a.printJSON(m)
 	}
-	a.print("%s to %s: %s", m.ID, m.To, standing(m))
+	to := m.To
+	if strings.Contains(m.From, "/") && mail.Host(m.From+m.To) == "" {
+		to = m.Scope + "/" + to
+	}
+	a.print("%s to %s: %s", m.ID, to, standing(m))
 	return nil
 }
 

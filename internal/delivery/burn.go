@@ -44,6 +44,9 @@ func (d *Desk) chain(ctx context.Context, m *mail.Message) error {
 // progressSince reports whether a person has prompted, or a lane has changed, after a time.
 func (o *Office) progressSince(ctx context.Context, scope string, t time.Time) (bool, error) {
 	s, err := team.GetScope(o.DB, scope)
+	if err == nil && time.Until(s.Progress) > time.Second { // the clock was set back, so the count starts afresh
+		return true, team.NoteProgress(o.DB, scope, time.Now())
+	}
 	if err != nil || s.Progress.After(t) {
 		return true, err
 	}

@@ -69,7 +69,7 @@ func (o *Office) Observe(ctx context.Context, a *team.Agent) (*team.Agent, error
 }
 
 func (o *Office) reconcile(tx store.Q, a *team.Agent, s sight) error {
-	if a.Process != s.process || a.Since.After(s.at) && a.Since.Before(time.Now()) || a.Turn.Began.After(s.at) && a.Turn.Began.Before(time.Now()) {
+	if a.Process != s.process || a.Since.After(s.at) || a.Turn.Began.After(s.at) {
 		return catchUp(tx, a) // a hook has said more since we looked
 	}
 	running := a.Turn.Running

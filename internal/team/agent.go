@@ -1,6 +1,7 @@
 package team
 
 import (
+	"slices"
 	"time"
 
 	"handoff/internal/client"
@@ -101,6 +102,21 @@ type Handover struct {
 func (a *Agent) Set(state State) {
 	if a.State != state {
 		a.State, a.Since = state, time.Now()
+	}
+}
+
+// followClock moves the agent's past behind a clock that was set back, and keeps it in its order.
+func (a *Agent) followClock(now time.Time) {
+	past := []*time.Time{&a.Launched, &a.Since, &a.Turn.Began, &a.Turn.Ended, &a.Turn.Quiet, &a.Limit.At,
+		&a.Ring.At, &a.Ring.Answered, &a.Ring.TypedAt, &a.Ring.Hour, &a.Handover.At}
+	ahead := slices.MaxFunc(past, func(x, y *time.Time) int { return x.Compare(*y) }).Sub(now)
+	if ahead <= time.Second {
+		return
+	}
+	for _, t := range past {
+		if !t.IsZero() {
+			*t = t.Add(-ahead - time.Minute)
+		}
 	}
 }
 

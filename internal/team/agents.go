@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"database/sql"
 	"encoding/json"
+	"time"
 
 	"handoff/internal/proc"
 	"handoff/internal/store"
@@ -19,6 +20,7 @@ func scanAgent(rows *sql.Rows) (*Agent, error) {
 	}
 	var err error
 	a.stored, err = json.Marshal(a)
+	a.followClock(time.Now())
 	return a, err
 }
 
