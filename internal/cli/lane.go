@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 	"text/tabwriter"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -136,7 +135,7 @@ func laneClaimCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		label, err := s.Claim(cmd.Context(), args[0], issue, how)
+		label, err := s.Claim(cmd.Context(), args[0], args[1], how)
 		if err == nil && how.DryRun {
 			a.print("Would give issue #%s the label %s.", issue, label)
 		} else if err == nil {
@@ -146,91 +145,6 @@ func laneClaimCommand(a *app) *cobra.Command {
 		return err
 	}
 	return cmd
-}
-
-func laneSweepCommand(a *app) *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "sweep", Short: "Say which lanes have gone stale; it changes nothing", Example: "  handoff lane sweep --days 7", Args: cobra.NoArgs,
-	}
-	days := cmd.Flags().Uint16("days", 14, "a lane is stale after this `number` of days without a change")
-	noIssues := cmd.Flags().Bool("no-issue-check", false, "do not ask GitHub about the lane's issues")
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		s, err := a.lanes(cmd.Context())
-		if err != nil {
-			return err
-		}
-		swept, warning := s.Sweep(cmd.Context(), time.Duration(*days)*24*time.Hour, !*noIssues)
-		if warning != nil {
-			a.warnAll([]string{"issues were left out: " + warning.Error()})
-		}
-		if *asJSON {
-			return a.printJSON(swept)
-		}
-		for _, row := range swept {
-			if row.Last.IsZero() {
-				a.print("%s: %s (no sign of work)", row.Lane, row.Verdict)
-			} else {
-				a.print("%s: %s (last change %s ago)", row.Lane, row.Verdict, plain.Age(time.Since(row.Last)))
-			}
-		}
-		if len(swept) == 0 {
-			a.remark("There is no lane but main.")
-		}
-		return nil
-	}
-	return cmd
-}
-
-func laneCloseCommand(a *app) *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "close LANE",
-		Short: "Remove a lane's worktree, unless anything would be lost",
-		Long: `Remove a lane's worktree, and its branch if handoff made it and it is merged. It refuses while the lane has
-unmerged commits, uncommitted files or a running process. Uncommitted decisions move to the main worktree.`,
-		Example: "  handoff lane close coupons",
-		Args:    cobra.ExactArgs(1),
-	}
-	var how lane.Closing
-	cmd.Flags().BoolVarP(&how.Force, "force", "f", false, "save the work, print how to bring it back, and close anyway")
-	cmd.Flags().BoolVar(&how.DryRun, "dry-run", false, "say whether it would close, and do nothing")
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		s, err := a.lanes(cmd.Context())
-		if err != nil {
-			return err
-		}
-		closed, err := s.Close(cmd.Context(), args[0], how)
-		if err != nil {
-			return err
-		}
-		if *asJSON {
-			return a.printJSON(closed)
-		}
-		a.printClosed(closed, how.DryRun)
-		return nil
-	}
-	return cmd
-}
-
-func (a *app) printClosed(c lane.Closed, dryRun bool) {
-	if dryRun {
-		a.say("%s", strings.Join(append([]string{"Would close the lane " + c.Lane + "."}, c.Loss.Lines()...), "\n  "))
-		return
-	}
-	a.print("Closed the lane %s.", c.Lane)
-	if len(c.Decisions) > 0 {
-		a.print("%s moved to the main worktree, uncommitted.", lane.Count(len(c.Decisions), "decision"))
-	}
-	if c.Marked != "" {
-		a.say("It is marked closed in %s.", c.Marked)
-	}
-	if c.Saved != "" {
-		a.say("Its work is saved as %s. To bring it back:\n  %s", c.Saved, c.Restore)
-	}
-	if len(c.Loss.Processes) > 0 {
-		a.warnAll([]string{"still running in its folder: " + lane.Some(c.Loss.Processes)})
-	}
 }
 
 func laneCommitCommand(a *app) *cobra.Command {

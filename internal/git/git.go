@@ -11,6 +11,8 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
+	"time"
 
 	"handoff/internal/fault"
 )
@@ -60,6 +62,11 @@ func (r Repo) Pipe(ctx context.Context, stdin io.Reader, stdout io.Writer, args 
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = r.Dir, stdin, stdout, &stderr
 	cmd.Env = slices.Concat(slices.DeleteFunc(os.Environ(), redirects),
 		[]string{"GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C"}, r.Env)
+	// Asked to end, git removes its lock files. Only then is the wait bounded, since a child such as ssh may keep the pipes open.
+	cmd.Cancel = func() error {
+		cmd.WaitDelay = time.Second
+		return cmd.Process.Signal(syscall.SIGTERM)
+	}
 	err := cmd.Run()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return &Error{Args: args, Exit: exit.ExitCode(), Stderr: strings.TrimSpace(stderr.String())}
@@ -75,4 +82,9 @@ func redirects(variable string) bool {
 	name, _, _ := strings.Cut(variable, "=")
 	return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR",
 		"GIT_OBJECT_DIRECTORY", "GIT_PREFIX"}, name)
+}
+
+// Fields splits what a command printed with -z.
+func Fields(out string) []string {
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
 }

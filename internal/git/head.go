@@ -17,30 +17,39 @@ type Position struct {
 
 // Position only reads files, so it takes no lock. A repository that keeps its refs in a reftable shows no branch.
 func (w Worktree) Position() (p Position) {
-	read := func(name ...string) string {
-		data, _ := os.ReadFile(filepath.Join(w.GitDir, filepath.Join(name...)))
-		return strings.TrimSpace(string(data))
-	}
-	head := read("HEAD")
+	head := w.read("HEAD")
 	if branch, ok := strings.CutPrefix(head, "ref: refs/heads/"); ok && branch != ".invalid" {
 		p.Branch = branch
 	} else if !strings.HasPrefix(head, "ref:") {
 		p.Detached = head[:min(7, len(head))]
 	}
-	for _, kind := range [][3]string{{"rebase-merge", "msgnum", "end"}, {"rebase-apply", "next", "last"}} {
-		if name := read(kind[0], "head-name"); name != "" {
-			if branch, ok := strings.CutPrefix(name, "refs/heads/"); ok {
-				p.Branch, p.Detached = branch, ""
-			}
-			p.Doing = strings.TrimSuffix("rebase "+read(kind[0], kind[1])+"/"+read(kind[0], kind[2]), " /")
-			return p
-		}
+	var rebased string
+	if p.Doing, rebased = w.Unfinished(); rebased != "" {
+		p.Branch, p.Detached = rebased, ""
 	}
-	for _, kind := range [][2]string{{"MERGE_HEAD", "merge"}, {"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"BISECT_LOG", "bisect"}} {
-		if files.Exists(filepath.Join(w.GitDir, kind[0])) {
-			p.Doing = kind[1]
-			break
-		}
+	if step := w.read("rebase-merge/msgnum") + w.read("rebase-apply/next"); step != "" {
+		p.Doing += " " + step + "/" + w.read("rebase-merge/end") + w.read("rebase-apply/last")
 	}
 	return p
+}
+
+// Unfinished names the operation that git is in the middle of, if any, and the branch that a rebase will move.
+func (w Worktree) Unfinished() (operation, branch string) {
+	for _, mark := range [][2]string{
+		{"rebase-apply/applying", "am"}, {"rebase-merge", "rebase"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"},
+		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"BISECT_LOG", "bisect"},
+	} {
+		if files.Exists(filepath.Join(w.GitDir, mark[0])) {
+			if branch, ok := strings.CutPrefix(w.read(mark[0]+"/head-name"), "refs/heads/"); ok {
+				return mark[1], branch
+			}
+			return mark[1], ""
+		}
+	}
+	return "", ""
+}
+
+func (w Worktree) read(name string) string {
+	data, _ := os.ReadFile(filepath.Join(w.GitDir, name))
+	return strings.TrimSpace(string(data))
 }

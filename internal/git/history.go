@@ -2,13 +2,10 @@ package git
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 
 	"handoff/internal/fault"
-	"handoff/internal/files"
 )
 
 // Resolve returns the id that rev names, or "" if it names nothing.
@@ -61,7 +58,7 @@ func (r Repo) Commits(ctx context.Context, base, head string, limit int) (commit
 		span = base + ".." + head
 	}
 	out, err := r.Run(ctx, "log", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H %B", "-n", strconv.Itoa(limit), span, "--")
-	for _, row := range fieldsZ(out) {
+	for _, row := range Fields(out) {
 		id, message, _ := strings.Cut(row, " ")
 		commits = append(commits, Commit{id, strings.TrimSpace(message)})
 	}
@@ -80,27 +77,10 @@ func (r Repo) Whole(ctx context.Context, tree string) bool {
 	return err == nil
 }
 
-// Unfinished names the operation that git is in the middle of, if any, and the branch that a rebase will move.
-func (w Worktree) Unfinished() (operation, branch string) {
-	for _, mark := range [][2]string{
-		{"rebase-apply/applying", "am"}, {"rebase-merge", "rebase"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"},
-		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"BISECT_LOG", "bisect"},
-	} {
-		if path := filepath.Join(w.GitDir, mark[0]); files.Exists(path) {
-			name, _ := os.ReadFile(filepath.Join(path, "head-name"))
-			if branch, ok := strings.CutPrefix(strings.TrimSpace(string(name)), "refs/heads/"); ok {
-				return mark[1], branch
-			}
-			return mark[1], ""
-		}
-	}
-	return "", ""
-}
-
 // Conflicts lists the paths that are still unmerged.
 func (r Repo) Conflicts(ctx context.Context) (paths []string, err error) {
 	out, err := r.Run(ctx, "ls-files", "--unmerged", "-z")
-	for _, row := range fieldsZ(out) {
+	for _, row := range Fields(out) {
 		if _, path, _ := strings.Cut(row, "\t"); len(paths) == 0 || paths[len(paths)-1] != path {
 			paths = append(paths, path)
 		}

@@ -70,11 +70,19 @@ func (p *Private) writeTo(objects string) {
 	var others []string
 	for _, dir := range append([]string{filepath.Join(p.kept, "objects")}, p.shared...) {
 		if dir != objects && files.Exists(dir) {
-			others = append(others, `"`+strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(dir)+`"`)
+			others = append(others, dir)
 		}
 	}
-	p.Repo = p.With("GIT_OBJECT_DIRECTORY="+objects,
-		"GIT_ALTERNATE_OBJECT_DIRECTORIES="+strings.Join(others, string(os.PathListSeparator)))
+	p.Repo = p.With(ObjectsIn(objects, others...)...)
+}
+
+// ObjectsIn returns the variables that have git write its objects to one directory, and read those of the others too.
+func ObjectsIn(dir string, others ...string) []string {
+	quoted := make([]string, len(others))
+	for i, other := range others {
+		quoted[i] = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(other) + `"`
+	}
+	return []string{"GIT_OBJECT_DIRECTORY=" + dir, "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strings.Join(quoted, string(os.PathListSeparator))}
 }
 
 // Keep makes every later snapshot outlast Close. Call it before the first.
@@ -89,14 +97,14 @@ func (p *Private) KeepIndex() error {
 	if p.Tracked {
 		return nil
 	}
-	return copyIndex(filepath.Join(p.scratch, "index"), p.index, files.Write)
+	return CopyIndex(filepath.Join(p.scratch, "index"), p.index, files.Write)
 }
 
 // Close removes all that was not kept.
 func (p *Private) Close() { _ = os.RemoveAll(p.scratch) }
 
-// copyIndex keeps the file's time, by which git knows the entries that it cannot trust.
-func copyIndex(from, to string, write func(string, []byte, fs.FileMode) error) error {
+// CopyIndex keeps the file's time, by which git knows the entries that it cannot trust.
+func CopyIndex(from, to string, write func(string, []byte, fs.FileMode) error) error {
 	info, err := os.Stat(from)
 	if errors.Is(err, fs.ErrNotExist) {
 		return os.RemoveAll(to)
@@ -118,7 +126,7 @@ func copyIndex(from, to string, write func(string, []byte, fs.FileMode) error) e
 func (p *Private) Snapshot(ctx context.Context, ignore []string) (tree string, problems []string, err error) {
 	excludes := filepath.Join(p.scratch, "ignore")
 	if err := errors.Join(
-		copyIndex(p.index, filepath.Join(p.scratch, "index"), os.WriteFile),
+		CopyIndex(p.index, filepath.Join(p.scratch, "index"), os.WriteFile),
 		os.WriteFile(excludes, []byte(p.userIgnores(ctx)+"\n"+strings.Join(ignore, "\n")+"\n"), 0o600),
 	); err != nil {
 		return "", nil, err
@@ -171,7 +179,7 @@ func (e Entry) Regular() bool { return strings.HasPrefix(e.Mode, "100") }
 // Entries lists the files of the last snapshot.
 func (p *Private) Entries(ctx context.Context) (entries []Entry, err error) {
 	out, err := p.Run(ctx, "ls-files", "--stage", "-z")
-	for _, row := range fieldsZ(out) {
+	for _, row := range Fields(out) {
 		meta, path, _ := strings.Cut(row, "\t")
 		mode, rest, _ := strings.Cut(meta, " ")
 		id, _, _ := strings.Cut(rest, " ")
@@ -186,7 +194,7 @@ func (p *Private) Unsettled(ctx context.Context) (paths []string, err error) {
 		return nil, nil
 	}
 	out, err := p.Run(ctx, "diff-files", "--raw", "-z", "--relative", "--ignore-submodules=none")
-	for rows := fieldsZ(out); len(rows) >= 2; rows = rows[2:] {
+	for rows := Fields(out); len(rows) >= 2; rows = rows[2:] {
 		if strings.HasPrefix(rows[0], ":"+ModeSubmodule) {
 			paths = append(paths, rows[1])
 		}
@@ -229,7 +237,7 @@ func (p *Private) Matching(ctx context.Context, entries []Entry, patterns []stri
 	}
 	out, err := side.Run(ctx, "ls-files", "-z", "--cached", "--ignored", "--exclude-from="+list)
 	matched := map[string]bool{}
-	for _, path := range fieldsZ(out) {
+	for _, path := range Fields(out) {
 		matched[path] = true
 	}
 	return matched, err
@@ -247,10 +255,6 @@ func (p *Private) sideIndex(ctx context.Context, entries []Entry) (Repo, error) 
 		fmt.Fprintf(&rows, "%s %s\t%s%s\x00", e.Mode, e.ID, prefix, e.Path)
 	}
 	return side, side.Pipe(ctx, &rows, nil, "update-index", "-z", "--index-info")
-}
-
-func fieldsZ(out string) []string {
-	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
 }
 
 // Count returns the number of files in the last snapshot.

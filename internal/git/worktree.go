@@ -40,6 +40,18 @@ func (w Worktree) Main() string {
 	if filepath.Base(w.CommonDir) == ".git" {
 		return filepath.Dir(w.CommonDir)
 	}
+	if w.GitDir == w.CommonDir {
+		return w.Root
+	}
+	// A submodule's git directory lies apart, and its settings lead back.
+	config, _ := os.ReadFile(filepath.Join(w.CommonDir, "config"))
+	for line := range strings.Lines(string(config)) {
+		if path, ok := strings.CutPrefix(strings.TrimSpace(line), "worktree = "); ok {
+			if main, ok := Find(filepath.Join(w.CommonDir, strings.Trim(path, `"`))); ok && main.GitDir == w.CommonDir {
+				return main.Root
+			}
+		}
+	}
 	return w.Root
 }
 

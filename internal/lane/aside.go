@@ -21,7 +21,10 @@ func (s *Set) aside(ctx context.Context, l Lane, c Changes, commit string, merge
 	if len(own) == 0 {
 		return merge()
 	}
-	incoming, err := changedSince(ctx, s.git(l.Dir), "HEAD", commit)
+	for _, file := range own {
+		_ = os.Remove(filepath.Join(store, file)) // a dead merge's copy is older than this one
+	}
+	incoming, err := s.git(l.Dir).changedSince(ctx, "HEAD", commit)
 	own = slices.DeleteFunc(own, func(file string) bool {
 		return !slices.Contains(incoming, file) || !files.Exists(filepath.Join(l.Dir, file))
 	})

@@ -2,13 +2,12 @@ package lane
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"handoff/internal/fault"
-	"handoff/internal/git"
 )
 
 // Branch is a local branch and the commit that it stands on.
@@ -37,6 +36,12 @@ func (s *Set) refs(ctx context.Context) (refs, error) {
 }
 
 func (r refs) local(name string) string { return r["refs/heads/"+name] }
+
+// lasting holds for a branch that by custom is a line of its own, and no piece of work for another.
+func (r refs) lasting(name string) bool {
+	return slices.Contains([]string{"main", "master", "develop", "trunk", "stable", "staging", "production", r[originHead]}, name) ||
+		strings.HasPrefix(name, "release/") || strings.HasPrefix(name, "release-") && strings.ContainsAny(name, "0123456789")
+}
 
 // Integration returns the branch where finished work lands: that of the settings, else the one that panes.conf names or
 // that the lanes were made for, else origin's default, main, master, or the main worktree's.
@@ -89,15 +94,6 @@ func (s *Set) Distance(ctx context.Context, head, base string) (ahead, behind in
 
 // Short abbreviates a commit for people.
 func Short(commit string) string { return commit[:min(len(commit), 10)] }
-
-// refusal turns what git refused into a refusal in git's own words. It passes nil and other errors through.
-func refusal(err error, format string, args ...any) error {
-	if failed, ok := errors.AsType[*git.Error](err); ok {
-		return fault.Refuse("%s: %s", fmt.Sprintf(format, args...), strings.TrimPrefix(strings.TrimPrefix(failed.Stderr, "fatal: "), "error: ")).
-			Try("mend what git names, and run the command again")
-	}
-	return err
-}
 
 // Some lists the first few items, and counts the rest.
 func Some(items []string) string {

@@ -1,15 +1,15 @@
 package lane
 
 import (
-	"cmp"
 	"context"
+	"io"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"handoff/internal/files"
+	"handoff/internal/git"
 	"handoff/internal/project"
 )
 
@@ -26,19 +26,31 @@ func isDecision(file string) bool {
 	return strings.Contains("/"+file, "/"+project.Folder+"/decisions/")
 }
 
-// isOurs holds for the files that handoff writes in a project, whose settings are the user's.
-func isOurs(file string) bool {
+// isOurs holds for the files that handoff writes in the worktree at dir. The settings are the user's,
+// and so is a HANDOFF.md that is no brief: people write such files too.
+func isOurs(dir, file string) bool {
 	name := path.Base(file)
-	return strings.Contains("/"+file, "/"+project.Folder+"/") && name != "config.json" ||
-		name == "HANDOFF.md" || name == "HANDOFF.json" || strings.HasSuffix(name, ".handoff-tmp")
+	if strings.Contains("/"+file, "/"+project.Folder+"/") && name != "config.json" && !isDecision(file) || strings.HasSuffix(name, ".handoff-tmp") {
+		return true
+	}
+	if name != "HANDOFF.md" && name != "HANDOFF.json" {
+		return false
+	}
+	f, err := os.Open(filepath.Join(dir, file))
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	start, _ := io.ReadAll(io.LimitReader(f, 256))
+	return project.IsBrief(start)
 }
 
-func (c *Changes) add(file string) {
+func (c *Changes) add(dir, file string) {
 	switch {
-	case isDecision(file) && !strings.HasSuffix(file, ".handoff-tmp"):
-		c.Decisions = append(c.Decisions, file)
-	case isOurs(file):
+	case isOurs(dir, file):
 		c.Ours = append(c.Ours, file)
+	case isDecision(file):
+		c.Decisions = append(c.Decisions, file)
 	default:
 		c.Work = append(c.Work, file)
 	}
@@ -54,28 +66,24 @@ func (s *Set) Changes(ctx context.Context, l Lane) (c Changes, err error) {
 	for _, entry := range entries {
 		// Another lane may lie in a folder of this one.
 		if _, nested := s.first(func(other Lane) bool { return other.Dir == filepath.Join(l.Dir, entry[3:]) }); !nested {
-			c.add(entry[3:])
+			c.add(l.Dir, entry[3:])
 		}
 	}
 	return c, refusal(err, "git cannot read the lane %s", l.Name)
 }
 
 // operation names what git is in the middle of in the lane, or is "".
-func (l Lane) operation() string {
-	for _, op := range [][2]string{{"rebase-merge", "rebase"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"},
-		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"BISECT_LOG", "bisect"}} {
-		if l.gitDir != "" && files.Exists(filepath.Join(l.gitDir, op[0])) {
-			return op[1]
-		}
+func (l Lane) operation() (name string) {
+	if l.gitDir != "" {
+		name, _ = git.Worktree{GitDir: l.gitDir}.Unfinished()
 	}
-	return ""
+	return name
 }
 
 // treeWith returns the tree of the lane's index with these paths as they are on disk. It works on a copy of the index, in scratch.
 func treeWith(ctx context.Context, in door, l Lane, scratch string, paths []string, hidden ...string) (string, error) {
 	index := filepath.Join(scratch, l.Name+".index")
-	data, err := os.ReadFile(filepath.Join(l.gitDir, "index"))
-	if err = cmp.Or(err, os.WriteFile(index, data, 0o600)); err != nil {
+	if err := git.CopyIndex(filepath.Join(l.gitDir, "index"), index, os.WriteFile); err != nil {
 		return "", err
 	}
 	in = in.with("GIT_INDEX_FILE=" + index)

@@ -83,10 +83,7 @@ func (s *Set) Check(name, dir, branch string) Verdict {
 			Reason: fmt.Sprintf("the lane %s is in %s, not in %s", name, l.Dir, dir), Remedy: "cd " + plain.Shell(l.Dir)}
 	}
 	if w, ok := git.Find(dir); ok && branch == "" {
-		head, _ := files.ReadText(w.GitDir + "/HEAD")
-		if name, ok := strings.CutPrefix(strings.TrimSpace(head), "ref: refs/heads/"); ok {
-			branch = name
-		}
+		branch = w.Position().Branch
 	}
 	v := Verdict{Verdict: "aligned", Lane: name, Cwd: dir, Branch: branch, Worktree: l.Dir}
 	want := ""

@@ -3,6 +3,7 @@ package lane
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"handoff/internal/fault"
 	"handoff/internal/files"
+	"handoff/internal/legacy"
 	"handoff/internal/plain"
 )
 
@@ -26,6 +28,7 @@ type Closed struct {
 	Saved     string   `json:"saved"`     // the ref that holds its work
 	Restore   string   `json:"restore"`   // the command that brings that back
 	Marked    string   `json:"marked"`    // the LANES.md in which it is now closed
+	Warnings  []string `json:"warnings"`
 }
 
 // Close removes a lane's worktree, and its branch if we made it and it is merged. It refuses while anything would be lost or
@@ -42,14 +45,17 @@ func (s *Set) Close(ctx context.Context, name string, how Closing) (c Closed, er
 			return c, err
 		}
 	}
+	c = Closed{Loss: noLoss(), Decisions: []string{}, Warnings: []string{}}
 	l, err := s.Find(name)
 	if listed, ok := s.Register.lane(name); err != nil && ok && listed.Status != "closed" {
-		c.Lane = listed.Name
-		return c, s.markClosed(&c, how)
+		if c.Lane = listed.Name; how.DryRun {
+			return c, nil
+		}
+		return c, s.markClosed(&c)
 	} else if err != nil {
 		return c, err
 	}
-	c.Lane, c.Dir, c.Decisions = l.Name, l.Dir, []string{}
+	c.Lane, c.Dir = l.Name, l.Dir
 	if c.Loss, err = s.mayClose(ctx, l, how.Force); err != nil || how.DryRun {
 		return c, err
 	}
@@ -67,16 +73,55 @@ func (s *Set) Close(ctx context.Context, name string, how Closing) (c Closed, er
 	if err := copyAll(l.Dir, s.Root, c.Decisions); err != nil {
 		return c, fault.Refuse("the lane %s is kept, since its decisions cannot be moved: %w", l.Name, err).Try("commit them, or make the main worktree writable")
 	}
-	if !l.Missing {
+	if op := c.Loss.Operation; op == "rebase" || op == "merge" {
+		// Edits that git has put aside for it are known only to the worktree. This moves them to the list of stashes.
+		if _, err := s.git(l.Dir).run(ctx, op, "--quit"); err != nil {
+			return c, refusal(err, "the lane %s is kept, since git cannot end its %s", l.Name, op)
+		}
+	}
+	if err := s.remove(ctx, l, c.Saved == ""); err != nil && c.Saved != "" {
+		return c, fmt.Errorf("%w\nIts work is saved as %s", err, c.Saved)
+	} else if err != nil {
+		return c, err
+	}
+	if err := s.markClosed(&c); err != nil {
+		c.Warnings = append(c.Warnings, err.Error())
+	}
+	return c, nil
+}
+
+// remove deletes a lane's worktree. If the lane has nothing of its own, its branch goes too, provided that we made it as a line of work.
+func (s *Set) remove(ctx context.Context, l Lane, empty bool) error {
+	all, err := s.refs(ctx)
+	base, baseErr := s.integration(all, "")
+	if err = cmp.Or(err, baseErr); err == nil && !l.Missing {
 		err = SetIssue(l.Dir, "")
 	}
-	if _, removeErr := s.git(s.Root).run(ctx, "worktree", "remove", "--force", l.Dir); cmp.Or(removeErr, err) != nil {
-		return c, refusal(cmp.Or(removeErr, err), "cannot remove %s", l.Dir)
+	if err == nil {
+		_, err = s.git(s.Root).run(ctx, "worktree", "remove", "--force", l.Dir)
 	}
-	if c.Saved == "" && l.record.Forked && l.Branch == l.record.Branch {
+	if err == nil && empty && l.record.Forked && l.Branch == l.record.Branch && l.Branch != base.Name && !all.lasting(l.Branch) {
 		_, _ = s.git(s.Root).run(ctx, "update-ref", "-d", "refs/heads/"+l.Branch, l.Head) // a branch that has moved meanwhile stays
 	}
-	return c, s.markClosed(&c, how)
+	return refusal(err, "cannot remove %s", l.Dir)
+}
+
+// TakeBack removes a lane that Make has just made, with all that its set-up wrote. One in which work has begun stays.
+func (s *Set) TakeBack(ctx context.Context, m Made) error {
+	if !m.New || m.again || m.gitDir == "" {
+		return nil
+	}
+	lock, err := s.lock("lanes")
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	head, err := s.git(m.Dir).Resolve(ctx, "HEAD")
+	changes, changesErr := s.Changes(ctx, m.Lane)
+	if err := cmp.Or(err, changesErr); err != nil || head != m.Head || len(changes.Work)+len(changes.Decisions) > 0 {
+		return err
+	}
+	return s.remove(ctx, m.Lane, true)
 }
 
 func (s *Set) mayClose(ctx context.Context, l Lane, force bool) (Loss, error) {
@@ -86,7 +131,7 @@ func (s *Set) mayClose(ctx context.Context, l Lane, force bool) (Loss, error) {
 	if l.locked {
 		return Loss{}, fault.Refuse("the worktree of %s is locked", l.Name).Try("run `%s`", plain.Shell("git", "worktree", "unlock", l.Dir))
 	}
-	loss, err := s.Loss(ctx, l)
+	loss, err := s.Loss(ctx, l, nil)
 	if err != nil || len(loss.Lines()) == 0 || force && len(loss.Repositories) == 0 {
 		return loss, err
 	}
@@ -94,14 +139,14 @@ func (s *Set) mayClose(ctx context.Context, l Lane, force bool) (Loss, error) {
 	if len(loss.Repositories) > 0 {
 		return loss, kept.Try("push or move those repositories first: not even --force can save them")
 	}
-	return loss, kept.Try("land the work with `handoff merge %s` and end what runs there, or add --force to save it and close anyway", l.Name)
+	return loss, kept.Try("%s; or add --force to save the work and close anyway", loss.Remedy(l.Name))
 }
 
 // save commits the lane as it is on disk under a ref of ours. As in a stash, the second parent holds what was staged.
 func (s *Set) save(ctx context.Context, l Lane, c *Closed) error {
 	commit := l.Head
 	if len(c.Loss.Files) > 0 {
-		scratch, err := os.MkdirTemp("", "handoff-save-")
+		scratch, err := temporary("handoff-save-")
 		if err != nil {
 			return err
 		}
@@ -130,16 +175,15 @@ func (s *Set) save(ctx context.Context, l Lane, c *Closed) error {
 	return err
 }
 
-func (s *Set) markClosed(c *Closed, how Closing) error {
-	if how.DryRun {
+func (s *Set) markClosed(c *Closed) error {
+	l, listed := s.Register.lane(c.Lane)
+	if !listed || l.Status == "closed" || l.StatusLine == 0 && c.Dir != "" {
 		return nil
 	}
-	marked, err := s.Register.markClosed(c.Lane)
-	if err != nil || !marked && c.Dir == "" {
+	data, err := files.Read(s.Register.Path, files.MaxText)
+	if closed, ok := legacy.CloseLane(data, l); err != nil || !ok || files.Write(s.Register.Path, closed, 0o644) != nil {
 		return fault.Refuse("the status of %s in %s cannot be changed", c.Lane, s.Register.Path).Try("set it to `closed` by hand")
 	}
-	if marked {
-		c.Marked = s.Register.Path
-	}
+	c.Marked = s.Register.Path
 	return nil
 }

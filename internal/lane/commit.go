@@ -4,6 +4,7 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"handoff/internal/fault"
 	"handoff/internal/files"
@@ -21,8 +22,24 @@ func (s *Set) Commit(ctx context.Context, l Lane, message string, paths []string
 	if len(picked) == 0 && l.operation() != "merge" {
 		return "", nil, fault.Refuse("there is nothing to commit in the lane %s", l.Name).Try("see what has changed with `git status`")
 	}
+	if err := s.resolved(ctx, l); err != nil {
+		return "", nil, err
+	}
 	commit, err := s.commit(ctx, l, message, picked)
 	return commit, picked, err
+}
+
+// resolved refuses while an unmerged file still has git's marks, since committing it would call it resolved.
+func (s *Set) resolved(ctx context.Context, l Lane) error {
+	unmerged, err := s.git(l.Dir).paths(ctx, "diff", "--name-only", "-z", "--diff-filter=U", "--ignore-submodules")
+	marked := slices.DeleteFunc(unmerged, func(file string) bool {
+		text, _ := files.ReadText(filepath.Join(l.Dir, file)) // one that was deleted has none
+		return !strings.Contains("\n"+text, "\n<<<<<<< ")
+	})
+	if len(marked) > 0 {
+		return fault.Refuse("there are still conflict markers in: %s", Some(marked)).Try("resolve them, and commit again")
+	}
+	return refusal(err, "git cannot read the lane %s", l.Name)
 }
 
 func (s *Set) commit(ctx context.Context, l Lane, message string, paths []string) (string, error) {

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"sync"
 
 	"handoff/internal/fault"
@@ -61,12 +60,12 @@ func (s *Set) Conflicts(ctx context.Context) ([]Clash, error) {
 	if err != nil {
 		return nil, err
 	}
-	scratch, err := os.MkdirTemp("", "handoff-conflicts-")
+	scratch, err := temporary("handoff-conflicts-")
 	if err != nil {
-		return nil, fault.Refuse("cannot make a temporary folder: %w", err).Try("set TMPDIR to one that you may write to")
+		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	private := []string{"GIT_OBJECT_DIRECTORY=" + scratch, "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strconv.Quote(filepath.Join(s.common, "objects"))}
+	private := git.ObjectsIn(scratch, filepath.Join(s.common, "objects"))
 
 	first, held := s.holder(base.Name)
 	if !held {
@@ -125,20 +124,9 @@ func (s *Set) side(ctx context.Context, l Lane, base Branch, scratch string, pri
 		}
 	}
 	if l.Head != base.Commit {
-		x.changed, err = changedSince(ctx, s.git(s.Root).with(private...), base.Commit, x.commit)
+		x.changed, err = s.git(s.Root).with(private...).changedSince(ctx, base.Commit, x.commit)
 	}
 	return x, err
-}
-
-// changedSince lists the files that head changed since it left base. A history of its own, such as a website's, changed none.
-func changedSince(ctx context.Context, in door, base, head string) ([]string, error) {
-	changed, err := in.paths(ctx, "diff", "--name-only", "-z", "--no-renames", base+"..."+head, "--")
-	if err != nil {
-		if _, baseErr := in.run(ctx, "merge-base", base, head); git.ExitCode(baseErr) == 1 {
-			return nil, nil
-		}
-	}
-	return changed, err
 }
 
 // clash compares two sides. If a is the integration branch, its changes are all that b has not taken in.
@@ -148,7 +136,7 @@ func clash(ctx context.Context, in door, a, b side, integration bool) (c Clash, 
 		return c, nil
 	}
 	if integration {
-		if a.changed, err = changedSince(ctx, in, b.commit, a.commit); err != nil || len(a.changed) == 0 {
+		if a.changed, err = in.changedSince(ctx, b.commit, a.commit); err != nil || len(a.changed) == 0 {
 			return c, refusal(err, "git cannot compare %s with %s", a.name, b.name)
 		}
 	}

@@ -46,7 +46,7 @@ func (s *Set) included(ctx context.Context, dir string) ([]string, error) {
 	if git.ExitCode(err) == 1 {
 		return nil, nil
 	}
-	return splitPaths(ignored.String()), refusal(err, "git cannot tell which files are ignored")
+	return git.Fields(ignored.String()), refusal(err, "git cannot tell which files are ignored")
 }
 
 // copyAll copies files and links from one worktree to another. It replaces nothing, and writes through no link that leaves the worktree.

@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -42,6 +43,7 @@ type record struct {
 	Branch  string `json:"branch"`
 	From    string `json:"from"`    // the integration branch that it was made for, if that was named
 	Forked  bool   `json:"forked"`  // we made its branch
+	Apart   bool   `json:"apart"`   // it began at a tag or a lasting branch, and so does not follow the integration branch
 	Pending bool   `json:"pending"` // its ignored files or its set-up are still to come
 }
 
@@ -53,9 +55,9 @@ func readRecord(gitDir string) (r record) {
 	return r
 }
 
-func (l Lane) saveRecord() error {
-	data, err := json.Marshal(l.record)
-	return cmp.Or(err, files.Write(filepath.Join(l.gitDir, recordFile), data, 0o644))
+func (l Lane) saveRecord(write func(string, []byte, fs.FileMode) error) error {
+	data, _ := json.Marshal(l.record) // it holds only text and truth values
+	return write(filepath.Join(l.gitDir, recordFile), data, 0o644)
 }
 
 // NameAt names the lane that holds dir. It starts no process.
@@ -133,35 +135,6 @@ func (s *Set) Unasked(env proc.Env) {
 	s.Env, s.gitEnv = s.Env.With(env...), env
 }
 
-// door is git in one directory.
-type door struct {
-	git.Repo
-	flags []string
-}
-
-func (s *Set) git(dir string) door { return door{git.Repo{Dir: dir, Env: s.gitEnv}, s.gitFlags} }
-
-func (d door) with(env ...string) door { return door{d.With(env...), d.flags} }
-
-func (d door) run(ctx context.Context, args ...string) (string, error) {
-	return d.Run(ctx, slices.Concat(d.flags, args)...)
-}
-
-// paths runs a command that prints paths, each ended by NUL.
-func (d door) paths(ctx context.Context, args ...string) ([]string, error) {
-	out, err := d.run(ctx, args...)
-	return splitPaths(out), err
-}
-
-func splitPaths(out string) []string {
-	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
-}
-
-// feed runs a command that reads such paths.
-func (d door) feed(ctx context.Context, paths []string, args ...string) error {
-	return d.Pipe(ctx, strings.NewReader(strings.Join(paths, "\x00")+"\x00"), nil, slices.Concat(d.flags, args)...)
-}
-
 // list reads git's worktrees afresh. A worktree that another process is half way through adding makes git fail, hence the second try.
 func (s *Set) list(ctx context.Context) error {
 	if s.read(ctx) == nil {
@@ -191,9 +164,12 @@ func (s *Set) read(ctx context.Context) error {
 			continue
 		}
 		if i == 0 {
-			l.Name, l.Dir = Main, s.Root // git names a submodule's git directory here
+			l.Name = Main
+			if w, _ := git.Find(s.Root); w.GitDir == s.common {
+				l.Dir = s.Root // git names the git directory here, if that lies apart
+			}
 		}
-		if w, ok := git.Find(l.Dir); ok && w.Root == l.Dir {
+		if w, ok := git.Find(l.Dir); ok && w.Root == l.Dir && w.CommonDir == s.common {
 			l.gitDir, l.record = w.GitDir, readRecord(w.GitDir)
 		} else {
 			l.Missing, l.gitDir = true, s.gitDirOf(l.Dir)

@@ -1,12 +1,9 @@
 package lane
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,6 +23,10 @@ type Loss struct {
 	changes Changes
 }
 
+func noLoss() Loss {
+	return Loss{Commits: []string{}, Files: []string{}, Repositories: []string{}, Processes: []string{}}
+}
+
 // Lines describes the loss, and is empty if there is none.
 func (l Loss) Lines() (lines []string) {
 	for _, part := range []struct {
@@ -40,15 +41,35 @@ func (l Loss) Lines() (lines []string) {
 	return lines
 }
 
+// Remedy says how to bring the lane to where closing loses nothing.
+func (l Loss) Remedy(name string) string {
+	var steps []string
+	if l.Operation != "" {
+		steps = append(steps, "finish or abort the "+l.Operation)
+	}
+	if len(l.Files) > 0 {
+		steps = append(steps, "commit, move or delete those files")
+	}
+	if len(l.Commits) > 0 {
+		steps = append(steps, "land the commits with `handoff merge "+name+"`")
+	}
+	if len(l.Processes) > 0 {
+		steps = append(steps, "end what runs there")
+	}
+	return strings.Join(steps, ", then ")
+}
+
 // Loss asks git and the system, and no record of ours, what closing the lane would take away.
-func (s *Set) Loss(ctx context.Context, l Lane) (loss Loss, err error) {
-	loss = Loss{Commits: []string{}, Files: []string{}, Repositories: []string{}, Processes: []string{}}
+// Processes for which leaving holds are left out; it may be nil.
+func (s *Set) Loss(ctx context.Context, l Lane, leaving func(proc.Info) bool) (loss Loss, err error) {
+	loss = noLoss()
 	base, err := s.Integration(ctx)
 	if err != nil {
 		return loss, err
 	}
 	if !l.unborn() {
-		if loss.Commits, err = s.git(s.Root).paths(ctx, "log", "-z", "--no-show-signature", "--format=%h %s", base.Commit+".."+l.Head, "--"); err != nil {
+		commits, err := s.git(s.Root).paths(ctx, "log", "-z", "--no-show-signature", "--format=%h %s", base.Commit+".."+l.Head, "--")
+		if loss.Commits = append(loss.Commits, commits...); err != nil {
 			return loss, refusal(err, "git cannot read the lane %s", l.Name)
 		}
 	}
@@ -73,34 +94,12 @@ func (s *Set) Loss(ctx context.Context, l Lane) (loss Loss, err error) {
 		loss.Processes = []string{"not known, since lsof failed: " + err.Error()}
 	}
 	for _, p := range running {
-		loss.Processes = append(loss.Processes, fmt.Sprintf("%s (pid %d)", p.Name, p.PID))
+		if leaving == nil || !leaving(p) {
+			loss.Processes = append(loss.Processes, fmt.Sprintf("%s (pid %d)", p.Name, p.PID))
+		}
 	}
 	slices.Sort(loss.Processes)
 	return loss, nil
-}
-
-// addIgnored adds the ignored files that a person may have written, such as .env. A folder that is ignored as a whole
-// is taken for build output, but for what .worktreeinclude lists and for decisions.
-func (s *Set) addIgnored(ctx context.Context, l Lane, c *Changes) error {
-	in := s.git(l.Dir)
-	entries, err := in.paths(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=all")
-	if err != nil {
-		return err
-	}
-	ignored, err := s.included(ctx, l.Dir)
-	decisions, decisionsErr := in.paths(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", ".handoff/decisions")
-	for _, entry := range entries {
-		litter := slices.Contains([]string{".DS_Store", ".pyc", ".o", ".a", ".so", ".class", ".log", ".swp", ".tsbuildinfo", ".eslintcache", ".coverage"}, path.Ext(entry))
-		if file, ok := strings.CutPrefix(entry, "!! "); ok && !litter && !strings.HasSuffix(file, "/") {
-			ignored = append(ignored, file)
-		}
-	}
-	for _, file := range slices.Compact(slices.Sorted(slices.Values(append(ignored, decisions...)))) {
-		if !s.sameInMain(l, file) {
-			c.add(file)
-		}
-	}
-	return cmp.Or(err, decisionsErr)
 }
 
 // addHidden adds the edits to files that are marked assume-unchanged or skip-worktree.
@@ -119,21 +118,6 @@ func (s *Set) addHidden(ctx context.Context, l Lane, c *Changes) error {
 	return err
 }
 
-func (s *Set) sameInMain(l Lane, file string) bool {
-	read := func(dir string) ([]byte, error) {
-		if target, err := os.Readlink(filepath.Join(dir, file)); err == nil {
-			return []byte("link to " + target), nil
-		}
-		return os.ReadFile(filepath.Join(dir, file))
-	}
-	main, err := read(s.Root)
-	if err != nil {
-		return false
-	}
-	own, err := read(l.Dir)
-	return err == nil && bytes.Equal(main, own)
-}
-
 // addRepositories adds clones and worktrees that were put in the lane, and submodules with work that is nowhere else.
 func (s *Set) addRepositories(ctx context.Context, l Lane, loss *Loss) error {
 	loss.changes.Work = slices.DeleteFunc(loss.changes.Work, func(file string) bool {
@@ -144,9 +128,11 @@ func (s *Set) addRepositories(ctx context.Context, l Lane, loss *Loss) error {
 	})
 	for _, other := range s.Lanes {
 		if other.Dir != l.Dir && !other.Missing && files.Within(l.Dir, other.Dir) {
-			loss.Repositories = append(loss.Repositories, other.Dir)
+			loss.Repositories = append(loss.Repositories, filepath.ToSlash(other.Dir[len(l.Dir)+1:])+"/")
 		}
 	}
+	slices.Sort(loss.Repositories)
+	loss.Repositories = slices.Compact(loss.Repositories)
 	entries, err := s.git(l.Dir).paths(ctx, "ls-files", "-z", "--stage")
 	for _, entry := range entries {
 		_, dir, _ := strings.Cut(entry, "\t")

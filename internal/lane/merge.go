@@ -81,7 +81,7 @@ func (s *Set) Merge(ctx context.Context, name string, how Merging) (m Merged, er
 	if err != nil {
 		return m, err
 	}
-	if m.Files, err = changedSince(ctx, s.git(s.Root), base.Commit, l.Head); err != nil {
+	if m.Files, err = s.git(s.Root).changedSince(ctx, base.Commit, l.Head); err != nil {
 		return m, err
 	}
 	m.Issue = l.Issue()
@@ -167,11 +167,11 @@ func (s *Set) scratch(ctx context.Context, commit string) (dir string, remove fu
 		}
 	}
 	remove()
-	parent, err := os.MkdirTemp("", scratchPrefix)
+	parent, err := temporary(scratchPrefix)
 	if err != nil {
-		return "", nil, fault.Refuse("cannot make a temporary folder: %w", err).Try("set TMPDIR to one that you may write to")
+		return "", nil, err
 	}
-	dir = filepath.Join(files.Real(parent), filepath.Base(s.Root))
+	dir = filepath.Join(parent, filepath.Base(s.Root))
 	lock, err := s.lock("lanes")
 	if err == nil {
 		defer lock.Close()

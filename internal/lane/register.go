@@ -95,19 +95,16 @@ func (r Register) nameOf(dir string) (name string) {
 	return name
 }
 
-// markClosed changes a listed lane's status, and reports whether it did.
-func (r Register) markClosed(name string) (bool, error) {
-	l, listed := r.lane(name)
-	if !listed || l.Status == "closed" {
-		return false, nil
+// Unmade returns the lanes that LANES.md calls active although they have no worktree.
+func (s *Set) Unmade() (lanes []Lane) {
+	for _, listed := range s.Register.Lanes {
+		if _, made := s.named(listed.Name); !made && listed.Status == "active" {
+			l := Lane{Name: listed.Name, Missing: true}
+			if len(listed.Paths) > 0 {
+				l.Dir = listed.Paths[0]
+			}
+			lanes = append(lanes, l)
+		}
 	}
-	data, err := os.ReadFile(r.Path)
-	if err != nil {
-		return false, err
-	}
-	closed, ok := legacy.CloseLane(data, l)
-	if !ok {
-		return false, nil
-	}
-	return true, files.Write(r.Path, closed, 0o644)
+	return lanes
 }

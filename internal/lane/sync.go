@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"handoff/internal/git"
+	"handoff/internal/plain"
 )
 
 const fetchTime = time.Minute
@@ -44,7 +45,7 @@ type Synced struct {
 
 // Syncing says how to sync.
 type Syncing struct {
-	Lanes  []string // all by default
+	Lanes  []string // by default all, but for lines of their own such as a release
 	DryRun bool     // it does not fetch either
 	// Busy says why a lane's files must not change now, or is "".
 	Busy func(Lane) string
@@ -68,16 +69,24 @@ func (s *Set) Sync(ctx context.Context, how Syncing) (out Synced, err error) {
 		return out, err
 	}
 	out.Remote = s.pull(ctx, out.Branch, how.DryRun)
-	if out.Branch, err = s.Integration(ctx); err == nil {
-		err = s.list(ctx)
+	all, err := s.refs(ctx)
+	if err == nil {
+		out.Branch, err = s.integration(all, "")
+	}
+	if err = cmp.Or(err, s.list(ctx)); err != nil {
+		return out, err
 	}
 	out.Lanes = []Step{}
 	for _, l := range s.Lanes {
-		if err == nil && l.Branch != out.Branch.Name && (len(how.Lanes) == 0 || slices.Contains(how.Lanes, l.Name)) {
+		switch named := slices.Contains(how.Lanes, l.Name); {
+		case l.Branch == out.Branch.Name, !named && len(how.Lanes) > 0:
+		case !named && l.Branch != "" && (l.record.Apart || all.lasting(l.Branch)):
+			out.Lanes = append(out.Lanes, Step{Lane: l.Name}.ends(Skipped, "%s is a line of its own; name the lane to merge %s into it", l.Branch, out.Branch.Name))
+		default:
 			out.Lanes = append(out.Lanes, s.catchUp(ctx, l, out.Branch, how))
 		}
 	}
-	return out, err
+	return out, nil
 }
 
 func (step Step) ends(state, format string, args ...any) Step {
@@ -111,14 +120,14 @@ func (s *Set) pull(ctx context.Context, base Branch, dryRun bool) Step {
 	case step.Commits == 0:
 		return step.ends(Current, "with %s", remote)
 	case ahead > 0:
-		return step.ends(Failed, "it has %s that %s lacks, and lacks %d of that one's: merge or rebase it by hand", Count(ahead, "commit"), remote, step.Commits)
+		return step.ends(Failed, "it has %s that %s lacks, and lacks %d of that one's: merge or rebase it by hand", plain.Count(ahead, "commit"), remote, step.Commits)
 	default:
 		err = s.advance(ctx, base, theirs)
 	}
 	if err != nil {
 		return step.ends(Failed, "%v", err)
 	}
-	return step.ends(Updated, "%s from %s", Count(step.Commits, "commit"), remote)
+	return step.ends(Updated, "%s from %s", plain.Count(step.Commits, "commit"), remote)
 }
 
 // fetch tries twice, and returns the commit of the remote's branch. FETCH_HEAD will not do: any other fetch rewrites it.
@@ -164,16 +173,18 @@ func (s *Set) catchUp(ctx context.Context, l Lane, base Branch, how Syncing) Ste
 	if why := how.Busy(l); why != "" {
 		return step.ends(Skipped, "%s", why)
 	}
-	if step.Files, err = changedSince(ctx, s.git(s.Root), l.Head, base.Commit); err != nil {
+	if step.Files, err = s.git(s.Root).changedSince(ctx, l.Head, base.Commit); err != nil {
 		return step.ends(Failed, "%v", err)
-	} else if len(step.Files) == 0 && s.unrelated(ctx, l.Head, base.Commit) {
+	} else if len(step.Files) == 0 && s.git(s.Root).unrelated(ctx, l.Head, base.Commit) {
 		return step.ends(Skipped, "it shares no history with %s", base.Name)
 	}
 	if how.DryRun {
-		return step.ends(Behind, "by %s", Count(step.Commits, "commit"))
+		return step.ends(Behind, "by %s", plain.Count(step.Commits, "commit"))
 	}
 	// Git heeds --no-overwrite-ignore only in a fast-forward.
-	if lost := s.inTheWay(ctx, l, step.Files); len(lost) > 0 {
+	if lost, err := s.inTheWay(ctx, l, changes, step.Files); err != nil {
+		return step.ends(Failed, "%v", err)
+	} else if len(lost) > 0 {
 		step.Files = lost
 		return step.ends(Dirty, "%s would overwrite the ignored %s", base.Name, Some(lost))
 	}
@@ -189,20 +200,31 @@ func (s *Set) catchUp(ctx context.Context, l Lane, base Branch, how Syncing) Ste
 	case err != nil:
 		return step.ends(Failed, "%v", refusal(err, "git cannot merge"))
 	}
-	return step.ends(Updated, "%s", Count(step.Commits, "commit"))
+	return step.ends(Updated, "%s", plain.Count(step.Commits, "commit"))
 }
 
-func (s *Set) unrelated(ctx context.Context, a, b string) bool {
-	_, err := s.git(s.Root).run(ctx, "merge-base", a, b)
-	return git.ExitCode(err) == 1
-}
-
-// inTheWay returns those of the incoming files that lie in the lane although git does not track them there.
-func (s *Set) inTheWay(ctx context.Context, l Lane, incoming []string) []string {
-	tracked, _ := s.git(l.Dir).paths(ctx, "ls-files", "-z")
-	return slices.DeleteFunc(slices.Clone(incoming), func(file string) bool {
-		info, err := os.Lstat(filepath.Join(l.Dir, file))
-		_, isTracked := slices.BinarySearch(tracked, file)
-		return err != nil || info.IsDir() || isTracked || isOurs(file)
-	})
+// inTheWay returns what lies in the lane, although git does not track it there, and would have to give way to the incoming files.
+func (s *Set) inTheWay(ctx context.Context, l Lane, c Changes, incoming []string) ([]string, error) {
+	tracked, err := s.git(l.Dir).paths(ctx, "ls-files", "-z")
+	var lost []string
+	note := func(path string, entry fs.DirEntry, err error) error {
+		file := filepath.ToSlash(path[len(l.Dir)+1:])
+		if _, isTracked := slices.BinarySearch(tracked, file); err == nil && !entry.IsDir() && !isTracked && !isOurs(l.Dir, file) && !slices.Contains(c.Decisions, file) {
+			lost = append(lost, file)
+		}
+		return nil
+	}
+	for _, file := range incoming {
+		// A folder may stand where a file comes, or a file where a folder does.
+		path := filepath.Join(l.Dir, file)
+		for parent := filepath.Dir(path); parent != l.Dir; parent = filepath.Dir(parent) {
+			if info, err := os.Lstat(parent); err == nil && !info.IsDir() {
+				path = parent
+			}
+		}
+		if _, isTracked := slices.BinarySearch(tracked, file); !isTracked {
+			_ = filepath.WalkDir(path, note) // note never fails
+		}
+	}
+	return slices.Compact(lost), err
 }

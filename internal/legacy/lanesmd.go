@@ -35,7 +35,7 @@ var (
 // LanesMD reads the lanes of a LANES.md, outside fenced examples and comments. The text has LF line endings.
 func LanesMD(text string) (lanes []Lane, problems []Problem) {
 	var hidden hiding
-	at := -1
+	at, known := -1, map[string]int{}
 	complain := func(line int, format string, args ...any) {
 		problems = append(problems, Problem{line, fmt.Sprintf(format, args...)})
 	}
@@ -47,9 +47,11 @@ func LanesMD(text string) (lanes []Lane, problems []Problem) {
 		if heading := laneHeading().FindStringSubmatch(line); heading != nil && len(heading[1]) <= 3 {
 			at = -1
 			if name := laneName(heading[2]); len(heading[1]) == 3 && name != "" {
-				if at = slices.IndexFunc(lanes, func(l Lane) bool { return strings.EqualFold(l.Name, name) }); at < 0 {
-					at, lanes = len(lanes), append(lanes, Lane{Name: name, Line: i + 1})
+				key := strings.ToLower(name)
+				if _, ok := known[key]; !ok {
+					known[key], lanes = len(lanes), append(lanes, Lane{Name: name, Line: i + 1})
 				}
+				at = known[key]
 			}
 			continue
 		}

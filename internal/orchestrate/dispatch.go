@@ -3,6 +3,7 @@ package orchestrate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -35,7 +36,7 @@ type Dispatched struct {
 // Of an agent on another host no lane is known.
 func (w *Work) Dispatch(ctx context.Context, t Task) (out Dispatched, err error) {
 	var l lane.Lane
-	local, behind := mail.Host(t.To) == "", 0
+	given, local, behind := t.Issue, mail.Host(t.To) == "", 0
 	base, err := w.Lanes.Integration(ctx)
 	if err == nil && local {
 		if t.To, l, err = w.worker(t.To); err == nil {
@@ -48,13 +49,18 @@ func (w *Work) Dispatch(ctx context.Context, t Task) (out Dispatched, err error)
 	if err != nil {
 		return out, err
 	}
+	if l.Branch == base.Name {
+		out.Warnings = append(out.Warnings, fmt.Sprintf("%s works on %s itself, so its commits land without a merge; `handoff start --worktrees` gives agents lanes", t.To, base.Name))
+	}
 	text, quoted := strings.TrimSpace(t.Text), ""
 	if t.Issue != "" {
-		out.Warnings = w.issueWarnings(l, t.Issue)
+		out.Warnings = append(out.Warnings, w.issueWarnings(l, t.Issue)...)
 		text = cmp.Or(text, "Resolve issue #"+t.Issue+".")
 		quoted = "The issue is #" + t.Issue + "."
-		if ticket, err := github.Issue(ctx, w.Lanes.Root, t.Issue); err == nil {
+		if ticket, err := w.Lanes.Ticket(ctx, given); err == nil {
 			quoted = quote(t.Issue, ticket)
+		} else if errors.Is(err, lane.ErrOtherIssue) {
+			return out, err
 		} else {
 			out.Warnings = append(out.Warnings, fmt.Sprintf("the task goes without the text of issue #%s: %v", t.Issue, err))
 		}
@@ -141,7 +147,7 @@ func rules(l lane.Lane, base lane.Branch, behind int, gate string, reviewed bool
 		lines[0] = "- Work only in your own lane."
 	}
 	if behind > 0 {
-		lines[1] += fmt.Sprintf(" You are %s behind it: run `%s` first.", lane.Count(behind, "commit"), plain.Shell("git", "merge", base.Name))
+		lines[1] += fmt.Sprintf(" You are %s behind it: run `%s` first.", plain.Count(behind, "commit"), plain.Shell("git", "merge", base.Name))
 	}
 	check := "run its tests"
 	if gate != "" {

@@ -121,13 +121,20 @@ func (w *Work) List(ctx context.Context, _ struct{}) (out Listed, err error) {
 		}
 		out.Rows = append(out.Rows, row)
 	}
-	return out, lane.Each(len(w.Lanes.Lanes), func(i int) error {
+	failures := make([]error, len(w.Lanes.Lanes))
+	err = lane.Each(len(failures), func(i int) error {
 		row := &out.Rows[i]
 		row.Ahead, row.Behind, _ = w.Lanes.Distance(ctx, row.Head, base.Commit) // a branch without a commit has none
 		changes, err := w.Lanes.Changes(ctx, row.Lane)
-		row.Issue, row.Dirty = row.Lane.Issue(), len(changes.Work)
-		return err
+		row.Issue, row.Dirty, failures[i] = row.Lane.Issue(), len(changes.Work), err
+		return ctx.Err()
 	})
+	for _, failure := range failures {
+		if failure != nil {
+			out.Problems = append(out.Problems, failure.Error())
+		}
+	}
+	return out, err
 }
 
 // find returns the lane with this name, else that of the agent with this name.

@@ -56,6 +56,7 @@ type Spawn struct {
 	// Layout rearranges the whole window, where the terminal can. Without one only the split pane gives up space.
 	Layout string
 	Below  bool // and not to the right
+	Focus  bool // it takes its window's focus
 }
 
 // Terminal opens panes, reads them and types into them. It knows nothing of clients.
@@ -70,7 +71,7 @@ type Terminal interface {
 	// Panes lists every pane. A terminal that is not running has none.
 	// The methods below trust a pane's id, so give them only a pane that Panes or Look has just shown.
 	Panes(ctx context.Context) ([]Listed, error)
-	// Split opens a pane beside another, without taking the focus. A pane that is returned with an error is the caller's to close.
+	// Split opens a pane beside another. A pane that is returned with an error is the caller's to close.
 	Split(ctx context.Context, beside Pane, spawn Spawn) (Pane, error)
 	// Supplant closes a pane, and gives its place to one that was split from it.
 	Supplant(ctx context.Context, old, heir Pane) error

@@ -154,13 +154,19 @@ func provedPane(ctx context.Context, p proc.Info) terminal.Pane {
 func (l Launch) Ticket() (string, error) {
 	data, err := json.Marshal(l)
 	path := filepath.Join(l.Session.Files, "launch-"+mail.NewID()+".json")
-	return path, cmp.Or(err, files.Write(path, data, 0o600))
+	return path, cmp.Or(err, os.WriteFile(path, data, 0o600)) // it is of no use after a crash, so the disk is not waited for
 }
 
 // TakeTicket reads and removes a ticket. The variables that describe the terminal are this pane's.
 func TakeTicket(path string) (l Launch, err error) {
-	data, err := os.ReadFile(path)
-	if err = cmp.Or(err, os.Remove(path), json.Unmarshal(data, &l)); err != nil {
+	data, err := files.Read(path, files.MaxText)
+	if err == nil && (json.Unmarshal(data, &l) != nil || l.Session.Files != filepath.Dir(path) || l.Path == "") {
+		return l, fault.Refuse("%s is no launch of handoff's", path).Try("start an agent with `handoff start` or `handoff run`")
+	}
+	if err == nil {
+		err = os.Remove(path)
+	}
+	if err != nil {
 		return l, fault.Refuse("this launch is used up: %w", err).Try("run `handoff start` again")
 	}
 	ofTerminal := []string{"TERM", "COLORTERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE", "ITERM_SESSION_ID", "COLUMNS", "LINES"}

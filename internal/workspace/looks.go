@@ -2,7 +2,13 @@ package workspace
 
 import (
 	"cmp"
+	"context"
+	"slices"
+	"strings"
 
+	"handoff/internal/delivery"
+	"handoff/internal/fault"
+	"handoff/internal/plain"
 	"handoff/internal/store"
 	"handoff/internal/team"
 )
@@ -23,4 +29,64 @@ func (l look) or(q store.Q, fallback string) string {
 func (l look) set(q store.Q, value string) error {
 	_, err := q.Exec("REPLACE INTO looks (scope, subject, kind, value) VALUES (?, ?, ?, ?)", l.scope, l.subject, l.kind, value)
 	return err
+}
+
+// Name labels the pane. The label of an agent's pane is kept for its next one.
+func (p Pane) Name(ctx context.Context, label string) error {
+	if label == "" || label[0] == '%' || label != plain.Line(label, 64) {
+		return fault.Refuse("invalid label %q", plain.Line(label, 80)).Try("use one line of 1 to 64 characters, not starting with %%")
+	}
+	if err := p.term.Label(ctx, p.Pane, label); err != nil || p.Agent == nil {
+		return err
+	}
+	return labelOf(p.Agent.Key()).set(p.desk.DB, label)
+}
+
+// Relabel gives every agent's pane its label again, and returns how many there are.
+func Relabel(ctx context.Context, d *delivery.Desk, name string) (count int, err error) {
+	s, err := existing(ctx, d, name)
+	if err != nil {
+		return 0, err
+	}
+	server, inTmux := s.server()
+	for _, p := range s.panes {
+		if a := agentIn(p, s.agents); a != nil && p.Label != team.Control {
+			p.Label = labelOf(a.Key()).or(d.DB, a.Name)
+		}
+		if p.Label == "" {
+			continue
+		}
+		if err = s.term.Label(ctx, p.Pane, p.Label); err == nil && inTmux {
+			err = server.ShowLabels(ctx, p.Pane)
+		}
+		if count++; err != nil {
+			return 0, err
+		}
+	}
+	return count, nil
+}
+
+// Layouts lists the styles that Arrange takes.
+func Layouts() []string {
+	return []string{"grid", tiled, "horizontal", "vertical", "main-horizontal", "main-vertical"}
+}
+
+// Arrange lays the scope's window out, now and whenever a pane is added or restored.
+func Arrange(ctx context.Context, d *delivery.Desk, name, style string) error {
+	if !slices.Contains(Layouts(), style) {
+		return fault.Refuse("unknown layout %q", style).Coded("E602").Try("use one of %s", strings.Join(Layouts(), ", "))
+	}
+	s, err := existing(ctx, d, name)
+	if err != nil {
+		return err
+	}
+	server, inTmux := s.server()
+	if !inTmux {
+		return fault.Refuse("iTerm2 lets no script arrange its panes").Try("use its menu: Window > Arrange Split Panes Evenly")
+	}
+	layout := cmp.Or(map[string]string{"grid": tiled, "horizontal": "even-horizontal", "vertical": "even-vertical"}[style], style)
+	if err := server.Arrange(ctx, s.home(), layout); err != nil {
+		return err
+	}
+	return d.DB.Write(func(tx store.Q) error { return layoutOf(s.scope.Name).set(tx, layout) })
 }

@@ -139,7 +139,7 @@ func paneScript() string {
 	return "unset " + strings.Join(append(clients.Nested(), spool.Var), " ") + `
 trap : INT QUIT; set -m; "$@"
 while jobs %1 >/dev/null 2>&1; do fg %1 >/dev/null; done
-[ $# = 0 ] || { stty -icanon min 0 time 0 && cat >/dev/null; stty sane; printf '\033[?1000;1002;1003;1004;1006;2004l\033[?25h'; } 2>/dev/null
+[ $# = 0 ] || { stty -icanon min 0 time 0 && cat >/dev/null; stty sane; printf '` + strings.ReplaceAll(terminal.Reset, "\x1b", `\033`) + `'; } 2>/dev/null
 command -v "$SHELL" >/dev/null || SHELL=/bin/sh
 exec "$SHELL" -l`
 }
@@ -166,29 +166,4 @@ func (l Launch) spawn(o *delivery.Office, u *undo) (terminal.Spawn, error) {
 		return nil
 	})
 	return shellSpawn(o, l.Scope, labelOf(l.Key).or(o.DB, l.Name), l.Session.Dir, self, "launch", ticket), err
-}
-
-// undo is the steps that take back what has been done so far.
-type undo []func() error
-
-func (u *undo) add(step func() error) { *u = append(*u, step) }
-
-func (u *undo) closes(ctx context.Context, term terminal.Terminal, pane terminal.Pane) {
-	if pane.ID != "" {
-		u.add(func() error {
-			if err := term.Close(context.WithoutCancel(ctx), pane); !errors.Is(err, terminal.ErrPaneGone) {
-				return err
-			}
-			return nil
-		})
-	}
-}
-
-func (u *undo) onFailure(err *error) {
-	if *err == nil {
-		return
-	}
-	for _, step := range slices.Backward(*u) {
-		*err = errors.Join(*err, step())
-	}
 }

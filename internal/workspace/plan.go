@@ -225,13 +225,7 @@ func (p *plan) giveLanes(ctx context.Context, members []Member) error {
 		if asked {
 			owners[i].Dir = l.Dir
 		}
-		// Closing would also mark the lane's entry in a LANES.md, which we did not make.
-		if asked && l.New && !p.DryRun && set.Register.Path == "" {
-			p.undo.add(func() error {
-				_, err := set.Close(context.WithoutCancel(ctx), l.Name, lane.Closing{})
-				return err
-			})
-		}
+		p.undo.add(func() error { return set.TakeBack(context.WithoutCancel(ctx), l) })
 	}
 	return nil
 }

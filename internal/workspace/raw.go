@@ -6,11 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/config"
-	"handoff/internal/delivery"
 	"handoff/internal/fault"
 	"handoff/internal/store"
-	"handoff/internal/team"
 	"handoff/internal/terminal"
 )
 
@@ -82,63 +79,4 @@ func (p Pane) Press(ctx context.Context, names []string) error {
 		keys[i] = terminal.Key(name)
 	}
 	return p.term.Press(ctx, p.Pane, keys...)
-}
-
-// Spawn starts one agent beside the caller's pane, else in the scope's session.
-func Spawn(ctx context.Context, d *delivery.Desk, m Member, session string, below bool) (terminal.Pane, []string, error) {
-	l, err := Ready(d, m, false)
-	if err != nil {
-		return terminal.Pane{}, nil, err
-	}
-	at := Place{Below: below}
-	if own, err := Own(ctx, d); err == nil && (session == "" || own.Session == session) {
-		at.Pane = own.Pane
-	} else if session != "" {
-		s, err := existing(ctx, d, session)
-		if err != nil {
-			return terminal.Pane{}, nil, err
-		}
-		at.Pane = s.home()
-	}
-	pane, err := Open(ctx, d.Office, l, at)
-	return pane, l.Notes, err
-}
-
-// Ready prepares one member in the desk's scope. Without force it refuses a live agent's name.
-func Ready(d *delivery.Desk, m Member, force bool) (Launch, error) {
-	scope, err := Scope(d, m.Dir)
-	if err != nil {
-		return Launch{}, err
-	}
-	settings, err := config.Load(scope.Root)
-	if err != nil {
-		return Launch{}, err
-	}
-	if m.Name, err = Vacant(d.DB, scope.Name, m.Name, force); err != nil {
-		return Launch{}, err
-	}
-	l, err := Prepare(d.Office, settings, scope.Name, m)
-	l.Force = force
-	return l, err
-}
-
-// Target is a pane as the bridge names it.
-type Target struct{ Session, Name string }
-
-// addressee returns the address of the agent that a target stands for.
-func addressee(d *delivery.Desk, ctx context.Context, t Target) (string, error) { //nolint:revive // an op takes its desk first
-	if a, err := team.Get(d.DB, d.Scope, t.Name); err != nil || t.Session == "" && (a != nil || team.Same(t.Name, team.User)) {
-		return t.Name, err
-	}
-	p, err := Find(ctx, d, t.Session, t.Name)
-	switch {
-	case err != nil:
-		return "", err
-	case p.Agent != nil:
-		return p.Agent.Address(d.Scope), nil
-	case p.Label == team.Control && p.Scope != "":
-		return p.Scope + "/" + team.User, nil
-	}
-	return "", fault.Refuse("no agent runs in %s, and mail is never typed into a shell", p).Coded("E403").
-		Try("start one there with `handoff run NAME=CLIENT`, or send raw text with `handoff bridge type`")
 }

@@ -14,6 +14,7 @@ import (
 	"handoff/internal/git"
 	"handoff/internal/lane"
 	"handoff/internal/proc"
+	"handoff/internal/store"
 	"handoff/internal/team"
 	"handoff/internal/terminal"
 )
@@ -56,15 +57,25 @@ func Remove(ctx context.Context, d *delivery.Desk, name string, how Removal) (ou
 	if err == nil {
 		err = l.mayGo(ctx, set, own, how.Force)
 	}
-	if err == nil {
-		err = l.end(ctx, d.Office)
-	}
 	if err != nil {
 		return out, err
 	}
-	// Those who wait for its answer are told that it has gone.
-	if _, err := d.Observe(ctx, l.Agent); err != nil {
+	var along []proc.Info
+	if set != nil {
+		along, _ = proc.Within(ctx, own.Dir) // Close says so if they cannot be told
+		along = slices.DeleteFunc(along, func(p proc.Info) bool { return !l.takesAlong(p) })
+	}
+	if err := cmp.Or(l.end(ctx, d.Office), ctx.Err()); err != nil {
 		return out, err
+	}
+	if err := l.bury(ctx, d.Office); err != nil {
+		return out, err
+	}
+	// What the client had started, such as its MCP servers, ends a little after it.
+	for _, p := range along {
+		if !outwait(ctx, p.ID) {
+			break
+		}
 	}
 	if set != nil {
 		closed, err := set.Close(ctx, own.Name, lane.Closing{Force: how.Force})
@@ -129,14 +140,8 @@ func (l leaver) lane(ctx context.Context, o *delivery.Office, how Removal) (*lan
 func (l leaver) mayGo(ctx context.Context, set *lane.Set, own lane.Lane, force bool) (err error) {
 	var loss lane.Loss
 	if set != nil {
-		if loss, err = set.Loss(ctx, own); err != nil {
+		if loss, err = set.Loss(ctx, own, l.takesAlong); err != nil {
 			return err
-		}
-		if running, err := proc.Within(ctx, own.Dir); err == nil {
-			loss.Processes = nil
-			for _, p := range slices.DeleteFunc(running, l.takesAlong) {
-				loss.Processes = append(loss.Processes, fmt.Sprintf("%s (pid %d)", p.Name, p.PID))
-			}
 		}
 	}
 	reasons := loss.Lines()
@@ -151,7 +156,7 @@ func (l leaver) mayGo(ctx context.Context, set *lane.Set, own lane.Lane, force b
 	case len(loss.Repositories) > 0:
 		return kept.Try("push or move those repositories first, or add --keep-lane")
 	case len(loss.Lines()) > 0:
-		return kept.Try("land its work with `handoff merge %s`, add --keep-lane to leave the lane as it is, or add --force to save the work and close it", own.Name)
+		return kept.Try("%s; or add --keep-lane to leave the lane as it is, or --force to save the work and close it", loss.Remedy(own.Name))
 	}
 	return kept.Try("wait until `handoff status` shows it idle, or add --force")
 }
@@ -185,8 +190,24 @@ func (l leaver) end(ctx context.Context, o *delivery.Office) (err error) {
 	case l.term != nil:
 		err = l.term.Label(ctx, l.Pane, "")
 	}
+	// Afterwards would be too late: its shell draws a prompt at once.
+	if p, runs := l.Process.Info(); runs {
+		terminal.ResetFor(p)
+	}
 	if err = cmp.Or(err, l.Process.Terminate()); err == nil && !outwait(ctx, l.Process) {
 		return fault.Refuse("%s's client (pid %d) does not end", l.Name, l.Process.PID).Try("quit it yourself, and remove it again")
+	}
+	return err
+}
+
+// bury tells those who wait for the agent's answer that it has gone. Without a proved process, only we can say so.
+func (l leaver) bury(ctx context.Context, o *delivery.Office) error {
+	a, err := o.Update(l.Key(), func(_ store.Q, a *team.Agent) error {
+		a.Set(team.Gone)
+		return nil
+	})
+	if err == nil {
+		_, err = o.Observe(ctx, a)
 	}
 	return err
 }

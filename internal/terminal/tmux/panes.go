@@ -46,16 +46,22 @@ func (s Server) Panes(ctx context.Context) ([]terminal.Listed, error) {
 
 // Split implements terminal.Terminal.
 func (s Server) Split(ctx context.Context, beside terminal.Pane, spawn terminal.Spawn) (terminal.Pane, error) {
-	split := Command{"split-window", "-d", "-P", "-F", paneFormat, "-t", beside.ID}
+	split := Command{"split-window", "-P", "-F", paneFormat, "-t", beside.ID}
 	if !spawn.Below {
 		split = append(split, "-h")
 	}
-	commands := []Command{run(split, spawn)}
-	if spawn.Layout != "" {
-		commands = []Command{run(append(split, "-f"), spawn), {"select-layout", "-t", beside.ID, spawn.Layout}}
+	var then []Command
+	// A later command of the same call can name the new pane only as the one that has the focus.
+	if spawn.Focus {
+		then = label("", spawn.Label)
+	} else {
+		split = append(split, "-d")
 	}
-	p, err := s.spawn(ctx, commands...)
-	if err == nil {
+	if spawn.Layout != "" {
+		split, then = append(split, "-f"), append(then, Command{"select-layout", "-t", beside.ID, spawn.Layout})
+	}
+	p, err := s.spawn(ctx, append([]Command{run(split, spawn)}, then...)...)
+	if err == nil && !spawn.Focus {
 		err = s.Label(ctx, p, spawn.Label)
 	}
 	return p, err
@@ -106,15 +112,9 @@ func (s Server) Label(ctx context.Context, p terminal.Pane, text string) error {
 	return err
 }
 
-// Select makes a pane the one that its session shows.
-func (s Server) Select(ctx context.Context, p terminal.Pane) error {
-	_, err := s.Run(ctx, Command{"select-window", "-t", p.ID}, Command{"select-pane", "-t", p.ID})
-	return err
-}
-
 // Focus implements terminal.Terminal. A person who calls from another session of this server is taken along.
 func (s Server) Focus(ctx context.Context, p terminal.Pane) error {
-	err := s.Select(ctx, p)
+	_, err := s.Run(ctx, Command{"select-window", "-t", p.ID}, Command{"select-pane", "-t", p.ID})
 	if here := Here(s.Env); err == nil && here.Server == p.Server {
 		_, err = s.Run(ctx, Command{"if-shell", "-F", "-t", here.ID, "#{session_attached}", "switch-client -t %" + strconv.Itoa(number(p.ID[1:]))})
 	}

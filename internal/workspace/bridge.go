@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"handoff/internal/delivery"
+	"handoff/internal/fault"
 	"handoff/internal/mail"
 	"handoff/internal/spool"
 	"handoff/internal/store"
@@ -93,4 +94,25 @@ func present(d *delivery.Desk, ctx context.Context, _ struct{}) ([]Presence, err
 	}
 	slices.SortFunc(all, func(a, b Presence) int { return cmp.Compare(a.Agent, b.Agent) })
 	return append([]Presence{}, all...), cmp.Or(err, statusErr)
+}
+
+// Target is a pane as the bridge names it.
+type Target struct{ Session, Name string }
+
+// addressee returns the address of the agent that a target stands for.
+func addressee(d *delivery.Desk, ctx context.Context, t Target) (string, error) { //nolint:revive // an op takes its desk first
+	if a, err := team.Get(d.DB, d.Scope, t.Name); err != nil || t.Session == "" && (a != nil || team.Same(t.Name, team.User)) {
+		return t.Name, err
+	}
+	p, err := Find(ctx, d, t.Session, t.Name)
+	switch {
+	case err != nil:
+		return "", err
+	case p.Agent != nil:
+		return p.Agent.Address(d.Scope), nil
+	case p.Label == team.Control && p.Scope != "":
+		return p.Scope + "/" + team.User, nil
+	}
+	return "", fault.Refuse("no agent runs in %s, and mail is never typed into a shell", p).Coded("E403").
+		Try("start one there with `handoff run NAME=CLIENT`, or send raw text with `handoff bridge type`")
 }

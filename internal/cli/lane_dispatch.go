@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"handoff/internal/fault"
+	"handoff/internal/orchestrate"
+)
+
+func dispatchCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "dispatch NAME [TEXT...]",
+		Short: "Give an agent a task that stands alone",
+		Long: `Send a task with all that its agent needs: the issue's title and body, its lane, the integration
+branch and its commit, and how to report back. The issue is marked on that lane.`,
+		Example: `  handoff dispatch pane2 --issue 42 'Add the coupon field; leave checkout.go alone'
+  handoff dispatch pane3 --fresh --file task.md`,
+		Args: cobra.MinimumNArgs(1),
+	}
+	var t orchestrate.Task
+	cmd.Flags().StringVar(&t.Issue, "issue", "", "the issue's `number` or URL; the text may then be left out")
+	cmd.Flags().BoolVar(&t.Fresh, "fresh", false, "give the agent a new session first")
+	file := cmd.Flags().String("file", "", "read the text from this `path`")
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if t.To = args[0]; len(args) > 1 || *file != "" || t.Issue == "" || !isTerminal(a.in) {
+			if t.Text, err = a.text(args[1:], *file); err != nil {
+				return err
+			}
+		}
+		sent, err := dispatchTask.run(cmd.Context(), a, t)
+		if err != nil {
+			return err
+		}
+		if a.opened != nil {
+			a.ensureCourier(a.opened.Home)
+		}
+		a.warnAll(sent.Warnings)
+		return a.printReceipt(sent.Message, *asJSON)
+	}
+	return cmd
+}
+
+func issueCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "issue [N]",
+		Short: "Show, set or clear the issue that a lane works on",
+		Example: `  handoff issue 42
+  handoff issue --clear --lane pane2`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	var m orchestrate.Marking
+	cmd.Flags().StringVar(&m.Lane, "lane", "", "the lane's `name` (default: this one)")
+	cmd.Flags().BoolVar(&m.Clear, "clear", false, "remove the mark")
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) > 0 && m.Clear {
+			return fault.Refuse("there is both an issue and --clear").Try("give one of them")
+		} else if len(args) > 0 {
+			m.Issue = args[0]
+		}
+		mark, err := markIssue.run(cmd.Context(), a, m)
+		switch {
+		case err != nil:
+			return err
+		case *asJSON:
+			return a.printJSON(mark)
+		case mark.Issue == "":
+			a.remark("No issue is marked on the lane %s.", mark.Lane)
+		default:
+			a.print("%s", mark.Issue)
+		}
+		return nil
+	}
+	return cmd
+}

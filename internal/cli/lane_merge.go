@@ -1,0 +1,149 @@
+package cli
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"handoff/internal/fault"
+	"handoff/internal/lane"
+	"handoff/internal/orchestrate"
+	"handoff/internal/plain"
+)
+
+func syncCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "sync [LANE...]",
+		Short: "Bring the lanes up to the integration branch",
+		Long: `Fast-forward the integration branch from its remote, then merge it into every clean lane whose agent is not busy.
+A lane that conflicts stays as it was. It exits 1 after a conflict or a failure, and pushes nothing.`,
+		Example: "  handoff sync",
+	}
+	dryRun := cmd.Flags().Bool("dry-run", false, "say which lanes are behind, and change nothing")
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		synced, err := syncLanes.run(cmd.Context(), a, orchestrate.Syncing{Lanes: args, DryRun: *dryRun})
+		if err == nil && *asJSON {
+			err = a.printJSON(synced)
+		}
+		if err != nil {
+			return err
+		}
+		for i, step := range append([]lane.Step{synced.Remote}, synced.Lanes...) {
+			line := step.Lane + ": " + step.State
+			if i == 0 {
+				line = step.Lane + " is at " + lane.Short(synced.Branch.Commit) + "; fetch: " + step.State
+			}
+			if step.Reason != "" {
+				line += " (" + plain.Line(step.Reason, 1000) + ")"
+			}
+			if !*asJSON {
+				a.say("%s", line)
+			}
+			if step.State == lane.Conflict {
+				err = fault.Refuse("a lane that conflicts was left as it was").Try("have its agent run `%s` and resolve that", plain.Shell("git", "merge", synced.Branch.Name))
+			} else if step.State == lane.Failed && err == nil {
+				err = fault.Silent(fault.Refused)
+			}
+		}
+		return err
+	}
+	return cmd
+}
+
+func mergeCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "merge [LANE]",
+		Short: "Land a lane on the integration branch, if it passes the gate",
+		Long: `Build the --no-ff commit in a temporary worktree, run the configured gate on it, and only then move the
+integration branch. Merges take turns. Nothing is pushed. With no name, it is the lane that you are in.`,
+		Example: "  handoff merge pane2",
+		Args:    cobra.MaximumNArgs(1),
+	}
+	var m orchestrate.Merging
+	cmd.Flags().StringVarP(&m.Message, "message", "m", "", "the merge commit's `text`")
+	cmd.Flags().BoolVar(&m.DryRun, "dry-run", false, "build the merge and run the gate, but land nothing")
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			m.Lane = args[0]
+		}
+		done, err := mergeLane.run(cmd.Context(), a, m)
+		if err != nil {
+			return err
+		}
+		size := plain.Count(done.Commits, "commit") + ", " + plain.Count(len(done.Files), "file")
+		if done.Gate != "" {
+			size += "; `" + done.Gate + "` passed"
+		}
+		switch {
+		case *asJSON:
+			return a.printJSON(done)
+		case done.Commits == 0:
+			a.say("%s already has all of %s.", done.Into, done.Lane)
+		case done.Commit == "":
+			a.say("%s would merge into %s: %s.", done.Lane, done.Into, size)
+		default:
+			a.say("Merged %s into %s as %s: %s. Nothing was pushed.", done.Lane, done.Into, lane.Short(done.Commit), size)
+		}
+		return nil
+	}
+	return cmd
+}
+
+func conflictsCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "conflicts [LANE]",
+		Short: "Predict which lanes will collide, uncommitted work included",
+		Long: `Merge every pair of lanes in memory. A conflict is a file that git could not merge; an overlap is one that both
+changed and git can merge. Nothing in the repository changes.`,
+		Example: `  handoff conflicts
+  handoff conflicts pane2 --check`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	check := cmd.Flags().Bool("check", false, "exit 1 if there is a conflict")
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		s, err := a.lanes(cmd.Context())
+		if err != nil {
+			return err
+		}
+		var only lane.Lane
+		if len(args) > 0 {
+			if only, err = s.Find(args[0]); err != nil {
+				return err
+			}
+		}
+		clashes, err := s.Conflicts(cmd.Context())
+		if err != nil {
+			return err
+		}
+		clashes = slices.DeleteFunc(clashes, func(c lane.Clash) bool { return only.Name != "" && c.A != only.Name && c.B != only.Name })
+		if *asJSON {
+			err = a.printJSON(clashes)
+		} else {
+			a.printClashes(clashes)
+		}
+		if err == nil && *check && slices.ContainsFunc(clashes, func(c lane.Clash) bool { return len(c.Conflicts) > 0 }) {
+			return fault.Silent(fault.Refused)
+		}
+		return err
+	}
+	return cmd
+}
+
+func (a *app) printClashes(clashes []lane.Clash) {
+	for _, c := range clashes {
+		if len(c.Conflicts) > 0 {
+			a.say("conflict  %s and %s: %s", c.A, c.B, lane.Some(c.Conflicts))
+		}
+	}
+	for _, c := range clashes {
+		if len(c.Overlap) > 0 {
+			a.say("overlap   %s and %s: %s", c.A, c.B, lane.Some(c.Overlap))
+		}
+	}
+	if len(clashes) == 0 {
+		a.print("No conflicts, and no overlap.")
+	}
+}

@@ -1,0 +1,121 @@
+package lane
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"handoff/internal/fault"
+	"handoff/internal/files"
+	"handoff/internal/plain"
+)
+
+func (s *Set) plan(ctx context.Context, p Plan) (made []Made, err error) {
+	all, err := s.refs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	base, err := s.integration(all, p.Integration)
+	if err != nil {
+		return nil, err
+	}
+	from, apart := "", false
+	if p.From != "" {
+		if from, _ = s.git(s.here).Resolve(ctx, p.From+"^{commit}"); from == "" {
+			return nil, fault.Refuse("%q names no commit", p.From).Try("give a branch, tag or commit to start from")
+		}
+		tag, _ := s.git(s.here).Resolve(ctx, "refs/tags/"+p.From)
+		branch := strings.TrimPrefix(p.From, "origin/")
+		apart = tag != "" || branch != base.Name && all.lasting(branch)
+	}
+	for _, want := range p.Lanes {
+		// A branch that is asked for by name may be somebody's, which only the remote has so far.
+		const remote = "refs/remotes/origin/"
+		theirs := all[remote+want.Branch]
+		m, err := s.planOne(want, all, cmp.Or(from, theirs, base.Commit))
+		if err != nil {
+			return nil, err
+		}
+		forks := all.local(m.Branch) == ""
+		if m.New && !forks && from != "" && from != m.Head {
+			return nil, fault.Refuse("the branch %s exists, and so cannot start at %s", m.Branch, p.From).Try("leave --from out, or name a new branch with --branch")
+		}
+		if m.New && forks && from == "" && theirs != "" {
+			m.add[len(m.add)-1] = remote + want.Branch // git then tracks it
+		}
+		if m.New && m.record.Name == "" {
+			m.record = record{Name: m.Name, Branch: m.Branch, From: p.Integration, Forked: forks, Apart: apart}
+		}
+		if m.New {
+			m.Steps = append(m.Steps, plain.Shell(append([]string{"git"}, m.add...)...))
+		}
+		made = append(made, m)
+	}
+	return made, nil
+}
+
+func (s *Set) planOne(want Want, all refs, start string) (Made, error) {
+	if err := checkName(want.Name); err != nil {
+		return Made{}, err
+	}
+	dir, branch := s.Root+"_"+want.Name, want.Name
+	if listed, ok := s.Register.lane(want.Name); ok {
+		if branch = "lane/" + listed.Short + "/init"; len(listed.Paths) == 1 {
+			dir = listed.Paths[0]
+		}
+	}
+	if want.Dir != "" {
+		dir = files.Real(expand(want.Dir, ""))
+	}
+	old, exists := s.named(want.Name)
+	if exists && want.Dir != "" && old.Dir != dir {
+		return Made{}, fault.Refuse("the lane %s is already in %s", old.Name, old.Dir).Try("choose another name, or end that one with `handoff lane close %s`", old.Name)
+	}
+	if !exists {
+		old, exists = s.first(func(l Lane) bool { return l.Dir == dir })
+	}
+	// A LANES.md that came with a clone could aim a checkout at the user's settings.
+	beside := filepath.Dir(dir) == filepath.Dir(s.Root) && !strings.HasPrefix(filepath.Base(dir), ".")
+	switch {
+	case !exists && want.Dir == "" && !beside && filepath.Dir(s.Register.Path) == s.Root:
+		return Made{}, fault.Refuse("the repository's %s puts the lane %s in %s, which is not beside the repository", registerFile, want.Name, dir).
+			Try("if you want it there, run `%s`", plain.Shell("handoff", "lane", "add", want.Name, "--dir", dir))
+	case exists && old.record.Name != "" && !strings.EqualFold(old.Name, want.Name):
+		return Made{}, fault.Refuse("%s is already the lane %s", dir, old.Name).Try("use that name, or choose another folder")
+	case exists && want.Branch != "" && want.Branch != old.Branch:
+		return Made{}, fault.Refuse("the lane %s exists, and is not on the branch %s", old.Name, want.Branch).Try("switch it with git, or choose another name")
+	case exists && !old.Missing:
+		return Made{Lane: old, Steps: []string{}}, nil
+	case exists && old.Branch == "":
+		return Made{}, fault.Refuse("the folder of the lane %s is gone, and it was on no branch", old.Name).Try("end it with `handoff lane close %s`", old.Name)
+	case exists:
+		dir, branch = old.Dir, old.Branch
+	}
+	return s.planNew(Lane{Name: want.Name, Dir: dir, Branch: cmp.Or(want.Branch, branch), record: old.record}, all, start, exists)
+}
+
+// planNew plans a worktree. again says that git still lists one whose folder is gone.
+func (s *Set) planNew(l Lane, all refs, start string, again bool) (Made, error) {
+	if entries, err := os.ReadDir(l.Dir); len(entries) > 0 || err != nil && files.Exists(l.Dir) {
+		return Made{}, fault.Refuse("%s is in the way of the lane %s: it is no worktree of this repository", l.Dir, l.Name).
+			Try("move it away, or choose another folder with `handoff lane add %s --dir DIR`", l.Name)
+	}
+	if other, taken := s.holder(l.Branch); taken {
+		return Made{}, fault.Refuse("the branch %s is checked out in %s", l.Branch, other.Dir).Try("choose another with `handoff lane add %s --branch BRANCH`", l.Name)
+	}
+	if strings.HasPrefix(l.Branch, "-") {
+		return Made{}, fault.Refuse("invalid branch %q", l.Branch).Try("choose one that does not start with -")
+	}
+	m := Made{Lane: l, New: true, again: again, add: []string{"worktree", "add", "--quiet"}}
+	if again {
+		m.add = append(m.add, "--force")
+	}
+	if m.Head = all.local(l.Branch); m.Head != "" {
+		m.add = append(m.add, l.Dir, l.Branch)
+	} else {
+		m.Head, m.add = start, append(m.add, "-b", l.Branch, l.Dir, start)
+	}
+	return m, nil
+}

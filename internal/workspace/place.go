@@ -1,0 +1,91 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"handoff/internal/proc"
+	"handoff/internal/team"
+	"handoff/internal/terminal"
+	"handoff/internal/terminal/tmux"
+)
+
+// open gives each launch a pane, and returns them by name. A new control shell begins with the remarks, since tmux covers what start printed.
+func (s *session) open(ctx context.Context, t Team, launches []Launch, remarks []string, u *undo) (map[string]terminal.Pane, error) {
+	_, inTmux := s.server()
+	// In a new session nobody is typing yet, so each pane may take the focus, and the control shell has it last.
+	opened, focus := map[string]terminal.Pane{}, inTmux && len(s.panes) == 0
+	for _, l := range launches {
+		spawn, err := l.spawn(s.office, u)
+		if err != nil {
+			return opened, err
+		}
+		spawn.Focus = focus
+		if opened[l.Name], err = s.place(ctx, t, spawn, u); err != nil {
+			return opened, cannotOpen(l.Name, err)
+		}
+	}
+	if !inTmux || slices.ContainsFunc(s.panes, labelled(team.Control)) {
+		return opened, nil
+	}
+	var greeting []string
+	if len(remarks) > 0 {
+		greeting = []string{"printf", `%s\n`, cut(strings.Join(remarks, "\n"))}
+	}
+	control := shellSpawn(s.office, s.scope.Name, team.Control, t.Dir, greeting...)
+	control.Focus = focus
+	if _, err := s.place(ctx, t, control, u); err != nil {
+		return opened, cannotOpen(team.Control, err)
+	}
+	return opened, nil
+}
+
+// cut keeps remarks within what one tmux command may hold.
+func cut(text string) string { return strings.ToValidUTF8(text[:min(len(text), 4000)], "") }
+
+// place runs a program in the pane that the name had, if that is free, and else in a new one.
+func (s *session) place(ctx context.Context, t Team, spawn terminal.Spawn, u *undo) (pane terminal.Pane, err error) {
+	spawn.Scope, spawn.Layout = s.scope.Name, layoutOf(s.scope.Name).or(s.office.DB, tiled)
+	server, inTmux := s.server()
+	if at := slices.IndexFunc(s.panes, labelled(spawn.Label)); at >= 0 {
+		old := s.panes[at].Pane
+		if view, err := s.term.Look(ctx, old); inTmux && err == nil && free(view) {
+			u.add(func() error {
+				_, err := server.Replace(context.WithoutCancel(ctx), old, shellSpawn(s.office, s.scope.Name, spawn.Label, spawn.Dir))
+				return err
+			})
+			return server.Replace(ctx, old, spawn)
+		}
+		if err := s.term.Label(ctx, old, ""); err != nil {
+			return pane, err
+		}
+	}
+	if inTmux && len(s.panes) == 0 {
+		window := windowOf(s.scope.Name).or(s.office.DB, "")
+		if t.Project != nil {
+			window = strconv.Itoa(t.Project.Window)
+		}
+		pane, err = server.NewSession(ctx, tmux.Session{Name: s.name, Window: window, Width: cmp.Or(t.Width, 200), Height: cmp.Or(t.Height, 50)}, spawn)
+	} else {
+		spawn.Below = !inTmux && len(s.panes) > 0 // the agents make a column beside the person's pane
+		pane, err = s.term.Split(ctx, s.home(), spawn)
+	}
+	u.closes(ctx, s.term, pane)
+	s.panes = append(s.panes, terminal.Listed{Pane: pane, Label: spawn.Label})
+	return pane, err
+}
+
+// free reports whether a pane holds only a shell at an empty prompt, with no job and nobody typing.
+// The prompt's mark must be the row's first, since a command that was left half typed may end in one too.
+func free(view terminal.View) bool {
+	shell, _ := proc.Get(view.PID)
+	row := strings.TrimSpace(view.Row(view.CursorY).String())
+	words := strings.Fields(row)
+	mark := slices.IndexFunc(words, func(word string) bool { return strings.TrimRight(word, "$#%>❯") != word })
+	return !view.Attended && !view.InMode && shell.TakesCommands() && proc.Childless(shell.PID) &&
+		mark >= 0 && mark == len(words)-1 && view.CursorX > utf8.RuneCountInString(row)
+}

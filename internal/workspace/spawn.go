@@ -1,0 +1,47 @@
+package workspace
+
+import (
+	"context"
+
+	"handoff/internal/config"
+	"handoff/internal/delivery"
+	"handoff/internal/terminal"
+)
+
+// Spawn starts one agent beside the caller's pane, else in the scope's session.
+func Spawn(ctx context.Context, d *delivery.Desk, m Member, session string, below bool) (terminal.Pane, []string, error) {
+	l, err := Ready(d, m, false)
+	if err != nil {
+		return terminal.Pane{}, nil, err
+	}
+	at := Place{Below: below}
+	if own, err := Own(ctx, d); err == nil && (session == "" || own.Session == session) {
+		at.Pane = own.Pane
+	} else if session != "" {
+		s, err := existing(ctx, d, session)
+		if err != nil {
+			return terminal.Pane{}, nil, err
+		}
+		at.Pane = s.home()
+	}
+	pane, err := Open(ctx, d.Office, l, at)
+	return pane, l.Notes, err
+}
+
+// Ready prepares one member in the desk's scope. Without force it refuses a live agent's name.
+func Ready(d *delivery.Desk, m Member, force bool) (Launch, error) {
+	scope, err := Scope(d, m.Dir)
+	if err != nil {
+		return Launch{}, err
+	}
+	settings, err := config.Load(scope.Root)
+	if err != nil {
+		return Launch{}, err
+	}
+	if m.Name, err = Vacant(d.DB, scope.Name, m.Name, force); err != nil {
+		return Launch{}, err
+	}
+	l, err := Prepare(d.Office, settings, scope.Name, m)
+	l.Force = force
+	return l, err
+}
