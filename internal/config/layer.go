@@ -18,9 +18,10 @@ import (
 
 // layer is one settings file.
 type layer struct {
-	path   string
-	text   string
-	values map[string]any
+	path    string
+	text    string
+	values  map[string]any
+	unknown []string
 }
 
 // readLayer accepts comments and trailing commas. A missing or blank file is an empty layer.
@@ -51,6 +52,7 @@ func readLayer(path string) (layer, error) {
 	if err != nil {
 		return l, fault.Refuse("%s: %w", path, err).Try("correct or remove that setting")
 	}
+	l.unknown = respell(l.values, reflect.TypeFor[Config](), "")
 	return l, nil
 }
 
