@@ -7,9 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"handoff/internal/home"
 	"handoff/internal/mail"
-	"handoff/internal/rig"
 	"handoff/internal/store"
 )
 
@@ -28,21 +26,14 @@ func (c *crew) notified(text string) {
 
 // forge stores a message in a state that would take long to reach.
 func (c *crew) forge(state mail.State, messages ...*mail.Message) {
-	db, err := store.Peek(home.Home{Dir: c.Path("~/.local/state/handoff")}, rig.Patience)
-	if err == nil {
-		defer db.Close()
-		err = db.Write(func(tx store.Q) error {
-			for _, m := range messages {
-				if _, err := mail.Add(tx, m); err != nil {
-					return err
-				}
+	c.inStore(func(tx store.Q) error {
+		for _, m := range messages {
+			if _, err := mail.Add(tx, m); err != nil {
+				return err
 			}
-			return mail.Move(tx, state, messages...)
-		})
-	}
-	if err != nil {
-		c.T.Fatal(err)
-	}
+		}
+		return mail.Move(tx, state, messages...)
+	})
 }
 
 func TestEachEventNotifiesOnce(t *testing.T) {

@@ -80,7 +80,7 @@ func TestRelayRefusesWrongCredentials(t *testing.T) {
 	// As an editor on Windows would save it. Then the credentials go bad while the host is joined.
 	c.Handoff(join("\ufeff" + strings.ReplaceAll(right, "\n", "\r\n"))...).OK()
 	build := n.host("build")
-	n.machine("build").turnsDown("a host named build is online", "relay", "join", n.url, "--creds", build.Path("~/creds"))
+	n.machine("build").turnsDown("another machine is online as host build", "relay", "join", n.url, "--creds", build.Path("~/creds"))
 	c.unplug()
 	c.Write("~/creds", wrong)
 	m := c.send("user@build", "kept for later")

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -164,11 +163,7 @@ func TestRelayNeverOnlineTogether(t *testing.T) {
 	laptop.held(sent[0], "host build is not online")
 
 	// A server that has lost its data is given the mail again.
-	n.server.Kill()
-	if err := os.RemoveAll(n.Path("~/relay/data")); err != nil {
-		t.Fatal(err)
-	}
-	n.server.Start()
+	n.loseData()
 	js := n.client("laptop")
 	laptop.Eventually("the new server has the mail", func() bool {
 		stream, err := js.Stream(t.Context(), "handoff")
@@ -208,7 +203,7 @@ func TestRelayHalts(t *testing.T) {
 	b.held(m, "from host a: staging is down")
 	a.held(m, "staging is down")
 	c.plug()
-	halted(c, "from host a: staging is down")
+	halted(c, "relayed from host a: staging is down")
 
 	// A person lifts it for their own host; its own host lifts it for all, but no halt of another's.
 	c.Handoff("resume").OK()
@@ -217,13 +212,13 @@ func TestRelayHalts(t *testing.T) {
 	halted(c, "")
 	a.Handoff("resume").OK()
 	a.reaches(m, "read")
-	b.Handoff("halt", "mine").OK()
-	halted(a, "from host b: mine")
-	halted(c, "from host b: mine")
+	b.Handoff("halt", "from host a comes only noise").OK()
+	halted(a, "relayed from host b: from host a comes only noise")
+	halted(c, "relayed from host b: from host a comes only noise")
 	a.Handoff("resume").OK()
 	a.send("user@b", "a goes on")
 	b.logged("a goes on")
-	halted(b, "mine")
+	halted(b, "from host a comes only noise")
 	b.Handoff("relay", "leave").OK()
 	halted(c, "")
 	c.Eventually("b has left", func() bool { return c.agent("audit@b").Name == "" })

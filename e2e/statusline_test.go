@@ -13,7 +13,6 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"handoff/internal/home"
 	"handoff/internal/rig"
 	"handoff/internal/store"
 )
@@ -161,17 +160,10 @@ func TestStatusLineAndBorderShowTheTeam(t *testing.T) {
 	c.lineIs(in, "HALT ctx:61% mail:1 stale:1", "COLUMNS=32")
 	person.WaitFor("impl HALT mail:1 stale:1 ctx:61% #{pid}#(id) ~/shop [Opus]")
 
-	db, err := store.Peek(home.Home{Dir: c.Path("~/.local/state/handoff")}, rig.Patience)
-	if err == nil {
-		defer db.Close()
-		err = db.Write(func(store.Q) error {
-			c.lineIs(in, want) // while the store is locked
-			return nil
-		})
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	c.inStore(func(store.Q) error {
+		c.lineIs(in, want) // while the store is locked
+		return nil
+	})
 	c.Handoff("resume").OK()
 	person.WaitFor("impl ctx:61% #{pid}")
 }

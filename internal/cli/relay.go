@@ -14,14 +14,21 @@ import (
 	"handoff/internal/delivery"
 	"handoff/internal/plain"
 	"handoff/internal/relay"
+	"handoff/internal/spool"
 	"handoff/internal/team"
-	"handoff/internal/wake"
 )
 
 // shownAside is how much of what was set aside the text of `relay status` lists.
 const shownAside = 5
 
 func relayJobs() []courier.Job { return []courier.Job{relay.Keep} }
+
+var (
+	relayStatusOp  = spool.Op[struct{}, relay.Status]{Name: "relay-status", Run: relay.Report}
+	relayTroubleOp = spool.Op[struct{}, string]{Name: "relay-trouble", Run: relay.Trouble}
+)
+
+func relayOps() []spool.Handler { return []spool.Handler{relayStatusOp, relayTroubleOp} }
 
 func relayCommands(a *app) []*cobra.Command {
 	cmd := &cobra.Command{
@@ -42,7 +49,7 @@ func relayInitCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "init DIR ADDRESS [HOST...]",
 		Short:   "Write a server's config, with TLS and a user for each host",
-		Long:    "Write the config for a nats-server that the hosts reach at ADDRESS (NAME or NAME:PORT). Run it again to add hosts.",
+		Long:    "Write the config for a nats-server that the hosts reach at ADDRESS (NAME or NAME:PORT). Run it again to add hosts.\nFor a cluster, give its addresses with commas between.",
 		Example: "  handoff relay init ~/relay relay.example.com laptop build",
 		Args:    cobra.MinimumNArgs(2),
 	}
@@ -78,7 +85,7 @@ func relayJoinCommand(a *app) *cobra.Command {
 	cmd.Flags().StringVar(&s.CA, "ca", "", "a PEM `file` with the authority that signed the server's certificate")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		d, err := a.desk(".")
+		d, err := a.userDesk()
 		if err != nil {
 			return err
 		}
@@ -87,31 +94,36 @@ func relayJoinCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		a.ensureCourier(d.Home)
-		awaitLink(cmd.Context(), d)
+		a.awaitLink(cmd.Context(), d)
 		if joined.Unguarded {
 			a.remark("This server lets a host write under any name. `handoff relay init` sets one up that does not.")
 		}
 		if *asJSON {
 			return a.printJSON(joined)
 		}
-		a.print("Joined %s as host %s. A scope takes mail from other hosts once you run `handoff relay share` in it.", joined.URL, joined.Host)
+		shared := "A scope takes mail from other hosts once you run `handoff relay share` in it."
+		if len(joined.Shared) > 0 {
+			shared = "Shared scopes: " + strings.Join(joined.Shared, ", ") + "."
+		}
+		a.print("Joined %s as host %s. %s", joined.URL, joined.Host, shared)
 		return nil
 	}
 	return cmd
 }
 
-// awaitLink gives the courier a moment to connect, so that the next command finds the link up.
-func awaitLink(ctx context.Context, d *delivery.Desk) {
-	if os.Getenv("HANDOFF_COURIER") == "off" {
-		return
+// userDesk is the desk for what only the user may do.
+func (a *app) userDesk() (*delivery.Desk, error) {
+	if sandbox() != "" {
+		return nil, relay.OnlyTheUser()
 	}
-	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
-	defer cancel()
-	for changes := wake.On(ctx, d.Home.Events()); ctx.Err() == nil; _ = changes.Sleep(ctx, time.Second) {
-		if link, err := team.GetLink(d.DB); link.Up || err != nil {
-			return
-		}
+	return a.desk(".")
+}
+
+// awaitLink starts the courier, and lets it connect, so that what follows finds the link up.
+func (a *app) awaitLink(ctx context.Context, d *delivery.Desk) {
+	a.ensureCourier(d.Home)
+	if os.Getenv("HANDOFF_COURIER") != "off" {
+		relay.Await(ctx, d)
 	}
 }
 
@@ -126,7 +138,7 @@ func relayShareCommand(a *app) *cobra.Command {
 	}
 	off := cmd.Flags().Bool("off", false, "take no more mail from other hosts")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		d, err := a.desk(".")
+		d, err := a.userDesk()
 		if err != nil {
 			return err
 		}
@@ -151,7 +163,7 @@ func relayLeaveCommand(a *app) *cobra.Command {
 		Example: "  handoff relay leave",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			d, err := a.desk(".")
+			d, err := a.userDesk()
 			if err != nil {
 				return err
 			}
@@ -175,16 +187,16 @@ func relayStatusCommand(a *app) *cobra.Command {
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		d, err := a.desk(".")
+		if sandbox() == "" {
+			d, err := a.desk(".")
+			if err != nil {
+				return err
+			}
+			a.awaitLink(cmd.Context(), d)
+		}
+		s, err := call(cmd.Context(), a, relayStatusOp, struct{}{})
 		if err != nil {
 			return err
-		}
-		s, err := relay.Report(cmd.Context(), d)
-		if err != nil {
-			return err
-		}
-		if s.Host != "" {
-			a.ensureCourier(d.Home)
 		}
 		if *asJSON {
 			return a.printJSON(s)
@@ -215,7 +227,7 @@ func (a *app) printRelay(s relay.Status) {
 		a.print("Other hosts online: %s.", cmp.Or(strings.Join(hosts, ", "), "none"))
 	}
 	if s.Outbox+s.OnServer > 0 {
-		a.print("Mail on its way: %d in the outbox, %d on the server.", s.Outbox, s.OnServer)
+		a.print("Mail on its way to %s: %d in the outbox, %d on the server.", strings.Join(s.Awaited, ", "), s.Outbox, s.OnServer)
 	}
 	if len(s.Dead) > 0 {
 		a.print("\nDead letters (`handoff retry ID` tries again):")

@@ -28,6 +28,7 @@ func statusCommands(a *app) []*cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		var report struct {
 			delivery.Status
+			Relay string         `json:"relay_problem"`
 			Brief *sessionStatus `json:"brief"`
 		}
 		report.Status = delivery.Status{Armed: true, Agents: []delivery.AgentStatus{}, Halts: map[string]string{}}
@@ -42,6 +43,7 @@ func statusCommands(a *app) []*cobra.Command {
 			if report.Status, err = call(cmd.Context(), a, spool.Status, struct{}{}); err != nil {
 				return err
 			}
+			report.Relay, _ = call(cmd.Context(), a, relayTroubleOp, struct{}{}) // the team is shown all the same
 		}
 		var err error
 		if report.Brief, err = briefStatus(cmd.Context(), *dir); err != nil {
@@ -52,6 +54,9 @@ func statusCommands(a *app) []*cobra.Command {
 		}
 		if *asJSON {
 			return a.printJSON(report)
+		}
+		if report.Relay != "" {
+			a.print("The relay is not connected: %s.", plain.Line(report.Relay, 300))
 		}
 		err = a.printTeam(report.Status)
 		if report.Brief != nil {

@@ -29,6 +29,7 @@ const (
 type Board struct {
 	Armed  bool              `json:"armed"`
 	Halts  map[string]string `json:"halts"`
+	Relay  string            `json:"relay_problem"`
 	Unread int               `json:"unread"` // the person's own mail
 	Agents []Row             `json:"agents"` // those who need a person first
 	Mail   []*mail.Message   `json:"mail"`   // the latest, newest first, with the start of each body
@@ -120,7 +121,8 @@ func (r *reader) read(ctx context.Context) (Board, error) {
 	if err != nil {
 		return Board{}, err
 	}
-	b := Board{Armed: status.Armed, Halts: status.Halts, Unread: status.Unread, Agents: []Row{}}
+	link, err := team.GetLink(r.desk.DB)
+	b := Board{Armed: status.Armed, Relay: link.Problem, Halts: status.Halts, Unread: status.Unread, Agents: []Row{}}
 	settings, askers := r.desk.SettingsOnce(), map[string][]*mail.Message{}
 	for i, a := range status.Agents {
 		if _, known := askers[a.Scope]; !known {
@@ -133,6 +135,9 @@ func (r *reader) read(ctx context.Context) (Board, error) {
 			Asks: slices.ContainsFunc(askers[a.Scope], func(m *mail.Message) bool { return team.Same(m.From, a.Name) && !m.Silent })}
 		if i < len(agents) {
 			row.agent, row.Standing = *agents[i], r.survey.standing(a.Dir)
+		}
+		if row.Conflicts == nil {
+			row.Conflicts = map[string][]string{}
 		}
 		b.Agents = append(b.Agents, row)
 	}

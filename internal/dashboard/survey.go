@@ -18,8 +18,8 @@ import (
 type Standing struct {
 	Ahead     int                 `json:"ahead"`
 	Behind    int                 `json:"behind"`
-	Conflicts map[string][]string `json:"conflicts"` // the files, by the other lane's name
-	Unknown   string              `json:"unknown"`   // why git could not tell
+	Conflicts map[string][]string `json:"conflicts"`   // the files, by the other lane's name
+	Problem   string              `json:"git_problem"` // why git could not tell
 }
 
 // survey asks git about lanes in the background, as seldom as it can.
@@ -103,7 +103,7 @@ func (s *survey) measure(ctx context.Context, h home.Home, root string) {
 func standings(ctx context.Context, h home.Home, root string) map[string]Standing {
 	set, err := lane.Open(ctx, h, root)
 	if err != nil {
-		return map[string]Standing{root: {Unknown: err.Error()}}
+		return map[string]Standing{root: {Problem: err.Error()}}
 	}
 	base, failure := set.Integration(ctx)
 	var clashes []lane.Clash
@@ -114,11 +114,11 @@ func standings(ctx context.Context, h home.Home, root string) map[string]Standin
 	for _, l := range set.Lanes {
 		s := Standing{Conflicts: map[string][]string{}}
 		if failure != nil {
-			s.Unknown = failure.Error()
+			s.Problem = failure.Error()
 		}
 		if base.Commit != "" && l.Head != base.Commit {
 			if s.Ahead, s.Behind, err = set.Distance(ctx, l.Head, base.Commit); err != nil {
-				s.Unknown = err.Error()
+				s.Problem = err.Error()
 			}
 		}
 		for _, clash := range clashes {

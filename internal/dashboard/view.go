@@ -86,10 +86,7 @@ func (b Board) header() []string {
 			busy++
 		}
 	}
-	title, parts := " handoff ", []string{fmt.Sprint(len(b.Agents), " agents")}
-	if len(b.Agents) == 1 {
-		parts[0] = "1 agent"
-	}
+	title, parts := " handoff ", []string{plain.Count(len(b.Agents), "agent")}
 	if len(b.Agents) > 0 && !b.manyScopes() {
 		parts = append([]string{glance.Bold.Paint(b.Agents[0].Scope)}, parts...)
 	}
@@ -104,6 +101,9 @@ func (b Board) header() []string {
 	lines := []string{glance.Tone("1;7;36").Paint(title) + "  " + strings.Join(parts, faint.Paint(" · "))}
 	if !b.Armed && b.Agents != nil {
 		lines = append(lines, glance.Alarm.Paint(" OFF ")+" all mail is kept until `handoff on`")
+	}
+	if b.Relay != "" {
+		lines = append(lines, glance.Alarm.Paint(" RELAY ")+" not connected: "+plain.Line(b.Relay, summary))
 	}
 	var halts []string
 	for _, scope := range slices.Sorted(maps.Keys(b.Halts)) {

@@ -30,7 +30,7 @@ func (b *Borders) Update(ctx context.Context, o *delivery.Office, agents []*team
 		servers[a.Pane.Socket] = tmux.Server{Socket: a.Pane.Socket, Env: a.Session.Env}
 	}
 	for pane, text := range now {
-		if text != b.shown[pane] {
+		if shown, known := b.shown[pane]; !known || text != shown {
 			if changed[pane.Socket] == nil {
 				changed[pane.Socket] = map[terminal.Pane]string{}
 			}
@@ -41,7 +41,7 @@ func (b *Borders) Update(ctx context.Context, o *delivery.Office, agents []*team
 		if failure := servers[socket].ShowFacts(ctx, facts); failure != nil {
 			err = errors.Join(err, failure)
 			for pane := range facts {
-				now[pane] = b.shown[pane]
+				delete(now, pane)
 			}
 		}
 	}

@@ -56,8 +56,12 @@ func (l *lookout) events(ctx context.Context, agents []*team.Agent, settings fun
 	if err != nil {
 		return nil, false, err
 	}
+	stranded, later, err := l.stranded(settings)
+	if err != nil {
+		return nil, false, err
+	}
 	letters, err := l.letters()
-	return slices.Concat(all, stale, letters), ripening || soon, err
+	return slices.Concat(all, stale, stranded, letters), ripening || soon || later, err
 }
 
 // stale lists the boxes that hold stale mail, and says whether more goes stale before a resting lookout would look again.
@@ -80,6 +84,23 @@ func (l *lookout) stale(settings func(string) *config.Config) (all []event, soon
 	return all, soon, err
 }
 
+// stranded is stale for the mail that has not reached another host.
+func (l *lookout) stranded(settings func(string) *config.Config) (all []event, soon bool, err error) {
+	waiting, err := mail.AwaitingReceipts(l.DB)
+	for _, w := range waiting {
+		patience := settings(w.Scope).StaleAfter()
+		switch left := patience - time.Since(w.Oldest); {
+		case patience <= 0:
+		case left > 0:
+			soon = soon || left < restEvery
+		default:
+			all = append(all, event{kind: "stale", scope: w.Scope, key: strings.ToLower("stale " + w.Scope + "/@" + w.Host), title: "mail for host " + w.Host + " is stale",
+				text: "it has not arrived in " + plain.Age(patience) + "; `handoff relay status` says why"})
+		}
+	}
+	return all, soon, err
+}
+
 func (l *lookout) stuck(ctx context.Context, a *team.Agent) (all []event) {
 	blocked := fmt.Sprint("blocked ", a.Address(""), " ", a.Since.UnixMilli())
 	if a.State == team.Blocked && time.Since(a.Since) >= dialogTime {
@@ -95,7 +116,7 @@ func (l *lookout) stuck(ctx context.Context, a *team.Agent) (all []event) {
 	}
 	// Tries that meet the same limit again are one event.
 	if limited := "limited " + a.Address(""); a.State == team.Limited || a.Limit.Count > 0 && l.told.has(limited) {
-		text := "`handoff next " + a.Name + " --client CLIENT` hands its work to another"
+		text := "`handoff next " + a.Name + " --client CLIENT --replace` hands its work to another"
 		if a.Limit.Resets.After(time.Now()) {
 			text = "until " + a.Limit.Resets.Local().Format("15:04") + "; " + text
 		}
@@ -106,16 +127,19 @@ func (l *lookout) stuck(ctx context.Context, a *team.Agent) (all []event) {
 
 // letters returns the events among the mail that has changed since the last call.
 func (l *lookout) letters() (all []event, err error) {
-	if l.rev == 0 {
-		l.rev, err = mail.Rev(l.DB)
-		l.rev = max(0, l.rev-lookBack)
+	latest, err := mail.Rev(l.DB)
+	if err != nil {
+		return nil, err
 	}
-	var changed []*mail.Message
-	if err == nil {
-		changed, err = mail.ChangedSince(l.DB, "", l.rev)
+	if l.told.Rev > latest { // of a store that has been replaced
+		l.told.Rev = 0
 	}
+	if !l.begun {
+		l.begun, l.told.Rev = true, max(l.told.Rev, latest-lookBack)
+	}
+	changed, err := mail.ChangedSince(l.DB, "", l.told.Rev)
 	for _, m := range changed {
-		l.rev = m.Rev
+		l.told.Rev = m.Rev
 		e := event{scope: m.Scope, key: "mail " + m.ID, until: m.Created.Add(newsTime)}
 		switch {
 		case m.State == mail.Dead:
@@ -125,6 +149,9 @@ func (l *lookout) letters() (all []event, err error) {
 			e.kind, e.title = "approval", m.From+" approved"
 		case team.Same(m.To, team.User) && m.State == mail.Queued && !m.Silent:
 			e.kind, e.title = "mail", m.Type+" from "+m.From
+			if mail.Host(m.From) != "" { // however long it was on its way
+				e.until = time.Now().Add(newsTime)
+			}
 		}
 		if e.kind == "" || e.until.Before(time.Now()) || l.told.has(e.key) || m.Body == "" && mail.Fill(l.DB, m) != nil || l.echoes(m) {
 			continue

@@ -26,7 +26,7 @@ type lookout struct {
 	patrol  delivery.Patrol
 	borders glance.Borders
 	told    told
-	rev     int64 // the last change of mail that was considered
+	begun   bool // it has looked at the mail
 }
 
 // Watch is a courier.Job.
@@ -63,9 +63,8 @@ func (l *lookout) round(ctx context.Context) (time.Duration, error) {
 	if err == nil {
 		var news []event
 		// What is told is on disk first: a crash may lose a notification, but never repeats one.
-		if news, err = l.told.sift(l.Home, events); err == nil {
-			err = l.raise(ctx, news, agents, settings)
-		}
+		news, err = l.told.sift(l.Home, events)
+		err = errors.Join(err, l.raise(ctx, news, agents, settings))
 	}
 	again := restEvery
 	if ripening || slices.ContainsFunc(agents, delivery.Restless) {

@@ -2,18 +2,13 @@ package lookout
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
-	"time"
 
 	"handoff/internal/config"
 	"handoff/internal/desktop"
-	"handoff/internal/files"
-	"handoff/internal/home"
 	"handoff/internal/plain"
 	"handoff/internal/team"
 	"handoff/internal/terminal/tmux"
@@ -21,46 +16,6 @@ import (
 
 // mostAtOnce is how many events of one kind and scope are shown one by one. More become a single notification.
 const mostAtOnce = 5
-
-// told holds the keys of the events that the person has heard of, and outlives the courier.
-type told map[string]time.Time
-
-func toldFile(h home.Home) string { return h.Path("notified.json") }
-
-func readTold(h home.Home) (t told) {
-	data, _ := os.ReadFile(toldFile(h))
-	_ = json.Unmarshal(data, &t) // without the file, nothing has been told
-	return t
-}
-
-func (t *told) has(key string) bool {
-	_, ok := (*t)[key]
-	return ok
-}
-
-// sift returns the events that are new, records them, and forgets those that are over.
-func (t *told) sift(h home.Home, events []event) (news []event, err error) {
-	next := told{}
-	for key, until := range *t {
-		if until.After(time.Now()) {
-			next[key] = until
-		}
-	}
-	for _, e := range events {
-		if next[e.key] = e.until; !t.has(e.key) {
-			news = append(news, e)
-		}
-	}
-	if len(news) == 0 && len(next) == len(*t) {
-		return nil, nil
-	}
-	*t = next
-	data, err := json.Marshal(next)
-	if err == nil {
-		err = files.Write(toldFile(h), data, 0o600)
-	}
-	return news, err
-}
 
 func (l *lookout) raise(ctx context.Context, news []event, agents []*team.Agent, settings func(string) *config.Config) (err error) {
 	count := map[[2]string]int{}

@@ -1,53 +1,37 @@
 package relay
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
-
-	"handoff/internal/plain"
-	"handoff/internal/store"
-	"handoff/internal/team"
 )
 
+// Changes of agents are gathered for at least settle. Every host reads what each one writes, so the more there are, the less often each does.
 const (
-	// settle gathers changes of agents into one write.
-	settle    = 250 * time.Millisecond
-	maxAgents = 1000 // of one host
+	settle      = 250 * time.Millisecond
+	restPerHost = 100 * time.Millisecond
 )
 
 // board keeps the two buckets and the store alike: who is online, and which scopes are halted.
 type board struct {
 	*keeper
-	conn   *conn
-	stream string
+	presence
+	conn  *conn
+	halts map[haltKey]halt
 
 	agentNews, haltNews <-chan jetstream.KeyValueEntry
-
-	hosts   map[string][]team.Remote
-	heard   map[string]time.Time // by our own clock, since an entry's expiry is not announced
-	changed bool                 // hosts is newer than the store
-	told    []byte               // our own entry
-	halts   map[haltKey]halt
 }
 
-// open reads both buckets as they stand, and says that this host is online.
-func (b *board) open(ctx context.Context) (err error) {
-	b.hosts, b.heard, b.halts = map[string][]team.Remote{}, map[string]time.Time{b.conn.host: time.Now()}, map[haltKey]halt{}
-	if b.agentNews, err = watch(ctx, b.conn.agents, b.noteHost); err != nil {
-		return err
+// read takes in both buckets as they stand. It refuses while another machine is online under this host's name.
+func (k *keeper) read(ctx context.Context, c *conn) (b *board, err error) {
+	b = &board{keeper: k, conn: c, presence: newPresence(k.Home, c.host), halts: map[haltKey]halt{}}
+	if b.agentNews, err = watch(ctx, c.agents, b.noteHost); err == nil {
+		b.haltNews, err = watch(ctx, c.halts, b.noteHalt)
 	}
-	if b.haltNews, err = watch(ctx, b.conn.halts, b.noteHalt); err != nil {
-		return err
-	}
-	return cmp.Or(b.syncHalts(ctx), b.announce(ctx))
+	return b, cmp.Or(err, b.alone())
 }
 
 // watch gives note each entry that a bucket holds, and returns those to come.
@@ -78,6 +62,7 @@ func (b *board) run(ctx context.Context) (err error) {
 	beat := time.NewTicker(b.conn.expiry / 3)
 	defer beat.Stop()
 	var settled <-chan time.Time
+	var rested time.Time
 	for err == nil {
 		news := false
 		select {
@@ -88,7 +73,7 @@ func (b *board) run(ctx context.Context) (err error) {
 				return nats.ErrConnectionClosed
 			}
 			b.noteHost(entry)
-			news = b.changed
+			news, err = len(b.unstored) > 0, b.alone()
 		case entry := <-b.haltNews:
 			if entry == nil {
 				return nats.ErrConnectionClosed
@@ -98,91 +83,16 @@ func (b *board) run(ctx context.Context) (err error) {
 		case <-b.board:
 			news, err = true, b.syncHalts(ctx)
 		case <-settled:
-			if settled, err = nil, b.announce(ctx); err == nil && b.changed {
+			if settled, err = nil, b.announce(ctx); err == nil && len(b.unstored) > 0 {
 				err = b.DB.Write(b.store)
 			}
+			rested = time.Now().Add(min(time.Duration(len(b.heard))*restPerHost, b.conn.expiry/3))
 		case <-beat.C:
 			err = b.renew(ctx)
 		}
 		if news && settled == nil {
-			settled = time.After(settle)
+			settled = time.After(max(settle, time.Until(rested)))
 		}
 	}
 	return err
-}
-
-// renew keeps this host's entry and its link from expiring, and forgets the hosts that have.
-func (b *board) renew(ctx context.Context) error {
-	if time.Since(b.heard[b.conn.host]) > b.conn.expiry {
-		return errors.New("the server no longer tells of changes")
-	}
-	for host := range b.hosts {
-		if time.Since(b.heard[host]) > b.conn.expiry {
-			delete(b.hosts, host)
-		}
-	}
-	b.told = nil
-	if err := b.announce(ctx); err != nil {
-		return err
-	}
-	return b.DB.Write(b.store)
-}
-
-func (b *board) store(tx store.Q) error {
-	b.changed = false
-	return cmp.Or(team.SetHosts(tx, b.hosts), team.LinkUp(tx, b.stream, b.conn.expiry))
-}
-
-// announce writes this host's agents if they have changed.
-func (b *board) announce(ctx context.Context) error {
-	shares, err := team.Shares(b.DB)
-	if err != nil {
-		return err
-	}
-	agents, err := b.Presence(shares)
-	if err != nil {
-		return err
-	}
-	data, err := json.Marshal(agents[:min(len(agents), maxAgents)])
-	if err == nil && !bytes.Equal(data, b.told) {
-		_, err = b.conn.agents.Put(ctx, b.conn.host, data)
-		b.told = data
-	}
-	return err
-}
-
-func (b *board) noteHost(entry jetstream.KeyValueEntry) {
-	host := entry.Key()
-	if !isHost(host) {
-		return
-	}
-	if b.heard[host] = time.Now(); host == b.conn.host {
-		return
-	}
-	var agents []team.Remote
-	before, was := b.hosts[host]
-	if entry.Operation() != jetstream.KeyValuePut || json.Unmarshal(entry.Value(), &agents) != nil {
-		delete(b.hosts, host)
-	} else {
-		b.hosts[host] = inert(agents)
-	}
-	now, is := b.hosts[host]
-	b.changed = b.changed || was != is || !slices.Equal(before, now)
-}
-
-// inert makes another host's account of its agents fit to be shown.
-func inert(agents []team.Remote) []team.Remote {
-	kept := []team.Remote{}
-	states := []team.State{team.Starting, team.Idle, team.Busy, team.Blocked, team.Limited, team.Gone}
-	for _, a := range agents[:min(len(agents), maxAgents)] {
-		if team.CheckName("scope", a.Scope) != nil || team.CheckAgentName(a.Name) != nil || !slices.Contains(states, a.State) {
-			continue
-		}
-		if team.CheckName("client", a.Client) != nil {
-			a.Client = ""
-		}
-		a.Lane, a.Issue, a.Held, a.Since = plain.Line(a.Lane, 64), plain.Line(a.Issue, 20), plain.Line(a.Held, 300), time.Unix(max(0, min(a.Since.Unix(), time.Now().Unix())), 0)
-		kept = append(kept, a)
-	}
-	return kept
 }

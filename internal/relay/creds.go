@@ -1,6 +1,8 @@
 package relay
 
 import (
+	"encoding/base64"
+	"encoding/json"
 	"regexp"
 	"strings"
 
@@ -10,6 +12,8 @@ import (
 	"handoff/internal/fault"
 	"handoff/internal/files"
 )
+
+const maxCreds = 1 << 20
 
 // credentials is what a --creds file holds. No error or log may quote it.
 type credentials struct {
@@ -25,10 +29,17 @@ func readCreds(path string) (c credentials, err error) {
 	if path == "" {
 		return c, nil
 	}
-	text, err := files.ReadText(path)
+	data, err := files.Read(path, maxCreds)
 	if err != nil {
 		return c, fault.Refuse("cannot read the credentials: %w", err).Try("give --creds the file that was made for this host")
 	}
+	if c, ok := parseCreds(files.Text(data)); ok {
+		return c, nil
+	}
+	return c, fault.Refuse("%s holds no credentials", path).Try("use a file from `handoff relay init`, a NATS .creds file, or one line: USER:PASSWORD")
+}
+
+func parseCreds(text string) (c credentials, ok bool) {
 	find := func(pattern string) string {
 		if match := regexp.MustCompile(pattern).FindStringSubmatch(text); match != nil {
 			return match[1]
@@ -37,13 +48,25 @@ func readCreds(path string) (c credentials, err error) {
 	}
 	if seed := find(`(?m)^\s*(SU[A-Z2-7]{56})\s*$`); seed != "" {
 		c = credentials{host: find(`(?m)^\s*host:\s*([\w-]+)\s*$`), jwt: find(`USER JWT-+\s+(\S+)`), certificates: find(`(?s)(-----BEGIN CERTIFICATE.*END CERTIFICATE-----)`)}
-		if c.key, err = nkeys.FromSeed([]byte(seed)); err == nil {
-			return c, nil
+		if c.host == "" {
+			c.host = userOf(c.jwt)
 		}
-	} else if user, password, _ := strings.Cut(strings.TrimSpace(text), ":"); user != "" && password != "" && !strings.Contains(user+password, "\n") {
-		return credentials{host: user, password: password}, nil
+		var err error
+		c.key, err = nkeys.FromSeed([]byte(seed))
+		return c, err == nil
 	}
-	return c, fault.Refuse("%s holds no credentials", path).Try("use a file from `handoff relay init`, a NATS .creds file, or one line: USER:PASSWORD")
+	user, password, _ := strings.Cut(strings.TrimSpace(text), ":")
+	return credentials{host: user, password: password}, user != "" && password != "" && !strings.Contains(user+password, "\n")
+}
+
+// userOf returns the name in a user's JWT, or "". The server checks the token; the name is only a default.
+func userOf(jwt string) string {
+	var claims struct{ Name string }
+	if parts := strings.Split(jwt, "."); len(parts) == 3 {
+		data, _ := base64.RawURLEncoding.DecodeString(parts[1])
+		_ = json.Unmarshal(data, &claims)
+	}
+	return claims.Name
 }
 
 func (c credentials) options() []nats.Option {

@@ -71,6 +71,9 @@ type write struct {
 	deny    context.CancelCauseFunc
 }
 
+// identity tells a server that has lost its data, or another server, from the one that was there before.
+func (c *conn) identity() string { return c.stream.CachedInfo().Created.UTC().Format(time.RFC3339Nano) }
+
 // connect runs work on a connection, in a context that ends with it. It returns the first thing that went wrong, in the user's words.
 func connect(ctx context.Context, s team.Server, work func(context.Context, *conn) error) error {
 	ctx, fail := context.WithCancelCause(ctx)
@@ -151,55 +154,10 @@ func (c *conn) publish(ctx context.Context, subject string, data []byte) error {
 	return nil
 }
 
-// prepare opens the stream and the buckets. The first host to come makes them.
-func (c *conn) prepare(ctx context.Context) (err error) {
-	replicas := 1
-	if c.nc.ConnectedClusterName() != "" {
-		replicas = 3
-	}
-	if c.stream, err = c.js.Stream(ctx, streamName); errors.Is(err, jetstream.ErrStreamNotFound) {
-		c.stream, err = c.js.CreateStream(ctx, jetstream.StreamConfig{Name: streamName, Subjects: []string{subject("*", "*")},
-			Retention: jetstream.WorkQueuePolicy, Discard: jetstream.DiscardNew, Storage: jetstream.FileStorage, Replicas: replicas})
-	}
-	if err != nil {
-		return err
-	}
-	if c.agents, c.expiry, err = c.bucket(ctx, jetstream.KeyValueConfig{Bucket: agentsBucket, TTL: expiry, Replicas: replicas}); err != nil {
-		return err
-	}
-	if c.halts, _, err = c.bucket(ctx, jetstream.KeyValueConfig{Bucket: haltsBucket, Replicas: replicas}); err != nil {
-		return err
-	}
-	c.expiry = max(cmp.Or(c.expiry, expiry), time.Second)
-	return checkStream(c.stream.CachedInfo().Config)
-}
-
-func (c *conn) bucket(ctx context.Context, config jetstream.KeyValueConfig) (jetstream.KeyValue, time.Duration, error) {
-	kv, err := c.js.KeyValue(ctx, config.Bucket)
-	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		kv, err = c.js.CreateKeyValue(ctx, config)
-	}
-	if err != nil {
-		return nil, 0, err
-	}
-	stream, err := c.js.Stream(ctx, "KV_"+config.Bucket)
-	if err != nil {
-		return nil, 0, err
-	}
-	return kv, stream.CachedInfo().Config.MaxAge, checkStream(stream.CachedInfo().Config)
-}
-
-// checkStream refuses a stream in which a subject does not prove who wrote.
-func checkStream(s jetstream.StreamConfig) error {
-	if s.SubjectTransform != nil || s.RePublish != nil || s.Mirror != nil || len(s.Sources) > 0 || s.AllowMsgSchedules {
-		return fault.Refuse("the server's stream %s rewrites or copies messages, so senders cannot be proved", s.Name).Try("delete that stream; the next host to connect makes it anew")
-	}
-	return nil
-}
-
 func explain(s team.Server, err error) error {
 	_, refusal := errors.AsType[*fault.Error](err)
 	_, certificate := errors.AsType[*tls.CertificateVerificationError](err)
+	_, answered := errors.AsType[*jetstream.APIError](err)
 	switch {
 	case refusal:
 		return err
@@ -211,6 +169,8 @@ func explain(s team.Server, err error) error {
 		return fault.Refuse("the relay server's certificate is not trusted: %w", err).Try("use the name that it was made for, and give its authority with --ca FILE")
 	case errors.Is(err, nats.ErrNoResponders), errors.Is(err, jetstream.ErrJetStreamNotEnabled), errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
 		return fault.Refuse("JetStream does not answer on the relay server").Try("start the server with JetStream on, as `handoff relay init` sets it up")
+	case answered:
+		return fault.Refuse("the relay server refuses: %w", err).Try("see the server's log, its free disk space, and the account's limits")
 	}
 	return fault.Refuse("no link to %s: %w", s.URL, err).Try("see that nats-server runs there, and that its port is open")
 }

@@ -11,8 +11,8 @@ import (
 	"handoff/internal/team"
 )
 
-// adoptedMark starts the reason of a halt that follows another host's, so that it is not passed on as ours.
-const adoptedMark = "from host "
+// adoptedMark starts the reason of a halt that follows another host's, so that it is not passed on as ours. No person would begin so.
+const adoptedMark = "relayed from host "
 
 type haltKey struct{ host, scope string }
 

@@ -3,33 +3,34 @@ package relay
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"errors"
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
-
-	"github.com/nats-io/nats.go/jetstream"
 
 	"handoff/internal/delivery"
 	"handoff/internal/fault"
-	"handoff/internal/mail"
 	"handoff/internal/store"
 	"handoff/internal/team"
 )
+
+// OnlyTheUser is the refusal for an agent that would join, share or leave.
+func OnlyTheUser() error {
+	return fault.Refuse("only the user decides which machines may steer this team").Try("ask them to run this in a terminal of their own")
+}
 
 func needPerson(d *delivery.Desk) error {
 	if d.Person() {
 		return nil
 	}
-	return fault.Refuse("only the user decides which machines may steer this team").Try("ask them to run this in a terminal of their own")
+	return OnlyTheUser()
 }
 
 // Joined is a server that has let this host in.
 type Joined struct {
 	team.Server
-	Unguarded bool `json:"unguarded"` // it lets this host write under other names too
+	Shared    []string `json:"shared"`    // from an earlier join of the same server
+	Unguarded bool     `json:"unguarded"` // it lets this host write under other names too
 }
 
 // Join tries a server and, if it takes this host, records it for the courier.
@@ -40,20 +41,17 @@ func Join(ctx context.Context, d *delivery.Desk, s team.Server) (j Joined, err e
 	if s, err = complete(s); err != nil {
 		return j, err
 	}
-	before, err := team.GetLink(d.DB)
-	if err != nil {
-		return j, err
-	}
+	before, linkErr := team.GetLink(d.DB)
 	j.Server = s
+	if j.Shared, err = sharedScopes(d.DB); cmp.Or(linkErr, err) != nil {
+		return j, cmp.Or(linkErr, err)
+	}
 	err = connect(ctx, s, func(ctx context.Context, c *conn) error {
-		taken := false
-		_, err := watch(ctx, c.agents, func(e jetstream.KeyValueEntry) {
-			taken = taken || e.Key() == s.Host && e.Operation() == jetstream.KeyValuePut
-		})
-		if err == nil && taken && before.Host != s.Host {
-			return fault.Refuse("a host named %s is online there, and two would take each other's mail", s.Host).
-				Try("give this one its own credentials and --host; or run `handoff relay leave` on the other, or wait %s after it has stopped", c.expiry)
+		if len(j.Shared) > 0 && before.URL != s.URL && before.Stream != c.identity() {
+			return fault.Refuse("this host has joined %s, and what it shares there (%s) would be open to the hosts of another server", before.URL, strings.Join(j.Shared, ", ")).
+				Try("run `handoff relay leave` first")
 		}
+		_, err := (&keeper{Office: d.Office}).read(ctx, c)
 		if err == nil {
 			_, err = c.consumer(ctx)
 		}
@@ -108,9 +106,11 @@ func Leave(ctx context.Context, d *delivery.Desk) (left team.Server, err error) 
 	}
 	// If the server cannot be told, the entry expires, and the others can lift our halts themselves.
 	_ = connect(ctx, link.Server, func(ctx context.Context, c *conn) error {
-		b := &board{keeper: &keeper{Office: d.Office}, conn: c, halts: map[haltKey]halt{}}
-		_, err := watch(ctx, c.halts, b.noteHalt)
-		return cmp.Or(err, b.syncHalts(ctx), c.agents.Delete(ctx, c.host))
+		b, err := (&keeper{Office: d.Office}).read(ctx, c)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(b.syncHalts(ctx), c.agents.Delete(ctx, c.host))
 	})
 	return link.Server, nil
 }
@@ -135,57 +135,4 @@ func Share(d *delivery.Desk, name string, on bool) (string, error) {
 		return team.SetShared(tx, name, on)
 	})
 	return name, err
-}
-
-// Status is how the relay stands. Its JSON is a promise: fields are only ever added.
-type Status struct {
-	team.Server
-	Connected bool            `json:"connected"`
-	Problem   string          `json:"problem"`
-	Shared    []string        `json:"shared"`
-	Hosts     []team.Host     `json:"hosts"`
-	Outbox    int             `json:"outbox"`    // mail that the server does not have yet
-	OnServer  int             `json:"on_server"` // mail that waits there for its host
-	Dead      []*mail.Message `json:"dead"`
-	SetAside  []Aside         `json:"set_aside"`
-}
-
-// Aside is input from another host that was refused or made no sense.
-type Aside struct {
-	Host   string    `json:"host"`
-	At     mail.Time `json:"at"`
-	Reason string    `json:"reason"`
-	Start  string    `json:"start"`
-}
-
-// Report reads the status from the store alone.
-func Report(ctx context.Context, d *delivery.Desk) (s Status, err error) {
-	link, linkErr := team.GetLink(d.DB)
-	shares, sharesErr := team.Shares(d.DB)
-	s = Status{Server: link.Server, Connected: link.Up, Problem: link.Problem, Shared: []string{}}
-	for _, share := range shares {
-		s.Shared = append(s.Shared, share.Scope)
-	}
-	if err = cmp.Or(linkErr, sharesErr); err == nil {
-		s.Hosts, err = team.Hosts(d.DB, "")
-	}
-	if err == nil {
-		s.Outbox, s.OnServer, err = mail.Underway(d.DB)
-	}
-	if err == nil {
-		s.Dead, err = mail.DeadLetters(d.DB)
-	}
-	for i := 0; i < len(s.Dead) && err == nil; i++ {
-		s.Dead[i], err = d.Show(ctx, s.Dead[i].ID)
-	}
-	if err != nil {
-		return s, err
-	}
-	s.SetAside, err = store.All(d.DB, func(rows *sql.Rows) (a Aside, err error) {
-		var at int64
-		err = rows.Scan(&a.Host, &at, &a.Reason, &a.Start)
-		a.At.Time = time.UnixMilli(at)
-		return a, err
-	}, "SELECT host, at, reason, start FROM set_aside ORDER BY n")
-	return s, err
 }

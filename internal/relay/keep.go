@@ -1,7 +1,9 @@
 package relay
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"log"
 	"math/rand/v2"
 	"sync"
@@ -19,6 +21,8 @@ const (
 	firstPause = 100 * time.Millisecond
 	lastPause  = 10 * time.Second
 )
+
+var errRejoined = errors.New("the host has left or joined anew")
 
 // nudge tells a loop that the store or a switch may have changed.
 type nudge chan struct{}
@@ -94,8 +98,11 @@ func (k *keeper) run(ctx context.Context) {
 
 // serve works one connection until it fails. Halts are settled before any mail comes in.
 func (k *keeper) serve(ctx context.Context, c *conn, up func()) error {
-	b := &board{keeper: k, conn: c, stream: c.stream.CachedInfo().Created.UTC().Format(time.RFC3339Nano)}
-	if err := b.open(ctx); err != nil {
+	b, err := k.read(ctx, c)
+	if err == nil {
+		err = cmp.Or(b.syncHalts(ctx), b.announce(ctx))
+	}
+	if err != nil {
 		return err
 	}
 	incoming, err := c.listen(ctx)
@@ -105,13 +112,15 @@ func (k *keeper) serve(ctx context.Context, c *conn, up func()) error {
 	defer incoming.Stop()
 	err = k.DB.Write(func(tx store.Q) error {
 		link, err := team.GetLink(tx)
-		if err == nil && link.Stream != b.stream {
-			err = mail.Republish(tx) // another server, or one that has lost its data
-		}
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
+		case link.Server != k.server:
+			return errRejoined
+		case link.Stream != c.identity(): // another server, or one that has lost its data
+			err = cmp.Or(mail.Republish(tx), mail.ReportAgain(tx))
 		}
-		return b.store(tx)
+		return cmp.Or(err, team.ForgetHosts(tx), team.LinkUp(tx, c.identity(), c.expiry), b.store(tx))
 	})
 	if err != nil {
 		return err

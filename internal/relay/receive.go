@@ -122,6 +122,11 @@ func (k *keeper) take(tx store.Q, host string, it item) error {
 	if repeated, err := delivery.Repeated(tx, host, it.ID, it.Retried); repeated || err != nil {
 		return err
 	}
+	if state, err := mail.PrunedState(tx, it.ID); err != nil {
+		return err
+	} else if state != "" {
+		return mail.Export(tx, host, mail.Outgoing{ID: it.ID, State: state})
+	}
 	body, whole, err := assemble(tx, host, it)
 	if err != nil || !whole {
 		return err

@@ -80,14 +80,15 @@ func (k *keeper) send(ctx context.Context, c *conn, host string) error {
 	}
 	return k.DB.Write(func(tx store.Q) error {
 		for _, o := range queue[:taken] {
-			if denied && o.State == "" {
-				m, err := mail.Get(tx, o.ID)
-				if err != nil || m == nil {
-					return err
-				}
-				if err := delivery.Bounce(tx, m, 0, "the relay server does not let host "+c.host+" write to "+host); err != nil {
-					return err
-				}
+			if !denied || o.State != "" {
+				continue
+			}
+			m, err := mail.Get(tx, o.ID)
+			if m != nil {
+				err = delivery.Bounce(tx, m, 0, "the relay server does not let host "+c.host+" write to "+host)
+			}
+			if err != nil {
+				return err
 			}
 		}
 		return mail.Published(tx, host, queue[taken-1].N)

@@ -37,17 +37,26 @@ jetstream { store_dir: %q, sync_interval: always }
 include hosts.conf
 `
 
-// Prepare writes a server's config and certificate into dir, and a key for each host. What is there is
-// kept, but for hosts.conf, which lets in every host that has a .pub file. address is NAME[:PORT], as the hosts reach the server.
-func Prepare(dir, address string, hosts []string) (p Prepared, err error) {
-	name, port, err := net.SplitHostPort(address)
-	if err != nil {
-		name, port = address, "4222"
+// Prepare writes a server's config and certificate into dir, and a key for each host. What is there is kept, but for hosts.conf,
+// which lets in every host that has a .pub file. addresses is NAME[:PORT] as the hosts reach the server, or for a cluster several with commas between.
+func Prepare(dir, addresses string, hosts []string) (p Prepared, err error) {
+	var names, urls []string
+	listen := ""
+	for address := range strings.SplitSeq(addresses, ",") {
+		name, port, err := net.SplitHostPort(address)
+		if err != nil {
+			name, port = address, "4222"
+		}
+		url := "tls://" + net.JoinHostPort(name, port)
+		if _, err := checkURLs(team.Server{URL: url, Creds: "to come"}); err != nil || strings.Contains(address, "/") || !isPort(port) {
+			return p, fault.Refuse("the server's address must be NAME or NAME:PORT").Try("write it as the hosts reach it, such as relay.example.com")
+		}
+		if names, urls = append(names, name), append(urls, url); !loopback(name) {
+			name = "0.0.0.0"
+		}
+		listen = cmp.Or(listen, net.JoinHostPort(name, port))
 	}
-	p = Prepared{URL: "tls://" + net.JoinHostPort(name, port), Creds: []string{}}
-	if _, err := checkURLs(team.Server{URL: p.URL, Creds: "to come"}); err != nil || strings.ContainsAny(address, "/,") || !isPort(port) {
-		return p, fault.Refuse("the server's address must be NAME or NAME:PORT").Try("write it as the hosts reach it, such as relay.example.com")
-	}
+	p = Prepared{URL: strings.Join(urls, ","), Creds: []string{}}
 	for _, host := range hosts {
 		if err := team.CheckName("host", host); err != nil {
 			return p, err
@@ -58,12 +67,12 @@ func Prepare(dir, address string, hosts []string) (p Prepared, err error) {
 	}
 	f := folder(dir)
 	if p.Config = f.path("server.conf"); err == nil && !files.Exists(f.path("server.pem")) {
-		err = f.certify(name)
+		err = f.certify(names)
 	}
-	if listen := net.JoinHostPort("0.0.0.0", port); err == nil && !files.Exists(p.Config) {
-		if loopback(name) {
-			listen = net.JoinHostPort(name, port)
-		}
+	if err == nil {
+		err = f.certifies(names)
+	}
+	if err == nil && !files.Exists(p.Config) {
 		err = f.write("server.conf", fmt.Sprintf(serverConfig, listen, f.path("server.pem"), f.path("server.key"), f.path("data")))
 	}
 	for _, host := range hosts {
@@ -91,7 +100,7 @@ func (f folder) path(name string) string       { return filepath.Join(string(f),
 func (f folder) write(name, text string) error { return files.Write(f.path(name), []byte(text), 0o600) }
 
 // certify makes a certificate that signs itself. Hosts trust it because it comes with their credentials.
-func (f folder) certify(name string) error {
+func (f folder) certify(names []string) error {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return err
@@ -100,10 +109,12 @@ func (f folder) certify(name string) error {
 	template := &x509.Certificate{Subject: pkix.Name{CommonName: "handoff relay"}, NotBefore: now.AddDate(0, 0, -1), NotAfter: now.AddDate(10, 0, 0),
 		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 		DNSNames: []string{"localhost"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1), net.IPv6loopback}}
-	if ip := net.ParseIP(name); ip != nil {
-		template.IPAddresses = append(template.IPAddresses, ip)
-	} else {
-		template.DNSNames = append(template.DNSNames, name)
+	for _, name := range names {
+		if ip := net.ParseIP(name); ip != nil {
+			template.IPAddresses = append(template.IPAddresses, ip)
+		} else {
+			template.DNSNames = append(template.DNSNames, name)
+		}
 	}
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	private, keyErr := x509.MarshalPKCS8PrivateKey(key)
@@ -114,6 +125,23 @@ func (f folder) certify(name string) error {
 		return err
 	}
 	return f.write("server.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})))
+}
+
+// certifies refuses names that the folder's certificate was not made for, since no host could join by them.
+func (f folder) certifies(names []string) error {
+	text, err := files.ReadText(f.path("server.pem"))
+	if err != nil {
+		return err
+	}
+	block, _ := pem.Decode([]byte(text))
+	certificate, err := x509.ParseCertificate(cmp.Or(block, &pem.Block{}).Bytes)
+	for i := 0; i < len(names) && err == nil; i++ {
+		err = certificate.VerifyHostname(names[i])
+	}
+	if err != nil {
+		return fault.Refuse("%s does not fit: %w", f.path("server.pem"), err).Try("give the address that it was made for, or a new folder for a new server")
+	}
+	return nil
 }
 
 // enrol makes a host's key. The server needs only its public half.
@@ -151,6 +179,14 @@ func (f folder) admit() error {
 		}
 		users += fmt.Sprintf("  { nkey: %s, permissions: { # %s\n    subscribe: [%q]\n    publish: [\n      \"%s\"\n    ] } }\n",
 			public, host, inbox(host)+".>", strings.Join(permissions(host), "\"\n      \""))
+	}
+	if users == "" {
+		key, err := nkeys.CreateUser()
+		if err != nil {
+			return err
+		}
+		public, _ := key.PublicKey()
+		users = "  { nkey: " + public + " } # Nobody has this key. With no user at all, the server would let everybody in.\n"
 	}
 	return f.write("hosts.conf", "# Written by `handoff relay init`, which replaces it.\nauthorization { users: [\n"+users+"] }\n")
 }

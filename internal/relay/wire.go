@@ -12,7 +12,7 @@ import (
 // What the hosts keep on the server.
 const (
 	streamName   = "handoff"        // mail and receipts, until their host has them
-	agentsBucket = "handoff_agents" // HOST: its agents, for as long as it renews them
+	agentsBucket = "handoff_agents" // HOST: its roll, for as long as it renews them
 	haltsBucket  = "handoff_halts"  // HOST.SCOPE: why that host has halted the scope
 )
 
@@ -23,6 +23,12 @@ func inbox(host string) string { return "_INBOX_" + host }
 
 func isHost(name string) bool {
 	return team.CheckName("host", name) == nil && name == strings.ToLower(name)
+}
+
+// roll is what a host says of itself. Fields are only ever added.
+type roll struct {
+	Machine string        `json:"machine"` // tells apart two homes that use one name
+	Agents  []team.Remote `json:"agents"`
 }
 
 // envelope is one JetStream message: what one host has for another, in order. Fields are only ever added.

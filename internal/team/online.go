@@ -1,0 +1,26 @@
+package team
+
+import (
+	"encoding/json"
+
+	"handoff/internal/store"
+)
+
+// SetHost stores a host that is online, or with nil agents forgets it.
+func SetHost(tx store.Q, name string, agents []Remote) error {
+	if agents == nil {
+		_, err := tx.Exec("DELETE FROM hosts WHERE name = ?", name)
+		return err
+	}
+	data, err := json.Marshal(agents)
+	if err == nil {
+		_, err = tx.Exec("REPLACE INTO hosts VALUES (?, ?)", name, string(data))
+	}
+	return err
+}
+
+// ForgetHosts forgets who is online.
+func ForgetHosts(tx store.Q) error {
+	_, err := tx.Exec("DELETE FROM hosts")
+	return err
+}
