@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"handoff/internal/fault"
+	"handoff/internal/plain"
 )
 
 // Brief is what the next reader needs. Whoever fills it in passes prose through Clean.
@@ -99,7 +100,7 @@ func (v *view) summary() string {
 		return v.Message
 	}
 	start := prefix(v.Message, v.message)
-	return start + " [cut: " + count(len(v.Message)-len(start), "more byte") + "]"
+	return start + " [cut: " + plain.Count(len(v.Message)-len(start), "more byte") + "]"
 }
 
 // fold stands for the files of a directory that are not named.
@@ -164,6 +165,10 @@ func (v *view) omissions() omissions {
 }
 
 func (v *view) diffCommand() string { return "handoff diff" + after(" --since ", v.Span.Rev) }
+
+func (v *view) logCommand() string {
+	return "git log" + either(v.Span.Commit == "", "", " "+short(v.Span.Commit)+"..")
+}
 
 // after puts lead before text, unless text is empty.
 func after(lead, text string) string {

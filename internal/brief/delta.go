@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"handoff/internal/fault"
+	"handoff/internal/project"
 )
 
 const sentFile = "agent-state.json"
@@ -37,7 +38,7 @@ type sent struct {
 
 func (p *Project) readSent() (sent, error) {
 	s := sent{Version: "1.0"}
-	if err := ReadJSON(p.Path(sentFile), &s); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := project.ReadJSON(p.Path(sentFile), &s); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return s, fault.Refuse("%s: %w", p.Path(sentFile), err).Try("mend it, or delete it to send each agent everything again")
 	}
 	if s.Agents == nil {
@@ -109,5 +110,5 @@ func (p *Project) Sent(r *Reader, shown Rendering) error {
 		return err
 	}
 	s.Agents[strings.ToLower(r.agent)] = r
-	return WriteJSON(p.Path(sentFile), s)
+	return project.WriteJSON(p.Path(sentFile), s)
 }

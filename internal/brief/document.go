@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"handoff/internal/fault"
+	"handoff/internal/plain"
 	"handoff/internal/tokens"
 )
 
@@ -94,7 +95,7 @@ func (d draft) write() (text, prompt string, omitted int) {
 	parts[TaskState] += after("\n\n### Changes\n\n", d.changes["Changes This Session"])
 	parts[KeyContext] += after("\n\n### Decisions\n\n", d.changes["Architectural Decisions"]) + after("\n\n", d.changes["Agent Memory"])
 	if omitted > 0 {
-		parts[KeyContext] += fmt.Sprintf("\n\nLeft out, partly at […]: %s of prose. All of it is in %s.", count(omitted, "byte"), code(d.Uncut))
+		parts[KeyContext] += fmt.Sprintf("\n\nLeft out, partly at […]: %s of prose. All of it is in %s.", plain.Count(omitted, "byte"), code(d.Uncut))
 	}
 	text = fmt.Sprintf("---\nname: %s\ndescription: %q\ntype: project\n---\n# Session Handoff — %s\n",
 		d.Name, "Session handoff — "+d.Summary, d.Time.Format("2006-01-02"))
@@ -119,7 +120,7 @@ func DocumentHunkBytes(budget int) int { return Layout{Format: Markdown, Budget:
 func (doc *Document) Write(budget int) (Written, error) {
 	counter := tokens.Counter{}
 	d := draft{Document: doc, changes: map[string]string{
-		"Changes This Session": Count(doc.Files).String() + " (`handoff diff`); " + count(len(doc.Decisions), "decision") + " (`handoff decisions`)."}}
+		"Changes This Session": Count(doc.Files).String() + " (`handoff diff`); " + plain.Count(len(doc.Decisions), "decision") + " (`handoff decisions`)."}}
 	size := func() int {
 		text, _, _ := d.write()
 		return counter.Count(text)
@@ -136,7 +137,7 @@ func (doc *Document) Write(budget int) (Written, error) {
 		*knob = best
 	}
 	if least := size(); least > budget {
-		return Written{}, fault.Refuse("a budget of %s cannot hold even the document's header", count(budget, "token")).
+		return Written{}, fault.Refuse("a budget of %s cannot hold even the document's header", plain.Count(budget, "token")).
 			Try("use --token-budget %d or more", max(500, least+100))
 	}
 	// However long the notes are, a fifth is kept for naming the changes.

@@ -7,6 +7,7 @@ import (
 
 	"handoff/internal/git"
 	"handoff/internal/outline"
+	"handoff/internal/plain"
 	"handoff/internal/redact"
 )
 
@@ -65,7 +66,7 @@ func (p *Project) edits(ctx context.Context, f *File, before, after git.Blob) ([
 		f.Facts = append(f.Facts, "earlier content was not kept")
 		return nil, nil
 	case max(before.Size, after.Size) > largestFile:
-		f.Facts = append(f.Facts, "too large to show: "+count(max(before.Size, after.Size), "byte"))
+		f.Facts = append(f.Facts, "too large to show: "+plain.Count(max(before.Size, after.Size), "byte"))
 		for _, e := range f.pair.Edits {
 			f.Added, f.Removed = f.Added+e.Added, f.Removed+e.Removed
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"handoff/internal/fault"
+	"handoff/internal/plain"
 	"handoff/internal/tokens"
 )
 
@@ -171,7 +172,7 @@ func (v *view) fit() error {
 	f := fitter{v, tokens.Counter{}}
 	v.used = v.Budget // no smaller number takes more tokens to write
 	if least := f.size(); least > v.Budget {
-		return fault.Refuse("a budget of %s cannot hold even the brief's header", count(v.Budget, "token")).
+		return fault.Refuse("a budget of %s cannot hold even the brief's header", plain.Count(v.Budget, "token")).
 			Try("use --token-budget %d or more", max(500, least+20))
 	}
 	f.grow(&v.message, len(v.Message), v.Budget)

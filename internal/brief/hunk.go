@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/encoding/charmap"
 
 	"handoff/internal/git"
+	"handoff/internal/plain"
 	"handoff/internal/redact"
 )
 
@@ -53,10 +54,10 @@ func (s side) write(out *strings.Builder, sign byte, from, to int) {
 	for i := from; i < to; i++ {
 		line := s.lines[i]
 		if size := s.huge[i]; size > 0 {
-			line = "[a line of " + count(size, "byte") + "]"
+			line = "[a line of " + plain.Count(size, "byte") + "]"
 		} else if len(line) > longestLine && !s.uncut {
 			start := prefix(line, longestLine)
-			line = start + " [and " + count(len(line)-len(start), "more byte") + "]"
+			line = start + " [and " + plain.Count(len(line)-len(start), "more byte") + "]"
 		}
 		out.WriteByte(sign)
 		out.WriteString(visible(line))

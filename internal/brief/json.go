@@ -1,5 +1,10 @@
 package brief
 
+import (
+	"encoding/json"
+	"strings"
+)
+
 // json writes the brief for programs. It has no hunks and no memory files.
 func (v *view) json() string {
 	type session struct {
@@ -52,4 +57,13 @@ func (v *view) json() string {
 		doc.Decisions = append(doc.Decisions, d.JSON)
 	}
 	return encodeJSON(doc)
+}
+
+func encodeJSON(value any) string {
+	var out strings.Builder
+	enc := json.NewEncoder(&out)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", "  ")
+	_ = enc.Encode(value) // our own types always encode
+	return out.String()
 }

@@ -3,6 +3,8 @@ package brief
 import (
 	"fmt"
 	"strings"
+
+	"handoff/internal/plain"
 )
 
 // Version is the version of the HANDOFF.md format.
@@ -15,7 +17,7 @@ func (v *view) markdown() string {
 	v.writeFrontmatter(&out, named, len(decisions))
 	say("\n# Handoff Context")
 	if v.Delta != nil {
-		say("\n> **Delta Handoff** for %s: %s that it already has left out.", quoted(v.Delta.Agent), count(v.Delta.Unchanged, "file"))
+		say("\n> **Delta Handoff** for %s: %s that it already has left out.", quoted(v.Delta.Agent), plain.Count(v.Delta.Unchanged, "file"))
 	}
 	say("\n## Session Info")
 	// A tight budget has no room to repeat the frontmatter.
@@ -30,6 +32,7 @@ func (v *view) markdown() string {
 	if message := v.summary(); message != "" {
 		say("\n## Summary\n\n%s", closed(message))
 	}
+	// Scripts match on this line of the Node tool's, so it says "1 files" too.
 	say("\n## Changes This Session\n\n**%d files modified, %d files added, %d files deleted**", counts.Modified, counts.Added, counts.Deleted)
 	if len(v.Files) == 0 {
 		say("\nNothing has changed.")
@@ -98,13 +101,13 @@ func (v *view) writeState(out *strings.Builder) {
 	}
 	say("- **Changes since**: %s", v.Span.Since)
 	if g.Unfinished != "" {
-		say("- **Unfinished %s**: %s in conflict (`git status`)", g.Unfinished, count(len(g.Conflicts), "file"))
+		say("- **Unfinished %s**: %s in conflict (`git status`)", g.Unfinished, plain.Count(len(g.Conflicts), "file"))
 		for _, path := range g.Conflicts[:v.conflicts] {
 			say("  - %s", code(path))
 		}
 	}
 	if g.CommitCount > 0 {
-		say("- **Commits**: %d%s", g.CommitCount, either(v.commits < g.CommitCount, fmt.Sprintf(" (all: `git log -%d`)", g.CommitCount), ""))
+		say("- **Commits**: %d%s", g.CommitCount, either(v.commits < g.CommitCount, " (all: `"+v.logCommand()+"`)", ""))
 		for _, c := range g.Commits[:v.commits] {
 			say("  - %s", code(c.ID+" "+c.Subject))
 		}
@@ -184,8 +187,8 @@ func (v *view) writeTiers(out *strings.Builder, named []File) {
 		out.WriteString("\n### Folded by Directory\n\n")
 		v.writeFolds(out)
 	}
-	fmt.Fprintf(out, "\n> *Compression: %d total changes, %d shown (~%d tokens, %d%% of budget used)*\n",
-		len(v.Files), v.named, v.used, Percent(v.used, v.Budget))
+	fmt.Fprintf(out, "\n> *Compression: %s, %d shown (~%d tokens, %d%% of budget used)*\n",
+		plain.Count(len(v.Files), "total change"), v.named, v.used, Percent(v.used, v.Budget))
 }
 
 // Percent is the share of a budget that is used, rounded.
@@ -193,7 +196,7 @@ func Percent(used, budget int) int { return int(100*float64(used)/float64(budget
 
 func (v *view) writeFolds(out *strings.Builder) {
 	for _, f := range v.folds() {
-		fmt.Fprintf(out, "- %s: %s", code(f.Dir), count(f.Files, "more file"))
+		fmt.Fprintf(out, "- %s: %s", code(f.Dir), plain.Count(f.Files, "more file"))
 		if f.Generated > 0 {
 			fmt.Fprintf(out, ", %d generated", f.Generated)
 		}
@@ -226,17 +229,17 @@ func (v *view) omissionText() string {
 	var diffed, parts []string
 	for i, n := range []int{o.Files, o.Symbols, o.Hunks, o.Notes} {
 		if n > 0 {
-			diffed = append(diffed, count(n, []string{"file name", "symbol", "hunk", "note"}[i]))
+			diffed = append(diffed, plain.Count(n, []string{"file name", "symbol", "hunk", "note"}[i]))
 		}
 	}
 	if diffed != nil {
 		parts = append(parts, fmt.Sprintf("%s (`%s [--stat] [PATH]`)", strings.Join(diffed, ", "), o.Command))
 	}
 	if o.Decisions > 0 {
-		parts = append(parts, count(o.Decisions, "decision")+" (`handoff decisions`)")
+		parts = append(parts, plain.Count(o.Decisions, "decision")+" (`handoff decisions`)")
 	}
 	if o.Memory > 0 {
-		parts = append(parts, count(o.Memory, "memory file"))
+		parts = append(parts, plain.Count(o.Memory, "memory file"))
 	}
 	if parts == nil {
 		return ""

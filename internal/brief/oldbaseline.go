@@ -30,7 +30,7 @@ func (p *Project) oldBaseline(ctx context.Context, s *Session) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	ignored, _ := root.ReadFile(".handoff/snapshots/.gitignore")
+	ignored, _ := readSnapshot(root, ".gitignore")
 	untracked, err := p.git.Matching(ctx, now, slices.Concat(s.Excluded, strings.Split(files.Text(ignored), "\n")))
 	if err != nil {
 		return "", err
@@ -52,7 +52,7 @@ func (p *Project) oldBaseline(ctx context.Context, s *Session) (string, error) {
 			continue // ignored by a rule that the Node tool did not read
 		}
 		// Its watcher moved the hashes on but not the snapshots, so a snapshot knows better.
-		content, err := root.ReadFile(".handoff/snapshots/" + path)
+		content, err := readSnapshot(root, path)
 		if err == nil {
 			hash = digest(bytes.NewReader(content))
 		} else {
@@ -69,6 +69,15 @@ func (p *Project) oldBaseline(ctx context.Context, s *Session) (string, error) {
 		then = append(then, e)
 	}
 	return p.git.Tree(ctx, then)
+}
+
+func readSnapshot(root *os.Root, path string) ([]byte, error) {
+	f, err := root.Open(".handoff/snapshots/" + path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return files.ReadAtMost(f, largestFile)
 }
 
 func digestOf(root *os.Root, path string) string {

@@ -1,9 +1,7 @@
 package brief
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,7 +12,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"handoff/internal/config"
 	"handoff/internal/fault"
 	"handoff/internal/files"
 	"handoff/internal/project"
@@ -68,7 +65,7 @@ func HasSession(root string) bool {
 // Session returns nil if init has not been run.
 func (p *Project) Session() (*Session, error) {
 	s, path := &Session{}, p.Path(sessionFile)
-	err := ReadJSON(path, s)
+	err := project.ReadJSON(path, s)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -118,14 +115,15 @@ func (p *Project) Init(ctx context.Context, force bool) (s *Session, tracked int
 	if tracked, err = p.git.Count(ctx); err != nil {
 		return nil, 0, nil, err
 	}
-	if err := WriteJSON(p.Path(sessionFile), s); err != nil {
+	if err := project.WriteJSON(p.Path(sessionFile), s); err != nil {
 		return nil, 0, nil, err
 	}
 	return s, tracked, snapshot.Notes, errors.Join(os.RemoveAll(p.Path("snapshots")), os.RemoveAll(p.Path(sentFile)))
 }
 
 // Exported notes an export in the session, if there is one, and keeps the keys that we do not know.
-func (p *Project) Exported(b *Brief) error {
+// watched says that the brief went to the file that watch rewrites.
+func (p *Project) Exported(b *Brief, watched bool) error {
 	if !HasSession(p.Root) {
 		return nil
 	}
@@ -135,52 +133,13 @@ func (p *Project) Exported(b *Brief) error {
 	}
 	defer lock.Close()
 	keys := map[string]any{}
-	if err := ReadJSON(p.Path(sessionFile), &keys); err != nil {
+	if err := project.ReadJSON(p.Path(sessionFile), &keys); err != nil {
 		return err
 	}
-	keys["last_export"], keys["last_message"] = Stamp(b.Time), b.Message
-	return WriteJSON(p.Path(sessionFile), keys)
+	if keys["last_export"] = Stamp(b.Time); watched {
+		keys["last_message"] = b.Message
+	}
+	return project.WriteJSON(p.Path(sessionFile), keys)
 }
 
-func (p *Project) lock() (*os.File, error) {
-	if err := project.Prepare(p.Root); err != nil {
-		return nil, err
-	}
-	lock, err := files.Lock(p.Path("session.lock"))
-	return lock, project.Unwritable(err)
-}
-
-// WriteJSON replaces a state file under .handoff/.
-func WriteJSON(path string, value any) error {
-	if err := config.RefuseLinks(path); err != nil {
-		return err
-	}
-	return project.Unwritable(files.Write(path, []byte(encodeJSON(value)), 0o644))
-}
-
-// ReadJSON reads a state file as people save it, and names the line of a fault.
-func ReadJSON(path string, into any) error {
-	text, err := files.ReadText(path)
-	if err != nil {
-		return err
-	}
-	err = json.Unmarshal([]byte(text), into)
-	var offset int64
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		offset = syntax.Offset
-	} else if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		offset, err = wrong.Offset, fmt.Errorf("a JSON %s does not belong here", wrong.Value)
-	} else {
-		return err
-	}
-	return fmt.Errorf("line %d: %w", 1+strings.Count(text[:min(int(offset), len(text))], "\n"), err)
-}
-
-func encodeJSON(value any) string {
-	var out bytes.Buffer
-	enc := json.NewEncoder(&out)
-	enc.SetEscapeHTML(false)
-	enc.SetIndent("", "  ")
-	_ = enc.Encode(value) // our own types, and what JSON was decoded into, always encode
-	return out.String()
-}
+func (p *Project) lock() (*os.File, error) { return project.Lock(p.Root, "session.lock") }

@@ -91,7 +91,7 @@ func (p *Project) Drift(ctx context.Context, branch, commit string) (drift []str
 		return append(drift, "Its commit "+short(commit)+" is not in the history of HEAD."), nil
 	}
 	if now.CommitCount > 0 {
-		drift = append(drift, fmt.Sprintf("HEAD is %s past it: see `handoff diff --since %s`.", count(now.CommitCount, "commit"), short(commit)))
+		drift = append(drift, fmt.Sprintf("HEAD is %s past it: see `handoff diff --since %s`.", plain.Count(now.CommitCount, "commit"), short(commit)))
 	}
 	return drift, nil
 }

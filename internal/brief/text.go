@@ -1,7 +1,6 @@
 package brief
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
@@ -111,21 +110,6 @@ func prefix(s string, n int) string {
 		n--
 	}
 	return s[:min(n, len(s))]
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return Thousands(n) + " " + noun
-}
-
-// Thousands writes a count with commas.
-func Thousands(n int) string {
-	if n < 1000 {
-		return strconv.Itoa(n)
-	}
-	return fmt.Sprintf("%s,%03d", Thousands(n/1000), n%1000)
 }
 
 func either(first bool, a, b string) string {

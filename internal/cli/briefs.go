@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"handoff/internal/brief"
 	"handoff/internal/export"
 	"handoff/internal/fault"
+	"handoff/internal/files"
 	"handoff/internal/plain"
 )
 
@@ -101,12 +103,15 @@ branch left the integration branch.`,
 			req.Budget = budget
 		}
 		if *asJSON && req.Output == export.Stdout {
+			if flags.Changed("format") && req.Format != brief.JSON {
+				return fault.Refuse("--json and --format %s cannot both go to standard output", req.Format).Try("leave out one of them")
+			}
 			req.Format = brief.JSON
 		}
 		if req.Message == "-" {
-			text, err := io.ReadAll(a.in)
+			text, err := files.ReadAtMost(a.in, export.MaxMessage)
 			if err != nil {
-				return err
+				return fault.Refuse("cannot read the summary: %w", err).Try("put the detail in a file of the project, and name that file")
 			}
 			req.Message = string(text)
 		}
@@ -129,8 +134,17 @@ branch left the integration branch.`,
 	})
 }
 
+// thousands writes a count with commas.
+func thousands(n int) string {
+	if n < 1000 {
+		return strconv.Itoa(n)
+	}
+	return fmt.Sprintf("%s,%03d", thousands(n/1000), n%1000)
+}
+
+// printExport keeps to the words of the Node tool, plurals too, since scripts match on them.
 func (a *app) printExport(res *export.Result) {
-	n := brief.Thousands
+	n := thousands
 	if res.Delta != nil {
 		a.print("Delta for %s: %d new changes, %d unchanged (skipped)", res.Delta.Agent, res.Total, res.Delta.Unchanged)
 	}
@@ -163,7 +177,8 @@ func (s *sessionStatus) text() string {
 		exported = brief.Since(s.LastExport, now) + " ago"
 	}
 	text := fmt.Sprintf("Session:     %s\nProject:     %s\nStarted:     %s ago\nLast Export: %s\n"+
-		"Changes since init\n  Modified: %d files\n  Added:    %d files\n  Deleted:  %d files",
-		s.SessionID, s.Project, brief.Since(s.CreatedAt, now), exported, s.Changes.Modified, s.Changes.Added, s.Changes.Deleted)
+		"Changes since init\n  Modified: %s\n  Added:    %s\n  Deleted:  %s",
+		s.SessionID, s.Project, brief.Since(s.CreatedAt, now), exported,
+		plain.Count(s.Changes.Modified, "file"), plain.Count(s.Changes.Added, "file"), plain.Count(s.Changes.Deleted, "file"))
 	return plain.Text(strings.Join(append([]string{text}, s.Notes...), "\n"))
 }

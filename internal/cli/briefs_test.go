@@ -36,7 +36,7 @@ func TestBriefStatusCountsTheChangesSinceInit(t *testing.T) {
 	must(os.Remove(filepath.Join(dir, "gone")))
 	s, err := briefStatus(t.Context(), dir)
 	must(err)
-	for _, want := range []string{session.ID, "Last Export: never", "Modified: 1 files", "Added:    2 files", "Deleted:  1 files"} {
+	for _, want := range []string{session.ID, "Last Export: never", "Modified: 1 file\n", "Added:    2 files", "Deleted:  1 file"} {
 		if !strings.Contains(s.text(), want) {
 			t.Errorf("no %q in\n%s", want, s.text())
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"path/filepath"
 	"time"
@@ -60,8 +59,11 @@ func validateCommand(a *app) *cobra.Command {
 func (a *app) readBrief(args []string) (path, text string, err error) {
 	switch {
 	case len(args) > 0 && args[0] == "-":
-		data, err := io.ReadAll(a.in)
-		return "-", files.Text(data), err
+		data, err := files.ReadAtMost(a.in, files.MaxText)
+		if err != nil {
+			return "", "", fault.Refuse("cannot read the brief: %w", err).Coded("E201").Try("pipe in one HANDOFF.md")
+		}
+		return "-", files.Text(data), nil
 	case len(args) > 0:
 		path = args[0]
 	case files.Exists("HANDOFF.md"):

@@ -69,14 +69,11 @@ func (a *app) printRecorded(d decision.Decision) {
 	a.print("\nSee it with `handoff decisions show %s`.", d.ID)
 }
 
-// journal loads the decisions, cleared of secrets, and names each file that it could not read.
+// journal loads the decisions, and names each file that it could not read.
 func (a *app) journal() []decision.Decision {
 	all, problems := decision.Load(project.Root("."))
 	for _, problem := range problems {
 		a.remark("warning: skipped %s", plain.Text(problem.Error()))
-	}
-	for i, d := range all {
-		all[i] = d.Redacted()
 	}
 	return all
 }
@@ -139,11 +136,7 @@ func (a *app) printDecisions(all []decision.Decision) {
 		}
 		a.print("| `%s` | %s | %s | %s | %s |", d.ID, cell(string(title)), d.Status, d.Day(), cell(plain.Line(strings.Join(d.Tags, ", "), 200)))
 	}
-	if len(all) == 1 {
-		a.print("\n1 decision total")
-	} else {
-		a.print("\n%d decisions total", len(all))
-	}
+	a.print("\n%s total", plain.Count(len(all), "decision"))
 	for _, d := range all {
 		if d.Worktree != "" {
 			a.remark("%s is from the worktree %s", d.ID, plain.Text(d.Worktree))

@@ -33,7 +33,7 @@ func reviewDecisionsCommand(a *app) *cobra.Command {
 	var acceptAll, rejectAll bool
 	cmd := &cobra.Command{
 		Use:     "review",
-		Short:   "Accept or reject the decisions found in commit messages and transcripts and transcripts",
+		Short:   "Accept or reject the decisions found in commit messages and transcripts",
 		Example: "  handoff decisions review\n  handoff decisions review --accept 3f9a1c07be --reject-all",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
@@ -80,28 +80,15 @@ func reviewDecisionsCommand(a *app) *cobra.Command {
 }
 
 func (r *suggestionReview) settle(accept, reject []string) error {
-	// A mistyped id must not let --reject-all take the suggestion that was meant.
-	for _, id := range slices.Concat(accept, reject) {
-		if !slices.ContainsFunc(r.Pending, func(s decision.Suggestion) bool { return s.ID == id }) {
-			return decision.NotPending(id)
-		}
-	}
-	for _, id := range accept {
-		d, err := decision.Accept(r.root, id)
-		if err != nil {
-			return err
-		}
-		r.Accepted = append(r.Accepted, d)
+	accepted, rejected, err := decision.Settle(r.root, accept, reject)
+	r.Accepted, r.Rejected = append(r.Accepted, accepted...), append(r.Rejected, rejected...)
+	for _, d := range accepted {
 		r.say("Decision recorded: %s (%s)", d.ID, plain.Line(d.Title, 100))
 	}
-	for _, id := range reject {
-		if err := decision.Reject(r.root, id); err != nil {
-			return err
-		}
-		r.Rejected = append(r.Rejected, id)
+	for _, id := range rejected {
 		r.say("Rejected: %s", id)
 	}
-	return nil
+	return err
 }
 
 func (r *suggestionReview) say(format string, args ...any) {

@@ -18,6 +18,7 @@ import (
 	"handoff/internal/files"
 	"handoff/internal/git"
 	"handoff/internal/project"
+	"handoff/internal/redact"
 )
 
 // maxFile keeps a stray large file from slowing every session's start.
@@ -38,8 +39,8 @@ func withSiblings(root string) []string {
 	return roots
 }
 
-// Load returns the decisions of the project at root and of its sibling worktrees, oldest first, and a problem for each
-// file that cannot be read. Where several worktrees have a file, the copy at root counts. It starts no process.
+// Load returns the decisions of the project at root and of its sibling worktrees, oldest first and cleared of secrets, and
+// a problem for each file that cannot be read. Where several worktrees have a file, the copy at root counts. It starts no process.
 func Load(root string) (all []Decision, problems []error) {
 	read, byID := map[string]bool{}, map[string]int{}
 	for i, at := range withSiblings(root) {
@@ -111,10 +112,10 @@ func readFile(path string) (Decision, error) {
 	name := filepath.Base(path)
 	d, err := parse(strings.TrimSuffix(name, filepath.Ext(name)), data)
 	if err != nil {
-		return Decision{}, fmt.Errorf("%s: %w", path, err)
+		return Decision{}, fmt.Errorf("%s: %s", path, redact.Text(err.Error())) // it may quote a value
 	}
 	d.path = path
-	return d, nil
+	return d.Redacted(), nil
 }
 
 // Record adds a decision to the journal at root, cleared of secrets, and returns it with its id and date.

@@ -1,7 +1,6 @@
 package decision
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,7 +9,6 @@ import (
 
 	"handoff/internal/config"
 	"handoff/internal/fault"
-	"handoff/internal/files"
 	"handoff/internal/project"
 )
 
@@ -29,14 +27,7 @@ func readSuggestions(root string) (s suggestions, err error) {
 	if err := config.RefuseLinks(filepath.Dir(path), path); err != nil {
 		return s, err
 	}
-	text, err := files.ReadText(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return s, nil
-	}
-	if err == nil {
-		err = json.Unmarshal([]byte(text), &s)
-	}
-	if err != nil {
+	if err := project.ReadJSON(path, &s); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return s, fault.Refuse("cannot read %s: %w", path, err).Try("delete it; it holds only suggestions, and no decision")
 	}
 	return s, nil
@@ -44,14 +35,11 @@ func readSuggestions(root string) (s suggestions, err error) {
 
 // update changes the list under a lock, since an export may run beside a review.
 func update(root string, change func(*suggestions) error) error {
-	if err := project.Prepare(root); err != nil {
+	lock, err := project.Lock(root, "suggestions.lock")
+	if err != nil {
 		return err
 	}
-	lock, err := files.Lock(filepath.Join(root, project.Folder, "suggestions.lock"))
-	if err != nil {
-		return project.Unwritable(err)
-	}
-	defer func() { _ = lock.Close() }()
+	defer lock.Close()
 	s, err := readSuggestions(root)
 	if err == nil {
 		err = change(&s)
@@ -59,11 +47,7 @@ func update(root string, change func(*suggestions) error) error {
 	if err != nil {
 		return err
 	}
-	data, err := json.MarshalIndent(s, "", "  ")
-	if err != nil {
-		return err
-	}
-	return project.Unwritable(files.Write(suggestionsPath(root), append(data, '\n'), 0o644))
+	return project.WriteJSON(suggestionsPath(root), s)
 }
 
 // settled returns the ids of what any worktree has reviewed or has in its journal.
@@ -121,35 +105,39 @@ func Pending(root string) ([]Suggestion, error) {
 	return slices.DeleteFunc(s.Pending, func(p Suggestion) bool { return done[p.ID] }), err
 }
 
-// Accept moves a pending suggestion into the journal.
-func Accept(root, id string) (d Decision, err error) {
-	err = review(root, id, func(s Suggestion) error {
-		context := s.Context
-		if s.Origin != "" {
-			context = fmt.Sprintf("%s (from %s)", context, s.Origin)
+// Settle moves some pending suggestions into the journal, and drops others for good. It does nothing if an id is wrong,
+// or a mistyped one would let "reject all others" take the suggestion that was meant.
+func Settle(root string, accept, reject []string) (accepted []Decision, rejected []string, err error) {
+	err = update(root, func(s *suggestions) error {
+		done := settled(root)
+		for _, id := range slices.Concat(accept, reject) {
+			if done[id] || !slices.ContainsFunc(s.Pending, func(p Suggestion) bool { return p.ID == id }) {
+				return fault.Refuse("no pending suggestion has the id %q", id).Coded("E101").Try("run `handoff decisions review --json` to list them")
+			}
+			if slices.Contains(accept, id) && slices.Contains(reject, id) {
+				return fault.Refuse("%s cannot be both accepted and rejected", id).Try("name it once")
+			}
 		}
-		d, _, err = Record(root, Decision{Title: s.Title, Context: context, Decision: s.Decision})
-		return err
-	})
-	return d, err
-}
-
-// Reject drops a pending suggestion for good.
-func Reject(root, id string) error { return review(root, id, func(Suggestion) error { return nil }) }
-
-func review(root, id string, act func(Suggestion) error) error {
-	return update(root, func(s *suggestions) error {
-		i := slices.IndexFunc(s.Pending, func(p Suggestion) bool { return p.ID == id })
-		if i < 0 || settled(root)[s.Pending[i].ID] {
-			return NotPending(id)
+		for _, p := range slices.Clone(s.Pending) {
+			switch {
+			case slices.Contains(accept, p.ID):
+				// Should the list not be saved, the title in the journal still keeps it from being offered again.
+				d, _, err := Record(root, Decision{Title: p.Title, Context: fmt.Sprintf("%s (from %s)", p.Context, p.Origin), Decision: p.Decision})
+				if err != nil {
+					return err
+				}
+				accepted = append(accepted, d)
+			case slices.Contains(reject, p.ID):
+				rejected = append(rejected, p.ID)
+			default:
+				continue
+			}
+			s.Pending, s.Reviewed = slices.DeleteFunc(s.Pending, func(q Suggestion) bool { return q.ID == p.ID }), append(s.Reviewed, p.ID)
 		}
-		suggestion := s.Pending[i]
-		s.Pending, s.Reviewed = slices.Delete(s.Pending, i, i+1), append(s.Reviewed, suggestion.ID)
-		return act(suggestion)
+		return nil
 	})
-}
-
-// NotPending is the refusal for an id that is not on the pending list.
-func NotPending(id string) error {
-	return fault.Refuse("no pending suggestion has the id %q", id).Coded("E101").Try("run `handoff decisions review --json` to list them")
+	if err != nil {
+		rejected = nil
+	}
+	return accepted, rejected, err
 }

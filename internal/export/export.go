@@ -6,11 +6,13 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"time"
 
 	"handoff/internal/brief"
 	"handoff/internal/decision"
 	"handoff/internal/fault"
+	"handoff/internal/files"
 	"handoff/internal/project"
 )
 
@@ -54,7 +56,11 @@ type Result struct {
 	Remarks []string `json:"remarks,omitempty"`
 }
 
-const largestBrief = 10 << 20
+// Limits, in bytes.
+const (
+	MaxMessage   = 1 << 20
+	largestBrief = 10 << 20
+)
 
 // Run builds a brief, writes it, and notes that it did.
 func Run(ctx context.Context, p *brief.Project, req Request) (*Result, error) {
@@ -84,6 +90,8 @@ func Run(ctx context.Context, p *brief.Project, req Request) (*Result, error) {
 	res.Remarks = append(res.Remarks, b.Span.Notes...)
 	if reader != nil {
 		reader.Address(b)
+	} else if len(b.Files) == 0 && b.Git != nil && req.Since == "" {
+		res.Remarks = append(res.Remarks, "Nothing has changed since "+b.Span.Since+". `--since REV` starts earlier.")
 	}
 	shown, err := b.Render(layout)
 	if err != nil {
@@ -98,7 +106,8 @@ func Run(ctx context.Context, p *brief.Project, req Request) (*Result, error) {
 		return nil, err
 	}
 	// The brief is out, so what fails from here on is only a remark.
-	res.remark(p.Exported(b))
+	watched, _ := brief.Markdown.File()
+	res.remark(p.Exported(b, files.Real(res.Path) == files.Real(filepath.Join(p.Root, watched))))
 	if reader != nil {
 		res.remark(p.Sent(reader, shown))
 	}
@@ -156,7 +165,6 @@ func Decisions(root string) (active []brief.Decision, notes []string) {
 	all, problems := decision.Load(root)
 	for _, d := range all {
 		if d.Active() {
-			d = d.Redacted()
 			active = append(active, brief.Decision{ID: d.ID, Title: brief.CleanLine(d.Title), Markdown: brief.Clean(d.Markdown()), JSON: d})
 		}
 	}

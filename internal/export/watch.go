@@ -49,7 +49,7 @@ func Watching(p *brief.Project) (w Watcher) {
 	if err == nil {
 		_ = lock.Close()
 	} else if errors.Is(err, files.ErrLocked) {
-		_ = brief.ReadJSON(p.Path(stateFile), &w)
+		_ = project.ReadJSON(p.Path(stateFile), &w)
 		w.Running = true
 	}
 	return w
@@ -190,7 +190,7 @@ func (w *watch) look(ctx context.Context) (pause time.Duration, err error) {
 	default:
 		err = w.rewrite(ctx, p)
 	}
-	return pause, errors.Join(err, brief.WriteJSON(p.Path(stateFile), w.Watcher))
+	return pause, errors.Join(err, project.WriteJSON(p.Path(stateFile), w.Watcher))
 }
 
 // scan counts the files that changed since the last scan, but for dotfiles.

@@ -20,16 +20,18 @@ import (
 const Stdout = "-"
 
 func write(p *brief.Project, path string, format brief.Format, res *Result) (err error) {
-	switch path {
-	case Stdout, "/dev/stdout":
+	name, _ := format.File()
+	switch info, _ := os.Stat(path); {
+	case path == Stdout, path == "/dev/stdout":
 		res.Path = Stdout
 		return nil
-	case "":
-		name, _ := format.File()
+	case path == "":
 		// A clone could aim the link at any file of the user's.
 		if path = filepath.Join(p.Root, name); !files.Within(p.Root, path) || files.Within(filepath.Join(p.Root, ".git"), path) {
 			return fault.Refuse("%s is a link that leaves the project", path).Coded("E203").Try("name the file with --output")
 		}
+	case os.IsPathSeparator(path[len(path)-1]), info != nil && info.IsDir():
+		path = filepath.Join(path, name)
 	}
 	if res.Path, err = filepath.Abs(path); err == nil {
 		err = replace(p, format, res)
@@ -45,7 +47,7 @@ func replace(p *brief.Project, format brief.Format, res *Result) error {
 	if special(res.Path) {
 		return Put(res.Path, data)
 	}
-	old, err := os.ReadFile(res.Path)
+	old, err := files.Read(res.Path, files.MaxText)
 	switch {
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return err
@@ -92,7 +94,7 @@ func publish(p *brief.Project, b *brief.Brief, text string) error {
 	if err := config.RefuseLinks(p.Path("ipc"), dir, copied); err != nil {
 		return err
 	}
-	return errors.Join(Put(copied, []byte(text)), brief.WriteJSON(filepath.Join(dir, "meta.json"), map[string]any{
+	return errors.Join(Put(copied, []byte(text)), project.WriteJSON(filepath.Join(dir, "meta.json"), map[string]any{
 		"version": "3.0", "session_id": b.Session.ID, "last_updated": brief.Stamp(b.Time), "last_updated_by": "handoff",
 		"content_hash": fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))), "agents_notified": []string{},
 	}))
