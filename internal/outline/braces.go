@@ -148,6 +148,8 @@ func (s statement) endsBefore(i int, assigns bool) bool {
 	switch {
 	case !braced && !t.first, t.text == ";":
 		return false
+	case f.lang == kotlin && (among(t.text, " else catch finally ") || last.text == "else" || last.text == "(" && s.at(n-1) == "if"):
+		return false // if and try are expressions, and may be a function's whole body
 	case t.text == "{":
 		return braced && f.lang.is(java|csharp|php|rust)
 	case f.lang == cpp && !braced: // a macro on a line of its own needs no semicolon
@@ -160,7 +162,8 @@ func (s statement) endsBefore(i int, assigns bool) bool {
 	case t.kind == punct:
 		return t.text == "@" || among(t.text, " * ! ++ -- ~ ") && !assigns || t.text == "<" && f.lang.is(script) && braced
 	case among(t.text, " extends implements as satisfies instanceof where throws async by ") && (t.text != "async" || f.lang == swift),
-		f.lang == kotlin && (among(t.text, " get set constructor ") && !braced || t.text == "set" || f.text(i+1) == "set"):
+		f.lang == kotlin && (t.text == "set" || !braced && (t.text == "get" || t.text == "constructor" && s.find(" class ") <= n) ||
+			f.text(i+1) == "set" && among(t.text, " private protected internal public ")):
 		return f.lang.is(script) && f.text(i+1) == "(" && !assigns
 	case last.kind == punct:
 		return last.end > s.head[n] || among(last.text, " ? ! * ++ -- > ") && (!f.lang.is(script) || last.text != "?")

@@ -31,13 +31,14 @@ func (s statement) keyworded(in place) declaration {
 			return declaration{name: name, inside: member}
 		case among(key, " const static type typealias val var let ") && name != "" && name != "val" && (lang != php || key == "const"):
 			computed := lang.is(kotlin|swift) && in == member && s.find(" { get ") < s.find(" = ")
-			if in != top && !computed {
+			implements := lang == kotlin && in != local && s.at(s.find(" = ")+1) == "object"
+			if in != top && !computed && !implements {
 				return declaration{opaque: true}
 			}
 			for n++; s.at(n) == "mut" || s.at(n) == "ref" || s.at(n) == "." || s.at(n+1) == "."; {
 				n++
 			}
-			return declaration{name: s.at(n), function: computed, opaque: true}
+			return declaration{name: s.at(n), function: computed, inside: member, opaque: !implements}
 		}
 	}
 	if lang == rust || s.at(0) == "namespace" { // extern "C" { and macros that wrap items

@@ -18,7 +18,9 @@ func (f *file) indented() {
 		for len(open) > 0 {
 			top := open[len(open)-1]
 			own := f.lang == ruby && t.indent == top.indent
-			if t.indent > top.indent || own && among(t.text, " rescue ensure else ") {
+			// Some styles put `private` level with its class.
+			outdented := among(t.text, " private protected public ") && among(f.text(f.spans[top.span].from), " class module ")
+			if t.indent > top.indent || own && (outdented || among(t.text, " rescue ensure else ")) {
 				break
 			}
 			f.spans[top.span].to, open = i, open[:len(open)-1]
@@ -41,6 +43,9 @@ func (f *file) indented() {
 			outer, local = f.spans[open[n].span].name, open[n].local
 		}
 		name, function := f.definition(i)
+		if function { // inside Store, `def Store.open` is `def self.open`
+			name = strings.TrimPrefix(name, outer[strings.LastIndexByte(outer, '.')+1:]+".")
+		}
 		constant := f.lang == python && len(open) == 0 && t.indent == 0 || f.lang == ruby && !local && isUpper(t.text[0])
 		if name == "" && constant && t.kind == word && (f.text(i+1) == "=" || f.text(i+1) == ":" && !among(t.text, " try else except finally ")) {
 			name = t.text

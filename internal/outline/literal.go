@@ -252,7 +252,7 @@ func (l *lexer) heredocEnd(i int, mark string) int {
 // rubyLiteral reads the literals that only Ruby has. It returns -1 for a sign that is the name of a method.
 func (l *lexer) rubyLiteral(i int, last token) int {
 	c, next := l.src[i], l.peek(i+1)
-	if last.text == "def" || last.text == "." || last.text == ":" && l.peek(i-1) == ':' && c != '"' && c != '\'' {
+	if last.text == "def" || (last.text == "." || last.text == ":" && l.peek(i-1) == ':') && c != '"' && c != '\'' {
 		return -1
 	}
 	// After a word, as in `split /,/`, the spacing decides.

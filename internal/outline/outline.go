@@ -17,8 +17,8 @@ const (
 	removed = "removed"
 )
 
-// MaxSize is the size in bytes of the largest file that is outlined.
-const MaxSize = 2 << 20
+// maxSize is the size in bytes of the largest file that is outlined.
+const maxSize = 2 << 20
 
 // maxName keeps a generated or mistaken name from filling a brief, or the memory when it qualifies many others.
 const maxName = 200
@@ -39,14 +39,11 @@ type symbol struct {
 	sum  digest
 }
 
-// Supported reports whether Changed knows the language of the file at path.
-func Supported(path string) bool { return languageOf(path) != unknown }
-
 // Changed lists the symbols that differ, in file order. A new file has no before and a deleted one no after.
-// It lists nothing for an unknown language or when either version is larger than MaxSize.
+// It lists nothing for an unknown language or when either version is larger than maxSize.
 func Changed(path string, before, after []byte) []Change {
 	lang := languageOf(path)
-	if lang == unknown || len(before) > MaxSize || len(after) > MaxSize {
+	if lang == unknown || len(before) > maxSize || len(after) > maxSize {
 		return nil
 	}
 	was, is := files.Text(before), files.Text(after)

@@ -72,19 +72,18 @@ func TestEdits(t *testing.T) {
 		{"method appended", "a.js", "const o = { a() {} }", "const o = { a() {}, b() {} }", "[{o.b added}]"},
 		{"method renamed", "a.rb", "class A\n  def a\n  end\nend\n", "class A\n  def b\n  end\nend\n", "[{A.a removed} {A.b added}]"},
 		{"spaces in a string", "a.rs", `fn a() { "x y" }`, `fn a() { "x  y" }`, "[{a changed}]"},
+		{"a body that is an if", "A.kt", "class A {\n  fun a() =\n    if (x) {\n      1\n    } else {\n      2\n    }\n}\n", "class A {\n  fun a() =\n    if (x) {\n      1\n    } else {\n      3\n    }\n}\n", "[{A.a changed}]"},
+		{"an if without braces", "A.kt", "fun a() = if (x)\n  1\nelse\n  2\n", "fun a() = if (x)\n  1\nelse\n  3\n", "[{a changed}]"},
+		{"a method named set", "A.kt", "class A {\n  var v = 1\n  fun set() {}\n}\n", "class A {\n  var v = 1\n  fun set() { x }\n}\n", "[{A.set changed}]"},
+		{"an object in a field", "A.kt", "class A {\n  val v = object : B {\n    fun b() {}\n  }\n}\n", "class A {\n  val v = object : B {\n    fun b() { x }\n  }\n}\n", "[{A.v.b changed}]"},
+		{"a constructor after a field", "A.kt", "class A {\n  val v: Int\n  constructor() {}\n}\n", "class A {\n  val v: Int\n  constructor() { x }\n}\n", "[{A.constructor changed}]"},
+		{"a range of strings", "a.rb", "A = [*'a'..'z']\ndef a\nend\n", "A = [*'a'..'z']\ndef a\n  x\nend\n", "[{a changed}]"},
+		{"private outdented", "a.rb", "", "class A\nprivate\n  def a\n  end\n  def A.b\n  end\nend\n", "[{A added} {A.a added} {A.b added}]"},
 		{"unknown language", "a.txt", "", "def a(): pass", "[]"},
 		{"too large", "a.js", "", "function a(){}" + strings.Repeat("x;", 6<<20), "[]"},
 	} {
 		if got := fmt.Sprint(Changed(c.path, []byte(c.before), []byte(c.after))); got != c.want {
 			t.Errorf("%s, %s: got %s, want %s", c.path, c.why, got, c.want)
-		}
-	}
-}
-
-func TestSupported(t *testing.T) {
-	for path, want := range map[string]bool{"src/a.d.ts": true, "A.CPP": true, "go": false, "a.go/notes": false} {
-		if Supported(path) != want {
-			t.Errorf("Supported(%q) is not %v", path, want)
 		}
 	}
 }

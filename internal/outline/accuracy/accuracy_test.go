@@ -51,11 +51,16 @@ func TestPython(t *testing.T) {
 	measure(t, parsed(t, "python3", "testdata/functions.py"))
 }
 
-func TestTypeScript(t *testing.T) {
+func TestTypeScript(t *testing.T) { measureScripts(t, "rxjs/src", ".ts") }
+
+func TestJavaScript(t *testing.T) { measureScripts(t, "rxjs/dist/esm", ".js") }
+
+// measureScripts takes a folder of a package that the pinned concurrently depends on.
+func measureScripts(t *testing.T, dir, ext string) {
+	t.Helper()
 	rig.NeedProgram(t, "node")
 	compiler := filepath.Join(rig.Tool(t, "tsc"), "../../typescript")
-	rxjs := filepath.Join(rig.Tool(t, "concurrently"), "../../rxjs/src")
-	measure(t, parsed(t, "node", "testdata/functions.cjs", compiler, rxjs))
+	measure(t, parsed(t, "node", "testdata/functions.cjs", compiler, filepath.Join(rig.Tool(t, "concurrently"), "../..", dir), ext))
 }
 
 func output(t *testing.T, program string, args ...string) []byte {

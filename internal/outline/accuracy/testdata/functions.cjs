@@ -1,6 +1,6 @@
 // @ts-check
-// Prints the functions of the TypeScript files under a folder, as the compiler sees them.
-// Usage: node functions.cjs TYPESCRIPT_MODULE FOLDER
+// Prints the functions of the TypeScript or JavaScript files under a folder, as the compiler sees them.
+// Usage: node functions.cjs TYPESCRIPT_MODULE FOLDER EXTENSION
 const fs = require("node:fs");
 const ts = require(process.argv[2]);
 
@@ -10,7 +10,7 @@ const ts = require(process.argv[2]);
 function sources(dir) {
   return fs.readdirSync(dir).sort().flatMap((name) => {
     const path = `${dir}/${name}`;
-    return fs.statSync(path).isDirectory() ? sources(path) : name.endsWith(".ts") ? [path] : [];
+    return fs.statSync(path).isDirectory() ? sources(path) : name.endsWith(process.argv[4]) ? [path] : [];
   });
 }
 
