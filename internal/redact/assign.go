@@ -9,13 +9,18 @@ import (
 // maxValue bounds the look at one value, which keeps a huge line linear.
 const maxValue = 4096
 
-// urlPasswords finds the password in scheme://user:password@host.
+// urlPasswords finds the password in scheme://user:password@host, and a token in the place of the user.
 func urlPasswords(s string) (found []span) {
 	for at := index(s, "://", 0); at >= 0; at = index(s, "://", at+1) {
 		start := at + len("://")
 		url := s[start:min(len(s), start+maxValue)]
 		url, _, _ = strings.Cut(url, "://")
 		user, rest, ok := strings.Cut(url[:skip(url, 0, isBare)], ":")
+		if token, _, atHost := strings.Cut(user, "@"); atHost || strings.HasPrefix(rest, "x-oauth-basic@") || strings.HasPrefix(rest, "@") {
+			if len(token) >= 20 && all(token, isName) && random(token) {
+				found = append(found, span{start, start + len(token)})
+			}
+		}
 		end := strings.IndexByte(rest, '@')
 		if !ok || end < 0 || strings.ContainsAny(user, "/[") {
 			continue
@@ -52,7 +57,7 @@ func worthOf(name string) worth {
 	case ends("password", "passwd", "passphrase", "_pass", "_pwd"):
 		return surely
 	case ends("secret", "token", "apikey", "api-key", "api_key", "secretkey", "secret_key", "access_key", "accesskey",
-		"accountkey", "private_key", "secret_key_base", "credentials", "_auth"), strings.HasSuffix(name, "_KEY"):
+		"accountkey", "private_key", "secret_key_base", "credentials", "_auth"), strings.HasSuffix(name, "_KEY"), name == "pwd":
 		return maybe
 	case ends("authorization"):
 		return header
@@ -127,6 +132,8 @@ func isSecret(kind worth, value string, quoted, variable, settings bool) bool {
 	spaced := strings.ContainsAny(value, " \t")
 	switch {
 	case len(value) < 4, slices.Contains([]string{"true", "false", "null", "none"}, lower(value)):
+		return false
+	case strings.Count(value, ".") == 2 && strings.Trim(value, "^~.0123456789") == "": // the version of a package such as hash-password
 		return false
 	case kind == header:
 		return len(value) >= 8 && (mixed || random(value) || strings.HasSuffix(value, "="))

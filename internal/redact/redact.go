@@ -29,7 +29,7 @@ func File(path, content string) string {
 }
 
 func scan(path, s string) string {
-	return replace(s, slices.Concat(privateKeys(s), urlPasswords(s), assignments(path, s), byRules(path, s)))
+	return replace(s, slices.Concat(privateKeys(s), urlPasswords(s), assignments(path, s), neighbours(s), yamlSecrets(path, s), byRules(path, s)))
 }
 
 // replace puts a Mark in place of each line of each span. Spans may overlap.

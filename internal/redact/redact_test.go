@@ -71,17 +71,30 @@ func TestValuesGoByTheirName(t *testing.T) {
 			"postgres://app:%s@db/shop", "redis://:%s@db", "https://u:a@%s@host/x", "amqp://u:a/%s@host", "Authorization: Bearer %s",
 			`{"Authorization": "Basic %s"}`, "send Bearer %s along", "A=1\nDB_PASSWORD=%s\nB=2", "export SIGNING_KEY='%s'", `password = "%s"`,
 			`{\"client_secret\":\"%s\"}`, "aws_secret_access_key = %s", "mysql --password=%s", "  api_key: %s", "curl -u admin:%s https://x.test",
-			`var apiKey string = "%s"`, `req.Header.Set("X-Api-Key", "%s")`,
+			`var apiKey string = "%s"`, `req.Header.Set("X-Api-Key", "%s")`, "git clone https://%s@host/a/b", "https://%s:x-oauth-basic@host", "https://%s@host:8443/a",
+			"login --token %s now", "ENV SIGNING_KEY %s", "<apiKey>%s</apiKey>", `pwd = "%s"`, `{"name": "SIGNING_KEY", "value": "%s"}`,
 		} {
 			secret := m.text(letters, 40)
 			text := fmt.Sprintf(place, secret)
 			wantGone(t, text, Text(text), secret)
 		}
 	}
-	for _, text := range []string{"DB_PASSWORD=hunter", `password: "hunter"`, "mysql://root:hunter@db", "password=hunter2", "the password is hunter2!"} {
+	for _, text := range []string{"DB_PASSWORD=hunter", `password: "hunter"`, "mysql://root:hunter@db", "password=hunter2", "the password is hunter2!",
+		"ENV DB_PASSWORD hunter", "<password>hunter</password>", "login --password hunter2", "curl -u me:xhunter https://x.test", "- name: DB_PASSWORD\r\n  value: hunter"} {
 		wantGone(t, text, Text(text), "hunter")
 	}
 	wantGone(t, "", File("compose.yml", "  password: hunter"), "hunter")
+}
+
+func TestYAMLSecretsGoByTheirIndentation(t *testing.T) {
+	const in = "data:\n  a: «one»\n  b: |\n    «two: 2»\n\n    «three»\n  c: {{ .Values.c }}\nkind: Secret\n---\n" +
+		"kind: ConfigMap\ndata:\n  a: shown\n  password: >-\n    «four»\n  after: shown\n"
+	for _, text := range []string{in, strings.ReplaceAll(in, "\n", "\r\n")} {
+		want := regexp.MustCompile("«.*»").ReplaceAllString(text, Mark)
+		if got := File("k8s/app.yaml", strings.NewReplacer("«", "", "»", "").Replace(text)); got != want {
+			t.Errorf("got\n%s", got)
+		}
+	}
 }
 
 func TestEveryLineOfAPrivateKeyGoes(t *testing.T) {
@@ -130,6 +143,8 @@ func TestOrdinaryTextStays(t *testing.T) {
 		"password := os.Getenv(\"DB_PASSWORD\")", "token = lexer.nextToken2()", "key := sha256.Sum256(data)", "PASSWORD=${DB_PASSWORD}",
 		"https://user:%s@host", "http://localhost:8080/@me", "git@github.com:a/b.git", "Authorization: Bearer $TOKEN", `"password": "Enter your password"`,
 		"password: string;", "token: ${{ secrets.GITHUB_TOKEN }}", "PWD=/home/me", "commit " + strings.Repeat("3f9a1c07be", 4), "the password is required",
+		"pass --token TOKEN or --password instead", "<password>${env.PASS}</password>", "List<Token> tokens2 = f();", "https://git@host/a", "pwd = os.getcwd()", `"hash-password": "^1.2.1"`,
+		"- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef: db1",
 		"const begin = \"" + marker("BEGIN") + "\"\nfunc parse() {}\nconst end = \"" + marker("END") + "\"\n",
 	} {
 		if got := Text(text); got != text {
@@ -169,7 +184,7 @@ func TestGoSourceIsNotMangled(t *testing.T) {
 func TestHugeLines(t *testing.T) {
 	m := newMaker()
 	token := "gh" + "p_" + m.text(letters, 36)
-	for _, piece := range []string{"a", "e.key=t.token||s.api(1),", "://a:", "password:", marker("BEGIN"), m.text(letters+"+/", 1<<16)} {
+	for _, piece := range []string{"a", "e.key=t.token||s.api(1),", "://a:", "password:", "<token>", "--token ", marker("BEGIN"), m.text(letters+"+/", 1<<16)} {
 		t.Run(piece[:min(len(piece), 10)], func(t *testing.T) {
 			if got := Text(strings.Repeat(piece, 12<<20/len(piece)) + " " + token); !strings.HasSuffix(got, Mark) {
 				t.Error("the token at the end is still there")
@@ -196,7 +211,8 @@ func TestEveryRuleCompiles(t *testing.T) {
 }
 
 func FuzzFile(f *testing.F) {
-	for _, seed := range []string{"A=\"b\nc\"", "x://u:p@h", `password: \"`, marker("BEGIN") + "\nabcdefgh\n" + marker("END"), "Authorization: Basic"} {
+	for _, seed := range []string{"A=\"b\nc\"", "x://u:p@h", `password: \"`, marker("BEGIN") + "\nabcdefgh\n" + marker("END"), "Authorization: Basic",
+		"kind: Secret\ndata:\n a: |\n  b", "name: A_TOKEN\nvalue: 'b", "--token <token>a</token>"} {
 		f.Add("a.yml", seed)
 		f.Add(".env", seed)
 	}

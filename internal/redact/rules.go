@@ -60,13 +60,15 @@ var rules = sync.OnceValue(func() *ruleSet {
 	set.Rules = append(set.Rules,
 		&rule{ID: "bearer", Regex: `(?i)\bbearer +([\w.~+/-]{16,}=*)`, Keywords: []string{"bearer "}},
 		&rule{ID: "prose", Regex: `(?i)\bpassword (?:is|was) ["'\x60]?([^\s"'\x60]*[a-z][^\s"'\x60]*\d[^\s"'\x60]*)`, Keywords: []string{"password is", "password was"}, wide: true},
+		// The rule of gitleaks lets through any password that merely begins with x, test or pass.
+		&rule{ID: "curl", Regex: `\bcurl\b.*\s(?:-u|--user)[ =]?["']?[^\s:"']+:([^\s"'\x60]{6,})`, Keywords: []string{"curl"}, wide: true},
 		// Vendors change the length of their tokens more often than the prefix.
 		&rule{ID: "prefixed", Regex: `\b((?:sk-(?:ant|proj|svcacct|or)-|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-)[\w-]{20,}|A[KS]IA[A-Z0-9]{16}\b)`,
 			Keywords: []string{"sk-ant-", "sk-proj-", "sk-svcacct-", "sk-or-", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_",
 				"glpat-", "xoxa", "xoxb", "xoxe", "xoxp", "xoxr", "xoxs", "akia", "asia"}})
 	for _, r := range set.Rules {
-		// privateKeys does better than this rule, which takes any code between two markers for a key.
-		if r.ID != "private-key" && r.Regex != "" {
+		// We do better than these two: one takes any code between two markers for a key, the other only a Secret's first value.
+		if r.ID != "private-key" && r.ID != "kubernetes-secret-yaml" && r.Regex != "" {
 			set.add(r)
 		}
 	}
