@@ -168,3 +168,31 @@ func TestBriefFoldsGeneratedFilesAndLockFilesComeLast(t *testing.T) {
 		t.Error(text)
 	}
 }
+
+func TestBriefNamesTheLargestChangesWithTheirSymbolsWhenItMustFold(t *testing.T) {
+	w := rig.New(t)
+	for i := range 80 {
+		w.Write(fmt.Sprintf("src/a%d.py", i), "x = 1\n")
+	}
+	w.Write("src/z.py", "def refund():\n"+strings.Repeat("    step()\n", 40))
+	briefHas(t, w.Handoff("export", "--token-budget", "600", "-o", "-").OK(),
+		"priority_files:\n  - \"src/z.py\"", "`src/z.py`** -- added `refund`", "more files")
+}
+
+func TestBriefShowsAnEditBeforeImportsAndNewFiles(t *testing.T) {
+	w := rig.New(t)
+	lines := func(format string) (text string) {
+		for i := range 40 {
+			text += fmt.Sprintf(format, i)
+		}
+		return text
+	}
+	middle := strings.Repeat("pass\n", 10)
+	w.Write("z.py", middle)
+	w.Handoff("init").OK()
+	w.Write("a.py", lines("fresh(%d)\n"))
+	w.Write("z.py", lines("import m%d\n")+middle+lines("edited(%d)\n"))
+	text := w.Handoff("export", "--token-budget", "650", "-o", "-").OK()
+	holds(t, "the brief", text, "+edited(39)")
+	lacks(t, "the brief", text, "+import", "+fresh")
+}

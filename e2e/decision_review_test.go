@@ -33,6 +33,7 @@ func TestSuggestionsWaitForReviewAndNeverComeBack(t *testing.T) {
 	var review struct{ Pending []decision.Suggestion }
 	w.Handoff("decisions", "review", "--json").JSON(&review)
 	w.Handoff("decisions", "review", "--accept", "mistyped", "--reject-all").Exits(1)
+	w.Handoff("decisions", "review", "--accept", review.Pending[0].ID, "--reject", review.Pending[0].ID).Exits(1)
 	w.Handoff("decisions", "review", "--accept", review.Pending[0].ID, "--reject-all").OK()
 	var all []decision.Decision
 	w.Handoff("decisions", "--json").JSON(&all)

@@ -60,7 +60,7 @@ func (f Format) Section() bool { return f == Claude || f == Agents }
 type view struct {
 	*Brief
 	Layout
-	order []int // the files that may be named, as indexes
+	order []int // the files that may be named, as indexes, the most worth naming first
 
 	message   int // bytes
 	notes     int
@@ -85,10 +85,12 @@ func picked[T any](items []T, picks []bool) (out []T) {
 	return out
 }
 
-// namedFiles returns the files that the draft names, each with the hunks that it shows.
+func (v *view) namedIndexes() []int { return slices.Sorted(slices.Values(v.order[:v.named])) }
+
+// namedFiles returns the files that the draft names, in the order of Files and each with the hunks that it shows.
 func (v *view) namedFiles() []File {
 	named := make([]File, v.named)
-	for i, file := range v.order[:v.named] {
+	for i, file := range v.namedIndexes() {
 		named[i] = v.Files[file]
 		named[i].Hunks = picked(named[i].Hunks, v.hunks[file])
 	}
@@ -113,7 +115,7 @@ type fold struct {
 }
 
 func (v *view) folds() []fold {
-	dirs, named := map[string]fold{}, v.order[:v.named]
+	dirs, named := map[string]fold{}, v.namedIndexes()
 	for i, f := range v.Files {
 		if len(named) > 0 && named[0] == i {
 			named = named[1:]

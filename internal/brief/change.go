@@ -37,6 +37,7 @@ type File struct {
 
 	relevance int
 	pair      git.Pair
+	groups    [][]git.Edit // one for each hunk
 }
 
 // Symbol is a function, method or type that was added, changed or removed.
@@ -106,30 +107,37 @@ func (p *Project) changes(ctx context.Context, span *Span, d Detail) ([]File, er
 	if err != nil {
 		return nil, err
 	}
-	pairs := make([]git.Pair, len(listed))
-	for i, f := range listed {
-		pairs[i] = f.pair
-	}
-	files, room := []File{}, d.HunkBytes
-	err = p.git.ReadPairs(ctx, pairs, largestFile, func(i int, before, after git.Blob) error {
-		p.step("Reading changes", i+1, len(listed))
-		f := listed[i]
-		if f.onlyBrief(&before, &after) || d.Skip != nil && d.Skip(f) {
+	files := []File{}
+	err = p.read(ctx, "Reading changes", listed, func(f *File, before, after git.Blob) (err error) {
+		if f.onlyBrief(&before, &after) || d.Skip != nil && d.Skip(*f) {
 			return nil
 		}
 		if d.Lines {
-			if err := p.examine(ctx, &f, before, after, d, &room); err != nil {
-				return err
-			}
+			err = p.examine(ctx, f, before, after, d)
 		}
-		files = append(files, f)
-		return nil
+		files = append(files, *f)
+		return err
 	})
-	slices.SortStableFunc(files, byPriority)
-	return files, err
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(files, func(a, b File) int { return cmp.Or(byPriority(&a, &b), cmp.Compare(a.Path, b.Path)) })
+	return files, p.prepareHunks(ctx, files, d)
 }
 
-func (p *Project) list(ctx context.Context, span *Span, d Detail) (files []File, err error) {
+// read hands over each file with its content before and after the change.
+func (p *Project) read(ctx context.Context, step string, files []*File, each func(f *File, before, after git.Blob) error) error {
+	pairs := make([]git.Pair, len(files))
+	for i, f := range files {
+		pairs[i] = f.pair
+	}
+	return p.git.ReadPairs(ctx, pairs, largestFile, func(i int, before, after git.Blob) error {
+		p.step(step, i+1, len(files))
+		return each(files[i], before, after)
+	})
+}
+
+func (p *Project) list(ctx context.Context, span *Span, d Detail) (files []*File, err error) {
 	pairs, err := p.git.DiffTrees(ctx, span.From, span.To, d.Lines)
 	if err != nil {
 		return nil, err
@@ -146,7 +154,7 @@ func (p *Project) list(ctx context.Context, span *Span, d Detail) (files []File,
 		if excluded[path] || strings.Contains("/"+path, "/.handoff/") || d.Only != nil && !d.Only(path) && !d.Only(pair.Old.Path) {
 			continue
 		}
-		f := File{Path: name(path), Type: Modified, Tier: tierOf(path), Generated: generatedPath(path), pair: pair}
+		f := &File{Path: name(path), Type: Modified, Tier: tierOf(path), Generated: generatedPath(path), pair: pair}
 		switch {
 		case pair.Old.Mode == "":
 			f.Type = Added
@@ -157,24 +165,7 @@ func (p *Project) list(ctx context.Context, span *Span, d Detail) (files []File,
 		}
 		files = append(files, f)
 	}
-	slices.SortStableFunc(files, byPriority)
 	return files, err
-}
-
-func byPriority(a, b File) int {
-	last := func(f File) int {
-		switch {
-		case f.Generated:
-			return 2
-		case isLock(strings.ToLower(f.Path[strings.LastIndexByte(f.Path, '/')+1:])):
-			return 1
-		}
-		return 0
-	}
-	if order := cmp.Or(cmp.Compare(a.Tier, b.Tier), cmp.Compare(b.relevance, a.relevance)); order != 0 {
-		return order
-	}
-	return cmp.Or(cmp.Compare(last(a), last(b)), cmp.Compare(a.Path, b.Path))
 }
 
 // onlyBrief takes earlier briefs out of both sides, and reports whether nothing else has changed.

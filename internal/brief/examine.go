@@ -8,11 +8,10 @@ import (
 	"handoff/internal/git"
 	"handoff/internal/outline"
 	"handoff/internal/plain"
-	"handoff/internal/redact"
 )
 
-// examine fills in all that needs the file's content, and takes its hunks out of room.
-func (p *Project) examine(ctx context.Context, f *File, before, after git.Blob, d Detail, room *int) error {
+// examine fills in all that needs the file's content, but for the text of its hunks.
+func (p *Project) examine(ctx context.Context, f *File, before, after git.Blob, d Detail) error {
 	f.Facts = modeFacts(f.pair, before, after)
 	f.Generated = f.Generated || generatedText(after.Data)
 	edits, err := p.edits(ctx, f, before, after)
@@ -35,22 +34,9 @@ func (p *Project) examine(ctx context.Context, f *File, before, after git.Blob, 
 	if len(d.Keywords) > 0 {
 		f.raise(d.Keywords, editedText(edits, before.Data, after.Data))
 	}
-	if !d.Uncut && (f.Generated || f.Type == Deleted) {
-		return nil
-	}
-	groups := group(edits, max(0, p.Config.DiffContextLines))
-	if f.HunkCount = len(groups); f.HunkCount > 0 && (*room > 0 || d.HunkBytes > 0 && f.relevance > 0) {
-		// A file of secrets is still one under a new name.
-		path := either(redact.IsSecretFile(f.pair.Old.Path), f.pair.Old.Path, f.pair.New.Path)
-		old, now := readSide(path, before.Data, d.Uncut), readSide(path, after.Data, d.Uncut)
-		spent := 0
-		for _, edits := range groups {
-			// One file gets a quarter at most, so that a huge one cannot starve those after it.
-			if text := hunk(edits, old, now, max(0, p.Config.DiffContextLines)); spent <= d.HunkBytes/4 && len(text) <= d.HunkBytes {
-				f.Hunks, spent = append(f.Hunks, text), spent+len(text)
-			}
-		}
-		*room -= min(spent, d.HunkBytes/4)
+	if d.Uncut || !f.Generated && f.Type != Deleted {
+		f.groups = group(edits, p.contextLines())
+		f.HunkCount = len(f.groups)
 	}
 	return nil
 }

@@ -36,6 +36,7 @@ const (
 	plainDiffLines = 50
 	sectionFiles   = 15
 	deepestFold    = 4
+	fewSymbols     = 2
 	// fewGenerated is how many generated files are still named one by one.
 	fewGenerated = 3
 )
@@ -65,6 +66,7 @@ func (b *Brief) Render(l Layout) (Rendering, error) {
 			v.order = append(v.order, i)
 		}
 	}
+	slices.SortStableFunc(v.order, func(i, j int) int { return byWorth(&b.Files[i], &b.Files[j]) })
 	if l.Budget == 0 {
 		v.showAll()
 	} else if err := v.fit(); err != nil {
@@ -182,8 +184,9 @@ func (v *view) fit() error {
 		f.grow(&v.commits, len(v.Git.Commits), f.share(6))
 	}
 	if f.grow(&v.named, len(v.order), v.Budget); v.named < len(v.order) {
-		v.named = 0
-		f.grow(&v.depth, deepestFold, f.share(2))
+		// Where some must be folded anyway, a name with a few symbols says more than two bare ones.
+		v.named, v.symbols = 0, fewSymbols
+		f.grow(&v.depth, deepestFold, f.share(3))
 		f.grow(&v.named, len(v.order), v.Budget)
 	} else if v.named < len(v.Files) {
 		f.grow(&v.depth, 2, f.share(10))
@@ -219,19 +222,25 @@ func (v *view) prose() (items []item) {
 	return items
 }
 
-// hunkItems goes tier by tier, and within one gives every file its first hunk before any gets its second.
+// hunkItems goes tier by tier, and within one gives every file its first hunk before any gets its second. Imports come last of all.
 func (v *view) hunkItems() (items []item) {
-	type place struct{ file, hunk int }
+	type place struct {
+		file, hunk, turn int
+		imports          bool
+	}
 	var places []place
 	for _, file := range v.order[:v.named] {
 		v.hunks[file] = make([]bool, len(v.Files[file].Hunks))
-		for hunk := range v.hunks[file] {
-			places = append(places, place{file, hunk})
+		turn := 0
+		for hunk, text := range v.Files[file].Hunks {
+			at := place{file, hunk, turn, onlyImports(text)}
+			if places = append(places, at); !at.imports {
+				turn++
+			}
 		}
 	}
 	slices.SortStableFunc(places, func(a, b place) int {
-		x, y := &v.Files[a.file], &v.Files[b.file]
-		return cmp.Or(cmp.Compare(x.Tier, y.Tier), cmp.Compare(y.relevance, x.relevance), cmp.Compare(a.hunk, b.hunk))
+		return cmp.Or(lastIf(a.imports, b.imports), byHunkPriority(&v.Files[a.file], &v.Files[b.file]), cmp.Compare(a.turn, b.turn))
 	})
 	lines := make([]int, len(v.Files))
 	for _, at := range places {

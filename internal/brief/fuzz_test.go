@@ -1,10 +1,31 @@
 package brief
 
 import (
+	"bytes"
 	"slices"
 	"testing"
 	"time"
 )
+
+// A section goes into any file that takes one, comes out again, and leaves the user's text whole.
+func FuzzSplice(f *testing.F) {
+	const section = sectionBegin + "\nours\n" + sectionEnd + "\n"
+	for _, seed := range []string{"", "mine", "\ufeff" + section + "a\r\n", "```\n" + section, "~~~\nopen", sectionEnd + "\n"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, doc string) {
+		once, err := Splice([]byte(doc), section)
+		if err != nil {
+			return
+		}
+		if twice, err := Splice(once, section); err != nil || !bytes.Equal(withoutSection(once), withoutSection(twice)) {
+			t.Errorf("%q became %q, then %q: %v", doc, once, twice, err)
+		}
+		if !bytes.HasPrefix(withoutSection(once), withoutSection([]byte(doc))) {
+			t.Errorf("%q lost text in %q", doc, once)
+		}
+	})
+}
 
 func FuzzValidate(f *testing.F) {
 	for _, seed := range []string{"", "---\n", "---\n---\n", "---\n- a\n---\n", "---\nchanges: &a {added: *a}\ngit: 7\n---\n",

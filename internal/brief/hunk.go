@@ -2,7 +2,11 @@ package brief
 
 import (
 	"bytes"
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -19,6 +23,47 @@ const (
 	// hugeLine is the length above which a brief shows none of a line, and so need not search it for secrets.
 	hugeLine = 64 << 10
 )
+
+func (p *Project) contextLines() int { return max(0, p.Config.DiffContextLines) }
+
+// prepareHunks writes the hunks of the files that a budget would show first, since redacting takes most of an export's time.
+func (p *Project) prepareHunks(ctx context.Context, files []File, d Detail) error {
+	var wanted []*File
+	for i, f := range files {
+		if f.HunkCount > 0 && d.HunkBytes > 0 {
+			wanted = append(wanted, &files[i])
+		}
+	}
+	slices.SortStableFunc(wanted, func(a, b *File) int { return cmp.Or(byHunkPriority(a, b), byWorth(a, b)) })
+	room, full := d.HunkBytes, errors.New("no room")
+	err := p.read(ctx, "Writing diffs", wanted, func(f *File, before, after git.Blob) error {
+		if room <= 0 {
+			return full
+		}
+		f.onlyBrief(&before, &after)
+		// A file of secrets is still one under a new name.
+		path := either(redact.IsSecretFile(f.pair.Old.Path), f.pair.Old.Path, f.pair.New.Path)
+		old, now := readSide(path, before.Data, d.Uncut), readSide(path, after.Data, d.Uncut)
+		// No file takes more than a quarter of the room, so that a huge one cannot starve those after it.
+		spent, share := 0, d.HunkBytes/4
+		for _, edits := range f.groups {
+			if spent > share {
+				break
+			}
+			if text := hunk(edits, old, now, p.contextLines()); len(text) <= 2*share {
+				f.Hunks, spent = append(f.Hunks, text), spent+len(text)
+			} else {
+				spent += share / 4 // too large to show, and yet it took time
+			}
+		}
+		room -= min(spent, share)
+		return nil
+	})
+	if errors.Is(err, full) {
+		return nil
+	}
+	return err
+}
 
 // side is a file before or after its change. The whole file is redacted, since a hunk alone
 // cannot tell that it lies in the middle of a key.
@@ -69,10 +114,10 @@ func (s side) write(out *strings.Builder, sign byte, from, to int) {
 }
 
 // group joins the edits whose context would touch.
-func group(edits []git.Edit, context int) (groups [][]git.Edit) {
+func group(edits []git.Edit, around int) (groups [][]git.Edit) {
 	start := 0
 	for i, e := range edits {
-		if i+1 == len(edits) || edits[i+1].Old-(e.Old+e.Removed) > 2*context {
+		if i+1 == len(edits) || edits[i+1].Old-(e.Old+e.Removed) > 2*around {
 			groups, start = append(groups, edits[start:i+1]), i+1
 		}
 	}
@@ -80,9 +125,9 @@ func group(edits []git.Edit, context int) (groups [][]git.Edit) {
 }
 
 // hunk writes one group of edits in the unified format.
-func hunk(edits []git.Edit, old, now side, context int) string {
+func hunk(edits []git.Edit, old, now side, around int) string {
 	first, last := edits[0], edits[len(edits)-1]
-	lead, trail := min(context, first.New), min(context, len(now.lines)-last.New-last.Added)
+	lead, trail := min(around, first.New), min(around, len(now.lines)-last.New-last.Added)
 	span := func(from, to int) string {
 		if from == to {
 			return fmt.Sprintf("%d,0", from)

@@ -14,7 +14,7 @@ func (v *view) markdown() string {
 	var out strings.Builder
 	say := func(format string, args ...any) { fmt.Fprintf(&out, format+"\n", args...) }
 	s, counts, named, decisions := v.Session, Count(v.Files), v.namedFiles(), picked(v.Decisions, v.decisions)
-	v.writeFrontmatter(&out, named, len(decisions))
+	v.writeFrontmatter(&out, len(decisions))
 	say("\n# Handoff Context")
 	if v.Delta != nil {
 		say("\n> **Delta Handoff** for %s: %s that it already has left out.", quoted(v.Delta.Agent), plain.Count(v.Delta.Unchanged, "file"))
@@ -58,7 +58,7 @@ func (v *view) markdown() string {
 }
 
 // writeFrontmatter relies on Go's quoting being YAML's too.
-func (v *view) writeFrontmatter(out *strings.Builder, named []File, decisions int) {
+func (v *view) writeFrontmatter(out *strings.Builder, decisions int) {
 	s, c := v.Session, Count(v.Files)
 	fmt.Fprintf(out, "---\nhandoff_version: %q\nsession_id: %q\ncreated_at: %q\nduration: %q\nworking_dir: %q\n",
 		Version, s.ID, s.CreatedAt, Since(s.CreatedAt, v.Time), s.WorkingDir)
@@ -68,7 +68,8 @@ func (v *view) writeFrontmatter(out *strings.Builder, named []File, decisions in
 	fmt.Fprintf(out, "changes:\n  modified: %d\n  added: %d\n  deleted: %d\n", c.Modified, c.Added, c.Deleted)
 	if v.Budget > 0 {
 		fmt.Fprintf(out, "compression:\n  enabled: true\n  token_budget: %d\n  tokens_used: %d\n", v.Budget, v.used)
-		for i, f := range named[:min(len(named), 10, v.Budget/200)] {
+		for i, file := range v.order[:min(v.named, 10, v.Budget/400)] {
+			f := &v.Files[file]
 			if f.Tier > High {
 				break
 			}
