@@ -79,9 +79,8 @@ func (p *Project) sinceFork(ctx context.Context) (Span, error) {
 		return Span{}, err
 	}
 	if head == "" {
-		home, _ := os.UserHomeDir()
-		if !p.git.Tracked && (p.Root == files.Real(home) || p.Root == filepath.Dir(p.Root)) {
-			return Span{}, fault.Refuse("%s has no session and no repository", p.Root).Coded("E101").Try("change to a project's folder")
+		if err := p.refuseHome(); err != nil {
+			return Span{}, err
 		}
 		empty, err := p.git.Tree(ctx, nil)
 		return Span{From: empty, Since: "an empty folder, as there is no commit and no session"}, err
@@ -96,6 +95,14 @@ func (p *Project) sinceFork(ctx context.Context) (Span, error) {
 		}
 	}
 	return Span{From: head, Commit: head, Since: "the last commit"}, nil
+}
+
+// refuseHome keeps a snapshot from copying every file that the user has.
+func (p *Project) refuseHome() error {
+	if home, _ := os.UserHomeDir(); !p.git.Tracked && (p.Root == files.Real(home) || p.Root == filepath.Dir(p.Root)) {
+		return fault.Refuse("%s is no project's folder", p.Root).Coded("E101").Try("change to one, or name it with --dir")
+	}
+	return nil
 }
 
 // fallBack mends a span whose first tree git has pruned in part. It reports whether that was the trouble.

@@ -124,17 +124,3 @@ func (f *File) noteEncoding(before, after []byte) bool {
 	}
 	return only
 }
-
-// raise lifts a file by one tier if it mentions a keyword, and to the top if it answers half the query.
-func (f *File) raise(keywords []string, edited string) {
-	names := f.Path
-	for _, s := range f.Symbols {
-		names += " " + s.Name
-	}
-	switch f.relevance = relevance(keywords, names, edited); {
-	case f.relevance >= len(keywords):
-		f.Tier = Critical
-	case f.relevance > 0:
-		f.Tier = max(Critical, f.Tier-1)
-	}
-}

@@ -147,17 +147,6 @@ func hunk(edits []git.Edit, old, now side, around int) string {
 	return out.String()
 }
 
-// editedText returns the removed and added lines, for searching only.
-func editedText(edits []git.Edit, before, after []byte) string {
-	old, now := bytes.SplitAfter(before, []byte("\n")), bytes.SplitAfter(after, []byte("\n"))
-	var out strings.Builder
-	for _, e := range edits {
-		out.Write(bytes.Join(old[e.Old:e.Old+e.Removed], nil))
-		out.Write(bytes.Join(now[e.New:e.New+e.Added], nil))
-	}
-	return out.String()
-}
-
 func lineCount(data []byte) int {
 	n := bytes.Count(data, []byte("\n"))
 	if len(data) > 0 && data[len(data)-1] != '\n' {

@@ -94,6 +94,9 @@ func (s *Session) check() error {
 // Init starts a session at the files as they are now, and returns how many there are.
 // It replaces an earlier baseline and nothing else.
 func (p *Project) Init(ctx context.Context, force bool) (s *Session, tracked int, notes []string, err error) {
+	if err := p.refuseHome(); err != nil {
+		return nil, 0, nil, err
+	}
 	lock, err := p.lock()
 	if err != nil {
 		return nil, 0, nil, err

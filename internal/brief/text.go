@@ -121,3 +121,11 @@ func either(first bool, a, b string) string {
 
 // CleanLine is Clean for a title or an error, which must stay on one line.
 func CleanLine(text string) string { return plain.Line(Clean(text), 300) }
+
+// after puts lead before text, unless text is empty.
+func after(lead, text string) string {
+	if text == "" {
+		return ""
+	}
+	return lead + text
+}

@@ -103,27 +103,3 @@ func generatedText(data []byte) bool {
 	}
 	return false
 }
-
-// Keywords returns the words of a query that are worth looking for.
-func Keywords(query string) (keywords []string) {
-	for _, word := range words(query) {
-		if len(word) > 1 && !slices.Contains(keywords, word) &&
-			!anyOf("an and are at be by do does for from how in is it of on or that the this to was we what where why with", word) {
-			keywords = append(keywords, word)
-		}
-	}
-	return keywords
-}
-
-// relevance counts 2 for each keyword that is a word of the names, and 1 for each that is only in the text.
-func relevance(keywords []string, names, text string) (score int) {
-	named, text := words(names), strings.ToLower(text)
-	for _, keyword := range keywords {
-		if slices.ContainsFunc(named, func(w string) bool { return strings.TrimSuffix(w, "s") == strings.TrimSuffix(keyword, "s") }) {
-			score += 2
-		} else if strings.Contains(text, keyword) {
-			score++
-		}
-	}
-	return score
-}

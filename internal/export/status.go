@@ -1,0 +1,39 @@
+package export
+
+import (
+	"context"
+
+	"handoff/internal/brief"
+	"handoff/internal/project"
+)
+
+// Status is a session and how much has changed in it.
+type Status struct {
+	SessionID  string       `json:"session_id"`
+	Project    string       `json:"project"`
+	CreatedAt  string       `json:"created_at"`
+	LastExport string       `json:"last_export,omitempty"`
+	Changes    brief.Counts `json:"changes"`
+	Notes      []string     `json:"notes,omitempty"`
+}
+
+// StatusOf returns nil if the project that holds dir has no session.
+func StatusOf(ctx context.Context, dir string) (*Status, error) {
+	if !brief.HasSession(project.Root(dir)) {
+		return nil, nil
+	}
+	p, err := Open(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	defer p.Close()
+	session, err := p.Session()
+	if session == nil {
+		return nil, err
+	}
+	files, span, err := p.Current(ctx, "", brief.Detail{})
+	if err != nil {
+		return nil, err
+	}
+	return &Status{session.ID, p.Root, session.CreatedAt, session.LastExport, brief.Count(files), span.Notes}, nil
+}
