@@ -98,20 +98,25 @@ func (g guard) paste(ctx context.Context, o *Office, seen terminal.View, text st
 // enter presses Enter once, when the input holds text and nothing else. before runs just ahead of the key.
 func (g guard) enter(ctx context.Context, text string, before func() error) error {
 	settle := g.client.Traits().Settle
-	for deadline := time.Now().Add(drawTime + settle); ; {
+	for began, deadline := time.Now(), time.Now().Add(drawTime+settle); ; {
 		view, err := g.look(ctx)
-		if err != nil {
-			return err
-		}
 		pause := 20 * time.Millisecond
-		switch holds := g.client.Holds(view.Screen, text); {
+		// Mail is pasted only once, and its chip is known for ours only while we watch. So a slow client is waited for.
+		patient := g.client.Traits().Hookless && since(began) < lateTime && !view.Attended
+		switch holds := err == nil && g.client.Holds(view.Screen, text); {
+		case patient && (errors.Is(err, errDialog) || err == nil && !holds && g.client.Read(view.Screen, g.agent.Session).Empty):
+			deadline = time.Now().Add(drawTime + settle)
+		case err != nil:
+			return err
 		case holds && settle > 0:
 			pause, settle = settle, 0
 		case holds:
 			if err := before(); err != nil {
 				return err
 			}
-			return refused(g.term.Enter(ctx, g.agent.Pane, view))
+			if err := g.term.Enter(ctx, g.agent.Pane, view); !patient || !errors.Is(err, terminal.ErrChanged) {
+				return refused(err)
+			}
 		case time.Now().After(deadline):
 			return errNotShown
 		}
