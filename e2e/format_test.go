@@ -57,7 +57,7 @@ func TestWhatFormat1StoredOpensWholeAndPrintsTheSameJSON(t *testing.T) {
 	// The store names its repository by path, so the home is laid where it was recorded, for these commands alone.
 	c.Run("tar", "-xzf", rig.Source("e2e/testdata/format1/home.tar.gz"), "--no-same-owner", "-C", c.Mkdir("~/old")).OK()
 	run := func(command string) string {
-		return c.Run("unshare", "-m", "sh", "-ec", `mount --bind "$0" /home; export HOME=/home/dev HANDOFF_COURIER=off; cd ~/shop; `+command, c.Path("~/old")).OK()
+		return c.Run("unshare", "-rm", "sh", "-ec", `mount --bind "$0" /home; export HOME=/home/dev HANDOFF_COURIER=off; cd ~/shop; `+command, c.Path("~/old")).OK()
 	}
 	var golden []struct {
 		Command string

@@ -65,11 +65,9 @@ func TestAClockThatJumpsHoldsNothingUp(t *testing.T) {
 }
 
 func TestAFullDiskRefusesMailAndLosesNone(t *testing.T) {
+	disk := rig.SmallDisk(t)
 	c := newCrew(t)
-	rig.NeedSeal(t)
-	disk := c.Mkdir("~/.local/state/handoff")
-	rig.Need(t, c.Run("mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs", disk).Code == 0, "this test mounts a small disk")
-	defer c.Run("umount", "-l", disk)
+	c.Run("ln", "-s", disk, c.Mkdir("~/.local/state")+"/handoff").OK()
 	c.start(c.standIn("impl"))
 	c.Handoff("off").OK()
 	c.Write(disk+"/ballast", strings.Repeat("x", 2<<20))

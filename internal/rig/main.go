@@ -200,3 +200,17 @@ func NeedSeal(t testing.TB) {
 	why := os.Getenv(envOpen)
 	Need(t, why == "", "no namespaces: "+why)
 }
+
+const smallDisk = "disk"
+
+// SmallDisk returns an empty folder on a file system of 4 MiB, of which there is one.
+func SmallDisk(t testing.TB) string {
+	t.Helper()
+	NeedSeal(t)
+	dir, err := os.MkdirTemp(filepath.Join(os.Getenv(envDir), smallDisk), "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { removeAll(dir) })
+	return dir
+}

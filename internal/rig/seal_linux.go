@@ -89,6 +89,11 @@ func furnish() error {
 	if err := unix.Mount("proc", "/proc", "proc", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, ""); err != nil {
 		return fmt.Errorf("mounting /proc: %w", err)
 	}
+	// The tests of an ordinary user can mount nothing themselves.
+	disk := filepath.Join(os.Getenv(envDir), smallDisk)
+	if err := errors.Join(os.Mkdir(disk, 0o700), unix.Mount("tmpfs", disk, "tmpfs", 0, "size=4m")); err != nil {
+		return fmt.Errorf("mounting a small disk: %w", err)
+	}
 	if err := loopbackUp(); err != nil {
 		return fmt.Errorf("loopback: %w", err)
 	}
