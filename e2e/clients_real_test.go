@@ -263,3 +263,20 @@ func TestGeminiWithoutSetupIsRungToFetchItsMail(t *testing.T) {
 	c.reaches(c.send("impl", "with no hook"), "read")
 	c.Model.WaitFor(rig.Gemini, "with no hook")
 }
+
+func TestGeminisUsageLimitIsSeenAndItsDialogLeftAlone(t *testing.T) {
+	c := newCrew(t, rig.With(rig.Gemini))
+	c.Handoff("setup", "--yes").OK()
+	c.start("impl=gemini")
+	lift := c.Model.Always(rig.Any, rig.Limit(time.Time{}))
+	m := c.send("impl", "met by the limit", "--type", "task")
+	c.becomes("impl", "limited")
+	c.logged("hit its usage limit")
+	c.held(c.send("impl", "behind it"), "usage limit; its dialog")
+	lift()
+	pane := c.pane("impl")
+	pane.WaitFor("1. Keep trying")
+	pane.Keys("Enter")
+	c.reaches(m, "read")
+	c.once("impl", "met by the limit", "behind it")
+}

@@ -132,6 +132,7 @@ type Status struct {
 type Reading struct {
 	Activity Activity
 	Empty    bool // the input line is there, and nothing is in it
+	Limited  bool // Asking: the dialog tells of a usage limit
 }
 
 // Way is one way to ring.

@@ -71,6 +71,9 @@ func (o *Office) obstacle(a *team.Agent) string {
 	case team.Blocked:
 		return dialogOpen
 	case team.Limited:
+		if askedOfLimit(a) {
+			return "usage limit; its dialog waits for the person"
+		}
 		return "usage limit; it is rung again at " + a.Limit.At.Add(o.limitPause(a)).Format(time.TimeOnly)
 	case team.Starting:
 		return "starting"

@@ -23,6 +23,7 @@ type sight struct {
 	at      time.Time
 	process proc.ID
 	alive   bool
+	limited bool // its dialog tells of a usage limit
 	own     bool // the Status is the client's own word, and not read off its screen
 }
 
@@ -38,7 +39,8 @@ func (o *Office) look(ctx context.Context, a *team.Agent, atScreen bool) sight {
 		view, err := term.Look(ctx, a.Pane)
 		p, _ := a.Process.Info()
 		if err == nil && p.HasTerminal(view.TTY) && strings.TrimSpace(view.String()) != "" {
-			s.Activity = c.Read(view.Screen, a.Session).Activity
+			reading := c.Read(view.Screen, a.Session)
+			s.Activity, s.limited = reading.Activity, reading.Limited
 		}
 	}
 	return s
@@ -50,6 +52,8 @@ func (s sight) state(a *team.Agent) team.State {
 	switch {
 	case !s.alive:
 		return team.Gone
+	case s.limited:
+		return team.Limited
 	case s.Activity == client.Asking:
 		return team.Blocked
 	case s.Activity == 0:
@@ -135,6 +139,9 @@ func resting(a *team.Agent) team.State {
 	}
 	return team.Limited
 }
+
+// askedOfLimit reports whether the agent's usage limit is a dialog, which only the person may answer.
+func askedOfLimit(a *team.Agent) bool { return a.State == team.Limited && a.Limit.At.IsZero() }
 
 // limitPause is how long after its usage limit an agent is left alone.
 func (o *Office) limitPause(a *team.Agent) time.Duration {

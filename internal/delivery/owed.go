@@ -23,6 +23,8 @@ func (o *Office) tellOfSilence(tx store.Q, a *team.Agent) error {
 	switch {
 	case a.State == team.Gone:
 		reason, outlook = toldGone, "Its next session will be given the request."
+	case askedOfLimit(a):
+		reason, outlook = toldLimited, "It waits for the person to answer its dialog. To move its work now: handoff next "+a.Name+" --launch --client CLIENT"
 	case a.State == team.Limited:
 		reason, outlook = toldLimited, "It will be woken when the limit ends. To move its work now: handoff next "+a.Name+" --replace --client CLIENT"
 	case a.State == team.Idle && since(a.Since) >= settleTime:

@@ -15,7 +15,7 @@ type Patrol struct{ looked map[team.Key]time.Time }
 
 // Restless reports whether an agent is in a state that can end without a hook.
 func Restless(a *team.Agent) bool {
-	return a.State == team.Busy || a.State == team.Blocked || a.State == team.Starting
+	return a.State == team.Busy || a.State == team.Blocked || a.State == team.Starting || askedOfLimit(a)
 }
 
 // Round observes every agent whose process has died, and the few longest overdue of those that every says are due.

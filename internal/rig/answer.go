@@ -17,6 +17,7 @@ type answer struct {
 	gone   <-chan struct{}
 	id     string
 	stream bool
+	google bool
 }
 
 func apiAt(path string) func(*answer) {
@@ -71,6 +72,9 @@ func (a *answer) fail() {
 	cause := object{"type": "invalid_request_error", "message": "scripted failure", "code": strconv.Itoa(a.status)}
 	if a.limit {
 		cause["type"], cause["message"] = "usage_limit_reached", "The usage limit has been reached"
+		if a.google {
+			cause["message"] = "Quota exceeded. Please retry in 7200s" // a shorter wait is no limit to Gemini CLI
+		}
 		a.rw.Header().Set("X-Should-Retry", "false")
 		if !a.resets.IsZero() {
 			cause["resets_at"] = a.resets.Unix()

@@ -200,7 +200,7 @@ func (m *Model) serve(rw http.ResponseWriter, hr *http.Request) {
 	}
 	a := &answer{
 		Reply: m.record(&req).resolve(req), rw: rw, gone: hr.Context().Done(),
-		id: fmt.Sprintf("%020d", req.N), stream: stream || strings.Contains(path, ":stream"),
+		id: fmt.Sprintf("%020d", req.N), stream: stream || strings.Contains(path, ":stream"), google: req.Client == Gemini,
 	}
 	a.before.hold(a.gone)
 	if a.status != 0 {

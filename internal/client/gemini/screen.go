@@ -27,12 +27,19 @@ func input(s screen.Screen) (text string, top int, found bool) {
 	return "", 0, false
 }
 
+// tellsOfLimit reads the first words of the last box. No hook and no record tells of a usage limit.
+func tellsOfLimit(s screen.Screen) bool {
+	above := s.Text(0, s.CursorY+1)
+	top := strings.LastIndex(above, "╭")
+	return top >= 0 && strings.HasPrefix(strings.TrimLeft(above[top:], "╭─╮│ \n"), "Usage limit reached")
+}
+
 // Read implements client.Client. The title tells the state unless the user has turned that off.
 func (Client) Read(s screen.Screen, _ client.Session) client.Reading {
 	text, top, found := input(s)
 	switch {
 	case strings.HasPrefix(s.Title, "✋"), s.CursorX < markWidth && strings.Contains(s.Text(s.CursorY-2, s.CursorY+1), "╰"):
-		return client.Reading{Activity: client.Asking}
+		return client.Reading{Activity: client.Asking, Limited: tellsOfLimit(s)}
 	case s.CursorX < markWidth: // it is drawing
 		return client.Reading{}
 	}
