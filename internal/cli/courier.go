@@ -19,7 +19,7 @@ func courierJobs() []courier.Job {
 }
 
 func serveSpools(ctx context.Context, o *delivery.Office) {
-	(&spool.Server{Office: o, Ops: slices.Concat(spool.MailOps(), laneOps(), successionOps(), reviewOps(), panemail.Ops(), paneOps())}).Serve(ctx)
+	(&spool.Server{Office: o, Ops: slices.Concat(spool.MailOps(), laneOps(), successionOps(), reviewOps(), panemail.Ops(), paneOps(), relayOps())}).Serve(ctx)
 }
 
 func courierCommand(a *app) *cobra.Command {

@@ -72,15 +72,15 @@ type Journey struct {
 	Version int64  // of the last receipt
 	Reason  string // why it was refused
 
-	Underway, Published bool // no receipt has come for this try; the server has it
+	Underway bool // no receipt has come for this try
 }
 
 // JourneyOf returns the journey of a message to another host.
 func JourneyOf(q store.Q, id string) (Journey, error) {
 	return store.First(q, func(rows *sql.Rows) (j Journey, err error) {
-		err = rows.Scan(&j.Forced, &j.Retried, &j.Version, &j.Reason, &j.Underway, &j.Published)
+		err = rows.Scan(&j.Forced, &j.Retried, &j.Version, &j.Reason, &j.Underway)
 		return j, err
-	}, `SELECT forced, retried, version, abroad.reason, n IS NOT NULL, coalesce(published, 0)
+	}, `SELECT forced, retried, version, abroad.reason, n IS NOT NULL
 		FROM abroad LEFT JOIN outbox ON outbox.id = abroad.id AND state = '' WHERE abroad.id = ?`, id)
 }
 

@@ -122,15 +122,3 @@ func Hosts(q store.Q, name string) ([]Host, error) {
 		return h, err
 	}, "SELECT name, agents FROM hosts, relay WHERE until > ? AND ?2 IN ('', name) ORDER BY name", time.Now().UnixMilli(), name)
 }
-
-// SetHosts stores these hosts in place of all others.
-func SetHosts(tx store.Q, hosts map[string][]Remote) error {
-	data, err := json.Marshal(hosts)
-	if err == nil {
-		_, err = tx.Exec("DELETE FROM hosts")
-	}
-	if err == nil {
-		_, err = tx.Exec("INSERT INTO hosts SELECT key, value FROM json_each(?)", string(data))
-	}
-	return err
-}
