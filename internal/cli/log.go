@@ -81,7 +81,7 @@ func (a *app) followLines(ctx context.Context) {
 
 // printLogLine prints a message with the start of its text or, if it was shown before, its new state alone.
 func (a *app) printLogLine(m *mail.Message, withScope, again bool) {
-	to, at := m.To, m.Created.Local()
+	to := m.To
 	if withScope {
 		to = m.Scope + "/" + to
 	}
@@ -89,9 +89,5 @@ func (a *app) printLogLine(m *mail.Message, withScope, again bool) {
 		a.print("%s  %s  %s", time.Now().Format(time.TimeOnly), m.ID, standing(m))
 		return
 	}
-	layout := time.TimeOnly
-	if at.Format(time.DateOnly) != time.Now().Format(time.DateOnly) {
-		layout = time.DateTime
-	}
-	a.print("%s  %s  %s → %s  %s, %s\n    %s", at.Format(layout), m.ID, m.From, to, m.Type, standing(m), plain.Line(m.Body, 100))
+	a.print("%s  %s  %s → %s  %s, %s\n    %s", plain.Clock(m.Created.Time), m.ID, m.From, to, m.Type, standing(m), plain.Line(m.Body, 100))
 }

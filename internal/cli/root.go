@@ -54,6 +54,9 @@ func Main(args []string) int {
 	if err == nil {
 		return 0
 	}
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) && fault.Of(err).Exit == fault.Ours {
+		err = fault.Refuse("interrupted")
+	}
 	if _, refusal := errors.AsType[*fault.Error](err); !refusal && !a.parsed {
 		hint := "run `" + cmd.CommandPath() + " --help`"
 		if cmd.Use != cmd.Name() {

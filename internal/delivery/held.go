@@ -3,9 +3,9 @@ package delivery
 import (
 	"errors"
 	"log"
-	"time"
 
 	"handoff/internal/mail"
+	"handoff/internal/plain"
 	"handoff/internal/store"
 	"handoff/internal/team"
 )
@@ -74,7 +74,7 @@ func (o *Office) obstacle(a *team.Agent) string {
 		if askedOfLimit(a) {
 			return "usage limit; its dialog waits for the person"
 		}
-		return "usage limit; it is rung again at " + a.Limit.At.Add(o.limitPause(a)).Format(time.TimeOnly)
+		return "usage limit; it is rung again at " + plain.Clock(a.Limit.At.Add(o.limitPause(a)))
 	case team.Starting:
 		return "starting"
 	}
