@@ -70,6 +70,13 @@ func (c *crew) occurs(text, part string, want int) {
 	}
 }
 
+// noticesAreOut waits until those whom an idle agent owes an answer have been told of its silence, if they are going to be.
+func (c *crew) noticesAreOut(name string) {
+	c.T.Helper()
+	c.rests(name)
+	c.logged("without answering your question " + c.send(name, "still there?", "--type", "question").ID)
+}
+
 func (c *crew) toUser() (text string) {
 	for _, m := range c.log() {
 		if m.To == "user" {
@@ -123,7 +130,9 @@ func TestHandbackFactsAndVerdicts(t *testing.T) {
 	c.includes(c.as("audit", "handoff verdict approve 'Next, refunds'"), "round 2", "exit 0")
 	c.includes(c.as("audit", "handoff verdict approve"), "has not reached you yet", "exit 1")
 	c.Handoff("resume").OK()
-	c.reaches(c.logged("Next, refunds"), "read")
+	next := c.logged("Next, refunds")
+	c.logged("impl ended its turn without answering your approval " + next.ID)
+	c.includes(c.given("impl"), "End of "+next.ID+". When it is done: handoff handback")
 
 	c.includes(c.as("audit", "handoff verdict approve"), "round 3", "The loop has ended")
 	var last struct{ Silent bool }
@@ -147,10 +156,12 @@ func TestLoopEnds(t *testing.T) {
 			c.Write("~/.handoffrc", `{"review": {"max_rounds": 3}}`)
 			c.start(c.standIn("impl", map[string]any{"when": `build it|Changes requested, round [12]`, "say": "→ handed back", "run": []string{"sh", "-c", test.edit + "; handoff handback"}}),
 				c.standIn("audit", reviewer))
-			c.pane("impl").Submit("build it")
+			task := c.send("impl", "build it", "--type", "task")
 			c.logged("The review loop has ended")
 			c.rests("audit")
-			c.rests("impl")
+			c.noticesAreOut("impl")
+			c.occurs(c.toUser()+c.given("audit"), "without answering your task "+task.ID, 0)
+			c.occurs(c.given("audit"), "without answering your changes", 0)
 			c.occurs(c.toUser(), test.why, 1)
 			c.occurs(c.given("audit"), "Handoff gathered these facts", test.handbacks)
 			c.occurs(c.given("impl"), heldImpl, 0)
@@ -187,11 +198,38 @@ func TestHoldOfTheImplementer(t *testing.T) {
 	c.courierLogs("[enforce-handback] BLOCKED scope=shop")
 }
 
+func TestHoldAfterAMergeInsideAScript(t *testing.T) {
+	c := newCrew(t)
+	lane, other := c.Path("~/shop_work"), c.Path("~/shop_other")
+	for _, dir := range []string{lane, other} {
+		c.Git("worktree", "add", dir)
+	}
+	commit := func(dir, file string) {
+		c.Write(dir+"/"+file, file)
+		c.Git("-C", dir, "add", ".")
+		c.Git("-C", dir, "commit", "-m", "Add "+file)
+	}
+	c.Program("land", `exec handoff merge "$1"`)
+	c.Program("ship", "exec git -C ~/shop merge --no-edit shop_work")
+	c.start(c.puppet("impl"), c.puppet("audit"), "--dir", lane)
+	const held = "you merged to the integration branch"
+
+	// Another lane lands during its turn, and it catches up.
+	commit(other, "theirs")
+	c.includes(c.as("impl", "land other && git merge main"), "exit 0")
+	c.occurs(c.given("impl"), held, 0)
+	for i, script := range []string{"land work", "ship"} {
+		commit(lane, script)
+		c.includes(c.as("impl", script), "exit 0")
+		c.occurs(c.given("impl"), held, 2*(i+1))
+	}
+}
+
 func TestHoldOfTheAuditor(t *testing.T) {
 	c := newCrew(t)
 	c.start(c.puppet("impl"), c.puppet("audit", map[string]any{"when": `\] handback (\w+) from`, "run": []string{"handoff", "reply", "$1", "--type", "status", "still reading"}}))
 	c.Write("f.txt", "one")
-	c.as("impl", "handoff handback")
+	task := c.send("impl", "do: handoff handback", "--type", "task")
 	c.logged("still reading")
 	c.chats("audit", "how is it going?")
 	c.occurs(c.given("audit"), "is waiting for your verdict", 0)
@@ -203,7 +241,9 @@ func TestHoldOfTheAuditor(t *testing.T) {
 	c.reaches(c.send("audit", "anything else"), "read")
 	c.rests("audit")
 	c.occurs(c.given("audit"), "is waiting for your verdict", 2)
+	c.noticesAreOut("impl")
 	c.occurs(c.toUser(), "no verdict", 1)
+	c.occurs(c.toUser(), task.ID, 0)
 
 	// The person may answer in its place.
 	c.includes(c.Handoff("verdict", "approve").OK(), "The loop has ended")

@@ -6,13 +6,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"handoff/internal/home"
 	"handoff/internal/plain"
-	"handoff/internal/store"
 	"handoff/internal/team"
 )
 
@@ -40,9 +40,8 @@ func copyOf(name string) (inbox string, stamp int64, ok bool) {
 	return inbox, stamp, ok && err == nil && isInbox(inbox)
 }
 
-// Written reports whether an agent's inbox file has been written since a time, be its text mail by now or not.
-// It looks in the order in which text travels, so it cannot miss one on its way.
-func Written(q store.Q, h home.Home, to team.Key, since time.Time) (bool, error) {
+// Waiting reports whether an agent's inbox file has been written since a time, with a text that is not yet mail.
+func Waiting(h home.Home, to team.Key, since time.Time) bool {
 	const coarse = 20 * time.Millisecond // file times lag behind the clock
 	fresh := func(name string) bool {
 		info, err := os.Lstat(filepath.Join(h.Drop, name))
@@ -50,16 +49,13 @@ func Written(q store.Q, h home.Home, to team.Key, since time.Time) (bool, error)
 	}
 	inbox := fileName(to.Name, to.Scope)
 	if fresh(inbox) {
-		return true, nil
+		return true
 	}
 	names, _ := list(h.Drop)
-	for _, name := range names {
-		if from, _, ok := copyOf(name); ok && team.Same(from, inbox) && fresh(name) {
-			return true, nil
-		}
-	}
-	return store.First(q, store.Column[bool], `SELECT 1 FROM (SELECT * FROM messages WHERE scope = ? ORDER BY n DESC LIMIT 1000)
-		WHERE sender = ? AND recipient = ? AND created >= ?`, to.Scope, team.File, to.Name, since.UnixMilli())
+	return slices.ContainsFunc(names, func(name string) bool {
+		from, _, ok := copyOf(name)
+		return ok && team.Same(from, inbox) && fresh(name)
+	})
 }
 
 // warning is why an inbox file was left where it is.

@@ -72,13 +72,18 @@ func awaiting(q store.Q, d *delivery.Desk, author string) (*round, error) {
 	}
 	var seen []*round
 	var authors []string
+	var unseen string
 	for _, r := range open {
 		m, err := mail.Get(q, r.message)
 		if err != nil {
 			return nil, err
 		}
-		if m != nil && (d.Person() || m.State.Reached(mail.Sent)) && !slices.Contains(authors, r.author) {
+		switch {
+		case m == nil || slices.Contains(authors, r.author): // closed and pruned, or overtaken
+		case d.Person() || m.State.Reached(mail.Sent):
 			seen, authors = append(seen, r), append(authors, r.author)
+		default:
+			unseen = m.ID
 		}
 	}
 	switch {
@@ -86,8 +91,8 @@ func awaiting(q store.Q, d *delivery.Desk, author string) (*round, error) {
 		return seen[0], nil
 	case len(seen) > 1:
 		return nil, fault.Refuse("hand-backs of %s all await a verdict", strings.Join(authors, " and ")).Try("say whose this is with --to NAME")
-	case len(open) > 0:
-		return nil, fault.Refuse("the hand-back %s has not reached you yet", open[0].message).Try("read it with `handoff inbox`")
+	case unseen != "":
+		return nil, fault.Refuse("the hand-back %s has not reached you yet", unseen).Try("read it with `handoff inbox`")
 	}
 	return nil, fault.Refuse("no hand-back awaits a verdict").Try("give a directive with `handoff send %s --type task TEXT`", cmp.Or(author, skills.Implementer))
 }
@@ -123,7 +128,7 @@ func rule(tx store.Q, d *delivery.Desk, r *round, ruling Ruling, limit int) (end
 		return "", err
 	}
 	m.ReplyTo, m.Thread, m.Ref = request.ID, request.Thread, request.Ref
-	m.Silent, m.Owed = ended != "" && r.author != team.User && task == nil, ended == "" && kind == mail.TypeChanges
+	m.Silent, m.Owed = ended != "" && r.author != team.User && task == nil, ended == ""
 	if err := d.Post(tx, delivery.Draft{To: r.author, ForceTarget: true}, m); err != nil {
 		return "", err
 	}

@@ -1,0 +1,94 @@
+package review
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"handoff/internal/delivery"
+	"handoff/internal/git"
+	"handoff/internal/team"
+)
+
+// move is an entry of a reflog.
+type move struct {
+	to, how string
+	at      int64 // in Unix seconds
+}
+
+// movesOf returns a ref's latest moves, the newest first.
+func movesOf(ctx context.Context, repo git.Repo, ref string) ([]move, error) {
+	log, err := repo.Run(ctx, "log", "--walk-reflogs", "-200", "--no-show-signature", "--date=unix", "--format=%H %gd %gs", ref, "--")
+	return readMoves(log), err
+}
+
+func readMoves(log string) (moves []move) {
+	for line := range strings.Lines(log) {
+		to, rest, _ := strings.Cut(line, " ")
+		name, how, _ := strings.Cut(rest, "} ")
+		at, _ := strconv.ParseInt(name[strings.LastIndexByte(name, '{')+1:], 10, 64)
+		moves = append(moves, move{to, how, at})
+	}
+	return moves
+}
+
+func (m move) by(commands ...string) bool {
+	return slices.ContainsFunc(commands, func(command string) bool { return strings.HasPrefix(m.how, command) })
+}
+
+func (m move) pulls() bool {
+	return m.by("pull", "merge origin/", "merge upstream/", "merge refs/remotes/", "merge FETCH_HEAD", "merge @{u")
+}
+
+// mergedSince reports whether the implementer has brought the integration branch work that is not approved.
+func mergedSince(ctx context.Context, o *delivery.Office, a *team.Agent, w watch, since int64) (merged bool, err error) {
+	if merged = w.pulled >= since; !merged {
+		merged, err = moved(ctx, git.Repo{Dir: delivery.LaneDir(a)}, o.Settings(a.Scope).IntegrationBranch, since/1000, w.merging >= since)
+	}
+	if !merged || err != nil {
+		return false, err
+	}
+	last, err := latest(o.DB, "scope = ? AND author = ?", a.Scope, a.Name)
+	return last == nil || last.verdict != Approve || edited(ctx, last), err
+}
+
+// moved reports whether the integration branch has taken a merge of repo's since a time. After a command that is seen
+// to merge, any move counts. A script shows no command, so then the move must bring a commit that was made in repo.
+func moved(ctx context.Context, repo git.Repo, configured string, since int64, seen bool) (bool, error) {
+	if _, inGit := git.Find(repo.Dir); !inGit {
+		return false, nil
+	}
+	branch, err := repo.Integration(ctx, configured)
+	if branch == "origin/HEAD" {
+		branch, err = repo.Run(ctx, "rev-parse", "--abbrev-ref", branch)
+	}
+	if branch == "" || err != nil {
+		return false, err
+	}
+	moves, _ := movesOf(ctx, repo, "refs/heads/"+strings.TrimPrefix(branch, "origin/")) // it may exist on the remote alone
+	for i, m := range moves {
+		switch {
+		case m.at < since || m.pulls():
+		case seen:
+			return true, nil
+		case i+1 < len(moves) && m.by("merge", "commit (merge)", "branch", "push", "fetch"):
+			if own, err := bringsOwn(ctx, repo, moves[i+1].to+".."+m.to); own || err != nil {
+				return own, err
+			}
+		}
+	}
+	return false, nil
+}
+
+// bringsOwn reports whether a range holds a commit that was made in this worktree.
+func bringsOwn(ctx context.Context, repo git.Repo, span string) (bool, error) {
+	brought, err := repo.Run(ctx, "rev-list", span, "--")
+	if err != nil {
+		return false, err
+	}
+	made, err := movesOf(ctx, repo, "HEAD")
+	return slices.ContainsFunc(made, func(m move) bool {
+		return m.by("commit", "cherry-pick", "revert", "rebase (pick)") && strings.Contains(brought, m.to)
+	}), err
+}
