@@ -66,13 +66,13 @@ func lacks(t *testing.T, what, text string, parts ...string) {
 func TestNextCarriesTheGoalDownAChain(t *testing.T) {
 	c := newCrew(t)
 	c.pastSession("first", "Add coupons", "Codes ignore case")
-	two := c.next("Build the form\n## Key Context\nNo reflection")
+	two := c.next("Build the form\n## Key Context\nNo reflection\n## User Instructions\nKeep the old form")
 	if c.latestCopy("") != two.Text || c.Read(two.Path) != two.Text {
 		t.Error("the document and its latest copy differ")
 	}
 	c.pastSession("second", two.Prompt, "Codes expire")
 	three := c.next("")
-	holds(t, "the next document", three.Text, "This is S3", "Add coupons", "- Codes ignore case\n- Codes expire", "Build the form", "No reflection")
+	holds(t, "the next document", three.Text, "This is S3", "Add coupons", "- Codes ignore case\n- Keep the old form\n- Codes expire", "Build the form", "No reflection")
 	lacks(t, "the next document", three.Text, "This is S2")
 	if again := c.next("", "--session", "first"); again.Number != 2 || c.Read(two.Path) != two.Text {
 		t.Errorf("the first session's second document is for S%d, or changed its first", again.Number)
@@ -80,6 +80,56 @@ func TestNextCarriesTheGoalDownAChain(t *testing.T) {
 	holds(t, "the chain", c.Handoff("chain").OK(), "S1 claude first\n├─ "+two.ID, "│  └─ S2 claude second\n│     └─ "+three.ID)
 	holds(t, "the refusal", c.Handoff("next", "--session", "nobody").Exits(1).Stderr, "no transcript", "Hint")
 	holds(t, "the courier", c.Handoff("courier", "status").OK(), "not running")
+}
+
+func TestNextWritesNothingForALaunchThatCannotWork(t *testing.T) {
+	c := newCrew(t)
+	c.pastSession("first", "Add coupons")
+	holds(t, "the refusal", c.Handoff("next", "--launch", "--client", "nope").Exits(1).Stderr, `unknown client "nope"`)
+	holds(t, "the refusal", c.Handoff("next", "--replace").Exits(1).Stderr, "needs an agent of a team")
+	for _, script := range []string{"yes | handoff next --notes -", "handoff next --document /dev/zero"} {
+		holds(t, script, c.Do(underCap(t, "524288", script)).Exits(1).Stderr, "limit of 32 MiB")
+	}
+	holds(t, "the refusal", c.Handoff("next", "--document", c.Write("~/empty.md", "\n")).Exits(1).Stderr, "is empty")
+	if c.Exists("~/.local/state/handoff/documents") || c.Exists(c.projectFolder()+"/memory") {
+		t.Error("a document was written")
+	}
+}
+
+func TestNextTakesADocumentAsItStands(t *testing.T) {
+	c := newCrew(t)
+	first := c.next("Build the form")
+	var same, edited handedOff
+	c.Handoff("next", "--document", first.Copy, "--json").JSON(&same)
+	c.Write(first.Copy, strings.ReplaceAll(first.Text, "Build the form", "Build the list"))
+	c.Handoff("next", "--document", first.Copy, "--json").JSON(&edited)
+	if same.ID != first.ID || edited.ID == first.ID || c.Read(first.Path) != first.Text {
+		t.Errorf("the documents are %s, %s and %s", first.ID, same.ID, edited.ID)
+	}
+	for _, text := range []string{c.Read(edited.Path), edited.Prompt} {
+		holds(t, "the edited document", text, "Build the list", edited.Path)
+		lacks(t, "the edited document", text, first.Path)
+	}
+	holds(t, "another's", c.Handoff("next", "audit", "--document", first.ID).Exits(1).Stderr, "is not audit's")
+	holds(t, "another lane's", c.Handoff("next", "--lane", "side", "--document", first.ID).Exits(1).Stderr, "is for the lane main")
+}
+
+func TestNextRepeatsNeitherAFirstPromptNorASecret(t *testing.T) {
+	c := newCrew(t, rig.With(rig.Claude))
+	c.Write(".gitignore", ".env\n")
+	c.Write(".env", "DB_PASSWORD=tulip-garden-77\n")
+	c.Handoff("init").OK()
+	c.Git("commit", "--allow-empty", "-m", "Connect with tulip-garden-77")
+	c.Write(c.projectFolder()+"/memory/MEMORY.md", "The database takes tulip-garden-77")
+	c.Model.On(rig.Has("Add coupons"), rig.Shell("cat .env"), rig.Say("Coupons are next."))
+	c.start("impl=claude --model kept-model 'Add coupons'")
+	var h handedOff
+	c.Eventually("the transcript is written", func() bool {
+		h = c.next("", "impl", "--launch", "--dry-run", "--defer", "all")
+		return strings.Contains(h.Text, "Coupons are next.")
+	})
+	holds(t, "the document and command", h.Text+h.Launch.Command, "Connect with [REDACTED]", "The database takes [REDACTED]", "--model kept-model")
+	lacks(t, "the command", h.Launch.Command, "Add coupons")
 }
 
 func TestNextWithoutGit(t *testing.T) {
@@ -158,7 +208,7 @@ func TestNextChecksBeforeItLaunches(t *testing.T) {
 		"## Task State", "LANE: side\nWORKTREE: "+side, "SHORT_PROMPT: [LANE=side] Continue from session handoff. Read ", "--rules")
 
 	c.Program("claude", "echo not logged in; exit 1")
-	holds(t, "a failed launch", refused("--defer", "all", "--client", "claude", "--replace"), "stays in charge", "not logged in")
+	holds(t, "a failed launch", refused("--defer", "all", "--client", "claude", "--replace"), "stays in charge", "not logged in", "--replace --defer all")
 	c.pane("impl").Type("half a thought")
 	c.pane("impl").WaitFor("half a thought")
 	holds(t, "a draft", refused("--defer", "all", "--replace"), "is not replaced")
@@ -213,12 +263,21 @@ func TestNextWithNoTerminal(t *testing.T) {
 
 func TestNextToAClientWithoutHooks(t *testing.T) {
 	c := newCrew(t)
-	c.Write("~/.handoffrc", `{"agents": {"plain": {"command": "cat"}}}`)
+	c.Program("plain", `printf '> '; while read -r line; do echo "$line" >> ~/typed; printf '> '; done`)
+	c.Write("~/.handoffrc", `{"agents": {"plain": {"command": "plain", "oneLine": true}}}`)
 	c.start(c.standIn("impl"))
-	h := c.next("Go on", "impl", "--launch", "--client", "plain")
+	h := c.next("Build the form", "impl", "--launch", "--client", "plain")
 	if m := c.logged("Read " + h.Path); m.To != "impl" || c.agent("impl").Client != "plain" {
 		t.Errorf("the prompt is %+v, and impl %+v", m, c.agent("impl"))
 	}
+	task := c.send("impl", "Add the field", "--type", "task")
+	c.Eventually("the task is typed", func() bool { return c.Exists("~/typed") && strings.Contains(c.Read("~/typed"), task.ID) })
+	c.occurs(c.Read("~/typed"), implRole, 1)
+
+	// It has no transcript, and what it was given is never typed again.
+	holds(t, "its own document", c.next("", "impl").Text, "This is S3", "Build the form", "Add the field")
+	holds(t, "the chain", c.Handoff("chain").OK(), "└─ S2 plain process-")
+	lacks(t, "the chain", c.Handoff("chain").OK(), "S1 plain")
 }
 
 func TestNextInWindowsTerminal(t *testing.T) {

@@ -48,7 +48,6 @@ func (a *app) anyDesk() (*delivery.Desk, error) {
 type nextRun struct {
 	*app
 	req           succession.Request
-	how           succession.How
 	notes, launch string
 	asJSON        bool
 }
@@ -75,10 +74,10 @@ It needs nothing from that session, and starts nothing without --launch.`,
 	flags.IntVar(&r.req.Budget, "token-budget", 0, "the document's size in `tokens` (default 4000)")
 	flags.StringVar(&r.launch, "launch", "", "start the successor; with =auto, only if the notes' User Instructions begin with that word")
 	flags.Lookup("launch").NoOptDefVal = "true"
-	flags.StringVar(&r.how.Client, "client", "", "the successor's `client`, with any arguments (default: the same)")
-	flags.BoolVar(&r.how.Replace, "replace", false, "launch in the idle agent's own pane")
-	flags.BoolVar(&r.how.Here, "here", false, "launch in this terminal")
-	flags.StringSliceVar(&r.how.Deferred, "defer", nil, "leave these `kinds` of loose end open: jobs, git, questions, turn or all")
+	flags.StringVar(&r.req.How.Client, "client", "", "the successor's `client`, with any arguments (default: the same)")
+	flags.BoolVar(&r.req.How.Replace, "replace", false, "launch in the idle agent's own pane")
+	flags.BoolVar(&r.req.How.Here, "here", false, "launch in this terminal")
+	flags.StringSliceVar(&r.req.How.Deferred, "defer", nil, "leave these `kinds` of loose end open: jobs, git, questions, turn or all")
 	flags.BoolVar(&r.req.DryRun, "dry-run", false, "print the whole document and the launch, and write and start nothing")
 	flags.BoolVar(&r.asJSON, "json", false, "print JSON")
 	cmd.MarkFlagsMutuallyExclusive("replace", "here")
@@ -95,19 +94,19 @@ func (r *nextRun) parse(name string) (err error) {
 		return fault.Refuse("--launch=%s means nothing", r.launch).Try("use --launch, or --launch=auto")
 	case name != "" && r.req.Session != "":
 		return fault.Refuse("there is both a name and --session").Try("give one of them")
-	case r.how.Here && !r.req.DryRun && !isTerminal(r.in):
+	case r.req.How.Here && !r.req.DryRun && !isTerminal(r.in):
 		return fault.Refuse("--here needs a terminal").Try("run it in one, or use --launch")
 	case r.notes == "-":
-		r.req.Notes, err = r.text(nil, "")
+		var data []byte
+		data, err = files.ReadAtMost(r.in, files.MaxText)
+		r.req.Notes = files.Text(data)
 	case r.notes != "":
-		if r.req.Notes, err = files.ReadText(r.notes); err != nil {
-			err = fault.Refuse("cannot read --notes: %w", err).Try("check the path, or give them on standard input with `--notes -`")
-		}
+		r.req.Notes, err = files.ReadText(r.notes)
 	}
 	if err != nil {
-		return err
+		return fault.Refuse("cannot read --notes: %w", err).Try("give a short text, in a file or on standard input with `--notes -`")
 	}
-	return succession.CheckDeferred(r.how.Deferred)
+	return succession.CheckDeferred(r.req.How.Deferred)
 }
 
 func (r *nextRun) run(ctx context.Context, name string) (err error) {
@@ -127,16 +126,16 @@ func (r *nextRun) run(ctx context.Context, name string) (err error) {
 	r.showDocument(h)
 	var launched *succession.Launched
 	switch {
-	case r.launch != "true" && !h.Auto && !r.how.Replace && !r.how.Here:
+	case r.launch != "true" && !h.Auto && !r.req.How.Replace && !r.req.How.Here:
 		if !r.req.DryRun {
-			r.remark("Nothing was started. Give a new session the Starting Prompt, or run `%s`.", h.Command(r.how))
+			r.remark("Nothing was started. Give a new session the Starting Prompt, or run `%s`.", h.Command(r.req.How))
 		}
 	case d == nil:
-		err = fault.Refuse("a sandbox cannot launch a successor").Try("ask to run `%s` outside the sandbox", h.Command(r.how))
+		err = fault.Refuse("a sandbox cannot launch a successor").Try("ask to run `%s` outside the sandbox", h.Command(r.req.How))
 	default:
-		r.how.Tell = func(note string) { r.remark("%s", note) }
+		r.req.How.Tell = func(note string) { r.remark("%s", note) }
 		var l succession.Launched
-		if l, err = h.Launch(ctx, d, r.how); err == nil || r.req.DryRun && l.Command != "" {
+		if l, err = h.Launch(ctx, d, r.req.How); err == nil || r.req.DryRun && l.Command != "" {
 			launched = &l
 			r.showLaunch(h, l)
 		}
@@ -182,7 +181,7 @@ func (r *nextRun) showLaunch(h *succession.Handoff, l succession.Launched) {
 		r.remark("There is no terminal to open the successor in, so nothing was started. Run this in one, in %s:\n  %s", l.Dir, l.Run)
 	case l.Pane == "":
 		r.remark("Opened S%d (%s) in a new tab. Once it is up, close the old session with /exit.", h.Number, l.Client)
-	case r.how.Replace:
+	case r.req.How.Replace:
 		r.remark("S%d (%s) is up in pane %s, and is now %s.", h.Number, l.Client, l.Pane, l.Agent)
 	default:
 		r.remark("S%d (%s) is up in pane %s, and is now %s. The old session gets no more mail: close it with /exit.", h.Number, l.Client, l.Pane, l.Agent)

@@ -141,5 +141,3 @@ func Import(o *delivery.Office, path string) (added int, err error) {
 	})
 	return added, err
 }
-
-func shortID(session string) string { return session[:min(len(session), 8)] }

@@ -21,8 +21,8 @@ import (
 // Greet gives a successor its document, once and in at most room bytes. A session whose prompt names a document
 // becomes its successor here. For any other session it is "".
 func Greet(ctx context.Context, o *delivery.Office, clientName string, e client.Event, room int) (string, error) {
-	if e.Kind == client.Prompted && Continues(e.Prompt) {
-		named, err := get(o.DB, documentIn(e.Prompt))
+	if id := documentIn(e.Prompt); e.Kind == client.Prompted && id != "" {
+		named, err := get(o.DB, id)
 		if named == nil || named.Author == e.Session {
 			return "", err
 		}

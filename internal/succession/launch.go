@@ -4,30 +4,24 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"runtime"
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/shell"
-
 	"handoff/internal/client/claude"
 	"handoff/internal/client/clients"
-	"handoff/internal/config"
 	"handoff/internal/delivery"
 	"handoff/internal/fault"
 	"handoff/internal/files"
 	"handoff/internal/plain"
+	"handoff/internal/proc"
 	"handoff/internal/spool"
 	"handoff/internal/team"
 	"handoff/internal/terminal"
 	"handoff/internal/terminal/wt"
 	"handoff/internal/workspace"
 )
-
-// flagsVar holds more arguments for a successor on Claude Code.
-const flagsVar = "CLAUDE_HANDOFF_AUTO_LAUNCH_FLAGS"
 
 // How says how to launch a successor.
 type How struct {
@@ -37,6 +31,8 @@ type How struct {
 	Deferred []string
 	// Tell hears what the user should know while the successor is awaited. It may be nil.
 	Tell func(note string)
+
+	fresh bool // the successor is to have a new task
 }
 
 // Launched is what a launch did, or would do.
@@ -56,11 +52,12 @@ type Launched struct {
 func Fresh(ctx context.Context, d *delivery.Desk, name string) error {
 	const notes = "The last session's work is set aside, and the rest of this document is only background.\n" +
 		"1. Your new task comes as mail. If it has not come yet, end your turn."
-	h, err := Write(ctx, d, Request{Name: name, Notes: notes, setAside: true})
+	how := How{Replace: true, fresh: true}
+	h, err := Write(ctx, d, Request{Name: name, Notes: notes, How: how})
 	if err != nil {
 		return err
 	}
-	l, err := h.Launch(ctx, d, How{Replace: true})
+	l, err := h.Launch(ctx, d, how)
 	if err == nil && l.Run != "" {
 		return fault.Refuse("%s has no pane to replace", name).Try("run `%s` in a terminal", l.Run)
 	}
@@ -78,24 +75,15 @@ func (h *Handoff) Command(how How) string {
 	} else if how.Replace {
 		words = append(words, "--replace")
 	}
+	if len(how.Deferred) > 0 {
+		words = append(words, "--defer", strings.Join(how.Deferred, ","))
+	}
 	return plain.Shell(words...)
 }
 
 // Launch starts the successor, and returns once it has the name. Until then the old session stays in charge.
 func (h *Handoff) Launch(ctx context.Context, d *delivery.Desk, how How) (out Launched, err error) {
-	m, err := h.member(d, how)
-	if err != nil {
-		return out, err
-	}
-	scope, err := team.GetScope(d.DB, h.Scope)
-	if err != nil {
-		return out, err
-	}
-	settings, err := config.Load(scope.Root)
-	if err != nil {
-		return out, err
-	}
-	l, err := workspace.Check(d.Office, settings, h.Scope, m)
+	m, l, settings, err := h.plan(d, how)
 	if err != nil {
 		return out, err
 	}
@@ -142,73 +130,24 @@ func (h *Handoff) Launch(ctx context.Context, d *delivery.Desk, how How) (out La
 	}
 	pane, err := h.open(ctx, d, l, how, settings.Next.WaitSeconds)
 	if out.Terminal, out.Pane = pane.Terminal, pane.ID; errors.Is(err, workspace.ErrNoTerminal) {
-		out.Run, err = h.Command(How{Client: how.Client, Here: true}), nil
-		if len(out.LooseEnds) > 0 {
-			out.Run += " --defer all"
-		}
+		out.Run, err = h.Command(How{Client: how.Client, Here: true, Deferred: kindsOf(out.LooseEnds)}), nil
 	}
 	return out, err
-}
-
-// member describes the successor. Outside a team it is named after its client, as `handoff run` would name it.
-func (h *Handoff) member(d *delivery.Desk, how How) (m workspace.Member, err error) {
-	old := h.subject.agent
-	if old != nil {
-		m = workspace.MemberOf(old)
-		if past, ok := historian(old.Client); ok {
-			m.Args = past.Afresh(m.Args)
-		}
-	}
-	if spec := cmp.Or(how.Client, m.Client, h.Client, (claude.Client{}).Traits().Name); spec != m.Client {
-		given, err := workspace.ParseMembers([]string{spec}, "", false)
-		if err != nil {
-			return m, err
-		}
-		if given[0].Client != m.Client {
-			m.Args = nil // another client would not know them
-		}
-		m.Name, m.Client, m.Args = cmp.Or(m.Name, given[0].Name), given[0].Client, slices.Concat(m.Args, given[0].Args)
-	}
-	for base, n := m.Name, 2; old == nil; n++ {
-		// A name that has been in use may have mail, which is not this line's.
-		if a, err := team.Get(d.DB, h.Scope, m.Name); err != nil {
-			return m, err
-		} else if a == nil {
-			break
-		}
-		m.Name = fmt.Sprintf("%s-%d", base, n)
-	}
-	m.Dir, m.Prompt = h.Dir, h.shortPrompt()
-	return m, nil
-}
-
-// withFlags adds the user's flags, unless an earlier succession has.
-func withFlags(args []string) ([]string, error) {
-	flags, err := shell.Fields(os.Getenv(flagsVar), os.Getenv)
-	if err != nil {
-		return nil, fault.Refuse("%s is not a list of arguments: %w", flagsVar, err).Try("write it like '--model opus'")
-	}
-	for i := 0; i+len(flags) <= len(args); i++ {
-		if slices.Equal(args[i:i+len(flags)], flags) {
-			return args, nil
-		}
-	}
-	return slices.Concat(args, flags), nil
 }
 
 // check is all that must hold before a successor starts.
 func (h *Handoff) check(ctx context.Context, d *delivery.Desk, how How, ends []LooseEnd) error {
 	s := h.subject
-	if a := s.agent; a != nil && a.Session.ID != h.Author && a.Alive() {
+	if a := s.agent; a != nil && s.id() != h.Author && a.Alive() {
 		return fault.Refuse("%s has gone on in another session since this document was written", a.Name).Try("hand that one over with `handoff next %s --launch`", a.Name)
 	}
 	if how.Replace {
-		if err := h.mayReplace(ctx, "leave --replace out, and the successor opens beside it"); err != nil {
+		if err := h.mayReplace(ctx, how); err != nil {
 			return err
 		}
 	}
 	if !s.mute() { // otherwise the document names them, and nobody could finish them
-		if err := settled(ends, how.Deferred, h.Command(how)); err != nil {
+		if err := h.settled(ends, how); err != nil {
 			return err
 		}
 	}
@@ -216,7 +155,11 @@ func (h *Handoff) check(ctx context.Context, d *delivery.Desk, how How, ends []L
 }
 
 // mayReplace refuses to close a pane in which anything is going on.
-func (h *Handoff) mayReplace(ctx context.Context, otherwise string) error {
+func (h *Handoff) mayReplace(ctx context.Context, how How) error {
+	otherwise := "use --launch in place of --replace, and the successor opens beside it"
+	if how.fresh {
+		otherwise = "leave --fresh out"
+	}
 	switch a := h.subject.agent; {
 	case a == nil:
 		return fault.Refuse("--replace needs an agent of a team, and this session is none").Try("%s", otherwise)
@@ -250,7 +193,8 @@ func (h *Handoff) open(ctx context.Context, d *delivery.Desk, l workspace.Launch
 	if how.Here {
 		if clients.Named(l.Client).Traits().Hookless {
 			l.Succeeds, l.Force = "", true
-			if err := w.prompt(); err != nil {
+			me, _ := proc.Get(os.Getpid())
+			if err := w.prompt(l.Client, me.ID); err != nil {
 				return terminal.Pane{}, err
 			}
 		}

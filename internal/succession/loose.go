@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"handoff/internal/delivery"
 	"handoff/internal/fault"
 	"handoff/internal/git"
 	"handoff/internal/mail"
@@ -43,17 +44,24 @@ func (s *subject) owed(q store.Q) ([]*mail.Message, error) {
 	if s.agent == nil {
 		return nil, nil
 	}
-	owed, err := mail.Box{Scope: s.agent.Scope, Name: s.agent.Name}.Owed(q)
+	owed, err := delivery.Box(s.agent).Owed(q)
 	if err != nil {
 		return nil, err
 	}
-	owed = slices.DeleteFunc(owed, func(m *mail.Message) bool { return !m.State.Reached(mail.Read) && m.State != mail.Pasted })
+	unread, err := delivery.Box(s.agent).Unread(q)
+	if err != nil {
+		return nil, err
+	}
+	// A paste shows as sent, like mail on its way, but is never handed over again.
+	owed = slices.DeleteFunc(owed, func(m *mail.Message) bool {
+		return m.State == mail.Dead || slices.ContainsFunc(unread, func(u *mail.Message) bool { return u.ID == m.ID })
+	})
 	return owed, mail.Fill(q, owed...)
 }
 
 // awaited returns the requests that the agent has sent and that are not answered.
 func (s *subject) awaited(q store.Q) ([]*mail.Message, error) {
-	sent, err := mail.Box{Scope: s.agent.Scope, Name: s.agent.Name}.Awaited(q)
+	sent, err := delivery.Box(s.agent).Awaited(q)
 	if err != nil {
 		return nil, err
 	}
@@ -88,18 +96,21 @@ func (s *subject) looseEnds(q store.Q) ([]LooseEnd, error) {
 	return ends, err
 }
 
-// settled refuses a launch while a loose end is neither finished nor deferred.
-func settled(ends []LooseEnd, deferred []string, command string) error {
-	var lines, kinds []string
+func kindsOf(ends []LooseEnd) (kinds []string) {
 	for _, end := range ends {
-		if !slices.Contains(deferred, end.Kind) && !slices.Contains(deferred, all) {
-			lines, kinds = append(lines, "\n- "+end.Text), append(kinds, end.Kind)
-		}
+		kinds = append(kinds, end.Kind)
 	}
-	if lines == nil {
+	return slices.Compact(slices.Sorted(slices.Values(kinds)))
+}
+
+// settled refuses a launch while a loose end is neither finished nor deferred.
+func (h *Handoff) settled(ends []LooseEnd, how How) error {
+	ends = slices.DeleteFunc(slices.Clone(ends), func(end LooseEnd) bool {
+		return slices.Contains(how.Deferred, end.Kind) || slices.Contains(how.Deferred, all)
+	})
+	if len(ends) == 0 {
 		return nil
 	}
-	kinds = slices.Compact(slices.Sorted(slices.Values(append(kinds, deferred...))))
-	return fault.Refuse("nothing was launched, since the session has loose ends:%s", strings.Join(lines, "")).
-		Try("finish them and run `%s`, or leave them to the successor by adding `--defer %s`", command, strings.Join(kinds, ","))
+	return fault.Refuse("nothing was launched, since the session has loose ends:\n%s", list(ends, func(end LooseEnd) string { return end.Text })).
+		Try("finish them and run `%s`, or leave them to the successor by adding `--defer %s`", h.Command(how), strings.Join(kindsOf(ends), ","))
 }

@@ -1,8 +1,11 @@
 package succession
 
 import (
+	"bytes"
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -50,7 +53,7 @@ type earlier struct {
 }
 
 func readEarlier(path string) (*earlier, error) {
-	data, err := os.ReadFile(path)
+	data, err := files.Read(path, files.MaxText)
 	if err != nil {
 		return nil, err
 	}
@@ -75,19 +78,21 @@ func (m memory) latest() (found *earlier) {
 
 // replace writes the latest copy. If the one before it exists nowhere else, it is kept, and kept says where.
 func (m memory) replace(h home.Home, scope, text string) (kept string, err error) {
-	if old, err := os.ReadFile(m.path()); err == nil && len(old) > 0 {
-		if ours, _ := os.ReadFile(documentPath(h, scope, documentIn(string(old)))); string(ours) != string(old) {
-			// It was never cleared of secrets, so it stays out of the directory that agents may read.
-			kept = h.Path("replaced", fmt.Sprintf("%s-%.6x.md", m.name, sha256.Sum256(old)))
-			if err := writeFile(kept, string(old), 0o600); err != nil {
-				return "", err
-			}
+	old, err := files.Read(m.path(), files.MaxText)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	if ours, _ := files.Read(documentPath(h, scope, documentIn(string(old))), files.MaxText); len(old) > 0 && !bytes.Equal(ours, old) {
+		// It was never cleared of secrets, so it stays out of the directory that agents may read.
+		kept = h.Path("replaced", fmt.Sprintf("%s-%.6x.md", m.name, sha256.Sum256(old)))
+		if err := writeFile(kept, string(old), 0o600); err != nil {
+			return "", err
 		}
 	}
 	return kept, writeFile(m.path(), text, 0o600)
 }
 
-// notes returns Claude Code's own memory files, its index first.
+// notes returns Claude Code's own memory files.
 func (m memory) notes() (all []brief.Memory) {
 	entries, _ := os.ReadDir(m.dir)
 	for _, entry := range entries {

@@ -1,15 +1,12 @@
 package succession
 
 import (
-	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"handoff/internal/brief"
-	"handoff/internal/files"
 	"handoff/internal/mail"
 	"handoff/internal/plain"
 )
@@ -43,26 +40,6 @@ func same(text string) string { return text }
 
 func last[T any](items []T, n int) []T { return items[max(0, len(items)-n):] }
 
-// gatherIntent joins the session's prompts and notes to what it inherited.
-// The prompt that launched it is no goal, unless nothing else is known of the session before.
-func (s *sources) gatherIntent(inherited intent, number int) {
-	const mostInstructions = 30
-	follows := number > 2 || inherited.Goal+inherited.Task != ""
-	s.intent = inherited
-	for _, prompt := range append([]string{s.history.Goal}, s.history.Instructions...) {
-		switch {
-		case prompt == "", strings.Contains(prompt, continues) && follows:
-		case s.intent.Goal == "":
-			s.intent.Goal = s.text(prompt)
-		default:
-			s.intent.Instructions = append(s.intent.Instructions, s.text(prompt))
-		}
-	}
-	s.intent.Instructions = last(s.intent.Instructions, mostInstructions)
-	s.intent.Task = cmp.Or(s.text(s.notes.Text[brief.StartingPrompt]), inherited.Task)
-	s.intent.Context = cmp.Or(s.text(s.notes.Text[brief.KeyContext]), inherited.Context)
-}
-
 func (s *sources) passages(number int) []brief.Passage {
 	h, wishes := s.history, s.text(s.notes.Text[brief.UserInstructions])
 	main, inherited := brief.Passage{Title: fmt.Sprintf("S%d main task", number), Text: s.intent.Task, Intent: true}, brief.Passage{}
@@ -75,7 +52,7 @@ func (s *sources) passages(number int) []brief.Passage {
 	}
 	passages := []brief.Passage{
 		{Title: "The user's goal", Text: s.intent.Goal, Intent: true, Most: 3000},
-		{Title: later, Text: list(s.intent.Instructions, s.instruction), Intent: true, Most: 2500, Ending: true},
+		{Title: later, Text: list(s.intent.Instructions, instruction), Intent: true, Most: 2500, Ending: true},
 		inherited,
 		main,
 		{Title: "The user adds", Text: wishes, Intent: true},
@@ -103,7 +80,7 @@ func (s *sources) passages(number int) []brief.Passage {
 }
 
 // instruction keeps one pasted log from crowding out the other prompts.
-func (s *sources) instruction(text string) string {
+func instruction(text string) string {
 	const longest = 600
 	if len(text) <= longest {
 		return text
@@ -211,39 +188,6 @@ func (s *sources) request() string {
 	for _, m := range s.owed {
 		if m.Type == mail.TypeTask {
 			return s.text(m.Body)
-		}
-	}
-	return ""
-}
-
-func planFiles() []string {
-	return []string{"PLAN.md", "TODO.md", "ROADMAP.md", "docs/PLAN.md", "docs/plan.md", "docs/TODO.md", "docs/ROADMAP.md"}
-}
-
-// projectDocs lists the pages that a newcomer would open, as paths from the root.
-func projectDocs(root string) (docs []string) {
-	names := append([]string{"README.md", "ARCHITECTURE.md", "CONTRIBUTING.md"}, planFiles()...)
-	entries, _ := os.ReadDir(filepath.Join(root, "docs"))
-	for _, entry := range entries {
-		if name := "docs/" + entry.Name(); filepath.Ext(name) == ".md" && !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
-	return slices.DeleteFunc(names, func(name string) bool { return !files.Exists(filepath.Join(root, name)) })
-}
-
-// nextInPlan returns the first box that is not ticked in the project's plan, or "".
-func nextInPlan(root string) string {
-	for _, name := range planFiles() {
-		path := filepath.Join(root, name)
-		if !files.Within(root, path) {
-			continue
-		}
-		text, _ := files.ReadText(path)
-		for line := range strings.Lines(text) {
-			if item, ok := strings.CutPrefix(strings.TrimLeft(line, " \t-*+0123456789."), "[ ] "); ok {
-				return brief.CleanLine(item) + " (next in " + name + ")"
-			}
 		}
 	}
 	return ""

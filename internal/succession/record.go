@@ -14,6 +14,7 @@ import (
 	"handoff/internal/fault"
 	"handoff/internal/files"
 	"handoff/internal/home"
+	"handoff/internal/mail"
 	"handoff/internal/store"
 )
 
@@ -39,14 +40,6 @@ type Record struct {
 type stored struct {
 	Record
 	Intent intent `json:"intent"`
-}
-
-// intent is what the work is for, cleared of secrets.
-type intent struct {
-	Goal         string   `json:"goal"`
-	Instructions []string `json:"instructions"`
-	Task         string   `json:"task"`
-	Context      string   `json:"context"`
 }
 
 func scanStored(rows *sql.Rows) (*stored, error) {
@@ -107,11 +100,8 @@ func documentIn(prompt string) string {
 	if at < 0 {
 		return ""
 	}
-	if id, _, ok := strings.Cut(line[at+len(filePrefix):], ".md"); ok {
+	if id, _, ok := strings.Cut(line[at+len(filePrefix):], ".md"); ok && mail.IsID(id) {
 		return id
 	}
 	return ""
 }
-
-// Continues reports whether a prompt names a document. It is cheap enough for every prompt of every session.
-func Continues(prompt string) bool { return documentIn(prompt) != "" }

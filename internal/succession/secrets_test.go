@@ -15,16 +15,14 @@ func TestAPrintedSecretIsRemovedWhereItTurnsUpAgain(t *testing.T) {
 	}
 }
 
-func FuzzDocumentIn(f *testing.F) {
-	f.Add("/home/a b/succession-x.md/documents", "please go on")
-	f.Add(`C:\Users\succession-`, "see succession-other.md")
-	f.Fuzz(func(t *testing.T, dir, after string) {
-		if strings.Contains(dir, "\n") {
-			return
-		}
-		prompt := Record{Lane: "main", Path: dir + "/succession-abc.md"}.shortPrompt() + "\n" + after
-		if id := documentIn(prompt); id != "abc" {
-			t.Errorf("%q names %q", prompt, id)
+func FuzzPrintedSecrets(f *testing.F) {
+	f.Add("STAGE=production\n\n", "\r\n-----BEGIN PRIVATE KEY-----\n")
+	f.Add("token: [REDACTED]", "=\"\xff")
+	f.Fuzz(func(t *testing.T, before, after string) {
+		const secret = "plum-and-pear-77"
+		clean := cleaner(&client.History{Exposed: []string{before + "\nDB_PASSWORD=" + secret + "\n" + after}})
+		if got := clean.text("it is " + secret); strings.Contains(got, secret) {
+			t.Errorf("got %q", got)
 		}
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"slices"
@@ -139,6 +140,20 @@ func recent(env proc.Env, dir string, limit int) (all []transcript) {
 	slices.SortStableFunc(all, func(a, b transcript) int { return b.Written.Compare(a.Written) })
 	return all[:min(limit, len(all))]
 }
+
+// id names the session in its chain. A client without hooks tells of none, so there its process stands for it.
+func (s *subject) id() string {
+	if s.hookless() && s.agent.Process.PID != 0 {
+		return processSession(s.agent.Process)
+	}
+	return s.session
+}
+
+func processSession(p proc.ID) string {
+	return fmt.Sprintf("process-%d-%s", p.PID, team.Legal(p.Start))
+}
+
+func (s *subject) hookless() bool { return s.agent != nil && clients.Named(s.client).Traits().Hookless }
 
 // mute reports whether the session can do nothing more about what it has left open.
 func (s *subject) mute() bool {

@@ -1,6 +1,7 @@
 package succession
 
 import (
+	"fmt"
 	"slices"
 
 	"handoff/internal/client"
@@ -24,8 +25,8 @@ func suggest(root, clientName, session string, h *client.History) (int, error) {
 	clean := cleaner(h)
 	var sources []decision.Source
 	for _, text := range slices.Concat([]string{h.Goal}, h.Instructions, h.Said) {
-		if !Continues(text) {
-			sources = append(sources, decision.Source{Origin: clientName + " session " + shortID(session), Text: clean.Replace(text)})
+		if documentIn(text) == "" {
+			sources = append(sources, decision.Source{Origin: fmt.Sprintf("%s session %.8s", clientName, session), Text: clean.Replace(text)})
 		}
 	}
 	return decision.Suggest(root, sources)

@@ -13,6 +13,7 @@ import (
 	"handoff/internal/fault"
 	"handoff/internal/mail"
 	"handoff/internal/plain"
+	"handoff/internal/proc"
 	"handoff/internal/store"
 	"handoff/internal/team"
 	"handoff/internal/terminal"
@@ -67,7 +68,7 @@ func (w *wait) up(ctx context.Context) error {
 			if _, err := w.desk.Crown(heir, ""); err != nil {
 				return err
 			}
-			return errors.Join(w.prompt(), w.stillAtRest(ctx))
+			return errors.Join(w.prompt(heir.Client, heir.Process), w.stillAtRest(ctx))
 		}
 		if changes.Sleep(limited, 250*time.Millisecond) != nil {
 			return fault.Refuse("the successor is not up yet, so the old session is still in charge").Exits(fault.WaitEnded).
@@ -81,17 +82,20 @@ func (w *wait) stillAtRest(ctx context.Context) error {
 	if !w.how.Replace {
 		return nil
 	}
-	if err := w.mayReplace(ctx, ""); err != nil {
+	if err := w.mayReplace(ctx, w.how); err != nil {
 		return fault.Refuse("the successor has taken over, but %w", err).Try("close the old pane yourself")
 	}
 	return nil
 }
 
-// prompt sends the first prompt as mail, to a client that takes none as an argument.
-func (w *wait) prompt() error {
+// prompt sends the first prompt as mail, to a client without hooks, and enters its process in the chain in place of a session.
+func (w *wait) prompt(clientName string, p proc.ID) error {
 	return w.desk.DB.Write(func(tx store.Q) error {
-		_, err := mail.Add(tx, &mail.Message{Scope: w.Scope, From: team.System, To: w.launch.Name, Type: mail.TypeNotice, Body: w.shortPrompt()})
-		return err
+		_, err := tx.Exec("DELETE FROM successors WHERE session = ?", w.ID) // Crown knows of no better name
+		if err == nil {
+			_, err = mail.Add(tx, &mail.Message{Scope: w.Scope, From: team.System, To: w.launch.Name, Type: mail.TypeNotice, Body: w.shortPrompt()})
+		}
+		return cmp.Or(err, delivery.Succeed(tx, processSession(p), clientName, w.ID))
 	})
 }
 

@@ -4,21 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
-	"slices"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
 
 	"handoff/internal/brief"
 	"handoff/internal/delivery"
-	"handoff/internal/export"
 	"handoff/internal/fault"
-	"handoff/internal/git"
 	"handoff/internal/lane"
 	"handoff/internal/mail"
-	"handoff/internal/plain"
 	"handoff/internal/project"
 	"handoff/internal/store"
 	"handoff/internal/team"
@@ -38,8 +32,8 @@ type Request struct {
 	Document string
 	// Auto says that a first word `auto` under User Instructions asks for a launch.
 	Auto bool
-
-	setAside bool // the successor is to have a new task
+	// How is the launch that may follow. One that cannot work is refused before anything is written.
+	How How `json:"-"`
 }
 
 // Handoff is a document that is ready for a successor.
@@ -79,11 +73,6 @@ func Write(ctx context.Context, d *delivery.Desk, req Request) (*Handoff, error)
 	if err != nil {
 		return nil, err
 	}
-	if req.setAside { // a document that nobody takes up would pass for the session's own notes
-		if err := h.mayReplace(ctx, "leave --fresh out"); err != nil {
-			return nil, err
-		}
-	}
 	s := &sources{subject: h.subject, scrubber: cleaner(h.subject.history), root: project.Root(h.Dir), notes: brief.ReadParts([]byte(req.Notes))}
 	if words := s.notes.Text[brief.UserInstructions]; words == "$ARGUMENTS" { // a client that does not fill it in
 		s.notes.Text[brief.UserInstructions] = ""
@@ -95,7 +84,7 @@ func Write(ctx context.Context, d *delivery.Desk, req Request) (*Handoff, error)
 	if err != nil {
 		return nil, err
 	}
-	if s.gatherIntent(inherited, h.Number); req.setAside {
+	if s.gatherIntent(inherited, h.Number); req.How.fresh {
 		s.intent = intent{Task: s.intent.Task}
 	}
 	doc, budget, err := h.gather(ctx, d, s, memory, req)
@@ -114,10 +103,10 @@ func Write(ctx context.Context, d *delivery.Desk, req Request) (*Handoff, error)
 			return nil, err
 		}
 	}
-	if req.setAside { // "end your turn" is for this successor alone
+	if req.How.fresh { // "end your turn" is for this successor alone
 		s.intent.Task = "It came as mail."
 	}
-	if err := h.save(d.DB, s.intent); err != nil {
+	if err := h.save(d.DB, s.bequest()); err != nil {
 		return nil, err
 	}
 	// The document is safe, so what fails from here on is only a remark.
@@ -145,7 +134,7 @@ func begin(ctx context.Context, d *delivery.Desk, req Request) (*Handoff, error)
 		return nil, fault.Refuse("there is no transcript of the session %s", req.Session).Try("give its whole id, or leave --session out to take this directory's latest")
 	}
 	h := &Handoff{subject: s, from: s.dir, dryRun: req.DryRun, Remarks: append([]string{}, s.remarks...),
-		Record: Record{ID: mail.NewID(), Created: time.Now(), Author: s.session, Client: s.client, Dir: project.Root(s.dir)}}
+		Record: Record{ID: mail.NewID(), Created: time.Now(), Author: s.id(), Client: s.client, Dir: project.Root(s.dir)}}
 	here := lane.NameAt(s.dir)
 	if h.Lane = cmp.Or(req.Lane, lane.Marker(s.history.Goal), here); lane.Marker("[LANE="+h.Lane+"]") == "" {
 		return nil, fault.Refuse("%q is not a lane's name", h.Lane).Try("see the lanes with `handoff lane list`")
@@ -169,147 +158,16 @@ func begin(ctx context.Context, d *delivery.Desk, req Request) (*Handoff, error)
 		h.Scope = scope.Name
 	}
 	h.Path = documentPath(d.Home, h.Scope, h.ID)
+	// A document that nobody can take up would still replace the latest copy, and pass for the session's own notes.
+	if req.How.Client != "" {
+		if _, _, _, err := h.plan(d, req.How); err != nil {
+			return nil, err
+		}
+	}
+	if req.How.Replace {
+		return h, h.mayReplace(ctx, req.How)
+	}
 	return h, nil
-}
-
-// inherit numbers the document, and returns what the session was given by the one before it.
-func (h *Handoff) inherit(db *store.DB, m memory) (intent, error) {
-	history := h.subject.history
-	parent, err := origin(db, h.Author)
-	// A session without our hooks joins its chain now.
-	if id := documentIn(history.Goal); parent == nil && err == nil && id != "" {
-		if parent, err = get(db, id); parent != nil && !h.dryRun {
-			err = delivery.Succeed(db, h.Author, h.Client, id)
-		}
-	}
-	if parent != nil && parent.Number > 0 || err != nil {
-		parent = cmp.Or(parent, &stored{})
-		h.Number = parent.Number + 1
-		return parent.Intent, err
-	}
-	// Its own earlier document has taken the place of any old one.
-	own, err := store.First(db, scanStored, "SELECT data FROM documents WHERE author = ? AND author != '' ORDER BY created DESC", h.Author)
-	if own != nil && own.Number > 0 {
-		h.Number = own.Number
-		return intent{Task: own.Intent.Task, Context: own.Intent.Context}, nil
-	}
-	h.Number = 2
-	if old := m.latest(); old != nil && old.id == "" {
-		h.Number = max(1, old.Number) + 1
-		h.remark("Read the earlier document %s.", old.path)
-		return old.intent(), err
-	}
-	return intent{}, err
-}
-
-func (e *earlier) intent() intent {
-	in := intent{Task: brief.Clean(e.Text[brief.StartingPrompt]), Context: brief.Clean(e.Text[brief.KeyContext])}
-	if words := brief.Clean(e.Text[brief.UserInstructions]); words != "" {
-		in.Instructions = []string{words}
-	}
-	return in
-}
-
-// gather asks the project, the store and GitHub.
-func (h *Handoff) gather(ctx context.Context, d *delivery.Desk, s *sources, m memory, req Request) (doc *brief.Document, budget int, err error) {
-	var work sync.WaitGroup
-	defer work.Wait()
-	var backlog backlog
-	var unreached error
-	if _, ok := git.Find(s.root); ok {
-		work.Go(func() { backlog, unreached = fetchBacklog(ctx, s.root, req.Board) })
-	}
-	p, err := export.Open(ctx, s.root)
-	if err != nil {
-		return nil, 0, err
-	}
-	defer p.Close()
-	budget = cmp.Or(req.Budget, p.Config.Next.TokenBudget)
-	b := h.brief(ctx, p, s, budget)
-	var problems []string
-	b.Memory, problems = p.Memory()
-	b.Memory, h.Remarks = append(b.Memory, m.notes()...), slices.Concat(h.Remarks, problems, b.Span.Notes)
-	for _, file := range b.Memory {
-		s.references = append(s.references, file.Path)
-	}
-	s.references = append(s.references, projectDocs(s.root)...)
-	if s.ends, err = s.looseEnds(d.DB); err != nil {
-		return nil, 0, err
-	}
-	if s.owed, err = s.subject.owed(d.DB); err == nil && s.agent != nil {
-		if s.unread, err = delivery.Box(s.agent).Unread(d.DB); err == nil {
-			s.awaited, err = s.subject.awaited(d.DB)
-		}
-	}
-	if err != nil {
-		return nil, 0, err
-	}
-	if work.Wait(); unreached != nil && (req.Board != "" || hasRemote(ctx, s.root)) {
-		h.remark("Going on without GitHub: %s.", brief.CleanLine(unreached.Error()))
-	}
-	s.candidates = backlog.candidates(nextInPlan(s.root))
-	h.Summary = summary(cmp.Or(s.text(s.notes.Text[brief.StartingPrompt]), s.intent.Goal, s.request(), s.intent.Task, "no notes"))
-	return &brief.Document{Brief: b, Name: "session_handoff" + strings.Replace(strings.TrimPrefix(m.name, "session-handoff"), "-", "_", 1),
-		Summary: h.Summary, Opening: h.opening(ctx, b), Passages: s.passages(h.Number), Uncut: strings.TrimSuffix(h.Path, ".md") + ".uncut.md"}, budget, nil
-}
-
-func summary(text string) string {
-	first, _, _ := strings.Cut(text, "\n")
-	return plain.Line(strings.TrimLeft(first, "#* "), 70)
-}
-
-// brief never fails: a session must be able to hand over from a folder whose changes cannot be told.
-func (h *Handoff) brief(ctx context.Context, p *brief.Project, s *sources, budget int) *brief.Brief {
-	b := &brief.Brief{Session: *p.NewSession(), Time: h.Created}
-	session, err := p.Session()
-	if err == nil {
-		b.Span, err = p.Span(ctx, "", session)
-	}
-	if err == nil {
-		b.Files, err = p.Changes(ctx, &b.Span, brief.Detail{Lines: true, HunkBytes: brief.DocumentHunkBytes(budget)})
-	}
-	if err == nil {
-		b.Git, err = p.State(ctx, b.Span)
-	}
-	if err != nil {
-		b.Span.Since, b.Span.Notes = "unknown", []string{"The changes could not be listed: " + brief.CleanLine(err.Error())}
-	}
-	for _, f := range b.Files {
-		for i, hunk := range f.Hunks {
-			f.Hunks[i] = s.Replace(hunk)
-		}
-	}
-	if b.Git != nil {
-		h.Branch, h.Commit = b.Git.Branch, b.Git.Commit
-	}
-	var notes []string
-	b.Decisions, notes = export.Decisions(p.Root)
-	b.Span.Notes = append(b.Span.Notes, notes...)
-	return b
-}
-
-// opening names the document, which is how a session that is given the prompt joins the chain, and says where the work is.
-func (h *Handoff) opening(ctx context.Context, b *brief.Brief) string {
-	main := h.Dir
-	if w, ok := git.Find(h.Dir); ok {
-		main = w.Main()
-	}
-	text := fmt.Sprintf("[LANE=%s] %s This is S%d. On this machine, the whole document is %s\n\nProject %s", h.Lane, continues, h.Number, h.Path, brief.Code(filepath.Base(main)))
-	if b.Git == nil {
-		return text + " in " + brief.Code(h.Dir) + ", without git."
-	}
-	repo := git.Repo{Dir: h.Dir}
-	if url, err := repo.Run(ctx, "remote", "get-url", "origin"); err == nil {
-		text += " (" + brief.Code(url) + ")"
-	}
-	text += fmt.Sprintf(" in %s, branch %s, commit %s", brief.Code(h.Dir), brief.Code(cmp.Or(h.Branch, "none")), cmp.Or(lane.Short(h.Commit), "none"))
-	if issue := lane.Issue(h.Dir); issue != "" {
-		text += ", issue #" + issue
-	}
-	if status, err := repo.Run(ctx, "status", "--porcelain"); err == nil && status != "" {
-		return text + "; " + lane.Count(strings.Count(status, "\n")+1, "path") + " not committed."
-	}
-	return text + "."
 }
 
 func (h *Handoff) save(db *store.DB, in intent) error {
@@ -317,58 +175,4 @@ func (h *Handoff) save(db *store.DB, in intent) error {
 		return err
 	}
 	return (&stored{h.Record, in}).insert(db)
-}
-
-// reuse takes a document as it stands. A file that we did not write is cleared of secrets and given a place among ours.
-func reuse(ctx context.Context, d *delivery.Desk, req Request) (*Handoff, error) {
-	known, err := get(d.DB, strings.TrimSuffix(strings.TrimPrefix(filepath.Base(req.Document), filePrefix), ".md"))
-	if err != nil {
-		return nil, err
-	}
-	path := req.Document
-	if known != nil {
-		path = known.Path
-	}
-	file, err := readEarlier(path)
-	if err != nil {
-		return nil, fault.Refuse("there is no document %s: %w", req.Document, err).Try("see their ids with `handoff chain`, or give a path")
-	}
-	if known == nil { // it may be the latest copy of one of ours
-		if known, err = get(d.DB, file.id); err != nil {
-			return nil, err
-		}
-	}
-	if known != nil {
-		return reuseOurs(ctx, d, req, known)
-	}
-	if name, ok := strings.CutPrefix(strings.TrimSuffix(filepath.Base(path), ".md"), "session-handoff-"); ok {
-		req.Lane = cmp.Or(req.Lane, name)
-	}
-	h, err := begin(ctx, d, req)
-	if err != nil {
-		return nil, err
-	}
-	in := file.intent()
-	h.Number, h.Summary, h.Text = max(2, file.Number), summary(in.Task), brief.Clean(file.text)+"\n"
-	if h.Prompt = h.shortPrompt() + "\n\n" + in.Task; req.DryRun {
-		return h, nil
-	}
-	return h, h.save(d.DB, in)
-}
-
-func reuseOurs(ctx context.Context, d *delivery.Desk, req Request, known *stored) (*Handoff, error) {
-	file, err := readEarlier(known.Path)
-	if err != nil {
-		return nil, fault.Refuse("the document %s is gone: %w", known.ID, err).Try("write a new one with `handoff next`")
-	}
-	h := &Handoff{Record: known.Record, Prompt: file.Text[brief.StartingPrompt], Text: file.text, Remarks: []string{}, from: known.Dir, dryRun: req.DryRun}
-	desk := *d
-	desk.Scope = known.Scope
-	if h.subject, err = findSubject(ctx, &desk, known.Agent, known.Author, known.Dir); err != nil {
-		return nil, err
-	}
-	if h.subject.self {
-		h.from = req.Dir
-	}
-	return h, nil
 }

@@ -1,0 +1,123 @@
+package succession
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"handoff/internal/brief"
+	"handoff/internal/delivery"
+	"handoff/internal/export"
+	"handoff/internal/git"
+	"handoff/internal/lane"
+	"handoff/internal/plain"
+)
+
+// gather asks the project, the store and GitHub.
+func (h *Handoff) gather(ctx context.Context, d *delivery.Desk, s *sources, m memory, req Request) (doc *brief.Document, budget int, err error) {
+	var work sync.WaitGroup
+	defer work.Wait()
+	var backlog backlog
+	var unreached error
+	if _, ok := git.Find(s.root); ok {
+		work.Go(func() { backlog, unreached = fetchBacklog(ctx, s.root, req.Board) })
+	}
+	p, err := export.Open(ctx, s.root)
+	if err != nil {
+		return nil, 0, err
+	}
+	defer p.Close()
+	budget = cmp.Or(req.Budget, p.Config.Next.TokenBudget)
+	b := h.brief(ctx, p, s, budget)
+	var problems []string
+	b.Memory, problems = p.Memory()
+	b.Memory, h.Remarks = append(b.Memory, m.notes()...), slices.Concat(h.Remarks, problems, b.Span.Notes)
+	for i, file := range b.Memory {
+		b.Memory[i].Text, s.references = s.Replace(file.Text), append(s.references, file.Path)
+	}
+	s.references = append(s.references, projectDocs(s.root)...)
+	if s.ends, err = s.looseEnds(d.DB); err != nil {
+		return nil, 0, err
+	}
+	if s.owed, err = s.subject.owed(d.DB); err == nil && s.agent != nil {
+		if s.unread, err = delivery.Box(s.agent).Unread(d.DB); err == nil {
+			s.awaited, err = s.subject.awaited(d.DB)
+		}
+	}
+	if err != nil {
+		return nil, 0, err
+	}
+	if work.Wait(); unreached != nil && (req.Board != "" || hasRemote(ctx, s.root)) {
+		h.remark("Going on without GitHub: %s.", brief.CleanLine(unreached.Error()))
+	}
+	s.candidates = backlog.candidates(nextInPlan(s.root))
+	h.Summary = summary(cmp.Or(s.text(s.notes.Text[brief.StartingPrompt]), s.intent.Goal, s.request(), s.intent.Task, "no notes"))
+	return &brief.Document{Brief: b, Name: "session_handoff" + strings.Replace(strings.TrimPrefix(m.name, "session-handoff"), "-", "_", 1),
+		Summary: h.Summary, Opening: h.opening(ctx, b), Passages: s.passages(h.Number), Uncut: strings.TrimSuffix(h.Path, ".md") + ".uncut.md"}, budget, nil
+}
+
+func summary(text string) string {
+	first, _, _ := strings.Cut(text, "\n")
+	return plain.Line(strings.TrimLeft(first, "#* "), 70)
+}
+
+// brief never fails: a session must be able to hand over from a folder whose changes cannot be told.
+func (h *Handoff) brief(ctx context.Context, p *brief.Project, s *sources, budget int) *brief.Brief {
+	b := &brief.Brief{Session: *p.NewSession(), Time: h.Created}
+	session, err := p.Session()
+	if err == nil {
+		b.Span, err = p.Span(ctx, "", session)
+	}
+	if err == nil {
+		b.Files, err = p.Changes(ctx, &b.Span, brief.Detail{Lines: true, HunkBytes: brief.DocumentHunkBytes(budget)})
+	}
+	if err == nil {
+		b.Git, err = p.State(ctx, b.Span)
+	}
+	if err != nil {
+		b.Span.Since, b.Span.Notes = "unknown", []string{"The changes could not be listed: " + brief.CleanLine(err.Error())}
+	}
+	for _, f := range b.Files {
+		for i, hunk := range f.Hunks {
+			f.Hunks[i] = s.Replace(hunk)
+		}
+	}
+	if b.Git != nil {
+		h.Branch, h.Commit = b.Git.Branch, b.Git.Commit
+		for i, commit := range b.Git.Commits {
+			b.Git.Commits[i].Subject = s.Replace(commit.Subject)
+		}
+	}
+	var notes []string
+	b.Decisions, notes = export.Decisions(p.Root)
+	b.Span.Notes = append(b.Span.Notes, notes...)
+	return b
+}
+
+// opening names the document, which is how a session that is given the prompt joins the chain, and says where the work is.
+func (h *Handoff) opening(ctx context.Context, b *brief.Brief) string {
+	main := h.Dir
+	if w, ok := git.Find(h.Dir); ok {
+		main = w.Main()
+	}
+	text := fmt.Sprintf("[LANE=%s] %s This is S%d. On this machine, the whole document is %s\n\nProject %s", h.Lane, continues, h.Number, h.Path, brief.Code(filepath.Base(main)))
+	if b.Git == nil {
+		return text + " in " + brief.Code(h.Dir) + ", without git."
+	}
+	repo := git.Repo{Dir: h.Dir}
+	if url, err := repo.Run(ctx, "remote", "get-url", "origin"); err == nil {
+		text += " (" + brief.Code(url) + ")"
+	}
+	text += fmt.Sprintf(" in %s, branch %s, commit %s", brief.Code(h.Dir), brief.Code(cmp.Or(h.Branch, "none")), cmp.Or(lane.Short(h.Commit), "none"))
+	if issue := lane.Issue(h.Dir); issue != "" {
+		text += ", issue #" + issue
+	}
+	if status, err := repo.Run(ctx, "status", "--porcelain"); err == nil && status != "" {
+		return text + "; " + plain.Count(strings.Count(status, "\n")+1, "path") + " not committed."
+	}
+	return text + "."
+}

@@ -1,0 +1,87 @@
+package succession
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"handoff/internal/brief"
+	"handoff/internal/delivery"
+	"handoff/internal/store"
+)
+
+// intent is what the work is for, cleared of secrets.
+type intent struct {
+	Goal         string   `json:"goal"`
+	Instructions []string `json:"instructions"`
+	Task         string   `json:"task"`
+	Context      string   `json:"context"`
+}
+
+// inherit numbers the document, and returns what the session was given by the one before it.
+func (h *Handoff) inherit(db *store.DB, m memory) (intent, error) {
+	parent, err := origin(db, h.Author)
+	// A session without our hooks joins its chain now.
+	if id := documentIn(h.subject.history.Goal); parent == nil && err == nil && id != "" {
+		if parent, err = get(db, id); parent != nil && !h.dryRun {
+			err = delivery.Succeed(db, h.Author, h.Client, id)
+		}
+	}
+	if err != nil {
+		return intent{}, err
+	}
+	if parent != nil && parent.Number > 0 {
+		h.Number = parent.Number + 1
+		return parent.Intent, nil
+	}
+	// Its own earlier document has taken the place of any old one.
+	own, err := store.First(db, scanStored, "SELECT data FROM documents WHERE author = ? AND author != '' ORDER BY created DESC", h.Author)
+	if own != nil && own.Number > 0 {
+		h.Number = own.Number
+		return intent{Task: own.Intent.Task, Context: own.Intent.Context}, nil
+	}
+	h.Number = 2
+	if old := m.latest(); old != nil && old.id == "" {
+		h.Number = max(1, old.Number) + 1
+		h.remark("Read the earlier document %s.", old.path)
+		return old.intent(), err
+	}
+	return intent{}, err
+}
+
+func (e *earlier) intent() intent {
+	in := intent{Task: brief.Clean(e.Text[brief.StartingPrompt]), Context: brief.Clean(e.Text[brief.KeyContext])}
+	if words := brief.Clean(e.Text[brief.UserInstructions]); words != "" {
+		in.Instructions = []string{words}
+	}
+	return in
+}
+
+// gatherIntent joins the session's prompts and notes to what it inherited.
+// The prompt that launched it is no goal, unless nothing else is known of the session before.
+func (s *sources) gatherIntent(inherited intent, number int) {
+	const mostInstructions = 30
+	follows := number > 2 || inherited.Goal+inherited.Task != ""
+	s.intent = inherited
+	for _, prompt := range append([]string{s.history.Goal}, s.history.Instructions...) {
+		switch {
+		case prompt == "", strings.Contains(prompt, continues) && follows:
+		case s.intent.Goal == "":
+			s.intent.Goal = s.text(prompt)
+		default:
+			s.intent.Instructions = append(s.intent.Instructions, s.text(prompt))
+		}
+	}
+	s.intent.Instructions = last(s.intent.Instructions, mostInstructions)
+	s.intent.Task = cmp.Or(s.text(s.notes.Text[brief.StartingPrompt]), inherited.Task)
+	s.intent.Context = cmp.Or(s.text(s.notes.Text[brief.KeyContext]), inherited.Context)
+}
+
+// bequest is what the successor's own document starts from: the words that came with this handoff bind it too.
+func (s *sources) bequest() intent {
+	in := s.intent
+	if wishes := s.text(s.notes.Text[brief.UserInstructions]); wishes != "" {
+		in.Instructions = append(slices.Clone(in.Instructions), wishes)
+	}
+	return in
+}

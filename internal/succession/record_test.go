@@ -1,0 +1,20 @@
+package succession
+
+import (
+	"strings"
+	"testing"
+)
+
+func FuzzDocumentIn(f *testing.F) {
+	f.Add("/home/a b/succession-x.md/documents", "please go on")
+	f.Add(`C:\Users\succession-`, "see succession-other.md")
+	f.Fuzz(func(t *testing.T, dir, after string) {
+		if strings.Contains(dir, "\n") {
+			return
+		}
+		prompt := Record{Lane: "main", Path: dir + "/succession-abcdefgh2345.md"}.shortPrompt() + "\n" + after
+		if id := documentIn(prompt); id != "abcdefgh2345" {
+			t.Errorf("%q names %q", prompt, id)
+		}
+	})
+}
