@@ -122,6 +122,7 @@ func TestAWriterOutlastsTheCourier(t *testing.T) {
 	c.Handoff("courier", "stop").OK()
 	c.Handoff("courier", "start").OK()
 	c.drop("to-impl.shop.txt", "the next")
+	c.courierLogs("WARN: a writer still has to-impl.shop.txt open")
 	_, _ = f.WriteString("and ended")
 	_ = f.Close()
 	c.logged("the next")

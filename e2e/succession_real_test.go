@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -15,8 +16,9 @@ import (
 // followSkill runs the command in the skill's text as the client gave it to the model, with a main task and any other blanks filled in.
 func followSkill(task string, blanks ...string) rig.Reply {
 	return rig.Compute(func(r rig.Request) rig.Reply {
-		command := regexp.MustCompile(`(?s)handoff next --launch=auto --notes - <<.*?\nEND_OF_NOTES`).FindString(r.New)
-		return rig.Shell(strings.NewReplacer(append(blanks, "MAIN TASK, and why it matters", task)...).Replace(command))
+		// Gemini CLI gives the skill ahead of the request's new part.
+		command := regexp.MustCompile(`(?s)handoff next --auto --notes - <<.*?\nEND_OF_NOTES`)
+		return rig.Shell(strings.NewReplacer(append(blanks, "MAIN TASK, and why it matters", task)...).Replace(cmp.Or(command.FindString(r.New), command.FindString(r.Text))))
 	})
 }
 

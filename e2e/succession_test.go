@@ -87,6 +87,7 @@ func TestNextWritesNothingForALaunchThatCannotWork(t *testing.T) {
 	c.pastSession("first", "Add coupons")
 	holds(t, "the refusal", c.Handoff("next", "--launch", "--client", "nope").Exits(1).Stderr, `unknown client "nope"`)
 	holds(t, "the refusal", c.Handoff("next", "--replace").Exits(1).Stderr, "needs an agent of a team")
+	holds(t, "the refusal", c.Handoff("next", "--lane", "nope").Exits(1).Stderr, "no lane nope")
 	for _, script := range []string{"yes | handoff next --notes -", "handoff next --document /dev/zero"} {
 		holds(t, script, c.Do(underCap(t, "524288", script)).Exits(1).Stderr, "limit of 32 MiB")
 	}

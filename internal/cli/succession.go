@@ -47,9 +47,9 @@ func (a *app) anyDesk() (*delivery.Desk, error) {
 // nextRun is one run of `next`.
 type nextRun struct {
 	*app
-	req           succession.Request
-	notes, launch string
-	asJSON        bool
+	req            succession.Request
+	notes          string
+	launch, asJSON bool
 }
 
 func nextCommand(a *app) *cobra.Command {
@@ -59,7 +59,7 @@ func nextCommand(a *app) *cobra.Command {
 		Short: "Write the document from which a fresh session goes on, and print its Starting Prompt",
 		Long: `Write the document from which a fresh session goes on, and print its Starting Prompt.
 It hands over the named agent or session, else the session that calls it, else this directory's latest.
-It needs nothing from that session, and starts nothing without --launch.`,
+It needs nothing from that session, and starts nothing unless you ask for a launch.`,
 		Example: `  handoff next
   handoff next impl --launch --client codex
   handoff next --notes notes.md --launch --dry-run`,
@@ -72,26 +72,25 @@ It needs nothing from that session, and starts nothing without --launch.`,
 	flags.StringVar(&r.req.Document, "document", "", "write nothing new, and use the document with this `id` or path")
 	flags.StringVar(&r.req.Lane, "lane", "", "the `lane` that the work must be in (default: the session's)")
 	flags.IntVar(&r.req.Budget, "token-budget", 0, "the document's size in `tokens` (default 4000)")
-	flags.StringVar(&r.launch, "launch", "", "start the successor; with =auto, only if the notes' User Instructions begin with that word")
-	flags.Lookup("launch").NoOptDefVal = "true"
+	flags.BoolVar(&r.launch, "launch", false, "start the successor beside the old session")
+	flags.BoolVar(&r.req.Auto, "auto", false, "launch only if the notes' User Instructions begin with the word auto")
 	flags.StringVar(&r.req.How.Client, "client", "", "the successor's `client`, with any arguments (default: the same)")
 	flags.BoolVar(&r.req.How.Replace, "replace", false, "launch in the idle agent's own pane")
 	flags.BoolVar(&r.req.How.Here, "here", false, "launch in this terminal")
 	flags.StringSliceVar(&r.req.How.Deferred, "defer", nil, "leave these `kinds` of loose end open: jobs, git, questions, turn or all")
 	flags.BoolVar(&r.req.DryRun, "dry-run", false, "print the whole document and the launch, and write and start nothing")
 	flags.BoolVar(&r.asJSON, "json", false, "print JSON")
-	cmd.MarkFlagsMutuallyExclusive("replace", "here")
-	for _, other := range []string{"notes", "token-budget", "session"} {
+	cmd.MarkFlagsMutuallyExclusive("replace", "here", "auto")
+	cmd.MarkFlagsMutuallyExclusive("launch", "auto")
+	for _, other := range []string{"notes", "token-budget", "session", "auto"} {
 		cmd.MarkFlagsMutuallyExclusive("document", other)
 	}
 	return cmd
 }
 
 func (r *nextRun) parse(name string) (err error) {
-	r.req.Name, r.req.Dir, r.req.Board, r.req.Auto = name, files.Real("."), os.Getenv("HANDOFF_PROJECT_NUM"), r.launch == "auto"
+	r.req.Name, r.req.Dir, r.req.Board = name, files.Real("."), os.Getenv("HANDOFF_PROJECT_NUM")
 	switch {
-	case r.launch != "" && r.launch != "true" && r.launch != "false" && !r.req.Auto:
-		return fault.Refuse("--launch=%s means nothing", r.launch).Try("use --launch, or --launch=auto")
 	case name != "" && r.req.Session != "":
 		return fault.Refuse("there is both a name and --session").Try("give one of them")
 	case r.req.How.Here && !r.req.DryRun && !isTerminal(r.in):
@@ -126,7 +125,7 @@ func (r *nextRun) run(ctx context.Context, name string) (err error) {
 	r.showDocument(h)
 	var launched *succession.Launched
 	switch {
-	case r.launch != "true" && !h.Auto && !r.req.How.Replace && !r.req.How.Here:
+	case !r.launch && !h.Auto && !r.req.How.Replace && !r.req.How.Here:
 		if !r.req.DryRun {
 			r.remark("Nothing was started. Give a new session the Starting Prompt, or run `%s`.", h.Command(r.req.How))
 		}

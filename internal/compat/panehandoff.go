@@ -5,13 +5,11 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 
 	"golang.org/x/term"
 
-	"handoff/internal/courier"
 	"handoff/internal/delivery"
 	"handoff/internal/drop"
 	"handoff/internal/fault"
@@ -30,55 +28,12 @@ const (
 	textArgs   = "[TEXT...]  (or the text on standard input)"
 )
 
-// pane is one run of a command of Pane Handoff.
-type pane struct {
-	args  []string
-	usage string
-	home  home.Home
-	spool string // set inside a sandbox
-	desk  *delivery.Desk
-}
-
-func (p *pane) with(ctx context.Context, run func(*pane, context.Context) error) (err error) {
-	if runtime.GOOS == "windows" {
-		return fault.Refuse("teams and mail do not run on native Windows").Try("run handoff and your agents inside WSL")
-	}
-	if p.home, err = home.Find(); err != nil {
-		return err
-	}
-	p.spool = spool.Needed(p.home, os.Environ())
-	err = run(p, ctx)
-	if p.desk != nil {
-		_ = p.desk.DB.Close() // every commit is on disk already
-	}
-	return err
-}
-
 func (p *pane) misused(wrong bool) error {
 	if !wrong {
 		return nil
 	}
 	remark("usage: %s", p.usage)
 	return fault.Silent(fault.Refused)
-}
-
-// open opens the desk, in the given scope if there is one, and sees that the courier runs.
-func (p *pane) open(scope string) error {
-	o, err := delivery.Open(p.home)
-	if err != nil {
-		return err
-	}
-	caller, err := o.Identify(os.Environ())
-	if err != nil {
-		return err
-	}
-	if p.desk, err = o.Desk(caller, scope, os.Environ(), "."); err != nil {
-		return err
-	}
-	if err := courier.Ensure(p.home); err != nil {
-		remark("WARN: the courier did not start, so idle agents are not rung: %v", err)
-	}
-	return nil
 }
 
 // findScope returns the caller's scope or "", and creates no store only to learn that there is none.
@@ -119,14 +74,6 @@ func checkScope(scope string) error {
 		return fault.Refuse("invalid scope '%s' (allowed: A-Z a-z 0-9 _ -)", scope)
 	}
 	return nil
-}
-
-// call runs an op at the open desk, or through the spool.
-func call[In, Out any](ctx context.Context, p *pane, op spool.Op[In, Out], in In) (Out, error) {
-	if p.spool != "" {
-		return op.Call(ctx, p.spool, "", in)
-	}
-	return op.Run(p.desk, ctx, in)
 }
 
 func (p *pane) text(prompt string) (string, error) {
@@ -240,6 +187,9 @@ func sendTo(name string) func(*pane, context.Context) error {
 			return err
 		}
 		body, err := p.text("the message")
+		if err == nil && strings.TrimSpace(body) == "" {
+			return p.misused(true)
+		}
 		if err = cmp.Or(err, mail.CheckBody(body)); err != nil {
 			return err
 		}

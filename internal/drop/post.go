@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"handoff/internal/mail"
+	"handoff/internal/skills"
 	"handoff/internal/store"
 	"handoff/internal/team"
 )
@@ -28,6 +29,8 @@ func (w *watcher) postAll(names []string) (err error) {
 		if w.seen[name] = now; whole && !waiting[inbox] {
 			gone, postErr := w.post(name, now)
 			whole, err = gone, cmp.Or(err, postErr)
+		} else if !whole && time.Since(now.since) > 2*quietTime && now.size > 0 {
+			w.once(scopeOf(inbox), "WARN: a writer still has %s open — its text waits in %s, and later ones behind it", shown(inbox), shown(name))
 		}
 		waiting[inbox] = waiting[inbox] || !whole
 	}
@@ -123,7 +126,7 @@ func queue(tx store.Q, m *mail.Message, a *team.Agent) error {
 }
 
 func claimCommand(name string) string {
-	if name == "impl" || name == "audit" {
+	if name == skills.Implementer || name == skills.Auditor {
 		return "handoff-claim-" + name
 	}
 	return "handoff claim " + name

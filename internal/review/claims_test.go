@@ -1,6 +1,9 @@
 package review
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestSaysHandedBack(t *testing.T) {
 	for text, want := range map[string]bool{
@@ -34,4 +37,23 @@ func TestMerges(t *testing.T) {
 			t.Errorf("%q: %v, %v", command, local, remote)
 		}
 	}
+}
+
+// Whatever stands before it, a claim, a merge or a reflog entry on a line of its own is found.
+func FuzzClaims(f *testing.F) {
+	for _, seed := range []string{"", "I end with `→ handed", "git pull; cat merge", "\xff'\"", "abc main@{} x"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, before string) {
+		if !saysHandedBack(before+"\n"+marker) || !isReport(before+"\n**Step:** 1\nGate: green\nCommit: abc") {
+			t.Errorf("%q hides a claim", before)
+		}
+		if local, remote := merges(strings.TrimSpace(before) + ";\ngit merge work;\ngh pr merge 7"); !local || !remote {
+			t.Errorf("%q hides a merge", before)
+		}
+		moves := readMoves(before + "\nabc a{b@{17} merge x} y: Fast-forward")
+		if got := moves[len(moves)-1]; got != (move{"abc", "merge x} y: Fast-forward", 17}) {
+			t.Errorf("after %q the move is %+v", before, got)
+		}
+	})
 }

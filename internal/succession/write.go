@@ -73,6 +73,11 @@ func Write(ctx context.Context, d *delivery.Desk, req Request) (*Handoff, error)
 	if err != nil {
 		return nil, err
 	}
+	if req.Lane != "" { // the document would take the place of that lane's latest
+		if err := checkLane(ctx, d.Home, h.Lane, h.Dir, h.from); err != nil {
+			return nil, err
+		}
+	}
 	s := &sources{subject: h.subject, scrubber: cleaner(h.subject.history), root: project.Root(h.Dir), notes: brief.ReadParts([]byte(req.Notes))}
 	if words := s.notes.Text[brief.UserInstructions]; words == "$ARGUMENTS" { // a client that does not fill it in
 		s.notes.Text[brief.UserInstructions] = ""

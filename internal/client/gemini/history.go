@@ -86,6 +86,8 @@ type historian struct {
 	client.History
 	// recent holds the ids of the latest texts and ended calls, which may come again.
 	recent []string
+	// handingOff says that /handoff was just typed. Its words follow as a prompt, and come with the notes.
+	handingOff bool
 }
 
 // History implements client.Historian.
@@ -115,7 +117,8 @@ func (h *historian) read(line []byte) {
 			h.prompt(m)
 		}
 	case "gemini":
-		if text := strings.TrimSpace(m.Content.String()); text != "" && h.first(m.ID) {
+		if text := strings.TrimSpace(m.Content.String()); text != "" && !strings.HasPrefix(text, "[The previous response was interrupted") && h.first(m.ID) {
+			h.handingOff = false
 			h.Say(text)
 		}
 		for _, c := range m.ToolCalls {
@@ -130,6 +133,8 @@ func (h *historian) prompt(m message) {
 	case strings.Contains(text, "<state_snapshot>"):
 		h.Summarise(text)
 	case strings.HasPrefix(text, "<session_context>"), strings.HasPrefix(text, "<hook_context>"), client.IsFollowUp(text):
+	case h.handingOff:
+		h.handingOff = false
 	case len(m.DisplayContent) > 0:
 		h.Prompted(m.DisplayContent[0].Text)
 	default:
@@ -143,6 +148,7 @@ func (h *historian) call(c call) {
 	if (ended || c.Status == "cancelled") && !h.first("call "+c.ID) {
 		return
 	}
+	h.handingOff = c.Name == "activate_skill" && d.Field("name") == "handoff"
 	var in struct {
 		Background bool `json:"is_background"`
 		Todos      []struct{ Description, Status string }
