@@ -25,7 +25,7 @@ func nextRound(d *delivery.Desk, f *facts, report string, limit int) (*round, er
 		r.number = last.number + 1
 	}
 	scope, err := team.GetScope(d.DB, d.Scope)
-	overruled := d.Person() || last.ended != 0 && scope.Progress.UnixMilli() > last.ended
+	overruled := d.Person() || last.ended > horizon() || last.ended != 0 && scope.Progress.UnixMilli() > last.ended
 	var why string
 	switch {
 	case err != nil || overruled:

@@ -87,7 +87,7 @@ func lapseOf(ctx context.Context, o *delivery.Office, a *team.Agent, e client.Ev
 		return "", err
 	}
 	if ran {
-		if merged, err := mergedSince(ctx, o, a, w, since); merged || err != nil {
+		if merged, err := mergedSince(ctx, o, a, w, since); merged || err != nil && !says && !reports {
 			return "merged to the integration branch", err
 		}
 	}
@@ -118,7 +118,7 @@ func sentSince(o *delivery.Office, a *team.Agent, other string, since int64, toA
 		return true, nil
 	}
 	return store.First(o.DB, store.Column[bool], `SELECT 1 FROM (SELECT * FROM messages WHERE scope = ? ORDER BY n DESC LIMIT 1000)
-		WHERE created >= ?2 AND (sender = ?3 AND ?4 OR sender IN (?3, ?5) AND recipient = ?6)`, a.Scope, since, a.Name, toAnyone, team.File, other)
+		WHERE created BETWEEN ?2 AND ?7 AND (sender = ?3 AND ?4 OR sender IN (?3, ?5) AND recipient = ?6)`, a.Scope, since, a.Name, toAnyone, team.File, other, horizon())
 }
 
 func holdAuditor(o *delivery.Office, a *team.Agent) (string, error) {

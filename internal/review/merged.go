@@ -69,7 +69,7 @@ func moved(ctx context.Context, repo git.Repo, configured string, since int64, s
 	moves, _ := movesOf(ctx, repo, "refs/heads/"+strings.TrimPrefix(branch, "origin/")) // it may exist on the remote alone
 	for i, m := range moves {
 		switch {
-		case m.at < since || m.pulls():
+		case m.at < since || m.at > horizon()/1000 || m.pulls():
 		case seen:
 			return true, nil
 		case i+1 < len(moves) && m.by("merge", "commit (merge)", "branch", "push", "fetch"):

@@ -111,7 +111,7 @@ func rule(tx store.Q, d *delivery.Desk, r *round, ruling Ruling, limit int) (end
 			body = fmt.Sprintf("%s %s still waits for your report: handoff reply %s 'TEXT'", approved, task.From, task.ID)
 		}
 	case ruling.Verdict == Approve:
-		kind, body = mail.TypeApproval, approved+"\n\n"+ruling.Text
+		kind, body = mail.TypeApproval, approved+"\n\nThe next step:\n"+ruling.Text
 	case limit > 0 && r.number >= limit && !d.Person():
 		ended = tooManyRounds(r.author, limit)
 		body += "\n\nThe loop has ended: " + ended + ". Go on only if the user says so."

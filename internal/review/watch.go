@@ -22,9 +22,17 @@ type watch struct {
 	holds                                      int
 }
 
+// horizon is the latest stored time that is believed. One beyond it is from before the clock was set back, and so long past.
+func horizon() int64 { return time.Now().Add(time.Second).UnixMilli() }
+
 func watched(q store.Q, scope string) (watch, error) {
 	return store.First(q, func(rows *sql.Rows) (w watch, err error) {
 		err = rows.Scan(&w.base, &w.settled, &w.tried, &w.ran, &w.merging, &w.pulled, &w.held, &w.holds)
+		for _, at := range []*int64{&w.settled, &w.tried, &w.ran, &w.merging, &w.pulled, &w.held} {
+			if *at > horizon() {
+				*at = 0
+			}
+		}
 		return w, err
 	}, "SELECT base, settled, tried, ran, merging, pulled, held, holds FROM implementers WHERE scope = ?", scope)
 }

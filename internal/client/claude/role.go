@@ -14,13 +14,12 @@ const UnaskedVar = "HANDOFF_UNASKED"
 
 const handbackRule = "Bash(handoff handback:*)"
 
-// ReviewAllowed returns the permission rules of the review loop. A hand-back runs the gate, so it takes the user's word.
+// ReviewAllowed returns the permission rule for a hand-back, which runs the gate and so takes the user's word.
 func ReviewAllowed(settings *config.Config) []any {
-	rules := []any{"Bash(handoff verdict:*)", "Bash(handoff halt:*)"}
 	if settings.GateAllowed() {
-		rules = append(rules, handbackRule)
+		return []any{handbackRule}
 	}
-	return rules
+	return []any{}
 }
 
 func roleSettings(l client.Launch) map[string]any {
