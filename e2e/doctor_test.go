@@ -55,6 +55,9 @@ func TestDoctorExplainsAndItsFixesWork(t *testing.T) {
 	c.reaches(halted, "read")
 	c.shell(c.finds(all, "warn", "it is not set up").Fix + " --yes")
 
+	c.Write("~/.claude.json", "{}")
+	c.shell(c.finds(c.doctor(0), "warn", ".claude.json is missing, out of date").Fix + " --yes")
+
 	c.SetJSON(rig.ClaudeSettings, true, "disableAllHooks")
 	all = c.doctor(0, "audit")
 	c.finds(all, "warn", "remove disableAllHooks")
@@ -69,9 +72,10 @@ func TestDoctorFailsOnABrokenPath(t *testing.T) {
 	c.Write("~/.handoffrc", "{")
 	c.Write("~/.local/state/handoff/handoff.db", strings.Repeat("not a database", 100))
 	all := c.doctor(1)
-	for _, text := range []string{".handoffrc", "tmux is not installed", "handoff.db"} {
-		c.finds(all, "fail", text)
-	}
+	c.finds(all, "fail", ".handoffrc")
+	c.finds(all, "warn", "the stand-in agents need tmux")
+	c.shell("rm ~/.handoffrc; " + c.finds(all, "fail", "handoff.db is damaged").Fix)
+	c.doctor(0)
 }
 
 func TestTestedVersionsAreThePinnedOnes(t *testing.T) {

@@ -7,10 +7,10 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"handoff/internal/delivery"
 	"handoff/internal/demo"
 	"handoff/internal/fault"
 	"handoff/internal/install"
@@ -58,15 +58,9 @@ func doctorCommand(a *app) *cobra.Command {
 }
 
 func (a *app) examineMail(ctx context.Context, m install.Machine, agents []string, report func(...install.Finding)) {
-	began := time.Now()
-	err := demo.Run(ctx, io.Discard, false)
-	report(install.Checked("round trip", install.Fail, err, fmt.Sprintf("two stand-in agents passed a task and its answer in %.1f s", time.Since(began).Seconds())))
-
-	d, err := a.desk(".")
-	if err == nil {
-		err = install.Sound(d.Office)
-	}
-	if report(install.Checked("store", install.Fail, err, m.Home.Store())); err != nil {
+	report(m.RoundTrip(func() error { return demo.Run(ctx, io.Discard, false) }))
+	d, sound := m.Store(func() (*delivery.Desk, error) { return a.desk(".") })
+	if report(sound); d == nil {
 		return
 	}
 	report(m.Courier(ctx)...)

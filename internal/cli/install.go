@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -70,13 +71,13 @@ func (c *consent) flags(cmd *cobra.Command) {
 
 // given shows the steps and asks, unless the flags have answered or nothing is to be done.
 func (c *consent) given(a *app, plan *install.Plan) error {
+	answered := c.dryRun || c.yes || !plan.Changes()
 	if !c.asJSON {
-		a.printSteps(plan.Steps)
+		printPlan(a.out, plan)
+	} else if !answered {
+		printPlan(a.err, plan)
 	}
-	if !c.asJSON && plan.Imports > 0 {
-		a.print("import  %d unread of the older tools' messages; their files stay as they are", plan.Imports)
-	}
-	if c.dryRun || c.yes || !plan.Changes() || a.agree("Go ahead?") {
+	if answered || a.agree("Go ahead?") {
 		return nil
 	}
 	return fault.Refuse("nothing was changed").Try("add --yes to go ahead without being asked")
@@ -97,7 +98,7 @@ func setupCommand(a *app) *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&only, "only", nil, "install only these `parts`: "+joinParts(install.All()))
+	flags.StringSliceVar(&only, "only", nil, "install only these `parts`: "+install.Join(install.All(), ", "))
 	flags.StringSliceVar(&o.Clients, "client", nil, "set up these `clients`, found or not: "+strings.Join(install.ClientNames(), ", "))
 	asService := flags.Bool("service", false, "also have launchd or systemd keep the courier running")
 	withCompat := flags.Bool("compat", false, "also link the old tools' command names into ~/.local/bin")
@@ -123,7 +124,7 @@ func setupCommand(a *app) *cobra.Command {
 func chosenParts(only []string, service, links bool) (parts []install.Part, err error) {
 	for _, name := range only {
 		if parts = append(parts, install.Part(name)); !slices.Contains(install.All(), install.Part(name)) {
-			return nil, fault.Refuse("--only: there is no part %q", name).Try("choose from %s", joinParts(install.All()))
+			return nil, fault.Refuse("--only: there is no part %q", name).Try("choose from %s", install.Join(install.All(), ", "))
 		}
 	}
 	if len(only) == 0 {
@@ -237,8 +238,8 @@ func uninstallCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-// printSteps gives skills and links one line for each folder.
-func (a *app) printSteps(steps []install.Step) {
+// printPlan gives skills and links one line for each folder.
+func printPlan(to io.Writer, plan *install.Plan) {
 	place := func(s install.Step) string {
 		switch {
 		case s.Note == "" && slices.Contains(s.Parts, install.Skills):
@@ -248,18 +249,18 @@ func (a *app) printSteps(steps []install.Step) {
 		}
 		return s.Path
 	}
-	table := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
+	table := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
 	counts := map[string]int{}
-	for _, s := range steps {
+	for _, s := range plan.Steps {
 		counts[string(s.Action)+place(s)]++
 	}
-	for _, s := range steps {
+	for _, s := range plan.Steps {
 		n := counts[string(s.Action)+place(s)]
 		delete(counts, string(s.Action)+place(s))
 		if s.Action == install.None || n == 0 {
 			continue
 		}
-		path, what := s.Path, strings.TrimPrefix(s.Client+": "+joinParts(s.Parts), ": ")
+		path, what := s.Path, strings.TrimPrefix(s.Client+": "+install.Join(s.Parts, ", "), ": ")
 		if n > 1 {
 			path = fmt.Sprintf("%d files in %s", n, tilde(place(s)))
 		}
@@ -268,11 +269,10 @@ func (a *app) printSteps(steps []install.Step) {
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\n", s.Action, plain.Text(tilde(path)), plain.Text(what))
 	}
+	if plan.Imports > 0 {
+		fmt.Fprintf(table, "import\t%s\tof the older tools, whose files stay as they are\n", plain.Count(plan.Imports, "unread message"))
+	}
 	_ = table.Flush()
-}
-
-func joinParts(parts []install.Part) string {
-	return strings.ReplaceAll(strings.Trim(fmt.Sprint(parts), "[]"), " ", ", ")
 }
 
 // tilde shortens a path in the user's home.

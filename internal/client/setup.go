@@ -2,6 +2,7 @@ package client
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"mvdan.cc/sh/v3/shell"
 
+	"handoff/internal/files"
 	"handoff/internal/plain"
 	"handoff/internal/proc"
 	"handoff/internal/settings"
@@ -48,7 +50,7 @@ func HookEntries(name string, hooks map[string]any) (entries []settings.Entry) {
 		groups, _ := hooks[event].([]any)
 		for _, group := range groups {
 			entries = append(entries, settings.Entry{Path: []string{"hooks", event}, Value: group, Item: true,
-				Command: commandIn(group), Mark: "handoff hook " + name})
+				Command: commandIn(group), Mark: hookMark(name)})
 		}
 	}
 	return entries
@@ -61,14 +63,25 @@ func commandIn(group any) string {
 	return read.Hooks[0].Command
 }
 
-// InstalledHook returns the command of our hook for an event in a settings file, or "".
-func InstalledHook(file, name, event string) string {
-	data, _ := os.ReadFile(file)
-	return settings.Command(data, settings.Entry{Path: []string{"hooks", event}, Mark: "handoff hook " + name})
+// Hooked returns the program that our hook for an event runs in a settings file, or "" if there is no such hook or program.
+func Hooked(env proc.Env, file, name, event string) string {
+	data, _ := files.Read(file, files.MaxText)
+	f, err := settings.Parse(file, data)
+	if err != nil {
+		return ""
+	}
+	program, _ := env.Find(hookProgram(f.Marked(settings.Entry{Path: []string{"hooks", event}, Mark: hookMark(name)})))
+	return program
 }
 
-// HookProgram returns the path of the program that a hook's command runs, or "".
-func HookProgram(command string) string {
+func hookMark(name string) string { return "handoff hook " + name }
+
+// IsHookCommand reports whether some copy of handoff wrote a command, and nobody has edited it.
+func IsHookCommand(command, name string) bool {
+	return command == HookCommand(hookProgram(command), name)
+}
+
+func hookProgram(command string) string {
 	_, last, guarded := strings.Cut(command, "; exec ")
 	if !guarded {
 		last = command
@@ -79,5 +92,5 @@ func HookProgram(command string) string {
 
 // ServerEntry registers the MCP server in the usual JSON form.
 func ServerEntry(server map[string]any) []settings.Entry {
-	return []settings.Entry{{Path: []string{"mcpServers", "handoff"}, Value: server}}
+	return []settings.Entry{{Path: []string{"mcpServers", "handoff"}, Value: server, Command: fmt.Sprint(server["command"])}}
 }

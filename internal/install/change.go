@@ -2,17 +2,15 @@ package install
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"os"
-	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
+	"handoff/internal/client"
 	"handoff/internal/fault"
 	"handoff/internal/files"
-	"handoff/internal/plain"
-	"handoff/internal/proc"
 	"handoff/internal/settings"
 )
 
@@ -37,6 +35,8 @@ type Step struct {
 	Note   string `json:"note"`
 }
 
+func (s Step) changes() bool { return s.Action != None && s.Action != Keep }
+
 // target is how one file should be.
 type target struct {
 	path, client string
@@ -50,8 +50,8 @@ type target struct {
 // change is a step, worked out from the file as it is now.
 type change struct {
 	Step
-	data   []byte // nil for no file
-	record *record
+	was, data []byte // nil for no file
+	record    *record
 }
 
 func (t target) link() bool { return slices.Contains(t.parts, Compat) }
@@ -68,27 +68,20 @@ func (t target) read() ([]byte, error) {
 	if info, err := os.Stat(t.path); err != nil || !info.Mode().IsRegular() {
 		return nil, fault.Refuse("%s is neither a file nor a link to one", t.path).Try("mend it or move it away")
 	}
-	data, err := os.ReadFile(t.path)
+	data, err := files.Read(t.path, files.MaxText)
 	if err != nil {
-		return nil, fault.Refuse("%w", err).Try("make it readable")
+		return nil, fault.Refuse("%w", err).Try("mend that, or leave its client out with --client")
 	}
 	return data, nil
 }
 
 func (t target) change(old *record) (c change, err error) {
 	now, err := t.read()
-	c = change{Step: Step{Action: None, Path: t.path, Client: t.client, Parts: t.parts}, data: now}
+	c = change{Step: Step{Action: None, Path: t.path, Client: t.client, Parts: t.parts}, was: now, data: now}
 	switch {
 	case err != nil:
 	case t.gone:
-		// A file of our making that has since been moved behind a link is emptied, since deleting would only take the link.
-		if _, notLink := os.Readlink(t.path); notLink == nil {
-			old.Existed = true
-		}
-		c.data, err = old.undo(now)
-		if old.Entries == nil && now != nil && sum(now) != old.Sum {
-			c.Action, c.Note = Keep, "you have changed it"
-		}
+		err = t.takeOut(&c, old)
 	case t.entries != nil:
 		err = t.addEntries(&c, old)
 	default:
@@ -131,39 +124,96 @@ func (t target) replaceFile(c *change, old *record) {
 	c.data, c.record = want, &r
 }
 
-func (t target) addEntries(c *change, old *record) error {
+// takeOut undoes our part. If the ledger is lost, what we would do stands in for it.
+func (t target) takeOut(c *change, old *record) (err error) {
+	switch {
+	case old != nil:
+	case t.entries == nil:
+		old = &record{Path: t.path, Sum: sum([]byte(t.content))}
+	default:
+		old = &record{Path: t.path, Existed: true}
+		old.Entries, _ = t.asFound(c.was)
+	}
+	// A file of our making that has since been moved behind a link is emptied, since deleting would only take the link.
+	if _, notLink := os.Readlink(t.path); notLink == nil {
+		old.Existed = true
+	}
+	if c.data, err = old.undo(c.was); err != nil || c.data == nil {
+		return err
+	}
+	if old.Entries == nil {
+		if sum(c.was) != old.Sum {
+			c.Action, c.Note = Keep, "you have changed it"
+		}
+		return nil
+	}
 	f, err := settings.Parse(t.path, c.data)
+	for _, e := range old.Entries {
+		if err == nil && f.Marked(e.Entry) != "" {
+			c.Action, c.Note = Keep, "your own command under "+strings.Join(e.Path, ".")+" still runs handoff"
+		}
+	}
+	return err
+}
+
+// asFound returns the entries with the hooks of any other copy of handoff that a file has, and whether setup has been at the file.
+func (t target) asFound(data []byte) (found []entry, setUp bool) {
+	found = slices.Clone(t.entries)
+	f, err := settings.Parse(t.path, data)
+	for i := 0; i < len(found) && err == nil; i++ {
+		e := &found[i].Entry
+		if command := f.Marked(*e); client.IsHookCommand(command, t.client) {
+			e.Command, setUp = command, true
+		}
+		setUp = setUp || e.Command != "" && f.Has(settings.Entry{Path: e.Path, Item: e.Item, Value: e.Value})
+	}
+	return found, setUp
+}
+
+func (t target) addEntries(c *change, old *record) error {
+	f, err := settings.Parse(t.path, c.was)
 	if err != nil {
 		return err
 	}
+	found, setUp := t.asFound(c.was)
 	if old == nil {
-		old = &record{Existed: true}
+		if old = (&record{Path: t.path, Existed: true}); setUp {
+			old.Entries = found
+		}
 	}
-	original, err := old.undo(c.data)
+	original, err := old.undo(c.was)
 	if err != nil {
 		return err
 	}
 	r := record{Path: t.path, Client: t.client, Existed: original != nil}
 	for _, e := range old.Entries {
-		if !slices.Contains(t.parts, e.Part) || slices.ContainsFunc(t.entries, func(wanted entry) bool { return wanted.Same(e.Entry) }) {
+		if !slices.Contains(t.parts, e.Part) || slices.ContainsFunc(t.entries, e.same) {
 			r.Entries = append(r.Entries, e)
 		} else if err := f.Remove(e.Entry); err != nil {
 			return err
 		}
 	}
-	for _, e := range t.entries {
-		at := slices.IndexFunc(r.Entries, func(known entry) bool { return known.Same(e.Entry) })
+	for i, e := range t.entries {
+		at := slices.IndexFunc(r.Entries, e.same)
+		if at >= 0 {
+			err = f.Update(r.Entries[at].Entry, e.Entry)
+		}
+		if err = cmp.Or(err, f.Update(found[i].Entry, e.Entry)); err != nil {
+			return err
+		}
 		outcome, err := f.Add(&e.Entry)
+		if outcome == settings.Taken {
+			c.Action, c.Note = Keep, "it has your own "+strings.Join(e.Path, ".")+"; remove that to get ours"
+		}
 		switch {
 		case err != nil:
 			return err
+		case at >= 0 && outcome == settings.Taken:
 		case at >= 0:
 			e.Had = r.Entries[at].Had
 			r.Entries[at] = e
 		case outcome == settings.Added || e.Mark != "":
 			r.Entries = append(r.Entries, e)
-		case outcome == settings.Taken:
-			c.Action, c.Note = Keep, "it has its own "+strings.Join(e.Path, ".")+"; remove that to get ours"
 		}
 	}
 	if c.data = f.Bytes(); len(r.Entries) == 0 {
@@ -175,98 +225,4 @@ func (t target) addEntries(c *change, old *record) error {
 		r.Before = original
 	}
 	return err
-}
-
-// undo returns the file without our part in it, or nil if it should not exist.
-func (r *record) undo(now []byte) ([]byte, error) {
-	untouched := now != nil && sum(now) == r.Sum
-	switch {
-	case untouched && (r.Before != nil || r.Entries == nil):
-		return r.Before, nil
-	case now == nil || r.Entries == nil:
-		return now, nil
-	}
-	f, err := settings.Parse(r.Path, now)
-	for _, e := range slices.Backward(r.Entries) {
-		if err == nil {
-			err = f.Remove(e.Entry)
-		}
-	}
-	if err != nil || f.Empty() && !r.Existed {
-		return nil, err
-	}
-	return f.Bytes(), nil
-}
-
-// writable refuses a read-only file, which a rename would replace all the same.
-func (t target) writable() error {
-	path := t.path
-	if !t.link() {
-		path = files.Real(path)
-		if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o200 == 0 {
-			return fault.Refuse("%s is read-only", t.path).Try("run `chmod u+w %s`", plain.Shell(path))
-		}
-	}
-	dir := filepath.Dir(path)
-	for !files.Exists(dir) {
-		dir = filepath.Dir(dir)
-	}
-	if !proc.CanWrite(dir) {
-		return fault.Refuse("cannot write %s: the folder %s is read-only", t.path, dir).Try("make it writable, and run this in your own shell")
-	}
-	return nil
-}
-
-// apply looks at the file again, since its client may have written to it while the plan was on show.
-// The record goes first: undoing what was never done is harmless.
-func (t target) apply(l *ledger) (Step, error) {
-	old := t.record(l)
-	c, err := t.change(old)
-	switch {
-	case err != nil:
-		return c.Step, err
-	case c.Action == Create:
-		err = l.mkdir(filepath.Dir(t.path))
-	}
-	if err == nil && !t.gone && !reflect.DeepEqual(old, c.record) {
-		err = l.set(t.path, c.record)
-	}
-	if err == nil {
-		err = t.write(c)
-	}
-	if err != nil {
-		return c.Step, fault.Refuse("%s: %w", t.path, errors.Join(err, l.set(t.path, old))).Try("mend that and run this again")
-	}
-	if t.gone {
-		err = l.set(t.path, nil)
-	}
-	return c.Step, err
-}
-
-func (t target) write(c change) error {
-	switch {
-	case c.Action == None || c.Action == Keep:
-		return nil
-	case c.Action == Delete:
-		return remove(t.path)
-	case t.link():
-		if err := remove(t.path); err != nil {
-			return err
-		}
-		return os.Symlink(string(c.data), t.path)
-	case t.entries != nil:
-		return files.Write(t.path, c.data, 0o600) // users go on to put keys there
-	}
-	return files.Write(t.path, c.data, 0o644)
-}
-
-// record returns what we did to the file. If the ledger is lost, what we would do stands in for it.
-func (t target) record(l *ledger) *record {
-	if r := l.get(t.path); r != nil || !t.gone {
-		return r
-	}
-	if t.entries != nil {
-		return &record{Path: t.path, Entries: t.entries, Existed: true}
-	}
-	return &record{Path: t.path, Sum: sum([]byte(t.content))}
 }

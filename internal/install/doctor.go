@@ -14,11 +14,13 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/config"
 	"handoff/internal/courier"
+	"handoff/internal/delivery"
 	"handoff/internal/fault"
 	"handoff/internal/files"
 	"handoff/internal/plain"
 	"handoff/internal/proc"
 	"handoff/internal/service"
+	"handoff/internal/store"
 	"handoff/internal/terminal/terminals"
 )
 
@@ -118,26 +120,61 @@ func (m Machine) checkVersion(ctx context.Context, c client.Installable) Finding
 	return Checked(t.Name, Warn, err, version)
 }
 
-// checkSetup plans a setup of the client: whatever that would change is missing or out of date.
+// checkSetup plans a setup of the client's hooks and of the other parts that it was given: whatever that would change is missing or out of date.
 func (m Machine) checkSetup(c client.Installable) Finding {
 	name, s := c.Traits().Name, c.Setup(m.Env, m.Handoff)
+	l, err := readLedger(m.Home)
+	if err != nil {
+		return Checked(name, Warn, err, "")
+	}
+	given := l.parts(name)
+	parts := slices.DeleteFunc(Usual(), func(p Part) bool { return p != Hooks && !slices.Contains(given, p) })
+	plan, err := m.Setup(Options{Parts: parts, Clients: []string{name}})
+	if err != nil {
+		return Checked(name, Warn, err, "")
+	}
 	fix := "handoff setup --client " + name
-	plan, err := m.Setup(Options{Parts: []Part{Hooks}, Clients: []string{name}})
+	stale := slices.IndexFunc(plan.Steps, Step.changes)
+	theirs := slices.IndexFunc(plan.Steps, func(s Step) bool { return s.Action == Keep && slices.Equal(s.Parts, []Part{Hooks}) })
 	switch {
-	case err != nil:
-	case plan.Changes() && m.recorded(s.Hooks.File):
-		err = fault.Refuse("the hooks in %s are missing, out of date or for another copy of handoff", s.Hooks.File).Try("%s", fix)
-	case plan.Changes():
+	case stale >= 0 && !slices.Contains(given, Hooks):
 		err = fault.Refuse("it is not set up, so a session that you start by hand cannot claim a name").Try("%s", fix)
+	case stale >= 0:
+		err = fault.Refuse("our part in %s is missing, out of date or for another copy of handoff", plan.Steps[stale].Path).Try("%s --only %s", fix, Join(parts, ","))
+	case theirs >= 0:
+		err = fault.Refuse("%s may lack our hooks: %s", plan.Steps[theirs].Path, plan.Steps[theirs].Note).Try("%s  # after that", fix)
 	case s.Pending != "":
 		err = fault.Refuse("%s", s.Pending).Try("%s", s.Fix)
 	}
 	return Checked(name, Warn, err, "its hooks are in "+s.Hooks.File)
 }
 
-func (m Machine) recorded(path string) bool {
-	l, err := readLedger(m.Home)
-	return err == nil && l.get(path) != nil
+// Store checks all of the store, and that it can be written. With a fault it returns no desk.
+func (m Machine) Store(open func() (*delivery.Desk, error)) (d *delivery.Desk, _ Finding) {
+	damaged, err := store.Damaged(m.Home)
+	if damaged {
+		err = fault.Refuse("%s is damaged", m.Home.Store()).Try("handoff repair")
+	}
+	if err == nil {
+		d, err = open()
+	}
+	if err == nil {
+		err = d.DB.Write(func(store.Q) error { return nil })
+	}
+	if err != nil {
+		d = nil
+	}
+	return d, Checked("store", Fail, err, m.Home.Store())
+}
+
+// RoundTrip has play pass mail between stand-ins. They need tmux, which mail to Claude Code and Codex does not.
+func (m Machine) RoundTrip(play func() error) Finding {
+	if _, err := m.Env.Find("tmux"); err != nil {
+		return Checked("round trip", Warn, fault.Refuse("it was not tried, since the stand-in agents need tmux").Try("handoff doctor NAME  # tries a running agent"), "")
+	}
+	began := time.Now()
+	err := play()
+	return Checked("round trip", Fail, err, fmt.Sprintf("two stand-in agents passed a task and its answer in %.1f s", time.Since(began).Seconds()))
 }
 
 // Courier checks the background process, starting it as any command would, and looks for hooks that failed today.

@@ -5,10 +5,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
+	"fmt"
 	"os"
+	"os/user"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"handoff/internal/client"
@@ -18,10 +20,6 @@ import (
 	"handoff/internal/files"
 	"handoff/internal/home"
 	"handoff/internal/proc"
-	"handoff/internal/service"
-	"handoff/internal/settings"
-	"handoff/internal/skills"
-	"handoff/internal/terminal/tmux"
 )
 
 // Part is one kind of thing that setup installs.
@@ -44,6 +42,11 @@ func Usual() []Part { return []Part{Hooks, Permissions, MCP, Skills, Tmux, Mail}
 
 // All returns every part.
 func All() []Part { return append(Usual(), Service, Compat) }
+
+// Join lists parts with a separator.
+func Join(parts []Part, separator string) string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(parts), "[]"), " ", separator)
+}
 
 // Machine is one user's environment.
 type Machine struct {
@@ -75,7 +78,7 @@ type Plan struct {
 
 // Changes reports whether anything would change.
 func (p *Plan) Changes() bool {
-	return p.Imports > 0 || slices.ContainsFunc(p.Steps, func(s Step) bool { return s.Action != None && s.Action != Keep })
+	return p.Imports > 0 || slices.ContainsFunc(p.Steps, Step.changes)
 }
 
 // Clients returns the clients that can be set up.
@@ -107,6 +110,14 @@ func (m Machine) found() (names []string) {
 	return names
 }
 
+// ownLedger refuses a sudo that has kept the user's HOME, as it does on macOS: their clients could not read what it made there.
+func (m Machine) ownLedger() (*ledger, error) {
+	if u, err := user.Lookup(m.Env.Get("SUDO_USER")); err == nil && u.HomeDir == m.user() && u.Uid != strconv.Itoa(os.Geteuid()) {
+		return nil, fault.Refuse("under sudo, files in %s would no longer be %s's", u.HomeDir, u.Username).Try("run this without sudo")
+	}
+	return readLedger(m.Home)
+}
+
 // Setup plans an installation. It refuses the whole if one file cannot be edited.
 func (m Machine) Setup(o Options) (*Plan, error) {
 	for _, name := range o.Clients {
@@ -117,7 +128,7 @@ func (m Machine) Setup(o Options) (*Plan, error) {
 	if o.Clients == nil {
 		o.Clients = m.found()
 	}
-	l, err := readLedger(m.Home)
+	l, err := m.ownLedger()
 	if err != nil {
 		return nil, err
 	}
@@ -138,7 +149,7 @@ func (m Machine) Setup(o Options) (*Plan, error) {
 
 // Uninstall plans to undo every setup. A file that cannot be edited is left for Apply to report.
 func (m Machine) Uninstall(tmuxOptions config.Tmux) (*Plan, error) {
-	l, err := readLedger(m.Home)
+	l, err := m.ownLedger()
 	if err != nil {
 		return nil, err
 	}
@@ -147,7 +158,7 @@ func (m Machine) Uninstall(tmuxOptions config.Tmux) (*Plan, error) {
 		p.targets = append(p.targets, r.undoing())
 	}
 	if len(l.Files) == 0 {
-		if p.targets, err = m.unrecorded(l, tmuxOptions); err != nil {
+		if p.targets, err = m.unrecorded(tmuxOptions); err != nil {
 			return nil, err
 		}
 	}
@@ -156,15 +167,15 @@ func (m Machine) Uninstall(tmuxOptions config.Tmux) (*Plan, error) {
 }
 
 // unrecorded finds our entries by their text, for a user who has lost the ledger but still has a hook or a file of ours.
-func (m Machine) unrecorded(l *ledger, tmuxOptions config.Tmux) (ours []target, err error) {
+func (m Machine) unrecorded(tmuxOptions config.Tmux) (ours []target, err error) {
 	all, err := m.targets(Options{Parts: All(), Clients: ClientNames(), Tmux: tmuxOptions})
 	hooked := false
 	for _, t := range all {
 		t.gone = true
-		if c, err := t.change(t.record(l)); err == nil && (c.Action == Edit || c.Action == Delete) {
+		if c, err := t.change(nil); err == nil && (c.Action == Edit || c.Action == Delete) {
 			ours = append(ours, t)
-			data, _ := t.read()
-			hooked = hooked || t.entries == nil || slices.ContainsFunc(t.entries, func(e entry) bool { return e.Mark != "" && settings.Command(data, e.Entry) != "" })
+			_, setUp := t.asFound(c.was)
+			hooked = hooked || t.entries == nil || setUp
 		}
 	}
 	if !hooked {
@@ -186,7 +197,7 @@ func (r record) undoing() target {
 func (p *Plan) look(l *ledger) {
 	p.Steps = []Step{}
 	for _, t := range p.targets {
-		c, err := t.change(t.record(l))
+		c, err := t.change(l.get(t.path))
 		if err != nil {
 			c.Action, c.Note = Keep, err.Error()
 		}
@@ -238,74 +249,4 @@ func (m Machine) notes(o Options) []string {
 		notes = append(notes, "Add "+m.binDir()+" to your PATH, so that the old command names are found.")
 	}
 	return notes
-}
-
-func (m Machine) user(parts ...string) string {
-	return filepath.Join(m.Env.Get("HOME"), filepath.Join(parts...))
-}
-
-func (m Machine) binDir() string { return m.user(".local", "bin") }
-
-// targets lists the files of the chosen parts, each once.
-func (m Machine) targets(o Options) (all []target, err error) {
-	add := func(part Part, t target, entries ...settings.Entry) {
-		if t.path == "" || !slices.Contains(o.Parts, part) {
-			return
-		}
-		at := slices.IndexFunc(all, func(known target) bool { return sameFile(known.path, t.path) })
-		if at < 0 {
-			at, all = len(all), append(all, t)
-		}
-		if !slices.Contains(all[at].parts, part) {
-			all[at].parts = append(all[at].parts, part)
-		}
-		for _, e := range entries {
-			all[at].entries = append(all[at].entries, entry{e, part})
-		}
-	}
-	pages, err := skillPages()
-	for _, c := range Clients() {
-		name, s := c.Traits().Name, c.Setup(m.Env, m.Handoff)
-		if !slices.Contains(o.Clients, name) {
-			continue
-		}
-		for i, a := range []client.Addition{s.Hooks, s.Permissions, s.Folders, s.MCP} {
-			add([]Part{Hooks, Permissions, Permissions, MCP}[i], target{path: a.File, client: name, content: a.Content}, a.Entries...)
-		}
-		for _, page := range pages {
-			add(Skills, target{path: filepath.Join(s.Skills, page.path), client: name, content: page.content})
-		}
-	}
-	add(Tmux, target{path: tmux.ConfFile(m.Env), content: tmux.Conf(o.Tmux, m.copier()), replace: true})
-	manager := service.Here(m.Env)
-	add(Service, target{path: manager.File(), content: manager.Unit(m.job())})
-	for _, name := range m.OldNames {
-		add(Compat, target{path: filepath.Join(m.binDir(), name), content: m.Handoff})
-		if name == "pane-msg" { // the old skills call it by this path
-			add(Compat, target{path: m.user(".claude", name), content: m.Handoff})
-		}
-	}
-	return all, err
-}
-
-func skillPages() (pages []target, err error) {
-	err = fs.WalkDir(skills.FS(), ".", func(name string, _ fs.DirEntry, err error) error {
-		if err != nil || !strings.HasSuffix(name, ".md") {
-			return err
-		}
-		data, err := fs.ReadFile(skills.FS(), name)
-		pages = append(pages, target{path: name, content: string(data)})
-		return err
-	})
-	return pages, err
-}
-
-// copier returns the command that fills this system's clipboard, or "".
-func (m Machine) copier() string {
-	for _, command := range []string{"pbcopy", "clip.exe", "wl-copy", "xclip -selection clipboard", "xsel --input --clipboard"} {
-		if _, err := m.Env.Find(strings.Fields(command)[0]); err == nil && (command != "wl-copy" || m.Env.Get("WAYLAND_DISPLAY") != "") {
-			return command
-		}
-	}
-	return ""
 }

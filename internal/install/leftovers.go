@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -25,41 +26,49 @@ func leftover(fix, format string, args ...any) Finding {
 	return Finding{Check: "leftovers", Status: Warn, Text: fmt.Sprintf(format, args...), Fix: fix}
 }
 
-func (m Machine) shellLeftovers() (found []Finding) {
+// definition is a function or an alias in a shell's start-up file.
+type definition struct {
+	name, undo string
+	line       int
+}
+
+// hiding returns the definitions of our commands' names that a start-up file leaves standing.
+func (m Machine) hiding(text string) (standing []definition) {
 	defines := regexp.MustCompile(`^\s*(?:function\s+([\w-]+)|([\w-]+)\s*\(\s*\)|alias\s+([\w-]+)=)`)
 	undoes := regexp.MustCompile(`^\s*(?:unset\s+-f|unfunction|unalias)\s(.*)`)
-	zsh := m.Env.Get("ZDOTDIR")
-	if zsh == "" {
-		zsh = m.user()
+	for i, line := range strings.Split(text, "\n") {
+		if match := undoes.FindStringSubmatch(line); match != nil {
+			standing = slices.DeleteFunc(standing, func(d definition) bool { return slices.Contains(strings.Fields(match[1]), d.name) })
+		} else if match := defines.FindStringSubmatch(line); match != nil {
+			d := definition{name: match[1] + match[2] + match[3], undo: "unset -f ", line: i + 1}
+			if match[3] != "" {
+				d.undo = "unalias "
+			}
+			known := slices.ContainsFunc(standing, func(other definition) bool { return other.name == d.name && other.undo == d.undo })
+			if !known && (d.name == "handoff" || slices.Contains(m.OldNames, d.name)) {
+				standing = append(standing, d)
+			}
+		}
 	}
+	return standing
+}
+
+func (m Machine) shellLeftovers() (found []Finding) {
+	zsh := cmp.Or(m.Env.Get("ZDOTDIR"), m.user())
 	for _, file := range []string{filepath.Join(zsh, ".zshenv"), filepath.Join(zsh, ".zprofile"), filepath.Join(zsh, ".zshrc"),
 		m.user(".profile"), m.user(".bash_profile"), m.user(".bashrc"), m.user(".bash_aliases")} {
 		text, _ := files.ReadText(file)
-		var names, aliases []string
-		lines := map[string]int{}
-		for i, line := range strings.Split(text, "\n") {
-			if match := undoes.FindStringSubmatch(line); match != nil {
-				names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(strings.Fields(match[1]), name) })
-			} else if match := defines.FindStringSubmatch(line); match != nil {
-				if name := match[1] + match[2] + match[3]; (name == "handoff" || slices.Contains(m.OldNames, name)) && !slices.Contains(names, name) {
-					names, aliases, lines[name] = append(names, name), append(aliases, match[3]), i+1
-				}
-			}
-		}
-		if len(names) == 0 {
+		standing := m.hiding(text)
+		if len(standing) == 0 {
 			continue
 		}
-		fix := `printf '\n%s\n'`
-		for _, name := range aliases {
-			if name != "" {
-				fix += " 'unalias " + name + "'"
-			}
+		var names []string
+		fix := `printf '\n%s'`
+		for _, d := range standing {
+			names, fix = append(names, d.name), fix+" '"+d.undo+d.name+"'"
 		}
-		if functions := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(aliases, name) }); len(functions) > 0 {
-			fix += " 'unset -f " + strings.Join(functions, " ") + "'"
-		}
-		found = append(found, leftover(fix+" >> "+plain.Shell(file)+"  # then open a new shell",
-			"%s, from line %d, hides our commands behind its own: %s", file, lines[names[0]], strings.Join(names, ", ")))
+		found = append(found, leftover(fix+" '' >> "+plain.Shell(file)+"  # then open a new shell",
+			"%s, from line %d, hides our commands behind its own: %s", file, standing[0].line, strings.Join(names, ", ")))
 	}
 	return found
 }
@@ -153,7 +162,7 @@ func (m Machine) oldPrompts() (found []Finding) {
 			found = append(found, leftover(plain.Shell("mv", command, command+".old"), "%s has the name of our /%s", command, name))
 		}
 		skill := filepath.Join(dir, "skills", page.path)
-		if text, err := os.ReadFile(skill); err == nil && string(text) != page.content && l.get(skill) == nil {
+		if text, err := files.ReadText(skill); err == nil && text != page.content && l.get(skill) == nil {
 			found = append(found, leftover(plain.Shell("mv", filepath.Dir(skill), filepath.Join(dir, name+".old"))+" && "+plain.Shell(m.Handoff, "setup", "--only", "skills", "--yes"),
 				"%s hides our skill %s", skill, name))
 		}

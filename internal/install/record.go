@@ -40,6 +40,29 @@ type entry struct {
 	Part Part `json:"part"`
 }
 
+func (e entry) same(other entry) bool { return e.Same(other.Entry) }
+
+// undo returns the file without our part in it, or nil if it should not exist.
+func (r *record) undo(now []byte) ([]byte, error) {
+	untouched := now != nil && sum(now) == r.Sum
+	switch {
+	case untouched && (r.Before != nil || r.Entries == nil):
+		return r.Before, nil
+	case now == nil || r.Entries == nil:
+		return now, nil
+	}
+	f, err := settings.Parse(r.Path, now)
+	for _, e := range slices.Backward(r.Entries) {
+		if err == nil {
+			err = f.Remove(e.Entry)
+		}
+	}
+	if err != nil || f.Empty() && !r.Existed {
+		return nil, err
+	}
+	return f.Bytes(), nil
+}
+
 func readLedger(h home.Home) (*ledger, error) {
 	l := &ledger{file: h.Path("setup.json")}
 	data, err := os.ReadFile(l.file)
@@ -78,6 +101,16 @@ func (l *ledger) get(path string) *record {
 		return &r
 	}
 	return nil
+}
+
+// parts returns those that a client was given.
+func (l *ledger) parts(client string) (parts []Part) {
+	for _, r := range l.Files {
+		if r.Client == client {
+			parts = append(parts, r.undoing().parts...)
+		}
+	}
+	return parts
 }
 
 // set stores a file's record, or with nil drops it.

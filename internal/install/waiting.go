@@ -12,7 +12,6 @@ import (
 	"handoff/internal/fault"
 	"handoff/internal/mail"
 	"handoff/internal/plain"
-	"handoff/internal/store"
 	"handoff/internal/team"
 )
 
@@ -68,13 +67,17 @@ func explain(ctx context.Context, d *delivery.Desk, id string) (Finding, error) 
 		f.Fix = "handoff resume" + scope
 	case !d.Home.Armed():
 		f.Fix = "handoff on"
+	case mail.Host(m.To) != "":
+		f.Fix = "handoff relay status"
 	case a == nil:
 		f.Fix = "handoff run " + m.To + "=claude" + scope + "  # or read it yourself: handoff inbox " + m.To + scope
+	case a.Client == delivery.ToolsOnly:
+		f.Fix = "handoff inbox " + m.To + scope + " --peek  # it gets its mail by calling the tools claim and inbox"
 	case !a.Alive():
-		f.Fix = "handoff run " + m.To + "=" + cmp.Or(a.Client, "claude") + scope
+		f.Fix = "handoff run " + plain.Shell(m.To+"="+cmp.Or(a.Session.Given, a.Client, "claude")) + scope
 	case strings.Contains(why, "--accept-mail"):
 		f.Fix = "handoff claim " + m.To + " --accept-mail  # inside that session"
-	case strings.HasPrefix(why, "silent"), strings.HasPrefix(why, "busy"), a.State == team.Limited:
+	case strings.HasPrefix(why, "silent"), strings.HasPrefix(why, "busy"), a.State == team.Limited && !a.Limit.At.IsZero():
 		f.Status = OK
 	default:
 		f.Fix = "handoff focus " + m.To + scope
@@ -94,16 +97,4 @@ func Ping(ctx context.Context, d *delivery.Desk, name string) error {
 		return err
 	}
 	return fault.Refuse("the note to %s is %s: %s", name, waited.Message.State, cmp.Or(waited.Message.Held, waited.Early)).Try("handoff focus %s", name)
-}
-
-// Sound has SQLite check the store, in a transaction that also proves that it can be written.
-func Sound(o *delivery.Office) error {
-	return o.DB.Write(func(tx store.Q) error {
-		verdict, err := store.First(tx, store.Column[string], "PRAGMA quick_check(1)")
-		if err == nil && verdict != "ok" {
-			return fault.Refuse("%s is damaged: %s", o.Home.Store(), verdict).
-				Try("handoff courier stop; %s  # a new one is then made", plain.Shell("mv", o.Home.Store(), o.Home.Store()+".damaged"))
-		}
-		return err
-	})
 }

@@ -26,6 +26,9 @@ func (f *jsonFile) parse() (err error) {
 		f.root = hujson.Value{}
 		return nil
 	}
+	if at := tooDeep(f.body); at >= 0 {
+		return f.errorAt(at, "it is nested more than %d levels deep", maxDepth)
+	}
 	// The newline ends a comment on the last line.
 	if f.root, err = hujson.Parse([]byte(f.body + "\n")); err != nil {
 		e := &Error{Cause: errors.Unwrap(err).Error()}
@@ -37,6 +40,30 @@ func (f *jsonFile) parse() (err error) {
 		return f.errorAt(f.root.StartOffset, "the file must hold one object")
 	}
 	return nil
+}
+
+// maxDepth is the TOML parser's own limit. The JSON parser has none, and would run out of stack.
+const maxDepth = 10_000
+
+// tooDeep returns the offset at which the brackets outside strings pass maxDepth, or -1.
+func tooDeep(text string) int {
+	depth, quoted := 0, false
+	for at := 0; at < len(text); at++ {
+		switch c := text[at]; {
+		case c == '"', c == '\n': // a quote in a comment ends with its line
+			quoted = c == '"' && !quoted
+		case quoted && c == '\\':
+			at++
+		case quoted:
+		case c == '[', c == '{':
+			if depth++; depth > maxDepth {
+				return at
+			}
+		case c == ']', c == '}':
+			depth--
+		}
+	}
+	return -1
 }
 
 // child is a member of an object or an item of a list.
@@ -101,204 +128,50 @@ func (f *jsonFile) walk(path []string) (steps []place, end *hujson.Value) {
 	return steps, end
 }
 
-// command returns the steps from v to the entry's command.
-func (e Entry) command(v *hujson.Value) []place {
+// find returns the steps from v to the first string that is wanted.
+func find(v *hujson.Value, wanted func(string) bool) []place {
 	for i, c := range children(v) {
-		if s := stringOf(c.value); s != "" && s == e.Command || strings.Contains(strings.NewReplacer("'", "", `"`, "").Replace(s), e.Mark) {
+		if s := stringOf(c.value); s != "" && wanted(s) {
 			return []place{{v, i}}
 		}
-		if inner := e.command(c.value); inner != nil {
+		if inner := find(c.value, wanted); inner != nil {
 			return append([]place{{v, i}}, inner...)
 		}
 	}
 	return nil
 }
 
-// Command returns the marked command that a JSON file has for an entry, or "".
-func Command(data []byte, e Entry) string {
-	parsed, err := Parse("", data)
-	f, ok := parsed.(*jsonFile)
-	if err != nil || !ok || f.blank() {
-		return ""
+// locate returns the steps from the root to an entry, and from there on to its command if it has one. Both are nil if it is not there.
+func (f *jsonFile) locate(e Entry) (steps, inner []place) {
+	steps, end := f.walk(e.Path)
+	if len(steps) < len(e.Path) || e.Item && end.Value.Kind() != '[' {
+		return nil, nil
 	}
+	inner = find(end, func(s string) bool { return s == e.Command })
+	switch {
+	case inner != nil && e.Item:
+		return append(steps, inner[0]), inner[1:]
+	case inner != nil, !e.Item && is(end, e.Value):
+		return steps, inner
+	}
+	for i, c := range slices.Backward(children(end)) {
+		if e.Item && e.Command == "" && is(c.value, e.Value) {
+			return append(steps, place{end, i}), nil
+		}
+	}
+	return nil, nil
+}
+
+func (f *jsonFile) Has(e Entry) bool {
+	steps, _ := f.locate(e)
+	return steps != nil
+}
+
+func (f *jsonFile) Marked(e Entry) string {
 	if steps, end := f.walk(e.Path); len(steps) == len(e.Path) {
-		if found := e.command(end); found != nil {
+		if found := find(end, e.marks); found != nil {
 			return stringOf(found[len(found)-1].value())
 		}
 	}
 	return ""
-}
-
-// item returns the steps from a list to the entry, or for a hook to its command.
-func (e Entry) item(list *hujson.Value) []place {
-	if e.Mark != "" {
-		return e.command(list)
-	}
-	for i, c := range slices.Backward(children(list)) {
-		if is(c.value, e.Value) {
-			return []place{{list, i}}
-		}
-	}
-	return nil
-}
-
-func (f *jsonFile) Add(e *Entry) (Outcome, error) {
-	if f.blank() {
-		f.body = "{}" + f.newline
-		if err := f.parse(); err != nil {
-			return 0, err
-		}
-	}
-	steps, end := f.walk(e.Path)
-	missing := e.Path[len(steps):]
-	switch {
-	case len(missing) > 0 && end.Value.Kind() != '{':
-		return 0, f.errorAt(end.StartOffset, "%s must be an object", strings.Join(e.Path[:len(steps)], "."))
-	case len(missing) > 0:
-		value := e.Value
-		if e.Item {
-			value = []any{value}
-		}
-		for _, key := range slices.Backward(missing[1:]) {
-			value = map[string]any{key: value}
-		}
-		f.insert(end, encode(missing[0], "", "")+": ", value)
-	case !e.Item && is(end, e.Value):
-		return Present, nil
-	case !e.Item:
-		return Taken, nil
-	case end.Value.Kind() != '[':
-		return 0, f.errorAt(end.StartOffset, "%s must be a list", strings.Join(e.Path, "."))
-	default:
-		if found := e.item(end); found != nil {
-			return f.update(found[len(found)-1].value(), e)
-		}
-		f.insert(end, "", e.Value)
-	}
-	e.Had = len(steps)
-	return Added, f.parse()
-}
-
-// update changes a command where it stands, since Codex trusts a hook by its position.
-func (f *jsonFile) update(found *hujson.Value, e *Entry) (Outcome, error) {
-	if e.Mark == "" || stringOf(found) == e.Command {
-		return Present, nil
-	}
-	f.splice(found.StartOffset, found.EndOffset, encode(e.Command, "", ""))
-	return Added, f.parse()
-}
-
-func (f *jsonFile) indentAt(offset int) string {
-	line := f.body[f.lineStart(offset):offset]
-	return line[:len(line)-len(strings.TrimLeft(line, " \t"))]
-}
-
-// unit is the file's step of indentation, or "" for a file on one line.
-func (f *jsonFile) unit() string {
-	top := children(&f.root)
-	if len(top) > 0 && f.indentAt(top[0].start) != "" {
-		return f.indentAt(top[0].start)
-	}
-	if len(top) > 0 && !strings.Contains(f.body[f.root.StartOffset:f.root.EndOffset], "\n") {
-		return ""
-	}
-	return "  "
-}
-
-// comma returns the offset of the comma that follows a container's child, or -1.
-func (f *jsonFile) comma(c child) int {
-	if at := c.value.EndOffset + len(c.value.AfterExtra); f.body[at] == ',' {
-		return at
-	}
-	return -1
-}
-
-// insert adds a last child, after any comments, and laid out as its siblings are.
-func (f *jsonFile) insert(parent *hujson.Value, key string, value any) {
-	siblings, closing, unit := children(parent), parent.EndOffset-1, f.unit()
-	outer := f.indentAt(parent.StartOffset)
-	from, indent, ownLine, trailing := parent.StartOffset+1, outer+unit, unit != "", ""
-	var last child
-	if len(siblings) > 0 {
-		last = siblings[len(siblings)-1]
-		from, ownLine = last.value.EndOffset, strings.Contains(last.before, "\n")
-		if ownLine {
-			indent = f.indentAt(last.start)
-		}
-		if at := f.comma(last); at >= 0 {
-			from, trailing = at+1, ","
-		}
-	}
-	tail := f.body[from:closing]
-	at := from + len(strings.TrimRight(tail, space))
-	added := key + encode(value, "", "") + trailing
-	switch {
-	case ownLine || strings.Contains(tail, "//"):
-		added = strings.ReplaceAll("\n"+indent+key+encode(value, indent, unit), "\n", f.newline) + trailing
-		if len(siblings) == 0 && !strings.Contains(f.body[at:closing], "\n") {
-			added += f.newline + outer
-		}
-	case len(siblings) > 0:
-		added = " " + added
-	}
-	f.splice(at, at, added)
-	if len(siblings) > 0 && trailing == "" {
-		f.splice(last.value.EndOffset, last.value.EndOffset, ",")
-	}
-}
-
-func (f *jsonFile) Remove(e Entry) error {
-	steps, end := f.walk(e.Path)
-	if len(steps) < len(e.Path) || e.Item && end.Value.Kind() != '[' {
-		return nil
-	}
-	if e.Item {
-		found := e.item(end)
-		if found == nil {
-			return nil
-		}
-		// A hook goes alone from a group that it shares with others.
-		target := found[0]
-		for _, step := range found[1:] {
-			if step.parent.Value.Kind() == '[' && len(children(step.parent)) > 1 {
-				target = step
-			}
-		}
-		steps = append(steps, target)
-	}
-	last := len(steps) - 1
-	for last > e.Had && f.alone(steps[last]) {
-		last--
-	}
-	f.cut(steps[last])
-	return f.parse()
-}
-
-// alone reports whether a child is all that its parent holds, comments included.
-func (f *jsonFile) alone(p place) bool {
-	c := children(p.parent)[p.index]
-	return strings.Trim(f.body[p.parent.StartOffset+1:c.start]+f.body[c.value.EndOffset:p.parent.EndOffset-1], space+",") == ""
-}
-
-// cut is the inverse of insert. Comments beside the child stay.
-func (f *jsonFile) cut(p place) {
-	if f.alone(p) {
-		f.splice(p.parent.StartOffset+1, p.parent.EndOffset-1, "")
-		return
-	}
-	siblings := children(p.parent)
-	c := siblings[p.index]
-	from, to, comma := c.start, c.value.EndOffset, f.comma(c)
-	if comma >= 0 {
-		f.splice(comma, comma+1, "")
-	}
-	// The line break ahead of it may be what ends a comment.
-	if !strings.Contains(c.before, "//") || strings.HasPrefix(strings.TrimLeft(f.body[to:], " \t\r"), "\n") {
-		from -= len(c.before) - len(strings.TrimRight(c.before, space))
-	}
-	f.splice(from, to, "")
-	if comma < 0 && p.index > 0 {
-		comma = f.comma(siblings[p.index-1])
-		f.splice(comma, comma+1, "")
-	}
 }

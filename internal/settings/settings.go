@@ -6,8 +6,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"reflect"
+	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -19,17 +20,24 @@ type Entry struct {
 	Value any      `json:"value"`
 	// Item makes Value one item of the list at Path. TOML entries are whole tables, and never items.
 	Item bool `json:"item,omitempty"`
-	// Command is the hook command inside Value, and Mark what it holds wherever the program lives. An item
-	// with a marked command is this entry, even if the user has added to it.
+	// Command is the string inside Value that runs our program. Whatever holds it is this entry, even if the user has added to it.
 	Command string `json:"command,omitempty"`
-	Mark    string `json:"mark,omitempty"`
+	// Mark is the words that a hook's command has wherever the program lives, and whoever wrote it.
+	Mark string `json:"mark,omitempty"`
 	// Had is how many steps of Path the file had before. Remove takes the rest away once they are empty.
 	Had int `json:"had"`
 }
 
-// Same reports whether two entries are one, or versions of one hook.
+// Same reports whether two entries are one, or versions of one.
 func (e Entry) Same(other Entry) bool {
-	return reflect.DeepEqual(e.Path, other.Path) && (e.Mark != "" && e.Mark == other.Mark || equal(e.Value, other.Value))
+	return slices.Equal(e.Path, other.Path) && (!e.Item || e.Mark != "" && e.Mark == other.Mark || equal(e.Value, other.Value))
+}
+
+// marks reports whether a command has the entry's Mark as whole words: session-handoff is another program.
+func (e Entry) marks(command string) bool {
+	inName := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_-.", r) }
+	words := strings.FieldsFunc(command, func(r rune) bool { return !inName(r) })
+	return e.Mark != "" && strings.Contains(" "+strings.Join(words, " ")+" ", " "+e.Mark+" ")
 }
 
 // Outcome is what Add found.
@@ -37,16 +45,22 @@ type Outcome int
 
 // The outcomes of Add.
 const (
-	Added   Outcome = iota // or, for a marked command, brought up to date
-	Present                // it was there already
-	Taken                  // its key has another value, which stays
+	Added   Outcome = iota
+	Present         // it was there already
+	Taken           // its key has another value, or another command has its Mark, which stays
 )
 
 // File is the text of a settings file that parses.
 type File interface {
+	// Has reports whether an entry is there.
+	Has(e Entry) bool
+	// Marked returns the first command at an entry's path that has its Mark, or "".
+	Marked(e Entry) string
 	// Add puts an entry after its siblings, and sets its Had if it was new.
 	Add(e *Entry) (Outcome, error)
-	// Remove takes an entry out, if it is there. A key goes whatever its value now is.
+	// Update turns an earlier version of an entry, if it is there, into this one. Of one that the user has edited it changes only the command.
+	Update(old, e Entry) error
+	// Remove takes an entry out, if it is there.
 	Remove(e Entry) error
 	// Empty reports whether nothing is left, not even a comment.
 	Empty() bool

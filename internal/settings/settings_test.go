@@ -19,8 +19,10 @@ func hook(command string) Entry {
 
 func rule() Entry { return Entry{Path: []string{"allow"}, Item: true, Value: "ours"} }
 
-func server() Entry {
-	return Entry{Path: []string{"servers", "handoff"}, Value: map[string]any{"command": `/a "b"/é`, "args": []any{"mcp"}}}
+func server() Entry { return serverAt(`/a "b"/é`) }
+
+func serverAt(program string) Entry {
+	return Entry{Path: []string{"servers", "handoff"}, Command: program, Value: map[string]any{"command": program, "args": []any{"mcp"}}}
 }
 
 func parse(t *testing.T, name, text string) File {
@@ -60,11 +62,13 @@ func TestRemoveKeepsWhatTheUserAdded(t *testing.T) {
 	}{
 		{"a.json", `{"allow": ["a", "ours", "b"]}`, `{"allow": ["a", "b"]}`, rule()},
 		{"a.json", "{\"allow\": [ // why\n\"ours\"]}", "{\"allow\": [ // why\n]}", rule()},
-		{"a.json", `{"hooks": {"Stop": [{"hooks": [{"command": "rtk hook claude"}, {"command": "'/old place/handoff' hook claude", "timeout": 5}]}]}}`,
+		{"a.json", `{"hooks": {"Stop": [{"hooks": [{"command": "rtk hook claude"}, {"command": "/bin/handoff hook claude", "timeout": 5}, {"command": "/bin/handoff hook claude"}]}]}}`,
 			`{"hooks": {"Stop": [{"hooks": [{"command": "rtk hook claude"}]}]}}`, hook("/bin/handoff hook claude")},
-		{"a.toml", "a = 1\n\n[servers.handoff] # ours\nargs = [\n  \"mcp\",\n]\n\n[servers.handoff.env]\nA = \"b\"\n\n# theirs\n[servers.other]\ntext = '''\n[servers.handoff]\n'''\n",
+		{"a.toml", "a = 1\n\n[servers.handoff] # ours\ncommand = '/a \"b\"/é'\nargs = [\n  \"mcp\",\n]\n\n[servers.handoff.env]\nA = \"b\"\n\n# theirs\n[servers.other]\ntext = '''\n[servers.handoff]\n'''\n",
 			"a = 1\n\n# theirs\n[servers.other]\ntext = '''\n[servers.handoff]\n'''\n", server()},
-		{"a.toml", "[servers]\nhandoff = {command = \"x\"}\nother.command = \"y\"\n", "[servers]\nother.command = \"y\"\n", server()},
+		{"a.toml", "[servers]\nhandoff = {command = \"x\"}\nother.command = \"y\"\n", "[servers]\nother.command = \"y\"\n", serverAt("x")},
+		{"a.toml", "[servers.handoff]\ncommand = 'theirs'\n", "[servers.handoff]\ncommand = 'theirs'\n", server()},
+		{"a.json", `{"servers": {"handoff": {"command": "theirs"}}}`, `{"servers": {"handoff": {"command": "theirs"}}}`, server()},
 	} {
 		f := parse(t, c.name, c.before)
 		if err := f.Remove(c.entry); err != nil || string(f.Bytes()) != c.after {
@@ -73,11 +77,36 @@ func TestRemoveKeepsWhatTheUserAdded(t *testing.T) {
 	}
 }
 
-func TestAHookIsUpdatedWhereItStands(t *testing.T) {
-	const text = `{"hooks": {"Stop": [{"hooks": [{"command": "/old/handoff hook claude", "timeout": 5}]}, {"hooks": []}]}}`
-	f, e := parse(t, "a.json", text), hook("/new/handoff hook claude")
-	if _, err := f.Add(&e); err != nil || string(f.Bytes()) != strings.Replace(text, "/old/", "/new/", 1) {
-		t.Errorf("%s (%v)", f.Bytes(), err)
+func TestAnEntryIsUpdatedWhereItStands(t *testing.T) {
+	later := hook("/old/handoff hook claude")
+	later.Value = map[string]any{"hooks": []any{map[string]any{"command": later.Command}}, "matcher": "Bash"}
+	for _, c := range []struct {
+		name, text, from, to string
+		old, now             Entry
+	}{
+		{"a.json", `{"hooks": {"Stop": [{"hooks": [{"command": "/old/handoff hook claude", "timeout": 5}, {"command": "/old/handoff hook claude"}]}, {"hooks": []}]}}`,
+			"/old/", "/new/", hook("/old/handoff hook claude"), hook("/new/handoff hook claude")},
+		{"a.json", `{"hooks": {"Stop": [{"hooks":[{"command":"/old/handoff hook claude"}]}, {"hooks": []}]}}`,
+			`claude"}]`, `claude"}],"matcher":"Bash"`, hook("/old/handoff hook claude"), later},
+		{"a.json", `{"servers": {"handoff": {/* why */ "command": "/old", "args": ["mcp"]}}}`, "/old", "/new", serverAt("/old"), serverAt("/new")},
+		{"a.toml", "[servers.handoff]\ncommand = '/old' # why\n[servers.handoff.env]\nA = 'b'\n[other]\n", "'/old'", `"/new"`, serverAt("/old"), serverAt("/new")},
+	} {
+		f := parse(t, c.name, c.text)
+		if err := f.Update(c.old, c.now); err != nil || string(f.Bytes()) != strings.ReplaceAll(c.text, c.from, c.to) || !f.Has(c.now) {
+			t.Errorf("%s became %s (%v)", c.text, f.Bytes(), err)
+		}
+	}
+}
+
+func TestAMarkIsWholeWords(t *testing.T) {
+	for command, want := range map[string]Outcome{
+		"A=b handoff hook claude; say done": Taken, `"$HOME/bin/handoff" hook claude`: Taken,
+		"/bin/session-handoff hook claude": Added, "handoff hook claude-old": Added,
+	} {
+		f, e := parse(t, "a.json", `{"hooks": {"Stop": [{"hooks": [{"command": `+encode(command, "", "")+`}]}]}}`), hook("/bin/handoff hook claude")
+		if got, err := f.Add(&e); err != nil || got != want {
+			t.Errorf("beside %s, the outcome is %v (%v)", command, got, err)
+		}
 	}
 }
 
@@ -92,6 +121,7 @@ func TestRefusalsNameTheLine(t *testing.T) {
 		{"a.json", "{\n\"servers\": null}", 2},
 		{"a.json", "{\n\n\"a\": \"caf\xe9\"}", 3},
 		{"a.json", "\xff\xfe{\x00}\x00", 1},
+		{"a.json", "{\"a\": \"" + strings.Repeat("[", 20_000) + "\",\n\"b\": " + strings.Repeat("[", 4<<20), 2},
 		{"a.toml", "a = 1\nb = \n", 2},
 		{"a.toml", "a = 1\n\nservers = {other = {}}\n", 3},
 	} {
@@ -102,7 +132,7 @@ func TestRefusalsNameTheLine(t *testing.T) {
 			}
 		}
 		if refusal, ok := errors.AsType[*Error](err); !ok || refusal.Line != c.line {
-			t.Errorf("%q: %v, want a refusal of line %d", c.text, err, c.line)
+			t.Errorf("%.80q: %v, want a refusal of line %d", c.text, err, c.line)
 		}
 	}
 }
@@ -185,6 +215,14 @@ func FuzzEdit(f *testing.F) {
 		for _, e := range slices.Backward(added) {
 			if outcome, err := file.Add(&e); outcome != Present || err != nil {
 				t.Fatalf("adding again to %q: %v, %v", edited, outcome, err)
+			}
+			if e.Command != "" {
+				moved := map[bool]Entry{true: hook("/new/handoff hook claude"), false: serverAt("/new")}[e.Item]
+				if err := file.Update(e, moved); err != nil || !file.Has(moved) || file.Has(e) {
+					t.Fatalf("updating %q gave %q: %v", edited, file.Bytes(), err)
+				}
+				moved.Had = e.Had
+				e = moved
 			}
 			if err := file.Remove(e); err != nil {
 				t.Fatalf("removing from %q: %v", edited, err)

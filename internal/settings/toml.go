@@ -39,11 +39,35 @@ func (f *tomlFile) lookup(path []string) (value any) {
 	return value
 }
 
+func (f *tomlFile) Has(e Entry) bool {
+	value := f.lookup(e.Path)
+	return equal(value, e.Value) || e.Command != "" && strings.Contains(encode(value, "", ""), encode(e.Command, "", ""))
+}
+
+func (*tomlFile) Marked(Entry) string { return "" }
+
+// Update takes out an unedited table that differs in more than its command, for Add to write afresh.
+func (f *tomlFile) Update(old, e Entry) error {
+	unedited := equal(f.lookup(old.Path), old.Value)
+	if !f.Has(old) || equal(old.Value, e.Value) {
+		return nil
+	}
+	command := encode(e.Command, "", "")
+	repoint := strings.NewReplacer(encode(old.Command, "", ""), command, "'"+old.Command+"'", command)
+	for _, s := range slices.Backward(f.statements(old.Path)) {
+		f.splice(s.from, s.to, repoint.Replace(f.body[s.from:s.to]))
+	}
+	if err := f.parse(); err != nil || !unedited || equal(f.lookup(e.Path), e.Value) {
+		return err
+	}
+	return f.Remove(e)
+}
+
 // Add appends a table whose keys are bare, and whose values are strings, numbers or lists of them.
 func (f *tomlFile) Add(e *Entry) (Outcome, error) {
-	if value := f.lookup(e.Path); equal(value, e.Value) {
+	if f.Has(*e) {
 		return Present, nil
-	} else if value != nil {
+	} else if f.lookup(e.Path) != nil {
 		return Taken, nil
 	}
 	table, _ := e.Value.(map[string]any)
@@ -112,6 +136,9 @@ func (f *tomlFile) statements(path []string) (found []statement) {
 }
 
 func (f *tomlFile) Remove(e Entry) error {
+	if !f.Has(e) {
+		return nil
+	}
 	for _, s := range slices.Backward(f.statements(e.Path)) {
 		// The line break that Add put ahead of the header goes too, unless it is needed.
 		before := f.body[:s.from]

@@ -45,9 +45,5 @@ func userSettings(env proc.Env) string { return filepath.Join(ConfigDir(env), "s
 // hookProgram is the program for a launch's hooks. Claude Code runs two hooks as one only if their commands
 // are equal, so a copy of handoff that the user's own hooks name goes first.
 func hookProgram(l client.Launch) string {
-	program, err := l.Env.Find(client.HookProgram(client.InstalledHook(userSettings(l.Env), "claude", "Stop")))
-	if err != nil {
-		return l.Handoff
-	}
-	return program
+	return cmp.Or(client.Hooked(l.Env, userSettings(l.Env), "claude", "Stop"), l.Handoff)
 }

@@ -2,11 +2,11 @@ package codex
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"handoff/internal/client"
+	"handoff/internal/files"
 	"handoff/internal/proc"
 	"handoff/internal/settings"
 )
@@ -31,9 +31,9 @@ func (Client) Setup(env proc.Env, handoff string) client.Setup {
 		Skills:      filepath.Join(env.Get("HOME"), ".agents", "skills"),
 		Hooks:       client.Addition{File: hooksFile(env), Entries: client.HookEntries("codex", hooks)},
 		Permissions: client.Addition{File: filepath.Join(ConfigDir(env), "rules", "handoff.rules"), Content: rules},
-		MCP:         client.Addition{File: config, Entries: []settings.Entry{{Path: []string{"mcp_servers", "handoff"}, Value: server}}},
+		MCP:         client.Addition{File: config, Entries: []settings.Entry{{Path: []string{"mcp_servers", "handoff"}, Value: server, Command: handoff}}},
 	}
-	if text, _ := os.ReadFile(config); !strings.Contains(string(text), "hooks.json:") {
+	if text, _ := files.ReadText(config); !strings.Contains(text, "hooks.json:") {
 		s.Pending, s.Fix = reviewNote, "codex"
 	}
 	return s
@@ -43,6 +43,5 @@ func hooksFile(env proc.Env) string { return filepath.Join(ConfigDir(env), "hook
 
 // hooked reports whether the user's own hooks run handoff at this event. Codex would run a launch's as well.
 func hooked(env proc.Env, event string) bool {
-	_, err := env.Find(client.HookProgram(client.InstalledHook(hooksFile(env), "codex", event)))
-	return err == nil
+	return client.Hooked(env, hooksFile(env), "codex", event) != ""
 }

@@ -42,7 +42,7 @@ func Server(handoff string) map[string]any {
 func (Client) Launch(l client.Launch) (client.Command, error) {
 	documents := l.Home.Documents(l.Scope) // a successor reads its own there
 	command := client.Command{Args: []string{"--add-dir", documents}}
-	if !files.Exists(HooksFile(l.Env)) {
+	if client.Hooked(l.Env, HooksFile(l.Env), "copilot", "agentStop") == "" {
 		plugin := filepath.Join(l.Files, "copilot-plugin")
 		if err := writePlugin(plugin, l.Handoff); err != nil {
 			return command, err

@@ -4,7 +4,6 @@ package gemini
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -46,16 +45,13 @@ func (Client) Launch(l client.Launch) (client.Command, error) {
 	if l.Prompt != "" {
 		command.Args = append(command.Args, "--prompt-interactive="+l.Prompt)
 	}
+	hooked := func(dir string) bool {
+		return client.Hooked(l.Env, filepath.Join(dir, "settings.json"), "gemini", "AfterAgent") != ""
+	}
 	if !hooked(ConfigDir(l.Env)) && !hooked(filepath.Join(l.Dir, ".gemini")) {
 		command.Notes = append(command.Notes, "Gemini CLI takes hooks only from its settings: until you run `handoff setup`, it is rung to fetch its mail and asks you each time")
 	}
 	return command, nil
-}
-
-// hooked only decides on a note.
-func hooked(dir string) bool {
-	settings, _ := os.ReadFile(filepath.Join(dir, "settings.json"))
-	return strings.Contains(string(settings), " hook gemini")
 }
 
 // Policy is a policy file that lets the approved commands and the MCP tools run without a question.

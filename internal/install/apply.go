@@ -1,0 +1,86 @@
+package install
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"reflect"
+
+	"handoff/internal/fault"
+	"handoff/internal/files"
+	"handoff/internal/plain"
+	"handoff/internal/proc"
+)
+
+// writable refuses a read-only file, which a rename would replace all the same.
+func (t target) writable() error {
+	path := t.path
+	if !t.link() {
+		path = files.Real(path)
+		if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o200 == 0 {
+			return fault.Refuse("%s is read-only", t.path).Try("run `chmod u+w %s`, or leave its client out with --client", plain.Shell(path))
+		}
+	}
+	dir := filepath.Dir(path)
+	for !files.Exists(dir) {
+		dir = filepath.Dir(dir)
+	}
+	if !proc.CanWrite(dir) {
+		return fault.Refuse("cannot write %s: the folder %s is read-only", t.path, dir).Try("make it writable, and run this in your own shell")
+	}
+	return nil
+}
+
+// apply looks at the file again, since its client may have written to it while the plan was on show, and starts over if it does so meanwhile.
+func (t target) apply(l *ledger) (step Step, err error) {
+	const tries = 10
+	for range tries {
+		if step, err = t.applyOnce(l); !errors.Is(err, files.ErrChanged) {
+			break
+		}
+	}
+	return step, err
+}
+
+// applyOnce writes the record first: undoing what was never done is harmless.
+func (t target) applyOnce(l *ledger) (Step, error) {
+	old := l.get(t.path)
+	c, err := t.change(old)
+	switch {
+	case err != nil:
+		return c.Step, err
+	case c.Action == Create:
+		err = l.mkdir(filepath.Dir(t.path))
+	}
+	if err == nil && !t.gone && !reflect.DeepEqual(old, c.record) {
+		err = l.set(t.path, c.record)
+	}
+	if err == nil {
+		err = t.write(c)
+	}
+	if err != nil {
+		c.Action, c.Note = Keep, err.Error()
+		return c.Step, fault.Refuse("%s: %w", t.path, errors.Join(err, l.set(t.path, old))).Try("mend that and run this again")
+	}
+	if t.gone {
+		err = l.set(t.path, nil)
+	}
+	return c.Step, err
+}
+
+func (t target) write(c change) error {
+	switch {
+	case c.Action == None || c.Action == Keep:
+		return nil
+	case c.Action == Delete:
+		return remove(t.path)
+	case t.link():
+		if err := remove(t.path); err != nil {
+			return err
+		}
+		return os.Symlink(string(c.data), t.path)
+	case t.entries != nil:
+		return files.Swap(t.path, c.was, c.data, 0o600) // users go on to put keys there
+	}
+	return files.Swap(t.path, c.was, c.data, 0o644)
+}
