@@ -30,7 +30,12 @@ func Hooks(handoff string) map[string]any {
 		}
 		group := map[string]any{"hooks": []any{hook}}
 		if event == "PreToolUse" {
-			group["matcher"], hook["if"] = "Bash", "Bash(handoff inbox*)"
+			var each []any // a condition names one tool
+			for _, call := range []string{"Bash(handoff inbox*)", "mcp__handoff__inbox", "mcp__plugin_handoff_handoff__inbox"} {
+				hook["if"] = call
+				each = append(each, maps.Clone(hook))
+			}
+			group["matcher"], group["hooks"] = "Bash|mcp__.*handoff__inbox", each
 		}
 		hooks[event] = []any{group}
 	}
@@ -55,13 +60,19 @@ func (Client) Event(name string, payload []byte, env proc.Env) (client.Event, er
 // refuseInbox keeps a subagent from taking its parent's mail. Only a hook can tell them apart: their commands have the same environment.
 func refuseInbox(payload []byte) client.Output {
 	var call struct {
-		Input struct{ Command string } `json:"tool_input"`
+		Tool  string `json:"tool_name"`
+		Input struct {
+			Command string
+			Peek    bool
+		} `json:"tool_input"`
 	}
-	if json.Unmarshal(payload, &call) != nil || !strings.Contains(call.Input.Command, "handoff inbox") || strings.Contains(call.Input.Command, "--peek") {
+	_ = json.Unmarshal(payload, &call) // what cannot be read is no call of inbox
+	byShell := strings.Contains(call.Input.Command, "handoff inbox") && !strings.Contains(call.Input.Command, "--peek")
+	if byTool := strings.HasSuffix(call.Tool, "handoff__inbox") && !call.Input.Peek; !byShell && !byTool {
 		return client.Output{}
 	}
 	return client.JSON(map[string]any{"hookSpecificOutput": map[string]any{"hookEventName": "PreToolUse", "permissionDecision": "deny",
-		"permissionDecisionReason": "A subagent takes no mail. Add --peek to look at it."}})
+		"permissionDecisionReason": "A subagent takes no mail. Peek to look at it: --peek, or the tool's argument peek."}})
 }
 
 // unwrap returns the one line inside the prompt that a file ring makes, or "" if the prompt holds anything more.
