@@ -49,10 +49,11 @@ func input(s screen.Screen) (rows []string, atStart bool) {
 // Read implements client.Client. Every dialog hides the cursor or takes it out of the box.
 func (Client) Read(s screen.Screen, _ client.Session) client.Reading {
 	rows, atStart := input(s)
+	footer := s.Text(s.CursorY+1, len(s.Rows)) // it also names the folder and the branch
 	switch {
 	case len(rows) == 0:
 		return client.Reading{Activity: client.Asking}
-	case strings.Contains(s.Text(s.CursorY+1, len(s.Rows)), "interrupt"):
+	case strings.Contains(footer, "esc interrupt"), strings.Contains(footer, "again to interrupt"):
 		return client.Reading{Activity: client.Working}
 	}
 	text := screen.Squeeze(strings.Join(rows, ""))
