@@ -44,7 +44,9 @@ func TestDoctorExplainsAndItsFixesWork(t *testing.T) {
 	c.Handoff("halt", "lunch").OK()
 	halted := c.send("impl", "after lunch")
 
+	c.Write("~/.handoffrc", `{"gait": "make test", "tmux": {"mouse": false}}`)
 	all := c.doctor(0)
+	c.finds(all, "warn", ".handoffrc: gait")
 	c.finds(all, "warn", "10.0.0 is newer than the tested")
 	c.finds(all, "ok", "two stand-in agents passed a task")
 	held := c.finds(all, "warn", "to shop/impl: halted (lunch)")

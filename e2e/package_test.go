@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"os"
-	"path/filepath"
 	"regexp"
 	"runtime"
 	"strings"
@@ -76,12 +75,11 @@ func TestInstallFromTheDeb(t *testing.T) {
 	c := newCrew(t, rig.With(rig.Claude))
 	rig.Need(t, runtime.GOOS == "linux", "a .deb holds a program for Linux")
 	rig.NeedProgram(t, "dpkg-deb")
-	pinned, _ := filepath.Glob(filepath.Join(filepath.Dir(rig.Tool(t, "claude")), "../../../goreleaser-*/bin/goreleaser"))
-	rig.Need(t, pinned != nil, "goreleaser is not installed; `make tools` installs it")
+	goreleaser := rig.Tool(t, "goreleaser")
 	c.cloneOfSource()
 	// `make vet` builds the other targets.
 	c.Write("~/release.yaml", regexp.MustCompile(`targets: \[.*\]`).ReplaceAllString(c.Read("~/clone/.goreleaser.yaml"), "targets: [linux_"+runtime.GOARCH+"]"))
-	c.build(pinned[len(pinned)-1], "release", "--snapshot", "--config", c.Path("~/release.yaml"))
+	c.build(goreleaser, "release", "--snapshot", "--config", c.Path("~/release.yaml"))
 	c.mentions(c.shell("tar tzf ~/clone/dist/*.tar.gz"), "handoff\n", "LICENSE", "share/man/man1/handoff.1", "share/zsh/site-functions/_handoff")
 	c.shell("dpkg-deb --extract ~/clone/dist/*.deb ~/deb")
 	c.works("~/deb/usr")

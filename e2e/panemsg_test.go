@@ -115,7 +115,7 @@ func TestOldMailIsImportedOnceAndReachesItsPane(t *testing.T) {
 			fmt.Sprintf(`{"from": "cli", "to": "codex", "type": "text", "content": %q, "timestamp": %q}`, name, time.Now().Add(-age).Format(time.RFC3339)))
 	}
 	first := c.Handoff("setup", "--yes", "--only", "mail")
-	c.mentions(first.OK(), "import  4 unread")
+	c.mentions(first.OK(), "4 unread messages")
 	c.mentions(first.Stderr, "line 5 was not imported")
 	c.mentions(c.Handoff("setup", "--yes", "--only", "mail").OK(), "set up already")
 	if c.Read(mailbox+".inbox.jsonl") != inbox || c.Read(mailbox+".offset") != "1" {

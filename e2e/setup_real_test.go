@@ -2,9 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
-	"maps"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -109,12 +107,15 @@ func TestThePlugin(t *testing.T) {
 		c.Run("claude", "plugin", "validate", "--strict", source+"/.claude-plugin/"+manifest).OK()
 	}
 	var plugin struct{ Hooks map[string]any }
-	if err := json.Unmarshal([]byte(c.Read(source+"/.claude-plugin/plugin.json")), &plugin); err != nil ||
-		!slices.Equal(slices.Sorted(maps.Keys(plugin.Hooks)), slices.Sorted(maps.Keys(claude.Hooks("")))) {
-		t.Errorf("the plugin hooks other events than a launch does (%v)", err)
+	err := json.Unmarshal([]byte(c.Read(source+"/.claude-plugin/plugin.json")), &plugin)
+	shape := func(hooks map[string]any) string {
+		text, _ := json.Marshal(hooks)
+		return regexp.MustCompile(`"command":"(\\.|[^"])*"`).ReplaceAllString(string(text), "")
 	}
-	c.Run("claude", "plugin", "marketplace", "add", source).OK()
-	c.Run("claude", "plugin", "install", "handoff@handoff").OK()
+	if got, want := shape(plugin.Hooks), shape(claude.Hooks("")); err != nil || got != want {
+		t.Errorf("the plugin's hooks are\n%s\nand a launch's\n%s (%v)", got, want, err)
+	}
+	c.Do(rig.Cmd{Args: []string{"sh", "-ec", examples(t, "docs/install.md")[1]}, Dir: source}).OK()
 
 	c.Model.On(rig.Has("join the team"), rig.Shell("handoff claim plain"), rig.Say("joined"))
 	c.byHand(rig.Claude).Submit("join the team")

@@ -206,6 +206,7 @@ func TestSetupInstallsOnlyWhatIsAskedFor(t *testing.T) {
 	const theirs = "~/.claude/skills/handoff-brief/SKILL.md"
 	c.Write(theirs, "not ours")
 	before := c.snapshot()
+	c.Handoff("setup", "--yes", "--only", "").Exits(1)
 	c.mentions(c.Handoff("setup", "--yes", "--only", "skills").OK(), "keep", "it is not ours")
 	for path := range c.snapshot() {
 		if before[path] == "" && !strings.HasPrefix(path, c.Path("~/.claude/skills/")) {

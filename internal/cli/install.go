@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -52,37 +49,6 @@ func machine() (m install.Machine, err error) {
 	return m, err
 }
 
-func tmuxSettings() (config.Tmux, error) {
-	settings, err := config.Load("")
-	if err != nil {
-		return config.Tmux{}, err
-	}
-	return settings.Tmux()
-}
-
-// consent is the flags of a command that shows a plan and asks.
-type consent struct{ dryRun, yes, asJSON bool }
-
-func (c *consent) flags(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&c.dryRun, "dry-run", false, "show the plan, and change nothing")
-	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "do not ask")
-	cmd.Flags().BoolVar(&c.asJSON, "json", false, "print JSON")
-}
-
-// given shows the steps and asks, unless the flags have answered or nothing is to be done.
-func (c *consent) given(a *app, plan *install.Plan) error {
-	answered := c.dryRun || c.yes || !plan.Changes()
-	if !c.asJSON {
-		printPlan(a.out, plan)
-	} else if !answered {
-		printPlan(a.err, plan)
-	}
-	if answered || a.agree("Go ahead?") {
-		return nil
-	}
-	return fault.Refuse("nothing was changed").Try("add --yes to go ahead without being asked")
-}
-
 func setupCommand(a *app) *cobra.Command {
 	var (
 		ask  consent
@@ -112,9 +78,14 @@ func setupCommand(a *app) *cobra.Command {
 		if o.Parts, err = chosenParts(only, *asService, *withCompat); err != nil {
 			return err
 		}
-		if o.Tmux, err = tmuxSettings(); err != nil {
+		if flags.Changed("only") && len(only) == 0 || flags.Changed("client") && len(o.Clients) == 0 {
+			return fault.Refuse("--only and --client each need a name").Try("leave the flag out to get them all")
+		}
+		own, err := config.Load("")
+		if err != nil {
 			return err
 		}
+		o.Tmux = own.Tmux
 		o.Tmux.Keybindings, o.Tmux.Clipboard, o.Tmux.PaneLabels = o.Tmux.Keybindings && !*noKeys, o.Tmux.Clipboard && !*noClipboard, o.Tmux.PaneLabels && !*noLabels
 		return a.setup(cmd.Context(), o, ask)
 	}
@@ -207,8 +178,7 @@ func uninstallCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			options, _ := tmuxSettings() // broken settings must not keep anyone from leaving
-			plan, err := m.Uninstall(options)
+			plan, err := m.Uninstall()
 			if err != nil {
 				return err
 			}
@@ -236,49 +206,4 @@ func uninstallCommand(a *app) *cobra.Command {
 	}
 	ask.flags(cmd)
 	return cmd
-}
-
-// printPlan gives skills and links one line for each folder.
-func printPlan(to io.Writer, plan *install.Plan) {
-	place := func(s install.Step) string {
-		switch {
-		case s.Note == "" && slices.Contains(s.Parts, install.Skills):
-			return s.Path[:strings.LastIndex(s.Path, "/skills/")+len("/skills/")]
-		case s.Note == "" && slices.Contains(s.Parts, install.Compat):
-			return filepath.Dir(s.Path) + "/"
-		}
-		return s.Path
-	}
-	table := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
-	counts := map[string]int{}
-	for _, s := range plan.Steps {
-		counts[string(s.Action)+place(s)]++
-	}
-	for _, s := range plan.Steps {
-		n := counts[string(s.Action)+place(s)]
-		delete(counts, string(s.Action)+place(s))
-		if s.Action == install.None || n == 0 {
-			continue
-		}
-		path, what := s.Path, strings.TrimPrefix(s.Client+": "+install.Join(s.Parts, ", "), ": ")
-		if n > 1 {
-			path = fmt.Sprintf("%d files in %s", n, tilde(place(s)))
-		}
-		if s.Note != "" {
-			what += " (" + s.Note + ")"
-		}
-		fmt.Fprintf(table, "%s\t%s\t%s\n", s.Action, plain.Text(tilde(path)), plain.Text(what))
-	}
-	if plan.Imports > 0 {
-		fmt.Fprintf(table, "import\t%s\tof the older tools, whose files stay as they are\n", plain.Count(plan.Imports, "unread message"))
-	}
-	_ = table.Flush()
-}
-
-// tilde shortens a path in the user's home.
-func tilde(path string) string {
-	if rest, ok := strings.CutPrefix(path, os.Getenv("HOME")+"/"); ok {
-		return "~/" + rest
-	}
-	return path
 }

@@ -21,6 +21,8 @@ type Config struct {
 	Sight
 	Panes
 
+	Tmux Tmux `json:"tmux"`
+
 	// IntegrationBranch is where finished work lands; empty means origin/HEAD, main or master.
 	IntegrationBranch string `json:"integration_branch"`
 
@@ -30,7 +32,7 @@ type Config struct {
 // Defaults returns the settings that hold with no file.
 func Defaults() *Config {
 	return &Config{Team: defaultTeam(), Briefs: defaultBriefs(), Lanes: defaultLanes(), Review: defaultReview(),
-		Succession: defaultSuccession(), Sight: defaultSight(), Panes: defaultPanes()}
+		Succession: defaultSuccession(), Sight: defaultSight(), Panes: defaultPanes(), Tmux: defaultTmux()}
 }
 
 // Load reads the user's settings and, unless root is empty, those of the project at root.

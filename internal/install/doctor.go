@@ -53,8 +53,13 @@ func Checked(check string, bad Status, err error, good string) Finding {
 
 // Programs checks the settings of the project at root, and the programs that handoff drives.
 func (m Machine) Programs(ctx context.Context, root string) []Finding {
-	_, err := config.Load(root)
+	own, err := config.Load(root)
 	found := []Finding{Checked("settings", Fail, err, "they parse")}
+	if err == nil {
+		for _, keys := range own.Unknown() {
+			found = append(found, Finding{Check: "settings", Status: Warn, Text: "these keys set nothing, in " + keys, Fix: "mend their spelling, or remove them"})
+		}
+	}
 	for _, program := range [][]string{{"git", "--version"}, {"tmux", "-V"}} {
 		version, err := m.version(ctx, program...)
 		if err != nil {

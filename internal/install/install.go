@@ -148,7 +148,7 @@ func (m Machine) Setup(o Options) (*Plan, error) {
 }
 
 // Uninstall plans to undo every setup. A file that cannot be edited is left for Apply to report.
-func (m Machine) Uninstall(tmuxOptions config.Tmux) (*Plan, error) {
+func (m Machine) Uninstall() (*Plan, error) {
 	l, err := m.ownLedger()
 	if err != nil {
 		return nil, err
@@ -158,7 +158,7 @@ func (m Machine) Uninstall(tmuxOptions config.Tmux) (*Plan, error) {
 		p.targets = append(p.targets, r.undoing())
 	}
 	if len(l.Files) == 0 {
-		if p.targets, err = m.unrecorded(tmuxOptions); err != nil {
+		if p.targets, err = m.unrecorded(); err != nil {
 			return nil, err
 		}
 	}
@@ -167,8 +167,12 @@ func (m Machine) Uninstall(tmuxOptions config.Tmux) (*Plan, error) {
 }
 
 // unrecorded finds our entries by their text, for a user who has lost the ledger but still has a hook or a file of ours.
-func (m Machine) unrecorded(tmuxOptions config.Tmux) (ours []target, err error) {
-	all, err := m.targets(Options{Parts: All(), Clients: ClientNames(), Tmux: tmuxOptions})
+func (m Machine) unrecorded() (ours []target, err error) {
+	own, err := config.Load("")
+	if err != nil {
+		own = config.Defaults() // broken settings must not keep anyone from leaving
+	}
+	all, err := m.targets(Options{Parts: All(), Clients: ClientNames(), Tmux: own.Tmux})
 	hooked := false
 	for _, t := range all {
 		t.gone = true

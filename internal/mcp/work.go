@@ -72,9 +72,6 @@ func decide(_ context.Context, c call, in decideInput) (any, error) {
 
 func decisions(_ context.Context, c call, in decisionsInput) (any, error) {
 	all, problems := decision.Load(project.Root(c.dir))
-	for i, d := range all {
-		all[i] = d.Redacted()
-	}
 	warnings := []string{}
 	for _, problem := range problems {
 		warnings = append(warnings, "skipped "+problem.Error())
