@@ -256,3 +256,19 @@ func TestBriefShowsProgressOnATerminal(t *testing.T) {
 		t.Error(pane.Screen())
 	}
 }
+
+func TestBriefOutlivesAFileThatGoesWhileItIsRead(t *testing.T) {
+	w := rig.New(t)
+	w.Write(".gitattributes", "first.txt filter=build\n")
+	w.Write("first.txt", "text\n")
+	w.Write("later.tmp", "a build's\n")
+	w.Git("config", "filter.build.clean", "rm -f later.tmp; cat")
+	briefHas(t, w.Handoff("export", "-o", "-").OK(), "2 files added")
+}
+
+func TestBriefSaysWhenGitIgnoresTheWholeProject(t *testing.T) {
+	w := rig.New(t)
+	w.Write(".gitignore", "scratch\n")
+	w.Write("scratch/.handoff/config.json", "{}")
+	briefHas(t, w.Handoff("export", "-d", "scratch", "-o", "-").OK(), "ignores this folder")
+}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"handoff/internal/git"
+	"handoff/internal/project"
 )
 
 // The types of a File.
@@ -170,13 +171,13 @@ func (p *Project) list(ctx context.Context, span *Span, d Detail) (files []*File
 
 // onlyBrief takes earlier briefs out of both sides, and reports whether nothing else has changed.
 func (f *File) onlyBrief(before, after *git.Blob) bool {
-	if IsBrief(after.Data) || f.Type == Deleted && IsBrief(before.Data) {
+	if project.IsBrief(after.Data) || f.Type == Deleted && project.IsBrief(before.Data) {
 		return true
 	}
 	stripped := false
 	for _, b := range []*git.Blob{before, after} {
 		var rest []byte
-		if !IsBrief(b.Data) {
+		if !project.IsBrief(b.Data) {
 			rest = withoutSection(b.Data)
 		}
 		if len(rest) != len(b.Data) {

@@ -17,7 +17,7 @@ func (v *view) markdown() string {
 	v.writeFrontmatter(&out, len(decisions))
 	say("\n# Handoff Context")
 	if v.Delta != nil {
-		say("\n> **Delta Handoff** for %s: %s that it already has left out.", quoted(v.Delta.Agent), plain.Count(v.Delta.Unchanged, "file"))
+		say("\n> **Delta Handoff** for %s. Left out, as an earlier brief had them: %s.", quoted(v.Delta.Agent), plain.Count(v.Delta.Unchanged, "file"))
 	}
 	say("\n## Session Info")
 	// A tight budget has no room to repeat the frontmatter.

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"handoff/internal/files"
+	"handoff/internal/project"
 	"handoff/internal/redact"
 )
 
@@ -29,7 +30,7 @@ func (p *Project) Memory() (memory []Memory, problems []string) {
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			problems = append(problems, "A memory file is left out: "+quoted(err.Error()))
 		}
-		if text = Clean(redact.File(path, string(withoutSection([]byte(text))))); text != "" && !IsBrief([]byte(text)) {
+		if text = Clean(redact.File(path, string(withoutSection([]byte(text))))); text != "" && !project.IsBrief([]byte(text)) {
 			memory = append(memory, Memory{name(entry), text})
 		}
 	}

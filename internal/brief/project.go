@@ -4,10 +4,13 @@ package brief
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"handoff/internal/config"
+	"handoff/internal/fault"
 	"handoff/internal/git"
 	"handoff/internal/project"
 )
@@ -54,8 +57,7 @@ type Snapshot struct {
 // Snapshot records the working tree. Its tree can be read until Close.
 func (p *Project) Snapshot(ctx context.Context) (Snapshot, error) {
 	p.step("Scanning files", 0, 0)
-	ours := []string{"node_modules/", ".handoff/", "*.handoff-tmp", "/HANDOFF.md", "/HANDOFF.json"}
-	tree, problems, err := p.git.Snapshot(ctx, slices.Concat(ours, p.Config.ExcludePatterns))
+	tree, problems, err := p.scan(ctx)
 	if err != nil {
 		return Snapshot{}, err
 	}
@@ -63,11 +65,33 @@ func (p *Project) Snapshot(ctx context.Context) (Snapshot, error) {
 	for _, problem := range problems {
 		s.Notes = append(s.Notes, "Git could not read a file, so its changes are missing: "+quoted(problem))
 	}
+	if w, ok := git.Find(p.Root); ok && w.Root != p.Root {
+		if _, err := p.git.Run(ctx, "check-ignore", "--quiet", "."); err == nil {
+			s.Notes = append(s.Notes, "The repository "+quoted(w.Root)+" ignores this folder, so its changes are missing. Run `git init` here.")
+		}
+	}
 	unsettled, err := p.git.Unsettled(ctx)
 	for _, path := range unsettled {
 		s.Notes = append(s.Notes, "Submodule "+quoted(path)+" has uncommitted changes, which are not shown.")
 	}
 	return s, err
+}
+
+// scan starts again if a file goes while git reads the folder, as those of a running build or editor do.
+func (p *Project) scan(ctx context.Context) (tree string, problems []string, err error) {
+	const tries = 10
+	ours := []string{"node_modules/", ".handoff/", "*.handoff-tmp", "/HANDOFF.md", "/HANDOFF.json"}
+	for try := 1; ; try++ {
+		tree, problems, err = p.git.Snapshot(ctx, slices.Concat(ours, p.Config.ExcludePatterns))
+		failed, ok := errors.AsType[*git.Error](err)
+		if !ok || !strings.Contains(failed.Stderr, "unable to stat") {
+			return tree, problems, err
+		}
+		if try == tries {
+			return "", nil, fault.Refuse("files keep coming and going while they are read: %s", CleanLine(failed.Stderr)).
+				Try("have git ignore them, or try again when the build has ended")
+		}
+	}
 }
 
 // Keep is Snapshot for a tree that later runs can read too. No passing snapshot may come before it.

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"handoff/internal/files"
 )
 
 // The lines around our section of CLAUDE.md or AGENTS.md.
@@ -15,16 +13,6 @@ const (
 	sectionBegin = markerStart + "brief:begin -->"
 	sectionEnd   = markerStart + "brief:end -->"
 )
-
-// IsBrief reports whether data begins like a HANDOFF.md or a HANDOFF.json.
-func IsBrief(data []byte) bool {
-	start := strings.TrimSpace(files.Text(data[:min(len(data), 256)]))
-	if rest, ok := strings.CutPrefix(start, "{"); ok {
-		return strings.HasPrefix(strings.TrimSpace(rest), `"handoff_version"`)
-	}
-	rest, ok := strings.CutPrefix(start, "---")
-	return ok && strings.HasPrefix(strings.TrimSpace(rest), "handoff_version:")
-}
 
 // findSection returns the bytes from the start of the first marker to the end of the second's line,
 // or an empty range. Markers that are only quoted in a code block do not count.

@@ -55,7 +55,7 @@ func replace(p *brief.Project, format brief.Format, res *Result) error {
 		if data, err = brief.Splice(old, res.Text); err != nil {
 			return fault.Refuse("%s: %w", res.Path, err).Coded("E203").Try("mend that and export again; the file is as it was")
 		}
-	case len(bytes.TrimSpace(old)) > 0 && !brief.IsBrief(old):
+	case len(bytes.TrimSpace(old)) > 0 && !project.IsBrief(old):
 		saved := p.Path(fmt.Sprintf("replaced-%.4x-%s", sha256.Sum256(old), filepath.Base(res.Path)))
 		if err := project.Prepare(p.Root); err != nil {
 			return err
