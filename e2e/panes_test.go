@@ -185,3 +185,13 @@ func TestBridgeMailLeavesCodexsSandbox(t *testing.T) {
 		t.Errorf("it was sent as %+v", m)
 	}
 }
+
+func TestAnAgentsPaneTakesNoLabelThatStartGoesBy(t *testing.T) {
+	c := newCrew(t)
+	c.start("api=stand-in", "web=stand-in")
+	c.Handoff("name", "shop front", "--pane", "web").OK()
+	for _, label := range []string{"control", "WEB", "shop front"} {
+		c.mentions(c.Handoff("name", label, "--pane", "api").Exits(1).Stderr, "another pane")
+	}
+	c.Handoff("name", "web", "--pane", "web").OK()
+}

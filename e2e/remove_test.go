@@ -34,3 +34,14 @@ func TestRemoveGivesTheTerminalBackFromCodex(t *testing.T) {
 	c.Handoff("remove", "guest", "--force").OK()
 	c.Eventually("the shell's screen is back", func() bool { return own.Format("#{alternate_on}") == "0" })
 }
+
+func TestRemoveLeavesNoNoticeForTheNextAgent(t *testing.T) {
+	c := newCrew(t)
+	c.start("--worktrees", "api=stand-in")
+	c.commitIn("~/shop_api", "cart", "x")
+	c.Handoff("merge", "api").OK()
+	var removed struct{ Unread int }
+	if c.Handoff("remove", "api", "--json").JSON(&removed); removed.Unread != 0 {
+		t.Errorf("it leaves %+v", c.log())
+	}
+}

@@ -30,7 +30,7 @@ func laneAddCommand(a *app) *cobra.Command {
 		Use:   "add NAME",
 		Short: "Make a worktree and its branch",
 		Long: `Make a worktree beside the main one, give it the ignored files that .worktreeinclude lists, and run the setting
-lane_setup in it. A lane that exists stays as it is.`,
+lane_setup in it. A lane that exists stays as it is. If --dir is a worktree already, that gets the name.`,
 		Example: `  handoff lane add coupons --issue 42
   handoff lane add hotfix --from v1.4 --branch fix/rounding`,
 		Args: cobra.ExactArgs(1),

@@ -49,7 +49,8 @@ func laneCloseCommand(a *app) *cobra.Command {
 		Use:   "close LANE",
 		Short: "Remove a lane's worktree, unless anything would be lost",
 		Long: `Remove a lane's worktree, and its branch if handoff made it and it is merged. It refuses while the lane has
-unmerged commits, uncommitted files or a running process. Uncommitted decisions move to the main worktree.`,
+unmerged commits, uncommitted files, ignored files other than build output, or a running process.
+Uncommitted decisions move to the main worktree.`,
 		Example: "  handoff lane close coupons",
 		Args:    cobra.ExactArgs(1),
 	}

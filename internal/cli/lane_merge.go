@@ -16,6 +16,7 @@ func syncCommand(a *app) *cobra.Command {
 		Use:   "sync [LANE...]",
 		Short: "Bring the lanes up to the integration branch",
 		Long: `Fast-forward the integration branch from its remote, then merge it into every clean lane whose agent is not busy.
+A lane on main, develop or a release branch, or made from one or from a tag, is left out unless you name it.
 A lane that conflicts stays as it was. It exits 1 after a conflict or a failure, and pushes nothing.`,
 		Example: "  handoff sync",
 	}

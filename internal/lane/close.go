@@ -139,7 +139,11 @@ func (s *Set) mayClose(ctx context.Context, l Lane, force bool) (Loss, error) {
 	if len(loss.Repositories) > 0 {
 		return loss, kept.Try("push or move those repositories first: not even --force can save them")
 	}
-	return loss, kept.Try("%s; or add --force to save the work and close anyway", loss.Remedy(l.Name))
+	remedy := loss.Remedy(l.Name)
+	if len(loss.Processes) > 0 {
+		remedy += " (an agent, with `handoff remove NAME`)"
+	}
+	return loss, kept.Try("%s; or add --force to save the work and close anyway", remedy)
 }
 
 // save commits the lane as it is on disk under a ref of ours. As in a stash, the second parent holds what was staged.

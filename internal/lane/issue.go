@@ -21,7 +21,7 @@ func ParseIssue(text string) (string, error) {
 	if _, rest, ok := strings.Cut(n, "/issues/"); ok {
 		n = rest[:strings.IndexAny(rest+"/", "/#?")]
 	}
-	if n == "" || len(n) > 12 || strings.Trim(n, "0123456789") != "" {
+	if n = strings.TrimLeft(n, "0"); n == "" || len(n) > 12 || strings.Trim(n, "0123456789") != "" {
 		return "", fault.Refuse("%q is not an issue", text).Try("give its number or its URL")
 	}
 	return n, nil

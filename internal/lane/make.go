@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 
+	"handoff/internal/files"
 	"handoff/internal/git"
 	"handoff/internal/plain"
 )
@@ -31,8 +32,9 @@ type Made struct {
 	New   bool     `json:"new"`
 	Steps []string `json:"steps"` // what was done, or would be, as commands
 
-	add   []string
-	again bool // git still listed it, and only its folder was gone
+	add     []string
+	again   bool // git still listed it, and only its folder was gone
+	adopted bool // a worktree that was there gets this name
 }
 
 // Make makes the lanes that are missing, and finishes those whose set-up failed before. It checks them all before it makes any.
@@ -65,7 +67,7 @@ func (s *Set) checkOut(ctx context.Context, p Plan) (made []Made, include []stri
 			return nil, nil, err
 		}
 	}
-	if made, err = s.plan(ctx, p); err != nil || !slices.ContainsFunc(made, func(m Made) bool { return m.New || m.record.Pending }) {
+	if made, err = s.plan(ctx, p); err != nil || !slices.ContainsFunc(made, func(m Made) bool { return m.New || m.adopted || m.record.Pending }) {
 		return made, nil, err
 	}
 	if include, err = s.included(ctx, s.Root); err != nil {
@@ -86,10 +88,15 @@ func (s *Set) checkOut(ctx context.Context, p Plan) (made []Made, include []stri
 		if m.record.Pending && setup != "" {
 			m.Steps = append(m.Steps, "cd "+plain.Shell(m.Dir)+" && "+setup)
 		}
-		if !p.DryRun && m.New {
-			if err := s.add(ctx, m); err != nil {
-				return made, nil, err
-			}
+		switch {
+		case p.DryRun:
+		case m.New:
+			err = s.add(ctx, m)
+		case m.adopted:
+			err = m.saveRecord(files.Write)
+		}
+		if err != nil {
+			return made, nil, err
 		}
 	}
 	return made, include, nil

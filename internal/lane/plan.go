@@ -82,12 +82,16 @@ func (s *Set) planOne(want Want, all refs, start string) (Made, error) {
 	case !exists && want.Dir == "" && !beside && filepath.Dir(s.Register.Path) == s.Root:
 		return Made{}, fault.Refuse("the repository's %s puts the lane %s in %s, which is not beside the repository", registerFile, want.Name, dir).
 			Try("if you want it there, run `%s`", plain.Shell("handoff", "lane", "add", want.Name, "--dir", dir))
-	case exists && old.record.Name != "" && !strings.EqualFold(old.Name, want.Name):
+	case exists && (old.record.Name != "" || old.Name == Main) && !strings.EqualFold(old.Name, want.Name):
 		return Made{}, fault.Refuse("%s is already the lane %s", dir, old.Name).Try("use that name, or choose another folder")
 	case exists && want.Branch != "" && want.Branch != old.Branch:
 		return Made{}, fault.Refuse("the lane %s exists, and is not on the branch %s", old.Name, want.Branch).Try("switch it with git, or choose another name")
 	case exists && !old.Missing:
-		return Made{Lane: old, Steps: []string{}}, nil
+		m := Made{Lane: old, Steps: []string{}}
+		if m.adopted = !strings.EqualFold(old.Name, want.Name) && s.Register.nameOf(old.Dir) == ""; m.adopted {
+			m.Name, m.record.Name = want.Name, want.Name
+		}
+		return m, nil
 	case exists && old.Branch == "":
 		return Made{}, fault.Refuse("the folder of the lane %s is gone, and it was on no branch", old.Name).Try("end it with `handoff lane close %s`", old.Name)
 	case exists:

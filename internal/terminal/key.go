@@ -1,21 +1,23 @@
 package terminal
 
-import "strings"
+import (
+	"strings"
+)
 
 // Key turns a key's name as people write it into the one that tmux uses. Any other name stays as it is.
 func Key(name string) string {
 	word := strings.ToLower(strings.ReplaceAll(name, " ", ""))
-	for prefix, modifier := range map[string]string{"ctrl+": "C-", "ctrl-": "C-", "alt+": "M-", "alt-": "M-"} {
-		if rest, ok := strings.CutPrefix(word, prefix); ok && rest != "" {
-			return modifier + Key(rest)
-		}
-	}
 	if key, ok := map[string]string{
 		"enter": "Enter", "return": "Enter", "escape": "Escape", "esc": "Escape", "tab": "Tab", "shift+tab": "BTab", "space": "Space",
 		"backspace": "BSpace", "delete": "DC", "up": "Up", "down": "Down", "left": "Left", "right": "Right",
 		"home": "Home", "end": "End", "pageup": "PageUp", "pagedown": "PageDown",
 	}[word]; ok {
 		return key
+	}
+	for prefix, modifier := range map[string]string{"ctrl+": "C-", "ctrl-": "C-", "alt+": "M-", "alt-": "M-", "shift+": "S-", "shift-": "S-"} {
+		if rest, ok := strings.CutPrefix(word, prefix); ok && rest != "" {
+			return modifier + Key(rest)
+		}
 	}
 	return name
 }

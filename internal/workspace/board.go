@@ -47,7 +47,7 @@ func Survey(ctx context.Context, d *delivery.Desk, session string) (b Board, err
 	everyone, err := team.List(d.DB, "")
 	b.named = session != "" && slices.ContainsFunc(s.all, func(p terminal.Listed) bool { return p.Session == session })
 	for _, listed := range s.all {
-		p := Pane{Listed: listed, Agent: agentIn(listed, everyone), term: s.term, desk: d}
+		p := Pane{Listed: listed, Agent: AgentIn(listed, everyone), term: s.term, desk: d}
 		b.All = append(b.All, p)
 		near := d.Scope == "" || p.Scope == "" && (p.Agent == nil || team.Same(p.Agent.Scope, d.Scope))
 		if b.named {
@@ -62,8 +62,8 @@ func Survey(ctx context.Context, d *delivery.Desk, session string) (b Board, err
 	return b, err
 }
 
-// agentIn returns the agent that runs in a pane, else the one that ran there last.
-func agentIn(p terminal.Listed, agents []*team.Agent) (found *team.Agent) {
+// AgentIn returns the agent that runs in a pane, else the one that ran there last.
+func AgentIn(p terminal.Listed, agents []*team.Agent) (found *team.Agent) {
 	for _, a := range agents {
 		if is(a.Pane)(p) && (found == nil || !found.Alive() && (a.Alive() || a.Since.After(found.Since))) {
 			found = a
@@ -133,7 +133,7 @@ func Own(ctx context.Context, d *delivery.Desk) (Pane, error) {
 		return Pane{}, err
 	}
 	everyone, err := team.List(d.DB, "")
-	return Pane{Listed: listed, Agent: agentIn(listed, everyone), term: term, desk: d}, err
+	return Pane{Listed: listed, Agent: AgentIn(listed, everyone), term: term, desk: d}, err
 }
 
 func (p Pane) String() string {

@@ -133,7 +133,7 @@ func Vacant(q store.Q, scope, name string, force bool) (string, error) {
 	if force || !a.Alive() || reserved(a) {
 		return a.Name, nil
 	}
-	return "", fault.Refuse("%s is a live agent in scope %s", a.Name, a.Scope).Try("choose another name, or add --force to take this one and its mail")
+	return "", fault.Refuse("%s is a live agent in scope %s", a.Name, a.Scope).Try("choose another name; or take this one and its mail, by giving --force to `run` or `claim`")
 }
 
 func reserved(a *team.Agent) bool { return a.Process.PID == 0 && a.State == team.Starting }

@@ -36,10 +36,27 @@ func (p Pane) Name(ctx context.Context, label string) error {
 	if label == "" || label[0] == '%' || label != plain.Line(label, 64) {
 		return fault.Refuse("invalid label %q", plain.Line(label, 80)).Try("use one line of 1 to 64 characters, not starting with %%")
 	}
+	if err := p.mayBe(label); err != nil {
+		return err
+	}
 	if err := p.term.Label(ctx, p.Pane, label); err != nil || p.Agent == nil {
 		return err
 	}
 	return labelOf(p.Agent.Key()).set(p.desk.DB, label)
+}
+
+// mayBe refuses an agent's pane the label of the control shell or of a teammate, since start finds their panes by those.
+func (p Pane) mayBe(label string) error {
+	if p.Agent == nil {
+		return nil
+	}
+	agents, err := team.List(p.desk.DB, p.Agent.Scope)
+	if team.Same(label, team.Control) || slices.ContainsFunc(agents, func(a *team.Agent) bool {
+		return a.Name != p.Agent.Name && (team.Same(label, a.Name) || team.Same(label, labelOf(a.Key()).or(p.desk.DB, "")))
+	}) {
+		return fault.Refuse("the label %q stands for another pane of the team", label).Try("choose another")
+	}
+	return err
 }
 
 // Relabel gives every agent's pane its label again, and returns how many there are.
@@ -50,7 +67,7 @@ func Relabel(ctx context.Context, d *delivery.Desk, name string) (count int, err
 	}
 	server, inTmux := s.server()
 	for _, p := range s.panes {
-		if a := agentIn(p, s.agents); a != nil && p.Label != team.Control {
+		if a := AgentIn(p, s.agents); a != nil && p.Label != team.Control {
 			p.Label = labelOf(a.Key()).or(d.DB, a.Name)
 		}
 		if p.Label == "" {

@@ -13,6 +13,7 @@ import (
 	"handoff/internal/files"
 	"handoff/internal/git"
 	"handoff/internal/lane"
+	"handoff/internal/mail"
 	"handoff/internal/proc"
 	"handoff/internal/store"
 	"handoff/internal/team"
@@ -201,10 +202,13 @@ func (l leaver) end(ctx context.Context, o *delivery.Office) (err error) {
 }
 
 // bury tells those who wait for the agent's answer that it has gone. Without a proved process, only we can say so.
+// Our quiet notices, such as that its lane was merged, would mean nothing to the next agent of its name.
 func (l leaver) bury(ctx context.Context, o *delivery.Office) error {
-	a, err := o.Update(l.Key(), func(_ store.Q, a *team.Agent) error {
+	a, err := o.Update(l.Key(), func(tx store.Q, a *team.Agent) error {
 		a.Set(team.Gone)
-		return nil
+		unread, err := delivery.Box(a).Unread(tx)
+		notices := slices.DeleteFunc(unread, func(m *mail.Message) bool { return m.From != team.System || !m.Silent || m.State != mail.Queued })
+		return cmp.Or(err, mail.Move(tx, mail.Done, notices...))
 	})
 	if err == nil {
 		_, err = o.Observe(ctx, a)

@@ -40,7 +40,7 @@ func (app App) Look(ctx context.Context, p terminal.Pane) (terminal.View, error)
 // that is taken to stand at the end of an input line between two rules, and without one to be hidden at the end of the text.
 func picture(text string, height int) (s screen.Screen) {
 	lines := strings.Split(strings.TrimRight(text, " \r\n"), "\n")
-	lines = lines[max(0, len(lines)-height):]
+	lines = lines[max(0, len(lines)-max(1, height)):]
 	var rules []int
 	for y := range lines {
 		if lines[y] = strings.TrimRight(lines[y], " \r"); strings.HasPrefix(lines[y], "─") {

@@ -13,10 +13,11 @@ import (
 )
 
 // attended is a format that is 1 while a person who looks at the pane pressed a key under 3 s ago.
-// Activity moves on real keys only, not on pastes or send-keys.
+// Activity moves on real keys only, not on pastes or send-keys. One that lies far ahead is from before the clock was set back.
 func attended() string {
+	now := time.Now().Unix()
 	return all("#{session_attached}", "#{window_active}", "#{pane_active}",
-		fmt.Sprintf("#{e|>=:#{session_activity},%d}", time.Now().Unix()-3))
+		fmt.Sprintf("#{e|>=:#{session_activity},%d}", now-3), fmt.Sprintf("#{e|<=:#{session_activity},%d}", now+60))
 }
 
 func all(conditions ...string) string {

@@ -1,0 +1,30 @@
+package lane
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+)
+
+func FuzzParseIssue(f *testing.F) {
+	for _, seed := range []string{"42", " #042\n", "0", "4 2", "https://example.com/us/shop/issues/42#issuecomment-1", "/issues/", "--help"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		n, err := ParseIssue(text)
+		if number, _ := strconv.ParseUint(n, 10, 64); err == nil && (number == 0 || strconv.FormatUint(number, 10) != n) {
+			t.Errorf("%q is taken for the issue %q", text, n)
+		}
+	})
+}
+
+func FuzzMarker(f *testing.F) {
+	for _, seed := range []string{"[LANE=a] Go on", "\ufeff\n [LANE=a-b]", "[LANE=]", "[LANE=../a]", "x [LANE=a]"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if name := Marker(text); name != "" && (checkName(name) != nil || !strings.Contains(text, "[LANE="+name+"]")) {
+			t.Errorf("%q is taken for the lane %q", text, name)
+		}
+	})
+}
