@@ -17,7 +17,7 @@ func TestOrchestratorRunsThreeWorkers(t *testing.T) {
 	settings := c.Read(rig.ClaudeSettings)
 	team := []string{"--worktrees", "lead=claude", "ann=claude", "bob=claude", "cy=codex"}
 	started := c.Handoff(append([]string{"start", "--detach"}, team...)...)
-	c.holds(started.Exits(0).Stderr, "cy: its sandbox forbids .git", "asks you to approve", "review new hooks")
+	c.mentions(started.Exits(0).Stderr, "cy: its sandbox forbids .git", "asks you to approve", "review new hooks")
 	c.pane("cy").AcceptHookReview()
 	for _, name := range []string{"lead", "ann", "bob", "cy"} {
 		c.ready(name)
@@ -55,12 +55,12 @@ func TestOrchestratorRunsThreeWorkers(t *testing.T) {
 	}
 	gates["lead"].Open()
 
-	c.holds(c.Model.Wait(lead.Has("Merged cy into main")).New, "Merged ann into main", "`test -s price` passed", "ann: updated", "bob: dirty (price)", "cy: updated")
+	c.mentions(c.Model.Wait(lead.Has("Merged cy into main")).New, "Merged ann into main", "`test -s price` passed", "ann: updated", "bob: dirty (price)", "cy: updated")
 	if got := c.Read("price") + c.Read("coupon") + c.Read("~/shop_cy/price") + c.Read("~/shop_bob/price"); got != "11\ncode\n11\n9\n" {
 		t.Errorf("the files hold %q", got)
 	}
 	codex := c.Model.Latest(rig.From(rig.Codex)).Text
-	c.holds(codex, "index.lock", "Committed", "the user has not allowed that")
+	c.mentions(codex, "index.lock", "Committed", "the user has not allowed that")
 	if hooked := c.Read("~/hooked"); strings.Contains(hooked, "shop_cy") {
 		t.Errorf("a hook ran for the sandbox: %s", hooked)
 	}
@@ -68,8 +68,8 @@ func TestOrchestratorRunsThreeWorkers(t *testing.T) {
 
 	// Both clients have the skills, and neither a lane nor the user's settings show it.
 	for _, skill := range []string{"orchestrate-panes", "pane-inbox", "send-to-pane", "merge-to-develop", "sync-panes-with-develop", "focus-worktree"} {
-		c.holds(string(c.Model.Latest(lead).Raw), skill)
-		c.holds(codex, skill)
+		c.mentions(string(c.Model.Latest(lead).Raw), skill)
+		c.mentions(codex, skill)
 	}
 	_, path, _ := strings.Cut(codex, "fits the task, read ")
 	path, _, _ = strings.Cut(path, "NAME")
@@ -86,7 +86,7 @@ func TestOrchestratorRunsThreeWorkers(t *testing.T) {
 	c.Model.On(rig.Has("land it yourself"), rig.Shell("echo more >> coupon; handoff lane commit -m 'Add another' && handoff merge"))
 	c.send("cy", "land it yourself")
 	c.Model.WaitFor(rig.Codex, "1 commit, 1 file; `test -s price` passed")
-	c.holds(c.Read("coupon"), "more")
+	c.mentions(c.Read("coupon"), "more")
 }
 
 func TestNativeMessageSettlesTheAnswer(t *testing.T) {

@@ -89,8 +89,11 @@ func TestKilledMergeLeavesNothing(t *testing.T) {
 	c.commitIn("~/shop_a", "new", "a")
 	merge := c.Start(rig.Cmd{Args: []string{"handoff", "merge", "a"}})
 	c.Eventually("the gate runs", func() bool { return c.Exists("~/began") })
+	sync := c.Terminal(rig.Cmd{Args: []string{"handoff", "sync"}})
+	sync.WaitFor("Waiting for another merge")
 	merge.Signal(os.Kill)
 	merge.Wait()
+	sync.WaitExit()
 	if c.Exists("new") || len(c.lanes()) != 2 {
 		t.Fatalf("it landed, or its worktree counts as a lane: %v", c.lanes())
 	}
@@ -127,14 +130,14 @@ func TestCloseLosesNothing(t *testing.T) {
 			rig.NeedProgram(t, "lsof")
 		}
 		refusal := c.Do(rig.Cmd{Args: []string{"handoff", "lane", "close", "a"}, Env: []string{"HANDOFF_PORTABLE=" + portable}}).Exits(1).Stderr
-		c.holds(refusal, "Write done", "new file", ".env", "local.conf", fmt.Sprintf("sleep (pid %d)", sleeper.Pid()))
+		c.mentions(refusal, "Write done", "new file", ".env", "local.conf", fmt.Sprintf("sleep (pid %d)", sleeper.Pid()))
 		if strings.Contains(refusal, "build/") || strings.Contains(refusal, "run.log") || strings.Contains(refusal, "decisions") {
 			t.Errorf("it names what is no loss:\n%s", refusal)
 		}
 	}
 
 	c.Git("init", "-q", c.Path(dir+"/clone"))
-	c.holds(c.Handoff("lane", "close", "a", "--force").Exits(1).Stderr, "clone/", "not even --force")
+	c.mentions(c.Handoff("lane", "close", "a", "--force").Exits(1).Stderr, "clone/", "not even --force")
 	c.Run("rm", "-rf", c.Path(dir+"/clone")).OK()
 
 	var closed struct{ Saved, Restore string }
@@ -142,14 +145,14 @@ func TestCloseLosesNothing(t *testing.T) {
 	if c.Exists(dir) || sleeper.Done() {
 		t.Fatal("the folder is there, or the process was ended")
 	}
-	c.holds(c.Handoff("decisions").OK(), "Count in cents")
+	c.mentions(c.Handoff("decisions").OK(), "Count in cents")
 	c.Git("gc", "-q", "--prune=now")
 	c.Run("sh", "-c", closed.Restore).OK()
 	if got := c.Read(dir+"/done") + c.Read(dir+"/staged") + c.Read(dir+"/new file") + c.Read(dir+"/.env"); got != "committedon diskon diskon disk" || c.Exists(dir+"/old") {
 		t.Errorf("restored: %q", got)
 	}
-	c.holds(c.Read(dir+"/local.conf"), "my own")
-	c.holds(c.Git("show", closed.Saved+"^2:staged"), "as staged")
+	c.mentions(c.Read(dir+"/local.conf"), "my own")
+	c.mentions(c.Git("show", closed.Saved+"^2:staged"), "as staged")
 }
 
 func TestCloseDeletesOnlyOurMergedBranch(t *testing.T) {
@@ -175,24 +178,24 @@ func TestDispatchAndBusyLanes(t *testing.T) {
 	c.start("--dir", c.Path("~/shop_side"), c.standIn("w", map[string]any{"when": "take long", "run": []string{"sh", "-c", "touch ~/began; while test ! -e ~/go; do sleep 0.05; done"}}))
 	c.commitIn(".", "new", "x")
 
-	c.holds(c.Handoff("dispatch", "nobody", "x").Exits(1).Stderr, "its agents are: w")
+	c.mentions(c.Handoff("dispatch", "nobody", "x").Exits(1).Stderr, "its agents are: w")
 	c.Handoff("dispatch", "w").Exits(1)
 	var task message
 	c.Handoff("dispatch", "side", "--issue", "42", "--json", "take long").JSON(&task)
 	c.Eventually("the worker works", func() bool { return c.Exists("~/began") })
-	c.holds(c.given("w"), "| Coupons", "| an order", c.Git("rev-parse", "main"), "1 commit behind", c.Path("~/shop_side"), "handoff reply "+task.ID)
+	c.mentions(c.given("w"), "| Coupons", "| an order", c.Git("rev-parse", "main"), "1 commit behind", c.Path("~/shop_side"), "handoff reply "+task.ID)
 	if task.Type != "task" || task.Ref != "42" || c.lanes()["side"].Issue != "42" {
 		t.Errorf("task %+v, lanes %+v", task, c.lanes())
 	}
-	c.holds(c.Handoff("sync").OK(), "side: skipped (w is busy)")
+	c.mentions(c.Handoff("sync").OK(), "side: skipped (w is busy)")
 	c.Write("~/go", "")
 	c.becomes("w", "idle")
-	c.holds(c.Handoff("sync").OK(), "side: updated")
+	c.mentions(c.Handoff("sync").OK(), "side: updated")
 
 	second := c.Handoff("dispatch", "w", "--issue", "43")
-	c.holds(second.Exits(0).Stderr, "without the text of issue #43", "was marked with #42")
+	c.mentions(second.Exits(0).Stderr, "without the text of issue #43", "was marked with #42")
 	c.Eventually("the worker is told", func() bool { return strings.Contains(c.given("w"), "Resolve issue #43") })
-	c.holds(c.given("w"), "before you edit them: new")
+	c.mentions(c.given("w"), "before you edit them: new")
 }
 
 func TestCloseSavesWorkWithoutACommit(t *testing.T) {
@@ -202,7 +205,7 @@ func TestCloseSavesWorkWithoutACommit(t *testing.T) {
 	var closed struct{ Restore string }
 	c.Handoff("lane", "close", "draft", "--force", "--json").JSON(&closed)
 	c.Run("sh", "-c", closed.Restore).OK()
-	c.holds(c.Read("~/shop_draft/idea"), "half")
+	c.mentions(c.Read("~/shop_draft/idea"), "half")
 }
 
 func TestDispatchFresh(t *testing.T) {
@@ -215,7 +218,7 @@ func TestDispatchFresh(t *testing.T) {
 	if after := c.agent("w"); after.Session == before.Session || after.Dir != before.Dir {
 		t.Errorf("before %+v, after %+v", before, after)
 	}
-	c.holds(c.given("w"), "start afresh")
+	c.mentions(c.given("w"), "start afresh")
 }
 
 func TestProjectFromATypedPanesConf(t *testing.T) {
@@ -223,12 +226,40 @@ func TestProjectFromATypedPanesConf(t *testing.T) {
 	c.Git("clone", "-q", ".", c.Path("~/mein läden"))
 	c.Git("-C", c.Path("~/mein läden"), "branch", "develop")
 	c.Write("~/.claude/panes.conf", "\ufeffbad ~/shop main two s:1\r\n\r\nladen\t\"~/mein läden\"\tdevelop\t2\tladen:1  # mine\r\nlost ~/nowhere main 1 s:1\r\n")
-	c.holds(c.Handoff("start", "--project", "bad").Exits(1).Stderr, "panes.conf: line 1", `pane count "two"`)
-	c.holds(c.Handoff("start", "--project", "lost").Exits(1).Stderr, "panes.conf: line 4", "not the root of a git repository")
-	c.holds(c.Handoff("start", "--project", "other").Exits(1).Stderr, "it has: laden, lost")
+	c.mentions(c.Handoff("start", "--project", "bad").Exits(1).Stderr, "panes.conf: line 1", `pane count "two"`)
+	c.mentions(c.Handoff("start", "--project", "lost").Exits(1).Stderr, "panes.conf: line 4", "not the root of a git repository")
+	c.mentions(c.Handoff("start", "--project", "other").Exits(1).Stderr, "it has: laden, lost")
 	c.Handoff("start", "--project", "laden", "--detach", c.standIn("a"), c.standIn("b")).OK()
 
 	const pane = "~/mein läden_pane2"
 	c.commitIn(pane, "new", "x")
-	c.holds(c.Do(rig.Cmd{Args: []string{"handoff", "merge"}, Dir: pane}).OK(), "Merged pane2 into develop")
+	c.mentions(c.Do(rig.Cmd{Args: []string{"handoff", "merge"}, Dir: pane}).OK(), "Merged pane2 into develop")
+}
+
+func TestSyncEndsThoughItsFetchHangs(t *testing.T) {
+	c := newCrew(t)
+	c.Program("ssh", "touch ~/began; exec sleep 1000")
+	c.Git("config", "ssh.variant", "simple")
+	c.Git("remote", "add", "origin", "localhost:shop")
+	sync := c.Start(rig.Cmd{Args: []string{"handoff", "sync"}})
+	c.Eventually("the fetch runs", func() bool { return c.Exists("~/began") })
+	sync.Signal(os.Interrupt)
+	c.Eventually("sync ends", sync.Done)
+}
+
+func TestAKilledMergeDoesNotBringBackAnOlderBrief(t *testing.T) {
+	c := newCrew(t)
+	const brief = "---\nhandoff_version: 2.0\n"
+	c.Handoff("lane", "add", "a").OK()
+	c.commitIn(".", "HANDOFF.md", brief+"committed")
+	c.Write(".git/worktrees/shop_a/handoff-aside/HANDOFF.md", brief+"left by a dead merge")
+	c.Write("~/shop_a/HANDOFF.md", brief+"newest")
+	c.mentions(c.Handoff("sync").OK(), "a: updated")
+	c.mentions(c.Read("~/shop_a/HANDOFF.md"), "newest")
+}
+
+func TestDispatchWarnsOfAnAgentOnTheIntegrationBranch(t *testing.T) {
+	c := newCrew(t)
+	c.start("w=stand-in")
+	c.mentions(c.Handoff("dispatch", "w", "Add coupons").Exits(0).Stderr, "w works on main itself")
 }

@@ -202,8 +202,10 @@ func (s *Set) gitDirOf(dir string) string {
 	return ""
 }
 
+func (s *Set) lockFile(what string) string { return filepath.Join(s.common, "handoff-"+what+".lock") }
+
 func (s *Set) lock(what string) (*os.File, error) {
-	lock, err := files.Lock(filepath.Join(s.common, "handoff-"+what+".lock"))
+	lock, err := files.Lock(s.lockFile(what))
 	if err != nil {
 		return nil, fault.Refuse("cannot write to the git directory: %w", err).Try("run the command outside the sandbox, as the repository's owner")
 	}

@@ -3,6 +3,7 @@ package lane
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -44,7 +45,7 @@ type Merged struct {
 // Merge builds the lane's merge commit in a temporary worktree, runs the gate there, and only then moves the integration branch.
 // Merges of one repository take turns.
 func (s *Set) Merge(ctx context.Context, name string, how Merging) (m Merged, err error) {
-	lock, err := s.lock("merge")
+	lock, err := s.takeTurn(how.Output)
 	if err != nil {
 		return m, err
 	}
@@ -96,6 +97,18 @@ func (s *Set) Merge(ctx context.Context, name string, how Merging) (m Merged, er
 		return m, nil
 	}
 	return m, SetIssue(l.Dir, "")
+}
+
+// takeTurn waits for the merge or sync that is under way, whose gate may take minutes, and says so.
+func (s *Set) takeTurn(out io.Writer) (*os.File, error) {
+	lock, err := files.TryLock(s.lockFile("merge"))
+	if err == nil {
+		return lock, nil
+	}
+	if errors.Is(err, files.ErrLocked) && out != nil {
+		fmt.Fprintln(out, "Waiting for another merge or sync to end.")
+	}
+	return s.lock("merge")
 }
 
 func (s *Set) mayMerge(ctx context.Context, l Lane, base Branch) (Changes, error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -45,15 +46,16 @@ type Synced struct {
 
 // Syncing says how to sync.
 type Syncing struct {
-	Lanes  []string // by default all, but for lines of their own such as a release
-	DryRun bool     // it does not fetch either
+	Lanes  []string  // by default all, but for lines of their own such as a release
+	DryRun bool      // it does not fetch either
+	Output io.Writer // for a word while it waits; may be nil
 	// Busy says why a lane's files must not change now, or is "".
 	Busy func(Lane) string
 }
 
 // Sync fast-forwards the integration branch from its remote, and merges it into every clean lane. A lane that conflicts stays as it was.
 func (s *Set) Sync(ctx context.Context, how Syncing) (out Synced, err error) {
-	lock, err := s.lock("merge")
+	lock, err := s.takeTurn(how.Output)
 	if err != nil {
 		return out, err
 	}

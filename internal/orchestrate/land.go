@@ -69,7 +69,7 @@ func (w *Work) Sync(ctx context.Context, s Syncing) (out lane.Synced, err error)
 	if err := w.mayLand("sync"); err != nil {
 		return out, err
 	}
-	out, err = w.Lanes.Sync(ctx, lane.Syncing{Lanes: s.Lanes, DryRun: s.DryRun, Busy: func(l lane.Lane) string { return w.busy(ctx, l) }})
+	out, err = w.Lanes.Sync(ctx, lane.Syncing{Lanes: s.Lanes, DryRun: s.DryRun, Output: w.Output, Busy: func(l lane.Lane) string { return w.busy(ctx, l) }})
 	for _, step := range out.Lanes {
 		if l, findErr := w.Lanes.Find(step.Lane); findErr == nil && step.State == lane.Updated {
 			_, tellErr := w.tell(l, "", fmt.Sprintf("Your lane %s was brought up to %s (%s). Read these files again before you edit them: %s.",
