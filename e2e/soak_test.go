@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -79,19 +80,31 @@ func TestSoakAClockThatKeepsJumping(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := newStorm(t, mutant(t, strings.TrimSpace(string(goroot))+"/src/time/time.go", "	sec, nsec, mono := runtimeNow()\n", `	sec, nsec, mono := runtimeNow()
+	// The runtime calls time.Now where no system call may be made, so the file is mapped.
+	program := mutant(t, strings.TrimSpace(string(goroot))+"/src/time/time.go", `_ "unsafe"`, "\"syscall\"\n\t\"unsafe\"",
+		"func Now() Time {\n\tsec, nsec, mono := runtimeNow()\n", `var jump = func() *int64 {
 	home, _ := syscall.Getenv("HOME")
-	if fd, err := syscall.Open(home+"/clock", syscall.O_CLOEXEC, 0); err == nil {
-		var text [16]byte
-		n, _ := syscall.Read(fd, text[:])
-		syscall.Close(fd)
-		by, _ := atoi(text[:n])
-		sec += int64(by)
+	fd, _ := syscall.Open(home+"/clock", syscall.O_RDWR|syscall.O_CREAT|syscall.O_CLOEXEC, 0o600)
+	syscall.Ftruncate(fd, 8)
+	page, _ := syscall.Mmap(fd, 0, 8, syscall.PROT_READ, syscall.MAP_SHARED)
+	return (*int64)(unsafe.Pointer(&page[0]))
+}()
+
+func Now() Time {
+	sec, nsec, mono := runtimeNow()
+	sec += *jump
+`)
+	s := newStorm(t, program)
+	clock, err := os.OpenFile(s.Path("~/clock"), os.O_WRONLY, 0)
+	if err != nil {
+		t.Fatal(err)
 	}
-`, "\t_ \"unsafe\"", "\t\"syscall\"\n\t_ \"unsafe\""))
+	defer clock.Close()
 	jump := blow{"clock jumped", func() {
 		by := (s.random.IntN(2)*2 - 1) * []int{5, 90, 3600, 86400, 30 * 86400}[s.random.IntN(5)]
-		s.Run("sh", "-c", `printf %s "$1" > "$0.new" && mv "$0.new" "$0"`, s.Path("~/clock"), fmt.Sprint(by)).OK()
+		if _, err := clock.WriteAt(binary.NativeEndian.AppendUint64(nil, uint64(by)), 0); err != nil {
+			t.Fatal(err)
+		}
 		var status struct{ Created time.Time }
 		s.Handoff("send", "user", "--json", "what time is it").JSON(&status)
 		if off := time.Until(status.Created) - time.Duration(by)*time.Second; off > 0 || off < -rig.Patience {
