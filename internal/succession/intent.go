@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"handoff/internal/brief"
 	"handoff/internal/delivery"
+	"handoff/internal/files"
 	"handoff/internal/store"
 )
 
@@ -16,6 +18,8 @@ type intent struct {
 	Instructions []string `json:"instructions"`
 	Task         string   `json:"task"`
 	Context      string   `json:"context"`
+
+	given string // the document that it came with, and the prompt that names it
 }
 
 // inherit numbers the document, and returns what the session was given by the one before it.
@@ -32,6 +36,8 @@ func (h *Handoff) inherit(db *store.DB, m memory) (intent, error) {
 	}
 	if parent != nil && parent.Number > 0 {
 		h.Number = parent.Number + 1
+		document, _ := files.ReadText(parent.Path) // without it, all of a pasted prompt passes for the user's
+		parent.Intent.given = parent.shortPrompt() + document
 		return parent.Intent, nil
 	}
 	// Its own earlier document has taken the place of any old one.
@@ -64,8 +70,11 @@ func (s *sources) gatherIntent(inherited intent, number int) {
 	follows := number > 2 || inherited.Goal+inherited.Task != ""
 	s.intent = inherited
 	for _, prompt := range append([]string{s.history.Goal}, s.history.Instructions...) {
+		if strings.Contains(prompt, continues) && follows {
+			prompt = inherited.added(prompt)
+		}
 		switch {
-		case prompt == "", strings.Contains(prompt, continues) && follows:
+		case prompt == "":
 		case s.intent.Goal == "":
 			s.intent.Goal = s.text(prompt)
 		default:
@@ -75,6 +84,19 @@ func (s *sources) gatherIntent(inherited intent, number int) {
 	s.intent.Instructions = last(s.intent.Instructions, mostInstructions)
 	s.intent.Task = cmp.Or(s.text(s.notes.Text[brief.StartingPrompt]), inherited.Task)
 	s.intent.Context = cmp.Or(s.text(s.notes.Text[brief.KeyContext]), inherited.Context)
+}
+
+// added returns the lines that a person put beside a pasted Starting Prompt. A copy from a chat has lost its marks and
+// line ends, so only letters and digits are compared.
+func (in intent) added(prompt string) string {
+	bare := func(text string) string {
+		return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "")
+	}
+	known := bare(in.given)
+	lines := slices.DeleteFunc(strings.Split(prompt, "\n"), func(line string) bool {
+		return known == "" || strings.Contains(line, continues) || strings.Contains(known, bare(line))
+	})
+	return strings.Join(lines, "\n")
 }
 
 // bequest is what the successor's own document starts from: the words that came with this handoff bind it too.
