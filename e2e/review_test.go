@@ -201,8 +201,10 @@ func TestHoldOfTheImplementer(t *testing.T) {
 func TestHoldAfterAMergeInsideAScript(t *testing.T) {
 	c := newCrew(t)
 	lane, other := c.Path("~/shop_work"), c.Path("~/shop_other")
-	for _, dir := range []string{lane, other} {
-		c.Git("worktree", "add", dir)
+	c.Git("switch", "-c", "develop")
+	c.Write("~/.claude/panes.conf", "shop ~/shop develop 2 shop:1\n")
+	for _, name := range []string{"work", "other"} {
+		c.Handoff("lane", "add", name, "--branch", "shop_"+name).OK()
 	}
 	commit := func(dir, file string) {
 		c.Write(dir+"/"+file, file)
@@ -216,7 +218,7 @@ func TestHoldAfterAMergeInsideAScript(t *testing.T) {
 
 	// Another lane lands during its turn, and it catches up.
 	commit(other, "theirs")
-	c.includes(c.as("impl", "land other && git merge main"), "exit 0")
+	c.includes(c.as("impl", "land other && git merge develop"), "exit 0")
 	c.occurs(c.given("impl"), held, 0)
 	for i, script := range []string{"land work", "ship"} {
 		commit(lane, script)

@@ -104,14 +104,6 @@ func Some(items []string) string {
 	return strings.Join(items, ", ")
 }
 
-// Count writes "1 commit" or "2 commits".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // Tree returns the tree of the lane's last commit.
 func (s *Set) Tree(ctx context.Context, l Lane) (string, error) {
 	return s.git(s.Root).run(ctx, "rev-parse", l.Head+"^{tree}")

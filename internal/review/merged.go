@@ -8,6 +8,8 @@ import (
 
 	"handoff/internal/delivery"
 	"handoff/internal/git"
+	"handoff/internal/home"
+	"handoff/internal/lane"
 	"handoff/internal/team"
 )
 
@@ -44,7 +46,7 @@ func (m move) pulls() bool {
 // mergedSince reports whether the implementer has brought the integration branch work that is not approved.
 func mergedSince(ctx context.Context, o *delivery.Office, a *team.Agent, w watch, since int64) (merged bool, err error) {
 	if merged = w.pulled >= since; !merged {
-		merged, err = moved(ctx, git.Repo{Dir: delivery.LaneDir(a)}, o.Settings(a.Scope).IntegrationBranch, since/1000, w.merging >= since)
+		merged, err = moved(ctx, o.Home, git.Repo{Dir: delivery.LaneDir(a)}, since/1000, w.merging >= since)
 	}
 	if !merged || err != nil {
 		return false, err
@@ -55,18 +57,8 @@ func mergedSince(ctx context.Context, o *delivery.Office, a *team.Agent, w watch
 
 // moved reports whether the integration branch has taken a merge of repo's since a time. After a command that is seen
 // to merge, any move counts. A script shows no command, so then the move must bring a commit that was made in repo.
-func moved(ctx context.Context, repo git.Repo, configured string, since int64, seen bool) (bool, error) {
-	if _, inGit := git.Find(repo.Dir); !inGit {
-		return false, nil
-	}
-	branch, err := repo.Integration(ctx, configured)
-	if branch == "origin/HEAD" {
-		branch, err = repo.Run(ctx, "rev-parse", "--abbrev-ref", branch)
-	}
-	if branch == "" || err != nil {
-		return false, err
-	}
-	moves, _ := movesOf(ctx, repo, "refs/heads/"+strings.TrimPrefix(branch, "origin/")) // it may exist on the remote alone
+func moved(ctx context.Context, h home.Home, repo git.Repo, since int64, seen bool) (bool, error) {
+	moves := integrationMoves(ctx, h, repo)
 	for i, m := range moves {
 		switch {
 		case m.at < since || m.at > horizon()/1000 || m.pulls():
@@ -79,6 +71,16 @@ func moved(ctx context.Context, repo git.Repo, configured string, since int64, s
 		}
 	}
 	return false, nil
+}
+
+// integrationMoves is empty where there is no such branch, as in a folder without git. Nothing can be merged there.
+func integrationMoves(ctx context.Context, h home.Home, repo git.Repo) (moves []move) {
+	if set, err := lane.Open(ctx, h, repo.Dir); err == nil {
+		if branch, err := set.Integration(ctx); err == nil {
+			moves, _ = movesOf(ctx, repo, "refs/heads/"+branch.Name)
+		}
+	}
+	return moves
 }
 
 // bringsOwn reports whether a range holds a commit that was made in this worktree.
