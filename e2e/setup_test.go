@@ -3,7 +3,6 @@ package e2e
 import (
 	"encoding/xml"
 	"fmt"
-	"hash/crc32"
 	"io/fs"
 	"maps"
 	"os"
@@ -29,9 +28,7 @@ func (c *crew) snapshot() map[string]string {
 		info, _ := os.Lstat(path)
 		var data []byte
 		if e.Type().IsRegular() {
-			if data, _ = os.ReadFile(path); len(data) > 1<<20 {
-				data = fmt.Append(nil, crc32.ChecksumIEEE(data))
-			}
+			data, _ = os.ReadFile(path)
 		}
 		link, _ := os.Readlink(path)
 		if path != c.Path("~/.local") {
@@ -187,7 +184,6 @@ func TestSetupRefusesAndTouchesNothing(t *testing.T) {
 		"wrong kind":    {`printf '{\n  "hooks": []\n}' > .gemini/settings.json`, "line 2: hooks must be an object"},
 		"bad TOML":      {`printf 'a = 1\nb\n' > .codex/config.toml`, ".codex/config.toml, line 2"},
 		"read-only":     {`echo {} > .gemini/settings.json; chmod 444 .gemini/settings.json`, "chmod u+w"},
-		"too large":     {`echo {} > .gemini/settings.json; dd if=/dev/null of=.gemini/settings.json bs=1048576 seek=33 2>&1`, "limit of 32 MiB"},
 		"dangling link": {`ln -s gone .gemini/settings.json`, "neither a file nor a link to one"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -72,3 +72,15 @@ func TestCopilotGetsHooksWhenThoseOfSetupNameADeletedCopy(t *testing.T) {
 	c.Eventually("it has started", func() bool { return c.Exists("~/args") })
 	c.mentions(c.Read("~/args"), "--plugin-dir")
 }
+
+func TestSettingsPastALimitAreRefusedUnderAMemoryCap(t *testing.T) {
+	c := newCrew(t)
+	setup := underCap(t, "262144", "handoff setup --yes")
+	c.bloat("~/.claude.json", "{}", 8<<30)
+	c.mentions(c.Do(setup).Exits(1).Stderr, ".claude.json", "limit of 32 MiB", "leave claude out")
+	c.Write("~/.claude.json", `{"a": `+strings.Repeat("[", 8<<20))
+	c.mentions(c.Do(setup).Exits(1).Stderr, ".claude.json, line 1", "levels deep")
+	if c.Exists(rig.ClaudeSettings) {
+		t.Error("another file was written")
+	}
+}

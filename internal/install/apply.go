@@ -18,7 +18,7 @@ func (t target) writable() error {
 	if !t.link() {
 		path = files.Real(path)
 		if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o200 == 0 {
-			return fault.Refuse("%s is read-only", t.path).Try("run `chmod u+w %s`, or leave its client out with --client", plain.Shell(path))
+			return fault.Refuse("%s is read-only", t.path).Try("run `chmod u+w %s`", plain.Shell(path))
 		}
 	}
 	dir := filepath.Dir(path)

@@ -70,7 +70,7 @@ func (t target) read() ([]byte, error) {
 	}
 	data, err := files.Read(t.path, files.MaxText)
 	if err != nil {
-		return nil, fault.Refuse("%w", err).Try("mend that, or leave its client out with --client")
+		return nil, fault.Refuse("%w", err).Try("mend that, and run this again")
 	}
 	return data, nil
 }

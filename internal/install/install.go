@@ -204,6 +204,9 @@ func (p *Plan) look(l *ledger) {
 		c, err := t.change(l.get(t.path))
 		if err != nil {
 			c.Action, c.Note = Keep, err.Error()
+			if refusal := fault.Of(err); t.client != "" && !t.gone {
+				refusal.Hint += ". Or leave " + t.client + " out, with --client"
+			}
 		}
 		p.Steps, p.refused = append(p.Steps, c.Step), cmp.Or(p.refused, err)
 	}
