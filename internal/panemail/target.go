@@ -20,6 +20,7 @@ import (
 	"handoff/internal/team"
 	"handoff/internal/terminal"
 	"handoff/internal/terminal/tmux"
+	"handoff/internal/workspace"
 )
 
 // address is by number only. tmux would also take a prefix or a pattern, and so another pane than was meant.
@@ -62,21 +63,11 @@ func look(ctx context.Context, d *delivery.Desk) (b *board, err error) {
 	return b, b.forward()
 }
 
-// resident returns the agent in a pane: the live one, else the one that was last there.
-func (b *board) resident(p terminal.Listed) (found *team.Agent) {
-	for _, a := range b.agents {
-		if a.Pane.ID == p.ID && a.Pane.Server == p.Server && (found == nil || !found.Alive() && (a.Alive() || a.Since.After(found.Since))) {
-			found = a
-		}
-	}
-	return found
-}
-
 // at resolves an address or a pane's id, exactly.
 func (b *board) at(target string) (s spot, err error) {
 	s.Target = target
 	if i := slices.IndexFunc(b.panes, func(p terminal.Listed) bool { return p.Address == target || p.ID == target }); i >= 0 {
-		s.Pane, s.Agent = &b.panes[i], b.resident(b.panes[i])
+		s.Pane, s.Agent = &b.panes[i], workspace.AgentIn(b.panes[i], b.agents)
 		if target == s.Pane.ID {
 			s.Target = s.Pane.Address
 		}
@@ -116,7 +107,7 @@ func (b *board) find(target string) (spot, error) {
 func (b *board) refuse(format string, args ...any) error {
 	var live []string
 	for _, p := range b.panes {
-		if a := b.resident(p); a != nil {
+		if a := workspace.AgentIn(p, b.agents); a != nil {
 			p.Address += " (" + a.Name + ")"
 		}
 		live = append(live, p.Address)
