@@ -51,7 +51,7 @@ func OpenPrivate(ctx context.Context, root, kept string) (*Private, error) {
 		// Each of these would write under .git.
 		"core.splitIndex=false", "core.fsmonitor=false", "core.hooksPath="+os.DevNull, "lfs.storage="+filepath.Join(scratch, "lfs"),
 		// These would refuse a file, or spend time on a copy that is soon thrown away.
-		"core.safecrlf=false", "core.looseCompression=0", "core.preloadIndex=false", "index.threads=1", "index.skipHash=true",
+		"core.safecrlf=false", "core.sparseCheckout=false", "core.looseCompression=0", "core.preloadIndex=false", "index.threads=1", "index.skipHash=true",
 		"core.bigFileThreshold=32m", "advice.addEmbeddedRepo=false")...)
 	p.writeTo(filepath.Join(scratch, "objects"))
 	return p, nil
