@@ -53,8 +53,8 @@ func (d Decision) Day() string {
 	return day
 }
 
-// Redacted returns the decision cleared of secrets, which a file written by hand may hold.
-func (d Decision) Redacted() Decision { return d.mapText(redact.Text) }
+// redacted returns the decision cleared of secrets, which a file written by hand may hold.
+func (d Decision) redacted() Decision { return d.mapText(redact.Text) }
 
 func (d Decision) mapText(change func(string) string) Decision {
 	d.Alternatives, d.Tags = slices.Clone(d.Alternatives), slices.Clone(d.Tags)

@@ -115,7 +115,7 @@ func readFile(path string) (Decision, error) {
 		return Decision{}, fmt.Errorf("%s: %s", path, redact.Text(err.Error())) // it may quote a value
 	}
 	d.path = path
-	return d.Redacted(), nil
+	return d.redacted(), nil
 }
 
 // Record adds a decision to the journal at root, cleared of secrets, and returns it with its id and date.
@@ -125,7 +125,7 @@ func Record(root string, draft Decision) (d Decision, warnings []string, err err
 	if draft, err = complete(draft); err != nil {
 		return d, nil, err
 	}
-	d = draft.Redacted()
+	d = draft.redacted()
 	if !slices.Equal(encode(d), encode(draft)) {
 		warnings = append(warnings, "a secret was left out, since decisions are meant to be committed")
 	}
