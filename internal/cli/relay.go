@@ -62,6 +62,7 @@ func relayInitCommand(a *app) *cobra.Command {
 		if *asJSON {
 			return a.printJSON(p)
 		}
+		a.print("Hosts that the server lets in: %s.", cmp.Or(strings.Join(p.Hosts, ", "), "none"))
 		a.print("Start the server, or have a running one reload, with:\n  %s\n  nats-server --signal reload", plain.Shell("nats-server", "-c", p.Config))
 		for _, creds := range p.Creds {
 			a.print("Move %s to that host, and run there:\n  %s", creds, plain.Shell("handoff", "relay", "join", p.URL, "--creds", filepath.Base(creds)))

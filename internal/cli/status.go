@@ -11,7 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/delivery"
+	"handoff/internal/fault"
 	"handoff/internal/files"
+	"handoff/internal/mail"
 	"handoff/internal/plain"
 	"handoff/internal/spool"
 )
@@ -26,6 +28,9 @@ func statusCommands(a *app) []*cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	dir := cmd.Flags().StringP("dir", "d", ".", "a `directory` of the project")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if !files.Exists(*dir) {
+			return fault.Refuse("there is no directory %s", plain.Line(*dir, 200)).Try("give --dir a directory of the project")
+		}
 		var report struct {
 			delivery.Status
 			Relay string         `json:"relay_problem"`
@@ -105,7 +110,8 @@ func (a *app) printTeam(s delivery.Status) error {
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%d\n", plain.Line(agent.Name, 200), cmp.Or(plain.Line(agent.Client, 30), "-"), plain.Line(string(agent.State), 10),
 			plain.Age(time.Since(agent.Since.Time)), cmp.Or(agent.Pane, "-"), plain.Line(agent.Lane, 64), issue, context, unread, agent.Owes)
-		if agent.Held != "" {
+		// A switch has been named above.
+		if agent.Held != "" && (mail.Host(agent.Name) != "" || s.Armed && s.Halts[agent.Scope] == "") {
 			held = append(held, "Mail for "+agent.Name+" is held: "+plain.Text(agent.Held)+".")
 		}
 	}

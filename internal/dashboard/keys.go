@@ -26,9 +26,10 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	name := key.String()
 	const far = 1 << 20
 	step := map[string]int{"up": -1, "k": -1, "down": 1, "j": 1, "pgup": -m.height / 2, "pgdown": m.height / 2, "home": -far, "g": -far, "end": far, "G": far}[name]
+	m.leaving = m.leaving && (name == "ctrl+c" || name == "q")
 	switch {
 	case name == "ctrl+c":
-		return tea.Quit
+		return m.quit()
 	case m.prompt != nil:
 		return m.answer(key)
 	case step != 0:
@@ -44,7 +45,7 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 			m.thread = nil
 		}
 	case name == "q":
-		return tea.Quit
+		return m.quit()
 	case name == "tab" || name == "shift+tab":
 		m.inMail, m.letter = !m.inMail && len(m.Mail) > 0, ""
 	case name == "esc":
@@ -54,6 +55,15 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	case m.selected() != nil:
 		return m.act(name, *m.selected())
 	}
+	return nil
+}
+
+// quit waits for a message that is not stored yet, or a hand-off that is under way, unless the person insists.
+func (m *model) quit() tea.Cmd {
+	if m.working == 0 || m.leaving {
+		return tea.Quit
+	}
+	m.leaving, m.notice.Text = true, "Leaving when that is done; q again leaves now."
 	return nil
 }
 
@@ -161,7 +171,7 @@ func (m *model) open(l *mail.Message, again bool) tea.Cmd {
 	}
 }
 
-// handOff runs `next` as a process of its own, so that leaving top does not cut a succession short.
+// handOff runs `next` as a process of its own, in the agent's directory.
 func (m *model) handOff(row Row) outcome {
 	self, err := proc.Self()
 	if err != nil {

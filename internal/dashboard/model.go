@@ -35,6 +35,9 @@ type model struct {
 	scroll  int
 	prompt  *prompt
 	notice  glance.Span // until the next key
+
+	working int  // answers to prompts that are still being carried out
+	leaving bool // once they are
 }
 
 // What reaches Update, beside keys.
@@ -60,6 +63,8 @@ type (
 		err    error
 		unsent *prompt
 	}
+	// answered is the outcome of a prompt.
+	answered outcome
 )
 
 // Run shows the dashboard until the person leaves it.
@@ -96,6 +101,12 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		} else if m.thread != nil && m.thread[0].Thread == msg.thread[0].Thread {
 			m.thread = msg.thread
 		}
+	case answered:
+		m.working, m.leaving = m.working-1, m.leaving && msg.err == nil
+		if m.leaving && m.working == 0 {
+			return m, tea.Quit
+		}
+		return m.Update(outcome(msg))
 	case outcome:
 		if m.notice = (glance.Span{Tone: glance.Green, Text: msg.text}); msg.err != nil {
 			m.notice = complaint(msg.err)

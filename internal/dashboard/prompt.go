@@ -25,9 +25,10 @@ type prompt struct {
 func (m *model) answer(key tea.KeyPressMsg) tea.Cmd {
 	p, name := m.prompt, key.String()
 	switch {
+	case name == "enter" && len(p.types) > 0 && strings.TrimSpace(string(p.text)) == "":
 	case p.confirm && strings.EqualFold(name, "y"), !p.confirm && name == "enter":
-		m.prompt, m.notice.Text = nil, "Working…"
-		return func() tea.Msg { return p.submit(p) }
+		m.prompt, m.notice.Text, m.working = nil, "Working…", m.working+1
+		return func() tea.Msg { return answered(p.submit(p)) }
 	case p.confirm, name == "esc":
 		m.prompt = nil
 	default:

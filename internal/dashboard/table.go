@@ -16,7 +16,7 @@ import (
 	"handoff/internal/team"
 )
 
-// Faint text keeps the terminal's own colour, so it suits a light background as well as a dark one.
+// Faint and bold text keep the terminal's own colour, so they suit any background. Yellow is hard to read on a light one, and is not for words.
 const (
 	faint  glance.Tone = "2"
 	urgent glance.Tone = "1;31"
@@ -124,7 +124,14 @@ func state(s team.State) string {
 	if !known {
 		look = glance.Span{Tone: faint, Text: "·"}
 	}
-	return look.Tone.Paint(look.Text + " " + plain.Line(string(s), 10))
+	return signed(look, string(s))
+}
+
+func signed(sign glance.Span, word string) string {
+	if sign.Tone == glance.Yellow {
+		return sign.Tone.Paint(sign.Text) + " " + plain.Line(word, 10)
+	}
+	return sign.Tone.Paint(sign.Text + " " + plain.Line(word, 10))
 }
 
 func (s Standing) distance() string {
@@ -158,7 +165,7 @@ func (r Row) unread() string {
 	case r.Stale > 0:
 		return urgent.Paint(fmt.Sprint(r.Unread, "!"))
 	case r.Unread > 0:
-		return glance.Yellow.Paint(fmt.Sprint(r.Unread))
+		return glance.Bold.Paint(fmt.Sprint(r.Unread))
 	}
 	return ""
 }
@@ -171,18 +178,18 @@ func (r Row) notes() (brief glance.Line, full []string) {
 		}
 	}
 	add(r.State == team.Blocked, glance.Red, "dialog open", "a dialog waits for you: Enter jumps there")
-	add(r.Asks, glance.Yellow, "wrote to you", "it wrote to you: t opens the thread")
+	add(r.Asks, glance.Bold, "wrote to you", "it wrote to you: t opens the thread")
 	limit := "usage limit"
 	if resets := r.agent.Limit.Resets; resets.After(time.Now()) {
 		limit = "limit until " + resets.Local().Format("15:04")
 	}
-	add(r.State == team.Limited, glance.Yellow, limit, "")
+	add(r.State == team.Limited, glance.Bold, limit, "")
 	add(r.Stale > 0, glance.Red, "stale mail", fmt.Sprint(r.Stale, " stale"))
 	add(r.State == team.Gone && r.Unread+r.Owes > 0, glance.Red, "work waits", "`handoff restore "+r.Name+"` brings it back")
 	for _, other := range slices.Sorted(maps.Keys(r.Conflicts)) {
 		add(true, glance.Red, "conflicts with "+plain.Line(other, 64), "conflicts with "+other+" in "+strings.Join(r.Conflicts[other], ", "))
 	}
-	add(r.Context != nil && *r.Context >= r.hint && r.State != team.Gone, glance.Yellow, "time to hand off", "its context is nearly full: n hands off")
+	add(r.Context != nil && *r.Context >= r.hint && r.State != team.Gone, glance.Bold, "time to hand off", "its context is nearly full: n hands off")
 	add(r.Held != "" && r.State != team.Blocked, faint, "mail held", "mail is held: "+r.Held)
 	add(r.Owes > 0, faint, fmt.Sprint("owes ", r.Owes), fmt.Sprint("requests to answer: ", r.Owes))
 	if r.Problem != "" {
@@ -199,13 +206,13 @@ func (r Row) note() string {
 // receipt shows how far a message has come.
 func receipt(l *mail.Message) string {
 	if awaitsPerson(l) {
-		return glance.Arrow.Paint("●  for you")
+		return glance.Yellow.Paint("● ") + glance.Bold.Paint(" for you")
 	}
 	look := map[mail.State]glance.Span{
 		mail.Queued: {Tone: glance.Yellow, Text: "· "}, mail.Sent: {Text: "✓ "}, mail.Delivered: {Text: "✓✓"},
 		mail.Read: {Tone: accent, Text: "✓✓"}, mail.Done: {Tone: glance.Green, Text: "✓✓"}, mail.Dead: {Tone: urgent, Text: "× "},
 	}[l.State]
-	return look.Tone.Paint(look.Text + " " + plain.Line(string(l.State), 10))
+	return signed(look, string(l.State))
 }
 
 func (b Board) route(l *mail.Message, room int) string {

@@ -19,8 +19,6 @@ const (
 	noAgents = "  No agents yet. Start some with `handoff start impl=claude audit=codex`."
 	// sideBySide is the width from which the mail and the preview stand next to each other.
 	sideBySide = 150
-	// mostShown bounds a body in a thread.
-	mostShown = 20_000
 )
 
 func (m *model) View() tea.View {
@@ -97,7 +95,7 @@ func (b Board) header() []string {
 	}
 	count(busy, glance.Green, "busy")
 	count(needy, urgent, "waiting on you")
-	count(b.Unread, glance.Yellow, "unread")
+	count(b.Unread, glance.Bold, "unread")
 	lines := []string{glance.Tone("1;7;36").Paint(title) + "  " + strings.Join(parts, faint.Paint(" · "))}
 	if !b.Armed && b.Agents != nil {
 		lines = append(lines, glance.Alarm.Paint(" OFF ")+" all mail is kept until `handoff on`")
@@ -173,57 +171,6 @@ func (m *model) pane(r *Row, width, height int) []string {
 		}
 	}
 	return box(lines, width, height)
-}
-
-func (m *model) pageRoom() int {
-	footer, _ := m.footer()
-	return m.height - len(m.header()) - len(footer)
-}
-
-// page returns the help or the open thread, whole, or nil.
-func (m *model) page() (lines []string) {
-	if m.help {
-		return help(m.width)
-	}
-	for _, l := range m.thread {
-		lines = append(lines, " "+strings.Join([]string{faint.Paint(l.Created.Local().Format("Jan 2 15:04")), m.route(l, 64),
-			glance.Bold.Paint(plain.Line(l.Type, 20)), receipt(l), faint.Paint(plain.Line(l.ID, 40))}, "  "))
-		body := strings.ToValidUTF8(l.Body[:min(len(l.Body), mostShown)], "")
-		if len(l.Body) > mostShown {
-			body += "… (`handoff show " + l.ID + "` prints it whole)"
-		}
-		if l.Held != "" {
-			body += "\n(held: " + l.Held + ")"
-		}
-		for line := range strings.SplitSeq(ansi.Wrap(strings.ReplaceAll(plain.Text(strings.TrimRight(body, "\n")), "\t", "    "), max(1, m.width-4), ""), "\n") {
-			lines = append(lines, faint.Paint(" │ ")+line)
-		}
-		lines = append(lines, "")
-	}
-	return lines
-}
-
-func help(width int) []string {
-	var rows [][]string
-	for _, key := range [][2]string{
-		{"↑ ↓ j k", "Select; also PgUp, PgDn, g and G"},
-		{"Tab", "Go between the agents and the mail"},
-		{"Enter", "Jump to the agent's pane, or open the message's thread"},
-		{"s", "Send the agent a note, task or question; in a thread, reply"},
-		{"t", "Open the agent's latest thread"},
-		{"h  r", "Halt the agent's team, or resume it"},
-		{"n", "Hand off: a fresh session takes over the agent's work and pane"},
-		{"q", "Go back, or quit"},
-	} {
-		rows = append(rows, []string{"  " + glance.Cyan.Paint(key[0]), key[1]})
-	}
-	return slices.Concat([]string{rule("Keys", false, width)}, align(rows, 0, "   "), []string{"", rule("Signs", false, width),
-		"  " + state(team.Blocked) + " by a dialog   " + state(team.Limited) + " by a usage limit   " + state(team.Gone) + ": no session",
-		"  GIT   ↑ ahead of and ↓ behind the integration branch; ! would conflict",
-		"  CTX   how full the agent's context is",
-		"  MAIL  unread messages; ! some are stale",
-		"  Mail goes: queued, sent to the client, delivered to the session,",
-		"  read by the model, done. It is dead after three failed hand-overs."})
 }
 
 // footer returns the last lines and, while a prompt is open, the cursor's column.

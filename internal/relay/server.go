@@ -27,6 +27,7 @@ import (
 type Prepared struct {
 	Config string   `json:"config"`
 	URL    string   `json:"url"`
+	Hosts  []string `json:"hosts"` // all that it lets in
 	Creds  []string `json:"creds"` // of the hosts that were added
 }
 
@@ -81,7 +82,7 @@ func Prepare(dir, addresses string, hosts []string) (p Prepared, err error) {
 		}
 	}
 	if err == nil {
-		err = f.admit()
+		p.Hosts, err = f.admit()
 	}
 	if err != nil && fault.Of(err).Exit == fault.Ours {
 		err = fault.Refuse("cannot prepare the server: %w", err).Try("give a folder that you can write to")
@@ -162,12 +163,13 @@ func (f folder) enrol(host string) error {
 	return f.write(host+".pub", public+"\n")
 }
 
-func (f folder) admit() error {
+// admit lets in every host that has a key.
+func (f folder) admit() (hosts []string, err error) {
 	entries, err := os.ReadDir(string(f))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	users := ""
+	hosts, users := []string{}, ""
 	for _, entry := range entries {
 		host, ok := strings.CutSuffix(entry.Name(), ".pub")
 		if !ok {
@@ -175,20 +177,21 @@ func (f folder) admit() error {
 		}
 		public, err := files.ReadText(f.path(entry.Name()))
 		if public = strings.TrimSpace(public); err != nil || !isHost(host) || !nkeys.IsValidPublicUserKey(public) {
-			return fault.Refuse("%s is not a host's public key", f.path(entry.Name())).Try("remove it, and name the host again")
+			return nil, fault.Refuse("%s is not a host's public key", f.path(entry.Name())).Try("remove it, and name the host again")
 		}
+		hosts = append(hosts, host)
 		users += fmt.Sprintf("  { nkey: %s, permissions: { # %s\n    subscribe: [%q]\n    publish: [\n      \"%s\"\n    ] } }\n",
 			public, host, inbox(host)+".>", strings.Join(permissions(host), "\"\n      \""))
 	}
 	if users == "" {
 		key, err := nkeys.CreateUser()
 		if err != nil {
-			return err
+			return nil, err
 		}
 		public, _ := key.PublicKey()
 		users = "  { nkey: " + public + " } # Nobody has this key. With no user at all, the server would let everybody in.\n"
 	}
-	return f.write("hosts.conf", "# Written by `handoff relay init`, which replaces it.\nauthorization { users: [\n"+users+"] }\n")
+	return hosts, f.write("hosts.conf", "# Written by `handoff relay init`, which replaces it.\nauthorization { users: [\n"+users+"] }\n")
 }
 
 // permissions lists where a host may publish: under its own name, and to read its own queue and the buckets.

@@ -20,7 +20,10 @@ type IssueChange struct {
 // Read returns what calls made in dir did to issues, in order, and the root of the last worktree that they touched, or "".
 func Read(calls []client.ToolCall, dir string) (changes []IssueChange, touched string) {
 	touch := func(path string) {
-		if w, ok := git.Find(path); ok && files.Exists(path) {
+		if !files.Exists(path) {
+			return
+		}
+		if w, ok := git.Find(path); ok {
 			touched = w.Root
 		}
 	}
@@ -34,13 +37,17 @@ func Read(calls []client.ToolCall, dir string) (changes []IssueChange, touched s
 		if !slices.ContainsFunc([]string{"issue", "cd ", "pushd ", "-C"}, func(word string) bool { return strings.Contains(call.Command, word) }) {
 			continue
 		}
-		at := dir
+		at, outer := dir, []string{}
 		for _, c := range commands(call.Command, succeeded) {
 			switch args := c.words[1:]; c.words[0] {
+			case enter:
+				outer = append(outer, at)
+			case leave:
+				at, outer = outer[len(outer)-1], outer[:len(outer)-1]
 			case "gh":
 				changes = append(changes, slices.DeleteFunc(issueChanges(args), func(change IssueChange) bool { return !worked(c, call, change.Number) })...)
 			case "cd", "pushd":
-				if len(args) > 0 {
+				if len(args) > 0 && files.Exists(beneath(at, args[len(args)-1])) {
 					at = beneath(at, args[len(args)-1])
 					touch(at)
 				}

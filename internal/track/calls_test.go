@@ -32,7 +32,10 @@ func TestIssues(t *testing.T) {
 		{command: take + " && make", output: url + "make: no rule", failed: true, want: "+12"},
 		{command: "false || " + take, output: url, want: "+12"},
 		{command: "if true; then gh issue close 12; fi", output: "✓ Closed issue o/r#12 (Cart)", want: "-12"},
+		{command: "time timeout 30 " + take, want: "+12"},
 
+		{command: take + "; " + strings.Repeat("( ", 4<<20)},
+		{command: strings.Repeat("( ", 1001) + take + strings.Repeat(" )", 1001)},
 		{command: take, failed: true},
 		{command: take + " || true", output: "failed to update " + url},
 		{command: "true || " + take},
@@ -56,7 +59,7 @@ func TestIssues(t *testing.T) {
 			got = append(got, map[bool]string{true: "+", false: "-"}[change.Taken]+change.Number)
 		}
 		if strings.Join(got, " ") != c.want {
-			t.Errorf("%s: got %q, want %q", c.command, got, c.want)
+			t.Errorf("%.200s: got %q, want %q", c.command, got, c.want)
 		}
 	}
 }
@@ -78,6 +81,8 @@ func TestTouched(t *testing.T) {
 		{client.ToolCall{Command: `git -c a=b -C ~/the\ other log`}, other},
 		{client.ToolCall{Command: `make && (cd "$HOME/the other" && make)`, Failed: true}, other},
 		{client.ToolCall{Command: `cd .. && cd 'the other' && git -C ../own diff`}, own},
+		{client.ToolCall{Command: `(cd /tmp && ls); sh -c 'cd /'; cd "../the other"`}, other},
+		{client.ToolCall{Command: strings.Repeat("cd a;", 12_000) + `cd "../the other"`}, other},
 		{client.ToolCall{Paths: []string{filepath.Join(other, "new.go")}}, other},
 		{client.ToolCall{Paths: []string{filepath.Join(other, "new.go")}, Failed: true}, ""},
 		{client.ToolCall{Command: `git commit -C "../the other"`}, ""},

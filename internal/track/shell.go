@@ -26,8 +26,19 @@ type command struct {
 
 const unknown = "\x00"
 
+// These stand before and after the commands of a shell of their own. No program has a slash in its name.
+const enter, leave = "/(", "/)"
+
+func subshell(inner []command) []command {
+	return slices.Concat([]command{{words: []string{enter}}}, inner, []command{{words: []string{leave}}})
+}
+
 // commands lists a script's commands in their order. Text that is only quoted, echoed or fed to a program holds none.
 func commands(script string, c certainty) []command {
+	// The parser recurses, and no hook recovers from a stack that overflows.
+	if len(script) > 64<<10 || strings.Count(script, "(")+strings.Count(script, "{") > 1000 {
+		return nil
+	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
 	if err != nil {
 		return nil
@@ -55,9 +66,13 @@ func statement(s *syntax.Stmt, c certainty) (all []command) {
 	case *syntax.CallExpr:
 		return call(cmd, c)
 	case *syntax.Subshell:
-		return sequence(cmd.Stmts, c)
+		return subshell(sequence(cmd.Stmts, c))
 	case *syntax.Block:
 		return sequence(cmd.Stmts, c)
+	case *syntax.TimeClause:
+		if cmd.Stmt != nil {
+			return statement(cmd.Stmt, c)
+		}
 	case *syntax.BinaryCmd:
 		left, right := max(c, ran), c
 		switch cmd.Op {
@@ -88,12 +103,15 @@ func call(expr *syntax.CallExpr, c certainty) []command {
 			words = append(words, word)
 		}
 	}
+	if len(words) > 2 && words[0] == "timeout" {
+		words = words[2:]
+	}
 	if len(words) == 0 {
 		return nil
 	}
 	words[0] = filepath.Base(words[0])
 	if len(words) > 2 && slices.Contains([]string{"sh", "bash", "zsh"}, words[0]) && slices.Contains([]string{"-c", "-lc", "-ec"}, words[1]) {
-		return commands(words[2], c)
+		return subshell(commands(words[2], c))
 	}
 	return []command{{words, c}}
 }
