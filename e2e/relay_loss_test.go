@@ -141,3 +141,14 @@ func TestRelayMailThatWaitsIsNews(t *testing.T) {
 	c.forge(mail.Queued, &mail.Message{Scope: "shop", From: "impl@build", To: "user", Body: "two days on its way", Created: mail.Time{Time: time.Now().Add(-48 * time.Hour)}})
 	c.notified("two days on its way")
 }
+
+func TestRelayStatusFromASandbox(t *testing.T) {
+	c := newNetwork(t, "laptop").host("laptop", rig.AsUser)
+	c.start(c.standIn("impl"))
+	c.Run("chmod", "500", c.Mkdir("~/closed")).OK()
+	inside := func(verb string) rig.Result {
+		return c.Do(rig.Cmd{Args: []string{"handoff", "relay", verb}, Env: []string{"HANDOFF_HOME=" + c.Path("~/closed"), "HANDOFF_SPOOL=" + c.Path("~/.local/state/handoff/spool/shop/impl")}})
+	}
+	c.mentions(inside("status").OK(), "Host laptop is connected")
+	c.mentions(inside("share").Exits(1).Stderr, "only the user")
+}
