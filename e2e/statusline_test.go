@@ -214,7 +214,7 @@ func TestStatusCountsChangesWithoutAStore(t *testing.T) {
 	c.Handoff("init").OK()
 	c.Write("new.txt", "new")
 	text, added := c.Handoff("status").OK(), c.Run("sh", "-c", "handoff status --json | jq .brief.changes.added").OK()
-	if !strings.Contains(text, "Added:    1 files") || added != "1" || c.Exists("~/.local/state/handoff/handoff.db") {
+	if !strings.Contains(text, "Added:    1 file\n") || added != "1" || c.Exists("~/.local/state/handoff/handoff.db") {
 		t.Errorf("status says %s, and in JSON %s", text, added)
 	}
 }
