@@ -272,3 +272,13 @@ func TestBriefSaysWhenGitIgnoresTheWholeProject(t *testing.T) {
 	w.Write("scratch/.handoff/config.json", "{}")
 	briefHas(t, w.Handoff("export", "-d", "scratch", "-o", "-").OK(), "ignores this folder")
 }
+
+func TestBriefOfASparseCheckoutHasNewFilesOutsideItAndNoFalseDeletions(t *testing.T) {
+	w := rig.New(t)
+	w.Write("unwanted/old.txt", "old\n")
+	w.Git("add", "-A")
+	w.Git("commit", "-qm", "Start")
+	w.Git("sparse-checkout", "set", "wanted")
+	w.Write("elsewhere/new.txt", "new\n")
+	briefHas(t, w.Handoff("export", "-o", "-").OK(), "`elsewhere/new.txt`", "0 files deleted")
+}
