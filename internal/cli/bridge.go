@@ -12,11 +12,8 @@ import (
 	"handoff/internal/fault"
 	"handoff/internal/files"
 	"handoff/internal/plain"
-	"handoff/internal/spool"
 	"handoff/internal/workspace"
 )
-
-func paneOps() []spool.Handler { return workspace.Ops() }
 
 func bridgeCommands(a *app) []*cobra.Command {
 	cmd := &cobra.Command{

@@ -8,18 +8,22 @@ import (
 
 	"handoff/internal/courier"
 	"handoff/internal/delivery"
+	"handoff/internal/drop"
 	"handoff/internal/home"
 	"handoff/internal/panemail"
 	"handoff/internal/spool"
+	"handoff/internal/workspace"
 )
 
 // courierJobs lists what the courier does beside ringing.
 func courierJobs() []courier.Job {
-	return slices.Concat([]courier.Job{serveSpools}, reviewJobs(), sightJobs(), relayJobs())
+	return slices.Concat([]courier.Job{serveSpools, drop.Watch}, sightJobs(), relayJobs())
 }
 
 func serveSpools(ctx context.Context, o *delivery.Office) {
-	(&spool.Server{Office: o, Ops: slices.Concat(spool.MailOps(), laneOps(), successionOps(), reviewOps(), panemail.Ops(), paneOps(), relayOps())}).Serve(ctx)
+	ops := slices.Concat(spool.MailOps(), panemail.Ops(), workspace.Ops(), laneOps(), relayOps(),
+		[]spool.Handler{nextOp, chainOp, handbackOp, verdictOp, linesOp})
+	(&spool.Server{Office: o, Ops: ops}).Serve(ctx)
 }
 
 func courierCommand(a *app) *cobra.Command {

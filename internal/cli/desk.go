@@ -43,14 +43,7 @@ func (a *app) desk(dir string) (*delivery.Desk, error) {
 	if err != nil {
 		return nil, err
 	}
-	o, err := delivery.Open(h)
-	if err != nil {
-		return nil, err
-	}
-	caller, err := o.Identify(os.Environ())
-	if err == nil {
-		a.opened, err = o.Desk(caller, a.scope, os.Environ(), dir)
-	}
+	a.opened, err = delivery.OpenDesk(h, a.scope, dir)
 	return a.opened, err
 }
 

@@ -8,8 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/client/claude"
-	"handoff/internal/courier"
-	"handoff/internal/drop"
 	"handoff/internal/home"
 	"handoff/internal/mail"
 	"handoff/internal/review"
@@ -22,10 +20,6 @@ var (
 )
 
 func reviewCommands(a *app) []*cobra.Command { return scoped(a, handbackCommand(a), verdictCommand(a)) }
-
-func reviewJobs() []courier.Job { return []courier.Job{drop.Watch} }
-
-func reviewOps() []spool.Handler { return []spool.Handler{handbackOp, verdictOp, linesOp} }
 
 func handbackCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{

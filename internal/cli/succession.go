@@ -11,6 +11,7 @@ import (
 	"handoff/internal/files"
 	"handoff/internal/home"
 	"handoff/internal/plain"
+	"handoff/internal/proc"
 	"handoff/internal/spool"
 	"handoff/internal/succession"
 )
@@ -20,8 +21,6 @@ var nextOp = spool.Op[succession.Request, *succession.Handoff]{Name: "next",
 		return succession.WriteOwn(ctx, d, req)
 	}}
 
-func successionOps() []spool.Handler { return []spool.Handler{nextOp, chainOp} }
-
 func successionCommands(a *app) []*cobra.Command { return scoped(a, nextCommand(a), chainCommand(a)) }
 
 // anyDesk is desk on every system, and needs no team.
@@ -30,16 +29,9 @@ func (a *app) anyDesk() (*delivery.Desk, error) {
 	if err != nil {
 		return nil, err
 	}
-	o, err := delivery.Open(h)
-	if err != nil {
-		if c, _ := delivery.SessionIn(os.Environ()); c != nil {
-			err = fault.Refuse("%w", err).Try("if this is a sandbox, ask to run the same command outside it")
-		}
-		return nil, err
-	}
-	caller, err := o.Identify(os.Environ())
-	if err == nil {
-		a.opened, err = o.Desk(caller, a.scope, os.Environ(), ".")
+	a.opened, err = delivery.OpenDesk(h, a.scope, ".")
+	if c, _ := delivery.SessionIn(os.Environ()); err != nil && c != nil && !proc.CanWrite(h.Dir) {
+		err = fault.Refuse("%w", err).Try("if this is a sandbox, ask to run the same command outside it")
 	}
 	return a.opened, err
 }

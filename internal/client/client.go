@@ -154,3 +154,9 @@ func BoxHolds(s screen.Screen, mark, text string) bool {
 	input, marked := strings.CutPrefix(s.Text(top, top+len(rows)), mark)
 	return marked && screen.Squeeze(input) == screen.Squeeze(text)
 }
+
+// Approved lists the commands that an agent may run without a question. They run no configured command, send no keys
+// and open no path outside the caller's lane.
+func Approved() []string {
+	return []string{"send", "reply", "ask", "done", "inbox", "show", "log", "status", "conflicts", "issue", "lane list", "verdict", "halt"}
+}

@@ -37,16 +37,8 @@ func (p *pane) with(ctx context.Context, run func(*pane, context.Context) error)
 }
 
 // open opens the desk, in the given scope if there is one, and sees that the courier runs.
-func (p *pane) open(scope string) error {
-	o, err := delivery.Open(p.home)
-	if err != nil {
-		return err
-	}
-	caller, err := o.Identify(os.Environ())
-	if err != nil {
-		return err
-	}
-	if p.desk, err = o.Desk(caller, scope, os.Environ(), "."); err != nil {
+func (p *pane) open(scope string) (err error) {
+	if p.desk, err = delivery.OpenDesk(p.home, scope, "."); err != nil {
 		return err
 	}
 	if err := courier.Ensure(p.home); err != nil {

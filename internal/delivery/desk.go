@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
 
 	"handoff/internal/fault"
 	"handoff/internal/git"
+	"handoff/internal/home"
 	"handoff/internal/proc"
 	"handoff/internal/store"
 	"handoff/internal/team"
@@ -20,6 +22,23 @@ type Desk struct {
 	Scope string // empty if there is none
 	// Request names this call where it may be run again, so that it then sends nothing twice.
 	Request string
+}
+
+// OpenDesk opens the office, finds out who runs this process, and picks the scope as Desk does.
+func OpenDesk(h home.Home, given, dir string) (d *Desk, err error) {
+	o, err := Open(h)
+	if err != nil {
+		return nil, err
+	}
+	caller, err := o.Identify(os.Environ())
+	if err == nil {
+		d, err = o.Desk(caller, given, os.Environ(), dir)
+	}
+	if err != nil {
+		_ = o.DB.Close()
+		return nil, err
+	}
+	return d, nil
 }
 
 // Desk picks the caller's scope: the given one, else its agent's, HANDOFF_SCOPE, what `use` set, or that of the repository at dir.

@@ -4,10 +4,12 @@ import (
 	"slices"
 
 	"handoff/internal/delivery"
+	"handoff/internal/orchestrate"
 	"handoff/internal/panemail"
+	"handoff/internal/review"
 )
 
 // riders lists what else an enrolled agent's hook does, in the order in which their words share its room.
 func riders() []delivery.Rider {
-	return slices.Concat(reviewRiders(), laneRiders(), successionRiders(), trackingRiders(), []delivery.Rider{panemail.Forward, recallDecisions})
+	return slices.Concat([]delivery.Rider{review.Hold, orchestrate.ListSkills, orchestrate.LogNativeMail, greetSuccessor}, trackingRiders(), []delivery.Rider{panemail.Forward, recallDecisions})
 }

@@ -10,11 +10,9 @@ import (
 	"handoff/internal/team"
 )
 
-func successionRiders() []delivery.Rider {
-	return []delivery.Rider{func(ctx context.Context, o *delivery.Office, a *team.Agent, e client.Event, room int) (string, error) {
-		const forOthers = 600 // the riders that follow
-		return succession.Greet(ctx, o, a.Client, e, room-forOthers)
-	}}
+func greetSuccessor(ctx context.Context, o *delivery.Office, a *team.Agent, e client.Event, room int) (string, error) {
+	const forOthers = 600 // the riders that follow
+	return succession.Greet(ctx, o, a.Client, e, room-forOthers)
 }
 
 // greetStranger leaves a session that nobody enrolled alone, unless it is given a successor's prompt.
