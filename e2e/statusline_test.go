@@ -211,6 +211,7 @@ func TestCommitsSucceedBesideKilledStatusLines(t *testing.T) {
 
 func TestStatusCountsChangesWithoutAStore(t *testing.T) {
 	c := newCrew(t)
+	c.turnsDown("there is no directory", "status", "--dir", "nowhere")
 	c.Handoff("init").OK()
 	c.Write("new.txt", "new")
 	text, added := c.Handoff("status").OK(), c.Run("sh", "-c", "handoff status --json | jq .brief.changes.added").OK()
