@@ -199,7 +199,8 @@ func uninstallCommand(a *app) *cobra.Command {
 			case ask.dryRun:
 				a.remark("This was a dry run: nothing was changed.")
 			default:
-				a.remark("Done. Mail stays in %s, and decisions in your repositories. You can now delete %s.", tilde(m.Home.Dir), tilde(m.Handoff))
+				a.remark("Done. Mail stays in %s and %s, and decisions in your repositories.", tilde(m.Home.Dir), tilde(m.Home.Drop))
+				a.remark("A session that is still open keeps its hooks until you end it. You can now delete %s.", tilde(m.Handoff))
 			}
 			return err
 		},

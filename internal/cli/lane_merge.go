@@ -115,6 +115,7 @@ changed and git can merge. Nothing in the repository changes.`,
 				return err
 			}
 		}
+		a.warnAll(s.Unseen())
 		clashes, err := s.Conflicts(cmd.Context())
 		if err != nil {
 			return err

@@ -19,7 +19,7 @@ type Worktree struct {
 func Find(dir string) (Worktree, bool) {
 	for dir = files.Real(dir); ; dir = filepath.Dir(dir) {
 		gitDir := filepath.Join(dir, ".git")
-		if target, ok := pointer(gitDir, "gitdir:"); ok {
+		if target, ok := Link(dir); ok {
 			gitDir = target
 		}
 		if files.Exists(filepath.Join(gitDir, "HEAD")) {
@@ -57,6 +57,9 @@ func (w Worktree) Main() string {
 
 // Repo returns the door to git in this worktree.
 func (w Worktree) Repo() Repo { return Repo{Dir: w.Root} }
+
+// Link returns the git directory that dir's .git names, if that is a file. The directory need not exist.
+func Link(dir string) (string, bool) { return pointer(filepath.Join(dir, ".git"), "gitdir:") }
 
 // pointer follows a file that names a directory, relative to the file's own.
 func pointer(file, prefix string) (string, bool) {

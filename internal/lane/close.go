@@ -25,6 +25,7 @@ type Closed struct {
 	Dir       string   `json:"dir"` // empty if it was only a section of LANES.md
 	Loss      Loss     `json:"loss"`
 	Decisions []string `json:"decisions"` // moved to the main worktree
+	Deleted   []string `json:"deleted"`   // ignored build output, which is saved nowhere
 	Saved     string   `json:"saved"`     // the ref that holds its work
 	Restore   string   `json:"restore"`   // the command that brings that back
 	Marked    string   `json:"marked"`    // the LANES.md in which it is now closed
@@ -45,7 +46,7 @@ func (s *Set) Close(ctx context.Context, name string, how Closing) (c Closed, er
 			return c, err
 		}
 	}
-	c = Closed{Loss: noLoss(), Decisions: []string{}, Warnings: []string{}}
+	c = Closed{Loss: noLoss(), Decisions: []string{}, Deleted: []string{}, Warnings: []string{}}
 	l, err := s.Find(name)
 	if listed, ok := s.Register.lane(name); err != nil && ok && listed.Status != "closed" {
 		if c.Lane = listed.Name; how.DryRun {
@@ -56,7 +57,8 @@ func (s *Set) Close(ctx context.Context, name string, how Closing) (c Closed, er
 		return c, err
 	}
 	c.Lane, c.Dir = l.Name, l.Dir
-	if c.Loss, err = s.mayClose(ctx, l, how.Force); err != nil || how.DryRun {
+	c.Loss, err = s.mayClose(ctx, l, how.Force)
+	if c.Deleted = append(c.Deleted, c.Loss.built...); err != nil || how.DryRun {
 		return c, err
 	}
 	ctx = context.WithoutCancel(ctx)
@@ -140,7 +142,9 @@ func (s *Set) mayClose(ctx context.Context, l Lane, force bool) (Loss, error) {
 		return loss, kept.Try("push or move those repositories first: not even --force can save them")
 	}
 	remedy := loss.Remedy(l.Name)
-	if len(loss.Processes) > 0 {
+	if len(loss.Processes) > 0 && s.here == l.Dir {
+		remedy += " (your own shell, with `" + plain.Shell("cd", s.Root) + "`)"
+	} else if len(loss.Processes) > 0 {
 		remedy += " (an agent, with `handoff remove NAME`)"
 	}
 	return loss, kept.Try("%s; or add --force to save the work and close anyway", remedy)

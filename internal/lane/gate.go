@@ -2,6 +2,7 @@ package lane
 
 import (
 	"context"
+	"errors"
 	"io"
 	"strings"
 
@@ -37,7 +38,9 @@ func runCommand(ctx context.Context, command, dir string, env proc.Env, out io.W
 	}
 	end := &tail{copy: out}
 	o.Command = command
-	if o.Exit, err = proc.Shell(ctx, dir, env, command, end); err != nil {
+	if o.Exit, err = proc.Shell(ctx, dir, env, command, end); errors.Is(err, context.Canceled) {
+		return o, err
+	} else if err != nil {
 		return o, fault.Refuse("`%s` did not run to its end: %w", command, err).Try("run it again")
 	}
 	o.Tail = strings.TrimSpace(plain.Text(strings.ToValidUTF8(string(end.kept), "")))

@@ -116,7 +116,7 @@ type Set struct {
 func Open(ctx context.Context, h home.Home, dir string) (s *Set, err error) {
 	w, ok := git.Find(dir)
 	if !ok {
-		return nil, fault.Refuse("%s is not in a git repository, and lanes are git worktrees", files.Real(dir)).Try("change to one, or run `git init` and commit")
+		return nil, notInGit(files.Real(dir))
 	}
 	s = &Set{Home: h, Root: w.Main(), Env: os.Environ(), common: w.CommonDir, here: w.Root}
 	if s.Settings, err = config.Load(s.Root); err != nil {
@@ -174,6 +174,11 @@ func (s *Set) read(ctx context.Context) error {
 		} else {
 			l.Missing, l.gitDir = true, s.gitDirOf(l.Dir)
 			l.record = readRecord(l.gitDir)
+		}
+		if was := l.record.Branch; was != "" && l.Branch != "" && was != l.Branch {
+			if head, err := s.git(s.Root).Resolve(ctx, "refs/heads/"+was); head == "" && err == nil {
+				l.record.Branch, l.record.Forked = l.Branch, false // it was renamed, and is now the user's
+			}
 		}
 		l.Name = cmp.Or(l.Name, l.record.Name, s.Register.nameOf(l.Dir))
 		s.Lanes = append(s.Lanes, l)

@@ -21,6 +21,7 @@ type Loss struct {
 	Processes    []string `json:"processes"`
 
 	changes Changes
+	built   []string // ignored build output, which is no loss
 }
 
 func noLoss() Loss {
@@ -74,12 +75,12 @@ func (s *Set) Loss(ctx context.Context, l Lane, leaving func(proc.Info) bool) (l
 		}
 	}
 	if l.Missing {
-		return loss, nil
+		return loss, s.Unlinked(l)
 	}
 	if loss.changes, err = s.Changes(ctx, l); err != nil {
 		return loss, err
 	}
-	if err := cmp.Or(s.addIgnored(ctx, l, &loss.changes), s.addHidden(ctx, l, &loss.changes), s.addRepositories(ctx, l, &loss)); err != nil {
+	if err := cmp.Or(s.addIgnored(ctx, l, &loss), s.addHidden(ctx, l, &loss.changes), s.addRepositories(ctx, l, &loss)); err != nil {
 		return loss, refusal(err, "git cannot read the lane %s", l.Name)
 	}
 	loss.Files, loss.Operation = append(loss.Files, loss.changes.Work...), l.operation()

@@ -54,7 +54,7 @@ func (s *Set) Merge(ctx context.Context, name string, how Merging) (m Merged, er
 		return m, err
 	}
 	l, err := s.Find(name)
-	if err != nil {
+	if err = cmp.Or(err, s.Unlinked(l)); err != nil {
 		return m, err
 	}
 	base, err := s.Integration(ctx)

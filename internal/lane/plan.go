@@ -76,6 +76,9 @@ func (s *Set) planOne(want Want, all refs, start string) (Made, error) {
 	if !exists {
 		old, exists = s.first(func(l Lane) bool { return l.Dir == dir })
 	}
+	if err := s.Unlinked(old); err != nil {
+		return Made{}, err
+	}
 	// A LANES.md that came with a clone could aim a checkout at the user's settings.
 	beside := filepath.Dir(dir) == filepath.Dir(s.Root) && !strings.HasPrefix(filepath.Base(dir), ".")
 	switch {

@@ -154,6 +154,8 @@ func (s *Set) fetch(ctx context.Context, remote, ref string) (commit string, err
 func (s *Set) catchUp(ctx context.Context, l Lane, base Branch, how Syncing) Step {
 	step := Step{Lane: l.Name}
 	switch op := l.operation(); {
+	case s.Unlinked(l) != nil:
+		return step.ends(Skipped, "git has lost its folder; `handoff lane list` says how to mend that")
 	case l.Missing:
 		return step.ends(Skipped, "its folder is gone")
 	case op != "":

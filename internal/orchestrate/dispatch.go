@@ -120,10 +120,10 @@ func (w *Work) worker(name string) (string, lane.Lane, error) {
 	}
 	a := found[0]
 	l, ok := w.Lanes.At(a.Session.Dir)
-	if !ok || l.Missing {
+	if !ok {
 		return "", l, fault.Refuse("%s works in %s, which is no lane of %s", a.Name, a.Session.Dir, w.Lanes.Root).Try("write to it with `handoff send %s --type task`", a.Name)
 	}
-	return a.Name, l, nil
+	return a.Name, l, w.Lanes.Absent(l)
 }
 
 func (w *Work) issueWarnings(l lane.Lane, issue string) (warnings []string) {

@@ -72,8 +72,11 @@ func (w *Work) Sync(ctx context.Context, s Syncing) (out lane.Synced, err error)
 	out, err = w.Lanes.Sync(ctx, lane.Syncing{Lanes: s.Lanes, DryRun: s.DryRun, Output: w.Output, Busy: func(l lane.Lane) string { return w.busy(ctx, l) }})
 	for _, step := range out.Lanes {
 		if l, findErr := w.Lanes.Find(step.Lane); findErr == nil && step.State == lane.Updated {
-			_, tellErr := w.tell(l, "", fmt.Sprintf("Your lane %s was brought up to %s (%s). Read these files again before you edit them: %s.",
-				l.Name, out.Branch.Name, lane.Short(out.Branch.Commit), cmp.Or(lane.Some(step.Files), "none")))
+			changed := "No file changed."
+			if len(step.Files) > 0 {
+				changed = "Read these files again before you edit them: " + lane.Some(step.Files) + "."
+			}
+			_, tellErr := w.tell(l, "", fmt.Sprintf("Your lane %s was brought up to %s (%s). %s", l.Name, out.Branch.Name, lane.Short(out.Branch.Commit), changed))
 			err = cmp.Or(err, tellErr)
 		}
 	}

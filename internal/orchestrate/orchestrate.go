@@ -109,7 +109,7 @@ func (w *Work) List(ctx context.Context, _ struct{}) (out Listed, err error) {
 	if err != nil {
 		return out, err
 	}
-	out.Problems = w.Lanes.Register.Problems
+	out.Problems = append(w.Lanes.Unseen(), w.Lanes.Register.Problems...)
 	for _, l := range slices.Concat(w.Lanes.Lanes, w.Lanes.Unmade()) {
 		row := Row{Lane: l, Agents: []string{}}
 		agents, err := w.agentsIn(l)
@@ -163,8 +163,8 @@ type Marking struct {
 // Issue returns the lane's mark as it then is.
 func (w *Work) Issue(_ context.Context, m Marking) (Mark, error) {
 	l, err := w.find(m.Lane)
-	if err == nil && l.Missing {
-		err = fault.Refuse("the folder of the lane %s is gone", l.Name).Try("bring it back with `handoff lane add %s`", l.Name)
+	if err == nil {
+		err = w.Lanes.Absent(l)
 	}
 	if err == nil && (m.Issue != "" || m.Clear) {
 		err = lane.SetIssue(l.Dir, m.Issue)

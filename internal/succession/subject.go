@@ -75,6 +75,10 @@ func findSubject(ctx context.Context, d *delivery.Desk, name, session, dir strin
 		return nil, err
 	}
 	if a := s.agent; a != nil {
+		if a.Session.Dir != "" && !files.Exists(a.Session.Dir) {
+			return nil, fault.Refuse("%s worked in %s, which is gone", a.Name, a.Session.Dir).
+				Try("bring that folder back; for a lane, `handoff lane add NAME` does")
+		}
 		s.client, s.session, s.transcript, s.dir = a.Client, a.Session.ID, a.Session.Transcript, a.Session.Dir
 		s.env, s.self = s.env.With(a.Session.Env...), d.Agent != nil && d.Agent.Key() == a.Key()
 	}

@@ -42,7 +42,7 @@ func Survey(ctx context.Context, d *delivery.Desk, session string) (b Board, err
 		return b, err
 	}
 	if len(s.all) == 0 {
-		return b, fault.Refuse("no tmux server is running").Coded("E401").Try("open a session with `handoff start`")
+		return b, fault.Refuse("no tmux server is running").Coded("E401").Try("open a session with `handoff start`, or with `handoff restore` to go on with its conversations")
 	}
 	everyone, err := team.List(d.DB, "")
 	b.named = session != "" && slices.ContainsFunc(s.all, func(p terminal.Listed) bool { return p.Session == session })

@@ -80,7 +80,7 @@ func (p *plan) members() (members []Member, err error) {
 			}
 		}
 		if p.Restoring && members == nil {
-			err = fault.Refuse("scope %s has no agents to restore", p.scope.Name).Try("start some with `handoff start impl=claude audit=codex`")
+			err = p.nobodyToRestore()
 		}
 		return members, err
 	case !p.Restoring:

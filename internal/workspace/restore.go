@@ -7,6 +7,7 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
 	"handoff/internal/delivery"
+	"handoff/internal/fault"
 	"handoff/internal/files"
 	"handoff/internal/mail"
 	"handoff/internal/store"
@@ -26,6 +27,18 @@ func Restore(ctx context.Context, d *delivery.Desk, names []string, t Team) (Sta
 		t.Members = append(t.Members, Member{Name: name})
 	}
 	return Start(ctx, d, t)
+}
+
+// nobodyToRestore names the teams whose project is gone, since a project that was moved gets a new scope.
+func (p *plan) nobodyToRestore() error {
+	hint := "start some with `handoff start impl=claude audit=codex`"
+	scopes, _ := team.Scopes(p.office.DB) // only the hint rests on them
+	for _, s := range scopes {
+		if agents, _ := team.List(p.office.DB, s.Name); len(agents) > 0 && s.Root != "" && !files.Exists(s.Root) {
+			hint += "; or, if this project was " + s.Root + ", move it back there to restore the scope " + s.Name
+		}
+	}
+	return fault.Refuse("scope %s has no agents to restore", p.scope.Name).Try("%s", hint)
 }
 
 // resume has a member go on with its agent's session. A first prompt among its arguments is not given again.

@@ -1,0 +1,119 @@
+package e2e
+
+import (
+	"os"
+	"regexp"
+	"testing"
+
+	"handoff/internal/rig"
+)
+
+// follow runs the command that a refusal ends with.
+func (c *crew) follow(refusal string) {
+	c.T.Helper()
+	command := regexp.MustCompile("`([^`]+)`\\s*$").FindStringSubmatch(refusal)
+	if command == nil {
+		c.T.Fatalf("no command to run in:\n%s", refusal)
+	}
+	c.Run("sh", "-c", command[1]).OK()
+}
+
+func TestAMovedLaneIsNotTakenForGone(t *testing.T) {
+	for name, move := range map[string]string{
+		"lane":       "mv code/shop_a code/elsewhere",
+		"repository": "mv code/shop code/store",
+		"both":       "mv code source",
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := newCrew(t)
+			c.Run("sh", "-c", "cd && git clone -q shop code/shop && cd code/shop && handoff lane add a && echo wip > ../shop_a/wip && cd && "+move).OK()
+			root := map[string]string{"lane": "~/code/shop", "repository": "~/code/store", "both": "~/source/shop"}[name]
+			handoff := func(args ...string) rig.Result {
+				return c.Do(rig.Cmd{Args: append([]string{"handoff"}, args...), Dir: root})
+			}
+			for _, args := range [][]string{{"lane", "list"}, {"conflicts"}} {
+				c.holds(handoff(args...).Exits(0).Stderr, "worktree repair")
+			}
+			for _, args := range [][]string{{"lane", "close", "a", "--force"}, {"lane", "add", "a"}, {"merge", "a"}} {
+				c.holds(handoff(args...).Exits(1).Stderr, "git has lost the lane a")
+			}
+			c.holds(handoff("sync").OK(), "git has lost")
+			if name == "repository" {
+				c.holds(c.Do(rig.Cmd{Args: []string{"handoff", "lane", "list"}, Dir: "~/code/shop_a"}).Exits(1).Stderr, "worktree repair")
+			}
+			c.follow(handoff("lane", "close", "a").Stderr)
+			c.holds(handoff("lane", "close", "a").Exits(1).Stderr, "files that are in no commit: wip")
+		})
+	}
+}
+
+func TestACopiedRepositoryLaysNoClaimToTheLanes(t *testing.T) {
+	c := newCrew(t)
+	c.Handoff("lane", "add", "a").OK()
+	c.Run("cp", "-R", ".", c.Path("~/copy")).OK()
+	lacks(t, "the copy's list", c.Do(rig.Cmd{Args: []string{"handoff", "lane", "list"}, Dir: "~/copy"}).Exits(0).Stderr, "repair")
+}
+
+func TestRestoreNamesTheTeamOfAMovedProject(t *testing.T) {
+	c := newCrew(t)
+	c.start(c.standIn("a"))
+	c.Handoff("kill", "--yes").OK()
+	c.holds(c.Handoff("list").Exits(1).Stderr, "handoff restore")
+	c.Run("mv", c.Path("~/shop"), c.Path("~/store")).OK()
+	c.holds(c.Do(rig.Cmd{Args: []string{"handoff", "restore"}, Dir: "~/store"}).Exits(1).Stderr, "move it back there to restore the scope shop")
+}
+
+func TestARenamedBranchStaysTheLanes(t *testing.T) {
+	c := newCrew(t)
+	c.Handoff("lane", "add", "a").OK()
+	check := rig.Cmd{Args: []string{"handoff", "lane", "check", "a"}, Dir: "~/shop_a"}
+	c.Git("branch", "-m", "a", "coupons")
+	c.Do(check).OK()
+	c.Git("branch", "a")
+	c.Do(check).Exits(3)
+	c.Git("branch", "-d", "a")
+	c.Handoff("lane", "close", "a").OK()
+	c.holds(c.Git("branch"), "coupons")
+}
+
+func TestALaneDeletedUnderItsAgentCanBeBroughtBack(t *testing.T) {
+	c := newCrew(t)
+	c.start("--worktrees", c.standIn("a"))
+	c.Run("rm", "-rf", c.Path("~/shop_a")).OK()
+	c.holds(c.Handoff("next", "a").Exits(1).Stderr, "which is gone", "handoff lane add")
+	c.follow(c.Handoff("dispatch", "a", "count the stock").Exits(1).Stderr)
+	c.Handoff("dispatch", "a", "count the stock").OK()
+}
+
+func TestCloseNamesWhatItDeletes(t *testing.T) {
+	c := newCrew(t)
+	c.commitIn(".", ".gitignore", "out/\nnotes/\n*.log\n")
+	c.Handoff("lane", "add", "a").OK()
+	for _, file := range []string{"out/app", "run.log", "notes/out/talk.md", "notes/node_modules/x.js"} {
+		c.Write("~/shop_a/"+file, "x")
+	}
+	c.holds(c.Handoff("lane", "close", "a").Exits(1).Stderr, "files that are in no commit: notes/out/talk.md\n")
+	c.holds(c.Run("sh", "-c", "cd ~/shop_a && rm -r notes/out && handoff lane close a; exit $?").Exits(1).Stderr, "your own shell, with `cd ")
+	const output = " as build output: out/, run.log, notes/node_modules/"
+	c.holds(c.Handoff("lane", "close", "a", "--dry-run").OK(), "Would delete"+output)
+	c.holds(c.Handoff("lane", "close", "a").OK(), "Deleted"+output)
+}
+
+func TestAnInterruptedGateSaysSo(t *testing.T) {
+	c := newCrew(t)
+	c.Write("~/.handoffrc", `{"gate": "touch ~/began; sleep 600"}`)
+	c.Handoff("lane", "add", "a").OK()
+	c.commitIn("~/shop_a", "x", "x")
+	merge := c.Start(rig.Cmd{Args: []string{"handoff", "merge", "a"}})
+	c.Eventually("the gate runs", func() bool { return c.Exists("~/began") })
+	merge.Signal(os.Interrupt)
+	c.holds(merge.Wait().Exits(1).Stderr, "error: interrupted")
+}
+
+func TestASyncThatChangesNoFileAsksForNoReading(t *testing.T) {
+	c := newCrew(t)
+	c.start("--worktrees", c.standIn("a"))
+	c.Git("commit", "-q", "--allow-empty", "-m", "Nothing")
+	c.Handoff("sync").OK()
+	c.holds(c.logged("was brought up to main").Body, "No file changed.")
+}

@@ -1,0 +1,72 @@
+package lane
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"handoff/internal/fault"
+	"handoff/internal/files"
+	"handoff/internal/git"
+	"handoff/internal/plain"
+)
+
+// findMoved looks for a lane that git has lost because it, or the repository, was moved by hand: where it was, and beside both.
+func (s *Set) findMoved(l Lane) string {
+	candidates := []string{l.Dir}
+	for _, parent := range slices.Compact([]string{filepath.Dir(l.Dir), filepath.Dir(s.Root)}) {
+		entries, _ := os.ReadDir(parent)
+		for _, entry := range entries {
+			candidates = append(candidates, filepath.Join(parent, entry.Name()))
+		}
+	}
+	for _, dir := range candidates {
+		// A link that leads to another repository makes the folder that one's, and ours a copy.
+		if to, ok := git.Link(dir); ok && (to == l.gitDir || filepath.Base(to) == filepath.Base(l.gitDir) && !files.Exists(to)) {
+			return dir
+		}
+	}
+	return ""
+}
+
+// Unlinked refuses a lane whose files still exist where git does not see them. To take it for gone would pass over its work.
+func (s *Set) Unlinked(l Lane) error {
+	if !l.Missing {
+		return nil
+	}
+	dir := s.findMoved(l)
+	if dir == "" {
+		return nil
+	}
+	return fault.Refuse("git has lost the lane %s in %s, since that or the repository was moved", l.Name, dir).
+		Try("run `%s`", plain.Shell("git", "-C", s.Root, "worktree", "repair", dir))
+}
+
+// Absent refuses a lane that has no working folder.
+func (s *Set) Absent(l Lane) error {
+	if err := s.Unlinked(l); err != nil || !l.Missing {
+		return err
+	}
+	return fault.Refuse("the folder of the lane %s is gone", l.Name).Try("bring it back with `handoff lane add %s`", l.Name)
+}
+
+// Unseen tells of each lane that Unlinked refuses.
+func (s *Set) Unseen() (warnings []string) {
+	for _, l := range s.Lanes {
+		if err := s.Unlinked(l); err != nil {
+			warnings = append(warnings, err.Error()+": "+fault.Of(err).Hint)
+		}
+	}
+	return warnings
+}
+
+// notInGit refuses a folder outside any repository. A worktree whose repository has moved looks like one.
+func notInGit(dir string) error {
+	for at := dir; at != filepath.Dir(at); at = filepath.Dir(at) {
+		if to, ok := git.Link(at); ok {
+			return fault.Refuse("%s is a worktree whose repository is no longer at %s", at, to).
+				Try("in the repository, run `%s`", plain.Shell("git", "worktree", "repair", at))
+		}
+	}
+	return fault.Refuse("%s is not in a git repository, and lanes are git worktrees", dir).Try("change to one, or run `git init` and commit")
+}
