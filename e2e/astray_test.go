@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"regexp"
+	"strings"
 	"testing"
 
 	"handoff/internal/rig"
@@ -116,4 +117,31 @@ func TestASyncThatChangesNoFileAsksForNoReading(t *testing.T) {
 	c.Git("commit", "-q", "--allow-empty", "-m", "Nothing")
 	c.Handoff("sync").OK()
 	c.holds(c.logged("was brought up to main").Body, "No file changed.")
+}
+
+func TestATakeOverGoesOnOnTheWorkersOwnBranch(t *testing.T) {
+	c := newCrew(t)
+	c.start("--worktrees", c.puppet("a"))
+	old := c.pane("a")
+	c.as("a", "git switch -c coupons")
+	id := c.next("", "a").ID
+	c.Git("-C", c.Path("~/shop_a"), "switch", "-c", "other")
+	c.holds(c.Handoff("next", "--launch", "--document", id).Exits(1).Stderr, "the branch other does not belong")
+	c.Git("-C", c.Path("~/shop_a"), "switch", "coupons")
+
+	c.Handoff("next", "--launch", "--document", id).OK()
+	c.Eventually("the successor has its document", func() bool { return strings.Contains(c.given("a"), "you are S2") })
+	lacks(t, "the successor's greeting", c.given("a"), "lane check failed")
+
+	old.Submit("do: handoff handback done >~/said 2>&1; touch ~/tried")
+	c.Eventually("the old session has tried to hand back", func() bool { return c.Exists("~/tried") })
+	c.holds(c.Read("~/said"), "another session has taken over as a")
+}
+
+func TestARepositoryNeedsTrustToChangeAClient(t *testing.T) {
+	c := newCrew(t)
+	for _, entry := range []string{`{"readyPattern": ".*"}`, `{"command": ""}`} {
+		c.Write(".handoff/config.json", `{"agents": {"stand-in": `+entry+`}}`)
+		c.holds(c.Handoff("start", "stand-in").Exits(1).Stderr, "handoff trust")
+	}
 }

@@ -102,6 +102,16 @@ func (s *Set) Check(name, dir, branch string) Verdict {
 	return v
 }
 
+// Expect lets Check accept a branch that the lane is on, although it was made with another: work that began there must go on there.
+// The rules of LANES.md still hold.
+func (s *Set) Expect(name, branch string) {
+	for i, l := range s.Lanes {
+		if strings.EqualFold(l.Name, name) && l.Branch == branch {
+			s.Lanes[i].record.Branch = branch
+		}
+	}
+}
+
 // wantedBranch describes the branches of a listed lane if this is none of them, else it is "".
 func wantedBranch(l legacy.Lane, branch string) string {
 	prefixes := []string{"lane/" + l.Short + "/", "feature/lane-" + l.Name + "/TASK-"}

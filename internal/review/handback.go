@@ -92,6 +92,9 @@ func workplace(d *delivery.Desk, report Report) (string, error) {
 	}
 	switch {
 	case d.Guest || d.Agent == nil && report.Dir == "":
+		if heir, _ := team.Former(d.DB, d.Session); d.Session != "" && heir != nil && heir.Alive() && heir.Session.ID != d.Session {
+			return "", fault.Refuse("another session has taken over as %s", heir.Name).Try("do no more work here: the user can close this session with /exit")
+		}
 		return "", fault.Refuse("this session is not an agent of a team, so no verdict could reach it").Try("enrol it with `handoff claim impl`")
 	case d.Agent == nil:
 		return project.Root(report.Dir), nil

@@ -56,7 +56,7 @@ func (r Record) greeting(ctx context.Context, o *delivery.Office, e client.Event
 	}
 	dir := cmp.Or(e.Dir, r.Dir)
 	text := fmt.Sprintf("handoff: you are S%d, and go on from the document below.", r.Number)
-	if err := checkLane(ctx, o.Home, r.Lane, r.Dir, dir); err != nil {
+	if err := r.checkLane(ctx, o.Home, dir); err != nil {
 		text += fmt.Sprintf("\nThe lane check failed: %v. Change no file before you mend that: %s.", err, fault.Of(err).Hint)
 	}
 	if drift := r.drift(ctx, dir); len(drift) > 0 {
@@ -94,8 +94,9 @@ func (r Record) drift(ctx context.Context, dir string) []string {
 	return drift
 }
 
-// checkLane refuses a directory, or a branch in it, that is not the lane's. root is where the work was.
-func checkLane(ctx context.Context, h home.Home, name, root, dir string) error {
+// checkLane refuses a directory, or a branch in it, that is not the lane's.
+func (r Record) checkLane(ctx context.Context, h home.Home, dir string) error {
+	root := r.Dir
 	if os.Getenv(lane.OffSwitch) == "1" {
 		return nil
 	}
@@ -109,7 +110,8 @@ func checkLane(ctx context.Context, h home.Home, name, root, dir string) error {
 	if err != nil {
 		return err
 	}
-	if v := set.Check(name, dir, ""); v.Exit != 0 {
+	set.Expect(r.Lane, r.Branch)
+	if v := set.Check(r.Lane, dir, ""); v.Exit != 0 {
 		return fault.Refuse("%s", v.Reason).Try("%s", v.Remedy)
 	}
 	return nil

@@ -151,7 +151,7 @@ func (h *Handoff) check(ctx context.Context, d *delivery.Desk, how How, ends []L
 			return err
 		}
 	}
-	return cmp.Or(checkLane(ctx, d.Home, h.Lane, h.Dir, h.from), checkLane(ctx, d.Home, h.Lane, h.Dir, h.Dir))
+	return cmp.Or(h.checkLane(ctx, d.Home, h.from), h.checkLane(ctx, d.Home, h.Dir))
 }
 
 // mayReplace refuses to close a pane in which anything is going on.

@@ -74,7 +74,7 @@ func Write(ctx context.Context, d *delivery.Desk, req Request) (*Handoff, error)
 		return nil, err
 	}
 	if req.Lane != "" { // the document would take the place of that lane's latest
-		if err := checkLane(ctx, d.Home, h.Lane, h.Dir, h.from); err != nil {
+		if err := h.checkLane(ctx, d.Home, h.from); err != nil {
 			return nil, err
 		}
 	}

@@ -84,11 +84,12 @@ func split(command string) ([]string, error) {
 func resolve(h home.Home, settings *config.Config, m Member) (client.Client, client.Session, error) {
 	c, custom := clients.Named(m.Client), settings.Agents[m.Client]
 	s := client.Session{Given: m.Client, Program: c.Traits().Program, Ready: custom.ReadyPattern, Args: m.Args, Dir: m.Dir, AcceptMail: m.AcceptMail}
-	var err error
+	// An empty command drops the user's own, and a pattern decides where keys may go.
+	err := cmp.Or(settings.MayRun(h, "agents", m.Client, "command"), settings.MayRun(h, "agents", m.Client, "readyPattern"))
+	if err != nil {
+		return nil, s, err
+	}
 	if custom.Command != "" {
-		if err := settings.MayRun(h, "agents", m.Client, "command"); err != nil {
-			return nil, s, err
-		}
 		if s.Program, err = split(custom.Command); err != nil {
 			return nil, s, err
 		}
