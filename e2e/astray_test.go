@@ -95,7 +95,11 @@ func TestCloseNamesWhatItDeletes(t *testing.T) {
 	}
 	c.holds(c.Handoff("lane", "close", "a").Exits(1).Stderr, "files that are in no commit: notes/out/talk.md\n")
 	c.holds(c.Run("sh", "-c", "cd ~/shop_a && rm -r notes/out && handoff lane close a; exit $?").Exits(1).Stderr, "your own shell, with `cd ")
-	const output = " as build output: out/, run.log, notes/node_modules/"
+	c.Write("~/shop_a/HANDOFF.md", "written by hand")
+	c.Handoff("export", "--dir", c.Path("~/shop_a")).OK()
+	c.holds(c.Handoff("lane", "close", "a").Exits(1).Stderr, "files that are in no commit: .handoff/replaced-")
+	c.Run("sh", "-c", "rm ~/shop_a/.handoff/replaced-*").OK()
+	const output = " as generated: out/, run.log, HANDOFF.md, notes/node_modules/"
 	c.holds(c.Handoff("lane", "close", "a", "--dry-run").OK(), "Would delete"+output)
 	c.holds(c.Handoff("lane", "close", "a").OK(), "Deleted"+output)
 }

@@ -80,13 +80,13 @@ func (a *app) printClosed(c lane.Closed, dryRun bool) {
 	if dryRun {
 		a.say("%s", strings.Join(append([]string{"Would close the lane " + c.Lane + "."}, c.Loss.Lines()...), "\n  "))
 		if len(c.Deleted) > 0 {
-			a.say("Would delete as build output: %s", lane.Some(c.Deleted))
+			a.say("Would delete as generated: %s", lane.Some(c.Deleted))
 		}
 		return
 	}
 	a.print("Closed the lane %s.", c.Lane)
 	if len(c.Deleted) > 0 {
-		a.say("Deleted as build output: %s", lane.Some(c.Deleted))
+		a.say("Deleted as generated: %s", lane.Some(c.Deleted))
 	}
 	if len(c.Decisions) > 0 {
 		a.print("%s moved to the main worktree, uncommitted.", plain.Count(len(c.Decisions), "decision"))

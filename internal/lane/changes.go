@@ -26,14 +26,19 @@ func isDecision(file string) bool {
 	return strings.Contains("/"+file, "/"+project.Folder+"/decisions/")
 }
 
+func namedAsBrief(file string) bool {
+	return path.Base(file) == "HANDOFF.md" || path.Base(file) == "HANDOFF.json"
+}
+
 // isOurs holds for the files that handoff writes in the worktree at dir. The settings are the user's,
-// and so is a HANDOFF.md that is no brief: people write such files too.
+// and so is a HANDOFF.md that is no brief, or the copy that export kept of one: people write such files too.
 func isOurs(dir, file string) bool {
 	name := path.Base(file)
-	if strings.Contains("/"+file, "/"+project.Folder+"/") && name != "config.json" && !isDecision(file) || strings.HasSuffix(name, ".handoff-tmp") {
+	theirs := name == "config.json" || strings.HasPrefix(name, "replaced-") || isDecision(file)
+	if strings.Contains("/"+file, "/"+project.Folder+"/") && !theirs || strings.HasSuffix(name, ".handoff-tmp") {
 		return true
 	}
-	if name != "HANDOFF.md" && name != "HANDOFF.json" {
+	if !namedAsBrief(file) {
 		return false
 	}
 	f, err := os.Open(filepath.Join(dir, file))

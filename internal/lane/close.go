@@ -25,7 +25,7 @@ type Closed struct {
 	Dir       string   `json:"dir"` // empty if it was only a section of LANES.md
 	Loss      Loss     `json:"loss"`
 	Decisions []string `json:"decisions"` // moved to the main worktree
-	Deleted   []string `json:"deleted"`   // ignored build output, which is saved nowhere
+	Deleted   []string `json:"deleted"`   // briefs and ignored build output
 	Saved     string   `json:"saved"`     // the ref that holds its work
 	Restore   string   `json:"restore"`   // the command that brings that back
 	Marked    string   `json:"marked"`    // the LANES.md in which it is now closed

@@ -51,8 +51,14 @@ func (s *Set) addIgnored(ctx context.Context, l Lane, loss *Loss) error {
 			loss.changes.add(l.Dir, file)
 		}
 	}
-	// What .worktreeinclude lists is looked after. The nearest to the top come first, since only a few are shown.
+	// What .worktreeinclude lists is looked after.
 	loss.built = slices.DeleteFunc(loss.built, func(file string) bool { return slices.Contains(ignored, file) || isOurs(l.Dir, file) })
+	for _, file := range slices.Concat(loss.changes.Ours, ignored) {
+		if namedAsBrief(file) && isOurs(l.Dir, file) && !slices.Contains(loss.built, file) {
+			loss.built = append(loss.built, file)
+		}
+	}
+	// The nearest to the top come first, since only a few are shown.
 	depth := func(file string) int { return strings.Count(strings.TrimSuffix(file, "/"), "/") }
 	slices.SortStableFunc(loss.built, func(a, b string) int { return depth(a) - depth(b) })
 	return nil

@@ -21,7 +21,7 @@ type Loss struct {
 	Processes    []string `json:"processes"`
 
 	changes Changes
-	built   []string // ignored build output, which is no loss
+	built   []string // briefs and ignored build output, which are no loss
 }
 
 func noLoss() Loss {

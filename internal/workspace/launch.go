@@ -50,7 +50,7 @@ func Check(o *delivery.Office, settings *config.Config, scope string, m Member) 
 	}
 	if info, err := os.Stat(m.Dir); err != nil || !info.IsDir() {
 		return Launch{}, fault.Refuse("%s's directory %s does not exist", m.Name, m.Dir).
-			Try("start it from another with `handoff start %s=%s`, or forget it with `handoff remove %[1]s`", m.Name, m.Client)
+			Try("bring it back (a lane, with `handoff lane add NAME`), start afresh in another with `handoff start %s=%s`, or forget it with `handoff remove %[1]s`", m.Name, m.Client)
 	}
 	self, err := proc.Self()
 	if err != nil {
