@@ -123,11 +123,14 @@ func TestADialogGetsNoKey(t *testing.T) {
 			ask = rig.Call("exec_command", map[string]any{"cmd": "touch approved", "sandbox_permissions": "require_escalated", "justification": "to test"})
 		}
 		c.Model.On(rig.Has("ask me"), ask)
-		pane := c.pane("impl")
+		pane, press := c.pane("impl"), c.lookAtFirstPane()
 		pane.Submit("ask me")
 		pane.WaitFor(question)
 		c.becomes("impl", "blocked")
 		keys := c.watchKeys()
+		if enter, paste := press(); enter == nil || paste == nil {
+			t.Fatalf("a look from before the dialog let keys out: %v, %v", enter, paste)
+		}
 		m := c.send("impl", "mail behind a dialog")
 		c.Handoff("send", "impl", "--wait", "sent", "--timeout", "3", "and more").Exits(3)
 		if m.Held != "dialog open" || c.show(m.ID).Held != "dialog open" || !pane.Shows(question) || c.Exists("approved") || keys() != 0 {

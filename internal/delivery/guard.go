@@ -83,16 +83,19 @@ func (g guard) look(ctx context.Context) (terminal.View, error) {
 	return view, nil
 }
 
-// paste records text and pastes it, if the pane is still as it was seen.
-func (g guard) paste(ctx context.Context, o *Office, seen terminal.View, text string, ids []string) error {
+// paste records text and pastes it, if the input is then still empty.
+func (g guard) paste(ctx context.Context, o *Office, text string, ids []string) error {
 	if err := o.noteTyped(g.agent, text, ids); err != nil {
 		return err
 	}
-	err := g.term.Paste(ctx, g.agent.Pane, seen, text)
-	if errors.Is(err, terminal.ErrChanged) {
-		return cmp.Or(o.noteTyped(g.agent, "", nil), refused(err))
+	// The record may have waited long for the store, and an input is also empty just after its prompt was sent.
+	now, err := g.atRest(ctx)
+	if err == nil {
+		if err = g.term.Paste(ctx, g.agent.Pane, now, text); !errors.Is(err, terminal.ErrChanged) {
+			return refused(err)
+		}
 	}
-	return refused(err)
+	return cmp.Or(o.noteTyped(g.agent, "", nil), refused(err))
 }
 
 // enter presses Enter once, when the input holds text and nothing else. before runs just ahead of the key.
@@ -150,7 +153,7 @@ func (o *Office) typeRing(ctx context.Context, a *team.Agent, c client.Client, l
 	case a.Ring.Typed != "" && a.Ring.TypedAt.After(a.Ring.At) && a.Ring.TypedAt.After(a.Ring.Answered) && since(a.Ring.TypedAt) < lateTime:
 		return errNotShown // a second paste would join the first, once that is drawn
 	default:
-		if err := g.paste(ctx, o, view, line, nil); err != nil {
+		if err := g.paste(ctx, o, line, nil); err != nil {
 			return err
 		}
 	}

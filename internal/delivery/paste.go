@@ -60,7 +60,7 @@ func (o *Office) paste(ctx context.Context, a *team.Agent, c client.Client, coun
 		return err
 	}
 	text, ids := parcel.Typed(briefing, o.Settings(a.Scope).Agents[a.Session.Given].OneLine), []string{waiting[0].ID}
-	if err := g.paste(ctx, o, again, text, ids); err != nil {
+	if err := g.paste(ctx, o, text, ids); err != nil {
 		return err
 	}
 	return o.submitPaste(ctx, g, text, ids)
