@@ -10,8 +10,6 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/tailscale/hujson"
-
 	"handoff/internal/fault"
 	"handoff/internal/files"
 )
@@ -36,7 +34,7 @@ func readLayer(path string) (layer, error) {
 	case strings.TrimSpace(text) == "":
 		return l, nil
 	}
-	data, err := hujson.Standardize([]byte(text + "\n"))
+	data, err := Standard(text)
 	if err != nil {
 		return l, fault.Refuse("%s: %s", path, strings.TrimPrefix(err.Error(), "hujson: ")).Try("mend the JSON there")
 	}

@@ -14,13 +14,14 @@ func TestLayerAsPeopleSaveIt(t *testing.T) {
 		"{\"integration_branch\": \"dev\", \"unknown\": 1,} // note": "",
 		"{\n\"integration_branch\": 7}":                              "line 2: integration_branch must be a string",
 		"{\n\n\"integration_branch\" \"dev\"}":                       "line 3",
+		strings.Repeat("[", 8<<20):                                   "past the limit",
 	} {
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
 		l, err := readLayer(path)
 		if problem == "" && (err != nil || l.lookup("integration_branch") != "dev") || problem != "" && (err == nil || !strings.Contains(err.Error(), problem)) {
-			t.Errorf("%q: %v, %v", text, l.values, err)
+			t.Errorf("%.80q: %v, %v", text, l.values, err)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"handoff/internal/fault"
 	"handoff/internal/files"
@@ -33,7 +34,8 @@ func (c *Config) MayRun(h home.Home, key ...string) error {
 	if !c.FromRepo(key...) || c.Trusted(h) {
 		return nil
 	}
-	return fault.Refuse("%s wants to run %q, and is new or has changed since it was trusted", c.repo.path, fmt.Sprint(c.repo.lookup(key...))).
+	return fault.Refuse("%s wants to run with %s set to %q, and is new or has changed since it was trusted",
+		c.repo.path, strings.Join(key, "."), fmt.Sprint(c.repo.lookup(key...))).
 		Try("review it with `handoff trust`, at a terminal")
 }
 

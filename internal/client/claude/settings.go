@@ -8,9 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tailscale/hujson"
-
 	"handoff/internal/client"
+	"handoff/internal/config"
 	"handoff/internal/files"
 	"handoff/internal/git"
 )
@@ -107,7 +106,7 @@ func readSettings(source, dir string) (settings map[string]any, err error) {
 			return nil, err
 		}
 	}
-	data, err := hujson.Standardize([]byte(text + "\n"))
+	data, err := config.Standard(text)
 	if err == nil {
 		err = json.Unmarshal(data, &settings)
 	}

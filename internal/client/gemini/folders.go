@@ -5,9 +5,8 @@ import (
 	"encoding/json"
 	"path/filepath"
 
-	"github.com/tailscale/hujson"
-
 	"handoff/internal/client"
+	"handoff/internal/config"
 	"handoff/internal/files"
 	"handoff/internal/home"
 	"handoff/internal/proc"
@@ -33,6 +32,6 @@ func Folders(env proc.Env) client.Addition {
 func trustsDocuments(l client.Launch) bool {
 	var folders map[string]string
 	text, _ := files.ReadText(trustFile(l.Env))
-	data, err := hujson.Standardize([]byte(text))
+	data, err := config.Standard(text)
 	return err == nil && json.Unmarshal(data, &folders) == nil && folders[l.Home.Documents("")] == trusted
 }
