@@ -12,6 +12,7 @@ import (
 
 	"handoff/internal/config"
 	"handoff/internal/delivery"
+	"handoff/internal/fault"
 	"handoff/internal/files"
 	"handoff/internal/home"
 	"handoff/internal/proc"
@@ -62,7 +63,7 @@ func serve(ctx context.Context, h home.Home, self string, jobs []Job) error {
 	defer work.Wait()
 	defer stop()
 	for _, job := range append([]Job{tendAll, prune}, jobs...) {
-		work.Go(func() { job(ctx, o) })
+		work.Go(func() { keep(ctx, o, job) })
 	}
 	err = upkeep(ctx, h, self)
 	log.Printf("courier %d ends: %v", os.Getpid(), err)
@@ -70,6 +71,20 @@ func serve(ctx context.Context, h home.Home, self string, jobs []Job) error {
 		return err
 	}
 	return nil
+}
+
+// keep starts a job afresh after a panic, which would otherwise end the ringing of every agent.
+func keep(ctx context.Context, o *delivery.Office, job Job) {
+	for pause := time.Second; ; pause = min(2*pause, time.Hour) {
+		run, stop := context.WithCancel(ctx)
+		err := fault.Caught(func() error { job(run, o); return nil })
+		if stop(); err == nil {
+			return
+		}
+		if log.Printf("a job starts again in %s: %v", pause, err); wake.Pause(ctx, pause) != nil {
+			return
+		}
+	}
 }
 
 // takeLock tries a few times, since those who only ask whether a courier runs hold the lock for a moment.

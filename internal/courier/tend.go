@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"handoff/internal/delivery"
+	"handoff/internal/fault"
 	"handoff/internal/team"
 	"handoff/internal/wake"
 )
@@ -24,7 +25,6 @@ func tendAll(ctx context.Context, o *delivery.Office) {
 	changes := wake.On(ctx, o.Home.Events(), o.Home.Drop)
 	workers := map[team.Key]*worker{}
 	var work sync.WaitGroup
-	defer work.Wait()
 	for ok := true; ok; ok = changes.Sleep(ctx, time.Minute) == nil {
 		pending, err := o.Pending()
 		if err != nil {
@@ -47,6 +47,7 @@ func tendAll(ctx context.Context, o *delivery.Office) {
 			}
 		}
 	}
+	work.Wait()
 }
 
 func (w *worker) run(ctx context.Context, o *delivery.Office, key team.Key) {
@@ -62,7 +63,11 @@ func (w *worker) run(ctx context.Context, o *delivery.Office, key team.Key) {
 		if timer = nil; !w.pending.Load() {
 			continue
 		}
-		again, err := o.Tend(ctx, key)
+		var again time.Duration
+		err := fault.Caught(func() (err error) {
+			again, err = o.Tend(ctx, key)
+			return err
+		})
 		if err != nil && ctx.Err() == nil {
 			if again = time.Second; err.Error() != lastErr {
 				log.Printf("%s/%s: %v", key.Scope, key.Name, err)

@@ -40,7 +40,6 @@ type Server struct {
 
 // Serve runs until ctx ends. What is unanswered then stays taken, and the next courier runs it again.
 func (s *Server) Serve(ctx context.Context) {
-	defer s.work.Wait()
 	top := s.Office.Home.Path("spool")
 	if err := os.MkdirAll(top, 0o700); err != nil {
 		log.Printf("spool: %v", err)
@@ -56,6 +55,7 @@ func (s *Server) Serve(ctx context.Context) {
 			}
 		}
 	}
+	s.work.Wait()
 }
 
 // folders lists the directories in dir, and no link to one.
@@ -118,7 +118,12 @@ func (s *Server) answer(ctx context.Context, key team.Key, name, ext string) err
 		}
 	}()
 	var a answer
-	out, err := s.run(ctx, key, name, data)
+	// A request that ended the courier would be run again by the next, and end that one too.
+	var out any
+	err = fault.Caught(func() (err error) {
+		out, err = s.run(ctx, key, name, data)
+		return err
+	})
 	if ctx.Err() != nil {
 		return nil
 	}
