@@ -115,3 +115,27 @@ func TestAnyDamageIsRepairedToASoundStore(t *testing.T) {
 		}
 	}
 }
+
+func TestRepairsAtOnceUnderARunningTeamRepairOnceAndKeepTheLog(t *testing.T) {
+	c := newCrew(t)
+	c.start(c.standIn("impl"))
+	c.Handoff("off").OK()
+	for i := range 3 {
+		c.send("later", fmt.Sprintf("(number %d) %s", i, strings.Repeat("x", 3000)), "--force-target")
+	}
+	c.damage(func(data []byte) []byte {
+		clear(data[bytes.LastIndex(data, []byte("(number 1)"))/4096*4096:][:4096])
+		return data
+	})
+	c.Handoff("courier", "start").OK()
+	m := c.send("impl", "only in the log")
+	var courier struct{ PID int }
+	c.Handoff("courier", "status", "--json").JSON(&courier)
+	c.Run("sh", "-c", fmt.Sprint("kill -9 ", courier.PID)).OK()
+	out := c.Run("sh", "-c", "handoff repair & handoff repair & handoff repair; wait").OK()
+	if strings.Count(out, "was damaged") != 1 || strings.Count(out, "is sound") != 2 {
+		t.Errorf("they said %s", out)
+	}
+	c.Handoff("on").OK()
+	c.reaches(m, "read")
+}

@@ -6,12 +6,17 @@ import (
 
 	"handoff/internal/delivery"
 	"handoff/internal/fault"
+	"handoff/internal/files"
 	"handoff/internal/home"
 	"handoff/internal/store"
 )
 
 // Repair repairs a damaged store, stopping the courier for it as often as a hook starts one.
 func Repair(ctx context.Context, h home.Home) (r delivery.Repaired, err error) {
+	// Of two repairs the second must find the store sound. Where no lock can be made, the store has the better word on why.
+	if lock, err := files.Lock(h.Path("repair.lock")); err == nil {
+		defer lock.Close()
+	}
 	if damaged, err := store.Damaged(h); !damaged {
 		return delivery.Repaired{Broken: []string{}, Lost: []string{}}, err
 	}

@@ -31,12 +31,14 @@ func due(version int) (script string, err error) {
 	return script, err
 }
 
+func version(q Q) (int, error) { return First(q, Column[int], "PRAGMA user_version") }
+
 func dueFor(q Q) (string, error) {
-	version, err := First(q, Column[int], "PRAGMA user_version")
+	n, err := version(q)
 	if err != nil {
 		return "", err
 	}
-	return due(version)
+	return due(n)
 }
 
 func upgrade(tx Q) error {

@@ -60,13 +60,11 @@ func Repair(h home.Home, mend func(tx Q, s Salvaged) error) (s Salvaged, err err
 		}
 		return mend(tx, s)
 	})
-	if _ = old.Close(); err == nil {
-		err = install(h, path)
-	}
-	if err != nil {
+	if _ = old.Close(); err != nil {
 		_ = os.RemoveAll(s.Kept) // the store itself is still there
+		return s, explain(h, err)
 	}
-	return s, explain(h, err)
+	return s, explain(h, install(h, path))
 }
 
 func keepAside(h home.Home) (dir string, err error) {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"handoff/internal/fault"
 )
 
 // Past a page that cannot be read, rows are sought one by one for this many, and then in growing steps.
@@ -21,14 +23,23 @@ func salvage(old *sql.DB, tx Q) (broken []string, err error) {
 	}
 	// Tables that an older store never had are not missed. Whether this is one is known only if its list of tables can be read.
 	had, listErr := All(old, Column[string], "SELECT name FROM sqlite_schema")
-	later, _ := dueFor(old)
+	listed := listErr == nil && len(had) > 0
+	was, _ := version(old)
+	now, err := version(tx)
+	if err != nil {
+		return nil, err
+	}
+	if listed && was > now {
+		return nil, fault.Refuse("the store is of a newer handoff, and this one would drop what it does not know; nothing was changed").
+			Try("run `handoff repair` with the newer one")
+	}
 	for _, c := range tables {
-		if listErr == nil && later != "" && len(had) > 0 && !slices.Contains(had, c.table) {
+		if listed && was < now && !slices.Contains(had, c.table) {
 			continue
 		}
 		if whole := c.copyTable(); c.failure != nil {
 			return nil, c.failure
-		} else if !whole {
+		} else if !whole || c.dropped {
 			broken = append(broken, c.table)
 		}
 	}
@@ -51,6 +62,7 @@ type copier struct {
 	table    string
 	numbered bool  // it has a rowid, by which reading can go on past damage
 	last     int64 // the rowid of the last row read
+	dropped  bool  // a row was read that makes no sense
 	failure  error // in writing the new store
 }
 
@@ -62,7 +74,11 @@ func (c *copier) copyTable() (whole bool) {
 	whole = true
 	for misses, step := 0, int64(1); c.last >= 0 && step > 0 && c.failure == nil; c.last += step {
 		from := c.last
-		if c.copyRows("SELECT rowid, * FROM "+c.table+" WHERE rowid >= ? ORDER BY rowid", from+1) {
+		ended := c.copyRows("SELECT rowid, * FROM "+c.table+" WHERE rowid >= ? ORDER BY rowid", from+1)
+		if step > 1 && c.failure == nil && (ended || c.last > from) { // the step may have passed sound rows too
+			c.copyRows("SELECT rowid, * FROM "+c.table+" WHERE rowid > ? AND rowid <= ? ORDER BY rowid DESC", from-step, from)
+		}
+		if ended {
 			break
 		}
 		if whole = false; c.last > from {
@@ -91,8 +107,12 @@ func (c *copier) copyRows(query string, args ...any) bool {
 		if rows.Scan(fields...) != nil {
 			return false
 		}
-		if _, c.failure = c.tx.Exec(insert, values[1:]...); c.failure != nil {
+		result, err := c.tx.Exec(insert, values[1:]...)
+		if c.failure = err; err != nil {
 			return false
+		}
+		if n, _ := result.RowsAffected(); n == 0 {
+			c.dropped = true
 		}
 		if n, ok := values[0].(int64); ok {
 			c.last = max(c.last, n)
