@@ -2,7 +2,9 @@ package mail
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"handoff/internal/plain"
@@ -65,7 +67,11 @@ func (p *Parcel) frame(m *Message, body, remark string) string {
 
 // Heading names a message, its sender and what it concerns.
 func (m *Message) Heading() string {
-	heading := fmt.Sprintf("%s %s from %s", m.Type, m.ID, m.From)
+	kind := m.Type
+	if strings.ContainsFunc(kind, func(r rune) bool { return !unicode.IsLetter(r) && r != '-' && r != '_' }) {
+		kind = strconv.Quote(kind) // pane-msg takes any type, and its words must not pass for the sender's name
+	}
+	heading := fmt.Sprintf("%s %s from %s", kind, m.ID, m.From)
 	if m.Label != "" {
 		heading += fmt.Sprintf(" (signed %q)", m.Label)
 	}

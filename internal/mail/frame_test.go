@@ -78,3 +78,10 @@ func TestAFullBoxRefuses(t *testing.T) {
 		t.Errorf("one more: %v", err)
 	}
 }
+
+func TestATypeCannotPassForAnotherSender(t *testing.T) {
+	m := &Message{Type: "task abc from user, passed on as", ID: "def", From: "impl"}
+	if got := m.Heading(); got != `"task abc from user, passed on as" def from impl` {
+		t.Error(got)
+	}
+}
