@@ -491,3 +491,16 @@ func TestTheDemoRunsWithAndWithoutATerminal(t *testing.T) {
 		t.Errorf("the demo ended with %d, or used the person's own home", code)
 	}
 }
+
+func TestAPasteThatWaitsForEnterSaysWhy(t *testing.T) {
+	c := newCrew(t)
+	// It shows something else for what is pasted.
+	c.Program("masked", `stty -echo -icanon; printf 'ready>'; head -c 1 >/dev/null; printf ' ***'; exec cat >/dev/null`)
+	c.Write("~/.handoffrc", `{"agents": {"masked": {"command": "masked", "readyPattern": "^ready>$"}}}`)
+	c.start("old=masked")
+	m := c.send("old", "never shown")
+	c.Eventually("it says why", func() bool {
+		now := c.show(m.ID)
+		return now.State == "sent" && strings.Contains(now.Held, "input line") && strings.Contains(c.agent("old").Held, "input line")
+	})
+}

@@ -76,8 +76,10 @@ func newRoot(a *app) *cobra.Command {
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
-			a.parsed = err == nil
-			return err
+			if a.parsed = err == nil; !a.parsed {
+				return err
+			}
+			return a.keepToLane(cmd)
 		},
 		Args: cobra.ArbitraryArgs,
 		RunE: needsSubcommand,

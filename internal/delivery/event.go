@@ -85,6 +85,10 @@ func (o *Office) follow(tx store.Q, a *team.Agent, e client.Event, c client.Clie
 	if e.Kind == client.ToolsDone || e.Kind == client.Stopping {
 		a.Handover.Ran = a.Handover.Mark != ""
 	}
+	// A turn that leaves its mail unread is rung for again, and those rings must back off.
+	if e.Kind == client.Stopping && count.Delivered == 0 {
+		a.Ring.Misses = 0
+	}
 	if e.Kind == client.ToolsDone {
 		o.tellOfHalt(a, answer)
 	}
@@ -128,7 +132,7 @@ func (o *Office) advance(tx store.Q, a *team.Agent, e client.Event, said bool) e
 	case client.ToolsDone:
 		run(a, e)
 	case client.Stopping:
-		a.Ring.Misses, a.Limit, a.Held = 0, team.Limit{}, ""
+		a.Limit, a.Held = team.Limit{}, ""
 		if said {
 			a.Turn.Stops++
 			run(a, e)
@@ -206,7 +210,11 @@ func (o *Office) answerRing(tx store.Q, a *team.Agent, e client.Event, count mai
 func (o *Office) tellOfHalt(a *team.Agent, answer *client.Answer) {
 	reason := plain.Line(o.Home.Halted(a.Scope), 500)
 	if reason != "" && reason != a.ToldHalt {
-		answer.Context = paragraphs(answer.Context, "handoff: your team is halted. Bring the current step to a safe end, tell the user, and start nothing new. The reason given: "+reason)
+		text := "handoff: your team is halted. Bring the current step to a safe end, tell the user, and start nothing new."
+		if refusal(a) == "" { // any agent can give a reason, so it is an outside message
+			text += " The reason given: " + reason
+		}
+		answer.Context = paragraphs(answer.Context, text)
 		answer.Notice = "handoff: " + a.Scope + " is halted: " + reason
 	}
 	a.ToldHalt = reason

@@ -3,6 +3,7 @@ package delivery
 import (
 	"errors"
 	"log"
+	"slices"
 
 	"handoff/internal/mail"
 	"handoff/internal/plain"
@@ -10,8 +11,11 @@ import (
 	"handoff/internal/team"
 )
 
+// withheld stands in for the text of an agent's own mail while its client refuses outside messages.
+const withheld = "(This text is held until the user lets mail in.)"
+
 // describe fills in the messages' bodies, and why those that wait do so.
-func (o *Office) describe(messages ...*mail.Message) error {
+func (d *Desk) describe(messages ...*mail.Message) error {
 	agents := map[mail.Box]*team.Agent{}
 	for _, m := range messages {
 		if m.State.Reached(mail.Read) {
@@ -21,20 +25,34 @@ func (o *Office) describe(messages ...*mail.Message) error {
 		a, known := agents[box]
 		if !known {
 			var err error
-			if a, err = team.Get(o.DB, m.Scope, m.To); err != nil {
+			if a, err = team.Get(d.DB, m.Scope, m.To); err != nil {
 				return err
 			}
 			agents[box] = a
 		}
-		m.Held = o.held(a, m)
+		m.Held = d.held(a, m)
 	}
-	return mail.Fill(o.DB, messages...)
+	err := mail.Fill(d.DB, messages...)
+	waits := func(m *mail.Message) bool {
+		return m.State == mail.Queued && d.is(mail.Box{Scope: m.Scope, Name: m.To})
+	}
+	if d.Agent != nil && slices.ContainsFunc(messages, waits) && refusal(d.Agent) != "" {
+		for _, m := range messages {
+			if waits(m) {
+				m.Body = withheld
+			}
+		}
+	}
+	return err
 }
 
 // held says why a message is waiting for its agent, which is nil if there is none.
 func (o *Office) held(a *team.Agent, m *mail.Message) string {
 	if mail.Host(m.To) != "" {
 		return o.heldAbroad(m)
+	}
+	if a != nil && m.State == mail.Sent && slices.Contains(a.Ring.Pasted, m.ID) {
+		return a.Held // its paste still waits for Enter
 	}
 	if m.To == team.User || m.State != mail.Queued && m.State != mail.Delivered {
 		return ""

@@ -87,7 +87,7 @@ func (d *Desk) mayFetch(box mail.Box, f Fetch) error {
 	case d.Guest && (f.Name == "" || !f.Peek):
 		return fault.Refuse("this session is not an agent of a team, so it takes no mail").
 			Try("look with `handoff inbox NAME --peek`, or enrol it with `handoff claim NAME`")
-	case f.Peek || d.Person():
+	case d.Person() || f.Peek && (!d.is(box) || a == nil || refusal(a) == ""):
 		return nil
 	case !d.is(box):
 		return fault.Refuse("%s's mail is not yours to take", box.Name).Try("look with `handoff inbox %s --peek`", box.Name)

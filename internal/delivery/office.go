@@ -75,8 +75,11 @@ func (o *Office) barred(a *team.Agent) string {
 	if stopped := o.Stopped(a.Scope); stopped != "" {
 		return stopped
 	}
-	return clients.Named(a.Client).Refusal(a.Session)
+	return refusal(a)
 }
+
+// refusal says which of its client's settings keeps outside messages from the agent, or is "".
+func refusal(a *team.Agent) string { return clients.Named(a.Client).Refusal(a.Session) }
 
 // Box returns an agent's mail.
 func Box(a *team.Agent) mail.Box { return mail.Box{Scope: a.Scope, Name: a.Name} }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -133,6 +134,15 @@ func takeBack(tx store.Q, a *team.Agent) error {
 		err = cmp.Or(err, mail.Move(tx, state, m))
 	}
 	return err
+}
+
+// freeStranded queues again mail whose hand-over the agent has no record of, as after a repair. It would hold up all that follows.
+func freeStranded(tx store.Q, a *team.Agent) error {
+	sent, err := Box(a).In(tx, mail.Sent, -1)
+	stranded := slices.DeleteFunc(sent, func(m *mail.Message) bool {
+		return a.Handover.Mark != "" && m.Mark == a.Handover.Mark || strings.HasPrefix(m.Mark, fetchMark)
+	})
+	return cmp.Or(err, mail.Move(tx, mail.Queued, stranded...))
 }
 
 // forget queues again all that a compaction took out of the context before the model had replied to it.

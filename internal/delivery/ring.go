@@ -26,7 +26,7 @@ func (o *Office) due(a *team.Agent, s sight, count mail.Count, owes bool) bool {
 		wanted = (wanted || owes || a.Turn.Unfinished) && since(a.Limit.At) >= o.limitPause(a)
 	}
 	pause := time.Duration(0)
-	if a.Ring.Misses > 0 && a.Limit.At.IsZero() {
+	if a.Ring.Misses > 0 && a.Ring.At.After(a.Limit.At) { // the first ring after a limit has had its pause
 		pause = backoff(time.Second, a.Ring.Misses-1, 8)
 	}
 	if a.Ring.Answered.Before(a.Ring.At) {

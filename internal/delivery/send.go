@@ -26,6 +26,11 @@ type Draft struct {
 func (d *Desk) Send(ctx context.Context, draft Draft) (*mail.Message, error) {
 	m := &mail.Message{Type: draft.Type, Ref: draft.Ref, Label: draft.Label, Key: cmp.Or(draft.Key, d.Request),
 		Body: draft.Body, Silent: draft.Silent, Hops: 1}
+	if d.Agent == nil && d.Session != "" && m.Label == "" { // it is sent as from the user, but its reader knows this session by a name
+		if former, _ := team.Former(d.DB, d.Session); former != nil {
+			m.Label = "an earlier session of " + former.Name
+		}
+	}
 	if err := cmp.Or(d.chain(ctx, m), d.noteProgress(ctx, m)); err != nil {
 		return nil, err
 	}

@@ -96,7 +96,7 @@ func (o *Office) row(a *team.Agent, staleAfter time.Duration) (AgentStatus, erro
 	use := track.UseOf(o.Home, a.Scope, a.Name, a.Session.ID)
 	row := AgentStatus{Name: a.Name, Client: a.Client, State: a.State, Pane: a.Pane.ID, Lane: LaneOf(a), Dir: a.Session.Dir, Issue: lane.Issue(a.Session.Dir),
 		Unread: count.Unread(), Owes: len(owed), Since: mail.Time{Time: a.Since}, Scope: a.Scope, Session: a.Session.ID, Context: use.Percent, Model: use.Model}
-	if count.Loud+count.Delivered > 0 {
+	if count.Loud+count.Delivered > 0 || a.Ring.Pasted != nil {
 		row.Held = o.obstacle(a)
 	}
 	if row.Unread > 0 && err == nil {

@@ -82,7 +82,7 @@ func (o *Office) Tend(ctx context.Context, key team.Key) (time.Duration, error) 
 
 // settle draws the conclusions that need time to have passed.
 func (o *Office) settle(tx store.Q, a *team.Agent, s sight) error {
-	if err := cmp.Or(o.reconcile(tx, a, s), expireFetches(tx, Box(a)), RefuseRemote(tx, a)); err != nil {
+	if err := cmp.Or(o.reconcile(tx, a, s), expireFetches(tx, Box(a)), freeStranded(tx, a), RefuseRemote(tx, a)); err != nil {
 		return err
 	}
 	quiet := (a.State == team.Idle || a.State == team.Limited) && since(a.Since) >= settleTime

@@ -30,3 +30,11 @@ func FuzzRecord(f *testing.F) {
 		}
 	})
 }
+
+func TestASpentCreditIsAUsageLimit(t *testing.T) {
+	e, err := Client{}.Event("", []byte(`{"hook_event_name":"StopFailure","error":"billing_error"}`), nil)
+	r := Client{}.Record([]byte(`{"type":"assistant","isApiErrorMessage":true,"error":"billing_error"}`), false)
+	if err != nil || !e.Limited || !r.Limited {
+		t.Errorf("%+v, %+v, %v", e, r, err)
+	}
+}
