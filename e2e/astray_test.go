@@ -99,6 +99,10 @@ func TestCloseNamesWhatItDeletes(t *testing.T) {
 	c.Handoff("export", "--dir", c.Path("~/shop_a")).OK()
 	c.holds(c.Handoff("lane", "close", "a").Exits(1).Stderr, "files that are in no commit: .handoff/replaced-")
 	c.Run("sh", "-c", "rm ~/shop_a/.handoff/replaced-*").OK()
+	brief := c.Read("~/shop_a/HANDOFF.md")
+	c.Write("~/shop_a/HANDOFF.md", brief+"a line of my own\n")
+	c.holds(c.Handoff("lane", "close", "a").Exits(1).Stderr, "files that are in no commit: HANDOFF.md")
+	c.Write("~/shop_a/HANDOFF.md", brief)
 	const output = " as generated: out/, run.log, HANDOFF.md, notes/node_modules/"
 	c.holds(c.Handoff("lane", "close", "a", "--dry-run").OK(), "Would delete"+output)
 	c.holds(c.Handoff("lane", "close", "a").OK(), "Deleted"+output)

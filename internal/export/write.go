@@ -48,24 +48,38 @@ func replace(p *brief.Project, format brief.Format, res *Result) error {
 		return Put(res.Path, data)
 	}
 	old, err := files.Read(res.Path, files.MaxText)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
 	switch {
-	case err != nil && !errors.Is(err, fs.ErrNotExist):
-		return err
+	case err != nil:
 	case format.Section():
 		if data, err = brief.Splice(old, res.Text); err != nil {
 			return fault.Refuse("%s: %w", res.Path, err).Coded("E203").Try("mend that and export again; the file is as it was")
 		}
+		return Put(res.Path, data)
 	case len(bytes.TrimSpace(old)) > 0 && !project.IsBrief(old):
-		saved := p.Path(fmt.Sprintf("replaced-%.4x-%s", sha256.Sum256(old), filepath.Base(res.Path)))
-		if err := project.Prepare(p.Root); err != nil {
-			return err
-		}
-		if err := files.Write(saved, old, 0o600); err != nil {
-			return err
-		}
-		res.Remarks = append(res.Remarks, fmt.Sprintf("%s was not a brief. Its text is kept in %s.", res.Path, saved))
+		err = keep(p, old, "was not a brief", res)
+	case project.Edited(p.Root, res.Path, old):
+		err = keep(p, old, "had been edited", res)
 	}
-	return Put(res.Path, data)
+	if err == nil {
+		err = Put(res.Path, data)
+	}
+	if err != nil {
+		return err
+	}
+	return project.NoteWritten(p.Root, res.Path, data)
+}
+
+// keep saves text of the user's that a brief is about to replace.
+func keep(p *brief.Project, text []byte, why string, res *Result) error {
+	saved := p.Path(fmt.Sprintf("replaced-%.4x-%s", sha256.Sum256(text), filepath.Base(res.Path)))
+	if err := project.Prepare(p.Root); err != nil {
+		return err
+	}
+	res.Remarks = append(res.Remarks, fmt.Sprintf("%s %s. Its text is kept in %s.", res.Path, why, saved))
+	return files.Write(saved, text, 0o600)
 }
 
 // Put writes a file that the user named, atomically and with its folders. A pipe or a device stays one.

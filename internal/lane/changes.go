@@ -2,13 +2,13 @@ package lane
 
 import (
 	"context"
-	"io"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"handoff/internal/files"
 	"handoff/internal/git"
 	"handoff/internal/project"
 )
@@ -31,7 +31,7 @@ func namedAsBrief(file string) bool {
 }
 
 // isOurs holds for the files that handoff writes in the worktree at dir. The settings are the user's,
-// and so is a HANDOFF.md that is no brief, or the copy that export kept of one: people write such files too.
+// and so is a HANDOFF.md that is no brief or was edited, or the copy that export kept of one: people write such files too.
 func isOurs(dir, file string) bool {
 	name := path.Base(file)
 	theirs := name == "config.json" || strings.HasPrefix(name, "replaced-") || isDecision(file)
@@ -41,13 +41,12 @@ func isOurs(dir, file string) bool {
 	if !namedAsBrief(file) {
 		return false
 	}
-	f, err := os.Open(filepath.Join(dir, file))
-	if err != nil {
+	full := filepath.Join(dir, file)
+	if info, err := os.Stat(full); err != nil || !info.Mode().IsRegular() {
 		return false
 	}
-	defer f.Close()
-	start, _ := io.ReadAll(io.LimitReader(f, 256))
-	return project.IsBrief(start)
+	data, _ := files.Read(full, files.MaxText)
+	return project.IsBrief(data) && !project.Edited(project.Root(filepath.Dir(full)), full, data)
 }
 
 func (c *Changes) add(dir, file string) {
