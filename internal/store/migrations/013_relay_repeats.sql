@@ -11,4 +11,4 @@ END;
 
 -- Of two receipts the one with the higher number holds. Counting from the clock, a host's new store outranks the one that it lost.
 DELETE FROM sqlite_sequence WHERE name = 'outbox';
-INSERT INTO sqlite_sequence VALUES ('outbox', unixepoch() * 1000000);
+INSERT INTO sqlite_sequence VALUES ('outbox', CAST(unixepoch('subsec') * 1000000 AS INTEGER));
