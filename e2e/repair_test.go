@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"handoff/internal/files"
 )
 
 const storeFile = "~/.local/state/handoff/handoff.db"
@@ -20,10 +22,22 @@ type repaired struct {
 
 // damage rewrites the store while no process of ours has it open, and returns its new bytes.
 func (c *crew) damage(change func(data []byte) []byte) string {
-	c.Handoff("courier", "stop").OK()
-	c.Eventually("the log is folded into the store", func() bool { c.sql("SELECT 1"); return !c.Exists(storeFile + "-wal") })
-	data := string(change([]byte(c.Read(storeFile))))
-	c.Write(storeFile, data)
+	var data string
+	c.Eventually("the store is closed, with its log folded in", func() bool {
+		c.Handoff("courier", "stop").OK() // a hook that is just ending may start another
+		c.sql("SELECT 1")
+		lock, err := files.TryLock(c.Path("~/.local/state/handoff/store.lock"))
+		if err != nil {
+			return false
+		}
+		defer lock.Close()
+		if c.Exists(storeFile + "-wal") {
+			return false
+		}
+		data = string(change([]byte(c.Read(storeFile))))
+		c.Write(storeFile, data)
+		return true
+	})
 	return data
 }
 
