@@ -33,17 +33,17 @@ func TestAMovedLaneIsNotTakenForGone(t *testing.T) {
 				return c.Do(rig.Cmd{Args: append([]string{"handoff"}, args...), Dir: root})
 			}
 			for _, args := range [][]string{{"lane", "list"}, {"conflicts"}} {
-				c.holds(handoff(args...).Exits(0).Stderr, "worktree repair")
+				c.mentions(handoff(args...).Exits(0).Stderr, "worktree repair")
 			}
 			for _, args := range [][]string{{"lane", "close", "a", "--force"}, {"lane", "add", "a"}, {"merge", "a"}} {
-				c.holds(handoff(args...).Exits(1).Stderr, "git has lost the lane a")
+				c.mentions(handoff(args...).Exits(1).Stderr, "git has lost the lane a")
 			}
-			c.holds(handoff("sync").OK(), "git has lost")
+			c.mentions(handoff("sync").OK(), "git has lost")
 			if name == "repository" {
-				c.holds(c.Do(rig.Cmd{Args: []string{"handoff", "lane", "list"}, Dir: "~/code/shop_a"}).Exits(1).Stderr, "worktree repair")
+				c.mentions(c.Do(rig.Cmd{Args: []string{"handoff", "lane", "list"}, Dir: "~/code/shop_a"}).Exits(1).Stderr, "worktree repair")
 			}
 			c.follow(handoff("lane", "close", "a").Stderr)
-			c.holds(handoff("lane", "close", "a").Exits(1).Stderr, "files that are in no commit: wip")
+			c.mentions(handoff("lane", "close", "a").Exits(1).Stderr, "files that are in no commit: wip")
 		})
 	}
 }
@@ -59,9 +59,9 @@ func TestRestoreNamesTheTeamOfAMovedProject(t *testing.T) {
 	c := newCrew(t)
 	c.start(c.standIn("a"))
 	c.Handoff("kill", "--yes").OK()
-	c.holds(c.Handoff("list").Exits(1).Stderr, "handoff restore")
+	c.mentions(c.Handoff("list").Exits(1).Stderr, "handoff restore")
 	c.Run("mv", c.Path("~/shop"), c.Path("~/store")).OK()
-	c.holds(c.Do(rig.Cmd{Args: []string{"handoff", "restore"}, Dir: "~/store"}).Exits(1).Stderr, "move it back there to restore the scope shop")
+	c.mentions(c.Do(rig.Cmd{Args: []string{"handoff", "restore"}, Dir: "~/store"}).Exits(1).Stderr, "move it back there to restore the scope shop")
 }
 
 func TestARenamedBranchStaysTheLanes(t *testing.T) {
@@ -74,14 +74,14 @@ func TestARenamedBranchStaysTheLanes(t *testing.T) {
 	c.Do(check).Exits(3)
 	c.Git("branch", "-d", "a")
 	c.Handoff("lane", "close", "a").OK()
-	c.holds(c.Git("branch"), "coupons")
+	c.mentions(c.Git("branch"), "coupons")
 }
 
 func TestALaneDeletedUnderItsAgentCanBeBroughtBack(t *testing.T) {
 	c := newCrew(t)
 	c.start("--worktrees", c.standIn("a"))
 	c.Run("rm", "-rf", c.Path("~/shop_a")).OK()
-	c.holds(c.Handoff("next", "a").Exits(1).Stderr, "which is gone", "handoff lane add")
+	c.mentions(c.Handoff("next", "a").Exits(1).Stderr, "which is gone", "handoff lane add")
 	c.follow(c.Handoff("dispatch", "a", "count the stock").Exits(1).Stderr)
 	c.Handoff("dispatch", "a", "count the stock").OK()
 }
@@ -93,19 +93,19 @@ func TestCloseNamesWhatItDeletes(t *testing.T) {
 	for _, file := range []string{"out/app", "run.log", "notes/out/talk.md", "notes/node_modules/x.js"} {
 		c.Write("~/shop_a/"+file, "x")
 	}
-	c.holds(c.Handoff("lane", "close", "a").Exits(1).Stderr, "files that are in no commit: notes/out/talk.md\n")
-	c.holds(c.Run("sh", "-c", "cd ~/shop_a && rm -r notes/out && handoff lane close a; exit $?").Exits(1).Stderr, "your own shell, with `cd ")
+	c.mentions(c.Handoff("lane", "close", "a").Exits(1).Stderr, "files that are in no commit: notes/out/talk.md\n")
+	c.mentions(c.Run("sh", "-c", "cd ~/shop_a && rm -r notes/out && handoff lane close a; exit $?").Exits(1).Stderr, "your own shell, with `cd ")
 	c.Write("~/shop_a/HANDOFF.md", "written by hand")
 	c.Handoff("export", "--dir", c.Path("~/shop_a")).OK()
-	c.holds(c.Handoff("lane", "close", "a").Exits(1).Stderr, "files that are in no commit: .handoff/replaced-")
+	c.mentions(c.Handoff("lane", "close", "a").Exits(1).Stderr, "files that are in no commit: .handoff/replaced-")
 	c.Run("sh", "-c", "rm ~/shop_a/.handoff/replaced-*").OK()
 	brief := c.Read("~/shop_a/HANDOFF.md")
 	c.Write("~/shop_a/HANDOFF.md", brief+"a line of my own\n")
-	c.holds(c.Handoff("lane", "close", "a").Exits(1).Stderr, "files that are in no commit: HANDOFF.md")
+	c.mentions(c.Handoff("lane", "close", "a").Exits(1).Stderr, "files that are in no commit: HANDOFF.md")
 	c.Write("~/shop_a/HANDOFF.md", brief)
 	const output = " as generated: out/, run.log, HANDOFF.md, notes/node_modules/"
-	c.holds(c.Handoff("lane", "close", "a", "--dry-run").OK(), "Would delete"+output)
-	c.holds(c.Handoff("lane", "close", "a").OK(), "Deleted"+output)
+	c.mentions(c.Handoff("lane", "close", "a", "--dry-run").OK(), "Would delete"+output)
+	c.mentions(c.Handoff("lane", "close", "a").OK(), "Deleted"+output)
 }
 
 func TestAnInterruptedGateSaysSo(t *testing.T) {
@@ -116,7 +116,7 @@ func TestAnInterruptedGateSaysSo(t *testing.T) {
 	merge := c.Start(rig.Cmd{Args: []string{"handoff", "merge", "a"}})
 	c.Eventually("the gate runs", func() bool { return c.Exists("~/began") })
 	merge.Signal(os.Interrupt)
-	c.holds(merge.Wait().Exits(1).Stderr, "error: interrupted")
+	c.mentions(merge.Wait().Exits(1).Stderr, "error: interrupted")
 }
 
 func TestASyncThatChangesNoFileAsksForNoReading(t *testing.T) {
@@ -124,7 +124,7 @@ func TestASyncThatChangesNoFileAsksForNoReading(t *testing.T) {
 	c.start("--worktrees", c.standIn("a"))
 	c.Git("commit", "-q", "--allow-empty", "-m", "Nothing")
 	c.Handoff("sync").OK()
-	c.holds(c.logged("was brought up to main").Body, "No file changed.")
+	c.mentions(c.logged("was brought up to main").Body, "No file changed.")
 }
 
 func TestATakeOverGoesOnOnTheWorkersOwnBranch(t *testing.T) {
@@ -134,7 +134,7 @@ func TestATakeOverGoesOnOnTheWorkersOwnBranch(t *testing.T) {
 	c.as("a", "git switch -c coupons")
 	id := c.next("", "a").ID
 	c.Git("-C", c.Path("~/shop_a"), "switch", "-c", "other")
-	c.holds(c.Handoff("next", "--launch", "--document", id).Exits(1).Stderr, "the branch other does not belong")
+	c.mentions(c.Handoff("next", "--launch", "--document", id).Exits(1).Stderr, "the branch other does not belong")
 	c.Git("-C", c.Path("~/shop_a"), "switch", "coupons")
 
 	c.Handoff("next", "--launch", "--document", id).OK()
@@ -143,13 +143,13 @@ func TestATakeOverGoesOnOnTheWorkersOwnBranch(t *testing.T) {
 
 	old.Submit("do: handoff handback done >~/said 2>&1; touch ~/tried")
 	c.Eventually("the old session has tried to hand back", func() bool { return c.Exists("~/tried") })
-	c.holds(c.Read("~/said"), "another session has taken over as a")
+	c.mentions(c.Read("~/said"), "another session has taken over as a")
 }
 
 func TestARepositoryNeedsTrustToChangeAClient(t *testing.T) {
 	c := newCrew(t)
 	for _, entry := range []string{`{"readyPattern": ".*"}`, `{"command": ""}`} {
 		c.Write(".handoff/config.json", `{"agents": {"stand-in": `+entry+`}}`)
-		c.holds(c.Handoff("start", "stand-in").Exits(1).Stderr, "handoff trust")
+		c.mentions(c.Handoff("start", "stand-in").Exits(1).Stderr, "handoff trust")
 	}
 }

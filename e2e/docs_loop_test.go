@@ -28,5 +28,5 @@ func TestTheSuccessionPageRuns(t *testing.T) {
 	c.Program("claude", "exit 1") // a dry run only looks for it
 	c.start("impl=stand-in")
 	c.followPage(t, "docs/succession.md")
-	c.includes(c.Handoff("chain").OK(), "S3 stand-in")
+	c.mentions(c.Handoff("chain").OK(), "S3 stand-in")
 }

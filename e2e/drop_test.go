@@ -198,7 +198,7 @@ func TestTwoScopesStayApart(t *testing.T) {
 	c := newCrew(t)
 	c.linkOldNames()
 	outside := rig.Cmd{Args: []string{"send-impl"}, Dir: c.Mkdir("~/nowhere"), Stdin: "lost?"}
-	c.includes(c.Do(outside).Exits(1).Stderr, "[handoff] ERROR: HANDOFF_SCOPE is not set in this pane.\n[handoff]   Fix: run 'handoff-use <project>'")
+	c.mentions(c.Do(outside).Exits(1).Stderr, "[handoff] ERROR: HANDOFF_SCOPE is not set in this pane.\n[handoff]   Fix: run 'handoff-use <project>'")
 	if c.Exists(dropDir) || c.Exists("~/.local/state/handoff") {
 		t.Fatal("send-impl with no scope wrote something")
 	}

@@ -33,15 +33,6 @@ func (c *crew) commitIn(dir, file, content string) {
 	c.Git("-C", c.Path(dir), "commit", "-qm", "Write "+file)
 }
 
-func (c *crew) holds(text string, parts ...string) {
-	c.T.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			c.T.Fatalf("%q is missing from:\n%s", part, text)
-		}
-	}
-}
-
 func TestTwentyLanesAtOnce(t *testing.T) {
 	c := newCrew(t)
 	c.Write("~/.handoffrc", `{"lane_setup": "echo $HANDOFF_LANE >> ~/set-up"}`)

@@ -58,7 +58,7 @@ func TestADamagedStoreIsKeptAsideAndWhatCanBeReadGoesOn(t *testing.T) {
 		clear(data[bytes.Index(data, []byte("(number 4)"))/page*page:][:page])
 		return data
 	})
-	c.includes(c.Run("env", "HANDOFF_COURIER=off", "handoff", "log").Exits(1).Stderr, "is damaged", "handoff repair")
+	c.mentions(c.Run("env", "HANDOFF_COURIER=off", "handoff", "log").Exits(1).Stderr, "is damaged", "handoff repair")
 
 	c.Handoff("repair", "--json").JSON(&r)
 	if !r.Damaged || r.Messages != 9 || !slices.Equal(r.Broken, []string{"bodies"}) || !slices.Equal(r.Lost, []string{sent[4].ID}) {
@@ -67,7 +67,7 @@ func TestADamagedStoreIsKeptAsideAndWhatCanBeReadGoesOn(t *testing.T) {
 	if c.Read(r.Kept+"/handoff.db") != damaged {
 		t.Error("the damaged store is not kept as it was")
 	}
-	c.includes(c.Handoff("inbox").OK(), "is kept in "+r.Kept, "The text of your note "+sent[4].ID+" to impl was lost")
+	c.mentions(c.Handoff("inbox").OK(), "is kept in "+r.Kept, "The text of your note "+sent[4].ID+" to impl was lost")
 	c.held(sent[0], "handoff is off")
 	c.Handoff("on").OK()
 	last := c.send("impl", "(number 9)")
@@ -88,10 +88,10 @@ func TestAStoreWithNothingToReadIsNeverSilentlyReplaced(t *testing.T) {
 			c.start(c.standIn("impl"))
 			pane := c.pane("impl")
 			c.damage(func([]byte) []byte { return []byte(text) })
-			c.includes(c.Handoff("send", "impl", "hello").Exits(1).Stderr, "is damaged")
+			c.mentions(c.Handoff("send", "impl", "hello").Exits(1).Stderr, "is damaged")
 			pane.Submit("are you there")
 			pane.WaitFor("store is damaged")
-			c.includes(c.Handoff("repair").OK(), "is kept in", "could not be read")
+			c.mentions(c.Handoff("repair").OK(), "is kept in", "could not be read")
 			if kept := c.Run("sh", "-c", "cat ~/.local/state/handoff/damaged/*/handoff.db").OK(); kept != text {
 				t.Errorf("%q is kept", kept)
 			}
@@ -122,7 +122,7 @@ func TestAnyDamageIsRepairedToASoundStore(t *testing.T) {
 		c.Write(storeFile, string(data))
 		var r repaired
 		c.Handoff("repair", "--json").JSON(&r)
-		c.includes(c.Handoff("repair").OK(), "is sound")
+		c.mentions(c.Handoff("repair").OK(), "is sound")
 		c.send("later", "on we go", "--force-target")
 		if all := c.log(); len(all) <= r.Messages || r.Damaged && len(r.Broken) == 0 && r.Messages != 30 {
 			t.Fatalf("round %d: %+v, and the log has %d", round, r, len(all))

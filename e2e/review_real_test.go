@@ -114,7 +114,7 @@ func TestHoldOnRealClients(t *testing.T) {
 
 		c.turn("impl", "land it", rig.Shell("git merge --no-edit feature"), rig.Say("Landed."), rig.Shell("handoff handback landed"), rig.Say("Sent."))
 		held(2)
-		c.includes(c.Model.Latest(rig.From(client)).Text, "you merged to the integration branch")
+		c.mentions(c.Model.Latest(rig.From(client)).Text, "you merged to the integration branch")
 	})
 }
 
@@ -126,13 +126,13 @@ func TestTheGateTakesTheUsersWord(t *testing.T) {
 		c.Write("~/.handoffrc", gate+"}")
 		c.start("impl=codex")
 		c.turn("impl", "hand it over", rig.Shell("handoff handback one"), rig.Say("ok"))
-		c.includes(c.logged("round 1.").Body, "Gate: passed", "in its own sandbox")
+		c.mentions(c.logged("round 1.").Body, "Gate: passed", "in its own sandbox")
 		if c.Exists("~/outside") {
 			t.Fatal("the gate ran outside the sandbox unasked")
 		}
 		c.Write("~/.handoffrc", gate+`, "allow_gate": true}`)
 		c.turn("impl", "once more", rig.Shell("touch more; handoff handback two"), rig.Say("ok"))
-		c.includes(c.logged("round 2.").Body, "Gate: passed", "A more")
+		c.mentions(c.logged("round 2.").Body, "Gate: passed", "A more")
 		c.Read("~/outside")
 	})
 	t.Run("claude", func(t *testing.T) {
@@ -141,7 +141,7 @@ func TestTheGateTakesTheUsersWord(t *testing.T) {
 		c.start("impl=claude")
 		c.Write("~/.handoffrc", gate+"}")
 		c.turn("impl", "hand it over", rig.Shell("handoff handback one"), rig.Say("ok"))
-		c.includes(c.logged("round 1.").Body, "Gate: NOT RUN", "allow_gate")
+		c.mentions(c.logged("round 1.").Body, "Gate: NOT RUN", "allow_gate")
 		c.start("second=claude")
 		c.Model.On(rig.Has("your turn"), rig.Shell("handoff handback two"))
 		c.pane("second").Submit("your turn")
@@ -213,7 +213,7 @@ func TestSlashCommandClaimsTheRole(t *testing.T) {
 	c.start("pane1=claude")
 	c.Model.On(rig.Has("run `handoff claim audit`"), rig.Shell("handoff claim audit"))
 	c.pane("pane1").Submit("/start-audit")
-	c.includes(c.Model.WaitFor(rig.Claude, `You are the agent "audit"`).New, auditRole)
+	c.mentions(c.Model.WaitFor(rig.Claude, `You are the agent "audit"`).New, auditRole)
 }
 
 func TestHaltFileReachesABusyAgent(t *testing.T) {

@@ -54,22 +54,6 @@ func (c *crew) chats(name, prompt string) {
 	c.rests(name)
 }
 
-func (c *crew) includes(text string, parts ...string) {
-	c.T.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			c.T.Fatalf("%q is missing from:\n%s", part, text)
-		}
-	}
-}
-
-func (c *crew) occurs(text, part string, want int) {
-	c.T.Helper()
-	if n := strings.Count(text, part); n != want {
-		c.T.Fatalf("%q occurs %d times, want %d, in:\n%s", part, n, want, text)
-	}
-}
-
 // noticesAreOut waits until those whom an idle agent owes an answer have been told of its silence, if they are going to be.
 func (c *crew) noticesAreOut(name string) {
 	c.T.Helper()
@@ -90,36 +74,36 @@ func TestHandbackFactsAndVerdicts(t *testing.T) {
 	c := newCrew(t)
 	c.Write(".handoff/config.json", `{"gate": "touch ~/gate-ran"}`)
 	c.start(c.puppet("impl"), c.puppet("audit"))
-	c.includes(c.given("impl"), implRole)
-	c.includes(c.given("audit"), auditRole)
-	c.includes(c.as("audit", "handoff verdict approve"), "no hand-back awaits a verdict", "exit 1")
-	c.includes(c.as("audit", "handoff handback"), "cannot hand work back to itself", "exit 1")
+	c.mentions(c.given("impl"), implRole)
+	c.mentions(c.given("audit"), auditRole)
+	c.mentions(c.as("audit", "handoff verdict approve"), "no hand-back awaits a verdict", "exit 1")
+	c.mentions(c.as("audit", "handoff handback"), "cannot hand work back to itself", "exit 1")
 
 	// Commits on the integration branch itself count too.
 	c.Write("cart.go", "package shop\n\nfunc Total() {}\n")
 	c.Git("add", ".")
 	c.Git("commit", "-m", "Add the cart")
-	c.includes(c.as("impl", "handoff handback one"), "round 1", "Gate: NOT RUN", "handoff trust", "exit 0")
-	c.includes(c.logged("round 1.").Body, "Commit: "+c.Git("rev-parse", "HEAD")+" Add the cart\n", "Tree: "+c.Git("rev-parse", "HEAD^{tree}"), "A cart.go", "Total", "words:\none")
+	c.mentions(c.as("impl", "handoff handback one"), "round 1", "Gate: NOT RUN", "handoff trust", "exit 0")
+	c.mentions(c.logged("round 1.").Body, "Commit: "+c.Git("rev-parse", "HEAD")+" Add the cart\n", "Tree: "+c.Git("rev-parse", "HEAD^{tree}"), "A cart.go", "Total", "words:\none")
 	if c.Exists("~/gate-ran") {
 		t.Error("a gate that nobody trusted was run")
 	}
-	c.includes(c.as("impl", "handoff verdict approve"), "only the agent audit and the user", "exit 1")
-	c.includes(c.as("audit", "handoff verdict changes"), "must say which", "exit 1")
-	c.includes(c.as("audit", "echo round it | handoff verdict changes"), "exit 0")
+	c.mentions(c.as("impl", "handoff verdict approve"), "only the agent audit and the user", "exit 1")
+	c.mentions(c.as("audit", "handoff verdict changes"), "must say which", "exit 1")
+	c.mentions(c.as("audit", "echo round it | handoff verdict changes"), "exit 0")
 
 	c.Write(".handoff/config.json", `{}`)
 	c.Write("~/.handoffrc", `{"gate": "echo made > made.txt; echo password=hunter2hunter2X9; exit 3"}`)
 	c.Write("cart.go", "package shop\n\nfunc Total() {}\n\nfunc Round() {}\n")
 	c.as("impl", "handoff handback two")
 	second := c.logged("round 2.").Body
-	c.includes(second, "(and uncommitted changes)", "FAILED with exit 3", "[REDACTED]", "since the last verdict", "M cart.go", "Round", "A made.txt", "changed while the gate ran")
+	c.mentions(second, "(and uncommitted changes)", "FAILED with exit 3", "[REDACTED]", "since the last verdict", "M cart.go", "Round", "A made.txt", "changed while the gate ran")
 	c.occurs(second, "Total", 0)
 	c.occurs(second, "hunter2", 0)
 	_, read, _ := strings.Cut(second, "Read it: ")
 	read, _, _ = strings.Cut(read, "\n")
 	diff := c.sh(read)
-	c.includes(diff, "+func Round() {}")
+	c.mentions(diff, "+func Round() {}")
 	c.occurs(diff, "+func Total() {}", 0)
 
 	// A hand-back that the auditor has not seen is not the one that it approves.
@@ -127,14 +111,14 @@ func TestHandbackFactsAndVerdicts(t *testing.T) {
 	c.Handoff("halt").OK()
 	c.Write("late.txt", "late")
 	c.as("impl", "handoff handback three")
-	c.includes(c.as("audit", "handoff verdict approve 'Next, refunds'"), "round 2", "exit 0")
-	c.includes(c.as("audit", "handoff verdict approve"), "has not reached you yet", "exit 1")
+	c.mentions(c.as("audit", "handoff verdict approve 'Next, refunds'"), "round 2", "exit 0")
+	c.mentions(c.as("audit", "handoff verdict approve"), "has not reached you yet", "exit 1")
 	c.Handoff("resume").OK()
 	next := c.logged("Next, refunds")
 	c.logged("impl ended its turn without answering your approval " + next.ID)
-	c.includes(c.given("impl"), "End of "+next.ID+". When it is done: handoff handback")
+	c.mentions(c.given("impl"), "End of "+next.ID+". When it is done: handoff handback")
 
-	c.includes(c.as("audit", "handoff verdict approve"), "round 3", "The loop has ended")
+	c.mentions(c.as("audit", "handoff verdict approve"), "round 3", "The loop has ended")
 	var last struct{ Silent bool }
 	if c.Handoff("show", c.logged("nothing further to do").ID, "--json").JSON(&last); !last.Silent {
 		t.Error("the last approval wakes the implementer")
@@ -194,7 +178,7 @@ func TestHoldOfTheImplementer(t *testing.T) {
 	c.occurs(c.given("audit"), "but handed nothing back", 1)
 	c.chats("impl", "sum up")
 	held(4)
-	c.includes(c.given("impl"), "wrote a report in chat")
+	c.mentions(c.given("impl"), "wrote a report in chat")
 	c.courierLogs("[enforce-handback] BLOCKED scope=shop")
 }
 
@@ -218,11 +202,11 @@ func TestHoldAfterAMergeInsideAScript(t *testing.T) {
 
 	// Another lane lands during its turn, and it catches up.
 	commit(other, "theirs")
-	c.includes(c.as("impl", "land other && git merge develop"), "exit 0")
+	c.mentions(c.as("impl", "land other && git merge develop"), "exit 0")
 	c.occurs(c.given("impl"), held, 0)
 	for i, script := range []string{"land work", "ship"} {
 		commit(lane, script)
-		c.includes(c.as("impl", script), "exit 0")
+		c.mentions(c.as("impl", script), "exit 0")
 		c.occurs(c.given("impl"), held, 2*(i+1))
 	}
 }
@@ -248,7 +232,7 @@ func TestHoldOfTheAuditor(t *testing.T) {
 	c.occurs(c.toUser(), task.ID, 0)
 
 	// The person may answer in its place.
-	c.includes(c.Handoff("verdict", "approve").OK(), "The loop has ended")
+	c.mentions(c.Handoff("verdict", "approve").OK(), "The loop has ended")
 	c.reaches(c.logged("round 1."), "done")
 }
 
@@ -262,5 +246,5 @@ func TestAFaultHoldsNobody(t *testing.T) {
 	pane.WaitFor("● → handed back")
 	pane.WaitGone("working…")
 	c.occurs(c.Read(transcript), heldImpl, 0)
-	c.includes(c.Read("~/.local/state/handoff/hook.log"), "handoff.db")
+	c.mentions(c.Read("~/.local/state/handoff/hook.log"), "handoff.db")
 }

@@ -120,7 +120,7 @@ func TestTheTeamIsToldAgainAfterCompaction(t *testing.T) {
 	pane.WaitFor("ompacted")
 	pane.WaitPrompt(rig.Claude)
 	pane.Submit("where were we?")
-	c.includes(c.Model.WaitFor(rig.Claude, "where were we?").Text, implRole, "Teammates: audit (stand-in)",
+	c.mentions(c.Model.WaitFor(rig.Claude, "where were we?").Text, implRole, "Teammates: audit (stand-in)",
 		"- task "+task.ID+` from user: "Round the totals"`, "Amounts are integer cents")
 }
 
@@ -139,7 +139,7 @@ func TestHookOutputFitsWithManyDecisionsAndALongBody(t *testing.T) {
 			t.Errorf("a hook printed %d bytes", len(output))
 		}
 	}
-	c.includes(c.given("impl"), `You are the agent "impl"`, "Keep rule 299 ", "more: see handoff decisions")
+	c.mentions(c.given("impl"), `You are the agent "impl"`, "Keep rule 299 ", "more: see handoff decisions")
 	rest := regexp.MustCompile(`handoff show \w+ --body`).FindString(c.given("impl"))
 	if rest == "" || c.Run("sh", "-c", rest).OK() != body {
 		t.Errorf("%q does not print the whole body", rest)

@@ -39,16 +39,6 @@ func (c *crew) labelled(label string) *rig.Pane {
 	return c.Pane(c.Handoff("bridge", "resolve", label).OK())
 }
 
-// mentions demands that a text holds each of the parts.
-func (c *crew) mentions(text string, parts ...string) {
-	c.T.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			c.T.Fatalf("want %q in:\n%s", part, text)
-		}
-	}
-}
-
 // atShell waits until a pane's shell runs what is typed.
 func (c *crew) atShell(p *rig.Pane) {
 	c.T.Helper()

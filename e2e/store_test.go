@@ -101,6 +101,17 @@ func TestLogsAreSetAsideAtTheSizeThatIsSet(t *testing.T) {
 	for _, name := range []string{"hook.log", "courier.log"} {
 		path := "~/.local/state/handoff/" + name
 		c.Eventually(name+" starts afresh", func() bool { return !strings.Contains(c.Read(path), "an old line") })
-		c.includes(c.Read(path+".1"), old)
+		c.mentions(c.Read(path+".1"), old)
 	}
+}
+
+func TestMailThatNoCourierRingsForSaysSo(t *testing.T) {
+	c := newCrew(t)
+	c.Setenv("HANDOFF_COURIER", "off")
+	c.start(c.standIn("impl"))
+	c.Handoff("courier", "stop").OK()
+	m := c.send("impl", "with nobody to ring")
+	c.held(m, "no courier runs")
+	c.Handoff("courier", "start").OK()
+	c.reaches(m, "read")
 }

@@ -182,3 +182,20 @@ func onBoth(t *testing.T, test func(t *testing.T, c *crew, client rig.Client)) {
 		})
 	}
 }
+
+// mentions demands that a text holds each of the parts.
+func (c *crew) mentions(text string, parts ...string) {
+	c.T.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			c.T.Fatalf("want %q in:\n%s", part, text)
+		}
+	}
+}
+
+func (c *crew) occurs(text, part string, want int) {
+	c.T.Helper()
+	if n := strings.Count(text, part); n != want {
+		c.T.Fatalf("%q occurs %d times, want %d, in:\n%s", part, n, want, text)
+	}
+}

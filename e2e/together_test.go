@@ -19,7 +19,7 @@ func TestAnApprovedWorkerIsWokenToReport(t *testing.T) {
 	if report := c.logged("ready to land"); report.To != "lead" {
 		t.Errorf("the report is %+v", report)
 	}
-	c.holds(c.Handoff("merge", "w").OK(), "Merged w into main")
+	c.mentions(c.Handoff("merge", "w").OK(), "Merged w into main")
 }
 
 func TestATakeOverKnowsWhoWaitsForWhom(t *testing.T) {
@@ -49,7 +49,7 @@ func TestAnAgentInItsOwnTerminal(t *testing.T) {
 	if out := c.Handoff("restore").OK(); !strings.Contains(out, "already running") || strings.Contains(out, "tmux session") {
 		t.Errorf("restore opened no session, and says:\n%s", out)
 	}
-	c.holds(c.Handoff("dispatch", "impl", "--fresh", "a task").Exits(1).Stderr, "leave --fresh out")
+	c.mentions(c.Handoff("dispatch", "impl", "--fresh", "a task").Exits(1).Stderr, "leave --fresh out")
 	lacks(t, "the chain after a refusal", c.Handoff("chain").OK(), "set aside")
 }
 
@@ -58,5 +58,5 @@ func TestOnlySkillsPromiseNoTeam(t *testing.T) {
 	done := c.Handoff("setup", "--only", "skills", "--client", "claude", "--yes").Exits(0).Stderr
 	holds(t, "setup's last word", done, "/handoff")
 	lacks(t, "setup's last word", done, "handoff claim")
-	c.holds(c.Handoff("decide", "Use SQLite").Exits(1).Stderr, "`handoff decide TITLE --context WHY`")
+	c.mentions(c.Handoff("decide", "Use SQLite").Exits(1).Stderr, "`handoff decide TITLE --context WHY`")
 }

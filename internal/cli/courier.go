@@ -10,19 +10,21 @@ import (
 	"handoff/internal/delivery"
 	"handoff/internal/drop"
 	"handoff/internal/home"
+	"handoff/internal/lookout"
 	"handoff/internal/panemail"
+	"handoff/internal/relay"
 	"handoff/internal/spool"
 	"handoff/internal/workspace"
 )
 
 // courierJobs lists what the courier does beside ringing.
 func courierJobs() []courier.Job {
-	return slices.Concat([]courier.Job{serveSpools, drop.Watch}, sightJobs(), relayJobs())
+	return []courier.Job{serveSpools, drop.Watch, lookout.Watch, relay.Keep}
 }
 
 func serveSpools(ctx context.Context, o *delivery.Office) {
-	ops := slices.Concat(spool.MailOps(), panemail.Ops(), workspace.Ops(), laneOps(), relayOps(),
-		[]spool.Handler{nextOp, chainOp, handbackOp, verdictOp, linesOp})
+	ops := slices.Concat(spool.MailOps(), panemail.Ops(), workspace.Ops(), laneOps(),
+		[]spool.Handler{nextOp, chainOp, handbackOp, verdictOp, linesOp, relayStatusOp, relayTroubleOp})
 	(&spool.Server{Office: o, Ops: ops}).Serve(ctx)
 }
 

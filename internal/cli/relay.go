@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/courier"
 	"handoff/internal/delivery"
 	"handoff/internal/plain"
 	"handoff/internal/relay"
@@ -21,14 +20,10 @@ import (
 // shownAside is how much of what was set aside the text of `relay status` lists.
 const shownAside = 5
 
-func relayJobs() []courier.Job { return []courier.Job{relay.Keep} }
-
 var (
 	relayStatusOp  = spool.Op[struct{}, relay.Status]{Name: "relay-status", Run: relay.Report}
 	relayTroubleOp = spool.Op[struct{}, string]{Name: "relay-trouble", Run: relay.Trouble}
 )
-
-func relayOps() []spool.Handler { return []spool.Handler{relayStatusOp, relayTroubleOp} }
 
 func relayCommands(a *app) []*cobra.Command {
 	cmd := &cobra.Command{

@@ -6,13 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/courier"
 	"handoff/internal/dashboard"
 	"handoff/internal/fault"
-	"handoff/internal/lookout"
 )
-
-func sightJobs() []courier.Job { return []courier.Job{lookout.Watch} }
 
 func topCommands(a *app) []*cobra.Command {
 	cmd := &cobra.Command{

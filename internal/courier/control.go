@@ -15,21 +15,15 @@ import (
 	"handoff/internal/wake"
 )
 
-func lockFile(h home.Home) string { return h.Path("courier.lock") }
-
 // LogFile is where the courier says what it does.
 func LogFile(h home.Home) string { return h.Path("courier.log") }
 
 // Running returns the courier's process, if one holds the lock.
 func Running(h home.Home) (id proc.ID, running bool) {
-	lock, err := files.TryLock(lockFile(h))
-	if err == nil {
-		_ = lock.Close()
-	}
-	if !errors.Is(err, files.ErrLocked) {
+	if !files.Locked(h.CourierLock()) {
 		return id, false
 	}
-	data, _ := os.ReadFile(lockFile(h))
+	data, _ := os.ReadFile(h.CourierLock())
 	if json.Unmarshal(data, &id) != nil || !id.Alive() {
 		id = proc.ID{}
 	}
@@ -38,14 +32,14 @@ func Running(h home.Home) (id proc.ID, running bool) {
 
 // Ensure starts the courier if its lock is free, unless HANDOFF_COURIER is off. Mail flows at every hook without one.
 func Ensure(h home.Home) error {
-	if os.Getenv("HANDOFF_COURIER") == "off" {
+	if home.CourierOff() {
 		return nil
 	}
 	return spawn(h)
 }
 
 func spawn(h home.Home) error {
-	lock, err := files.TryLock(lockFile(h))
+	lock, err := files.TryLock(h.CourierLock())
 	if errors.Is(err, files.ErrLocked) {
 		return nil
 	}
@@ -97,7 +91,7 @@ func Stop(ctx context.Context, h home.Home) (bool, error) {
 		return true, err
 	}
 	if id.PID == 0 || !until(ctx, func() bool { return !id.Alive() }) {
-		return true, fault.Refuse("the courier does not end").Try("see %s; its pid is in %s", LogFile(h), lockFile(h))
+		return true, fault.Refuse("the courier does not end").Try("see %s; its pid is in %s", LogFile(h), h.CourierLock())
 	}
 	return true, nil
 }

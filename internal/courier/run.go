@@ -89,12 +89,12 @@ func keep(ctx context.Context, o *delivery.Office, job Job) {
 
 // takeLock tries a few times, since those who only ask whether a courier runs hold the lock for a moment.
 func takeLock(ctx context.Context, h home.Home) (*os.File, error) {
-	lock, err := files.TryLock(lockFile(h))
+	lock, err := files.TryLock(h.CourierLock())
 	for try := 0; errors.Is(err, files.ErrLocked); try++ {
 		if try == 10 || wake.Pause(ctx, 10*time.Millisecond) != nil {
 			return nil, nil
 		}
-		lock, err = files.TryLock(lockFile(h))
+		lock, err = files.TryLock(h.CourierLock())
 	}
 	if err != nil {
 		return nil, err

@@ -5,6 +5,8 @@ import (
 	"log"
 	"slices"
 
+	"handoff/internal/files"
+	"handoff/internal/home"
 	"handoff/internal/mail"
 	"handoff/internal/plain"
 	"handoff/internal/store"
@@ -73,6 +75,8 @@ func (o *Office) held(a *team.Agent, m *mail.Message) string {
 		return "silent; it comes with the next turn"
 	case a.State == team.Busy:
 		return "busy; it comes after the current step"
+	case home.CourierOff() && !files.Locked(o.Home.CourierLock()):
+		return "no courier runs to ring it; `handoff courier start` starts one"
 	}
 	return ""
 }

@@ -15,6 +15,15 @@ func Lock(path string) (*os.File, error) { return openLocked(path, exclusive|pat
 // TryLock is Lock without the wait.
 func TryLock(path string) (*os.File, error) { return openLocked(path, exclusive) }
 
+// Locked reports whether another process holds a lock on path.
+func Locked(path string) bool {
+	f, err := TryLock(path)
+	if err == nil {
+		_ = f.Close()
+	}
+	return errors.Is(err, ErrLocked)
+}
+
 // Share takes a lock that others may share, and waits no longer than patience for an exclusive one to end.
 func Share(path string, patience time.Duration) (*os.File, error) {
 	for began := time.Now(); ; time.Sleep(10 * time.Millisecond) {

@@ -57,6 +57,12 @@ func (h Home) AgentFiles(scope, agent string) string {
 // Documents holds a scope's session documents, which its agents may read.
 func (h Home) Documents(scope string) string { return h.Path("documents", scope) }
 
+// CourierLock is held by the one courier, and has its pid.
+func (h Home) CourierLock() string { return h.Path("courier.lock") }
+
+// CourierOff reports whether the environment forbids this process to start the courier.
+func CourierOff() bool { return os.Getenv("HANDOFF_COURIER") == "off" }
+
 // Events is the directory that the courier and every waiting command watch.
 func (h Home) Events() string { return h.Path("events") }
 

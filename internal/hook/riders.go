@@ -1,8 +1,6 @@
 package hook
 
 import (
-	"slices"
-
 	"handoff/internal/delivery"
 	"handoff/internal/orchestrate"
 	"handoff/internal/panemail"
@@ -11,5 +9,5 @@ import (
 
 // riders lists what else an enrolled agent's hook does, in the order in which their words share its room.
 func riders() []delivery.Rider {
-	return slices.Concat([]delivery.Rider{review.Hold, orchestrate.ListSkills, orchestrate.LogNativeMail, greetSuccessor}, trackingRiders(), []delivery.Rider{panemail.Forward, recallDecisions})
+	return []delivery.Rider{review.Hold, orchestrate.ListSkills, orchestrate.LogNativeMail, greetSuccessor, noteSession, panemail.Forward, recallDecisions}
 }

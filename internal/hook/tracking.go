@@ -17,8 +17,6 @@ import (
 	"handoff/internal/track"
 )
 
-func trackingRiders() []delivery.Rider { return []delivery.Rider{noteSession} }
-
 // follow keeps the issue and the touched worktree up to date. It says nothing to the session and needs no store,
 // so it also serves a session that has only our status line.
 func follow(h home.Home, c client.Client, e client.Event) {
