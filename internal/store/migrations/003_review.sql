@@ -26,7 +26,8 @@ CREATE TABLE implementers (
     merging INTEGER NOT NULL DEFAULT 0, -- when it last ran a command that merges here
     pulled  INTEGER NOT NULL DEFAULT 0, -- when it last merged a pull request
     held    INTEGER NOT NULL DEFAULT 0, -- when it was last held
-    holds   INTEGER NOT NULL DEFAULT 0
+    holds   INTEGER NOT NULL DEFAULT 0,
+    ran     INTEGER NOT NULL DEFAULT 0  -- when it first called a tool in its latest turn
 ) WITHOUT ROWID;
 
 -- Mail from dropped files whose fate has not yet been logged.
