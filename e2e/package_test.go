@@ -108,3 +108,11 @@ func TestShellsCompleteAgentNames(t *testing.T) {
 		pane.WaitFor("handoff send implementer")
 	}
 }
+
+// A reflected call of a method, as text/template makes, keeps the linker from dropping unused ones. That costs every hook and the courier memory.
+func TestTheLinkerCanDropUnusedMethods(t *testing.T) {
+	c := newCrew(t)
+	if program := c.Read(c.Bin + "/handoff"); !strings.Contains(program, "handoff/internal/cli.Main") || strings.Contains(program, "reflect.Value.MethodByName") {
+		t.Error("the program can call methods by name; `go build -ldflags=-dumpdep` shows through what")
+	}
+}

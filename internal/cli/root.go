@@ -71,7 +71,6 @@ func newRoot(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "handoff",
 		Short:         "Pass work between coding agents, and between their sessions",
-		Version:       version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
@@ -82,10 +81,16 @@ func newRoot(a *app) *cobra.Command {
 			return a.keepToLane(cmd)
 		},
 		Args: cobra.ArbitraryArgs,
-		RunE: needsSubcommand,
 	}
-	root.SetVersionTemplate("{{.Version}}\n")
-	root.Flags().BoolP("version", "V", false, "print the version")
+	// Cobra's own version flag would need a template, and with text/template the linker keeps every method of every library.
+	showVersion := root.Flags().BoolP("version", "V", false, "print the version")
+	root.RunE = func(cmd *cobra.Command, args []string) error {
+		if !*showVersion {
+			return needsSubcommand(cmd, args)
+		}
+		a.print("%s", version)
+		return nil
+	}
 	root.PersistentFlags().Bool("verbose", false, "accepted for older scripts")
 	_ = root.PersistentFlags().MarkHidden("verbose")
 	cobra.EnableCommandSorting = false
