@@ -82,6 +82,18 @@ func TestEscAfterAHandOverMeansStop(t *testing.T) {
 	})
 }
 
+func TestEscDuringThePromptHookLosesNothing(t *testing.T) {
+	onBoth(t, func(_ *testing.T, c *crew, _ rig.Client) {
+		// The first hook that has mail never ends by itself.
+		c.breakHooks(`rm ~/broken; printf %s "$out"; touch ~/hanging; exec sleep 1000`)
+		m := c.send("impl", "cut off in the hook")
+		c.Eventually("the hook hangs", func() bool { return c.Exists("~/hanging") })
+		c.pane("impl").Keys("Escape")
+		c.reaches(m, "read")
+		c.once("impl", "cut off in the hook")
+	})
+}
+
 func TestAnEmptyRingDoesNotEndCodexsRunningTurn(t *testing.T) {
 	c := newCrew(t, rig.With(rig.Codex))
 	c.start("impl=codex")
