@@ -100,6 +100,10 @@ func (o *Office) obstacle(a *team.Agent) string {
 	case team.Starting:
 		return "starting"
 	}
+	// Each hand-over clears Held, even one that then comes to nothing.
+	if err := fruitless(a); err != nil && a.Held == "" && a.Hooked {
+		return err.Error()
+	}
 	return a.Held
 }
 
