@@ -59,17 +59,18 @@ type Waited struct {
 func (d *Desk) Wait(ctx context.Context, w Wait) (out Waited, err error) {
 	began := time.Now()
 	met, err := d.await(ctx, w.Timeout, func() (bool, error) {
-		if out.Message, err = find(d.DB, w.ID); err != nil {
-			return false, err
+		if out.Message, err = find(d.DB, w.ID); err == nil && !out.Message.State.Reached(w.State) {
+			if out.Early, err = d.interruption(out.Message, w.State); out.Early == "" || err != nil {
+				return false, err
+			}
+			out.Message, err = find(d.DB, w.ID) // the mail that ends the wait may be the answer, come since the first look
 		}
-		if out.Message.State.Reached(w.State) {
-			if w.Answer {
+		if err == nil && out.Message.State.Reached(w.State) {
+			if out.Early = ""; w.Answer {
 				err = d.takeAnswer(&out, began)
 			}
-			return true, err
 		}
-		out.Early, err = d.interruption(out.Message, w.State)
-		return out.Early != "", err
+		return true, err
 	})
 	if err != nil {
 		return out, err
