@@ -15,10 +15,14 @@ func handoffTool(client rig.Client, name string, in arguments) rig.Reply {
 	return rig.Call(prefix+name, in)
 }
 
-// prompt submits a text and sees it reach the model. On a slow machine Gemini CLI takes even a late Enter for part of the paste.
+// prompt submits a text and sees it reach the model; of a slash command, only the arguments do.
+// On a slow machine Gemini CLI takes even a late Enter for part of the paste.
 func (c *crew) prompt(pane *rig.Pane, text string) {
 	c.T.Helper()
 	pane.Submit(text)
+	if strings.HasPrefix(text, "/") {
+		_, text, _ = strings.Cut(text, " ")
+	}
 	pressed := time.Now()
 	c.Eventually("the model to get "+text, func() bool {
 		arrived := len(c.Model.Requests(rig.Has(text))) > 0

@@ -23,7 +23,7 @@ func TestGeminiImplementsAndCopilotAudits(t *testing.T) {
 
 	c.becomes("impl", "idle")
 	c.Model.On(rig.Has("mind the cents"), followSkill("Round half up", "$ARGUMENTS", "mind the cents"))
-	c.pane("impl").Submit("/handoff mind the cents")
+	c.prompt(c.pane("impl"), "/handoff mind the cents")
 	c.Model.Wait(rig.Has("Nothing was started").Has("Round half up"))
 	holds(t, "the document", c.latestCopy(""), "## User Instructions\n\nmind the cents\n")
 	lacks(t, "the document", c.latestCopy(""), "The user's goal")

@@ -91,7 +91,7 @@ func TestClientsWorkWithTheBinaryDeleted(t *testing.T) {
 		c.Model.On(rig.Has("second prompt"), rig.Say("second answer"))
 		pane := c.byHand(client)
 		for _, turn := range []string{"first", "second"} {
-			pane.Submit(turn + " prompt")
+			c.prompt(pane, turn+" prompt")
 			pane.WaitFor(turn + " answer")
 		}
 		if complaint := regexp.MustCompile(`(?i)hook.*(error|fail|block)|not found`); complaint.MatchString(pane.Screen()) {
