@@ -119,6 +119,10 @@ func TestRingsBackOffWhileTurnsLeaveTheirMailUnread(t *testing.T) {
 	if a := b.agent(); fruitless(a) == nil {
 		t.Errorf("after three turns in vain: %+v", a.Ring)
 	}
+	me, _ := proc.Get(os.Getpid())
+	if reason := b.obstacle(b.change(func(a *team.Agent) { a.Process, a.Held = me.ID, "" })); !strings.Contains(reason, "rings") {
+		t.Errorf("once a hand-over has cleared the stored reason, mail is held for %q", reason)
+	}
 }
 
 func TestRingsThatFailAfterAUsageLimitBackOff(t *testing.T) {
