@@ -46,7 +46,7 @@ func (r Repaired) String() string {
 // Repair replaces a damaged store by what can be read of it, and tells the person in every scope, and each sender whose text is lost.
 func Repair(h home.Home) (Repaired, error) {
 	r := Repaired{Damaged: true, Lost: []string{}}
-	_, err := store.Repair(h, func(tx store.Q, s store.Salvaged) (err error) {
+	err := store.Repair(h, func(tx store.Q, s store.Salvaged) (err error) {
 		r.Kept, r.Broken = s.Kept, append([]string{}, s.Broken...)
 		if r.Agents, err = team.Mend(tx); err == nil {
 			r.Messages, err = mail.Stored(tx)

@@ -37,22 +37,23 @@ type Salvaged struct {
 
 // Repair keeps the store aside, and puts in its place one with every row that can still be read. mend makes those rows
 // agree with each other. Until the last step the damaged store stays where it is, so no command ever finds an empty one.
-func Repair(h home.Home, mend func(tx Q, s Salvaged) error) (s Salvaged, err error) {
+func Repair(h home.Home, mend func(tx Q, s Salvaged) error) error {
 	lock, err := files.TryLock(useLock(h))
 	if errors.Is(err, files.ErrLocked) {
-		return s, ErrInUse
+		return ErrInUse
 	}
 	if err != nil {
-		return s, explain(h, err)
+		return explain(h, err)
 	}
 	defer lock.Close()
+	var s Salvaged
 	if s.Kept, err = keepAside(h); err != nil {
-		return s, explain(h, err)
+		return explain(h, err)
 	}
 	// Read-only, so that closing it does not fold the log into what is kept; writable_schema makes SQLite read on past a file that is cut short.
 	old, err := sql.Open("sqlite", address(h.Store(), "mode=ro&_pragma=writable_schema(1)"))
 	if err != nil {
-		return s, err
+		return err
 	}
 	path, err := build(h, func(tx Q) (err error) {
 		if s.Broken, err = salvage(old, tx); err != nil {
@@ -62,9 +63,9 @@ func Repair(h home.Home, mend func(tx Q, s Salvaged) error) (s Salvaged, err err
 	})
 	if _ = old.Close(); err != nil {
 		_ = os.RemoveAll(s.Kept) // the store itself is still there
-		return s, explain(h, err)
+		return explain(h, err)
 	}
-	return s, explain(h, install(h, path))
+	return explain(h, install(h, path))
 }
 
 func keepAside(h home.Home) (dir string, err error) {

@@ -32,20 +32,21 @@ func damaged(t *testing.T, script, text string) home.Home {
 func TestDamageAtTheStartOfAPrunedTableLosesOnlyItsPage(t *testing.T) {
 	h := damaged(t, `WITH RECURSIVE r(n) AS (SELECT 100000 UNION ALL SELECT n + 1 FROM r WHERE n < 100099)
 		INSERT INTO bodies SELECT n, printf('(%d) %3000s', n, 'x') FROM r`, "(100000)")
-	saved := 0
-	s, err := Repair(h, func(tx Q, _ Salvaged) (err error) {
+	saved, broken := 0, []string{}
+	err := Repair(h, func(tx Q, s Salvaged) (err error) {
+		broken = s.Broken
 		saved, err = First(tx, Column[int], "SELECT count(*) FROM bodies")
 		return err
 	})
-	if err != nil || saved != 99 || len(s.Broken) != 1 {
-		t.Errorf("%d of 100 rows are saved: %+v, %v", saved, s, err)
+	if err != nil || saved != 99 || len(broken) != 1 {
+		t.Errorf("%d of 100 rows are saved: %q, %v", saved, broken, err)
 	}
 }
 
 func TestTheStoreOfANewerVersionIsLeftToThatVersion(t *testing.T) {
 	h := damaged(t, "CREATE TABLE newer (x); INSERT INTO newer VALUES (1); INSERT INTO bodies VALUES (1, 'a text'); PRAGMA user_version = 999", "a text")
 	before, _ := os.ReadFile(h.Store())
-	_, err := Repair(h, func(Q, Salvaged) error { return nil })
+	err := Repair(h, func(Q, Salvaged) error { return nil })
 	if after, _ := os.ReadFile(h.Store()); err == nil || !strings.Contains(err.Error(), "newer handoff") || !bytes.Equal(before, after) {
 		t.Errorf("the repair said %v", err)
 	}
