@@ -26,8 +26,8 @@ import (
 // maxRequest holds the largest body however JSON escapes it.
 const maxRequest = 7 * mail.MaxBody
 
-// maxRunning bounds the requests that run at once; the rest wait their turn in their spools.
-const maxRunning = 256
+// maxRunning bounds the requests that run at once for one agent, so that none starves another. The rest wait in its spool.
+const maxRunning = 64
 
 // Server answers the requests in every agent's spool. The directory alone says who is asking.
 type Server struct {
@@ -45,13 +45,17 @@ func (s *Server) Serve(ctx context.Context) {
 		log.Printf("spool: %v", err)
 	}
 	changes := wake.On(ctx, top)
-	slots := make(chan struct{}, maxRunning)
+	slots := map[team.Key]chan struct{}{}
 	for ok := true; ok; ok = changes.Sleep(ctx, time.Minute) == nil {
 		for _, scope := range folders(top) {
 			changes.Add(filepath.Join(top, scope))
 			for _, name := range folders(filepath.Join(top, scope)) {
 				changes.Add(filepath.Join(top, scope, name))
-				s.scan(ctx, team.Key{Scope: scope, Name: name}, slots)
+				key := team.Key{Scope: scope, Name: name}
+				if slots[key] == nil {
+					slots[key] = make(chan struct{}, maxRunning)
+				}
+				s.scan(ctx, key, slots[key])
 			}
 		}
 	}
