@@ -26,6 +26,10 @@ func (p *Project) Memory() (memory []Memory, problems []string) {
 			problems = append(problems, "The memory file "+quoted(entry)+" is outside the project, and is left out.")
 			continue
 		}
+		if files.Special(path) {
+			problems = append(problems, "The memory file "+quoted(entry)+" is not a plain file, and is left out.")
+			continue
+		}
 		text, err := files.ReadText(path)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			problems = append(problems, "A memory file is left out: "+quoted(err.Error()))

@@ -44,7 +44,7 @@ func write(p *brief.Project, path string, format brief.Format, res *Result) (err
 
 func replace(p *brief.Project, format brief.Format, res *Result) error {
 	data := []byte(res.Text)
-	if special(res.Path) {
+	if files.Special(res.Path) {
 		return Put(res.Path, data)
 	}
 	old, err := files.Read(res.Path, files.MaxText)
@@ -84,18 +84,13 @@ func keep(p *brief.Project, text []byte, why string, res *Result) error {
 
 // Put writes a file that the user named, atomically and with its folders. A pipe or a device stays one.
 func Put(path string, data []byte) error {
-	if special(path) {
+	if files.Special(path) {
 		return os.WriteFile(path, data, 0o600)
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 		return err
 	}
 	return files.Write(path, data, 0o644)
-}
-
-func special(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && !info.Mode().IsRegular()
 }
 
 // publish copies the brief to the file mailbox, if the project has one, for `bridge context`.

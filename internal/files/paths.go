@@ -12,6 +12,12 @@ func Exists(path string) bool {
 	return err == nil
 }
 
+// Special reports whether path leads to something other than a plain file: a folder, a device, or a pipe, which blocks its reader.
+func Special(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.Mode().IsRegular()
+}
+
 // Real returns path made absolute and with its links resolved, as far as it exists.
 func Real(path string) string {
 	abs, err := filepath.Abs(path)
