@@ -175,7 +175,7 @@ func TestBriefNamesTheLargestChangesWithTheirSymbolsWhenItMustFold(t *testing.T)
 		w.Write(fmt.Sprintf("src/a%d.py", i), "x = 1\n")
 	}
 	w.Write("src/z.py", "def refund():\n"+strings.Repeat("    step()\n", 40))
-	briefHas(t, w.Handoff("export", "--token-budget", "600", "-o", "-").OK(),
+	holds(t, "the brief", w.Handoff("export", "--token-budget", "600", "-o", "-").OK(),
 		"priority_files:\n  - \"src/z.py\"", "`src/z.py`** -- added `refund`", "more files")
 }
 

@@ -16,15 +16,6 @@ import (
 	"handoff/internal/rig"
 )
 
-func briefHas(t *testing.T, text string, wants ...string) {
-	t.Helper()
-	for _, want := range wants {
-		if !strings.Contains(text, want) {
-			t.Errorf("no %q in\n%.6000s", want, text)
-		}
-	}
-}
-
 func TestBriefHoldsNoPlantedSecret(t *testing.T) {
 	w, r := rig.New(t), rand.New(rand.NewPCG(1, 2))
 	var planted []string
@@ -75,7 +66,7 @@ func TestBriefHoldsNoPlantedSecret(t *testing.T) {
 			outputs = append(outputs, w.Handoff("export", "-o", "-", "-m", message, "--include-decisions", "--include-memory", "--format", format, size).OK())
 		}
 	}
-	briefHas(t, outputs[3], "+"+ordinary, "+COLOUR=[REDACTED]", "byhand01", "### fixture.py", "Log in with [REDACTED]")
+	holds(t, "the brief", outputs[3], "+"+ordinary, "+COLOUR=[REDACTED]", "byhand01", "### fixture.py", "Log in with [REDACTED]")
 	for _, text := range append(outputs, w.Read(".handoff/session.json")) {
 		for _, secret := range planted {
 			if strings.Contains(text, secret[:8]) {
@@ -110,13 +101,13 @@ func TestBriefReportsOddChangesTruly(t *testing.T) {
 	}
 	for _, layout := range []string{"--compress", "--compress=false"} {
 		text := w.Handoff("export", layout, "-o", "-").OK()
-		briefHas(t, text, fmt.Sprintf("9 files modified, %d files added, 0 files deleted", 5+len(odd)),
+		holds(t, "the brief", text, fmt.Sprintf("9 files modified, %d files added, 0 files deleted", 5+len(odd)),
 			"renamed from `before.txt`", "\n+41\n", "mode 100644 to 100755", "was a symlink to `run.sh`, now a symlink to `/etc/passwd`",
 			"was a file, now a symlink to `run.sh`", "now a submodule at "+strings.TrimSpace(w.Git("-C", "lib", "rev-parse", "HEAD"))[:10],
 			"Submodule `lib` has uncommitted changes", "'unborn/'", "[binary file]", " one\n-two\n+three\n", "only line endings changed to CRLF",
 			"+café\n", "-1\n+2\n", `+\x1b[2Jend`+"\n\\ No newline at end of file\n", "`empty`", "`````diff\n", "+````\n`````\n", "+[a line of 12000000 bytes]")
 		for _, shown := range odd {
-			briefHas(t, text, shown)
+			holds(t, "the brief", text, shown)
 		}
 		for _, absent := range []string{"x.tmp", "hidden", "x.mine", "root:", "\r", "\x1b"} {
 			if strings.Contains(text, absent) {
@@ -125,7 +116,7 @@ func TestBriefReportsOddChangesTruly(t *testing.T) {
 		}
 	}
 	for name := range odd {
-		briefHas(t, w.Handoff("diff", "--", name).OK(), fmt.Sprintf("+content of %x", name))
+		holds(t, "the brief", w.Handoff("diff", "--", name).OK(), fmt.Sprintf("+content of %x", name))
 	}
 }
 
@@ -235,10 +226,10 @@ func TestBriefOpensASessionOfTheNodeTool(t *testing.T) {
 				write(name, text)
 			}
 			text := w.Handoff("export", "-d", w.Path(dir+"/src"), "-o", "-", "--include-decisions", "--to", "codex").OK()
-			briefHas(t, text, `session_id: "0b9c1f0e-old"`, "3 files modified, 1 files added, 1 files deleted", "changed `total`", "-  return 0;\n+  return 1;\n",
+			holds(t, "the brief", text, `session_id: "0b9c1f0e-old"`, "3 files modified, 1 files added, 1 files deleted", "changed `total`", "-  return 0;\n+  return 1;\n",
 				"`logo.png` | [binary file]", "earlier content was not kept", "decisions_included: 1", "[aaaa0002]", "broken01.yaml", "Delta Handoff")
-			briefHas(t, w.Read(dir+"/.handoff/session.json"), "last_query", "file_hashes", "last_export")
-			briefHas(t, w.Read(dir+"/.handoff/ipc/context/HANDOFF.md"), "0b9c1f0e-old")
+			holds(t, "the brief", w.Read(dir+"/.handoff/session.json"), "last_query", "file_hashes", "last_export")
+			holds(t, "the brief", w.Read(dir+"/.handoff/ipc/context/HANDOFF.md"), "0b9c1f0e-old")
 		})
 	}
 }
@@ -263,14 +254,14 @@ func TestBriefOutlivesAFileThatGoesWhileItIsRead(t *testing.T) {
 	w.Write("first.txt", "text\n")
 	w.Write("later.tmp", "a build's\n")
 	w.Git("config", "filter.build.clean", "rm -f later.tmp; cat")
-	briefHas(t, w.Handoff("export", "-o", "-").OK(), "2 files added")
+	holds(t, "the brief", w.Handoff("export", "-o", "-").OK(), "2 files added")
 }
 
 func TestBriefSaysWhenGitIgnoresTheWholeProject(t *testing.T) {
 	w := rig.New(t)
 	w.Write(".gitignore", "scratch\n")
 	w.Write("scratch/.handoff/config.json", "{}")
-	briefHas(t, w.Handoff("export", "-d", "scratch", "-o", "-").OK(), "ignores this folder")
+	holds(t, "the brief", w.Handoff("export", "-d", "scratch", "-o", "-").OK(), "ignores this folder")
 }
 
 func TestBriefOfASparseCheckoutHasNewFilesOutsideItAndNoFalseDeletions(t *testing.T) {
@@ -280,5 +271,5 @@ func TestBriefOfASparseCheckoutHasNewFilesOutsideItAndNoFalseDeletions(t *testin
 	w.Git("commit", "-qm", "Start")
 	w.Git("sparse-checkout", "set", "wanted")
 	w.Write("elsewhere/new.txt", "new\n")
-	briefHas(t, w.Handoff("export", "-o", "-").OK(), "`elsewhere/new.txt`", "0 files deleted")
+	holds(t, "the brief", w.Handoff("export", "-o", "-").OK(), "`elsewhere/new.txt`", "0 files deleted")
 }

@@ -61,7 +61,7 @@ func TestNextReadsGeminiAndCopilotTranscripts(t *testing.T) {
 		// With no name, the directory's latest transcript is found.
 		for _, args := range [][]string{{"next", "impl", "--dry-run"}, {"next", "--dry-run"}} {
 			document := c.Handoff(args...).OK()
-			briefHas(t, document, wants...)
+			holds(t, "the document", document, wants...)
 			for _, noise := range []string{"handoff ring", "hook_context", "session_context", "current_datetime", "before this turn ends", "tangerine-walrus"} {
 				if strings.Contains(document, noise) {
 					t.Errorf("the document has %q:\n%s", noise, document)
