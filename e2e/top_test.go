@@ -12,13 +12,23 @@ import (
 func (c *crew) top(env ...string) *rig.Pane {
 	top := c.Open(append(append([]string{"env"}, env...), "handoff", "top")...)
 	c.Tmux("resize-window", "-t", top.ID, "-x", "80", "-y", "24")
-	c.draws(top, `\A(.*\n){23} enter jump .* q quit`)
+	c.draws(top, `\A handoff .*\n(.*\n){22} enter jump .* q quit`)
 	return top
 }
 
 func (c *crew) draws(p *rig.Pane, pattern string) {
 	c.T.Helper()
 	c.Eventually("top shows "+pattern, func() bool { return regexp.MustCompile(pattern).MatchString(p.Screen()) })
+}
+
+// Without a controlling terminal no signal comes, as none does for a resize while top starts.
+func TestTopFollowsAResizeThatItWasNotToldOf(t *testing.T) {
+	rig.NeedProgram(t, "setsid")
+	c := newCrew(t)
+	top := c.Open("setsid", "--wait", "handoff", "top")
+	c.draws(top, `\A handoff .*\n(.*\n){38} enter jump`)
+	c.Tmux("resize-window", "-t", top.ID, "-x", "80", "-y", "24")
+	c.draws(top, `\A handoff .*\n(.*\n){22} enter jump`)
 }
 
 func TestTopShowsLanesAndWhoNeedsAPerson(t *testing.T) {

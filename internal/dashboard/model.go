@@ -3,11 +3,13 @@ package dashboard
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	"golang.org/x/term"
 
 	"handoff/internal/delivery"
 	"handoff/internal/glance"
@@ -91,7 +93,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case read:
 		return m, m.show(msg)
 	case ticked:
-		return m, tea.Batch(tick(), m.look())
+		return m, tea.Batch(tick(), m.look(), m.resized())
 	case previewed:
 		msg.still = msg.agent == m.preview.agent && slices.Equal(msg.lines, m.preview.lines)
 		m.preview = msg
@@ -124,6 +126,14 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		return m, tea.Batch(cmd, m.look())
 	}
 	return m, nil
+}
+
+// resized makes up for a resize that Bubble Tea has missed: it reads the size some time before it listens for changes.
+func (m *model) resized() tea.Cmd {
+	if width, height, err := term.GetSize(int(os.Stdout.Fd())); err != nil || width*height == 0 || width == m.width && height == m.height {
+		return nil
+	}
+	return tea.RequestWindowSize
 }
 
 func (m *model) show(r read) tea.Cmd {
@@ -172,8 +182,8 @@ func (m *model) look() tea.Cmd {
 	}
 	return func() tea.Msg {
 		lines := []string{"It has no pane on this machine that handoff knows."}
-		if term := terminals.Of(a.Pane, a.Session.Env); term != nil {
-			view, err := term.Look(m.ctx, a.Pane)
+		if terminal := terminals.Of(a.Pane, a.Session.Env); terminal != nil {
+			view, err := terminal.Look(m.ctx, a.Pane)
 			if lines = condense(view.String()); err != nil {
 				lines = []string{"No preview: " + plain.Line(err.Error(), summary) + "."}
 			}
