@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"handoff/internal/compat"
-	"handoff/internal/home"
 	"handoff/internal/rig"
 	"handoff/internal/store"
 )
@@ -290,10 +289,7 @@ func TestOldNames(t *testing.T) {
 func TestFilesAreTakenWhileTheStoreIsBusy(t *testing.T) {
 	c := newCrew(t)
 	c.start(c.standIn("impl"))
-	db, err := store.Open(home.Home{Dir: c.Path("~/.local/state/handoff"), Drop: c.Path(dropDir)})
-	if err != nil {
-		t.Fatal(err)
-	}
+	db := c.store()
 	defer db.Close()
 	want := []string{"one", "two", "three"}
 	_ = db.Write(func(store.Q) error {

@@ -1,12 +1,16 @@
 package e2e
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
 	"testing"
 
+	"handoff/internal/home"
 	"handoff/internal/rig"
+	"handoff/internal/store"
+	"handoff/internal/team"
 )
 
 // message and agent are the documented JSON, written out again so that a renamed field fails a test.
@@ -60,8 +64,35 @@ func (c *crew) ready(name string) {
 	c.T.Helper()
 	c.Eventually(name+" is ready", func() bool {
 		a := c.agent(name)
-		return a.State == "idle" && (a.Session != "" || !slices.Contains([]string{"claude", "codex", "gemini", "copilot", "stand-in"}, a.Client))
+		bound := a.Session != "" || !slices.Contains([]string{"claude", "codex", "gemini", "copilot", "stand-in"}, a.Client)
+		return a.State == "idle" && bound && c.pastLaunch(a)
 	})
+}
+
+// pastLaunch reports whether the prompt with which Codex or Copilot CLI was launched has met its hook.
+// The agent is bound and idle a moment sooner, and mail sent then would come with that prompt.
+func (c *crew) pastLaunch(a agent) bool {
+	c.T.Helper()
+	if a.Client != "codex" && a.Client != "copilot" {
+		return true
+	}
+	db := c.store()
+	defer db.Close()
+	stored, err := team.BySession(db, a.Session)
+	if err != nil {
+		c.T.Fatal(err)
+	}
+	return stored != nil && (stored.Launched.IsZero() || !stored.Ring.Answered.IsZero() || stored.Turn.Began.After(stored.Launched) && !stored.Turn.Running)
+}
+
+// store opens the World's store, for what no command shows.
+func (c *crew) store() *store.DB {
+	c.T.Helper()
+	db, err := store.Open(home.Home{Dir: cmp.Or(c.Getenv("HANDOFF_HOME"), c.Path("~/.local/state/handoff")), Drop: c.Path(dropDir)})
+	if err != nil {
+		c.T.Fatal(err)
+	}
+	return db
 }
 
 func (c *crew) agent(name string) agent {
