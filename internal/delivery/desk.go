@@ -20,7 +20,7 @@ type Desk struct {
 	*Office
 	Caller
 	Scope string // empty if there is none
-	// Request names this call where it may be run again, so that it then sends nothing twice.
+	// Request names this call where it may be run again, so that it then sends and takes nothing twice.
 	Request string
 }
 

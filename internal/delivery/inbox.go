@@ -120,14 +120,24 @@ func (d *Desk) fetch(ctx context.Context, box mail.Box, f Fetch, began time.Time
 		if own && f.Wait > 0 && len(waiting) > 0 && unwatched(a, began) {
 			return ended("you have mail, which comes next")
 		}
-		if got, err = d.pick(tx, waiting, f); err != nil || f.Peek || len(got.Messages) == 0 {
+		taken, err := box.In(tx, mail.Sent, -1)
+		if err != nil {
+			return err
+		}
+		if taken = slices.DeleteFunc(taken, func(m *mail.Message) bool { return !d.took(m) }); len(taken) > 0 {
+			got, err = d.pick(tx, taken, f)
+			got.More += len(waiting)
+		} else {
+			got, err = d.pick(tx, waiting, f)
+		}
+		if err != nil || f.Peek || len(got.Messages) == 0 {
 			return err
 		}
 		if own {
 			given(a, got.Messages)
 			a.Ring.Misses, a.Ring.Unheard, a.Ring.Answered = 0, 0, time.Now()
 		}
-		got.Receipt, err = claim(tx, box, got.Messages)
+		got.Receipt, err = d.claim(tx, box, got.Messages)
 		return err
 	}
 	if own {
@@ -160,16 +170,26 @@ func (d *Desk) pick(q store.Q, waiting []*mail.Message, f Fetch) (Fetched, error
 }
 
 // claim holds messages for a reader, who is shown them in the state that its receipt will give them.
-func claim(tx store.Q, box mail.Box, messages []*mail.Message) (Receipt, error) {
-	r := Receipt{Box: box, Mark: fetchMark + mail.NewID()}
-	for _, m := range messages {
-		m.Mark, m.Told = r.Mark, ""
+func (d *Desk) claim(tx store.Q, box mail.Box, messages []*mail.Message) (r Receipt, err error) {
+	r = Receipt{Box: box, Mark: fetchMark + d.Request + "/" + mail.NewID()}
+	if at := slices.IndexFunc(messages, d.took); at >= 0 {
+		r.Mark = messages[at].Mark
+	} else {
+		for _, m := range messages {
+			m.Mark, m.Told = r.Mark, ""
+		}
+		err = mail.Move(tx, mail.Sent, messages...)
 	}
-	err := mail.Move(tx, mail.Sent, messages...)
 	for _, m := range messages {
 		m.State = mail.Read
 	}
 	return r, err
+}
+
+// took reports whether an earlier run of this request has claimed m. The reader may have that run's answer or not,
+// so this one gives the same mail with the same receipt.
+func (d *Desk) took(m *mail.Message) bool {
+	return d.Request != "" && m.State == mail.Sent && strings.HasPrefix(m.Mark, fetchMark+d.Request+"/")
 }
 
 // Confirm marks fetched mail as read, or queues it again if it could not be printed.

@@ -139,7 +139,7 @@ func (d *Desk) takeAnswer(out *Waited, began time.Time) error {
 		}
 		waiting, err := box.In(tx, mail.Queued, -1)
 		overtakes := slices.ContainsFunc(waiting, func(m *mail.Message) bool { return m.From == answer.From && m.Seq < answer.Seq })
-		takes := answer.State == mail.Queued && (a == nil || !d.Guest) // else a hook was quicker, or it is another session's
+		takes := (answer.State == mail.Queued || d.took(answer)) && (a == nil || !d.Guest) // else a hook was quicker, or it is another session's
 		switch {
 		case err != nil:
 			return err
@@ -153,7 +153,7 @@ func (d *Desk) takeAnswer(out *Waited, began time.Time) error {
 		if out.Answer, err = d.pick(tx, []*mail.Message{answer}, Fetch{Framed: true}); err != nil || !takes {
 			return err
 		}
-		if out.Answer.Receipt, err = claim(tx, box, out.Answer.Messages); err != nil || a == nil {
+		if out.Answer.Receipt, err = d.claim(tx, box, out.Answer.Messages); err != nil || a == nil {
 			return err
 		}
 		given(a, out.Answer.Messages)
