@@ -6,19 +6,14 @@ import (
 	"testing"
 	"time"
 
-	"handoff/internal/home"
 	"handoff/internal/rig"
-	"handoff/internal/store"
 )
 
 // sql changes the store behind the product's back, for what only the passing of time would do.
 func (c *crew) sql(query string, args ...any) {
-	db, err := store.Peek(home.Home{Dir: c.Path("~/.local/state/handoff")}, rig.Patience)
-	if err == nil {
-		defer db.Close()
-		_, err = db.Exec(query, args...)
-	}
-	if err != nil {
+	db := c.store()
+	defer db.Close()
+	if _, err := db.Exec(query, args...); err != nil {
 		c.T.Fatal(err)
 	}
 }

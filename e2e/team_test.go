@@ -88,7 +88,7 @@ func (c *crew) pastLaunch(a agent) bool {
 // store opens the World's store, for what no command shows.
 func (c *crew) store() *store.DB {
 	c.T.Helper()
-	db, err := store.Open(home.Home{Dir: cmp.Or(c.Getenv("HANDOFF_HOME"), c.Path("~/.local/state/handoff")), Drop: c.Path(dropDir)})
+	db, err := store.Peek(home.Home{Dir: cmp.Or(c.Getenv("HANDOFF_HOME"), c.Path("~/.local/state/handoff"))}, rig.Patience)
 	if err != nil {
 		c.T.Fatal(err)
 	}
