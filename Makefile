@@ -1,8 +1,8 @@
 export CGO_ENABLED := 0
 export GOFLAGS += -trimpath
 
-# Real clients mostly wait, so more tests run at once than there are cores.
-GOTEST := go test -timeout 40m -parallel 6
+# Real clients mostly wait, so two cores carry four tests. More would only starve the clients, whose input handling has timers.
+GOTEST := go test -timeout 60m -parallel 4
 
 FUZZTIME ?= 30s
 PREFIX ?= $(HOME)/.local
