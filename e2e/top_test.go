@@ -31,6 +31,20 @@ func TestTopFollowsAResizeThatItWasNotToldOf(t *testing.T) {
 	c.draws(top, `\A handoff .*\n(.*\n){22} enter jump`)
 }
 
+func TestTopJumpsToAPaneThatItsBoardDoesNotHaveYet(t *testing.T) {
+	c := newCrew(t)
+	c.start(c.standIn("impl"))
+	// Under a shell, since tmux would wake a child of its own.
+	top := c.Open("sh", "-c", `sh -c 'echo $$ >~/top.pid; exec handoff top'; exit`)
+	top.WaitFor("> impl")
+	top.Attach()
+	c.Run("sh", "-c", "kill -STOP $(cat ~/top.pid)").OK()
+	c.Handoff("next", "impl", "--replace").OK()
+	top.Keys("Enter")
+	c.Run("sh", "-c", "kill -CONT $(cat ~/top.pid)").OK()
+	c.Eventually("the person is at the new pane", func() bool { return c.Tmux("list-clients", "-F", "#{pane_id}") == c.agent("impl").Pane })
+}
+
 func TestTopShowsLanesAndWhoNeedsAPerson(t *testing.T) {
 	c := newCrew(t)
 	c.start("--worktrees", c.standIn("cart"), c.standIn("tax", map[string]any{"when": "ask me", "dialog": true}))

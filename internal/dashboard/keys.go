@@ -85,13 +85,7 @@ func (m *model) act(key string, row Row) tea.Cmd {
 	case mail.Host(row.Name) != "" && (key == "enter" || key == "n"):
 		m.notice.Text = row.Name + " is on another host; run `handoff top` there."
 	case key == "enter":
-		return func() tea.Msg {
-			text := "Jumped to " + row.Name + "."
-			if terminals.Here(os.Environ()).Server != row.agent.Pane.Server {
-				text = "The pane of " + row.Name + " is selected; `handoff attach --scope " + row.Scope + "` shows it."
-			}
-			return outcome{text: text, err: workspace.Focus(m.ctx, &row.agent)}
-		}
+		return func() tea.Msg { return m.jump(row) }
 	case key == "s":
 		m.compose("to "+row.Name, row.Scope, delivery.Draft{To: row.Name}, mail.TypeNote, mail.TypeTask, mail.TypeQuestion)
 	case key == "t":
@@ -112,6 +106,20 @@ func (m *model) act(key string, row Row) tea.Cmd {
 			submit: func(*prompt) outcome { return m.handOff(row) }}
 	}
 	return nil
+}
+
+// jump reads the agent again, since the board may still have the pane that a hand-off has just closed.
+func (m *model) jump(row Row) outcome {
+	a, err := team.Get(m.desk.DB, row.Scope, row.Name)
+	if err != nil {
+		return outcome{err: err}
+	}
+	a = cmp.Or(a, &row.agent)
+	text := "Jumped to " + row.Name + "."
+	if terminals.Here(os.Environ()).Server != a.Pane.Server {
+		text = "The pane of " + row.Name + " is selected; `handoff attach --scope " + row.Scope + "` shows it."
+	}
+	return outcome{text: text, err: workspace.Focus(m.ctx, a)}
 }
 
 // in returns the person's desk in a scope.
