@@ -172,7 +172,8 @@ func (p *Pane) WaitPrompt(c Client) {
 func (p *Pane) WaitExit() int {
 	p.w.T.Helper()
 	p.w.Eventually("the program to end", func() bool {
-		p.tmux("", "run-shell", "true") // tmux 3.3 can miss a child's end until another ends
+		// tmux 3.3 can miss a child's end until another ends. It can miss this one's too, so nothing waits for it.
+		p.tmux("", "run-shell", "-b", "true")
 		return p.Format("#{pane_dead_status}#{pane_dead_signal}") != ""
 	})
 	code, err := strconv.Atoi(p.Format("#{pane_dead_status}"))
