@@ -66,15 +66,27 @@ func (s sight) state(a *team.Agent) team.State {
 	return resting(a)
 }
 
-// Observe brings an agent's state up to date.
-func (o *Office) Observe(ctx context.Context, a *team.Agent) (*team.Agent, error) {
-	s := o.look(ctx, a, true)
-	return o.Update(a.Key(), func(tx store.Q, a *team.Agent) error { return o.reconcile(tx, a, s) })
+// outdated reports whether a hook has said more since the sight.
+func (s sight) outdated(a *team.Agent) bool {
+	return a.Process != s.process || a.Since.After(s.at) || a.Turn.Began.After(s.at)
+}
+
+// Observe brings an agent's state up to date. It looks again if a hook came between: a client works on for a moment
+// after its turn's last hook, and who is told "idle" then would be refused by the next command.
+func (o *Office) Observe(ctx context.Context, a *team.Agent) (_ *team.Agent, err error) {
+	for looks, again := 0, true; again && err == nil && looks < 3; looks++ {
+		s := o.look(ctx, a, true)
+		a, err = o.Update(a.Key(), func(tx store.Q, a *team.Agent) error {
+			again = s.outdated(a)
+			return o.reconcile(tx, a, s)
+		})
+	}
+	return a, err
 }
 
 func (o *Office) reconcile(tx store.Q, a *team.Agent, s sight) error {
-	if a.Process != s.process || a.Since.After(s.at) || a.Turn.Began.After(s.at) {
-		return catchUp(tx, a) // a hook has said more since we looked
+	if s.outdated(a) {
+		return catchUp(tx, a)
 	}
 	running := a.Turn.Running
 	if err := catchUp(tx, a); err != nil {

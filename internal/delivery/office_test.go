@@ -94,6 +94,16 @@ func TestARecordThatComesAfterTheNextHooksIsNoLoss(t *testing.T) {
 	}
 }
 
+func TestAnAgentThatChangedDuringALookIsLookedAtAgain(t *testing.T) {
+	b := newBench(t, standin.Name)
+	before := b.agent()
+	b.change(func(a *team.Agent) { a.Process.PID = 1 << 30 })
+	a, err := b.Observe(t.Context(), before)
+	if b.must(err); a.State != team.Gone {
+		t.Errorf("without a process, it is %s", a.State)
+	}
+}
+
 func TestMailWhoseHandOverIsForgottenIsQueuedAgain(t *testing.T) {
 	b := newBench(t, standin.Name)
 	m := b.send("on its way")
