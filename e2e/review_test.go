@@ -229,7 +229,8 @@ func TestHoldOfTheAuditor(t *testing.T) {
 	c.occurs(c.given("audit"), "is waiting for your verdict", 2)
 	c.noticesAreOut("impl")
 	c.occurs(c.toUser(), "no verdict", 1)
-	c.occurs(c.toUser(), task.ID, 0)
+	_, later, _ := strings.Cut(c.toUser(), "no verdict") // before it, a slow person is rightly told that impl has stopped
+	c.occurs(later, task.ID, 0)
 
 	// The person may answer in its place.
 	c.mentions(c.Handoff("verdict", "approve").OK(), "The loop has ended")
