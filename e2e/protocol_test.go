@@ -154,6 +154,7 @@ func TestEmptyRingsLeaveClaudesRunningTurnAlone(t *testing.T) {
 	c.pane("impl").Submit("and the person's words")
 	finish()
 	c.pane("impl").WaitFor("the build is fine")
+	c.Model.WaitFor(rig.Claude, "and the person's words") // mail that meets the Stop hook would overtake a queued prompt
 	c.once("impl", "and the person's words")
 }
 
