@@ -13,6 +13,7 @@ import (
 	"github.com/fsnotify/fsnotify"
 
 	"handoff/internal/delivery"
+	"handoff/internal/fault"
 	"handoff/internal/store"
 	"handoff/internal/team"
 	"handoff/internal/wake"
@@ -46,7 +47,7 @@ func Watch(ctx context.Context, o *delivery.Office) {
 			case <-ctx.Done():
 				return
 			case <-writes:
-				_, _, _ = w.takeAll() // the next look says what is wrong
+				_ = fault.Caught(func() error { _, _, err := w.takeAll(); return err }) // the next look says what is wrong
 				changes.Signal()
 			}
 		}

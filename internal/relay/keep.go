@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"handoff/internal/delivery"
+	"handoff/internal/fault"
 	"handoff/internal/mail"
 	"handoff/internal/store"
 	"handoff/internal/team"
@@ -74,11 +75,13 @@ func (k *keeper) run(ctx context.Context) {
 	for {
 		began := time.Now()
 		problem := connect(ctx, k.server, func(ctx context.Context, c *conn) error {
-			return k.serve(ctx, c, func() {
-				log.Printf("relay: connected to %s as %s", k.server.URL, k.server.Host)
-				if last = ""; pause > time.Second {
-					pause = time.Second
-				}
+			return contained(func() error {
+				return k.serve(ctx, c, func() {
+					log.Printf("relay: connected to %s as %s", k.server.URL, k.server.Host)
+					if last = ""; pause > time.Second {
+						pause = time.Second
+					}
+				})
 			})
 		}).Error()
 		if ctx.Err() != nil {
@@ -127,9 +130,19 @@ func (k *keeper) serve(ctx context.Context, c *conn, up func()) error {
 	}
 	up()
 	var work sync.WaitGroup
-	work.Go(func() { c.fail(b.run(ctx)) })
-	work.Go(func() { c.fail(k.sendAll(ctx, c)) })
-	work.Go(func() { c.fail(k.receiveAll(ctx, incoming)) })
+	start := func(loop func() error) { work.Go(func() { c.fail(contained(loop)) }) }
+	start(func() error { return b.run(ctx) })
+	start(func() error { return k.sendAll(ctx, c) })
+	start(func() error { return k.receiveAll(ctx, incoming) })
 	work.Wait()
 	return context.Cause(ctx)
+}
+
+// contained lets a panic end only the connection. The server would give its cause to every new courier, and local mail would stop too.
+func contained(work func() error) (err error) {
+	if failure := fault.Caught(func() error { err = work(); return nil }); failure != nil {
+		log.Printf("relay: %v", failure)
+		return fault.Refuse("a fault in handoff ended the link; the courier's log has it")
+	}
+	return err
 }

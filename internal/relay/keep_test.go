@@ -1,0 +1,20 @@
+package relay
+
+import (
+	"errors"
+	"io"
+	"strings"
+	"testing"
+
+	"handoff/internal/team"
+)
+
+func TestAPanicEndsOnlyTheLinkAndIsToldInOneLine(t *testing.T) {
+	problem := explain(team.Server{}, contained(func() error { panic("a bad envelope") })).Error()
+	if !strings.HasPrefix(problem, "a fault in handoff") || strings.Contains(problem, "\n") {
+		t.Errorf("the link's problem is %q", problem)
+	}
+	if err := contained(func() error { return io.EOF }); !errors.Is(err, io.EOF) {
+		t.Errorf("an ordinary failure became %v", err)
+	}
+}
