@@ -103,6 +103,22 @@ func TestGeminiAndCopilotAreNotTypedOver(t *testing.T) {
 	})
 }
 
+// stopCopilot ends a turn whose reply waits at the gate. That takes two Esc within half a second, which a busy machine can miss.
+// The pairs are far apart, so that none comes after the one that worked.
+func (c *crew) stopCopilot(pane *rig.Pane, gate *rig.Gate) {
+	c.T.Helper()
+	var pressed time.Time
+	c.Eventually("Copilot CLI to stop", func() bool {
+		if !gate.Dropped() && time.Since(pressed) > 5*time.Second {
+			pane.Keys("Escape")
+			time.Sleep(150 * time.Millisecond) // together they would read as one key
+			pane.Keys("Escape")
+			pressed = time.Now()
+		}
+		return gate.Dropped()
+	})
+}
+
 func TestGeminiAndCopilotKeepMailThroughEscAndErrors(t *testing.T) {
 	onFurther(t, func(t *testing.T, c *crew, client rig.Client) {
 		pane := c.pane("impl")
@@ -118,12 +134,12 @@ func TestGeminiAndCopilotKeepMailThroughEscAndErrors(t *testing.T) {
 			if letter == "stopped midway" {
 				pane.WaitFor("half an answer")
 			}
-			pane.Keys("Escape")
 			if client == rig.Copilot {
-				pane.WaitFor("again")
+				c.stopCopilot(pane, gate)
+			} else {
 				pane.Keys("Escape")
+				pane.WaitGone("esc to cancel")
 			}
-			pane.WaitGone(map[rig.Client]string{rig.Gemini: "esc to cancel", rig.Copilot: "again"}[client])
 			c.once("impl", letter)
 			c.becomes("impl", "idle")
 		}

@@ -99,6 +99,7 @@ type Gate struct {
 	open    chan struct{}
 	once    sync.Once
 	reached atomic.Bool
+	dropped atomic.Bool
 }
 
 // Gate returns a closed gate.
@@ -113,6 +114,9 @@ func (g *Gate) Wait() {
 	g.w.Eventually("a reply to reach its gate", g.reached.Load)
 }
 
+// Dropped reports whether a client has hung up on a reply that waited at the gate.
+func (g *Gate) Dropped() bool { return g.dropped.Load() }
+
 func (g *Gate) hold(gone <-chan struct{}) {
 	if g == nil {
 		return
@@ -121,5 +125,6 @@ func (g *Gate) hold(gone <-chan struct{}) {
 	select {
 	case <-g.open:
 	case <-gone:
+		g.dropped.Store(true)
 	}
 }
