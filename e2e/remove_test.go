@@ -17,7 +17,8 @@ func TestRemoveTellsWhoIsOwedAnAnswerThoughNoProcessWasProved(t *testing.T) {
 
 func TestRemoveWaitsForWhatTheClientStarted(t *testing.T) {
 	c := newCrew(t)
-	c.Program("parent", `(trap '' HUP; touch ~/up; while kill -0 $$; do sleep 0.05; done; sleep 1) & exec cat`)
+	// Its child outlives it, and then leaves behind a process that was not there when the removal began.
+	c.Program("parent", `(trap '' HUP; touch ~/up; while kill -0 $$; do sleep 0.05; done; sleep 1; sleep 1 &) & exec cat`)
 	c.Write("~/.handoffrc", `{"agents": {"parent": {"command": "parent"}}}`)
 	c.Handoff("start", "--worktrees", "parent").OK()
 	c.Eventually("its child runs", func() bool { return c.Exists("~/up") })

@@ -61,10 +61,10 @@ func Remove(ctx context.Context, d *delivery.Desk, name string, how Removal) (ou
 	if err != nil {
 		return out, err
 	}
-	var along []proc.Info
+	var strangers []proc.Info
 	if set != nil {
-		along, _ = proc.Within(ctx, own.Dir) // Close says so if they cannot be told
-		along = slices.DeleteFunc(along, func(p proc.Info) bool { return !l.takesAlong(p) })
+		strangers, _ = proc.Within(ctx, own.Dir) // Close says so if they cannot be told
+		strangers = slices.DeleteFunc(strangers, l.takesAlong)
 	}
 	if err := cmp.Or(l.end(ctx, d.Office), ctx.Err()); err != nil {
 		return out, err
@@ -72,13 +72,8 @@ func Remove(ctx context.Context, d *delivery.Desk, name string, how Removal) (ou
 	if err := l.bury(ctx, d.Office); err != nil {
 		return out, err
 	}
-	// What the client had started, such as its MCP servers, ends a little after it.
-	for _, p := range along {
-		if !outwait(ctx, p.ID) {
-			break
-		}
-	}
 	if set != nil {
+		outwaitRest(ctx, own.Dir, strangers)
 		closed, err := set.Close(ctx, own.Name, lane.Closing{Force: how.Force})
 		if out.Lane = &closed; err != nil {
 			return out, fmt.Errorf("%s has ended, but %w", l.Name, err)
@@ -199,6 +194,20 @@ func (l leaver) end(ctx context.Context, o *delivery.Office) (err error) {
 		return fault.Refuse("%s's client (pid %d) does not end", l.Name, l.Process.PID).Try("quit it yourself, and remove it again")
 	}
 	return err
+}
+
+// outwaitRest waits for what ends a little after a client: its MCP servers, and a last hook that it starts as it goes.
+// One of those may start another, so it looks again, but not for ever.
+func outwaitRest(ctx context.Context, dir string, strangers []proc.Info) {
+	for range 3 {
+		rest, _ := proc.Within(ctx, dir)
+		rest = slices.DeleteFunc(rest, func(p proc.Info) bool {
+			return slices.ContainsFunc(strangers, func(stranger proc.Info) bool { return stranger.ID == p.ID })
+		})
+		if len(rest) == 0 || slices.ContainsFunc(rest, func(p proc.Info) bool { return !outwait(ctx, p.ID) }) {
+			return
+		}
+	}
 }
 
 // bury tells those who wait for the agent's answer that it has gone. Without a proved process, only we can say so.
