@@ -42,7 +42,7 @@ func shape(path string, value any, into map[string]bool) {
 // Commands that change something print new ids and paths each time, so only their fields and types are golden.
 func TestEveryJSONOutputAndMCPToolOfFormat1KeepsItsFields(t *testing.T) {
 	c := newCrew(t)
-	c.Setenv("NODE_PATH", rig.NodePath(t, "mcp-sdk"))
+	c.Setenv("NODE_PATH", rig.Tool(t, "mcp-sdk"))
 	c.Setenv("MCP_CLIENT", rig.Source("e2e/testdata/mcp/client.cjs"))
 	path := rig.Source("e2e/testdata/format1/shapes.txt")
 	recorded := ""

@@ -46,7 +46,7 @@ func (c *crew) piped(program rig.Cmd) (*exec.Cmd, io.WriteCloser, io.ReadCloser)
 }
 
 func (c *crew) toolUser() *toolUser {
-	cmd, in, out := c.piped(rig.Cmd{Args: []string{"node", rig.Source("e2e", "testdata", "mcp", "client.cjs")}, Env: []string{"NODE_PATH=" + rig.NodePath(c.T, "mcp-sdk")}})
+	cmd, in, out := c.piped(rig.Cmd{Args: []string{"node", rig.Source("e2e", "testdata", "mcp", "client.cjs")}, Env: []string{"NODE_PATH=" + rig.Tool(c.T, "mcp-sdk")}})
 	u := &toolUser{t: c.T, cmd: cmd, in: in, out: bufio.NewReader(out)}
 	c.T.Cleanup(u.close)
 	return u

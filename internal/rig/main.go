@@ -42,6 +42,10 @@ func Main(m interface{ Run() int }) {
 	}
 	switch os.Getenv(envStage) {
 	case stageTests:
+		if err := preferPinned(); err != nil {
+			fmt.Fprintln(os.Stderr, "rig:", err)
+			os.Exit(1)
+		}
 		os.Exit(m.Run())
 	case stageInit:
 		os.Exit(runInit())
@@ -98,7 +102,7 @@ func prepare(dir string) ([]string, error) {
 		"HOME=" + dir + "/home", "TMPDIR=" + dir + "/tmp", "TMUX_TMPDIR=" + dir + "/tmp", "PATH=" + dir + "/path",
 		"GOCACHE=" + goEnv[1], "GOMODCACHE=" + goEnv[2], "GOFLAGS=" + goEnv[3], "GOPROXY=off",
 	}
-	for _, name := range []string{"CI", "UPDATE"} {
+	for _, name := range []string{"CI", "UPDATE", envTmux} {
 		env = append(env, name+"="+os.Getenv(name))
 	}
 	return env, nil

@@ -2,7 +2,6 @@ package rig
 
 import (
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -49,7 +48,7 @@ func (w *World) open(socket string, c Cmd, launcher ...string) *Pane {
 	if socket == "" {
 		launcher = append(launcher, "--") // two words, so that tmux starts no shell
 	} else {
-		config := w.Write(w.Root+"/terminal.conf", "set -g remain-on-exit on\nset -g status off\n")
+		config := w.Write(w.Root+"/terminal.conf", "set -g remain-on-exit on\nset -g status off\n"+w.theme.config())
 		args = append([]string{"-f", config}, args...)
 		launcher = slices.Concat(launcher, w.env, c.Env)
 	}
@@ -59,7 +58,7 @@ func (w *World) open(socket string, c Cmd, launcher ...string) *Pane {
 
 func (p *Pane) tmux(stdin string, args ...string) string {
 	p.w.T.Helper()
-	command := []string{tmuxProgram()}
+	command := []string{p.w.tmuxProgram()}
 	if p.socket != "" {
 		command = append(command, "-S", p.socket)
 	}
@@ -71,9 +70,6 @@ func (p *Pane) tmux(stdin string, args ...string) string {
 	}
 	return p.w.Do(Cmd{Args: command, Stdin: stdin, Dir: p.w.Root}).OK()
 }
-
-// tmuxProgram is there for the rig even in a World that lacks it.
-func tmuxProgram() string { return os.Getenv(envDir) + "/path/tmux" }
 
 // Attach seats a person at this pane: a real tmux client, whose terminal it
 // returns. What is typed there is a person's typing to tmux too.

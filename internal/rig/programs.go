@@ -13,7 +13,7 @@ import (
 // a test gets a pinned client or writes a stand-in.
 func systemPrograms() map[string]string {
 	programs := programsIn("/sbin", "/usr/sbin", "/bin", "/usr/bin")
-	for _, name := range strings.Fields("go git tmux jq bash zsh fish node") {
+	for _, name := range strings.Fields("go git tmux jq bash zsh fish") {
 		if path, err := exec.LookPath(name); err == nil {
 			programs[name] = path
 		}
@@ -48,28 +48,6 @@ func linkPrograms(dir string, programs map[string]string) error {
 		}
 	}
 	return nil
-}
-
-// Tool returns the path of a program that scripts/tools.txt pins.
-func Tool(t testing.TB, name string) string {
-	t.Helper()
-	list, err := os.ReadFile(Source("scripts", "tools.txt"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	for line := range strings.Lines(string(list)) {
-		if f := strings.Fields(line); len(f) == 4 && f[0] == name {
-			path := filepath.Join(os.Getenv(envCache), name+"-"+f[3], "node_modules", ".bin", name)
-			if f[1] == "go" {
-				path = filepath.Join(os.Getenv(envCache), name+"-"+f[3], "bin", name)
-			}
-			_, err := os.Stat(path)
-			Need(t, err == nil, name+" "+f[3]+" is not installed; `make tools` installs it")
-			return path
-		}
-	}
-	t.Fatalf("scripts/tools.txt pins no %s", name)
-	return ""
 }
 
 // Build compiles a main package of this repository and returns the program's path.

@@ -32,10 +32,12 @@ type World struct {
 	Bin   string // first on PATH
 	Model *Model // nil without clients
 
-	clients []Client
-	trusted []string
-	env     []string
-	uid     int // 0: whoever runs the tests
+	clients    []Client
+	trusted    []string
+	env        []string
+	theme      theme
+	pinnedTmux string
+	uid        int // 0: whoever runs the tests
 }
 
 // An Option changes what New makes.
@@ -45,6 +47,8 @@ type options struct {
 	asUser  bool
 	without []string
 	clients []Client
+	theme   theme
+	tmux    string // the name of a pinned tmux, or "" for the run's own
 }
 
 // AsUser runs the World's programs as an ordinary user even if the tests run
@@ -104,6 +108,7 @@ func New(t testing.TB, opts ...Option) *World {
 	w.Write("~/.gitconfig", "[user]\n\tname = dev\n\temail = dev@example.com\n[init]\n\tdefaultBranch = main\n")
 	// A pane's login shell reads /etc/profile, which may replace PATH.
 	w.Write("~/.bash_profile", fmt.Sprintf("PATH='%s'\nPS1='$ '\n", w.Getenv("PATH")))
+	w.setUpTmux(o)
 	w.Write("README.md", "# shop\n")
 	if !slices.Contains(o.without, "git") {
 		w.Git("init", "-q")
@@ -229,9 +234,9 @@ func Poll(cond func() bool) bool {
 func (w *World) Dump() string {
 	var b strings.Builder
 	for _, socket := range w.tmuxSockets() {
-		panes := w.quietly(tmuxProgram(), "-S", socket, "list-panes", "-a", "-F", "#{pane_id} #{session_name} #{pane_current_command}")
+		panes := w.quietly(w.tmuxProgram(), "-S", socket, "list-panes", "-a", "-F", "#{pane_id} #{session_name} #{pane_current_command}")
 		for pane := range strings.Lines(panes) {
-			screen := w.quietly(tmuxProgram(), "-S", socket, "capture-pane", "-p", "-t", strings.Fields(pane)[0])
+			screen := w.quietly(w.tmuxProgram(), "-S", socket, "capture-pane", "-p", "-t", strings.Fields(pane)[0])
 			fmt.Fprintf(&b, "--- pane %s%s\n", pane, strings.TrimRight(screen, "\n"))
 		}
 	}
@@ -265,7 +270,7 @@ func (w *World) end() {
 		w.T.Log("\n" + w.Dump())
 	}
 	for _, socket := range w.tmuxSockets() {
-		w.quietly(tmuxProgram(), "-S", socket, "kill-server")
+		w.quietly(w.tmuxProgram(), "-S", socket, "kill-server")
 	}
 	w.quietly("handoff", "courier", "stop")
 	// A client's last hook may start a courier, so look until nothing is left.
