@@ -78,7 +78,8 @@ func TestNotificationsFindTheDesktopOrTmux(t *testing.T) {
 		notifier = "osascript"
 	}
 	c.Program(notifier, `test ! -e ~/broken && echo "$DISPLAY $*" >>~/notes`)
-	c.Write(".handoff/config.json", `{"notifications": {"command": "touch ~/ran", "mute": ["halt"]}}`)
+	c.Write(".handoff/config.json", `{"notifications": {"command": "touch ~/ran", "mute": ["mail"]}}`)
+	c.Write("~/.handoffrc", `{"notifications": {"mute": ["halt"]}}`)
 	c.Handoff("courier", "start").OK() // before anyone has seen a desktop
 	c.Setenv("DISPLAY", "made-up")
 	c.start(c.standIn("impl"))

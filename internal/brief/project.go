@@ -29,7 +29,7 @@ type Project struct {
 func Open(ctx context.Context, root string) (*Project, error) {
 	p := &Project{Root: root}
 	var err error
-	if p.Config, err = config.Load(root); err != nil {
+	if p.Config, err = config.LoadWorktree(root); err != nil {
 		return nil, err
 	}
 	if err := config.RefuseLinks(p.Path("objects"), p.Path("index"), p.Path(sessionFile), p.Path(sentFile), p.Path("snapshots")); err != nil {

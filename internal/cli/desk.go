@@ -63,10 +63,7 @@ func sandbox() string {
 
 // keepToLane guards the commands that run git where they are told to, and that a client may run without asking.
 func (a *app) keepToLane(cmd *cobra.Command) error {
-	dir := "."
-	if flag := cmd.Flags().Lookup("dir"); flag != nil && flag.Changed {
-		dir = flag.Value.String()
-	}
+	dir := workDir(cmd)
 	switch path := cmd.CommandPath(); {
 	case slices.Contains([]string{"handoff conflicts", "handoff issue", "handoff lane list", "handoff diff"}, path):
 	case path == "handoff status" && brief.HasSession(project.Root(dir)):

@@ -25,7 +25,7 @@ func trustCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "trust",
 		Short:   "Review this repository's settings, and let their commands run",
-		Long:    "Show the main worktree's .handoff/config.json and ask whether the commands in it may run. Any change to it asks again.",
+		Long:    "Show the main worktree's .handoff/config.json and ask whether the commands in it may run. Until then it can only\ntighten your own settings. Any change to it asks again.",
 		Example: "  handoff trust",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
@@ -53,7 +53,7 @@ func trustCommand(a *app) *cobra.Command {
 				return fault.Refuse("only a person at a terminal can trust %s", path).Try("run `handoff trust` in your own shell")
 			}
 			a.remark("%s:\n\n%s", path, plain.Text(text))
-			if !a.agree("The commands in it will run as you, outside any sandbox. Trust it?") {
+			if !a.agree("It will override your own settings, and the commands in it will run as you, outside any sandbox. Trust it?") {
 				return fault.Refuse("%s is not trusted", path)
 			}
 			if err := settings.Trust(d.Home); err != nil {

@@ -78,6 +78,7 @@ func newRoot(a *app) *cobra.Command {
 			if a.parsed = err == nil; !a.parsed {
 				return err
 			}
+			a.warnOfSettings(cmd)
 			return a.keepToLane(cmd)
 		},
 		Args: cobra.ArbitraryArgs,

@@ -3,14 +3,14 @@ package config
 // Briefs holds the settings of init, export and watch.
 type Briefs struct {
 	// ExcludePatterns adds up over the layers, where any other list is replaced.
-	ExcludePatterns []string `json:"exclude_patterns"`
+	ExcludePatterns []string `json:"exclude_patterns" untrusted:"any"`
 	// MaxDiffLines limits each file's diff. At 0 a budget is the limit, and without one 50 lines are.
-	MaxDiffLines     int      `json:"max_diff_lines"`
-	DiffContextLines int      `json:"diff_context_lines"`
-	MemoryFiles      []string `json:"memory_files"`
+	MaxDiffLines     int      `json:"max_diff_lines" untrusted:"any"`
+	DiffContextLines int      `json:"diff_context_lines" untrusted:"any"`
+	MemoryFiles      []string `json:"memory_files" untrusted:"any"`
 
-	Compression Compression `json:"compression"`
-	Daemon      Daemon      `json:"daemon"`
+	Compression Compression `json:"compression" untrusted:"any"`
+	Daemon      Daemon      `json:"daemon" untrusted:"any"`
 }
 
 // Compression says when and how a brief is fitted to a budget.

@@ -2,16 +2,21 @@
 package config
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
+	"reflect"
 
 	"handoff/internal/fault"
+	"handoff/internal/files"
+	"handoff/internal/git"
 )
 
-// Config is every setting. Each part declares its keys and defaults in its own file.
+// Config is every setting. Each part declares its keys and defaults in its own file, and with the tag
+// "untrusted" what a repository may do to a key before a person has trusted it: see tighten.go.
 type Config struct {
 	Team
 	Briefs
@@ -24,9 +29,10 @@ type Config struct {
 	Tmux Tmux `json:"tmux"`
 
 	// IntegrationBranch is where finished work lands; empty means origin/HEAD, main or master.
-	IntegrationBranch string `json:"integration_branch"`
+	IntegrationBranch string `json:"integration_branch" untrusted:"main"`
 
-	user, repo layer
+	root             string
+	user, repo, lane layer
 }
 
 // Defaults returns the settings that hold with no file.
@@ -36,33 +42,112 @@ func Defaults() *Config {
 }
 
 // Load reads the user's settings and, unless root is empty, those of the project at root.
-func Load(root string) (*Config, error) {
+// Until a person has trusted the project's file, it can only tighten a guard.
+func Load(root string) (*Config, error) { return load(root, "") }
+
+// LoadWorktree is Load for a project that may lie in a linked worktree. The main worktree's settings hold there too,
+// and the worktree's own file is never trusted.
+func LoadWorktree(root string) (*Config, error) {
+	w, inGit := git.Find(root)
+	if !inGit || w.Main() == w.Root {
+		return Load(root)
+	}
+	inside, err := filepath.Rel(w.Root, files.Real(root))
+	if err != nil {
+		return nil, fmt.Errorf("find %s in its worktree: %w", root, err)
+	}
+	return load(filepath.Join(w.Main(), inside), root)
+}
+
+// LoadLenient is Load for work that a broken file must not stop. It goes on without that file and returns its error too.
+// So a repository cannot shed the user's guards by having settings that do not parse.
+func LoadLenient(root string) (*Config, error) {
+	c, err := Load(root)
+	if err == nil {
+		return c, nil
+	}
+	if own, ownErr := Load(""); ownErr == nil {
+		return own, err
+	}
+	return Defaults(), err
+}
+
+func load(root, laneRoot string) (*Config, error) {
 	c := Defaults()
+	c.root = cmp.Or(laneRoot, root)
 	var err error
 	if dir, homeErr := os.UserHomeDir(); homeErr == nil {
 		if c.user, err = readLayer(filepath.Join(dir, ".handoffrc")); err != nil {
 			return nil, err
 		}
 	}
-	if root != "" {
-		path := filepath.Join(root, ".handoff", "config.json")
-		if err := RefuseLinks(filepath.Dir(path), path); err != nil {
-			return nil, err
-		}
-		if c.repo, err = readLayer(path); err != nil {
-			return nil, err
-		}
+	if c.repo, err = readProjectLayer(root); err != nil {
+		return nil, err
 	}
-	if c.user.values == nil && c.repo.values == nil {
-		return c, nil
+	if c.lane, err = readProjectLayer(laneRoot); err != nil {
+		return nil, err
 	}
-	excluded := slices.Concat(c.ExcludePatterns, c.user.strings("exclude_patterns"), c.repo.strings("exclude_patterns"))
-	merged, err := json.Marshal(merge(c.user.values, c.repo.values))
-	if err == nil {
-		err = json.Unmarshal(merged, c)
+	if c.lane.text == c.repo.text {
+		c.lane = layer{}
 	}
-	c.ExcludePatterns = excluded
-	return c, err
+	if err := c.applyLayers(); err != nil {
+		return nil, fmt.Errorf("apply the settings: %w", err)
+	}
+	c.ExcludePatterns = c.excludes(c.root)
+	return c, nil
+}
+
+func readProjectLayer(root string) (layer, error) {
+	if root == "" {
+		return layer{}, nil
+	}
+	path := filepath.Join(root, ".handoff", "config.json")
+	if err := RefuseLinks(filepath.Dir(path), path); err != nil {
+		return layer{}, err
+	}
+	return readLayer(path)
+}
+
+// applyLayers lays each file over those before it, and leaves in a project's layers only what has counted.
+func (c *Config) applyLayers() error {
+	if err := c.apply(c.user); err != nil {
+		return err
+	}
+	if tight := c.tightened(c.repo, false); len(tight.withheld) > 0 && !c.trustedHere() {
+		c.repo = tight
+	}
+	if err := c.apply(c.user, c.repo); err != nil {
+		return err
+	}
+	c.lane = c.tightened(c.lane, true)
+	return c.apply(c.user, c.repo, c.lane)
+}
+
+// tightened returns the part of a layer that loosens none of the settings as they are now.
+func (c *Config) tightened(l layer, inLane bool) layer {
+	if len(l.values) == 0 {
+		return l
+	}
+	t := tightener{inLane: inLane}
+	l.values = t.filter(l.values, reflect.ValueOf(c).Elem(), "", "")
+	l.withheld = t.withheld
+	return l
+}
+
+// apply merges layers field by field, if the last of them adds anything.
+func (c *Config) apply(layers ...layer) error {
+	if len(layers[len(layers)-1].values) == 0 {
+		return nil
+	}
+	var values map[string]any
+	for _, l := range layers {
+		values = merge(values, l.values)
+	}
+	data, err := json.Marshal(values)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, c)
 }
 
 // FromRepo reports whether the repository's file, and not the user's own, sets the key at this path.

@@ -1,19 +1,28 @@
 package config
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/tailscale/hujson"
-)
 
-// maxBrackets bounds the nesting. The parser has no limit of its own, and running out of stack is no panic that could be caught.
-const maxBrackets = 100_000
+	"handoff/internal/settings"
+)
 
 // Standard turns JSON with comments and trailing commas into plain JSON, with every byte in its place.
 func Standard(text string) ([]byte, error) {
-	if strings.Count(text, "[")+strings.Count(text, "{") > maxBrackets {
-		return nil, fmt.Errorf("it is past the limit of %d lists and objects", maxBrackets)
+	root, err := parseJSON(text)
+	if err != nil {
+		return nil, err
 	}
-	return hujson.Standardize([]byte(text + "\n"))
+	return root.Pack(), nil
+}
+
+func parseJSON(text string) (hujson.Value, error) {
+	if err := settings.CheckJSONSize(text); err != nil {
+		return hujson.Value{}, err
+	}
+	root, err := hujson.Parse([]byte(text + "\n")) // The newline ends a comment on the last line.
+	if err != nil {
+		return hujson.Value{}, err
+	}
+	root.Standardize()
+	return root, nil
 }

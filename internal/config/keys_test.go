@@ -9,7 +9,7 @@ import (
 	"handoff/internal/home"
 )
 
-func load(t *testing.T, repo string) *Config {
+func loadRepo(t *testing.T, repo string) *Config {
 	root := t.TempDir()
 	t.Setenv("HOME", root)
 	err := os.Mkdir(filepath.Join(root, ".handoff"), 0o700)
@@ -27,9 +27,9 @@ func TestARepositorysCommandNeedsTrustHoweverItsKeyIsSpelled(t *testing.T) {
 	h := home.Home{Dir: t.TempDir()}
 	for _, text := range []string{
 		`{"Gate": "x", "AGENTS": {"own": {"Command": "y"}}}`,
-		`{"gate": "x", "GATE": "z", "agentſ": {"own": {"command": "y", "COMMAND": "z"}}}`,
+		`{"gate": "z", "GATE": "x", "agentſ": {"own": {"command": "z", "COMMAND": "y"}}}`,
 	} {
-		c := load(t, text)
+		c := loadRepo(t, text)
 		if c.Gate != "x" || c.Agents["own"].Command != "y" || c.MayRun(h, "gate") == nil || c.MayRun(h, "agents", "own", "command") == nil {
 			t.Errorf("%s gives %q and %q, and one of them may run", text, c.Gate, c.Agents["own"].Command)
 		}
@@ -37,7 +37,7 @@ func TestARepositorysCommandNeedsTrustHoweverItsKeyIsSpelled(t *testing.T) {
 }
 
 func TestKeysThatSetNothingAreListed(t *testing.T) {
-	c := load(t, `{"gait": "x", "mail": {"max_hop": 3, "max_hops": 4}, "agents": {"own": {"command": "y", "cmd": "y"}}}`)
+	c := loadRepo(t, `{"gait": "x", "mail": {"max_hop": 3, "max_hops": 4}, "agents": {"own": {"command": "y", "cmd": "y"}}}`)
 	if want := []string{c.repo.path + ": agents.own.cmd, gait, mail.max_hop"}; !slices.Equal(c.Unknown(), want) || c.Mail.MaxHops != 4 {
 		t.Errorf("%q", c.Unknown())
 	}

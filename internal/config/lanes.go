@@ -3,11 +3,11 @@ package config
 // Lanes holds the settings of lanes, sync and merge.
 type Lanes struct {
 	// Gate is the shell command that work must pass, such as "make test".
-	Gate string `json:"gate"`
+	Gate string `json:"gate" untrusted:"command"`
 	// LaneSetup is the shell command that makes a new worktree usable, such as "npm ci".
-	LaneSetup string `json:"lane_setup"`
+	LaneSetup string `json:"lane_setup" untrusted:"command"`
 	// MergeNeedsApproval makes merge ask for a reviewer's approval of the lane exactly as it is.
-	MergeNeedsApproval bool `json:"merge_needs_approval"`
+	MergeNeedsApproval bool `json:"merge_needs_approval" untrusted:"on"`
 	// AllowGate counts only in the user's own file: ask GateAllowed.
 	AllowGate bool `json:"allow_gate"`
 }

@@ -16,10 +16,11 @@ import (
 
 // layer is one settings file.
 type layer struct {
-	path    string
-	text    string
-	values  map[string]any
-	unknown []string
+	path   string
+	text   string
+	values map[string]any
+	speller
+	withheld []string // the keys that do not count without trust
 }
 
 // readLayer accepts comments and trailing commas. A missing or blank file is an empty layer.
@@ -34,10 +35,12 @@ func readLayer(path string) (layer, error) {
 	case strings.TrimSpace(text) == "":
 		return l, nil
 	}
-	data, err := Standard(text)
+	root, err := parseJSON(text)
 	if err != nil {
 		return l, fault.Refuse("%s: %s", path, strings.TrimPrefix(err.Error(), "hujson: ")).Try("mend the JSON there")
 	}
+	l.object(&root, reflect.TypeFor[Config](), "")
+	data := root.Pack()
 	err = json.Unmarshal(data, new(Config))
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		line := 1 + bytes.Count(data[:min(int(wrong.Offset), len(data))], []byte("\n"))
@@ -50,7 +53,6 @@ func readLayer(path string) (layer, error) {
 	if err != nil {
 		return l, fault.Refuse("%s: %w", path, err).Try("correct or remove that setting")
 	}
-	l.unknown = respell(l.values, reflect.TypeFor[Config](), "")
 	return l, nil
 }
 

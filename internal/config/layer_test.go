@@ -14,7 +14,9 @@ func TestLayerAsPeopleSaveIt(t *testing.T) {
 		"{\"integration_branch\": \"dev\", \"unknown\": 1,} // note": "",
 		"{\n\"integration_branch\": 7}":                              "line 2: integration_branch must be a string",
 		"{\n\n\"integration_branch\" \"dev\"}":                       "line 3",
-		strings.Repeat("[", 8<<20):                                   "past the limit",
+		strings.Repeat("[", 8<<20):                                   "levels deep",
+		`/* " */ ` + strings.Repeat("[", 8<<20):                      "levels deep",
+		`{"a": [` + strings.Repeat("1,", 1<<20) + "1]}":              "past the limit",
 	} {
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 			t.Fatal(err)

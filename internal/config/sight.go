@@ -7,10 +7,10 @@ import (
 
 // Sight holds the settings of the status line and notifications.
 type Sight struct {
-	StatusLine    StatusLine    `json:"statusline"`
+	StatusLine    StatusLine    `json:"statusline" untrusted:"any"`
 	Notifications Notifications `json:"notifications"`
 	// StaleSeconds is how long mail may stay unread before it counts as stale. Zero means never.
-	StaleSeconds int `json:"stale_seconds"`
+	StaleSeconds int `json:"stale_seconds" untrusted:"lower"`
 }
 
 // StatusLine says what the status line and the pane borders show.
@@ -23,9 +23,9 @@ type StatusLine struct {
 
 // Notifications says which events reach the person, and how.
 type Notifications struct {
-	Via     string   `json:"via"` // auto, desktop, tmux or off
+	Via     string   `json:"via" words:"auto desktop tmux off"`
 	Command string   `json:"command"`
-	Mute    []string `json:"mute"`
+	Mute    []string `json:"mute" words:"mail blocked limited stale dead halt approval"`
 }
 
 func defaultSight() Sight {

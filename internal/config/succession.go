@@ -2,7 +2,7 @@ package config
 
 // Succession holds the settings of next.
 type Succession struct {
-	Next Next `json:"next"`
+	Next Next `json:"next" untrusted:"any"`
 }
 
 // Next says how large a session document is, and how long its successor may take to come up.

@@ -10,17 +10,17 @@ type Team struct {
 
 // Agent describes a client without hooks, or changes a built-in one field by field.
 type Agent struct {
-	Command      string `json:"command"`
-	ReadyPattern string `json:"readyPattern"`
-	OneLine      bool   `json:"oneLine"` // it has no bracketed paste, so a newline would submit
+	Command      string `json:"command" untrusted:"launch"`
+	ReadyPattern string `json:"readyPattern" untrusted:"launch"`
+	OneLine      bool   `json:"oneLine" untrusted:"on"` // it has no bracketed paste, so a newline would submit
 	ExitCommand  string `json:"exitCommand"`
 }
 
 // Mail holds the settings of delivery.
 type Mail struct {
 	// The limits that halt a scope whose agents burn tokens to no effect. Zero turns one off.
-	MaxHops         int `json:"max_hops"`
-	MaxRingsPerHour int `json:"max_rings_per_hour"`
+	MaxHops         int `json:"max_hops" untrusted:"lower"`
+	MaxRingsPerHour int `json:"max_rings_per_hour" untrusted:"lower"`
 	// LimitRetrySeconds is the first pause after a usage limit with no known end. It doubles up to 32 times that.
 	LimitRetrySeconds int `json:"limit_retry_seconds"`
 	// KeepDays is how long finished mail is kept. Zero is for ever.
@@ -28,7 +28,7 @@ type Mail struct {
 }
 
 func defaultTeam() Team {
-	return Team{LogMaxKB: 4096, Mail: Mail{MaxHops: 20, MaxRingsPerHour: 200, LimitRetrySeconds: 60, KeepDays: 90}}
+	return Team{LogMaxKB: 4096, Mail: Mail{MaxHops: 20, MaxRingsPerHour: 200, LimitRetrySeconds: 60}}
 }
 
 // LogLimit is the user's LogMaxKB in bytes. Logs belong to no project, and are written even when the settings cannot be read.

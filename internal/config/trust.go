@@ -10,6 +10,7 @@ import (
 	"handoff/internal/fault"
 	"handoff/internal/files"
 	"handoff/internal/home"
+	"handoff/internal/plain"
 )
 
 // RepoFile returns the path and text of the repository's settings. The text is empty if it has none.
@@ -21,7 +22,22 @@ func (c *Config) Trusted(h home.Home) bool {
 	return err == nil && string(stored) == digest(c.repo.text)
 }
 
-// Trust records that the commands in the repository's settings may run, until the file changes.
+// trustedHere is Trusted for the home that this process uses.
+func (c *Config) trustedHere() bool {
+	h, err := home.Find()
+	return err == nil && c.Trusted(h)
+}
+
+// Withheld names the keys that the repository's file sets in vain because nobody has trusted it, or is "".
+func (c *Config) Withheld() string {
+	if len(c.repo.withheld) == 0 {
+		return ""
+	}
+	keys := plain.Line(strings.Join(c.repo.withheld, ", "), 300)
+	return fmt.Sprintf("%s is not trusted, so it cannot change %s; the user can review it with `handoff trust`", c.repo.path, keys)
+}
+
+// Trust records that the repository's settings count in full and their commands may run, until the file changes.
 func (c *Config) Trust(h home.Home) error {
 	if err := os.MkdirAll(filepath.Dir(c.trustFile(h)), 0o700); err != nil {
 		return err

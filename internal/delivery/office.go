@@ -50,13 +50,11 @@ func (o *Office) Update(key team.Key, change func(tx store.Q, a *team.Agent) err
 	return a, err
 }
 
-// Settings returns a scope's settings. A broken file must not stop mail, so the defaults then stand in; start reports it.
+// Settings returns a scope's settings. A broken file must not stop mail, so it is passed over; start reports it.
 func (o *Office) Settings(scope string) *config.Config {
 	s, _ := team.GetScope(o.DB, scope)
-	if settings, err := config.Load(s.Root); err == nil {
-		return settings
-	}
-	return config.Defaults()
+	settings, _ := config.LoadLenient(s.Root)
+	return settings
 }
 
 // Stopped says which switch keeps a scope's mail from being handed over, or is "".

@@ -59,6 +59,9 @@ func (m Machine) Programs(ctx context.Context, root string) []Finding {
 		for _, keys := range own.Unknown() {
 			found = append(found, Finding{Check: "settings", Status: Warn, Text: "these keys set nothing, in " + keys, Fix: "mend their spelling, or remove them"})
 		}
+		if withheld := own.Withheld(); withheld != "" {
+			found = append(found, Finding{Check: "settings", Status: Warn, Text: withheld, Fix: "handoff trust"})
+		}
 	}
 	for _, program := range [][]string{{"git", "--version"}, {"tmux", "-V"}} {
 		version, err := m.version(ctx, program...)

@@ -26,8 +26,8 @@ func (f *jsonFile) parse() (err error) {
 		f.root = hujson.Value{}
 		return nil
 	}
-	if at := tooDeep(f.body); at >= 0 {
-		return f.errorAt(at, "it is nested more than %d levels deep", maxDepth)
+	if err := CheckJSONSize(f.body); err != nil {
+		return err
 	}
 	// The newline ends a comment on the last line.
 	if f.root, err = hujson.Parse([]byte(f.body + "\n")); err != nil {
@@ -40,30 +40,6 @@ func (f *jsonFile) parse() (err error) {
 		return f.errorAt(f.root.StartOffset, "the file must hold one object")
 	}
 	return nil
-}
-
-// maxDepth is the TOML parser's own limit. The JSON parser has none, and would run out of stack.
-const maxDepth = 10_000
-
-// tooDeep returns the offset at which the brackets outside strings pass maxDepth, or -1.
-func tooDeep(text string) int {
-	depth, quoted := 0, false
-	for at := 0; at < len(text); at++ {
-		switch c := text[at]; {
-		case c == '"', c == '\n': // a quote in a comment ends with its line
-			quoted = c == '"' && !quoted
-		case quoted && c == '\\':
-			at++
-		case quoted:
-		case c == '[', c == '{':
-			if depth++; depth > maxDepth {
-				return at
-			}
-		case c == ']', c == '}':
-			depth--
-		}
-	}
-	return -1
 }
 
 // child is a member of an object or an item of a list.

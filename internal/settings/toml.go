@@ -19,6 +19,9 @@ func (f *tomlFile) Empty() bool { return strings.Trim(f.body, space) == "" }
 
 func (f *tomlFile) parse() error {
 	f.values = nil
+	if err := CheckTOMLSize(f.body); err != nil {
+		return err
+	}
 	err := toml.Unmarshal([]byte(f.body), &f.values)
 	if err == nil {
 		return nil

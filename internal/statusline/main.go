@@ -77,9 +77,8 @@ func Main(args []string) int {
 func gather(h home.Home, in claude.LineInput) glance.Facts {
 	here, _ := os.Getwd()
 	facts := glance.At(h, in.Session, cmp.Or(in.Dir, here))
-	settings, err := config.Load(facts.Own.Main())
+	settings, err := config.LoadLenient(facts.Own.Main())
 	if err != nil {
-		settings = config.Defaults()
 		fmt.Fprintln(os.Stderr, "handoff statusline: the defaults stand in:", plain.Text(err.Error()))
 	}
 	facts.Settings, facts.Model, facts.Context = settings.StatusLine, in.Model, in.Context
