@@ -109,16 +109,21 @@ func TestHandbackFactsAndVerdicts(t *testing.T) {
 	// A hand-back that the auditor has not seen is not the one that it approves.
 	c.rests("audit")
 	c.Handoff("halt").OK()
+	c.Write("~/.handoffrc", `{"gate": "true"}`)
 	c.Write("late.txt", "late")
 	c.as("impl", "handoff handback three")
-	c.mentions(c.as("audit", "handoff verdict approve 'Next, refunds'"), "round 2", "exit 0")
+	c.mentions(c.as("audit", "handoff verdict approve"), "the gate failed on the hand-back "+c.logged("round 2.").ID, "exit 1")
+	c.mentions(c.as("audit", "handoff verdict changes 'Mend the gate'"), "round 2", "exit 0")
 	c.mentions(c.as("audit", "handoff verdict approve"), "has not reached you yet", "exit 1")
 	c.Handoff("resume").OK()
-	next := c.logged("Next, refunds")
+	c.mentions(c.as("audit", "handoff verdict approve 'Next, refunds'"), "round 3", "exit 0")
+	next := c.logged("The next step:\nNext, refunds")
 	c.logged("impl ended its turn without answering your approval " + next.ID)
 	c.mentions(c.given("impl"), "End of "+next.ID+". When it is done: handoff handback")
 
-	c.mentions(c.as("audit", "handoff verdict approve"), "round 3", "The loop has ended")
+	c.Write("refunds.txt", "refunds")
+	c.as("impl", "handoff handback four")
+	c.mentions(c.as("audit", "handoff verdict approve"), "round 1", "The loop has ended")
 	var last struct{ Silent bool }
 	if c.Handoff("show", c.logged("nothing further to do").ID, "--json").JSON(&last); !last.Silent {
 		t.Error("the last approval wakes the implementer")

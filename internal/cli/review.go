@@ -109,5 +109,11 @@ func (a *app) printRound(r review.Receipt, asJSON bool) error {
 	if r.Ended != "" {
 		a.print("The loop has ended: %s.", r.Ended)
 	}
+	for _, id := range r.Closed {
+		a.print("The user's task %s is done, and the user has been told.", id)
+	}
+	if r.Reminder != "" {
+		a.print("%s", r.Reminder)
+	}
 	return nil
 }

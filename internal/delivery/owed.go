@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"handoff/internal/mail"
 	"handoff/internal/store"
@@ -58,6 +59,12 @@ func passedOn(request *mail.Message, awaited []*mail.Message) bool {
 	return slices.ContainsFunc(awaited, func(m *mail.Message) bool {
 		return m.Created.After(request.Created.Time) && m.Told == "" && m.State != mail.Dead && m.To != team.User && m.To != request.From
 	})
+}
+
+// SenderName returns the name of a message's sender, without its scope and host.
+func SenderName(m *mail.Message) string {
+	name, _, _ := strings.Cut(m.From, "@")
+	return name[strings.LastIndexByte(name, '/')+1:]
 }
 
 // ToldOfLimit reports whether the last word to a request's sender was that its recipient hit a usage limit.

@@ -164,6 +164,11 @@ func (l *lookout) letters() (all []event, err error) {
 
 // echoes reports whether m is handoff's own notice of something that has its own notification.
 func (l *lookout) echoes(m *mail.Message) bool {
+	if m.Type == mail.TypeApproval && m.State != mail.Dead {
+		// The person's copy of an approval follows from the author's.
+		cause, _ := mail.Get(l.DB, m.Cause)
+		return cause != nil && cause.Type == mail.TypeApproval && cause.From == m.From
+	}
 	if m.From != team.System || m.State == mail.Dead {
 		return false
 	}

@@ -85,3 +85,24 @@ func TestATypeCannotPassForAnotherSender(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestOnlyTheUsersOwnMailHasTheirAuthority(t *testing.T) {
+	const denial = "does not carry the user's authority"
+	own := &Message{From: "user"}
+	for name, test := range map[string]struct {
+		messages      []*Message
+		denied, mixed bool
+	}{
+		"the user":                  {messages: []*Message{own, {From: "blog/user"}}},
+		"an agent":                  {messages: []*Message{{From: "lead"}}, denied: true},
+		"an agent that signs as it": {messages: []*Message{{From: "lead", Label: "user"}}, denied: true},
+		"a signed script":           {messages: []*Message{{From: "user", Label: "ci"}}, denied: true},
+		"another machine":           {messages: []*Message{{From: "user@laptop"}}, denied: true},
+		"both":                      {messages: []*Message{{From: "lead"}, own}, denied: true, mixed: true},
+	} {
+		got := authority(test.messages)
+		if strings.Contains(got, denial) != test.denied || strings.Contains(got, "the user's own") != test.mixed {
+			t.Errorf("%s: %s", name, got)
+		}
+	}
+}

@@ -14,8 +14,9 @@ import (
 	"handoff/internal/team"
 )
 
-// nextRound numbers a hand-back, or ends the loop if it is getting nowhere. A person's word lets the same tree through again.
-func nextRound(d *delivery.Desk, f *facts, report string, limit int) (*round, error) {
+// nextRound numbers a hand-back, or ends the loop if it is getting nowhere. A person's word lets the same tree through again,
+// and so does a gate that had not passed and now ends otherwise.
+func nextRound(d *delivery.Desk, f *facts, gate gateState, report string, limit int) (*round, error) {
 	r := &round{scope: d.Scope, author: d.Name(), number: 1, dir: f.dir, head: f.head, tree: f.tree}
 	last, err := latest(d.DB, "scope = ? AND author = ?", r.scope, r.author)
 	if last == nil || err != nil {
@@ -24,13 +25,18 @@ func nextRound(d *delivery.Desk, f *facts, report string, limit int) (*round, er
 	if last.verdict != Approve && last.ended == 0 {
 		r.number = last.number + 1
 	}
+	lastGate, err := gateOf(d.DB, last)
+	if err != nil {
+		return nil, err
+	}
+	gateMoved := lastGate != gateClear && gate != lastGate
 	scope, err := team.GetScope(d.DB, d.Scope)
 	overruled := d.Person() || last.ended > horizon() || last.ended != 0 && scope.Progress.UnixMilli() > last.ended
 	var why string
 	switch {
 	case err != nil || overruled:
 		return r, err
-	case last.tree == r.tree:
+	case last.tree == r.tree && !gateMoved:
 		why = fmt.Sprintf("it has stalled: %s handed back the same tree (%s) as last time%s", r.author, short(r.tree),
 			map[string]string{Approve: ", which is approved", Changes: ", although changes were asked for", "": ", which has no verdict yet"}[last.verdict])
 	case limit > 0 && r.number > limit:

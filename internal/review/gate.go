@@ -24,6 +24,30 @@ type Gate struct {
 	Sandboxed bool   `json:"sandboxed"` // the agent ran it itself, so the result is its word
 }
 
+// gateState is what a round keeps of its gate.
+type gateState string
+
+const (
+	gateClear  gateState = "" // it passed, or none is configured
+	gateFailed gateState = "failed"
+	gateNotRun gateState = "not run"
+	// gatePending is a gate that is yet to run. It is never stored.
+	gatePending gateState = "pending"
+)
+
+// notRunLabel starts the reason why a gate did not run.
+const notRunLabel = "NOT RUN: "
+
+func (g *Gate) state() gateState {
+	switch {
+	case g.NotRun != "":
+		return gateNotRun
+	case g.Exit != 0:
+		return gateFailed
+	}
+	return gateClear
+}
+
 // settingsAt reads the main worktree's settings, so that a lane cannot pick its own gate.
 func settingsAt(dir string) (*config.Config, error) {
 	if w, ok := git.Find(dir); ok {
@@ -76,7 +100,7 @@ func (g *Gate) Summary() string {
 	}
 	switch {
 	case g.NotRun != "":
-		return "NOT RUN: " + plain.Line(brief.CleanLine(g.NotRun), 500)
+		return notRunLabel + plain.Line(brief.CleanLine(g.NotRun), 500)
 	case g.Command == "":
 		return "none is configured"
 	case g.Exit == 0:

@@ -36,6 +36,10 @@ type Receipt struct {
 	Tree    string        `json:"tree"`
 	Gate    *Gate         `json:"gate,omitempty"`
 	Ended   string        `json:"ended"` // why the loop ends here, if it does
+	// Closed lists the person's tasks that an approval has closed.
+	Closed []string `json:"closed,omitempty"`
+	// Reminder names the agents that now wait for the auditor's own report.
+	Reminder string `json:"reminder,omitempty"`
 }
 
 // Handback sends a report to the auditor, with the facts of the caller's lane and the result of the gate.
@@ -57,8 +61,8 @@ func Handback(d *delivery.Desk, ctx context.Context, report Report) (out Receipt
 	if err != nil {
 		return out, err
 	}
-	r, err := nextRound(d, f, report.Text, settings.Loop.MaxRounds)
-	if err != nil {
+	// A loop that is getting nowhere ends before the gate has cost any time.
+	if _, err := nextRound(d, f, gatePending, report.Text, settings.Loop.MaxRounds); err != nil {
 		return out, err
 	}
 	gate, err := runGate(ctx, d, settings, dir, report)
@@ -71,13 +75,31 @@ func Handback(d *delivery.Desk, ctx context.Context, report Report) (out Receipt
 			return out, err
 		}
 		f.span.Notes = append(f.span.Notes, "Files changed while the gate ran. These facts are from after it.")
-		if r, err = nextRound(d, f, report.Text, settings.Loop.MaxRounds); err != nil {
-			return out, err
-		}
 	}
-	body := fmt.Sprintf("Hand-back, round %d. Handoff gathered these facts:\n%s\n\nThe report, in %s's words:\n%s",
-		r.number, f.render(gate.Summary()), d.Name(), cmp.Or(strings.TrimSpace(report.Text), "(none)"))
-	if err := d.DB.Write(func(tx store.Q) error { return post(tx, d, r, body) }); err != nil {
+	r, err := nextRound(d, f, gate.state(), report.Text, settings.Loop.MaxRounds)
+	if err != nil {
+		return out, err
+	}
+	requests, err := requestsFor(d.DB, r, d.Agent)
+	if err != nil {
+		return out, err
+	}
+	asked, err := whatWasAsked(d.DB, requests, d.Agent)
+	if err != nil {
+		return out, err
+	}
+	body := strings.TrimSpace(fmt.Sprintf("Hand-back, round %d. Handoff gathered these facts:\n%s\n\n%s", r.number, f.render(gate.Summary()), asked))
+	body += reportHeading(r.author) + cmp.Or(strings.TrimSpace(report.Text), "(none)")
+	err = d.DB.Write(func(tx store.Q) error {
+		if err := post(tx, d, r, body); err != nil {
+			return err
+		}
+		if err := insert(tx, r, gate.state()); err != nil {
+			return err
+		}
+		return saveRequests(tx, r, requests)
+	})
+	if err != nil {
 		return out, err
 	}
 	out, err = receipt(ctx, d, r)
@@ -133,9 +155,7 @@ func post(tx store.Q, d *delivery.Desk, r *round, body string) error {
 		return err
 	}
 	r.message = m.ID
-	_, err = tx.Exec("INSERT INTO rounds (scope, author, number, dir, head, tree, message) VALUES (?, ?, ?, ?, ?, ?, ?)",
-		r.scope, r.author, r.number, r.dir, r.head, r.tree, r.message)
-	return cmp.Or(err, mail.Move(tx, mail.Done, directives...))
+	return mail.Move(tx, mail.Done, directives...)
 }
 
 // letter returns a message that continues the chain of what the caller was last given.

@@ -3,6 +3,7 @@ package review
 
 import (
 	"database/sql"
+	"fmt"
 
 	"handoff/internal/store"
 )
@@ -35,6 +36,26 @@ func scanRound(rows *sql.Rows) (*round, error) {
 // latest returns the newest round that meets a condition, or nil.
 func latest(q store.Q, where string, args ...any) (*round, error) {
 	return store.First(q, scanRound, selectRounds+"WHERE "+where+" ORDER BY n DESC LIMIT 1", args...)
+}
+
+// insert stores a new round, and fills in its n.
+func insert(tx store.Q, r *round, gate gateState) (err error) {
+	r.n, err = store.First(tx, store.Column[int64],
+		"INSERT INTO rounds (scope, author, number, dir, head, tree, message, gate) VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING n",
+		r.scope, r.author, r.number, r.dir, r.head, r.tree, r.message, string(gate))
+	if err != nil {
+		return fmt.Errorf("store the hand-back: %w", err)
+	}
+	return nil
+}
+
+// gateOf is apart from the other columns because hooks read rounds too, and may meet a store that is not yet migrated.
+func gateOf(q store.Q, r *round) (gateState, error) {
+	gate, err := store.First(q, store.Column[string], "SELECT gate FROM rounds WHERE n = ?", r.n)
+	if err != nil {
+		return "", fmt.Errorf("read the gate of a hand-back: %w", err)
+	}
+	return gateState(gate), nil
 }
 
 // Approved reports whether the latest verdict on exactly this git tree, in this scope, is an approval.

@@ -35,18 +35,28 @@ func Verdict(d *delivery.Desk, ctx context.Context, ruling Ruling) (out Receipt,
 	}
 	limit := d.Settings(d.Scope).Loop.MaxRounds
 	var r *round
-	var ended string
+	var result outcome
+	var refusal *fault.Error
 	err = d.DB.Write(func(tx store.Q) (err error) {
-		if r, err = awaiting(tx, d, ruling.To); err == nil {
-			ended, err = rule(tx, d, r, ruling, limit)
+		if r, err = awaiting(tx, d, ruling.To); err != nil {
+			return err
 		}
+		if ruling.Verdict == Approve && !d.Person() {
+			if refusal, err = barApproval(tx, r); refusal != nil || err != nil {
+				return err
+			}
+		}
+		result, err = rule(tx, d, r, ruling, limit)
 		return err
 	})
 	if err != nil {
 		return out, err
 	}
+	if refusal != nil {
+		return out, refusal
+	}
 	out, err = receipt(ctx, d, r)
-	out.Ended = ended
+	out.Ended, out.Closed, out.Reminder = result.ended, result.closed, result.reminder
 	return out, err
 }
 
@@ -97,55 +107,101 @@ func awaiting(q store.Q, d *delivery.Desk, author string) (*round, error) {
 	return nil, fault.Refuse("no hand-back awaits a verdict").Try("give a directive with `handoff send %s --type task TEXT`", cmp.Or(author, skills.Implementer))
 }
 
+// outcome is what a verdict came to, beside its message.
+type outcome struct {
+	ended    string   // why the loop ends here, if it does
+	closed   []string // the person's tasks
+	reminder string   // who waits for the auditor's own report
+}
+
 // rule records and sends the verdict. One that ends the loop wakes nobody, unless the approved author has yet to report to another agent.
-func rule(tx store.Q, d *delivery.Desk, r *round, ruling Ruling, limit int) (ended string, err error) {
+func rule(tx store.Q, d *delivery.Desk, r *round, ruling Ruling, limit int) (out outcome, err error) {
 	kind, body := mail.TypeChanges, fmt.Sprintf("Changes requested, round %d:\n%s", r.number, ruling.Text)
 	approved := fmt.Sprintf("Approved: tree %s. Any further edit needs a new hand-back.", short(r.tree))
-	var task *mail.Message
+	var tasks finished
 	switch {
 	case ruling.Verdict == Approve && ruling.Text == "":
-		kind, body, ended = mail.TypeApproval, approved+" There is nothing further to do.", "it is approved, with nothing further"
-		if task, err = unreported(tx, r); err != nil {
-			return "", err
-		} else if task != nil {
-			body = fmt.Sprintf("%s %s still waits for your report: handoff reply %s 'TEXT'", approved, task.From, task.ID)
+		if tasks, err = finishedBy(tx, r); err != nil {
+			return out, err
+		}
+		kind, body = mail.TypeApproval, approved+" "+cmp.Or(reminders(tasks.author), "There is nothing further to do.")
+		out.ended = "it is approved, with nothing further"
+		if !d.Person() {
+			out.reminder = reminders(tasks.auditor)
 		}
 	case ruling.Verdict == Approve:
 		kind, body = mail.TypeApproval, approved+"\n\nThe next step:\n"+ruling.Text
 	case limit > 0 && r.number >= limit && !d.Person():
-		ended = tooManyRounds(r.author, limit)
-		body += "\n\nThe loop has ended: " + ended + ". Go on only if the user says so."
-		if err := end(tx, r, ended, "The last findings", ruling.Text); err != nil {
-			return "", err
+		out.ended = tooManyRounds(r.author, limit)
+		body += "\n\nThe loop has ended: " + out.ended + ". Go on only if the user says so."
+		if err := end(tx, r, out.ended, "The last findings", ruling.Text); err != nil {
+			return out, err
 		}
 	}
 	m, err := letter(tx, d, kind, body)
 	if err != nil {
-		return "", err
+		return out, err
 	}
-	request, err := mail.Get(tx, r.message)
+	handback, err := mail.Get(tx, r.message)
 	if err != nil {
-		return "", err
+		return out, err
 	}
-	m.ReplyTo, m.Thread, m.Ref = request.ID, request.Thread, request.Ref
-	m.Silent, m.Owed = ended != "" && r.author != team.User && task == nil, ended == ""
+	m.ReplyTo, m.Thread, m.Ref = handback.ID, handback.Thread, handback.Ref
+	m.Silent, m.Owed = out.ended != "" && r.author != team.User && len(tasks.author) == 0, out.ended == ""
 	if err := d.Post(tx, delivery.Draft{To: r.author, ForceTarget: true}, m); err != nil {
-		return "", err
+		return out, err
 	}
 	r.answer = m.ID
-	_, err = tx.Exec("UPDATE rounds SET verdict = ?, answer = ? WHERE n = ?", ruling.Verdict, m.ID, r.n)
-	return ended, cmp.Or(err, closeUpTo(tx, r))
+	if _, err := tx.Exec("UPDATE rounds SET verdict = ?, answer = ? WHERE n = ?", ruling.Verdict, m.ID, r.n); err != nil {
+		return out, fmt.Errorf("store the verdict: %w", err)
+	}
+	if err := closeUpTo(tx, r); err != nil {
+		return out, err
+	}
+	for _, task := range tasks.person {
+		out.closed = append(out.closed, task.ID)
+	}
+	return out, tellPerson(tx, d, r, handback, m, tasks.person)
 }
 
-// unreported returns the newest task that the author was given by an agent outside the loop, such as an orchestrator, or nil.
-func unreported(q store.Q, r *round) (*mail.Message, error) {
-	owed, err := mail.Box{Scope: r.scope, Name: r.author}.Owed(q)
-	for _, m := range slices.Backward(owed) {
-		if m.Type == mail.TypeTask && m.State.Reached(mail.Sent) && !team.Same(m.From, skills.Auditor) && !team.Same(m.From, team.User) {
-			return m, nil
-		}
+// barApproval returns the refusal of an agent's approval of work that has not passed its gate, or nil.
+// Only the person can make a gate run that did not, so the loop then ends and they are told.
+func barApproval(tx store.Q, r *round) (refusal *fault.Error, err error) {
+	gate, err := gateOf(tx, r)
+	if err != nil {
+		return nil, err
 	}
-	return nil, err
+	switch gate {
+	case gateFailed:
+		return fault.Refuse("the gate failed on the hand-back %s, which bars approval", r.message).
+			Try("ask for the fix with `handoff verdict changes TEXT`; only the user can approve it as it is"), nil
+	case gateNotRun:
+		handback := &mail.Message{ID: r.message}
+		if err := mail.Fill(tx, handback); err != nil {
+			return nil, err
+		}
+		_, reason, _ := strings.Cut(handback.Body, notRunLabel)
+		reason, _, _ = strings.Cut(reason, "\n")
+		why := fmt.Sprintf("%s would approve %s's work, but the gate did not run: %s", skills.Auditor, r.author, reason)
+		next := fmt.Sprintf("Mend that and run `handoff send %s 'Hand back again'`, or accept the work without its gate: `handoff verdict approve`.", r.author)
+		if err := end(tx, r, why, "What to do", next); err != nil {
+			return nil, err
+		}
+		if err := releaseAuditor(tx, r); err != nil {
+			return nil, err
+		}
+		return fault.Refuse("the gate did not run on the hand-back %s, which bars approval", r.message).
+			Try("the user has been told; end your turn, and wait for them"), nil
+	}
+	return nil, nil
+}
+
+// releaseAuditor lets the auditor stop with a hand-back unanswered, with no hold and no notice to the author.
+func releaseAuditor(tx store.Q, r *round) error {
+	if _, err := tx.Exec("UPDATE rounds SET holds = ? WHERE n = ?", maxHolds+1, r.n); err != nil {
+		return fmt.Errorf("release the auditor: %w", err)
+	}
+	return excuse(tx, r.scope, r.author, r.author)
 }
 
 // closeUpTo marks a round's hand-back as answered, and with it the earlier ones that it took the place of.

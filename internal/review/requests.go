@@ -1,0 +1,189 @@
+package review
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"handoff/internal/brief"
+	"handoff/internal/client"
+	"handoff/internal/client/clients"
+	"handoff/internal/mail"
+	"handoff/internal/store"
+	"handoff/internal/team"
+)
+
+const (
+	// quoteBytes bounds what a hand-back quotes, so that it is still handed over in one piece.
+	quoteBytes = 3000
+	// mostQuoted is how many requests or prompts share that room.
+	mostQuoted = 4
+)
+
+// requestsFor returns the mail that asked for the work which an author now hands back, oldest first.
+// agent is nil if the author is the person.
+func requestsFor(q store.Q, r *round, agent *team.Agent) ([]*mail.Message, error) {
+	owed, err := mail.Box{Scope: r.scope, Name: r.author}.Owed(q)
+	if err != nil {
+		return nil, err
+	}
+	requests := slices.DeleteFunc(owed, func(m *mail.Message) bool { return !asksForWork(m) })
+
+	last, err := latest(q, "scope = ? AND author = ?", r.scope, r.author)
+	if err != nil {
+		return nil, err
+	}
+	if continues(last, len(requests) > 0) {
+		earlier, err := requestsOf(q, last)
+		if err != nil {
+			return nil, err
+		}
+		requests = append(requests, earlier...)
+	}
+
+	// With no cause, the person has prompted the agent since its last mail.
+	if agent != nil && agent.Cause != "" {
+		given, err := lastGiven(q, r, last)
+		if err != nil {
+			return nil, err
+		}
+		if given != nil && standsForRequest(given, len(requests) > 0) {
+			requests = append(requests, given)
+		}
+	}
+	slices.SortFunc(requests, func(a, b *mail.Message) int {
+		if order := a.Created.Compare(b.Created.Time); order != 0 {
+			return order
+		}
+		return strings.Compare(a.ID, b.ID)
+	})
+	return slices.CompactFunc(requests, func(a, b *mail.Message) bool { return a.ID == b.ID }), nil
+}
+
+// asksForWork reports whether an open request is a task or a next step that its recipient has been given.
+func asksForWork(m *mail.Message) bool {
+	if !m.State.Reached(mail.Sent) {
+		return false
+	}
+	return m.Type == mail.TypeTask || m.Type == mail.TypeApproval
+}
+
+// continues reports whether a new hand-back is another try at the work of the last one.
+func continues(last *round, hasOpenRequests bool) bool {
+	if last == nil || last.verdict == Approve {
+		return false
+	}
+	return last.ended == 0 || !hasOpenRequests
+}
+
+// lastGiven returns the newest task or note that the author has read since its last round and that no round answers, or nil.
+func lastGiven(q store.Q, r, last *round) (*mail.Message, error) {
+	previous := ""
+	if last != nil {
+		previous = last.message
+	}
+	id, err := store.First(q, store.Column[string], `SELECT id FROM messages
+		WHERE scope = ? AND recipient = ? AND type IN ('task', 'note') AND state NOT IN ('queued', 'dead')
+		AND updated >= coalesce((SELECT created FROM messages WHERE id = ?), 0) AND id NOT IN (SELECT message FROM round_requests)
+		ORDER BY n DESC LIMIT 1`, r.scope, r.author, previous)
+	if err != nil {
+		return nil, fmt.Errorf("find what %s was last given: %w", r.author, err)
+	}
+	return mail.Get(q, id)
+}
+
+// standsForRequest reports whether mail counts as asking for the work although it may await no answer: a task that was
+// answered before the hand-back, the person's note, or any note where there is nothing better.
+func standsForRequest(given *mail.Message, hasOthers bool) bool {
+	return given.Type == mail.TypeTask || given.FromPerson() || !hasOthers
+}
+
+// requestsOf returns the requests that a round answers, oldest first.
+func requestsOf(q store.Q, r *round) ([]*mail.Message, error) {
+	ids, err := store.All(q, store.Column[string], "SELECT id FROM round_requests JOIN messages ON id = message WHERE round = ? ORDER BY n", r.n)
+	if err != nil {
+		return nil, fmt.Errorf("read the requests of a hand-back: %w", err)
+	}
+	var requests []*mail.Message
+	for _, id := range ids {
+		m, err := mail.Get(q, id)
+		if err != nil {
+			return nil, err
+		}
+		if m != nil {
+			requests = append(requests, m)
+		}
+	}
+	return requests, nil
+}
+
+func saveRequests(tx store.Q, r *round, requests []*mail.Message) error {
+	for _, m := range requests {
+		if _, err := tx.Exec("INSERT INTO round_requests VALUES (?, ?)", r.n, m.ID); err != nil {
+			return fmt.Errorf("store the requests of a hand-back: %w", err)
+		}
+	}
+	return nil
+}
+
+// whatWasAsked is the part of a hand-back that shows the reviewer what the work is to be judged by. It may be empty.
+func whatWasAsked(q store.Q, requests []*mail.Message, agent *team.Agent) (string, error) {
+	if len(requests) == 0 {
+		return quotePrompts(agent), nil
+	}
+	split := max(0, len(requests)-mostQuoted)
+	older, newest := requests[:split], requests[split:]
+	if err := mail.Fill(q, newest...); err != nil {
+		return "", err
+	}
+	var parts []string
+	if len(older) > 0 {
+		var ids []string
+		for _, m := range older {
+			ids = append(ids, m.ID)
+		}
+		parts = append(parts, "Asked for earlier (handoff show ID prints one): "+strings.Join(ids, ", "))
+	}
+	for _, m := range newest {
+		quoted := quote(m.Body, quoteBytes/len(newest), "handoff show "+m.ID+" --body prints it whole")
+		parts = append(parts, "What was asked for, in "+m.Heading()+":\n"+quoted)
+	}
+	return strings.Join(parts, "\n"), nil
+}
+
+// quotePrompts quotes what the person last typed to an agent that got its work by no mail.
+// A transcript that cannot be read must not stop the hand-back.
+func quotePrompts(agent *team.Agent) string {
+	if agent == nil {
+		return ""
+	}
+	historian, ok := clients.Named(agent.Client).(client.Historian)
+	if !ok {
+		return ""
+	}
+	transcript, err := os.Open(agent.Session.Transcript)
+	if err != nil {
+		return ""
+	}
+	defer transcript.Close()
+	history, err := historian.History(transcript)
+	if err != nil || history.Goal == "" {
+		return ""
+	}
+	prompts := append([]string{history.Goal}, history.Instructions...)
+	prompts = prompts[max(0, len(prompts)-mostQuoted):]
+	for i, prompt := range prompts {
+		prompts[i] = quote(prompt, quoteBytes/len(prompts), "ask "+agent.Name+" for the rest")
+	}
+	return "What was asked for, in the user's latest prompts to " + agent.Name + " (the newest last):\n" + strings.Join(prompts, "\n|\n")
+}
+
+// quote sets a text apart, cleared of secrets and cut to about room bytes. rest says how to get what was cut.
+func quote(text string, room int, rest string) string {
+	quoted := "| " + strings.ReplaceAll(brief.Clean(text), "\n", "\n| ")
+	if len(quoted) > room {
+		return strings.ToValidUTF8(quoted[:room], "") + "\n[cut here; " + rest + "]"
+	}
+	return quoted
+}
