@@ -3,7 +3,6 @@ package client
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"handoff/internal/config"
@@ -115,9 +114,10 @@ type Command struct {
 // Activity is what a session is seen doing.
 type Activity int
 
-// The zero Activity is not known.
+// The activities.
 const (
-	Waiting Activity = iota + 1 // for a prompt
+	Unknown Activity = iota
+	Waiting          // for a prompt
 	Working
 	Asking // a dialog has the keys
 )
@@ -126,13 +126,6 @@ const (
 type Status struct {
 	Activity Activity
 	Since    time.Time
-}
-
-// Reading is what a screen rule makes of a screen.
-type Reading struct {
-	Activity Activity
-	Empty    bool // the input line is there, and nothing is in it
-	Limited  bool // Asking: the dialog tells of a usage limit
 }
 
 // Way is one way to ring.
@@ -147,13 +140,6 @@ type Way struct {
 
 // Typed is the way to ring that needs nothing of a client but its screen rule.
 func Typed() Way { return Way{Kind: ByKeys, Patience: 5 * time.Second} }
-
-// BoxHolds is Holds for an input line that stands between two rules, behind a mark.
-func BoxHolds(s screen.Screen, mark, text string) bool {
-	rows, top := s.Box()
-	input, marked := strings.CutPrefix(s.Text(top, top+len(rows)), mark)
-	return marked && screen.Squeeze(input) == screen.Squeeze(text)
-}
 
 // Approved lists the commands that an agent may run without a question. They run no configured command, send no keys
 // and open no path outside the caller's lane.

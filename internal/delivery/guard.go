@@ -17,6 +17,9 @@ import (
 
 const dialogOpen = "dialog open"
 
+// UnknownScreen is why an agent gets no keys while its screen shows neither its input nor a dialog that we know.
+const UnknownScreen = "its screen is unknown to handoff, so nothing is typed there"
+
 // Why the typing guard lets no key out.
 const (
 	errDialog       heldError = dialogOpen
@@ -28,6 +31,7 @@ const (
 	errSynchronized heldError = "its panes are synchronized"
 	errAttended     heldError = "a person is typing in its pane"
 	errDraft        heldError = "its input line holds a draft"
+	errUnknown      heldError = UnknownScreen
 	errNotReady     heldError = "its screen shows no empty prompt"
 	errStuck        heldError = "the last paste is unsent in its input line: send or remove it, and if this client takes lines one by one set its oneLine"
 	errNotShown     heldError = "the typed text does not stand alone in its input line"
@@ -79,6 +83,8 @@ func (g guard) look(ctx context.Context) (terminal.View, error) {
 		return view, errSynchronized
 	case view.Attended:
 		return view, errAttended
+	case activity == client.Unknown:
+		return view, errUnknown
 	}
 	return view, nil
 }
@@ -109,6 +115,7 @@ func (g guard) enter(ctx context.Context, text string, before func() error) erro
 		switch holds := err == nil && g.client.Holds(view.Screen, text); {
 		case patient && (errors.Is(err, errDialog) || err == nil && !holds && g.client.Read(view.Screen, g.agent.Session).Empty):
 			deadline = time.Now().Add(drawTime + settle)
+		case errors.Is(err, errUnknown) && time.Now().Before(deadline): // A client that is drawing shows half a screen.
 		case err != nil:
 			return err
 		case holds && settle > 0:

@@ -3,6 +3,7 @@ package screen
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -12,6 +13,7 @@ import (
 type Cell struct {
 	Rune         rune
 	Dim, Inverse bool
+	Shaded       bool // it has a background colour of its own
 }
 
 // Row is a line of the screen.
@@ -71,13 +73,25 @@ func (pen *Cell) style(codes []string) {
 			pen.Dim = codes[i] == "2"
 		case "7", "27":
 			pen.Inverse = codes[i] == "7"
+		case "49":
+			pen.Shaded = false
 		case "38", "48", "58": // a colour, whose numbers are no attributes
+			pen.Shaded = pen.Shaded || codes[i] == "48"
 			if i++; i < len(codes) && codes[i] == "2" {
 				i += 2
 			}
 			i++
+		default:
+			pen.Shaded = pen.Shaded || isBackground(codes[i])
 		}
 	}
+}
+
+// isBackground reports whether a single code sets a background colour.
+func isBackground(code string) bool {
+	n, _ := strconv.Atoi(code)
+	basic, bright := n >= 40 && n <= 47, n >= 100 && n <= 107
+	return basic || bright || strings.HasPrefix(code, "48:")
 }
 
 func (r Row) String() string {
@@ -90,6 +104,17 @@ func (r Row) String() string {
 
 // From returns the row without its first n characters.
 func (r Row) From(n int) Row { return r[min(n, len(r)):] }
+
+// Blank reports whether nothing shows in the row.
+func (r Row) Blank() bool {
+	return !slices.ContainsFunc(r, func(c Cell) bool { return !unicode.IsSpace(c.Rune) })
+}
+
+// HasPrefix reports whether the row begins with text.
+func (r Row) HasPrefix(text string) bool { return strings.HasPrefix(r.String(), text) }
+
+// IsRule reports whether the row is a horizontal rule, which may carry a title.
+func (r Row) IsRule() bool { return r.HasPrefix("─") }
 
 // Faint reports whether every character that shows is dim.
 func (r Row) Faint() bool {
@@ -115,23 +140,58 @@ func (s Screen) Text(from, to int) string {
 
 func (s Screen) String() string { return s.Text(0, len(s.Rows)) }
 
+// Foot returns the last n rows that are not blank, as one line with single spaces and without the sides of boxes.
+func (s Screen) Foot(n int) string {
+	var words []string
+	for y := len(s.Rows) - 1; y >= 0 && n > 0; y-- {
+		found := strings.FieldsFunc(s.Rows[y].String(), func(r rune) bool { return unicode.IsSpace(r) || r == '│' || r == '┃' })
+		if len(found) > 0 {
+			words = append(found, words...)
+			n--
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// From returns the screen without its first n columns.
+func (s Screen) From(n int) Screen {
+	rows := make([]Row, len(s.Rows))
+	for y, row := range s.Rows {
+		rows[y] = row.From(n)
+	}
+	s.Rows, s.CursorX = rows, s.CursorX-n
+	return s
+}
+
 // Box returns the rows around the cursor that lie between two horizontal rules, and the number of the first.
-func (s Screen) Box() (rows []Row, top int) {
-	rule := func(y int) bool { return strings.HasPrefix(s.Row(y).String(), "─") }
-	if s.CursorY < 0 || s.CursorY >= len(s.Rows) || rule(s.CursorY) {
+func (s Screen) Box() (rows []Row, top int) { return s.Between("─", "─") }
+
+// Between is Box for edges that begin with other characters.
+func (s Screen) Between(upper, lower string) (rows []Row, top int) {
+	edge := func(y int) bool { return s.Row(y).HasPrefix(upper) || s.Row(y).HasPrefix(lower) }
+	if s.CursorY < 0 || s.CursorY >= len(s.Rows) || edge(s.CursorY) {
 		return nil, 0
 	}
 	top, bottom := s.CursorY, s.CursorY
-	for top >= 0 && !rule(top) {
+	for top >= 0 && !edge(top) {
 		top--
 	}
-	for bottom < len(s.Rows) && !rule(bottom) {
+	for bottom < len(s.Rows) && !edge(bottom) {
 		bottom++
 	}
-	if top < 0 || bottom == len(s.Rows) {
+	if !s.Row(top).HasPrefix(upper) || !s.Row(bottom).HasPrefix(lower) {
 		return nil, 0
 	}
 	return s.Rows[top+1 : bottom], top + 1
+}
+
+// Join returns the text of rows without the first columns of each, which hold a prompt's mark or a box's side.
+func Join(rows []Row, indent int) string {
+	lines := make([]string, len(rows))
+	for y, row := range rows {
+		lines[y] = row.From(indent).String()
+	}
+	return strings.Join(lines, "\n")
 }
 
 // Squeeze removes all white space, so that text compares equal however it was wrapped.

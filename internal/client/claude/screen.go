@@ -8,26 +8,42 @@ import (
 )
 
 // The input line has a no-break space after its mark. Dialogs, past prompts and shells have a plain one.
-const promptMark = "❯\u00a0"
+const (
+	promptMark = "❯\u00a0"
+	shellMark  = "!\u00a0"
+)
+
+var trustDialog = client.DialogWords{Dialog: client.FolderTrust, Words: "Yes, I trust this folder"}
 
 // Read implements client.Client. The busy hint is often absent, so Status decides whether a session works.
 func (Client) Read(s screen.Screen, _ client.Session) client.Reading {
-	rows, _ := s.Box()
-	if len(rows) == 0 {
-		return client.Reading{Activity: client.Asking}
+	rows, top := s.Box()
+	if !isInput(s.Row(top-1), rows) {
+		return client.WithoutInput(s, trustDialog)
 	}
 	reading := client.Reading{Activity: client.Waiting}
 	if strings.Contains(s.Text(s.CursorY+1, len(s.Rows)), "esc to interrupt") {
 		reading.Activity = client.Working
 	}
-	reading.Empty = len(rows) == 1 && s.CursorX == 2 && strings.HasPrefix(rows[0].String(), promptMark) && placeholder(rows[0].From(2))
+	reading.Empty = len(rows) == 1 && s.CursorX == 2 && rows[0].HasPrefix(promptMark) && placeholder(rows[0].From(2))
 	return reading
+}
+
+// isInput tells the input from other things between two rules. A long draft scrolls its mark away, and the upper rule then says so.
+func isInput(upperRule screen.Row, rows []screen.Row) bool {
+	if len(rows) == 0 {
+		return false
+	}
+	return rows[0].HasPrefix(promptMark) || rows[0].HasPrefix(shellMark) || strings.Contains(upperRule.String(), "─ ↑ ")
 }
 
 // placeholder reports whether text is blank or a dim suggestion, whose first character is inverse under the cursor.
 func placeholder(text screen.Row) bool {
+	if text.Faint() {
+		return true
+	}
 	rest := text.From(1)
-	return text.Faint() || text[0].Inverse && rest.Faint() && strings.TrimSpace(rest.String()) != ""
+	return text[0].Inverse && rest.Faint() && !rest.Blank()
 }
 
 // Holds implements client.Client.

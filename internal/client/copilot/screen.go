@@ -1,29 +1,75 @@
 package copilot
 
 import (
+	"slices"
 	"strings"
 
 	"handoff/internal/client"
 	"handoff/internal/screen"
 )
 
-const promptMark = "❯"
+// markWidth is the room left of the input's text.
+const markWidth = 2
 
-// Read implements client.Client. Every dialog hides the cursor.
-func (Client) Read(s screen.Screen, _ client.Session) client.Reading {
+var trustDialog = client.DialogWords{Dialog: client.FolderTrust, Words: "Yes, and remember this folder"}
+
+// input is the field that the person types into.
+type input struct {
+	rows    []screen.Row
+	footer  string
+	atStart bool // the cursor is in the first column of text
+	shell   bool
+}
+
+// findInput returns the input that the cursor is in. Every dialog hides the cursor.
+func findInput(s screen.Screen) (input, bool) {
 	if !s.CursorVisible {
-		return client.Reading{Activity: client.Asking}
+		return input{}, false
 	}
-	rows, top := s.Box()
-	reading := client.Reading{Activity: client.Waiting, Empty: len(rows) == 1 && s.CursorX == 2 && client.BoxHolds(s, promptMark, "")}
+	if in, found := framedInput(s); found {
+		return in, true
+	}
+	// An open sidebar moves everything to the right of its own edge.
+	sidebar := slices.IndexFunc(s.Row(s.CursorY), func(c screen.Cell) bool { return c.Rune == '│' })
+	if sidebar < 0 {
+		return input{}, false
+	}
+	return framedInput(s.From(sidebar + 1))
+}
+
+// framedInput finds an input at the screen's left edge. On a terminal that tells its colours it is a band with a bar
+// down its side. On any other it stands between two rules, behind a mark.
+func framedInput(s screen.Screen) (input, bool) {
+	rows, top := s.Between("╻", "╹")
+	if len(rows) == 0 {
+		rows, top = s.Box()
+	}
+	if len(rows) == 0 || len(rows[0]) == 0 || !strings.ContainsRune("┃❯!", rows[0][0].Rune) {
+		return input{}, false
+	}
 	footer := s.Text(top+len(rows)+1, len(s.Rows))
-	if len(rows) > 0 && (strings.Contains(footer, "Working") || strings.Contains(footer, "esc interrupt") || strings.Contains(footer, "esc edit")) {
-		reading.Activity = client.Working
+	shell := rows[0].HasPrefix("!") || strings.Contains(footer, "exit shell mode")
+	return input{rows: rows, footer: footer, atStart: s.CursorX == markWidth, shell: shell}, true
+}
+
+// Read implements client.Client.
+func (Client) Read(s screen.Screen, _ client.Session) client.Reading {
+	in, found := findInput(s)
+	if !found {
+		return client.WithoutInput(s, trustDialog)
 	}
+	reading := client.Reading{Activity: client.Waiting}
+	for _, hint := range []string{"Working", "esc interrupt", "esc edit"} {
+		if strings.Contains(in.footer, hint) {
+			reading.Activity = client.Working
+		}
+	}
+	reading.Empty = !in.shell && len(in.rows) == 1 && in.atStart && in.rows[0].From(1).Blank()
 	return reading
 }
 
 // Holds implements client.Client.
 func (Client) Holds(s screen.Screen, text string) bool {
-	return s.CursorVisible && client.BoxHolds(s, promptMark, text)
+	in, found := findInput(s)
+	return found && !in.shell && screen.Squeeze(screen.Join(in.rows, 1)) == screen.Squeeze(text)
 }

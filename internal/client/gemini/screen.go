@@ -1,6 +1,7 @@
 package gemini
 
 import (
+	"slices"
 	"strings"
 
 	"handoff/internal/client"
@@ -10,21 +11,43 @@ import (
 // markWidth is the room left of the input. It holds the mark on the first row, and blanks on the others.
 const markWidth = 3
 
-// input returns the text from the input's mark down to the cursor's row, and the mark's row. Dialogs park the cursor at
-// the left edge, and shell mode has another mark.
-func input(s screen.Screen) (text string, top int, found bool) {
-	for top = s.CursorY; top >= 0 && s.CursorX >= markWidth; top-- {
-		row := s.Row(top)
-		text = row.From(markWidth).String() + "\n" + text
-		switch strings.TrimSpace(row[:min(markWidth, len(row))].String()) {
-		case ">", "*": // the second is YOLO mode's
-			return text, top, true
-		case "":
-		default:
-			return "", 0, false
-		}
+const shellMark = "!"
+
+var trustDialog = client.DialogWords{Dialog: client.FolderTrust, Words: "1. Trust folder"}
+
+// input is the field that the person types into.
+type input struct {
+	mark string
+	top  int
+	text string
+}
+
+// findInput returns the input that the cursor is in. Its edges are blank rows, rules or half blocks, as the theme has it.
+// Dialogs park the cursor at the left edge.
+func findInput(s screen.Screen) (input, bool) {
+	if s.CursorX < markWidth || s.CursorY >= len(s.Rows) {
+		return input{}, false
 	}
-	return "", 0, false
+	margin := func(y int) string { return strings.TrimSpace(s.Row(y)[:min(markWidth, len(s.Row(y)))].String()) }
+	top, bottom := s.CursorY, s.CursorY
+	for top >= 0 && margin(top) == "" {
+		top--
+	}
+	for margin(bottom+1) == "" && !s.Row(bottom+1).Blank() {
+		bottom++
+	}
+	// The star is the mark of YOLO mode.
+	if !slices.Contains([]string{">", "*", shellMark}, margin(top)) {
+		return input{}, false
+	}
+	return input{mark: margin(top), top: top, text: screen.Join(s.Rows[top:bottom+1], markWidth)}, true
+}
+
+// isPlaceholder goes by the words, and by the two blanks before them, since the placeholder is grey and not dim.
+func isPlaceholder(text string) bool {
+	words := screen.Squeeze(text)
+	known := func(placeholder string) bool { return strings.HasPrefix(words, screen.Squeeze(placeholder)) }
+	return strings.HasPrefix(text, "  ") && slices.ContainsFunc([]string{"Type your message", "Press 'Esc' for NORMAL", "Press 'i' for INSERT"}, known)
 }
 
 // tellsOfLimit reads the first words of the last box. No hook and no record tells of a usage limit.
@@ -36,28 +59,24 @@ func tellsOfLimit(s screen.Screen) bool {
 
 // Read implements client.Client. The title tells the state unless the user has turned that off.
 func (Client) Read(s screen.Screen, _ client.Session) client.Reading {
-	text, top, found := input(s)
+	in, found := findInput(s)
+	underBox := s.CursorX < markWidth && strings.Contains(s.Text(s.CursorY-4, s.CursorY+1), "╰")
 	switch {
-	case strings.HasPrefix(s.Title, "✋"), s.CursorX < markWidth && strings.Contains(s.Text(s.CursorY-2, s.CursorY+1), "╰"):
-		return client.Reading{Activity: client.Asking, Limited: tellsOfLimit(s)}
-	case s.CursorX < markWidth: // it is drawing
-		return client.Reading{}
+	case strings.HasPrefix(s.Title, "✋"), underBox:
+		return client.Reading{Activity: client.Asking, Limited: tellsOfLimit(s), Dialog: client.NameDialog(s, trustDialog)}
+	case !found:
+		return client.WithoutInput(s, trustDialog)
 	}
 	reading := client.Reading{Activity: client.Waiting}
-	if !found {
-		top = s.CursorY
-	}
-	if strings.HasPrefix(s.Title, "✦") || strings.HasPrefix(s.Title, "⏲") || strings.Contains(s.Text(top-8, top), "(esc to cancel") {
+	if strings.HasPrefix(s.Title, "✦") || strings.HasPrefix(s.Title, "⏲") || strings.Contains(s.Text(in.top-8, in.top), "(esc to cancel") {
 		reading.Activity = client.Working
 	}
-	// The placeholder is grey and not dim, so only its words and the cursor before them tell it from a draft.
-	reading.Empty = found && top == s.CursorY && s.CursorX == markWidth &&
-		(strings.HasPrefix(text, "  Type your message") || strings.HasPrefix(text, "  Press 'Esc' for NORMAL"))
+	reading.Empty = in.mark != shellMark && in.top == s.CursorY && s.CursorX == markWidth && isPlaceholder(in.text)
 	return reading
 }
 
-// Holds implements client.Client. Under the input comes a blank row or an edge.
+// Holds implements client.Client.
 func (Client) Holds(s screen.Screen, text string) bool {
-	typed, _, found := input(s)
-	return found && screen.Squeeze(typed) == screen.Squeeze(text) && strings.Trim(s.Row(s.CursorY+1).String(), " ─▀▄") == ""
+	in, found := findInput(s)
+	return found && in.mark != shellMark && screen.Squeeze(in.text) == screen.Squeeze(text)
 }

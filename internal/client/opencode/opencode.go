@@ -51,8 +51,12 @@ func (Client) Read(s screen.Screen, _ client.Session) client.Reading {
 	rows, atStart := input(s)
 	footer := s.Text(s.CursorY+1, len(s.Rows)) // it also names the folder and the branch
 	switch {
-	case len(rows) == 0:
+	case len(rows) == 0 && strings.Contains(s.String(), "△ Permission required"):
 		return client.Reading{Activity: client.Asking}
+	case len(rows) == 0 && pickerTitle().MatchString(s.String()):
+		return client.Reading{Activity: client.Asking}
+	case len(rows) == 0:
+		return client.WithoutInput(s)
 	case strings.Contains(footer, "esc interrupt"), strings.Contains(footer, "again to interrupt"):
 		return client.Reading{Activity: client.Working}
 	}
@@ -62,6 +66,9 @@ func (Client) Read(s screen.Screen, _ client.Session) client.Reading {
 	return client.Reading{Activity: client.Waiting,
 		Empty: atStart && !shell && (text == "" && len(rows) == 1 || strings.HasPrefix(text, `Askanything…"`) && strings.HasSuffix(text, `"`))}
 }
+
+// A picker floats over the screen, and its title has the word "esc" at its far end.
+var pickerTitle = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)\w {4,}esc( {2,}| *$)`) })
 
 var chip = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\[Pasted~\d+lines\]$`) })
 
