@@ -65,7 +65,10 @@ func (p *Project) sinceRev(ctx context.Context, rev string) (Span, error) {
 	if commit == "" {
 		return span, nil
 	}
-	if fork, _ := p.git.MergeBase(ctx, commit, "HEAD"); fork != "" && fork != commit {
+	fork, err := p.git.MergeBase(ctx, commit, "HEAD")
+	if fork == "" && err == nil {
+		span.Notes = append(span.Notes, p.noForkNote(quoted(rev), "what only that has shows as undone"))
+	} else if fork != "" && fork != commit {
 		commit, span.Since = fork, "the merge base with "+span.Since
 	}
 	span.From, span.Commit, span.Rev = commit, commit, short(commit)
@@ -94,8 +97,26 @@ func (p *Project) sinceFork(ctx context.Context) (Span, error) {
 			return Span{From: fork, Commit: fork, Since: "the merge base with " + quoted(branch) + " (" + short(fork) + ")"}, err
 		}
 	}
-	return Span{From: head, Commit: head, Since: "the last commit"}, nil
+	span := Span{From: head, Commit: head, Since: "the last commit"}
+	if branch != "" {
+		span.Notes = []string{p.noForkNote(quoted(branch), "committed work is not shown")}
+	} else if p.git.IsShallow() {
+		span.Notes = []string{"This shallow clone has no integration branch, so committed work is not shown. Fetch that branch, or give --since."}
+	}
+	return span, nil
 }
+
+// noForkNote tells the reader that git cannot find where HEAD left a branch, and what follows from that.
+func (p *Project) noForkNote(branch, effect string) string {
+	if p.git.IsShallow() {
+		return "This clone is too shallow to find the merge base with " + branch + ", so " + effect + ". Run `git fetch --unshallow`."
+	}
+	return "There is no merge base with " + branch + ", so " + effect + "."
+}
+
+// Glance makes later snapshots quick, at the price that the content of large files cannot be read from them.
+// It suits a caller that only counts the changes.
+func (p *Project) Glance() { p.git.Glance() }
 
 // refuseHome keeps a snapshot from copying every file that the user has.
 func (p *Project) refuseHome() error {

@@ -31,6 +31,7 @@ func StatusOf(ctx context.Context, dir string) (*Status, error) {
 	if session == nil {
 		return nil, err
 	}
+	p.Glance()
 	files, span, err := p.Current(ctx, "", brief.Detail{})
 	if err != nil {
 		return nil, err

@@ -10,17 +10,21 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
 	"handoff/internal/fault"
+	"handoff/internal/proc"
 )
 
 // Repo runs git in Dir, with Env added to the environment.
 type Repo struct {
 	Dir string
 	Env []string
+	// Shielded runs git apart from the terminal, so that Ctrl-C does not stop it half way through writing files.
+	Shielded bool
 }
 
 // Error is a git command that ran and failed.
@@ -31,7 +35,31 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
-	return fmt.Sprintf("git %s: exit %d: %s", strings.Join(e.Args, " "), e.Exit, e.Stderr)
+	return fmt.Sprintf("git %s: exit %d: %s", subcommand(e.Args), e.Exit, e.Stderr)
+}
+
+// refusal says what the user can do about it. Git fails for causes in their repository or on their machine.
+func (e *Error) refusal() error {
+	const usageError = 129
+	switch {
+	case e.Exit == usageError:
+		return fault.Refuse("%w", e).Try("check that `git --version` is %s or later", OldestVersion)
+	case strings.Contains(e.Stderr, "filter"):
+		return fault.Refuse("%w", e).Try("check that the filter's program, such as git-lfs or git-crypt, is on PATH and works")
+	}
+	return fault.Refuse("%w", e).Try("mend what git names, and run the command again")
+}
+
+// subcommand returns the first argument that is none of git's own options.
+func subcommand(args []string) string {
+	for i := 0; i < len(args); i++ {
+		if args[i] == "-c" || args[i] == "-C" {
+			i++
+		} else if !strings.HasPrefix(args[i], "-") {
+			return args[i]
+		}
+	}
+	return ""
 }
 
 // ExitCode returns the exit code of the git command that caused err, or -1.
@@ -44,7 +72,24 @@ func ExitCode(err error) int {
 
 // With returns r with more environment variables.
 func (r Repo) With(env ...string) Repo {
-	return Repo{Dir: r.Dir, Env: slices.Concat(r.Env, env)}
+	r.Env = slices.Concat(r.Env, env)
+	return r
+}
+
+// WithConfig returns r with more of git's settings, each given as a key and then its value.
+// They come after those that the environment already passes.
+func (r Repo) WithConfig(pairs ...string) Repo {
+	count, _ := strconv.Atoi(r.environment().Get("GIT_CONFIG_COUNT")) // Unset means none.
+	var env []string
+	for pair := range slices.Chunk(pairs, 2) {
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, pair[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, pair[1]))
+		count++
+	}
+	return r.With(append(env, fmt.Sprintf("GIT_CONFIG_COUNT=%d", count))...)
+}
+
+func (r Repo) environment() proc.Env {
+	return slices.Concat(slices.DeleteFunc(os.Environ(), redirects), []string{"GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0"}, r.Env)
 }
 
 // Run returns the command's output without its final newline.
@@ -60,8 +105,14 @@ func (r Repo) Pipe(ctx context.Context, stdin io.Reader, stdout io.Writer, args 
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = r.Dir, stdin, stdout, &stderr
-	cmd.Env = slices.Concat(slices.DeleteFunc(os.Environ(), redirects),
-		[]string{"GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C"}, r.Env)
+	cmd.Env = r.environment()
+	if !runsHooks(args) {
+		// We read some of git's messages. This keeps them in English, and leaves the rest of the locale to the user's filters.
+		cmd.Env = append(cmd.Env, "LANGUAGE=en")
+	}
+	if r.Shielded {
+		cmd.SysProcAttr = ownSession()
+	}
 	// Asked to end, git removes its lock files. Only then is the wait bounded, since a child such as ssh may keep the pipes open.
 	cmd.Cancel = func() error {
 		cmd.WaitDelay = time.Second
@@ -69,7 +120,14 @@ func (r Repo) Pipe(ctx context.Context, stdin io.Reader, stdout io.Writer, args 
 	}
 	err := cmd.Run()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return &Error{Args: args, Exit: exit.ExitCode(), Stderr: strings.TrimSpace(stderr.String())}
+		if ctx.Err() != nil {
+			return fmt.Errorf("git %s: %w", subcommand(args), ctx.Err())
+		}
+		failed := &Error{Args: args, Exit: exit.ExitCode(), Stderr: strings.TrimSpace(stderr.String())}
+		if !exit.Exited() {
+			failed.Stderr = strings.TrimSpace(failed.Stderr + "\ngit was stopped by a " + exit.String())
+		}
+		return failed.refusal()
 	}
 	if errors.Is(err, exec.ErrNotFound) {
 		return fault.Refuse("git is not installed").Try("install git and put it on PATH")

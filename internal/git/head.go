@@ -1,8 +1,10 @@
 package git
 
 import (
+	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"handoff/internal/files"
@@ -15,10 +17,10 @@ type Position struct {
 	Doing    string // an operation that is under way, such as "merge" or "rebase 2/5"
 }
 
-// Position only reads files, so it takes no lock. A repository that keeps its refs in a reftable shows no branch.
+// Position takes no lock. It only reads files, unless the repository keeps its refs in a reftable.
 func (w Worktree) Position() (p Position) {
-	head := w.read("HEAD")
-	if branch, ok := strings.CutPrefix(head, "ref: refs/heads/"); ok && branch != ".invalid" {
+	head := w.head()
+	if branch, ok := strings.CutPrefix(head, branchPrefix); ok {
 		p.Branch = branch
 	} else if !strings.HasPrefix(head, "ref:") {
 		p.Detached = head[:min(7, len(head))]
@@ -46,8 +48,41 @@ func (w Worktree) Unfinished() (operation, branch string) {
 			return mark[1], ""
 		}
 	}
+	if !w.hasReftable() {
+		return "", ""
+	}
+	// These two marks are refs, and so they are in the table.
+	var answers strings.Builder
+	_ = w.refs().Pipe(context.Background(), strings.NewReader("CHERRY_PICK_HEAD\nREVERT_HEAD\n"), &answers, "cat-file", "--batch-check=%(objecttype)")
+	switch slices.Index(strings.Split(answers.String(), "\n"), "commit") {
+	case 0:
+		return "cherry-pick", ""
+	case 1:
+		return "revert", ""
+	}
 	return "", ""
 }
+
+const branchPrefix = "ref: refs/heads/"
+
+// hasReftable goes by the placeholder that git puts in the file HEAD when the real one is in a table.
+func (w Worktree) hasReftable() bool { return w.read("HEAD") == branchPrefix+".invalid" }
+
+// head returns HEAD as its file would hold it, or "" if git cannot tell.
+func (w Worktree) head() string {
+	if !w.hasReftable() {
+		return w.read("HEAD")
+	}
+	ctx := context.Background()
+	if ref, err := w.refs().Run(ctx, "symbolic-ref", "--quiet", "HEAD"); err == nil {
+		return "ref: " + ref
+	}
+	commit, _ := w.refs().Resolve(ctx, "HEAD")
+	return commit
+}
+
+// refs is git for reading the refs of this git directory, which need have no working folder.
+func (w Worktree) refs() Repo { return Repo{Dir: w.GitDir, Env: []string{"GIT_DIR=" + w.GitDir}} }
 
 func (w Worktree) read(name string) string {
 	data, _ := os.ReadFile(filepath.Join(w.GitDir, name))

@@ -2,10 +2,12 @@ package git
 
 import (
 	"context"
+	"path/filepath"
 	"strconv"
 	"strings"
 
 	"handoff/internal/fault"
+	"handoff/internal/files"
 )
 
 // Resolve returns the id that rev names, or "" if it names nothing.
@@ -43,6 +45,12 @@ func (r Repo) Integration(ctx context.Context, configured string) (string, error
 			Try("fetch it, or correct integration_branch in .handoff/config.json")
 	}
 	return "", nil
+}
+
+// IsShallow reports whether the repository is a clone that lacks the older part of its history.
+func (r Repo) IsShallow() bool {
+	w, ok := Find(r.Dir)
+	return ok && files.Exists(filepath.Join(w.CommonDir, "shallow"))
 }
 
 // Commit is a commit's id and its whole message.

@@ -26,6 +26,7 @@ type Private struct {
 	kept    string // holds what must outlast this process
 	index   string // the index that snapshots start from
 	shared  []string
+	glance  bool
 }
 
 // OpenPrivate works on the folder root. It sees the objects that Keep has put under kept.
@@ -47,23 +48,14 @@ func OpenPrivate(ctx context.Context, root, kept string) (*Private, error) {
 		p.Close()
 		return nil, err
 	}
-	p.Repo = p.With("GIT_INDEX_FILE=" + filepath.Join(scratch, "index")).With(settings(
+	p.Repo = p.With("GIT_INDEX_FILE="+filepath.Join(scratch, "index")).WithConfig(
 		// Each of these would write under .git.
-		"core.splitIndex=false", "core.fsmonitor=false", "core.hooksPath="+os.DevNull, "lfs.storage="+filepath.Join(scratch, "lfs"),
+		"core.splitIndex", "false", "core.fsmonitor", "false", "core.hooksPath", os.DevNull, "lfs.storage", filepath.Join(scratch, "lfs"),
 		// These would refuse a file, or spend time on a copy that is soon thrown away.
-		"core.safecrlf=false", "core.sparseCheckout=false", "core.looseCompression=0", "core.preloadIndex=false", "index.threads=1", "index.skipHash=true",
-		"core.bigFileThreshold=32m", "advice.addEmbeddedRepo=false")...)
+		"core.safecrlf", "false", "core.sparseCheckout", "false", "core.looseCompression", "0", "core.preloadIndex", "false",
+		"index.threads", "1", "index.skipHash", "true", "core.bigFileThreshold", "32m", "advice.addEmbeddedRepo", "false")
 	p.writeTo(filepath.Join(scratch, "objects"))
 	return p, nil
-}
-
-func settings(pairs ...string) []string {
-	env := []string{fmt.Sprintf("GIT_CONFIG_COUNT=%d", len(pairs))}
-	for i, pair := range pairs {
-		key, value, _ := strings.Cut(pair, "=")
-		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, value))
-	}
-	return env
 }
 
 func (p *Private) writeTo(objects string) {
@@ -131,7 +123,11 @@ func (p *Private) Snapshot(ctx context.Context, ignore []string) (tree string, p
 	); err != nil {
 		return "", nil, err
 	}
-	_, err = p.Run(ctx, "-c", "core.excludesFile="+excludes, "add", "--all", "--ignore-errors", ".")
+	if p.glance {
+		err = p.addAtAGlance(ctx, excludes)
+	} else {
+		_, err = p.Run(ctx, "-c", "core.excludesFile="+excludes, "add", "--all", "--ignore-errors", ".")
+	}
 	if failed, ok := errors.AsType[*Error](err); ok && failed.Exit == 1 {
 		for line := range strings.Lines(failed.Stderr) {
 			if cause, ok := strings.CutPrefix(line, "error: "); ok && !strings.HasPrefix(cause, "unable to index") {

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
@@ -35,8 +36,13 @@ func Find(dir string) (Worktree, bool) {
 	}
 }
 
-// Main returns the root of the main worktree. A bare repository has none, so each worktree stands for itself.
+// Main returns the root of the main worktree. In a bare repository that is the worktree of the default branch,
+// and without one each worktree stands for itself.
 func (w Worktree) Main() string {
+	if w.IsBare() {
+		root, _ := w.DefaultWorktree()
+		return cmp.Or(root, w.Root)
+	}
 	if filepath.Base(w.CommonDir) == ".git" {
 		return filepath.Dir(w.CommonDir)
 	}
