@@ -76,6 +76,10 @@ func (a *answer) fail() {
 			cause["message"] = "Quota exceeded. Please retry in 7200s" // a shorter wait is no limit to Gemini CLI
 		}
 		a.rw.Header().Set("X-Should-Retry", "false")
+		if a.window != "" {
+			a.rw.Header().Set("Anthropic-Ratelimit-Unified-Status", "rejected")
+			a.rw.Header().Set("Anthropic-Ratelimit-Unified-Representative-Claim", string(a.window))
+		}
 		if !a.resets.IsZero() {
 			cause["resets_at"] = a.resets.Unix()
 			a.rw.Header().Set("Anthropic-Ratelimit-Unified-Reset", strconv.FormatInt(a.resets.Unix(), 10))

@@ -17,6 +17,7 @@ type Reply struct {
 	status         int
 	limit          bool
 	resets         time.Time
+	window         Window
 	tokens         int
 	compute        func(Request) Reply
 	before, midway *Gate
