@@ -68,5 +68,12 @@ func (Client) TranscriptOf(env proc.Env, session string) string {
 
 // Afresh implements client.Historian.
 func (Client) Afresh(args []string) []string {
-	return client.Without(args, "--resume", "-r", "--continue", "-c", "--fork-session", "--session-id", "--from-pr", "--worktree", "-w")
+	flags := client.Flags{
+		Switches: strings.Fields(`--allow-account-switch --allow-dangerously-skip-permissions --ax-screen-reader --bare --brief --chrome
+			--continue -c --dangerously-skip-permissions --disable-slash-commands --exclude-dynamic-system-prompt-sections --fork-session
+			--ide --no-chrome --restricted --safe-mode --strict-mcp-config --tmux --verbose`),
+		Lists: strings.Fields(`--add-dir --allowedTools --allowed-tools --betas --channels --dangerously-load-development-channels
+			--disallowedTools --disallowed-tools --file --mcp-config --tools`),
+	}
+	return flags.Without(args, "--resume", "-r", "--continue", "-c", "--fork-session", "--session-id", "--from-pr", "--worktree", "-w")
 }

@@ -50,7 +50,8 @@ func (Client) TranscriptOf(env proc.Env, session string) string {
 
 // Afresh implements client.Historian.
 func (Client) Afresh(args []string) []string {
-	return client.Without(args, "--resume", "-r", "--continue", "--session-id", "--connect", "--interactive", "-i", "--worktree", "-w")
+	flags := client.Flags{Lists: []string{"--allow-tool", "--deny-tool", "--available-tools", "--excluded-tools", "--secret-env-vars", "--allow-url", "--deny-url"}}
+	return flags.Without(args, "--resume", "-r", "--continue", "--session-id", "--connect", "--interactive", "-i", "--worktree", "-w")
 }
 
 type historian struct {

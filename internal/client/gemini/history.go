@@ -71,7 +71,8 @@ func (Client) TranscriptOf(env proc.Env, session string) string {
 
 // Afresh implements client.Historian.
 func (Client) Afresh(args []string) []string {
-	return client.Without(args, "--resume", "-r", "--session-id", "--session-file", "--prompt-interactive", "-i", "--worktree", "-w")
+	flags := client.Flags{Switches: strings.Fields("--debug -d --skip-trust --sandbox -s --yolo -y --screen-reader --raw-output --accept-raw-output-risk")}
+	return flags.Without(args, "--resume", "-r", "--session-id", "--session-file", "--prompt-interactive", "-i", "--worktree", "-w")
 }
 
 // message is a line of the transcript that holds one. A message is written again whenever it changes.
