@@ -181,7 +181,7 @@ func (r Row) notes() (brief glance.Line, full []string) {
 	add(r.Asks, glance.Bold, "wrote to you", "it wrote to you: t opens the thread")
 	limit := "usage limit"
 	if resets := r.agent.Limit.Resets; resets.After(time.Now()) {
-		limit = "limit until " + resets.Local().Format("15:04")
+		limit = "limit until " + plain.Ahead(resets, time.Now())
 	}
 	add(r.State == team.Limited, glance.Bold, limit, "")
 	add(r.Stale > 0, glance.Red, "stale mail", fmt.Sprint(r.Stale, " stale"))

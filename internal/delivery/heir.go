@@ -82,6 +82,16 @@ func (o *Office) Crown(h *Heir, session string) (a *team.Agent, err error) {
 	return a, err
 }
 
+// notePredecessor remembers the pane that the agent's session is left in, so that remove can close it.
+func notePredecessor(a *team.Agent) {
+	const most = 20
+	if a.Pane.ID == "" {
+		return
+	}
+	all := a.Predecessors[max(0, len(a.Predecessors)-most+1):]
+	a.Predecessors = slices.Concat(all, []team.Predecessor{{Client: a.Client, Process: a.Process, Pane: a.Pane, Limited: a.State == team.Limited}})
+}
+
 // handDown is Enrol for a name that is never without a session, so nobody is told that its agent has exited.
 func (o *Office) handDown(tx store.Q, e Enrolment) (*team.Agent, error) {
 	old, err := team.Get(tx, e.Scope, e.Name)
@@ -95,7 +105,13 @@ func (o *Office) handDown(tx store.Q, e Enrolment) (*team.Agent, error) {
 		if _, err := Box(old).MoveAll(tx, mail.Delivered, mail.Queued); err != nil {
 			return nil, err
 		}
-		// With no state, Enrol finds no session to bury.
+		// Forgotten, the old session cannot take the name back when its successor ends.
+		if err := team.Forget(tx, old.Session.ID); err != nil {
+			return nil, err
+		}
+		notePredecessor(old)
+		// Clear the state first, or Enrol would tell the waiting senders that this agent has exited.
+		old.CutOff = false
 		old.State, old.Session, old.Turn, old.Limit, old.ToldHalt = "", client.Session{}, team.Turn{}, team.Limit{}, ""
 		if err := team.Save(tx, old); err != nil {
 			return nil, err

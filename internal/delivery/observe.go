@@ -52,7 +52,7 @@ func (s sight) state(a *team.Agent) team.State {
 	switch {
 	case !s.alive:
 		return team.Gone
-	case s.limited:
+	case s.limited, s.asksOfLimit(a):
 		return team.Limited
 	case s.Activity == client.Asking:
 		return team.Blocked
@@ -64,6 +64,11 @@ func (s sight) state(a *team.Agent) team.State {
 		return team.Busy
 	}
 	return resting(a)
+}
+
+// asksOfLimit reports whether a dialog is open while a usage limit has stopped the agent, as Claude Code's is at a weekly limit.
+func (s sight) asksOfLimit(a *team.Agent) bool {
+	return s.Activity == client.Asking && !a.Limit.At.IsZero()
 }
 
 // outdated reports whether a hook has said more since the sight.
@@ -105,12 +110,18 @@ func (o *Office) reconcile(tx store.Q, a *team.Agent, s sight) error {
 	case a.Turn.Quiet.IsZero():
 		a.Turn.Quiet = time.Now()
 	}
+	if s.Activity != 0 {
+		a.Limit.Dialog = s.asksOfLimit(a)
+	}
 	a.Set(s.state(a))
 	return nil
 }
 
 // bury ends an agent's session. Its transcript is then final, so what is unproved never arrived.
 func (o *Office) bury(tx store.Q, a *team.Agent) error {
+	if a.Hooked && a.State != team.Gone {
+		a.CutOff = a.Turn.Running || a.State == team.Limited
+	}
 	a.Turn, a.Limit, a.Held = team.Turn{}, team.Limit{}, ""
 	a.Set(team.Gone)
 	return cmp.Or(takeBack(tx, a), o.tellOfSilence(tx, a))
@@ -130,7 +141,7 @@ func endTurn(a *team.Agent, interrupted bool) {
 func fail(a *team.Agent, limited bool) {
 	unfinished := limited && (a.Turn.Unfinished || a.Turn.Interrupted && a.Cause != "")
 	if limited && a.Limit.At.IsZero() {
-		a.Limit.At = time.Now()
+		a.Limit.At, a.Limit.Dialog = time.Now(), false
 		a.Limit.Count++
 	}
 	endTurn(a, false)
@@ -153,7 +164,10 @@ func resting(a *team.Agent) team.State {
 }
 
 // askedOfLimit reports whether the agent's usage limit is a dialog, which only the person may answer.
-func askedOfLimit(a *team.Agent) bool { return a.State == team.Limited && a.Limit.At.IsZero() }
+func askedOfLimit(a *team.Agent) bool {
+	byDialog := a.Limit.Dialog || a.Limit.At.IsZero()
+	return a.State == team.Limited && byDialog
+}
 
 // limitPause is how long after its usage limit an agent is left alone.
 func (o *Office) limitPause(a *team.Agent) time.Duration {

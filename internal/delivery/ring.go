@@ -17,6 +17,9 @@ import (
 
 // due reports whether the agent is to be rung now.
 func (o *Office) due(a *team.Agent, s sight, count mail.Count, owes bool) bool {
+	if a.State == team.Limited && a.Limit.Dialog {
+		return false
+	}
 	// A client that speaks for itself stays busy while background work runs, and takes a ring without keys then.
 	free := a.State == team.Idle || a.State == team.Limited || a.State == team.Busy && s.own && !a.Turn.Running
 	// After Esc the person has said stop, and mail that the session already has is no reason to go on.

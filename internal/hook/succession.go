@@ -2,6 +2,7 @@ package hook
 
 import (
 	"context"
+	"errors"
 
 	"handoff/internal/client"
 	"handoff/internal/delivery"
@@ -15,14 +16,23 @@ func greetSuccessor(ctx context.Context, o *delivery.Office, a *team.Agent, e cl
 	return succession.Greet(ctx, o, a.Client, e, room-forOthers)
 }
 
-// greetStranger leaves a session that nobody enrolled alone, unless it is given a successor's prompt.
+// greetStranger leaves a session that nobody enrolled alone, unless it is given a successor's prompt or has been succeeded.
 func greetStranger(o *delivery.Office, c client.Client, e client.Event) (client.Output, error) {
-	if e.Kind != client.Prompted {
+	var answer client.Answer
+	var err error
+	switch e.Kind {
+	case client.Prompted:
+		answer.Context, err = succession.Greet(context.Background(), o, c.Traits().Name, e, mail.MaxHandover)
+	case client.ToolsDone:
+	default:
 		return client.Output{}, nil
 	}
-	text, err := succession.Greet(context.Background(), o, c.Traits().Name, e, mail.MaxHandover)
-	if text == "" {
-		return client.Output{}, err
+	refusal, refusalErr := succession.Refusal(o, e)
+	if refusal != "" {
+		answer = client.Answer{Block: refusal}
 	}
-	return c.Answer(e, client.Answer{Context: text}), err
+	if answer.Context == "" && answer.Block == "" {
+		return client.Output{}, errors.Join(err, refusalErr)
+	}
+	return c.Answer(e, answer), errors.Join(err, refusalErr)
 }

@@ -51,6 +51,11 @@ type Agent struct {
 	Cause    string   `json:"cause"`     // the mail that it was last given, unless a person has prompted it since
 	ToldHalt string   `json:"told_halt"` // the halt that it has been told of
 
+	// CutOff says that its last session ended in the middle of a turn, or before a usage limit let it finish one.
+	CutOff bool `json:"cut_off"`
+	// Predecessors are its earlier sessions that a successor left in panes of their own.
+	Predecessors []Predecessor `json:"predecessors"`
+
 	stored []byte
 }
 
@@ -71,6 +76,15 @@ type Limit struct {
 	At     time.Time `json:"at"`     // zero once it is prompted again
 	Resets time.Time `json:"resets"` // if the client said
 	Count  int       `json:"count"`  // in a row, with no reply between
+	Dialog bool      `json:"dialog"` // its client asks the person what to do about it
+}
+
+// Predecessor is a session whose name went to a successor.
+type Predecessor struct {
+	Client  string        `json:"client"`
+	Process proc.ID       `json:"process"`
+	Pane    terminal.Pane `json:"pane"`
+	Limited bool          `json:"limited"` // a usage limit had stopped it
 }
 
 // Ring is the courier's record of ringing the agent.

@@ -3,9 +3,7 @@ package claude
 import (
 	"bytes"
 	"encoding/json"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"handoff/internal/client"
@@ -31,6 +29,7 @@ func (Client) Record(line []byte, chain bool) client.Record {
 			Content json.RawMessage
 		}
 		CompactMetadata struct{ Trigger string }
+		QuotaLimits     struct{ ResetsAt int64 }
 	}
 	if json.Unmarshal(line, &r) != nil || r.IsSidechain {
 		return client.Record{}
@@ -44,7 +43,7 @@ func (Client) Record(line []byte, chain bool) client.Record {
 		}
 	case r.Type == "assistant" && r.IsAPIErrorMessage:
 		record.Mark, record.Limited = client.Errored, r.Error == "rate_limit" || r.Error == "billing_error"
-		record.Resets = resetTime(string(r.Message.Content), r.Timestamp)
+		record.Resets = resetTime(r.QuotaLimits.ResetsAt, string(r.Message.Content), r.Timestamp)
 	case r.Type == "assistant" && r.Message.Model != "<synthetic>":
 		record.Mark = client.Replied
 	case r.Subtype == "compact_boundary" && r.CompactMetadata.Trigger == "manual": // automatic compaction keeps unanswered mail
@@ -53,31 +52,10 @@ func (Client) Record(line []byte, chain bool) client.Record {
 	return record
 }
 
-var resets = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`resets (?:at )?(\d{1,2})(:\d\d)? ?([ap]m)(?: \(([\w/+-]+)\))?`)
-})
-
-// resetTime reads "resets 3pm (Europe/Berlin)" as the next such time after the record was written.
-func resetTime(text string, written time.Time) time.Time {
-	m := resets().FindStringSubmatch(text)
-	if m == nil {
-		return time.Time{}
+// resetTime prefers the exact time that a subscription's record holds to the one in its words.
+func resetTime(epoch int64, text string, written time.Time) time.Time {
+	if epoch > 0 {
+		return time.Unix(epoch, 0)
 	}
-	if m[2] == "" {
-		m[2] = ":00"
-	}
-	zone := time.Local
-	if named, err := time.LoadLocation(m[4]); err == nil && m[4] != "" {
-		zone = named
-	}
-	clock, err := time.Parse("3:04pm", m[1]+m[2]+m[3])
-	if err != nil {
-		return time.Time{}
-	}
-	day := written.In(zone)
-	at := time.Date(day.Year(), day.Month(), day.Day(), clock.Hour(), clock.Minute(), 0, 0, zone)
-	if at.Before(written) {
-		at = at.AddDate(0, 0, 1)
-	}
-	return at
+	return client.ResetTime(text, written.Local())
 }

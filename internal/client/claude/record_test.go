@@ -7,15 +7,16 @@ import (
 	"handoff/internal/client"
 )
 
-func TestTheEndOfALimitIsTheNextSuchTime(t *testing.T) {
-	written := time.Date(2026, 3, 1, 22, 30, 0, 0, time.UTC)
-	for text, want := range map[string]time.Time{
-		"You've hit your limit · resets 11:45pm (UTC)": written.Add(75 * time.Minute),
-		"limit reached, resets 3am (UTC)":              written.Add(270 * time.Minute),
-		"API Error: 429":                               {},
+func TestALimitsRecordSaysWhenItEnds(t *testing.T) {
+	const record = `{"type":"assistant","timestamp":"2026-12-29T22:37:40Z","isApiErrorMessage":true,"error":"rate_limit",` +
+		`"message":{"content":[{"type":"text","text":"You've hit your weekly limit · resets Jan 1, 10:37pm (UTC)"}]}`
+	minute := time.Date(2027, 1, 1, 22, 37, 0, 0, time.UTC)
+	for line, want := range map[string]time.Time{
+		record + `}`: minute,
+		record + `,"quotaLimits":{"resetsAt":1798843060}}`: minute.Add(40 * time.Second),
 	} {
-		if got := resetTime(text, written); !got.Equal(want) {
-			t.Errorf("%q: %v, want %v", text, got, want)
+		if got := (Client{}).Record([]byte(line), false); !got.Limited || !got.Resets.Equal(want) {
+			t.Errorf("%s: got %+v, want the reset at %v", line, got, want)
 		}
 	}
 }

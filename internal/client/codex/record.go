@@ -32,8 +32,9 @@ func (Client) Record(line []byte, _ bool) client.Record {
 		return client.Record{}
 	}
 	var r struct {
-		Type    string
-		Payload struct {
+		Type      string
+		Timestamp time.Time
+		Payload   struct {
 			Type, Role string
 			Turn       string `json:"turn_id"`
 			Content    texts
@@ -42,7 +43,8 @@ func (Client) Record(line []byte, _ bool) client.Record {
 				Fragments texts
 			}
 			Error *struct {
-				Info any `json:"codex_error_info"`
+				Info    any `json:"codex_error_info"`
+				Message string
 			}
 			Limits struct{ Primary, Secondary window } `json:"rate_limits"`
 		}
@@ -63,6 +65,9 @@ func (Client) Record(line []byte, _ bool) client.Record {
 		record.Mark = client.Replied
 	case p.Type == "task_complete" && p.Error != nil:
 		record.Mark, record.Limited = client.Errored, p.Error.Info == "usage_limit_exceeded"
+		if record.Limited {
+			record.Resets = client.ResetTime(p.Error.Message, r.Timestamp.Local())
+		}
 	case p.Type == "task_complete":
 		record.Mark = client.TurnEnded
 	case p.Type == "turn_aborted":

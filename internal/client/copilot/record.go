@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
+	"time"
 
 	"handoff/internal/client"
 )
@@ -11,15 +12,16 @@ import (
 // record is a line of events.jsonl.
 type record struct {
 	Type, ID, ParentID, AgentID string
+	Timestamp                   time.Time
 	Data                        struct {
-		Content, TransformedContent, Source, Model string
-		SummaryContent, ToolCallID, ToolName       string
-		Arguments                                  json.RawMessage
-		Success                                    bool
-		Context                                    struct{ Cwd string }
-		Result                                     struct{ Content string }
-		Error                                      struct{ Message string }
-		ShellExecution                             *struct{ ExitCode int }
+		Content, TransformedContent, Source, Model, Message string
+		SummaryContent, ToolCallID, ToolName                string
+		Arguments                                           json.RawMessage
+		Success                                             bool
+		Context                                             struct{ Cwd string }
+		Result                                              struct{ Content string }
+		Error                                               struct{ Message string }
+		ShellExecution                                      *struct{ ExitCode int }
 	}
 }
 
@@ -38,7 +40,7 @@ func holdsAny(line []byte, words ...string) bool {
 // Record implements client.Client. A hook's output is also in hook.end, whether or not the model gets it.
 // A prompt that Esc takes back is cut from the file; one that stays is followed by a reply, an error or an abort.
 func (Client) Record(line []byte, chain bool) client.Record {
-	if !chain && !holdsAny(line, `"user.message"`, `"tool.execution_complete"`, `"assistant.message"`) {
+	if !chain && !holdsAny(line, `"user.message"`, `"tool.execution_complete"`, `"assistant.message"`, `"session.error"`) {
 		return client.Record{}
 	}
 	r := parse(line)
@@ -51,7 +53,7 @@ func (Client) Record(line []byte, chain bool) client.Record {
 	case r.Type == "assistant.message" && r.Data.Model != "": // the client writes some itself
 		record.Mark = client.Replied
 	case r.Type == "session.error", r.Type == "abort":
-		record.Mark = client.Errored
+		record.Mark, record.Resets = client.Errored, client.ResetTime(r.Data.Message, r.Timestamp.Local())
 	}
 	return record
 }
