@@ -96,7 +96,7 @@ func TestRemoveEndsOnlyWhatIsTheAgents(t *testing.T) {
 	left.WaitFor("edit2")
 	c.Handoff("remove", "left").OK()
 
-	own := c.Open("bash", "-l")
+	own := c.Open("bash")
 	c.atShell(own)
 	own.Type("handoff run guest=stand-in\r")
 	c.ready("guest")
@@ -142,7 +142,7 @@ func TestBridgeIsRawButGuarded(t *testing.T) {
 func TestBridgeSpawnSplitsTheCallersPane(t *testing.T) {
 	c := newCrew(t)
 	c.mentions(c.Handoff("bridge", "spawn", "stand-in").Exits(1).Stderr, "no tmux or iTerm2 pane")
-	own := c.Open("bash", "-l")
+	own := c.Open("bash")
 	c.atShell(own)
 	own.Type("handoff bridge spawn audit=stand-in --vertical > ~/id.tmp && mv ~/id.tmp ~/id\r")
 	c.Eventually("the new pane's id", func() bool { return c.Exists("~/id") })
@@ -158,7 +158,7 @@ func TestBridgeSpawnSplitsTheCallersPane(t *testing.T) {
 func TestBridgeMessageIsMail(t *testing.T) {
 	c := newCrew(t)
 	c.start("impl=stand-in")
-	shell := c.Open("bash", "-l")
+	shell := c.Open("bash")
 	c.Handoff("bridge", "name", "impl", "builder").OK()
 	for _, target := range []string{"impl", "builder", c.agent("impl").Pane, "stand-in"} {
 		if out := c.Handoff("bridge", "message", target, "--from", "ci", "/exit", "by", target).OK(); out != "" {

@@ -27,7 +27,7 @@ func TestRemoveWaitsForWhatTheClientStarted(t *testing.T) {
 
 func TestRemoveGivesTheTerminalBackFromCodex(t *testing.T) {
 	c := newCrew(t, rig.With(rig.Codex))
-	own := c.Open("bash", "-l")
+	own := c.Open("bash")
 	c.atShell(own)
 	own.Type("handoff run guest=codex\r")
 	own.AcceptHookReview()

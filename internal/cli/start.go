@@ -20,7 +20,7 @@ import (
 
 func teamCommands(a *app) []*cobra.Command {
 	return append(scoped(a, startCommand(a), runCommand(a), addCommand(a), removeCommand(a), attachCommand(a), killCommand(a), restoreCommand(a), claimCommand(a)),
-		useCommand(a), launchCommand())
+		useCommand(a), launchCommand(), beginPaneCommand(a))
 }
 
 func acceptMailFlag(cmd *cobra.Command, accept *bool) {
@@ -270,6 +270,14 @@ func runCommand(a *app) *cobra.Command {
 		return l.Become(cmd.Context(), d.Office)
 	}
 	return cmd
+}
+
+// beginPaneCommand is the first program in each pane that we open.
+func beginPaneCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use: workspace.PaneCommand + " PIPE [PROGRAM...]", Hidden: true, DisableFlagParsing: true, Args: cobra.MinimumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error { return workspace.BeginPane(args[0], args[1:], a.err) },
+	}
 }
 
 // launchCommand is what a pane of start runs.

@@ -116,6 +116,6 @@ func (o *Office) bind(tx store.Q, a *team.Agent, e client.Event, from Origin) er
 		a.Session.Transcript = e.Transcript
 		skipTranscript(a)
 	}
-	a.Hooked, a.Session.PID, a.Session.Env, a.Session.Files = true, from.Process.PID, from.Client.Traits().Kept(from.Env), o.Home.AgentFiles(a.Scope, a.Name)
+	a.Hooked, a.Session.PID, a.Session.Env, a.Session.Files = true, from.Process.PID, from.kept(a), o.Home.AgentFiles(a.Scope, a.Name)
 	return nil
 }

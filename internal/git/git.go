@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"slices"
 	"strconv"
@@ -25,6 +24,8 @@ type Repo struct {
 	Env []string
 	// Shielded runs git apart from the terminal, so that Ctrl-C does not stop it half way through writing files.
 	Shielded bool
+
+	config []string // keys and values in turn
 }
 
 // Error is a git command that ran and failed.
@@ -79,17 +80,22 @@ func (r Repo) With(env ...string) Repo {
 // WithConfig returns r with more of git's settings, each given as a key and then its value.
 // They come after those that the environment already passes.
 func (r Repo) WithConfig(pairs ...string) Repo {
-	count, _ := strconv.Atoi(r.environment().Get("GIT_CONFIG_COUNT")) // Unset means none.
-	var env []string
-	for pair := range slices.Chunk(pairs, 2) {
+	r.config = slices.Concat(r.config, pairs)
+	return r
+}
+
+// environment completes the caller's environment for git, and gives the repository's own settings their places.
+func (r Repo) environment(caller proc.Env) proc.Env {
+	env := slices.Concat(slices.DeleteFunc(caller, redirects), []string{"GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0"}, r.Env)
+	if len(r.config) == 0 {
+		return env
+	}
+	count, _ := strconv.Atoi(env.Get("GIT_CONFIG_COUNT")) // Unset means none.
+	for pair := range slices.Chunk(r.config, 2) {
 		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, pair[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, pair[1]))
 		count++
 	}
-	return r.With(append(env, fmt.Sprintf("GIT_CONFIG_COUNT=%d", count))...)
-}
-
-func (r Repo) environment() proc.Env {
-	return slices.Concat(slices.DeleteFunc(os.Environ(), redirects), []string{"GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0"}, r.Env)
+	return append(env, fmt.Sprintf("GIT_CONFIG_COUNT=%d", count))
 }
 
 // Run returns the command's output without its final newline.
@@ -103,9 +109,9 @@ func (r Repo) Run(ctx context.Context, args ...string) (string, error) {
 // It takes no optional lock, so it never gets in the way of an agent's commit.
 func (r Repo) Pipe(ctx context.Context, stdin io.Reader, stdout io.Writer, args ...string) error {
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd := proc.Tool(ctx, "git", args...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = r.Dir, stdin, stdout, &stderr
-	cmd.Env = r.environment()
+	cmd.Env = r.environment(cmd.Env)
 	if !runsHooks(args) {
 		// We read some of git's messages. This keeps them in English, and leaves the rest of the locale to the user's filters.
 		cmd.Env = append(cmd.Env, "LANGUAGE=en")

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"os"
 	"os/exec"
 	"strings"
 	"time"
@@ -24,9 +23,9 @@ func Run(ctx context.Context, dir string, args ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, "gh", args...)
+	cmd := proc.Tool(ctx, "gh", args...)
 	cmd.Dir, cmd.Stderr, cmd.WaitDelay = dir, &stderr, time.Second
-	cmd.Env = proc.Env(os.Environ()).Without("GH_FORCE_TTY", "CLICOLOR_FORCE").With("GH_PROMPT_DISABLED=1", "GH_NO_UPDATE_NOTIFIER=1", "NO_COLOR=1")
+	cmd.Env = proc.Env(cmd.Env).Without("GH_FORCE_TTY", "CLICOLOR_FORCE").With("GH_PROMPT_DISABLED=1", "GH_NO_UPDATE_NOTIFIER=1", "NO_COLOR=1")
 	out, err := cmd.Output()
 	command := "gh " + strings.Join(args[:min(2, len(args))], " ")
 	switch {

@@ -19,7 +19,7 @@ type door struct {
 	flags []string
 }
 
-func (s *Set) git(dir string) door { return door{git.Repo{Dir: dir, Env: s.gitEnv}, s.gitFlags} }
+func (s *Set) git(dir string) door { return door{git.Repo{Dir: dir}, s.gitFlags} }
 
 func (d door) with(env ...string) door { return door{d.With(env...), d.flags} }
 

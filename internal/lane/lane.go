@@ -109,7 +109,6 @@ type Set struct {
 	common   string
 	here     string
 	gitFlags []string
-	gitEnv   []string
 }
 
 // Open lists the lanes of the repository that holds dir.
@@ -118,7 +117,7 @@ func Open(ctx context.Context, h home.Home, dir string) (s *Set, err error) {
 	if !ok {
 		return nil, notInGit(files.Real(dir))
 	}
-	s = &Set{Home: h, Root: w.Main(), Env: os.Environ(), common: w.CommonDir, here: w.Root}
+	s = &Set{Home: h, Root: w.Main(), Env: proc.Environ(ctx), common: w.CommonDir, here: w.Root}
 	if s.Settings, err = config.Load(s.Root); err != nil {
 		return nil, err
 	}
@@ -128,11 +127,10 @@ func Open(ctx context.Context, h home.Home, dir string) (s *Set, err error) {
 	return s, s.list(ctx)
 }
 
-// Unasked makes the set fit for work that no person approved, on behalf of an agent with this environment.
+// Unasked makes the set fit for work that no person approved.
 // Git then runs no hooks, which may be files that the agent can write.
-func (s *Set) Unasked(env proc.Env) {
+func (s *Set) Unasked() {
 	s.gitFlags = []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false"}
-	s.Env, s.gitEnv = s.Env.With(env...), env
 }
 
 // list reads git's worktrees afresh. A worktree that another process is half way through adding makes git fail, hence the second try.

@@ -45,7 +45,7 @@ func OpenUnasked(ctx context.Context, d *delivery.Desk) (*Work, error) {
 	if err != nil {
 		return nil, err
 	}
-	lanes.Unasked(d.Agent.Session.Env)
+	lanes.Unasked()
 	return &Work{Desk: d, Lanes: lanes, unasked: true}, nil
 }
 

@@ -106,8 +106,8 @@ func New(t testing.TB, opts ...Option) *World {
 	t.Cleanup(w.end)
 
 	w.Write("~/.gitconfig", "[user]\n\tname = dev\n\temail = dev@example.com\n[init]\n\tdefaultBranch = main\n")
-	// A pane's login shell reads /etc/profile, which may replace PATH.
-	w.Write("~/.bash_profile", fmt.Sprintf("PATH='%s'\nPS1='$ '\n", w.Getenv("PATH")))
+	// Debian's /etc/profile replaces PATH in every login shell, so this does the same on any system.
+	w.Write("~/.bash_profile", "PATH=/usr/bin:/bin\nPS1='$ '\n")
 	w.setUpTmux(o)
 	w.Write("README.md", "# shop\n")
 	if !slices.Contains(o.without, "git") {

@@ -18,7 +18,7 @@ import (
 )
 
 // Var names an agent's spool in its environment.
-const Var = "HANDOFF_SPOOL"
+const Var = delivery.SpoolVar
 
 // takeTime is how long a request may lie untouched before the courier is taken to be down.
 const takeTime = 10 * time.Second

@@ -161,7 +161,7 @@ func (s *Server) run(ctx context.Context, key team.Key, name string, data []byte
 		return nil, err
 	}
 	d.Request = "spool " + name
-	return s.Ops[op].handle(ctx, d, r.In)
+	return s.Ops[op].handle(d.OnBehalf(ctx), d, r.In)
 }
 
 // read opens without blocking, in case the file has become a pipe, and reads only a regular one that is no link.

@@ -54,7 +54,7 @@ func (h *Handoff) member(d *delivery.Desk, how How) (m workspace.Member, err err
 			return m, err
 		}
 		if given[0].Client != m.Client {
-			m.Args = nil // another client would not know them
+			m.Args, m.Kept = nil, nil // another client would not know them
 		}
 		m.Name, m.Client, m.Args = cmp.Or(m.Name, given[0].Name), given[0].Client, slices.Concat(m.Args, given[0].Args)
 	}
@@ -68,6 +68,7 @@ func (h *Handoff) member(d *delivery.Desk, how How) (m workspace.Member, err err
 		m.Name = fmt.Sprintf("%s-%d", base, n)
 	}
 	m.Dir, m.Prompt = h.Dir, h.shortPrompt()
+	m.Env = workspace.EnvFor(d, old)
 	return m, nil
 }
 

@@ -39,7 +39,8 @@ type Launch struct {
 	// Succeeds is the document of a succession: the name stays with its holder until this client's first hook.
 	Succeeds string
 
-	pane terminal.Pane // the one that was opened for it, which needs no proof
+	pane     terminal.Pane // the one that was opened for it, which needs no proof
+	shellEnv proc.Env      // the person's part of Env
 }
 
 // Check refuses a member that could not be started. It writes nothing.
@@ -56,10 +57,8 @@ func Check(o *delivery.Office, settings *config.Config, scope string, m Member) 
 	if err != nil {
 		return Launch{}, err
 	}
-	env := fresh().With(o.Home.Env()...).With("HANDOFF_SCOPE="+scope, spool.Var+"="+o.Home.Spool(scope, m.Name), "PWD="+m.Dir)
-	if found, _ := env.Find("handoff"); found != self {
-		env = env.With("PATH=" + filepath.Dir(self) + string(filepath.ListSeparator) + env.Get("PATH"))
-	}
+	shellEnv := finding(locating(m, c.Traits()), self)
+	env := shellEnv.With(o.Home.Env()...).With("HANDOFF_SCOPE="+scope, spool.Var+"="+o.Home.Spool(scope, m.Name), "PWD="+m.Dir)
 	program := session.Program[0]
 	if filepath.Base(program) != program && !filepath.IsAbs(program) {
 		program = filepath.Join(m.Dir, program)
@@ -71,7 +70,7 @@ func Check(o *delivery.Office, settings *config.Config, scope string, m Member) 
 	}
 	session.Env, session.Files = c.Traits().Kept(env), o.Home.AgentFiles(scope, m.Name)
 	return Launch{Key: team.Key{Scope: scope, Name: m.Name}, Home: o.Home, Client: c.Traits().Name, Session: session, Path: path, Env: env,
-		Argv: slices.Concat(session.Program, m.Args)}, nil
+		Argv: slices.Concat(session.Program, m.Args), shellEnv: shellEnv}, nil
 }
 
 // Prepare is Check, and also writes what the client is given at launch. The user's own settings stay as they are.
@@ -88,11 +87,6 @@ func Prepare(o *delivery.Office, settings *config.Config, scope string, m Member
 		Spool: l.Env.Get(spool.Var), Resume: m.Resume, Prompt: m.Prompt})
 	l.Argv, l.Env, l.Notes = slices.Concat(l.Session.Program, command.Args), l.Env.With(command.Env...), command.Notes
 	return l, err
-}
-
-// fresh is our environment without what ties it to the agent that may be calling.
-func fresh() proc.Env {
-	return proc.Env(os.Environ()).Without(append(clients.Nested(), spool.Var, "HANDOFF_SCOPE")...)
 }
 
 // Become enrols this process as the agent and turns it into the client, so the client's pid is known before its first hook.
@@ -149,15 +143,16 @@ func provedPane(ctx context.Context, p proc.Info) terminal.Pane {
 	return terminal.Pane{}
 }
 
-// Ticket saves the launch for `handoff launch` to take up in a new pane. A terminal server's own environment may be
-// days old, and an argument list would show the user's keys to every process.
+// Ticket saves the launch for `handoff launch` to take up in a new pane. Of the environment it holds only what we added:
+// the person's may have secrets, and reaches the pane through a pipe.
 func (l Launch) Ticket() (string, error) {
+	l.Env = slices.DeleteFunc(slices.Clone(l.Env), func(variable string) bool { return slices.Contains(l.shellEnv, variable) })
 	data, err := json.Marshal(l)
 	path := filepath.Join(l.Session.Files, "launch-"+mail.NewID()+".json")
 	return path, cmp.Or(err, os.WriteFile(path, data, 0o600)) // it is of no use after a crash, so the disk is not waited for
 }
 
-// TakeTicket reads and removes a ticket. The variables that describe the terminal are this pane's.
+// TakeTicket reads and removes a ticket. The rest of the environment is this pane's.
 func TakeTicket(path string) (l Launch, err error) {
 	data, err := files.Read(path, files.MaxText)
 	if err == nil && (json.Unmarshal(data, &l) != nil || l.Session.Files != filepath.Dir(path) || l.Path == "") {
@@ -169,8 +164,7 @@ func TakeTicket(path string) (l Launch, err error) {
 	if err != nil {
 		return l, fault.Refuse("this launch is used up: %w", err).Try("run `handoff start` again")
 	}
-	ofTerminal := []string{"TERM", "COLORTERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE", "ITERM_SESSION_ID", "COLUMNS", "LINES"}
-	l.Env = l.Env.Without(ofTerminal...).With(proc.Env(os.Environ()).Only(ofTerminal...)...)
+	l.Env = proc.Env(os.Environ()).With(l.Env...)
 	l.pane = terminals.Here(os.Environ())
 	return l, nil
 }

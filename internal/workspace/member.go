@@ -19,6 +19,7 @@ import (
 	"handoff/internal/config"
 	"handoff/internal/fault"
 	"handoff/internal/home"
+	"handoff/internal/proc"
 	"handoff/internal/team"
 )
 
@@ -31,6 +32,8 @@ type Member struct {
 	AcceptMail bool
 	Resume     string // the id of a session to go on with
 	Prompt     string
+	Env        proc.Env // the person's environment; by default our own
+	Kept       proc.Env // what its last session kept of that
 }
 
 // ParseMembers reads `[NAME=]CLIENT [ARG...]` words. An agent without a name is named after its client.
@@ -67,7 +70,7 @@ func ParseMembers(specs []string, dir string, acceptMail bool) ([]Member, error)
 
 // MemberOf returns how to start an agent again as it was started before.
 func MemberOf(a *team.Agent) Member {
-	return Member{Name: a.Name, Client: cmp.Or(a.Session.Given, a.Client), Args: a.Session.Args, Dir: a.Session.Dir, AcceptMail: a.Session.AcceptMail}
+	return Member{Name: a.Name, Client: cmp.Or(a.Session.Given, a.Client), Args: a.Session.Args, Dir: a.Session.Dir, AcceptMail: a.Session.AcceptMail, Kept: a.Session.Env}
 }
 
 // split reads a command as a shell would, but runs nothing.

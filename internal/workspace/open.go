@@ -4,16 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"slices"
-	"strings"
 
-	"handoff/internal/client/clients"
 	"handoff/internal/delivery"
 	"handoff/internal/fault"
 	"handoff/internal/proc"
-	"handoff/internal/spool"
 	"handoff/internal/team"
 	"handoff/internal/terminal"
 	"handoff/internal/terminal/terminals"
@@ -60,7 +56,9 @@ func Open(ctx context.Context, o *delivery.Office, l Launch, at Place) (terminal
 func splitFor(ctx context.Context, o *delivery.Office, l Launch, term terminal.Terminal, beside terminal.Listed, at Place, before proc.ID) (_ terminal.Pane, err error) {
 	var u undo
 	defer u.onFailure(&err)
-	spawn, err := l.spawn(o, &u)
+	panes := opening{office: o}
+	defer panes.close()
+	spawn, err := panes.client(l, &u)
 	if err != nil {
 		return terminal.Pane{}, err
 	}
@@ -71,6 +69,9 @@ func splitFor(ctx context.Context, o *delivery.Office, l Launch, term terminal.T
 	pane, err := term.Split(ctx, beside.Pane, spawn)
 	if u.closes(ctx, term, pane); err != nil {
 		return terminal.Pane{}, cannotOpen(l.Name, err)
+	}
+	if err := panes.wait(ctx); err != nil {
+		return terminal.Pane{}, err
 	}
 	if at.Up == nil {
 		if err := confirm(ctx, o, []Launch{l}, before); err != nil {
@@ -131,39 +132,4 @@ func cannotOpen(label string, err error) error {
 		return err
 	}
 	return fault.Refuse("cannot open the pane of %s: %w", label, err).Try("if there is no space, make the window larger or start fewer agents")
-}
-
-// paneScript runs a client and then the user's shell. Job control gives the client the terminal, and gives it
-// back after Ctrl-Z, since nobody else could. A client that is killed leaves unread keys and its modes, and the shell gets neither.
-func paneScript() string {
-	return "unset " + strings.Join(append(clients.Nested(), spool.Var), " ") + `
-trap : INT QUIT; set -m; "$@"
-while jobs %1 >/dev/null 2>&1; do fg %1 >/dev/null; done
-[ $# = 0 ] || { stty -icanon min 0 time 0 && cat >/dev/null; stty sane; printf '` + strings.ReplaceAll(terminal.Reset, "\x1b", `\033`) + `'; } 2>/dev/null
-command -v "$SHELL" >/dev/null || SHELL=/bin/sh
-exec "$SHELL" -l`
-}
-
-// shellSpawn is a pane that runs argv, if there is one, and then a shell that finds this home and scope.
-func shellSpawn(o *delivery.Office, scope, label, dir string, argv ...string) terminal.Spawn {
-	env := o.Home.Env()
-	if own, _ := team.ScopeAt(o.DB, dir); own.Name != scope {
-		env = append(env, "HANDOFF_SCOPE="+scope)
-	}
-	return terminal.Spawn{Label: label, Dir: dir, Env: env, Argv: append([]string{"/bin/sh", "-c", paneScript(), "sh"}, argv...)}
-}
-
-func (l Launch) spawn(o *delivery.Office, u *undo) (terminal.Spawn, error) {
-	self, err := proc.Self()
-	if err != nil {
-		return terminal.Spawn{}, err
-	}
-	ticket, err := l.Ticket()
-	u.add(func() error {
-		if err := os.Remove(ticket); !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		return nil
-	})
-	return shellSpawn(o, l.Scope, labelOf(l.Key).or(o.DB, l.Name), l.Session.Dir, self, "launch", ticket), err
 }

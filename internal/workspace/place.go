@@ -19,8 +19,10 @@ func (s *session) open(ctx context.Context, t Team, launches []Launch, remarks [
 	_, inTmux := s.server()
 	// In a new session nobody is typing yet, so each pane may take the focus, and the control shell has it last.
 	opened, focus := map[string]terminal.Pane{}, inTmux && len(s.panes) == 0
+	panes := opening{office: s.office}
+	defer panes.close()
 	for _, l := range launches {
-		spawn, err := l.spawn(s.office, u)
+		spawn, err := panes.client(l, u)
 		if err != nil {
 			return opened, err
 		}
@@ -30,18 +32,21 @@ func (s *session) open(ctx context.Context, t Team, launches []Launch, remarks [
 		}
 	}
 	if !inTmux || slices.ContainsFunc(s.panes, labelled(team.Control)) {
-		return opened, nil
+		return opened, panes.wait(ctx)
 	}
 	var greeting []string
 	if len(remarks) > 0 {
 		greeting = []string{"printf", `%s\n`, cut(strings.Join(remarks, "\n"))}
 	}
-	control := shellSpawn(s.office, s.scope.Name, team.Control, t.Dir, greeting...)
+	control, err := panes.shell(s.scope.Name, team.Control, t.Dir, t.env, greeting...)
+	if err != nil {
+		return opened, err
+	}
 	control.Focus = focus
 	if _, err := s.place(ctx, t, control, u); err != nil {
 		return opened, cannotOpen(team.Control, err)
 	}
-	return opened, nil
+	return opened, panes.wait(ctx)
 }
 
 // cut keeps remarks within what one tmux command may hold.
@@ -54,10 +59,7 @@ func (s *session) place(ctx context.Context, t Team, spawn terminal.Spawn, u *un
 	if at := slices.IndexFunc(s.panes, labelled(spawn.Label)); at >= 0 {
 		old := s.panes[at].Pane
 		if view, err := s.term.Look(ctx, old); inTmux && err == nil && free(view) {
-			u.add(func() error {
-				_, err := server.Replace(context.WithoutCancel(ctx), old, shellSpawn(s.office, s.scope.Name, spawn.Label, spawn.Dir))
-				return err
-			})
+			u.add(func() error { return s.backToShell(context.WithoutCancel(ctx), server, old, spawn) })
 			return server.Replace(ctx, old, spawn)
 		}
 		if err := s.term.Label(ctx, old, ""); err != nil {
@@ -77,6 +79,20 @@ func (s *session) place(ctx context.Context, t Team, spawn terminal.Spawn, u *un
 	u.closes(ctx, s.term, pane)
 	s.panes = append(s.panes, terminal.Listed{Pane: pane, Label: spawn.Label})
 	return pane, err
+}
+
+// backToShell ends what was started in a pane that held only a shell, and gives it a shell again.
+func (s *session) backToShell(ctx context.Context, server tmux.Server, pane terminal.Pane, started terminal.Spawn) error {
+	panes := opening{office: s.office}
+	defer panes.close()
+	shell, err := panes.shell(s.scope.Name, started.Label, started.Dir, fresh())
+	if err != nil {
+		return err
+	}
+	if _, err := server.Replace(ctx, pane, shell); err != nil {
+		return err
+	}
+	return panes.wait(ctx)
 }
 
 // free reports whether a pane holds only a shell at an empty prompt, with no job and nobody typing.

@@ -39,6 +39,7 @@ func (p *plan) make(ctx context.Context) (err error) {
 	var due []Member
 	for _, m := range members {
 		m.AcceptMail = m.AcceptMail || p.AcceptMail
+		m.Env = p.env
 		a := p.agent(m.Name)
 		if a != nil && p.running(ctx, a) {
 			err = p.keep(a, m)

@@ -41,6 +41,7 @@ func Ready(d *delivery.Desk, m Member, force bool) (Launch, error) {
 	if m.Name, err = Vacant(d.DB, scope.Name, m.Name, force); err != nil {
 		return Launch{}, err
 	}
+	m.Env = EnvFor(d, nil)
 	l, err := Prepare(d.Office, settings, scope.Name, m)
 	l.Force = force
 	return l, err

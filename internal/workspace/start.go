@@ -38,6 +38,8 @@ type Team struct {
 	DryRun        bool
 	Width, Height int
 	Output        io.Writer // for the lanes' set-up command
+
+	env proc.Env // of the new agents and the control shell
 }
 
 // Started is what start did, or would do.
@@ -121,6 +123,7 @@ func Start(ctx context.Context, d *delivery.Desk, t Team) (out Started, err erro
 	if err != nil {
 		return out, err
 	}
+	t.env = EnvFor(d, nil)
 	var u undo
 	defer u.onFailure(&err)
 	p := &plan{session: s, Team: t, undo: &u, out: Started{Scope: scope.Name, Terminal: s.kind(), Agents: []StartedAgent{}, Lanes: []lane.Made{}, Notes: []string{}}}

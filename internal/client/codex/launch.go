@@ -29,6 +29,8 @@ func (Client) Launch(l client.Launch) (client.Command, error) {
 	if !slices.Contains(slices.Concat(l.Program, l.Args), "--no-daemon") {
 		command.Args = append(command.Args, "--no-daemon")
 	}
+	// A login shell's profile may replace the PATH that the session was started with, as Debian's does.
+	command.Args = append(command.Args, "-c", "allow_login_shell=false")
 	if err := cmp.Or(sandbox(l, &command), giveSkills(l, &command)); err != nil {
 		return command, err
 	}

@@ -1,0 +1,113 @@
+package proc
+
+import (
+	"context"
+	"encoding/binary"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"handoff/internal/files"
+)
+
+type behalfKey struct{}
+
+// behalf is the agent that some work is done for.
+type behalf struct {
+	env      func() Env
+	writable string
+}
+
+// OnBehalf returns a context for work that is done for an agent, which can write to the folder writable.
+// env is called at most once, when a program is first run.
+func OnBehalf(ctx context.Context, env func() Env, writable string) context.Context {
+	return context.WithValue(ctx, behalfKey{}, behalf{env: sync.OnceValue(env), writable: writable})
+}
+
+// Environ returns the environment for the programs that some work runs: that of the agent it is done for, else our own.
+func Environ(ctx context.Context) Env {
+	if b, ok := ctx.Value(behalfKey{}).(behalf); ok {
+		return slices.Clone(b.env())
+	}
+	return os.Environ()
+}
+
+// Tool prepares a program that we chose ourselves, such as git, to run in Environ(ctx). It runs outside any sandbox,
+// so on an agent's behalf its PATH lacks the folders in which that agent could plant a program.
+func Tool(ctx context.Context, program string, args ...string) *exec.Cmd {
+	env := Environ(ctx)
+	b, forAgent := ctx.Value(behalfKey{}).(behalf)
+	if !forAgent {
+		cmd := exec.CommandContext(ctx, program, args...)
+		cmd.Env = env
+		return cmd
+	}
+	env = env.withPath(slices.DeleteFunc(env.path(), b.canPlantIn))
+	path, err := env.Find(program)
+	cmd := exec.CommandContext(ctx, path, args...)
+	cmd.Env, cmd.Err = env, err
+	return cmd
+}
+
+func (b behalf) canPlantIn(dir string) bool {
+	if !filepath.IsAbs(dir) {
+		return true
+	}
+	return b.writable != "" && files.Within(b.writable, dir)
+}
+
+func (e Env) path() []string { return filepath.SplitList(e.Get("PATH")) }
+
+func (e Env) withPath(dirs []string) Env {
+	return e.With("PATH=" + strings.Join(dirs, string(filepath.ListSeparator)))
+}
+
+// PathFirst returns e with the folders of another PATH in front of its own, each of them once.
+func (e Env) PathFirst(path string) Env {
+	var dirs []string
+	for _, dir := range slices.Concat(filepath.SplitList(path), e.path()) {
+		if !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return e.withPath(dirs)
+}
+
+// Environ returns the environment that this very process was started with, or nil if it has ended or does not show it.
+func (id ID) Environ() Env {
+	if id.PID <= 0 {
+		return nil
+	}
+	env := Env(slices.DeleteFunc(environOf(id.PID), func(variable string) bool { return !strings.Contains(variable, "=") }))
+	// The process is checked afterwards, since its pid may have gone to another meanwhile.
+	if len(env) == 0 || !id.Alive() {
+		return nil
+	}
+	return env
+}
+
+// environInArgs reads the answer of macOS to kern.procargs2: the number of arguments in four bytes, the program's path,
+// padding, the arguments, the environment, and behind an empty string the system's own values.
+func environInArgs(data []byte) []string {
+	if len(data) < 4 {
+		return nil
+	}
+	count := int(binary.LittleEndian.Uint32(data))
+	_, rest, _ := strings.Cut(string(data[4:]), "\x00")
+	words := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
+	if count > len(words) {
+		return nil
+	}
+	// A program that sets its title may pad the arguments with empty strings.
+	env := words[count:]
+	for len(env) > 0 && env[0] == "" {
+		env = env[1:]
+	}
+	if end := slices.Index(env, ""); end >= 0 {
+		return env[:end]
+	}
+	return env
+}
