@@ -116,6 +116,7 @@ func TestITerm2HoldsATeam(t *testing.T) {
 
 func TestITerm2ClaimsAndRunsInThePersonsPane(t *testing.T) {
 	c := newCrew(t)
+	c.PathInProfile()
 	i := c.iTerm2()
 	i.shows(i.own, "$")
 	c.Handoff("bridge", "type", i.own, "cd ~/shop; handoff claim impl && handoff stand-in --dir ~; handoff run audit=stand-in\r").OK()

@@ -82,6 +82,7 @@ func startBare(w *rig.World, c rig.Client) *rig.Pane {
 	if c == rig.Gemini { // it draws its prompt before it takes keys
 		flags = append(flags, "-i", "hello")
 	}
+	w.PathInProfile()
 	pane := w.Open(append([]string{string(c)}, flags...)...)
 	if c == rig.Gemini {
 		pane.WaitFor("✦ ok")

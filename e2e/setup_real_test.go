@@ -13,6 +13,9 @@ import (
 // byHand starts a client as a person would, with no arguments.
 func (c *crew) byHand(client rig.Client) *rig.Pane {
 	c.T.Helper()
+	if client == rig.Codex {
+		c.PathInProfile()
+	}
 	pane := c.Open(string(client))
 	if client == rig.Codex && !c.reviewed {
 		pane.AcceptHookReview()

@@ -310,7 +310,7 @@ func TestStartAttachesOnATerminalAndShowsItsNotes(t *testing.T) {
 	})
 
 	// Inside tmux it switches, and does not nest.
-	own := c.Open("bash", "-l")
+	own := c.Open("bash")
 	seat := own.Attach()
 	c.atShell(own)
 	own.Type("handoff attach\r")
