@@ -7,12 +7,17 @@ import (
 	"slices"
 
 	"handoff/internal/cli"
+	"handoff/internal/client/gemini"
 	"handoff/internal/compat"
 	"handoff/internal/hook"
 	"handoff/internal/statusline"
 )
 
-func main() { os.Exit(run(filepath.Base(os.Args[0]), os.Args[1:])) }
+func main() {
+	exit := run(filepath.Base(os.Args[0]), os.Args[1:])
+	gemini.AwaitReader(os.Stdout, os.Stderr)
+	os.Exit(exit)
+}
 
 func run(name string, args []string) int {
 	if exit, known := compat.Main(name, args); known {
