@@ -107,7 +107,7 @@ func TestRealClientsCallMCPToolsAsTheRightAgent(t *testing.T) {
 		if client == rig.Claude { // the server goes on, with the old session's id in its environment
 			before := c.agent("impl").Session
 			panes["impl"].Submit("/clear")
-			c.Eventually("a new session", func() bool { return c.agent("impl").Session != before })
+			c.Eventually("a new session", func() bool { return c.stored("impl").Session != before })
 		}
 		c.Model.On(rig.Has("] task "), rig.Compute(func(r rig.Request) rig.Reply {
 			return handoffTool(client, "reply", arguments{"id": idIn(r, "task"), "text": "it is sound"})

@@ -15,10 +15,8 @@ func (c *crew) typeOut(block string) {
 	for line := range strings.Lines(regexp.MustCompile(`\b(claude|codex)\b`).ReplaceAllString(block, "stand-in")) {
 		c.Run("sh", "-ec", line).OK()
 		c.Eventually("the agents rest", func() bool {
-			var status struct{ Agents []agent }
 			asked := slices.ContainsFunc(c.log(), func(m message) bool { return m.Type == "task" && m.State != "done" })
-			c.Handoff("status", "--json").JSON(&status)
-			return !asked && !slices.ContainsFunc(status.Agents, func(a agent) bool { return a.State != "idle" && a.State != "gone" })
+			return !asked && !slices.ContainsFunc(c.storedTeam(), func(a agent) bool { return a.State != "idle" && a.State != "gone" })
 		})
 	}
 }

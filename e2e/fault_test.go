@@ -97,7 +97,7 @@ func (s *storm) kill(pattern string) {
 func (s *storm) revive() {
 	s.Handoff([]string{"start", "restore"}[s.random.IntN(2)], "--json").OK()
 	for _, name := range s.names {
-		s.Eventually(name+" is back", func() bool { return slices.Contains([]string{"idle", "busy"}, s.agent(name).State) })
+		s.Eventually(name+" is back", func() bool { return slices.Contains([]string{"idle", "busy"}, s.stored(name).State) })
 	}
 }
 
@@ -181,7 +181,7 @@ func (s *storm) run(messages int) []string {
 	}
 	s.Run("rm", "-f", s.Path("~/lose")).OK()
 	for _, name := range s.names {
-		s.Eventually(name+" has no unread mail", func() bool { a := s.agent(name); return a.Unread == 0 && a.State == "idle" })
+		s.Eventually(name+" has no unread mail", func() bool { a := s.stored(name); return a.Unread == 0 && a.State == "idle" })
 	}
 	s.T.Logf("%d messages, seed %d: %v", messages, *faultSeed, s.faults)
 	return s.judge(messages)

@@ -501,6 +501,6 @@ func TestAPasteThatWaitsForEnterSaysWhy(t *testing.T) {
 	m := c.send("old", "never shown")
 	c.Eventually("it says why", func() bool {
 		now := c.show(m.ID)
-		return now.State == "sent" && strings.Contains(now.Held, "input line") && strings.Contains(c.agent("old").Held, "input line")
+		return now.State == "sent" && strings.Contains(now.Held, "input line") && strings.Contains(c.stored("old").Held, "input line")
 	})
 }

@@ -366,7 +366,7 @@ func TestAnotherHookThatBlocksThePromptShowsAsHeld(t *testing.T) {
 			c.start("impl=" + string(client))
 			c.Write("~/blocking", "")
 			m := c.send("impl", "behind another hook")
-			c.Eventually("status says why it waits", func() bool { return strings.Contains(c.agent("impl").Held, "another hook may block") })
+			c.Eventually("status says why it waits", func() bool { return strings.Contains(c.stored("impl").Held, "another hook may block") })
 			c.Run("rm", c.Path("~/blocking")).OK()
 			c.reaches(m, "read")
 			c.once("impl", "behind another hook")

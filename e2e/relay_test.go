@@ -56,7 +56,7 @@ type relayStatus struct {
 
 func (c *crew) relay() (s relayStatus) {
 	c.T.Helper()
-	c.Handoff("relay", "status", "--json").JSON(&s)
+	c.read("relay", "status", "--json").JSON(&s)
 	return s
 }
 
@@ -221,7 +221,7 @@ func TestRelayHalts(t *testing.T) {
 	halted(b, "from host a comes only noise")
 	b.Handoff("relay", "leave").OK()
 	halted(c, "")
-	c.Eventually("b has left", func() bool { return c.agent("audit@b").Name == "" })
+	c.Eventually("b has left", func() bool { return c.stored("audit@b").Name == "" })
 }
 
 func TestRelayCountsHops(t *testing.T) {

@@ -34,13 +34,13 @@ func (c *crew) rests(name string) {
 			To, State, Held string
 			Silent          bool
 		}
-		c.Handoff("log", "--json").JSON(&all)
+		c.read("log", "--json").JSON(&all)
 		for _, m := range all {
 			if m.To == name && !m.Silent && !strings.Contains(m.Held, "halted") && slices.Contains([]string{"queued", "sent", "delivered"}, m.State) {
 				return false
 			}
 		}
-		return c.agent(name).State == "idle"
+		return c.stored(name).State == "idle"
 	})
 }
 

@@ -328,7 +328,7 @@ func TestRunTakesThisTerminal(t *testing.T) {
 	c.mentions(c.Handoff("run", "IMPL=stand-in").Exits(1).Stderr, "impl is a live agent", "--force")
 	c.mentions(c.Handoff("run", "a=stand-in", "b=stand-in").Exits(1).Stderr, "run starts one agent")
 	heir := c.Open("handoff", "run", "--force", "impl=stand-in")
-	c.Eventually("the name to move", func() bool { return c.agent("impl").Pane == heir.ID })
+	c.Eventually("the name to move", func() bool { return c.stored("impl").Pane == heir.ID })
 	c.reaches(c.send("impl", "for the heir"), "read")
 	if p.Shows("for the heir") {
 		t.Error("the old session got the heir's mail")

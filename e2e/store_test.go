@@ -28,7 +28,7 @@ func TestOldFinishedMailIsPrunedAndOpenMailNever(t *testing.T) {
 	c.sql("UPDATE messages SET created = created - ?1, updated = updated - ?1", 8*24*time.Hour.Milliseconds())
 	c.reaches(c.send("impl", "young and read"), "read")
 	c.Handoff("courier", "stop").OK()
-	c.Eventually("it is pruned", func() bool { return !strings.Contains(c.Handoff("log").OK(), "old and read") })
+	c.Eventually("it is pruned", func() bool { return !strings.Contains(c.read("log").OK(), "old and read") })
 	for _, body := range []string{"old and owed", "old and queued", "young and read"} {
 		c.logged(body)
 	}

@@ -1,13 +1,11 @@
 package e2e
 
 import (
-	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
 	"testing"
 
-	"handoff/internal/home"
 	"handoff/internal/rig"
 	"handoff/internal/store"
 	"handoff/internal/team"
@@ -63,7 +61,7 @@ func (c *crew) start(args ...string) {
 func (c *crew) ready(name string) {
 	c.T.Helper()
 	c.Eventually(name+" is ready", func() bool {
-		a := c.agent(name)
+		a := c.stored(name)
 		bound := a.Session != "" || !slices.Contains([]string{"claude", "codex", "gemini", "copilot", "stand-in"}, a.Client)
 		return a.State == "idle" && bound && c.pastLaunch(a)
 	})
@@ -88,13 +86,14 @@ func (c *crew) pastLaunch(a agent) bool {
 // store opens the World's store, for what no command shows.
 func (c *crew) store() *store.DB {
 	c.T.Helper()
-	db, err := store.Peek(home.Home{Dir: cmp.Or(c.Getenv("HANDOFF_HOME"), c.Path("~/.local/state/handoff"))}, rig.Patience)
+	db, err := store.Peek(c.home(), rig.Patience)
 	if err != nil {
 		c.T.Fatal(err)
 	}
 	return db
 }
 
+// agent returns what `handoff status` says of an agent. To wait for something, use stored.
 func (c *crew) agent(name string) agent {
 	c.T.Helper()
 	var status struct{ Agents []agent }
@@ -107,57 +106,12 @@ func (c *crew) agent(name string) agent {
 	return agent{}
 }
 
-func (c *crew) pane(name string) *rig.Pane { return c.Pane(c.agent(name).Pane) }
-
-func (c *crew) becomes(name, state string) {
-	c.T.Helper()
-	c.Eventually(name+" is "+state, func() bool { return c.agent(name).State == state })
-}
+func (c *crew) pane(name string) *rig.Pane { return c.Pane(c.stored(name).Pane) }
 
 // send sends body from the person, on standard input.
 func (c *crew) send(to, body string, flags ...string) (m message) {
 	c.T.Helper()
 	c.Do(rig.Cmd{Args: append([]string{"handoff", "send", to, "--json"}, flags...), Stdin: body}).JSON(&m)
-	return m
-}
-
-func (c *crew) show(id string) (m message) {
-	c.T.Helper()
-	c.Handoff("show", id, "--json").JSON(&m)
-	return m
-}
-
-func (c *crew) log() (all []message) {
-	c.T.Helper()
-	c.Handoff("log", "--json").JSON(&all)
-	return all
-}
-
-func (c *crew) reaches(m message, state string) {
-	c.T.Helper()
-	c.Eventually(m.ID+" is "+state, func() bool { return c.show(m.ID).State == state })
-}
-
-// held waits until a message is queued for a reason that holds this text.
-func (c *crew) held(m message, why string) {
-	c.T.Helper()
-	c.Eventually(m.ID+" is held: "+why, func() bool {
-		now := c.show(m.ID)
-		return now.State == "queued" && strings.Contains(now.Held, why)
-	})
-}
-
-// logged waits for a message whose body holds a text.
-func (c *crew) logged(text string) (m message) {
-	c.T.Helper()
-	c.Eventually("the log has "+text, func() bool {
-		all := c.log()
-		at := slices.IndexFunc(all, func(m message) bool { return strings.Contains(m.Body, text) })
-		if at >= 0 {
-			m = all[at]
-		}
-		return at >= 0
-	})
 	return m
 }
 
@@ -186,7 +140,7 @@ func (c *crew) standIn(name string, rules ...map[string]any) string {
 // transcript returns the texts of one type of line that a stand-in agent's current session has recorded.
 func (c *crew) transcript(name, kind string) (texts []string) {
 	c.T.Helper()
-	path := "~/.local/state/handoff/agents/shop/" + name + "/" + c.agent(name).Session + ".jsonl"
+	path := "~/.local/state/handoff/agents/shop/" + name + "/" + c.stored(name).Session + ".jsonl"
 	if !c.Exists(path) {
 		return nil
 	}

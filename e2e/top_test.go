@@ -42,7 +42,7 @@ func TestTopJumpsToAPaneThatItsBoardDoesNotHaveYet(t *testing.T) {
 	c.Handoff("next", "impl", "--replace").OK()
 	top.Keys("Enter")
 	c.Run("sh", "-c", "kill -CONT $(cat ~/top.pid)").OK()
-	c.Eventually("the person is at the new pane", func() bool { return c.Tmux("list-clients", "-F", "#{pane_id}") == c.agent("impl").Pane })
+	c.Eventually("the person is at the new pane", func() bool { return c.Tmux("list-clients", "-F", "#{pane_id}") == c.stored("impl").Pane })
 }
 
 func TestTopShowsLanesAndWhoNeedsAPerson(t *testing.T) {
@@ -127,11 +127,11 @@ func TestTopKeys(t *testing.T) {
 	top.WaitFor("[y/N]")
 	top.Keys("y")
 	top.WaitFor("audit goes on in a fresh session")
-	c.Eventually("audit has a new session", func() bool { return c.agent("audit").Session != before.Session })
+	c.Eventually("audit has a new session", func() bool { return c.stored("audit").Session != before.Session })
 
 	top.Attach()
 	top.Keys("Enter")
-	c.Eventually("the person is at audit's pane", func() bool { return c.Tmux("list-clients", "-F", "#{pane_id}") == c.agent("audit").Pane })
+	c.Eventually("the person is at audit's pane", func() bool { return c.Tmux("list-clients", "-F", "#{pane_id}") == c.stored("audit").Pane })
 
 	outside := c.Terminal(rig.Cmd{Args: []string{"handoff", "top"}})
 	outside.WaitFor("q quit")

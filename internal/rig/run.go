@@ -180,6 +180,9 @@ func (p *Process) Wait() Result {
 		p.w.T.Fatalf("%q, or a child that holds its output, still runs after %v\nstdout: %s\nstderr: %s",
 			p.cmd.Args, Patience, p.Stdout(), p.Stderr())
 	}
+	if crash.MatchString(p.Stderr()) {
+		p.w.T.Errorf("%q crashed:\n%s", p.cmd.Args, p.Stderr())
+	}
 	return Result{Stdout: p.Stdout(), Stderr: p.Stderr(), Code: p.cmd.ProcessState.ExitCode(), t: p.w.T, args: p.cmd.Args}
 }
 

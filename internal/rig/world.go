@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,7 +38,8 @@ type World struct {
 	env        []string
 	theme      theme
 	pinnedTmux string
-	uid        int // 0: whoever runs the tests
+	expected   []*regexp.Regexp // errors that the logs may hold
+	uid        int              // 0: whoever runs the tests
 }
 
 // An Option changes what New makes.
@@ -240,7 +242,7 @@ func (w *World) Dump() string {
 			fmt.Fprintf(&b, "--- pane %s%s\n", pane, strings.TrimRight(screen, "\n"))
 		}
 	}
-	_ = filepath.WalkDir(w.Path("~/.local/state/handoff"), func(path string, d fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(w.StateDir(), func(path string, d fs.DirEntry, err error) error {
 		if err == nil && d.Type().IsRegular() && strings.Contains(d.Name(), ".log") {
 			log, _ := os.ReadFile(path)
 			fmt.Fprintf(&b, "--- %s\n%s\n", path, tail(string(log), 8000))
@@ -266,6 +268,9 @@ func (w *World) tmuxSockets() []string {
 }
 
 func (w *World) end() {
+	for _, fault := range w.LogFaults() {
+		w.T.Errorf("unexpected in %s", fault)
+	}
 	if w.T.Failed() {
 		w.T.Log("\n" + w.Dump())
 	}
