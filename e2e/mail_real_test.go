@@ -351,6 +351,7 @@ func (c *crew) rings(kind string) int {
 }
 
 func (c *crew) removeSockets() {
+	c.ExpectInLog("ring s failed")
 	c.Run("sh", "-c", `rm "$XDG_RUNTIME_DIR"/cc-socks/*.sock`).OK()
 }
 

@@ -55,6 +55,7 @@ func TestEscAfterATypedRingOfClaudeLosesNothing(t *testing.T) {
 	c.start("impl=claude")
 	c.removeSockets()
 	ring := c.Path("~/.local/state/handoff/agents/shop/impl/ring")
+	c.ExpectInLog("ring f failed")
 	if err := os.RemoveAll(ring); err != nil {
 		t.Fatal(err)
 	}

@@ -123,6 +123,7 @@ func TestRelayLetsNoTwoMachinesBeOneHost(t *testing.T) {
 	second.Handoff("relay", "join", n.url, "--creds", second.Path("~/creds")).OK()
 	second.Handoff("relay", "share").OK()
 	second.Eventually("the second is connected", func() bool { return second.relay().Connected })
+	first.ExpectInLog("another machine is online")
 	first.plug()
 	first.Eventually("the first is turned away", func() bool { return strings.Contains(first.relay().Problem, "another machine is online as host build") })
 	for _, command := range []string{"status", "top"} {

@@ -30,6 +30,7 @@ func newNetwork(t *testing.T, hosts ...string) *network {
 // machine is a new home with a host's credentials in ~/creds.
 func (n *network) machine(name string, opts ...rig.Option) *crew {
 	c := &crew{World: rig.New(n.T, opts...)}
+	c.ExpectInLog("relay: no link to ") // these tests stop the server
 	c.Write("~/creds", n.Read("~/relay/"+name+".creds"))
 	return c
 }

@@ -22,6 +22,7 @@ type repaired struct {
 
 // damage rewrites the store while no process of ours has it open, and returns its new bytes.
 func (c *crew) damage(change func(data []byte) []byte) string {
+	c.ExpectInLog("is damaged", "being repaired")
 	var data string
 	c.Eventually("the store is closed, with its log folded in", func() bool {
 		c.Handoff("courier", "stop").OK() // a hook that is just ending may start another

@@ -247,6 +247,7 @@ func TestAFaultHoldsNobody(t *testing.T) {
 	c.start(c.standIn("impl", map[string]any{"when": "pretend", "say": "→ handed back"}), c.standIn("audit"))
 	pane, transcript := c.pane("impl"), "~/.local/state/handoff/agents/shop/impl/"+c.agent("impl").Session+".jsonl"
 	c.Handoff("courier", "stop").OK()
+	c.ExpectInLog("is damaged")
 	c.Run("sh", "-c", "cd ~/.local/state/handoff && rm -f handoff.db-* && echo rubbish rubbish rubbish > handoff.db").OK()
 	pane.Submit("pretend")
 	pane.WaitFor("● → handed back")

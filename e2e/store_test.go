@@ -28,6 +28,7 @@ func TestOldFinishedMailIsPrunedAndOpenMailNever(t *testing.T) {
 	c.sql("UPDATE messages SET created = created - ?1, updated = updated - ?1", 8*24*time.Hour.Milliseconds())
 	c.reaches(c.send("impl", "young and read"), "read")
 	c.Handoff("courier", "stop").OK()
+	c.Handoff("courier", "start").OK()
 	c.Eventually("it is pruned", func() bool { return !strings.Contains(c.read("log").OK(), "old and read") })
 	for _, body := range []string{"old and owed", "old and queued", "young and read"} {
 		c.logged(body)
@@ -87,6 +88,7 @@ func TestAFullDiskRefusesMailAndLosesNone(t *testing.T) {
 func TestLogsAreSetAsideAtTheSizeThatIsSet(t *testing.T) {
 	c := newCrew(t)
 	c.Write("~/.handoffrc", `{"log_max_kb": 1}`)
+	c.ExpectInLog("an old line", "the hook's input")
 	old := strings.Repeat("an old line\n", 100)
 	for _, name := range []string{"hook.log", "courier.log"} {
 		c.Write("~/.local/state/handoff/"+name, old)

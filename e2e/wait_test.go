@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 
@@ -45,6 +46,9 @@ func (c *crew) stored(name string) agent {
 func (c *crew) storedTeam() (agents []agent) {
 	c.T.Helper()
 	status, err := c.storedStatus()
+	if errors.Is(err, store.ErrAbsent) {
+		return nil
+	}
 	if err != nil {
 		c.T.Logf("cannot read the team: %v", err)
 		return nil

@@ -2,6 +2,7 @@ package courier
 
 import (
 	"context"
+	"errors"
 	"log"
 	"slices"
 	"sync"
@@ -68,6 +69,9 @@ func (w *worker) run(ctx context.Context, o *delivery.Office, key team.Key) {
 			again, err = o.Tend(ctx, key)
 			return err
 		})
+		if errors.Is(err, delivery.ErrNoAgent) {
+			continue // it was removed meanwhile
+		}
 		if err != nil && ctx.Err() == nil {
 			if again = time.Second; err.Error() != lastErr {
 				log.Printf("%s/%s: %v", key.Scope, key.Name, err)

@@ -2,6 +2,7 @@
 package delivery
 
 import (
+	"errors"
 	"math"
 	"time"
 
@@ -33,6 +34,9 @@ func Open(h home.Home) (*Office, error) {
 	return &Office{Home: h, DB: db}, nil
 }
 
+// ErrNoAgent says that the agent to be changed does not exist, or no longer does.
+var ErrNoAgent = errors.New("no agent")
+
 // Update changes an agent and whatever else belongs in the same transaction, and returns the agent as it then is.
 func (o *Office) Update(key team.Key, change func(tx store.Q, a *team.Agent) error) (a *team.Agent, err error) {
 	err = o.DB.Write(func(tx store.Q) error {
@@ -40,7 +44,7 @@ func (o *Office) Update(key team.Key, change func(tx store.Q, a *team.Agent) err
 			return err
 		}
 		if a == nil {
-			return fault.Refuse("scope %s has no agent %s", key.Scope, key.Name).Try("see who is there with `handoff status`")
+			return fault.Refuse("scope %s has %w %s", key.Scope, ErrNoAgent, key.Name).Try("see who is there with `handoff status`")
 		}
 		if err := change(tx, a); err != nil {
 			return err

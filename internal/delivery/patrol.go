@@ -42,7 +42,7 @@ func (p *Patrol) Round(ctx context.Context, o *Office, agents []*team.Agent, mos
 		p.looked[a.Key()] = time.Now()
 		if now, failure := o.Observe(ctx, a); failure == nil {
 			*a = *now
-		} else {
+		} else if !errors.Is(failure, ErrNoAgent) {
 			err = errors.Join(err, failure)
 		}
 	}

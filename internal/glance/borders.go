@@ -38,11 +38,16 @@ func (b *Borders) Update(ctx context.Context, o *delivery.Office, agents []*team
 		}
 	}
 	for socket, facts := range changed {
-		if failure := servers[socket].ShowFacts(ctx, facts); failure != nil {
+		failure := servers[socket].ShowFacts(ctx, facts)
+		if failure == nil {
+			continue
+		}
+		for pane := range facts {
+			delete(now, pane)
+		}
+		// A pane or server that closed meanwhile is no fault, and the next round sets the other panes.
+		if !errors.Is(failure, terminal.ErrPaneGone) && !errors.Is(failure, tmux.ErrNoServer) {
 			err = errors.Join(err, failure)
-			for pane := range facts {
-				delete(now, pane)
-			}
 		}
 	}
 	b.shown = now

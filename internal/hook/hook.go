@@ -54,6 +54,9 @@ func run(h home.Home, args []string) (out client.Output, err error) {
 	if err != nil {
 		return out, err
 	}
+	if len(payload) == 0 {
+		return out, nil // the client ended before it wrote the event
+	}
 	env, c := proc.Env(os.Environ()), clients.Named(args[0])
 	e, err := c.Event(args[1], payload, env)
 	if err != nil || e.Guest || e.Kind == 0 {

@@ -177,7 +177,7 @@ func (c Client) prompt() string {
 	case Gemini:
 		return `Type your message`
 	case Copilot:
-		return `(?m)^❯ *\n─`
+		return `(?m)^(❯ *\n─|\S?▄+\n┃ *\n)`
 	default:
 		return `❯\x{a0}`
 	}

@@ -31,7 +31,7 @@ func (t theme) config() string {
 	return fmt.Sprintf("set -g window-style '%s'\n", t)
 }
 
-// Dark demands a terminal that answers colour queries with a dark background.
+// Dark demands a terminal that answers colour queries with a dark background. A World has one anyway, where its tmux is new enough.
 func Dark(o *options) { o.theme = dark }
 
 // Light demands one that answers with a light background.
@@ -53,6 +53,9 @@ func (w *World) setUpTmux(o options) {
 		Need(w.T, answersColours(), "colour queries need tmux 3.4 or later; install micromamba, and `make tools` gets one from conda-forge")
 	}
 	w.theme = o.theme
+	if w.theme == "" && answersColours() {
+		w.theme = dark
+	}
 	if config := w.theme.config(); config != "" {
 		w.Write("~/.tmux.conf", config)
 	}

@@ -64,7 +64,8 @@ func enrolment(ctx context.Context, d *delivery.Desk, dir string) (e delivery.En
 		}
 		// A script that claims a name and ends means the shell that it was run from.
 		shell := d.Line[max(0, slices.IndexFunc(d.Line, func(p proc.Info) bool { return p.TTY != 0 && p.TTY == d.Line[0].TTY && p.TakesCommands() }))]
-		return delivery.Enrolment{Session: client.Session{Dir: dir}, Launcher: shell.ID, Pane: provedPane(ctx, shell), State: team.Gone}, nil
+		session := client.Session{Dir: dir, Env: client.Traits{}.Kept(os.Environ())} // the courier finds tmux on its PATH
+		return delivery.Enrolment{Session: session, Launcher: shell.ID, Pane: provedPane(ctx, shell), State: team.Gone}, nil
 	}
 	nested := d.Guest && d.Agent != nil
 	if d.Agent == nil {

@@ -82,7 +82,8 @@ func (s Server) feed(ctx context.Context, stdin string, commands ...Command) (st
 	case strings.HasPrefix(complaint, "no server running"), strings.HasPrefix(complaint, "server exited"),
 		strings.HasPrefix(complaint, "error connecting") && strings.Contains(complaint, "No such file"):
 		return out, ErrNoServer
-	case strings.HasPrefix(complaint, "can't find"), strings.HasPrefix(complaint, "no current target"):
+	case strings.HasPrefix(complaint, "can't find"), strings.HasPrefix(complaint, "no current target"),
+		strings.HasPrefix(complaint, "no such pane"):
 		return out, terminal.ErrPaneGone
 	case strings.Contains(complaint, "unknown option --"), strings.Contains(complaint, "illegal option --"):
 		return out, fault.Refuse("this tmux is too old: %s", complaint).Try("install tmux 3.2 or later")
