@@ -82,7 +82,7 @@ func TestGeminiAndCopilotAreNotTypedOver(t *testing.T) {
 		c.becomes("impl", "idle")
 
 		pane.Type("!")
-		pane.WaitGone(map[rig.Client]string{rig.Gemini: "Type your message", rig.Copilot: "❯\n"}[client])
+		pane.WaitFor("shell mode")
 		second := c.send("impl", "past shell mode")
 		c.held(second, "draft")
 		pane.Keys("Escape")
