@@ -33,8 +33,11 @@ func Real(path string) string {
 	return abs
 }
 
-// Within reports whether path is dir or lies beneath it, once links are resolved.
+// Within reports whether path is dir or lies beneath it, once links are resolved and however either is spelled.
 func Within(dir, path string) bool {
-	rel, err := filepath.Rel(Real(dir), Real(path))
-	return err == nil && filepath.IsLocal(rel)
+	dir, path = Real(dir), Real(path)
+	if rel, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(rel) {
+		return true
+	}
+	return beneath(dir, path)
 }
