@@ -57,7 +57,7 @@ linters:
             handoff/internal/settings, handoff/internal/skills, handoff/internal/outline, handoff/internal/redact,
             handoff/internal/tokens, handoff/internal/legacy]
         outside:
-          files: ["**/internal/{client,terminal,git,github,store,config,home,project,proc,wake,desktop,service}/**", "!$test"]
+          files: ["**/internal/{client,terminal,git,github,store,config,home,project,proc,wake,desktop,service,trash}/**", "!$test"]
           list-mode: lax
           deny: [{pkg: handoff/internal, desc: imports point down}]
           allow: [handoff/internal/fault, handoff/internal/files, handoff/internal/plain, handoff/internal/screen,
@@ -65,7 +65,7 @@ linters:
             handoff/internal/tokens, handoff/internal/legacy, handoff/internal/client, handoff/internal/terminal,
             handoff/internal/git, handoff/internal/github, handoff/internal/store, handoff/internal/config, handoff/internal/home,
             handoff/internal/project, handoff/internal/proc, handoff/internal/wake, handoff/internal/desktop,
-            handoff/internal/service]
+            handoff/internal/service, handoff/internal/trash]
         nouns:
           files: ["**/internal/{team,mail,lane,brief,decision}/**", "!$test"]
           list-mode: lax
@@ -75,7 +75,7 @@ linters:
             handoff/internal/tokens, handoff/internal/legacy, handoff/internal/client, handoff/internal/terminal,
             handoff/internal/git, handoff/internal/github, handoff/internal/store, handoff/internal/config, handoff/internal/home,
             handoff/internal/project, handoff/internal/proc, handoff/internal/wake, handoff/internal/desktop,
-            handoff/internal/service]
+            handoff/internal/service, handoff/internal/trash]
         delivery:
           files: ["**/internal/{delivery,track}/**", "!$test"]
           list-mode: lax
@@ -85,7 +85,7 @@ linters:
             handoff/internal/tokens, handoff/internal/legacy, handoff/internal/client, handoff/internal/terminal,
             handoff/internal/git, handoff/internal/github, handoff/internal/store, handoff/internal/config, handoff/internal/home,
             handoff/internal/project, handoff/internal/proc, handoff/internal/wake, handoff/internal/desktop,
-            handoff/internal/service, handoff/internal/team, handoff/internal/mail, handoff/internal/lane, handoff/internal/brief,
+            handoff/internal/service, handoff/internal/trash, handoff/internal/team, handoff/internal/mail, handoff/internal/lane, handoff/internal/brief,
             handoff/internal/decision, handoff/internal/delivery, handoff/internal/track]
         work:
           files: ["**/internal/{courier,spool,workspace,orchestrate,export,review,drop,succession,lookout,glance,install,panemail,relay}/**", "!$test"]
