@@ -90,7 +90,7 @@ func TestCloseNamesWhatItDeletes(t *testing.T) {
 	c := newCrew(t)
 	c.commitIn(".", ".gitignore", "out/\nnotes/\n*.log\n")
 	c.Handoff("lane", "add", "a").OK()
-	for _, file := range []string{"out/app", "run.log", "notes/out/talk.md", "notes/node_modules/x.js"} {
+	for _, file := range []string{"out/app", "run.log", "notes/out/talk.md", "notes/node_modules/x.js", "notes/node_modules/.package-lock.json"} {
 		c.Write("~/shop_a/"+file, "x")
 	}
 	c.mentions(c.Handoff("lane", "close", "a").Exits(1).Stderr, "files that are in no commit: notes/out/talk.md\n")
@@ -103,9 +103,9 @@ func TestCloseNamesWhatItDeletes(t *testing.T) {
 	c.Write("~/shop_a/HANDOFF.md", brief+"a line of my own\n")
 	c.mentions(c.Handoff("lane", "close", "a").Exits(1).Stderr, "files that are in no commit: HANDOFF.md")
 	c.Write("~/shop_a/HANDOFF.md", brief)
-	const output = " as generated: out/, run.log, HANDOFF.md, notes/node_modules/"
-	c.mentions(c.Handoff("lane", "close", "a", "--dry-run").OK(), "Would delete"+output)
-	c.mentions(c.Handoff("lane", "close", "a").OK(), "Deleted"+output)
+	const deleted, kept = " as generated: notes/node_modules/\n", " aside in the trash: .handoff/, HANDOFF.md, out/, run.log"
+	c.mentions(c.Handoff("lane", "close", "a", "--dry-run").OK(), "Would delete"+deleted, "Would set"+kept)
+	c.mentions(c.Handoff("lane", "close", "a").OK(), "Deleted"+deleted, "Set"+kept)
 }
 
 func TestAnInterruptedGateSaysSo(t *testing.T) {

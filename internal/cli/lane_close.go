@@ -48,9 +48,9 @@ func laneCloseCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "close LANE",
 		Short: "Remove a lane's worktree, unless anything would be lost",
-		Long: `Remove a lane's worktree, and its branch if handoff made it and it is merged. It refuses while the lane has
+		Long: `Remove a lane's worktree, and its branch if handoff made it and its work has landed. It refuses while the lane has
 unmerged commits, uncommitted files, ignored files other than build output, or a running process.
-Uncommitted decisions move to the main worktree.`,
+It deletes only what is in git or provably a cache; the rest goes to the trash. Uncommitted decisions move to the main worktree.`,
 		Example: "  handoff lane close coupons",
 		Args:    cobra.ExactArgs(1),
 	}
@@ -64,7 +64,7 @@ Uncommitted decisions move to the main worktree.`,
 			return err
 		}
 		closed, err := s.Close(cmd.Context(), args[0], how)
-		if err != nil {
+		if a.tellNotices(s); err != nil {
 			return err
 		}
 		if *asJSON {
@@ -82,6 +82,9 @@ func (a *app) printClosed(c lane.Closed, dryRun bool) {
 		if len(c.Deleted) > 0 {
 			a.say("Would delete as generated: %s", lane.Some(c.Deleted))
 		}
+		if len(c.SetAside) > 0 {
+			a.say("Would set aside in the trash: %s", lane.Some(c.SetAside))
+		}
 		return
 	}
 	a.print("Closed the lane %s.", c.Lane)
@@ -94,7 +97,12 @@ func (a *app) printClosed(c lane.Closed, dryRun bool) {
 	if c.Marked != "" {
 		a.say("It is marked closed in %s.", c.Marked)
 	}
-	if c.Saved != "" {
+	if c.Trash != "" {
+		a.say("%s", c.Notice())
+	}
+	if c.Saved != "" && len(c.Loss.Commits)+len(c.Loss.Files) == 0 {
+		a.say("Its commits have landed in another form. The originals are kept as %s.", c.Saved)
+	} else if c.Saved != "" {
 		a.say("Its work is saved as %s. To bring it back:\n  %s", c.Saved, c.Restore)
 	}
 	a.warnAll(c.Warnings)

@@ -16,7 +16,7 @@ import (
 
 func laneCommands(a *app) []*cobra.Command {
 	return slices.Concat([]*cobra.Command{laneCommand(a)},
-		scoped(a, dispatchCommand(a), issueCommand(a), syncCommand(a), mergeCommand(a)), []*cobra.Command{conflictsCommand(a)})
+		scoped(a, dispatchCommand(a), issueCommand(a), syncCommand(a), mergeCommand(a)), []*cobra.Command{conflictsCommand(a), trashCommand(a)})
 }
 
 // laneWork is work on lanes that the courier does for a sandbox, within that one's narrower rules.
@@ -67,6 +67,7 @@ func (l laneWork[In, Out]) run(ctx context.Context, a *app, in In) (out Out, err
 	if isTerminal(a.err) {
 		w.Output = a.err
 	}
+	defer a.tellNotices(w.Lanes)
 	return l.do(w, ctx, in)
 }
 
@@ -79,8 +80,15 @@ func (a *app) lanes(ctx context.Context) (*lane.Set, error) {
 	s, err := lane.Open(ctx, h, ".")
 	if err == nil {
 		a.warnAll(s.Register.Problems)
+		a.tellNotices(s)
 	}
 	return s, err
+}
+
+// tellNotices prints each notice of the lanes once.
+func (a *app) tellNotices(s *lane.Set) {
+	a.warnAll(s.Notices)
+	s.Notices = nil
 }
 
 func (a *app) warnAll(warnings []string) {

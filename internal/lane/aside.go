@@ -1,63 +1,308 @@
 package lane
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"handoff/internal/fault"
 	"handoff/internal/files"
+	"handoff/internal/git"
 )
 
-// aside runs a merge of commit with our own uncommitted files out of its way, and then puts them back as they were.
-// Meanwhile they lie in the worktree's git directory, from where the next merge takes them if we die.
-func (s *Set) aside(ctx context.Context, l Lane, c Changes, commit string, merge func() error) (err error) {
-	ctx, store := context.WithoutCancel(ctx), filepath.Join(l.gitDir, "handoff-aside")
-	defer func() { err = errors.Join(err, putBack(store, l.Dir)) }()
-	own := slices.Concat(c.Ours, c.Decisions)
-	if len(own) == 0 {
-		return merge()
+// heldFolder, in a worktree's git directory, has copies of its uncommitted files while a merge runs there.
+const heldFolder = "handoff-aside"
+
+// obstacle is uncommitted work that keeps a merge from starting. Its state is Dirty or Conflict.
+type obstacle struct {
+	state string
+	files []string
+}
+
+func (o *obstacle) Error() string {
+	if o.state == Conflict {
+		return "these uncommitted decisions conflict with the incoming changes: " + Some(o.files)
 	}
-	for _, file := range own {
-		_ = os.Remove(filepath.Join(store, file)) // a dead merge's copy is older than this one
+	return "the uncommitted edits in these files would be overwritten: " + Some(o.files)
+}
+
+func (o *obstacle) refuse(l Lane) error {
+	return fault.Refuse("%s is as it was, since %w", l.Dir, o).Try("commit or undo those edits, and run the command again")
+}
+
+// aside runs a fast-forward to commit as update does.
+func (s *Set) aside(ctx context.Context, l Lane, c Changes, commit string, merge func() error) error {
+	return s.update(ctx, l, c, pendingUpdate{Commit: commit}, merge)
+}
+
+// update runs a merge in a worktree with its uncommitted briefs and decisions out of the way, and then puts them back.
+// The merge happens whole or not at all: what a failure leaves is undone at once, and what a kill leaves by the next recover.
+func (s *Set) update(ctx context.Context, l Lane, c Changes, p pendingUpdate, merge func() error) (err error) {
+	if l.isInterrupted() {
+		return fault.Refuse("an interrupted merge in %s could not be taken back", l.Dir).Try("mend what the warning names, and run `handoff sync`")
 	}
-	incoming, err := s.git(l.Dir).changedSince(ctx, "HEAD", commit)
-	own = slices.DeleteFunc(own, func(file string) bool {
-		return !slices.Contains(incoming, file) || !files.Exists(filepath.Join(l.Dir, file))
-	})
-	if err == nil && len(own) > 0 {
-		err = cmp.Or(os.MkdirAll(store, 0o700), copyAll(l.Dir, store, own))
+	in := s.git(l.Dir).quiet()
+	if p.Head, err = in.Resolve(ctx, "HEAD"); err != nil {
+		return err
 	}
-	for _, file := range own {
-		if err == nil {
-			err = os.Remove(filepath.Join(l.Dir, file))
-			_, _ = s.git(l.Dir).run(ctx, "--literal-pathspecs", "restore", "--source=HEAD", "--staged", "--worktree", "--", file) // an untracked one stays away
-		}
-	}
+	held, cleared, err := s.prepare(ctx, l, c, &p)
 	if err != nil {
 		return err
 	}
-	return merge()
+	ctx = context.WithoutCancel(ctx)
+	if err := p.write(l); err != nil {
+		return err
+	}
+	err = hold(l, held)
+	if err == nil {
+		err = in.reset(ctx, cleared, nil)
+	}
+	if err == nil {
+		err = merge()
+		p.Begun = true
+	}
+	_, settleErr := s.settle(ctx, l, p)
+	return errors.Join(err, settleErr)
 }
 
-func putBack(store, dir string) error {
+// prepare refuses a merge that would harm uncommitted work, and notes in p what an undo must leave alone.
+// It returns the files to hold a copy of, and those among them that must make way.
+func (s *Set) prepare(ctx context.Context, l Lane, c Changes, p *pendingUpdate) (held, cleared []string, err error) {
+	in := s.git(l.Dir).quiet()
+	changed, err := in.changedSince(ctx, p.Head, p.Commit)
+	if err != nil {
+		return nil, nil, err
+	}
+	index, err := in.indexed(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	incoming, shown := setOf(changed), setOf(slices.Concat(c.Work, c.Decisions, c.Ours))
+	atRisk := slices.DeleteFunc(slices.Sorted(maps.Keys(index)), func(file string) bool {
+		exposed := incoming[file] || index[file][0].flagged
+		return shown[file] || !exposed
+	})
+	hidden, err := in.edited(ctx, index, atRisk)
+	if err != nil {
+		return nil, nil, err
+	}
+	if lost := slices.DeleteFunc(slices.Clone(hidden), func(file string) bool { return !incoming[file] }); len(lost) > 0 {
+		return nil, nil, (&obstacle{Dirty, lost}).refuse(l)
+	}
+	// A merge that fails resets the whole worktree, edits that were hidden from git included.
+	for _, file := range slices.Concat(hidden, c.Ours, c.Decisions) {
+		if info, err := os.Lstat(filepath.Join(l.Dir, file)); err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		if incoming[file] {
+			cleared = append(cleared, file)
+		}
+		if incoming[file] || len(index[file]) > 0 {
+			held = append(held, file)
+		}
+	}
+	p.Untouched = slices.Clone(c.Work)
+	for _, file := range changed {
+		untracked := len(index[file]) == 0 && files.Exists(filepath.Join(l.Dir, file))
+		if untracked && !slices.Contains(cleared, file) {
+			p.Untouched = append(p.Untouched, file)
+		}
+	}
+	return held, cleared, s.mayClear(ctx, l, *p, cleared, index)
+}
+
+// mayClear refuses if a decision's uncommitted edit could not be merged with the incoming one, or if a third version is staged.
+func (s *Set) mayClear(ctx context.Context, l Lane, p pendingUpdate, cleared []string, index versions) error {
+	in := s.git(l.Dir).quiet()
+	var conflicts []string
+	for _, file := range cleared {
+		if !isDecision(file) {
+			continue
+		}
+		shared, err := in.MergeBase(ctx, p.Head, p.Commit)
+		if err != nil {
+			return err
+		}
+		edited, err := os.ReadFile(filepath.Join(l.Dir, file))
+		if err != nil {
+			return fmt.Errorf("read the decision: %w", err)
+		}
+		if len(index[file]) > 0 {
+			if staged := in.content(ctx, "", file); !bytes.Equal(staged, edited) && !bytes.Equal(staged, in.content(ctx, p.Head, file)) {
+				return (&obstacle{Dirty, []string{file}}).refuse(l)
+			}
+		}
+		if _, ok := in.mergeText(ctx, edited, in.content(ctx, shared, file), in.content(ctx, p.Commit, file)); !ok {
+			conflicts = append(conflicts, file)
+		}
+	}
+	if len(conflicts) > 0 {
+		return (&obstacle{Conflict, conflicts}).refuse(l)
+	}
+	return nil
+}
+
+// content returns a file as a checkout of the commit would write it, or of the index for "". It is nil if there is none.
+func (d door) content(ctx context.Context, commit, file string) []byte {
+	var out bytes.Buffer
+	if d.stream(ctx, &out, "cat-file", "--filters", commit+":"+file) != nil {
+		return nil
+	}
+	return out.Bytes()
+}
+
+// mergeText merges two edits of base. It reports false if they conflict, or if git cannot tell.
+func (d door) mergeText(ctx context.Context, ours, base, theirs []byte) ([]byte, bool) {
+	if bytes.Equal(base, theirs) || bytes.Equal(ours, theirs) {
+		return ours, true
+	}
+	scratch, err := temporary("handoff-text-")
+	if err != nil {
+		return nil, false
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	args := []string{"merge-file", "--stdout"}
+	for i, text := range [][]byte{ours, base, theirs} {
+		file := filepath.Join(scratch, fmt.Sprint(i))
+		if os.WriteFile(file, text, 0o600) != nil {
+			return nil, false
+		}
+		args = append(args, file)
+	}
+	var merged bytes.Buffer
+	err = d.stream(ctx, &merged, args...)
+	return merged.Bytes(), err == nil
+}
+
+func hold(l Lane, names []string) error {
+	for _, name := range names {
+		copied := filepath.Join(l.gitDir, heldFolder, name)
+		err := os.MkdirAll(filepath.Dir(copied), 0o700)
+		if err == nil {
+			err = files.Copy(filepath.Join(l.Dir, name), copied)
+		}
+		if err != nil {
+			return fault.Refuse("cannot keep a copy of %s: %w", name, err).Try("check that the disk has room")
+		}
+	}
+	return nil
+}
+
+// putBack returns the held files to the worktree. One that cannot go back without overwriting other work goes to the trash.
+func (s *Set) putBack(ctx context.Context, l Lane, p pendingUpdate) error {
+	store := filepath.Join(l.gitDir, heldFolder)
 	if !files.Exists(store) {
 		return nil
 	}
-	var kept []string
-	err := filepath.WalkDir(store, func(path string, entry os.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			file := strings.TrimPrefix(path, store+string(filepath.Separator))
-			kept = append(kept, file)
-			_ = os.Remove(filepath.Join(dir, file)) // the merge's version, which is in a commit
+	var displaced []string
+	err := fs.WalkDir(os.DirFS(store), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || strings.HasSuffix(name, ".handoff-tmp") {
+			return err
+		}
+		back, err := s.putOneBack(ctx, l, p, name)
+		if !back {
+			displaced = append(displaced, name)
 		}
 		return err
 	})
-	if err = cmp.Or(err, copyAll(store, dir, kept)); err != nil {
+	if err != nil {
+		return fault.Refuse("cannot put back the files that lie in %s: %w", store, err).Try("check that the disk has room, and run `handoff sync`")
+	}
+	if err := s.setAside(store, l.Dir, displaced, "uncommitted before a merge in the lane "+l.Name); err != nil {
 		return err
 	}
 	return os.RemoveAll(store)
+}
+
+func (s *Set) putOneBack(ctx context.Context, l Lane, p pendingUpdate, name string) (bool, error) {
+	in, copied, file := s.git(l.Dir).quiet(), filepath.Join(l.gitDir, heldFolder, name), filepath.Join(l.Dir, name)
+	if files.Equal(copied, file) {
+		return true, nil
+	}
+	info, err := os.Lstat(copied)
+	if err != nil {
+		return false, err
+	}
+	// The merge may have put a link or a folder in its place.
+	there, err := os.Lstat(file)
+	missing := errors.Is(err, fs.ErrNotExist)
+	plainFile := err == nil && there.Mode().IsRegular()
+	if !missing && !plainFile {
+		return false, nil
+	}
+	if !info.Mode().IsRegular() || !files.Within(l.Dir, file) {
+		return false, nil
+	}
+	held, err := os.ReadFile(copied)
+	if err != nil {
+		return false, err
+	}
+	if plainFile {
+		now, err := os.ReadFile(file)
+		if err != nil {
+			return false, err
+		}
+		ok := p.Head != "" // without it, nothing is known of the merge
+		if ok && isDecision(name) {
+			held, ok = in.mergeText(ctx, held, in.content(ctx, p.Head, name), now)
+		} else if ok {
+			ok = bytes.Equal(now, in.content(ctx, "HEAD", name))
+		}
+		if !ok {
+			return false, nil
+		}
+	}
+	return true, writeUnder(l.Dir, name, held, info.Mode().Perm())
+}
+
+// reset makes the files as HEAD has them, and for indexOnly just their index entries. The caller has made sure that nothing is lost.
+func (d door) reset(ctx context.Context, names, indexOnly []string) error {
+	if len(names)+len(indexOnly) == 0 {
+		return nil
+	}
+	staged, err := d.staged(ctx)
+	if err != nil {
+		return err
+	}
+	concerned := setOf(slices.Concat(names, indexOnly))
+	if staged = slices.DeleteFunc(staged, func(name string) bool { return !concerned[name] }); len(staged) > 0 {
+		if err := d.feed(ctx, staged, "--literal-pathspecs", "reset", "--quiet", "HEAD", "--pathspec-from-file=-", "--pathspec-file-nul"); err != nil {
+			return err
+		}
+	}
+	for _, name := range names {
+		file := filepath.Join(d.Dir, name)
+		if !files.Exists(file) {
+			continue
+		}
+		if err := os.Remove(file); err != nil {
+			return fault.Refuse("cannot reset %s: %w", name, err).Try("make its folder writable")
+		}
+		for dir := filepath.Dir(file); dir != d.Dir && os.Remove(dir) == nil; {
+			dir = filepath.Dir(dir)
+		}
+	}
+	index, err := d.indexed(ctx)
+	if err != nil {
+		return err
+	}
+	missing := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return len(index[name]) == 0 || index[name][0].sparse || index[name][0].mode == git.ModeSubmodule || files.Exists(filepath.Join(d.Dir, name))
+	})
+	if len(missing) == 0 {
+		return nil
+	}
+	return d.feed(ctx, missing, "checkout-index", "-z", "--stdin")
+}
+
+// staged lists the files whose index entries differ from HEAD, unmerged ones included.
+func (d door) staged(ctx context.Context) ([]string, error) {
+	return d.paths(ctx, "diff-index", "--cached", "--name-only", "-z", "--ignore-submodules=none", "HEAD", "--")
 }

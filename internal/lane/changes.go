@@ -18,8 +18,6 @@ type Changes struct {
 	Work      []string // what makes the lane dirty
 	Decisions []string
 	Ours      []string // briefs and the like, which can be written again
-
-	hidden []string // those of Work that git was told not to look at
 }
 
 func isDecision(file string) bool {
@@ -30,12 +28,23 @@ func namedAsBrief(file string) bool {
 	return path.Base(file) == "HANDOFF.md" || path.Base(file) == "HANDOFF.json"
 }
 
-// isOurs holds for the files that handoff writes in the worktree at dir. The settings are the user's,
-// and so is a HANDOFF.md that is no brief or was edited, or the copy that export kept of one: people write such files too.
+// stateNames are what handoff writes in a project's folder. All else there, its settings included, is the user's.
+var stateNames = []string{".gitignore", "session.json", "agent-state.json", "watcher.json", "suggestions.json", "written-*.json",
+	"daemon.*", "*.lock", "index", "objects", "snapshots", "ipc"}
+
+func isState(file string) bool {
+	_, inside, ok := strings.Cut("/"+file, "/"+project.Folder+"/")
+	top, _, _ := strings.Cut(inside, "/")
+	return ok && slices.ContainsFunc(stateNames, func(pattern string) bool {
+		matches, _ := path.Match(pattern, top) // the patterns are well formed
+		return matches
+	})
+}
+
+// isOurs holds for the files that handoff writes in the worktree at dir.
+// Not among them is a HANDOFF.md that is no brief or was edited, or the copy that export kept of one: people write such files too.
 func isOurs(dir, file string) bool {
-	name := path.Base(file)
-	theirs := name == "config.json" || strings.HasPrefix(name, "replaced-") || isDecision(file)
-	if strings.Contains("/"+file, "/"+project.Folder+"/") && !theirs || strings.HasSuffix(name, ".handoff-tmp") {
+	if isState(file) || strings.HasSuffix(file, ".handoff-tmp") {
 		return true
 	}
 	if !namedAsBrief(file) {
@@ -69,11 +78,16 @@ func (s *Set) Changes(ctx context.Context, l Lane) (c Changes, err error) {
 	entries, err := s.git(l.Dir).paths(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
 	for _, entry := range entries {
 		// Another lane may lie in a folder of this one.
-		if _, nested := s.first(func(other Lane) bool { return other.Dir == filepath.Join(l.Dir, entry[3:]) }); !nested {
+		if _, nested := s.first(func(other Lane) bool { return isAt(other, l.Dir, entry[3:]) }); !nested {
 			c.add(l.Dir, entry[3:])
 		}
 	}
 	return c, refusal(err, "git cannot read the lane %s", l.Name)
+}
+
+// isAt reports whether the lane is the folder that git status lists in dir under this name.
+func isAt(l Lane, dir, name string) bool {
+	return strings.HasSuffix(name, "/") && files.Same(l.Dir, filepath.Join(dir, name))
 }
 
 // operation names what git is in the middle of in the lane, or is "".
@@ -85,20 +99,13 @@ func (l Lane) operation() (name string) {
 }
 
 // treeWith returns the tree of the lane's index with these paths as they are on disk. It works on a copy of the index, in scratch.
-func treeWith(ctx context.Context, in door, l Lane, scratch string, paths []string, hidden ...string) (string, error) {
+func treeWith(ctx context.Context, in door, l Lane, scratch string, paths []string) (string, error) {
 	index := filepath.Join(scratch, l.Name+".index")
 	if err := git.CopyIndex(filepath.Join(l.gitDir, "index"), index, os.WriteFile); err != nil {
 		return "", err
 	}
 	in = in.with("GIT_INDEX_FILE=" + index)
 	in.flags = slices.Concat(in.flags, []string{"-c", "core.splitIndex=false", "-c", "core.safecrlf=false", "-c", "index.threads=1", "-c", "core.hooksPath=" + os.DevNull})
-	for _, flag := range []string{"--no-assume-unchanged", "--no-skip-worktree"} {
-		if len(hidden) > 0 {
-			if err := in.feed(ctx, hidden, "update-index", flag, "-z", "--stdin"); err != nil {
-				return "", err
-			}
-		}
-	}
 	// A name that ends in a slash is another repository.
 	if paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return strings.HasSuffix(path, "/") }); len(paths) > 0 {
 		if err := in.feed(ctx, paths, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {

@@ -3,7 +3,7 @@ package lane
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +14,7 @@ import (
 	"handoff/internal/files"
 	"handoff/internal/legacy"
 	"handoff/internal/plain"
+	"handoff/internal/trash"
 )
 
 // Closing says how to close a lane.
@@ -25,87 +26,175 @@ type Closed struct {
 	Dir       string   `json:"dir"` // empty if it was only a section of LANES.md
 	Loss      Loss     `json:"loss"`
 	Decisions []string `json:"decisions"` // moved to the main worktree
-	Deleted   []string `json:"deleted"`   // briefs and ignored build output
-	Saved     string   `json:"saved"`     // the ref that holds its work
-	Restore   string   `json:"restore"`   // the command that brings that back
-	Marked    string   `json:"marked"`    // the LANES.md in which it is now closed
-	Warnings  []string `json:"warnings"`
+	Discarded
+	Saved    string   `json:"saved"`   // the ref that holds its work
+	Restore  string   `json:"restore"` // the command that brings that back, with what was set aside
+	Marked   string   `json:"marked"`  // the LANES.md in which it is now closed
+	Warnings []string `json:"warnings"`
 }
 
-// Close removes a lane's worktree, and its branch if we made it and it is merged. It refuses while anything would be lost or
-// a process lives there. With Force it saves the work first. It ends no process.
+// Close removes a lane's worktree, and its branch if we made it and its work has landed. It refuses while work would be lost or
+// a process lives there. With Force it saves the work first. Only what is in git or a cache is deleted. It ends no process.
 func (s *Set) Close(ctx context.Context, name string, how Closing) (c Closed, err error) {
 	if !how.DryRun {
-		lock, err := s.lock("lanes")
+		lock, err := s.lockForClose(ctx, name)
 		if err != nil {
 			return c, err
 		}
 		defer lock.Close()
-		s.Register, err = FindRegister(s.Root, s.Register.Path, "")
-		if err = cmp.Or(err, s.read(ctx)); err != nil {
-			return c, err
-		}
 	}
-	c = Closed{Loss: noLoss(), Decisions: []string{}, Deleted: []string{}, Warnings: []string{}}
+	c = Closed{Loss: noLoss(), Decisions: []string{}, Discarded: Discarded{Deleted: []string{}, SetAside: []string{}}, Warnings: []string{}}
 	l, err := s.Find(name)
-	if listed, ok := s.Register.lane(name); err != nil && ok && listed.Status != "closed" {
-		if c.Lane = listed.Name; how.DryRun {
-			return c, nil
-		}
-		return c, s.markClosed(&c)
-	} else if err != nil {
-		return c, err
+	if err != nil {
+		return s.closeUnmade(c, name, how, err)
 	}
 	c.Lane, c.Dir = l.Name, l.Dir
-	c.Loss, err = s.mayClose(ctx, l, how.Force)
-	if c.Deleted = append(c.Deleted, c.Loss.built...); err != nil || how.DryRun {
+	if c.Loss, err = s.mayClose(ctx, l, how.Force); err != nil {
 		return c, err
 	}
-	ctx = context.WithoutCancel(ctx)
-	if len(c.Loss.Commits)+len(c.Loss.Files) > 0 {
-		if err := s.save(ctx, l, &c); err != nil {
+	var commits []string
+	if !l.unborn() {
+		commits = []string{l.Head}
+	}
+	if how.DryRun {
+		return s.preview(ctx, l, commits, c)
+	}
+	unsaved := len(c.Loss.Commits)+len(c.Loss.Files) > 0
+	if unsaved || c.Loss.landed {
+		if commits, err = s.save(ctx, l, commits, &c); err != nil {
 			return c, refusal(err, "the lane %s is kept, since git cannot save its work", l.Name)
 		}
 	}
+	r, err := s.planRemoval(ctx, l, commits, false)
+	if err != nil {
+		return c, err
+	}
+	ctx = context.WithoutCancel(ctx)
+	if err := s.handOver(ctx, l, &c); err != nil {
+		return c, err
+	}
+	c.Deleted = r.caches
+	p := pendingClose{Closed: c, GitDir: l.gitDir, TrashID: trash.NewID(time.Now()), Head: l.Head}
+	if !unsaved && s.ownsBranch(ctx, l) {
+		p.Branch = l.Branch
+	}
+	if err := s.notePending(p); err != nil {
+		return c, err
+	}
+	if p.Closed.Discarded, err = s.carryOut(ctx, r, p.TrashID, "closed the lane "+l.Name); err != nil {
+		return c, errors.Join(err, os.Remove(s.pendingCloseFile()))
+	}
+	return s.conclude(ctx, p), nil
+}
+
+// lockForClose mends what a killed command left, and returns the lock on the lanes with their list read afresh.
+func (s *Set) lockForClose(ctx context.Context, name string) (*os.File, error) {
+	if l, err := s.Find(name); err == nil {
+		if err := s.Recover(ctx, l); err != nil {
+			return nil, err
+		}
+	}
+	lock, err := s.lock("lanes")
+	if err != nil {
+		return nil, err
+	}
+	s.Register, err = FindRegister(s.Root, s.Register.Path, "")
+	if err == nil {
+		err = s.resumeClose(ctx)
+	}
+	if err == nil {
+		err = s.read(ctx)
+	}
+	if err != nil {
+		_ = lock.Close()
+		return nil, err
+	}
+	return lock, nil
+}
+
+// closeUnmade closes a lane that has no worktree: one whose killed close has just been finished, or a section of LANES.md.
+func (s *Set) closeUnmade(c Closed, name string, how Closing, notFound error) (Closed, error) {
+	if s.resumed != nil && strings.EqualFold(s.resumed.Lane, name) {
+		return *s.resumed, nil
+	}
+	listed, ok := s.Register.lane(name)
+	if !ok || listed.Status == "closed" {
+		return c, notFound
+	}
+	if c.Lane = listed.Name; how.DryRun {
+		return c, nil
+	}
+	err := s.markClosed(&c)
+	return c, err
+}
+
+// preview says what a close would delete and set aside. What it would save in git is among neither.
+func (s *Set) preview(ctx context.Context, l Lane, commits []string, c Closed) (Closed, error) {
+	r, err := s.planRemoval(ctx, l, commits, false)
+	if err != nil {
+		return c, err
+	}
+	if len(c.Loss.Files) > 0 {
+		work := c.Loss.shownByGit()
+		ignored, err := s.ignoredAmong(ctx, l, work)
+		if err != nil {
+			return c, refusal(err, "git cannot read the lane %s", l.Name)
+		}
+		for _, file := range work {
+			if !slices.Contains(ignored, file) {
+				r.folders[0].Disposable = append(r.folders[0].Disposable, trash.Disposable{Path: file})
+			}
+		}
+	}
+	c.Deleted, c.SetAside = r.caches, trash.Preview(r.folders...)
+	return c, nil
+}
+
+// handOver gives the repository what should outlive the lane. It changes nothing in the lane, and may be repeated.
+func (s *Set) handOver(ctx context.Context, l Lane, c *Closed) error {
 	for _, file := range c.Loss.changes.Decisions {
 		if files.Exists(filepath.Join(l.Dir, file)) && !files.Exists(filepath.Join(s.Root, file)) {
 			c.Decisions = append(c.Decisions, file)
 		}
 	}
 	if err := copyAll(l.Dir, s.Root, c.Decisions); err != nil {
-		return c, fault.Refuse("the lane %s is kept, since its decisions cannot be moved: %w", l.Name, err).Try("commit them, or make the main worktree writable")
+		return fault.Refuse("the lane %s is kept, since its decisions cannot be moved: %w", l.Name, err).Try("commit them, or make the main worktree writable")
 	}
-	if op := c.Loss.Operation; op == "rebase" || op == "merge" {
-		// Edits that git has put aside for it are known only to the worktree. This moves them to the list of stashes.
-		if _, err := s.git(l.Dir).run(ctx, op, "--quit"); err != nil {
-			return c, refusal(err, "the lane %s is kept, since git cannot end its %s", l.Name, op)
-		}
-	}
-	if err := s.remove(ctx, l, c.Saved == ""); err != nil && c.Saved != "" {
-		return c, fmt.Errorf("%w\nIts work is saved as %s", err, c.Saved)
-	} else if err != nil {
-		return c, err
-	}
-	if err := s.markClosed(&c); err != nil {
-		c.Warnings = append(c.Warnings, err.Error())
-	}
-	return c, nil
+	return refusal(s.keepAutostash(ctx, l), "the lane %s is kept, since git cannot stash what its %s put aside", l.Name, l.operation())
 }
 
-// remove deletes a lane's worktree. If the lane has nothing of its own, its branch goes too, provided that we made it as a line of work.
-func (s *Set) remove(ctx context.Context, l Lane, empty bool) error {
+// ownsBranch holds if we made the lane's branch as a line of work, so that it may go with the lane.
+func (s *Set) ownsBranch(ctx context.Context, l Lane) bool {
+	if !l.record.Forked || l.Branch != l.record.Branch {
+		return false
+	}
 	all, err := s.refs(ctx)
-	base, baseErr := s.integration(all, "")
-	if err = cmp.Or(err, baseErr); err == nil && !l.Missing {
-		err = SetIssue(l.Dir, "")
+	if err != nil {
+		return false
 	}
-	if err == nil {
-		_, err = s.git(s.Root).run(ctx, "worktree", "remove", "--force", l.Dir)
+	base, err := s.integration(all, "")
+	return err == nil && l.Branch != base.Name && !all.lasting(l.Branch)
+}
+
+// deleteBranch leaves a branch that has moved meanwhile.
+func (s *Set) deleteBranch(ctx context.Context, branch, head string) {
+	_, _ = s.git(s.Root).run(ctx, "update-ref", "-d", "refs/heads/"+branch, head)
+}
+
+// remove discards a lane that nobody has worked in. If it has no commit of its own, a branch that we made for it goes too.
+func (s *Set) remove(ctx context.Context, l Lane, empty bool) error {
+	empty = empty && s.ownsBranch(ctx, l)
+	discarded, err := s.discard(ctx, l, "took back the new lane "+l.Name)
+	if err != nil {
+		return err
 	}
-	if err == nil && empty && l.record.Forked && l.Branch == l.record.Branch && l.Branch != base.Name && !all.lasting(l.Branch) {
-		_, _ = s.git(s.Root).run(ctx, "update-ref", "-d", "refs/heads/"+l.Branch, l.Head) // a branch that has moved meanwhile stays
+	if discarded.Trash != "" {
+		s.Notices = append(s.Notices, discarded.Notice())
 	}
-	return refusal(err, "cannot remove %s", l.Dir)
+	if empty {
+		s.deleteBranch(ctx, l.Branch, l.Head)
+	}
+	return nil
 }
 
 // TakeBack removes a lane that Make has just made, with all that its set-up wrote. One in which work has begun stays.
@@ -127,60 +216,28 @@ func (s *Set) TakeBack(ctx context.Context, m Made) error {
 }
 
 func (s *Set) mayClose(ctx context.Context, l Lane, force bool) (Loss, error) {
-	if l.Dir == s.Root {
+	if files.Same(l.Dir, s.Root) {
 		return Loss{}, fault.Refuse("the main worktree cannot be closed").Try("name another lane; `handoff lane list` shows them")
 	}
 	if l.locked {
 		return Loss{}, fault.Refuse("the worktree of %s is locked", l.Name).Try("run `%s`", plain.Shell("git", "worktree", "unlock", l.Dir))
 	}
 	loss, err := s.Loss(ctx, l, nil)
-	if err != nil || len(loss.Lines()) == 0 || force && len(loss.Repositories) == 0 {
+	overridden := force && len(loss.Repositories) == 0
+	if err != nil || len(loss.Lines()) == 0 || overridden {
 		return loss, err
 	}
 	kept := fault.Refuse("the lane %s is kept:\n  %s", l.Name, strings.Join(loss.Lines(), "\n  "))
 	if len(loss.Repositories) > 0 {
-		return loss, kept.Try("push or move those repositories first: not even --force can save them")
+		return loss, kept.Try("push or move those repositories first: not even --force closes a lane over them")
 	}
 	remedy := loss.Remedy(l.Name)
-	if len(loss.Processes) > 0 && s.here == l.Dir {
+	if len(loss.Processes) > 0 && files.Same(s.here, l.Dir) {
 		remedy += " (your own shell, with `" + plain.Shell("cd", s.Root) + "`)"
 	} else if len(loss.Processes) > 0 {
 		remedy += " (an agent, with `handoff remove NAME`)"
 	}
 	return loss, kept.Try("%s; or add --force to save the work and close anyway", remedy)
-}
-
-// save commits the lane as it is on disk under a ref of ours. As in a stash, the second parent holds what was staged.
-func (s *Set) save(ctx context.Context, l Lane, c *Closed) error {
-	commit := l.Head
-	if len(c.Loss.Files) > 0 {
-		scratch, err := temporary("handoff-save-")
-		if err != nil {
-			return err
-		}
-		defer func() { _ = os.RemoveAll(scratch) }()
-		in, parents := s.git(l.Dir), []string{l.Head}
-		if tree, err := treeWith(ctx, in, l, scratch, nil); err == nil { // an index with conflicts makes no tree
-			staged, err := commitOf(ctx, in, tree, "Staged in the lane "+l.Name, l.Head)
-			if parents = append(parents, staged); err != nil {
-				return err
-			}
-		}
-		tree, err := treeWith(ctx, in, l, scratch, slices.Concat(c.Loss.changes.Work, c.Loss.changes.Decisions, c.Loss.changes.Ours), c.Loss.changes.hidden...)
-		if err != nil {
-			return err
-		}
-		if commit, err = commitOf(ctx, in, tree, "Saved from the lane "+l.Name, parents...); err != nil {
-			return err
-		}
-	}
-	c.Saved = "refs/handoff/saved/" + l.Name + "/" + time.Now().UTC().Format("20060102-150405-") + Short(commit)
-	c.Restore = plain.Shell("git", "-C", s.Root, "worktree", "add", l.Dir, cmp.Or(l.Branch, l.Head))
-	if commit != l.Head {
-		c.Restore += " && " + plain.Shell("git", "-C", l.Dir, "restore", "--source="+c.Saved, ".")
-	}
-	_, err := s.git(s.Root).run(ctx, "update-ref", c.Saved, commit)
-	return err
 }
 
 func (s *Set) markClosed(c *Closed) error {

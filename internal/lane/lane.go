@@ -105,7 +105,11 @@ type Set struct {
 	Lanes    []Lane
 	// Env is the environment of the gate and the set-up command.
 	Env proc.Env
+	// Notices tell the user what was done on the way, such as finishing a killed command or setting files aside.
+	Notices []string
 
+	resumed  *Closed // a killed close that this process finished
+	finished []finishedUpdate
 	common   string
 	here     string
 	gitFlags []string
@@ -122,6 +126,9 @@ func Open(ctx context.Context, h home.Home, dir string) (s *Set, err error) {
 		return nil, err
 	}
 	if s.Register, err = FindRegister(s.Root, "", ""); err != nil {
+		return nil, err
+	}
+	if err := s.resumeIfIdle(ctx); err != nil {
 		return nil, err
 	}
 	return s, s.list(ctx)
@@ -163,11 +170,11 @@ func (s *Set) read(ctx context.Context) error {
 		}
 		if i == 0 {
 			l.Name = Main
-			if w, _ := git.Find(s.Root); w.GitDir == s.common {
+			if w, _ := git.Find(s.Root); files.Same(w.GitDir, s.common) {
 				l.Dir = s.Root // git names the git directory here, if that lies apart
 			}
 		}
-		if w, ok := git.Find(l.Dir); ok && w.Root == l.Dir && w.CommonDir == s.common {
+		if w, ok := git.Find(l.Dir); ok && files.Same(w.Root, l.Dir) && files.Same(w.CommonDir, s.common) {
 			l.gitDir, l.record = w.GitDir, readRecord(w.GitDir)
 		} else {
 			l.Missing, l.gitDir = true, s.gitDirOf(l.Dir)
@@ -198,7 +205,7 @@ func (s *Set) gitDirOf(dir string) string {
 	for _, entry := range entries {
 		gitDir := filepath.Join(s.common, "worktrees", entry.Name())
 		data, _ := os.ReadFile(filepath.Join(gitDir, "gitdir"))
-		if at := filepath.Dir(strings.TrimSpace(string(data))); files.Real(at) == dir || filepath.Join(gitDir, at) == dir {
+		if at := filepath.Dir(strings.TrimSpace(string(data))); files.Same(files.Real(at), dir) || filepath.Join(gitDir, at) == dir {
 			return gitDir
 		}
 	}
@@ -232,7 +239,7 @@ func (s *Set) At(dir string) (Lane, bool) {
 	if w, ok := git.Find(dir); ok && files.Exists(dir) {
 		root = w.Root
 	}
-	return s.first(func(l Lane) bool { return l.Dir == root })
+	return s.first(func(l Lane) bool { return files.Same(l.Dir, root) })
 }
 
 // Find returns the lane with this name, else with this branch. With no name it is the lane where the set was opened.

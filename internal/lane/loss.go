@@ -1,14 +1,16 @@
 package lane
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"handoff/internal/fault"
 	"handoff/internal/files"
+	"handoff/internal/plain"
 	"handoff/internal/proc"
 )
 
@@ -16,16 +18,18 @@ import (
 type Loss struct {
 	Commits      []string `json:"commits"`      // not on the integration branch
 	Files        []string `json:"files"`        // uncommitted, or ignored and not as in the main worktree
-	Repositories []string `json:"repositories"` // inside the lane, with work of their own, which we cannot save
+	Repositories []string `json:"repositories"` // inside the lane, with work of their own, which not even Force passes over
 	Operation    string   `json:"operation"`    // an unfinished merge or rebase
 	Processes    []string `json:"processes"`
 
 	changes Changes
-	built   []string // briefs and ignored build output, which are no loss
+	private map[string]bool // files that must not be put under a ref: ignored ones, and those that were hidden from git
+	landed  bool            // it has commits that the integration branch has only in another form
+	tips    []string        // commits under refs that only this worktree has
 }
 
 func noLoss() Loss {
-	return Loss{Commits: []string{}, Files: []string{}, Repositories: []string{}, Processes: []string{}}
+	return Loss{Commits: []string{}, Files: []string{}, Repositories: []string{}, Processes: []string{}, private: map[string]bool{}}
 }
 
 // Lines describes the loss, and is empty if there is none.
@@ -64,88 +68,157 @@ func (l Loss) Remedy(name string) string {
 // Processes for which leaving holds are left out; it may be nil.
 func (s *Set) Loss(ctx context.Context, l Lane, leaving func(proc.Info) bool) (loss Loss, err error) {
 	loss = noLoss()
-	base, err := s.Integration(ctx)
-	if err != nil {
+	if err := s.mayForget(l); err != nil {
 		return loss, err
 	}
-	if !l.unborn() {
-		commits, err := s.git(s.Root).paths(ctx, "log", "-z", "--no-show-signature", "--format=%h %s", base.Commit+".."+l.Head, "--")
-		if loss.Commits = append(loss.Commits, commits...); err != nil {
-			return loss, refusal(err, "git cannot read the lane %s", l.Name)
-		}
-	}
-	if l.Missing {
-		return loss, s.Unlinked(l)
-	}
-	if loss.changes, err = s.Changes(ctx, l); err != nil {
-		return loss, err
-	}
-	if err := cmp.Or(s.addIgnored(ctx, l, &loss), s.addHidden(ctx, l, &loss.changes), s.addRepositories(ctx, l, &loss)); err != nil {
+	if err := s.addCommits(ctx, l, &loss); err != nil {
 		return loss, refusal(err, "git cannot read the lane %s", l.Name)
 	}
-	loss.Files, loss.Operation = append(loss.Files, loss.changes.Work...), l.operation()
-	// A decision moves to the main worktree, unless that has another version of it.
-	for _, file := range loss.changes.Decisions {
-		if files.Exists(filepath.Join(s.Root, file)) && !s.sameInMain(l, file) {
-			loss.Files = append(loss.Files, file)
+	if !l.Missing {
+		if err := s.addFiles(ctx, l, &loss); err != nil {
+			return loss, refusal(err, "git cannot read the lane %s", l.Name)
 		}
+		loss.Operation, loss.Processes = l.operation(), runningIn(ctx, l.Dir, leaving)
 	}
-	running, err := proc.Within(ctx, l.Dir)
-	if err != nil {
-		loss.Processes = []string{"not known, since lsof failed: " + err.Error()}
-	}
-	for _, p := range running {
-		if leaving == nil || !leaving(p) {
-			loss.Processes = append(loss.Processes, fmt.Sprintf("%s (pid %d)", p.Name, p.PID))
-		}
-	}
-	slices.Sort(loss.Processes)
-	return loss, nil
-}
-
-// addHidden adds the edits to files that are marked assume-unchanged or skip-worktree.
-func (s *Set) addHidden(ctx context.Context, l Lane, c *Changes) error {
-	in := s.git(l.Dir)
-	entries, err := in.paths(ctx, "ls-files", "-z", "-v", "--stage")
-	for _, entry := range entries {
-		facts, file, _ := strings.Cut(entry, "\t")
-		if !strings.ContainsAny(entry[:1], "hsS") || !files.Exists(filepath.Join(l.Dir, file)) {
-			continue
-		}
-		if id, err := in.run(ctx, "hash-object", "--", file); err == nil && !strings.Contains(facts, id) {
-			c.Work, c.hidden = append(c.Work, file), append(c.hidden, file)
-		}
-	}
-	return err
-}
-
-// addRepositories adds clones and worktrees that were put in the lane, and submodules with work that is nowhere else.
-func (s *Set) addRepositories(ctx context.Context, l Lane, loss *Loss) error {
-	loss.changes.Work = slices.DeleteFunc(loss.changes.Work, func(file string) bool {
-		if strings.HasSuffix(file, "/") {
-			loss.Repositories = append(loss.Repositories, file)
-		}
-		return strings.HasSuffix(file, "/")
-	})
-	for _, other := range s.Lanes {
-		if other.Dir != l.Dir && !other.Missing && files.Within(l.Dir, other.Dir) {
-			loss.Repositories = append(loss.Repositories, filepath.ToSlash(other.Dir[len(l.Dir)+1:])+"/")
+	for _, module := range modulesOf(l.gitDir) {
+		if s.hasOwnCommits(ctx, module.gitDir) {
+			loss.Repositories = append(loss.Repositories, module.name+"/")
 		}
 	}
 	slices.Sort(loss.Repositories)
 	loss.Repositories = slices.Compact(loss.Repositories)
-	entries, err := s.git(l.Dir).paths(ctx, "ls-files", "-z", "--stage")
-	for _, entry := range entries {
-		_, dir, _ := strings.Cut(entry, "\t")
-		if !strings.HasPrefix(entry, "160000 ") || !files.Exists(filepath.Join(l.Dir, dir, ".git")) {
-			continue
+	return loss, ctx.Err()
+}
+
+// mayForget refuses a lane that git calls missing although its files still exist.
+func (s *Set) mayForget(l Lane) error {
+	if err := s.Unlinked(l); err != nil || !l.Missing {
+		return err
+	}
+	if entries, _ := os.ReadDir(l.Dir); len(entries) > 0 && !isRepository(l.Dir) {
+		return fault.Refuse("git has lost the lane %s, since %s has no .git", l.Name, l.Dir).
+			Try("move that folder away, or run `%s`", plain.Shell("git", "-C", s.Root, "worktree", "repair"))
+	}
+	return nil
+}
+
+func (s *Set) addCommits(ctx context.Context, l Lane, loss *Loss) error {
+	base, err := s.Integration(ctx)
+	if err != nil || l.unborn() {
+		return err
+	}
+	in := s.git(s.Root)
+	own, err := in.commitsOnlyIn(ctx, base.Commit, l.Head)
+	if err != nil {
+		return err
+	}
+	waiting, err := in.notLanded(ctx, own, base.Commit)
+	if err != nil {
+		return err
+	}
+	loss.landed = len(waiting) < len(own)
+	if l.gitDir != "" {
+		tips, _ := s.gitOnly(l.gitDir).run(ctx, "for-each-ref", "--format=%(objectname)", "refs/worktree") // a half-made worktree has none
+		loss.tips = strings.Fields(tips)
+	}
+	if len(loss.tips) > 0 {
+		more, err := in.commitsOnlyIn(ctx, base.Commit, append([]string{"^" + l.Head}, loss.tips...)...)
+		if err != nil {
+			return err
 		}
-		in := s.git(filepath.Join(l.Dir, dir))
-		dirty, statusErr := in.run(ctx, "status", "--porcelain")
-		unpushed, logErr := in.run(ctx, "rev-list", "-1", "--all", "--not", "--remotes", "--tags")
-		if dirty+unpushed != "" || statusErr != nil || logErr != nil {
-			loss.Repositories = append(loss.Repositories, dir+"/")
+		waiting = append(waiting, more...)
+	}
+	for _, c := range slices.Backward(waiting) {
+		loss.Commits = append(loss.Commits, c.title)
+	}
+	return nil
+}
+
+// addFiles starts from git status, and adds what that does not show.
+func (s *Set) addFiles(ctx context.Context, l Lane, loss *Loss) (err error) {
+	if loss.changes, err = s.Changes(ctx, l); err != nil {
+		return err
+	}
+	c, in := &loss.changes, s.git(l.Dir).quiet()
+	// A name that ends in a slash is another repository, which the inventory finds too.
+	c.Work = slices.DeleteFunc(c.Work, func(file string) bool { return strings.HasSuffix(file, "/") })
+	shown := setOf(slices.Concat(c.Work, c.Decisions, c.Ours))
+	index, err := in.indexed(ctx)
+	if err != nil {
+		return err
+	}
+	inv := takeInventory(l.Dir, index)
+	hidden, err := in.edited(ctx, index, slices.DeleteFunc(inv.tracked, func(file string) bool { return shown[file] }))
+	if err != nil {
+		return err
+	}
+	ignored, err := in.ignored(ctx, inv.unknown())
+	if err != nil {
+		return err
+	}
+	included, err := s.included(ctx, l.Dir)
+	if err != nil {
+		return err
+	}
+	wanted := setOf(included)
+	for _, file := range inv.loose {
+		if !shown[file] && s.holdsUp(l, "", file, ignored, wanted[file]) {
+			hidden = append(hidden, file)
 		}
 	}
-	return err
+	for _, file := range hidden {
+		c.add(l.Dir, file)
+		loss.private[file] = true
+	}
+	loss.Files = append(loss.Files, c.Work...)
+	// A decision moves to the main worktree, unless that has another version of it.
+	for _, file := range c.Decisions {
+		if files.Exists(filepath.Join(s.Root, file)) && !s.sameInMain(l, file) {
+			loss.Files = append(loss.Files, file)
+		}
+	}
+	s.addRepositories(ctx, l, "", inv, ignored, loss)
+	return nil
+}
+
+// unknown names what git does not track, with a slash after each repository.
+func (inv *inventory) unknown() []string {
+	names := slices.Clone(inv.loose)
+	for _, clone := range inv.clones {
+		names = append(names, clone+"/")
+	}
+	return names
+}
+
+// holdsUp decides whether an untracked file of the checkout at prefix is a reason to keep the lane. What is not goes to the trash.
+func (s *Set) holdsUp(l Lane, prefix, file string, ignored ignoreSet, included bool) bool {
+	info, err := os.Lstat(filepath.Join(l.Dir, prefix, file))
+	if err != nil {
+		return false
+	}
+	if !info.IsDir() && !info.Mode().IsRegular() {
+		return !ignored[file] && info.Mode()&os.ModeSymlink != 0
+	}
+	if !ignored[file] {
+		return true
+	}
+	if !included && ignored.looksBuilt(filepath.Join(l.Dir, prefix), file) {
+		return false
+	}
+	return !isOurs(l.Dir, prefix+file) && !s.sameInMain(l, prefix+file)
+}
+
+func runningIn(ctx context.Context, dir string, leaving func(proc.Info) bool) []string {
+	names := []string{}
+	running, err := proc.Within(ctx, dir)
+	if err != nil {
+		names = append(names, "not known, since lsof failed: "+err.Error())
+	}
+	for _, p := range running {
+		if leaving == nil || !leaving(p) {
+			names = append(names, fmt.Sprintf("%s (pid %d)", p.Name, p.PID))
+		}
+	}
+	slices.Sort(names)
+	return names
 }

@@ -3,6 +3,7 @@ package lane
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -60,6 +61,9 @@ func (s *Set) Sync(ctx context.Context, how Syncing) (out Synced, err error) {
 		return out, err
 	}
 	defer lock.Close()
+	if err := s.recover(ctx); err != nil {
+		return out, err
+	}
 	for i, name := range how.Lanes {
 		l, err := s.Find(name)
 		if err != nil {
@@ -75,20 +79,41 @@ func (s *Set) Sync(ctx context.Context, how Syncing) (out Synced, err error) {
 	if err == nil {
 		out.Branch, err = s.integration(all, "")
 	}
-	if err = cmp.Or(err, s.list(ctx)); err != nil {
+	if err == nil {
+		err = s.list(ctx)
+	}
+	if err != nil {
 		return out, err
 	}
 	out.Lanes = []Step{}
 	for _, l := range s.Lanes {
+		if ctx.Err() != nil {
+			return out, ctx.Err()
+		}
 		switch named := slices.Contains(how.Lanes, l.Name); {
 		case l.Branch == out.Branch.Name, !named && len(how.Lanes) > 0:
 		case !named && l.Branch != "" && (l.record.Apart || all.lasting(l.Branch)):
 			out.Lanes = append(out.Lanes, Step{Lane: l.Name}.ends(Skipped, "%s is a line of its own; name the lane to merge %s into it", l.Branch, out.Branch.Name))
 		default:
-			out.Lanes = append(out.Lanes, s.catchUp(ctx, l, out.Branch, how))
+			out.Lanes = append(out.Lanes, s.withFinished(ctx, l, s.catchUp(ctx, l, out.Branch, how)))
 		}
 	}
 	return out, nil
+}
+
+// withFinished adds what a killed sync had already merged into the lane, so that its agents hear of those files too.
+func (s *Set) withFinished(ctx context.Context, l Lane, step Step) Step {
+	at := slices.IndexFunc(s.finished, func(f finishedUpdate) bool { return f.lane == l.Name })
+	inStep := step.State == Current || step.State == Updated
+	if at < 0 || !inStep {
+		return step
+	}
+	changed, err := s.git(l.Dir).changedSince(ctx, s.finished[at].from, "HEAD")
+	if err != nil {
+		return step
+	}
+	step.Files = changed
+	return step.ends(Updated, "%s", cmp.Or(step.Reason, "by a sync that was interrupted"))
 }
 
 func (step Step) ends(state, format string, args ...any) Step {
@@ -138,6 +163,7 @@ func (s *Set) fetch(ctx context.Context, remote, ref string) (commit string, err
 	ctx, cancel := context.WithTimeout(ctx, fetchTime)
 	defer cancel()
 	in := s.git(s.Root)
+	_ = os.Remove(filepath.Join(s.common, fetched+".lock")) // syncs take turns, so only a killed one can have left it
 	for range 2 {
 		if _, err = in.run(ctx, "fetch", "--quiet", "--", remote, "+"+ref+":"+fetched); err == nil {
 			commit, err = in.run(ctx, "rev-parse", fetched)
@@ -158,6 +184,8 @@ func (s *Set) catchUp(ctx context.Context, l Lane, base Branch, how Syncing) Ste
 		return step.ends(Skipped, "git has lost its folder; `handoff lane list` says how to mend that")
 	case l.Missing:
 		return step.ends(Skipped, "its folder is gone")
+	case l.isInterrupted():
+		return step.ends(Failed, "an interrupted merge could not be taken back")
 	case op != "":
 		return step.ends(Skipped, "it is in the middle of a %s", op)
 	case l.Branch == "" || l.unborn():
@@ -167,8 +195,11 @@ func (s *Set) catchUp(ctx context.Context, l Lane, base Branch, how Syncing) Ste
 	if _, step.Commits, err = s.Distance(ctx, l.Head, base.Commit); err == nil && step.Commits == 0 {
 		return step.ends(Current, "")
 	}
-	changes, changesErr := s.Changes(ctx, l)
-	if err := cmp.Or(err, changesErr); err != nil {
+	var changes Changes
+	if err == nil {
+		changes, err = s.Changes(ctx, l)
+	}
+	if err != nil {
 		return step.ends(Failed, "%v", err)
 	}
 	if step.Files = changes.Work; len(step.Files) > 0 {
@@ -193,11 +224,16 @@ func (s *Set) catchUp(ctx context.Context, l Lane, base Branch, how Syncing) Ste
 		return step.ends(Dirty, "%s would overwrite the ignored %s", base.Name, Some(lost))
 	}
 	var conflicts []string
-	err = s.aside(ctx, l, changes, base.Commit, func() (err error) {
-		conflicts, err = s.join(ctx, l.Dir, base.Commit, "--ff", fmt.Sprintf("Merge %s into %s", base.Name, l.Branch))
+	merge := pendingUpdate{Commit: base.Commit, Message: fmt.Sprintf("Merge %s into %s", base.Name, l.Branch)}
+	err = s.update(ctx, l, changes, merge, func() (err error) {
+		conflicts, err = s.join(ctx, l.Dir, merge.Commit, "--ff", merge.Message)
 		return err
 	})
+	inWay, stopped := errors.AsType[*obstacle](err)
 	switch {
+	case stopped:
+		step.Files = inWay.files
+		return step.ends(inWay.state, "%v", inWay)
 	case len(conflicts) > 0:
 		step.Files = conflicts
 		return step.ends(Conflict, "%s", Some(conflicts))
@@ -213,7 +249,7 @@ func (s *Set) inTheWay(ctx context.Context, l Lane, c Changes, incoming []string
 	var lost []string
 	note := func(path string, entry fs.DirEntry, err error) error {
 		file := filepath.ToSlash(path[len(l.Dir)+1:])
-		if _, isTracked := slices.BinarySearch(tracked, file); err == nil && !entry.IsDir() && !isTracked && !isOurs(l.Dir, file) && !slices.Contains(c.Decisions, file) {
+		if _, isTracked := slices.BinarySearch(tracked, file); err == nil && !entry.IsDir() && !isTracked && !slices.Contains(c.Ours, file) && !slices.Contains(c.Decisions, file) {
 			lost = append(lost, file)
 		}
 		return nil

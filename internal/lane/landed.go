@@ -1,0 +1,152 @@
+package lane
+
+import (
+	"bufio"
+	"context"
+	"crypto/sha256"
+	"hash"
+	"io"
+	"slices"
+	"strings"
+)
+
+// ownCommit is a commit that the integration branch lacks.
+type ownCommit struct {
+	id      string
+	parents []string
+	title   string
+}
+
+func (c ownCommit) isMerge() bool { return len(c.parents) > 1 }
+
+// commitsOnlyIn lists the commits of tips that base lacks, oldest first.
+func (d door) commitsOnlyIn(ctx context.Context, base string, tips ...string) ([]ownCommit, error) {
+	rows, err := d.paths(ctx, slices.Concat([]string{"log", "-z", "--no-show-signature", "--reverse", "--topo-order", "--format=%H %P%n%h %s", "^" + base}, tips, []string{"--"})...)
+	var commits []ownCommit
+	for _, row := range rows {
+		line, title, _ := strings.Cut(row, "\n")
+		ids := strings.Fields(line)
+		commits = append(commits, ownCommit{id: ids[0], parents: ids[1:], title: title})
+	}
+	return commits, err
+}
+
+// longestRun bounds the search for a squashed run of commits, which costs one diff for each commit.
+const longestRun = 50
+
+// notLanded returns those of a lane's commits whose changes base has in no form: not squashed, rebased or cherry-picked.
+// Changes are compared exactly, white space included.
+func (d door) notLanded(ctx context.Context, own []ownCommit, base string) ([]ownCommit, error) {
+	if len(own) == 0 || len(own[0].parents) == 0 {
+		return own, nil
+	}
+	fork, head := own[0].parents[0], own[len(own)-1].id
+	if fork == base {
+		return own, nil
+	}
+	touched, err := d.paths(ctx, "log", "-z", "--no-show-signature", "--format=", "--name-only", "--no-renames", "--cc", base+".."+head, "--")
+	if err != nil || len(touched) == 0 {
+		return own, err
+	}
+	// These are the changes that base has made to those files since the lane began.
+	limits := "--\n" + strings.Join(touched, "\n") + "\n"
+	theirs, err := d.fingerprints(ctx, limits, "--literal-pathspecs", "log", "--stdin", "--no-merges", "--full-history", "--no-show-signature", "--no-follow", "--format=%x00", fork+".."+base)
+	if err != nil || len(theirs) == 0 {
+		return own, err
+	}
+	waiting, err := d.afterLandedRuns(ctx, own, slices.Clone(theirs))
+	if err != nil {
+		return own, err
+	}
+	partly := len(waiting) < len(own) && !slices.ContainsFunc(waiting, ownCommit.isMerge)
+	if partly {
+		return waiting, nil
+	}
+	whole, err := d.landedAsAWhole(ctx, fork, head, base, touched, theirs)
+	if whole {
+		return nil, err
+	}
+	return waiting, err
+}
+
+// afterLandedRuns takes off the oldest commits for as long as one of them, or a run of them, equals a change of theirs.
+func (d door) afterLandedRuns(ctx context.Context, own []ownCommit, theirs []string) ([]ownCommit, error) {
+	for n := 0; n < min(len(own), longestRun) && len(own[n].parents) == 1; {
+		change, err := d.fingerprints(ctx, "", "diff", own[0].parents[0], own[n].id)
+		if err != nil {
+			return nil, err
+		}
+		at := slices.IndexFunc(theirs, func(other string) bool { return slices.Contains(change, other) })
+		if at < 0 {
+			n++
+			continue
+		}
+		own, theirs, n = own[n+1:], slices.Delete(theirs, at, at+1), 0
+	}
+	return own, nil
+}
+
+// landedAsAWhole compares all of the lane's work at once, which also suits a lane that has merged base.
+func (d door) landedAsAWhole(ctx context.Context, fork, head, base string, touched, theirs []string) (bool, error) {
+	shared, err := d.MergeBase(ctx, base, head)
+	if err != nil || shared == "" {
+		return false, err
+	}
+	change, err := d.fingerprints(ctx, "", "diff", shared, head)
+	if err != nil {
+		return false, err
+	}
+	if len(change) == 0 {
+		return shared != fork, nil // it was synced after its work had landed
+	}
+	if slices.Contains(theirs, change[0]) {
+		return true, nil
+	}
+	differ, err := d.paths(ctx, "diff", "--name-only", "-z", "--no-renames", "--ignore-submodules=none", head, base, "--")
+	ours := setOf(touched)
+	return err == nil && !slices.ContainsFunc(differ, func(file string) bool { return ours[file] }), err
+}
+
+// fingerprints runs a diff, or a log whose commits each begin with NUL, and returns a digest of each patch that is not empty.
+func (d door) fingerprints(ctx context.Context, input string, args ...string) ([]string, error) {
+	exact := []string{"--patch", "--unified=0", "--full-index", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color", "--submodule=short", "--ignore-submodules=none"}
+	patches, out := io.Pipe()
+	go func() {
+		_ = out.CloseWithError(d.Pipe(ctx, strings.NewReader(input), out, slices.Concat(d.flags, args, exact)...))
+	}()
+	return digestPatches(patches)
+}
+
+// digestPatches leaves out line numbers and the files' ids, which differ once another change has come in between.
+func digestPatches(patches io.Reader) (digests []string, err error) {
+	var sum hash.Hash
+	var ids string
+	end := func() {
+		if sum != nil {
+			digests, sum = append(digests, string(sum.Sum(nil))), nil
+		}
+	}
+	for lines := bufio.NewReader(patches); err == nil; {
+		var line string
+		line, err = lines.ReadString('\n')
+		switch {
+		case strings.HasPrefix(line, "\x00"):
+			end()
+		case strings.HasPrefix(line, "index "):
+			ids = line
+		case strings.HasPrefix(line, "@@"), strings.TrimSpace(line) == "":
+		default:
+			if sum == nil {
+				sum = sha256.New()
+			}
+			if strings.HasPrefix(line, "Binary files ") {
+				line = ids
+			}
+			sum.Write([]byte(line))
+		}
+	}
+	if end(); err != io.EOF {
+		return nil, err
+	}
+	return digests, nil
+}
