@@ -135,12 +135,12 @@ func laneClaimCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		label, err := s.Claim(cmd.Context(), args[0], args[1], how)
+		claimed, err := s.Claim(cmd.Context(), args[0], args[1], how)
 		if err == nil && how.DryRun {
-			a.print("Would give issue #%s the label %s.", issue, label)
+			a.print("Would give issue #%s the label %s.", issue, claimed.Label)
 		} else if err == nil {
 			s.Home.Announce()
-			a.print("Issue #%s has the label %s.", issue, label)
+			a.say("Issue #%s of %s has the label %s.", issue, cmp.Or(claimed.Repository, "this repository"), claimed.Label)
 		}
 		return err
 	}

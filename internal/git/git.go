@@ -87,11 +87,17 @@ func (r Repo) WithConfig(pairs ...string) Repo {
 // environment completes the caller's environment for git, and gives the repository's own settings their places.
 func (r Repo) environment(caller proc.Env) proc.Env {
 	env := slices.Concat(slices.DeleteFunc(caller, redirects), []string{"GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0"}, r.Env)
-	if len(r.config) == 0 {
+	return AddConfig(env, r.config...)
+}
+
+// AddConfig returns an environment that passes more settings to every git, each given as a key and then its value.
+func AddConfig(env proc.Env, pairs ...string) proc.Env {
+	if len(pairs) == 0 {
 		return env
 	}
+	env = slices.Clone(env)
 	count, _ := strconv.Atoi(env.Get("GIT_CONFIG_COUNT")) // Unset means none.
-	for pair := range slices.Chunk(r.config, 2) {
+	for pair := range slices.Chunk(pairs, 2) {
 		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, pair[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, pair[1]))
 		count++
 	}

@@ -57,6 +57,9 @@ func (r Repo) Hooks(ctx context.Context) (Hooks, error) {
 func (h Hooks) Has(name string) bool { return h.hasFile(name) || slices.Contains(h.events, name) }
 
 func (h Hooks) hasFile(name string) bool {
+	if h.Dir == "" {
+		return false
+	}
 	info, err := os.Stat(filepath.Join(h.Dir, name))
 	if err != nil || info.IsDir() {
 		return false

@@ -26,6 +26,7 @@ func Run(ctx context.Context, dir string, args ...string) ([]byte, error) {
 	cmd := proc.Tool(ctx, "gh", args...)
 	cmd.Dir, cmd.Stderr, cmd.WaitDelay = dir, &stderr, time.Second
 	cmd.Env = proc.Env(cmd.Env).Without("GH_FORCE_TTY", "CLICOLOR_FORCE").With("GH_PROMPT_DISABLED=1", "GH_NO_UPDATE_NOTIFIER=1", "NO_COLOR=1")
+	cmd.Env = preferOrigin(ctx, dir, cmd.Env)
 	out, err := cmd.Output()
 	command := "gh " + strings.Join(args[:min(2, len(args))], " ")
 	switch {
@@ -49,16 +50,4 @@ func JSON(ctx context.Context, dir string, into any, args ...string) error {
 		return fault.Refuse("gh printed no JSON: %w", err).Try("update the GitHub CLI")
 	}
 	return nil
-}
-
-// Ticket is an issue on GitHub.
-type Ticket struct {
-	Title, Body, URL string
-	Labels           []struct{ Name string }
-}
-
-// Issue fetches the issue with the number n.
-func Issue(ctx context.Context, dir, n string) (t Ticket, err error) {
-	err = JSON(ctx, dir, &t, "issue", "view", n, "--json", "title,body,url,labels")
-	return t, err
 }

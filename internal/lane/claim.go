@@ -2,12 +2,12 @@ package lane
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
 	"handoff/internal/fault"
 	"handoff/internal/github"
+	"handoff/internal/plain"
 )
 
 const labelPrefix = "lane:"
@@ -15,51 +15,67 @@ const labelPrefix = "lane:"
 // Claiming says how to claim an issue.
 type Claiming struct{ DryRun, NoAssignee bool }
 
+// Claimed is an issue that has a lane's label.
+type Claimed struct {
+	Label      string
+	Repository string // HOST/OWNER/NAME; empty after a dry run, which does not ask GitHub
+}
+
 // Claim labels an issue on GitHub as the lane's and marks it on the lane. GitHub has no lock, so it reads the labels back:
 // if two lanes claimed at once, both are refused and the issue gets a comment.
-func (s *Set) Claim(ctx context.Context, name, given string, how Claiming) (label string, err error) {
+func (s *Set) Claim(ctx context.Context, name, given string, how Claiming) (c Claimed, err error) {
 	issue, err := ParseIssue(given)
 	if err != nil {
-		return "", err
+		return c, err
 	}
 	l, err := s.Find(name)
 	if listed, ok := s.Register.lane(name); err != nil && ok {
 		l, err = Lane{Name: listed.Name, Missing: true}, nil
 	}
-	if label = labelPrefix + l.Name; err != nil || how.DryRun {
-		return label, err
+	if c.Label = labelPrefix + l.Name; err != nil || how.DryRun {
+		return c, err
 	}
-	labels, err := s.laneLabels(ctx, given)
+	ticket, err := s.Ticket(ctx, given)
 	if err != nil {
-		return label, err
+		return c, err
 	}
-	if len(labels) > 0 && !slices.Contains(labels, label) {
-		return label, fault.Refuse("issue #%s is already claimed: %s", issue, Some(labels)).Try("choose another, or run `gh issue edit %s --remove-label %s` first", issue, labels[0])
+	c.Repository = ticket.Repository()
+	if ticket.IsPullRequest() {
+		return c, fault.Refuse("#%s is a pull request: %s", issue, ticket.URL).Try("give the number or the URL of an issue")
 	}
-	_, _ = github.Run(ctx, s.Root, "label", "create", label) // it fails if the label exists
-	edit := []string{"issue", "edit", issue, "--add-label", label}
+	removal := func(label string) string {
+		return plain.Shell(ticket.InRepository("gh", "issue", "edit", issue, "--remove-label", label)...)
+	}
+	if labels := laneLabels(ticket); len(labels) > 0 && !slices.Contains(labels, c.Label) {
+		return c, fault.Refuse("issue #%s is already claimed: %s", issue, Some(labels)).Try("choose another, or run `%s` first", removal(labels[0]))
+	}
+	_, _ = github.Run(ctx, s.Root, ticket.InRepository("label", "create", c.Label)...) // it fails if the label exists
+	edit := []string{"issue", "edit", issue, "--add-label", c.Label}
 	if !how.NoAssignee {
 		edit = append(edit, "--add-assignee", "@me")
 	}
-	if _, err = github.Run(ctx, s.Root, edit...); err == nil {
-		labels, err = s.laneLabels(ctx, given)
+	if _, err := github.Run(ctx, s.Root, ticket.InRepository(edit...)...); err != nil {
+		return c, err
 	}
-	switch {
-	case err != nil:
-		return label, err
-	case !slices.Contains(labels, label):
-		return label, fault.Refuse("GitHub did not keep the label %s on issue #%s", label, issue).Try("check that you may label issues there")
+	after, err := s.Ticket(ctx, given)
+	if err != nil {
+		return c, err
+	}
+	switch labels := laneLabels(after); {
+	case !slices.Contains(labels, c.Label):
+		return c, fault.Refuse("GitHub did not keep the label %s on issue #%s", c.Label, issue).Try("check that you may label issues there")
 	case len(labels) > 1:
-		_, _ = github.Run(ctx, s.Root, "issue", "comment", issue, "--body", "More than one lane has claimed this issue: "+Some(labels)+". Remove all labels but one.")
-		return label, fault.Refuse("issue #%s is claimed more than once: %s", issue, Some(labels)).Try("give it up with `gh issue edit %s --remove-label %s`", issue, label)
+		comment := "More than one lane has claimed this issue: " + Some(labels) + ". Remove all labels but one."
+		_, _ = github.Run(ctx, s.Root, ticket.InRepository("issue", "comment", issue, "--body", comment)...)
+		return c, fault.Refuse("issue #%s is claimed more than once: %s", issue, Some(labels)).Try("give it up with `%s`", removal(c.Label))
 	case l.Missing:
-		return label, nil
+		return c, nil
 	}
-	return label, SetIssue(l.Dir, issue)
+	return c, SetIssue(l.Dir, issue)
 }
 
 // ErrOtherIssue is within the refusal of a URL whose number means another issue here.
-var ErrOtherIssue = errors.New("is not an issue of this repository")
+var ErrOtherIssue = github.ErrOtherIssue
 
 // Ticket fetches an issue that is given as for ParseIssue.
 func (s *Set) Ticket(ctx context.Context, given string) (github.Ticket, error) {
@@ -67,20 +83,14 @@ func (s *Set) Ticket(ctx context.Context, given string) (github.Ticket, error) {
 	if err != nil {
 		return github.Ticket{}, err
 	}
-	ticket, err := github.Issue(ctx, s.Root, n)
-	asked, _, isURL := strings.Cut(strings.ToLower(strings.TrimSpace(given)), "/issues/")
-	if here, _, ok := strings.Cut(strings.ToLower(ticket.URL), "/issues/"); isURL && ok && !strings.HasSuffix(here, asked) {
-		return github.Ticket{}, fault.Refuse("%s %w, whose #%s is %s", given, ErrOtherIssue, n, ticket.URL).Try("name another repository's issue in the text of a task instead")
-	}
-	return ticket, err
+	return github.Issue(ctx, s.Root, n, given)
 }
 
-func (s *Set) laneLabels(ctx context.Context, issue string) (labels []string, err error) {
-	ticket, err := s.Ticket(ctx, issue)
+func laneLabels(ticket github.Ticket) (labels []string) {
 	for _, label := range ticket.Labels {
 		if strings.HasPrefix(label.Name, labelPrefix) {
 			labels = append(labels, label.Name)
 		}
 	}
-	return labels, err
+	return labels
 }

@@ -17,6 +17,9 @@ import (
 // githubTime is all that a handoff waits for GitHub.
 const githubTime = 5 * time.Second
 
+// mostBoardItems is as many as GitHub lets a board hold.
+const mostBoardItems = "50000"
+
 type issue struct {
 	Number int
 	Title  string
@@ -29,7 +32,10 @@ func (i issue) labelled(word string) bool {
 
 type boardItem struct {
 	Title, Status string
-	Content       struct{ Number int }
+	Content       struct {
+		Number     int
+		Repository string // OWNER/NAME; a draft has none
+	}
 }
 
 // backlog is the work that GitHub knows of.
@@ -66,13 +72,19 @@ func fetchBoard(ctx context.Context, dir, number string) ([]boardItem, error) {
 	if strings.Trim(number, "0123456789") != "" {
 		return nil, fmt.Errorf("HANDOFF_PROJECT_NUM is %q, and not a number", number)
 	}
-	var repository struct{ Owner struct{ Login string } }
-	if err := github.JSON(ctx, dir, &repository, "repo", "view", "--json", "owner"); err != nil {
+	var repository struct {
+		Owner         struct{ Login string }
+		NameWithOwner string
+	}
+	if err := github.JSON(ctx, dir, &repository, "repo", "view", "--json", "owner,nameWithOwner"); err != nil {
 		return nil, err
 	}
 	var board struct{ Items []boardItem }
-	err := github.JSON(ctx, dir, &board, "project", "item-list", number, "--owner", repository.Owner.Login, "--limit", "100", "--format", "json")
-	return board.Items, err
+	err := github.JSON(ctx, dir, &board, "project", "item-list", number, "--owner", repository.Owner.Login, "--limit", mostBoardItems, "--format", "json")
+	// A board spans repositories, and another one's number means something else here.
+	return slices.DeleteFunc(board.Items, func(item boardItem) bool {
+		return item.Content.Repository != "" && !strings.EqualFold(item.Content.Repository, repository.NameWithOwner)
+	}), err
 }
 
 // candidates lists blocked P1 bugs, board items in progress, P0 issues, the plan's next item, and then the other P1 issues.

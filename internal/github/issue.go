@@ -1,0 +1,60 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"handoff/internal/fault"
+)
+
+// ErrOtherIssue is within the refusal of a URL that belongs to none of the repository's remotes.
+var ErrOtherIssue = errors.New("is not an issue of this repository")
+
+// Ticket is an issue on GitHub.
+type Ticket struct {
+	Title, Body, URL string
+	Labels           []struct{ Name string }
+}
+
+// Repository returns the HOST/OWNER/NAME that the issue belongs to.
+func (t Ticket) Repository() string { return repositoryOf(t.URL) }
+
+// IsPullRequest reports whether the number turned out to be a pull request's, which gh shows as an issue too.
+func (t Ticket) IsPullRequest() bool { return strings.Contains(t.URL, t.Repository()+"/pull/") }
+
+// InRepository adds to a gh command the flag that aims it at the issue's repository.
+func (t Ticket) InRepository(args ...string) []string { return withRepository(t.Repository(), args) }
+
+func withRepository(repository string, args []string) []string {
+	if repository == "" {
+		return args
+	}
+	return append(args, "--repo", repository)
+}
+
+// Issue fetches the issue with the number n, which the user gave as that number or as a URL.
+// A number is looked up in the default repository, and a URL in the remote that it names.
+func Issue(ctx context.Context, dir, n, given string) (Ticket, error) {
+	var t Ticket
+	view := []string{"issue", "view", n, "--json", "title,body,url,labels"}
+	asked := repositoryOf(given)
+	if asked == "" {
+		err := JSON(ctx, dir, &t, view...)
+		return t, err
+	}
+	known := readRemotes(ctx, dir)
+	if known.has(asked) {
+		err := JSON(ctx, dir, &t, withRepository(asked, view)...)
+		return t, err
+	}
+	// A remote may go by a name that the repository had before, so GitHub has the last word.
+	err := JSON(ctx, dir, &t, view...)
+	if err != nil && len(known.urls) == 0 {
+		return t, err
+	}
+	if err == nil && strings.HasSuffix(strings.ToLower("/"+t.Repository()), strings.ToLower("/"+asked)) {
+		return t, nil
+	}
+	return Ticket{}, fault.Refuse("%s %w, or of any of its remotes", given, ErrOtherIssue).Try("name another repository's issue in the text of a task instead")
+}
