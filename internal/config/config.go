@@ -81,7 +81,7 @@ func load(root, laneRoot string) (*Config, error) {
 			return nil, err
 		}
 	}
-	if c.repo, err = readProjectLayer(root); err != nil {
+	if c.repo, err = readRepoLayer(root); err != nil {
 		return nil, err
 	}
 	if c.lane, err = readProjectLayer(laneRoot); err != nil {

@@ -32,7 +32,13 @@ func readLayer(path string) (layer, error) {
 		return l, nil
 	case err != nil:
 		return l, fault.Refuse("cannot read the settings: %w", err).Try("check the file's owner and mode")
-	case strings.TrimSpace(text) == "":
+	}
+	return parseLayer(path, text)
+}
+
+func parseLayer(path, text string) (layer, error) {
+	l := layer{path: path, text: text}
+	if strings.TrimSpace(text) == "" {
 		return l, nil
 	}
 	root, err := parseJSON(text)
