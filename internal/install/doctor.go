@@ -68,7 +68,11 @@ func (m Machine) Programs(ctx context.Context, root string) []Finding {
 		if err != nil {
 			err = fault.Refuse("%w", err).Try("brew install %s  # or: sudo apt install %[1]s", program[0])
 		}
-		found = append(found, Checked(program[0], Warn, err, version))
+		finding := Checked(program[0], Warn, err, version)
+		if err == nil && program[0] == "git" {
+			finding = gitFinding(version)
+		}
+		found = append(found, finding)
 	}
 	if pane := terminals.Here(m.Env); pane.ID != "" {
 		_, err := terminals.Of(pane, m.Env).Look(ctx, pane)
