@@ -60,6 +60,7 @@ func (h *gitHub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	v, data := request.Variables, object{}
+	answer := object{"data": data}
 	repository := v.Owner + "/" + v.Repo + v.Name
 	switch asks := func(name string) bool { return strings.Contains(request.Query, name) }; {
 	case asks("IssueByNumber"):
@@ -68,17 +69,18 @@ func (h *gitHub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		data["repository"] = object{"labels": object{"nodes": []object{{"id": "lane:one", "name": "lane:one"}}}}
 	case asks("addLabelsToLabelable"):
 		h.labels[v.Input.LabelableID] = append(h.labels[v.Input.LabelableID], v.Input.LabelIDs...)
-	case asks("IssueList"):
-		data["repository"] = object{"hasIssuesEnabled": true, "issues": object{"nodes": []object{}}}
+	case asks("IssueSearch"):
+		data["repository"], data["search"] = object{"hasIssuesEnabled": true}, object{"nodes": []object{}}
 	case asks("RepositoryInfo"):
 		data["repository"] = object{"name": v.Name, "nameWithOwner": repository, "owner": object{"login": v.Owner}}
 	case asks("UserOrgOwner"):
 		data["user"] = object{"id": "U", "login": "me"}
+		answer["errors"] = []object{{"type": "NOT_FOUND", "path": []string{"organization"}, "message": "It is a user."}}
 	case asks("projectV2"):
-		data["user"] = object{"projectV2": object{"items": boardPage(v.AfterItems)}}
+		data["user"] = object{"projectV2": object{"items": boardPage(v.AfterItems), "fields": object{"nodes": []object{titleField, statusField}}}}
 	}
 	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(object{"data": data}) // gh reports what it does not get.
+	_ = json.NewEncoder(w).Encode(answer) // gh reports what it does not get.
 }
 
 func (h *gitHub) issue(repository string, number int) object {
@@ -94,16 +96,19 @@ func (h *gitHub) issue(repository string, number int) object {
 		"url": fmt.Sprintf("https://github.com/%s/%s/%d", repository, path, number)}
 }
 
+var (
+	titleField  = object{"__typename": "ProjectV2Field", "id": "title", "name": "Title"}
+	statusField = object{"__typename": "ProjectV2SingleSelectField", "id": "status", "name": "Status"}
+)
+
 // boardPage has a hundred items of another repository on the first page, and one of ours on the second.
 func boardPage(after string) object {
 	repository, count := "me/blog", 100
 	if after != "" {
 		repository, count = "me/shop", 1
 	}
-	status := object{"__typename": "ProjectV2ItemFieldSingleSelectValue", "name": "In Progress",
-		"field": object{"__typename": "ProjectV2SingleSelectField", "id": "status", "name": "Status"}}
-	title := object{"__typename": "ProjectV2ItemFieldTextValue", "text": "Work in " + repository,
-		"field": object{"__typename": "ProjectV2Field", "id": "title", "name": "Title"}}
+	status := object{"__typename": "ProjectV2ItemFieldSingleSelectValue", "name": "In Progress", "field": statusField}
+	title := object{"__typename": "ProjectV2ItemFieldTextValue", "text": "Work in " + repository, "field": titleField}
 	var items []object
 	for n := range count {
 		items = append(items, object{"id": fmt.Sprint(repository, n), "fieldValues": object{"nodes": []object{title, status}},
