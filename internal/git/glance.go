@@ -45,8 +45,8 @@ func stampOf(path string, now time.Time) string {
 	return fmt.Sprint(info.Size(), info.Mode(), info.ModTime().UnixNano())
 }
 
-// addAtAGlance adds the working tree to the index, and returns git's error as it is.
-func (p *Private) addAtAGlance(ctx context.Context, excludes string) error {
+// addAtAGlance adds the working tree to the index, and returns git's output and error as they are.
+func (p *Private) addAtAGlance(ctx context.Context, excludes string) (string, error) {
 	began, prefix := time.Now(), ""
 	if w, ok := Find(p.Dir); ok {
 		if rel, err := filepath.Rel(w.Root, files.Real(p.Dir)); err == nil && rel != "." {
@@ -56,10 +56,10 @@ func (p *Private) addAtAGlance(ctx context.Context, excludes string) error {
 	repo := p.WithConfig("core.excludesFile", excludes)
 	known, err := p.unchangedLargeFiles(ctx, repo, began)
 	if err != nil {
-		return err
+		return "", err
 	}
 	if err := p.stageUnread(ctx, prefix, known); err != nil {
-		return err
+		return "", err
 	}
 	added, addErr := repo.Run(ctx, "add", "--all", "--ignore-errors", "--verbose", ".")
 	stamps := map[string]string{}
@@ -73,7 +73,7 @@ func (p *Private) addAtAGlance(ctx context.Context, excludes string) error {
 	if len(stamps) > 0 && ExitCode(addErr) <= 1 {
 		p.rememberLargeFiles(ctx, known, stamps)
 	}
-	return addErr
+	return added, addErr
 }
 
 func (p *Private) largeFilesPath() string {

@@ -115,30 +115,54 @@ func CopyIndex(from, to string, write func(string, []byte, fs.FileMode) error) e
 
 // Snapshot writes the working tree as a tree. Untracked files that git ignores, or that match one of
 // the patterns, stay out. It also returns git's words on each file that it could not read.
+// Other worktrees inside this one and a sandbox's placeholders stay out too.
 func (p *Private) Snapshot(ctx context.Context, ignore []string) (tree string, problems []string, err error) {
-	excludes := filepath.Join(p.scratch, "ignore")
-	if err := errors.Join(
-		CopyIndex(p.index, filepath.Join(p.scratch, "index"), os.WriteFile),
-		os.WriteFile(excludes, []byte(p.userIgnores(ctx)+"\n"+strings.Join(ignore, "\n")+"\n"), 0o600),
-	); err != nil {
-		return "", nil, err
+	root := p.Dir
+	ignore = append([]string{p.userIgnores(ctx)}, ignore...)
+	if w, ok := Find(p.Dir); ok {
+		root = w.Root
+		ignore = append(ignore, literalPatterns(w.nestedWorktrees())...)
 	}
-	if p.glance {
-		err = p.addAtAGlance(ctx, excludes)
-	} else {
-		_, err = p.Run(ctx, "-c", "core.excludesFile="+excludes, "add", "--all", "--ignore-errors", ".")
+	added, err := p.addAll(ctx, ignore)
+	if placeholders := placeholdersIn(root, added); len(placeholders) > 0 {
+		_, err = p.addAll(ctx, append(ignore, literalPatterns(placeholders)...))
 	}
 	if failed, ok := errors.AsType[*Error](err); ok && failed.Exit == 1 {
-		for line := range strings.Lines(failed.Stderr) {
-			if cause, ok := strings.CutPrefix(line, "error: "); ok && !strings.HasPrefix(cause, "unable to index") {
-				problems = append(problems, strings.TrimSpace(cause))
-			}
-		}
+		problems = unreadable(root, failed.Stderr)
 	} else if err != nil {
 		return "", nil, err
 	}
 	tree, err = p.Run(ctx, "write-tree", "--missing-ok")
 	return tree, problems, err
+}
+
+// addAll makes our index afresh from the working tree, and returns what git says that it has added.
+func (p *Private) addAll(ctx context.Context, ignore []string) (string, error) {
+	excludes := filepath.Join(p.scratch, "ignore")
+	if err := errors.Join(
+		CopyIndex(p.index, filepath.Join(p.scratch, "index"), os.WriteFile),
+		os.WriteFile(excludes, []byte(strings.Join(ignore, "\n")+"\n"), 0o600),
+	); err != nil {
+		return "", err
+	}
+	if p.glance {
+		return p.addAtAGlance(ctx, excludes)
+	}
+	return p.Run(ctx, "-c", "core.excludesFile="+excludes, "add", "--all", "--ignore-errors", "--verbose", ".")
+}
+
+// unreadable returns git's words on each file that it could not add, but for placeholders.
+func unreadable(root, stderr string) (problems []string) {
+	for line := range strings.Lines(stderr) {
+		cause, ok := strings.CutPrefix(line, "error: ")
+		if !ok || strings.HasPrefix(cause, "unable to index") {
+			continue
+		}
+		if path, _, odd := strings.Cut(cause, ": can only add regular files"); !odd || !IsPlaceholder(root, path) {
+			problems = append(problems, strings.TrimSpace(cause))
+		}
+	}
+	return problems
 }
 
 // userIgnores returns the user's global ignore file, whose place Snapshot takes.

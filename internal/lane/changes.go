@@ -77,6 +77,9 @@ func (s *Set) Changes(ctx context.Context, l Lane) (c Changes, err error) {
 	// A submodule has settings of its own, which could name a command, so only its commit is compared.
 	entries, err := s.git(l.Dir).paths(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
 	for _, entry := range entries {
+		if path, untracked := strings.CutPrefix(entry, "?? "); untracked && git.IsPlaceholder(l.Dir, path) {
+			continue
+		}
 		// Another lane may lie in a folder of this one.
 		if _, nested := s.first(func(other Lane) bool { return isAt(other, l.Dir, entry[3:]) }); !nested {
 			c.add(l.Dir, entry[3:])

@@ -28,7 +28,7 @@ func findPin(name string) (pin, error) {
 func (p pin) path() string {
 	dir := filepath.Join(os.Getenv(envCache), p.name+"-"+p.version)
 	switch p.from {
-	case "go":
+	case "go", "linux-conda":
 		return filepath.Join(dir, "bin", p.name)
 	case "conda":
 		return filepath.Join(dir, "bin", p.pkg)
@@ -52,7 +52,7 @@ func Tool(t testing.TB, name string) string {
 		t.Fatal(err)
 	}
 	fix := "`make tools` installs it"
-	if p.from == "conda" {
+	if strings.HasSuffix(p.from, "conda") {
 		fix = "install micromamba, and `make tools` gets it from conda-forge"
 	}
 	Need(t, p.installed(), fmt.Sprintf("%s %s is not installed; %s", p.pkg, p.version, fix))
