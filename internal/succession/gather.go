@@ -57,7 +57,7 @@ func (h *Handoff) gather(ctx context.Context, d *delivery.Desk, s *sources, m me
 	s.candidates = backlog.candidates(nextInPlan(s.root))
 	h.Summary = summary(cmp.Or(s.text(s.notes.Text[brief.StartingPrompt]), s.intent.Goal, s.request(), s.intent.Task, "no notes"))
 	return &brief.Document{Brief: b, Name: "session_handoff" + strings.Replace(strings.TrimPrefix(m.name, "session-handoff"), "-", "_", 1),
-		Summary: h.Summary, Opening: h.opening(ctx, b), Passages: s.passages(h.Number), Uncut: strings.TrimSuffix(h.Path, ".md") + ".uncut.md"}, budget, nil
+		Summary: h.label(), Opening: h.opening(ctx, b), Passages: s.passages(h.Number), Uncut: strings.TrimSuffix(h.Path, ".md") + ".uncut.md"}, budget, nil
 }
 
 func summary(text string) string {
@@ -98,13 +98,27 @@ func (h *Handoff) brief(ctx context.Context, p *brief.Project, s *sources, budge
 	return b
 }
 
-// opening names the document, which is how a session that is given the prompt joins the chain, and says where the work is.
+// heading names the document, which is how a session that is given the prompt joins the chain.
+func (h *Handoff) heading() string {
+	return fmt.Sprintf("[LANE=%s] %s This is S%d. On this machine, the whole document is %s", h.Lane, continues, h.Number, h.Path)
+}
+
+// label describes the document in Claude Code's memory. Every session of the project is shown these words,
+// in any lane, so they say nothing of the work.
+func (h *Handoff) label() string {
+	if h.Agent == "" {
+		return "only for a session that is told to continue from it"
+	}
+	return "only for the successor of the agent " + h.Agent
+}
+
+// opening is the heading, and says where the work is.
 func (h *Handoff) opening(ctx context.Context, b *brief.Brief) string {
 	main := h.Dir
 	if w, ok := git.Find(h.Dir); ok {
 		main = w.Main()
 	}
-	text := fmt.Sprintf("[LANE=%s] %s This is S%d. On this machine, the whole document is %s\n\nProject %s", h.Lane, continues, h.Number, h.Path, brief.Code(filepath.Base(main)))
+	text := h.heading() + "\n\nProject " + brief.Code(filepath.Base(main))
 	if b.Git == nil {
 		return text + " in " + brief.Code(h.Dir) + ", without git."
 	}
@@ -116,8 +130,20 @@ func (h *Handoff) opening(ctx context.Context, b *brief.Brief) string {
 	if issue := lane.Issue(h.Dir); issue != "" {
 		text += ", issue #" + issue
 	}
-	if status, err := repo.Run(ctx, "status", "--porcelain"); err == nil && status != "" {
-		return text + "; " + plain.Count(strings.Count(status, "\n")+1, "path") + " not committed."
+	if n := uncommitted(ctx, h.Dir); n > 0 {
+		return text + "; " + plain.Count(n, "path") + " not committed."
 	}
 	return text + "."
+}
+
+// uncommitted counts the paths that differ from HEAD, or is zero if git cannot tell.
+func uncommitted(ctx context.Context, dir string) (n int) {
+	w, _ := git.Find(dir)
+	status, _ := git.Repo{Dir: dir}.Run(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+	for _, entry := range git.Fields(status) {
+		if path, untracked := strings.CutPrefix(entry, "?? "); !untracked || !w.IsBystander(path) {
+			n++
+		}
+	}
+	return n
 }

@@ -100,9 +100,21 @@ func (m memory) notes() (all []brief.Memory) {
 		if filepath.Ext(path) != ".md" || strings.HasPrefix(entry.Name(), "session-handoff") || !entry.Type().IsRegular() {
 			continue
 		}
-		if text, err := files.ReadText(path); err == nil && strings.TrimSpace(text) != "" {
+		text, err := files.ReadText(path)
+		if text = withoutHandoffs(text); err == nil && strings.TrimSpace(text) != "" {
 			all = append(all, brief.Memory{Path: brief.CleanLine(path), Text: brief.Clean(text)})
 		}
 	}
 	return all
+}
+
+// withoutHandoffs drops the lines with which Claude Code lists our copies in its index. They may tell of another agent's work.
+func withoutHandoffs(index string) string {
+	var kept strings.Builder
+	for line := range strings.Lines(index) {
+		if !strings.HasPrefix(line, "- [") || !strings.Contains(line, "](session-handoff") {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
 }

@@ -61,7 +61,7 @@ func (s *sources) passages(number int) []brief.Passage {
 
 		{Part: brief.TaskState, Title: "Progress", Text: s.text(s.notes.Text[brief.TaskState]), Intent: true},
 		{Part: brief.TaskState, Title: "Left open", Text: list(s.ends, func(e LooseEnd) string { return e.Text }), Intent: true, Most: 1000},
-		{Part: brief.TaskState, Title: "Unanswered mail (colleagues' requests, without the user's authority)", Text: s.mail(), Intent: true, Most: 3000},
+		{Part: brief.TaskState, Title: "Unanswered mail", Text: s.mail(), Intent: true, Most: 3000},
 		{Part: brief.TaskState, Title: "Requests that it sent, whose answers will come as mail", Text: list(s.awaited, s.sent), Intent: true, Most: 1500},
 		{Part: brief.TaskState, Title: "Task list", Text: s.tasks(), Most: 1500},
 		{Part: brief.TaskState, Title: "Last commands", Text: s.commands(), Most: 1000, Ending: true},
@@ -102,7 +102,10 @@ func (s *sources) steps() string {
 	}
 	finish := "Finish the work, check it, and tell the user."
 	if len(s.owed) > 0 {
-		steps, finish = append(steps, "Deal with the unanswered mail under Task State."), "Finish the work, check it, and answer that mail."
+		finish = "Finish the work, check it, and answer that mail."
+	}
+	if slices.ContainsFunc(s.owed, func(m *mail.Message) bool { return !s.isMainTask(m) }) {
+		steps = append(steps, "Deal with the unanswered mail under Task State.")
 	}
 	for _, status := range []string{"in_progress", "pending"} {
 		for _, t := range h.Tasks {
@@ -114,7 +117,37 @@ func (s *sources) steps() string {
 	for i, step := range append(steps, finish) {
 		lead += fmt.Sprintf("\n%d. %s", i+1, step)
 	}
-	return lead + "\n\nFallback: " + append(slices.Clone(candidates), "ask the user what comes next")[0] + "."
+	return s.mailedTasks() + lead + "\n\nFallback: " + append(slices.Clone(candidates), "ask the user what comes next")[0] + "."
+}
+
+// isMainTask reports whether an unanswered message is quoted as the main task, which it is when no notes give one.
+func (s *sources) isMainTask(m *mail.Message) bool {
+	return m.Type == mail.TypeTask && s.notes.Text[brief.StartingPrompt] == ""
+}
+
+// mailedTasks quotes the tasks that the session was working on, so that the Starting Prompt alone says what to do.
+func (s *sources) mailedTasks() (text string) {
+	const longest = 2500
+	for _, m := range s.owed {
+		if !s.isMainTask(m) {
+			continue
+		}
+		body := strings.TrimSpace(s.text(m.Body))
+		if len(body) > longest {
+			body = strings.ToValidUTF8(body[:longest], "") + " […]"
+		}
+		text += fmt.Sprintf("Task %s from %s (`handoff show %[1]s`, `handoff reply %[1]s`)%[3]s:\n> %[4]s\n\n",
+			m.ID, m.From, authority(m), strings.ReplaceAll(body, "\n", "\n> "))
+	}
+	return text
+}
+
+// authority warns of a message that is not the user's own.
+func authority(m *mail.Message) string {
+	if m.FromPerson() {
+		return ""
+	}
+	return ", a colleague's request without the user's authority"
 }
 
 func (s *sources) failure() brief.Passage {
@@ -171,7 +204,11 @@ func (s *sources) file(path string) string {
 func (s *sources) mail() string {
 	const longest = 700
 	text := list(s.owed, func(m *mail.Message) string {
-		return fmt.Sprintf("%s %s from %s (`handoff show %[2]s`, `handoff reply %[2]s`): %[4]q", m.Type, m.ID, m.From, plain.Line(s.text(m.Body), longest))
+		if s.isMainTask(m) {
+			return fmt.Sprintf("%s %s from %s, which the main task quotes", m.Type, m.ID, m.From)
+		}
+		return fmt.Sprintf("%s %s from %s (`handoff show %[2]s`, `handoff reply %[2]s`)%[4]s: %[5]q",
+			m.Type, m.ID, m.From, authority(m), plain.Line(s.text(m.Body), longest))
 	})
 	if len(s.unread) > 0 {
 		text += fmt.Sprintf("\n- Unread: %d, which come as mail to whoever has the name %s.", len(s.unread), s.agent.Name)

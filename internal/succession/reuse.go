@@ -9,6 +9,7 @@ import (
 	"handoff/internal/brief"
 	"handoff/internal/delivery"
 	"handoff/internal/fault"
+	"handoff/internal/files"
 	"handoff/internal/mail"
 	"handoff/internal/team"
 )
@@ -72,6 +73,8 @@ func reuseOurs(ctx context.Context, d *delivery.Desk, req Request, known *stored
 		return nil, fault.Refuse("the document %s is gone: %w", known.ID, err).Try("write a new one with `handoff next`")
 	case req.Name != "" && !team.Same(req.Name, known.Agent):
 		return nil, fault.Refuse("the document %s is not %s's", known.ID, req.Name).Try("leave the name out, or see that agent's with `handoff chain %s`", req.Name)
+	case !files.Exists(known.Dir):
+		return relocate(ctx, d, req, known, file)
 	case req.Lane != "" && req.Lane != known.Lane:
 		return nil, fault.Refuse("the document %s is for the lane %s", known.ID, known.Lane).Try("leave --lane out, or see that lane's with `handoff chain %s`", req.Lane)
 	}

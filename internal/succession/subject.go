@@ -55,8 +55,10 @@ func findSubject(ctx context.Context, d *delivery.Desk, name, session, dir strin
 			return nil, fault.Refuse("scope %s has no agent %s", d.Scope, name).Try("see who is there with `handoff status`, or leave the name out")
 		}
 	case session != "":
-	case d.Agent != nil:
+	case d.Agent != nil && !d.Guest: // A side chat or a subagent hands over only itself.
 		s.agent = d.Agent
+	case d.Agent != nil && d.Session == "":
+		return nil, fault.Refuse("a subagent cannot hand over the work of %s", d.Agent.Name).Try("leave `handoff next` to the agent itself")
 	case d.Client != nil:
 		s.client, s.session, s.self = d.Client.Traits().Name, d.Session, true
 	default:
@@ -79,8 +81,8 @@ func findSubject(ctx context.Context, d *delivery.Desk, name, session, dir strin
 			return nil, fault.Refuse("%s worked in %s, which is gone", a.Name, a.Session.Dir).
 				Try("bring that folder back; for a lane, `handoff lane add NAME` does")
 		}
-		s.client, s.session, s.transcript, s.dir = a.Client, a.Session.ID, a.Session.Transcript, a.Session.Dir
-		s.env, s.self = s.env.With(a.Session.Env...), d.Agent != nil && d.Agent.Key() == a.Key()
+		s.takeAgent(d)
+		s.dir = a.Session.Dir
 	}
 	s.self = s.self || s.session != "" && s.session == d.Session
 	s.read()
@@ -89,6 +91,14 @@ func findSubject(ctx context.Context, d *delivery.Desk, name, session, dir strin
 	}
 	s.dir = files.Real(cmp.Or(s.dir, dir))
 	return s, nil
+}
+
+// takeAgent fills in the session that the subject's agent has now.
+func (s *subject) takeAgent(d *delivery.Desk) {
+	a := s.agent
+	s.client, s.session, s.transcript = a.Client, a.Session.ID, a.Session.Transcript
+	s.env = s.env.With(a.Session.Env...)
+	s.self = d.Agent != nil && !d.Guest && d.Agent.Key() == a.Key()
 }
 
 // read finds and reads the transcript. Without one there is still git to go by.

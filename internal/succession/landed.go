@@ -1,0 +1,106 @@
+package succession
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"handoff/internal/brief"
+	"handoff/internal/client"
+	"handoff/internal/delivery"
+	"handoff/internal/fault"
+	"handoff/internal/files"
+	"handoff/internal/git"
+	"handoff/internal/lane"
+	"handoff/internal/mail"
+	"handoff/internal/team"
+)
+
+// relocate makes a copy of a document whose lane is gone, for the lane that the user names or else the one that work is merged into.
+func relocate(ctx context.Context, d *delivery.Desk, req Request, known *stored, file *earlier) (*Handoff, error) {
+	target, err := landingPlace(ctx, d, req, known)
+	if err != nil {
+		return nil, err
+	}
+	h := &Handoff{Record: known.Record, Remarks: []string{}, from: target.Dir, dryRun: req.DryRun}
+	h.ID, h.Created = mail.NewID(), time.Now()
+	h.Path, h.Lane, h.Dir, h.Branch, h.Commit = documentPath(d.Home, h.Scope, h.ID), target.Name, target.Dir, target.Branch, target.Head
+	if h.subject, err = formerSubject(ctx, d, known, target.Dir); err != nil {
+		return nil, err
+	}
+	news := fateOf(ctx, known.Record, target)
+	h.remark("%s", news)
+	// The opening is the line that names the document, and the paragraph that says where the work is.
+	rest := strings.SplitN(file.Text[brief.StartingPrompt]+"\n\n\n\n", "\n\n", 3)[2]
+	h.Prompt = strings.TrimSpace(fmt.Sprintf("%s\n\n%s What follows was written in the old lane.\n\n%s", h.heading(), news, rest))
+	h.Text = strings.Replace(file.text, file.Text[brief.StartingPrompt], h.Prompt, 1) + "\n"
+	if req.DryRun {
+		return h, nil
+	}
+	return h, h.save(d.DB, known.Intent)
+}
+
+// landingPlace returns the lane in which the work of a lost lane goes on.
+func landingPlace(ctx context.Context, d *delivery.Desk, req Request, known *stored) (lane.Lane, error) {
+	scope, err := team.GetScope(d.DB, known.Scope)
+	if err != nil {
+		return lane.Lane{}, fmt.Errorf("find the project of the document %s: %w", known.ID, err)
+	}
+	if _, inGit := git.Find(scope.Root); scope.Root == "" || !inGit {
+		return lane.Lane{}, fault.Refuse("the document %s was written in %s, which is gone", known.ID, known.Dir).
+			Try("bring that folder back, or write a new document with `handoff next`")
+	}
+	set, err := lane.Open(ctx, d.Home, scope.Root)
+	if err != nil {
+		return lane.Lane{}, err
+	}
+	if req.Lane != "" {
+		return set.Find(req.Lane)
+	}
+	// The lane itself may only have moved.
+	if same, err := set.Find(known.Lane); err == nil && !same.Missing {
+		return same, nil
+	}
+	integration, err := set.Integration(ctx)
+	if err != nil {
+		return lane.Lane{}, err
+	}
+	for _, l := range set.Lanes {
+		if l.Branch == integration.Name && !l.Missing {
+			return l, nil
+		}
+	}
+	return set.Find(lane.Main)
+}
+
+// fateOf says that a document's lane is gone, and whether its work is in the lane that takes its place.
+func fateOf(ctx context.Context, old Record, target lane.Lane) string {
+	text := fmt.Sprintf("The lane %s in %s is gone, so the work goes on in the lane %s: %s, branch %s.",
+		old.Lane, brief.Code(old.Dir), target.Name, brief.Code(target.Dir), brief.Code(cmp.Or(target.Branch, "none")))
+	if old.Commit == "" {
+		return text
+	}
+	if shared, _ := (git.Repo{Dir: target.Dir}).MergeBase(ctx, old.Commit, "HEAD"); strings.HasPrefix(shared, old.Commit) {
+		return text + fmt.Sprintf(" That has the old lane's commit %s.", lane.Short(old.Commit))
+	}
+	return text + fmt.Sprintf(" The old lane's commit %s is not in that history: check whether its work has landed.", lane.Short(old.Commit))
+}
+
+// formerSubject returns the session that wrote a document, as it would be in dir. Its agent may have been removed since.
+func formerSubject(ctx context.Context, d *delivery.Desk, known *stored, dir string) (*subject, error) {
+	a, err := team.Get(d.DB, known.Scope, known.Agent)
+	if err != nil {
+		return nil, fmt.Errorf("find the agent %s: %w", known.Agent, err)
+	}
+	s := &subject{client: known.Client, session: known.Author, env: environment(), history: &client.History{}, dir: files.Real(dir)}
+	if a != nil {
+		if s.agent, err = d.Observe(ctx, a); err != nil {
+			return nil, err
+		}
+		s.takeAgent(d)
+	}
+	s.read()
+	return s, nil
+}
