@@ -64,6 +64,7 @@ type Traits struct {
 	SessionVar string        // the variable that gives shell commands their session's id
 	Keep       []string      // the variables that lead to its settings and sockets
 	Nested     []string      // variables that would make a new session take itself for a child of ours
+	Threads    bool          // its model can start other conversations in the same process, which get no prompt
 	Hookless   bool          // mail is pasted, and cannot be proved
 	Settle     time.Duration // how long after a paste is drawn Enter still counts as part of it
 	Yields     time.Duration // how long its model is sure to wait for a shell command, if it then goes on without it
@@ -89,6 +90,15 @@ type Session struct {
 	Files      string   `json:"files"` // our directory for this agent
 	AcceptMail bool     `json:"accept_mail"`
 	Ready      string   `json:"ready"` // a hookless client's readyPattern
+
+	// Dir follows the session from one worktree to another. Began is what it was before the first such move,
+	// and Folder is the session's own folder as its client last reported it.
+	Began  string `json:"began"`
+	Folder string `json:"folder"`
+	// Background says that it runs under its client's daemon, and outlives its pane. Viewer is then the process in that pane.
+	Background bool    `json:"background"`
+	Viewer     proc.ID `json:"viewer"`
+	Job        bool    `json:"job"` // a command that it started goes on in the background
 }
 
 // Launch is a session to be started.
@@ -126,6 +136,8 @@ const (
 type Status struct {
 	Activity Activity
 	Since    time.Time
+	Job      bool   // a command goes on in the background
+	Folder   string // the session's own folder, which its shell may have left
 }
 
 // Way is one way to ring.

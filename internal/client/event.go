@@ -32,6 +32,9 @@ type Event struct {
 	Turn       string // set only by a client on which blocking a prompt would end the running turn
 	Payload    []byte // the hook's whole input
 
+	ShellDir   bool // Dir is where the model's shell stands, which need not be the session's own folder
+	Background bool // the session runs under its client's daemon, whose parents and variables are another session's
+
 	Guest     bool   // a subagent or a session without a terminal, which takes neither mail nor binding
 	ToGuest   Output // all that a guest is told
 	Compacted bool   // Started: the same conversation goes on

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 
+	"handoff/internal/client"
 	"handoff/internal/fault"
 	"handoff/internal/git"
 	"handoff/internal/home"
@@ -47,8 +48,10 @@ func (o *Office) Desk(c Caller, given string, env proc.Env, dir string) (*Desk, 
 	if given == "" && c.Agent != nil {
 		given = c.Agent.Scope
 	}
-	given = cmp.Or(given, env.Get("HANDOFF_SCOPE"))
 	var err error
+	if given == "" {
+		given, err = o.scopeIn(env, c, dir)
+	}
 	for _, place := range c.Places() {
 		if given == "" && err == nil {
 			given, err = team.Used(o.DB, place)
@@ -72,6 +75,33 @@ func (o *Office) Desk(c Caller, given string, env proc.Env, dir string) (*Desk, 
 	}
 	d.Scope = cmp.Or(scope.Name, given)
 	return d, err
+}
+
+// scopeIn returns the scope that the caller's environment names. A daemon has the environment of whichever session
+// started it, so under one the variable does not count in another team's project.
+func (o *Office) scopeIn(env proc.Env, c Caller, dir string) (string, error) {
+	named := env.Get("HANDOFF_SCOPE")
+	if named == "" || !c.underDaemon(env) {
+		return named, nil
+	}
+	scope, err := team.GetScope(o.DB, named)
+	if err != nil {
+		return "", fmt.Errorf("look up the scope %s: %w", named, err)
+	}
+	theirs, _ := git.Find(scope.Root)
+	if here, inGit := git.Find(dir); inGit && scope.Root != "" && here.CommonDir != theirs.CommonDir {
+		return "", nil
+	}
+	return named, nil
+}
+
+// underDaemon reports whether the caller's session runs under a process that serves other sessions too.
+func (c Caller) underDaemon(env proc.Env) bool {
+	if c.Client == nil || c.Process.PID == 0 {
+		return false
+	}
+	daemon, ok := c.Client.(client.Daemon)
+	return ok && daemon.UnderDaemon(c.Process, env)
 }
 
 // NeedScope refuses to go on without a scope.

@@ -125,7 +125,7 @@ func workplace(d *delivery.Desk, report Report) (string, error) {
 	case team.Same(d.Agent.Name, skills.Auditor):
 		return "", fault.Refuse("the auditor cannot hand work back to itself").Try("answer a hand-back with `handoff verdict approve` or `handoff verdict changes TEXT`")
 	}
-	dir := delivery.LaneDir(d.Agent)
+	dir := delivery.WorkDirFrom(d.Agent, report.Dir)
 	if report.Dir != "" && !files.Within(dir, report.Dir) {
 		return "", fault.Refuse("a hand-back describes your lane %s, and you are outside it", dir).
 			Try("run it there, or make this folder your lane with `handoff claim %s`", d.Agent.Name)

@@ -26,7 +26,7 @@ import (
 // Member is an agent to be started.
 type Member struct {
 	Name       string
-	Client     string // a built-in client, one from the settings, or the path of a built-in one's program
+	Client     string // a built-in client, one from the settings, the path of a built-in one's program, or a built-in one behind a wrapper
 	Args       []string
 	Dir        string
 	AcceptMail bool
@@ -51,7 +51,11 @@ func ParseMembers(specs []string, dir string, acceptMail bool) ([]Member, error)
 		if err != nil {
 			return nil, err
 		}
-		if base := team.Legal(filepath.Base(words[0])); !named {
+		given, args, base, err := splitClient(words)
+		if err != nil {
+			return nil, err
+		}
+		if base = team.Legal(base); !named {
 			name = base
 			for n := 2; taken(name); n++ {
 				name = fmt.Sprintf("%s-%d", base, n)
@@ -63,7 +67,7 @@ func ParseMembers(specs []string, dir string, acceptMail bool) ([]Member, error)
 		if taken(name) {
 			return nil, fault.Refuse("the name %s is given twice", name).Try("give each agent a name of its own")
 		}
-		members = append(members, Member{Name: name, Client: words[0], Args: words[1:], Dir: dir, AcceptMail: acceptMail})
+		members = append(members, Member{Name: name, Client: given, Args: args, Dir: dir, AcceptMail: acceptMail})
 	}
 	return members, nil
 }
@@ -96,6 +100,8 @@ func resolve(h home.Home, settings *config.Config, m Member) (client.Client, cli
 		if s.Program, err = split(custom.Command); err != nil {
 			return nil, s, err
 		}
+	} else if wrapped := wrappedClient(m.Client); wrapped != nil {
+		s.Program = wrapped
 	} else if filepath.Base(m.Client) != m.Client {
 		s.Program = []string{m.Client}
 	}
@@ -103,7 +109,9 @@ func resolve(h home.Home, settings *config.Config, m Member) (client.Client, cli
 		return nil, s, unknownClient(settings, m.Client)
 	}
 	// A new name for a built-in client's program, as for another model, keeps that client's hooks and screen rule.
-	if known := clients.Named(filepath.Base(s.Program[0])); len(c.Traits().Program) == 0 && len(known.Traits().Program) > 0 {
+	if known, _ := clients.Behind(s.Program); known != nil && len(c.Traits().Program) == 0 {
+		c = known
+	} else if known := clients.Named(filepath.Base(s.Program[0])); len(c.Traits().Program) == 0 && len(known.Traits().Program) > 0 {
 		c = known
 	}
 	if strings.Contains(s.Program[0], "=") {

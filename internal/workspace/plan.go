@@ -128,7 +128,20 @@ func (p *plan) running(ctx context.Context, a *team.Agent) bool {
 		return true
 	}
 	_, _, err := locate(ctx, a.Pane, fresh())
-	return !errors.Is(err, terminal.ErrPaneGone) || !outwait(ctx, a.Process)
+	if !errors.Is(err, terminal.ErrPaneGone) {
+		return true
+	}
+	// A conversation that its client's daemon has kept running comes back into a pane, unless that would cut a turn short.
+	if a.Session.Background {
+		if !p.Restoring || a.Turn.Running {
+			return true
+		}
+		if p.DryRun {
+			return false
+		}
+		return StopBackground(ctx, a) != nil || a.Alive()
+	}
+	return !outwait(ctx, a.Process)
 }
 
 // keep leaves a running agent as it is, but for the user's opt-in to mail.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"net"
-	"os"
 	"path/filepath"
 	"strconv"
 	"time"
@@ -24,7 +23,7 @@ type Client struct{}
 func (Client) Traits() client.Traits {
 	return client.Traits{
 		Name: "claude", Program: []string{"claude"}, SessionVar: "CLAUDE_CODE_SESSION_ID", Keep: []string{"CLAUDE_CONFIG_DIR", socketVar},
-		Nested:  []string{"CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PID", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_MESSAGING_TOKEN", socketVar},
+		Nested:  []string{"CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PID", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_MESSAGING_TOKEN", socketVar, jobVar},
 		Install: "npm install -g @anthropic-ai/claude-code",
 	}
 }
@@ -42,13 +41,16 @@ func (Client) Status(s client.Session) (client.Status, bool) {
 	var entry struct {
 		Status string `json:"status"`
 		Since  int64  `json:"statusUpdatedAt"`
+		Folder string `json:"cwd"`
 	}
-	data, err := os.ReadFile(filepath.Join(ConfigDir(s.Env), "sessions", strconv.Itoa(s.PID)+".json"))
-	if err != nil || json.Unmarshal(data, &entry) != nil {
+	if !readJSON(filepath.Join(ConfigDir(s.Env), "sessions", strconv.Itoa(s.PID)+".json"), &entry) {
 		return client.Status{}, false
 	}
-	activity, known := map[string]client.Activity{"idle": client.Waiting, "busy": client.Working, "waiting": client.Asking}[entry.Status]
-	return client.Status{Activity: activity, Since: time.UnixMilli(entry.Since)}, known
+	const idleWithJob = "shell"
+	activity, known := map[string]client.Activity{
+		"idle": client.Waiting, idleWithJob: client.Waiting, "busy": client.Working, "waiting": client.Asking,
+	}[entry.Status]
+	return client.Status{Activity: activity, Since: time.UnixMilli(entry.Since), Job: entry.Status == idleWithJob, Folder: entry.Folder}, known
 }
 
 // Ways implements client.Client.

@@ -46,6 +46,7 @@ func Hooks(handoff string) map[string]any {
 func (Client) Event(name string, payload []byte, env proc.Env) (client.Event, error) {
 	e, p, err := client.ReadPayload(name, payload, kinds())
 	e.Guest = e.Guest || strings.HasPrefix(env.Get("CLAUDE_CODE_ENTRYPOINT"), "sdk")
+	e.ShellDir, e.Background = true, inBackground(env)
 	e.Limited = p.Error == "rate_limit" || p.Error == "billing_error"
 	if strings.HasPrefix(e.Prompt, "<task-notification>") {
 		e.Human, e.Ring = false, client.RingWay(unwrap(e.Prompt))

@@ -39,7 +39,7 @@ func (c Client) Launch(l client.Launch) (client.Command, error) {
 		ours[inboundKey] = "accept"
 	}
 	var all any = settings
-	for _, part := range []map[string]any{ours, roleSettings(l), successionSettings(l), statusLineSettings(l)} {
+	for _, part := range []map[string]any{ours, ownEnvironment(l), roleSettings(l), successionSettings(l), statusLineSettings(l)} {
 		all = join(all, part)
 	}
 	data, err := json.MarshalIndent(all, "", "  ")

@@ -43,10 +43,15 @@ func Running(p proc.Info) client.Client {
 
 // looksLike also reads the arguments: an installer may name the file after its version, and a script runs under an interpreter.
 func looksLike(name string, args []string) client.Client {
-	names := []string{filepath.Base(name)}
+	names := []string{strings.TrimSuffix(filepath.Base(name), ".exe")}
 	if len(args) > 0 {
+		// A process that gives itself a title, as Claude Code's workers do, adds words to its first argument.
 		first := filepath.Base(args[0])
-		names = append(names, first)
+		title, _, _ := strings.Cut(first, " ")
+		names = append(names, strings.TrimSuffix(title, ".exe"))
+		if versions := filepath.Dir(args[0]); filepath.Base(versions) == "versions" {
+			names = append(names, filepath.Base(filepath.Dir(versions)))
+		}
 		script := slices.IndexFunc(args[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") }) + 1
 		switch {
 		case script == 0:
@@ -62,6 +67,17 @@ func looksLike(name string, args []string) client.Client {
 		}
 	}
 	return nil
+}
+
+// Behind returns the built-in client that a command starts, and the place of the word that names it. Variables
+// and wrappers such as env may come first. It returns nil for any other command.
+func Behind(command []string) (client.Client, int) {
+	for _, c := range All() {
+		if at, found := client.Unwrap(command, c.Traits()); found {
+			return c, at
+		}
+	}
+	return nil, -1
 }
 
 // Nested returns the variables by which any client knows that it runs inside another.

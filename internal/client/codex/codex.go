@@ -32,10 +32,14 @@ func (Client) Status(client.Session) (client.Status, bool) { return client.Statu
 func (Client) Refusal(client.Session) string { return "" }
 
 // Ways puts keys first, since a session without the daemon looks at its queue only every ten seconds.
+// The queue names the thread, so it is the only way while a side chat could take the keys.
 func (c Client) Ways(s client.Session) []client.Way {
 	ways := []client.Way{client.Typed()}
 	if s.ID == "" {
 		return ways
+	}
+	if hasSideChat(s) {
+		ways = nil
 	}
 	program := s.Program
 	if len(program) == 0 {
@@ -46,7 +50,9 @@ func (c Client) Ways(s client.Session) []client.Way {
 			ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 			defer cancel()
 			// Flags in a configured command are the session's, and queue would refuse them.
-			words := slices.IndexFunc(append(slices.Clone(program), "--"), func(word string) bool { return strings.HasPrefix(word, "-") })
+			named, _ := client.Unwrap(program, c.Traits())
+			words := max(0, named)
+			words += slices.IndexFunc(append(slices.Clone(program[words:]), "--"), func(word string) bool { return strings.HasPrefix(word, "-") })
 			out, err := proc.Output(ctx, s.Dir, s.Env, slices.Concat(program[:words], []string{"queue", "--thread", s.ID, "--message", line})...)
 			if err != nil {
 				return fmt.Errorf("codex queue: %w: %s", err, strings.TrimSpace(out))

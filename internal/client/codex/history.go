@@ -1,14 +1,12 @@
 package codex
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/json"
 	"io"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -43,24 +41,13 @@ func (Client) Transcripts(env proc.Env, dir string, limit int) (found []client.T
 	return found
 }
 
+// beganIn reports whether a transcript is that of a conversation in dir, and not of a subagent or a side chat.
 func beganIn(path, dir string) bool {
-	f, err := os.Open(path)
-	if err != nil {
+	t := readThread(path)
+	if t.Cwd == "" || t.isSubagent() || t.isSideChat() {
 		return false
 	}
-	defer f.Close()
-	first, _ := bufio.NewReader(io.LimitReader(f, 1<<20)).ReadBytes('\n')
-	var r struct {
-		Payload struct {
-			Cwd    string
-			Source any // an object for a subagent
-		}
-	}
-	if json.Unmarshal(first, &r) != nil {
-		return false
-	}
-	_, subagent := r.Payload.Source.(map[string]any)
-	return !subagent && r.Payload.Cwd != "" && files.Real(r.Payload.Cwd) == files.Real(dir)
+	return files.Real(t.Cwd) == files.Real(dir)
 }
 
 // TranscriptOf implements client.Historian.

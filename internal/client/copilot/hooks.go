@@ -48,7 +48,8 @@ func (Client) Event(name string, payload []byte, env proc.Env) (client.Event, er
 		e.Kind = 0
 	case e.Kind == client.Prompted:
 		e.Ring = client.RingWay(p.Prompt)
-		e.Human, e.Fragile = e.Ring == "", true // Esc before any output takes a prompt back
+		e.Human = e.Ring == "" && !strings.HasPrefix(p.Prompt, "<system_notification>")
+		e.Fragile = true // Esc before any output takes a prompt back
 	case e.Kind == client.Failed:
 		e.Limited = tellsOfLimit(p.Error.Message)
 	case e.Kind == client.Stopping && !e.Guest:

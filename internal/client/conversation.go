@@ -1,0 +1,80 @@
+package client
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"handoff/internal/files"
+	"handoff/internal/proc"
+	"handoff/internal/screen"
+)
+
+// Lineage is how a session is related to the others of its client.
+type Lineage struct {
+	// Side marks a chat that runs beside a conversation and never takes its place.
+	Side bool
+	// MovedFrom is the id that this same conversation had before the client moved it to another process.
+	MovedFrom string
+	// ForkedFrom is the session that this one is a copy of.
+	ForkedFrom string
+}
+
+// Tracer is a Client that records where a session came from.
+type Tracer interface {
+	// Lineage reads the client's files, so it is asked only about a session that is not yet an agent's.
+	Lineage(e Event, env proc.Env) Lineage
+}
+
+// Daemon is a Client that can run many sessions under one process, whose environment they all inherit.
+type Daemon interface {
+	// UnderDaemon reports whether that holds for a command with this environment. p is its nearest process of the client.
+	UnderDaemon(p proc.Info, env proc.Env) bool
+}
+
+// Delegator is a Client whose subagents' commands look exactly like those of their parent.
+type Delegator interface {
+	// Delegating reports whether only a subagent of the session can be running a command of ours now.
+	Delegating(s Session) bool
+}
+
+// JobShower is a Client that tells of its background jobs only on its screen.
+type JobShower interface {
+	ShowsJob(s screen.Screen) bool
+}
+
+// MoveTo notes that the session now works in another folder. Its command is kept fit to be run from there.
+func (s *Session) MoveTo(dir string) {
+	old := s.Dir
+	s.Dir = dir
+	if old == "" || old == dir {
+		return
+	}
+	if s.Began == "" {
+		s.Began = old
+	}
+	// These options name the folder to work in, which is now dir.
+	_, args := Option(s.Args, "-C", "--cd")
+	s.Args = slices.Clone(args)
+	for i, arg := range s.Args {
+		if flag, value, joined := strings.Cut(arg, "="); joined && strings.HasPrefix(flag, "--") {
+			s.Args[i] = flag + "=" + stillFound(value, old, dir)
+		} else {
+			s.Args[i] = stillFound(arg, old, dir)
+		}
+	}
+	if filepath.Base(s.Given) != s.Given {
+		s.Given = stillFound(s.Given, old, dir)
+	}
+}
+
+// stillFound makes a word absolute if it names a file that can be found from the old folder and not from the new.
+func stillFound(word, old, dir string) string {
+	if word == "" || filepath.IsAbs(word) {
+		return word
+	}
+	if files.Exists(filepath.Join(old, word)) && !files.Exists(filepath.Join(dir, word)) {
+		return filepath.Join(old, word)
+	}
+	return word
+}

@@ -1,0 +1,102 @@
+package delivery
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"handoff/internal/client"
+	"handoff/internal/client/clients"
+	"handoff/internal/files"
+	"handoff/internal/git"
+	"handoff/internal/store"
+	"handoff/internal/team"
+)
+
+// followTree moves the agent to the folder that a hook reports. It writes only if that has changed.
+func (o *Office) followTree(a *team.Agent, e client.Event) (*team.Agent, error) {
+	if e.Dir == "" || e.Dir == a.Session.Dir {
+		return a, nil
+	}
+	folder := e.Dir
+	if e.ShellDir && e.Kind != client.Started {
+		status, _ := clients.Named(a.Client).Status(a.Session)
+		folder = cmp.Or(status.Folder, a.Session.Folder, a.Session.Dir)
+	}
+	dir, err := workDir(o.DB, a, folder, e.Dir)
+	if err != nil {
+		return a, err
+	}
+	if files.Real(dir) == files.Real(a.Session.Dir) {
+		return a, nil
+	}
+	return o.Update(a.Key(), func(_ store.Q, a *team.Agent) error {
+		a.Session.Folder = folder
+		a.Session.MoveTo(dir)
+		return nil
+	})
+}
+
+// workDir returns where an agent works, given its session's own folder and the place of its model's shell.
+// The model decides on the second, so that counts only as another worktree of the same repository.
+// In a teammate's worktree, the agent is a visitor.
+func workDir(q store.Q, a *team.Agent, folder, shell string) (string, error) {
+	if shell == folder {
+		return folder, nil
+	}
+	own, _ := git.Find(folder)
+	there, inGit := git.Find(shell)
+	switch {
+	case inGit && there.Root == own.Root:
+		return folder, nil
+	case inGit && there.Root == LaneDir(a):
+		return a.Session.Dir, nil
+	case !inGit, there.CommonDir != own.CommonDir, !there.IsListed():
+		return cmp.Or(a.Session.Dir, folder), nil
+	}
+	teammates, err := team.List(q, a.Scope)
+	if err != nil {
+		return "", fmt.Errorf("find who works in %s: %w", there.Root, err)
+	}
+	if slices.ContainsFunc(teammates, func(other *team.Agent) bool { return LaneDir(other) == there.Root }) {
+		return a.Session.Dir, nil
+	}
+	return there.Root, nil
+}
+
+// WorkDirFrom returns the root of the tree that a command of the agent's speaks of when it runs in dir. That is the agent's lane,
+// unless dir is in a worktree inside that lane: the command may have followed a change of folder that no hook has reported yet.
+func WorkDirFrom(a *team.Agent, dir string) string {
+	root := LaneDir(a)
+	if dir == "" || !files.Within(root, dir) {
+		return root
+	}
+	own, _ := git.Find(root)
+	if there, ok := git.Find(dir); ok && there.CommonDir == own.CommonDir && there.IsListed() {
+		return there.Root
+	}
+	return root
+}
+
+// followFolder moves the agent when its client names a new folder for the session, which /cd does without a hook.
+func followFolder(a *team.Agent, folder string) {
+	s := &a.Session
+	if folder == "" || folder == s.Folder {
+		return
+	}
+	if files.Real(folder) != files.Real(cmp.Or(s.Folder, s.Dir)) {
+		s.MoveTo(folder)
+	}
+	s.Folder = folder
+	// The transcript moves with the session.
+	if h, ok := clients.Named(a.Client).(client.Historian); ok && s.Transcript != "" && !files.Exists(s.Transcript) {
+		s.Transcript = cmp.Or(h.TranscriptOf(s.Env, s.ID), s.Transcript)
+	}
+}
+
+// leaveLostTree takes an ended session back to where it began, if the worktree that it had entered is gone.
+func leaveLostTree(s *client.Session) {
+	if s.Began != "" && !files.Exists(s.Dir) && files.Exists(s.Began) {
+		s.Dir, s.Began, s.Folder = s.Began, "", ""
+	}
+}

@@ -1,0 +1,11 @@
+package team
+
+import "handoff/internal/proc"
+
+// PaneProcess returns the client's process in the agent's pane. It only shows a conversation that runs in the background.
+func (a *Agent) PaneProcess() proc.ID {
+	if a.Session.Background {
+		return a.Session.Viewer
+	}
+	return a.Process
+}
