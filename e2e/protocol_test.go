@@ -74,8 +74,9 @@ func TestEscAfterATypedRingOfClaudeLosesNothing(t *testing.T) {
 func TestEscAfterAHandOverMeansStop(t *testing.T) {
 	onBoth(t, func(t *testing.T, c *crew, client rig.Client) {
 		m := c.unanswered("stopped by the person", "--type", "task")
-		c.logged("impl ended its turn without answering") // a ring would have been due by then
-		c.Handoff("send", "user", "--wait", "read", "--timeout", "2", "marking time").Exits(3)
+		c.becomes("impl", "idle")
+		// A ring, or a notice of its silence, would be due within this time.
+		c.Handoff("inbox", "--wait", "--timeout", "5").Exits(3)
 		if n := len(c.Model.Requests(rig.From(client))); n != 1 || c.show(m.ID).State != "delivered" {
 			t.Errorf("%d requests, and the mail is %s", n, c.show(m.ID).State)
 		}

@@ -64,6 +64,7 @@ func (l laneWork[In, Out]) run(ctx context.Context, a *app, in In) (out Out, err
 	if err != nil {
 		return out, err
 	}
+	w.Lanes.Waits = a.err
 	if isTerminal(a.err) {
 		w.Output = a.err
 	}

@@ -13,7 +13,6 @@ import (
 	"handoff/internal/fault"
 	"handoff/internal/git"
 	"handoff/internal/home"
-	"handoff/internal/plain"
 	"handoff/internal/project"
 )
 
@@ -52,15 +51,11 @@ func trustCommand(a *app) *cobra.Command {
 			case !d.Person() || !isTerminal(a.in):
 				return fault.Refuse("only a person at a terminal can trust %s", path).Try("run `handoff trust` in your own shell")
 			}
-			a.remark("%s:\n\n%s", path, plain.Text(text))
-			if !a.agree("It will override your own settings, and the commands in it will run as you, outside any sandbox. Trust it?") {
+			trusted, err := a.askForTrust(d, settings)
+			if err == nil && !trusted {
 				return fault.Refuse("%s is not trusted", path)
 			}
-			if err := settings.Trust(d.Home); err != nil {
-				return err
-			}
-			a.print("Trusted, until it changes.")
-			return nil
+			return err
 		},
 	}
 }

@@ -51,10 +51,11 @@ func handbackCommand(a *app) *cobra.Command {
 
 func gateInSandbox(ctx context.Context) (*review.Gate, error) {
 	h, err := home.Find()
-	if err != nil || sandbox() == "" {
+	spoolDir := sandbox()
+	if err != nil || spoolDir == "" {
 		return nil, err
 	}
-	return review.GateInSandbox(ctx, h, ".")
+	return review.GateInSandbox(ctx, h, ".", spoolDir)
 }
 
 func verdictCommand(a *app) *cobra.Command {

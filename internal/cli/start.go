@@ -68,9 +68,16 @@ func (s *starting) run(ctx context.Context, a *app, args []string) (err error) {
 	if err != nil {
 		return err
 	}
+	untrusted, err := a.offerTrust(d, s.Dir, !s.DryRun && !s.json)
+	if err != nil {
+		return err
+	}
 	started, err := start(ctx, d, s.Team)
 	if err != nil {
 		return err
+	}
+	if untrusted != "" {
+		started.Notes = append(started.Notes, untrusted)
 	}
 	var failed []string
 	for _, agent := range started.Agents {

@@ -13,6 +13,7 @@ import (
 	"handoff/internal/delivery"
 	"handoff/internal/fault"
 	"handoff/internal/files"
+	"handoff/internal/lane"
 	"handoff/internal/mail"
 	"handoff/internal/plain"
 	"handoff/internal/spool"
@@ -36,7 +37,7 @@ func statusCommands(a *app) []*cobra.Command {
 			Relay string         `json:"relay_problem"`
 			Brief *sessionStatus `json:"brief"`
 		}
-		report.Status = delivery.Status{Armed: true, Agents: []delivery.AgentStatus{}, Halts: map[string]string{}}
+		report.Status = delivery.NoStatus()
 		// Someone who uses only briefs gets no store and no courier from this.
 		if h, err := teamHome(); err == nil && (files.Exists(h.Store()) || sandbox() != "") {
 			if sandbox() == "" {
@@ -49,6 +50,10 @@ func statusCommands(a *app) []*cobra.Command {
 				return err
 			}
 			report.Relay, _ = call(cmd.Context(), a, relayTroubleOp, struct{}{}) // the team is shown all the same
+		} else if err == nil {
+			if _, untrusted := lane.Untrusted(h, *dir); untrusted != "" {
+				report.Untrusted = []string{untrusted}
+			}
 		}
 		var err error
 		if report.Brief, err = briefStatus(cmd.Context(), *dir); err != nil {
@@ -84,6 +89,7 @@ func (a *app) printTeam(s delivery.Status) error {
 	if s.Unread > 0 {
 		a.print("Unread mail for user: %d (`handoff inbox`).", s.Unread)
 	}
+	a.printWaits(s)
 	if len(s.Agents) == 0 {
 		a.print("No agents in %s. Start some with `handoff start impl=claude audit=codex`.", cmp.Or(s.Scope, "any scope"))
 		return nil
@@ -120,4 +126,25 @@ func (a *app) printTeam(s delivery.Status) error {
 		a.print("%s", line)
 	}
 	return err
+}
+
+// printWaits names what the team waits for that no agent's row shows.
+func (a *app) printWaits(s delivery.Status) {
+	const mostAsked = 10
+	for _, r := range s.Asked[:min(len(s.Asked), mostAsked)] {
+		answer := "handoff reply " + r.ID + " TEXT"
+		if r.Type == mail.TypeChanges || r.Type == mail.TypeApproval {
+			answer = "handoff handback"
+		}
+		a.print("The user owes %s an answer to %s %s: %q (`%s`).", plain.Line(r.From, 200), plain.Line(r.Type, 20), r.ID, r.Summary, answer)
+	}
+	if more := len(s.Asked) - mostAsked; more > 0 {
+		a.print("The user owes %d more (`handoff log`).", more)
+	}
+	for _, untrusted := range s.Untrusted {
+		a.print("%s.", untrustedLine(untrusted))
+	}
+	for _, r := range s.Gates {
+		a.print("Under way: %s. To end it now: %s", r.Describe(time.Now()), r.EndNow())
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"handoff/internal/delivery"
+	"handoff/internal/lane"
 	"handoff/internal/mail"
 	"handoff/internal/plain"
 	"handoff/internal/team"
@@ -33,6 +34,9 @@ type Board struct {
 	Unread int               `json:"unread"` // the person's own mail
 	Agents []Row             `json:"agents"` // those who need a person first
 	Mail   []*mail.Message   `json:"mail"`   // the latest, newest first, with the start of each body
+	// Gates and Untrusted are as in delivery.Status.
+	Gates     []lane.Running `json:"gates"`
+	Untrusted []string       `json:"untrusted"`
 }
 
 // Row is one agent.
@@ -122,7 +126,8 @@ func (r *reader) read(ctx context.Context) (Board, error) {
 		return Board{}, err
 	}
 	link, err := team.GetLink(r.desk.DB)
-	b := Board{Armed: status.Armed, Relay: link.Problem, Halts: status.Halts, Unread: status.Unread, Agents: []Row{}}
+	b := Board{Armed: status.Armed, Relay: link.Problem, Halts: status.Halts, Unread: status.Unread, Agents: []Row{},
+		Gates: status.Gates, Untrusted: status.Untrusted}
 	settings, askers := r.desk.SettingsOnce(), map[string][]*mail.Message{}
 	for i, a := range status.Agents {
 		if _, known := askers[a.Scope]; !known {

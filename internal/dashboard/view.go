@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
@@ -102,6 +103,16 @@ func (b Board) header() []string {
 	}
 	if b.Relay != "" {
 		lines = append(lines, glance.Alarm.Paint(" RELAY ")+" not connected: "+plain.Line(b.Relay, summary))
+	}
+	for _, untrusted := range b.Untrusted {
+		lines = append(lines, glance.Alarm.Paint(" TRUST ")+" run `handoff trust`. "+untrusted)
+	}
+	for _, r := range b.Gates {
+		tone := glance.Tone("7")
+		if r.Quiet(time.Now()) {
+			tone = glance.Alarm
+		}
+		lines = append(lines, tone.Paint(" GATE ")+" "+r.Describe(time.Now()))
 	}
 	var halts []string
 	for _, scope := range slices.Sorted(maps.Keys(b.Halts)) {

@@ -7,6 +7,7 @@ import (
 	"handoff/internal/git"
 	"handoff/internal/lane"
 	"handoff/internal/mail"
+	"handoff/internal/plain"
 	"handoff/internal/team"
 	"handoff/internal/track"
 )
@@ -20,6 +21,26 @@ type Status struct {
 	Halts  map[string]string `json:"halts"`  // every halted scope that is shown
 	Unread int               `json:"unread"` // the person's own mail
 	You    string            `json:"you"`
+	// Asked is what the person owes an answer to, whether or not they have read it.
+	Asked []Request `json:"asked"`
+	// Gates lists the gates and set-up commands that are under way.
+	Gates []lane.Running `json:"gates"`
+	// Untrusted has a sentence for each scope whose gate or set-up command waits for `handoff trust`.
+	Untrusted []string `json:"untrusted"`
+}
+
+// Request is a task or question that awaits the person's answer.
+type Request struct {
+	ID      string `json:"id"`
+	Scope   string `json:"scope"`
+	From    string `json:"from"`
+	Type    string `json:"type"`
+	Summary string `json:"summary"`
+}
+
+// NoStatus is the Status of a user who has no team.
+func NoStatus() Status {
+	return Status{Armed: true, Agents: []AgentStatus{}, Halts: map[string]string{}, Asked: []Request{}, Gates: []lane.Running{}, Untrusted: []string{}}
 }
 
 // AgentStatus is one agent of a Status.
@@ -56,12 +77,11 @@ func (d *Desk) Status(ctx context.Context, _ struct{}) (Status, error) {
 
 // Describe is Status for agents as they are stored. Those of other hosts follow them.
 func (d *Desk) Describe(agents []*team.Agent) (s Status, err error) {
-	s = Status{Scope: d.Scope, Armed: d.Home.Armed(), Agents: []AgentStatus{}, Halts: map[string]string{}, You: d.Name()}
-	scopes := []team.Scope{{Name: d.Scope}}
-	if d.Scope == "" {
-		if scopes, err = team.Scopes(d.DB); err != nil {
-			return s, err
-		}
+	s = NoStatus()
+	s.Scope, s.Armed, s.You = d.Scope, d.Home.Armed(), d.Name()
+	scopes, err := d.shownScopes()
+	if err != nil {
+		return s, err
 	}
 	for _, scope := range scopes {
 		if reason := d.Home.Halted(scope.Name); reason != "" {
@@ -72,7 +92,18 @@ func (d *Desk) Describe(agents []*team.Agent) (s Status, err error) {
 			return s, err
 		}
 		s.Unread += count.Unread()
+		asked, err := d.askedOfPerson(scope.Name)
+		if err != nil {
+			return s, err
+		}
+		s.Asked = append(s.Asked, asked...)
+		if scope.Root != "" {
+			if _, untrusted := lane.Untrusted(d.Home, scope.Root); untrusted != "" {
+				s.Untrusted = append(s.Untrusted, untrusted)
+			}
+		}
 	}
+	s.Gates = d.gatesOf(scopes, agents)
 	s.Halt = s.Halts[d.Scope]
 	settings := d.SettingsOnce()
 	for _, a := range agents {
@@ -85,6 +116,31 @@ func (d *Desk) Describe(agents []*team.Agent) (s Status, err error) {
 	remote, err := RemoteAgents(d.DB, d.Scope)
 	s.Agents = append(s.Agents, remote...)
 	return s, err
+}
+
+// shownScopes returns the desk's scope, or all if it has none.
+func (d *Desk) shownScopes() ([]team.Scope, error) {
+	if d.Scope == "" {
+		return team.Scopes(d.DB)
+	}
+	scope, err := team.GetScope(d.DB, d.Scope)
+	scope.Name = d.Scope
+	return []team.Scope{scope}, err
+}
+
+func (o *Office) askedOfPerson(scope string) (asked []Request, err error) {
+	owed, err := mail.Box{Scope: scope, Name: team.User}.Owed(o.DB)
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range owed {
+		start, err := mail.Start(o.DB, m)
+		if err != nil {
+			return nil, err
+		}
+		asked = append(asked, Request{ID: m.ID, Scope: m.Scope, From: m.From, Type: m.Type, Summary: plain.Line(start, 100)})
+	}
+	return asked, nil
 }
 
 func (o *Office) row(a *team.Agent, staleAfter time.Duration) (AgentStatus, error) {

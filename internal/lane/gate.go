@@ -1,62 +1,141 @@
 package lane
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
+	"os"
 	"strings"
+	"time"
 
 	"handoff/internal/config"
 	"handoff/internal/fault"
+	"handoff/internal/git"
 	"handoff/internal/home"
 	"handoff/internal/plain"
 	"handoff/internal/proc"
+	"handoff/internal/project"
+	"handoff/internal/redact"
 )
 
-// tailBytes is how much of a command's output is kept to tell why it failed.
-const tailBytes = 4000
+const (
+	// tailBytes is how much of a command's output is kept to tell why it failed.
+	tailBytes = 4000
+	// exitTimedOut is the exit code of a command that we ended, as with timeout(1).
+	exitTimedOut = 124
+)
 
 // Outcome is how a configured command ended. Command is empty if none is configured.
 type Outcome struct {
 	Command string `json:"command"`
 	Exit    int    `json:"exit"`
 	Tail    string `json:"tail"` // the end of its output, not cleared of secrets
+	// EndedAfter is the time limit in seconds, if that ended the command.
+	EndedAfter int `json:"ended_after_seconds,omitempty"`
 }
 
-// RunGate runs the configured gate in dir, and copies its output to out, which may be nil. A gate that fails is no error.
-// A caller that no person approved must ask settings.GateAllowed first.
+// RunGate runs the configured gate in dir, and copies its output to out, which may be nil. A gate that fails is no error,
+// but one that reaches its time limit is. A caller that no person approved must ask settings.GateAllowed first.
 func RunGate(ctx context.Context, h home.Home, settings *config.Config, dir string, env proc.Env, out io.Writer) (Outcome, error) {
+	return RunGateShownIn(ctx, "", h, settings, dir, env, out)
+}
+
+// RunGateShownIn is RunGate for a caller in a sandbox, which can show that its gate runs only in the folder of its spool.
+func RunGateShownIn(ctx context.Context, folder string, h home.Home, settings *config.Config, dir string, env proc.Env, out io.Writer) (Outcome, error) {
 	if err := settings.MayRun(h, "gate"); settings.Gate != "" && err != nil {
 		return Outcome{}, err
 	}
-	return runCommand(ctx, settings.Gate, dir, env, out)
+	r := Running{Kind: KindGate, Command: settings.Gate, Dir: dir, Limit: settings.GateTimeoutSeconds}
+	return r.run(ctx, h, cmp.Or(folder, runningDir(h)), env, out)
 }
 
-func runCommand(ctx context.Context, command, dir string, env proc.Env, out io.Writer) (o Outcome, err error) {
-	if strings.TrimSpace(command) == "" {
+// runSetup runs the set-up command in dir as RunGate runs the gate.
+func (s *Set) runSetup(ctx context.Context, dir string, env proc.Env, out io.Writer) (Outcome, error) {
+	r := Running{Kind: KindSetup, Command: s.Settings.LaneSetup, Dir: dir, Limit: s.Settings.GateTimeoutSeconds}
+	return r.run(ctx, s.Home, runningDir(s.Home), env, out)
+}
+
+// run runs the command within its time limit, and shows in a folder that it does.
+func (r Running) run(ctx context.Context, h home.Home, folder string, env proc.Env, out io.Writer) (o Outcome, err error) {
+	if strings.TrimSpace(r.Command) == "" {
 		return o, nil
 	}
-	end := &tail{copy: out}
-	o.Command = command
-	if o.Exit, err = proc.Shell(ctx, dir, env, command, end); errors.Is(err, context.Canceled) {
-		return o, err
-	} else if err != nil {
-		return o, fault.Refuse("`%s` did not run to its end: %w", command, err).Try("run it again")
+	r.Lane, r.Repository, r.ForMerge = env.Get("HANDOFF_LANE"), Repository(r.Dir), isScratch(r.Dir)
+	limited := ctx
+	if r.Limit > 0 {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeout(ctx, seconds(r.Limit))
+		defer cancel()
 	}
+	end := &tail{copy: out, touch: runningPath(folder)}
+	hide := func() {}
+	o.Command = r.Command
+	o.Exit, err = proc.Shell(limited, r.Dir, env, r.Command, end, func(group int) {
+		r.Group, r.Began = group, time.Now()
+		hide = r.show(end.touch)
+		h.Announce()
+	})
+	hide()
+	h.Announce()
 	o.Tail = strings.TrimSpace(plain.Text(strings.ToValidUTF8(string(end.kept), "")))
-	return o, nil
+	switch {
+	case err == nil:
+		return o, nil
+	case ctx.Err() != nil:
+		return o, ctx.Err()
+	case errors.Is(err, context.DeadlineExceeded):
+		o.Exit, o.EndedAfter = exitTimedOut, r.Limit
+		return o, fault.Refuse("the %s `%s` was ended at its time limit of %s%s", r.Kind, r.Command, plain.Count(r.Limit, "second"), o.unseen(out)).
+			Try("mend what hangs, or raise the setting gate_timeout_seconds, and run the same command again")
+	}
+	return o, fault.Refuse("`%s` did not run to its end: %w", r.Command, err).Try("run it again")
 }
+
+// seconds does not overflow, however large a setting is.
+func seconds(n int) time.Duration { return time.Duration(min(n, 1<<30)) * time.Second }
 
 type tail struct {
 	copy io.Writer
 	kept []byte
+	// touch is the file whose time says when the command last printed.
+	touch   string
+	touched time.Time
 }
 
 func (t *tail) Write(data []byte) (int, error) {
 	t.kept = append(t.kept, data...)
 	t.kept = t.kept[max(0, len(t.kept)-tailBytes):]
+	if now := time.Now(); now.Sub(t.touched) >= time.Second {
+		t.touched = now
+		_ = os.Chtimes(t.touch, now, now)
+	}
 	if t.copy != nil {
 		_, _ = t.copy.Write(data) // a closed terminal must not fail the command
 	}
 	return len(data), nil
+}
+
+// Untrusted says in a sentence which of the commands of the project at dir may not run until a person trusts its settings,
+// and returns those settings. The sentence is empty if there is none, or if the settings cannot be read.
+func Untrusted(h home.Home, dir string) (settings *config.Config, sentence string) {
+	root := project.Root(dir)
+	if w, ok := git.Find(dir); ok {
+		root = w.Main()
+	}
+	settings, err := config.Load(root)
+	if err != nil {
+		return nil, ""
+	}
+	path, _ := settings.RepoFile()
+	describe := func(kind, command, effect string) string {
+		return "The " + kind + " `" + plain.Line(redact.Text(command), 100) + "` in " + plain.Line(path, 300) + " is not trusted, so " + effect
+	}
+	switch {
+	case settings.Gate != "" && settings.MayRun(h, "gate") != nil:
+		return settings, describe("gate", settings.Gate, "it does not run, no agent can approve work, and merge is refused")
+	case settings.LaneSetup != "" && settings.MayRun(h, "lane_setup") != nil:
+		return settings, describe("set-up command", settings.LaneSetup, "no lane can be made")
+	}
+	return settings, ""
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -105,6 +106,8 @@ type Set struct {
 	Lanes    []Lane
 	// Env is the environment of the gate and the set-up command.
 	Env proc.Env
+	// Waits, if set, is told why a command has to wait, even where a gate's output is not wanted.
+	Waits io.Writer
 	// Notices tell the user what was done on the way, such as finishing a killed command or setting files aside.
 	Notices []string
 

@@ -3,7 +3,6 @@ package lane
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -101,14 +100,7 @@ func (s *Set) Merge(ctx context.Context, name string, how Merging) (m Merged, er
 
 // takeTurn waits for the merge or sync that is under way, whose gate may take minutes, and says so.
 func (s *Set) takeTurn(out io.Writer) (*os.File, error) {
-	lock, err := files.TryLock(s.lockFile("merge"))
-	if err == nil {
-		return lock, nil
-	}
-	if errors.Is(err, files.ErrLocked) && out != nil {
-		fmt.Fprintln(out, "Waiting for another merge or sync to end.")
-	}
-	return s.lock("merge")
+	return s.awaitMergeLock(context.Background(), out)
 }
 
 func (s *Set) mayMerge(ctx context.Context, l Lane, base Branch) (Changes, error) {

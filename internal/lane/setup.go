@@ -35,7 +35,7 @@ func (s *Set) furnish(ctx context.Context, l Lane, include []string, out io.Writ
 	if err := copyAll(s.Root, l.Dir, include); err != nil {
 		return Outcome{}, fault.Refuse("cannot copy the files of %s: %w", includeFile, err).Try("mend that, and run the same command again")
 	}
-	return runCommand(ctx, s.Settings.LaneSetup, l.Dir, s.Env.With("HANDOFF_LANE="+l.Name, "HANDOFF_MAIN="+s.Root), out)
+	return s.runSetup(ctx, l.Dir, s.Env.With("HANDOFF_LANE="+l.Name, "HANDOFF_MAIN="+s.Root), out)
 }
 
 // unseen returns the end of the output if there was nowhere to copy it to.

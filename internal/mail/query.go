@@ -41,6 +41,11 @@ func Fill(q store.Q, messages ...*Message) (err error) {
 	return err
 }
 
+// Start returns the first few lines' worth of a message's body, for a list that is read often.
+func Start(q store.Q, m *Message) (string, error) {
+	return store.First(q, store.Column[string], "SELECT substr(body, 1, 400) FROM bodies JOIN messages USING (n) WHERE id = ?", m.ID)
+}
+
 // Replies returns the messages that answer or concern a message.
 func Replies(q store.Q, id string) ([]*Message, error) {
 	return store.All(q, scan, selectMessages+"WHERE reply_to = ? AND reply_to != '' ORDER BY n", id)

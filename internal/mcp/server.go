@@ -72,7 +72,7 @@ func add[In any](s *server, name string, does effect, description string, run fu
 			return nil, nil, explain(err)
 		}
 		defer c.DB.Close()
-		out, err := run(ctx, c, in)
+		out, err := run(c.OnBehalf(ctx), c, in)
 		if result, whole := out.(*sdk.CallToolResult); whole || err != nil {
 			return result, nil, explain(err)
 		}

@@ -3,7 +3,6 @@ package review
 import (
 	"context"
 	"fmt"
-	"os"
 	"strings"
 
 	"handoff/internal/brief"
@@ -15,6 +14,7 @@ import (
 	"handoff/internal/lane"
 	"handoff/internal/plain"
 	"handoff/internal/proc"
+	"handoff/internal/project"
 )
 
 // Gate is how the configured gate went. Its output is cleared of secrets.
@@ -48,16 +48,20 @@ func (g *Gate) state() gateState {
 	return gateClear
 }
 
-// settingsAt reads the main worktree's settings, so that a lane cannot pick its own gate.
-func settingsAt(dir string) (*config.Config, error) {
+// mainOf returns the main worktree of the repository at dir, or dir if there is none.
+func mainOf(dir string) string {
 	if w, ok := git.Find(dir); ok {
-		dir = w.Main()
+		return w.Main()
 	}
-	return config.Load(dir)
+	return dir
 }
 
+// settingsAt reads the main worktree's settings, so that a lane cannot pick its own gate.
+func settingsAt(dir string) (*config.Config, error) { return config.Load(mainOf(dir)) }
+
 // GateInSandbox runs the gate where the caller is, unless the user lets the courier run it outside.
-func GateInSandbox(ctx context.Context, h home.Home, dir string) (*Gate, error) {
+func GateInSandbox(ctx context.Context, h home.Home, dir, spool string) (*Gate, error) {
+	dir = project.Root(dir)
 	if w, ok := git.Find(dir); ok {
 		dir = w.Root
 	}
@@ -65,17 +69,15 @@ func GateInSandbox(ctx context.Context, h home.Home, dir string) (*Gate, error) 
 	if err != nil || settings.GateAllowed() {
 		return nil, err
 	}
-	return run(ctx, h, settings, dir, os.Environ())
+	return run(ctx, h, settings, dir, spool)
 }
 
 func runGate(ctx context.Context, d *delivery.Desk, settings *config.Config, dir string, report Report) (*Gate, error) {
 	switch {
 	case settings.Gate == "":
 		return &Gate{}, nil
-	case report.Permitted:
-		return run(ctx, d.Home, settings, dir, os.Environ())
-	case settings.GateAllowed() && d.Agent != nil:
-		return run(ctx, d.Home, settings, dir, proc.Env(os.Environ()).With(d.Agent.Session.Env...))
+	case report.Permitted, settings.GateAllowed() && d.Agent != nil:
+		return run(ctx, d.Home, settings, dir, "")
 	case report.Sandboxed != nil:
 		report.Sandboxed.Sandboxed = true
 		return report.Sandboxed, nil
@@ -83,11 +85,16 @@ func runGate(ctx context.Context, d *delivery.Desk, settings *config.Config, dir
 	return &Gate{NotRun: `the user has not let agents run it unasked ("allow_gate": true in ~/.handoffrc)`}, nil
 }
 
-func run(ctx context.Context, h home.Home, settings *config.Config, dir string, env proc.Env) (*Gate, error) {
+// run is given a spool only inside a sandbox.
+func run(ctx context.Context, h home.Home, settings *config.Config, dir, spool string) (*Gate, error) {
 	if err := settings.MayRun(h, "gate"); err != nil {
 		return &Gate{NotRun: fmt.Sprintf("%v; the user must %s", err, fault.Of(err).Hint)}, nil
 	}
-	outcome, err := lane.RunGate(ctx, h, settings, dir, env, nil)
+	env := proc.Environ(ctx).With("HANDOFF_LANE="+lane.NameAt(dir), "HANDOFF_MAIN="+mainOf(dir))
+	outcome, err := lane.RunGateShownIn(ctx, spool, h, settings, dir, env, nil)
+	if outcome.EndedAfter > 0 {
+		err = nil // To the reviewer this is a failed gate like any other.
+	}
 	outcome.Tail = brief.Clean(outcome.Tail)
 	return &Gate{Outcome: outcome}, err
 }
@@ -107,5 +114,9 @@ func (g *Gate) Summary() string {
 		return "passed: " + command
 	}
 	lines := strings.Split(plain.Text(g.Tail), "\n")
-	return strings.TrimRight(fmt.Sprintf("FAILED with exit %d: %s\n  | %s", g.Exit, command, strings.Join(lines[max(0, len(lines)-20):], "\n  | ")), "\n| ")
+	how := fmt.Sprintf("with exit %d", g.Exit)
+	if g.EndedAfter > 0 {
+		how = "and ended at its time limit of " + plain.Count(g.EndedAfter, "second") + " (gate_timeout_seconds)"
+	}
+	return strings.TrimRight(fmt.Sprintf("FAILED %s: %s\n  | %s", how, command, strings.Join(lines[max(0, len(lines)-20):], "\n  | ")), "\n| ")
 }

@@ -10,6 +10,7 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/delivery"
 	"handoff/internal/drop"
+	"handoff/internal/lane"
 	"handoff/internal/mail"
 	"handoff/internal/skills"
 	"handoff/internal/store"
@@ -85,6 +86,9 @@ func lapseOf(ctx context.Context, o *delivery.Office, a *team.Agent, e client.Ev
 	}
 	if sent, err := sentSince(o, a, skills.Auditor, since, true); sent || err != nil {
 		return "", err
+	}
+	if runs, _ := lane.GateIn(o.Home, delivery.LaneDir(a)); runs {
+		return "", nil // Its hand-back goes on in the background.
 	}
 	if ran {
 		if merged, err := mergedSince(ctx, o, a, w, since); merged || err != nil && !says && !reports {
