@@ -55,15 +55,6 @@ func TestACopiedRepositoryLaysNoClaimToTheLanes(t *testing.T) {
 	lacks(t, "the copy's list", c.Do(rig.Cmd{Args: []string{"handoff", "lane", "list"}, Dir: "~/copy"}).Exits(0).Stderr, "repair")
 }
 
-func TestRestoreNamesTheTeamOfAMovedProject(t *testing.T) {
-	c := newCrew(t)
-	c.start(c.standIn("a"))
-	c.Handoff("kill", "--yes").OK()
-	c.mentions(c.Handoff("list").Exits(1).Stderr, "handoff restore")
-	c.Run("mv", c.Path("~/shop"), c.Path("~/store")).OK()
-	c.mentions(c.Do(rig.Cmd{Args: []string{"handoff", "restore"}, Dir: "~/store"}).Exits(1).Stderr, "move it back there to restore the scope shop")
-}
-
 func TestARenamedBranchStaysTheLanes(t *testing.T) {
 	c := newCrew(t)
 	c.Handoff("lane", "add", "a").OK()

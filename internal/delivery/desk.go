@@ -31,6 +31,10 @@ func OpenDesk(h home.Home, given, dir string) (d *Desk, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := o.FollowMove(context.Background(), dir); err != nil {
+		_ = o.DB.Close()
+		return nil, err
+	}
 	caller, err := o.Identify(os.Environ())
 	if err == nil {
 		d, err = o.Desk(caller, given, os.Environ(), dir)

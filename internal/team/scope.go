@@ -14,17 +14,19 @@ import (
 
 // Scope is one project's team.
 type Scope struct {
-	Name     string
-	Root     string    // the main worktree, whose settings count; empty outside any project
-	Session  string    // the terminal session that start made
-	Progress time.Time // the latest known human prompt or change in a lane
+	Name string
+	// Repository is git's common directory, or a folder without git. It is empty for a scope that was made by name.
+	Repository string
+	Root       string    // the main worktree, whose settings count; empty outside any project
+	Session    string    // the terminal session that start made
+	Progress   time.Time // the latest known human prompt or change in a lane
 }
 
-const scopeColumns = "SELECT name, root, session, progress_at FROM scopes "
+const scopeColumns = "SELECT name, coalesce(repository, ''), root, session, progress_at FROM scopes "
 
 func scanScope(rows *sql.Rows) (s Scope, err error) {
 	var progress int64
-	err = rows.Scan(&s.Name, &s.Root, &s.Session, &progress)
+	err = rows.Scan(&s.Name, &s.Repository, &s.Root, &s.Session, &progress)
 	s.Progress = time.UnixMilli(progress)
 	return s, err
 }
@@ -40,15 +42,28 @@ func GetScope(q store.Q, name string) (Scope, error) {
 // ScopeAt returns the stored scope of the repository that holds dir, or one with no name. Without git, that is
 // the scope that was started in dir or the nearest folder above it.
 func ScopeAt(q store.Q, dir string) (Scope, error) {
-	const query = scopeColumns + "WHERE repository = ?"
 	if w, ok := git.Find(dir); ok {
-		return store.First(q, scanScope, query, w.CommonDir)
+		return scopeOf(q, w.CommonDir)
 	}
 	for dir = files.Real(dir); ; dir = filepath.Dir(dir) {
-		if s, err := store.First(q, scanScope, query, dir); err != nil || s.Name != "" || dir == filepath.Dir(dir) {
+		if s, err := scopeOf(q, dir); err != nil || s.Name != "" || dir == filepath.Dir(dir) {
 			return s, err
 		}
 	}
+}
+
+// scopeOf also finds a folder under another spelling: in another letter case, on a second mount, or behind a link.
+func scopeOf(q store.Q, repository string) (Scope, error) {
+	if s, err := store.First(q, scanScope, scopeColumns+"WHERE repository = ?", repository); err != nil || s.Name != "" {
+		return s, err
+	}
+	scopes, err := Scopes(q)
+	for _, s := range scopes {
+		if s.Repository != "" && files.Same(s.Repository, repository) {
+			return s, nil
+		}
+	}
+	return Scope{}, err
 }
 
 // Found stores a scope for the repository or folder at dir unless it has one: its name made legal, with a
