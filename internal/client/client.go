@@ -99,6 +99,9 @@ type Session struct {
 	Background bool    `json:"background"`
 	Viewer     proc.ID `json:"viewer"`
 	Job        bool    `json:"job"` // a command that it started goes on in the background
+
+	// StartMode is the mode that it took over from an earlier session. It overrides the one that Program and Args choose.
+	StartMode Mode `json:"start_mode"`
 }
 
 // Launch is a session to be started.

@@ -24,6 +24,7 @@ const (
 type lookout struct {
 	*delivery.Office
 	patrol  delivery.Patrol
+	modes   delivery.ModeWatch
 	borders glance.Borders
 	told    told
 	begun   bool // it has looked at the mail
@@ -57,6 +58,7 @@ func (l *lookout) round(ctx context.Context) (time.Duration, error) {
 		}
 		return 0
 	})
+	patrolErr = errors.Join(patrolErr, l.modes.Round(ctx, l.Office, agents))
 	settings := l.SettingsOnce()
 	borderErr := l.borders.Update(ctx, l.Office, agents, settings)
 	events, ripening, err := l.events(ctx, agents, settings)
