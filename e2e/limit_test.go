@@ -95,7 +95,7 @@ func TestASucceededSessionNeverWorksAgain(t *testing.T) {
 			pane.Type("!")
 			pane.WaitFor("shell mode")
 			pane.Submit("handoff claim elder")
-			c.Eventually("it has a name", func() bool { return c.agent("elder").Session == old.Session })
+			c.Eventually("it has a name", func() bool { return c.stored("elder").Session == old.Session })
 			c.becomes("elder", "idle")
 			pane.Submit("Back to work")
 			c.Model.WaitFor(client, "Back to work")

@@ -19,7 +19,7 @@ import (
 )
 
 func teamCommands(a *app) []*cobra.Command {
-	return append(scoped(a, startCommand(a), runCommand(a), addCommand(a), removeCommand(a), attachCommand(a), killCommand(a), restoreCommand(a), claimCommand(a)),
+	return append(scoped(a, startCommand(a), runCommand(a), addCommand(a), removeCommand(a), attachCommand(a), killCommand(a), endCommand(a), restoreCommand(a), claimCommand(a)),
 		useCommand(a), launchCommand(), beginPaneCommand(a))
 }
 
@@ -35,6 +35,7 @@ func sessionFlag(cmd *cobra.Command, name *string) {
 type starting struct {
 	workspace.Team
 	detach, json bool
+	movedFrom    string
 }
 
 func (s *starting) flags(cmd *cobra.Command) {
@@ -59,6 +60,11 @@ func (s *starting) run(ctx context.Context, a *app, args []string) (err error) {
 	start := workspace.Start
 	if s.Restoring {
 		start = func(ctx context.Context, d *delivery.Desk, t workspace.Team) (workspace.Started, error) {
+			if s.movedFrom != "" {
+				if err := workspace.Adopt(ctx, d, s.movedFrom, t); err != nil {
+					return workspace.Started{}, err
+				}
+			}
 			return workspace.Restore(ctx, d, args, t)
 		}
 	} else if s.Members, err = workspace.ParseMembers(args, s.Dir, s.AcceptMail); err != nil {
@@ -199,12 +205,13 @@ func restoreCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "restore [NAME...]",
 		Short: "Bring the agents back to their panes, lanes and conversations",
-		Long: `After a reboot, a dead terminal or kill, start the scope's agents again, each in its lane and its last conversation.
+		Long: `After a reboot, a dead terminal or kill, start the scope's agents again, each in its lane, its last conversation and its permission mode.
 Waiting mail is then delivered. Agents that are running stay as they are.`,
 		Example: "  handoff restore",
 		RunE:    func(cmd *cobra.Command, args []string) error { return s.run(cmd.Context(), a, args) },
 	}
 	s.flags(cmd)
+	cmd.Flags().StringVar(&s.movedFrom, "moved-from", "", "take the team of the project that was at this `path`, if the move was not noticed")
 	return cmd
 }
 
@@ -324,15 +331,19 @@ func killCommand(a *app) *cobra.Command {
 	cmd.Flags().BoolVar(&yes, "yes", false, "do not ask")
 	cmd.Flags().BoolVarP(&yes, "force", "f", false, "the same as --yes")
 	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Desk, _ []string) error {
-		what, err := workspace.Kill(ctx, d, session, func(what string) error {
+		killed, err := workspace.Kill(ctx, d, session, func(what string) error {
 			if yes || a.agree("End %s?", what) {
 				return nil
 			}
 			return fault.Refuse("%s were left running", what).Coded("E601").Try("add --yes to end them")
 		})
-		if err == nil {
-			a.print("Ended %s. `handoff restore` brings the agents back, and `handoff start` starts them afresh.", what)
+		if err != nil {
+			return err
 		}
-		return err
+		a.print("Ended %s. `handoff restore` brings the agents back, and `handoff start` starts them afresh.", killed.What)
+		if len(killed.Elsewhere) > 0 {
+			a.remark("Still running, in other panes: %s. `handoff remove NAME` ends one.", strings.Join(killed.Elsewhere, ", "))
+		}
+		return nil
 	})
 }

@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"errors"
 	"fmt"
 
 	"handoff/internal/store"
@@ -17,3 +18,6 @@ func Succeeded(q store.Q, session string) (bool, error) {
 	}
 	return found, nil
 }
+
+// IsDialog reports whether AtRest refused because of an open dialog, such as the one that a usage limit leaves in a succeeded session.
+func IsDialog(err error) bool { return errors.Is(err, errDialog) }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"handoff/internal/client"
 	"handoff/internal/client/claude"
 	"handoff/internal/client/clients"
 	"handoff/internal/delivery"
@@ -83,7 +84,7 @@ func (h *Handoff) Command(how How) string {
 
 // Launch starts the successor, and returns once it has the name. Until then the old session stays in charge.
 func (h *Handoff) Launch(ctx context.Context, d *delivery.Desk, how How) (out Launched, err error) {
-	m, l, settings, err := h.plan(d, how)
+	m, l, settings, err := h.plan(ctx, d, how)
 	if err != nil {
 		return out, err
 	}
@@ -95,7 +96,8 @@ func (h *Handoff) Launch(ctx context.Context, d *delivery.Desk, how How) (out La
 		}
 	}
 	// The bare command, for where none of our hooks can follow.
-	argv := slices.Concat([]string{l.Path}, l.Session.Program[1:], m.Args, grant, []string{"--", m.Prompt})
+	bare := client.InMode(clients.Named(l.Client), client.Session{Program: l.Session.Program, Args: m.Args, StartMode: m.Mode})
+	argv := slices.Concat([]string{l.Path}, bare.Program[1:], bare.Args, grant, []string{"--", m.Prompt})
 	out = Launched{Agent: m.Name, Client: l.Client, Dir: m.Dir, Prompt: m.Prompt, Command: plain.Shell(argv...)}
 	if out.LooseEnds, err = h.subject.looseEnds(d.DB); err != nil {
 		return out, err

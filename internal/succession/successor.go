@@ -2,6 +2,7 @@ package succession
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -9,7 +10,9 @@ import (
 
 	"mvdan.cc/sh/v3/shell"
 
+	"handoff/internal/client"
 	"handoff/internal/client/claude"
+	"handoff/internal/client/clients"
 	"handoff/internal/config"
 	"handoff/internal/delivery"
 	"handoff/internal/fault"
@@ -21,7 +24,7 @@ import (
 const flagsVar = "CLAUDE_HANDOFF_AUTO_LAUNCH_FLAGS"
 
 // plan refuses a successor that could not be started. It writes nothing.
-func (h *Handoff) plan(d *delivery.Desk, how How) (m workspace.Member, l workspace.Launch, settings *config.Config, err error) {
+func (h *Handoff) plan(ctx context.Context, d *delivery.Desk, how How) (m workspace.Member, l workspace.Launch, settings *config.Config, err error) {
 	scope, err := team.GetScope(d.DB, h.Scope)
 	if err == nil {
 		settings, err = config.Load(scope.Root)
@@ -32,7 +35,42 @@ func (h *Handoff) plan(d *delivery.Desk, how How) (m workspace.Member, l workspa
 	if err == nil {
 		l, err = workspace.Check(d.Office, settings, h.Scope, m)
 	}
+	if err == nil {
+		m.Mode, err = h.mode(ctx, clients.Named(l.Client), how)
+	}
 	return m, l, settings, err
+}
+
+// mode returns the permission mode for a successor on the client next: the one that its agent was left in.
+// Clients share only the read-only mode, so no other goes from one to another. A mode among the arguments of --client wins.
+func (h *Handoff) mode(ctx context.Context, next client.Client, how How) (client.Mode, error) {
+	old := h.subject.agent
+	keeper, keeps := next.(client.ModeKeeper)
+	if old == nil || !keeps {
+		return client.Mode{}, nil
+	}
+	chooses := func(args []string) bool { return !slices.Equal(keeper.WithoutMode(args), args) }
+	if how.Client != "" {
+		given, err := workspace.ParseMembers([]string{how.Client}, "", false)
+		if err != nil || chooses(given[0].Args) {
+			return client.Mode{}, err
+		}
+	}
+	left, same := delivery.ModeOf(ctx, old), next.Traits().Name == old.Client
+	switch {
+	case left.ReadOnly && same:
+		return keeper.ReadOnlyMode(left), nil
+	case left.ReadOnly:
+		return keeper.ReadOnlyMode(client.Mode{}), nil
+	case !same:
+		return client.Mode{}, nil
+	}
+	if _, onClaude := next.(claude.Client); onClaude {
+		if flags, err := withFlags(nil); err != nil || chooses(flags) {
+			return client.Mode{}, err
+		}
+	}
+	return left, nil
 }
 
 // member describes the successor. Outside a team it is named after its client, as `handoff run` would name it.

@@ -165,7 +165,7 @@ func begin(ctx context.Context, d *delivery.Desk, req Request) (*Handoff, error)
 	h.Path = documentPath(d.Home, h.Scope, h.ID)
 	// A document that nobody can take up would still replace the latest copy, and pass for the session's own notes.
 	if req.How.Client != "" {
-		if _, _, _, err := h.plan(d, req.How); err != nil {
+		if _, _, _, err := h.plan(ctx, d, req.How); err != nil {
 			return nil, err
 		}
 	}

@@ -32,8 +32,9 @@ type Member struct {
 	AcceptMail bool
 	Resume     string // the id of a session to go on with
 	Prompt     string
-	Env        proc.Env // the person's environment; by default our own
-	Kept       proc.Env // what its last session kept of that
+	Mode       client.Mode // the permission mode to go on in, if it is not the one that its arguments choose
+	Env        proc.Env    // the person's environment; by default our own
+	Kept       proc.Env    // what its last session kept of that
 }
 
 // ParseMembers reads `[NAME=]CLIENT [ARG...]` words. An agent without a name is named after its client.
@@ -91,6 +92,7 @@ func split(command string) ([]string, error) {
 func resolve(h home.Home, settings *config.Config, m Member) (client.Client, client.Session, error) {
 	c, custom := clients.Named(m.Client), settings.Agents[m.Client]
 	s := client.Session{Given: m.Client, Program: c.Traits().Program, Ready: custom.ReadyPattern, Args: m.Args, Dir: m.Dir, AcceptMail: m.AcceptMail}
+	s.StartMode, s.Mode = m.Mode, m.Mode.Name
 	// An empty command drops the user's own, and a pattern decides where keys may go.
 	err := cmp.Or(settings.MayRun(h, "agents", m.Client, "command"), settings.MayRun(h, "agents", m.Client, "readyPattern"))
 	if err != nil {

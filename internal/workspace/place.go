@@ -18,7 +18,7 @@ import (
 func (s *session) open(ctx context.Context, t Team, launches []Launch, remarks []string, u *undo) (map[string]terminal.Pane, error) {
 	_, inTmux := s.server()
 	// In a new session nobody is typing yet, so each pane may take the focus, and the control shell has it last.
-	opened, focus := map[string]terminal.Pane{}, inTmux && len(s.panes) == 0
+	opened, focus := map[string]terminal.Pane{}, inTmux && len(s.panes) == 0 && !s.shared()
 	panes := opening{office: s.office}
 	defer panes.close()
 	for _, l := range launches {
@@ -66,13 +66,16 @@ func (s *session) place(ctx context.Context, t Team, spawn terminal.Spawn, u *un
 			return pane, err
 		}
 	}
-	if inTmux && len(s.panes) == 0 {
+	switch first := inTmux && len(s.panes) == 0; {
+	case first && s.shared():
+		pane, err = server.NewWindow(ctx, s.name, spawn)
+	case first:
 		window := windowOf(s.scope.Name).or(s.office.DB, "")
 		if t.Project != nil {
 			window = strconv.Itoa(t.Project.Window)
 		}
 		pane, err = server.NewSession(ctx, tmux.Session{Name: s.name, Window: window, Width: cmp.Or(t.Width, 200), Height: cmp.Or(t.Height, 50)}, spawn)
-	} else {
+	default:
 		spawn.Below = !inTmux && len(s.panes) > 0 // the agents make a column beside the person's pane
 		pane, err = s.term.Split(ctx, s.home(), spawn)
 	}

@@ -43,7 +43,7 @@ func (p *plan) make(ctx context.Context) (err error) {
 		a := p.agent(m.Name)
 		if a != nil && p.running(ctx, a) {
 			err = p.keep(a, m)
-		} else if err = p.check(&m, a); err == nil {
+		} else if err = p.check(ctx, &m, a); err == nil {
 			due = append(due, m)
 		}
 		if err := p.leaveOut(m, err); err != nil {
@@ -167,12 +167,12 @@ func (p *plan) keep(a *team.Agent, m Member) (err error) {
 }
 
 // check completes a member from the agent that has its name, if any, and refuses one whose client cannot start.
-func (p *plan) check(m *Member, a *team.Agent) error {
+func (p *plan) check(ctx context.Context, m *Member, a *team.Agent) error {
 	if a != nil {
 		m.Name = a.Name
 	}
 	if p.Restoring {
-		resume(m, a)
+		resume(ctx, m, a)
 	}
 	_, err := Check(p.office, p.settings, p.scope.Name, p.placed(*m))
 	return err
@@ -277,8 +277,8 @@ func (p *plan) prepare(m Member) (Launch, StartedAgent, error) {
 	if err == nil && !p.DryRun {
 		l, err = Prepare(p.office, p.settings, p.scope.Name, m)
 	}
-	if row.Notes = append(row.Notes, l.Notes...); p.Restoring && m.Resume == "" {
-		row.Notes = append(row.Notes, whyAfresh(p.agent(m.Name)))
+	if row.Notes = append(row.Notes, l.Notes...); p.Restoring {
+		row.Notes = append(row.Notes, restoreNotes(m, p.agent(m.Name))...)
 	}
 	return l, row, err
 }

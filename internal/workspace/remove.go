@@ -36,6 +36,8 @@ type leaver struct {
 	term   terminal.Terminal // nil if it has no pane
 	view   terminal.View
 	closes bool // its pane is ours to close
+
+	leftovers []leftover
 }
 
 // Remove ends an agent, closes its pane and the lane of its name, and forgets it.
@@ -66,10 +68,7 @@ func Remove(ctx context.Context, d *delivery.Desk, name string, how Removal) (ou
 		strangers, _ = proc.Within(ctx, own.Dir) // Close says so if they cannot be told
 		strangers = slices.DeleteFunc(strangers, l.takesAlong)
 	}
-	if err := cmp.Or(l.end(ctx, d.Office), ctx.Err()); err != nil {
-		return out, err
-	}
-	if err := l.bury(ctx, d.Office); err != nil {
+	if err := l.stop(ctx, d.Office); err != nil {
 		return out, err
 	}
 	if set != nil {
@@ -97,6 +96,9 @@ func findLeaver(ctx context.Context, d *delivery.Desk, name string) (l leaver, e
 		return l, fault.Refuse("%s cannot remove itself", l.Name).Try("ask the user or a teammate to run `handoff remove %s`", l.Name)
 	}
 	if l.Agent, err = d.Observe(ctx, l.Agent); err != nil {
+		return l, err
+	}
+	if l.leftovers, err = findLeftovers(ctx, d.Office, l.Agent); err != nil {
 		return l, err
 	}
 	term, p, err := locate(ctx, l.Pane, fresh())
@@ -136,12 +138,15 @@ func (l leaver) lane(ctx context.Context, o *delivery.Office, how Removal) (*lan
 func (l leaver) mayGo(ctx context.Context, set *lane.Set, own lane.Lane, force bool) (err error) {
 	var loss lane.Loss
 	if set != nil {
+		if err := set.Recover(ctx, own); err != nil {
+			return err
+		}
 		if loss, err = set.Loss(ctx, own, l.takesAlong); err != nil {
 			return err
 		}
 	}
 	reasons := loss.Lines()
-	if l.State == team.Busy || l.State == team.Blocked && l.Turn.Running {
+	if l.inTurn() {
 		reasons = append(reasons, "it is in the middle of a turn")
 	}
 	if len(reasons) == 0 || force && len(loss.Repositories) == 0 {
@@ -157,10 +162,18 @@ func (l leaver) mayGo(ctx context.Context, set *lane.Set, own lane.Lane, force b
 	return kept.Try("wait until `handoff status` shows it idle, or add --force")
 }
 
-// takesAlong reports whether a process ends with the agent: its client, what that has started, and its pane's shell.
+func (l leaver) inTurn() bool {
+	asking := l.State == team.Blocked && l.Turn.Running
+	return l.State == team.Busy || asking
+}
+
+// takesAlong reports whether a process ends with the agent: its client, what that has started, its pane's shell and its leftovers.
 func (l leaver) takesAlong(p proc.Info) bool {
 	p, ok := proc.Get(p.PID)
 	if !ok || l.closes && p.IsShell() && p.On(l.view.TTY) {
+		return true
+	}
+	if slices.ContainsFunc(l.leftovers, func(old leftover) bool { return old.holds(p) }) {
 		return true
 	}
 	for ; ok; p, ok = proc.Get(p.Parent) {
@@ -169,6 +182,25 @@ func (l leaver) takesAlong(p proc.Info) bool {
 		}
 	}
 	return false
+}
+
+// stop ends the agent and its leftovers, and records that it has gone.
+func (l leaver) stop(ctx context.Context, o *delivery.Office) error {
+	if err := o.NoteMode(ctx, l.Agent); err != nil {
+		return err
+	}
+	if err := l.end(ctx, o); err != nil {
+		return err
+	}
+	for _, old := range l.leftovers {
+		if err := old.close(ctx); err != nil {
+			return fmt.Errorf("close the pane %s, which an earlier session of %s had: %w", old.pane.ID, l.Name, err)
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return l.bury(ctx, o)
 }
 
 // end asks the client to quit if its settings say how, and then closes its pane or signals it.
@@ -181,6 +213,7 @@ func (l leaver) end(ctx context.Context, o *delivery.Office) (err error) {
 	case l.closes:
 		if err = l.term.Close(ctx, l.Pane); err == nil {
 			outwait(ctx, shell.ID)
+			err = StopBackground(ctx, l.Agent)
 			outwait(ctx, l.Process)
 		}
 	case l.term != nil:
@@ -214,6 +247,7 @@ func outwaitRest(ctx context.Context, dir string, strangers []proc.Info) {
 // Our quiet notices, such as that its lane was merged, would mean nothing to the next agent of its name.
 func (l leaver) bury(ctx context.Context, o *delivery.Office) error {
 	a, err := o.Update(l.Key(), func(tx store.Q, a *team.Agent) error {
+		a.CutOff = a.CutOff || l.inTurn()
 		a.Set(team.Gone)
 		unread, err := delivery.Box(a).Unread(tx)
 		notices := slices.DeleteFunc(unread, func(m *mail.Message) bool { return m.From != team.System || !m.Silent || m.State != mail.Queued })

@@ -2,19 +2,22 @@ package workspace
 
 import (
 	"context"
+	"fmt"
+	"io"
+	"os"
 	"slices"
+	"strings"
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
 	"handoff/internal/files"
 	"handoff/internal/mail"
 	"handoff/internal/store"
 	"handoff/internal/team"
 )
 
-// Restore is Start for the named agents, or all, each in the conversation that it last had.
+// Restore is Start for the named agents, or all, each in the conversation and the mode that it last had.
 func Restore(ctx context.Context, d *delivery.Desk, names []string, t Team) (Started, error) {
 	scope, err := Scope(d, t.Dir)
 	if err != nil {
@@ -22,6 +25,11 @@ func Restore(ctx context.Context, d *delivery.Desk, names []string, t Team) (Sta
 	}
 	if t.Restoring = true; scope.Root != "" && files.Exists(scope.Root) {
 		t.Dir = scope.Root
+		if !t.DryRun {
+			if err := catchUpWithMoves(ctx, d.Office, scope); err != nil {
+				return Started{}, err
+			}
+		}
 	}
 	for _, name := range names {
 		t.Members = append(t.Members, Member{Name: name})
@@ -29,48 +37,96 @@ func Restore(ctx context.Context, d *delivery.Desk, names []string, t Team) (Sta
 	return Start(ctx, d, t)
 }
 
-// nobodyToRestore names the teams whose project is gone, since a project that was moved gets a new scope.
-func (p *plan) nobodyToRestore() error {
-	hint := "start some with `handoff start impl=claude audit=codex`"
-	scopes, _ := team.Scopes(p.office.DB) // only the hint rests on them
-	for _, s := range scopes {
-		if agents, _ := team.List(p.office.DB, s.Name); len(agents) > 0 && s.Root != "" && !files.Exists(s.Root) {
-			hint += "; or, if this project was " + s.Root + ", move it back there to restore the scope " + s.Name
-		}
-	}
-	return fault.Refuse("scope %s has no agents to restore", p.scope.Name).Try("%s", hint)
-}
-
 // resume has a member go on with its agent's session. A first prompt among its arguments is not given again.
-func resume(m *Member, a *team.Agent) {
+func resume(ctx context.Context, m *Member, a *team.Agent) {
 	if h, ok := clients.Named(a.Client).(client.Historian); ok {
-		m.Args = h.Afresh(m.Args)
+		m.Args = withoutGoal(h.Afresh(m.Args), h, a.Session.Transcript)
 	}
+	m.Mode = delivery.ModeOf(ctx, a)
 	// A client refuses to resume a session that it has not yet written down.
-	if a.Session.ID != "" && (a.Session.Transcript == "" || files.Exists(a.Session.Transcript)) {
+	written := a.Session.Transcript == "" || files.Exists(a.Session.Transcript)
+	if a.Session.ID != "" && written {
 		m.Resume = a.Session.ID
 	}
 }
 
-func whyAfresh(a *team.Agent) string {
-	if clients.Named(a.Client).Traits().Hookless {
-		return "it starts afresh, since its client tells of no session; `handoff next " + a.Name + "` writes a brief for it"
+// withoutGoal drops a last argument that was the session's first prompt. After a flag that we do not know,
+// only the transcript tells a prompt from that flag's value.
+func withoutGoal(args []string, h client.Historian, transcript string) []string {
+	const start = 4 << 20 // the part of a transcript that holds its first prompt
+	last := len(args) - 1
+	if last < 0 || strings.HasPrefix(args[last], "-") {
+		return args
 	}
-	return "it starts afresh, since it has no conversation on disk"
+	f, err := os.Open(transcript)
+	if err != nil {
+		return args
+	}
+	defer f.Close()
+	history, err := h.History(io.LimitReader(f, start))
+	if err != nil || history.Goal == "" || history.Goal != strings.TrimSpace(args[last]) {
+		return args
+	}
+	return args[:last]
 }
 
-// urge has the restored agents who were in the middle of a request go on with it, which nothing else would prompt.
+// restoreNotes says in what a restored agent differs from one that simply goes on.
+func restoreNotes(m Member, a *team.Agent) (notes []string) {
+	switch {
+	case m.Resume != "":
+	case clients.Named(a.Client).Traits().Hookless:
+		notes = append(notes, "it starts afresh, since its client tells of no session; `handoff next "+a.Name+"` writes a brief for it")
+	case a.CutOff || a.Turn.Running:
+		notes = append(notes, "it starts afresh, since it was cut off before its conversation was on disk; give it its prompt again")
+	default:
+		notes = append(notes, "it starts afresh, since it has no conversation on disk")
+	}
+	if m.Mode.ReadOnly {
+		notes = append(notes, "it may change nothing, since it was left in a planning or read-only mode")
+	}
+	return notes
+}
+
+// urge has the restored agents who were in the middle of something go on with it, which nothing else would prompt.
 func (p *plan) urge(tx store.Q) error {
 	for _, l := range p.launches {
-		box := mail.Box(l.Key)
-		owed, err := box.Owed(tx)
-		if at := slices.IndexFunc(owed, func(m *mail.Message) bool { return m.State == mail.Read }); p.Restoring && at >= 0 {
-			err = delivery.Tell(tx, box, owed[at], "Your terminal ended, and you have been restored. Whatever you were running then has stopped. "+
-				"Check how far you got with "+owed[at].ID+" (`handoff show "+owed[at].ID+"`) and any other open request, then finish and answer.")
-		}
+		cutOff, err := takeCutOff(tx, l.Key)
 		if err != nil {
-			return err
+			return fmt.Errorf("look up how %s ended: %w", l.Name, err)
 		}
+		if !p.Restoring {
+			continue
+		}
+		resumed := slices.ContainsFunc(p.out.Agents, func(a StartedAgent) bool { return a.Name == l.Name && a.Resumed != "" })
+		if err := tellToGoOn(tx, mail.Box(l.Key), cutOff && resumed); err != nil {
+			return fmt.Errorf("tell %s to go on: %w", l.Name, err)
+		}
+	}
+	return nil
+}
+
+// takeCutOff reports whether the agent's last session was cut off, once.
+func takeCutOff(tx store.Q, key team.Key) (bool, error) {
+	a, err := team.Get(tx, key.Scope, key.Name)
+	if err != nil || a == nil || !a.CutOff {
+		return false, err
+	}
+	a.CutOff = false
+	return true, team.Save(tx, a)
+}
+
+func tellToGoOn(tx store.Q, box mail.Box, cutOff bool) error {
+	const restored = "Your terminal ended, and you have been restored. Whatever you were running then has stopped. "
+	owed, err := box.Owed(tx)
+	if err != nil {
+		return err
+	}
+	if at := slices.IndexFunc(owed, func(m *mail.Message) bool { return m.State == mail.Read }); at >= 0 {
+		id := owed[at].ID
+		return delivery.Tell(tx, box, owed[at], restored+"Check how far you got with "+id+" (`handoff show "+id+"`) and any other open request, then finish and answer.")
+	}
+	if cutOff {
+		return delivery.Tell(tx, box, nil, restored+"Your last turn was cut off: check how far you got, and go on with it.")
 	}
 	return nil
 }

@@ -10,6 +10,8 @@ import (
 
 	"handoff/internal/delivery"
 	"handoff/internal/fault"
+	"handoff/internal/plain"
+	"handoff/internal/proc"
 	"handoff/internal/team"
 	"handoff/internal/terminal"
 	"handoff/internal/terminal/terminals"
@@ -28,6 +30,8 @@ type session struct {
 	all    []terminal.Listed // of its terminal
 	// seat is the person's own pane, where there is no session to make. It serves as the control shell.
 	seat terminal.Pane
+	// apart is where the team runs if that is not the session that was asked for.
+	apart *terminal.Listed
 }
 
 // findSession looks where the scope's agents were last seen, then in the caller's terminal. With a name it is a tmux session.
@@ -45,10 +49,11 @@ func findSession(ctx context.Context, o *delivery.Office, scope team.Scope, name
 	if choice != "auto" && choice != tmux.Name {
 		return nil, fault.Refuse("the setting terminal is %q", choice).Try(`make it "auto" or "tmux"`)
 	}
+	env := untied(proc.Environ(ctx))
 	var tried []terminal.Pane
 	for _, a := range s.agents {
 		where := terminal.Pane{Terminal: a.Pane.Terminal, Socket: a.Pane.Socket}
-		if s.term = terminals.Of(where, fresh()); s.term == nil || slices.Contains(tried, where) {
+		if s.term = terminals.Of(where, env); s.term == nil || slices.Contains(tried, where) {
 			continue
 		}
 		tried = append(tried, where)
@@ -56,27 +61,52 @@ func findSession(ctx context.Context, o *delivery.Office, scope team.Scope, name
 		if s.all, err = s.term.Panes(ctx); s.take(name) || err != nil && where.Terminal != tmux.Name && a.Alive() {
 			return s, err
 		}
+		s.noteApart()
 	}
-	s.term = tmux.Server{Env: fresh()}
+	s.term = tmux.Server{Env: env}
 	if here := terminals.Here(os.Environ()); here.ID != "" && here.Terminal != tmux.Name && name == "" && choice != tmux.Name {
-		s.term, s.seat = terminals.Of(here, fresh()), here
+		s.term, s.seat = terminals.Of(here, env), here
 	}
 	s.all, err = s.term.Panes(ctx)
 	s.take(name)
 	return s, err
 }
 
-// mayOpen refuses to take over a session that is not ours, and to add to one that is not there.
+// noteApart looks among the listed panes for one of the scope's own in which an agent runs.
+func (s *session) noteApart() {
+	for _, a := range s.agents {
+		at := slices.IndexFunc(s.all, func(p terminal.Listed) bool { return is(a.Pane)(p) && team.Same(p.Scope, s.scope.Name) })
+		if at >= 0 && a.Alive() {
+			s.apart = &s.all[at]
+		}
+	}
+}
+
+// mayOpen refuses to split a running team, to take over a session that is not ours, and to add to one that is not there.
 func (s *session) mayOpen(t Team) error {
 	switch {
 	case len(s.panes) > 0 || s.seat.ID != "":
 		return nil
-	case slices.ContainsFunc(s.all, func(p terminal.Listed) bool { return p.Session == s.name }):
+	case s.apart != nil:
+		return fault.Refuse("scope %s is running in %s, and a team has one session", s.scope.Name, cmp.Or(s.apart.Session, s.apart.Terminal)).Coded("E402").
+			Try("leave --session out, or move the team with `handoff kill` and then `%s`", plain.Shell("handoff", "restore", "--session", s.name))
+	case s.shared() && !s.revived():
 		return fault.Refuse("the tmux session %s is not scope %s's own", s.name, s.scope.Name).Coded("E402").Try("choose another with --session NAME")
 	case t.Adding:
 		return s.missing()
 	}
 	return nil
+}
+
+// shared reports whether the tmux session holds panes that are not the scope's.
+func (s *session) shared() bool {
+	return slices.ContainsFunc(s.all, func(p terminal.Listed) bool { return p.Session == s.name && !team.Same(p.Scope, s.scope.Name) })
+}
+
+// revived reports whether the session has the name that the team's had, and is no other team's. tmux-resurrect makes
+// such a one after a reboot. Its panes are the person's, so the team gets a window of its own there.
+func (s *session) revived() bool {
+	return s.name == s.scope.Session && !slices.ContainsFunc(s.all, func(p terminal.Listed) bool { return p.Session == s.name && p.Scope != "" })
 }
 
 func (s *session) missing() error {
@@ -158,6 +188,11 @@ func Attach(ctx context.Context, d *delivery.Desk, name string, notes ...string)
 		return err
 	}
 	if server, inTmux := s.server(); inTmux {
+		if s.shared() {
+			if err := server.Focus(ctx, s.home()); err != nil {
+				return err
+			}
+		}
 		return server.Attach(ctx, s.name, cut(strings.Join(notes, " ")))
 	}
 	return s.term.Focus(ctx, s.panes[0].Pane)

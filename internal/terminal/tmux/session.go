@@ -63,12 +63,6 @@ func (s Server) Arrange(ctx context.Context, p terminal.Pane, layout string) err
 	return err
 }
 
-// KillSession ends a session and all its panes.
-func (s Server) KillSession(ctx context.Context, name string) error {
-	_, err := s.Run(ctx, Command{"kill-session", "-t", "=" + name})
-	return err
-}
-
 // Attach shows a session on this terminal. Inside tmux it switches to it; outside, this process becomes the tmux client.
 // A note stands on the status line for a few seconds only, since tmux draws no pane meanwhile.
 func (s Server) Attach(ctx context.Context, name, note string) error {

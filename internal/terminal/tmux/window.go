@@ -1,0 +1,38 @@
+package tmux
+
+import (
+	"context"
+	"slices"
+
+	"handoff/internal/terminal"
+)
+
+// NewWindow adds a window with one pane to a session that is not ours. Only that window is marked with the scope,
+// and the session's focus stays where it is.
+func (s Server) NewWindow(ctx context.Context, session string, first terminal.Spawn) (terminal.Pane, error) {
+	p, err := s.spawn(ctx, run(Command{"new-window", "-d", "-P", "-F", paneFormat, "-t", "=" + session + ":", "-n", first.Scope}, first))
+	if err != nil {
+		return p, err
+	}
+	options := []Command{
+		{"set-option", "-w", "-t", p.ID, scopeOption, first.Scope},
+		{"set-option", "-w", "-t", p.ID, "synchronize-panes", "off"},
+		{"set-option", "-w", "-t", p.ID, "remain-on-exit", "off"},
+	}
+	_, err = s.Run(ctx, slices.Concat(options, borders(p.ID), label(p.ID, first.Label))...)
+	return p, err
+}
+
+// CloseAll ends the panes, in every session that shows them, and then the named session unless the name is empty.
+// It is one call, so it goes on when the caller's own pane has closed.
+func (s Server) CloseAll(ctx context.Context, panes []terminal.Pane, session string) error {
+	var commands []Command
+	for _, p := range panes {
+		commands = append(commands, Command{"kill-pane", "-t", p.ID})
+	}
+	if session != "" {
+		commands = append(commands, Command{"kill-session", "-t", "=" + session})
+	}
+	_, err := s.Run(ctx, commands...)
+	return err
+}
