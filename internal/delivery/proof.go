@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
@@ -82,7 +83,7 @@ func apply(tx store.Q, a *team.Agent, r client.Record) error {
 		a.Limit.Resets = r.Resets
 	}
 	var err error
-	switch found := r.Mark == client.Given && h.Mark != "" && strings.Contains(r.Text, h.Text); {
+	switch found := r.Mark == client.Given && h.Mark != "" && recordHolds(r.Text, h.Text); {
 	case found && h.Fragile:
 		h.Tip = r.ID
 	case found, descends && (r.Mark == client.Replied || r.Mark == client.Errored):
@@ -105,6 +106,21 @@ func apply(tx store.Q, a *team.Agent, r client.Record) error {
 		endTurn(a, r.Mark == client.Aborted)
 	}
 	return err
+}
+
+// recordHolds reports whether a transcript's record has the whole of a hand-over. Line ends and control characters
+// are left out of the comparison, since a client may rewrite them: Codex stores a carriage return as a line feed.
+func recordHolds(record, handover string) bool {
+	return strings.Contains(record, handover) || strings.Contains(printedOnly(record), printedOnly(handover))
+}
+
+func printedOnly(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp) {
+			return -1
+		}
+		return r
+	}, text)
 }
 
 func prove(tx store.Q, a *team.Agent) error {
