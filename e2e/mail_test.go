@@ -236,12 +236,19 @@ func (c *crew) courier() int {
 	return status.PID
 }
 
+// killCourier returns once the courier is dead, so that the next command starts another.
+func (c *crew) killCourier() {
+	c.T.Helper()
+	c.Run("sh", "-c", fmt.Sprint("kill -9 ", c.courier())).OK()
+	c.Eventually("the courier has ended", func() bool { return c.Handoff("courier", "status").OK() == "The courier is not running." })
+}
+
 func TestANewCourierFinishesAHalfTypedRing(t *testing.T) {
 	c := newCrew(t)
 	c.start(c.standIn("impl") + " --deaf-for 3s")
 	c.send("impl", "first of two")
 	c.pane("impl").WaitFor("handoff ring")
-	c.Run("sh", "-c", fmt.Sprint("kill -9 ", c.courier())).OK()
+	c.killCourier()
 	c.reaches(c.send("impl", "second of two"), "read")
 	if !regexp.MustCompile(`(?s)first of two.*second of two`).MatchString(c.given("impl")) || strings.Count(c.given("impl"), "of two") != 2 ||
 		strings.Count(c.transcript("impl", "prompt")[0], "handoff ring") != 1 {

@@ -49,6 +49,7 @@ func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			c := newCrew(t)
 			c.Setenv("HANDOFF_COURIER", "off")
+			c.ExpectInLog("the hook's input")
 			c.send("user", "makes the store")
 			if test.file != "" {
 				c.bloat(test.file, "title: large\n", 8<<30)
