@@ -111,10 +111,14 @@ func (a *app) printTeam(s delivery.Status) error {
 		if agent.Context != nil {
 			context = fmt.Sprintf("%d%%", *agent.Context)
 		}
+		state := plain.Line(string(agent.State), 10)
+		if agent.Job {
+			state += " (a job runs)"
+		}
 		if agent.Stale > 0 {
 			unread += fmt.Sprintf(" (%d stale)", agent.Stale)
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%d\n", plain.Line(agent.Name, 200), cmp.Or(plain.Line(agent.Client, 30), "-"), plain.Line(string(agent.State), 10),
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%d\n", plain.Line(agent.Name, 200), cmp.Or(plain.Line(agent.Client, 30), "-"), state,
 			plain.Age(time.Since(agent.Since.Time)), cmp.Or(agent.Pane, "-"), plain.Line(agent.Lane, 64), issue, context, unread, agent.Owes)
 		// A switch has been named above.
 		if agent.Held != "" && (mail.Host(agent.Name) != "" || s.Armed && s.Halts[agent.Scope] == "") {

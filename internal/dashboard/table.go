@@ -191,6 +191,7 @@ func (r Row) notes() (brief glance.Line, full []string) {
 	}
 	add(r.Context != nil && *r.Context >= r.hint && r.State != team.Gone, glance.Bold, "time to hand off", "its context is nearly full: n hands off")
 	add(r.Held != "" && r.State != team.Blocked, faint, "mail held", "mail is held: "+r.Held)
+	add(r.Job, glance.Green, "a job runs", "a job runs in its background")
 	add(r.Owes > 0, faint, fmt.Sprint("owes ", r.Owes), fmt.Sprint("requests to answer: ", r.Owes))
 	if r.Problem != "" {
 		full = append(full, faint.Paint(plain.Line(r.Problem, summary)))

@@ -93,6 +93,9 @@ func (o *Office) abandoned(q store.Q, a *team.Agent, owed []*mail.Message) ([]*m
 	if count.Loud+count.Sent > 0 && a.Held == "" {
 		return nil, nil // It is about to be woken, perhaps by the answer that it stopped for.
 	}
+	if a.Session.Job && since(a.Since) < steerTime {
+		return nil, nil // It may be waiting for its job. One that runs for good, such as a server, excuses it only so long.
+	}
 	awaited, err := Box(a).Awaited(q)
 	if err != nil {
 		return nil, err

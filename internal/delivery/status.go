@@ -61,6 +61,7 @@ type AgentStatus struct {
 	Stale   int        `json:"stale"`   // of the unread
 	Context *int       `json:"context"` // percent in use, or null
 	Model   string     `json:"model"`
+	Job     bool       `json:"job"` // it waits for a prompt, and a command of its own runs in the background
 }
 
 // Status looks at every agent afresh.
@@ -152,6 +153,7 @@ func (o *Office) row(a *team.Agent, staleAfter time.Duration) (AgentStatus, erro
 	use := track.UseOf(o.Home, a.Scope, a.Name, a.Session.ID)
 	row := AgentStatus{Name: a.Name, Client: a.Client, State: a.State, Pane: a.Pane.ID, Lane: LaneOf(a), Dir: a.Session.Dir, Issue: lane.Issue(a.Session.Dir),
 		Unread: count.Unread(), Owes: len(owed), Since: mail.Time{Time: a.Since}, Scope: a.Scope, Session: a.Session.ID, Context: use.Percent, Model: use.Model}
+	row.Job = a.Session.Job && a.State == team.Idle
 	if count.Loud+count.Delivered > 0 || a.Ring.Pasted != nil {
 		row.Held = o.obstacle(a)
 	}

@@ -211,5 +211,8 @@ func (h *Handoff) open(ctx context.Context, d *delivery.Desk, l workspace.Launch
 	if errors.Is(err, errStillborn) {
 		err = w.stillborn(ctx, pane)
 	}
+	if err == nil && at.Replace {
+		err = workspace.StopBackground(ctx, h.subject.agent)
+	}
 	return pane, err
 }

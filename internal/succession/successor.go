@@ -94,7 +94,7 @@ func (h *Handoff) member(d *delivery.Desk, how How) (m workspace.Member, err err
 		if given[0].Client != m.Client {
 			m.Args, m.Kept = nil, nil // another client would not know them
 		}
-		m.Name, m.Client, m.Args = cmp.Or(m.Name, given[0].Name), given[0].Client, slices.Concat(m.Args, given[0].Args)
+		m.Name, m.Client, m.Args = cmp.Or(m.Name, h.Agent, given[0].Name), given[0].Client, slices.Concat(m.Args, given[0].Args)
 	}
 	for base, n := m.Name, 2; old == nil; n++ {
 		// A name that has been in use may have mail, which is not this line's.

@@ -108,7 +108,7 @@ func findLeaver(ctx context.Context, d *delivery.Desk, name string) (l leaver, e
 		return l, err
 	}
 	l.view, _ = term.Look(ctx, p.Pane)
-	process, _ := l.Process.Info()
+	process, _ := l.PaneProcess().Info()
 	if team.Same(p.Label, labelOf(l.Key()).or(d.DB, l.Name)) {
 		l.term, l.closes = term, process.On(l.view.TTY) || free(l.view)
 	}
@@ -177,7 +177,8 @@ func (l leaver) takesAlong(p proc.Info) bool {
 		return true
 	}
 	for ; ok; p, ok = proc.Get(p.Parent) {
-		if p.ID == l.Process || p.ID == l.Launcher && !p.IsShell() {
+		launched := p.ID == l.Launcher && !p.IsShell()
+		if launched || p.ID == l.Process || p.ID == l.PaneProcess() {
 			return true
 		}
 	}
@@ -208,12 +209,14 @@ func (l leaver) end(ctx context.Context, o *delivery.Office) (err error) {
 	if line := l.exitCommand(o); line != "" && l.State == team.Idle && delivery.Submit(ctx, l.Agent, line) == nil {
 		outwait(ctx, l.Process)
 	}
+	if err := StopBackground(ctx, l.Agent); err != nil {
+		return err
+	}
 	shell, _ := proc.Get(l.view.PID)
 	switch {
 	case l.closes:
 		if err = l.term.Close(ctx, l.Pane); err == nil {
 			outwait(ctx, shell.ID)
-			err = StopBackground(ctx, l.Agent)
 			outwait(ctx, l.Process)
 		}
 	case l.term != nil:
