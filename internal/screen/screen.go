@@ -53,7 +53,7 @@ func (pen *Cell) escape(text string) string {
 	case strings.HasPrefix(text, "["):
 		end := strings.IndexFunc(text[1:], func(r rune) bool { return r >= '@' && r <= '~' }) + 1
 		if end > 0 && text[end] == 'm' {
-			pen.style(strings.Split(text[1:end], ";"))
+			pen.apply(strings.Split(text[1:end], ";"))
 		}
 		return text[end+1:]
 	case strings.HasPrefix(text, "]"):
@@ -64,7 +64,7 @@ func (pen *Cell) escape(text string) string {
 	return text
 }
 
-func (pen *Cell) style(codes []string) {
+func (pen *Cell) apply(codes []string) {
 	for i := 0; i < len(codes); i++ {
 		switch codes[i] {
 		case "", "0":
