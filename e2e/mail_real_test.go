@@ -418,7 +418,7 @@ func TestCodexAsksForItsHookReviewOnce(t *testing.T) {
 		t.Errorf("start said %q again", said)
 	}
 	c.ready("second")
-	if n := len(c.Model.Requests(rig.Session(c.agent("second").Session))); n != 0 {
-		t.Errorf("the ring that it was launched with cost %d requests", n)
+	if n := len(c.Model.Requests(rig.Session(c.agent("second").Session))); n != 1 {
+		t.Errorf("the ring that it was launched with cost %d requests, want one", n)
 	}
 }

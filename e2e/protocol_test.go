@@ -73,11 +73,12 @@ func TestEscAfterATypedRingOfClaudeLosesNothing(t *testing.T) {
 
 func TestEscAfterAHandOverMeansStop(t *testing.T) {
 	onBoth(t, func(t *testing.T, c *crew, client rig.Client) {
+		atLaunch := len(c.Model.Requests(rig.From(client)))
 		m := c.unanswered("stopped by the person", "--type", "task")
 		c.becomes("impl", "idle")
 		// A ring, or a notice of its silence, would be due within this time.
 		c.Handoff("inbox", "--wait", "--timeout", "5").Exits(3)
-		if n := len(c.Model.Requests(rig.From(client))); n != 1 || c.show(m.ID).State != "delivered" {
+		if n := len(c.Model.Requests(rig.From(client))) - atLaunch; n != 1 || c.show(m.ID).State != "delivered" {
 			t.Errorf("%d requests, and the mail is %s", n, c.show(m.ID).State)
 		}
 		c.once("impl", "stopped by the person")
@@ -131,19 +132,16 @@ func (c *crew) post(line string) {
 	fmt.Fprintf(conn, `{"type":"user","message":{"role":"user","content":%q}}`+"\n", line)
 }
 
-func TestAnEmptyRingCostsNoRequest(t *testing.T) {
-	onBoth(t, func(t *testing.T, c *crew, kind rig.Client) {
-		if kind == rig.Claude {
-			c.post(client.NewRing(client.BySocket))
-		} else {
-			c.pane("impl").Submit(client.NewRing(client.ByKeys))
-		}
-		c.pane("impl").WaitFor("no new mail")
-		c.once("impl", "if no mail comes with this")
-		if n := len(c.Model.Requests(rig.From(kind))); n != 1 {
-			t.Errorf("%d requests, want that of the last mail alone", n)
-		}
-	})
+// Codex is given such a ring, since it could not rewind after a blocked one: see TestCodexCanRewind.
+func TestAnEmptyRingCostsClaudeNoRequest(t *testing.T) {
+	c := newCrew(t, rig.With(rig.Claude))
+	c.start("impl=claude")
+	c.post(client.NewRing(client.BySocket))
+	c.pane("impl").WaitFor("no new mail")
+	c.once("impl", "if no mail comes with this")
+	if n := len(c.Model.Requests(rig.From(rig.Claude))); n != 1 {
+		t.Errorf("%d requests, want that of the last mail alone", n)
+	}
 }
 
 func TestEmptyRingsLeaveClaudesRunningTurnAlone(t *testing.T) {

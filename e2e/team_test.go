@@ -8,7 +8,6 @@ import (
 
 	"handoff/internal/rig"
 	"handoff/internal/store"
-	"handoff/internal/team"
 )
 
 // message and agent are the documented JSON, written out again so that a renamed field fails a test.
@@ -63,24 +62,8 @@ func (c *crew) ready(name string) {
 	c.Eventually(name+" is ready", func() bool {
 		a := c.stored(name)
 		bound := a.Session != "" || !slices.Contains([]string{"claude", "codex", "gemini", "copilot", "stand-in"}, a.Client)
-		return a.State == "idle" && bound && c.pastLaunch(a)
+		return a.State == "idle" && bound
 	})
-}
-
-// pastLaunch reports whether the prompt with which Codex or Copilot CLI was launched has met its hook.
-// The agent is bound and idle a moment sooner, and mail sent then would come with that prompt.
-func (c *crew) pastLaunch(a agent) bool {
-	c.T.Helper()
-	if a.Client != "codex" && a.Client != "copilot" {
-		return true
-	}
-	db := c.store()
-	defer db.Close()
-	stored, err := team.BySession(db, a.Session)
-	if err != nil {
-		c.T.Fatal(err)
-	}
-	return stored != nil && (stored.Launched.IsZero() || !stored.Ring.Answered.IsZero() || stored.Turn.Began.After(stored.Launched) && !stored.Turn.Running)
 }
 
 // store opens the World's store, for what no command shows.

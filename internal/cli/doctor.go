@@ -65,6 +65,7 @@ func (a *app) examineMail(ctx context.Context, m install.Machine, agents []strin
 		return
 	}
 	report(m.Courier(ctx)...)
+	report(install.Screens(ctx, d.Office)...)
 	for _, name := range agents {
 		report(install.Checked("round trip", install.Fail, install.Ping(ctx, d, name), name+"'s model has read a note"))
 	}

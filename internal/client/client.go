@@ -69,6 +69,9 @@ type Traits struct {
 	Settle     time.Duration // how long after a paste is drawn Enter still counts as part of it
 	Yields     time.Duration // how long its model is sure to wait for a shell command, if it then goes on without it
 	Install    string        // how to get it
+
+	LateHooks         bool // it fires no hook before its first prompt, so it is always launched with one
+	BlockBreaksRewind bool // once a hook has blocked a prompt, the person cannot go back to an earlier one
 }
 
 // Kept returns what a Session keeps of an environment.

@@ -28,6 +28,17 @@ func NewRing(way WayKind) string {
 	return ringHead + string(way) + strings.ToLower(rand.Text()[:nonceLength-1]) + ringTail
 }
 
+// RingsIn returns the rings that a text may show. The text has no white space, so it does not matter how they were wrapped.
+func RingsIn(squeezed string) []string {
+	var rings []string
+	for _, rest := range strings.Split(squeezed, strings.ReplaceAll(ringHead, " ", ""))[1:] {
+		if ring := ringHead + rest[:min(nonceLength, len(rest))] + ringTail; RingWay(ring) != "" {
+			rings = append(rings, ring)
+		}
+	}
+	return rings
+}
+
 // RingWay returns how prompt rang if it is exactly a ring, else "".
 func RingWay(prompt string) WayKind {
 	rest, head := strings.CutPrefix(strings.TrimSpace(prompt), ringHead)

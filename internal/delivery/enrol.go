@@ -21,6 +21,7 @@ type Enrolment struct {
 	Launcher proc.ID
 	Pane     terminal.Pane
 	State    team.State
+	Prompted bool // it is launched with a first prompt
 }
 
 // Enrol creates or rebinds an agent. What its last session was given and did not answer is settled first.
@@ -59,6 +60,7 @@ func (o *Office) Enrol(tx store.Q, e Enrolment) (*team.Agent, error) {
 	a.Client, a.Session, a.Process, a.Launcher, a.Pane = e.Client, session, e.Process, e.Launcher, e.Pane
 	a.Hooked, a.Launched, a.Held, a.Cause = false, time.Time{}, "", ""
 	a.Ring = team.Ring{Hour: a.Ring.Hour, InHour: a.Ring.InHour}
+	a.Startup, a.Screen = e.startup(time.Now()), team.Screen{}
 	if e.State == team.Starting {
 		a.Launched = time.Now()
 	}

@@ -67,6 +67,7 @@ func (o *Office) follow(tx store.Q, a *team.Agent, e client.Event, c client.Clie
 		return nil
 	}
 	a.Session.Mode = cmp.Or(e.Mode, a.Session.Mode)
+	hearStartup(a, e, time.Now())
 	count, err := Box(a).Count(tx)
 	if err == nil && count.Sent+count.Delivered > 0 {
 		if err = catchUp(tx, a); err == nil && e.Dropped {
@@ -100,7 +101,7 @@ func (o *Office) follow(tx store.Q, a *team.Agent, e client.Event, c client.Clie
 		}
 	}
 	if e.Ring != "" {
-		if err := o.answerRing(tx, a, e, count, answer); err != nil || answer.Block != "" {
+		if err := o.answerRing(tx, a, e, c, count, answer); err != nil || answer.Block != "" {
 			return err
 		}
 	}
@@ -179,10 +180,14 @@ func given(a *team.Agent, messages []*mail.Message) {
 	a.Turn.Unfinished, a.Held = true, ""
 }
 
+// nothingToDo ends a turn that an empty ring began, in a client where blocking the ring would do harm.
+const nothingToDo = `There is no new mail, so run nothing: answer "Ready." and end your turn.`
+
 // answerRing decides what becomes of a prompt that is exactly a ring. count is the box before the hand-over.
-func (o *Office) answerRing(tx store.Q, a *team.Agent, e client.Event, count mail.Count, answer *client.Answer) error {
+func (o *Office) answerRing(tx store.Q, a *team.Agent, e client.Event, c client.Client, count mail.Count, answer *client.Answer) error {
 	a.Ring.Answered, a.Ring.Unheard = time.Now(), 0
 	barred := o.barred(a)
+	greeting := "handoff: this session is now " + a.Address("") + ", and ready for mail"
 	switch {
 	case answer.Context != "":
 	case barred == "" && count.Delivered > 0:
@@ -197,8 +202,12 @@ func (o *Office) answerRing(tx store.Q, a *team.Agent, e client.Event, count mai
 	case barred == "" && count.Loud > 0 && count.Sent == 0: // it could not be handed over, and the ring says how to fetch it
 	case e.Turn != "" && e.Turn == a.Turn.ID, barred == "" && count.Sent > 0:
 		answer.Context = "handoff: there is no new mail, and no need to look. Carry on."
+	case e.Ring == client.ByLaunch && c.Traits().BlockBreaksRewind:
+		answer.Notice, answer.Context = greeting, greeting+". "+nothingToDo
 	case e.Ring == client.ByLaunch:
-		answer.Block = "handoff: this session is now " + a.Address("") + ", and ready for mail"
+		answer.Block = greeting
+	case barred == "" && c.Traits().BlockBreaksRewind:
+		answer.Notice, answer.Context = "handoff: no new mail", "handoff: this ring came late. "+nothingToDo
 	default:
 		a.Ring.Misses = 0
 		answer.Block = "handoff: " + cmp.Or(barred, "no new mail")

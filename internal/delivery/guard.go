@@ -91,6 +91,9 @@ func (g guard) look(ctx context.Context) (terminal.View, error) {
 
 // paste records text and pastes it, if the input is then still empty.
 func (g guard) paste(ctx context.Context, o *Office, text string, ids []string) error {
+	if _, err := g.submitKey(); err != nil {
+		return err
+	}
 	if err := o.noteTyped(g.agent, text, ids); err != nil {
 		return err
 	}
@@ -104,8 +107,12 @@ func (g guard) paste(ctx context.Context, o *Office, text string, ids []string) 
 	return cmp.Or(o.noteTyped(g.agent, "", nil), refused(err))
 }
 
-// enter presses Enter once, when the input holds text and nothing else. before runs just ahead of the key.
+// enter presses the key that submits once, when the input holds text and nothing else. before runs just ahead of the key.
 func (g guard) enter(ctx context.Context, text string, before func() error) error {
+	key, err := g.submitKey()
+	if err != nil {
+		return err
+	}
 	settle := g.client.Traits().Settle
 	for began, deadline := time.Now(), time.Now().Add(drawTime+settle); ; {
 		view, err := g.look(ctx)
@@ -124,7 +131,7 @@ func (g guard) enter(ctx context.Context, text string, before func() error) erro
 			if err := before(); err != nil {
 				return err
 			}
-			if err := g.term.Enter(ctx, g.agent.Pane, view); !patient || !errors.Is(err, terminal.ErrChanged) {
+			if err := g.term.Offer(ctx, g.agent.Pane, view, key); !patient || !errors.Is(err, terminal.ErrChanged) {
 				return refused(err)
 			}
 		case time.Now().After(deadline):
@@ -143,18 +150,19 @@ func refused(err error) error {
 	return nil
 }
 
-// typeRing types a ring into an idle agent's empty input, or submits the last one if that still stands there alone.
+// typeRing types a ring into an idle agent's empty input, or submits an earlier one that stands there alone.
 func (o *Office) typeRing(ctx context.Context, a *team.Agent, c client.Client, line string) error {
 	if a.State == team.Busy {
 		return errBusy
 	}
 	g := newGuard(a, c)
 	view, err := g.look(ctx)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case a.Ring.Typed != "" && c.Holds(view.Screen, a.Ring.Typed):
-		line = a.Ring.Typed
+	}
+	switch standing := g.standingRing(view); {
+	case standing != "":
+		line = standing
 	case !c.Read(view.Screen, a.Session).Empty:
 		return errDraft
 	case a.Ring.Typed != "" && a.Ring.TypedAt.After(a.Ring.At) && a.Ring.TypedAt.After(a.Ring.Answered) && since(a.Ring.TypedAt) < lateTime:
@@ -164,7 +172,13 @@ func (o *Office) typeRing(ctx context.Context, a *team.Agent, c client.Client, l
 			return err
 		}
 	}
-	return g.enter(ctx, line, func() error { return nil })
+	err = g.submit(ctx, line)
+	if errors.Is(err, errNotSubmitted) { // It was erased.
+		if err := o.noteTyped(a, "", nil); err != nil {
+			return err
+		}
+	}
+	return err
 }
 
 // noteTyped records text before it is typed, so that a courier that dies before Enter can be followed by one that finishes.
@@ -191,15 +205,21 @@ func (g guard) atRest(ctx context.Context) (terminal.View, error) {
 	return view, err
 }
 
-// Submit types one line into an agent's empty input and presses Enter, under the typing guard.
+// Submit types one line into an agent's empty input and submits it, under the typing guard.
 func Submit(ctx context.Context, a *team.Agent, line string) error {
 	g := newGuard(a, clients.Named(a.Client))
-	view, err := g.atRest(ctx)
-	if err == nil {
-		err = g.term.Paste(ctx, a.Pane, view, line)
+	if _, err := g.submitKey(); err != nil {
+		return err
 	}
+	view, err := g.atRest(ctx)
 	if err != nil {
 		return err
 	}
-	return g.enter(ctx, line, func() error { return nil })
+	if err := g.term.Paste(ctx, a.Pane, view, line); err != nil {
+		return err
+	}
+	if g.client.Traits().Hookless { // A program that takes lines may leave them on its screen.
+		return g.enter(ctx, line, func() error { return nil })
+	}
+	return g.submit(ctx, line)
 }

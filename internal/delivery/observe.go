@@ -3,7 +3,6 @@ package delivery
 import (
 	"cmp"
 	"context"
-	"strings"
 	"time"
 
 	"handoff/internal/client"
@@ -11,7 +10,6 @@ import (
 	"handoff/internal/proc"
 	"handoff/internal/store"
 	"handoff/internal/team"
-	"handoff/internal/terminal/terminals"
 )
 
 // quietTime is how long a turn that looks over, with no hook or record to say so, is still believed to run.
@@ -23,47 +21,73 @@ type sight struct {
 	at      time.Time
 	process proc.ID
 	alive   bool
-	limited bool // its dialog tells of a usage limit
 	own     bool // the Status is the client's own word, and not read off its screen
+	seen    bool // its screen was read
+	screen  client.Reading
 }
 
+// look asks the client what it is doing, and reads its screen where that can tell more.
 func (o *Office) look(ctx context.Context, a *team.Agent, atScreen bool) sight {
 	s := sight{at: time.Now(), process: a.Process, alive: a.Alive()}
 	if !s.alive {
 		return s
 	}
-	c := clients.Named(a.Client)
-	if status, ok := c.Status(a.Session); ok && (a.Hooked || since(a.Launched) > team.StartTime) {
+	believed := a.Hooked || since(a.Launched) > team.StartTime
+	if status, ok := clients.Named(a.Client).Status(a.Session); ok && believed {
 		s.Status, s.own = status, true
-	} else if term := terminals.Of(a.Pane, a.Session.Env); atScreen && term != nil {
-		view, err := term.Look(ctx, a.Pane)
-		p, _ := a.Process.Info()
-		if err == nil && p.HasTerminal(view.TTY) && strings.TrimSpace(view.String()) != "" {
-			reading := c.Read(view.Screen, a.Session)
-			s.Activity, s.limited = reading.Activity, reading.Limited
-		}
+	}
+	screenTellsMore := !s.own || s.Activity == client.Asking || a.Startup.AwaitsInput || a.Screen.Unknown
+	if atScreen && screenTellsMore {
+		_, s.screen, s.seen = ReadScreen(ctx, a)
+	}
+	if !s.own || s.screen.Dialog != "" {
+		s.Activity = s.screen.Activity
 	}
 	return s
+}
+
+func (s sight) showsInput() bool {
+	return s.screen.Activity == client.Waiting || s.screen.Activity == client.Working
+}
+
+func (s sight) showsUnknown() bool {
+	return s.seen && s.Activity != client.Asking && s.screen.Activity == client.Unknown
 }
 
 // state joins a sight with what hooks and the transcript have said.
 func (s sight) state(a *team.Agent) team.State {
 	hookless := clients.Named(a.Client).Traits().Hookless
+	// A dialog that only the screen told of is gone once the screen shows something else.
+	dialogLeft := a.State == team.Blocked && s.showsUnknown() && !a.Turn.Running
+	startupEnded := a.State == team.Starting && a.Hooked
 	switch {
 	case !s.alive:
 		return team.Gone
-	case s.limited, s.asksOfLimit(a):
+	case s.screen.Limited, s.asksOfLimit(a):
 		return team.Limited
 	case s.Activity == client.Asking:
 		return team.Blocked
-	case s.Activity == 0:
+	case s.Activity == client.Unknown && !dialogLeft && !startupEnded:
 		return a.State
-	case !a.Hooked && !hookless && since(a.Launched) < team.StartTime:
+	case !a.Hooked && !hookless && since(a.Startup.Since) < team.StartTime:
 		return team.Starting // clients draw their input line before they take keys
+	case a.Hooked && a.Startup.Pending():
+		return team.Starting
 	case s.Activity == client.Working || a.Turn.Running:
 		return team.Busy
 	}
 	return resting(a)
+}
+
+// noteScreen keeps what the screen showed. A client that is still starting may show anything for a while.
+func (s sight) noteScreen(a *team.Agent) {
+	early := a.Startup.Pending() && since(a.Startup.Since) < team.StartTime
+	switch {
+	case s.seen:
+		a.Screen = team.Screen{Dialog: s.screen.Dialog, Unknown: s.showsUnknown() && !early}
+	case a.State != team.Blocked:
+		a.Screen.Dialog = ""
+	}
 }
 
 // asksOfLimit reports whether a dialog is open while a usage limit has stopped the agent, as Claude Code's is at a weekly limit.
@@ -102,7 +126,7 @@ func (o *Office) reconcile(tx store.Q, a *team.Agent, s sight) error {
 		return o.bury(tx, a)
 	case running != a.Turn.Running:
 		return nil
-	case !running || s.Activity == 0:
+	case !running || s.Activity == client.Unknown:
 	case s.Activity != client.Waiting:
 		a.Turn.Quiet = time.Time{}
 	case s.own && s.Since.After(a.Turn.Began), !a.Turn.Quiet.IsZero() && since(a.Turn.Quiet) > quietTime:
@@ -110,10 +134,12 @@ func (o *Office) reconcile(tx store.Q, a *team.Agent, s sight) error {
 	case a.Turn.Quiet.IsZero():
 		a.Turn.Quiet = time.Now()
 	}
-	if s.Activity != 0 {
+	if s.Activity != client.Unknown {
 		a.Limit.Dialog = s.asksOfLimit(a)
 	}
+	seeStartup(a, s, time.Now())
 	a.Set(s.state(a))
+	s.noteScreen(a)
 	return nil
 }
 
@@ -123,6 +149,7 @@ func (o *Office) bury(tx store.Q, a *team.Agent) error {
 		a.CutOff = a.Turn.Running || a.State == team.Limited
 	}
 	a.Turn, a.Limit, a.Held = team.Turn{}, team.Limit{}, ""
+	a.Startup, a.Screen = team.Startup{}, team.Screen{}
 	a.Set(team.Gone)
 	return cmp.Or(takeBack(tx, a), o.tellOfSilence(tx, a))
 }
@@ -157,7 +184,10 @@ func left(a *team.Agent, c client.Client) bool {
 func rest(a *team.Agent) { a.Set(resting(a)) }
 
 func resting(a *team.Agent) team.State {
-	if a.Limit.At.IsZero() {
+	switch {
+	case a.Startup.Pending():
+		return team.Starting
+	case a.Limit.At.IsZero():
 		return team.Idle
 	}
 	return team.Limited

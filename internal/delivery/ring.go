@@ -58,6 +58,7 @@ func (o *Office) ring(ctx context.Context, a *team.Agent, c client.Client) error
 		var err error
 		if way.Ring == nil {
 			err = o.typeRing(ctx, a, c, line)
+			failed = failed || errors.Is(err, errNotSubmitted)
 		} else if err = way.Ring(ctx, line); err != nil {
 			log.Printf("%s: ring %s failed: %v", a.Address(""), way.Kind, err)
 			err = heldError("it cannot be rung: " + err.Error())

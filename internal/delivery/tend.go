@@ -19,7 +19,8 @@ const (
 	later = time.Second
 )
 
-// Pending returns the agents that the courier must look after: those with waiting mail, an owed answer or unfinished work on mail.
+// Pending returns the agents that the courier must look after: those with waiting mail, an owed answer or unfinished work on mail,
+// and those that are about to be up or may have text of ours in their input.
 func (o *Office) Pending() ([]team.Key, error) {
 	keys, err := team.Unfinished(o.DB)
 	if err != nil {
@@ -47,7 +48,9 @@ func (o *Office) Tend(ctx context.Context, key team.Key) (time.Duration, error) 
 	}
 	c := clients.Named(a.Client)
 	waits := count.Loud+count.Sent > 0 || count.Delivered > 0 && !a.Turn.Interrupted
-	s := o.look(ctx, a, waits && o.Stopped(a.Scope) == "" || a.State == team.Blocked || a.State == team.Busy && !a.Turn.Running)
+	mayRing := waits && o.Stopped(a.Scope) == ""
+	afterTurn := a.State == team.Busy && !a.Turn.Running
+	s := o.look(ctx, a, mayRing || afterTurn || a.State == team.Blocked || a.State == team.Starting)
 	var owed []*mail.Message
 	a, err = o.Update(key, func(tx store.Q, a *team.Agent) (err error) {
 		if err := o.settle(tx, a, s); err != nil {
@@ -66,6 +69,9 @@ func (o *Office) Tend(ctx context.Context, key team.Key) (time.Duration, error) 
 		count.Loud > 0 && a.State == team.Busy && !a.Turn.Running && since(a.Since) < settleTime {
 		again = soon
 	}
+	if a.State == team.Starting && a.Hooked && since(a.Startup.Since) < drawTime {
+		again = soon
+	}
 	switch {
 	case c.Traits().Hookless:
 		err = o.paste(ctx, a, c, count)
@@ -75,7 +81,7 @@ func (o *Office) Tend(ctx context.Context, key team.Key) (time.Duration, error) 
 		err = errFetched
 	case a.Held == string(errFetched):
 	default:
-		return again, nil
+		return again, o.sweep(ctx, a, c)
 	}
 	return again, o.noteHeld(a, err)
 }

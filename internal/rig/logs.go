@@ -17,6 +17,7 @@ var (
 		`courier \d+ (started|ends: )`,
 		`\S+: rung \(`,
 		`\S+: held: `,
+		`\S+: erased a ring `,
 		`\S+: hand-over \S+ is not in the transcript`,
 		`relay: connected to `,
 		`\[(handoff|enforce-handback)\] `,

@@ -43,6 +43,8 @@ type Agent struct {
 	Since time.Time `json:"since"`
 	Held  string    `json:"held"` // why the courier last could not reach it
 
+	Startup  Startup  `json:"startup"`
+	Screen   Screen   `json:"screen"`
 	Turn     Turn     `json:"turn"`
 	Limit    Limit    `json:"limit"`
 	Ring     Ring     `json:"ring"`
@@ -121,7 +123,7 @@ func (a *Agent) Set(state State) {
 
 // followClock moves the agent's past behind a clock that was set back, and keeps it in its order.
 func (a *Agent) followClock(now time.Time) {
-	past := []*time.Time{&a.Launched, &a.Since, &a.Turn.Began, &a.Turn.Ended, &a.Turn.Quiet, &a.Limit.At,
+	past := []*time.Time{&a.Launched, &a.Startup.Since, &a.Since, &a.Turn.Began, &a.Turn.Ended, &a.Turn.Quiet, &a.Limit.At,
 		&a.Ring.At, &a.Ring.Answered, &a.Ring.TypedAt, &a.Ring.Hour, &a.Handover.At}
 	ahead := slices.MaxFunc(past, func(x, y *time.Time) int { return x.Compare(*y) }).Sub(now)
 	if ahead <= time.Second {

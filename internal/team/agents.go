@@ -82,7 +82,7 @@ func scanKey(rows *sql.Rows) (k Key, err error) {
 	return k, err
 }
 
-// Unfinished returns the agents that are still at work on mail.
+// Unfinished returns the agents for which the courier has work even when no mail waits.
 func Unfinished(q store.Q) ([]Key, error) {
 	return store.All(q, scanKey, "SELECT scope, name FROM agents WHERE unfinished")
 }
@@ -95,7 +95,7 @@ func Save(tx store.Q, a *Agent) error {
 	}
 	_, err = tx.Exec(`INSERT INTO agents (scope, name, session, pid, launcher, unfinished, data) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
 		ON CONFLICT (scope, name) DO UPDATE SET session = ?3, pid = ?4, launcher = ?5, unfinished = ?6, data = json_patch(data, ?7)`,
-		a.Scope, a.Name, a.Session.ID, a.Process.PID, a.Launcher.PID, a.Turn.Unfinished, string(data))
+		a.Scope, a.Name, a.Session.ID, a.Process.PID, a.Launcher.PID, a.needsCourier(), string(data))
 	a.stored = data
 	return err
 }

@@ -65,8 +65,8 @@ type Terminal interface {
 	Look(ctx context.Context, pane Pane) (View, error)
 	// Paste puts text into the pane as one bracketed paste, or returns ErrChanged if the pane is no longer as seen.
 	Paste(ctx context.Context, pane Pane, seen View, text string) error
-	// Enter presses Enter once, on the same terms.
-	Enter(ctx context.Context, pane Pane, seen View) error
+	// Offer presses keys, given as the bytes that they send, on the same terms.
+	Offer(ctx context.Context, pane Pane, seen View, keys string) error
 
 	// Panes lists every pane. A terminal that is not running has none.
 	// The methods below trust a pane's id, so give them only a pane that Panes or Look has just shown.

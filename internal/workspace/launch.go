@@ -38,6 +38,7 @@ type Launch struct {
 	Force   bool // take the name even from a live agent
 	// Succeeds is the document of a succession: the name stays with its holder until this client's first hook.
 	Succeeds string
+	Prompted bool // the client is given a first prompt
 
 	pane     terminal.Pane // the one that was opened for it, which needs no proof
 	shellEnv proc.Env      // the person's part of Env
@@ -86,6 +87,7 @@ func Prepare(o *delivery.Office, settings *config.Config, scope string, m Member
 	command, err := clients.Named(l.Client).Launch(client.Launch{Session: l.Session, Scope: scope, Agent: m.Name, Home: o.Home, Config: settings, Handoff: self,
 		Spool: l.Env.Get(spool.Var), Resume: m.Resume, Prompt: m.Prompt})
 	l.Argv, l.Env, l.Notes = slices.Concat(l.Session.Program, command.Args), l.Env.With(command.Env...), command.Notes
+	l.Prompted = m.Prompt != ""
 	return l, err
 }
 
@@ -98,7 +100,8 @@ func (l Launch) Become(ctx context.Context, o *delivery.Office) error {
 		pane = provedPane(ctx, me)
 	}
 	err := o.DB.Write(func(tx store.Q) error {
-		e := delivery.Enrolment{Key: l.Key, Client: l.Client, Session: l.Session, Process: me.ID, Launcher: me.ID, Pane: pane, State: team.Starting}
+		e := delivery.Enrolment{Key: l.Key, Client: l.Client, Session: l.Session, Process: me.ID, Launcher: me.ID, Pane: pane,
+			State: team.Starting, Prompted: l.Prompted}
 		if l.Succeeds != "" {
 			return delivery.Expect(tx, l.Succeeds, e)
 		}

@@ -22,6 +22,8 @@ func (Client) Traits() client.Traits {
 		Nested:  []string{"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_SANDBOX_NETWORK_DISABLED"},
 		Yields:  8 * time.Second,
 		Install: "npm install -g @openai/codex",
+
+		LateHooks: true, BlockBreaksRewind: true,
 	}
 }
 

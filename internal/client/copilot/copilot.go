@@ -21,6 +21,8 @@ func (Client) Traits() client.Traits {
 		Name: "copilot", Program: []string{"copilot"}, SessionVar: "COPILOT_AGENT_SESSION_ID", Keep: []string{"COPILOT_HOME"},
 		Nested:  []string{"COPILOT_AGENT_SESSION_ID", "COPILOT_CLI", "COPILOT_LOADER_PID"},
 		Install: "npm install -g @github/copilot",
+
+		LateHooks: true,
 	}
 }
 

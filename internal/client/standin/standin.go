@@ -17,6 +17,7 @@ const (
 	promptMark  = "» "
 	sessionVar  = "STAND_IN_SESSION"
 	workingHint = "working…"
+	dialogHint  = "Any key answers."
 )
 
 // Client is the stand-in, as handoff sees it.
@@ -82,8 +83,10 @@ func (Client) Ways(client.Session) []client.Way { return []client.Way{client.Typ
 func (Client) Read(s screen.Screen, _ client.Session) client.Reading {
 	rows, top := s.Box()
 	switch {
-	case len(rows) == 0:
+	case len(rows) == 0 && strings.HasSuffix(s.Foot(2), dialogHint):
 		return client.Reading{Activity: client.Asking}
+	case len(rows) == 0:
+		return client.Reading{}
 	case strings.HasPrefix(s.Row(top+len(rows)+1).String(), workingHint):
 		return client.Reading{Activity: client.Working}
 	}

@@ -139,7 +139,7 @@ func (u *ui) draw() {
 	}
 	foot := slices.Concat([]string{rule}, input, []string{rule, hint})
 	if u.dialog != nil {
-		foot = []string{"Allow this tool call?", "", "Any key answers."}
+		foot = []string{"Allow this tool call?", "", dialogHint}
 	}
 	rows := slices.Concat(wrap(strings.Join(u.history, "\n"), width-1), foot)
 	rows = rows[max(0, len(rows)-height):]

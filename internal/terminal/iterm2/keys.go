@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"handoff/internal/fault"
 	"handoff/internal/plain"
@@ -58,16 +57,11 @@ func picture(text string, height int) (s screen.Screen) {
 
 // Paste implements terminal.Terminal. iTerm2 writes as if typed, so the brackets are ours.
 func (app App) Paste(ctx context.Context, p terminal.Pane, seen terminal.View, text string) error {
-	return app.offer(ctx, p, seen, "\x1b[200~"+plain.Text(text)+"\x1b[201~")
+	return app.Offer(ctx, p, seen, "\x1b[200~"+plain.Text(text)+"\x1b[201~")
 }
 
-// Enter implements terminal.Terminal.
-func (app App) Enter(ctx context.Context, p terminal.Pane, seen terminal.View) error {
-	return app.offer(ctx, p, seen, "\r")
-}
-
-// offer looks once more, and the script then checks in the same step as it writes that no person has come to the pane.
-func (app App) offer(ctx context.Context, p terminal.Pane, seen terminal.View, keys string) error {
+// Offer implements terminal.Terminal. It looks once more, and the script then checks in the same step as it writes that no person has come to the pane.
+func (app App) Offer(ctx context.Context, p terminal.Pane, seen terminal.View, keys string) error {
 	now, err := app.Look(ctx, p)
 	if err != nil {
 		return err
@@ -96,7 +90,7 @@ func (app App) Type(ctx context.Context, p terminal.Pane, text string) error {
 func (app App) Press(ctx context.Context, p terminal.Pane, keys ...string) error {
 	codes := make([]string, len(keys))
 	for i, key := range keys {
-		if codes[i] = code(key); codes[i] == "" {
+		if codes[i] = terminal.Code(key); codes[i] == "" {
 			return fault.Refuse("iTerm2 cannot be sent the key %q", key).Try("see the names in `handoff bridge keys --help`, or send text with `handoff bridge type`")
 		}
 	}
@@ -106,21 +100,4 @@ func (app App) Press(ctx context.Context, p terminal.Pane, keys ...string) error
 		}
 	}
 	return nil
-}
-
-// code returns what a key sends, or "".
-func code(key string) string {
-	if rest, alt := strings.CutPrefix(key, "M-"); alt && code(rest) != "" {
-		return "\x1b" + code(rest)
-	}
-	if rest, ctrl := strings.CutPrefix(strings.ToUpper(key), "C-"); ctrl && len(rest) == 1 && rest[0] >= 'A' && rest[0] <= '_' {
-		return string(rune(rest[0] - '@'))
-	}
-	if utf8.RuneCountInString(key) == 1 {
-		return key
-	}
-	return map[string]string{
-		"Enter": "\r", "Escape": "\x1b", "Tab": "\t", "BTab": "\x1b[Z", "Space": " ", "BSpace": "\x7f", "DC": "\x1b[3~",
-		"Up": "\x1b[A", "Down": "\x1b[B", "Right": "\x1b[C", "Left": "\x1b[D", "Home": "\x1b[H", "End": "\x1b[F", "PageUp": "\x1b[5~", "PageDown": "\x1b[6~",
-	}[key]
 }

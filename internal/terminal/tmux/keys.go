@@ -65,9 +65,9 @@ func (s Server) Paste(ctx context.Context, p terminal.Pane, seen terminal.View, 
 		ifUnchanged(p, seen, "paste-buffer -p -r -b "+buffer), Command{"delete-buffer", "-b", buffer}))
 }
 
-// Enter implements terminal.Terminal.
-func (s Server) Enter(ctx context.Context, p terminal.Pane, seen terminal.View) error {
-	return refusal(s.Run(ctx, ifUnchanged(p, seen, "send-keys", "Enter")))
+// Offer implements terminal.Terminal. The keys go as hexadecimal bytes, which no setting of tmux changes.
+func (s Server) Offer(ctx context.Context, p terminal.Pane, seen terminal.View, keys string) error {
+	return refusal(s.Run(ctx, ifUnchanged(p, seen, "send-keys -H", fmt.Sprintf("% x", keys))))
 }
 
 // ifUnchanged has the server check and act in one step, so no key of a person can come between the two.
