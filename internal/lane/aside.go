@@ -30,11 +30,11 @@ func (o *obstacle) Error() string {
 	if o.state == Conflict {
 		return "these uncommitted decisions conflict with the incoming changes: " + Some(o.files)
 	}
-	return "the uncommitted edits in these files would be overwritten: " + Some(o.files)
+	return "what is uncommitted here would be overwritten: " + Some(o.files)
 }
 
 func (o *obstacle) refuse(l Lane) error {
-	return fault.Refuse("%s is as it was, since %w", l.Dir, o).Try("commit or undo those edits, and run the command again")
+	return fault.Refuse("%s is as it was, since %w", l.Dir, o).Try("commit that or move it away, and run the command again")
 }
 
 // aside runs a fast-forward to commit as update does.
@@ -93,7 +93,11 @@ func (s *Set) prepare(ctx context.Context, l Lane, c Changes, p *pendingUpdate) 
 	if err != nil {
 		return nil, nil, err
 	}
-	if lost := slices.DeleteFunc(slices.Clone(hidden), func(file string) bool { return !incoming[file] }); len(lost) > 0 {
+	lost, err := in.replacedSubmodules(ctx, index, changed, p.Commit)
+	if err != nil {
+		return nil, nil, err
+	}
+	if lost = append(lost, slices.DeleteFunc(slices.Clone(hidden), func(file string) bool { return !incoming[file] })...); len(lost) > 0 {
 		return nil, nil, (&obstacle{Dirty, lost}).refuse(l)
 	}
 	// A merge that fails resets the whole worktree, edits that were hidden from git included.
@@ -116,6 +120,25 @@ func (s *Set) prepare(ctx context.Context, l Lane, c Changes, p *pendingUpdate) 
 		}
 	}
 	return held, cleared, s.mayClear(ctx, l, *p, cleared, index)
+}
+
+// replacedSubmodules returns the submodules whose folders hold something, and in whose place commit has a file or a plain folder.
+// Git would write over them without a look.
+func (d door) replacedSubmodules(ctx context.Context, index versions, changed []string, commit string) (replaced []string, err error) {
+	for _, name := range changed {
+		if !index.isSubmodule(name) {
+			continue
+		}
+		entry, err := d.run(ctx, "--literal-pathspecs", "ls-tree", commit, "--", name)
+		if err != nil {
+			return nil, err
+		}
+		contents, _ := os.ReadDir(filepath.Join(d.Dir, name)) // it may not be checked out
+		if len(contents) > 0 && entry != "" && !strings.HasPrefix(entry, git.ModeSubmodule) {
+			replaced = append(replaced, name+"/")
+		}
+	}
+	return replaced, nil
 }
 
 // mayClear refuses if a decision's uncommitted edit could not be merged with the incoming one, or if a third version is staged.

@@ -84,6 +84,7 @@ func (s *Set) Close(ctx context.Context, name string, how Closing) (c Closed, er
 	if p.Closed.Discarded, err = s.carryOut(ctx, r, p.TrashID, "closed the lane "+l.Name); err != nil {
 		return c, errors.Join(err, os.Remove(s.pendingCloseFile()))
 	}
+	p.Closed.Warnings, s.Notices = append(p.Closed.Warnings, s.Notices...), nil
 	return s.conclude(ctx, p), nil
 }
 
@@ -159,6 +160,13 @@ func (s *Set) handOver(ctx context.Context, l Lane, c *Closed) error {
 	}
 	if err := copyAll(l.Dir, s.Root, c.Decisions); err != nil {
 		return fault.Refuse("the lane %s is kept, since its decisions cannot be moved: %w", l.Name, err).Try("commit them, or make the main worktree writable")
+	}
+	refs, err := s.keepLeftBehind(ctx, l)
+	if err != nil {
+		return refusal(err, "the lane %s is kept, since git cannot save its work", l.Name)
+	}
+	if len(refs) > 0 {
+		c.Warnings = append(c.Warnings, "commits that were left on no branch are kept as "+Some(refs))
 	}
 	return refusal(s.keepAutostash(ctx, l), "the lane %s is kept, since git cannot stash what its %s put aside", l.Name, l.operation())
 }

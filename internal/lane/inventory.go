@@ -46,6 +46,9 @@ func (d door) quiet() door {
 	return d
 }
 
+// offline returns git that fetches nothing, as a partial clone would by a command that its own settings name.
+func (d door) offline() door { return d.with("GIT_ALLOW_PROTOCOL=none") }
+
 // gitOnly is git in a git directory whose working tree may be gone.
 func (s *Set) gitOnly(gitDir string) door {
 	return s.git(gitDir).with("GIT_DIR="+gitDir, "GIT_WORK_TREE="+gitDir).quiet()

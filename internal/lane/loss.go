@@ -117,11 +117,7 @@ func (s *Set) addCommits(ctx context.Context, l Lane, loss *Loss) error {
 		return err
 	}
 	loss.landed = len(waiting) < len(own)
-	if l.gitDir != "" {
-		tips, _ := s.gitOnly(l.gitDir).run(ctx, "for-each-ref", "--format=%(objectname)", "refs/worktree") // a half-made worktree has none
-		loss.tips = strings.Fields(tips)
-	}
-	if len(loss.tips) > 0 {
+	if loss.tips = s.ownTips(ctx, l); len(loss.tips) > 0 {
 		more, err := in.commitsOnlyIn(ctx, base.Commit, append([]string{"^" + l.Head}, loss.tips...)...)
 		if err != nil {
 			return err
@@ -132,6 +128,24 @@ func (s *Set) addCommits(ctx context.Context, l Lane, loss *Loss) error {
 		loss.Commits = append(loss.Commits, c.title)
 	}
 	return nil
+}
+
+// ownTips returns the commits that only the worktree points at: by refs of its own, or as the start of a rebase.
+func (s *Set) ownTips(ctx context.Context, l Lane) []string {
+	if l.gitDir == "" {
+		return nil
+	}
+	refs, _ := s.gitOnly(l.gitDir).run(ctx, "for-each-ref", "--format=%(objectname)", "refs/worktree") // a half-made worktree has none
+	return append(strings.Fields(refs), l.rebaseNote("orig-head")...)
+}
+
+// rebaseNote returns the words in one of the files that git keeps on an unfinished rebase.
+func (l Lane) rebaseNote(name string) (words []string) {
+	for _, dir := range []string{"rebase-merge", "rebase-apply"} {
+		data, _ := os.ReadFile(filepath.Join(l.gitDir, dir, name)) // at most one of the two exists
+		words = append(words, strings.Fields(string(data))...)
+	}
+	return words
 }
 
 // addFiles starts from git status, and adds what that does not show.

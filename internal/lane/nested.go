@@ -39,7 +39,7 @@ func (s *Set) hasOwnWork(ctx context.Context, l Lane, prefix, gitDir string, isS
 	if gitDir == "" {
 		return true
 	}
-	in := s.git(filepath.Join(l.Dir, prefix)).quiet()
+	in := s.git(filepath.Join(l.Dir, prefix)).quiet().offline()
 	index, err := in.indexed(ctx)
 	if err != nil {
 		return true
@@ -84,7 +84,7 @@ func (s *Set) hasOwnWork(ctx context.Context, l Lane, prefix, gitDir string, isS
 // hasOwnCommits holds for a repository with commits that it did not merely fetch and that no remote has, and for one that cannot be read.
 // A tag proves nothing: it may have come from the remote or have been made here.
 func (s *Set) hasOwnCommits(ctx context.Context, gitDir string) bool {
-	in := s.gitOnly(gitDir)
+	in := s.gitOnly(gitDir).offline()
 	unpushed, err := in.run(ctx, "rev-list", "--all", "--not", "--remotes")
 	if err != nil || unpushed == "" {
 		return err != nil

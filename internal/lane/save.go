@@ -126,15 +126,35 @@ func (s *Set) keepAutostash(ctx context.Context, l Lane) error {
 		return nil
 	}
 	merging, _ := s.gitOnly(l.gitDir).Resolve(ctx, "MERGE_AUTOSTASH") // most merges have none
-	stashes := strings.Fields(merging)
-	for _, dir := range []string{"rebase-merge", "rebase-apply"} {
-		data, _ := os.ReadFile(filepath.Join(l.gitDir, dir, "autostash"))
-		stashes = append(stashes, strings.Fields(string(data))...)
-	}
-	for _, stash := range stashes {
+	for _, stash := range append(strings.Fields(merging), l.rebaseNote("autostash")...) {
 		if _, err := s.git(s.Root).run(ctx, "update-ref", "--create-reflog", "-m", "autostash of the lane "+l.Name, "refs/stash", stash); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// keepLeftBehind gives a ref to the commits that were made on a detached HEAD and then left. Only the worktree's reflog knows of them.
+func (s *Set) keepLeftBehind(ctx context.Context, l Lane) (refs []string, err error) {
+	if l.gitDir == "" {
+		return nil, nil
+	}
+	in := s.gitOnly(l.gitDir)
+	moves, _ := in.run(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%gs", "HEAD", "--") // there may be no reflog
+	for line := range strings.Lines(moves) {
+		rest, moved := strings.CutPrefix(line, "checkout: moving from ")
+		from, _, _ := strings.Cut(rest, " ")
+		if !moved || len(from) != len(l.Head) {
+			continue
+		}
+		if lost, _ := in.run(ctx, "rev-list", "-1", from, "--not", "--glob=refs", "--"); lost == "" { // it may have been pruned
+			continue
+		}
+		ref := "refs/handoff/saved/" + l.Name + "/detached-" + Short(from)
+		if _, err := in.run(ctx, "update-ref", ref, from); err != nil {
+			return nil, err
+		}
+		refs = append(refs, ref)
+	}
+	return refs, nil
 }
