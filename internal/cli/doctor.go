@@ -43,6 +43,7 @@ func doctorCommand(a *app) *cobra.Command {
 		report(m.Leftovers(cmd.Context())...)
 		if !*onlyLeftovers {
 			report(m.Programs(cmd.Context(), project.Root("."))...)
+			report(m.Trash()...)
 			report(install.Gates(m.Home, ".")...)
 			a.examineMail(cmd.Context(), m, args, report)
 		}
