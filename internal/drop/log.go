@@ -9,6 +9,7 @@ import (
 
 	"handoff/internal/delivery"
 	"handoff/internal/plain"
+	"handoff/internal/redact"
 	"handoff/internal/store"
 	"handoff/internal/wake"
 )
@@ -24,7 +25,7 @@ type Line struct {
 
 // Log adds a line, for one scope or with none for all.
 func Log(q store.Q, scope, text string) error {
-	_, err := q.Exec("INSERT INTO log_lines (scope, text) VALUES (?, ?)", scope, plain.Text(text))
+	_, err := q.Exec("INSERT INTO log_lines (scope, text) VALUES (?, ?)", scope, plain.Text(redact.Text(text)))
 	if err == nil {
 		_, err = q.Exec("DELETE FROM log_lines WHERE n <= (SELECT max(n) FROM log_lines) - ?", keptLines)
 	}

@@ -10,6 +10,7 @@ import (
 	"handoff/internal/config"
 	"handoff/internal/desktop"
 	"handoff/internal/plain"
+	"handoff/internal/redact"
 	"handoff/internal/team"
 	"handoff/internal/terminal/tmux"
 )
@@ -31,9 +32,15 @@ func (l *lookout) raise(ctx context.Context, news []event, agents []*team.Agent,
 			e.title, count[group] = fmt.Sprintf("%s, and %d more like it", e.title, count[group]-1), 0
 		}
 		err = errors.Join(err, l.show(ctx, s, agents, desktop.Note{Event: e.kind, Scope: e.scope,
-			Title: plain.Line("handoff "+e.scope+": "+e.title, 160), Text: plain.Line(e.text, 200)}))
+			Title: cleared("handoff "+e.scope+": "+e.title, 160), Text: cleared(e.text, 200)}))
 	}
 	return err
+}
+
+// cleared redacts before it cuts, since half a secret has no known shape. A notification shows on a locked screen,
+// stays in a history and may go to a push service.
+func cleared(text string, limit int) string {
+	return plain.Line(redact.Text(plain.Text(redact.Text(text))), limit)
 }
 
 // show tries the user's command or else the desktop, and tmux if that fails.

@@ -1,13 +1,15 @@
 package redact
 
 import (
-	"path"
 	"slices"
 	"strings"
 )
 
-// maxValue bounds the look at one value, which keeps a huge line linear.
-const maxValue = 4096
+// These bound the look at one name and one value, which keeps a huge line linear.
+const (
+	maxName  = 128
+	maxValue = 4096
+)
 
 // urlPasswords finds the password in scheme://user:password@host, and a token in the place of the user.
 func urlPasswords(s string) (found []span) {
@@ -37,64 +39,62 @@ func urlPasswords(s string) (found []span) {
 	return found
 }
 
-// worth is how surely a name stands for a secret.
-type worth int
-
-const (
-	ordinary worth = iota
-	maybe          // a token or a key, which a parser has too
-	surely         // a password
-	header         // Authorization, whose value follows a scheme
-)
-
-func worthOf(name string) worth {
-	ends := func(suffixes ...string) bool {
-		return slices.ContainsFunc(suffixes, func(suffix string) bool {
-			return len(name) >= len(suffix) && strings.EqualFold(name[len(name)-len(suffix):], suffix)
-		})
-	}
-	switch {
-	case ends("password", "passwd", "passphrase", "_pass", "_pwd"):
-		return surely
-	case ends("secret", "token", "apikey", "api-key", "api_key", "secretkey", "secret_key", "access_key", "accesskey",
-		"accountkey", "private_key", "secret_key_base", "credentials", "_auth"), strings.HasSuffix(name, "_KEY"), name == "pwd":
-		return maybe
-	case ends("authorization"):
-		return header
-	}
-	return ordinary
-}
-
 // assignments finds values that only their name gives away, as in a dump of the environment or a header.
-func assignments(file, s string) (found []span) {
-	settings := slices.Contains([]string{".yml", ".yaml", ".ini", ".cfg", ".cnf", ".conf", ".properties"}, path.Ext(file))
+func assignments(in place, s string) (found []span) {
 	for i := 0; i < len(s); i++ {
 		if s[i] != '=' && s[i] != ':' {
 			continue
 		}
-		nameEnd := skipBack(s, i, func(c byte) bool { return isBlank(c) || isQuote(c) || c == '\\' || c == ']' })
-		name := s[skipBack(s, nameEnd, isName):nameEnd]
+		nameEnd := skipBack(s, i, func(c byte) bool { return isBlank(c) || isQuote(c) || c == '\\' || c == ']' || c == '*' })
+		name := s[max(nameEnd-maxName, skipBack(s, nameEnd, isName)):nameEnd]
 		sign := s[i:skip(s, i, func(c byte) bool { return c == '=' || c == ':' || c == '>' })]
 		after := i + len(sign)
-		tight := nameEnd == i && sign == "=" && after < len(s) && !isBlank(s[after])
+		c := candidate{kind: worthOf(name), place: in, tight: nameEnd == i && sign == "=" && after < len(s) && !isBlank(s[after])}
 		i = after - 1
-		kind := worthOf(name)
-		if kind == ordinary || !slices.Contains([]string{"=", ":", ":=", "=>"}, sign) {
+		if c.kind == ordinary || !among(sign, "=", ":", ":=", "=>") {
 			continue
 		}
-		at, quoted := valueAt(s[:min(len(s), after+maxValue)], after)
-		if kind == header {
-			at = afterScheme(s, at)
+		near := s[:min(len(s), after+maxValue)]
+		if strings.HasPrefix(near[after:], "** ") { // the end of a bold label
+			after += len("**")
 		}
-		value := s[at.start:at.end]
-		variable := name == strings.ToUpper(name) && (tight || settings)
-		if !placeholder(value) && isSecret(kind, value, quoted, variable, settings) {
+		var at span
+		at, c.quoted = valueAt(near, after)
+		switch {
+		case c.kind == header:
+			at = afterScheme(s, at)
+		case c.kind == surely && !c.quoted:
+			at = phrase(c, near, at)
+		}
+		c.value = s[at.start:at.end]
+		c.variable = name == strings.ToUpper(name) && (c.tight || in.settings)
+		if c.isSecret() {
 			found, i = append(found, at), at.end-1
-		} else if !quoted {
+		} else if !c.quoted {
 			i = max(i, at.end-reach) // minified code is one bare word, not to be read again for each name in it
 		}
 	}
 	return found
+}
+
+// phrase extends the first word of a bare password to the end of its line, where a value may have blanks in it.
+func phrase(c candidate, s string, word span) span {
+	if c.source || c.tight || word.end == len(s) || !isBlank(s[word.end]) {
+		return word
+	}
+	line := s[word.start:skip(s, word.start, func(c byte) bool { return c != '\n' && c != '\r' })]
+	line, _, _ = strings.Cut(line, " #")
+	line = strings.TrimRight(line, " \t")
+	if len(line) <= word.end-word.start || strings.ContainsAny(line, ",={}") {
+		return word
+	}
+	const mostWords = 6
+	words := strings.Fields(line)
+	holdsSecret := len(words) <= mostWords && slices.ContainsFunc(words[1:], isGenerated)
+	if c.settings || holdsSecret {
+		return span{word.start, word.start + len(line)}
+	}
+	return word
 }
 
 // valueAt returns the string literal or bare word that follows a sign.
@@ -124,42 +124,4 @@ func afterScheme(s string, value span) span {
 		start = skip(s, end, isBlank)
 	}
 	return span{start, skip(s, start, isToken)}
-}
-
-// isSecret judges a value by how sure its name is and by where it stands: a bare word in code is an expression.
-func isSecret(kind worth, value string, quoted, variable, settings bool) bool {
-	mixed := has(value, isDigit) && has(value, isLetter)
-	spaced := strings.ContainsAny(value, " \t")
-	switch {
-	case len(value) < 4, slices.Contains([]string{"true", "false", "null", "none"}, lower(value)):
-		return false
-	case strings.Count(value, ".") == 2 && strings.Trim(value, "^~.0123456789") == "": // the version of a package such as hash-password
-		return false
-	case kind == header:
-		return len(value) >= 8 && (mixed || random(value) || strings.HasSuffix(value, "="))
-	case variable && kind == surely:
-		return quoted || !isExpression(value) || !strings.ContainsAny(value[len(value)-1:], ",)([")
-	case variable:
-		return len(value) >= 8 && !spaced && (quoted || !isExpression(value)) && !strings.HasPrefix(value, "/")
-	case !quoted && settings && kind == surely:
-		return true
-	case !quoted:
-		return !isExpression(value) && mixed && (kind == surely && len(value) >= 6 || random(value))
-	case kind == surely:
-		label := !mixed && (spaced || strings.Contains(lower(value), "pass"))
-		return !label && !strings.HasPrefix(value, " ") && !strings.HasPrefix(value, "+")
-	}
-	return len(value) >= 8 && !spaced && (mixed || random(value))
-}
-
-// isExpression matches a call, an index, an argument or a qualified name.
-func isExpression(value string) bool {
-	head := value[:skip(value, 0, isName)]
-	if random(head) {
-		return false
-	}
-	if len(head) == len(value) {
-		return strings.Contains(strings.TrimRight(head, "."), ".")
-	}
-	return strings.ContainsAny(value[len(head):][:1], "([{,)") || head == "" && strings.ContainsAny(value[:1], "&*")
 }

@@ -13,6 +13,7 @@ type fileKind int
 const (
 	ordinaryFile   fileKind = iota
 	secretSettings          // names may be shown
+	secretAlone             // a word on a line of its own is the secret
 	secretWhole
 )
 
@@ -20,24 +21,83 @@ const (
 func IsSecretFile(path string) bool { return kindOf(path) != ordinaryFile }
 
 func kindOf(file string) fileKind {
-	name := path.Base(lower(strings.ReplaceAll(file, `\`, "/")))
+	file = lower(strings.ReplaceAll(file, `\`, "/"))
+	name := originalName(path.Base(file))
 	ext := path.Ext(name)
 	stem := strings.TrimSuffix(name, ext)
-	among := func(s string, list ...string) bool { return slices.Contains(list, s) }
 	switch {
 	case among(ext, ".go", ".js", ".mjs", ".cjs", ".ts", ".py", ".rb", ".md"):
 		return ordinaryFile
 	case among(ext, ".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".netrc", ".pgpass", ".htpasswd",
 		".git-credentials", ".vault-token"),
-		among(name, "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "_netrc"):
+		among(name, "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "_netrc", "pgpass.conf", "htpasswd"):
 		return secretWhole
-	case among(ext, ".env", ".envrc", ".flaskenv", ".npmrc", ".pypirc", ".tfvars", ".dockercfg", ".s3cfg"),
-		strings.HasPrefix(name, ".env.") || strings.HasPrefix(name, ".env-") || strings.HasPrefix(name, ".env_"),
-		among(name, ".dev.vars", ".secrets", ".env~"),
-		among(stem, "secrets", "credentials", ".credentials") && among(ext, "", ".json", ".yml", ".yaml", ".toml", ".ini", ".properties"):
+	case isEnvFile(name), among(ext, ".envrc", ".flaskenv", ".npmrc", ".pypirc", ".tfvars", ".tfstate", ".dockercfg", ".s3cfg", ".secrets"),
+		strings.HasSuffix(name, ".tfvars.json"), name == ".dev.vars":
 		return secretSettings
+	case among(ext, "", ".json", ".yml", ".yaml", ".toml", ".ini", ".properties", ".conf") && namesSecrets(stem):
+		return secretSettings
+	case among(ext, "", ".txt") && path.Base(path.Dir(file)) == "secrets", among(ext, ".secret", ".token", ".password"), ext == name && worthOf(name) > perhaps:
+		return secretAlone
+	case among(ext, "", ".txt") && worthOf(strings.TrimSuffix(stem, "s")) > perhaps:
+		return secretAlone
 	}
 	return ordinaryFile
+}
+
+// originalName takes off what a copy or a backup adds to a file's name.
+func originalName(name string) string {
+	for {
+		name = strings.TrimSuffix(strings.TrimRight(name, "~"), " copy")
+		ext := path.Ext(name)
+		numbered := len(ext) > 1 && all(ext[1:], isDigit)
+		added := numbered || among(ext, ".bak", ".backup", ".old", ".orig", ".save", ".copy", ".tmp")
+		if ext == name || !added {
+			return name
+		}
+		name = strings.TrimSuffix(name, ext)
+	}
+}
+
+// isEnvFile matches .env, .env.test, prod.env and env.local.
+func isEnvFile(name string) bool {
+	if path.Ext(name) == ".env" || strings.HasPrefix(name, ".env.") || strings.HasPrefix(name, ".env-") || strings.HasPrefix(name, ".env_") {
+		return true
+	}
+	ext := path.Ext(name)
+	stage := among(ext, ".local", ".dev", ".development", ".test", ".stage", ".staging", ".prod", ".production", ".list", ".txt")
+	return stage && slices.Contains(strings.Split(name, "."), "env")
+}
+
+// namesSecrets matches secrets, secrets.prod and app-credentials, and not the tools that only refer to secrets.
+func namesSecrets(stem string) bool {
+	words := nameParts(stem)
+	if slices.ContainsFunc(words, func(word string) bool {
+		return among(word, "external", "sealed", "schema", "detect", "scan", "check", "rotate", "sync")
+	}) {
+		return false
+	}
+	return slices.ContainsFunc(words, func(word string) bool { return among(word, "secrets", "credentials", "creds") })
+}
+
+// loneWords finds the lines that are one word. A file named for a password may also be the text of a mail about one.
+func loneWords(content string) (found []span) {
+	at, lines := 0, strings.Count(strings.TrimSpace(content), "\n")+1
+	for line := range strings.Lines(content) {
+		word := strings.TrimSpace(line)
+		sentence := isSpaced(word) && isLabel(word)
+		whole := lines == 1 && word != "" && !sentence
+		if whole || isLoneSecret(word) {
+			start := at + strings.Index(line, word)
+			found = append(found, span{start, start + len(word)})
+		}
+		at += len(line)
+	}
+	return found
+}
+
+func isLoneSecret(word string) bool {
+	return !isSpaced(word) && isMixed(word) && !placeholder(word) && !isLocation(word)
 }
 
 var (

@@ -7,15 +7,15 @@ import (
 
 // neighbours finds the values that follow their name with no sign between: after a flag, in a Dockerfile's ENV,
 // in an XML element, and in the name and value of a manifest's variable.
-func neighbours(s string) (found []span) {
+func neighbours(in place, s string) (found []span) {
 	for i := 0; i < len(s); i++ {
 		start := i
-		if i = skip(s, i, isName); i-start < len("token") || i == len(s) {
+		if i = skip(s, i, isName); i-start < len("token") || i-start > maxName || i == len(s) {
 			continue
 		}
 		name, before, rest := s[start:i], s[max(0, start-16):start], s[:min(len(s), i+maxValue)]
 		kind := worthOf(name)
-		if kind != maybe && kind != surely {
+		if kind == ordinary || kind == header {
 			continue
 		}
 		var at span
@@ -39,7 +39,8 @@ func neighbours(s string) (found []span) {
 		default:
 			continue
 		}
-		if value := s[at.start:at.end]; !placeholder(value) && value[0] != '-' && isSecret(kind, value, quoted, declared, false) {
+		c := candidate{kind: kind, value: s[at.start:at.end], quoted: quoted, variable: declared, place: place{locale: in.locale}}
+		if c.isSecret() && c.value[0] != '-' {
 			found, i = append(found, at), at.end
 		}
 	}
@@ -78,7 +79,7 @@ func yamlSecrets(file, s string) (found []span) {
 				}
 			case manifest && (text == "data:" || text == "stringData:"):
 				opened, keys = indent, 0
-			case block && worthOf(name) != ordinary:
+			case block && worthOf(name) > perhaps, block && strings.HasSuffix(name, "_KEY"):
 				opened, keys = indent, -1
 			default:
 				opened = -1

@@ -21,6 +21,8 @@ func File(path, content string) string {
 	switch kindOf(path) {
 	case secretSettings:
 		return scan(path, namesOnly(content))
+	case secretAlone:
+		return scan(path, replace(content, loneWords(content)))
 	case secretWhole:
 		return replace(content, []span{{0, len(content)}})
 	default:
@@ -29,7 +31,12 @@ func File(path, content string) string {
 }
 
 func scan(path, s string) string {
-	return replace(s, slices.Concat(privateKeys(s), urlPasswords(s), assignments(path, s), neighbours(s), yamlSecrets(path, s), byRules(path, s)))
+	in := placeOf(path)
+	return replace(s, underColours(s, func(s string) []span {
+		folded := lower(s)
+		return slices.Concat(privateKeys(s), urlPasswords(s), assignments(in, s), declarations(in, s), neighbours(in, s),
+			yamlSecrets(path, s), byCommands(s, folded), cookies(s, folded), byRules(path, s, folded))
+	}))
 }
 
 // replace puts a Mark in place of each line of each span. Spans may overlap.

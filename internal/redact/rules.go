@@ -26,8 +26,9 @@ type rule struct {
 	Keywords    []string
 	Allowlists  []allowlist
 
-	named bool // it knows a secret by the name that it is assigned to
-	wide  bool // its match may span lines, and its secret may be a plain word
+	named     bool // it knows a secret by the name that it is assigned to
+	generated bool // its shape is so loose that only a generated value counts
+	wide      bool // its match may span lines, and its secret may be a plain word
 }
 
 // allowlist lists false alarms. Its paths are not read: a secret in a vendored file is still a secret.
@@ -66,6 +67,7 @@ var rules = sync.OnceValue(func() *ruleSet {
 		&rule{ID: "prefixed", Regex: `\b((?:sk-(?:ant|proj|svcacct|or)-|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-)[\w-]{20,}|A[KS]IA[A-Z0-9]{16}\b)`,
 			Keywords: []string{"sk-ant-", "sk-proj-", "sk-svcacct-", "sk-or-", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_",
 				"glpat-", "xoxa", "xoxb", "xoxe", "xoxp", "xoxr", "xoxs", "akia", "asia"}})
+	set.Rules = append(set.Rules, newerRules()...)
 	for _, r := range set.Rules {
 		// We do better than these two: one takes any code between two markers for a key, the other only a Secret's first value.
 		if r.ID != "private-key" && r.ID != "kubernetes-secret-yaml" && r.Regex != "" {
@@ -74,6 +76,25 @@ var rules = sync.OnceValue(func() *ruleSet {
 	}
 	return set
 })
+
+// newerRules know the tokens that gitleaks has no rule for.
+func newerRules() []*rule {
+	prefixes := []string{"gsk_", "xai-", "whsec_", "GOCSPX-", "ya29.", "dckr_pat_", "dckr_oat_", "hf_", "r8_", "pplx-", "tvly-", "nvapi-", "csk-", "sk-",
+		"sbp_", "sb_secret_", "lsv2_", "pcsk_", "fw_", "figd_", "tskey-", "ntn_", "lin_api_", "xapp-", "rk_live_", "sntrys_", "sntryu_", "glrt-", "phx_",
+		"re_", "npg_", "napi_", "nfp_", "vcp_", "fo1_", "ATATT", "ATBB", "AVNS_", "1//0"}
+	quoted := make([]string, len(prefixes))
+	for i, prefix := range prefixes {
+		quoted[i] = regexp.QuoteMeta(prefix)
+	}
+	return []*rule{
+		{ID: "newer", Regex: `(?:^|[^\w/-])((?:` + strings.Join(quoted, "|") + `)[\w-]{12,}(?:\.[\w-]{12,})*=*)`, Keywords: prefixes, generated: true},
+		{ID: "webhook", Regex: `(?:discord(?:app)?\.com/api/(?:v\d+/)?webhooks/\d+|hooks\.zapier\.com/hooks/catch/\d+|hooks\.slack\.com/\w+/\w+/\w+)/([\w-]{6,})`,
+			Keywords: []string{"webhooks/", "hooks."}, wide: true, generated: true},
+		{ID: "telegram", Regex: `\d{6,12}:(AA[\w-]{30,})`, Keywords: []string{":aa"}, generated: true},
+		{ID: "signed-url", Regex: `(?i)[?&;](?:sig|signature|x-amz-signature|x-goog-signature|x-amz-security-token|key|code)=([\w%+/=.-]{20,})`,
+			Keywords: []string{"sig=", "signature=", "security-token=", "key=", "code="}, generated: true},
+	}
+}
 
 func (set *ruleSet) add(r *rule) {
 	r.named = strings.Contains(r.Regex, anyName)
@@ -117,12 +138,12 @@ const (
 )
 
 // byRules runs each rule only where one of its keywords stands near a word that could be a token.
-func byRules(path, s string) (found []span) {
+func byRules(path, s, folded string) (found []span) {
 	words := tokenLike(s)
 	if len(words) == 0 && path == "" && !strings.Contains(s, "curl") && !strings.Contains(s, "assword ") {
 		return nil
 	}
-	set, folded := rules(), lower(s)
+	set := rules()
 	windows := map[*rule][]span{}
 	for i := 0; i+1 < len(s); i++ {
 		for _, k := range set.keywords[set.group[pair(folded, i)]] {
@@ -207,9 +228,15 @@ func (r *rule) find(s string, window span) (found []span) {
 func (r *rule) accepts(s string, match, at span) bool {
 	secret := s[at.start:at.end]
 	folded := lower(secret)
+	if r.generated {
+		return random(secret) && !isWords(secret) && !strings.Contains(secret, Mark)
+	}
 	// A vendor's prefix and the right shape are proof enough, however dull the rest.
 	if !r.named && slices.ContainsFunc(r.Keywords, func(k string) bool { return len(k) >= 4 && strings.HasPrefix(folded, lower(k)) }) {
 		return true
+	}
+	if r.named && isWords(secret) {
+		return false
 	}
 	quoted := at.start > 0 && isQuote(s[at.start-1])
 	if !r.wide && !random(secret) && (!has(secret, isDigit) || !quoted && (r.named || strings.HasPrefix(secret, "s."))) {

@@ -7,6 +7,7 @@ import (
 
 func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
 func isUpper(c byte) bool  { return 'A' <= c && c <= 'Z' }
+func isLower(c byte) bool  { return 'a' <= c && c <= 'z' }
 func isLetter(c byte) bool { return isUpper(c &^ 0x20) }
 func isAlnum(c byte) bool  { return isLetter(c) || isDigit(c) }
 func isBlank(c byte) bool  { return c == ' ' || c == '\t' }
@@ -87,7 +88,7 @@ func placeholder(value string) bool {
 	if strings.Trim(value, "*.xX…") == "" || strings.HasPrefix(value, Mark[:len(Mark)-1]) {
 		return true
 	}
-	for _, opening := range []string{"${", "$(", "{{", "#{", "%(", "<%"} {
+	for _, opening := range []string{"${", "$(", "{{", "#{", "%(", "<%", "!secret ", "!vault ", "!Ref ", "!Sub ", "!env "} {
 		if strings.HasPrefix(value, opening) {
 			return true
 		}
