@@ -83,7 +83,7 @@ func build(h home.Home, fill func(tx Q) error) (path string, err error) {
 	if err := errors.Join(remove(path+"-wal", path+"-shm"), os.WriteFile(path, nil, 0o600)); err != nil {
 		return "", err
 	}
-	conn, err := sql.Open("sqlite", address(path, "mode=rw&_pragma=journal_mode(MEMORY)&_pragma=synchronous(FULL)"))
+	conn, err := sql.Open("sqlite", address(path, "mode=rw&_pragma=journal_mode(MEMORY)&"+durable))
 	if err != nil {
 		return "", err
 	}

@@ -17,6 +17,10 @@ import (
 	"handoff/internal/home"
 )
 
+// durable has every commit on disk before it returns. On macOS a plain fsync stops at the drive's cache,
+// and only fullfsync goes further. Other systems ignore it.
+const durable = "_pragma=synchronous(FULL)&_pragma=fullfsync(1)"
+
 // ErrAbsent is Peek's answer when there is no store yet.
 var ErrAbsent = errors.New("there is no store yet")
 
@@ -69,7 +73,7 @@ func Peek(h home.Home, patience time.Duration) (*DB, error) {
 	if errors.Is(err, files.ErrLocked) {
 		return nil, fault.Refuse("the store %s is being repaired, so nothing was stored", h.Store()).Try("run the command again when `handoff repair` has ended")
 	}
-	conn, err := sql.Open("sqlite", address(h.Store(), fmt.Sprintf("mode=rw&_txlock=immediate&_pragma=busy_timeout(%d)&_pragma=synchronous(FULL)", patience.Milliseconds())))
+	conn, err := sql.Open("sqlite", address(h.Store(), fmt.Sprintf("mode=rw&_txlock=immediate&_pragma=busy_timeout(%d)&"+durable, patience.Milliseconds())))
 	if err != nil {
 		_ = use.Close()
 		return nil, explain(h, err)
