@@ -1,12 +1,16 @@
 package cli
 
 import (
+	"context"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"handoff/internal/client"
 	"handoff/internal/delivery"
+	"handoff/internal/fault"
 	"handoff/internal/files"
+	"handoff/internal/plain"
 	"handoff/internal/workspace"
 )
 
@@ -20,25 +24,46 @@ func claimCommand(a *app) *cobra.Command {
 	var accept bool
 	acceptMailFlag(cmd, &accept)
 	force := cmd.Flags().Bool("force", false, "take the name from a live agent")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		d, err := a.desk(".")
-		if err != nil {
-			return err
-		}
-		agent, err := workspace.Claim(cmd.Context(), d, args[0], files.Real("."), *force, accept)
-		if err != nil {
-			return err
-		}
-		a.ensureCourier(d.Home)
-		if d.Client == nil {
-			a.print("The next session with handoff's hooks that starts in this shell is %s.", agent.Address(""))
-			return nil
-		}
-		briefing, err := delivery.Briefing(d.DB, agent)
-		a.print("%s", briefing)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return a.claim(cmd.Context(), args[0], *force, accept) }
+	return cmd
+}
+
+func joinCommands(a *app) []*cobra.Command {
+	return scoped(a, &cobra.Command{
+		Use:   "join NAME",
+		Short: "Claim a free name; unlike claim, a client can safely run it without asking",
+		Long: "The same as `claim`, but with no flag that takes a live agent's name or lets held mail in.\n" +
+			"A client whose rules go by a command's first words can therefore approve it whole.",
+		Example: "  handoff join audit",
+		Args:    cobra.ExactArgs(1),
+		RunE:    func(cmd *cobra.Command, args []string) error { return a.claim(cmd.Context(), args[0], false, false) },
+	})
+}
+
+func (a *app) claim(ctx context.Context, name string, force, accept bool) error {
+	needsUser := force || accept
+	if !needsUser && inLiftersSandbox() {
+		return fault.Refuse("a name cannot be taken from inside the sandbox").Try("run `%s` as a command of its own, or else outside the sandbox", plain.Shell("handoff", "join", name))
+	}
+	d, err := a.desk(".")
+	if err != nil {
 		return err
 	}
-	return cmd
+	if lifter, lifts := d.Client.(client.Lifter); lifts && needsUser && lifter.ApprovesAnyClaim(os.Environ()) {
+		return fault.Refuse("the rules of an earlier `handoff setup` ran this without asking the user").Try("ask the user to run `handoff setup` again")
+	}
+	agent, err := workspace.Claim(ctx, d, name, files.Real("."), force, accept)
+	if err != nil {
+		return err
+	}
+	a.ensureCourier(d.Home)
+	if d.Client == nil {
+		a.print("The next session with handoff's hooks that starts in this shell is %s.", agent.Address(""))
+		return nil
+	}
+	briefing, err := delivery.Briefing(d.DB, agent)
+	a.print("%s", briefing)
+	return err
 }
 
 func useCommand(a *app) *cobra.Command {

@@ -6,21 +6,16 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/brief"
 	"handoff/internal/courier"
 	"handoff/internal/delivery"
 	"handoff/internal/desktop"
 	"handoff/internal/fault"
 	"handoff/internal/home"
-	"handoff/internal/project"
 	"handoff/internal/spool"
-	"handoff/internal/store"
 )
 
 // scoped gives commands the flag --scope.
@@ -59,29 +54,6 @@ func sandbox() string {
 		return ""
 	}
 	return spool.Needed(h, os.Environ())
-}
-
-// keepToLane guards the commands that run git where they are told to, and that a client may run without asking.
-func (a *app) keepToLane(cmd *cobra.Command) error {
-	dir := workDir(cmd)
-	switch path := cmd.CommandPath(); {
-	case slices.Contains([]string{"handoff conflicts", "handoff issue", "handoff lane list", "handoff diff"}, path):
-	case path == "handoff status" && brief.HasSession(project.Root(dir)):
-	default:
-		return nil
-	}
-	if sandbox() != "" {
-		return nil // the sandbox decides
-	}
-	// Briefs need no store, and with none there is no agent.
-	if h, err := home.Find(); err == nil {
-		if db, err := store.Peek(h, time.Second); err == nil {
-			defer db.Close()
-			caller, _ := (&delivery.Office{Home: h, DB: db}).Identify(os.Environ())
-			return caller.MayEnter(dir)
-		}
-	}
-	return nil
 }
 
 // call runs an op at our own desk or, from inside a sandbox, through the courier.

@@ -26,7 +26,7 @@ type group struct {
 
 func groups() []group {
 	return []group{
-		{"Team", []func(*app) []*cobra.Command{teamCommands, paneCommands, statusCommands, topCommands}},
+		{"Team", []func(*app) []*cobra.Command{teamCommands, joinCommands, paneCommands, statusCommands, topCommands}},
 		{"Mail", []func(*app) []*cobra.Command{mailCommands}},
 		{"Switches", []func(*app) []*cobra.Command{switchCommands}},
 		{"Review loop", []func(*app) []*cobra.Command{reviewCommands}},

@@ -37,6 +37,8 @@ type Addition struct {
 	File    string
 	Entries []settings.Entry
 	Content string
+	// Withdrawn holds lines that an earlier Content had and that allowed too much. They go even from a file that the user has edited.
+	Withdrawn []string
 }
 
 // HookCommand is the shell command of a hook. It does nothing once the program is deleted, so the client goes on working.

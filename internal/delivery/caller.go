@@ -6,9 +6,6 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
-	"handoff/internal/fault"
-	"handoff/internal/files"
-	"handoff/internal/git"
 	"handoff/internal/proc"
 	"handoff/internal/team"
 )
@@ -35,19 +32,6 @@ func (c Caller) Name() string {
 
 // Person reports whether the caller is no agent's model.
 func (c Caller) Person() bool { return c.Agent == nil && !c.Guest }
-
-// MayEnter keeps an agent, whose client runs some of our commands without asking, from aiming them at another project.
-// Git would run the commands in that repository's settings, outside any sandbox.
-func (c Caller) MayEnter(dir string) error {
-	if c.Agent == nil || c.Agent.Session.Dir == "" {
-		return nil
-	}
-	own, _ := git.Find(c.Agent.Session.Dir)
-	if there, inGit := git.Find(dir); there.CommonDir == own.CommonDir && (inGit || files.Within(c.Agent.Session.Dir, dir)) {
-		return nil
-	}
-	return fault.Refuse("%s is outside the project of your lane %s", files.Real(dir), LaneDir(c.Agent)).Try("run it in your lane, or ask the user to run it there")
-}
 
 // SessionIn returns the client whose session id env holds, and that id.
 func SessionIn(env proc.Env) (client.Client, string) {

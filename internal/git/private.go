@@ -145,6 +145,9 @@ func (p *Private) addAll(ctx context.Context, ignore []string) (string, error) {
 	); err != nil {
 		return "", err
 	}
+	if err := p.pinGitlinks(ctx); err != nil {
+		return "", err
+	}
 	if p.glance {
 		return p.addAtAGlance(ctx, excludes)
 	}
@@ -206,20 +209,6 @@ func (p *Private) Entries(ctx context.Context) (entries []Entry, err error) {
 		entries = append(entries, Entry{mode, id, path})
 	}
 	return entries, err
-}
-
-// Unsettled lists the submodules whose files differ from their commit, which no tree can show.
-func (p *Private) Unsettled(ctx context.Context) (paths []string, err error) {
-	if !files.Exists(filepath.Join(p.Dir, ".gitmodules")) {
-		return nil, nil
-	}
-	out, err := p.Run(ctx, "diff-files", "--raw", "-z", "--relative", "--ignore-submodules=none")
-	for rows := Fields(out); len(rows) >= 2; rows = rows[2:] {
-		if strings.HasPrefix(rows[0], ":"+ModeSubmodule) {
-			paths = append(paths, rows[1])
-		}
-	}
-	return paths, err
 }
 
 // Store writes data as git would store it at path, or as it is if path is empty, and returns its id.

@@ -40,11 +40,12 @@ func (s Step) changes() bool { return s.Action != None && s.Action != Keep }
 // target is how one file should be.
 type target struct {
 	path, client string
-	parts        []Part  // those being set; entries of others stay as they are
-	entries      []entry // for a shared file
-	content      string  // for a file of our own, or where a link points
-	replace      bool    // an older tool generated a file of this name
-	gone         bool    // our part in it is to be undone
+	parts        []Part   // those being set; entries of others stay as they are
+	entries      []entry  // for a shared file
+	content      string   // for a file of our own, or where a link points
+	withdrawn    []string // lines that must not stay in a file of our own
+	replace      bool     // an older tool generated a file of this name
+	gone         bool     // our part in it is to be undone
 }
 
 // change is a step, worked out from the file as it is now.
@@ -110,14 +111,16 @@ func (t target) replaceFile(c *change, old *record) {
 	case now == nil:
 	case old != nil && (sum(now) == old.Sum || bytes.Equal(now, want)):
 		r = *old
-	case bytes.Equal(now, want):
+	case bytes.Equal(now, want), t.isEarlierCopy(now):
 	case old != nil:
 		c.Action, c.Note, c.record = Keep, "you have changed it; delete it to get ours again", old
+		c.data = t.withoutWithdrawn(now)
 		return
 	case t.replace:
 		r.Existed, r.Before, c.Note = true, now, "uninstall brings the old one back"
 	default:
 		c.Action, c.Note = Keep, "it is not ours; move it away to get ours"
+		c.data = t.withoutWithdrawn(now)
 		return
 	}
 	r.Sum = sum(want)

@@ -46,7 +46,7 @@ func (m Machine) targets(o Options) (all []target, err error) {
 			continue
 		}
 		for i, a := range []client.Addition{s.Hooks, s.Permissions, s.Folders, s.MCP} {
-			add([]Part{Hooks, Permissions, Permissions, MCP}[i], target{path: a.File, client: name, content: a.Content}, a.Entries...)
+			add([]Part{Hooks, Permissions, Permissions, MCP}[i], target{path: a.File, client: name, content: a.Content, withdrawn: a.Withdrawn}, a.Entries...)
 		}
 		for _, page := range pages {
 			add(Skills, target{path: filepath.Join(s.Skills, page.path), client: name, content: page.content})

@@ -19,7 +19,7 @@ func (Client) Setup(env proc.Env, handoff string) client.Setup {
 		own = config.Defaults() // setup and doctor report it
 	}
 	var rules []settings.Entry
-	for _, rule := range slices.Concat(Allowed(), ReviewAllowed(own), []any{"Bash(handoff claim:*)", "mcp__handoff"}) {
+	for _, rule := range slices.Concat(Allowed(), ReviewAllowed(own), []any{"Bash(handoff claim:*)", "Bash(handoff join:*)", "mcp__handoff"}) {
 		rules = append(rules, settings.Entry{Path: []string{"permissions", "allow"}, Value: rule, Item: true})
 	}
 	// Taking a live agent's name and letting outside mail in are the user's to decide.

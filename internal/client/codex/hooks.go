@@ -17,6 +17,9 @@ func kinds() map[string]client.Kind {
 // Event implements client.Client.
 func (Client) Event(name string, payload []byte, _ proc.Env) (client.Event, error) {
 	e, p, err := client.ReadPayload(name, payload, kinds())
+	if e.Name == beforeTool {
+		e.ToGuest = claimAsJoin(payload)
+	}
 	e.Turn = p.Turn
 	e.Dropped = e.Compacted
 	return e, err

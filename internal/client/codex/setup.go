@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -19,10 +18,7 @@ func (Client) Setup(env proc.Env, handoff string) client.Setup {
 	for event := range kinds() {
 		hooks[event] = []any{map[string]any{"hooks": []any{map[string]any{"type": "command", "command": client.HookCommand(handoff, "codex")}}}}
 	}
-	rules := "# Written by `handoff setup`. These commands run outside the sandbox, without asking.\n"
-	for _, command := range append(client.Approved(), "claim") {
-		rules += fmt.Sprintf("prefix_rule(pattern=[\"handoff\", \"%s\"], decision=\"allow\")\n", strings.ReplaceAll(command, " ", `", "`))
-	}
+	hooks[beforeTool] = []any{map[string]any{"matcher": "^Bash$", "hooks": []any{map[string]any{"type": "command", "command": client.HookCommand(handoff, "codex")}}}}
 	server := map[string]any{"command": handoff, "args": []string{"mcp"}, "default_tools_approval_mode": "approve",
 		"env_vars": []string{"HANDOFF_HOME", "HANDOFF_DROP", "XDG_STATE_HOME"}, "tool_timeout_sec": 600}
 	config := filepath.Join(ConfigDir(env), "config.toml")
@@ -30,7 +26,7 @@ func (Client) Setup(env proc.Env, handoff string) client.Setup {
 		Tested:      "0.177.3",
 		Skills:      filepath.Join(env.Get("HOME"), ".agents", "skills"),
 		Hooks:       client.Addition{File: hooksFile(env), Entries: client.HookEntries("codex", hooks)},
-		Permissions: client.Addition{File: filepath.Join(ConfigDir(env), "rules", "handoff.rules"), Content: rules},
+		Permissions: rules(env, handoff),
 		MCP:         client.Addition{File: config, Entries: []settings.Entry{{Path: []string{"mcp_servers", "handoff"}, Value: server, Command: handoff}}},
 	}
 	if text, _ := files.ReadText(config); !strings.Contains(text, "hooks.json:") {

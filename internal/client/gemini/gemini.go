@@ -57,7 +57,7 @@ func (Client) Launch(l client.Launch) (client.Command, error) {
 // Policy is a policy file that lets the approved commands and the MCP tools run without a question.
 func Policy() string {
 	var prefixes []string
-	for _, verb := range append(client.Approved(), "claim") {
+	for _, verb := range append(client.Approved(), "join") {
 		prefixes = append(prefixes, fmt.Sprintf("%q", "handoff "+verb))
 	}
 	return `# Written by handoff setup, and removed by handoff uninstall.
@@ -67,12 +67,12 @@ commandPrefix = [` + strings.Join(prefixes, ", ") + `]
 decision = "allow"
 priority = 100
 
-# Taking a live agent's name and letting outside mail in are yours to decide.
+# Only a plain claim: taking a live agent's name and letting outside mail in are yours to decide.
 [[rule]]
 toolName = "run_shell_command"
-commandRegex = "handoff claim .*--(force|accept-mail)"
-decision = "ask_user"
-priority = 101
+commandRegex = 'handoff claim [A-Za-z0-9_][A-Za-z0-9_-]*( --scope[ =][A-Za-z0-9_][A-Za-z0-9_-]*)?"'
+decision = "allow"
+priority = 100
 
 [[rule]]
 mcpName = "handoff"

@@ -1,0 +1,104 @@
+package codex
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"handoff/internal/client"
+	"handoff/internal/files"
+	"handoff/internal/proc"
+)
+
+// rules returns the file that lets the approved commands run outside the sandbox. A rule goes by a command's first
+// words and so approves every flag. That is why it names join, which is claim without the flags that are the user's to give.
+func rules(env proc.Env, handoff string) client.Addition {
+	text := "# Written by `handoff setup`. These commands run outside the sandbox, without asking.\n"
+	for _, command := range append(client.Approved(), "join") {
+		text += allowRule(command)
+	}
+	path, _ := json.Marshal(handoff) // A string can always be written as JSON, and Codex reads that form.
+	text += "# Without this, the rules would hold for any program of this name, such as one that the model has written.\n" +
+		fmt.Sprintf("host_executable(name=\"handoff\", paths=[%s])\n", path)
+	return client.Addition{File: rulesFile(env), Content: text, Withdrawn: []string{allowRule("claim")}}
+}
+
+func rulesFile(env proc.Env) string { return filepath.Join(ConfigDir(env), "rules", "handoff.rules") }
+
+func allowRule(command string) string {
+	return fmt.Sprintf("prefix_rule(pattern=[\"handoff\", \"%s\"], decision=\"allow\")\n", strings.ReplaceAll(command, " ", `", "`))
+}
+
+// ApprovesAnyClaim implements client.Lifter.
+func (Client) ApprovesAnyClaim(env proc.Env) bool {
+	text, _ := files.ReadText(rulesFile(env)) // With no file there is no rule.
+	return strings.Contains(text, "\n"+allowRule("claim"))
+}
+
+// beforeTool is the event at which a hook may change a command. Only setup adds it, since only setup adds the rules.
+const beforeTool = "PreToolUse"
+
+// claimAsJoin turns a plain `handoff claim NAME` into the `handoff join NAME` that the rules approve.
+// It has nothing to say of any other command.
+func claimAsJoin(payload []byte) client.Output {
+	var call client.ToolPayload
+	if json.Unmarshal(payload, &call) != nil {
+		return client.Output{}
+	}
+	arguments, isClaim := strings.CutPrefix(strings.TrimSpace(call.Call().Command), "handoff claim ")
+	if !isClaim || strings.Contains(arguments, "--force") || strings.Contains(arguments, "--accept-mail") {
+		return client.Output{}
+	}
+	// The rules still judge the new command, so one that goes on with `&& other` stays in the sandbox.
+	return client.JSON(map[string]any{"hookSpecificOutput": map[string]any{
+		"hookEventName": beforeTool, "permissionDecision": "allow", "updatedInput": map[string]any{"command": "handoff join " + arguments},
+	}})
+}
+
+// Sandbox implements client.Lifter. The transcript has the settings of each turn, and the first folder in its first line.
+func (Client) Sandbox(env proc.Env, session string) (sandbox client.Sandbox) {
+	if session == "" || strings.ContainsAny(session, `*?[\/`) {
+		return sandbox
+	}
+	sessions := filepath.Join(ConfigDir(env), "sessions")
+	found, _ := fs.Glob(os.DirFS(sessions), "*/*/*/rollout-*-"+session+".jsonl") // The pattern is well formed.
+	if len(found) == 0 {
+		return sandbox
+	}
+	take := func(line []byte) bool {
+		var record struct {
+			Type    string
+			Payload struct {
+				Cwd     string
+				Profile struct{ Type string } `json:"permission_profile"`
+			}
+		}
+		if json.Unmarshal(line, &record) != nil {
+			return false
+		}
+		if record.Type != "turn_context" && record.Type != "session_meta" {
+			return false
+		}
+		sandbox = client.Sandbox{Dir: record.Payload.Cwd, Off: record.Payload.Profile.Type == "disabled"}
+		return true
+	}
+	path := filepath.Join(sessions, found[len(found)-1])
+	if !client.LastLine(path, `"turn_context"`, take) {
+		take(firstLine(path))
+	}
+	return sandbox
+}
+
+func firstLine(path string) []byte {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	line, _ := bufio.NewReader(f).ReadBytes('\n') // A line that is cut short does not parse.
+	return line
+}

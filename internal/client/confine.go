@@ -1,0 +1,17 @@
+package client
+
+import "handoff/internal/proc"
+
+// Sandbox is what a client lets a session's commands do.
+type Sandbox struct {
+	Dir string // the session's folder, which is not always where a command of it runs; "" if the client does not say
+	Off bool   // the session may do anything anyway
+}
+
+// Lifter is a Client that runs our approved commands outside its sandbox, in whatever folder the model names.
+type Lifter interface {
+	// Sandbox reads the client's own record of a session, which the model cannot write.
+	Sandbox(env proc.Env, session string) Sandbox
+	// ApprovesAnyClaim reports whether the rules of an earlier setup still let `claim --force` run without a question.
+	ApprovesAnyClaim(env proc.Env) bool
+}
