@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -14,6 +13,7 @@ import (
 	"handoff/internal/compat"
 	"handoff/internal/config"
 	"handoff/internal/courier"
+	"handoff/internal/export"
 	"handoff/internal/fault"
 	"handoff/internal/install"
 	"handoff/internal/panemail"
@@ -170,7 +170,7 @@ func uninstallCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "uninstall",
 		Short:   "Undo setup, and keep mail and decisions",
-		Long:    "Give back each file as setup found it or, if you have edited it since, take out only our entries. The courier is stopped.",
+		Long:    "Give back each file as setup found it or, if you have edited it since, take out only our entries. The courier and every `watch` are stopped.",
 		Example: "  handoff uninstall --dry-run\n  handoff uninstall --yes",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -182,13 +182,14 @@ func uninstallCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			plan.Watchers = export.Watched(m.Home, project.Root("."))
 			if err := ask.given(a, plan); err != nil {
 				return err
 			}
 			if !ask.dryRun {
 				err = plan.Apply(cmd.Context())
 				_, stopErr := courier.Stop(cmd.Context(), m.Home)
-				err = cmp.Or(err, stopErr)
+				err = errors.Join(err, stopErr, export.StopWatchers(cmd.Context(), plan.Watchers))
 			}
 			switch {
 			case ask.asJSON:

@@ -73,6 +73,9 @@ func printPlan(to io.Writer, plan *install.Plan) {
 	if plan.Imports > 0 {
 		fmt.Fprintf(table, "import\t%s\tof the older tools, whose files stay as they are\n", plain.Count(plan.Imports, "unread message"))
 	}
+	for _, root := range plan.Watchers {
+		fmt.Fprintf(table, "stop\t%s\tits `handoff watch`\n", plain.Text(tilde(root)))
+	}
 	_ = table.Flush()
 }
 

@@ -145,6 +145,7 @@ func Watch(ctx context.Context, p *brief.Project, log func(format string, args .
 	if err := files.Write(p.Path(pidFile), []byte(strconv.Itoa(os.Getpid())), 0o644); err != nil {
 		return project.Unwritable(err)
 	}
+	defer register(p.Root)()
 	w := &watch{root: p.Root, settings: p.Config.Daemon, log: log,
 		Watcher: Watcher{Running: true, PID: os.Getpid(), StartedAt: brief.Stamp(time.Now())}}
 	log("Watching %s (PID: %d)", p.Root, w.PID)

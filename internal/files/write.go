@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // Write replaces path in one step, so that a crash leaves the old content or the new.
@@ -50,11 +51,29 @@ func Rotate(path string, limit int64) {
 	}
 }
 
+const temporarySuffix = ".handoff-tmp"
+
+// RemoveTemporaries removes the copies that killed writers of path have left. No other writer of it may be running.
+func RemoveTemporaries(path string) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	dir := filepath.Dir(path)
+	entries, _ := os.ReadDir(dir) // A folder that is missing holds none.
+	var failures []error
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), "."+filepath.Base(path)+".") && strings.HasSuffix(entry.Name(), temporarySuffix) {
+			failures = append(failures, os.Remove(filepath.Join(dir, entry.Name())))
+		}
+	}
+	return errors.Join(failures...)
+}
+
 func replace(path string, content io.Reader, mode fs.FileMode, lastCheck func() error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	tmp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*.handoff-tmp")
+	tmp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*"+temporarySuffix)
 	if err != nil {
 		return err
 	}

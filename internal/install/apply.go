@@ -42,33 +42,44 @@ func (t target) apply(l *ledger) (step Step, err error) {
 	return step, err
 }
 
-// applyOnce writes the record first: undoing what was never done is harmless.
+// applyOnce writes the ledger first, with what holds if the file is then not written.
 func (t target) applyOnce(l *ledger) (Step, error) {
 	old := l.get(t.path)
 	c, err := t.change(old)
-	switch {
-	case err != nil:
+	if err != nil {
 		return c.Step, err
-	case c.Action == Create:
-		err = l.mkdir(filepath.Dir(t.path))
 	}
-	if err == nil && !t.gone && !reflect.DeepEqual(old, c.record) {
-		err = l.set(t.path, c.record)
+	if c.Action == Create {
+		l.noteFolders(filepath.Dir(t.path))
+	}
+	switch {
+	case t.gone && c.Action == Edit:
+		err = l.set(t.path, old, &pending{Path: t.path, Sum: sum(c.data)})
+	case t.gone:
+	case c.changes():
+		err = l.set(t.path, c.record, &pending{Path: t.path, Sum: sum(c.was), Record: old})
+	case !reflect.DeepEqual(old, c.record):
+		err = l.set(t.path, c.record, nil)
 	}
 	if err == nil {
 		err = t.write(c)
 	}
 	if err != nil {
 		c.Action, c.Note = Keep, err.Error()
-		return c.Step, fault.Refuse("%s: %w", t.path, errors.Join(err, l.set(t.path, old))).Try("mend that and run this again")
+		return c.Step, fault.Refuse("%s: %w", t.path, errors.Join(err, l.set(t.path, old, nil))).Try("mend that and run this again")
 	}
 	if t.gone {
-		err = l.set(t.path, nil)
+		err = l.set(t.path, nil, nil)
 	}
 	return c.Step, err
 }
 
 func (t target) write(c change) error {
+	if c.Action == Create {
+		if err := os.MkdirAll(filepath.Dir(t.path), 0o755); err != nil {
+			return err
+		}
+	}
 	switch {
 	case c.Action == None || c.Action == Keep:
 		return nil

@@ -70,6 +70,7 @@ type Plan struct {
 	Notes     []string  `json:"notes"`
 	Imports   int       `json:"imports"` // messages of the older tools
 	Leftovers []Finding `json:"leftovers"`
+	Watchers  []string  `json:"watchers,omitempty"` // the projects whose watcher uninstall ends
 
 	machine Machine
 	targets []target
@@ -78,7 +79,7 @@ type Plan struct {
 
 // Changes reports whether anything would change.
 func (p *Plan) Changes() bool {
-	return p.Imports > 0 || slices.ContainsFunc(p.Steps, Step.changes)
+	return p.Imports > 0 || len(p.Watchers) > 0 || slices.ContainsFunc(p.Steps, Step.changes)
 }
 
 // Clients returns the clients that can be set up.
@@ -212,16 +213,18 @@ func (p *Plan) look(l *ledger) {
 	}
 }
 
+const lockFile = "setup.lock"
+
 // Apply carries the plan out, and goes on past a file that fails.
 func (p *Plan) Apply(ctx context.Context) error {
 	m := p.machine
-	if len(p.targets) == 0 {
+	if len(p.targets) == 0 && !files.Exists(m.Home.Path(lockFile)) {
 		return nil
 	}
 	if err := os.MkdirAll(m.Home.Dir, 0o700); err != nil {
 		return fault.Refuse("%w", err).Try("point HANDOFF_HOME at a folder that you can write to")
 	}
-	lock, err := files.Lock(m.Home.Path("setup.lock"))
+	lock, err := files.Lock(m.Home.Path(lockFile))
 	if err != nil {
 		return err
 	}
@@ -230,8 +233,13 @@ func (p *Plan) Apply(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var failures []error
+	// Only a run that holds the lock writes these files, so any temporary copy is that of a run that was killed.
+	failures := []error{files.RemoveTemporaries(l.file)}
+	if l.interrupted != "" {
+		failures = append(failures, files.RemoveTemporaries(l.interrupted))
+	}
 	for i, t := range p.targets {
+		failures = append(failures, files.RemoveTemporaries(t.path))
 		if slices.Contains(t.parts, Service) {
 			p.Steps[i], err = m.applyService(ctx, t, l)
 		} else {
@@ -239,7 +247,10 @@ func (p *Plan) Apply(ctx context.Context) error {
 		}
 		failures = append(failures, err)
 	}
-	return errors.Join(append(failures, l.tidy())...)
+	if err := l.tidy(); err != nil {
+		failures = append(failures, fault.Refuse("cannot write the record of setup: %w", err).Try("mend that and run this again"))
+	}
+	return errors.Join(failures...)
 }
 
 func (m Machine) notes(o Options) []string {

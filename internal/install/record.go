@@ -18,9 +18,12 @@ import (
 
 // ledger is what setup has done, so that uninstall undoes that and no more.
 type ledger struct {
-	Files []record `json:"files"`
-	Dirs  []string `json:"dirs"` // made by us
-	file  string
+	Files   []record `json:"files"`
+	Dirs    []string `json:"dirs"` // made by us
+	Pending *pending `json:"pending,omitempty"`
+
+	file        string
+	interrupted string // the file that the last run was writing, if it did not end
 }
 
 // record is our part in one file.
@@ -72,6 +75,7 @@ func readLedger(h home.Home) (*ledger, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fault.Refuse("cannot read the record of setup, %s: %w", l.file, err).Try("move it away; handoff then knows its entries by their text")
 	}
+	l.settle()
 	return l, nil
 }
 
@@ -113,8 +117,14 @@ func (l *ledger) parts(client string) (parts []Part) {
 	return parts
 }
 
-// set stores a file's record, or with nil drops it.
-func (l *ledger) set(path string, r *record) error {
+// set stores a file's record, or with nil drops it. unless is for a write of that file that is still to come, or nil.
+func (l *ledger) set(path string, r *record, unless *pending) error {
+	l.put(path, r)
+	l.Pending = unless
+	return l.save()
+}
+
+func (l *ledger) put(path string, r *record) {
 	switch at := l.index(path); {
 	case at >= 0 && r != nil:
 		l.Files[at] = *r
@@ -123,18 +133,17 @@ func (l *ledger) set(path string, r *record) error {
 	case r != nil:
 		l.Files = append(l.Files, *r)
 	}
-	return l.save()
 }
 
-func (l *ledger) mkdir(dir string) error {
+// noteFolders adds the folders that are missing on the way to dir. The next save records them, before they are made.
+func (l *ledger) noteFolders(dir string) {
 	if files.Exists(dir) {
-		return nil
+		return
 	}
-	if err := l.mkdir(filepath.Dir(dir)); err != nil {
-		return err
+	l.noteFolders(filepath.Dir(dir))
+	if !slices.Contains(l.Dirs, dir) {
+		l.Dirs = append(l.Dirs, dir)
 	}
-	l.Dirs = append(l.Dirs, dir)
-	return os.Mkdir(dir, 0o755)
 }
 
 // tidy removes the folders that we made and that are empty again.
@@ -145,7 +154,7 @@ func (l *ledger) tidy() error {
 			kept = slices.Insert(kept, 0, dir)
 		}
 	}
-	l.Dirs = kept
+	l.Dirs, l.Pending = kept, nil
 	return l.save()
 }
 

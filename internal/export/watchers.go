@@ -1,0 +1,58 @@
+package export
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"handoff/internal/brief"
+	"handoff/internal/files"
+	"handoff/internal/home"
+)
+
+// A watcher lives in its project, so each also leaves the project's path in the home, where uninstall finds it.
+const watchersFolder = "watchers"
+
+// register notes a running watcher, and returns the function that takes the note away.
+// A watcher that cannot write to the home, as in a sandbox, runs all the same.
+func register(root string) (forget func()) {
+	h, err := home.Find()
+	if err != nil {
+		return func() {}
+	}
+	note := h.Path(watchersFolder, fmt.Sprintf("%.8x", sha256.Sum256([]byte(root))))
+	if os.MkdirAll(filepath.Dir(note), 0o700) == nil {
+		_ = files.Write(note, []byte(root), 0o600)
+	}
+	return func() { _ = os.Remove(note) }
+}
+
+// Watched returns the roots of the projects that have a running watcher: those noted in the home, and any of the others.
+func Watched(h home.Home, others ...string) []string {
+	notes, _ := os.ReadDir(h.Path(watchersFolder)) // With no folder there has been no watcher.
+	roots := append([]string{}, others...)
+	for _, note := range notes {
+		if root, err := os.ReadFile(h.Path(watchersFolder, note.Name())); err == nil {
+			roots = append(roots, string(root))
+		}
+	}
+	slices.Sort(roots)
+	return slices.DeleteFunc(slices.Compact(roots), func(root string) bool {
+		return !filepath.IsAbs(root) || !Watching(&brief.Project{Root: root}).Running
+	})
+}
+
+// StopWatchers ends the watchers of these projects.
+func StopWatchers(ctx context.Context, roots []string) error {
+	var failures []error
+	for _, root := range roots {
+		if err := StopWatcher(ctx, &brief.Project{Root: root}); err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", root, err))
+		}
+	}
+	return errors.Join(failures...)
+}
