@@ -105,7 +105,7 @@ func TestBriefReportsOddChangesTruly(t *testing.T) {
 			"renamed from `before.txt`", "\n+41\n", "mode 100644 to 100755", "was a symlink to `run.sh`, now a symlink to `/etc/passwd`",
 			"was a file, now a symlink to `run.sh`", "now a submodule at "+strings.TrimSpace(w.Git("-C", "lib", "rev-parse", "HEAD"))[:10],
 			"Submodule `lib` has uncommitted changes", "'unborn/'", "[binary file]", " one\n-two\n+three\n", "only line endings changed to CRLF",
-			"+café\n", "-1\n+2\n", `+\x1b[2Jend`+"\n\\ No newline at end of file\n", "`empty`", "`````diff\n", "+````\n`````\n", "+[a line of 12000000 bytes]")
+			`+caf\xe9`+"\n", "not UTF-8", "-1\n+2\n", `+\x1b[2Jend`+"\n\\ No newline at end of file\n", "`empty`", "`````diff\n", "+````\n`````\n", "+[a line of 12000000 bytes]")
 		for _, shown := range odd {
 			holds(t, "the brief", text, shown)
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"handoff/internal/fault"
 	"handoff/internal/files"
@@ -49,6 +50,12 @@ func (p *Project) Span(ctx context.Context, rev string, s *Session) (span Span, 
 
 // sinceRev starts at the fork if rev has moved on, so that others' work does not show as undone.
 func (p *Project) sinceRev(ctx context.Context, rev string) (Span, error) {
+	if strings.HasPrefix(rev, "^") || strings.Contains(rev, "..") {
+		return Span{}, fault.Refuse("%q is a range, and --since takes the one revision at which it starts", rev).Try("the changes always run up to the working tree")
+	}
+	if strings.Index(rev, ":") > 0 && !strings.Contains(rev, "{") {
+		return Span{}, fault.Refuse("%q names a path in a commit, and --since takes a revision", rev).Try("leave out the colon and what follows it")
+	}
 	id, err := p.git.Resolve(ctx, rev)
 	if err != nil {
 		return Span{}, err

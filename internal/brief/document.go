@@ -89,7 +89,7 @@ func (d draft) write() (text, prompt string, omitted int) {
 			shown = strings.TrimSpace(fenced("", shown))
 		}
 		if shown = strings.TrimSpace(nested(p.Lead + after("\n\n", shown))); shown != "" {
-			parts[p.Part] += after("\n\n### ", p.Title) + "\n\n" + shown
+			parts[p.Part] += after("\n\n### ", p.Title) + "\n\n" + Inert(shown)
 		}
 	}
 	parts[TaskState] += after("\n\n### Changes\n\n", d.changes["Changes This Session"])

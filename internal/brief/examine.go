@@ -105,7 +105,7 @@ func modeFacts(pair git.Pair, before, after git.Blob) (facts []string) {
 // noteEncoding reports whether the line endings are all that changed.
 func (f *File) noteEncoding(before, after []byte) bool {
 	if !utf8.Valid(before) || !utf8.Valid(after) {
-		f.Facts = append(f.Facts, "not UTF-8, shown as Latin-1")
+		f.Facts = append(f.Facts, "not UTF-8, so some bytes are shown as escapes")
 	}
 	crlf, lf := []byte("\r\n"), []byte("\n")
 	was, is := bytes.Contains(before, crlf), bytes.Contains(after, crlf)

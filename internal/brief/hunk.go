@@ -8,10 +8,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
-
+	"handoff/internal/files"
 	"handoff/internal/git"
 	"handoff/internal/plain"
 	"handoff/internal/redact"
@@ -84,10 +82,7 @@ func readSide(path string, data []byte, uncut bool) side {
 			// Its end may open a secret that goes on below.
 			s.huge[len(s.lines)], line = len(line), line[len(line)-longestLine:]
 		}
-		if !utf8.Valid(line) {
-			line, _ = charmap.Windows1252.NewDecoder().Bytes(line)
-		}
-		text.Write(line)
+		text.WriteString(files.Escaped(string(line)))
 		text.WriteByte('\n')
 		s.lines = append(s.lines, "")
 	}

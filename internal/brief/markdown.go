@@ -22,15 +22,15 @@ func (v *view) markdown() string {
 	say("\n## Session Info")
 	// A tight budget has no room to repeat the frontmatter.
 	if v.Budget == 0 || v.Budget >= 2000 {
-		say("- **Session ID**: %s\n- **Started**: %s", name(s.ID), s.CreatedAt)
+		say("- **Session ID**: %s\n- **Started**: %s", Inert(name(s.ID)), s.CreatedAt)
 		say("- **Duration**: %s\n- **Working Directory**: %s", Since(s.CreatedAt, v.Time), name(s.WorkingDir))
 		if s.Agent != "" {
-			say("- **Previous Agent**: %s", name(s.Agent))
+			say("- **Previous Agent**: %s", Inert(name(s.Agent)))
 		}
 	}
 	v.writeState(&out)
 	if message := v.summary(); message != "" {
-		say("\n## Summary\n\n%s", closed(message))
+		say("\n## Summary\n\n%s", Inert(closed(message)))
 	}
 	// Scripts match on this line of the Node tool's, so it says "1 files" too.
 	say("\n## Changes This Session\n\n**%d files modified, %d files added, %d files deleted**", counts.Modified, counts.Added, counts.Deleted)
@@ -45,7 +45,7 @@ func (v *view) markdown() string {
 	}
 	out.WriteString(after("\n", v.omissionText()))
 	for i, d := range decisions {
-		say("\n%s\n\n%s", either(i == 0, "## Architectural Decisions", "---"), closed(d.Markdown))
+		say("\n%s\n\n%s", either(i == 0, "## Architectural Decisions", "---"), Inert(closed(d.Markdown)))
 	}
 	for i, m := range picked(v.Memory, v.memory) {
 		if i == 0 {
@@ -114,7 +114,7 @@ func (v *view) writeState(out *strings.Builder) {
 		}
 	}
 	for _, note := range v.Span.Notes[:v.notes] {
-		say("- **Note**: %s", note)
+		say("- **Note**: %s", Inert(note))
 	}
 }
 
@@ -159,7 +159,7 @@ func (v *view) writeDiffs(out *strings.Builder, named []File) {
 
 // heading leaves a path bare unless Markdown would read something into it.
 func heading(path string) string {
-	if strings.ContainsAny(path, "`*<>[]\\&#~") || strings.Contains("/"+path, "/_") {
+	if strings.ContainsAny(path, "`*<>[]\\&#~@") || strings.Contains("/"+path, "/_") {
 		return code(path)
 	}
 	return path

@@ -1,6 +1,7 @@
 package brief
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"path/filepath"
@@ -11,7 +12,7 @@ import (
 )
 
 // Memory reads the configured memory files that exist, and says why it passed over any.
-func (p *Project) Memory() (memory []Memory, problems []string) {
+func (p *Project) Memory(ctx context.Context) (memory []Memory, problems []string) {
 	seen := map[string]bool{}
 	for _, entry := range p.Config.MemoryFiles {
 		path := entry
@@ -30,6 +31,10 @@ func (p *Project) Memory() (memory []Memory, problems []string) {
 			problems = append(problems, "The memory file "+quoted(entry)+" is not a plain file, and is left out.")
 			continue
 		}
+		if files.Exists(path) && !p.mayShow(ctx, entry, path) {
+			problems = append(problems, "The memory file "+quoted(entry)+" is ignored or excluded, and is left out until `handoff trust` is run.")
+			continue
+		}
 		text, err := files.ReadText(path)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			problems = append(problems, "A memory file is left out: "+quoted(err.Error()))
@@ -39,4 +44,18 @@ func (p *Project) Memory() (memory []Memory, problems []string) {
 		}
 	}
 	return memory, problems
+}
+
+// mayShow keeps a project's untrusted settings from naming a private file as a memory file. They can name only
+// what the last snapshot holds, which a brief could show anyway.
+func (p *Project) mayShow(ctx context.Context, entry, path string) bool {
+	if p.Config.VouchesForMemoryFile(entry) {
+		return true
+	}
+	rel, err := filepath.Rel(files.Real(p.Root), path)
+	if err != nil {
+		return false
+	}
+	listed, err := p.git.Run(ctx, "--literal-pathspecs", "ls-files", "--cached", "--", rel)
+	return err == nil && listed != ""
 }

@@ -2,7 +2,6 @@ package brief
 
 import (
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -87,12 +86,9 @@ func ReadParts(data []byte) (parts Parts) {
 		text = rest
 	}
 	at := StartingPrompt
-	for _, c := range chapters(text) {
-		title := strings.ToLower(strings.TrimLeft(c.title, "*_0123456789.、 \t"))
-		for p := range UserInstructions + 1 {
-			if slices.ContainsFunc(p.titles(), func(known string) bool { return strings.HasPrefix(title, strings.ToLower(known)) }) {
-				at, c.title = p, ""
-			}
+	for _, c := range chapters(withUsualHeadings(text)) {
+		if p, known := partNamed(c.title, false); known {
+			at, c.title = p, ""
 		}
 		parts.Text[at] = strings.TrimSpace(parts.Text[at] + after("\n\n### ", c.title) + after("\n\n", c.text))
 	}

@@ -87,7 +87,7 @@ func (v *view) section(format Format) string {
 	if format == Claude {
 		title, list, lead = "Recent Session Context", "**Key files changed:**", "**Summary:** "
 	}
-	say("%s\n## %s\n", sectionBegin, title)
+	say("## %s\n", title)
 	say("> Written by handoff at %s, %s into the session.\n", Stamp(v.Time), Since(v.Session.CreatedAt, v.Time))
 	say("**Session:** %s\n**Changes:** %s", prefix(name(v.Session.ID), 8), Count(v.Files))
 	v.writeState(&out)
@@ -111,6 +111,5 @@ func (v *view) section(format Format) string {
 		}
 	}
 	out.WriteString(after("\n", v.omissionText()))
-	say(sectionEnd)
-	return out.String()
+	return sectionBegin + "\n" + Inert(out.String()) + sectionEnd + "\n"
 }

@@ -13,7 +13,11 @@ import (
 
 // Clean readies other people's prose for a brief: no secrets, no escape codes, none of our markers.
 func Clean(text string) string {
-	text = redact.Text(plain.Text(files.Text([]byte(text))))
+	text = files.Escaped(files.Text([]byte(text)))
+	if strings.Contains(text, "\x1b[") {
+		text = redact.Text(text) // The redactor knows a colour code only while it is whole.
+	}
+	text = redact.Text(plain.Text(text))
 	return strings.TrimSpace(strings.ReplaceAll(text, markerStart, "&lt;"+markerStart[1:]))
 }
 

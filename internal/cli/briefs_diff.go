@@ -11,6 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/brief"
+	"handoff/internal/fault"
+	"handoff/internal/git"
+	"handoff/internal/lane"
 	"handoff/internal/plain"
 )
 
@@ -30,9 +33,9 @@ pattern, from the current folder or, as in a brief, from the project's root.`,
 		if !*stat {
 			detail.HunkBytes = math.MaxInt
 		}
+		from := filepath.Clean(workDir(cmd))
 		if len(paths) > 0 {
-			from, _ := cmd.Flags().GetString("dir")
-			if detail.Only, err = p.Picker(filepath.Clean(from), paths); err != nil {
+			if detail.Only, err = p.Picker(from, paths); err != nil {
 				return err
 			}
 		}
@@ -41,6 +44,9 @@ pattern, from the current folder or, as in a brief, from the project's root.`,
 		p.Close() // now, since a reader that closes the pipe ends this process
 		if done(); err != nil {
 			return err
+		}
+		if word, found := p.Unknown(from, paths, changed); found {
+			return noSuchPath(ctx, p.Root, word)
 		}
 		if a.remarkAll(span.Notes); *asJSON {
 			return a.printJSON(changed)
@@ -57,4 +63,21 @@ pattern, from the current folder or, as in a brief, from the project's root.`,
 		}
 		return nil
 	})
+}
+
+// noSuchPath refuses a word that diff was given for a path, and says what to run if it is a lane or a revision.
+func noSuchPath(ctx context.Context, root, word string) error {
+	refusal := fault.Refuse("there is no file or folder %q in %s", word, root)
+	if w, inGit := git.Find(root); inGit {
+		for _, dir := range w.Siblings() {
+			if strings.EqualFold(lane.NameAt(dir), word) {
+				return refusal.Try("for the lane of that name, run `%s`", plain.Shell("handoff", "diff", "--dir", dir))
+			}
+		}
+		start, _, _ := strings.Cut(word, "..")
+		if id, _ := w.Repo().Resolve(ctx, start+"^{commit}"); id != "" {
+			return refusal.Try("to start at that revision, run `%s`", plain.Shell("handoff", "diff", "--since", start))
+		}
+	}
+	return refusal.Try("`handoff diff --stat` lists the changed files")
 }

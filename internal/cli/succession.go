@@ -94,6 +94,9 @@ func (r *nextRun) parse(name string) (err error) {
 	case r.notes != "":
 		r.req.Notes, err = files.ReadText(r.notes)
 	}
+	if err == nil {
+		err = files.CheckUTF8(r.req.Notes)
+	}
 	if err != nil {
 		return fault.Refuse("cannot read --notes: %w", err).Try("give a short text, in a file or on standard input with `--notes -`")
 	}

@@ -29,7 +29,7 @@ type Config struct {
 	Tmux Tmux `json:"tmux"`
 
 	// IntegrationBranch is where finished work lands; empty means origin/HEAD, main or master.
-	IntegrationBranch string `json:"integration_branch" untrusted:"main"`
+	IntegrationBranch string `json:"integration_branch" untrusted:"any"`
 
 	root             string
 	user, repo, lane layer

@@ -45,6 +45,10 @@ func parseLayer(path, text string) (layer, error) {
 	if err != nil {
 		return l, fault.Refuse("%s: %s", path, strings.TrimPrefix(err.Error(), "hujson: ")).Try("mend the JSON there")
 	}
+	// The parser has blanked the comments, whose encoding does not matter.
+	if err := files.CheckUTF8(string(root.Pack())); err != nil {
+		return l, fault.Refuse("%s: %w", path, err).Try("save the file as UTF-8")
+	}
 	l.object(&root, reflect.TypeFor[Config](), "")
 	data := root.Pack()
 	err = json.Unmarshal(data, new(Config))

@@ -94,3 +94,11 @@ func anchored(pattern, root string) string {
 	}
 	return strings.ReplaceAll(pattern, "//", "/")
 }
+
+// VouchesForMemoryFile reports whether an entry of memory_files is a default, or one that a person has written or trusted.
+func (c *Config) VouchesForMemoryFile(entry string) bool {
+	if slices.Contains(slices.Concat(defaultBriefs().MemoryFiles, c.user.strings("memory_files")), entry) {
+		return true
+	}
+	return slices.Contains(c.repo.strings("memory_files"), entry) && c.trustedHere()
+}

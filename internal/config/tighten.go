@@ -12,7 +12,6 @@ import (
 // changed by such a file at all, so a new setting is safe until someone decides otherwise. A struct's tag covers its fields.
 const (
 	anyValue        = "any"     // It guards nothing.
-	mainOnly        = "main"    // It guards nothing, but is the whole project's, so a lane has no say.
 	onlyOn          = "on"      // It may be switched on.
 	onlyLower       = "lower"   // It is a limit, of which 0 is none, and may be lowered.
 	checkedAtUse    = "command" // It is taken unless it is blank, and MayRun then refuses it by name.
@@ -67,7 +66,7 @@ func (t *tightener) allows(rule string, current reflect.Value, value any) bool {
 	switch rule {
 	case anyValue:
 		return true
-	case mainOnly, checkedAtLaunch:
+	case checkedAtLaunch:
 		return !t.inLane
 	case onlyOn:
 		return value == true

@@ -105,7 +105,7 @@ func TestEveryRuleFitsItsField(t *testing.T) {
 			parent = parent.Elem()
 		}
 		for _, f := range fieldsOf(parent) {
-			if !slices.Contains([]string{"", anyValue, mainOnly}, f.rule) && kinds[f.rule] != f.kind.Kind() {
+			if !slices.Contains([]string{"", anyValue}, f.rule) && kinds[f.rule] != f.kind.Kind() {
 				t.Errorf("%s is a %s with the rule %q", f.name, f.kind, f.rule)
 			}
 			check(f.kind)
@@ -131,7 +131,7 @@ func TestALaneKeepsTheMainWorktreesSettings(t *testing.T) {
 	put(t, filepath.Join(lane, ".git"), "gitdir: "+gitDir+"\n")
 	put(t, filepath.Join(lane, ".handoff", "config.json"), `{"exclude_patterns": ["!private/"], "integration_branch": "x", "gate": "true", "max_diff_lines": 7}`)
 	c := mustLoad(t, lane)
-	if c.IntegrationBranch != "dev" || c.Gate != "make" || c.MaxDiffLines != 7 {
+	if c.IntegrationBranch != "x" || c.Gate != "make" || c.MaxDiffLines != 7 {
 		t.Errorf("the lane has %s", asJSON(t, c))
 	}
 	if want := []string{"!private/", "private/", "!mine/", "mine/"}; !slices.Equal(c.ExcludePatterns, want) {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -13,10 +14,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
-
 	"handoff/internal/files"
 	"handoff/internal/legacy"
+	"handoff/internal/plain"
 )
 
 func isUTF16(data []byte) bool {
@@ -28,9 +28,6 @@ func decode(data []byte) string {
 	if isUTF16(data) {
 		return files.Text(data)
 	}
-	if !utf8.Valid(data) {
-		data, _ = charmap.Windows1252.NewDecoder().Bytes(data)
-	}
 	if bytes.Count(data, []byte("\n")) > 1 && bytes.Contains(data, []byte("\r")) {
 		data = []byte(strings.NewReplacer("\r\n", "\n", "\r\\n", `\n`, "\r", " ").Replace(string(data)))
 	}
@@ -39,7 +36,11 @@ func decode(data []byte) string {
 
 // parse reads a decision file. Its name without the extension stands in for a missing id.
 func parse(name string, data []byte) (Decision, error) {
-	fields, err := legacy.DecisionFields(decode(data))
+	content := decode(data)
+	if !utf8.ValidString(content) {
+		return Decision{}, files.CheckUTF8(content)
+	}
+	fields, err := legacy.DecisionFields(content)
 	if err != nil {
 		return Decision{}, err
 	}
@@ -50,7 +51,9 @@ func parse(name string, data []byte) (Decision, error) {
 	lines := map[string]int{}
 	for _, f := range fields {
 		lines[f.Key] = f.Line
-		if text, ok := texts[f.Key]; ok {
+		if f.Key == "supersedes" {
+			d.Supersedes, err = supersededNames(f)
+		} else if text, ok := texts[f.Key]; ok {
 			*text, err = f.Text()
 		} else if list, ok := lists[f.Key]; ok {
 			*list, err = f.List()
@@ -61,6 +64,12 @@ func parse(name string, data []byte) (Decision, error) {
 	}
 	wrong := func(key string, err error) (Decision, error) {
 		return Decision{}, fmt.Errorf("line %d: %w", max(1, lines[key]), err)
+	}
+	known := slices.Concat(slices.Sorted(maps.Keys(texts)), slices.Sorted(maps.Keys(lists)))
+	for _, f := range fields {
+		if meant := meantKey(f.Key, known); meant != "" && lines[meant] == 0 {
+			return wrong(f.Key, fmt.Errorf("%q is no key of a decision; did you mean %s?", f.Key, meant))
+		}
 	}
 	for _, key := range []string{"title", "status", "date", "context"} {
 		if strings.TrimSpace(*texts[key]) == "" {
@@ -81,6 +90,26 @@ func parse(name string, data []byte) (Decision, error) {
 		return wrong("date", err)
 	}
 	return d, nil
+}
+
+// supersededNames reads one name or a list of them.
+func supersededNames(f legacy.DecisionField) (string, error) {
+	names, err := f.List()
+	return strings.Join(names, ", "), err
+}
+
+// meantKey returns the known key that an unknown one is a slip for, or "". Files may have keys of their own,
+// so a short key counts only if it differs by a plural.
+func meantKey(key string, known []string) string {
+	const short = 6
+	meant := plain.Nearest(key, known)
+	if meant == key {
+		return ""
+	}
+	if len(key) > short || key+"s" == meant || key == meant+"s" {
+		return meant
+	}
+	return ""
 }
 
 func parseDate(text string) (string, error) {

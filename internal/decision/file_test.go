@@ -28,7 +28,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	variants := []string{"\uFEFF" + clean, "---\n# note\n" + clean + "...\n", clean + "owner:\n  name: x\n", utf16}
 	for _, edit := range [][2]string{
-		{"\n", "\r\n"}, {"\n", "\r"}, {"\n", "  \n\n"}, {"é", "\xe9"}, {"status: accepted", "Status: Accepted # by all"}, {"id: abc\n", ""},
+		{"\n", "\r\n"}, {"\n", "\r"}, {"\n", "  \n\n"}, {"status: accepted", "Status: Accepted # by all"}, {"id: abc\n", ""},
 		{"\n  - a\n  - b", " [a, 'b']"}, {"\n  - a\n  - b", " a, b"}, {"  - ", "- "}, {"  - ", "\t- "}, {`"One\nTwo"`, "|\n  One\n  Two"},
 		{`One\n`, "One\r\\n"}, {"Use it now", ">-\n  Use it\n  now"}, {"Use it now", "Use\n  it now"}, {"Use it now", "\n  Use it now"},
 		{`"2026-01-02T00:00:00.000Z"`, "2026-01-02"}, {"00:00:00.000Z", "01:00:00+0100"},
@@ -60,6 +60,7 @@ func TestProblemsNameLineAndCause(t *testing.T) {
 		{"accepted", "maybe", `line 3: "maybe" is not a status`}, {`Two"`, "Two", "line 5: context: not valid YAML"},
 		{"tags:", "<<<<<<< HEAD", "line 7: a merge conflict"}, {"tags:", "title: x", "line 7: title is already set on line 2"},
 		{"2026-01-02T00:00:00.000Z", "01/02/2026", "line 4: "}, {"Café notes", "", "line 2: title is missing"},
+		{"é", "\xe9", "line 2 is not UTF-8"}, {"tags:", "tag:", "line 7: \"tag\" is no key"},
 	} {
 		if _, err := parse("abc", []byte(strings.Replace(clean, c[0], c[1], 1))); err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("got %v, want %s", err, c[2])

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 	"time"
+	"unicode/utf8"
 
 	"handoff/internal/config"
 	"handoff/internal/fault"
@@ -67,15 +68,7 @@ func Load(root string) (all []Decision, problems []error) {
 			}
 		}
 	}
-	// The link decides, since the older file may lie in another worktree, where we never write.
-	for _, d := range all {
-		if older, ok := byID[d.Supersedes]; ok && d.Supersedes != d.ID {
-			all[older].SupersededBy = append(all[older].SupersededBy, d.ID)
-			if all[older].Active() && d.Status != Deprecated {
-				all[older].Status = Superseded
-			}
-		}
-	}
+	problems = append(problems, link(all)...)
 	slices.SortFunc(all, func(a, b Decision) int { return cmp.Or(cmp.Compare(a.Date, b.Date), cmp.Compare(a.ID, b.ID)) })
 	return all, problems
 }
@@ -162,13 +155,18 @@ func Record(root string, draft Decision) (d Decision, warnings []string, err err
 
 // complete tidies a draft, fills in its defaults and refuses one that Load could not read.
 func complete(d Decision) (_ Decision, err error) {
+	readable := true
 	d = d.mapText(func(text string) string {
-		return strings.TrimSpace(strings.ToValidUTF8(files.Text([]byte(text)), "\uFFFD"))
+		text = files.Text([]byte(text))
+		readable = readable && utf8.ValidString(text)
+		return strings.TrimSpace(text)
 	})
 	d.Decision, d.Tags = cmp.Or(d.Decision, d.Title), splitTags(d.Tags)
 	d.Alternatives = slices.DeleteFunc(d.Alternatives, func(text string) bool { return text == "" })
 	d.Date, d.SupersededBy, d.Worktree, d.path = time.Now().UTC().Format(stamp), nil, "", ""
 	switch {
+	case !readable:
+		return d, fault.Refuse("the decision is not UTF-8 text").Try("set your terminal to UTF-8, or convert the text with iconv")
 	case d.Title == "" || d.Context == "":
 		return d, fault.Refuse("a decision needs a title and a context").Try(`run handoff decide "What was decided" --context "Why"`)
 	case len(encode(d)) > maxFile/2:

@@ -64,6 +64,9 @@ const (
 
 // Run builds a brief, writes it, and notes that it did.
 func Run(ctx context.Context, p *brief.Project, req Request) (*Result, error) {
+	if err := files.CheckUTF8(files.Text([]byte(req.Message))); err != nil {
+		return nil, fault.Refuse("the summary: %w", err).Try("convert it, as with `iconv -f ENCODING -t UTF-8`")
+	}
 	layout, err := req.layout(p)
 	if err != nil {
 		return nil, err
@@ -85,7 +88,7 @@ func Run(ctx context.Context, p *brief.Project, req Request) (*Result, error) {
 		return nil, err
 	}
 	if req.Memory && layout.Format == brief.Markdown {
-		b.Memory, res.Remarks = p.Memory()
+		b.Memory, res.Remarks = p.Memory(ctx)
 	}
 	res.Remarks = append(res.Remarks, b.Span.Notes...)
 	if reader != nil {

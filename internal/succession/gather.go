@@ -34,7 +34,7 @@ func (h *Handoff) gather(ctx context.Context, d *delivery.Desk, s *sources, m me
 	budget = cmp.Or(req.Budget, p.Config.Next.TokenBudget)
 	b := h.brief(ctx, p, s, budget)
 	var problems []string
-	b.Memory, problems = p.Memory()
+	b.Memory, problems = p.Memory(ctx)
 	b.Memory, h.Remarks = append(b.Memory, m.notes()...), slices.Concat(h.Remarks, problems, b.Span.Notes)
 	for i, file := range b.Memory {
 		b.Memory[i].Text, s.references = s.Replace(file.Text), append(s.references, file.Path)
@@ -139,7 +139,7 @@ func (h *Handoff) opening(ctx context.Context, b *brief.Brief) string {
 // uncommitted counts the paths that differ from HEAD, or is zero if git cannot tell.
 func uncommitted(ctx context.Context, dir string) (n int) {
 	w, _ := git.Find(dir)
-	status, _ := git.Repo{Dir: dir}.Run(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+	status, _ := git.Repo{Dir: dir}.Run(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
 	for _, entry := range git.Fields(status) {
 		if path, untracked := strings.CutPrefix(entry, "?? "); !untracked || !w.IsBystander(path) {
 			n++
