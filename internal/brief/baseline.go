@@ -95,18 +95,16 @@ func (p *Project) sinceFork(ctx context.Context) (Span, error) {
 		empty, err := p.git.Tree(ctx, nil)
 		return Span{From: empty, Since: "an empty folder, as there is no commit and no session"}, err
 	}
-	branch, err := p.git.Integration(ctx, p.Config.IntegrationBranch)
+	branches, err := p.integration(ctx)
 	if err != nil {
 		return Span{}, err
 	}
-	if branch != "" {
-		if fork, err := p.git.MergeBase(ctx, branch, head); fork != "" || err != nil {
-			return Span{From: fork, Commit: fork, Since: "the merge base with " + quoted(branch) + " (" + short(fork) + ")"}, err
-		}
+	if fork, branch, err := p.newestFork(ctx, head, branches); fork != "" || err != nil {
+		return Span{From: fork, Commit: fork, Since: "the merge base with " + quoted(branch) + " (" + short(fork) + ")"}, err
 	}
 	span := Span{From: head, Commit: head, Since: "the last commit"}
-	if branch != "" {
-		span.Notes = []string{p.noForkNote(quoted(branch), "committed work is not shown")}
+	if len(branches) > 0 {
+		span.Notes = []string{p.noForkNote(quoted(branches[0]), "committed work is not shown")}
 	} else if p.git.IsShallow() {
 		span.Notes = []string{"This shallow clone has no integration branch, so committed work is not shown. Fetch that branch, or give --since."}
 	}

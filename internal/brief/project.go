@@ -21,6 +21,8 @@ type Project struct {
 	Config *config.Config
 	// Progress, if set, hears of each step of long work. total is 0 where it is not known.
 	Progress func(step string, done, total int)
+	// LaneBase, if set, names the branch into which this worktree is merged, or is "".
+	LaneBase func(context.Context) string
 
 	git *git.Private
 }

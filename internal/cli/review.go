@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"strings"
@@ -103,7 +104,7 @@ func (a *app) printRound(r review.Receipt, asJSON bool) error {
 	if asJSON {
 		return a.printJSON(r)
 	}
-	a.print("%s %s to %s (round %d, tree %.10s): %s", r.Message.Type, r.Message.ID, r.Message.To, r.Round, r.Tree, standing(r.Message))
+	a.print("%s %s to %s (round %d, tree %.10s): %s", r.Message.Type, r.Message.ID, r.Message.To, r.Round, cmp.Or(r.Tree, "unknown"), standing(r.Message))
 	if r.Gate != nil {
 		a.print("Gate: %s", r.Gate.Summary())
 	}

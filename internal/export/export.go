@@ -13,6 +13,7 @@ import (
 	"handoff/internal/decision"
 	"handoff/internal/fault"
 	"handoff/internal/files"
+	"handoff/internal/lane"
 	"handoff/internal/project"
 )
 
@@ -21,7 +22,12 @@ func Open(ctx context.Context, dir string) (*brief.Project, error) {
 	if info, err := os.Stat(cmp.Or(dir, ".")); err != nil || !info.IsDir() {
 		return nil, fault.Refuse("%s is not a folder", dir).Coded("E201").Try("name the project's folder, or one inside it")
 	}
-	return brief.Open(ctx, project.Root(dir))
+	p, err := brief.Open(ctx, project.Root(dir))
+	if err != nil {
+		return nil, err
+	}
+	p.LaneBase = func(ctx context.Context) string { return lane.BaseAt(ctx, p.Root) }
+	return p, nil
 }
 
 // Request is what to export. The zero Request writes a plain HANDOFF.md.

@@ -6,9 +6,11 @@ import (
 	"strings"
 
 	"handoff/internal/brief"
+	"handoff/internal/delivery"
 	"handoff/internal/git"
+	"handoff/internal/home"
+	"handoff/internal/lane"
 	"handoff/internal/plain"
-	"handoff/internal/store"
 )
 
 // listBytes bounds the list of files, so that a hand-back with a short report is handed over in one piece.
@@ -18,13 +20,25 @@ const listBytes = 3500
 type facts struct {
 	dir, head, tree string
 	state           string
+	dirty           bool // the tree is not that of head
 	files           []brief.File
 	span            brief.Span
 }
 
-// gather keeps the working tree, so that the next hand-back can be compared with it, and lists what has changed.
-func gather(ctx context.Context, q store.Q, scope, author, dir string) (*facts, error) {
+// open opens a lane as its reviewer is to see it. Only a person's settings may leave files out.
+func open(ctx context.Context, h home.Home, dir string) (*brief.Project, error) {
 	p, err := brief.Open(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	p.Config.ExcludePatterns = p.Config.TrustedExcludes(h)
+	p.LaneBase = func(ctx context.Context) string { return lane.BaseAt(ctx, dir) }
+	return p, nil
+}
+
+// gather keeps the working tree, so that the next hand-back can be compared with it, and lists what the author has changed.
+func gather(ctx context.Context, d *delivery.Desk, dir string) (*facts, error) {
+	p, err := open(ctx, d.Home, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -34,19 +48,28 @@ func gather(ctx context.Context, q store.Q, scope, author, dir string) (*facts, 
 		return nil, err
 	}
 	f := &facts{dir: dir, tree: now.Tree, state: "none"}
-	if w, ok := git.Find(dir); ok {
+	w, inGit := git.Find(dir)
+	integration := ""
+	if inGit {
 		if err := f.readHead(ctx, w.Repo()); err != nil {
 			return nil, err
 		}
+		integration = integrationAt(ctx, d.Home, dir)
 	}
-	judged, err := latest(q, "scope = ? AND author = ? AND dir = ? AND verdict != ''", scope, author, dir)
+	judged, err := latest(d.DB, "scope = ? AND author = ? AND dir = ? AND verdict != '' AND tree != ''", d.Scope, d.Name(), dir)
 	if judged != nil {
 		f.span = brief.Span{From: judged.tree, Commit: judged.head, Rev: short(judged.tree), Since: "the last verdict", Notes: now.Notes}
 	} else if err == nil {
-		f.span, err = firstSpan(ctx, q, p, scope, f.head)
+		onIntegration := integration != "" && w.Position().Branch == integration
+		f.span, err = f.firstSpan(ctx, d, p, onIntegration)
 	}
 	if err != nil {
 		return nil, err
+	}
+	if integration != "" && f.head != "" {
+		if err := f.keepOwn(ctx, p, w, integration); err != nil {
+			return nil, err
+		}
 	}
 	f.span.To = f.tree
 	from := f.span.From
@@ -63,24 +86,28 @@ func (f *facts) readHead(ctx context.Context, repo git.Repo) (err error) {
 	out, err := repo.Run(ctx, "log", "-1", "--no-show-signature", "--format=%T %s", f.head, "--")
 	tree, subject, _ := strings.Cut(out, " ")
 	f.state = f.head + " " + plain.Line(brief.CleanLine(subject), 100)
-	if tree != f.tree {
+	if f.dirty = tree != f.tree; f.dirty {
 		f.state += " (and uncommitted changes)"
 	}
 	return err
 }
 
-// firstSpan starts where a brief would. On the integration branch itself that is HEAD, which would hide
-// every commit, so there it starts where the implementer did.
-func firstSpan(ctx context.Context, q store.Q, p *brief.Project, scope, head string) (brief.Span, error) {
+// firstSpan starts where a brief would. The fork says nothing of commits that are on the integration branch already,
+// so on that branch, and in a lane with nothing else to show, it starts where the implementer did.
+func (f *facts) firstSpan(ctx context.Context, d *delivery.Desk, p *brief.Project, onIntegration bool) (brief.Span, error) {
 	session, err := p.Session()
 	if err != nil {
 		return brief.Span{}, err
 	}
 	span, err := p.Span(ctx, "", session)
-	if err != nil || head == "" || span.From != head {
+	if err != nil || f.head == "" || session != nil {
 		return span, err
 	}
-	w, err := watched(q, scope)
+	allLanded := span.From == f.head && !f.dirty
+	if !onIntegration && !allLanded {
+		return span, nil
+	}
+	w, err := watched(d.DB, d.Scope)
 	if w.base == "" || err != nil {
 		return span, err
 	}
@@ -117,8 +144,8 @@ func (f *facts) render(gate string) string {
 }
 
 // treeAt returns the working tree's id, or "" if it cannot be had.
-func treeAt(ctx context.Context, dir string) string {
-	p, err := brief.Open(ctx, dir)
+func treeAt(ctx context.Context, h home.Home, dir string) string {
+	p, err := open(ctx, h, dir)
 	if err != nil {
 		return ""
 	}

@@ -95,10 +95,14 @@ func tellPerson(tx store.Q, d *delivery.Desk, r *round, handback, approval *mail
 	if err := mail.Fill(tx, append(slices.Clone(tasks), handback)...); err != nil {
 		return err
 	}
-	_, report, _ := strings.Cut(handback.Body, reportHeading(r.author))
+	report, work := handback.Body, r.dir
+	if handback.Type == mail.TypeHandback {
+		_, report, _ = strings.Cut(report, reportHeading(r.author))
+		work += " (tree " + short(r.tree) + ")"
+	}
 	for _, task := range tasks {
-		body := fmt.Sprintf("Your task is done and approved: %s\n%s approved %s's work in %s (tree %s). The facts: handoff show %s\n\n%s reports:\n%s",
-			plain.Line(task.Body, 200), d.Name(), r.author, r.dir, short(r.tree), handback.ID,
+		body := fmt.Sprintf("Your task is done and approved: %s\n%s approved %s's work in %s. The facts: handoff show %s\n\n%s reports:\n%s",
+			plain.Line(task.Body, 200), d.Name(), r.author, work, handback.ID,
 			r.author, quote(report, quoteBytes, "the hand-back has it whole"))
 		m := &mail.Message{Type: mail.TypeApproval, Body: body, ReplyTo: task.ID, Thread: task.Thread, Ref: task.Ref,
 			Cause: approval.ID, Hops: approval.Hops + 1, Silent: d.Person()}

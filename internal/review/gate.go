@@ -31,6 +31,8 @@ const (
 	gateClear  gateState = "" // it passed, or none is configured
 	gateFailed gateState = "failed"
 	gateNotRun gateState = "not run"
+	// gateSkipped is the gate of a report that did not come by `handoff handback`.
+	gateSkipped gateState = "skipped"
 	// gatePending is a gate that is yet to run. It is never stored.
 	gatePending gateState = "pending"
 )

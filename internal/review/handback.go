@@ -57,7 +57,7 @@ func Handback(d *delivery.Desk, ctx context.Context, report Report) (out Receipt
 	if err != nil {
 		return out, err
 	}
-	f, err := gather(ctx, d.DB, d.Scope, d.Name(), dir)
+	f, err := gather(ctx, d, dir)
 	if err != nil {
 		return out, err
 	}
@@ -70,8 +70,8 @@ func Handback(d *delivery.Desk, ctx context.Context, report Report) (out Receipt
 		return out, err
 	}
 	// What is reviewed must be what is there, and a gate may format or generate files.
-	if gate.Command != "" && treeAt(ctx, dir) != f.tree {
-		if f, err = gather(ctx, d.DB, d.Scope, d.Name(), dir); err != nil {
+	if gate.Command != "" && treeAt(ctx, d.Home, dir) != f.tree {
+		if f, err = gather(ctx, d, dir); err != nil {
 			return out, err
 		}
 		f.span.Notes = append(f.span.Notes, "Files changed while the gate ran. These facts are from after it.")
@@ -133,16 +133,33 @@ func workplace(d *delivery.Desk, report Report) (string, error) {
 	return dir, nil
 }
 
+// directivesOf returns the verdicts and the auditor's tasks that a round's author has been given and has not answered.
+func directivesOf(q store.Q, r *round) ([]*mail.Message, error) {
+	owed, err := mail.Box{Scope: r.scope, Name: r.author}.Owed(q)
+	return slices.DeleteFunc(owed, func(m *mail.Message) bool {
+		byVerdict := m.Type == mail.TypeChanges || m.Type == mail.TypeApproval
+		byAuditor := m.Type == mail.TypeTask && team.Same(m.From, skills.Auditor)
+		directs := byVerdict || byAuditor
+		return !directs || !m.State.Reached(mail.Sent)
+	}), err
+}
+
+// tellOfNoAuditor keeps an agent's hand-back from waiting unnoticed for an auditor that the team does not have.
+func tellOfNoAuditor(tx store.Q, d *delivery.Desk, handback *mail.Message) error {
+	auditor, err := team.Get(tx, d.Scope, skills.Auditor)
+	if err != nil || auditor != nil || d.Agent == nil {
+		return err
+	}
+	return delivery.Tell(tx, mail.Box{Scope: d.Scope, Name: team.User}, nil, fmt.Sprintf("%s has handed its work back, but the team has no agent %s. "+
+		"Read it with `handoff show %s` and answer with `handoff verdict`, or start a reviewer: `handoff start %[2]s=codex`.", d.Name(), skills.Auditor, handback.ID))
+}
+
 // post sends the hand-back as the answer to the directives that its author has been given.
 func post(tx store.Q, d *delivery.Desk, r *round, body string) error {
-	owed, err := mail.Box{Scope: r.scope, Name: r.author}.Owed(tx)
+	directives, err := directivesOf(tx, r)
 	if err != nil {
 		return err
 	}
-	directives := slices.DeleteFunc(owed, func(m *mail.Message) bool {
-		byVerdict := m.Type == mail.TypeChanges || m.Type == mail.TypeApproval
-		return !m.State.Reached(mail.Sent) || !byVerdict && (m.Type != mail.TypeTask || !team.Same(m.From, skills.Auditor))
-	})
 	m, err := letter(tx, d, mail.TypeHandback, body)
 	if err != nil {
 		return err
@@ -155,6 +172,9 @@ func post(tx store.Q, d *delivery.Desk, r *round, body string) error {
 		return err
 	}
 	r.message = m.ID
+	if err := tellOfNoAuditor(tx, d, m); err != nil {
+		return err
+	}
 	return mail.Move(tx, mail.Done, directives...)
 }
 

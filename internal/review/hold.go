@@ -10,6 +10,7 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/delivery"
 	"handoff/internal/drop"
+	"handoff/internal/home"
 	"handoff/internal/lane"
 	"handoff/internal/mail"
 	"handoff/internal/skills"
@@ -100,7 +101,7 @@ func lapseOf(ctx context.Context, o *delivery.Office, a *team.Agent, e client.Ev
 	}
 	last, err := latest(o.DB, "scope = ? AND author = ?", a.Scope, a.Name)
 	// It is true of a hand-back that still awaits its verdict, and a person may ask to hear a report again.
-	if err != nil || last != nil && (last.verdict == "" || !says && a.Cause == "") && !edited(ctx, last) {
+	if err != nil || last != nil && (last.verdict == "" || !says && a.Cause == "") && !edited(ctx, o.Home, last) {
 		return "", err
 	}
 	if says {
@@ -110,8 +111,8 @@ func lapseOf(ctx context.Context, o *delivery.Office, a *team.Agent, e client.Ev
 }
 
 // edited reports whether the files are known to differ from a round's tree.
-func edited(ctx context.Context, r *round) bool {
-	now := treeAt(ctx, r.dir)
+func edited(ctx context.Context, h home.Home, r *round) bool {
+	now := treeAt(ctx, h, r.dir)
 	return now != "" && now != r.tree
 }
 

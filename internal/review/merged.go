@@ -21,7 +21,7 @@ type move struct {
 
 // movesOf returns a ref's latest moves, the newest first.
 func movesOf(ctx context.Context, repo git.Repo, ref string) ([]move, error) {
-	log, err := repo.Run(ctx, "log", "--walk-reflogs", "-200", "--no-show-signature", "--date=unix", "--format=%H %gd %gs", ref, "--")
+	log, err := repo.Run(ctx, "log", "--walk-reflogs", "-1000", "--no-show-signature", "--date=unix", "--format=%H %gd %gs", ref, "--")
 	return readMoves(log), err
 }
 
@@ -39,6 +39,14 @@ func (m move) by(commands ...string) bool {
 	return slices.ContainsFunc(commands, func(command string) bool { return strings.HasPrefix(m.how, command) })
 }
 
+// commits reports whether the move made the commit that it went to.
+func (m move) commits() bool {
+	command, _, _ := strings.Cut(m.how, ": ")
+	replays := slices.ContainsFunc([]string{"(pick)", "(reword)", "(edit)", "(squash)", "(fixup)", "(continue)"},
+		func(step string) bool { return strings.HasSuffix(command, step) })
+	return replays || m.by("commit", "cherry-pick", "revert", "am:")
+}
+
 func (m move) pulls() bool {
 	return m.by("pull", "merge origin/", "merge upstream/", "merge refs/remotes/", "merge FETCH_HEAD", "merge @{u")
 }
@@ -52,7 +60,7 @@ func mergedSince(ctx context.Context, o *delivery.Office, a *team.Agent, w watch
 		return false, err
 	}
 	last, err := latest(o.DB, "scope = ? AND author = ?", a.Scope, a.Name)
-	return last == nil || last.verdict != Approve || edited(ctx, last), err
+	return last == nil || last.verdict != Approve || edited(ctx, o.Home, last), err
 }
 
 // moved reports whether the integration branch has taken a merge of repo's since a time. After a command that is seen
@@ -73,12 +81,20 @@ func moved(ctx context.Context, h home.Home, repo git.Repo, since int64, seen bo
 	return false, nil
 }
 
-// integrationMoves is empty where there is no such branch, as in a folder without git. Nothing can be merged there.
+// integrationAt is "" where there is no such branch, as in a folder without git.
+func integrationAt(ctx context.Context, h home.Home, dir string) string {
+	set, err := lane.Open(ctx, h, dir)
+	if err != nil {
+		return ""
+	}
+	branch, _ := set.Integration(ctx)
+	return branch.Name
+}
+
+// integrationMoves is empty where there is no integration branch. Nothing can be merged there.
 func integrationMoves(ctx context.Context, h home.Home, repo git.Repo) (moves []move) {
-	if set, err := lane.Open(ctx, h, repo.Dir); err == nil {
-		if branch, err := set.Integration(ctx); err == nil {
-			moves, _ = movesOf(ctx, repo, "refs/heads/"+branch.Name)
-		}
+	if branch := integrationAt(ctx, h, repo.Dir); branch != "" {
+		moves, _ = movesOf(ctx, repo, "refs/heads/"+branch)
 	}
 	return moves
 }
@@ -91,6 +107,6 @@ func bringsOwn(ctx context.Context, repo git.Repo, span string) (bool, error) {
 	}
 	made, err := movesOf(ctx, repo, "HEAD")
 	return slices.ContainsFunc(made, func(m move) bool {
-		return m.by("commit", "cherry-pick", "revert", "rebase (pick)") && strings.Contains(brought, m.to)
+		return m.commits() && strings.Contains(brought, m.to)
 	}), err
 }

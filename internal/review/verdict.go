@@ -104,6 +104,9 @@ func awaiting(q store.Q, d *delivery.Desk, author string) (*round, error) {
 	case unseen != "":
 		return nil, fault.Refuse("the hand-back %s has not reached you yet", unseen).Try("read it with `handoff inbox`")
 	}
+	if r, err := adopt(q, d, author); r != nil || err != nil {
+		return r, err
+	}
 	return nil, fault.Refuse("no hand-back awaits a verdict").Try("give a directive with `handoff send %s --type task TEXT`", cmp.Or(author, skills.Implementer))
 }
 
@@ -118,6 +121,9 @@ type outcome struct {
 func rule(tx store.Q, d *delivery.Desk, r *round, ruling Ruling, limit int) (out outcome, err error) {
 	kind, body := mail.TypeChanges, fmt.Sprintf("Changes requested, round %d:\n%s", r.number, ruling.Text)
 	approved := fmt.Sprintf("Approved: tree %s. Any further edit needs a new hand-back.", short(r.tree))
+	if r.tree == "" {
+		approved = "Approved: your report " + r.message + "."
+	}
 	var tasks finished
 	switch {
 	case ruling.Verdict == Approve && ruling.Text == "":
@@ -175,6 +181,10 @@ func barApproval(tx store.Q, r *round) (refusal *fault.Error, err error) {
 	case gateFailed:
 		return fault.Refuse("the gate failed on the hand-back %s, which bars approval", r.message).
 			Try("ask for the fix with `handoff verdict changes TEXT`; only the user can approve it as it is"), nil
+	case gateSkipped:
+		// As an error this undoes the round, so that the report can still be answered.
+		return nil, fault.Refuse("no gate has run on the report %s, which bars approval", r.message).
+			Try("have it handed back: handoff verdict changes 'Run handoff handback, so that the gate runs'")
 	case gateNotRun:
 		handback := &mail.Message{ID: r.message}
 		if err := mail.Fill(tx, handback); err != nil {

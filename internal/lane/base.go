@@ -1,0 +1,22 @@
+package lane
+
+import (
+	"context"
+
+	"handoff/internal/git"
+	"handoff/internal/home"
+)
+
+// BaseAt names the branch into which the lane that holds dir is merged. It is "" for the main worktree, for a folder
+// without git, and where that cannot be told.
+func BaseAt(ctx context.Context, dir string) string {
+	if w, ok := git.Find(dir); !ok || w.GitDir == w.CommonDir {
+		return ""
+	}
+	s, err := Open(ctx, home.Home{}, dir)
+	if err != nil {
+		return ""
+	}
+	branch, _ := s.Integration(ctx)
+	return branch.Name
+}
