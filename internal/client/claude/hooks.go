@@ -31,7 +31,7 @@ func Hooks(handoff string) map[string]any {
 		group := map[string]any{"hooks": []any{hook}}
 		if event == "PreToolUse" {
 			var each []any // a condition names one tool
-			for _, call := range []string{"Bash(handoff inbox*)", "mcp__handoff__inbox", "mcp__plugin_handoff_handoff__inbox"} {
+			for _, call := range []string{"Bash(handoff *)", "mcp__handoff__inbox", "mcp__plugin_handoff_handoff__inbox"} {
 				hook["if"] = call
 				each = append(each, maps.Clone(hook))
 			}
@@ -53,6 +53,10 @@ func (Client) Event(name string, payload []byte, env proc.Env) (client.Event, er
 	}
 	if e.Name == "PreToolUse" && p.Subagent != "" {
 		e.ToGuest = refuseInbox(payload)
+	}
+	// The skill also serves a session that is no agent, so this is all that the hook does then.
+	if e.Name == "PreToolUse" && !e.Guest && followsSkill(shellCall(e), client.Session{Dir: e.Dir, Env: env, Transcript: e.Transcript}) {
+		e.Kind, e.ToGuest = 0, allowCall()
 	}
 	e.Fragile = e.Ring == client.ByKeys
 	return e, err
@@ -96,6 +100,10 @@ func (Client) Carries(e client.Event, _ string) bool {
 func (Client) Answer(e client.Event, a client.Answer) client.Output {
 	object := a.Object(e.Name)
 	switch e.Name {
+	case "PreToolUse":
+		if approves(shellCall(e), a.Session) {
+			return allowCall()
+		}
 	case "FileChanged":
 		return fileRing(e, a.Session)
 	case "SessionStart", "CwdChanged": // a change of directory drops the watch
