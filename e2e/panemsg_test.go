@@ -83,7 +83,12 @@ func TestPaneMsgFindsTheAgentThatIsThereNow(t *testing.T) {
 		}
 	}
 	c.becomes("two", "idle")
-	c.Run("pane-msg", "send", "two", "--silent", "in no hurry").OK()
+	c.Run("pane-msg", "send", "two", "--silent", "with no sweep").OK()
+	c.reaches(c.logged("with no sweep"), "read")
+	c.Run("pane-msg", "send", "two", "--type", "done", "of any type").OK()
+	c.reaches(c.logged("of any type"), "read")
+	c.becomes("two", "idle")
+	c.send("two", "in no hurry", "--silent")
 	c.held(c.logged("in no hurry"), "silent")
 	c.mentions(c.Run("pane-msg", "sweep").OK(), "all mail is read")
 	c.mentions(c.given("two"), "in no hurry")

@@ -138,7 +138,7 @@ func (p *pane) sendMsg(ctx context.Context) error {
 	case err != nil:
 		return err
 	case draft.Silent:
-		fmt.Printf("queued → %s (no send-time nudge; it comes with the next turn)\n", sent.Target)
+		fmt.Printf("queued → %s (no send-time nudge; the courier wakes its reader once that is free)\n", sent.Target)
 	case sent.Held != "":
 		fmt.Printf("queued → %s (not nudged — %s)\n", sent.Target, plain.Text(sent.Held))
 		if forced {

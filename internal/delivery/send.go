@@ -19,13 +19,14 @@ type Draft struct {
 	Type, Ref   string
 	Label, Key  string
 	Silent      bool
+	Wakes       bool // even if its type is one that does not
 	ForceTarget bool // keep it for a name that no agent has yet
 }
 
 // Send commits a message, and returns it with the reason why it waits, if it does.
 func (d *Desk) Send(ctx context.Context, draft Draft) (*mail.Message, error) {
 	m := &mail.Message{Type: draft.Type, Ref: draft.Ref, Label: draft.Label, Key: cmp.Or(draft.Key, d.Request),
-		Body: draft.Body, Silent: draft.Silent, Hops: 1}
+		Body: draft.Body, Silent: draft.Silent, Wakes: draft.Wakes, Hops: 1}
 	if d.Agent == nil && d.Session != "" && m.Label == "" { // it is sent as from the user, but its reader knows this session by a name
 		if former, _ := team.Former(d.DB, d.Session); former != nil {
 			m.Label = "an earlier session of " + former.Name

@@ -36,7 +36,9 @@ func Add(tx store.Q, m *Message) (fresh bool, err error) {
 	}
 	m.ID = cmp.Or(m.ID, NewID())
 	m.Thread, m.State = cmp.Or(m.Thread, m.ID), Queued
-	m.Silent = m.Silent || m.Type == TypeDone
+	if m.Type == TypeDone && !m.Wakes {
+		m.Silent = true
+	}
 	m.Owed = m.Owed || m.Type == TypeTask || m.Type == TypeQuestion
 	_, err = tx.Exec(`INSERT INTO messages (id, scope, sender, label, recipient, type, ref, reply_to, thread, seq, hops, cause, created,
 		silent, owed, key, state, told, updated, rev) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?13, ?, ?, ?, ?, ?, ?13, `+nextRev+")",

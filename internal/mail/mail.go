@@ -83,6 +83,7 @@ type Message struct {
 	Owed    bool   `json:"owed"` // it still awaits an answer
 
 	Forced   bool      `json:"-"` // on its way to another host: keep it there for a name that no agent has yet
+	Wakes    bool      `json:"-"` // while it is added: its type does not make it silent
 	Cause    string    `json:"-"`
 	Key      string    `json:"-"`
 	Mark     string    `json:"-"`

@@ -57,6 +57,9 @@ func send(d *delivery.Desk, ctx context.Context, draft delivery.Draft) (sent Sen
 		draft.Label = cmp.Or(draft.Label, own.Target)
 	}
 	draft.To, draft.ForceTarget = to.Box.Scope+"/"+to.Box.Name, true
+	// To pane-msg, silent only ever meant that the sender does not nudge: its watcher did, for mail of any type.
+	unhurried := draft.Silent
+	draft.Silent, draft.Wakes = false, true
 	m, err := d.Send(ctx, draft)
 	if err != nil {
 		return sent, err
@@ -65,7 +68,7 @@ func send(d *delivery.Desk, ctx context.Context, draft delivery.Draft) (sent Sen
 	switch {
 	case to.Agent == nil && to.Box.Name != team.User:
 		sent.Held = "no agent is there; `pane-msg read` or `handoff claim NAME` there gets it"
-	case to.Agent != nil && m.Held == "":
+	case to.Agent != nil && m.Held == "" && !unhurried:
 		// The message is safe, so a failure to say more about it must not look like a failure to send.
 		waited, err := d.Wait(ctx, delivery.Wait{ID: m.ID, State: mail.Sent, Timeout: nudgeTime})
 		if sent.Held = "the courier rings it next"; err == nil && waited.Message.State != mail.Queued {
