@@ -95,7 +95,8 @@ func (c laneCheck) name(a *app, args []string) string {
 		return cmp.Or(lane.Marker(args[0]), lane.Marker("[LANE="+args[0]+"]"))
 	}
 	name := cmp.Or(lane.Marker(c.marker), lane.Marker(os.Getenv("MERCURY_LANE_MARKER")), lane.Marker(os.Getenv("BOOTSTRAP_PROMPT")))
-	if name == "" && !isTerminal(a.in) {
+	// A hook's script passes its own input on, so only a file that a loop has begun to read is left alone.
+	if offset, _ := a.in.Seek(0, io.SeekCurrent); name == "" && !isTerminal(a.in) && offset <= 0 {
 		prompt, _ := io.ReadAll(io.LimitReader(a.in, 64<<10)) // what cannot be read holds no marker
 		name = lane.Marker(files.Text(prompt))
 	}

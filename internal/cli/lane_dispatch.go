@@ -5,6 +5,7 @@ import (
 
 	"handoff/internal/fault"
 	"handoff/internal/orchestrate"
+	"handoff/internal/proc"
 )
 
 func dispatchCommand(a *app) *cobra.Command {
@@ -18,15 +19,19 @@ branch and its commit, and how to report back. The issue is marked on that lane.
 		Args: cobra.MinimumNArgs(1),
 	}
 	var t orchestrate.Task
-	cmd.Flags().StringVar(&t.Issue, "issue", "", "the issue's `number` or URL; the text may then be left out")
+	cmd.Flags().StringVar(&t.Issue, "issue", "", "the issue's `number` or URL; the text may then be left out, and - reads it from standard input")
 	cmd.Flags().BoolVar(&t.Fresh, "fresh", false, "give the agent a new session first")
 	file := cmd.Flags().String("file", "", "read the text from this `path`")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if t.To = args[0]; len(args) > 1 || *file != "" || t.Issue == "" || !isTerminal(a.in) {
-			if t.Text, err = a.text(args[1:], *file); err != nil {
-				return err
-			}
+		t.To = args[0]
+		if t.Issue == "" {
+			t.Text, err = a.text(args[1:], *file)
+		} else {
+			t.Text, err = a.optionalText(args[1:], *file, proc.OwnInput)
+		}
+		if err != nil {
+			return err
 		}
 		sent, err := dispatchTask.run(cmd.Context(), a, t)
 		if err != nil {

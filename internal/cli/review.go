@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"handoff/internal/client/claude"
 	"handoff/internal/home"
-	"handoff/internal/mail"
+	"handoff/internal/proc"
 	"handoff/internal/review"
 	"handoff/internal/spool"
 )
@@ -35,7 +34,7 @@ func handbackCommand(a *app) *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, words []string) (err error) {
 		report := review.Report{Dir: ".", Permitted: os.Getenv(claude.UnaskedVar) == ""}
-		if report.Text, err = a.optionalText(words, *file); err != nil {
+		if report.Text, err = a.optionalText(words, *file, proc.OwnInput, proc.UnclearInput); err != nil {
 			return err
 		}
 		if report.Sandboxed, err = gateInSandbox(cmd.Context()); err != nil {
@@ -75,7 +74,11 @@ func verdictCommand(a *app) *cobra.Command {
 	to := cmd.Flags().String("to", "", "the `agent` whose hand-back it answers, if several wait")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		text, err := a.optionalText(args[1:], *file)
+		reads := []proc.Input{proc.OwnInput, proc.UnclearInput}
+		if args[0] == review.Changes { // Its text is not optional.
+			reads = append(reads, proc.LoopInput)
+		}
+		text, err := a.optionalText(args[1:], *file, reads...)
 		if err != nil {
 			return err
 		}
@@ -86,18 +89,6 @@ func verdictCommand(a *app) *cobra.Command {
 		return a.printRound(r, *asJSON)
 	}
 	return cmd
-}
-
-// optionalText is text for a command that may have none. It waits at no terminal, and on no socket that a client left open.
-func (a *app) optionalText(words []string, file string) (string, error) {
-	if info, err := a.in.Stat(); len(words) == 0 && file == "" && (err != nil || info.Mode()&(os.ModeCharDevice|os.ModeSocket) != 0) {
-		return "", nil
-	}
-	text, err := a.text(words, file)
-	if err != nil || strings.TrimSpace(text) == "" {
-		return "", err
-	}
-	return text, mail.CheckBody(text) // JSON would mend bad bytes on the way through a spool
 }
 
 func (a *app) printRound(r review.Receipt, asJSON bool) error {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"handoff/internal/mail"
+	"handoff/internal/proc"
 	"handoff/internal/skills"
 	"handoff/internal/store"
 	"handoff/internal/team"
@@ -62,6 +63,9 @@ func (w *watcher) settle(path string, before sight) (now sight, whole bool) {
 		return now, false
 	case !known && quiet < quietTime:
 		w.soon(quietTime - quiet)
+		return now, false
+	case !known && proc.HasWriter(path):
+		w.soon(quietTime)
 		return now, false
 	}
 	return now, true
