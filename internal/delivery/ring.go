@@ -60,6 +60,9 @@ func (o *Office) ring(ctx context.Context, a *team.Agent, c client.Client) error
 			err = o.typeRing(ctx, a, c, line)
 			failed = failed || errors.Is(err, errNotSubmitted)
 		} else if err = way.Ring(ctx, line); err != nil {
+			if ctx.Err() != nil {
+				return ctx.Err() // the courier is ending, and the next one rings
+			}
 			log.Printf("%s: ring %s failed: %v", a.Address(""), way.Kind, err)
 			err = heldError("it cannot be rung: " + err.Error())
 			failed = true
