@@ -6,11 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"handoff/internal/client"
+	"handoff/internal/client/clients"
 	"handoff/internal/delivery"
 	"handoff/internal/home"
 	"handoff/internal/rig"
 	"handoff/internal/store"
 	"handoff/internal/team"
+	"handoff/internal/terminal/tmux"
 )
 
 // The helpers in this file only read. `handoff status` looks at each agent afresh, and most commands start the
@@ -42,7 +45,7 @@ func (c *crew) stored(name string) agent {
 }
 
 // storedTeam returns the repository's agents as hooks and the courier have left them.
-// An agent whose process has ended is gone, whether or not that is stored yet.
+// An agent whose process has ended is gone, and one whose client still works is busy, whatever is stored.
 func (c *crew) storedTeam() (agents []agent) {
 	c.T.Helper()
 	status, err := c.storedStatus()
@@ -80,9 +83,24 @@ func (c *crew) storedStatus() (delivery.Status, error) {
 		if a.Process.PID != 0 && !a.Process.Alive() {
 			a.State = team.Gone
 		}
+		if a.State == team.Idle && c.stillWorks(a) {
+			a.State = team.Busy
+		}
 	}
 	desk := delivery.Desk{Office: &delivery.Office{Home: c.home(), DB: db}, Scope: scope.Name}
 	return desk.Describe(agents)
+}
+
+// stillWorks reports whether a client shows that it works, as it does for a moment after its turn's last hook.
+func (c *crew) stillWorks(a *team.Agent) bool {
+	if status, ok := clients.Named(a.Client).Status(a.Session); ok {
+		return status.Activity == client.Working
+	}
+	if a.Pane.Terminal != tmux.Name {
+		return false
+	}
+	_, reading, _ := delivery.ReadScreen(c.T.Context(), a)
+	return reading.Activity == client.Working
 }
 
 func (c *crew) becomes(name, state string) {
