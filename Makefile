@@ -9,7 +9,7 @@ PREFIX ?= $(HOME)/.local
 VERSION ?= $(shell git describe --tags --dirty 2>/dev/null | sed 's/^v//')
 TARGETS := $(shell sed -n 's/^ *targets: \[\(.*\)\]/\1/p' .goreleaser.yaml | tr -d ,)
 
-.PHONY: build share install uninstall reference snapshot test quick lint vet fuzz soak test-relay tools bench demo demo-relay
+.PHONY: build share install uninstall reference snapshot test test-all quick lint vet cross fuzz soak test-relay tools bench demo demo-relay
 
 build:
 	go build -ldflags '-s -w$(if $(VERSION), -X handoff/internal/cli.version=$(VERSION))' -o bin/handoff ./cmd/handoff
@@ -38,18 +38,26 @@ reference:
 snapshot:
 	@release=$$(scripts/tools --path goreleaser) && set -x && "$$release" release --snapshot --clean --parallelism 1
 
+# The gate. e2e/gate.txt says which tests it runs.
 test: tools lint vet
-	@scripts/test $(GOTEST) ./...
+	@RIG_GATE=1 scripts/test $(GOTEST) ./...
 
-quick:
-	@scripts/tools git tmux jq zsh fish bash_completion lsof nats-server
-	$(GOTEST) -short ./...
+test-all: tools lint cross
+	@scripts/test $(GOTEST) ./...
+	@echo "The gate's tests again, on the oldest tmux"
+	@RIG_GATE=1 RIG_TMUX=tmux-oldest scripts/test $(GOTEST) -count=1 ./e2e
+
+quick: tools
+	@scripts/test $(GOTEST) -short ./...
 
 # The linter's cache is keyed by content but holds absolute paths, so a shared one reports the files of other checkouts.
 lint:
 	@lint=$$(scripts/tools --path golangci-lint) && set -x && GOLANGCI_LINT_CACHE="$(CURDIR)/bin/lint-cache" "$$lint" run
 
 vet:
+	go vet -tags bench,soak ./...
+
+cross:
 	@for target in $(TARGETS); do \
 		export GOOS=$${target%_*} GOARCH=$${target#*_}; echo "vet and build $$GOOS/$$GOARCH"; \
 		go vet -tags bench,soak ./... && go build -ldflags '-s -w' -o /dev/null ./cmd/handoff || exit; \

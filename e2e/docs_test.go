@@ -32,20 +32,6 @@ func examples(t *testing.T, name string) (blocks []string) {
 	return blocks
 }
 
-func TestTheReadmeWorksWordForWord(t *testing.T) {
-	c := newCrew(t, rig.With(rig.Claude, rig.Codex))
-	c.Model.On(rig.From(rig.Claude).Has("Add discount codes"), rig.Shell("echo codes > cart.txt", "handoff send audit --type task 'Look at the codes'"))
-	c.Run("sh", "-ec", examples(t, "README.md")[0]).OK()
-	c.pane("audit").AcceptHookReview()
-	c.Model.WaitFor(rig.Codex, "Look at the codes")
-	for _, command := range []string{"handoff export --token-budget 4000", "handoff decide 'Use SQLite' -c 'One file, no server'", "handoff top"} {
-		if !strings.Contains(page(t, rig.Source("README.md")), "`"+command+"`") {
-			t.Errorf("the README no longer has `%s`", command)
-		}
-		c.Run("sh", "-ec", command).OK()
-	}
-}
-
 // Stand-ins play the clients here; each page's own tests run the real ones.
 func TestTheExamplesRun(t *testing.T) {
 	for name, before := range map[string]string{

@@ -77,7 +77,7 @@ func TestInstallFromTheDeb(t *testing.T) {
 	rig.NeedProgram(t, "dpkg-deb")
 	goreleaser := rig.Tool(t, "goreleaser")
 	c.cloneOfSource()
-	// `make vet` builds the other targets.
+	// `make cross` builds the other targets.
 	c.Write("~/release.yaml", regexp.MustCompile(`targets: \[.*\]`).ReplaceAllString(c.Read("~/clone/.goreleaser.yaml"), "targets: [linux_"+runtime.GOARCH+"]"))
 	c.build(goreleaser, "release", "--snapshot", "--config", c.Path("~/release.yaml"))
 	c.mentions(c.shell("tar tzf ~/clone/dist/*.tar.gz"), "handoff\n", "LICENSE", "share/man/man1/handoff.1", "share/zsh/site-functions/_handoff")

@@ -45,9 +45,7 @@ var (
 // takeTurn limits how many tests run real clients at once.
 func takeTurn(t testing.TB) {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("-short leaves out the real clients")
-	}
+	admitClients(t)
 	// A second World of one test, or of its subtests, must not wait for the first.
 	test, _, _ := strings.Cut(t.Name(), "/")
 	_, parent := hasTurn.Load(test)

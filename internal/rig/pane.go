@@ -178,18 +178,3 @@ func (p *Pane) WaitExit() int {
 	}
 	return code
 }
-
-// AcceptHookReview waits for Codex's review of new hooks, and trusts them as a person would.
-func (p *Pane) AcceptHookReview() {
-	p.w.T.Helper()
-	const title, choice = "Hooks need review", "› 2. Trust all"
-	p.WaitFor(title)
-	// Codex drops keys that come just as the dialog opens. The list wraps around, so a key too many does no harm.
-	p.w.Eventually("the choice to trust the hooks", func() bool {
-		p.Keys("Down")
-		time.Sleep(300 * time.Millisecond)
-		return p.Shows(choice)
-	})
-	p.Keys("Enter")
-	p.WaitGone(title)
-}

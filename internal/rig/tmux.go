@@ -45,12 +45,13 @@ func OldestTmux(o *options) { o.tmux, o.theme = "tmux-oldest", noColours }
 
 func (w *World) setUpTmux(o options) {
 	w.T.Helper()
-	if o.tmux != "" {
-		w.must(os.Symlink(Tool(w.T, o.tmux), filepath.Join(w.Bin, "tmux")))
-		w.pinnedTmux = Tool(w.T, o.tmux)
+	needsColours := o.theme == dark || o.theme == light
+	if needsColours && !answersColours() {
+		o.tmux = "tmux-new"
 	}
-	if o.theme == dark || o.theme == light {
-		Need(w.T, answersColours(), "colour queries need tmux 3.4 or later; install micromamba, and `make tools` gets one from conda-forge")
+	if o.tmux != "" {
+		w.pinnedTmux = Tool(w.T, o.tmux)
+		w.must(os.Symlink(w.pinnedTmux, filepath.Join(w.Bin, "tmux")))
 	}
 	w.theme = o.theme
 	if w.theme == "" && answersColours() {

@@ -46,16 +46,21 @@ type World struct {
 type Option func(*options)
 
 type options struct {
-	asUser  bool
-	without []string
-	clients []Client
-	theme   theme
-	tmux    string // the name of a pinned tmux, or "" for the run's own
+	asUser   bool
+	newcomer bool
+	without  []string
+	clients  []Client
+	theme    theme
+	tmux     string // the name of a pinned tmux, or "" for the run's own
 }
 
 // AsUser runs the World's programs as an ordinary user even if the tests run
 // as root, for whom no file is read-only and Claude Code bypasses no permission.
 func AsUser(o *options) { o.asUser = true }
+
+// Newcomer makes the World of someone who has just run `make install`: handoff is only in ~/.local/bin, no client
+// trusts the repository yet, and Claude Code asks before every command that it does not know to be harmless.
+func Newcomer(o *options) { o.newcomer = true }
 
 // Without takes programs of the system off the World's PATH.
 func Without(programs ...string) Option {
@@ -120,8 +125,22 @@ func New(t testing.TB, opts ...Option) *World {
 	for _, c := range w.clients {
 		w.install(c)
 	}
-	w.TrustFolder(w.Repo)
+	if o.newcomer {
+		w.becomeNewcomer()
+	} else {
+		w.TrustFolder(w.Repo)
+	}
 	return w
+}
+
+func (w *World) becomeNewcomer() {
+	w.T.Helper()
+	own := w.Mkdir("~/.local/bin")
+	w.must(os.Rename(filepath.Join(w.Bin, "handoff"), filepath.Join(own, "handoff")))
+	w.Setenv("PATH", own+":"+w.Getenv("PATH"))
+	if slices.Contains(w.clients, Claude) {
+		w.SetJSON(ClaudeSettings, []string{}, "permissions", "allow")
+	}
 }
 
 func (w *World) must(err error) {

@@ -1,0 +1,54 @@
+package rig
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// keyTime is how long a person waits for a key to show before they press it again. Clients drop keys that come just as a dialog opens.
+const keyTime = 3 * time.Second
+
+var selectedRow = regexp.MustCompile(`[❯›●] [^│\n]*`)
+
+// Choose waits for a dialog that offers a choice, moves down to it and presses Enter, as a person would.
+func (p *Pane) Choose(choice string) {
+	p.w.T.Helper()
+	selected := func() bool {
+		return slices.ContainsFunc(p.selection(), func(row string) bool { return strings.Contains(row, choice) })
+	}
+	p.WaitFor(choice)
+	p.w.Eventually("the choice "+choice, func() bool {
+		if !selected() {
+			before := p.selection()
+			p.press("Down", func() bool { return !slices.Equal(p.selection(), before) })
+		}
+		return selected()
+	})
+	p.w.Eventually("the dialog to take the choice "+choice, func() bool {
+		return p.press("Enter", func() bool { return !selected() })
+	})
+}
+
+// selection returns the rows that bear a client's mark for the selected choice.
+func (p *Pane) selection() []string { return selectedRow.FindAllString(p.Screen(), -1) }
+
+// press presses a key, and reports whether it took effect within keyTime.
+func (p *Pane) press(key string, took func() bool) bool {
+	p.w.T.Helper()
+	p.Keys(key)
+	for deadline := time.Now().Add(keyTime); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+		if took() {
+			return true
+		}
+	}
+	return false
+}
+
+// AcceptHookReview waits for Codex's review of new hooks, and trusts them as a person would.
+func (p *Pane) AcceptHookReview() {
+	p.w.T.Helper()
+	p.Choose("2. Trust all")
+	p.WaitGone("Hooks need review")
+}
