@@ -54,6 +54,10 @@ lane_setup in it. A lane that exists stays as it is. If --dir is a worktree alre
 		want.Name = args[0]
 		plan.Lanes = []lane.Want{want}
 		made, err := s.Make(cmd.Context(), plan)
+		a.tellNotices(s)
+		for _, m := range made {
+			a.warnAll(m.Notes)
+		}
 		if err == nil && *issue != "" && !plan.DryRun {
 			err = lane.SetIssue(made[0].Dir, *issue)
 		}
@@ -152,7 +156,7 @@ func laneCommitCommand(a *app) *cobra.Command {
 		Use:   "commit -m MESSAGE [PATH...]",
 		Short: "Commit this lane's work, even from a sandbox that forbids .git",
 		Long: `Commit all that has changed in this lane, or what lies under the paths, without handoff's own files.
-From a sandbox, git runs no hooks, and the main worktree and the integration branch are refused.`,
+From a sandbox, git runs no hooks until the merge, and the main worktree and the integration branch are refused.`,
 		Example: "  handoff lane commit -m 'Add the coupon field'",
 	}
 	var c orchestrate.Committing

@@ -56,7 +56,7 @@ func mergeCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "merge [LANE]",
 		Short: "Land a lane on the integration branch, if it passes the gate",
-		Long: `Build the --no-ff commit in a temporary worktree, run the configured gate on it, and only then move the
+		Long: `Build the --no-ff commit in a temporary worktree, run your git hooks and the gate on it, and only then move the
 integration branch. Merges take turns. Nothing is pushed. With no name, it is the lane that you are in.`,
 		Example: "  handoff merge pane2",
 		Args:    cobra.MaximumNArgs(1),
@@ -64,6 +64,7 @@ integration branch. Merges take turns. Nothing is pushed. With no name, it is th
 	var m orchestrate.Merging
 	cmd.Flags().StringVarP(&m.Message, "message", "m", "", "the merge commit's `text`")
 	cmd.Flags().BoolVar(&m.DryRun, "dry-run", false, "build the merge and run the gate, but land nothing")
+	cmd.Flags().BoolVar(&m.NoVerify, "no-verify", false, "do not let git's commit hooks refuse the merge")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) > 0 {

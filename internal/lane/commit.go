@@ -12,6 +12,12 @@ import (
 
 // Commit commits the lane's work and decisions, or with paths only what lies under those, and returns the commit and its files.
 func (s *Set) Commit(ctx context.Context, l Lane, message string, paths []string) (string, []string, error) {
+	if err := s.halfMade(l); err != nil {
+		return "", nil, err
+	}
+	if err := s.Recover(ctx, l); err != nil {
+		return "", nil, err
+	}
 	changes, err := s.Changes(ctx, l)
 	if err != nil {
 		return "", nil, err
@@ -44,14 +50,22 @@ func (s *Set) resolved(ctx context.Context, l Lane) error {
 
 func (s *Set) commit(ctx context.Context, l Lane, message string, paths []string) (string, error) {
 	ctx, in := context.WithoutCancel(ctx), s.git(l.Dir)
+	commit := []string{"commit", "--quiet", "-m", message}
+	if s.hooksOff() {
+		commit = append(commit, "--no-verify") // Hooks may be commands in git's settings too.
+	}
 	err := in.feed(ctx, paths, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
 	if err == nil && l.operation() == "merge" { // which git commits only as a whole
-		_, err = in.run(ctx, "commit", "--quiet", "-m", message)
+		_, err = in.run(ctx, commit...)
 	} else if err == nil {
-		err = in.feed(ctx, paths, "--literal-pathspecs", "commit", "--quiet", "-m", message, "--pathspec-from-file=-", "--pathspec-file-nul")
+		err = in.feed(ctx, paths, slices.Concat([]string{"--literal-pathspecs"}, commit, []string{"--pathspec-from-file=-", "--pathspec-file-nul"})...)
 	}
 	if err != nil {
 		return "", refusal(err, "git cannot commit in the lane %s", l.Name)
 	}
-	return in.run(ctx, "rev-parse", "HEAD")
+	id, err := in.run(ctx, "rev-parse", "HEAD")
+	if err == nil && s.hooksOff() {
+		err = diskError(s.noteUnchecked(id), "cannot note that the hooks have not seen %s", Short(id))
+	}
+	return id, err
 }

@@ -65,8 +65,12 @@ func (d door) unrelated(ctx context.Context, a, b string) bool {
 // changedSince lists the files that head changed since it left base. A history of its own, such as a website's, changed none.
 func (d door) changedSince(ctx context.Context, base, head string) ([]string, error) {
 	changed, err := d.paths(ctx, "diff", "--name-only", "-z", "--no-renames", base+"..."+head, "--")
-	if err != nil && d.unrelated(ctx, base, head) {
-		return nil, nil
+	if err == nil || !d.unrelated(ctx, base, head) {
+		return changed, err
 	}
-	return changed, err
+	if d.IsShallow() {
+		return nil, fault.Refuse("this clone is too shallow to find where %s and %s parted", Short(base), Short(head)).
+			Try("run `git fetch --unshallow`, and then the command again")
+	}
+	return nil, nil
 }

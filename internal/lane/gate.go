@@ -71,7 +71,7 @@ func (r Running) run(ctx context.Context, h home.Home, folder string, env proc.E
 	end := &tail{copy: out, touch: runningPath(folder)}
 	hide := func() {}
 	o.Command = r.Command
-	o.Exit, err = proc.Shell(limited, r.Dir, env, r.Command, end, func(group int) {
+	o.Exit, err = proc.Shell(limited, r.Dir, ownCodeFirst(env, r.Dir), r.Command, end, func(group int) {
 		r.Group, r.Began = group, time.Now()
 		hide = r.show(end.touch)
 		h.Announce()

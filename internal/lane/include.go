@@ -1,6 +1,7 @@
 package lane
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -67,6 +68,63 @@ func copyAll(from, to string, paths []string) error {
 	return nil
 }
 
+// copyRelocated is copyAll for a new worktree, whose copies must not lead back to the main one.
+// It returns those that it left out because they cannot be made to lead anywhere else.
+func copyRelocated(r relocation, paths []string) (left []string, err error) {
+	root, err := os.OpenRoot(r.to)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	for _, path := range paths {
+		if _, err := root.Lstat(path); err == nil {
+			continue
+		}
+		if err := root.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return nil, err
+		}
+		if err := relocateOne(r, root, path); errors.Is(err, errLeadsBack) {
+			left = append(left, path)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return left, nil
+}
+
+var errLeadsBack = errors.New("it leads back to the main worktree")
+
+func relocateOne(r relocation, root *os.Root, path string) error {
+	const largestScript = 1 << 20
+	source := filepath.Join(r.from, path)
+	if target, err := os.Readlink(source); err == nil {
+		// An environment that lies elsewhere is shared, and so its editable installs cannot be changed.
+		if !files.Within(r.from, source) && len(r.importRoots(source)) > 0 {
+			return errLeadsBack
+		}
+		return root.Symlink(r.link(path, target), path)
+	}
+	info, err := os.Stat(source)
+	if err != nil {
+		return err
+	}
+	if !recordsItsPlace(path) || info.Size() > largestScript {
+		return copyOne(source, root, path)
+	}
+	data, err := os.ReadFile(source)
+	if err != nil {
+		return err
+	}
+	isLauncher := filepath.Ext(path) == ".exe" && bytes.Contains(data, []byte("#!"+r.from))
+	if isLauncher {
+		return errLeadsBack
+	}
+	if !bytes.Contains(data, []byte{0}) {
+		data = r.text(data)
+	}
+	return writeWhole(root, path, bytes.NewReader(data), info.Mode().Perm())
+}
+
 func copyOne(source string, root *os.Root, path string) error {
 	if target, err := os.Readlink(source); err == nil {
 		return root.Symlink(target, path)
@@ -80,8 +138,14 @@ func copyOne(source string, root *os.Root, path string) error {
 		return err
 	}
 	defer in.Close()
+	return writeWhole(root, path, in, info.Mode().Perm())
+}
+
+// writeWhole puts a file in place only once all of it is written.
+func writeWhole(root *os.Root, path string, in io.Reader, mode fs.FileMode) error {
 	tmp := path + ".handoff-tmp"
-	out, err := root.OpenFile(tmp, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, info.Mode().Perm())
+	_ = root.Remove(tmp) // A killed run may have left one that is read-only.
+	out, err := root.OpenFile(tmp, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
 	if err != nil {
 		return err
 	}

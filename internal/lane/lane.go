@@ -42,10 +42,11 @@ type Lane struct {
 type record struct {
 	Name    string `json:"name"`
 	Branch  string `json:"branch"`
-	From    string `json:"from"`    // the integration branch that it was made for, if that was named
-	Forked  bool   `json:"forked"`  // we made its branch
-	Apart   bool   `json:"apart"`   // it began at a tag or a lasting branch, and so does not follow the integration branch
-	Pending bool   `json:"pending"` // its ignored files or its set-up are still to come
+	From    string `json:"from"`               // the integration branch that it was made for, if that was named
+	Forked  bool   `json:"forked"`             // we made its branch
+	Apart   bool   `json:"apart"`              // it began at a tag or a lasting branch, and so does not follow the integration branch
+	Pending bool   `json:"pending"`            // its ignored files or its set-up are still to come
+	HookDue bool   `json:"hook_due,omitempty"` // its post-checkout hook failed, and runs again after the set-up
 }
 
 const recordFile = "handoff-lane"
@@ -70,8 +71,20 @@ func NameAt(dir string) string {
 	if name := readRecord(w.GitDir).Name; name != "" {
 		return name
 	}
+	if isDefaultWorktree(w) {
+		return Main
+	}
 	register, _ := FindRegister(w.Main(), "", "")
 	return cmp.Or(register.nameOf(w.Root), folderName(w.Main(), w.Root))
+}
+
+// isDefaultWorktree holds for the worktree that a bare repository has in place of a main one.
+func isDefaultWorktree(w git.Worktree) bool {
+	if !w.IsBare() {
+		return false
+	}
+	root, _ := w.DefaultWorktree()
+	return files.Same(root, w.Root)
 }
 
 // folderName calls the folder shop_pane1, beside shop, pane1.
@@ -179,6 +192,9 @@ func (s *Set) read(ctx context.Context) error {
 		}
 		if w, ok := git.Find(l.Dir); ok && files.Same(w.Root, l.Dir) && files.Same(w.CommonDir, s.common) {
 			l.gitDir, l.record = w.GitDir, readRecord(w.GitDir)
+			if l.record.Name == "" && l.Dir == s.Root && isDefaultWorktree(w) {
+				l.Name = Main
+			}
 		} else {
 			l.Missing, l.gitDir = true, s.gitDirOf(l.Dir)
 			l.record = readRecord(l.gitDir)

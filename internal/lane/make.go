@@ -1,16 +1,13 @@
 package lane
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 
 	"handoff/internal/files"
-	"handoff/internal/git"
 	"handoff/internal/plain"
 )
 
@@ -31,6 +28,7 @@ type Made struct {
 	Lane
 	New   bool     `json:"new"`
 	Steps []string `json:"steps"` // what was done, or would be, as commands
+	Notes []string `json:"notes"` // what the user would not expect, such as a branch that was there before
 
 	add     []string
 	again   bool // git still listed it, and only its folder was gone
@@ -49,7 +47,7 @@ func (s *Set) Make(ctx context.Context, p Plan) ([]Made, error) {
 	}
 	for i := 0; i < len(made) && err == nil && !p.DryRun; i++ {
 		if made[i].record.Pending {
-			err = s.finish(ctx, made[i].Lane, include, p.Output)
+			err = s.finish(ctx, &made[i], include, p.Output)
 		}
 	}
 	return made, err
@@ -63,14 +61,20 @@ func (s *Set) checkOut(ctx context.Context, p Plan) (made []Made, include []stri
 			return nil, nil, err
 		}
 		defer lock.Close()
+		if err := s.recoverAddition(ctx); err != nil {
+			return nil, nil, err
+		}
 		if err := s.read(ctx); err != nil {
+			return nil, nil, err
+		}
+		if err := s.takeBackCutShort(ctx, p.Lanes); err != nil {
 			return nil, nil, err
 		}
 	}
 	if made, err = s.plan(ctx, p); err != nil || !slices.ContainsFunc(made, func(m Made) bool { return m.New || m.adopted || m.record.Pending }) {
 		return made, nil, err
 	}
-	if include, err = s.included(ctx, s.Root); err != nil {
+	if include, err = s.furnishings(ctx); err != nil {
 		return nil, nil, err
 	}
 	setup := s.Settings.LaneSetup
@@ -93,23 +97,11 @@ func (s *Set) checkOut(ctx context.Context, p Plan) (made []Made, include []stri
 		case m.New:
 			err = s.add(ctx, m)
 		case m.adopted:
-			err = m.saveRecord(files.Write)
+			err = errors.Join(m.saveRecord(files.Write), s.shareKeys(m.gitDir))
 		}
 		if err != nil {
 			return made, nil, err
 		}
 	}
 	return made, include, nil
-}
-
-func (s *Set) add(ctx context.Context, m *Made) error {
-	// A checkout that is killed half way would pass for a lane.
-	_, err := s.git(s.Root).run(context.WithoutCancel(ctx), m.add...)
-	// After a hook has failed, the worktree is there all the same.
-	if w, ok := git.Find(m.Dir); ok && w.Root == m.Dir && w.CommonDir == s.common {
-		m.gitDir = w.GitDir
-		s.Lanes = append(slices.DeleteFunc(s.Lanes, func(l Lane) bool { return l.Dir == m.Dir }), m.Lane)
-		err = cmp.Or(err, m.saveRecord(os.WriteFile)) // git does not wait for the disk with the files beside it either
-	}
-	return refusal(err, "git cannot make the lane %s", m.Name)
 }

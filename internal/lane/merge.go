@@ -3,29 +3,23 @@ package lane
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"encoding/json"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"handoff/internal/fault"
 	"handoff/internal/files"
-	"handoff/internal/plain"
+	"handoff/internal/git"
 )
-
-// scratchPrefix names the folder around the worktree in which a merge is built, which is no lane.
-const scratchPrefix = "handoff-merge-"
-
-func isScratch(dir string) bool {
-	return strings.HasPrefix(filepath.Base(filepath.Dir(dir)), scratchPrefix)
-}
 
 // Merging says how to merge a lane.
 type Merging struct {
-	Message string
-	DryRun  bool
-	Output  io.Writer // for the set-up command and the gate; may be nil
+	Message  string
+	DryRun   bool
+	NoVerify bool      // runs no git hook on the merge
+	Output   io.Writer // for the set-up command and the gate; may be nil
 	// Admit, if set, may refuse the lane once it is known to be clean and to have work.
 	Admit func(Lane) error
 }
@@ -44,7 +38,7 @@ type Merged struct {
 // Merge builds the lane's merge commit in a temporary worktree, runs the gate there, and only then moves the integration branch.
 // Merges of one repository take turns.
 func (s *Set) Merge(ctx context.Context, name string, how Merging) (m Merged, err error) {
-	lock, err := s.takeTurn(how.Output)
+	lock, err := s.takeTurn(ctx, how.Output)
 	if err != nil {
 		return m, err
 	}
@@ -65,8 +59,14 @@ func (s *Set) Merge(ctx context.Context, name string, how Merging) (m Merged, er
 	if err != nil {
 		return m, err
 	}
-	if m.Commits, _, err = s.Distance(ctx, l.Head, base.Commit); err != nil || m.Commits+len(changes.Decisions) == 0 {
+	if m.Commits, _, err = s.Distance(ctx, l.Head, base.Commit); err != nil {
 		return m, err
+	}
+	if m.Commits+len(changes.Decisions) == 0 {
+		if killed, ok := s.killedLanding(ctx, l, base); ok && !how.DryRun {
+			return killed, finishLanding(l, killed)
+		}
+		return m, nil
 	}
 	if how.Admit != nil {
 		if err := how.Admit(l); err != nil {
@@ -89,18 +89,80 @@ func (s *Set) Merge(ctx context.Context, name string, how Merging) (m Merged, er
 	if err != nil || how.DryRun {
 		return m, err
 	}
+	landed := m
+	landed.Commit = commit
+	if err := noteLanding(l, landed); err != nil {
+		return m, err
+	}
 	if err := s.advance(ctx, base, commit); err != nil {
 		return m, err
 	}
-	if m.Commit = commit; l.Missing {
-		return m, nil
-	}
-	return m, SetIssue(l.Dir, "")
+	s.forgetUnchecked(ctx, base.Commit, l.Head)
+	return landed, finishLanding(l, landed)
 }
 
-// takeTurn waits for the merge or sync that is under way, whose gate may take minutes, and says so.
-func (s *Set) takeTurn(out io.Writer) (*os.File, error) {
-	return s.awaitMergeLock(context.Background(), out)
+// landingFile, in a lane's git directory, describes its merge from before the branch moves until all is done.
+const landingFile = "handoff-landing"
+
+func noteLanding(l Lane, m Merged) error {
+	if l.gitDir == "" {
+		return nil
+	}
+	data, err := json.Marshal(m)
+	if err == nil {
+		err = files.Write(filepath.Join(l.gitDir, landingFile), data, 0o644)
+	}
+	return diskError(err, "%s is as it was, since the merge cannot be noted", m.Into)
+}
+
+// killedLanding returns the lane's merge if its command was killed after the integration branch had moved.
+func (s *Set) killedLanding(ctx context.Context, l Lane, base Branch) (m Merged, ok bool) {
+	data, err := os.ReadFile(filepath.Join(l.gitDir, landingFile))
+	if err != nil || json.Unmarshal(data, &m) != nil {
+		return m, false
+	}
+	shared, _ := s.git(s.Root).MergeBase(ctx, m.Commit, base.Commit) // Git may have pruned a commit that never landed.
+	return m, shared != "" && shared == m.Commit
+}
+
+// finishLanding clears the issue that the merge has resolved.
+func finishLanding(l Lane, m Merged) error {
+	if !l.Missing && l.Issue() == m.Issue {
+		if err := SetIssue(l.Dir, ""); err != nil {
+			return err
+		}
+	}
+	if l.gitDir == "" {
+		return nil
+	}
+	return os.Remove(filepath.Join(l.gitDir, landingFile))
+}
+
+// takeTurn returns the merge lock, once it has mended all that a killed merge or sync has left.
+func (s *Set) takeTurn(ctx context.Context, out io.Writer) (*os.File, error) {
+	lock, err := s.awaitMergeLock(ctx, out)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.mendInterrupted(ctx); err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	return lock, nil
+}
+
+func (s *Set) mendInterrupted(ctx context.Context) error {
+	if err := s.awaitGit(mergingLock); err != nil {
+		return err
+	}
+	if err := s.recover(ctx); err != nil {
+		return err
+	}
+	for _, l := range s.Lanes {
+		if !l.Missing {
+			s.followMerge(ctx, git.Worktree{Root: l.Dir, GitDir: l.gitDir})
+		}
+	}
+	return s.discardScratch(ctx)
 }
 
 func (s *Set) mayMerge(ctx context.Context, l Lane, base Branch) (Changes, error) {
@@ -110,6 +172,9 @@ func (s *Set) mayMerge(ctx context.Context, l Lane, base Branch) (Changes, error
 	if op := l.operation(); op != "" {
 		return Changes{}, fault.Refuse("the lane %s is in the middle of a %s", l.Name, op).Try("finish or abort that first")
 	}
+	if err := s.shareKeys(l.gitDir); err != nil { // A worktree that was made by hand has none.
+		return Changes{}, err
+	}
 	changes, err := s.Changes(ctx, l)
 	if err == nil && len(changes.Work) > 0 {
 		err = fault.Refuse("the lane %s has uncommitted work: %s", l.Name, Some(changes.Work)).Try("commit it there first, with git or `handoff lane commit -m MESSAGE`")
@@ -118,88 +183,6 @@ func (s *Set) mayMerge(ctx context.Context, l Lane, base Branch) (Changes, error
 		err = cmp.Or(s.Settings.MayRun(s.Home, "gate"), s.Settings.MayRun(s.Home, "lane_setup"))
 	}
 	return changes, err
-}
-
-// build returns the merge commit if it passes the gate.
-func (s *Set) build(ctx context.Context, l Lane, base Branch, how Merging, m *Merged) (string, error) {
-	dir, remove, err := s.scratch(ctx, base.Commit)
-	if err != nil {
-		return "", err
-	}
-	defer remove()
-	message := fmt.Sprintf("Merge %s into %s", cmp.Or(l.Branch, l.Name), base.Name)
-	if m.Issue != "" {
-		message += " (#" + m.Issue + ")"
-	}
-	conflicts, err := s.join(ctx, dir, l.Head, "--no-ff", cmp.Or(how.Message, message))
-	if len(conflicts) > 0 {
-		return "", fault.Refuse("the lane %s conflicts with %s in: %s", l.Name, base.Name, Some(conflicts)).
-			Try("%s is as it was; in the lane, run `%s`, resolve and commit, then merge again", base.Name, plain.Shell("git", "merge", base.Name))
-	} else if err != nil {
-		return "", refusal(err, "git cannot merge the lane %s", l.Name)
-	}
-	commit, err := s.git(dir).run(ctx, "rev-parse", "HEAD")
-	if err != nil || s.Settings.Gate == "" {
-		return commit, err
-	}
-	include, err := s.included(ctx, s.Root)
-	if err != nil {
-		return "", err
-	}
-	o, err := s.furnish(ctx, Lane{Name: l.Name, Dir: dir}, include, how.Output)
-	what := "set-up"
-	if err == nil && o.Exit == 0 {
-		what = "gate"
-		o, err = RunGate(ctx, s.Home, s.Settings, dir, s.Env.With("HANDOFF_LANE="+l.Name, "HANDOFF_MAIN="+s.Root), how.Output)
-	}
-	if err == nil && o.Exit != 0 {
-		err = fault.Refuse("the %s `%s` exited %d on %s merged with %s, which changes: %s%s", what, o.Command, o.Exit, base.Name, l.Name, Some(m.Files), o.unseen(how.Output)).
-			Try("%s is as it was; run `handoff sync %s`, mend it in the lane, commit, and merge again", base.Name, l.Name)
-	}
-	m.Gate = o.Command
-	return commit, err
-}
-
-// scratch checks a commit out in a temporary worktree. Its caller holds the merge lock, so one that is left over is a dead merge's.
-func (s *Set) scratch(ctx context.Context, commit string) (dir string, remove func(), err error) {
-	note := filepath.Join(s.common, "handoff-merge")
-	remove = func() {
-		if old, err := os.ReadFile(note); err == nil && isScratch(string(old)) {
-			// What stays here is the system's to clear, and git forgets it in time.
-			_ = os.RemoveAll(filepath.Dir(string(old)))
-			_, _ = s.git(s.Root).run(context.WithoutCancel(ctx), "worktree", "remove", "--force", "--force", string(old))
-			_ = os.Remove(note)
-		}
-	}
-	remove()
-	parent, err := temporary(scratchPrefix)
-	if err != nil {
-		return "", nil, err
-	}
-	dir = filepath.Join(parent, filepath.Base(s.Root))
-	lock, err := s.lock("lanes")
-	if err == nil {
-		defer lock.Close()
-		err = files.Write(note, []byte(dir), 0o644)
-	}
-	if err == nil {
-		_, err = s.git(s.Root).run(ctx, "worktree", "add", "--quiet", "--detach", dir, commit)
-	}
-	if err != nil {
-		remove()
-	}
-	return dir, remove, refusal(err, "git cannot make a temporary worktree")
-}
-
-// join merges a commit into a clean worktree. If that fails, it takes the merge back and returns the files that conflict.
-func (s *Set) join(ctx context.Context, dir, commit, mode, message string) (conflicts []string, err error) {
-	ctx, in := context.WithoutCancel(ctx), s.git(dir)
-	if _, err = in.run(ctx, "merge", mode, "--quiet", "--no-edit", "--no-autostash", "--no-overwrite-ignore", "--no-squash", "--commit", "-m", message, commit); err == nil || mode == "--ff-only" {
-		return nil, err
-	}
-	conflicts, _ = in.paths(ctx, "diff", "--name-only", "-z", "--diff-filter=U")
-	_, _ = in.run(ctx, "merge", "--abort") // it fails if the merge never began
-	return conflicts, err
 }
 
 // advance fast-forwards the integration branch, with the worktree that holds it, unless it has moved since base was read.

@@ -30,9 +30,10 @@ func (s *Set) findMoved(l Lane) string {
 }
 
 // Unlinked refuses a lane whose files still exist where git does not see them. To take it for gone would pass over its work.
+// It also refuses one that is only half made.
 func (s *Set) Unlinked(l Lane) error {
-	if !l.Missing {
-		return nil
+	if err := s.halfMade(l); err != nil || !l.Missing {
+		return err
 	}
 	dir := s.findMoved(l)
 	if dir == "" {

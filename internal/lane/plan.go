@@ -3,6 +3,7 @@ package lane
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -50,6 +51,15 @@ func (s *Set) plan(ctx context.Context, p Plan) (made []Made, err error) {
 		}
 		if m.New {
 			m.Steps = append(m.Steps, plain.Shell(append([]string{"git"}, m.add...)...))
+		}
+		m.Notes = []string{}
+		if m.New && !forks && !m.again {
+			ahead, behind, err := s.Distance(ctx, m.Head, base.Commit)
+			if err != nil {
+				return nil, err
+			}
+			m.Notes = append(m.Notes, fmt.Sprintf("The lane %s takes up the branch %s, which existed before. It is %s ahead of %s and %d behind.",
+				m.Name, m.Branch, plain.Count(ahead, "commit"), base.Name, behind))
 		}
 		made = append(made, m)
 	}

@@ -81,12 +81,11 @@ func (s *Set) Recover(ctx context.Context, l Lane) error {
 	if !l.isInterrupted() {
 		return nil
 	}
-	lock, err := s.takeTurn(nil)
+	lock, err := s.takeTurn(ctx, nil)
 	if err != nil {
 		return err
 	}
-	defer lock.Close()
-	return s.recover(ctx)
+	return lock.Close()
 }
 
 // settle leaves the worktree with the whole merge or with none of it, and reports which. It may be killed and repeated.

@@ -2,24 +2,28 @@ package lane
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"path/filepath"
 
 	"handoff/internal/fault"
 	"handoff/internal/files"
+	"handoff/internal/proc"
 )
 
 // finish gives a lane its ignored files and runs the set-up command, once however many ask for it.
-func (s *Set) finish(ctx context.Context, l Lane, include []string, out io.Writer) error {
+func (s *Set) finish(ctx context.Context, m *Made, include []string, out io.Writer) error {
+	l := m.Lane
 	lock, err := files.Lock(filepath.Join(l.gitDir, "handoff-setup.lock"))
 	if err != nil {
-		return err
+		return diskError(err, "cannot set the lane %s up", l.Name)
 	}
 	defer lock.Close()
 	if l.record = readRecord(l.gitDir); !l.record.Pending {
 		return nil
 	}
-	o, err := s.furnish(ctx, l, include, out)
+	o, notes, err := s.furnish(ctx, l.Name, l.Dir, include, out)
+	m.Notes = append(m.Notes, notes...)
 	if err != nil {
 		return err
 	}
@@ -27,15 +31,41 @@ func (s *Set) finish(ctx context.Context, l Lane, include []string, out io.Write
 		return fault.Refuse("the set-up of the lane %s failed: `%s` exited %d%s", l.Name, o.Command, o.Exit, o.unseen(out)).
 			Try("mend it or the setting lane_setup, and run the same command again; the lane is kept")
 	}
-	l.record.Pending = false
-	return l.saveRecord(files.Write)
+	if l.record.HookDue {
+		if err := s.rerunPostCheckout(ctx, l.Dir); err != nil {
+			return fmt.Errorf("the lane %s is kept, but is not set up: %w", l.Name, err)
+		}
+	}
+	l.record.Pending, l.record.HookDue = false, false
+	return diskError(l.saveRecord(files.Write), "cannot set the lane %s up", l.Name)
 }
 
-func (s *Set) furnish(ctx context.Context, l Lane, include []string, out io.Writer) (Outcome, error) {
-	if err := copyAll(s.Root, l.Dir, include); err != nil {
-		return Outcome{}, fault.Refuse("cannot copy the files of %s: %w", includeFile, err).Try("mend that, and run the same command again")
+// furnishings lists the ignored files of the main worktree that a new worktree gets.
+func (s *Set) furnishings(ctx context.Context) ([]string, error) {
+	include, err := s.included(ctx, s.Root)
+	if err != nil {
+		return nil, err
 	}
-	return s.runSetup(ctx, l.Dir, s.Env.With("HANDOFF_LANE="+l.Name, "HANDOFF_MAIN="+s.Root), out)
+	hooks, err := s.ignoredHooks(ctx)
+	return append(include, hooks...), err
+}
+
+// furnish copies those files to the worktree at dir, and runs the set-up command there. The notes name what was not copied.
+func (s *Set) furnish(ctx context.Context, name, dir string, include []string, out io.Writer) (o Outcome, notes []string, err error) {
+	left, err := copyRelocated(newRelocation(s.Root, dir), include)
+	if err != nil {
+		return o, nil, fault.Refuse("cannot copy the files of %s: %w", includeFile, err).Try("mend that, and run the same command again")
+	}
+	if len(left) > 0 {
+		notes = append(notes, fmt.Sprintf("Not copied, since that would run the main worktree's code: %s. Have lane_setup install the project.", Some(left)))
+	}
+	o, err = s.runSetup(ctx, dir, s.commandEnv(name), out)
+	return o, notes, err
+}
+
+// commandEnv is the environment of the set-up and the gate in the worktree of this name.
+func (s *Set) commandEnv(name string) proc.Env {
+	return s.Env.With("HANDOFF_LANE="+name, "HANDOFF_MAIN="+s.Root)
 }
 
 // unseen returns the end of the output if there was nowhere to copy it to.

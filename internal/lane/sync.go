@@ -56,14 +56,11 @@ type Syncing struct {
 
 // Sync fast-forwards the integration branch from its remote, and merges it into every clean lane. A lane that conflicts stays as it was.
 func (s *Set) Sync(ctx context.Context, how Syncing) (out Synced, err error) {
-	lock, err := s.takeTurn(how.Output)
+	lock, err := s.takeTurn(ctx, how.Output)
 	if err != nil {
 		return out, err
 	}
 	defer lock.Close()
-	if err := s.recover(ctx); err != nil {
-		return out, err
-	}
 	for i, name := range how.Lanes {
 		l, err := s.Find(name)
 		if err != nil {

@@ -17,6 +17,7 @@ import (
 type Merging struct {
 	Lane, Message string
 	DryRun        bool
+	NoVerify      bool
 }
 
 // Merged is a merge, and the agents that were told of it.
@@ -31,8 +32,11 @@ func (w *Work) Merge(ctx context.Context, m Merging) (out Merged, err error) {
 	if err = cmp.Or(err, w.mayLand("merge")); err != nil {
 		return out, err
 	}
+	if m.NoVerify && w.unasked {
+		return out, fault.Refuse("from a sandbox, merge cannot skip the user's git hooks").Try("mend what the hook names, or ask the user to merge")
+	}
 	out.Told = []string{}
-	out.Merged, err = w.Lanes.Merge(ctx, l.Name, lane.Merging{Message: m.Message, DryRun: m.DryRun, Output: w.Output,
+	out.Merged, err = w.Lanes.Merge(ctx, l.Name, lane.Merging{Message: m.Message, DryRun: m.DryRun, NoVerify: m.NoVerify, Output: w.Output,
 		Admit: func(l lane.Lane) error { return w.approved(ctx, l) }})
 	if out.Commit == "" {
 		return out, err

@@ -234,8 +234,9 @@ func (p *plan) giveLanes(ctx context.Context, members []Member) error {
 	if err != nil {
 		return err // a lane whose set-up failed is kept, for the next start to finish
 	}
-	p.out.Lanes = append(p.out.Lanes, made...)
+	p.out.Lanes, p.out.Notes = append(p.out.Lanes, made...), append(p.out.Notes, set.Notices...)
 	for i, l := range made {
+		p.out.Notes = append(p.out.Notes, l.Notes...)
 		if asked {
 			owners[i].Dir = l.Dir
 		}

@@ -1,0 +1,163 @@
+package lane
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"handoff/internal/fault"
+	"handoff/internal/git"
+	"handoff/internal/plain"
+)
+
+// build returns the merge commit if it passes the hooks and the gate. It works in a temporary worktree.
+func (s *Set) build(ctx context.Context, l Lane, base Branch, how Merging, m *Merged) (string, error) {
+	// They are the main worktree's hooks, so that a lane cannot change what checks it.
+	var hooks git.Hooks
+	if !how.NoVerify {
+		var err error
+		if hooks, err = s.git(s.Root).Hooks(ctx); err != nil {
+			return "", err
+		}
+	}
+	defer func() {
+		if err := s.discardScratch(context.WithoutCancel(ctx)); err != nil {
+			s.Notices = append(s.Notices, "the merge's worktree is left for the next merge to remove: "+err.Error())
+		}
+	}()
+	w, err := s.makeScratch(ctx, l, base.Commit)
+	if err != nil {
+		return "", err
+	}
+	b := builder{s: s, lane: l, base: base, how: how, result: m, w: w, hooks: hooks}
+	if err := b.merge(ctx); err != nil {
+		return "", err
+	}
+	if s.Settings.Gate != "" || slices.ContainsFunc(commitHooks, hooks.Has) {
+		if err := b.setUp(ctx); err != nil {
+			return "", err
+		}
+	}
+	commit, err := b.commit(ctx)
+	if err != nil {
+		return "", err
+	}
+	if err := b.runGate(ctx); err != nil {
+		return "", err
+	}
+	return commit, b.checkCommits(ctx)
+}
+
+// builder is one merge on its way through the temporary worktree.
+type builder struct {
+	s      *Set
+	lane   Lane
+	base   Branch
+	how    Merging
+	result *Merged
+	w      scratch
+	hooks  git.Hooks
+	notes  []string // What the set-up left out, which may be why something fails.
+}
+
+func (b *builder) merge(ctx context.Context) error {
+	message := fmt.Sprintf("Merge %s into %s", cmp.Or(b.lane.Branch, b.lane.Name), b.base.Name)
+	if b.result.Issue != "" {
+		message += " (#" + b.result.Issue + ")"
+	}
+	conflicts, err := b.s.beginMerge(ctx, b.w.Root, b.lane.Head, "--no-ff", cmp.Or(b.how.Message, message))
+	if len(conflicts) > 0 {
+		return fault.Refuse("the lane %s conflicts with %s in: %s", b.lane.Name, b.base.Name, Some(conflicts)).
+			Try("%s is as it was; in the lane, run `%s`, resolve and commit, then merge again", b.base.Name, plain.Shell("git", "merge", b.base.Name))
+	}
+	return refusal(err, "git cannot merge the lane %s", b.lane.Name)
+}
+
+// setUp gives the merged tree what a lane has, before any hook needs it.
+func (b *builder) setUp(ctx context.Context) error {
+	s, in := b.s, b.s.git(b.w.Root)
+	if err := s.Settings.MayRun(s.Home, "lane_setup"); err != nil {
+		return err
+	}
+	merged, err := in.run(ctx, "write-tree")
+	if err != nil {
+		return err
+	}
+	if err := s.fillSubmodules(ctx, b.w.Root, s.checkouts()); err != nil {
+		return err
+	}
+	include, err := s.furnishings(ctx)
+	if err != nil {
+		return err
+	}
+	o, notes, err := s.furnish(ctx, b.w.name, b.w.Root, include, b.how.Output)
+	if err != nil {
+		return err
+	}
+	b.notes = notes
+	if o.Exit != 0 {
+		return b.failed("set-up", o)
+	}
+	if b.w.hookDue && !b.how.NoVerify {
+		if err := s.rerunPostCheckout(ctx, b.w.Root); err != nil {
+			return err
+		}
+	}
+	// Whatever the set-up has staged is no part of the merge.
+	_, err = in.run(ctx, "read-tree", "--reset", "--no-recurse-submodules", merged)
+	return err
+}
+
+// commit shows the hooks all that the lane brings, since it may hold commits that they never saw.
+func (b *builder) commit(ctx context.Context) (string, error) {
+	err := b.s.commitMerge(ctx, b.w.Worktree, b.hooks, "pre-merge-commit", "pre-commit")
+	if refused, ok := errors.AsType[*hookError](err); ok {
+		return "", fault.Refuse("on %s merged with %s, %w", b.base.Name, b.lane.Name, refused).
+			Try("%s is as it was; mend it in the lane, or have lane_setup install what the hook needs; the user can skip the hooks with --no-verify", b.base.Name)
+	}
+	if err != nil {
+		return "", refusal(err, "git cannot commit the merge of the lane %s", b.lane.Name)
+	}
+	return b.s.git(b.w.Root).run(ctx, "rev-parse", "HEAD")
+}
+
+func (b *builder) runGate(ctx context.Context) error {
+	o, err := RunGate(ctx, b.s.Home, b.s.Settings, b.w.Root, b.s.commandEnv(b.w.name), b.how.Output)
+	b.result.Gate = o.Command
+	if err == nil && o.Exit != 0 {
+		return b.failed("gate", o)
+	}
+	return err
+}
+
+func (b *builder) failed(what string, o Outcome) error {
+	cause := fmt.Sprintf("the %s `%s` exited %d on %s merged with %s, which changes: %s%s",
+		what, o.Command, o.Exit, b.base.Name, b.lane.Name, Some(b.result.Files), o.unseen(b.how.Output))
+	return fault.Refuse("%s", strings.Join(append([]string{cause}, b.notes...), "\n")).
+		Try("%s is as it was; run `handoff sync %s`, mend it in the lane, commit, and merge again", b.base.Name, b.lane.Name)
+}
+
+// checkCommits runs the hooks on each commit that was made without them. It uses the worktree up.
+func (b *builder) checkCommits(ctx context.Context) error {
+	if !b.hooks.Has("pre-commit") && !b.hooks.Has("commit-msg") {
+		return nil
+	}
+	commits, err := b.s.uncheckedCommits(ctx, b.base.Commit, b.lane.Head)
+	if err != nil {
+		return err
+	}
+	for _, commit := range commits {
+		err := b.s.checkCommit(ctx, b.w.Worktree, b.hooks, commit)
+		if refused, ok := errors.AsType[*hookError](err); ok {
+			return fault.Refuse("on the commit %s, which was made from a sandbox without hooks, %w", Short(commit), refused).
+				Try("%s is as it was; in the lane, run `git reset --soft %s^`, mend it and commit again; the user can skip the hooks with --no-verify", b.base.Name, Short(commit))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,147 @@
+package lane
+
+import (
+	"bytes"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"handoff/internal/files"
+	"handoff/internal/git"
+	"handoff/internal/proc"
+)
+
+// relocation turns paths in the main worktree into the same paths in another. A link, a script or an editable install
+// that still led to the main worktree would have the other run the main worktree's code in place of its own.
+type relocation struct {
+	from, to string
+	paths    *regexp.Regexp
+}
+
+func newRelocation(from, to string) relocation {
+	const rest = `[^\s"':;,]*`
+	return relocation{from, to, regexp.MustCompile(regexp.QuoteMeta(from) + rest + "|/" + rest)}
+}
+
+// path relocates an absolute path that leads into the main worktree, however it is spelled.
+func (r relocation) path(absolute string) (string, bool) {
+	if !filepath.IsAbs(absolute) {
+		return absolute, false
+	}
+	// The nearest root decides, since a lane may lie in a folder of the main worktree.
+	for dir := filepath.Clean(absolute); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if files.Same(dir, r.to) {
+			break
+		}
+		if files.Same(dir, r.from) {
+			return r.to + strings.TrimPrefix(filepath.Clean(absolute), dir), true
+		}
+	}
+	return absolute, false
+}
+
+// text relocates every such path in a file's content.
+func (r relocation) text(data []byte) []byte {
+	return r.paths.ReplaceAllFunc(data, func(found []byte) []byte {
+		moved, ok := r.path(string(found))
+		if ok && bytes.HasSuffix(found, []byte("/")) {
+			moved += "/"
+		}
+		return []byte(moved)
+	})
+}
+
+// link returns the target for the copy of the link at name, a path from the worktree's root.
+func (r relocation) link(name, target string) string {
+	absolute := target
+	if !filepath.IsAbs(target) {
+		if filepath.IsLocal(filepath.Join(filepath.Dir(name), target)) {
+			return target
+		}
+		absolute = filepath.Join(r.from, filepath.Dir(name), target)
+	}
+	if moved, ok := r.path(absolute); ok {
+		return moved
+	}
+	return target
+}
+
+// recordsItsPlace holds for the files into which installers write where an environment or its sources are:
+// launchers, activation scripts, and the records of editable installs.
+func recordsItsPlace(name string) bool {
+	return slices.Contains([]string{"bin", ".bin", "Scripts", "site-packages"}, path.Base(path.Dir(name))) ||
+		slices.Contains([]string{".pth", ".egg-link"}, path.Ext(name)) ||
+		slices.Contains([]string{"pyvenv.cfg", "direct_url.json"}, path.Base(name))
+}
+
+// importRoots returns the folders of the other worktree that stand for the main worktree's editable installs in a Python environment.
+func (r relocation) importRoots(environment string) (roots []string) {
+	sites, _ := filepath.Glob(filepath.Join(globQuote(environment), "lib", "*", "site-packages"))
+	for _, site := range append(sites, filepath.Join(environment, "Lib", "site-packages")) {
+		entries, _ := os.ReadDir(site) // Only one of the two layouts exists.
+		for _, entry := range entries {
+			// A path file lists import roots, and a finder lists the packages themselves.
+			isFinder := strings.Contains(entry.Name(), "editable") && path.Ext(entry.Name()) == ".py"
+			if !isFinder && path.Ext(entry.Name()) != ".pth" {
+				continue
+			}
+			text, _ := files.ReadText(filepath.Join(site, entry.Name())) // Python cannot read it either.
+			for _, found := range r.paths.FindAllString(text, -1) {
+				root, ok := r.path(found)
+				if isFinder && root != r.to {
+					root = filepath.Dir(root)
+				}
+				if ok && !slices.Contains(roots, root) {
+					roots = append(roots, root)
+				}
+			}
+		}
+	}
+	return roots
+}
+
+func globQuote(path string) string {
+	return strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(path)
+}
+
+// ownCodeFirst returns the environment for a command in the worktree that holds dir. The person's shell may have the main
+// worktree's virtual environment active, or its folders on a search path, and the command must find this worktree's code.
+func ownCodeFirst(env proc.Env, dir string) proc.Env {
+	w, ok := git.Find(dir)
+	if !ok || w.Main() == w.Root {
+		return env
+	}
+	r := newRelocation(w.Main(), w.Root)
+	for _, name := range []string{"PATH", "PYTHONPATH", "NODE_PATH", "RUBYLIB", "PERL5LIB"} {
+		var list []string
+		for _, entry := range filepath.SplitList(env.Get(name)) {
+			moved, inMain := r.path(entry)
+			list = append(list, moved)
+			// What is installed there, and not checked out, may be the only copy.
+			mayBeNeeded := name == "PATH" || !files.Exists(moved)
+			if inMain && mayBeNeeded {
+				list = append(list, entry)
+			}
+		}
+		if len(list) > 0 {
+			env = env.With(name + "=" + strings.Join(list, string(os.PathListSeparator)))
+		}
+	}
+	for _, name := range []string{"VIRTUAL_ENV", "CONDA_PREFIX"} {
+		active := env.Get(name)
+		if active == "" {
+			continue
+		}
+		if roots := r.importRoots(active); len(roots) > 0 {
+			roots = append(roots, filepath.SplitList(env.Get("PYTHONPATH"))...)
+			env = env.With("PYTHONPATH=" + strings.Join(roots, string(os.PathListSeparator)))
+		}
+		if moved, inMain := r.path(active); inMain && files.Exists(moved) {
+			env = env.With(name + "=" + moved)
+		}
+	}
+	return env
+}

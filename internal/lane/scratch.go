@@ -1,0 +1,88 @@
+package lane
+
+import (
+	"context"
+	"crypto/rand"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"handoff/internal/files"
+	"handoff/internal/git"
+	"handoff/internal/proc"
+)
+
+// scratchMark is in the name of the worktree in which a merge is built. No lane's name can have a dot.
+const scratchMark = ".handoff-merge-"
+
+// isScratch holds for such a worktree, which is no lane. Earlier releases marked the folder around it.
+func isScratch(dir string) bool {
+	return strings.Contains(filepath.Base(dir), scratchMark) || strings.HasPrefix(filepath.Base(filepath.Dir(dir)), scratchMark[1:])
+}
+
+// scratch is the temporary worktree of a merge.
+type scratch struct {
+	git.Worktree
+	name    string // What the set-up and the gate know it by, so that they do not take the live lane's port or database.
+	hookDue bool   // Its post-checkout hook has failed, and gets another try after the set-up.
+}
+
+func (s *Set) scratchNote() string { return filepath.Join(s.common, "handoff-merge") }
+
+// makeScratch checks a commit out beside the main worktree, where a build finds the same neighbours as in a lane.
+// The caller holds the merge lock, and calls discardScratch whatever the result.
+func (s *Set) makeScratch(ctx context.Context, l Lane, commit string) (scratch, error) {
+	parent := filepath.Dir(s.Root)
+	if !proc.CanWrite(parent) {
+		parent = files.Real(os.TempDir())
+	}
+	dir := filepath.Join(parent, filepath.Base(s.Root)+scratchMark+strings.ToLower(rand.Text()[:6]))
+	lock, err := s.lock("lanes")
+	if err != nil {
+		return scratch{}, err
+	}
+	defer lock.Close()
+	if err := files.Write(s.scratchNote(), []byte(dir), 0o644); err != nil {
+		return scratch{}, diskError(err, "cannot make a temporary worktree")
+	}
+	w, hookErr, err := s.addWorktree(ctx, dir, []string{"worktree", "add", "--quiet", "--detach", dir, commit})
+	return scratch{Worktree: w, name: s.scratchName(l), hookDue: hookErr != nil}, refusal(err, "git cannot make a temporary worktree")
+}
+
+func (s *Set) scratchName(l Lane) string {
+	for name := "merge_" + l.Name; ; name += "_" {
+		if _, taken := s.named(name); !taken {
+			return name
+		}
+	}
+}
+
+// discardScratch removes the worktree of this merge, or of one that was killed. The caller holds the merge lock.
+func (s *Set) discardScratch(ctx context.Context) error {
+	dir, err := os.ReadFile(s.scratchNote())
+	if err != nil {
+		return nil
+	}
+	lock, err := s.lock("lanes")
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	if err := s.awaitGit(addingLock); err != nil {
+		return err
+	}
+	if isScratch(string(dir)) {
+		s.abortScratchMerge(ctx, string(dir))
+		if err := s.discardAndTell(ctx, Lane{Name: "merge", Dir: string(dir)}, "The merge's worktree was removed"); err != nil {
+			return err
+		}
+	}
+	return os.Remove(s.scratchNote())
+}
+
+// abortScratchMerge spares the trash the merged files, which are all in the lane's commits. Git keeps any that were edited since.
+func (s *Set) abortScratchMerge(ctx context.Context, dir string) {
+	if w, whole := s.checkedOut(dir); whole && files.Exists(filepath.Join(w.GitDir, "MERGE_HEAD")) {
+		s.abortMerge(ctx, dir)
+	}
+}
