@@ -57,6 +57,7 @@ func (s *starting) flags(cmd *cobra.Command) {
 func (s *starting) run(ctx context.Context, a *app, args []string) (err error) {
 	s.Dir, s.DryRun, s.Output = files.Real(s.Dir), s.DryRun || os.Getenv("DRY_RUN") == "1", a.err
 	s.Width, s.Height, _ = term.GetSize(int(a.out.Fd()))
+	s.Attended, s.Elsewhere = s.attaches(a), s.elsewhere(a)
 	start := workspace.Start
 	if s.Restoring {
 		start = func(ctx context.Context, d *delivery.Desk, t workspace.Team) (workspace.Started, error) {
@@ -100,14 +101,16 @@ func (s *starting) run(ctx context.Context, a *app, args []string) (err error) {
 		a.ensureCourier(d.Home)
 	}
 	switch {
+	case failed != nil && !s.Restoring:
+		return fault.Refuse("not started: %s", strings.Join(failed, ", ")).Try("mend that and run the command again, or forget the agent with `handoff remove %s`", failed[0])
 	case failed != nil:
 		return fault.Refuse("not restored: %s", strings.Join(failed, ", ")).Try("mend that, and run `handoff restore` again")
 	case s.json || s.DryRun || s.Adding || started.Session == "":
 		return err
 	case s.Restoring && !slices.ContainsFunc(started.Agents, func(a workspace.StartedAgent) bool { return a.Pane != "" }):
 		return nil // they all run in terminals of their own, so no session was opened
-	case s.detach || !isTerminal(a.in) || !isTerminal(a.out):
-		a.print("Scope %s is in the tmux session %s: see it with `%s`.", started.Scope, started.Session, s.wayIn(a, started))
+	case !s.Attended:
+		a.print("Scope %s is in the tmux session %s: see it with `%s`.", started.Scope, started.Session, s.wayIn(started))
 		return nil
 	case started.Shown:
 		return workspace.Attach(ctx, d, started.Session)
@@ -115,9 +118,20 @@ func (s *starting) run(ctx context.Context, a *app, args []string) (err error) {
 	return workspace.Attach(ctx, d, started.Session, started.Remarks()...)
 }
 
+// attaches reports whether the command ends by showing the session.
+func (s *starting) attaches(a *app) bool {
+	if s.json || s.detach || s.Adding {
+		return false
+	}
+	return isTerminal(a.in) && isTerminal(a.out)
+}
+
+// elsewhere reports whether the caller's directory may not lead to the scope.
+func (s *starting) elsewhere(a *app) bool { return s.Dir != files.Real(".") || a.scope != "" }
+
 // wayIn is the command that attaches. It names the session where the caller's directory would not lead to it.
-func (s *starting) wayIn(a *app, started workspace.Started) string {
-	if s.Dir == files.Real(".") && a.scope == "" {
+func (s *starting) wayIn(started workspace.Started) string {
+	if !s.Elsewhere {
 		return "handoff attach"
 	}
 	return plain.Shell("handoff", "attach", "--session", started.Session)
@@ -313,10 +327,16 @@ func launchCommand() *cobra.Command {
 }
 
 func attachCommand(a *app) *cobra.Command {
-	cmd := &cobra.Command{Use: "attach", Short: "Show the team's tmux session", Example: "  handoff attach", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use: "attach [NAME]", Short: "Show the team's tmux session, or one agent's pane in it",
+		Example: "  handoff attach\n  handoff attach impl", Args: cobra.MaximumNArgs(1),
+	}
 	var session string
 	sessionFlag(cmd, &session)
-	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Desk, _ []string) error {
+	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Desk, args []string) error {
+		if len(args) == 1 {
+			return workspace.AttachTo(ctx, d, session, args[0])
+		}
 		return workspace.Attach(ctx, d, session)
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -120,9 +121,14 @@ func (a *app) printTeam(s delivery.Status) error {
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%d\n", plain.Line(agent.Name, 200), cmp.Or(plain.Line(agent.Client, 30), "-"), state,
 			plain.Age(time.Since(agent.Since.Time)), cmp.Or(agent.Pane, "-"), plain.Line(agent.Lane, 64), issue, context, unread, agent.Owes)
+		told := ""
 		// A switch has been named above.
 		if agent.Held != "" && (mail.Host(agent.Name) != "" || s.Armed && s.Halts[agent.Scope] == "") {
 			held = append(held, "Mail for "+agent.Name+" is held: "+plain.Text(agent.Held)+".")
+			told = agent.Held
+		}
+		if !strings.Contains(told, agent.Stall) {
+			held = append(held, agent.Name+": "+plain.Text(agent.Stall)+".")
 		}
 	}
 	err := table.Flush()

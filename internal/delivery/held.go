@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"errors"
 	"log"
 	"slices"
@@ -49,9 +50,9 @@ func (d *Desk) describe(messages ...*mail.Message) error {
 }
 
 // held says why a message is waiting for its agent, which is nil if there is none.
-func (o *Office) held(a *team.Agent, m *mail.Message) string {
+func (d *Desk) held(a *team.Agent, m *mail.Message) string {
 	if mail.Host(m.To) != "" {
-		return o.heldAbroad(m)
+		return d.heldAbroad(m)
 	}
 	if a != nil && m.State == mail.Sent && slices.Contains(a.Ring.Pasted, m.ID) {
 		return a.Held // its paste still waits for Enter
@@ -59,13 +60,13 @@ func (o *Office) held(a *team.Agent, m *mail.Message) string {
 	if m.To == team.User || m.State != mail.Queued && m.State != mail.Delivered {
 		return ""
 	}
-	if stopped := o.Stopped(m.Scope); stopped != "" {
+	if stopped := d.Stopped(m.Scope); stopped != "" {
 		return stopped
 	}
 	if a == nil {
 		return "no agent has this name yet"
 	}
-	if reason := o.obstacle(a); reason != "" {
+	if reason := d.obstacleFor(a, d.Scope); reason != "" {
 		return reason
 	}
 	switch {
@@ -75,30 +76,37 @@ func (o *Office) held(a *team.Agent, m *mail.Message) string {
 		return "silent; it comes with the next turn"
 	case a.State == team.Busy:
 		return "busy; it comes after the current step"
-	case home.CourierOff() && !files.Locked(o.Home.CourierLock()):
+	case home.CourierOff() && !files.Locked(d.Home.CourierLock()):
 		return "no courier runs to ring it; `handoff courier start` starts one"
 	}
 	return ""
 }
 
 // obstacle says what keeps all mail from an agent, switches aside.
-func (o *Office) obstacle(a *team.Agent) string {
+func (o *Office) obstacle(a *team.Agent) string { return o.obstacleFor(a, a.Scope) }
+
+// obstacleFor is obstacle for someone in the scope from.
+func (o *Office) obstacleFor(a *team.Agent, from string) string {
+	stall := o.Stall(a, from).Text
 	if !a.Alive() {
-		return "gone; it waits for the next session"
+		return "gone; " + cmp.Or(stall, "it waits for the next session")
 	}
 	if barred := o.barred(a); barred != "" {
 		return barred
 	}
 	switch a.State {
 	case team.Blocked:
-		return dialogOpen
+		return cmp.Or(stall, dialogOpen)
 	case team.Limited:
 		if askedOfLimit(a) {
 			return "usage limit; its dialog waits for the person"
 		}
 		return "usage limit; it is rung again at " + plain.Clock(a.Limit.At.Add(o.limitPause(a)))
 	case team.Starting:
-		return "starting"
+		return cmp.Or(stall, "starting")
+	}
+	if o.deaf(a) {
+		return stall
 	}
 	// Each hand-over clears Held, even one that then comes to nothing.
 	if err := fruitless(a); err != nil && a.Held == "" && a.Hooked {

@@ -35,7 +35,7 @@ func (o *Office) due(a *team.Agent, s sight, count mail.Count, owes bool) bool {
 	if a.Ring.Answered.Before(a.Ring.At) {
 		pause = max(pause, a.Ring.Patience)
 	}
-	return free && wanted && count.Sent == 0 && since(a.Ring.At) >= pause && o.barred(a) == ""
+	return free && wanted && count.Sent == 0 && since(a.Ring.At) >= pause && o.barred(a) == "" && !o.deaf(a)
 }
 
 // ring tries the ways to ring in turn. One that went unheard twice gives way to the next.

@@ -55,6 +55,7 @@ type AgentStatus struct {
 	Unread  int        `json:"unread"`
 	Owes    int        `json:"owes"`
 	Held    string     `json:"held"`
+	Stall   string     `json:"stall"` // what a person must mend before it can work, with or without mail
 	Since   mail.Time  `json:"since"`
 	Scope   string     `json:"scope"`
 	Session string     `json:"session"`
@@ -144,21 +145,22 @@ func (o *Office) askedOfPerson(scope string) (asked []Request, err error) {
 	return asked, nil
 }
 
-func (o *Office) row(a *team.Agent, staleAfter time.Duration) (AgentStatus, error) {
-	count, err := Box(a).Count(o.DB)
+func (d *Desk) row(a *team.Agent, staleAfter time.Duration) (AgentStatus, error) {
+	count, err := Box(a).Count(d.DB)
 	if err != nil {
 		return AgentStatus{}, err
 	}
-	owed, err := Box(a).Owed(o.DB)
-	use := track.UseOf(o.Home, a.Scope, a.Name, a.Session.ID)
+	owed, err := Box(a).Owed(d.DB)
+	use := track.UseOf(d.Home, a.Scope, a.Name, a.Session.ID)
 	row := AgentStatus{Name: a.Name, Client: a.Client, State: a.State, Pane: a.Pane.ID, Lane: LaneOf(a), Dir: a.Session.Dir, Issue: lane.Issue(a.Session.Dir),
 		Unread: count.Unread(), Owes: len(owed), Since: mail.Time{Time: a.Since}, Scope: a.Scope, Session: a.Session.ID, Context: use.Percent, Model: use.Model}
+	row.Stall = d.Stall(a, d.Scope).Text
 	row.Job = a.Session.Job && a.State == team.Idle
 	if count.Loud+count.Delivered > 0 || a.Ring.Pasted != nil {
-		row.Held = o.obstacle(a)
+		row.Held = d.obstacleFor(a, d.Scope)
 	}
 	if row.Unread > 0 && err == nil {
-		row.Stale, err = Box(a).Stale(o.DB, staleAfter)
+		row.Stale, err = Box(a).Stale(d.DB, staleAfter)
 	}
 	return row, err
 }

@@ -83,7 +83,9 @@ func (m Machine) Programs(ctx context.Context, root string) []Finding {
 	var work sync.WaitGroup
 	for i, c := range all {
 		if slices.Contains(names, c.Traits().Name) {
-			work.Go(func() { results[i] = []Finding{m.checkVersion(ctx, c), m.checkSetup(c)} })
+			work.Go(func() {
+				results[i] = slices.Concat([]Finding{m.checkVersion(ctx, c), m.checkSetup(c)}, m.checkHooks(c, root), m.checkLoginPath(ctx, c))
+			})
 		}
 	}
 	work.Wait()

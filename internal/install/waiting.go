@@ -40,6 +40,11 @@ func Waiting(ctx context.Context, o *delivery.Office) (found []Finding, err erro
 	if len(found) == 0 {
 		found = append(found, Finding{Check: "mail", Status: OK, Text: "none is waiting"})
 	}
+	stalled, err := stalls(o)
+	if err != nil {
+		return nil, err
+	}
+	found = append(found, stalled...)
 	if !status.Armed {
 		found = append(found, Finding{Check: "switches", Status: Warn, Text: "handoff is off", Fix: "handoff on"})
 	}
@@ -73,6 +78,8 @@ func explain(ctx context.Context, d *delivery.Desk, id string) (Finding, error) 
 		f.Fix = "handoff run " + m.To + "=claude" + scope + "  # or read it yourself: handoff inbox " + m.To + scope
 	case a.Client == delivery.ToolsOnly:
 		f.Fix = "handoff inbox " + m.To + scope + " --peek  # it gets its mail by calling the tools claim and inbox"
+	case d.Stall(a, "").Fix != "":
+		f.Fix = d.Stall(a, "").Fix
 	case !a.Alive():
 		f.Fix = "handoff run " + plain.Shell(m.To+"="+cmp.Or(a.Session.Given, a.Client, "claude")) + scope
 	case strings.Contains(why, "--accept-mail"):

@@ -124,6 +124,9 @@ func (h *Handoff) Launch(ctx context.Context, d *delivery.Desk, how How) (out La
 	if l, err = workspace.Prepare(d.Office, settings, h.Scope, m); err != nil {
 		return out, err
 	}
+	if l.HooksOff.SwitchedOff() {
+		return out, fault.Refuse("the successor's hooks would be off, so it could never take over").Try("%s", l.HooksOff.Why)
+	}
 	l.Succeeds = h.ID
 	for _, note := range l.Notes {
 		if how.Tell != nil {

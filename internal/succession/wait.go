@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 	"time"
 
-	"handoff/internal/brief"
+	"handoff/internal/client"
 	"handoff/internal/client/clients"
 	"handoff/internal/delivery"
 	"handoff/internal/fault"
@@ -38,6 +37,9 @@ type wait struct {
 	launch  workspace.Launch
 	how     How
 	seconds int
+
+	looked time.Time // when the heir's screen was last read
+	asked  string    // what its dialog was last seen to ask
 }
 
 // up returns once the name has moved.
@@ -70,11 +72,31 @@ func (w *wait) up(ctx context.Context) error {
 			}
 			return errors.Join(w.prompt(heir.Client, heir.Process), w.stillAtRest(ctx))
 		}
+		if heir != nil {
+			w.tellOfDialog(limited, heir)
+		}
 		if changes.Sleep(limited, 250*time.Millisecond) != nil {
 			return fault.Refuse("the successor is not up yet, so the old session is still in charge").Exits(fault.WaitEnded).
-				Try("see whether its pane asks something; it takes over as soon as it is up")
+				Try("%s; it takes over as soon as it is up", cmp.Or(w.asked, "see whether its pane asks something"))
 		}
 	}
+}
+
+// tellOfDialog names a dialog that keeps the heir from starting, once.
+func (w *wait) tellOfDialog(ctx context.Context, heir *delivery.Heir) {
+	if time.Since(w.looked) < time.Second {
+		return
+	}
+	w.looked = time.Now()
+	_, reading, _ := delivery.ReadScreen(ctx, &team.Agent{Client: heir.Client, Session: heir.Session, Process: heir.Process, Pane: heir.Pane})
+	if reading.Activity != client.Asking {
+		return
+	}
+	asked := delivery.Question(reading.Dialog) + "; answer it with `" + plain.Shell("handoff", "attach", heir.Pane.ID) + "`"
+	if asked != w.asked && w.how.Tell != nil {
+		w.how.Tell(heir.Name + ": " + asked + ".")
+	}
+	w.asked = asked
 }
 
 // stillAtRest looks again before a pane is closed, since a person may have begun to type in it.
@@ -101,14 +123,13 @@ func (w *wait) prompt(clientName string, p proc.ID) error {
 
 // stillborn closes the pane of a successor that has ended, and quotes what it left there.
 func (w *wait) stillborn(ctx context.Context, pane terminal.Pane) error {
-	var screen string
+	screen := workspace.LastWords(ctx, pane, w.launch.Env)
 	if term := terminals.Of(pane, w.launch.Env); term != nil {
-		screen, _ = term.Read(ctx, pane, 0) // the refusal stands without it
-		_ = term.Close(ctx, pane)
+		_ = term.Close(ctx, pane) // the refusal stands without it
 	}
 	if err := delivery.Disinherit(w.desk.DB, w.launch.Key); err != nil {
 		return err
 	}
-	return fault.Refuse("%w, so the old session stays in charge. Its screen: %s", errStillborn, plain.Line(strings.Join(strings.Fields(brief.Clean(screen)), " "), 400)).
+	return fault.Refuse("%w, so the old session stays in charge. Its screen: %s", errStillborn, screen).
 		Try("mend that, and run `%s`", w.Command(w.how))
 }

@@ -45,6 +45,7 @@ type Agent struct {
 
 	Startup  Startup  `json:"startup"`
 	Screen   Screen   `json:"screen"`
+	Exit     Exit     `json:"exit"`
 	Turn     Turn     `json:"turn"`
 	Limit    Limit    `json:"limit"`
 	Ring     Ring     `json:"ring"`

@@ -48,9 +48,6 @@ func EnvFor(d *delivery.Desk, old *team.Agent) proc.Env {
 // that it had before. A conversation is found only under those very values. For a new session the caller's own win.
 func locating(m Member, traits client.Traits) proc.Env {
 	env := m.Env
-	if env == nil {
-		env = fresh()
-	}
 	if m.Kept == nil {
 		return env
 	}

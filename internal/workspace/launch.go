@@ -39,13 +39,23 @@ type Launch struct {
 	// Succeeds is the document of a succession: the name stays with its holder until this client's first hook.
 	Succeeds string
 	Prompted bool // the client is given a first prompt
+	// HooksOff is why the client will run none of our hooks, if its settings tell.
+	HooksOff *client.HooksOff
 
+	before   *team.Agent   // who had the name until now, if anybody
 	pane     terminal.Pane // the one that was opened for it, which needs no proof
 	shellEnv proc.Env      // the person's part of Env
 }
 
 // Check refuses a member that could not be started. It writes nothing.
 func Check(o *delivery.Office, settings *config.Config, scope string, m Member) (Launch, error) {
+	if m.Env == nil {
+		m.Env = fresh()
+	}
+	m, err := withSecrets(m)
+	if err != nil {
+		return Launch{}, err
+	}
 	c, session, err := resolve(o.Home, settings, m)
 	if err != nil {
 		return Launch{}, err
@@ -70,8 +80,9 @@ func Check(o *delivery.Office, settings *config.Config, scope string, m Member) 
 			Try("%s, or set agents.%s.command in ~/.handoffrc", cmp.Or(c.Traits().Install, "install it"), m.Client)
 	}
 	session.Env, session.Files = c.Traits().Kept(env), o.Home.AgentFiles(scope, m.Name)
+	inMode := client.InMode(c, session)
 	return Launch{Key: team.Key{Scope: scope, Name: m.Name}, Home: o.Home, Client: c.Traits().Name, Session: session, Path: path, Env: env,
-		Argv: slices.Concat(session.Program, m.Args), shellEnv: shellEnv}, nil
+		Argv: slices.Concat(inMode.Program, inMode.Args), shellEnv: shellEnv}, nil
 }
 
 // Prepare is Check, and also writes what the client is given at launch. The user's own settings stay as they are.
@@ -84,10 +95,17 @@ func Prepare(o *delivery.Office, settings *config.Config, scope string, m Member
 	if err = cmp.Or(err, os.MkdirAll(l.Session.Files, 0o700), os.MkdirAll(l.Env.Get(spool.Var), 0o700)); err != nil {
 		return l, err
 	}
-	command, err := clients.Named(l.Client).Launch(client.Launch{Session: l.Session, Scope: scope, Agent: m.Name, Home: o.Home, Config: settings, Handoff: self,
+	c := clients.Named(l.Client)
+	inMode := client.InMode(c, l.Session)
+	command, err := c.Launch(client.Launch{Session: inMode, Scope: scope, Agent: m.Name, Home: o.Home, Config: settings, Handoff: self,
 		Spool: l.Env.Get(spool.Var), Resume: m.Resume, Prompt: m.Prompt})
-	l.Argv, l.Env, l.Notes = slices.Concat(l.Session.Program, command.Args), l.Env.With(command.Env...), command.Notes
+	l.Argv, l.Env, l.Notes = slices.Concat(inMode.Program, command.Args), l.Env.With(command.Env...), command.Notes
 	l.Prompted = m.Prompt != ""
+	whole := l.Session
+	whole.Env = l.Env
+	if l.HooksOff = client.HooksOffIn(clients.Named(l.Client), whole); l.HooksOff.SwitchedOff() {
+		l.Notes = append(l.Notes, delivery.HooksOffText(l.HooksOff))
+	}
 	return l, err
 }
 
@@ -100,7 +118,7 @@ func (l Launch) Become(ctx context.Context, o *delivery.Office) error {
 		pane = provedPane(ctx, me)
 	}
 	err := o.DB.Write(func(tx store.Q) error {
-		e := delivery.Enrolment{Key: l.Key, Client: l.Client, Session: l.Session, Process: me.ID, Launcher: me.ID, Pane: pane,
+		e := delivery.Enrolment{Key: l.Key, Client: l.Client, Session: l.storedSession(), Process: me.ID, Launcher: me.ID, Pane: pane,
 			State: team.Starting, Prompted: l.Prompted}
 		if l.Succeeds != "" {
 			return delivery.Expect(tx, l.Succeeds, e)
@@ -149,6 +167,7 @@ func provedPane(ctx context.Context, p proc.Info) terminal.Pane {
 // Ticket saves the launch for `handoff launch` to take up in a new pane. Of the environment it holds only what we added:
 // the person's may have secrets, and reaches the pane through a pipe.
 func (l Launch) Ticket() (string, error) {
+	l.Session, l.Argv = l.storedSession(), hideSecrets(l.Env, l.Argv...)
 	l.Env = slices.DeleteFunc(slices.Clone(l.Env), func(variable string) bool { return slices.Contains(l.shellEnv, variable) })
 	data, err := json.Marshal(l)
 	path := filepath.Join(l.Session.Files, "launch-"+mail.NewID()+".json")
@@ -169,5 +188,6 @@ func TakeTicket(path string) (l Launch, err error) {
 	}
 	l.Env = proc.Env(os.Environ()).With(l.Env...)
 	l.pane = terminals.Here(os.Environ())
-	return l, nil
+	l.Argv, err = fillSecrets(l.Env, l.Argv...)
+	return l, err
 }

@@ -5,6 +5,8 @@ import (
 
 	"handoff/internal/config"
 	"handoff/internal/delivery"
+	"handoff/internal/fault"
+	"handoff/internal/team"
 	"handoff/internal/terminal"
 )
 
@@ -25,7 +27,20 @@ func Spawn(ctx context.Context, d *delivery.Desk, m Member, session string, belo
 		at.Pane = s.home()
 	}
 	pane, err := Open(ctx, d.Office, l, at)
-	return pane, l.Notes, err
+	if err != nil {
+		return pane, l.Notes, err
+	}
+	if err := l.watch(ctx, d.Office, false); err != nil {
+		return pane, l.Notes, err
+	}
+	a, err := team.Get(d.DB, l.Scope, l.Name)
+	if err != nil || a == nil {
+		return pane, l.Notes, err
+	}
+	if a.ExitedAtLaunch() {
+		return pane, l.Notes, fault.Refuse("%s: %s", a.Name, a.Exit).Try("mend that, and run the command again")
+	}
+	return pane, append(l.Notes, l.untold(d.Stall(a, d.Scope))...), nil
 }
 
 // Ready prepares one member in the desk's scope. Without force it refuses a live agent's name.
@@ -43,6 +58,10 @@ func Ready(d *delivery.Desk, m Member, force bool) (Launch, error) {
 	}
 	m.Env = EnvFor(d, nil)
 	l, err := Prepare(d.Office, settings, scope.Name, m)
+	if err != nil {
+		return Launch{}, err
+	}
 	l.Force = force
+	l.before, err = team.Get(d.DB, scope.Name, m.Name)
 	return l, err
 }

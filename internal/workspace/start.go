@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -36,6 +37,8 @@ type Team struct {
 	AcceptMail    bool
 	NoConfig      bool // do not load the tmux settings that setup wrote
 	DryRun        bool
+	Attended      bool // a person is about to see the panes
+	Elsewhere     bool // the caller is not in the scope, so commands for them must name it
 	Width, Height int
 	Output        io.Writer // for the lanes' set-up command
 
@@ -78,7 +81,7 @@ type StartedAgent struct {
 	Command string   `json:"command"`
 	New     bool     `json:"new"`     // false if it was running already, or has failed
 	Resumed string   `json:"resumed"` // the session that it goes on with
-	Failure string   `json:"failure"` // why restore had to leave it out
+	Failure string   `json:"failure"` // why it is not running: restore had to leave it out, or its client exited at launch
 	Notes   []string `json:"notes"`
 }
 
@@ -90,7 +93,10 @@ func Scope(d *delivery.Desk, dir string) (scope team.Scope, err error) {
 		} else {
 			scope, err = team.EnsureScope(tx, d.Scope, dir)
 		}
-		return err
+		if err != nil {
+			return err
+		}
+		return team.SetMark(tx, scope)
 	})
 	d.Scope = scope.Name
 	return scope, err
@@ -158,6 +164,9 @@ func (p *plan) apply(ctx context.Context) error {
 			p.out.Notes = append(p.out.Notes, "the tmux settings that `handoff setup` wrote did not load: "+err.Error())
 		}
 	}
+	if err := p.report(ctx); err != nil {
+		return err
+	}
 	return p.office.DB.Write(func(tx store.Q) error {
 		if p.Project != nil {
 			err = windowOf(p.scope.Name).set(tx, strconv.Itoa(p.Project.Window))
@@ -166,11 +175,47 @@ func (p *plan) apply(ctx context.Context) error {
 	})
 }
 
+// report watches the new clients come up, and says what became of those that did not, and what holds up any agent.
+// A client that has exited is no longer among the launches afterwards.
+func (p *plan) report(ctx context.Context) error {
+	for i, l := range p.launches {
+		p.launches[i].before = p.agent(l.Name)
+	}
+	if err := watchAll(ctx, p.office, p.launches, p.Attended); err != nil {
+		return err
+	}
+	from := p.scope.Name
+	if p.Elsewhere {
+		from = ""
+	}
+	for i := range p.out.Agents {
+		row := &p.out.Agents[i]
+		a, err := team.Get(p.office.DB, p.scope.Name, row.Name)
+		if err != nil {
+			return fmt.Errorf("looking up %s: %w", row.Name, err)
+		}
+		if a == nil || row.Failure != "" {
+			continue
+		}
+		var l Launch
+		at := slices.IndexFunc(p.launches, func(l Launch) bool { return l.Name == row.Name })
+		if at >= 0 {
+			l = p.launches[at]
+		}
+		row.Notes = append(row.Notes, l.untold(p.office.Stall(a, from))...)
+		if at >= 0 && a.ExitedAtLaunch() {
+			row.New, row.Resumed, row.Failure, row.Notes = false, "", a.Exit.String(), []string{}
+			p.launches = slices.Delete(p.launches, at, at+1)
+		}
+	}
+	return nil
+}
+
 // reserve enrols all the names before any client starts, so that the first one up already knows its peers.
 func (p *plan) reserve() error {
 	return p.office.DB.Write(func(tx store.Q) error {
 		for _, l := range p.launches {
-			if _, err := p.office.Enrol(tx, delivery.Enrolment{Key: l.Key, Client: l.Client, Session: l.Session, State: team.Starting}); err != nil {
+			if _, err := p.office.Enrol(tx, delivery.Enrolment{Key: l.Key, Client: l.Client, Session: l.storedSession(), State: team.Starting}); err != nil {
 				return err
 			}
 		}

@@ -22,6 +22,9 @@ func ConfigDir(env proc.Env) string {
 	return filepath.Join(env.Get("HOME"), ".codex")
 }
 
+// UsesLoginShell implements client.LoginShellUser.
+func (Client) UsesLoginShell() {}
+
 // Launch keeps the session out of the shared daemon, whose hooks and commands see another pane's environment.
 // Codex fires no hook before its first prompt, so that prompt is a ring unless there is another.
 func (Client) Launch(l client.Launch) (client.Command, error) {
@@ -42,16 +45,23 @@ func (Client) Launch(l client.Launch) (client.Command, error) {
 	}
 	args := l.Args
 	if l.Resume != "" {
+		// Codex would ask which folder to use if the conversation was had in another, as before a move.
+		if dir, _ := client.Option(slices.Concat(l.Program, args), "-C", "--cd"); dir == "" {
+			args = append([]string{"--cd", l.Dir}, args...)
+		}
 		args = append([]string{"resume", l.Resume}, args...)
 	}
 	command.Args = append(command.Args, args...)
+	hooksOff := switchedOff(l.Session) != nil // a ring would then only cost a turn
 	if takesPrompt(args) {
-		if l.Prompt == "" {
+		if l.Prompt == "" && !hooksOff {
 			l.Prompt = client.NewRing(client.ByLaunch)
 		}
-		command.Args = append(command.Args, "--", l.Prompt)
+		if l.Prompt != "" {
+			command.Args = append(command.Args, "--", l.Prompt)
+		}
 	}
-	if !reviewed(l) {
+	if !hooksOff && !reviewed(l.Env) {
 		command.Notes = append(command.Notes, reviewNote)
 	}
 	return command, err
@@ -68,11 +78,11 @@ func takesPrompt(args []string) bool {
 	return len(words) == 0 && !slices.Contains(args, "--")
 }
 
-// reviewed reports whether the user has trusted our hooks before. It only decides on a note.
-func reviewed(l client.Launch) bool {
-	if hooked(l.Env, "Stop") {
-		return Client{}.Setup(l.Env, l.Handoff).Pending == ""
+// reviewed reports whether the user has trusted our hooks before.
+func reviewed(env proc.Env) bool {
+	if hooked(env, "Stop") {
+		return Client{}.Setup(env, "handoff").Pending == ""
 	}
-	config, _ := os.ReadFile(filepath.Join(ConfigDir(l.Env), "config.toml"))
+	config, _ := os.ReadFile(filepath.Join(ConfigDir(env), "config.toml"))
 	return strings.Contains(string(config), "<session-flags>")
 }

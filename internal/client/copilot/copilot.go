@@ -41,7 +41,7 @@ func Server(handoff string) map[string]any {
 
 // Launch gives the hooks as a plugin, unless the user's settings have them: both would run.
 // Copilot CLI fires no hook before its first prompt, so that prompt is a ring unless there is another.
-func (Client) Launch(l client.Launch) (client.Command, error) {
+func (c Client) Launch(l client.Launch) (client.Command, error) {
 	documents := l.Home.Documents(l.Scope) // a successor reads its own there
 	command := client.Command{Args: []string{"--add-dir", documents}}
 	if client.Hooked(l.Env, HooksFile(l.Env), "copilot", "agentStop") == "" {
@@ -55,7 +55,14 @@ func (Client) Launch(l client.Launch) (client.Command, error) {
 		command.Args = append(command.Args, "--resume="+l.Resume)
 	}
 	theirs, args := client.Option(l.Args, "-i", "--interactive")
-	command.Args = append(command.Args, "--interactive="+cmp.Or(l.Prompt, theirs, client.NewRing(client.ByLaunch)))
+	prompt := cmp.Or(l.Prompt, theirs)
+	// With its hooks off, a ring would only cost a turn.
+	if prompt == "" && c.HooksOff(l.Session) == nil {
+		prompt = client.NewRing(client.ByLaunch)
+	}
+	if prompt != "" {
+		command.Args = append(command.Args, "--interactive="+prompt)
+	}
 	command.Args = append(command.Args, args...)
 	return command, os.MkdirAll(documents, 0o700)
 }
