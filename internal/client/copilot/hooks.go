@@ -47,7 +47,7 @@ func (Client) Event(name string, payload []byte, env proc.Env) (client.Event, er
 		e.Kind == client.Asked && p.Notification != "permission_prompt" && p.Notification != "elicitation_dialog":
 		e.Kind = 0
 	case e.Kind == client.Prompted:
-		e.Ring = client.RingWay(p.Prompt)
+		e.Ring = client.RingWay(typedPart(p.Prompt))
 		e.Human = e.Ring == "" && !strings.HasPrefix(p.Prompt, "<system_notification>")
 		e.Fragile = true // Esc before any output takes a prompt back
 	case e.Kind == client.Failed:
@@ -56,6 +56,15 @@ func (Client) Event(name string, payload []byte, env proc.Env) (client.Event, er
 		e.LastText = lastText(e.Transcript)
 	}
 	return e, nil
+}
+
+// typedPart returns a prompt without the words that plan mode puts before it.
+func typedPart(prompt string) string {
+	rest, planning := strings.CutPrefix(prompt, "[[PLAN]] ")
+	if _, request, framed := strings.Cut(rest, "\n\nMy request: "); planning && framed {
+		return request
+	}
+	return rest
 }
 
 // tellsOfLimit goes by the provider's words, which are all that the hook is given.
