@@ -81,10 +81,12 @@ func TestASucceededSessionNeverWorksAgain(t *testing.T) {
 		}
 
 		// Not even the end of its successor brings it back.
+		pane.Paste("One more thing")
+		pane.WaitFor("One more thing")
 		c.ready("impl")
 		c.pane("impl").Close()
 		c.becomes("impl", "gone")
-		pane.Submit("One more thing")
+		pane.Keys("Enter")
 		pane.WaitFor("all the same")
 		if n := c.Model.Count(client, "One more thing"); n != 0 || c.agent("impl").State != "gone" {
 			t.Errorf("its model got the prompt %d times, and impl is %+v", n, c.agent("impl"))

@@ -95,9 +95,7 @@ func TestRemoveClosesThePanesOfPredecessors(t *testing.T) {
 	var old []*rig.Pane
 	for range 3 {
 		old = append(old, c.pane("api"))
-		c.Handoff("next", "api", "--launch").OK()
-		c.pane("api").WaitFor("● ok")
-		c.becomes("api", "idle")
+		c.succeeds("api")
 	}
 	// The last predecessor is left running.
 	for _, pane := range old[:2] {
@@ -111,7 +109,7 @@ func TestRemoveClosesThePanesOfPredecessors(t *testing.T) {
 	lacks(t, "the refusal", refusal, "claude (pid", "(pid "+old[1].Format("#{pane_pid}")+")")
 
 	old[0].Keys("C-c")
-	c.Eventually("the prompt to return", func() bool { return strings.HasSuffix(old[0].Screen(), "\n$") })
+	c.Eventually("the prompt to return", func() bool { return strings.HasSuffix(strings.TrimSpace(old[0].Screen()), "^C\n$") })
 	c.mentions(c.Handoff("remove", "api").OK(), "Closed the lane api")
 	c.hasLabels("control")
 }
