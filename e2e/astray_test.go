@@ -128,11 +128,13 @@ func TestATakeOverGoesOnOnTheWorkersOwnBranch(t *testing.T) {
 	c.mentions(c.Handoff("next", "--launch", "--document", id).Exits(1).Stderr, "the branch other does not belong")
 	c.Git("-C", c.Path("~/shop_a"), "switch", "coupons")
 
-	c.Handoff("next", "--launch", "--document", id).OK()
+	old.Submit("do: touch ~/began; until [ -e ~/go ]; do sleep 0.05; done; handoff handback done >~/said 2>&1; touch ~/tried")
+	c.Eventually("the old session is in a turn", func() bool { return c.Exists("~/began") })
+	c.Handoff("next", "--launch", "--document", id, "--defer", "all").OK()
 	c.Eventually("the successor has its document", func() bool { return strings.Contains(c.given("a"), "you are S2") })
 	lacks(t, "the successor's greeting", c.given("a"), "lane check failed")
 
-	old.Submit("do: handoff handback done >~/said 2>&1; touch ~/tried")
+	c.Write("~/go", "")
 	c.Eventually("the old session has tried to hand back", func() bool { return c.Exists("~/tried") })
 	c.mentions(c.Read("~/said"), "another session has taken over as a")
 }
