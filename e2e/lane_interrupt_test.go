@@ -10,6 +10,7 @@ import (
 )
 
 func TestLaneAddKilledAtEveryStep(t *testing.T) {
+	rig.Slow(t)
 	c := newCrew(t)
 	c.addSubmodules()
 	c.Write("~/.handoffrc", `{"lane_setup": "cp lib/core/version ~/set-up"}`)
@@ -25,6 +26,7 @@ func TestLaneAddKilledAtEveryStep(t *testing.T) {
 }
 
 func TestMergeKilledAtEveryStep(t *testing.T) {
+	rig.Slow(t)
 	c := newCrew(t)
 	c.Write("~/.handoffrc", `{"gate": "test -e new"}`)
 	c.Handoff("lane", "add", "ann", "--issue", "42").OK()
@@ -117,6 +119,19 @@ func TestLaneAddOnAFullDisk(t *testing.T) {
 	}
 	c.Handoff("lane", "add", "ann").OK()
 	c.wantClean("~/shop_ann")
+}
+
+func TestMergeOnAFullDisk(t *testing.T) {
+	c := newCrew(t)
+	c.Handoff("lane", "add", "ann").OK()
+	c.commitIn("~/shop_ann", "large", strings.Repeat("a row\n", 400_000))
+	before := c.Git("rev-parse", "main")
+	c.mentions(c.Run("sh", "-c", "trap '' XFSZ; ulimit -f 2000; exec handoff merge ann").Exits(1).Stderr, "cannot merge the lane ann")
+	if left := c.shellIn("~", "ls -d shop*"); left != "shop\nshop_ann" || c.Git("rev-parse", "main") != before {
+		t.Errorf("main has moved, or there are these folders:\n%s", left)
+	}
+	c.Handoff("merge", "ann").OK()
+	c.wantClean(".")
 }
 
 func TestLaneMadeAgainKeepsItsSubmodulesCommits(t *testing.T) {

@@ -149,6 +149,7 @@ func TestReftableKeepsTheGuards(t *testing.T) {
 	c.shellIn("~/shop_ann", "git cherry-pick --abort; git merge -q -s ours main")
 	c.handoffIn("~/shop_ann", "lane", "check", "ann").OK()
 	c.Handoff("merge", "ann").OK()
+	c.mentions(c.Handoff("lane", "sweep", "--no-issue-check").OK(), "ann: fresh")
 	c.Git("-C", c.Path("~/shop_ann"), "switch", "-qc", "other")
 	c.handoffIn("~/shop_ann", "lane", "check", "ann").Exits(3)
 }

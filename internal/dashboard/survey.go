@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -46,7 +45,7 @@ func (s *survey) standing(dir string) Standing {
 // repositories returns, for each repository that the agents work in, a text that changes with each commit or turn there.
 func repositories(agents []*team.Agent) map[string]string {
 	signs, moved := map[string]string{}, func(gitDir string) (at int64) {
-		if info, err := os.Stat(filepath.Join(gitDir, "logs", "HEAD")); err == nil {
+		if info, err := os.Stat(git.HeadLog(gitDir)); err == nil {
 			at = info.ModTime().UnixNano()
 		}
 		return at

@@ -81,6 +81,14 @@ func (w Worktree) head() string {
 	return commit
 }
 
+// HeadLog returns the file that git writes whenever HEAD moves in the worktree with this git directory.
+func HeadLog(gitDir string) string {
+	if tables := filepath.Join(gitDir, "reftable", "tables.list"); files.Exists(tables) {
+		return tables
+	}
+	return filepath.Join(gitDir, "logs", "HEAD")
+}
+
 // refs is git for reading the refs of this git directory, which need have no working folder.
 func (w Worktree) refs() Repo { return Repo{Dir: w.GitDir, Env: []string{"GIT_DIR=" + w.GitDir}} }
 

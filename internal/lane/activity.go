@@ -35,7 +35,7 @@ func LastChange(ctx context.Context, dir string) (last time.Time) {
 		})
 		return last
 	}
-	note(filepath.Join(w.GitDir, "logs", "HEAD"))
+	note(git.HeadLog(w.GitDir))
 	status, _ := w.Repo().Run(ctx, "-c", "core.fsmonitor=false", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules")
 	for entry := range strings.SplitSeq(status, "\x00") {
 		if len(entry) > 3 {

@@ -62,6 +62,9 @@ func (r Running) run(ctx context.Context, h home.Home, folder string, env proc.E
 		return o, nil
 	}
 	r.Lane, r.Repository, r.ForMerge = env.Get("HANDOFF_LANE"), Repository(r.Dir), isScratch(r.Dir)
+	if r.ForMerge {
+		r.Lane = strings.TrimPrefix(r.Lane, scratchNamePrefix)
+	}
 	limited := ctx
 	if r.Limit > 0 {
 		var cancel context.CancelFunc

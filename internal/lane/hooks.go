@@ -47,7 +47,8 @@ func (s *Set) ignoredHooks(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !hooks.Relative || !files.Within(s.Root, hooks.Dir) {
+	inWorktree := hooks.Relative && files.Exists(hooks.Dir) && files.Within(s.Root, hooks.Dir)
+	if !inWorktree {
 		return nil, nil
 	}
 	return s.git(s.Root).paths(ctx, "--literal-pathspecs", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", hooks.Dir)

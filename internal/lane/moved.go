@@ -51,11 +51,13 @@ func (s *Set) Absent(l Lane) error {
 	return fault.Refuse("the folder of the lane %s is gone", l.Name).Try("bring it back with `handoff lane add %s`", l.Name)
 }
 
-// Unseen tells of each lane that Unlinked refuses.
+// Unseen tells of each lane that Unlinked refuses, or whose set-up has not ended well.
 func (s *Set) Unseen() (warnings []string) {
 	for _, l := range s.Lanes {
 		if err := s.Unlinked(l); err != nil {
 			warnings = append(warnings, err.Error()+": "+fault.Of(err).Hint)
+		} else if l.record.Pending {
+			warnings = append(warnings, "the set-up of the lane "+l.Name+" has not finished: run `handoff lane add "+l.Name+"`")
 		}
 	}
 	return warnings

@@ -15,6 +15,9 @@ import (
 // scratchMark is in the name of the worktree in which a merge is built. No lane's name can have a dot.
 const scratchMark = ".handoff-merge-"
 
+// scratchNamePrefix turns a lane's name into that of its merge's worktree.
+const scratchNamePrefix = "merge_"
+
 // isScratch holds for such a worktree, which is no lane. Earlier releases marked the folder around it.
 func isScratch(dir string) bool {
 	return strings.Contains(filepath.Base(dir), scratchMark) || strings.HasPrefix(filepath.Base(filepath.Dir(dir)), scratchMark[1:])
@@ -50,7 +53,7 @@ func (s *Set) makeScratch(ctx context.Context, l Lane, commit string) (scratch, 
 }
 
 func (s *Set) scratchName(l Lane) string {
-	for name := "merge_" + l.Name; ; name += "_" {
+	for name := scratchNamePrefix + l.Name; ; name += "_" {
 		if _, taken := s.named(name); !taken {
 			return name
 		}
