@@ -116,8 +116,9 @@ func turnsTo(e client.Event, t client.Traits) bool {
 	if e.Kind == client.Started {
 		return !t.Threads
 	}
-	typed := e.Human || e.Ring != ""
-	return e.Kind == client.Prompted && typed
+	// A queued ring names its session, wherever that runs. Any other goes to the one in front.
+	rung := e.Ring != "" && e.Ring != client.ByQueue
+	return e.Kind == client.Prompted && (e.Human || rung)
 }
 
 // returning gives a resumed session its name back, but not from a live one.

@@ -49,6 +49,10 @@ func OpenDesk(h home.Home, given, dir string) (d *Desk, err error) {
 // Desk picks the caller's scope: the given one, else its agent's, HANDOFF_SCOPE, what `use` set, or that of the repository at dir.
 func (o *Office) Desk(c Caller, given string, env proc.Env, dir string) (*Desk, error) {
 	d := &Desk{Office: o, Caller: c}
+	// Some clients' subagents have no session of their own to be told by.
+	if delegator, ok := c.Client.(client.Delegator); ok && c.Agent != nil && !c.Guest {
+		d.Guest = delegator.Delegating(c.Agent.Session)
+	}
 	if given == "" && c.Agent != nil {
 		given = c.Agent.Scope
 	}

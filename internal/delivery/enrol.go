@@ -56,6 +56,9 @@ func (o *Office) Enrol(tx store.Q, e Enrolment) (*team.Agent, error) {
 			return nil, err
 		}
 	}
+	if session.Began == "" && session.Dir == a.Session.Dir {
+		session.Began = a.Session.Began
+	}
 	session.PID, session.Files = e.Process.PID, o.Home.AgentFiles(a.Scope, a.Name)
 	a.Client, a.Session, a.Process, a.Launcher, a.Pane = e.Client, session, e.Process, e.Launcher, e.Pane
 	a.Hooked, a.Launched, a.Held, a.Cause = false, time.Time{}, "", ""

@@ -27,19 +27,31 @@ func (o *Office) OnEvent(ctx context.Context, a *team.Agent, e client.Event, fro
 	if e.Kind == client.Upkeep {
 		return client.Answer{Session: a.Session}, nil
 	}
+	events := []client.Event{e}
+	// On such a client a new conversation becomes the agent's only with its prompt, and is then told what a start tells.
+	if from.Client.Traits().Threads && e.Kind == client.Prompted && a.Session.ID != e.Session {
+		start := e
+		start.Kind = client.Started
+		events = []client.Event{start, e}
+	}
 	if rebinds(a, e, from) {
 		if a, err = o.Update(a.Key(), func(tx store.Q, a *team.Agent) error { return o.bind(tx, a, e, from) }); err != nil {
 			return answer, err
 		}
 	}
+	if a, err = o.followTree(a, e); err != nil {
+		return answer, err
+	}
 	if a.Handover.Mark != "" && e.Kind != client.Ended {
 		o.awaitProof(ctx, a.Key(), false)
 	}
 	var riderErr error
-	for _, rider := range append([]Rider{briefOnStart}, riders...) {
-		text, err := rider(ctx, o, a, e, room(answer))
-		if riderErr = cmp.Or(riderErr, err); err == nil && len(text) <= room(answer) {
-			answer.Context = paragraphs(answer.Context, text)
+	for _, told := range events {
+		for _, rider := range append([]Rider{briefOnStart}, riders...) {
+			text, err := rider(ctx, o, a, told, room(answer))
+			if riderErr = cmp.Or(riderErr, err); err == nil && len(text) <= room(answer) {
+				answer.Context = paragraphs(answer.Context, text)
+			}
 		}
 	}
 	a, err = o.Update(a.Key(), func(tx store.Q, a *team.Agent) error {

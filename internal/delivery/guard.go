@@ -193,7 +193,9 @@ func (o *Office) noteTyped(a *team.Agent, text string, ids []string) error {
 
 // AtRest says why an agent's pane may not be disturbed, as the typing guard sees it. Its input line must be empty.
 func AtRest(ctx context.Context, a *team.Agent) error {
-	_, err := newGuard(a, clients.Named(a.Client)).atRest(ctx)
+	shown := *a
+	shown.Process = a.PaneProcess() // No key is sent, so it does not matter which conversation the pane shows.
+	_, err := newGuard(&shown, clients.Named(a.Client)).atRest(ctx)
 	return err
 }
 

@@ -8,6 +8,7 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
 	"handoff/internal/proc"
+	"handoff/internal/screen"
 	"handoff/internal/store"
 	"handoff/internal/team"
 )
@@ -38,7 +39,11 @@ func (o *Office) look(ctx context.Context, a *team.Agent, atScreen bool) sight {
 	}
 	screenTellsMore := !s.own || s.Activity == client.Asking || a.Startup.AwaitsInput || a.Screen.Unknown
 	if atScreen && screenTellsMore {
-		_, s.screen, s.seen = ReadScreen(ctx, a)
+		var shown screen.Screen
+		shown, s.screen, s.seen = ReadScreen(ctx, a)
+		if shower, ok := clients.Named(a.Client).(client.JobShower); ok {
+			s.Job = shower.ShowsJob(shown)
+		}
 	}
 	if !s.own || s.screen.Dialog != "" {
 		s.Activity = s.screen.Activity
@@ -118,6 +123,7 @@ func (o *Office) reconcile(tx store.Q, a *team.Agent, s sight) error {
 		return catchUp(tx, a)
 	}
 	running := a.Turn.Running
+	followFolder(a, s.Folder)
 	if err := catchUp(tx, a); err != nil {
 		return err
 	}
@@ -135,7 +141,7 @@ func (o *Office) reconcile(tx store.Q, a *team.Agent, s sight) error {
 		a.Turn.Quiet = time.Now()
 	}
 	if s.Activity != client.Unknown {
-		a.Limit.Dialog = s.asksOfLimit(a)
+		a.Limit.Dialog, a.Session.Job = s.asksOfLimit(a), s.Job
 	}
 	seeStartup(a, s, time.Now())
 	a.Set(s.state(a))
@@ -150,6 +156,8 @@ func (o *Office) bury(tx store.Q, a *team.Agent) error {
 	}
 	a.Turn, a.Limit, a.Held = team.Turn{}, team.Limit{}, ""
 	a.Startup, a.Screen = team.Startup{}, team.Screen{}
+	a.Session.Job = false
+	leaveLostTree(&a.Session)
 	a.Set(team.Gone)
 	return cmp.Or(takeBack(tx, a), o.tellOfSilence(tx, a))
 }

@@ -50,6 +50,9 @@ func (o *Office) ring(ctx context.Context, a *team.Agent, c client.Client) error
 	if len(ways) > 1 && a.Pane.ID == "" {
 		ways = slices.DeleteFunc(ways, func(w client.Way) bool { return w.Ring == nil })
 	}
+	if len(ways) == 0 {
+		return heldError("only keys can reach it now, and a side chat is open in its pane")
+	}
 	var first error
 	failed := false
 	for i := range ways {

@@ -21,7 +21,7 @@ func (o *Office) followTree(a *team.Agent, e client.Event) (*team.Agent, error) 
 	folder := e.Dir
 	if e.ShellDir && e.Kind != client.Started {
 		status, _ := clients.Named(a.Client).Status(a.Session)
-		folder = cmp.Or(status.Folder, a.Session.Folder, a.Session.Dir)
+		folder = cmp.Or(status.Folder, a.Session.Folder, a.Session.Dir, e.Dir)
 	}
 	dir, err := workDir(o.DB, a, folder, e.Dir)
 	if err != nil {

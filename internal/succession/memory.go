@@ -89,7 +89,27 @@ func (m memory) replace(h home.Home, scope, text string) (kept string, err error
 			return "", err
 		}
 	}
-	return kept, writeFile(m.path(), text, 0o600)
+	if err := writeFile(m.path(), text, 0o600); err != nil {
+		return kept, err
+	}
+	m.unlist()
+	return kept, nil
+}
+
+// unlist takes out of Claude Code's index the line that it made from the copy before, which may still hold that one's goal.
+func (m memory) unlist() {
+	path := filepath.Join(m.dir, "MEMORY.md")
+	index, _ := files.Read(path, files.MaxText) // Most projects have none.
+	stale := fmt.Sprintf("- [%s](%[1]s.md) — Session handoff — ", m.name)
+	var kept []byte
+	for line := range bytes.Lines(index) {
+		if !bytes.HasPrefix(line, []byte(stale)) {
+			kept = append(kept, line...)
+		}
+	}
+	if len(kept) < len(index) {
+		_ = files.Swap(path, index, kept, 0o600) // If a session has written there meanwhile, its text stays.
+	}
 }
 
 // notes returns Claude Code's own memory files.

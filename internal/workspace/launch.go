@@ -68,7 +68,9 @@ func Check(o *delivery.Office, settings *config.Config, scope string, m Member) 
 	if err != nil {
 		return Launch{}, err
 	}
-	shellEnv := finding(locating(m, c.Traits()), self)
+	var variables proc.Env
+	session.Program, variables = liftVariables(session.Program)
+	shellEnv := finding(locating(m, c.Traits()).With(variables...), self)
 	env := shellEnv.With(o.Home.Env()...).With("HANDOFF_SCOPE="+scope, spool.Var+"="+o.Home.Spool(scope, m.Name), "PWD="+m.Dir)
 	program := session.Program[0]
 	if filepath.Base(program) != program && !filepath.IsAbs(program) {

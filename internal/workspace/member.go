@@ -116,9 +116,6 @@ func resolve(h home.Home, settings *config.Config, m Member) (client.Client, cli
 	} else if known := clients.Named(filepath.Base(s.Program[0])); len(c.Traits().Program) == 0 && len(known.Traits().Program) > 0 {
 		c = known
 	}
-	if strings.Contains(s.Program[0], "=") {
-		s.Program = append([]string{"env"}, s.Program...)
-	}
 	if _, err := regexp.Compile(s.Ready); err != nil {
 		return nil, s, fault.Refuse("agents.%s.readyPattern: %w", m.Client, err).Try("make it a regular expression that matches the client's empty prompt")
 	}

@@ -71,13 +71,16 @@ func looksLike(name string, args []string) client.Client {
 
 // Behind returns the built-in client that a command starts, and the place of the word that names it. Variables
 // and wrappers such as env may come first. It returns nil for any other command.
-func Behind(command []string) (client.Client, int) {
+func Behind(command []string) (first client.Client, place int) {
+	place = -1
 	for _, c := range All() {
-		if at, found := client.Unwrap(command, c.Traits()); found {
-			return c, at
+		at, found := client.Unwrap(command, c.Traits())
+		earlier := first == nil || at < place
+		if found && earlier {
+			first, place = c, at
 		}
 	}
-	return nil, -1
+	return first, place
 }
 
 // Nested returns the variables by which any client knows that it runs inside another.

@@ -20,6 +20,7 @@ func (Client) Traits() client.Traits {
 	return client.Traits{
 		Name: "codex", Program: []string{"codex"}, SessionVar: "CODEX_THREAD_ID", Keep: []string{"CODEX_HOME"},
 		Nested:  []string{"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_SANDBOX_NETWORK_DISABLED"},
+		Threads: true,
 		Yields:  8 * time.Second,
 		Install: "npm install -g @openai/codex",
 
