@@ -17,6 +17,19 @@ func TestTheStartingPromptQuotesAMailedTask(t *testing.T) {
 	c.occurs(h.Text, "Codes ignore case", 1)
 }
 
+func TestAnAgentThatClaimsItsNameInAnotherWorktreeWorksThere(t *testing.T) {
+	c := newCrew(t)
+	c.Handoff("lane", "add", "cart").OK()
+	c.start(c.standIn("impl", map[string]any{"when": "move", "run": []string{"sh", "-c",
+		"cd ../shop_cart && echo 1 > cart.txt && handoff claim impl && handoff handback moved-over"}}))
+	c.send("impl", "move")
+	c.mentions(c.logged("moved-over").Body, "cart.txt")
+	c.becomes("impl", "idle")
+	if dir := c.stored("impl").Dir; dir != c.Path("~/shop_cart") {
+		t.Errorf("impl works in %s", dir)
+	}
+}
+
 func TestADocumentWhoseLaneIsGoneGoesOnWhereTheWorkLanded(t *testing.T) {
 	c := newCrew(t)
 	c.start("--worktrees", c.standIn("cart"))

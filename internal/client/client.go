@@ -94,10 +94,11 @@ type Session struct {
 	AcceptMail bool     `json:"accept_mail"`
 	Ready      string   `json:"ready"` // a hookless client's readyPattern
 
-	// Dir follows the session from one worktree to another. Began is what it was before the first such move,
-	// and Folder is the session's own folder as its client last reported it.
-	Began  string `json:"began"`
-	Folder string `json:"folder"`
+	// Dir follows the session from one worktree to another, and Began is what it was before the first such move.
+	// Folder is the session's own folder and Reported the one that its hooks name, as last heard from its client.
+	Began    string `json:"began"`
+	Folder   string `json:"folder"`
+	Reported string `json:"reported"`
 	// Background says that it runs under its client's daemon, and outlives its pane. Viewer is then the process in that pane.
 	Background bool    `json:"background"`
 	Viewer     proc.ID `json:"viewer"`

@@ -209,5 +209,5 @@ func moveToProcess(a *team.Agent, e client.Event, from Origin) {
 		a.Client, a.Session.Given, a.Session.Args, a.Session.Program = name, "", nil, nil
 	}
 	a.Session.Mode, a.Session.Dir = "", cmp.Or(e.Dir, a.Session.Dir)
-	a.Session.Began, a.Session.Folder, a.Session.Viewer = "", "", proc.ID{}
+	a.Session.Began, a.Session.Folder, a.Session.Reported, a.Session.Viewer = "", "", "", proc.ID{}
 }

@@ -13,28 +13,39 @@ import (
 	"handoff/internal/team"
 )
 
-// followTree moves the agent to the folder that a hook reports. It writes only if that has changed.
+// followTree moves the agent when its hooks report another folder than before. Until then, a folder that it has claimed stands.
 func (o *Office) followTree(a *team.Agent, e client.Event) (*team.Agent, error) {
-	if e.Dir == "" || e.Dir == a.Session.Dir {
+	if e.Dir == "" || e.Dir == a.Session.Reported {
 		return a, nil
 	}
 	folder := e.Dir
-	if e.ShellDir && e.Kind != client.Started {
+	if e.ShellDir {
 		status, _ := clients.Named(a.Client).Status(a.Session)
 		folder = cmp.Or(status.Folder, a.Session.Folder, a.Session.Dir, e.Dir)
 	}
-	dir, err := workDir(o.DB, a, folder, e.Dir)
-	if err != nil {
-		return a, err
-	}
-	if files.Real(dir) == files.Real(a.Session.Dir) {
-		return a, nil
-	}
-	return o.Update(a.Key(), func(_ store.Q, a *team.Agent) error {
-		a.Session.Folder = folder
-		a.Session.MoveTo(dir)
+	return o.Update(a.Key(), func(tx store.Q, a *team.Agent) error {
+		s := &a.Session
+		justClaimed := s.Reported == "" && s.Dir != "" && a.Launched.IsZero()
+		stayed := s.Reported != "" && folder == s.Folder && inOneTree(s.Reported, e.Dir)
+		s.Reported, s.Folder = e.Dir, folder
+		if justClaimed || stayed {
+			return nil
+		}
+		dir, err := workDir(tx, a, folder, e.Dir)
+		if err != nil {
+			return err
+		}
+		if s.Dir == "" || files.Real(dir) != files.Real(s.Dir) {
+			s.MoveTo(dir)
+		}
 		return nil
 	})
+}
+
+func inOneTree(a, b string) bool {
+	first, _ := git.Find(a)
+	second, _ := git.Find(b)
+	return first.Root == second.Root
 }
 
 // workDir returns where an agent works, given its session's own folder and the place of its model's shell.
@@ -64,6 +75,17 @@ func workDir(q store.Q, a *team.Agent, folder, shell string) (string, error) {
 	return there.Root, nil
 }
 
+// ClaimTree moves an agent that claims its name in another worktree. That is how it follows a model whose client
+// reports no change of folder, because each of its commands names one.
+func ClaimTree(tx store.Q, a *team.Agent, dir string) error {
+	tree, err := workDir(tx, a, a.Session.Dir, dir)
+	if err != nil {
+		return err
+	}
+	a.Session.MoveTo(tree)
+	return team.Save(tx, a)
+}
+
 // WorkDirFrom returns the root of the tree that a command of the agent's speaks of when it runs in dir. That is the agent's lane,
 // unless dir is in a worktree inside that lane: the command may have followed a change of folder that no hook has reported yet.
 func WorkDirFrom(a *team.Agent, dir string) string {
@@ -84,7 +106,7 @@ func followFolder(a *team.Agent, folder string) {
 	if folder == "" || folder == s.Folder {
 		return
 	}
-	if files.Real(folder) != files.Real(cmp.Or(s.Folder, s.Dir)) {
+	if s.Folder != "" && files.Real(folder) != files.Real(s.Folder) {
 		s.MoveTo(folder)
 	}
 	s.Folder = folder
@@ -97,6 +119,6 @@ func followFolder(a *team.Agent, folder string) {
 // leaveLostTree takes an ended session back to where it began, if the worktree that it had entered is gone.
 func leaveLostTree(s *client.Session) {
 	if s.Began != "" && !files.Exists(s.Dir) && files.Exists(s.Began) {
-		s.Dir, s.Began, s.Folder = s.Began, "", ""
+		s.Dir, s.Began = s.Began, ""
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
@@ -54,6 +55,7 @@ func TestAnAgentFollowsItsSessionsFolderAndCanBeStartedThere(t *testing.T) {
 	top := b.repositories()
 	web, blog := filepath.Join(top, "shop/web"), filepath.Join(top, "blog")
 	b.change(func(a *team.Agent) {
+		a.Launched = time.Now()
 		a.Session.Dir, a.Session.Args = web, []string{"-C", "../../blog", "--profile", "fast", "--image=settings.json"}
 	})
 	b.hook(client.Event{Kind: client.Prompted, Dir: blog})
@@ -65,6 +67,20 @@ func TestAnAgentFollowsItsSessionsFolderAndCanBeStartedThere(t *testing.T) {
 	b.hook(client.Event{Kind: client.Ended})
 	if got := b.agent().Session.Dir; got != web {
 		t.Errorf("after its folder has gone, it would be restored in %s", got)
+	}
+}
+
+func TestAClaimedFolderStandsUntilTheClientReportsAnother(t *testing.T) {
+	for _, shell := range []bool{false, true} {
+		b := newBench(t, "codex")
+		top := b.repositories()
+		b.change(func(a *team.Agent) { a.Session.Dir = filepath.Join(top, "shop/ann") })
+		for _, step := range [][2]string{{"shop", "shop/ann"}, {"shop", "shop/ann"}, {"shop/side", "shop/side"}} {
+			b.hook(client.Event{Kind: client.ToolsDone, Dir: filepath.Join(top, step[0]), ShellDir: shell})
+			if got := b.agent().Session.Dir; got != filepath.Join(top, step[1]) {
+				t.Fatalf("after a hook in %s, the agent works in %s", step[0], got)
+			}
+		}
 	}
 }
 

@@ -37,8 +37,10 @@ func Claim(ctx context.Context, d *delivery.Desk, name, dir string, force, accep
 		if err := giveUpOthers(tx, d, e); err != nil {
 			return err
 		}
-		a, err = d.Enrol(tx, e)
-		return err
+		if a, err = d.Enrol(tx, e); err != nil || d.Agent == nil {
+			return err
+		}
+		return delivery.ClaimTree(tx, a, dir)
 	})
 	return a, err
 }
