@@ -42,6 +42,12 @@ func findSection(doc []byte) (from, to int, err error) {
 	return from, to, nil
 }
 
+// SectionOf returns our section of doc with its markers, or nothing.
+func SectionOf(doc []byte) []byte {
+	from, to, _ := findSection(doc)
+	return doc[from:to]
+}
+
 // withoutSection also takes out the blank line that Splice puts before a section at the end.
 func withoutSection(doc []byte) []byte {
 	from, to, _ := findSection(doc)

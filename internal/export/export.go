@@ -111,7 +111,7 @@ func Run(ctx context.Context, p *brief.Project, req Request) (*Result, error) {
 	}
 	res.Text, res.Tokens, res.Delta = shown.Text, shown.Tokens, b.Delta
 	res.Changes, res.Total, res.Shown, res.Decisions = brief.Count(b.Files), len(b.Files), len(shown.Files), len(shown.Decisions)
-	if err := write(p, req.Output, layout.Format, res); err != nil {
+	if err := write(ctx, p, req.Output, layout.Format, res); err != nil {
 		return nil, err
 	}
 	// The brief is out, so what fails from here on is only a remark.

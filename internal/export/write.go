@@ -2,6 +2,7 @@ package export
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -13,13 +14,14 @@ import (
 	"handoff/internal/config"
 	"handoff/internal/fault"
 	"handoff/internal/files"
+	"handoff/internal/git"
 	"handoff/internal/project"
 )
 
 // Stdout is the Output that leaves it to the caller to print the text.
 const Stdout = "-"
 
-func write(p *brief.Project, path string, format brief.Format, res *Result) (err error) {
+func write(ctx context.Context, p *brief.Project, path string, format brief.Format, res *Result) (err error) {
 	name, _ := format.File()
 	switch info, _ := os.Stat(path); {
 	case path == Stdout, path == "/dev/stdout":
@@ -34,7 +36,7 @@ func write(p *brief.Project, path string, format brief.Format, res *Result) (err
 		path = filepath.Join(path, name)
 	}
 	if res.Path, err = filepath.Abs(path); err == nil {
-		err = replace(p, format, res)
+		err = replace(ctx, p, format, res)
 	}
 	if _, refusal := errors.AsType[*fault.Error](err); err != nil && !refusal {
 		return fault.Refuse("cannot write %s: %w", res.Path, err).Coded("E203").Try("name another file with --output, or print the brief with `-o -`")
@@ -42,7 +44,8 @@ func write(p *brief.Project, path string, format brief.Format, res *Result) (err
 	return err
 }
 
-func replace(p *brief.Project, format brief.Format, res *Result) error {
+// replace writes the brief, after keeping a copy of any text of the user's that it takes the place of.
+func replace(ctx context.Context, p *brief.Project, format brief.Format, res *Result) error {
 	data := []byte(res.Text)
 	if files.Special(res.Path) {
 		return Put(res.Path, data)
@@ -50,26 +53,44 @@ func replace(p *brief.Project, format brief.Format, res *Result) error {
 	old, err := files.Read(res.Path, files.MaxText)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil
+	} else if err != nil {
+		return err
 	}
-	switch {
-	case err != nil:
-	case format.Section():
+	ours, edited := func(doc []byte) []byte { return doc }, "had been edited"
+	if format.Section() {
+		ours, edited = brief.SectionOf, "had a section of ours that had been edited"
 		if data, err = brief.Splice(old, res.Text); err != nil {
 			return fault.Refuse("%s: %w", res.Path, err).Coded("E203").Try("mend that and export again; the file is as it was")
 		}
-		return Put(res.Path, data)
-	case len(bytes.TrimSpace(old)) > 0 && !project.IsBrief(old):
-		err = keep(p, old, "was not a brief", res)
-	case project.Edited(p.Root, res.Path, old):
-		err = keep(p, old, "had been edited", res)
 	}
-	if err == nil {
-		err = Put(res.Path, data)
+	switch replaced := ours(old); {
+	case len(bytes.TrimSpace(replaced)) == 0, project.WasWritten(p.Root, res.Path, replaced):
+	case !format.Section() && !project.IsBrief(old):
+		err = keep(p, replaced, "was not a brief", res)
+	case project.Edited(p.Root, res.Path, replaced):
+		err = keep(p, replaced, edited, res)
+	case files.Text(ours(committed(ctx, res.Path))) != files.Text(replaced):
+		err = keep(p, replaced, "held a brief that may have been edited", res)
 	}
 	if err != nil {
 		return err
 	}
-	return project.NoteWritten(p.Root, res.Path, data)
+	if err := Put(res.Path, data); err != nil {
+		return err
+	}
+	// Without this note the next export keeps a needless copy, which is no reason to fail.
+	_ = project.NoteWritten(p.Root, res.Path, ours(data))
+	return nil
+}
+
+// committed returns the file as the last commit has it, or nothing.
+func committed(ctx context.Context, path string) []byte {
+	path = files.Real(path)
+	var text bytes.Buffer
+	if (git.Repo{Dir: filepath.Dir(path)}).Pipe(ctx, nil, &text, "cat-file", "blob", "HEAD:./"+filepath.Base(path)) != nil {
+		return nil
+	}
+	return text.Bytes()
 }
 
 // keep saves text of the user's that a brief is about to replace.

@@ -37,18 +37,22 @@ func readWritten(root, path string) (w written, record string) {
 	return w, record
 }
 
-// NoteWritten remembers the brief that was written to path, if that is in the project.
+// NoteWritten remembers the brief that was written to path.
 func NoteWritten(root, path string, brief []byte) error {
 	const remembered = 200
-	if !files.Within(root, path) {
-		return nil
-	}
 	if err := Prepare(root); err != nil {
 		return err
 	}
 	w, record := readWritten(root, path)
 	start, whole := digests(brief)
 	return WriteJSON(record, written{start, append(w.Texts[max(0, len(w.Texts)-remembered):], whole)})
+}
+
+// WasWritten reports whether data is exactly one of the briefs that were written to path.
+func WasWritten(root, path string, data []byte) bool {
+	w, _ := readWritten(root, path)
+	_, whole := digests(data)
+	return slices.Contains(w.Texts, whole)
 }
 
 // Edited reports whether data, read from path, is a brief that was written there and then changed by somebody.
