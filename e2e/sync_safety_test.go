@@ -3,6 +3,8 @@ package e2e
 import (
 	"strings"
 	"testing"
+
+	"handoff/internal/rig"
 )
 
 const (
@@ -95,6 +97,7 @@ func TestAKilledSyncThatConflictedIsTakenBackUnlessAPersonTookOver(t *testing.T)
 }
 
 func TestSyncKilledAtEveryStep(t *testing.T) {
+	rig.Slow(t)
 	c := newCrew(t)
 	c.laneBehindMain()
 	c.inShell(".", "git clone -q --bare . ~/remote; git remote add origin ~/remote; git reset -q --hard HEAD^")
@@ -149,6 +152,7 @@ func TestSyncOnAFullDiskLeavesTheLaneAsItWas(t *testing.T) {
 }
 
 func TestCloseKilledAtEveryStep(t *testing.T) {
+	rig.Slow(t)
 	c := newCrew(t)
 	c.commitIn(".", ".gitignore", ".env\n")
 	c.Handoff("lane", "add", "a").OK()

@@ -33,6 +33,7 @@ var (
 		"mkdir -p out/deep; echo % >out/deep/result; echo % >run.log",
 		"mkdir -p data; echo % >data/000001.log; chmod a-w data",
 		"mkdir -p node_modules/own; echo % >node_modules/own/index.js",
+		"mkdir -p out/__pycache__; echo % >out/__pycache__/only.pyc; git add -f out/__pycache__",
 		"mkdir -p venv/lib; touch venv/pyvenv.cfg venv/lib/x; echo % >venv/train.py",
 		"mkdir -p .handoff/ipc; echo @ >.handoff/ipc/mail; echo @ >.handoff/plan.md",
 		`mkdir -p .handoff/decisions; echo @ >.handoff/decisions/x.yaml`,

@@ -30,6 +30,7 @@ A lane that conflicts stays as it was. It exits 1 after a conflict or a failure,
 		if err != nil {
 			return err
 		}
+		a.warnAll(synced.Warnings)
 		for i, step := range append([]lane.Step{synced.Remote}, synced.Lanes...) {
 			line := step.Lane + ": " + step.State
 			if i == 0 {

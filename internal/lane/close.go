@@ -74,7 +74,7 @@ func (s *Set) Close(ctx context.Context, name string, how Closing) (c Closed, er
 		return c, err
 	}
 	c.Deleted = r.caches
-	p := pendingClose{Closed: c, GitDir: l.gitDir, TrashID: trash.NewID(time.Now()), Head: l.Head}
+	p := pendingClose{Closed: c, GitDir: l.gitDir, TrashID: trash.NewID(time.Now()), Head: l.Head, Issue: l.Issue()}
 	if !unsaved && s.ownsBranch(ctx, l) {
 		p.Branch = l.Branch
 	}

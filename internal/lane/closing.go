@@ -20,6 +20,7 @@ type pendingClose struct {
 	TrashID string `json:"trash_id"`
 	Branch  string `json:"branch"` // to delete, if it still stands on Head
 	Head    string `json:"head"`
+	Issue   string `json:"issue"` // to mark again if the lane stays
 }
 
 func (s *Set) pendingCloseFile() string { return filepath.Join(s.common, "handoff-close") }
@@ -66,6 +67,9 @@ func (s *Set) resumeClose(ctx context.Context) error {
 	}
 	var p pendingClose
 	if json.Unmarshal(data, &p) != nil || files.Exists(p.GitDir) {
+		if p.Issue != "" && isRepository(p.Closed.Dir) {
+			_ = SetIssue(p.Closed.Dir, p.Issue) // the mark is not worth stopping every command for
+		}
 		return os.Remove(s.pendingCloseFile())
 	}
 	ctx = context.WithoutCancel(ctx)

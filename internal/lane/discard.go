@@ -41,6 +41,7 @@ const stagedFolder = "handoff-staged"
 type removal struct {
 	Lane
 	known   versions // what the commits that outlast it hold
+	index   versions
 	folders []trash.Folder
 	caches  []string
 }
@@ -82,6 +83,15 @@ func (s *Set) planRemoval(ctx context.Context, l Lane, commits []string, copies 
 		return r, fault.Refuse("%s holds the repository itself, and cannot be removed", l.Dir).Try("name another lane; `handoff lane list` shows them")
 	}
 	r.known, _ = s.git(s.Root).committed(ctx, commits...)
+	if l.gitDir != "" {
+		r.index, _ = s.gitOnly(l.gitDir).indexed(ctx) // a half-made worktree has none
+	}
+	// A folder in which something is staged is no cache, whatever its mark.
+	for name := range r.index {
+		if _, committed := r.known[name]; !committed {
+			r.known[name] = nil
+		}
+	}
 	// The folder may by now be another repository's, and is then left alone.
 	there, _ := gitDirsAt(l.Dir)
 	foreign := there != "" && !files.Same(there, l.gitDir)
@@ -189,18 +199,13 @@ func (s *Set) carryOut(ctx context.Context, r removal, id, why string) (Discarde
 
 // unloadIndex writes out what is staged and neither committed nor on disk, since the index goes with the worktree.
 func (s *Set) unloadIndex(ctx context.Context, r removal) error {
-	if r.gitDir == "" {
-		return nil
-	}
-	in := s.gitOnly(r.gitDir)
-	index, _ := in.indexed(ctx) // a half-made worktree has none
-	for name, staged := range index {
+	for name, staged := range r.index {
 		v := staged[0]
 		if v.unmerged || v.mode == git.ModeSubmodule || r.known.has(name, v.id) || isStored(filepath.Join(r.Dir, name), staged) {
 			continue
 		}
 		var content bytes.Buffer
-		if err := in.stream(ctx, &content, "cat-file", "blob", v.id); err != nil {
+		if err := s.git(s.Root).stream(ctx, &content, "cat-file", "blob", v.id); err != nil {
 			return fmt.Errorf("read the staged %s: %w", name, err)
 		}
 		if content.Len() > 0 {

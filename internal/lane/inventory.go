@@ -167,8 +167,8 @@ func (inv *inventory) addCache(name string, isDir bool) {
 // matchSpellings finds the known files that the file system lists in another letter case or Unicode form.
 func (inv *inventory) matchSpellings() {
 	seen := setOf(inv.tracked)
-	for name := range inv.known {
-		if seen[name] {
+	for name, stored := range inv.known {
+		if seen[name] || len(stored) == 0 {
 			continue
 		}
 		want, err := os.Lstat(inv.full(name))

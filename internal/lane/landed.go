@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"hash"
 	"io"
 	"slices"
@@ -145,7 +146,7 @@ func digestPatches(patches io.Reader) (digests []string, err error) {
 			sum.Write([]byte(line))
 		}
 	}
-	if end(); err != io.EOF {
+	if end(); !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	return digests, nil

@@ -43,6 +43,8 @@ type Synced struct {
 	Branch Branch `json:"integration"`
 	Remote Step   `json:"remote"`
 	Lanes  []Step `json:"lanes"`
+	// Warnings say what was set aside, or could not be mended, on the way.
+	Warnings []string `json:"warnings"`
 }
 
 // Syncing says how to sync.
@@ -95,6 +97,7 @@ func (s *Set) Sync(ctx context.Context, how Syncing) (out Synced, err error) {
 			out.Lanes = append(out.Lanes, s.withFinished(ctx, l, s.catchUp(ctx, l, out.Branch, how)))
 		}
 	}
+	out.Warnings, s.Notices = append([]string{}, s.Notices...), nil
 	return out, nil
 }
 
