@@ -25,6 +25,7 @@ type Screen struct {
 	CursorX, CursorY int
 	CursorVisible    bool
 	Title            string
+	TextOnly         bool // the terminal tells neither attributes nor the cursor, whose place is a guess
 }
 
 // Parse reads text with escape sequences. Attributes carry over from one row to the next.

@@ -16,6 +16,7 @@ const markWidth = 2
 const (
 	promptMarks = "›»"
 	shellMark   = '!'
+	placeholder = "Ask Codex to do anything"
 )
 
 var dialogs = []client.DialogWords{
@@ -33,6 +34,9 @@ type input struct {
 // findInput returns the input that the cursor is in. Codex draws it between two rules, or as a shaded band
 // on a terminal that tells its colours. In both, the mark is in the first column, under a row without words.
 func findInput(s screen.Screen) (input, bool) {
+	if s.TextOnly && !s.CursorVisible {
+		s = guessCursor(s)
+	}
 	if !s.CursorVisible || s.CursorX < markWidth || s.CursorY >= len(s.Rows) {
 		return input{}, false
 	}
@@ -50,6 +54,15 @@ func findInput(s screen.Screen) (input, bool) {
 		return input{}, false
 	}
 	return input{rows: s.Rows[top : lastRow(s, top)+1], top: top, shell: mark.Rune == shellMark}, true
+}
+
+// guessCursor puts the cursor in the last row that is not indented, as the footer is, unless a dialog is open.
+func guessCursor(s screen.Screen) screen.Screen {
+	y := s.LastRow(func(row screen.Row) bool { return !indented(row) })
+	if y < 0 || client.WithoutInput(s, dialogs...).Activity == client.Asking {
+		return s
+	}
+	return s.WithCursor(markWidth, y)
 }
 
 func indented(row screen.Row) bool { return row[:min(markWidth, len(row))].Blank() }
@@ -88,7 +101,11 @@ func (Client) Read(s screen.Screen, _ client.Session) client.Reading {
 	}
 	// An empty input shows a dim placeholder. A blank row is a draft of spaces.
 	text := in.rows[0].From(markWidth)
-	reading.Empty = !in.shell && len(in.rows) == 1 && s.CursorX == markWidth && text.Faint() && !text.Blank()
+	isPlaceholder := s.CursorX == markWidth && text.Faint() && !text.Blank()
+	if s.TextOnly {
+		isPlaceholder = text.String() == placeholder
+	}
+	reading.Empty = !in.shell && len(in.rows) == 1 && isPlaceholder
 	return reading
 }
 

@@ -23,6 +23,9 @@ type input struct {
 
 // findInput returns the input that the cursor is in. Every dialog hides the cursor.
 func findInput(s screen.Screen) (input, bool) {
+	if foot := s.LastRow(func(row screen.Row) bool { return row.HasPrefix("╹▀") }); s.TextOnly && foot > 0 {
+		s = s.WithCursor(max(markWidth, len(s.Row(foot-1))), foot-1)
+	}
 	if !s.CursorVisible {
 		return input{}, false
 	}

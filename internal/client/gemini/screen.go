@@ -43,6 +43,19 @@ func findInput(s screen.Screen) (input, bool) {
 	return input{mark: margin(top), top: top, text: screen.Join(s.Rows[top:bottom+1], markWidth)}, true
 }
 
+// guessCursor puts the cursor of a screen that has none at the start of the last input, or at the left edge under a dialog.
+func guessCursor(s screen.Screen) screen.Screen {
+	if !s.TextOnly {
+		return s
+	}
+	input := s.LastRow(func(row screen.Row) bool { return row.HasPrefix(" >") || row.HasPrefix(" *") || row.HasPrefix(" !") })
+	box := s.LastRow(func(row screen.Row) bool { return strings.Contains(row.String(), "╰") })
+	if input > box {
+		return s.WithCursor(markWidth, input)
+	}
+	return s.WithCursor(0, len(s.Rows)-1)
+}
+
 // isPlaceholder goes by the words, and by the two blanks before them, since the placeholder is grey and not dim.
 func isPlaceholder(text string) bool {
 	words := screen.Squeeze(text)
@@ -59,6 +72,7 @@ func tellsOfLimit(s screen.Screen) bool {
 
 // Read implements client.Client. The title tells the state unless the user has turned that off.
 func (Client) Read(s screen.Screen, _ client.Session) client.Reading {
+	s = guessCursor(s)
 	in, found := findInput(s)
 	underBox := s.CursorX < markWidth && strings.Contains(s.Text(s.CursorY-4, s.CursorY+1), "╰")
 	switch {
@@ -77,6 +91,6 @@ func (Client) Read(s screen.Screen, _ client.Session) client.Reading {
 
 // Holds implements client.Client.
 func (Client) Holds(s screen.Screen, text string) bool {
-	in, found := findInput(s)
+	in, found := findInput(guessCursor(s))
 	return found && in.mark != shellMark && screen.Squeeze(in.text) == screen.Squeeze(text)
 }

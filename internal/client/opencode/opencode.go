@@ -46,8 +46,23 @@ func input(s screen.Screen) (rows []string, atStart bool) {
 	return rows, s.CursorY == top+1 && s.CursorX == len(left)+3
 }
 
+// guessCursor puts the cursor of a screen that has none at the start of the box whose foot is the last.
+func guessCursor(s screen.Screen) screen.Screen {
+	foot := s.LastRow(func(row screen.Row) bool { return strings.HasPrefix(strings.TrimSpace(row.String()), "╹▀") })
+	if !s.TextOnly || foot < 0 || pickerTitle().MatchString(s.String()) {
+		return s
+	}
+	left, _, _ := strings.Cut(s.Row(foot).String(), "╹")
+	top := foot
+	for s.Row(top - 1).HasPrefix(left + edge) {
+		top--
+	}
+	return s.WithCursor(len(left)+3, top+1)
+}
+
 // Read implements client.Client. Every dialog hides the cursor or takes it out of the box.
 func (Client) Read(s screen.Screen, _ client.Session) client.Reading {
+	s = guessCursor(s)
 	rows, atStart := input(s)
 	footer := s.Text(s.CursorY+1, len(s.Rows)) // it also names the folder and the branch
 	switch {
@@ -57,7 +72,7 @@ func (Client) Read(s screen.Screen, _ client.Session) client.Reading {
 		return client.Reading{Activity: client.Asking}
 	case len(rows) == 0:
 		return client.WithoutInput(s)
-	case strings.Contains(footer, "esc interrupt"), strings.Contains(footer, "again to interrupt"):
+	case strings.Contains(footer, "esc interrupt"), strings.Contains(footer, "again to interrupt"), progressBar().MatchString(footer):
 		return client.Reading{Activity: client.Working}
 	}
 	text := screen.Squeeze(strings.Join(rows, ""))
@@ -67,6 +82,9 @@ func (Client) Read(s screen.Screen, _ client.Session) client.Reading {
 		Empty: atStart && !shell && (text == "" && len(rows) == 1 || strings.HasPrefix(text, `Askanything…"`) && strings.HasSuffix(text, `"`))}
 }
 
+// A narrow pane cuts the words about interrupting short, but not the bar before them.
+var progressBar = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[■⬝]{4}`) })
+
 // A picker floats over the screen, and its title has the word "esc" at its far end.
 var pickerTitle = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)\w {4,}esc( {2,}| *$)`) })
 
@@ -74,7 +92,7 @@ var chip = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\[
 
 // Holds reports whether the input is text, or only the chip that stands for a long paste.
 func (Client) Holds(s screen.Screen, text string) bool {
-	rows, _ := input(s)
+	rows, _ := input(guessCursor(s))
 	typed := screen.Squeeze(strings.Join(rows, ""))
 	return typed == screen.Squeeze(text) || chip().MatchString(typed)
 }

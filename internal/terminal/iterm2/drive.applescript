@@ -11,29 +11,57 @@ on run argv
 		try
 			set selectedID to unique id of current session of current window
 		end try
-		repeat with aWindow in windows
-			repeat with aTab in tabs of aWindow
-				repeat with aSession in sessions of aTab
-					set sessionID to unique id of aSession
-					if verb is "list" then
-						set listing to listing & my describe(aSession, sessionID is selectedID, inFront) & linefeed
-					else if sessionID is (item 2 of argv) then
-						if verb is "focus" then
-							tell aWindow to select
-							tell aTab to select
-							tell aSession to select
-							activate
-							return "ok" & linefeed
-						end if
-						return my act(argv, aSession, sessionID is selectedID, inFront)
-					end if
-				end repeat
+		set windowIDs to (get id of every window)
+	end tell
+	repeat with windowItem in windowIDs
+		set windowID to contents of windowItem
+		set tabNumber to 0
+		repeat with tabSessions in my sessionIDsIn(windowID)
+			set tabNumber to tabNumber + 1
+			repeat with sessionItem in tabSessions
+				set sessionID to contents of sessionItem
+				if verb is "list" then
+					set listing to listing & my describe(my sessionByID(sessionID, tabNumber, windowID), sessionID is selectedID, inFront) & linefeed
+				else if sessionID is (item 2 of argv) then
+					if verb is "focus" then return my bringForward(sessionID, tabNumber, windowID)
+					return my act(argv, my sessionByID(sessionID, tabNumber, windowID), sessionID is selectedID, inFront)
+				end if
 			end repeat
 		end repeat
-	end tell
+	end repeat
 	if verb is "list" then return "ok" & linefeed & listing
 	return "gone"
 end run
+
+-- Returns a list of session ids for each tab of a window, as plain text that no later change of order can affect.
+on sessionIDsIn(windowID)
+	set found to {}
+	tell application id "com.googlecode.iterm2"
+		repeat with tabNumber from 1 to (count of tabs of window id windowID)
+			set end of found to (get unique id of every session of tab tabNumber of window id windowID)
+		end repeat
+	end tell
+	return found
+end sessionIDsIn
+
+-- iTerm2 lists windows from front to back, so a position names another pane once the person switches windows.
+-- Tabs have no ids. If one moves, it no longer holds a session with this id, and the call fails without acting.
+on sessionByID(sessionID, tabNumber, windowID)
+	tell application id "com.googlecode.iterm2"
+		return a reference to (session id sessionID of tab tabNumber of window id windowID)
+	end tell
+end sessionByID
+
+on bringForward(sessionID, tabNumber, windowID)
+	set aSession to my sessionByID(sessionID, tabNumber, windowID)
+	tell application id "com.googlecode.iterm2"
+		tell aSession to select
+		tell tab tabNumber of window id windowID to select
+		tell window id windowID to select
+		activate
+	end tell
+	return "ok" & linefeed
+end bringForward
 
 on act(argv, aSession, isSelected, inFront)
 	set verb to item 1 of argv

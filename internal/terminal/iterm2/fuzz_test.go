@@ -3,6 +3,8 @@ package iterm2
 import (
 	"strings"
 	"testing"
+
+	"handoff/internal/screen"
 )
 
 func FuzzAnswer(f *testing.F) {
@@ -12,7 +14,7 @@ func FuzzAnswer(f *testing.F) {
 	f.Fuzz(func(t *testing.T, answer string) {
 		head, text, _ := strings.Cut(answer, "\n")
 		if d, ok := describe(head); ok {
-			if s := picture(text, d.Height); s.CursorY < 0 || s.CursorY >= max(1, d.Height) {
+			if s := screen.FromText(text, d.Height); s.CursorY < 0 || s.CursorY >= max(1, d.Height) {
 				t.Errorf("the cursor is on row %d of %d", s.CursorY, d.Height)
 			}
 		}

@@ -11,8 +11,8 @@ import (
 	"handoff/internal/terminal"
 )
 
-// footer is how many rows a client may draw under its input line.
-const footer = 8
+// comparedRows is how much of a screen's foot must stay as it was seen. A client's input and its footer fit in it.
+const comparedRows = 10
 
 func (app App) look(ctx context.Context, p terminal.Pane) (described, string, error) {
 	out, err := app.run(ctx, "look", p.ID)
@@ -30,29 +30,9 @@ func (app App) Look(ctx context.Context, p terminal.Pane) (terminal.View, error)
 	if err != nil {
 		return terminal.View{}, err
 	}
-	view := terminal.View{Screen: picture(text, d.Height), TTY: d.tty, Command: d.Command, Attended: d.Active && d.inFront}
+	view := terminal.View{Screen: screen.FromText(text, d.Height), TTY: d.tty, Command: d.Command, Attended: d.Active && d.inFront}
 	view.Title = d.Title
 	return view, nil
-}
-
-// picture makes a screen of plain text. No script can see faint text, so a suggestion reads as a draft. Nor can it see the cursor:
-// that is taken to stand at the end of an input line between two rules, and without one to be hidden at the end of the text.
-func picture(text string, height int) (s screen.Screen) {
-	lines := strings.Split(strings.TrimRight(text, " \r\n"), "\n")
-	lines = lines[max(0, len(lines)-max(1, height)):]
-	var rules []int
-	for y := range lines {
-		if lines[y] = strings.TrimRight(lines[y], " \r"); strings.HasPrefix(lines[y], "─") {
-			rules = append(rules, y)
-		}
-	}
-	if s.Rows, s.CursorY = screen.Parse(strings.Join(lines, "\n")), len(lines)-1; len(rules) >= 2 {
-		if top, bottom := rules[len(rules)-2], rules[len(rules)-1]; bottom > top+1 && len(lines)-bottom <= footer {
-			s.CursorY, s.CursorVisible = bottom-1, true
-		}
-	}
-	s.CursorX = max(2, len(s.Row(s.CursorY))) // the space behind a prompt's mark was trimmed
-	return s
 }
 
 // Paste implements terminal.Terminal. iTerm2 writes as if typed, so the brackets are ours.
@@ -66,8 +46,7 @@ func (app App) Offer(ctx context.Context, p terminal.Pane, seen terminal.View, k
 	if err != nil {
 		return err
 	}
-	if now.TTY != seen.TTY || now.Command != seen.Command || now.CursorY != seen.CursorY || now.CursorVisible != seen.CursorVisible ||
-		now.Row(now.CursorY).String() != seen.Row(seen.CursorY).String() {
+	if now.TTY != seen.TTY || now.Command != seen.Command || now.Foot(comparedRows) != seen.Foot(comparedRows) {
 		return terminal.ErrChanged
 	}
 	_, err = app.run(ctx, "offer", p.ID, keys)
