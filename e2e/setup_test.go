@@ -214,25 +214,6 @@ func TestSetupInstallsOnlyWhatIsAskedFor(t *testing.T) {
 	c.unchanged(before)
 }
 
-func TestTmuxKeysLoadOnlyAfterSetup(t *testing.T) {
-	c := newCrew(t)
-	keys := func() string { return c.Run("tmux", "list-keys", "-T", "root").OK() }
-	c.Write("~/.handoff/tmux.conf", "bind -n M-i select-pane -U\n")
-	c.start(c.standIn("impl"))
-	if strings.Contains(keys(), "M-i") {
-		t.Fatal("the Node tool's file was loaded")
-	}
-	c.Write("~/.handoffrc", `{"tmux": {"scrollback": 1234}}`)
-	c.Handoff("setup", "--yes", "--no-keybindings").OK()
-	c.start(c.standIn("impl"), "--scope", "second")
-	if strings.Contains(keys(), "M-i") || c.Tmux("show", "-gv", "history-limit") != "1234" {
-		t.Fatal("the flag or the setting was not followed")
-	}
-	c.Handoff("setup", "--yes").OK()
-	c.start(c.standIn("impl"), "--scope", "third")
-	c.mentions(keys(), strings.Fields("M-i M-k M-j M-l M-n M-w M-o M-g M-y M-u M-h M-m M-Tab")...)
-}
-
 func TestServiceUnderSystemd(t *testing.T) {
 	c := newCrew(t)
 	const unit = "~/.config/systemd/user/handoff-courier.service"

@@ -189,7 +189,7 @@ func uninstallCommand(a *app) *cobra.Command {
 			if !ask.dryRun {
 				err = plan.Apply(cmd.Context())
 				_, stopErr := courier.Stop(cmd.Context(), m.Home)
-				err = errors.Join(err, stopErr, export.StopWatchers(cmd.Context(), plan.Watchers))
+				err = errors.Join(err, stopErr, export.StopWatchers(cmd.Context(), plan.Watchers), m.UnbindKeys(cmd.Context()))
 			}
 			switch {
 			case ask.asJSON:

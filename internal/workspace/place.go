@@ -75,6 +75,9 @@ func (s *session) place(ctx context.Context, t Team, spawn terminal.Spawn, u *un
 			window = strconv.Itoa(t.Project.Window)
 		}
 		pane, err = server.NewSession(ctx, tmux.Session{Name: s.name, Window: window, Width: cmp.Or(t.Width, 200), Height: cmp.Or(t.Height, 50)}, spawn)
+		if err == nil && !t.NoConfig {
+			s.configErr = server.LoadConf(ctx, pane) // It comes before the other panes, which take their history's length from it.
+		}
 	default:
 		spawn.Below = !inTmux && len(s.panes) > 0 // the agents make a column beside the person's pane
 		pane, err = s.term.Split(ctx, s.home(), spawn)

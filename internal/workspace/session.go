@@ -32,6 +32,8 @@ type session struct {
 	seat terminal.Pane
 	// apart is where the team runs if that is not the session that was asked for.
 	apart *terminal.Listed
+	// configErr is why the tmux settings that setup wrote did not load. The session works without them.
+	configErr error
 }
 
 // findSession looks where the scope's agents were last seen, then in the caller's terminal. With a name it is a tmux session.

@@ -147,7 +147,6 @@ func (p *plan) apply(ctx context.Context) error {
 	if err := p.reserve(); err != nil {
 		return err
 	}
-	fresh := len(p.panes) == 0
 	p.out.Shown = !slices.ContainsFunc(p.panes, labelled(team.Control))
 	panes, err := p.open(ctx, p.Team, p.launches, p.out.Remarks(), p.undo)
 	if err == nil {
@@ -159,10 +158,8 @@ func (p *plan) apply(ctx context.Context) error {
 	for i, a := range p.out.Agents {
 		p.out.Agents[i].Pane = cmp.Or(panes[a.Name].ID, a.Pane)
 	}
-	if server, inTmux := p.server(); inTmux && fresh && !p.NoConfig {
-		if err := server.LoadConf(ctx); err != nil {
-			p.out.Notes = append(p.out.Notes, "the tmux settings that `handoff setup` wrote did not load: "+err.Error())
-		}
+	if p.configErr != nil {
+		p.out.Notes = append(p.out.Notes, "the tmux settings that `handoff setup` wrote did not load: "+p.configErr.Error())
 	}
 	if err := p.report(ctx); err != nil {
 		return err

@@ -10,11 +10,12 @@ import (
 
 const factsOption = "@handoff_facts"
 
-// borderFormat shows each pane's label and its facts. An option's value is not expanded again, so nothing in it can run.
-const borderFormat = " #{?pane_active,#[bold],}#{" + labelOption + "}#[default] #{?" + factsOption + ",#{" + factsOption + "} ,}"
+// borderFormat shows each pane's label and its facts. An option's value is not expanded again, so nothing in it can run,
+// but styles in it are obeyed.
+const borderFormat = " #{?pane_active,#[bold],}#{" + drawnLabelOption + "}#[default] #{?" + factsOption + ",#{" + factsOption + "} ,}"
 
 // Styled returns text that a border draws as it is, in a style.
-func Styled(style, text string) string { return "#[" + style + "]" + Literal(text) + "#[default]" }
+func Styled(style, text string) string { return "#[" + style + "]" + drawn(text) + "#[default]" }
 
 // ShowFacts puts Styled text on the borders of those panes that are in a session of ours.
 func (s Server) ShowFacts(ctx context.Context, facts map[terminal.Pane]string) error {
@@ -39,8 +40,12 @@ func (s Server) Tell(ctx context.Context, line string) bool {
 	out, _ := s.Run(ctx, Command{"list-clients", "-F", "#{client_name}"})
 	told := false
 	for _, name := range strings.Fields(out) {
-		_, err := s.Run(ctx, Command{"display-message", "-c", name, "-d", "8000", "--", Literal(strings.ReplaceAll(line, "%", "%%"))})
+		_, err := s.Run(ctx, Command{"display-message", "-c", name, "-d", "8000", "--", message(line)})
 		told = told || err == nil
+	}
+	if !told && out != "" { // tmux 3.2 refuses -c. Without it, the terminal that was used last is told.
+		_, err := s.Run(ctx, Command{"display-message", "-d", "8000", "--", message(line)})
+		return err == nil
 	}
 	return told
 }

@@ -1,13 +1,11 @@
 package tmux
 
 import (
-	"context"
 	"fmt"
 	"path/filepath"
 	"strings"
 
 	"handoff/internal/config"
-	"handoff/internal/files"
 	"handoff/internal/proc"
 )
 
@@ -17,6 +15,7 @@ const confHeader = "# Written by `handoff setup`, and loaded by `handoff start`.
 func ConfFile(env proc.Env) string { return filepath.Join(env.Get("HOME"), ".handoff", "tmux.conf") }
 
 // Conf renders that file. copier is the command that fills the system's clipboard, or "".
+// It is written as for a whole server, so that a user who wants that can source it. LoadConf confines it to one session.
 func Conf(o config.Tmux, copier string) string {
 	lines := []string{confHeader, "", fmt.Sprint("set -g history-limit ", o.Scrollback), "set -g base-index 1",
 		"setw -g pane-base-index 1", "setw -g automatic-rename off", "setw -g mode-keys vi"}
@@ -38,13 +37,4 @@ func Conf(o config.Tmux, copier string) string {
 		"bind -n M-u next-window", "bind -n M-h previous-window", `bind -n M-m new-window -c "#{pane_current_path}"`,
 		"bind -n M-Tab copy-mode")
 	return strings.Join(lines, "\n") + "\n"
-}
-
-// LoadConf loads that file if `handoff setup` wrote it. Its keys are the whole server's, so nobody gets them unasked.
-func (s Server) LoadConf(ctx context.Context) error {
-	if text, _ := files.ReadText(ConfFile(s.Env)); !strings.Contains(text, confHeader) {
-		return nil
-	}
-	_, err := s.Run(ctx, Command{"source-file", ConfFile(s.Env)})
-	return err
 }

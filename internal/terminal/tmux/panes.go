@@ -13,8 +13,9 @@ import (
 
 // Our marks are user options: unlike a title, no program in the pane can change them.
 const (
-	scopeOption = "@handoff_scope"
-	labelOption = "@handoff_label"
+	scopeOption      = "@handoff_scope"
+	labelOption      = "@handoff_label"
+	drawnLabelOption = "@handoff_drawn_label" // the label, protected for a border
 )
 
 const paneFormat = "#{pid}\t#{pane_id}\t#{socket_path}"
@@ -84,7 +85,7 @@ func run(start Command, spawn terminal.Spawn) Command {
 	for _, variable := range spawn.Env {
 		start = append(start, "-e", variable)
 	}
-	return slices.Concat(start, Command{"-c", Literal(spawn.Dir), "--"}, spawn.Argv)
+	return slices.Concat(start, Command{"-c", unexpanded(spawn.Dir), "--"}, spawn.Argv)
 }
 
 // spawn returns the new pane even if a later command fails, so that the caller can take it back.
@@ -103,7 +104,11 @@ func (s Server) spawn(ctx context.Context, commands ...Command) (terminal.Pane, 
 
 // label sets the title too, for windows whose borders are the user's own.
 func label(target, text string) []Command {
-	return []Command{{"set-option", "-p", "-t", target, "--", labelOption, text}, {"select-pane", "-t", target, "-T", Literal(text)}}
+	return []Command{
+		{"set-option", "-p", "-t", target, "--", labelOption, text},
+		{"set-option", "-p", "-t", target, "--", drawnLabelOption, drawn(text)},
+		{"select-pane", "-t", target, "-T", unexpanded(unstyled(text))},
+	}
 }
 
 // Label implements terminal.Terminal.

@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
-	"strings"
 
 	"handoff/internal/proc"
 	"handoff/internal/terminal"
@@ -26,6 +25,9 @@ func (s Server) NewSession(ctx context.Context, session Session, first terminal.
 		run(Command{"new-session", "-d", "-P", "-F", paneFormat, "-s", session.Name, "-n", first.Scope,
 			"-x", strconv.Itoa(session.Width), "-y", strconv.Itoa(session.Height)}, first),
 		{"set-option", "-t", target, "destroy-unattached", "off"},
+		// tmux 3.2 makes a detached window 80 by 23 whatever it is told. Resizing fixes the size, so that is undone.
+		{"resize-window", "-t", target, "-x", strconv.Itoa(session.Width), "-y", strconv.Itoa(session.Height)},
+		{"set-option", "-wu", "-t", target, "window-size"},
 		{"set-option", "-t", target, scopeOption, first.Scope},
 		{"set-option", "-w", "-t", target, "synchronize-panes", "off"},
 		{"set-option", "-w", "-t", target, "remain-on-exit", "off"},
@@ -68,7 +70,7 @@ func (s Server) Arrange(ctx context.Context, p terminal.Pane, layout string) err
 func (s Server) Attach(ctx context.Context, name, note string) error {
 	var then []Command
 	if note != "" {
-		then = append(then, Command{"display-message", "-d", "5000", "--", Literal(strings.ReplaceAll(note, "%", "%%"))})
+		then = append(then, Command{"display-message", "-d", "5000", "--", message(note)})
 	}
 	if here := Here(s.Env); here.ID != "" && (s.Socket == "" || s.Socket == here.Socket) {
 		_, err := s.Run(ctx, append([]Command{{"switch-client", "-t", "=" + name}}, then...)...)

@@ -110,9 +110,6 @@ func (s Server) args(commands []Command) []string {
 	return args
 }
 
-// Literal protects text in an argument that tmux expands as a format.
-func Literal(text string) string { return strings.ReplaceAll(text, "#", "##") }
-
 func number(s string) int {
 	n, _ := strconv.Atoi(s)
 	return n

@@ -2,6 +2,7 @@ package tmux
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"handoff/internal/terminal"
@@ -24,8 +25,9 @@ func (s Server) NewWindow(ctx context.Context, session string, first terminal.Sp
 }
 
 // CloseAll ends the panes, in every session that shows them, and then the named session unless the name is empty.
-// It is one call, so it goes on when the caller's own pane has closed.
+// It is one call, so it goes on when the caller's own pane has closed. Our keys go with our last pane.
 func (s Server) CloseAll(ctx context.Context, panes []terminal.Pane, session string) error {
+	keysErr := s.releaseKeys(ctx, panes, session)
 	var commands []Command
 	for _, p := range panes {
 		commands = append(commands, Command{"kill-pane", "-t", p.ID})
@@ -34,5 +36,5 @@ func (s Server) CloseAll(ctx context.Context, panes []terminal.Pane, session str
 		commands = append(commands, Command{"kill-session", "-t", "=" + session})
 	}
 	_, err := s.Run(ctx, commands...)
-	return err
+	return errors.Join(err, keysErr)
 }
