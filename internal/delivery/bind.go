@@ -135,6 +135,12 @@ func (o *Office) returning(e client.Event, from Origin, lineage client.Lineage) 
 	if inDaemon && clients.Running(from.Process) == nil {
 		return nil, nil // Its client died while the hook ran.
 	}
+	// A session that was succeeded does not take the name back when its successor ends.
+	if former.Session.ID != e.Session {
+		if succeeded, err := Succeeded(o.DB, e.Session); succeeded || err != nil {
+			return nil, err
+		}
+	}
 	return former, nil
 }
 

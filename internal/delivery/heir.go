@@ -105,10 +105,6 @@ func (o *Office) handDown(tx store.Q, e Enrolment) (*team.Agent, error) {
 		if _, err := Box(old).MoveAll(tx, mail.Delivered, mail.Queued); err != nil {
 			return nil, err
 		}
-		// Forgotten, the old session cannot take the name back when its successor ends.
-		if err := team.Forget(tx, old.Session.ID); err != nil {
-			return nil, err
-		}
 		notePredecessor(old)
 		// Clear the state first, or Enrol would tell the waiting senders that this agent has exited.
 		old.CutOff = false
