@@ -29,7 +29,11 @@ func init() {
 	if verb == "" {
 		return
 	}
-	// All of init runs on the first thread, which is the one that is traced.
+	// All of init runs on the first thread, which is the one that is traced. The lock keeps new threads from inheriting its filter.
+	runtime.LockOSThread()
+	if err := stopAtChanges(); err != nil {
+		panic(err)
+	}
 	if err := run(os.Getenv("HOME"), verb); err != nil {
 		os.Exit(1)
 	}
@@ -81,8 +85,12 @@ func interrupted(t *testing.T, dir, verb string, n int, strike func(pid int) err
 		if !status.Stopped() {
 			return struck
 		}
-		_ = unix.PtraceSetOptions(pid, unix.PTRACE_O_TRACESYSGOOD|unix.PTRACE_O_EXITKILL) // This and the next step fail once it is killed.
-		if !struck && changesDisk(pid) {
+		signal := int(status.StopSignal())
+		if status.StopSignal() == unix.SIGTRAP {
+			signal = 0
+			_ = unix.PtraceSetOptions(pid, unix.PTRACE_O_TRACESECCOMP|unix.PTRACE_O_EXITKILL) // It may have been killed.
+		}
+		if status.TrapCause() == unix.PTRACE_EVENT_SECCOMP {
 			if n--; n == 0 {
 				if err := strike(pid); err != nil {
 					t.Fatal(err)
@@ -90,26 +98,26 @@ func interrupted(t *testing.T, dir, verb string, n int, strike func(pid int) err
 				struck = true
 			}
 		}
-		_ = unix.PtraceSyscall(pid, 0)
+		_ = unix.PtraceCont(pid, signal) // It may have been killed.
 	}
 }
 
-// changesDisk reports whether a traced process is about to write to, move, make or remove a file.
-func changesDisk(pid int) bool {
-	var call struct {
-		stage  uint8
-		_      [23]byte
-		number uint64
+// stopAtChanges has the kernel stop this thread for its tracer before it writes to, moves, makes or removes a file.
+func stopAtChanges() error {
+	filter := []unix.SockFilter{{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS}} // The number of the call comes first.
+	for _, call := range []uint32{unix.SYS_WRITE, unix.SYS_RENAMEAT, unix.SYS_MKDIRAT, unix.SYS_UNLINKAT, unix.SYS_SYMLINKAT} {
+		filter = append(filter, unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: call, Jf: 1},
+			unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_TRACE})
 	}
-	_, _, errno := unix.Syscall6(unix.SYS_PTRACE, unix.PTRACE_GET_SYSCALL_INFO, uintptr(pid), unsafe.Sizeof(call), uintptr(unsafe.Pointer(&call)), 0, 0)
-	if errno != 0 || call.stage != unix.PTRACE_SYSCALL_INFO_ENTRY {
-		return false
+	filter = append(filter, unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ALLOW})
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return err
 	}
-	switch call.number {
-	case unix.SYS_WRITE, unix.SYS_RENAMEAT, unix.SYS_MKDIRAT, unix.SYS_UNLINKAT, unix.SYS_SYMLINKAT:
-		return true
+	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
+	if _, _, errno := unix.Syscall(unix.SYS_PRCTL, unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER, uintptr(unsafe.Pointer(&program))); errno != 0 {
+		return errno
 	}
-	return false
+	return nil
 }
 
 // contents maps each path in a home to its text, its link's target, or "folder". Of our own folder it has only what must not stay.
