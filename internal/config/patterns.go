@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"handoff/internal/files"
 	"handoff/internal/home"
 )
@@ -50,8 +52,11 @@ func ignorePatterns(line, root string) []string {
 			if negated {
 				pattern = "!" + pattern
 			}
-			if !slices.Contains(patterns, pattern) {
-				patterns = append(patterns, pattern)
+			// An accent is one character or two, and git compares bytes.
+			for _, spelt := range []string{norm.NFD.String(pattern), norm.NFC.String(pattern)} {
+				if !slices.Contains(patterns, spelt) {
+					patterns = append(patterns, spelt)
+				}
 			}
 		}
 	}

@@ -154,14 +154,14 @@ func TestNearMissesAreReadAsMeantOrNamed(t *testing.T) {
 		t.Errorf("the settings are %s, with the warnings %q", asJSON(t, c), c.Warnings())
 	}
 	for text, want := range map[string]string{
-		`{"merge_need_approval": true}`:            `did you mean "merge_needs_approval" at the top?`,
-		`{"review": {"gate": "make"}}`:             `did you mean "gate" at the top?`,
-		`{"max_hops": 3}`:                          `did you mean "max_hops" inside "mail"?`,
-		`{"mail.max_hops": 3}`:                     `did you mean "max_hops" inside "mail"?`,
-		`{"exclude": ["a"]}`:                       `"exclude" is no setting`,
-		`{"mail": {"max_hops": -1}}`:               "cannot be below 0",
-		`{"gate": "a", "gate": "b"}`:               "set twice",
-		`{"notifications": {"mute": ["aproval"]}}`: `"aproval", which is none of`,
+		`{"merge_need_approval": true}`:             `did you mean "merge_needs_approval" at the top?`,
+		`{"review": {"gate": "make"}}`:              `did you mean "gate" at the top?`,
+		`{"max_hops": 3}`:                           `did you mean "max_hops" inside "mail"?`,
+		`{"mail.max_hops": 3}`:                      `did you mean "max_hops" inside "mail"?`,
+		`{"exclude": ["a"]}`:                        `"exclude" is no setting`,
+		`{"mail": {"max_hops": -1}}`:                "cannot be below 0",
+		`{"gate": "a", "gate": "b"}`:                "set twice",
+		`{"notifications": {"mute": ["approvel"]}}`: `"approvel", which is none of`,
 	} {
 		c := mustLoad(t, project(t, text, ""))
 		if said := strings.Join(c.Warnings(), "\n"); !strings.Contains(said, want) || c.Mail.MaxHops != Defaults().Mail.MaxHops {
@@ -173,7 +173,7 @@ func TestNearMissesAreReadAsMeantOrNamed(t *testing.T) {
 func TestPatternsWrittenForAShell(t *testing.T) {
 	root := t.TempDir()
 	for written, want := range map[string]string{
-		"./private/": "/private/", `.\private\`: "/private/", `private\*.csv`: "private/*.csv", " private": "private",
+		"cafe\u0301": "caf\u00e9", "./private/": "/private/", `.\private\`: "/private/", `private\*.csv`: "private/*.csv", " private": "private",
 		"*.{pem,key}": "*.key", "a/, b/": "b/", filepath.Join(root, "private"): "/private", "!./public": "!/public", `\#notes`: `\#notes`,
 	} {
 		if got := ignorePatterns(written, root); got[0] != written || got[len(got)-1] != want {

@@ -12,7 +12,7 @@ func TestALinkIsFollowedOrNamed(t *testing.T) {
 	for link, problem := range map[string]string{
 		"supersedes: [first]": "", "supersedes:\n  - first\n  - other": "", "supersedes: other, First": "", "supersedes: first.yaml": "",
 		"supersedes: Use files": "", `supersedes: ["first"]`: "",
-		"supersedes: frist": `it supersedes "frist"`, "supercedes: first": "did you mean supersedes?",
+		"supersedes: fir5t": `it supersedes "fir5t"`, "superceds: first": "did you mean supersedes?",
 	} {
 		root := t.TempDir()
 		if err := os.MkdirAll(journalDir(root), 0o700); err != nil {

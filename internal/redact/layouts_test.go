@@ -73,7 +73,7 @@ func TestPlainValuesStay(t *testing.T) {
 		"a.yml password: !secret mail", "a.yml secret: tls-cert-2024", `a.py password = getpass("Password: ")`, `a.py password = os.getenv("DB_PASSWORD_2")`,
 		`a.py fields = ["password", "password2"]`, `a.js render_pass = "shadow"`, `a.js fetch(url, { credentials: "same-origin" })`, `a.py token = config.get("oauth2.token")`,
 		"a.md The token expires after 3600s.", "a.py re_compile_utf8_pattern = 1", "a.css .sk-fading-circle2-before {}", "a.sh mysql -u root -p shop", `a.sh mysql -p"$PASSWORD"`,
-		"a.http Cookie: theme=dark", "reset_password.txt Hello,\n\nfollow this link.", "external-secrets.yaml name: shop", "env.yml name: shop", "a.log \x1b[1mtoken\x1b[0m: none",
+		"a.http Cookie: theme=dark", "a.py user_pass = '%s:%s' % pair", "reset_password.txt Hello,\n\nfollow this link.", "external-secrets.yaml name: shop", "env.yml name: shop", "a.log \x1b[1mtoken\x1b[0m: none",
 	} {
 		path, text, _ := strings.Cut(line, " ")
 		if got := File(path, text); got != text {

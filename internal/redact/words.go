@@ -97,7 +97,8 @@ func placeholder(value string) bool {
 	case '$':
 		return all(rest, isName) && (rest == strings.ToUpper(rest) || !has(rest, isDigit))
 	case '%':
-		return len(rest) <= 2 || strings.HasSuffix(rest, "%")
+		onlyVerbs := !has(strings.NewReplacer("%s", "", "%d", "", "%v", "").Replace(value), isAlnum)
+		return len(rest) <= 2 || strings.HasSuffix(rest, "%") || onlyVerbs
 	case '{', '<':
 		return strings.HasSuffix(rest, "}") || strings.HasSuffix(rest, ">")
 	}
