@@ -238,7 +238,7 @@ func (p *plan) giveLanes(ctx context.Context, members []Member) error {
 	for i, l := range made {
 		p.out.Notes = append(p.out.Notes, l.Notes...)
 		if asked {
-			owners[i].Dir = l.Dir
+			p.moveInto(owners[i], l.Dir)
 		}
 		p.undo.add(func() error { return set.TakeBack(context.WithoutCancel(ctx), l) })
 	}
