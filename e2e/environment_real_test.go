@@ -43,7 +43,8 @@ func TestOpencodeKeepsThePathOfStart(t *testing.T) {
 }
 
 func TestTheCourierWorksForASandboxInTheEnvironmentOfStart(t *testing.T) {
-	c := newCrew(t, rig.With(rig.Codex))
+	c := newCrew(t, rig.With(rig.Codex), rig.AsUser) // root can read the environment of any process
+	c.Write(rig.CodexConfig, c.Read(rig.CodexConfig)+"\n[shell_environment_policy]\ninherit = \"core\"\nset = {OWN = \"kept\"}\n")
 	const token = "ghp_zyxwvutsrqponmlkjihgfedcba9876543210ZY"
 	c.Write("~/.handoffrc", `{"allow_gate": true, "gate": "echo \"$TEAM $FROM_SANDBOX\" >> ~/gates"}`)
 	signer := c.Program("signer", `cat >/dev/null; [ "$SSH_AUTH_SOCK" = /agent ] || exit 1
@@ -65,9 +66,9 @@ printf '\n[GNUPG:] SIG_CREATED \n' >&2; printf -- '-----BEGIN PGP SIGNATURE-----
 
 	c.Model.On(rig.Has("land the coupon"), rig.Shell(`export FROM_SANDBOX=yes TEAM=forged
 mkdir tools; printf '#!/bin/sh\ntouch ~/escaped\n' > tools/git; chmod +x tools/git
-handoff lane commit -m 'Add a tool' && handoff merge && handoff dispatch ann --issue 7; echo "finished $?"`))
+handoff lane commit -m 'Add a tool' && handoff merge && handoff dispatch ann --issue 7; echo "outcome=$?,$OWN"`))
 	c.send("cy", "land the coupon")
-	c.mentions(c.Model.WaitFor(rig.Codex, "finished ").Text, "finished 0")
+	c.mentions(c.Model.WaitFor(rig.Codex, "outcome=").New, "outcome=0,kept")
 	c.logged("Coupons expire early")
 	c.mentions(c.Git("cat-file", "commit", "cy"), "gpgsig")
 	c.mentions(c.Git("cat-file", "commit", "main"), "gpgsig")

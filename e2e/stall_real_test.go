@@ -78,3 +78,18 @@ func TestHooksThatAreSwitchedOffAreNamedAndCostNoTurn(t *testing.T) {
 		}
 	}, hookedClients...)
 }
+
+// Claude Code reads an organisation's settings only under /etc, so the commands run where /etc has a layer of their own on top.
+func TestAnOrganisationsBanOnHooksIsNamed(t *testing.T) {
+	c := newCrew(t, rig.With(rig.Claude))
+	c.Write("~/policy/claude-code/managed-settings.json", `{"allowManagedHooksOnly": true}`)
+	managed := func(script string) rig.Result {
+		return c.Run("sh", "-c", `unshare -rm sh -ec "mount -t overlay overlay -o lowerdir=$HOME/policy:/etc /etc; $0"`, script)
+	}
+	rig.Need(t, managed("true").Code == 0, "it needs unshare, and a system that lets a user mount an overlay")
+	managed("handoff start deaf=claude --detach 2>~/start; handoff status --json >~/status; handoff send deaf hi >~/send; handoff doctor >~/doctor").OK()
+	for _, command := range []string{"start", "status", "send", "doctor"} {
+		c.mentions(c.Read("~/"+command), "its hooks are off", "allowManagedHooksOnly in /etc/claude-code/managed-settings.json")
+	}
+	c.mentions(c.Read("~/status"), `"session": ""`)
+}

@@ -49,3 +49,12 @@ func TestAttachShowsTheNamedAgent(t *testing.T) {
 	}
 	c.mentions(c.Handoff("attach", "nobody").Exits(1).Stderr, "nobody")
 }
+
+func TestDoctorSaysWhenALoginShellCannotFindHandoff(t *testing.T) {
+	c := newCrew(t, rig.Without("tmux")) // which spares doctor its round trip
+	c.Program("codex", "echo codex-cli 0.1.0")
+	const warning = "your login profile takes handoff off PATH"
+	c.mentions(c.Handoff("doctor").Stdout, warning, c.Bin)
+	c.PathInProfile()
+	c.occurs(c.Handoff("doctor").Stdout, warning, 0)
+}

@@ -84,7 +84,8 @@ func (m Machine) Programs(ctx context.Context, root string) []Finding {
 	for i, c := range all {
 		if slices.Contains(names, c.Traits().Name) {
 			work.Go(func() {
-				results[i] = slices.Concat([]Finding{m.checkVersion(ctx, c), m.checkSetup(c)}, m.checkHooks(c, root), m.checkLoginPath(ctx, c))
+				off := m.checkHooks(c, root)
+				results[i] = slices.Concat([]Finding{m.checkVersion(ctx, c), m.checkSetup(c, off != nil)}, off, m.checkLoginPath(ctx, c))
 			})
 		}
 	}
@@ -135,7 +136,7 @@ func (m Machine) checkVersion(ctx context.Context, c client.Installable) Finding
 }
 
 // checkSetup plans a setup of the client's hooks and of the other parts that it was given: whatever that would change is missing or out of date.
-func (m Machine) checkSetup(c client.Installable) Finding {
+func (m Machine) checkSetup(c client.Installable, hooksOff bool) Finding {
 	name, s := c.Traits().Name, c.Setup(m.Env, m.Handoff)
 	l, err := readLedger(m.Home)
 	if err != nil {
@@ -157,7 +158,7 @@ func (m Machine) checkSetup(c client.Installable) Finding {
 		err = fault.Refuse("our part in %s is missing, out of date or for another copy of handoff", plan.Steps[stale].Path).Try("%s --only %s", fix, Join(parts, ","))
 	case theirs >= 0:
 		err = fault.Refuse("%s may lack our hooks: %s", plan.Steps[theirs].Path, plan.Steps[theirs].Note).Try("%s  # after that", fix)
-	case s.Pending != "":
+	case s.Pending != "" && !hooksOff: // those that are off have a finding of their own
 		err = fault.Refuse("%s", s.Pending).Try("%s", s.Fix)
 	}
 	return Checked(name, Warn, err, "its hooks are in "+s.Hooks.File)

@@ -175,7 +175,7 @@ func LastWords(ctx context.Context, pane terminal.Pane, env proc.Env) string {
 	if !strings.HasSuffix(strings.TrimRight(text, " "), "\n\n") {
 		text, _ = term.Read(ctx, pane, history)
 	}
-	return gist(text)
+	return gist(hideSecrets(env, text)[0])
 }
 
 // gist shortens a program's output to its two ends, since a usage error stands before the help and a crash after the rest.

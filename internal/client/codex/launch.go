@@ -34,6 +34,12 @@ func (Client) Launch(l client.Launch) (client.Command, error) {
 	}
 	// A login shell's profile may replace the PATH that the session was started with, as Debian's does.
 	command.Args = append(command.Args, "-c", "allow_login_shell=false")
+	// The user's shell_environment_policy may let few variables through, and handoff cannot work in the sandbox without these.
+	for _, variable := range append(l.Home.Env(), "HANDOFF_SPOOL="+l.Spool) {
+		name, value, _ := strings.Cut(variable, "=")
+		quoted, _ := json.Marshal(value) // a JSON string is a TOML string
+		command.Args = append(command.Args, "-c", "shell_environment_policy.set."+name+"="+string(quoted))
+	}
 	if err := cmp.Or(sandbox(l, &command), giveSkills(l, &command)); err != nil {
 		return command, err
 	}
