@@ -34,6 +34,8 @@ const (
 	wrapperTime = 10 * time.Second
 	// programTime is for a program of which we know nothing.
 	programTime = 1500 * time.Millisecond
+	// standTime is how long a dialog must stand, since the help that a client prints as it exits can look like one.
+	standTime = 500 * time.Millisecond
 	// execTime outlasts the moment in which a launcher, turning into its client, looks like a process that has ended.
 	execTime = time.Second
 )
@@ -41,7 +43,7 @@ const (
 // arrival is what is seen of a new client at one moment.
 type arrival struct {
 	age      time.Duration // since its launch
-	drawn    time.Duration // since its input was first seen
+	drawn    time.Duration // since its input or its dialog appeared
 	input    bool          // its input is on the screen
 	dialog   bool
 	hooked   bool
@@ -53,7 +55,7 @@ type arrival struct {
 func (a arrival) settled() bool {
 	switch {
 	case a.dialog:
-		return true
+		return a.drawn >= standTime
 	case a.input:
 		return a.hooked || a.drawn >= a.hookWait
 	}
@@ -89,12 +91,14 @@ func (l Launch) watch(ctx context.Context, o *delivery.Office, attended bool) er
 			if a.Process.AwaitsInput() {
 				return nil
 			}
+			before := seen
 			seen.look(ctx, a)
-			if !seen.input || drawn.IsZero() {
+			if seen.input != before.input || seen.dialog != before.dialog {
 				drawn = time.Now()
 			}
 			seen.age, seen.drawn = time.Since(began), time.Since(drawn)
-			if seen.settled() {
+			// It may have ended during the look.
+			if seen.settled() && a.Alive() {
 				_, err := o.Observe(ctx, a)
 				return err
 			}
@@ -131,10 +135,10 @@ func (seen *arrival) look(ctx context.Context, a *team.Agent) {
 	switch {
 	case len(traits.Program) == 0:
 		seen.patience = programTime
-	case traits.Hookless, clients.Running(process) == nil:
-		seen.patience = wrapperTime
-	default:
+	case !traits.Hookless && clients.Running(process) != nil:
 		seen.patience = team.StartTime
+	default:
+		seen.patience = max(seen.patience, wrapperTime)
 	}
 }
 
