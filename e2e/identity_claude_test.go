@@ -99,6 +99,10 @@ func TestABackgroundConversationIsRestoredAndReplaced(t *testing.T) {
 	c.start("impl=claude")
 	c.talksTo("impl", "remember the tulips")
 	c.visitsAgentsView("impl")
+	c.Handoff("kill", "--yes").OK() // The moved conversation has had no turn, and so has no transcript of its own yet.
+	c.Handoff("restore", "--detach").OK()
+	c.ready("impl")
+	c.visitsAgentsView("impl")
 	c.talksTo("impl", "and the roses")
 	c.Tmux("kill-server")
 	c.reaches(c.send("impl", "it works on without a pane"), "read")

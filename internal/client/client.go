@@ -99,6 +99,8 @@ type Session struct {
 	Began    string `json:"began"`
 	Folder   string `json:"folder"`
 	Reported string `json:"reported"`
+	// Earlier is the id and transcript that the conversation had before its client moved it to the background.
+	Earlier Earlier `json:"earlier"`
 	// Background says that it runs under its client's daemon, and outlives its pane. Viewer is then the process in that pane.
 	Background bool    `json:"background"`
 	Viewer     proc.ID `json:"viewer"`

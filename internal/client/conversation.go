@@ -43,6 +43,24 @@ type JobShower interface {
 	ShowsJob(s screen.Screen) bool
 }
 
+// Earlier is a session that another one continues.
+type Earlier struct {
+	ID         string `json:"id"`
+	Transcript string `json:"transcript"`
+}
+
+// Written returns the id and the transcript under which the conversation is on disk. After a move to the background,
+// Claude Code copies it to its new transcript only with the next turn.
+func (s Session) Written() (id, transcript string) {
+	if s.Earlier.ID == "" || !files.Exists(s.Earlier.Transcript) {
+		return s.ID, s.Transcript
+	}
+	if LastLine(s.Transcript, `"type":"assistant"`, func([]byte) bool { return true }) {
+		return s.ID, s.Transcript
+	}
+	return s.Earlier.ID, s.Earlier.Transcript
+}
+
 // MoveTo notes that the session now works in another folder. Its command is kept fit to be run from there.
 func (s *Session) MoveTo(dir string) {
 	old := s.Dir

@@ -46,12 +46,12 @@ func (o *Office) Enrol(tx store.Q, e Enrolment) (*team.Agent, error) {
 	// Until a hook names the new session the old one stands, since a resumed one still has the mail that it was given.
 	session := e.Session
 	if session.ID == "" || same {
-		session.ID, session.Transcript = a.Session.ID, a.Session.Transcript
+		session.ID, session.Transcript, session.Earlier = a.Session.ID, a.Session.Transcript, a.Session.Earlier
 	} else if _, err := Box(a).MoveAll(tx, mail.Delivered, mail.Queued); err != nil {
 		return nil, err
 	}
 	if e.Session.ID == "" && (e.Client != a.Client || a.Process.Alive()) {
-		session.ID, session.Transcript = "", ""
+		session.ID, session.Transcript, session.Earlier = "", "", client.Earlier{}
 		if _, err := Box(a).MoveAll(tx, mail.Delivered, mail.Queued); err != nil {
 			return nil, err
 		}

@@ -35,7 +35,11 @@ func (o *Office) OnEvent(ctx context.Context, a *team.Agent, e client.Event, fro
 		events = []client.Event{start, e}
 	}
 	if rebinds(a, e, from) {
-		if a, err = o.Update(a.Key(), func(tx store.Q, a *team.Agent) error { return o.bind(tx, a, e, from) }); err != nil {
+		a, err = o.Update(a.Key(), func(tx store.Q, a *team.Agent) error {
+			noteEarlier(a, e, from)
+			return o.bind(tx, a, e, from)
+		})
+		if err != nil {
 			return answer, err
 		}
 	}
@@ -65,6 +69,17 @@ func (o *Office) OnEvent(ctx context.Context, a *team.Agent, e client.Event, fro
 	}
 	answer.Session = a.Session
 	return answer, riderErr
+}
+
+// noteEarlier keeps the way back to a conversation that is about to get a new id in the background.
+func noteEarlier(a *team.Agent, e client.Event, from Origin) {
+	switch {
+	case a.Session.ID == e.Session:
+	case e.Background && a.Process != from.Process.ID:
+		a.Session.Earlier = client.Earlier{ID: a.Session.ID, Transcript: a.Session.Transcript}
+	default:
+		a.Session.Earlier = client.Earlier{}
+	}
 }
 
 func room(answer client.Answer) int { return mail.MaxHandover - len(answer.Context) - len("\n\n") }

@@ -96,7 +96,8 @@ func findSubject(ctx context.Context, d *delivery.Desk, name, session, dir strin
 // takeAgent fills in the session that the subject's agent has now.
 func (s *subject) takeAgent(d *delivery.Desk) {
 	a := s.agent
-	s.client, s.session, s.transcript = a.Client, a.Session.ID, a.Session.Transcript
+	s.client, s.session = a.Client, a.Session.ID
+	_, s.transcript = a.Session.Written()
 	s.env = s.env.With(a.Session.Env...)
 	s.self = d.Agent != nil && !d.Guest && d.Agent.Key() == a.Key()
 }

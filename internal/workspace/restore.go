@@ -39,14 +39,15 @@ func Restore(ctx context.Context, d *delivery.Desk, names []string, t Team) (Sta
 
 // resume has a member go on with its agent's session. A first prompt among its arguments is not given again.
 func resume(ctx context.Context, m *Member, a *team.Agent) {
+	id, transcript := a.Session.Written()
 	if h, ok := clients.Named(a.Client).(client.Historian); ok {
-		m.Args = withoutGoal(h.Afresh(m.Args), h, a.Session.Transcript)
+		m.Args = withoutGoal(h.Afresh(m.Args), h, transcript)
 	}
 	m.Mode = delivery.ModeOf(ctx, a)
 	// A client refuses to resume a session that it has not yet written down.
-	written := a.Session.Transcript == "" || files.Exists(a.Session.Transcript)
-	if a.Session.ID != "" && written {
-		m.Resume = a.Session.ID
+	written := transcript == "" || files.Exists(transcript)
+	if id != "" && written {
+		m.Resume = id
 	}
 }
 
