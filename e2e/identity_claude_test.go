@@ -220,11 +220,12 @@ func TestStatusAndTopSayThatAJobRuns(t *testing.T) {
 			call, flags = rig.Call("run_shell_command", arguments{"command": command, "is_background": true}), " --yolo"
 		}
 		c.start("impl=" + string(client) + flags)
-		c.asks("impl", "start the server", call)
+		c.Model.On(rig.Has("start the server"), call)
+		c.send("impl", "start the server")
 		running()
 		c.Eventually("status tells of the job", func() bool { return strings.Contains(c.Handoff("status").OK(), "idle (a job runs)") })
 		c.mentions(c.Handoff("status", "--json").OK(), `"job": true`)
-		c.top("NO_COLOR=1").WaitFor("a job runs")
+		c.Open("handoff", "top").WaitFor("a job runs")
 		c.reaches(c.send("impl", "mail still comes"), "read")
 		finish()
 		c.Eventually("the job has ended", func() bool { return strings.Contains(c.Handoff("status").OK(), "idle  ") })

@@ -94,7 +94,8 @@ func TestAGeminiSubagentCannotFetchItsParentsMail(t *testing.T) {
 func (c *crew) subagentLeavesMail(delegate, finish rig.Reply) {
 	c.T.Helper()
 	gate := c.Model.Gate()
-	c.asks("impl", "delegate this", delegate, rig.Shell("handoff inbox; echo inbox-has-run").Held(gate), finish)
+	c.Model.On(rig.Has("delegate this"), delegate, rig.Shell("handoff inbox").Held(gate), finish)
+	c.send("impl", "delegate this")
 	gate.Wait()
 	m := c.send("impl", "for the agent itself")
 	gate.Open()
