@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -44,5 +45,41 @@ func TestAnApprovalClosesTheUsersTask(t *testing.T) {
 				t.Errorf("%d answers are still owed", owes)
 			}
 		})
+	}
+}
+
+func TestAReportInTheInboxFileGoesThroughTheLoop(t *testing.T) {
+	c := newCrew(t)
+	const inbox = " >> " + dropDir + "to-audit.shop.txt"
+	c.start(
+		c.standIn("impl", on("Add a total", "echo first report"+inbox), on("Round it", "echo second report"+inbox)),
+		c.standIn("audit", on("first report", "handoff verdict changes 'Round it'"), on("second report", "handoff verdict approve")))
+	c.reaches(c.send("impl", "Add a total", "--type", "task"), "done")
+	if told := c.mailTo("user"); len(told) != 1 {
+		t.Errorf("the user's mail is %+v", told)
+	}
+}
+
+func TestAWorkerThatWaitsForTheUserAlarmsNobodyUntilItDies(t *testing.T) {
+	c := newCrew(t)
+	c.start(c.standIn("lead", on("Get it priced", "handoff send worker --type task 'Price it'")),
+		c.standIn("worker", on(`(?m)^Price it$`, "handoff send user --type question 'Which currency?'")))
+	c.send("lead", "Get it priced")
+	question := c.logged("Which currency?")
+	c.noticesAreOut("worker")
+	if told := c.mailTo("lead"); len(told) != 1 {
+		t.Fatalf("lead's mail is %+v", told)
+	}
+	c.Handoff("inbox").OK()
+	c.mentions(c.Handoff("status").OK(), "The user owes worker an answer", "Which currency?", "handoff reply "+question.ID)
+
+	deaths := func() int {
+		return len(slices.DeleteFunc(c.mailTo("lead"), func(m message) bool { return !strings.Contains(m.Body, "worker has exited") }))
+	}
+	for want := 1; want <= 2; want++ {
+		c.Tmux("kill-pane", "-t", c.agent("worker").Pane)
+		c.Eventually("lead hears of the death", func() bool { return deaths() == want })
+		c.Handoff("restore", "--detach").OK()
+		c.ready("worker")
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"handoff/internal/brief"
 	"handoff/internal/fault"
 	"handoff/internal/git"
+	"handoff/internal/home"
 	"handoff/internal/lane"
 	"handoff/internal/plain"
 )
@@ -27,8 +28,16 @@ pattern, from the current folder or, as in a brief, from the project's root.`,
 	}
 	since := cmd.Flags().String("since", "", "start at this `revision`")
 	stat := cmd.Flags().Bool("stat", false, "print one line for each file, with its changed symbols")
+	all := cmd.Flags().Bool("all", false, "also print the files that only untrusted exclude_patterns leave out")
 	asJSON := cmd.Flags().Bool("json", false, "print an array of files")
 	return a.inProject(cmd, func(ctx context.Context, p *brief.Project, paths []string) (err error) {
+		if *all {
+			h, err := home.Find()
+			if err != nil {
+				return err
+			}
+			p.Config.ExcludePatterns = p.Config.TrustedExcludes(h)
+		}
 		detail := brief.Detail{Lines: true, Uncut: true}
 		if !*stat {
 			detail.HunkBytes = math.MaxInt

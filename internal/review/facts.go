@@ -3,6 +3,7 @@ package review
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"handoff/internal/brief"
@@ -21,24 +22,27 @@ type facts struct {
 	dir, head, tree string
 	state           string
 	dirty           bool // the tree is not that of head
+	hides           bool // untrusted settings leave files out of a plain `handoff diff`
 	files           []brief.File
 	span            brief.Span
 }
 
 // open opens a lane as its reviewer is to see it. Only a person's settings may leave files out.
-func open(ctx context.Context, h home.Home, dir string) (*brief.Project, error) {
-	p, err := brief.Open(ctx, dir)
-	if err != nil {
-		return nil, err
+// hides reports whether other settings would have.
+func open(ctx context.Context, h home.Home, dir string) (p *brief.Project, hides bool, err error) {
+	if p, err = brief.Open(ctx, dir); err != nil {
+		return nil, false, err
 	}
-	p.Config.ExcludePatterns = p.Config.TrustedExcludes(h)
+	trusted := p.Config.TrustedExcludes(h)
+	hides = !slices.Equal(trusted, p.Config.ExcludePatterns)
+	p.Config.ExcludePatterns = trusted
 	p.LaneBase = func(ctx context.Context) string { return lane.BaseAt(ctx, dir) }
-	return p, nil
+	return p, hides, nil
 }
 
 // gather keeps the working tree, so that the next hand-back can be compared with it, and lists what the author has changed.
 func gather(ctx context.Context, d *delivery.Desk, dir string) (*facts, error) {
-	p, err := open(ctx, d.Home, dir)
+	p, hides, err := open(ctx, d.Home, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +51,7 @@ func gather(ctx context.Context, d *delivery.Desk, dir string) (*facts, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &facts{dir: dir, tree: now.Tree, state: "none"}
+	f := &facts{dir: dir, tree: now.Tree, state: "none", hides: hides}
 	w, inGit := git.Find(dir)
 	integration := ""
 	if inGit {
@@ -140,12 +144,15 @@ func (f *facts) render(gate string) string {
 	if fmt.Fprintf(&b, "Read it: cd %s; handoff diff", plain.Shell(f.dir)); f.span.Rev != "" {
 		b.WriteString(" --since " + f.span.Rev)
 	}
+	if f.hides {
+		b.WriteString(" --all")
+	}
 	return b.String()
 }
 
 // treeAt returns the working tree's id, or "" if it cannot be had.
 func treeAt(ctx context.Context, h home.Home, dir string) string {
-	p, err := open(ctx, h, dir)
+	p, _, err := open(ctx, h, dir)
 	if err != nil {
 		return ""
 	}

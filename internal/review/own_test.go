@@ -176,7 +176,7 @@ func TestAnAuthorCannotHideAFileBySettings(t *testing.T) {
 	l := newLoop(t)
 	l.write(".handoff/config.json", `{"exclude_patterns": ["hidden.txt"]}`)
 	l.write("hidden.txt", "ours\n")
-	l.has(l.handBack(), "A hidden.txt")
+	l.has(l.handBack(), "A hidden.txt", " --all\n")
 }
 
 // dropped puts a report in the auditor's box as its inbox file does, and has it read.
