@@ -70,7 +70,14 @@ priority = 100
 # Only a plain claim: taking a live agent's name and letting outside mail in are yours to decide.
 [[rule]]
 toolName = "run_shell_command"
-commandRegex = 'handoff claim [A-Za-z0-9_][A-Za-z0-9_-]*( --scope[ =][A-Za-z0-9_][A-Za-z0-9_-]*)?"'
+commandRegex = 'handoff claim \w[\w-]*"'
+decision = "allow"
+priority = 100
+
+# This is a rule of its own because Gemini CLI refuses a pattern with an optional group.
+[[rule]]
+toolName = "run_shell_command"
+commandRegex = 'handoff claim \w[\w-]* --scope[ =]\w[\w-]*"'
 decision = "allow"
 priority = 100
 
