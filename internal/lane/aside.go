@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"handoff/internal/fault"
 	"handoff/internal/files"
@@ -57,6 +58,7 @@ func (s *Set) update(ctx context.Context, l Lane, c Changes, p pendingUpdate, me
 		return err
 	}
 	ctx = context.WithoutCancel(ctx)
+	p.Time = time.Now().Add(-time.Second) // the clock of a file system lags a little
 	if err := p.write(l); err != nil {
 		return err
 	}

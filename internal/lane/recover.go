@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"handoff/internal/fault"
 	"handoff/internal/files"
@@ -21,11 +22,12 @@ const updateFile = "handoff-update"
 
 // pendingUpdate is all that is needed to finish or undo such a merge.
 type pendingUpdate struct {
-	Head      string   `json:"head"`
-	Commit    string   `json:"commit"`
-	Message   string   `json:"message"`   // tells our merge from one that somebody has begun since
-	Untouched []string `json:"untouched"` // uncommitted before the merge, so git did not write them
-	Begun     bool     `json:"begun"`     // git is known to have started on the files
+	Head      string    `json:"head"`
+	Commit    string    `json:"commit"`
+	Message   string    `json:"message"`   // tells our merge from one that somebody has begun since
+	Untouched []string  `json:"untouched"` // uncommitted before the merge, so git did not write them
+	Begun     bool      `json:"begun"`     // git is known to have started on the files
+	Time      time.Time `json:"time"`      // a moment before it did
 }
 
 func (p pendingUpdate) write(l Lane) error {
@@ -141,6 +143,12 @@ func (p pendingUpdate) isUnderWay(l Lane) bool {
 	return sameMessage && strings.HasPrefix(p.Commit, strings.TrimSpace(string(merging)))
 }
 
+// wrote holds for a file that was last changed while this merge wrote its files, which it does before it notes MERGE_HEAD.
+func (p pendingUpdate) wrote(l Lane, file os.FileInfo) bool {
+	noted, err := os.Stat(filepath.Join(l.gitDir, "MERGE_HEAD"))
+	return err == nil && file.ModTime().After(p.Time) && !file.ModTime().After(noted.ModTime())
+}
+
 // deadLocks returns the lock files that were made since our merge began, unless a git still runs in the worktree.
 func (s *Set) deadLocks(ctx context.Context, l Lane) []string {
 	began, err := os.Stat(filepath.Join(l.gitDir, updateFile))
@@ -166,7 +174,7 @@ func (s *Set) deadLocks(ctx context.Context, l Lane) []string {
 }
 
 // takeBackFiles undoes what a merge wrote before it stopped. An edit that somebody has made since stays where it is.
-// Where both sides changed a file, git's work cannot be told from a person's, so a copy goes to the trash.
+// Where both sides changed a file and git's work cannot be told from a person's, a copy goes to the trash.
 func (s *Set) takeBackFiles(ctx context.Context, l Lane, p pendingUpdate) error {
 	in := s.git(l.Dir).quiet()
 	names, bothSides, err := in.mergedFiles(ctx, p)
@@ -198,6 +206,8 @@ func (s *Set) takeBackFiles(ctx context.Context, l Lane, p pendingUpdate) error 
 			indexOnly = append(indexOnly, name)
 		case isStored(file, incoming[name]) || in.isPartOfCheckout(ctx, name, incoming[name]):
 			written, p.Begun = append(written, name), true
+		case bothSides[name] && p.wrote(l, info) && isStored(file, index[name]):
+			written = append(written, name)
 		case bothSides[name]:
 			doubtful = append(doubtful, name)
 		case len(index[name]) > 0 && incoming.has(name, index[name][0].id):
