@@ -128,7 +128,7 @@ func TestANestedClientTakesNeitherNameNorMail(t *testing.T) {
 	for client, command := range map[rig.Client]string{rig.Claude: "claude -p", rig.Gemini: "gemini -p"} {
 		errand := "errand for " + string(client)
 		c.Write("~/errand", errand)
-		c.Model.On(rig.From(client).Has(errand), rig.Shell("handoff claim helper; handoff inbox"))
+		c.Model.On(rig.From(client).Has(errand), rig.Shell("handoff join helper; handoff inbox"))
 		c.tell(c.pane("impl"), "delegate to "+string(client), rig.Shell(command+` "$(cat ~/errand)"`))
 		out := c.Model.Wait(rig.From(client).Has("cannot take a name")).New
 		if !strings.Contains(out, "not an agent") {
