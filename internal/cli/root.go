@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -117,7 +118,7 @@ func needsSubcommand(cmd *cobra.Command, args []string) error {
 	refusal := fault.Refuse("unknown command %q", args[0]).Try("see them all with `%s --help`", cmd.CommandPath())
 	cmd.SuggestionsMinimumDistance = 2
 	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
-		return refusal.Try("did you mean `%s %s`?", cmd.CommandPath(), near[0])
+		return refusal.Try("did you mean `%s %s`?", cmd.CommandPath(), cmp.Or(plain.Nearest(args[0], near), near[0]))
 	}
 	return refusal
 }

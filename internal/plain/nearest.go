@@ -21,23 +21,29 @@ func Nearest(word string, known []string) string {
 	return best
 }
 
-// distance counts the letters that must be added, dropped or replaced to turn a into b.
+// distance counts the letters that must be added, dropped, replaced or swapped with their neighbour to turn a into b.
 func distance(a, b []rune) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
+	// edits[i][j] is the distance between the first i letters of a and the first j of b.
+	edits := make([][]int, len(a)+1)
+	for i := range edits {
+		edits[i] = make([]int, len(b)+1)
+		edits[i][0] = i
+	}
+	for j := range edits[0] {
+		edits[0][j] = j
 	}
 	for i := range a {
-		diagonal := row[0]
-		row[0] = i + 1
 		for j := range b {
-			replaced := diagonal
+			replaced := edits[i][j]
 			if a[i] != b[j] {
 				replaced++
 			}
-			diagonal = row[j+1]
-			row[j+1] = min(replaced, row[j]+1, row[j+1]+1)
+			fewest := min(replaced, edits[i][j+1]+1, edits[i+1][j]+1)
+			if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
+				fewest = min(fewest, edits[i-1][j-1]+1)
+			}
+			edits[i+1][j+1] = fewest
 		}
 	}
-	return row[len(b)]
+	return edits[len(a)][len(b)]
 }
