@@ -18,10 +18,10 @@ func (c *crew) runs(name, command string) string {
 }
 
 // asks types a prompt into an agent's pane, and returns the request that its model answers with the reply.
-func (c *crew) asks(name, prompt string, reply rig.Reply, rest ...rig.Reply) rig.Request {
+func (c *crew) asks(name, prompt string, reply rig.Reply) rig.Request {
 	c.T.Helper()
 	fresh := rig.After(rig.Request{N: len(c.Model.All())}).Has(prompt)
-	c.Model.On(fresh, reply, rest...)
+	c.Model.On(fresh, reply)
 	c.pane(name).Submit(prompt)
 	return c.Model.Wait(fresh)
 }

@@ -7,29 +7,28 @@ import (
 	"handoff/internal/team"
 )
 
-// talk has a turn with an agent, typed by the person.
-func (c *crew) talk(name, prompt string) {
+// talk has a turn with impl, typed by the person.
+func (c *crew) talk(prompt string) {
 	c.T.Helper()
 	c.Model.On(rig.Has(prompt), rig.Say("heard "+prompt))
-	c.pane(name).Submit(prompt)
-	c.pane(name).WaitFor("heard " + prompt)
-	c.becomes(name, "idle")
+	c.pane("impl").Submit(prompt)
+	c.pane("impl").WaitFor("heard " + prompt)
+	c.becomes("impl", "idle")
 }
 
-// comesBack restores an agent, and returns its pane.
-func (c *crew) comesBack(name string) *rig.Pane {
+// comesBack restores impl, and returns its pane.
+func (c *crew) comesBack() *rig.Pane {
 	c.T.Helper()
-	c.mentions(c.Handoff("restore").OK(), "Restored "+name)
-	c.ready(name)
-	return c.pane(name)
+	c.mentions(c.Handoff("restore").OK(), "Restored impl")
+	c.ready("impl")
+	return c.pane("impl")
 }
 
 // succeeds gives an agent a successor, and returns its pane once its first turn is over.
-// A client is still busy for a moment after the hook that ends a turn, hence --defer.
 func (c *crew) succeeds(name string, flags ...string) *rig.Pane {
 	c.T.Helper()
 	c.Model.On(rig.Has("Continue from session handoff"), rig.Say("taken over"))
-	c.Handoff(append([]string{"next", name, "--launch", "--defer", "turn"}, flags...)...).OK()
+	c.Handoff(append([]string{"next", name, "--launch"}, flags...)...).OK()
 	c.pane(name).WaitFor("taken over")
 	c.becomes(name, "idle")
 	return c.pane(name)
@@ -41,9 +40,9 @@ func TestClaudeComesBackInTheModeItWasLeftIn(t *testing.T) {
 	pane := c.pane("impl")
 	pane.Keys("BTab")
 	pane.WaitFor("plan mode on")
-	c.talk("impl", "Plan the cart")
+	c.talk("Plan the cart")
 	c.Handoff("kill", "--yes").OK()
-	pane = c.comesBack("impl")
+	pane = c.comesBack()
 	pane.WaitFor("plan mode on")
 
 	// From here on no prompt follows a change, so no hook tells of it.
@@ -57,7 +56,7 @@ func TestClaudeComesBackInTheModeItWasLeftIn(t *testing.T) {
 	pane.WaitFor("plan mode on")
 	c.Tmux("kill-server")
 	c.becomes("impl", "gone")
-	c.comesBack("impl").WaitFor("plan mode on")
+	c.comesBack().WaitFor("plan mode on")
 
 	c.succeeds("impl", "--client", "copilot").WaitFor("· Plan ·")
 	c.succeeds("impl", "--client", "claude --permission-mode acceptEdits").WaitFor("accept edits on")
@@ -66,7 +65,7 @@ func TestClaudeComesBackInTheModeItWasLeftIn(t *testing.T) {
 func TestCodexComesBackInTheModeItWasLeftIn(t *testing.T) {
 	c := newCrew(t, rig.With(rig.Codex))
 	c.start("impl=codex --sandbox danger-full-access")
-	c.talk("impl", "Look around")
+	c.talk("Look around")
 	pane := c.pane("impl")
 	pane.Submit("/permissions")
 	pane.WaitFor("4. Read Only")
@@ -83,7 +82,7 @@ func TestCodexComesBackInTheModeItWasLeftIn(t *testing.T) {
 		}
 	}
 	c.Handoff("kill", "--yes").OK()
-	c.comesBack("impl")
+	c.comesBack()
 	tryToWrite("restored")
 	c.succeeds("impl")
 	tryToWrite("succeeded")
@@ -92,14 +91,14 @@ func TestCodexComesBackInTheModeItWasLeftIn(t *testing.T) {
 func TestCopilotComesBackInTheModeItWasLeftIn(t *testing.T) {
 	c := newCrew(t, rig.With(rig.Copilot))
 	c.start("impl=copilot --allow-all")
-	c.talk("impl", "Look around")
+	c.talk("Look around")
 	pane := c.pane("impl")
 	pane.Submit("/allow-all off")
 	pane.WaitFor("Interactive · Manual Approval")
 	pane.Keys("BTab")
 	pane.WaitFor("Plan · Manual Approval")
 	c.Handoff("kill", "--yes").OK()
-	c.comesBack("impl").WaitFor("Plan · Manual Approval")
+	c.comesBack().WaitFor("Plan · Manual Approval")
 	c.pane("impl").WaitFor("ready for mail") // its launch is known for a ring in plan mode too
 	c.succeeds("impl").WaitFor("Plan · Manual Approval")
 }
@@ -111,7 +110,7 @@ func TestGeminiComesBackInTheModeItWasLeftIn(t *testing.T) {
 	pane := c.pane("impl")
 	pane.Keys("C-y")
 	pane.WaitFor("Shift+Tab to accept edits")
-	c.talk("impl", "Look around")
+	c.talk("Look around")
 	db := c.store()
 	defer db.Close()
 	c.Eventually("the courier to note the mode", func() bool {
@@ -120,7 +119,7 @@ func TestGeminiComesBackInTheModeItWasLeftIn(t *testing.T) {
 	})
 	c.Tmux("kill-server")
 	c.becomes("impl", "gone")
-	pane = c.comesBack("impl")
+	pane = c.comesBack()
 	pane.WaitFor("Shift+Tab to accept edits")
 	pane.Keys("BTab")
 	pane.WaitFor("auto-accept edits")

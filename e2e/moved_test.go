@@ -159,10 +159,10 @@ func TestConversationsFollowAMovedRepository(t *testing.T) {
 			c.Repo = moved
 
 			if client == rig.Claude { // it has not written a line in the new folder when it is ended again
-				c.comesBack("impl")
+				c.comesBack()
 				c.Handoff("kill", "--yes").OK()
 			}
-			c.comesBack("impl")
+			c.comesBack()
 			c.Model.On(rig.Has("after the move"), rig.Shell(`handoff send user "I work in $PWD"`), rig.Say("done"))
 			c.reaches(c.send("impl", "after the move"), "read")
 			if said := c.logged("I work in"); !strings.HasSuffix(said.Body, moved) || c.agent("impl").Session != session {

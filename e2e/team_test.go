@@ -59,8 +59,12 @@ func (c *crew) start(args ...string) {
 // ready waits until an agent is idle and, if its client has hooks, bound to a session.
 func (c *crew) ready(name string) {
 	c.T.Helper()
+	look := c.stored
+	if c.Getenv("HANDOFF_COURIER") == "off" {
+		look = c.agent // with no courier, only a command sees that the input is drawn
+	}
 	c.Eventually(name+" is ready", func() bool {
-		a := c.stored(name)
+		a := look(name)
 		bound := a.Session != "" || !slices.Contains([]string{"claude", "codex", "gemini", "copilot", "stand-in"}, a.Client)
 		return a.State == "idle" && bound
 	})

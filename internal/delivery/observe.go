@@ -11,6 +11,7 @@ import (
 	"handoff/internal/screen"
 	"handoff/internal/store"
 	"handoff/internal/team"
+	"handoff/internal/wake"
 )
 
 // quietTime is how long a turn that looks over, with no hook or record to say so, is still believed to run.
@@ -116,6 +117,25 @@ func (o *Office) Observe(ctx context.Context, a *team.Agent) (_ *team.Agent, err
 		})
 	}
 	return a, err
+}
+
+// ObserveSettled is Observe for a command that refuses a busy agent. It waits out the moment for which a client
+// works on after its turn's last hook.
+func (o *Office) ObserveSettled(ctx context.Context, a *team.Agent) (*team.Agent, error) {
+	for {
+		seen, err := o.Observe(ctx, a)
+		if err != nil {
+			return seen, err
+		}
+		finishing := seen.State == team.Busy && !seen.Turn.Running && since(seen.Turn.Ended) < quietTime
+		if !finishing {
+			return seen, nil
+		}
+		if err := wake.Pause(ctx, soon); err != nil {
+			return seen, err
+		}
+		a = seen
+	}
 }
 
 func (o *Office) reconcile(tx store.Q, a *team.Agent, s sight) error {

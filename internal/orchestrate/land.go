@@ -91,7 +91,7 @@ func (w *Work) Sync(ctx context.Context, s Syncing) (out lane.Synced, err error)
 func (w *Work) busy(ctx context.Context, l lane.Lane) string {
 	agents, err := w.agentsIn(l)
 	for _, a := range slices.DeleteFunc(agents, w.isCaller) {
-		if a, err = w.Desk.Observe(ctx, a); err != nil {
+		if a, err = w.Desk.ObserveSettled(ctx, a); err != nil {
 			break
 		}
 		if a.State == team.Busy || a.State == team.Blocked {

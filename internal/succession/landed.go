@@ -96,7 +96,7 @@ func formerSubject(ctx context.Context, d *delivery.Desk, known *stored, dir str
 	}
 	s := &subject{client: known.Client, session: known.Author, env: environment(), history: &client.History{}, dir: files.Real(dir)}
 	if a != nil {
-		if s.agent, err = d.Observe(ctx, a); err != nil {
+		if s.agent, err = d.ObserveSettled(ctx, a); err != nil {
 			return nil, err
 		}
 		s.takeAgent(d)

@@ -71,7 +71,7 @@ func findSubject(ctx context.Context, d *delivery.Desk, name, session, dir strin
 		s.agent, err = team.BySession(d.DB, s.session)
 	}
 	if s.agent != nil && err == nil {
-		s.agent, err = d.Observe(ctx, s.agent)
+		s.agent, err = d.ObserveSettled(ctx, s.agent)
 	}
 	if err != nil {
 		return nil, err

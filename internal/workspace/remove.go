@@ -95,7 +95,7 @@ func findLeaver(ctx context.Context, d *delivery.Desk, name string) (l leaver, e
 	if slices.ContainsFunc(d.Line, func(p proc.Info) bool { return p.ID == l.Process }) {
 		return l, fault.Refuse("%s cannot remove itself", l.Name).Try("ask the user or a teammate to run `handoff remove %s`", l.Name)
 	}
-	if l.Agent, err = d.Observe(ctx, l.Agent); err != nil {
+	if l.Agent, err = d.ObserveSettled(ctx, l.Agent); err != nil {
 		return l, err
 	}
 	if l.leftovers, err = findLeftovers(ctx, d.Office, l.Agent); err != nil {
