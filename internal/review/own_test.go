@@ -35,9 +35,9 @@ func (l *loop) addLane(name string) *loop {
 }
 
 // land has another lane bring a file to the main worktree's branch.
-func (l *loop) land(file, text string) {
+func (l *loop) land(file string) {
 	name := "other" + l.git("rev-list", "--count", "--all")
-	l.addLane(name).commit(file, text)
+	l.addLane(name).commit(file, "theirs\n")
 	l.git("merge", "--no-ff", "--no-edit", name)
 }
 
@@ -84,7 +84,7 @@ func TestANewLaneOfACloneHandsBackOnlyItsOwnChange(t *testing.T) {
 	l := newLoop(t)
 	l.cloned()
 	l.must(note(l.DB, "shop", "base", l.git("rev-parse", "HEAD")))
-	l.land("landed.txt", "theirs\n")
+	l.land("landed.txt")
 	lane := l.implLane()
 	lane.write("own.txt", "ours\n")
 	l.shows("own.txt")
@@ -93,7 +93,7 @@ func TestANewLaneOfACloneHandsBackOnlyItsOwnChange(t *testing.T) {
 func TestALaneIsComparedWithTheBranchThatItLandsOn(t *testing.T) {
 	l := newLoop(t)
 	l.git("branch", "-m", "trunk")
-	l.land("landed.txt", "theirs\n")
+	l.land("landed.txt")
 	l.implLane().commit("own.txt", "ours\n")
 	l.shows("own.txt")
 }
@@ -110,7 +110,7 @@ func TestWorkThatALaneTookInIsNotItsOwn(t *testing.T) {
 			lane.commit("own.txt", "ours\n")
 			l.shows("own.txt")
 			l.approve()
-			l.land("landed.txt", "theirs\n")
+			l.land("landed.txt")
 			lane.git(command...)
 			l.has(l.shows("own.txt"), "Work of others has come in")
 		})
@@ -125,7 +125,7 @@ func TestALaneThatHasLandedAndCaughtUpShowsItsNextStep(t *testing.T) {
 	l.approve()
 	lane.commit("first.txt", "ours, and more\n")
 	l.git("merge", "--no-ff", "--no-edit", "impl")
-	l.land("landed.txt", "theirs\n")
+	l.land("landed.txt")
 	lane.git("merge", "main")
 	lane.write("second.txt", "ours\n")
 	l.shows("second.txt")
@@ -139,8 +139,8 @@ func TestAHandBackNamesTheConflictsThatWereResolved(t *testing.T) {
 	lane.commit("own.txt", "ours\n")
 	l.handBack()
 	l.approve()
-	l.land("cart.txt", "theirs\n")
-	l.land("landed.txt", "theirs\n")
+	l.land("cart.txt")
+	l.land("landed.txt")
 	if _, err := (git.Repo{Dir: lane.root}).Run(t.Context(), "merge", "main"); err == nil {
 		t.Fatal("the merge has no conflict")
 	}
@@ -162,13 +162,13 @@ func TestOnTheIntegrationBranchTheAuthorsCommitsAreNeverHidden(t *testing.T) {
 	l.approve()
 
 	l.commit("first.txt", "ours\n")
-	l.land("landed.txt", "theirs\n")
+	l.land("landed.txt")
 	l.commit("second.txt", "ours\n")
 	l.shows("second.txt")
 	l.approve()
 
 	l.commit("third.txt", "ours\n")
-	l.land("later.txt", "theirs\n")
+	l.land("later.txt")
 	l.has(l.shows("later.txt", "third.txt"), "include 1 commit of others")
 }
 

@@ -52,14 +52,14 @@ type arrival struct {
 }
 
 // settled reports whether watching on would tell no more.
-func (a arrival) settled() bool {
+func (seen arrival) settled() bool {
 	switch {
-	case a.dialog:
-		return a.drawn >= standTime
-	case a.input:
-		return a.hooked || a.drawn >= a.hookWait
+	case seen.dialog:
+		return seen.drawn >= standTime
+	case seen.input:
+		return seen.hooked || seen.drawn >= seen.hookWait
 	}
-	return a.age >= a.patience
+	return seen.age >= seen.patience
 }
 
 // watchAll waits until each new client is up, asks something or has ended, and stores what it saw.
