@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"handoff/internal/client/standin"
@@ -79,7 +80,7 @@ func Run(ctx context.Context, out io.Writer, watch bool) error {
 	if err != nil {
 		return err
 	}
-	log, err := s.handoff(ctx, "log")
+	log, err := s.finalLog(ctx)
 	fmt.Fprintf(out, "Two stand-in agents passed a task and its answer through the real store, courier and hooks:\n\n%s\n"+
 		"Try it with your own agents, in a repository:\n  handoff start impl=claude audit=codex\n", log)
 	return err
@@ -91,6 +92,21 @@ func (s stage) handoff(ctx context.Context, args ...string) (string, error) {
 		return out, fault.Refuse("the demo's `handoff %s` failed: %w\n%s", args[0], err, out)
 	}
 	return out, nil
+}
+
+// finalLog returns the log once the courier has found the last message in its reader's transcript.
+func (s stage) finalLog(ctx context.Context) (string, error) {
+	const patience = 10 * time.Second
+	for began := time.Now(); ; {
+		log, err := s.handoff(ctx, "log")
+		unproved := strings.Contains(log, ", sent\n") || strings.Contains(log, ", delivered\n")
+		if err != nil || !unproved || time.Since(began) > patience {
+			return log, err
+		}
+		if err := wake.Pause(ctx, 50*time.Millisecond); err != nil {
+			return log, err
+		}
+	}
 }
 
 func (s stage) start(ctx context.Context, pace time.Duration) error {
