@@ -76,7 +76,7 @@ func TestARunningGateIsShown(t *testing.T) {
 	c.Write("~/.handoffrc", `{"gate": "test -e ~/pass || { touch ~/hanging; sleep 900; }"}`)
 	first := c.Start(rig.Cmd{Args: []string{"handoff", "merge", "ann"}})
 	const shown = "the gate of the lane ann has run for"
-	c.Eventually("status shows the gate", func() bool { return strings.Contains(c.Handoff("status").OK(), shown) })
+	c.Eventually("status shows the gate", func() bool { return strings.Contains(c.read("status").OK(), shown) })
 	c.mentions(c.Handoff("top").OK(), shown)
 	c.mentions(c.Handoff("doctor").Stdout, shown, "kill -TERM -")
 
@@ -124,6 +124,6 @@ func TestAGateInCodexsSandboxIsShownAndEnded(t *testing.T) {
 	c.start("impl=codex")
 	c.Model.On(rig.Has("Add a total"), rig.Shell("handoff handback"), rig.Say("ok"))
 	c.send("impl", "Add a total")
-	c.Eventually("status shows the gate", func() bool { return strings.Contains(c.Handoff("status").OK(), "the gate of the lane main has run") })
+	c.Eventually("status shows the gate", func() bool { return strings.Contains(c.read("status").OK(), "the gate of the lane main has run") })
 	c.mentions(c.logged("round 1.").Body, "ended at its time limit", "in its own sandbox", "stuck in main")
 }

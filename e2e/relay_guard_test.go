@@ -63,6 +63,7 @@ func TestRelayRefusesWrongCredentials(t *testing.T) {
 	wrong := strings.Replace(right, n.seed("laptop"), stranger, 1)
 
 	c := n.machine("laptop")
+	c.ExpectInLog("refuses this host's credentials", "does not let these credentials act as host", "certificate is not trusted")
 	join := func(creds string, more ...string) []string {
 		return append([]string{"relay", "join", n.url, "--creds", c.Write("~/creds", creds)}, more...)
 	}

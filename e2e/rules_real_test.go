@@ -87,7 +87,7 @@ func TestQuotingDoesNotHideAForcedClaim(t *testing.T) {
 		c.mentions(c.tell(pane, "a plain claim", rig.Shell("handoff claim audit")), "You are the agent")
 		c.Model.On(rig.Has("a quoted flag"), rig.Shell(`handoff claim impl --for"ce"`), rig.Say("it ran unasked"))
 		c.prompt(pane, "a quoted flag")
-		c.Eventually("a question or the result", func() bool { return c.agent("audit").State == "blocked" || pane.Shows("it ran unasked") })
+		c.Eventually("a question or the result", func() bool { return c.stored("audit").State == "blocked" || pane.Shows("it ran unasked") })
 		if c.agent("impl").Name != "" {
 			t.Error("the claim ran without a question")
 		}
