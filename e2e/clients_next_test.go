@@ -24,8 +24,8 @@ func TestGeminiTakesOverFromClaude(t *testing.T) {
 		t.Errorf("Gemini could not read its document: %s", read.Results)
 	}
 	c.ready("impl")
-	c.reaches(c.send("impl", "for the successor"), "read")
-	if c.agent("impl").Client != "gemini" || c.Model.Count(rig.Gemini, "for the successor") != 1 || c.Model.Count(rig.Claude, "for the successor") != 0 {
+	c.reaches(c.send("impl", "a letter to the new session"), "read")
+	if c.agent("impl").Client != "gemini" || c.Model.Count(rig.Gemini, "a letter to the new session") != 1 || c.Model.Count(rig.Claude, "a letter to the new session") != 0 {
 		t.Errorf("the name and its mail did not move: %+v", c.agent("impl"))
 	}
 }
