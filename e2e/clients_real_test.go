@@ -291,8 +291,7 @@ func TestGeminisUsageLimitIsSeenAndItsDialogLeftAlone(t *testing.T) {
 	c.held(c.send("impl", "behind it"), "usage limit; its dialog")
 	lift()
 	pane := c.pane("impl")
-	pane.WaitFor("1. Keep trying")
-	pane.Keys("Enter")
+	pane.Choose("1. Keep trying")
 	c.reaches(m, "read")
 	c.once("impl", "met by the limit", "behind it")
 }

@@ -40,9 +40,7 @@ func TestAHandStartedClaudeMeetsNoNeedlessDialog(t *testing.T) {
 		prompt := "now try " + strings.Fields(command)[1]
 		c.Model.On(rig.Has(prompt), rig.Shell(command))
 		pane.Submit(prompt)
-		pane.WaitFor("Do you want to proceed?")
-		pane.Keys("Escape")
-		pane.WaitGone("Do you want to proceed?")
+		pane.Dismiss("Do you want to proceed?")
 		pane.WaitPrompt(rig.Claude)
 	}
 	if c.Exists("~/gate-ran") {

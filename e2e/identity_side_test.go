@@ -45,8 +45,7 @@ func TestCodexKeepsItsNameFromAThreadOfTheModelsAndFollowsCd(t *testing.T) {
 	gate := c.Model.Gate()
 	c.Model.On(rig.Has("an errand of its own"), rig.Say("working").Held(gate))
 	main := c.asks("impl", "start a task", rig.Call("mcp__codex_tui.create_thread", arguments{"prompt": "an errand of its own"})).Session
-	pane.WaitFor("1. Allow")
-	pane.Keys("Enter")
+	pane.Choose("1. Allow")
 	gate.Wait()
 	m := c.send("impl", "for the agent")
 	gate.Open()

@@ -174,8 +174,7 @@ func TestHandoffSkillInCodexsSandbox(t *testing.T) {
 	c.Model.On(rig.Has("go ahead"), rig.Call("exec_command", map[string]any{"sandbox_permissions": "require_escalated", "justification": "Launch the successor",
 		"cmd": regexp.MustCompile(`handoff next --launch --document \w+`).FindString(refused.New)}))
 	c.pane("impl").Submit("go ahead")
-	c.Pane(old.Pane).WaitFor("Yes, proceed")
-	c.Pane(old.Pane).Keys("Enter")
+	c.Pane(old.Pane).Choose("Yes, proceed")
 	first := c.Model.Wait(func(r rig.Request) bool { return r.Session != old.Session })
 	if holds(t, "the successor's first request", first.Text, "Round half up"); c.agent("impl").Session != first.Session {
 		t.Error("the name has not moved")

@@ -31,6 +31,15 @@ func (p *Pane) Choose(choice string) {
 	})
 }
 
+// Dismiss waits for a dialog that shows a text, and closes it with Esc.
+func (p *Pane) Dismiss(text string) {
+	p.w.T.Helper()
+	p.WaitFor(text)
+	p.w.Eventually("the dialog to close", func() bool {
+		return p.press("Escape", func() bool { return !p.Shows(text) })
+	})
+}
+
 // selection returns the rows that bear a client's mark for the selected choice.
 func (p *Pane) selection() []string { return selectedRow.FindAllString(p.Screen(), -1) }
 
