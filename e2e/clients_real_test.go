@@ -82,7 +82,7 @@ func TestGeminiAndCopilotAreNotTypedOver(t *testing.T) {
 		c.becomes("impl", "idle")
 
 		pane.Type("!")
-		pane.WaitFor("shell mode")
+		pane.WaitFor(map[rig.Client]string{rig.Gemini: "shell mode", rig.Copilot: "Execute shell command"}[client])
 		second := c.send("impl", "past shell mode")
 		c.held(second, "draft")
 		pane.Keys("Escape")

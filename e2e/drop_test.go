@@ -63,6 +63,7 @@ func (c *crew) linkOldNames() {
 }
 
 func TestDroppedFilesAllArrive(t *testing.T) {
+	rig.Slow(t)
 	t.Parallel()
 	for name, portable := range map[string]string{"closed": "", "quiet": "1"} {
 		t.Run(name, func(t *testing.T) {

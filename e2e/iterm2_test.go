@@ -146,6 +146,7 @@ func TestITerm2OpensASuccessorsPane(t *testing.T) {
 }
 
 func TestITerm2ThatFailsHangsOrDenies(t *testing.T) {
+	rig.Slow(t)
 	t.Parallel()
 	for mode, cause := range map[string]string{"deny": "does not allow", "fail": "Invalid index", "mute": "gave no answer", "hang": "did not answer in time"} {
 		t.Run(mode, func(t *testing.T) {

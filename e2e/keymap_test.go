@@ -84,6 +84,7 @@ func TestOtherClientsAreRungByTheirOwnSubmitKey(t *testing.T) {
 }
 
 func TestARingThatNoKeySubmitsIsErased(t *testing.T) {
+	rig.Slow(t)
 	c := newCrew(t)
 	c.start(c.standIn("impl") + " --deaf-for 1h")
 	pane := c.pane("impl")

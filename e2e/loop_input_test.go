@@ -43,6 +43,7 @@ END
 }
 
 func TestAppendingToAnInboxFileLosesNothing(t *testing.T) {
+	rig.Slow(t)
 	t.Parallel()
 	for name, portable := range map[string]string{"closed": "", "quiet": "1"} {
 		t.Run(name, func(t *testing.T) {

@@ -78,6 +78,7 @@ func (n *network) outpost(name string, servers []*rig.Nats) *outpost {
 type mishap func() (mend func())
 
 func TestRelayFaults(t *testing.T) {
+	rig.Slow(t)
 	t.Parallel()
 	t.Run("one server", func(t *testing.T) {
 		n := newNetwork(t, "a", "b", "c")

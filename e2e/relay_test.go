@@ -145,6 +145,7 @@ func TestRelayReceiptsComeBack(t *testing.T) {
 }
 
 func TestRelayNeverOnlineTogether(t *testing.T) {
+	rig.Slow(t)
 	n := newNetwork(t, "laptop", "build")
 	laptop := n.host("laptop")
 	n.server.Kill()

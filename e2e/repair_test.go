@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"handoff/internal/files"
+	"handoff/internal/rig"
 )
 
 const storeFile = "~/.local/state/handoff/handoff.db"
@@ -103,6 +104,7 @@ func TestAStoreWithNothingToReadIsNeverSilentlyReplaced(t *testing.T) {
 }
 
 func TestAnyDamageIsRepairedToASoundStore(t *testing.T) {
+	rig.Slow(t)
 	c := newCrew(t)
 	c.Setenv("HANDOFF_COURIER", "off")
 	for i := range 30 {

@@ -10,6 +10,7 @@ import (
 )
 
 func TestALateAgentAndAQuickOneEachGetABodyOnce(t *testing.T) {
+	rig.Slow(t)
 	c := newCrew(t)
 	c.Program("slowly", `until [ -e ~/wake-up ]; do sleep 0.05; done; exec handoff stand-in "$@"`)
 	c.Write("~/.handoffrc", `{"agents": {"stand-in": {"command": "slowly"}}}`)

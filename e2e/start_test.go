@@ -187,6 +187,7 @@ func TestThePaneOutlivesSignalsAndItsClient(t *testing.T) {
 
 // The whole life of a team, under a login shell whose rc file is slow and eats a key, in a path that needs quoting.
 func TestTheFlowsPassUnderEveryShell(t *testing.T) {
+	rig.Slow(t)
 	t.Parallel()
 	for shell, rc := range map[string][2]string{
 		"bash": {"~/.bash_profile", "sleep 3; read -r -n1 -t1 key"},

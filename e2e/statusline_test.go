@@ -169,6 +169,7 @@ func TestStatusLineAndBorderShowTheTeam(t *testing.T) {
 }
 
 func TestCommitsSucceedBesideKilledStatusLines(t *testing.T) {
+	rig.Slow(t)
 	c := newCrew(t)
 	c.start(c.standIn("impl"))
 	session := c.agent("impl").Session

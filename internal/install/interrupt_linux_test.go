@@ -19,6 +19,7 @@ import (
 
 	"handoff/internal/config"
 	"handoff/internal/home"
+	"handoff/internal/rig"
 )
 
 // verbVar makes this test program run one command in place of the tests, so that it can be killed.
@@ -166,9 +167,7 @@ func homeAfter(t *testing.T, verbs ...string) string {
 }
 
 func TestTheNextRunFinishesOrUndoesAnInterruptedOne(t *testing.T) {
-	if testing.Short() {
-		t.Skip("-short leaves out the hundreds of runs")
-	}
+	rig.Slow(t)
 	// The test waits for the disk thousands of times, which a folder in memory spares it.
 	if unix.Access("/dev/shm", unix.W_OK) == nil {
 		t.Setenv("TMPDIR", "/dev/shm")

@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"handoff/internal/rig"
 )
 
 const (
@@ -182,6 +184,7 @@ func TestGoSourceIsNotMangled(t *testing.T) {
 }
 
 func TestHugeLines(t *testing.T) {
+	rig.Slow(t)
 	m := newMaker()
 	token := "gh" + "p_" + m.text(letters, 36)
 	for _, piece := range []string{"a", "e.key=t.token||s.api(1),", "://a:", "password:", "<token>", "--token ", marker("BEGIN"), m.text(letters+"+/", 1<<16)} {

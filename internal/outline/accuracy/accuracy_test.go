@@ -35,6 +35,7 @@ type function struct {
 }
 
 func TestGo(t *testing.T) {
+	rig.Slow(t)
 	root := strings.TrimSpace(string(output(t, "go", "env", "GOROOT")))
 	var sources []source
 	for _, pattern := range []string{"*/*.go", "*/*/*.go"} {
@@ -47,6 +48,7 @@ func TestGo(t *testing.T) {
 }
 
 func TestPython(t *testing.T) {
+	rig.Slow(t)
 	rig.NeedProgram(t, "python3")
 	measure(t, parsed(t, "python3", "testdata/functions.py"))
 }
@@ -57,6 +59,7 @@ func TestJavaScript(t *testing.T) { measureScripts(t, "rxjs/dist/esm", ".js") }
 
 // measureScripts takes a folder of a package that the pinned concurrently depends on.
 func measureScripts(t *testing.T, dir, ext string) {
+	rig.Slow(t)
 	t.Helper()
 	rig.NeedProgram(t, "node")
 	compiler := filepath.Join(rig.Tool(t, "tsc"), "../../typescript")
