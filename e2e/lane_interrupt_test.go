@@ -61,7 +61,7 @@ func (c *crew) commitThreeFiles(dir string) {
 // Ways in which a checkout is stopped. $PPID is git.
 var stops = map[string]string{
 	"Ctrl-C":    "kill -INT -$handoff",
-	"killed":    "kill -KILL $PPID -$handoff",
+	"killed":    "kill -KILL -$handoff $PPID", // handoff first, or it might see git fail and clean up
 	"git fails": "kill -TERM $PPID",
 }
 
