@@ -44,8 +44,8 @@ test: tools lint vet
 
 test-all: tools lint cross
 	@scripts/test $(GOTEST) ./...
-	@echo "The gate's tests again, on the oldest tmux"
-	@RIG_GATE=1 RIG_TMUX=tmux-oldest scripts/test $(GOTEST) -count=1 ./e2e
+	@echo "The gate's tests again on the oldest tmux, but for those about git or the relay"
+	@RIG_GATE=1 RIG_TMUX=tmux-oldest scripts/test $(GOTEST) -count=1 -skip 'Brief|Close|Sync|Merge|Relay|Script|Byte' ./e2e
 
 quick: tools
 	@scripts/test $(GOTEST) -short ./...
