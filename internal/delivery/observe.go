@@ -171,6 +171,9 @@ func (o *Office) reconcile(tx store.Q, a *team.Agent, s sight) error {
 
 // bury ends an agent's session. Its transcript is then final, so what is unproved never arrived.
 func (o *Office) bury(tx store.Q, a *team.Agent) error {
+	if err := forgetLastDeath(tx, a); err != nil {
+		return err
+	}
 	if a.Hooked && a.State != team.Gone {
 		a.CutOff = a.Turn.Running || a.State == team.Limited
 	}

@@ -29,8 +29,10 @@ func (o *Office) tellOfSilence(tx store.Q, a *team.Agent) error {
 	if err != nil || len(owed) == 0 {
 		return err
 	}
-	if err := forgetOutlived(tx, a, owed); err != nil {
-		return err
+	if a.State == team.Busy && a.Limit.Count == 0 {
+		if err := forgetTold(tx, owed, toldLimited); err != nil {
+			return err
+		}
 	}
 	owed = slices.DeleteFunc(owed, func(m *mail.Message) bool { return m.State == mail.Dead || splitAddress(m.From, m.Scope) == Box(a) })
 
@@ -69,19 +71,31 @@ func (o *Office) tellOfSilence(tx store.Q, a *team.Agent) error {
 	return nil
 }
 
-// forgetOutlived lets senders hear again of a death or a limit, once the agent has come back from the last one.
-func forgetOutlived(tx store.Q, a *team.Agent, owed []*mail.Message) error {
+// forgetTold lets senders hear a reason again, because the agent has come back from it.
+func forgetTold(tx store.Q, owed []*mail.Message, reason string) error {
 	for _, m := range owed {
-		returned := m.Told == toldGone && a.State != team.Gone && a.Alive()
-		working := m.Told == toldLimited && a.State == team.Busy && a.Limit.Count == 0
-		if returned || working {
-			m.Told = ""
-			if err := mail.NoteTold(tx, m, ""); err != nil {
-				return err
-			}
+		if m.Told != reason {
+			continue
+		}
+		m.Told = ""
+		if err := mail.NoteTold(tx, m, ""); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// forgetLastDeath makes a session's end news again, if that session had come up. A launch that never did is no further death.
+func forgetLastDeath(tx store.Q, a *team.Agent) error {
+	neverUp := a.State == team.Starting && !a.Hooked
+	if neverUp || a.State == team.Gone {
+		return nil
+	}
+	owed, err := Box(a).Owed(tx)
+	if err != nil {
+		return err
+	}
+	return forgetTold(tx, owed, toldGone)
 }
 
 // abandoned returns those of an idle agent's open requests that nothing will bring it back to, and whose senders do not know that yet.

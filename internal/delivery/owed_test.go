@@ -41,6 +41,9 @@ func (b debt) post(from, to, kind string) *mail.Message {
 func (b debt) after(state team.State, d time.Duration, text string, want int) {
 	b.t.Helper()
 	_, err := b.Update(b.key, func(tx store.Q, a *team.Agent) error {
+		if state == team.Gone {
+			return b.bury(tx, a)
+		}
 		a.State, a.Since = state, time.Now().Add(-d)
 		return b.tellOfSilence(tx, a)
 	})
@@ -101,6 +104,15 @@ func TestEachDeathAndEachLimitIsReportedOnce(t *testing.T) {
 			b.after(state, 0, text, 2)
 		})
 	}
+}
+
+// A launch enrols its agent twice, and each time ends what stood under the name.
+func TestALaunchThatHasNotComeUpIsNoFurtherDeath(t *testing.T) {
+	b := newDebt(t)
+	b.after(team.Gone, 0, toldGone, 1)
+	b.change(func(a *team.Agent) { a.Hooked = false })
+	b.after(team.Starting, 0, toldGone, 1)
+	b.after(team.Gone, 0, toldGone, 1)
 }
 
 func TestAHandBackInAFileIsNoSilenceWhileItIsReviewed(t *testing.T) {
