@@ -50,7 +50,14 @@ func TestCodexCanRewind(t *testing.T) {
 func TestAnUnknownScreenIsNamedSavedAndLeftAlone(t *testing.T) {
 	c := newCrew(t)
 	c.start("impl=stand-in")
-	pane, keys := c.pane("impl"), c.watchKeys()
+	// The stand-in must have nothing left to draw: tmux tells it late of its pane's size, and a turn ends after that.
+	pane := c.pane("impl")
+	c.Eventually("the pane's terminal has its size", func() bool {
+		return c.Run("sh", "-c", `stty size <"$0"`, pane.Format("#{pane_tty}")).OK() == pane.Format("#{pane_height} #{pane_width}")
+	})
+	c.reaches(c.send("impl", "a first turn"), "read")
+	c.rests("impl")
+	keys := c.watchKeys()
 	secret := "ghp_" + strings.Repeat("Zq7wK2mXv9Lp", 3)
 	c.Do(rig.Cmd{Args: []string{"tee", pane.Format("#{pane_tty}")}, Stdin: "\x1b[2J\x1b[HA new look\r\n" + secret[:20] + "\r\n" + secret[20:] + "\r\n> "}).OK()
 	pane.WaitFor("A new look")

@@ -26,6 +26,8 @@ func TestTopFollowsAResizeThatItWasNotToldOf(t *testing.T) {
 	rig.NeedProgram(t, "setsid")
 	c := newCrew(t)
 	top := c.Open("setsid", "--wait", "handoff", "top")
+	top.WaitFor("enter jump")
+	c.Tmux("resize-window", "-t", top.ID, "-x", "120", "-y", "40")
 	c.draws(top, `\A handoff .*\n(.*\n){38} enter jump`)
 	c.Tmux("resize-window", "-t", top.ID, "-x", "80", "-y", "24")
 	c.draws(top, `\A handoff .*\n(.*\n){22} enter jump`)
