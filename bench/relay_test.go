@@ -23,11 +23,11 @@ import (
 	"handoff/internal/delivery"
 	"handoff/internal/home"
 	"handoff/internal/mail"
+	"handoff/internal/platform/watch"
 	"handoff/internal/relay"
 	"handoff/internal/rig"
 	"handoff/internal/store"
 	"handoff/internal/team"
-	"handoff/internal/wake"
 )
 
 // relayServer runs as `relay init` sets it up: with TLS, and syncing each message to disk.
@@ -66,7 +66,7 @@ func (s relayServer) host(name string) (*rig.World, *delivery.Desk) {
 }
 
 // awaitRow waits until a query of a store gives true.
-func (s relayServer) awaitRow(d *delivery.Desk, changes *wake.Watcher, query string, args ...any) {
+func (s relayServer) awaitRow(d *delivery.Desk, changes *watch.Watcher, query string, args ...any) {
 	ctx, cancel := context.WithTimeout(s.T.Context(), 5*time.Minute)
 	defer cancel()
 	for {
@@ -86,7 +86,7 @@ func TestRelayLatency(t *testing.T) {
 	w, here := s.host("a")
 	_, there := s.host("b")
 	send := func(to string, d *delivery.Desk) func() sample {
-		changes := wake.On(t.Context(), d.Home.Events())
+		changes := watch.On(t.Context(), d.Home.Events())
 		return func() sample {
 			last, err := store.First(d.DB, store.Column[int], "SELECT coalesce(max(n), 0) FROM messages")
 			s.must(err)
@@ -108,7 +108,7 @@ func TestRelayThroughput(t *testing.T) {
 	s := newRelayServer(t, "a", "b", "plain")
 	w, here := s.host("a")
 	_, there := s.host("b")
-	body, changes := strings.Repeat("x", 500), wake.On(t.Context(), there.Home.Events())
+	body, changes := strings.Repeat("x", 500), watch.On(t.Context(), there.Home.Events())
 	rate := func(work func()) float64 {
 		start := time.Now()
 		work()
@@ -176,7 +176,7 @@ func TestRelayFiftyHosts(t *testing.T) {
 	var work sync.WaitGroup
 	defer work.Wait()
 	defer stop()
-	changes := wake.On(ctx, watcher.Home.Events())
+	changes := watch.On(ctx, watcher.Home.Events())
 	everywhere := func(query string, args ...any) {
 		for _, d := range desks {
 			s.awaitRow(d, changes, query, args...)

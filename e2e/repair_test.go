@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 	"handoff/internal/rig"
 )
 

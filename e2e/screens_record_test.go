@@ -15,8 +15,8 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
+	"handoff/internal/platform/screen"
 	"handoff/internal/rig"
-	"handoff/internal/screen"
 	"handoff/internal/terminal/tmux"
 )
 

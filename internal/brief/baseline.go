@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
 )
 
 // Span is the two trees that a brief compares.

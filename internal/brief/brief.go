@@ -3,7 +3,7 @@ package brief
 import (
 	"time"
 
-	"handoff/internal/fault"
+	"handoff/internal/platform/fault"
 )
 
 // Brief is what the next reader needs. Whoever fills it in passes prose through Clean.

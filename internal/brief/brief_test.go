@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 )
 
 func TestTiersMatchWholePathParts(t *testing.T) {

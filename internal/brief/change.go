@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/git"
+	"handoff/internal/platform/git"
 	"handoff/internal/project"
 )
 

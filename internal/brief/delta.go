@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/fault"
+	"handoff/internal/platform/fault"
 	"handoff/internal/project"
 )
 

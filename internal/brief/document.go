@@ -6,8 +6,8 @@ import (
 	"sort"
 	"strings"
 
-	"handoff/internal/fault"
-	"handoff/internal/plain"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/plain"
 	"handoff/internal/tokens"
 )
 

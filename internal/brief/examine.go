@@ -5,9 +5,9 @@ import (
 	"context"
 	"unicode/utf8"
 
-	"handoff/internal/git"
 	"handoff/internal/outline"
-	"handoff/internal/plain"
+	"handoff/internal/platform/git"
+	"handoff/internal/platform/plain"
 )
 
 // examine fills in all that needs the file's content, but for the text of its hunks.

@@ -7,8 +7,8 @@ import (
 	"sort"
 	"strings"
 
-	"handoff/internal/fault"
-	"handoff/internal/plain"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/plain"
 	"handoff/internal/tokens"
 )
 

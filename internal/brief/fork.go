@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"handoff/internal/git"
+	"handoff/internal/platform/git"
 )
 
 // integration returns the names under which the integration branch may be found, the one to tell the reader first.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode"
 
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
 )
 
 // partNamed returns the part that a heading opens. With exact, nothing may follow the part's title.

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/files"
-	"handoff/internal/git"
-	"handoff/internal/plain"
-	"handoff/internal/redact"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/redact"
 )
 
 const (

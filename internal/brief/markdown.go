@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
 )
 
 // Version is the version of the HANDOFF.md format.

@@ -6,9 +6,9 @@ import (
 	"io/fs"
 	"path/filepath"
 
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/redact"
 	"handoff/internal/project"
-	"handoff/internal/redact"
 )
 
 // Memory reads the configured memory files that exist, and says why it passed over any.

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/files"
-	"handoff/internal/git"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
 )
 
 // unknownContent stands for a file of which the Node tool kept only a hash. The NUL makes it binary.

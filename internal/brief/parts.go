@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 )
 
 // Part is one of the four parts of a session document.

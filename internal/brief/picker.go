@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
 )
 
 // Picker returns a Detail.Only for files, folders or patterns. Each counts from the folder dir and,

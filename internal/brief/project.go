@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"handoff/internal/config"
-	"handoff/internal/fault"
-	"handoff/internal/git"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/git"
 	"handoff/internal/project"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/git"
+	"handoff/internal/platform/git"
 )
 
 // Keywords returns the words of a query that are worth looking for.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
 	"handoff/internal/project"
 )
 

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"handoff/internal/git"
-	"handoff/internal/plain"
+	"handoff/internal/platform/git"
+	"handoff/internal/platform/plain"
 )
 
 // State is where git stands. Its text is cleared of secrets.

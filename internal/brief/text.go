@@ -6,9 +6,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"handoff/internal/files"
-	"handoff/internal/plain"
-	"handoff/internal/redact"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/redact"
 )
 
 // Clean readies other people's prose for a brief: no secrets, no escape codes, none of our markers.

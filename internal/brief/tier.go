@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"handoff/internal/fault"
+	"handoff/internal/platform/fault"
 )
 
 // Tier is how much a file matters to the next reader. The first matters most.

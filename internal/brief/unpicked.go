@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 )
 
 // Unknown returns the first of a Picker's arguments that is no pattern, and names neither a changed file nor one on disk.

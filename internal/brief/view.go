@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
 )
 
 // view is how much of a brief one draft shows.

@@ -12,14 +12,14 @@ import (
 
 	"handoff/internal/brief"
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
-	"handoff/internal/files"
 	"handoff/internal/mail"
-	"handoff/internal/plain"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/watch"
 	"handoff/internal/project"
 	"handoff/internal/spool"
 	"handoff/internal/team"
-	"handoff/internal/wake"
 	"handoff/internal/workspace"
 )
 
@@ -185,7 +185,7 @@ func bridgeContext(a *app) *cobra.Command {
 		name, _ := brief.Markdown.File()
 		root := project.Root(*dir)
 		path := filepath.Join(root, name)
-		for changes := wake.On(ctx, root); !files.Exists(path); {
+		for changes := watch.On(ctx, root); !files.Exists(path); {
 			if !*wait {
 				a.remark("There is no %s yet: `handoff export` writes it.", path)
 				return nil

@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/brief"
-	"handoff/internal/fault"
-	"handoff/internal/git"
 	"handoff/internal/home"
 	"handoff/internal/lane"
-	"handoff/internal/plain"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/git"
+	"handoff/internal/platform/plain"
 )
 
 func diffCommand(a *app) *cobra.Command {

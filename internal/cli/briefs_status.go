@@ -8,7 +8,7 @@ import (
 
 	"handoff/internal/brief"
 	"handoff/internal/export"
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
 )
 
 // sessionStatus is the part of status that tells of the session.

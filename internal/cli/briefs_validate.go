@@ -12,9 +12,9 @@ import (
 
 	"handoff/internal/brief"
 	"handoff/internal/export"
-	"handoff/internal/fault"
-	"handoff/internal/files"
-	"handoff/internal/plain"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/plain"
 	"handoff/internal/project"
 )
 

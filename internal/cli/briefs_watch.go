@@ -8,7 +8,7 @@ import (
 
 	"handoff/internal/brief"
 	"handoff/internal/export"
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
 )
 
 func watchCommand(a *app) *cobra.Command {

@@ -11,9 +11,9 @@ import (
 	"handoff/internal/client/clients"
 	"handoff/internal/client/standin"
 	"handoff/internal/delivery"
-	"handoff/internal/git"
 	"handoff/internal/home"
 	"handoff/internal/mail"
+	"handoff/internal/platform/git"
 	"handoff/internal/store"
 	"handoff/internal/team"
 )

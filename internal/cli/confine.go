@@ -11,9 +11,9 @@ import (
 	"handoff/internal/brief"
 	"handoff/internal/client"
 	"handoff/internal/delivery"
-	"handoff/internal/files"
 	"handoff/internal/home"
-	"handoff/internal/proc"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/proc"
 	"handoff/internal/project"
 	"handoff/internal/store"
 )

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/decision"
-	"handoff/internal/fault"
-	"handoff/internal/plain"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/plain"
 	"handoff/internal/project"
 )
 

@@ -12,9 +12,9 @@ import (
 
 	"handoff/internal/courier"
 	"handoff/internal/delivery"
-	"handoff/internal/desktop"
-	"handoff/internal/fault"
 	"handoff/internal/home"
+	"handoff/internal/platform/desktop"
+	"handoff/internal/platform/fault"
 	"handoff/internal/spool"
 )
 

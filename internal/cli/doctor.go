@@ -12,9 +12,9 @@ import (
 
 	"handoff/internal/delivery"
 	"handoff/internal/demo"
-	"handoff/internal/fault"
 	"handoff/internal/install"
-	"handoff/internal/plain"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/plain"
 	"handoff/internal/project"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
+	"handoff/internal/platform/fault"
 	"handoff/internal/workspace"
 )
 

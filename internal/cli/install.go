@@ -14,11 +14,11 @@ import (
 	"handoff/internal/config"
 	"handoff/internal/courier"
 	"handoff/internal/export"
-	"handoff/internal/fault"
 	"handoff/internal/install"
 	"handoff/internal/panemail"
-	"handoff/internal/plain"
-	"handoff/internal/proc"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/proc"
 	"handoff/internal/project"
 )
 

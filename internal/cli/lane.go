@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
 	"handoff/internal/lane"
 	"handoff/internal/orchestrate"
-	"handoff/internal/plain"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/plain"
 )
 
 func laneCommand(a *app) *cobra.Command {

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/lane"
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
 )
 
 func laneSweepCommand(a *app) *cobra.Command {

@@ -3,9 +3,9 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"handoff/internal/fault"
 	"handoff/internal/orchestrate"
-	"handoff/internal/proc"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/proc"
 )
 
 func dispatchCommand(a *app) *cobra.Command {

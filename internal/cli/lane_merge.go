@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/fault"
 	"handoff/internal/lane"
 	"handoff/internal/orchestrate"
-	"handoff/internal/plain"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/plain"
 )
 
 func syncCommand(a *app) *cobra.Command {

@@ -10,7 +10,7 @@ import (
 	"handoff/internal/delivery"
 	"handoff/internal/lane"
 	"handoff/internal/orchestrate"
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
 	"handoff/internal/spool"
 )
 

@@ -9,7 +9,7 @@ import (
 	"handoff/internal/delivery"
 	"handoff/internal/drop"
 	"handoff/internal/mail"
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
 	"handoff/internal/spool"
 )
 

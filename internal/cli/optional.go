@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"handoff/internal/mail"
-	"handoff/internal/proc"
+	"handoff/internal/platform/proc"
 )
 
 // optionalText is text for a command that may have none. With no words, no file and no "-", it reads standard input

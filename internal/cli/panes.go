@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/delivery"
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
 	"handoff/internal/team"
 	"handoff/internal/workspace"
 )

@@ -10,9 +10,9 @@ import (
 	"handoff/internal/config"
 	"handoff/internal/courier"
 	"handoff/internal/demo"
-	"handoff/internal/fault"
-	"handoff/internal/git"
 	"handoff/internal/home"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/git"
 	"handoff/internal/project"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/delivery"
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
 	"handoff/internal/relay"
 	"handoff/internal/spool"
 	"handoff/internal/team"

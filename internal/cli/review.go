@@ -9,7 +9,7 @@ import (
 
 	"handoff/internal/client/claude"
 	"handoff/internal/home"
-	"handoff/internal/proc"
+	"handoff/internal/platform/proc"
 	"handoff/internal/review"
 	"handoff/internal/spool"
 )

@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/fault"
-	"handoff/internal/plain"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/plain"
 )
 
 // version is set by the release build.

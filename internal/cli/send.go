@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
 	"handoff/internal/mail"
-	"handoff/internal/plain"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/plain"
 	"handoff/internal/spool"
 )
 

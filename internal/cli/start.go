@@ -11,10 +11,10 @@ import (
 	"golang.org/x/term"
 
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
-	"handoff/internal/files"
 	"handoff/internal/lane"
-	"handoff/internal/plain"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/plain"
 	"handoff/internal/workspace"
 )
 

@@ -7,11 +7,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
-	"handoff/internal/files"
 	"handoff/internal/home"
-	"handoff/internal/plain"
-	"handoff/internal/proc"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/proc"
 	"handoff/internal/spool"
 	"handoff/internal/succession"
 )

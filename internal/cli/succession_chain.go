@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/delivery"
-	"handoff/internal/files"
-	"handoff/internal/plain"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/plain"
 	"handoff/internal/spool"
 	"handoff/internal/succession"
 )

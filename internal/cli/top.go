@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/dashboard"
-	"handoff/internal/fault"
+	"handoff/internal/platform/fault"
 )
 
 func topCommands(a *app) []*cobra.Command {

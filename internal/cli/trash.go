@@ -5,11 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
 	"handoff/internal/home"
 	"handoff/internal/lane"
-	"handoff/internal/plain"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/plain"
 	"handoff/internal/trash"
 )
 

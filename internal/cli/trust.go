@@ -4,7 +4,7 @@ import (
 	"handoff/internal/config"
 	"handoff/internal/delivery"
 	"handoff/internal/lane"
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
 )
 
 // askForTrust shows a person the repository's settings, and trusts them if the person agrees.

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/config"
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
 	"handoff/internal/project"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"handoff/internal/config"
 	"handoff/internal/home"
-	"handoff/internal/proc"
-	"handoff/internal/screen"
+	"handoff/internal/platform/proc"
+	"handoff/internal/platform/screen"
 )
 
 // Client is an agent program. It is handed a screen, and knows no terminal.

@@ -1,6 +1,6 @@
 package client
 
-import "handoff/internal/proc"
+import "handoff/internal/platform/proc"
 
 // Sandbox is what a client lets a session's commands do.
 type Sandbox struct {

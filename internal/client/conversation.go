@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/files"
-	"handoff/internal/proc"
-	"handoff/internal/screen"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/proc"
+	"handoff/internal/platform/screen"
 )
 
 // Lineage is how a session is related to the others of its client.

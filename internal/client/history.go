@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/proc"
-	"handoff/internal/redact"
+	"handoff/internal/platform/proc"
+	"handoff/internal/platform/redact"
 )
 
 // Historian is a client whose transcripts can be read for a successor.

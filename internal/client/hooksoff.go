@@ -1,6 +1,6 @@
 package client
 
-import "handoff/internal/plain"
+import "handoff/internal/platform/plain"
 
 // Switchable is a client whose hooks a setting, an argument or a variable can switch off.
 type Switchable interface {

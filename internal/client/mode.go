@@ -3,7 +3,7 @@ package client
 import (
 	"slices"
 
-	"handoff/internal/screen"
+	"handoff/internal/platform/screen"
 )
 
 // Mode is how much a session may do without asking. One with no Name is not known.

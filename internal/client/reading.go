@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"handoff/internal/screen"
+	"handoff/internal/platform/screen"
 )
 
 // Reading is what a screen rule makes of a screen. The zero Reading says that the screen is not known:

@@ -10,10 +10,10 @@ import (
 
 	"mvdan.cc/sh/v3/shell"
 
-	"handoff/internal/files"
-	"handoff/internal/plain"
-	"handoff/internal/proc"
-	"handoff/internal/settings"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/proc"
+	"handoff/internal/platform/settings"
 )
 
 // Installable is a client that `handoff setup` can prepare for sessions started by hand.

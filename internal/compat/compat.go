@@ -11,9 +11,9 @@ import (
 	"strings"
 	"syscall"
 
-	"handoff/internal/fault"
-	"handoff/internal/plain"
-	"handoff/internal/proc"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/proc"
 )
 
 // A command runs under an old name, and returns its exit code.

@@ -7,8 +7,8 @@ import (
 
 	"handoff/internal/courier"
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
 	"handoff/internal/home"
+	"handoff/internal/platform/fault"
 	"handoff/internal/spool"
 )
 

@@ -19,12 +19,12 @@ import (
 	"golang.org/x/term"
 
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
-	"handoff/internal/files"
 	"handoff/internal/panemail"
-	"handoff/internal/plain"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/watch"
 	"handoff/internal/spool"
-	"handoff/internal/wake"
 )
 
 const (
@@ -226,7 +226,7 @@ func (p *pane) sweep(ctx context.Context) error {
 	if err != nil || len(words) > 0 {
 		return cmp.Or(err, p.wrong("sweep takes no target"))
 	}
-	changes := wake.On(ctx, p.home.Events())
+	changes := watch.On(ctx, p.home.Events())
 	for first, end := true, time.Now().Add(window); ; first = false {
 		boxes, err := call(ctx, p, panemail.List, first)
 		var left []string
@@ -259,7 +259,7 @@ func (p *pane) await(ctx context.Context) error {
 		fmt.Println("pane-inbox-await: not inside tmux, so there is no pane to wait for")
 		return nil
 	}
-	changes := wake.On(ctx, p.home.Events())
+	changes := watch.On(ctx, p.home.Events())
 	box, err := call(ctx, p, panemail.Count, target)
 	if err != nil {
 		return err

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"handoff/internal/files"
-	"handoff/internal/git"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
 )
 
 // readRepoLayer reads the settings that are the repository's own. A bare repository has no main worktree whose file could

@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"reflect"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
-	"handoff/internal/git"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
 )
 
 // Config is every setting. Each part declares its keys and defaults in its own file, and with the tag

@@ -3,7 +3,7 @@ package config
 import (
 	"github.com/tailscale/hujson"
 
-	"handoff/internal/settings"
+	"handoff/internal/platform/settings"
 )
 
 // Standard turns JSON with comments and trailing commas into plain JSON, with every byte in its place.

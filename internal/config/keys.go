@@ -8,7 +8,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
 )
 
 // mostProblems bounds how many problems of one file are described.

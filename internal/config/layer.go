@@ -10,8 +10,8 @@ import (
 	"strings"
 	"syscall"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
 )
 
 // layer is one settings file.

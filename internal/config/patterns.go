@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"handoff/internal/files"
 	"handoff/internal/home"
+	"handoff/internal/platform/files"
 )
 
 // excludes adds up the exclude_patterns of all files. The last match decides, so the files come in rising order of

@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
 	"handoff/internal/home"
-	"handoff/internal/plain"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/plain"
 )
 
 // RepoFile returns the path and text of the repository's settings. The text is empty if it has none.

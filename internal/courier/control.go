@@ -8,11 +8,11 @@ import (
 	"os"
 	"time"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
 	"handoff/internal/home"
-	"handoff/internal/proc"
-	"handoff/internal/wake"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/proc"
+	"handoff/internal/platform/watch"
 )
 
 // LogFile is where the courier says what it does.
@@ -100,7 +100,7 @@ func until(ctx context.Context, met func() bool) bool {
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
 	for !met() {
-		if wake.Pause(ctx, 10*time.Millisecond) != nil {
+		if watch.Pause(ctx, 10*time.Millisecond) != nil {
 			return false
 		}
 	}

@@ -8,9 +8,9 @@ import (
 	"handoff/internal/config"
 	"handoff/internal/delivery"
 	"handoff/internal/mail"
+	"handoff/internal/platform/watch"
 	"handoff/internal/store"
 	"handoff/internal/team"
-	"handoff/internal/wake"
 )
 
 // pruneBatch keeps each transaction short enough that no hook waits for it.
@@ -18,7 +18,7 @@ const pruneBatch = 500
 
 // prune deletes each scope's finished mail once it is older than mail.keep_days, at the start and then every hour.
 func prune(ctx context.Context, o *delivery.Office) {
-	for ok := true; ok; ok = wake.Pause(ctx, time.Hour) == nil {
+	for ok := true; ok; ok = watch.Pause(ctx, time.Hour) == nil {
 		scopes, err := team.Scopes(o.DB)
 		for _, scope := range scopes {
 			days := 0 // settings that cannot be read may well say to keep everything
@@ -31,7 +31,7 @@ func prune(ctx context.Context, o *delivery.Office) {
 					return err
 				})
 				if n == pruneBatch {
-					_ = wake.Pause(ctx, 200*time.Millisecond)
+					_ = watch.Pause(ctx, 200*time.Millisecond)
 				}
 			}
 		}

@@ -5,9 +5,9 @@ import (
 	"errors"
 
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
-	"handoff/internal/files"
 	"handoff/internal/home"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
 	"handoff/internal/store"
 )
 

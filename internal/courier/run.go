@@ -12,11 +12,11 @@ import (
 
 	"handoff/internal/config"
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
-	"handoff/internal/files"
 	"handoff/internal/home"
-	"handoff/internal/proc"
-	"handoff/internal/wake"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/proc"
+	"handoff/internal/platform/watch"
 )
 
 // upkeepEvery is how often an idle courier checks its executable, its home and its log.
@@ -81,7 +81,7 @@ func keep(ctx context.Context, o *delivery.Office, job Job) {
 		if stop(); err == nil {
 			return
 		}
-		if log.Printf("a job starts again in %s: %v", pause, err); wake.Pause(ctx, pause) != nil {
+		if log.Printf("a job starts again in %s: %v", pause, err); watch.Pause(ctx, pause) != nil {
 			return
 		}
 	}
@@ -91,7 +91,7 @@ func keep(ctx context.Context, o *delivery.Office, job Job) {
 func takeLock(ctx context.Context, h home.Home) (*os.File, error) {
 	lock, err := files.TryLock(h.CourierLock())
 	for try := 0; errors.Is(err, files.ErrLocked); try++ {
-		if try == 10 || wake.Pause(ctx, 10*time.Millisecond) != nil {
+		if try == 10 || watch.Pause(ctx, 10*time.Millisecond) != nil {
 			return nil, nil
 		}
 		lock, err = files.TryLock(h.CourierLock())
@@ -111,7 +111,7 @@ func upkeep(ctx context.Context, h home.Home, self string) error {
 	exe, _ := os.Stat(self)
 	store, _ := os.Stat(h.Store())
 	var logged int64
-	for wake.Pause(ctx, upkeepEvery) == nil {
+	for watch.Pause(ctx, upkeepEvery) == nil {
 		if now, err := os.Stat(h.Store()); err != nil || !os.SameFile(store, now) {
 			return errors.New("its store was removed")
 		}

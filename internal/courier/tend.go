@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/watch"
 	"handoff/internal/team"
-	"handoff/internal/wake"
 )
 
 // worker looks after one agent, so that a slow terminal holds up no other and no agent is rung twice at once.
@@ -23,7 +23,7 @@ type worker struct {
 
 // tendAll nudges the worker of every agent that needs looking after, whenever the store or a switch changes.
 func tendAll(ctx context.Context, o *delivery.Office) {
-	changes := wake.On(ctx, o.Home.Events(), o.Home.Drop)
+	changes := watch.On(ctx, o.Home.Events(), o.Home.Drop)
 	workers := map[team.Key]*worker{}
 	var work sync.WaitGroup
 	for ok := true; ok; ok = changes.Sleep(ctx, time.Minute) == nil {

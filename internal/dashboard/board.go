@@ -11,9 +11,9 @@ import (
 	"handoff/internal/delivery"
 	"handoff/internal/lane"
 	"handoff/internal/mail"
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/watch"
 	"handoff/internal/team"
-	"handoff/internal/wake"
 )
 
 const (
@@ -85,7 +85,7 @@ func Once(ctx context.Context, d *delivery.Desk) (Board, error) {
 
 // watch reads a board after every change, until ctx ends.
 func watch(ctx context.Context, d *delivery.Desk, show func(Board, error)) {
-	changes := wake.On(ctx, d.Home.Events(), d.Home.Drop)
+	changes := watch.On(ctx, d.Home.Events(), d.Home.Drop)
 	r := &reader{desk: d}
 	var last time.Time
 	for changed := true; ctx.Err() == nil; {
@@ -94,7 +94,7 @@ func watch(ctx context.Context, d *delivery.Desk, show func(Board, error)) {
 			show(r.read(ctx))
 			r.survey.refresh(ctx, d.Home, r.agents, changes.Signal)
 		}
-		_ = wake.Pause(ctx, max(breath, 4*min(time.Since(last), breath)))
+		_ = watch.Pause(ctx, max(breath, 4*min(time.Since(last), breath)))
 		select {
 		case <-ctx.Done():
 		case <-changes.C:

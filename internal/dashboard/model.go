@@ -14,7 +14,7 @@ import (
 	"handoff/internal/delivery"
 	"handoff/internal/glance"
 	"handoff/internal/mail"
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
 	"handoff/internal/team"
 	"handoff/internal/terminal/terminals"
 )

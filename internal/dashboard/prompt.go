@@ -7,9 +7,9 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"handoff/internal/files"
 	"handoff/internal/glance"
-	"handoff/internal/plain"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/plain"
 )
 
 // prompt is a question on the last line. What it is about was fixed when it opened, however the board moves.

@@ -12,7 +12,7 @@ import (
 
 	"handoff/internal/glance"
 	"handoff/internal/mail"
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
 	"handoff/internal/team"
 )
 

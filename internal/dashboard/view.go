@@ -12,7 +12,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"handoff/internal/glance"
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
 	"handoff/internal/team"
 )
 

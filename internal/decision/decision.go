@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/fault"
-	"handoff/internal/plain"
-	"handoff/internal/redact"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/redact"
 )
 
 // The statuses of a decision.

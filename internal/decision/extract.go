@@ -8,8 +8,8 @@ import (
 	"sync"
 	"unicode"
 
-	"handoff/internal/plain"
-	"handoff/internal/redact"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/redact"
 )
 
 // Source is a text in which a decision may have been stated.

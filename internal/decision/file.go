@@ -14,9 +14,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"handoff/internal/files"
 	"handoff/internal/legacy"
-	"handoff/internal/plain"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/plain"
 )
 
 func isUTF16(data []byte) bool {

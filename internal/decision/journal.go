@@ -15,11 +15,11 @@ import (
 	"unicode/utf8"
 
 	"handoff/internal/config"
-	"handoff/internal/fault"
-	"handoff/internal/files"
-	"handoff/internal/git"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
+	"handoff/internal/platform/redact"
 	"handoff/internal/project"
-	"handoff/internal/redact"
 )
 
 // maxFile keeps a stray large file from slowing every session's start.

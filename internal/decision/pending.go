@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"handoff/internal/config"
-	"handoff/internal/fault"
+	"handoff/internal/platform/fault"
 	"handoff/internal/project"
 )
 

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/fault"
 	"handoff/internal/lane"
 	"handoff/internal/mail"
-	"handoff/internal/plain"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/plain"
 	"handoff/internal/store"
 	"handoff/internal/team"
 )

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"handoff/internal/fault"
 	"handoff/internal/mail"
+	"handoff/internal/platform/fault"
 	"handoff/internal/store"
 	"handoff/internal/team"
 )

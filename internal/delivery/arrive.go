@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"handoff/internal/client/clients"
-	"handoff/internal/fault"
 	"handoff/internal/mail"
+	"handoff/internal/platform/fault"
 	"handoff/internal/store"
 	"handoff/internal/team"
 )

@@ -7,9 +7,9 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
-	"handoff/internal/files"
 	"handoff/internal/mail"
-	"handoff/internal/proc"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/proc"
 	"handoff/internal/store"
 	"handoff/internal/team"
 	"handoff/internal/terminal"

@@ -8,7 +8,7 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/mail"
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
 	"handoff/internal/skills"
 	"handoff/internal/store"
 	"handoff/internal/team"

@@ -6,7 +6,7 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
-	"handoff/internal/proc"
+	"handoff/internal/platform/proc"
 	"handoff/internal/team"
 )
 

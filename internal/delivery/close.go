@@ -3,8 +3,8 @@ package delivery
 import (
 	"context"
 
-	"handoff/internal/fault"
 	"handoff/internal/mail"
+	"handoff/internal/platform/fault"
 	"handoff/internal/store"
 	"handoff/internal/team"
 )

@@ -4,10 +4,10 @@ import (
 	"path/filepath"
 
 	"handoff/internal/client"
-	"handoff/internal/fault"
-	"handoff/internal/files"
-	"handoff/internal/git"
-	"handoff/internal/proc"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
+	"handoff/internal/platform/proc"
 )
 
 // Errand is what a command that a client runs without asking does in its folder.

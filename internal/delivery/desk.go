@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"handoff/internal/client"
-	"handoff/internal/fault"
-	"handoff/internal/git"
 	"handoff/internal/home"
-	"handoff/internal/proc"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/git"
+	"handoff/internal/platform/proc"
 	"handoff/internal/store"
 	"handoff/internal/team"
 )

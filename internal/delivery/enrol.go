@@ -6,7 +6,7 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/mail"
-	"handoff/internal/proc"
+	"handoff/internal/platform/proc"
 	"handoff/internal/store"
 	"handoff/internal/team"
 	"handoff/internal/terminal"

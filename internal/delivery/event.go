@@ -9,7 +9,7 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/mail"
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
 	"handoff/internal/store"
 	"handoff/internal/team"
 )

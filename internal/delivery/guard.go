@@ -8,11 +8,11 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
+	"handoff/internal/platform/watch"
 	"handoff/internal/store"
 	"handoff/internal/team"
 	"handoff/internal/terminal"
 	"handoff/internal/terminal/terminals"
-	"handoff/internal/wake"
 )
 
 const dialogOpen = "dialog open"
@@ -137,7 +137,7 @@ func (g guard) enter(ctx context.Context, text string, before func() error) erro
 		case time.Now().After(deadline):
 			return errNotShown
 		}
-		if err := wake.Pause(ctx, pause); err != nil {
+		if err := watch.Pause(ctx, pause); err != nil {
 			return err
 		}
 	}

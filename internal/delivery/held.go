@@ -6,10 +6,10 @@ import (
 	"log"
 	"slices"
 
-	"handoff/internal/files"
 	"handoff/internal/home"
 	"handoff/internal/mail"
-	"handoff/internal/plain"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/plain"
 	"handoff/internal/store"
 	"handoff/internal/team"
 )

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/fault"
 	"handoff/internal/mail"
+	"handoff/internal/platform/fault"
 	"handoff/internal/store"
 	"handoff/internal/team"
 )

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"handoff/internal/files"
-	"handoff/internal/git"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
 	"handoff/internal/store"
 	"handoff/internal/team"
 )

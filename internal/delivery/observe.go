@@ -7,11 +7,11 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
-	"handoff/internal/proc"
-	"handoff/internal/screen"
+	"handoff/internal/platform/proc"
+	"handoff/internal/platform/screen"
+	"handoff/internal/platform/watch"
 	"handoff/internal/store"
 	"handoff/internal/team"
-	"handoff/internal/wake"
 )
 
 // quietTime is how long a turn that looks over, with no hook or record to say so, is still believed to run.
@@ -131,7 +131,7 @@ func (o *Office) ObserveSettled(ctx context.Context, a *team.Agent) (*team.Agent
 		if !finishing {
 			return seen, nil
 		}
-		if err := wake.Pause(ctx, soon); err != nil {
+		if err := watch.Pause(ctx, soon); err != nil {
 			return seen, err
 		}
 		a = seen

@@ -8,10 +8,10 @@ import (
 
 	"handoff/internal/client/clients"
 	"handoff/internal/config"
-	"handoff/internal/fault"
 	"handoff/internal/home"
 	"handoff/internal/mail"
-	"handoff/internal/plain"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/plain"
 	"handoff/internal/store"
 	"handoff/internal/team"
 )

@@ -13,7 +13,7 @@ import (
 	"handoff/internal/client/standin"
 	"handoff/internal/home"
 	"handoff/internal/mail"
-	"handoff/internal/proc"
+	"handoff/internal/platform/proc"
 	"handoff/internal/store"
 	"handoff/internal/team"
 )

@@ -8,10 +8,10 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/mail"
-	"handoff/internal/screen"
+	"handoff/internal/platform/screen"
+	"handoff/internal/platform/watch"
 	"handoff/internal/store"
 	"handoff/internal/team"
-	"handoff/internal/wake"
 )
 
 // paste gives a client without hooks the mail itself. There is no proof, so nothing is pasted twice and Enter is pressed once.
@@ -40,7 +40,7 @@ func (o *Office) paste(ctx context.Context, a *team.Agent, c client.Client, coun
 	if halted, err := o.burns(ctx, a); halted || err != nil {
 		return err
 	}
-	if err := wake.Pause(ctx, stillTime); err != nil {
+	if err := watch.Pause(ctx, stillTime); err != nil {
 		return err
 	}
 	again, err := g.look(ctx)

@@ -15,9 +15,9 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
 	"handoff/internal/mail"
+	"handoff/internal/platform/watch"
 	"handoff/internal/store"
 	"handoff/internal/team"
-	"handoff/internal/wake"
 )
 
 // tail is how much of a transcript matters when only the end of a turn is sought.
@@ -183,7 +183,7 @@ func (o *Office) awaitProof(ctx context.Context, key team.Key, final bool) {
 			}
 			return catchUp(tx, a)
 		})
-		if err != nil || a.Handover.Mark == "" || count.Queued == 0 && !final || since(a.Handover.At) > patience || wake.Pause(ctx, 20*time.Millisecond) != nil {
+		if err != nil || a.Handover.Mark == "" || count.Queued == 0 && !final || since(a.Handover.At) > patience || watch.Pause(ctx, 20*time.Millisecond) != nil {
 			return
 		}
 	}

@@ -12,7 +12,7 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
-	"handoff/internal/proc"
+	"handoff/internal/platform/proc"
 	"handoff/internal/team"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"handoff/internal/home"
 	"handoff/internal/mail"
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
 	"handoff/internal/store"
 	"handoff/internal/team"
 )

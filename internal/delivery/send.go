@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/fault"
 	"handoff/internal/mail"
+	"handoff/internal/platform/fault"
 	"handoff/internal/store"
 	"handoff/internal/team"
 )

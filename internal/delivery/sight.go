@@ -7,10 +7,10 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
-	"handoff/internal/screen"
+	"handoff/internal/platform/screen"
+	"handoff/internal/platform/watch"
 	"handoff/internal/team"
 	"handoff/internal/terminal/terminals"
-	"handoff/internal/wake"
 )
 
 // redrawTime is how long a screen that is not known is given to become one that is.
@@ -20,7 +20,7 @@ const redrawTime = 150 * time.Millisecond
 // the agent has no pane, another program has its terminal, or nothing is drawn yet.
 func ReadScreen(ctx context.Context, a *team.Agent) (screen.Screen, client.Reading, bool) {
 	s, reading, seen := readScreenOnce(ctx, a)
-	if seen && reading.Activity == client.Unknown && wake.Pause(ctx, redrawTime) == nil {
+	if seen && reading.Activity == client.Unknown && watch.Pause(ctx, redrawTime) == nil {
 		return readScreenOnce(ctx, a) // The first look may have caught the client while it drew.
 	}
 	return s, reading, seen

@@ -5,7 +5,7 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
 	"handoff/internal/team"
 )
 

@@ -4,10 +4,10 @@ import (
 	"context"
 	"time"
 
-	"handoff/internal/git"
 	"handoff/internal/lane"
 	"handoff/internal/mail"
-	"handoff/internal/plain"
+	"handoff/internal/platform/git"
+	"handoff/internal/platform/plain"
 	"handoff/internal/team"
 	"handoff/internal/track"
 )

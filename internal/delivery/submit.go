@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"handoff/internal/client"
-	"handoff/internal/screen"
+	"handoff/internal/platform/screen"
+	"handoff/internal/platform/watch"
 	"handoff/internal/team"
 	"handoff/internal/terminal"
-	"handoff/internal/wake"
 )
 
 // Why a client's keymap keeps keys from reaching it.
@@ -59,7 +59,7 @@ func (g guard) submit(ctx context.Context, line string) error {
 // stays reports whether the input still holds the line, and nothing else, when the client has had time to take it.
 func (g guard) stays(ctx context.Context, line string) (terminal.View, bool) {
 	deadline := time.Now().Add(drawTime)
-	for pause := 100 * time.Millisecond; wake.Pause(ctx, pause) == nil; pause = min(2*pause, 500*time.Millisecond) {
+	for pause := 100 * time.Millisecond; watch.Pause(ctx, pause) == nil; pause = min(2*pause, 500*time.Millisecond) {
 		view, err := g.look(ctx)
 		if err != nil || !g.client.Holds(view.Screen, line) {
 			break
@@ -83,7 +83,7 @@ func (g guard) erase(ctx context.Context, seen terminal.View, line string) error
 		return refused(err)
 	}
 	for deadline := time.Now().Add(drawTime); time.Now().Before(deadline); {
-		if err := wake.Pause(ctx, soon); err != nil {
+		if err := watch.Pause(ctx, soon); err != nil {
 			return err
 		}
 		if _, err := g.atRest(ctx); !errors.Is(err, errDraft) {

@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"handoff/internal/client/clients"
-	"handoff/internal/fault"
 	"handoff/internal/mail"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/watch"
 	"handoff/internal/store"
 	"handoff/internal/team"
-	"handoff/internal/wake"
 )
 
 // DefaultWait ends before the two minutes after which clients kill a shell command.
@@ -29,7 +29,7 @@ func (o *Office) await(ctx context.Context, limit time.Duration, met func() (boo
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	changes := wake.On(ctx, o.Home.Events(), o.Home.Drop)
+	changes := watch.On(ctx, o.Home.Events(), o.Home.Drop)
 	for {
 		if ok, err := met(); ok || err != nil {
 			return ok, err

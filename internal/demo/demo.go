@@ -13,12 +13,12 @@ import (
 	"time"
 
 	"handoff/internal/client/standin"
-	"handoff/internal/fault"
-	"handoff/internal/plain"
-	"handoff/internal/proc"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/proc"
+	"handoff/internal/platform/watch"
 	"handoff/internal/terminal"
 	"handoff/internal/terminal/tmux"
-	"handoff/internal/wake"
 )
 
 const session = "handoff-shop"
@@ -103,7 +103,7 @@ func (s stage) finalLog(ctx context.Context) (string, error) {
 		if err != nil || !unproved || time.Since(began) > patience {
 			return log, err
 		}
-		if err := wake.Pause(ctx, 50*time.Millisecond); err != nil {
+		if err := watch.Pause(ctx, 50*time.Millisecond); err != nil {
 			return log, err
 		}
 	}
@@ -147,8 +147,8 @@ func (s stage) show(ctx context.Context, server tmux.Server, pace time.Duration)
 	go func() {
 		// The control pane has the focus, so that a key of the watcher's holds up no agent.
 		_, err := server.Run(ctx, tmux.Command{"select-pane", "-t", panes[len(panes)-1].ID})
-		played <- cmp.Or(err, wake.Pause(ctx, pace), s.play(ctx))
-		_ = wake.Pause(ctx, 3*pace)
+		played <- cmp.Or(err, watch.Pause(ctx, pace), s.play(ctx))
+		_ = watch.Pause(ctx, 3*pace)
 		_, _ = server.Run(ctx, tmux.Command{"detach-client", "-s", session})
 	}()
 	return cmp.Or(server.Watch(session), <-played)

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"handoff/internal/proc"
+	"handoff/internal/platform/proc"
 )
 
 // closeEvents signals whenever a writer closes a file in the directory that watch was given.

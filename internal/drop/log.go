@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"handoff/internal/delivery"
-	"handoff/internal/plain"
-	"handoff/internal/redact"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/redact"
+	"handoff/internal/platform/watch"
 	"handoff/internal/store"
-	"handoff/internal/wake"
 )
 
 // keptLines is how many lines the store holds. The courier's log has them all.
@@ -54,7 +54,7 @@ func Follow(d *delivery.Desk, ctx context.Context, n int64) ([]Line, error) { //
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	for changes := wake.On(ctx, d.Home.Events()); ; limit = keptLines {
+	for changes := watch.On(ctx, d.Home.Events()); ; limit = keptLines {
 		lines, err := linesAfter(d.DB, d.Scope, n, limit)
 		if len(lines) > 0 || err != nil || changes.Sleep(ctx, 5*time.Second) != nil {
 			return lines, err

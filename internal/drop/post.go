@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"handoff/internal/mail"
-	"handoff/internal/proc"
+	"handoff/internal/platform/proc"
 	"handoff/internal/skills"
 	"handoff/internal/store"
 	"handoff/internal/team"

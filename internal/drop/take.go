@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"handoff/internal/home"
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
 	"handoff/internal/team"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
 )
 
 // A copy is known for its inbox's, and an inbox's name is either its one address or a refusal on one inert line.

@@ -13,10 +13,10 @@ import (
 	"github.com/fsnotify/fsnotify"
 
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/watch"
 	"handoff/internal/store"
 	"handoff/internal/team"
-	"handoff/internal/wake"
 )
 
 // pollEvery is the pace where the directory cannot be watched.
@@ -38,7 +38,7 @@ type watcher struct {
 func Watch(ctx context.Context, o *delivery.Office) {
 	w := &watcher{Office: o}
 	w.echoed, _ = store.First(o.DB, store.Column[int64], "SELECT coalesce(max(n), 0) FROM log_lines")
-	changes := wake.On(ctx, o.Home.Events())
+	changes := watch.On(ctx, o.Home.Events())
 	// Files are taken apart from the rest, which may wait for the store while the next write comes.
 	writes := make(chan struct{}, 1)
 	go func() {

@@ -11,9 +11,9 @@ import (
 
 	"handoff/internal/brief"
 	"handoff/internal/decision"
-	"handoff/internal/fault"
-	"handoff/internal/files"
 	"handoff/internal/lane"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
 	"handoff/internal/project"
 )
 

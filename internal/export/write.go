@@ -12,9 +12,9 @@ import (
 
 	"handoff/internal/brief"
 	"handoff/internal/config"
-	"handoff/internal/fault"
-	"handoff/internal/files"
-	"handoff/internal/git"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
 	"handoff/internal/project"
 )
 

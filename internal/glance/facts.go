@@ -9,9 +9,9 @@ import (
 
 	"handoff/internal/config"
 	"handoff/internal/delivery"
-	"handoff/internal/files"
-	"handoff/internal/git"
 	"handoff/internal/home"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
 	"handoff/internal/team"
 	"handoff/internal/track"
 )

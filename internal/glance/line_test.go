@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"handoff/internal/client/claude"
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
 )
 
 func FuzzLine(f *testing.F) {

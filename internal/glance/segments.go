@@ -9,11 +9,11 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"handoff/internal/files"
-	"handoff/internal/git"
 	"handoff/internal/lane"
-	"handoff/internal/plain"
-	"handoff/internal/proc"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/proc"
 )
 
 // Order lists the segments as a status line shows them.

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"handoff/internal/fault"
+	"handoff/internal/platform/fault"
 )
 
 // Home is one HANDOFF_HOME and its drop directory.

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
 )
 
 // NoReason stands for the text of a HALT file that has none.

@@ -9,8 +9,8 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/delivery"
 	"handoff/internal/export"
-	"handoff/internal/git"
-	"handoff/internal/plain"
+	"handoff/internal/platform/git"
+	"handoff/internal/platform/plain"
 	"handoff/internal/team"
 )
 

@@ -15,9 +15,9 @@ import (
 	"handoff/internal/config"
 	"handoff/internal/courier"
 	"handoff/internal/delivery"
-	"handoff/internal/files"
 	"handoff/internal/home"
-	"handoff/internal/proc"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/proc"
 	"handoff/internal/spool"
 	"handoff/internal/store"
 )

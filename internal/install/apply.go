@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 	"reflect"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
-	"handoff/internal/plain"
-	"handoff/internal/proc"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/proc"
 )
 
 // writable refuses a read-only file, which a rename would replace all the same.

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"handoff/internal/files"
-	"handoff/internal/settings"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/settings"
 )
 
 func TestWhatAClientWritesMeanwhileIsNotOverwritten(t *testing.T) {

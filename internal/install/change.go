@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"handoff/internal/client"
-	"handoff/internal/fault"
-	"handoff/internal/files"
-	"handoff/internal/settings"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/settings"
 )
 
 // Action is what happens to a file.

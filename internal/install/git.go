@@ -1,6 +1,6 @@
 package install
 
-import "handoff/internal/git"
+import "handoff/internal/platform/git"
 
 // gitFinding judges the version of git.
 func gitFinding(version string) Finding {

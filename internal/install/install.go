@@ -16,10 +16,10 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
 	"handoff/internal/config"
-	"handoff/internal/fault"
-	"handoff/internal/files"
 	"handoff/internal/home"
-	"handoff/internal/proc"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/proc"
 )
 
 // Part is one kind of thing that setup installs.

@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"handoff/internal/client/claude"
-	"handoff/internal/files"
-	"handoff/internal/plain"
-	"handoff/internal/proc"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/proc"
 )
 
 // Leftovers finds what the older tools left that would hide our commands or race our courier. It changes nothing.

@@ -3,7 +3,7 @@ package install
 import (
 	"os"
 
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 )
 
 // pending covers the moment between writing a file and writing its record, which cannot be one step. It holds the record

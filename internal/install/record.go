@@ -10,10 +10,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
 	"handoff/internal/home"
-	"handoff/internal/settings"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/settings"
 )
 
 // ledger is what setup has done, so that uninstall undoes that and no more.

@@ -8,10 +8,10 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/delivery"
-	"handoff/internal/files"
-	"handoff/internal/plain"
-	"handoff/internal/redact"
-	"handoff/internal/screen"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/redact"
+	"handoff/internal/platform/screen"
 	"handoff/internal/team"
 )
 

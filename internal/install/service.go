@@ -5,8 +5,8 @@ import (
 	"errors"
 
 	"handoff/internal/courier"
-	"handoff/internal/files"
-	"handoff/internal/service"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/service"
 )
 
 func (m Machine) job() service.Job {

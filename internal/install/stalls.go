@@ -8,8 +8,8 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/delivery"
-	"handoff/internal/plain"
-	"handoff/internal/proc"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/proc"
 	"handoff/internal/team"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"handoff/internal/client"
-	"handoff/internal/service"
-	"handoff/internal/settings"
+	"handoff/internal/platform/service"
+	"handoff/internal/platform/settings"
 	"handoff/internal/skills"
 	"handoff/internal/terminal/tmux"
 )

@@ -3,7 +3,7 @@ package install
 import (
 	"fmt"
 
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
 	"handoff/internal/trash"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/git"
+	"handoff/internal/platform/git"
 )
 
 // LastChange returns when work last changed in the lane at dir: the latest commit or checkout, or edit of a file that differs from it.

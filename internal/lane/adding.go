@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
-	"handoff/internal/plain"
-	"handoff/internal/proc"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/proc"
 )
 
 // addition is our note of a lane that git is making. It is written before git's first step and removed after the last,

@@ -13,9 +13,9 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
-	"handoff/internal/git"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
 )
 
 // heldFolder, in a worktree's git directory, has copies of its uncommitted files while a merge runs there.

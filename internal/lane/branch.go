@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"handoff/internal/fault"
+	"handoff/internal/platform/fault"
 )
 
 // Branch is a local branch and the commit that it stands on.

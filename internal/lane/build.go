@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/fault"
-	"handoff/internal/git"
-	"handoff/internal/plain"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/git"
+	"handoff/internal/platform/plain"
 )
 
 // build returns the merge commit if it passes the hooks and the gate. It works in a temporary worktree.

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/files"
-	"handoff/internal/git"
 	"handoff/internal/legacy"
-	"handoff/internal/plain"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
+	"handoff/internal/platform/plain"
 )
 
 // The exit codes of a check, which are those of Mercury's lane-assertion.sh.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/fault"
-	"handoff/internal/github"
-	"handoff/internal/plain"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/github"
+	"handoff/internal/platform/plain"
 )
 
 const labelPrefix = "lane:"

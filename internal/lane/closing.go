@@ -7,9 +7,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
-	"handoff/internal/plain"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/plain"
 	"handoff/internal/trash"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
 )
 
 // Commit commits the lane's work and decisions, or with paths only what lies under those, and returns the commit and its files.

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"sync"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
-	"handoff/internal/git"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
 )
 
 // Clash is two lanes whose work touches the same files. The integration branch counts as a lane, under its own name if no lane holds it.

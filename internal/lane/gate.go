@@ -10,13 +10,13 @@ import (
 	"time"
 
 	"handoff/internal/config"
-	"handoff/internal/fault"
-	"handoff/internal/git"
 	"handoff/internal/home"
-	"handoff/internal/plain"
-	"handoff/internal/proc"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/git"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/proc"
+	"handoff/internal/platform/redact"
 	"handoff/internal/project"
-	"handoff/internal/redact"
 )
 
 const (

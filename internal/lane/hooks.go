@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
-	"handoff/internal/git"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
 )
 
 // commitHooks are the hooks that can refuse a merge's commit.

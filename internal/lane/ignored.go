@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/files"
-	"handoff/internal/git"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
 )
 
 // ignoreSet holds the ignored files, and the ignored folders with a slash at their end.

@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
-	"handoff/internal/git"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
 )
 
 // includeFile lists, in the syntax of .gitignore, the ignored files that a new worktree needs.

@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
-	"handoff/internal/git"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
 )
 
 const issueFile = "handoff-issue"

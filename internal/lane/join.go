@@ -5,8 +5,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"handoff/internal/files"
-	"handoff/internal/git"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
 )
 
 // join merges a commit into a clean worktree, and has its submodules follow. If that fails, it takes the merge back and

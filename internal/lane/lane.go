@@ -15,11 +15,11 @@ import (
 	"strings"
 
 	"handoff/internal/config"
-	"handoff/internal/fault"
-	"handoff/internal/files"
-	"handoff/internal/git"
 	"handoff/internal/home"
-	"handoff/internal/proc"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
+	"handoff/internal/platform/proc"
 )
 
 // Main names the lane of the main worktree.

@@ -7,8 +7,8 @@ import (
 	"io"
 	"slices"
 
-	"handoff/internal/files"
-	"handoff/internal/plain"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/plain"
 )
 
 // Want is a lane to be made. By default it is the folder MAIN_NAME beside the main worktree, on the branch NAME.

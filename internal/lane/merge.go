@@ -9,9 +9,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
-	"handoff/internal/git"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
 )
 
 // Merging says how to merge a lane.

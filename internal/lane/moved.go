@@ -5,10 +5,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
-	"handoff/internal/git"
-	"handoff/internal/plain"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
+	"handoff/internal/platform/plain"
 )
 
 // findMoved looks for a lane that git has lost because it, or the repository, was moved by hand: where it was, and beside both.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/files"
-	"handoff/internal/git"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
 )
 
 // addRepositories adds the repositories inside the checkout at prefix that a close must not pass over.

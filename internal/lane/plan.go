@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
-	"handoff/internal/plain"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/plain"
 )
 
 func (s *Set) plan(ctx context.Context, p Plan) (made []Made, err error) {

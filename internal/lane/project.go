@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
-	"handoff/internal/git"
 	"handoff/internal/legacy"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
 )
 
 // Project is a project of panes.conf, whose Dir is a real path.

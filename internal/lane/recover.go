@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
-	"handoff/internal/proc"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/proc"
 )
 
 // updateFile, in a worktree's git directory, exists while a merge of ours changes that worktree.

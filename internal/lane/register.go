@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"handoff/internal/client/claude"
-	"handoff/internal/fault"
-	"handoff/internal/files"
 	"handoff/internal/legacy"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
 )
 
 const registerFile = "LANES.md"

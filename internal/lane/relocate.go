@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/files"
-	"handoff/internal/git"
-	"handoff/internal/proc"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
+	"handoff/internal/platform/proc"
 )
 
 // relocation turns paths in the main worktree into the same paths in another. A link, a script or an editable install

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 )
 
 func TestRelocationFindsTheMainWorktreeInAnySpelling(t *testing.T) {

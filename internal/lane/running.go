@@ -11,11 +11,11 @@ import (
 	"syscall"
 	"time"
 
-	"handoff/internal/files"
-	"handoff/internal/git"
 	"handoff/internal/home"
-	"handoff/internal/plain"
-	"handoff/internal/redact"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/redact"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/git"
-	"handoff/internal/plain"
+	"handoff/internal/platform/git"
+	"handoff/internal/platform/plain"
 )
 
 // save puts the lane's commits, and a commit of its uncommitted work, under a ref of ours. To commits it adds those that it made.

@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"handoff/internal/files"
-	"handoff/internal/git"
-	"handoff/internal/proc"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
+	"handoff/internal/platform/proc"
 )
 
 // scratchMark is in the name of the worktree in which a merge is built. No lane's name can have a dot.

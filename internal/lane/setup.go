@@ -6,9 +6,9 @@ import (
 	"io"
 	"path/filepath"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
-	"handoff/internal/proc"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/proc"
 )
 
 // finish gives a lane its ignored files and runs the set-up command, once however many ask for it.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"handoff/internal/github"
+	"handoff/internal/platform/github"
 )
 
 // Swept is how lately a lane was used.

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
 )
 
 const fetchTime = time.Minute

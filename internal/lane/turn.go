@@ -9,8 +9,8 @@ import (
 	"os"
 	"time"
 
-	"handoff/internal/files"
-	"handoff/internal/wake"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/watch"
 )
 
 // awaitMergeLock waits for the merge or sync that is under way, and tells out, which may be nil, of each command that holds it up.
@@ -34,7 +34,7 @@ func (s *Set) awaitMergeLock(ctx context.Context, out io.Writer) (*os.File, erro
 				fmt.Fprintf(out, "Ahead of this one, %s. To end it now: %s\n", r.Describe(time.Now()), r.EndNow())
 			}
 		}
-		if err := wake.Pause(ctx, 100*time.Millisecond); err != nil {
+		if err := watch.Pause(ctx, 100*time.Millisecond); err != nil {
 			return nil, err
 		}
 	}

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/files"
-	"handoff/internal/git"
-	"handoff/internal/plain"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
+	"handoff/internal/platform/plain"
 )
 
 // The locks that a git of ours holds while it writes a worktree's files.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 )
 
 const typedConf = `# name  path  branch  panes  where

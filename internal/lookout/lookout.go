@@ -10,8 +10,8 @@ import (
 
 	"handoff/internal/delivery"
 	"handoff/internal/glance"
+	"handoff/internal/platform/watch"
 	"handoff/internal/team"
-	"handoff/internal/wake"
 )
 
 const (
@@ -32,7 +32,7 @@ type lookout struct {
 
 // Watch is a courier.Job.
 func Watch(ctx context.Context, o *delivery.Office) {
-	changes := wake.On(ctx, o.Home.Events(), o.Home.Drop)
+	changes := watch.On(ctx, o.Home.Events(), o.Home.Drop)
 	l := &lookout{Office: o, told: readTold(o.Home)}
 	for lastErr := ""; ; {
 		again, err := l.round(ctx)
@@ -40,7 +40,7 @@ func Watch(ctx context.Context, o *delivery.Office) {
 			lastErr = err.Error()
 			log.Printf("lookout: %v", err)
 		}
-		if wake.Pause(ctx, breath) != nil || changes.Sleep(ctx, again-breath) != nil {
+		if watch.Pause(ctx, breath) != nil || changes.Sleep(ctx, again-breath) != nil {
 			return
 		}
 	}

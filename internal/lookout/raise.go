@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"handoff/internal/config"
-	"handoff/internal/desktop"
-	"handoff/internal/plain"
-	"handoff/internal/redact"
+	"handoff/internal/platform/desktop"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/redact"
 	"handoff/internal/team"
 	"handoff/internal/terminal/tmux"
 )

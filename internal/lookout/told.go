@@ -5,8 +5,8 @@ import (
 	"os"
 	"time"
 
-	"handoff/internal/files"
 	"handoff/internal/home"
+	"handoff/internal/platform/files"
 )
 
 // told is what the person has heard of. It outlives the courier.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"handoff/internal/fault"
+	"handoff/internal/platform/fault"
 	"handoff/internal/store"
 )
 

@@ -8,7 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
 	"handoff/internal/skills"
 	"handoff/internal/store"
 )

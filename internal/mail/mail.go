@@ -7,8 +7,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"handoff/internal/fault"
-	"handoff/internal/plain"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/plain"
 )
 
 // State is how far a message has come.

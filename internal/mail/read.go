@@ -3,8 +3,8 @@ package mail
 import (
 	"io"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
 )
 
 // ReadBody keeps line endings as they are, and reads no further than it takes to know that the text is too long.

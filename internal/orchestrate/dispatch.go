@@ -8,12 +8,12 @@ import (
 	"strings"
 
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
-	"handoff/internal/github"
 	"handoff/internal/lane"
 	"handoff/internal/mail"
-	"handoff/internal/plain"
-	"handoff/internal/redact"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/github"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/redact"
 	"handoff/internal/succession"
 	"handoff/internal/team"
 )

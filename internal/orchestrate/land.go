@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/fault"
 	"handoff/internal/lane"
+	"handoff/internal/platform/fault"
 	"handoff/internal/review"
 	"handoff/internal/team"
 )

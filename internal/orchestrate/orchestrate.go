@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
-	"handoff/internal/git"
 	"handoff/internal/lane"
 	"handoff/internal/mail"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/git"
 	"handoff/internal/store"
 	"handoff/internal/team"
 )

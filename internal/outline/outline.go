@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 )
 
 // The kinds of change.

@@ -11,12 +11,12 @@ import (
 	"time"
 
 	"handoff/internal/delivery"
-	"handoff/internal/files"
 	"handoff/internal/home"
 	"handoff/internal/legacy"
 	"handoff/internal/mail"
-	"handoff/internal/plain"
-	"handoff/internal/proc"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/proc"
 	"handoff/internal/store"
 	"handoff/internal/team"
 )

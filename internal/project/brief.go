@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 )
 
 // IsBrief reports whether data begins like a HANDOFF.md or a HANDOFF.json.

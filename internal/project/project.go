@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"handoff/internal/config"
-	"handoff/internal/fault"
-	"handoff/internal/files"
-	"handoff/internal/git"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
 )
 
 // Folder holds a project's decisions, settings and baseline.

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 )
 
 func TestRoot(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"handoff/internal/config"
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 )
 
 // Lock prepares the .handoff folder of root, and waits for the lock of that name in it.

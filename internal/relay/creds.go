@@ -9,8 +9,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nkeys"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
 )
 
 const maxCreds = 1 << 20

@@ -15,8 +15,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
 	"handoff/internal/team"
 )
 

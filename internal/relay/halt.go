@@ -7,7 +7,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
 	"handoff/internal/team"
 )
 

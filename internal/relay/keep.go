@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
 	"handoff/internal/mail"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/watch"
 	"handoff/internal/store"
 	"handoff/internal/team"
-	"handoff/internal/wake"
 )
 
 // The pause before a new connection doubles from the first to the last.
@@ -44,7 +44,7 @@ type keeper struct {
 
 // Keep is the courier's job: it keeps the link to whichever server is joined, until ctx ends.
 func Keep(ctx context.Context, o *delivery.Office) {
-	changes := wake.On(ctx, o.Home.Events(), o.Home.Drop)
+	changes := watch.On(ctx, o.Home.Events(), o.Home.Drop)
 	k, stop := &keeper{}, func() {}
 	defer func() { stop() }()
 	for ok := true; ok; ok = changes.Sleep(ctx, time.Minute) == nil {
@@ -94,7 +94,7 @@ func (k *keeper) run(ctx context.Context) {
 		if last = problem; time.Since(began) > 2*lastPause {
 			pause = firstPause
 		}
-		_ = wake.Pause(ctx, pause/2+rand.N(pause/2))
+		_ = watch.Pause(ctx, pause/2+rand.N(pause/2))
 		pause = min(2*pause, lastPause)
 	}
 }

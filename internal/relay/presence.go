@@ -13,9 +13,9 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"handoff/internal/fault"
 	"handoff/internal/home"
-	"handoff/internal/plain"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/plain"
 	"handoff/internal/store"
 	"handoff/internal/team"
 )

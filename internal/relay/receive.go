@@ -11,12 +11,12 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
 	"handoff/internal/mail"
-	"handoff/internal/plain"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/watch"
 	"handoff/internal/store"
 	"handoff/internal/team"
-	"handoff/internal/wake"
 )
 
 const (
@@ -104,7 +104,7 @@ func (k *keeper) awaitHalts(ctx context.Context, scopes []string) {
 	for _, s := range shares {
 		due := slices.ContainsFunc(scopes, func(scope string) bool { return team.Same(scope, s.Scope) })
 		for due && k.Home.Halted(s.Scope) == "" {
-			due = wake.Pause(ctx, 10*time.Millisecond) == nil
+			due = watch.Pause(ctx, 10*time.Millisecond) == nil
 		}
 	}
 }

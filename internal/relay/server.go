@@ -18,8 +18,8 @@ import (
 
 	"github.com/nats-io/nkeys"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
 	"handoff/internal/team"
 )
 

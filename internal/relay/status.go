@@ -8,9 +8,9 @@ import (
 
 	"handoff/internal/delivery"
 	"handoff/internal/mail"
+	"handoff/internal/platform/watch"
 	"handoff/internal/store"
 	"handoff/internal/team"
-	"handoff/internal/wake"
 )
 
 // Status is how the relay stands. Its JSON is a promise: fields are only ever added.
@@ -86,7 +86,7 @@ func Trouble(d *delivery.Desk, _ context.Context, _ struct{}) (string, error) { 
 func Await(ctx context.Context, d *delivery.Desk) {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
-	for changes := wake.On(ctx, d.Home.Events()); ctx.Err() == nil; _ = changes.Sleep(ctx, time.Second) {
+	for changes := watch.On(ctx, d.Home.Events()); ctx.Err() == nil; _ = changes.Sleep(ctx, time.Second) {
 		if link, err := team.GetLink(d.DB); err != nil || link.Host == "" || link.Up || link.Problem != "" {
 			return
 		}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"handoff/internal/fault"
+	"handoff/internal/platform/fault"
 )
 
 // prepare opens the stream and the buckets. The first host to come makes them.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
 	"handoff/internal/mail"
+	"handoff/internal/platform/fault"
 	"handoff/internal/skills"
 	"handoff/internal/store"
 	"handoff/internal/team"

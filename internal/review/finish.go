@@ -7,7 +7,7 @@ import (
 
 	"handoff/internal/delivery"
 	"handoff/internal/mail"
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
 	"handoff/internal/skills"
 	"handoff/internal/store"
 	"handoff/internal/team"

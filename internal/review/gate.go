@@ -8,12 +8,12 @@ import (
 	"handoff/internal/brief"
 	"handoff/internal/config"
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
-	"handoff/internal/git"
 	"handoff/internal/home"
 	"handoff/internal/lane"
-	"handoff/internal/plain"
-	"handoff/internal/proc"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/git"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/proc"
 	"handoff/internal/project"
 )
 

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"handoff/internal/delivery"
-	"handoff/internal/git"
 	"handoff/internal/home"
 	"handoff/internal/lane"
+	"handoff/internal/platform/git"
 	"handoff/internal/team"
 )
 

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"handoff/internal/brief"
-	"handoff/internal/git"
 	"handoff/internal/lane"
-	"handoff/internal/plain"
+	"handoff/internal/platform/git"
+	"handoff/internal/platform/plain"
 )
 
 // mostMerges bounds how many of an author's merges are searched for conflicts.

@@ -8,8 +8,8 @@ import (
 
 	"handoff/internal/brief"
 	"handoff/internal/export"
-	"handoff/internal/git"
 	"handoff/internal/mail"
+	"handoff/internal/platform/git"
 	"handoff/internal/team"
 )
 

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"handoff/internal/delivery"
-	"handoff/internal/git"
 	"handoff/internal/home"
+	"handoff/internal/platform/git"
 )
 
 func TestAnApprovalHoldsForOneTree(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
 	"handoff/internal/mail"
+	"handoff/internal/platform/fault"
 	"handoff/internal/skills"
 	"handoff/internal/store"
 	"handoff/internal/team"

@@ -9,7 +9,7 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
 	"handoff/internal/delivery"
-	"handoff/internal/git"
+	"handoff/internal/platform/git"
 	"handoff/internal/skills"
 	"handoff/internal/store"
 	"handoff/internal/team"

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 )
 
 // Names lists the skills.

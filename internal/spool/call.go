@@ -9,12 +9,12 @@ import (
 	"time"
 
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
-	"handoff/internal/files"
 	"handoff/internal/home"
 	"handoff/internal/mail"
-	"handoff/internal/proc"
-	"handoff/internal/wake"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/proc"
+	"handoff/internal/platform/watch"
 )
 
 // Var names an agent's spool in its environment.
@@ -56,7 +56,7 @@ func exchange(ctx context.Context, name string, r request) (a answer, err error)
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	changes := wake.On(ctx, filepath.Dir(name))
+	changes := watch.On(ctx, filepath.Dir(name))
 	if err := files.Write(name+asked, data, 0o600); err != nil {
 		return a, fault.Refuse("neither the store nor the spool can be written from here, so nothing was done: %w", err).
 			Try("add %s to the sandbox's writable roots (Codex: --add-dir, in the mode workspace-write)", filepath.Dir(name))

@@ -6,8 +6,8 @@ import (
 	"encoding/json"
 
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
 	"handoff/internal/mail"
+	"handoff/internal/platform/fault"
 )
 
 // Op is work that a command asks for, at the caller's own desk or through the spool. It runs outside the

@@ -17,10 +17,10 @@ import (
 	"time"
 
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
 	"handoff/internal/mail"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/watch"
 	"handoff/internal/team"
-	"handoff/internal/wake"
 )
 
 // maxRequest holds the largest body however JSON escapes it.
@@ -44,7 +44,7 @@ func (s *Server) Serve(ctx context.Context) {
 	if err := os.MkdirAll(top, 0o700); err != nil {
 		log.Printf("spool: %v", err)
 	}
-	changes := wake.On(ctx, top)
+	changes := watch.On(ctx, top)
 	slots := map[team.Key]chan struct{}{}
 	for ok := true; ok; ok = changes.Sleep(ctx, time.Minute) == nil {
 		for _, scope := range folders(top) {
@@ -117,7 +117,7 @@ func (s *Server) answer(ctx context.Context, key team.Key, name, ext string) err
 	alive, stop := context.WithCancel(ctx)
 	defer stop()
 	go func() {
-		for wake.Pause(alive, takeTime) == nil {
+		for watch.Pause(alive, takeTime) == nil {
 			_ = dir.Chtimes(name+taken, time.Now(), time.Now())
 		}
 	}()

@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
-	"handoff/internal/files"
 	"handoff/internal/home"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
 	"handoff/internal/team"
 )
 

@@ -8,8 +8,8 @@ import (
 	"modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
 
-	"handoff/internal/fault"
 	"handoff/internal/home"
+	"handoff/internal/platform/fault"
 )
 
 var errEmpty = errors.New("the file is empty")

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"handoff/internal/files"
 	"handoff/internal/home"
+	"handoff/internal/platform/files"
 )
 
 // ErrInUse is Repair's answer while another process has the store open.

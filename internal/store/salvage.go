@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/fault"
+	"handoff/internal/platform/fault"
 )
 
 // Past a page that cannot be read, rows are sought one by one for this many, and then in growing steps.

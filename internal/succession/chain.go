@@ -12,7 +12,7 @@ import (
 
 	"handoff/internal/brief"
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
+	"handoff/internal/platform/fault"
 	"handoff/internal/store"
 	"handoff/internal/team"
 )

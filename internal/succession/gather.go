@@ -12,9 +12,9 @@ import (
 	"handoff/internal/brief"
 	"handoff/internal/delivery"
 	"handoff/internal/export"
-	"handoff/internal/git"
 	"handoff/internal/lane"
-	"handoff/internal/plain"
+	"handoff/internal/platform/git"
+	"handoff/internal/platform/plain"
 )
 
 // gather asks the project, the store and GitHub.

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"handoff/internal/brief"
-	"handoff/internal/git"
-	"handoff/internal/github"
+	"handoff/internal/platform/git"
+	"handoff/internal/platform/github"
 )
 
 // githubTime is all that a handoff waits for GitHub.

@@ -8,7 +8,7 @@ import (
 
 	"handoff/internal/brief"
 	"handoff/internal/delivery"
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 	"handoff/internal/store"
 )
 

@@ -10,11 +10,11 @@ import (
 	"handoff/internal/brief"
 	"handoff/internal/client"
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
-	"handoff/internal/files"
-	"handoff/internal/git"
 	"handoff/internal/lane"
 	"handoff/internal/mail"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
 	"handoff/internal/team"
 )
 

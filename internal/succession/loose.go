@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
-	"handoff/internal/git"
 	"handoff/internal/mail"
-	"handoff/internal/plain"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/git"
+	"handoff/internal/platform/plain"
 	"handoff/internal/store"
 	"handoff/internal/team"
 )

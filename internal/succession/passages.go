@@ -8,7 +8,7 @@ import (
 
 	"handoff/internal/brief"
 	"handoff/internal/mail"
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
 )
 
 // sources is all that a document is made of, beside the brief.

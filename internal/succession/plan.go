@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"handoff/internal/brief"
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 )
 
 func planFiles() []string {

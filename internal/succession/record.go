@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
 	"handoff/internal/home"
 	"handoff/internal/mail"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
 	"handoff/internal/store"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"handoff/internal/brief"
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
-	"handoff/internal/files"
 	"handoff/internal/mail"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
 	"handoff/internal/team"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"handoff/internal/brief"
 	"handoff/internal/client"
-	"handoff/internal/redact"
+	"handoff/internal/platform/redact"
 )
 
 // scrubber removes the secrets that a session's tools printed. Repeated without its name, a password looks like any word.

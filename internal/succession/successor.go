@@ -15,7 +15,7 @@ import (
 	"handoff/internal/client/clients"
 	"handoff/internal/config"
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
+	"handoff/internal/platform/fault"
 	"handoff/internal/team"
 	"handoff/internal/workspace"
 )

@@ -9,15 +9,15 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
 	"handoff/internal/mail"
-	"handoff/internal/plain"
-	"handoff/internal/proc"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/proc"
+	"handoff/internal/platform/watch"
 	"handoff/internal/store"
 	"handoff/internal/team"
 	"handoff/internal/terminal"
 	"handoff/internal/terminal/terminals"
-	"handoff/internal/wake"
 	"handoff/internal/workspace"
 )
 
@@ -46,7 +46,7 @@ type wait struct {
 func (w *wait) up(ctx context.Context) error {
 	limited, cancel := context.WithTimeout(ctx, time.Duration(max(1, w.seconds))*time.Second)
 	defer cancel()
-	db, key, changes := w.desk.DB, w.launch.Key, wake.On(limited, w.desk.Home.Events())
+	db, key, changes := w.desk.DB, w.launch.Key, watch.On(limited, w.desk.Home.Events())
 	var expected, missed time.Time // since when the heir is known, and since when its process is not found
 	for {
 		heir, err := delivery.HeirOf(db, key)

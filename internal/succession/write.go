@@ -10,9 +10,9 @@ import (
 
 	"handoff/internal/brief"
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
 	"handoff/internal/lane"
 	"handoff/internal/mail"
+	"handoff/internal/platform/fault"
 	"handoff/internal/project"
 	"handoff/internal/store"
 	"handoff/internal/team"

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"handoff/internal/client"
-	"handoff/internal/proc"
+	"handoff/internal/platform/proc"
 	"handoff/internal/terminal"
 )
 

@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"time"
 
-	"handoff/internal/proc"
+	"handoff/internal/platform/proc"
 	"handoff/internal/store"
 )
 

@@ -1,6 +1,6 @@
 package team
 
-import "handoff/internal/proc"
+import "handoff/internal/platform/proc"
 
 // PaneProcess returns the client's process in the agent's pane. It only shows a conversation that runs in the background.
 func (a *Agent) PaneProcess() proc.ID {

@@ -1,6 +1,6 @@
 package team
 
-import "handoff/internal/proc"
+import "handoff/internal/platform/proc"
 
 // Exit is a client that ended as it was started.
 type Exit struct {

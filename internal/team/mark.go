@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"handoff/internal/files"
-	"handoff/internal/git"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
 	"handoff/internal/store"
 )
 

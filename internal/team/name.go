@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/fault"
-	"handoff/internal/plain"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/plain"
 )
 
 // Names that no agent may take.

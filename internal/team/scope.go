@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/files"
-	"handoff/internal/git"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
 	"handoff/internal/store"
 )
 

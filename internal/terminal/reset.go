@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"time"
 
-	"handoff/internal/proc"
+	"handoff/internal/platform/proc"
 )
 
 // Reset is the output that undoes what a killed client leaves behind: its screen, mouse and paste modes, and a hidden cursor.

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 
-	"handoff/internal/screen"
+	"handoff/internal/platform/screen"
 )
 
 // Errors that every terminal shares.

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"handoff/internal/client"
-	"handoff/internal/files"
-	"handoff/internal/git"
 	"handoff/internal/lane"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
 )
 
 // IssueChange is an issue that was taken up, or put down.

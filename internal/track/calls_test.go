@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"handoff/internal/client"
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 )
 
 func TestIssues(t *testing.T) {

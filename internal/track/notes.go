@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"handoff/internal/files"
 	"handoff/internal/home"
+	"handoff/internal/platform/files"
 )
 
 // Use is how full an agent's context is.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 )
 
 // A removal's plan lies in its entry, and its name says how far the removal has come.

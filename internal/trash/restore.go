@@ -8,8 +8,8 @@ import (
 	"path"
 	"path/filepath"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
 )
 
 // Restored is what Restore did.

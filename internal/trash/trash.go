@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
 )
 
 // Bin is a trash folder. Each entry is a folder in it, which holds entryFile and one folder for each of its places.

@@ -13,15 +13,15 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
-	"handoff/internal/plain"
-	"handoff/internal/proc"
-	"handoff/internal/redact"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/proc"
+	"handoff/internal/platform/redact"
+	"handoff/internal/platform/watch"
 	"handoff/internal/store"
 	"handoff/internal/team"
 	"handoff/internal/terminal"
 	"handoff/internal/terminal/terminals"
-	"handoff/internal/wake"
 )
 
 // How long a new client is watched. A good start ends the wait at once, so these bound only the unusual ones.
@@ -106,7 +106,7 @@ func (l Launch) watch(ctx context.Context, o *delivery.Office, attended bool) er
 			return l.noteExit(ctx, o, a)
 		}
 		// Whoever interrupts the wait has still started the client.
-		if wake.Pause(ctx, pause) != nil {
+		if watch.Pause(ctx, pause) != nil {
 			return nil
 		}
 	}

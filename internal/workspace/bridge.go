@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
 	"handoff/internal/mail"
+	"handoff/internal/platform/fault"
 	"handoff/internal/spool"
 	"handoff/internal/store"
 	"handoff/internal/team"

@@ -8,8 +8,8 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
-	"handoff/internal/proc"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/proc"
 	"handoff/internal/store"
 	"handoff/internal/team"
 )

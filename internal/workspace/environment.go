@@ -7,7 +7,7 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
 	"handoff/internal/delivery"
-	"handoff/internal/proc"
+	"handoff/internal/platform/proc"
 	"handoff/internal/spool"
 	"handoff/internal/team"
 )

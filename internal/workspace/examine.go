@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
+	"handoff/internal/platform/fault"
 )
 
 // Finding is one result of Examine.

@@ -8,13 +8,13 @@ import (
 	"time"
 
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
-	"handoff/internal/plain"
-	"handoff/internal/proc"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/proc"
+	"handoff/internal/platform/watch"
 	"handoff/internal/team"
 	"handoff/internal/terminal"
 	"handoff/internal/terminal/tmux"
-	"handoff/internal/wake"
 )
 
 // Killed is what kill did.
@@ -121,7 +121,7 @@ func outwait(ctx context.Context, p proc.ID) bool {
 	ctx, cancel := context.WithTimeout(ctx, endTime)
 	defer cancel()
 	for p.Alive() {
-		if wake.Pause(ctx, 20*time.Millisecond) != nil {
+		if watch.Pause(ctx, 20*time.Millisecond) != nil {
 			return false
 		}
 	}

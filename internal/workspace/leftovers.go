@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"handoff/internal/delivery"
-	"handoff/internal/proc"
+	"handoff/internal/platform/proc"
 	"handoff/internal/team"
 	"handoff/internal/terminal"
 )

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
-	"handoff/internal/plain"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/plain"
 	"handoff/internal/store"
 	"handoff/internal/team"
 )

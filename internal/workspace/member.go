@@ -17,9 +17,9 @@ import (
 	"handoff/internal/client/clients"
 	"handoff/internal/client/standin"
 	"handoff/internal/config"
-	"handoff/internal/fault"
 	"handoff/internal/home"
-	"handoff/internal/proc"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/proc"
 	"handoff/internal/team"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
-	"handoff/internal/proc"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/proc"
 	"handoff/internal/team"
 	"handoff/internal/terminal"
 	"handoff/internal/terminal/terminals"

@@ -13,9 +13,9 @@ import (
 
 	"handoff/internal/client/clients"
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
 	"handoff/internal/mail"
-	"handoff/internal/proc"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/proc"
 	"handoff/internal/spool"
 	"handoff/internal/team"
 	"handoff/internal/terminal"

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"handoff/internal/proc"
+	"handoff/internal/platform/proc"
 	"handoff/internal/team"
 	"handoff/internal/terminal"
 	"handoff/internal/terminal/tmux"

@@ -8,10 +8,10 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
-	"handoff/internal/fault"
-	"handoff/internal/plain"
-	"handoff/internal/proc"
-	"handoff/internal/redact"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/proc"
+	"handoff/internal/platform/redact"
 )
 
 // liftVariables takes the variables that a command sets out of its words, where they would be stored and show in `ps`.

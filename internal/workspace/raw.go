@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/fault"
+	"handoff/internal/platform/fault"
 	"handoff/internal/store"
 	"handoff/internal/terminal"
 )

@@ -11,8 +11,8 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
 	"handoff/internal/delivery"
-	"handoff/internal/files"
 	"handoff/internal/mail"
+	"handoff/internal/platform/files"
 	"handoff/internal/store"
 	"handoff/internal/team"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/fault"
+	"handoff/internal/platform/fault"
 	"handoff/internal/team"
 )
 

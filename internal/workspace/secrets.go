@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"handoff/internal/client"
-	"handoff/internal/fault"
-	"handoff/internal/proc"
-	"handoff/internal/redact"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/proc"
+	"handoff/internal/platform/redact"
 )
 
 // A command such as `API_KEY=$WORK_KEY claude` takes a secret from the environment. What we store of the command has

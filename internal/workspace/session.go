@@ -9,9 +9,9 @@ import (
 	"unicode"
 
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
-	"handoff/internal/plain"
-	"handoff/internal/proc"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/proc"
 	"handoff/internal/team"
 	"handoff/internal/terminal"
 	"handoff/internal/terminal/terminals"

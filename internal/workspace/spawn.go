@@ -5,7 +5,7 @@ import (
 
 	"handoff/internal/config"
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
+	"handoff/internal/platform/fault"
 	"handoff/internal/team"
 	"handoff/internal/terminal"
 )

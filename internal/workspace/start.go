@@ -12,14 +12,14 @@ import (
 	"time"
 
 	"handoff/internal/delivery"
-	"handoff/internal/fault"
-	"handoff/internal/files"
 	"handoff/internal/lane"
-	"handoff/internal/plain"
-	"handoff/internal/proc"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/proc"
+	"handoff/internal/platform/watch"
 	"handoff/internal/store"
 	"handoff/internal/team"
-	"handoff/internal/wake"
 )
 
 // launchTime is how long a new pane may take to run its launcher.
@@ -246,7 +246,7 @@ func forget(o *delivery.Office, key team.Key) error {
 func confirm(ctx context.Context, o *delivery.Office, launches []Launch, before proc.ID) error {
 	ctx, cancel := context.WithTimeout(ctx, launchTime)
 	defer cancel()
-	changes := wake.On(ctx, o.Home.Events())
+	changes := watch.On(ctx, o.Home.Events())
 	for waiting := launches; len(waiting) > 0; {
 		l := waiting[0]
 		a, err := team.Get(o.DB, l.Scope, l.Name)

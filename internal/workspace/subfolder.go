@@ -3,8 +3,8 @@ package workspace
 import (
 	"path/filepath"
 
-	"handoff/internal/files"
-	"handoff/internal/git"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
 )
 
 // folderIn returns the folder of the lane at laneDir that stands where dir does in its own worktree.

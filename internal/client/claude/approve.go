@@ -10,7 +10,7 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/config"
-	"handoff/internal/git"
+	"handoff/internal/platform/git"
 )
 
 // Claude Code's permission rules cannot depend on a repository's settings, and do not apply to a command whose text looks

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"handoff/internal/client"
-	"handoff/internal/proc"
+	"handoff/internal/platform/proc"
 )
 
 // sessionWith returns a session whose home holds these files.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"handoff/internal/client"
-	"handoff/internal/proc"
+	"handoff/internal/platform/proc"
 )
 
 // jobVar names the folder of a session that runs under Claude Code's daemon.

@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"handoff/internal/client"
-	"handoff/internal/redact"
+	"handoff/internal/platform/redact"
 )
 
 // content is a message's or a tool result's: one text, or a list of blocks.

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"handoff/internal/client"
-	"handoff/internal/proc"
+	"handoff/internal/platform/proc"
 )
 
 func said(text string) string {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"handoff/internal/client"
-	"handoff/internal/proc"
+	"handoff/internal/platform/proc"
 )
 
 // PostToolBatch stands in for PostToolUse: it fires once for parallel calls, and after failed ones too.

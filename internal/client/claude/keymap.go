@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"handoff/internal/client"
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 )
 
 const submitAction = "chat:submit"

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"handoff/internal/client"
-	"handoff/internal/fault"
-	"handoff/internal/files"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
 	"handoff/internal/skills"
 )
 

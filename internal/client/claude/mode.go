@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"handoff/internal/client"
-	"handoff/internal/screen"
+	"handoff/internal/platform/screen"
 )
 
 const planMode = "plan"

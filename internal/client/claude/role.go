@@ -5,7 +5,7 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/config"
-	"handoff/internal/git"
+	"handoff/internal/platform/git"
 	"handoff/internal/skills"
 )
 

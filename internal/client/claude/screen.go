@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"handoff/internal/client"
-	"handoff/internal/screen"
+	"handoff/internal/platform/screen"
 )
 
 // The input line has a no-break space after its mark. Dialogs, past prompts and shells have a plain one.

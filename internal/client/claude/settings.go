@@ -10,8 +10,8 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/config"
-	"handoff/internal/files"
-	"handoff/internal/git"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
 )
 
 const inboundKey = "crossSessionInbound"

@@ -7,9 +7,9 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/config"
-	"handoff/internal/plain"
-	"handoff/internal/proc"
-	"handoff/internal/settings"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/proc"
+	"handoff/internal/platform/settings"
 )
 
 // Setup implements client.Installable.

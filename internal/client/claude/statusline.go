@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"handoff/internal/client"
-	"handoff/internal/files"
-	"handoff/internal/plain"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/plain"
 )
 
 // StatusLine returns the value of the setting statusLine. Without an interval, an idle session would not show new mail or a halt.

@@ -8,8 +8,8 @@ import (
 	"unicode/utf16"
 
 	"handoff/internal/client"
-	"handoff/internal/files"
-	"handoff/internal/proc"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/proc"
 )
 
 // successionSettings lets a session read its scope's documents with no dialog. Two slashes mark an absolute path.

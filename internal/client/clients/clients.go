@@ -14,7 +14,7 @@ import (
 	"handoff/internal/client/hookless"
 	"handoff/internal/client/opencode"
 	"handoff/internal/client/standin"
-	"handoff/internal/proc"
+	"handoff/internal/platform/proc"
 )
 
 // All returns the built-in clients.

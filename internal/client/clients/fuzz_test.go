@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"handoff/internal/client"
-	"handoff/internal/screen"
+	"handoff/internal/platform/screen"
 )
 
 // transcriptSeeds are records in each client's form.

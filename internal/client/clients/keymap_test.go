@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"handoff/internal/client"
-	"handoff/internal/proc"
+	"handoff/internal/platform/proc"
 )
 
 func TestTheSubmitKeyFollowsTheUsersKeymap(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"handoff/internal/client"
-	"handoff/internal/proc"
+	"handoff/internal/platform/proc"
 )
 
 // Client is Codex.

@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"handoff/internal/client"
-	"handoff/internal/files"
-	"handoff/internal/proc"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/proc"
 )
 
 // rollouts lists every transcript, the latest first. Its name ends in its session's id.

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"handoff/internal/client"
-	"handoff/internal/proc"
+	"handoff/internal/platform/proc"
 )
 
 func kinds() map[string]client.Kind {

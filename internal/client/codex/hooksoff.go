@@ -9,8 +9,8 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"handoff/internal/client"
-	"handoff/internal/files"
-	"handoff/internal/git"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
 )
 
 const systemDir = "/etc/codex"

@@ -9,7 +9,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"handoff/internal/client"
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 )
 
 // SubmitKeys implements client.Keymapper. The composer's own binding outranks the global one.

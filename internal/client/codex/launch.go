@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"handoff/internal/client"
-	"handoff/internal/proc"
+	"handoff/internal/platform/proc"
 )
 
 // ConfigDir is where the user's settings and transcripts are.

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"handoff/internal/client"
-	"handoff/internal/files"
-	"handoff/internal/proc"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/proc"
 )
 
 // rules returns the file that lets the approved commands run outside the sandbox. A rule goes by a command's first

@@ -10,7 +10,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"handoff/internal/client"
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 	"handoff/internal/skills"
 )
 

@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"handoff/internal/client"
-	"handoff/internal/screen"
+	"handoff/internal/platform/screen"
 )
 
 // markWidth is the room left of the input. It holds the mark on the first row, and blanks on the others.

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"handoff/internal/client"
-	"handoff/internal/files"
-	"handoff/internal/proc"
-	"handoff/internal/settings"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/proc"
+	"handoff/internal/platform/settings"
 )
 
 const reviewNote = `Codex will ask once to review new hooks: trust the ones that run "handoff hook codex", which deliver its mail`

@@ -13,9 +13,9 @@ import (
 	"sync"
 
 	"handoff/internal/client"
-	"handoff/internal/files"
-	"handoff/internal/proc"
-	"handoff/internal/screen"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/proc"
+	"handoff/internal/platform/screen"
 )
 
 // thread is what the first line of a transcript says of its session.

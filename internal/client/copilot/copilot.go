@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 
 	"handoff/internal/client"
-	"handoff/internal/files"
-	"handoff/internal/proc"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/proc"
 )
 
 // Client is Copilot CLI.

@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 
 	"handoff/internal/client"
-	"handoff/internal/files"
-	"handoff/internal/proc"
-	"handoff/internal/redact"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/proc"
+	"handoff/internal/platform/redact"
 )
 
 // Transcripts implements client.Historian. All sessions share one folder, and each names its directory in its first line.

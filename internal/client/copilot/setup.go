@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 
 	"handoff/internal/client"
-	"handoff/internal/proc"
+	"handoff/internal/platform/proc"
 )
 
 // Setup implements client.Installable. It approves no command, so Copilot CLI asks before the first.

@@ -7,10 +7,10 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/config"
-	"handoff/internal/files"
 	"handoff/internal/home"
-	"handoff/internal/proc"
-	"handoff/internal/settings"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/proc"
+	"handoff/internal/platform/settings"
 )
 
 const trusted = "TRUST_FOLDER"

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"handoff/internal/client"
-	"handoff/internal/files"
-	"handoff/internal/proc"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/proc"
 )
 
 // Client is Gemini CLI.

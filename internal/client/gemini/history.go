@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"handoff/internal/client"
-	"handoff/internal/proc"
-	"handoff/internal/redact"
+	"handoff/internal/platform/proc"
+	"handoff/internal/platform/redact"
 )
 
 // Transcripts implements client.Historian.

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"handoff/internal/client"
-	"handoff/internal/files"
-	"handoff/internal/proc"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/proc"
 )
 
 func kinds() map[string]client.Kind {

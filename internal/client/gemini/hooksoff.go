@@ -9,8 +9,8 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/config"
-	"handoff/internal/files"
-	"handoff/internal/proc"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/proc"
 )
 
 // hooksConfig is what one settings file says of hooks.

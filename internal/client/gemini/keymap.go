@@ -9,7 +9,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"handoff/internal/client"
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 )
 
 // SubmitKeys implements client.Keymapper. An entry adds keys to a command, or with a minus before the command takes them away.

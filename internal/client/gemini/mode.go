@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"handoff/internal/client"
-	"handoff/internal/screen"
+	"handoff/internal/platform/screen"
 )
 
 const planMode = "plan"

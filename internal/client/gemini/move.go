@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"handoff/internal/client"
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 )
 
 // rootFile names the folder that a project's directory under tmp belongs to. Gemini CLI takes up a directory that has one.

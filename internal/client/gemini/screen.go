@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"handoff/internal/client"
-	"handoff/internal/screen"
+	"handoff/internal/platform/screen"
 )
 
 // markWidth is the room left of the input. It holds the mark on the first row, and blanks on the others.

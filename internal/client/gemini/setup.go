@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 
 	"handoff/internal/client"
-	"handoff/internal/proc"
+	"handoff/internal/platform/proc"
 )
 
 // Setup implements client.Installable. Gemini CLI also reads Codex's skills folder, and warns of a skill that it finds twice.

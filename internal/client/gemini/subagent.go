@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"handoff/internal/client"
-	"handoff/internal/screen"
+	"handoff/internal/platform/screen"
 )
 
 // Delegating implements client.Delegator. Gemini CLI writes a call down before it runs it, and a subagent's calls go to another file.

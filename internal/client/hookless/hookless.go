@@ -10,8 +10,8 @@ import (
 	"unicode"
 
 	"handoff/internal/client"
-	"handoff/internal/proc"
-	"handoff/internal/screen"
+	"handoff/internal/platform/proc"
+	"handoff/internal/platform/screen"
 )
 
 // Client is a program without hooks, under the name that the settings or the list of clients give it.

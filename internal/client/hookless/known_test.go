@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"handoff/internal/client"
-	"handoff/internal/screen"
+	"handoff/internal/platform/screen"
 )
 
 func ending(text string) screen.Screen {

@@ -9,7 +9,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"handoff/internal/client"
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 )
 
 const configHomeVar = "XDG_CONFIG_HOME"

@@ -8,7 +8,7 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/client/hookless"
-	"handoff/internal/screen"
+	"handoff/internal/platform/screen"
 )
 
 // Client is opencode.

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"handoff/internal/client"
-	"handoff/internal/screen"
+	"handoff/internal/platform/screen"
 )
 
 func TestABranchsNameIsNoSignOfWork(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/proc"
-	"handoff/internal/wake"
+	"handoff/internal/platform/proc"
+	"handoff/internal/platform/watch"
 )
 
 // Rule scripts the stand-in's model: it applies to each match of When in what the model is newly given.
@@ -97,7 +97,7 @@ func (s *session) turn(ctx context.Context, prompt string) {
 	}
 	s.record("prompt", prompt)
 	s.give(prompt, answer)
-	for s.unseen != "" && wake.Pause(ctx, s.Pace) == nil {
+	for s.unseen != "" && watch.Pause(ctx, s.Pace) == nil {
 		steps := s.steps()
 		if len(steps) > 0 && steps[0].Limit {
 			s.limited = true

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"handoff/internal/client"
-	"handoff/internal/proc"
-	"handoff/internal/screen"
+	"handoff/internal/platform/proc"
+	"handoff/internal/platform/screen"
 )
 
 // Name is the stand-in's name as a client, and the hidden command that runs it.

@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/term"
 
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
 )
 
 // sigwinch has this number on Linux and macOS, and no name on Windows.

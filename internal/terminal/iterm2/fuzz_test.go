@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"handoff/internal/screen"
+	"handoff/internal/platform/screen"
 )
 
 func FuzzAnswer(f *testing.F) {

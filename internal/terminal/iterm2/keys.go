@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"handoff/internal/fault"
-	"handoff/internal/plain"
-	"handoff/internal/screen"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/screen"
 	"handoff/internal/terminal"
 )
 

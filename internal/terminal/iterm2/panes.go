@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"handoff/internal/plain"
+	"handoff/internal/platform/plain"
 	"handoff/internal/terminal"
 )
 

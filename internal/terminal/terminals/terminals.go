@@ -2,7 +2,7 @@
 package terminals
 
 import (
-	"handoff/internal/proc"
+	"handoff/internal/platform/proc"
 	"handoff/internal/terminal"
 	"handoff/internal/terminal/iterm2"
 	"handoff/internal/terminal/tmux"

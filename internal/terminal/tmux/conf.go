@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"handoff/internal/config"
-	"handoff/internal/proc"
+	"handoff/internal/platform/proc"
 )
 
 const confHeader = "# Written by `handoff setup`, and loaded by `handoff start`. Keep this line."

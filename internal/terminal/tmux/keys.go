@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/screen"
+	"handoff/internal/platform/screen"
 	"handoff/internal/terminal"
 )
 

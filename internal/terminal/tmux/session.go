@@ -6,7 +6,7 @@ import (
 	"os/exec"
 	"strconv"
 
-	"handoff/internal/proc"
+	"handoff/internal/platform/proc"
 	"handoff/internal/terminal"
 )
 

@@ -7,7 +7,7 @@ import (
 	"runtime"
 	"strings"
 
-	"handoff/internal/proc"
+	"handoff/internal/platform/proc"
 )
 
 // Here reports whether wt is at hand and is Windows Terminal: elsewhere other programs have that name.

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/fault"
-	"handoff/internal/proc"
-	"handoff/internal/wake"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/proc"
+	"handoff/internal/platform/watch"
 )
 
 const (
@@ -158,7 +158,7 @@ func (m Manager) Stop(ctx context.Context) error {
 	// bootout returns before the job is gone, and may call that a failure.
 	err := m.run(ctx, "bootout", domain()+"/"+label)
 	for range 100 {
-		if !m.Running(ctx) || wake.Pause(ctx, 100*time.Millisecond) != nil {
+		if !m.Running(ctx) || watch.Pause(ctx, 100*time.Millisecond) != nil {
 			return ctx.Err()
 		}
 	}

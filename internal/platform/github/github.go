@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/fault"
-	"handoff/internal/plain"
-	"handoff/internal/proc"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/proc"
 )
 
 // patience is short, since nothing that we do has to wait for GitHub.

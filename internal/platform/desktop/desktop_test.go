@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"handoff/internal/home"
-	"handoff/internal/proc"
+	"handoff/internal/platform/proc"
 )
 
 func TestTextIsNoScript(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 )
 
 // Stray is a linked worktree whose links to its repository no longer hold, because one of the two was moved.

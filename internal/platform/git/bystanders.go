@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 )
 
 // IsPlaceholder reports whether an untracked path only keeps a sandboxed command from making a file of that name.

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"strings"
 
-	"handoff/internal/fault"
+	"handoff/internal/platform/fault"
 )
 
 // ErrOtherIssue is within the refusal of a URL that belongs to none of the repository's remotes.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 )
 
 type behalfKey struct{}

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 )
 
 // To see whether a repository inside the worktree has changes, git runs itself there, and so runs the filters that

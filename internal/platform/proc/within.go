@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 )
 
 // Within returns the other processes whose working directory is dir or lies beneath it.

@@ -1,5 +1,5 @@
-// Package wake lets a process sleep until something changes in a few directories.
-package wake
+// Package watch lets a process sleep until something changes in a few directories.
+package watch
 
 import (
 	"context"
@@ -8,7 +8,7 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
-	"handoff/internal/proc"
+	"handoff/internal/platform/proc"
 )
 
 // pollEvery is the pace where the system has no watches left to give.

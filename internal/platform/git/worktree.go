@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 )
 
 // Worktree is one checkout of a repository. Its paths are real paths.

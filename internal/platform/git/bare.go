@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 )
 
 // IsBare reports whether the repository is bare, so that all its worktrees were added to it. It only reads files.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 )
 
 // Private is git with an index and an object directory of our own. It reads the user's repository,

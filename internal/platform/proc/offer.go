@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 )
 
 // Offer is an environment that waits in a named pipe for a process that is not our child. It may hold secrets,

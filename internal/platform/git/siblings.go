@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 )
 
 // Siblings returns the roots of the repository's other worktrees, the main one first. It only reads files.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/git"
-	"handoff/internal/proc"
+	"handoff/internal/platform/git"
+	"handoff/internal/platform/proc"
 )
 
 // remotes are a repository's remotes, as gh sees them.

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"handoff/internal/fault"
-	"handoff/internal/files"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
 )
 
 // Resolve returns the id that rev names, or "" if it names nothing.

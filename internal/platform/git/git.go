@@ -14,8 +14,8 @@ import (
 	"syscall"
 	"time"
 
-	"handoff/internal/fault"
-	"handoff/internal/proc"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/proc"
 )
 
 // Repo runs git in Dir, with Env added to the environment.

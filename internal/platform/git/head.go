@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/files"
+	"handoff/internal/platform/files"
 )
 
 // Position is where a worktree's HEAD stands.

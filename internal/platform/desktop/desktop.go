@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/files"
 	"handoff/internal/home"
-	"handoff/internal/proc"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/proc"
 )
 
 // patience bounds a notifier, which may hang where there is no desktop to answer it.
