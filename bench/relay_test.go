@@ -21,12 +21,12 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/delivery"
-	"handoff/internal/home"
 	"handoff/internal/mail"
 	"handoff/internal/platform/watch"
 	"handoff/internal/relay"
 	"handoff/internal/rig"
-	"handoff/internal/store"
+	"handoff/internal/storage/home"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"handoff/internal/home"
 	"handoff/internal/rig"
-	"handoff/internal/store"
+	"handoff/internal/storage/home"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"handoff/internal/compat"
 	"handoff/internal/rig"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 )
 
 const dropDir = "~/.claude/handoff/"

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"handoff/internal/mail"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 )
 
 // notes returns the lines that a test's notifier has written.

@@ -7,10 +7,10 @@ import (
 	"testing"
 	"time"
 
-	"handoff/internal/home"
 	"handoff/internal/mail"
 	"handoff/internal/rig"
-	"handoff/internal/store"
+	"handoff/internal/storage/home"
+	"handoff/internal/storage/store"
 )
 
 // inStore runs a transaction on the host's store.

@@ -14,7 +14,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"handoff/internal/rig"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 )
 
 func (c *crew) asJSON(value any) string {

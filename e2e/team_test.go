@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"handoff/internal/rig"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 )
 
 // message and agent are the documented JSON, written out again so that a renamed field fails a test.

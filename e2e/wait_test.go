@@ -9,9 +9,9 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
 	"handoff/internal/delivery"
-	"handoff/internal/home"
 	"handoff/internal/rig"
-	"handoff/internal/store"
+	"handoff/internal/storage/home"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 	"handoff/internal/terminal/tmux"
 )

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"handoff/internal/platform/git"
-	"handoff/internal/project"
+	"handoff/internal/storage/project"
 )
 
 // The types of a File.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"handoff/internal/platform/fault"
-	"handoff/internal/project"
+	"handoff/internal/storage/project"
 )
 
 const sentFile = "agent-state.json"

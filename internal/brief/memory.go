@@ -8,7 +8,7 @@ import (
 
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/redact"
-	"handoff/internal/project"
+	"handoff/internal/storage/project"
 )
 
 // Memory reads the configured memory files that exist, and says why it passed over any.

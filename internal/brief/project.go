@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/config"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/git"
-	"handoff/internal/project"
+	"handoff/internal/storage/config"
+	"handoff/internal/storage/project"
 )
 
 // Project is a folder whose trees can be compared. It writes nothing under .git.

@@ -14,7 +14,7 @@ import (
 
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
-	"handoff/internal/project"
+	"handoff/internal/storage/project"
 )
 
 const sessionFile = "session.json"

@@ -17,8 +17,8 @@ import (
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/watch"
-	"handoff/internal/project"
 	"handoff/internal/spool"
+	"handoff/internal/storage/project"
 	"handoff/internal/team"
 	"handoff/internal/workspace"
 )

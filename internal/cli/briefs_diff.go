@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/brief"
-	"handoff/internal/home"
 	"handoff/internal/lane"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/plain"
+	"handoff/internal/storage/home"
 )
 
 func diffCommand(a *app) *cobra.Command {

@@ -15,7 +15,7 @@ import (
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
-	"handoff/internal/project"
+	"handoff/internal/storage/project"
 )
 
 // validation is what validate reports.

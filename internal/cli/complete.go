@@ -11,10 +11,10 @@ import (
 	"handoff/internal/client/clients"
 	"handoff/internal/client/standin"
 	"handoff/internal/delivery"
-	"handoff/internal/home"
 	"handoff/internal/mail"
 	"handoff/internal/platform/git"
-	"handoff/internal/store"
+	"handoff/internal/storage/home"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

@@ -11,11 +11,11 @@ import (
 	"handoff/internal/brief"
 	"handoff/internal/client"
 	"handoff/internal/delivery"
-	"handoff/internal/home"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/proc"
-	"handoff/internal/project"
-	"handoff/internal/store"
+	"handoff/internal/storage/home"
+	"handoff/internal/storage/project"
+	"handoff/internal/storage/store"
 )
 
 // keepToLane guards the commands that a client may run without asking, in a folder of the model's choice.

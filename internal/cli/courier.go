@@ -9,11 +9,11 @@ import (
 	"handoff/internal/courier"
 	"handoff/internal/delivery"
 	"handoff/internal/drop"
-	"handoff/internal/home"
 	"handoff/internal/lookout"
 	"handoff/internal/panemail"
 	"handoff/internal/relay"
 	"handoff/internal/spool"
+	"handoff/internal/storage/home"
 	"handoff/internal/workspace"
 )
 

@@ -8,7 +8,7 @@ import (
 	"handoff/internal/decision"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"
-	"handoff/internal/project"
+	"handoff/internal/storage/project"
 )
 
 func decisionCommands(a *app) []*cobra.Command {

@@ -12,7 +12,7 @@ import (
 	"handoff/internal/decision"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"
-	"handoff/internal/project"
+	"handoff/internal/storage/project"
 	"handoff/internal/succession"
 )
 

@@ -12,10 +12,10 @@ import (
 
 	"handoff/internal/courier"
 	"handoff/internal/delivery"
-	"handoff/internal/home"
 	"handoff/internal/platform/desktop"
 	"handoff/internal/platform/fault"
 	"handoff/internal/spool"
+	"handoff/internal/storage/home"
 )
 
 // scoped gives commands the flag --scope.

@@ -15,7 +15,7 @@ import (
 	"handoff/internal/install"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"
-	"handoff/internal/project"
+	"handoff/internal/storage/project"
 )
 
 func doctorCommand(a *app) *cobra.Command {

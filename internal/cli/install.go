@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/compat"
-	"handoff/internal/config"
 	"handoff/internal/courier"
 	"handoff/internal/export"
 	"handoff/internal/install"
@@ -19,7 +18,8 @@ import (
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/proc"
-	"handoff/internal/project"
+	"handoff/internal/storage/config"
+	"handoff/internal/storage/project"
 )
 
 func installCommands(a *app) []*cobra.Command {

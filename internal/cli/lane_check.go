@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/home"
 	"handoff/internal/lane"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
+	"handoff/internal/storage/home"
 )
 
 // laneCheck has the flags of Mercury's lane-assertion.sh.

@@ -7,13 +7,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/client/standin"
-	"handoff/internal/config"
 	"handoff/internal/courier"
 	"handoff/internal/demo"
-	"handoff/internal/home"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/git"
-	"handoff/internal/project"
+	"handoff/internal/storage/config"
+	"handoff/internal/storage/home"
+	"handoff/internal/storage/project"
 )
 
 func plumbingCommands(a *app) []*cobra.Command {

@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/client/claude"
-	"handoff/internal/home"
 	"handoff/internal/platform/proc"
 	"handoff/internal/review"
 	"handoff/internal/spool"
+	"handoff/internal/storage/home"
 )
 
 var (

@@ -7,12 +7,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/delivery"
-	"handoff/internal/home"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/proc"
 	"handoff/internal/spool"
+	"handoff/internal/storage/home"
 	"handoff/internal/succession"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/home"
 	"handoff/internal/spool"
+	"handoff/internal/storage/home"
 )
 
 func switchCommands(a *app) []*cobra.Command {

@@ -8,7 +8,7 @@ import (
 	"handoff/internal/mail"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
-	"handoff/internal/project"
+	"handoff/internal/storage/project"
 )
 
 // text returns what a command is to say: its words, the file, or standard input when there are none or they are "-".

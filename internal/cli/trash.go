@@ -5,12 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/home"
 	"handoff/internal/lane"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
-	"handoff/internal/trash"
+	"handoff/internal/storage/home"
+	"handoff/internal/storage/trash"
 )
 
 func userTrash() (trash.Bin, error) {

@@ -1,10 +1,10 @@
 package cli
 
 import (
-	"handoff/internal/config"
 	"handoff/internal/delivery"
 	"handoff/internal/lane"
 	"handoff/internal/platform/plain"
+	"handoff/internal/storage/config"
 )
 
 // askForTrust shows a person the repository's settings, and trusts them if the person agrees.

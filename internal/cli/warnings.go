@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/config"
 	"handoff/internal/platform/plain"
-	"handoff/internal/project"
+	"handoff/internal/storage/config"
+	"handoff/internal/storage/project"
 )
 
 // warnOfSettings names what the settings ask for in vain, before a command acts on them.

@@ -5,10 +5,10 @@ import (
 	"context"
 	"time"
 
-	"handoff/internal/config"
-	"handoff/internal/home"
 	"handoff/internal/platform/proc"
 	"handoff/internal/platform/screen"
+	"handoff/internal/storage/config"
+	"handoff/internal/storage/home"
 )
 
 // Client is an agent program. It is handed a screen, and knows no terminal.

@@ -7,9 +7,9 @@ import (
 
 	"handoff/internal/courier"
 	"handoff/internal/delivery"
-	"handoff/internal/home"
 	"handoff/internal/platform/fault"
 	"handoff/internal/spool"
+	"handoff/internal/storage/home"
 )
 
 // pane is one run of a command of an older tool.

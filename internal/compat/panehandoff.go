@@ -12,12 +12,12 @@ import (
 
 	"handoff/internal/delivery"
 	"handoff/internal/drop"
-	"handoff/internal/home"
 	"handoff/internal/mail"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
 	"handoff/internal/spool"
+	"handoff/internal/storage/home"
 	"handoff/internal/team"
 	"handoff/internal/terminal/terminals"
 	"handoff/internal/workspace"

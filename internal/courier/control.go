@@ -8,11 +8,11 @@ import (
 	"os"
 	"time"
 
-	"handoff/internal/home"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/proc"
 	"handoff/internal/platform/watch"
+	"handoff/internal/storage/home"
 )
 
 // LogFile is where the courier says what it does.

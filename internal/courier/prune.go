@@ -5,11 +5,11 @@ import (
 	"log"
 	"time"
 
-	"handoff/internal/config"
 	"handoff/internal/delivery"
 	"handoff/internal/mail"
 	"handoff/internal/platform/watch"
-	"handoff/internal/store"
+	"handoff/internal/storage/config"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

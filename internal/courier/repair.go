@@ -5,10 +5,10 @@ import (
 	"errors"
 
 	"handoff/internal/delivery"
-	"handoff/internal/home"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
-	"handoff/internal/store"
+	"handoff/internal/storage/home"
+	"handoff/internal/storage/store"
 )
 
 // Repair repairs a damaged store, stopping the courier for it as often as a hook starts one.

@@ -10,13 +10,13 @@ import (
 	"sync"
 	"time"
 
-	"handoff/internal/config"
 	"handoff/internal/delivery"
-	"handoff/internal/home"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/proc"
 	"handoff/internal/platform/watch"
+	"handoff/internal/storage/config"
+	"handoff/internal/storage/home"
 )
 
 // upkeepEvery is how often an idle courier checks its executable, its home and its log.

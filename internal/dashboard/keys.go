@@ -12,11 +12,11 @@ import (
 
 	"handoff/internal/delivery"
 	"handoff/internal/glance"
-	"handoff/internal/home"
 	"handoff/internal/mail"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/proc"
+	"handoff/internal/storage/home"
 	"handoff/internal/team"
 	"handoff/internal/terminal/terminals"
 	"handoff/internal/workspace"

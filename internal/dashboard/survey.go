@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"handoff/internal/home"
 	"handoff/internal/lane"
 	"handoff/internal/platform/git"
+	"handoff/internal/storage/home"
 	"handoff/internal/team"
 )
 

@@ -14,12 +14,12 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"handoff/internal/config"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/redact"
-	"handoff/internal/project"
+	"handoff/internal/storage/config"
+	"handoff/internal/storage/project"
 )
 
 // maxFile keeps a stray large file from slowing every session's start.

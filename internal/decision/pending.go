@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"handoff/internal/config"
 	"handoff/internal/platform/fault"
-	"handoff/internal/project"
+	"handoff/internal/storage/config"
+	"handoff/internal/storage/project"
 )
 
 // suggestions is a worktree's pending list, and the ids of all that were accepted or rejected there.

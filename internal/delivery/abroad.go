@@ -12,7 +12,7 @@ import (
 	"handoff/internal/mail"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

@@ -9,7 +9,7 @@ import (
 	"handoff/internal/client/clients"
 	"handoff/internal/mail"
 	"handoff/internal/platform/fault"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

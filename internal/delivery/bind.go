@@ -10,7 +10,7 @@ import (
 	"handoff/internal/mail"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/proc"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 	"handoff/internal/terminal"
 	"handoff/internal/terminal/terminals"

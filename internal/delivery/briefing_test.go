@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"handoff/internal/home"
 	"handoff/internal/mail"
-	"handoff/internal/store"
+	"handoff/internal/storage/home"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 	"handoff/internal/tokens"
 )

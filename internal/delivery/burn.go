@@ -9,7 +9,7 @@ import (
 
 	"handoff/internal/lane"
 	"handoff/internal/mail"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"handoff/internal/mail"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

@@ -9,7 +9,7 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
 	"handoff/internal/platform/watch"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 	"handoff/internal/terminal"
 	"handoff/internal/terminal/terminals"

@@ -9,7 +9,7 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/mail"
 	"handoff/internal/platform/proc"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

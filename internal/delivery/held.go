@@ -6,11 +6,11 @@ import (
 	"log"
 	"slices"
 
-	"handoff/internal/home"
 	"handoff/internal/mail"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
-	"handoff/internal/store"
+	"handoff/internal/storage/home"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"handoff/internal/mail"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 	"handoff/internal/terminal/terminals"
 )

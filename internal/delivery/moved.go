@@ -9,7 +9,7 @@ import (
 
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

@@ -2,7 +2,7 @@ package delivery
 
 import (
 	"handoff/internal/mail"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

@@ -7,12 +7,12 @@ import (
 	"time"
 
 	"handoff/internal/client/clients"
-	"handoff/internal/config"
-	"handoff/internal/home"
 	"handoff/internal/mail"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"
-	"handoff/internal/store"
+	"handoff/internal/storage/config"
+	"handoff/internal/storage/home"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

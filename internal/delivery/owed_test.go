@@ -8,7 +8,7 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/client/standin"
 	"handoff/internal/mail"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

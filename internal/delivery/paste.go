@@ -10,7 +10,7 @@ import (
 	"handoff/internal/mail"
 	"handoff/internal/platform/screen"
 	"handoff/internal/platform/watch"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

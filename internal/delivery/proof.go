@@ -16,7 +16,7 @@ import (
 	"handoff/internal/client/clients"
 	"handoff/internal/mail"
 	"handoff/internal/platform/watch"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"handoff/internal/home"
 	"handoff/internal/mail"
 	"handoff/internal/platform/plain"
-	"handoff/internal/store"
+	"handoff/internal/storage/home"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/mail"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

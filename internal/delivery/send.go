@@ -8,7 +8,7 @@ import (
 
 	"handoff/internal/mail"
 	"handoff/internal/platform/fault"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

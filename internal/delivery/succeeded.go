@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 )
 
 // Succeeded reports whether another session has gone on from a document of this one, and this one has not since

@@ -11,7 +11,7 @@ import (
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/redact"
 	"handoff/internal/platform/watch"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 )
 
 // keptLines is how many lines the store holds. The courier's log has them all.

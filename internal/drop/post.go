@@ -13,7 +13,7 @@ import (
 	"handoff/internal/mail"
 	"handoff/internal/platform/proc"
 	"handoff/internal/skills"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"handoff/internal/mail"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

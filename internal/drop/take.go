@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/home"
 	"handoff/internal/platform/plain"
+	"handoff/internal/storage/home"
 	"handoff/internal/team"
 )
 

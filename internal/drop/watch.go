@@ -15,7 +15,7 @@ import (
 	"handoff/internal/delivery"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/watch"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

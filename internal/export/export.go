@@ -14,7 +14,7 @@ import (
 	"handoff/internal/lane"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
-	"handoff/internal/project"
+	"handoff/internal/storage/project"
 )
 
 // Open opens the project that holds dir. Close it after use.

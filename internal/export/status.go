@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"handoff/internal/brief"
-	"handoff/internal/project"
+	"handoff/internal/storage/project"
 )
 
 // Status is a session and how much has changed in it.

@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"handoff/internal/brief"
-	"handoff/internal/config"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/proc"
-	"handoff/internal/project"
+	"handoff/internal/storage/config"
+	"handoff/internal/storage/project"
 )
 
 // A watcher holds lockFile for as long as it lives, and ends when pidFile goes. So no signal is ever

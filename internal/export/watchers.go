@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"handoff/internal/brief"
-	"handoff/internal/home"
 	"handoff/internal/platform/files"
+	"handoff/internal/storage/home"
 )
 
 // A watcher lives in its project, so each also leaves the project's path in the home, where uninstall finds it.

@@ -11,11 +11,11 @@ import (
 	"path/filepath"
 
 	"handoff/internal/brief"
-	"handoff/internal/config"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
-	"handoff/internal/project"
+	"handoff/internal/storage/config"
+	"handoff/internal/storage/project"
 )
 
 // Stdout is the Output that leaves it to the caller to print the text.

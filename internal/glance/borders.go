@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
-	"handoff/internal/config"
 	"handoff/internal/delivery"
+	"handoff/internal/storage/config"
 	"handoff/internal/team"
 	"handoff/internal/terminal"
 	"handoff/internal/terminal/tmux"

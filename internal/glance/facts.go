@@ -7,11 +7,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"handoff/internal/config"
 	"handoff/internal/delivery"
-	"handoff/internal/home"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
+	"handoff/internal/storage/config"
+	"handoff/internal/storage/home"
 	"handoff/internal/team"
 	"handoff/internal/track"
 )

@@ -12,14 +12,14 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
-	"handoff/internal/config"
 	"handoff/internal/courier"
 	"handoff/internal/delivery"
-	"handoff/internal/home"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/proc"
 	"handoff/internal/spool"
-	"handoff/internal/store"
+	"handoff/internal/storage/config"
+	"handoff/internal/storage/home"
+	"handoff/internal/storage/store"
 )
 
 const (

@@ -8,11 +8,11 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
 	"handoff/internal/delivery"
-	"handoff/internal/home"
 	"handoff/internal/lane"
 	"handoff/internal/platform/desktop"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/plain"
+	"handoff/internal/storage/home"
 	"handoff/internal/team"
 	"handoff/internal/track"
 )

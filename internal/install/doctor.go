@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"handoff/internal/client"
-	"handoff/internal/config"
 	"handoff/internal/courier"
 	"handoff/internal/delivery"
 	"handoff/internal/platform/fault"
@@ -20,7 +19,8 @@ import (
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/proc"
 	"handoff/internal/platform/service"
-	"handoff/internal/store"
+	"handoff/internal/storage/config"
+	"handoff/internal/storage/store"
 	"handoff/internal/terminal/terminals"
 )
 

@@ -3,8 +3,8 @@ package install
 import (
 	"time"
 
-	"handoff/internal/home"
 	"handoff/internal/lane"
+	"handoff/internal/storage/home"
 )
 
 // Gates names a gate of the project at dir that may not run, and every gate or set-up command that is under way.

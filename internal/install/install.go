@@ -15,11 +15,11 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
-	"handoff/internal/config"
-	"handoff/internal/home"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/proc"
+	"handoff/internal/storage/config"
+	"handoff/internal/storage/home"
 )
 
 // Part is one kind of thing that setup installs.

@@ -17,9 +17,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"handoff/internal/config"
-	"handoff/internal/home"
 	"handoff/internal/rig"
+	"handoff/internal/storage/config"
+	"handoff/internal/storage/home"
 )
 
 // verbVar makes this test program run one command in place of the tests, so that it can be killed.

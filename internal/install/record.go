@@ -10,10 +10,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"handoff/internal/home"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/settings"
+	"handoff/internal/storage/home"
 )
 
 // ledger is what setup has done, so that uninstall undoes that and no more.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"handoff/internal/platform/plain"
-	"handoff/internal/trash"
+	"handoff/internal/storage/trash"
 )
 
 // largeTrash is the size in bytes from which the trash is worth a word.

@@ -3,8 +3,8 @@ package lane
 import (
 	"context"
 
-	"handoff/internal/home"
 	"handoff/internal/platform/git"
+	"handoff/internal/storage/home"
 )
 
 // BaseAt names the branch into which the lane that holds dir is merged. It is "" for the main worktree, for a folder

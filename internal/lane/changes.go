@@ -10,7 +10,7 @@ import (
 
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
-	"handoff/internal/project"
+	"handoff/internal/storage/project"
 )
 
 // Changes is what a lane has not committed, as paths from its root.

@@ -14,7 +14,7 @@ import (
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
-	"handoff/internal/trash"
+	"handoff/internal/storage/trash"
 )
 
 // Closing says how to close a lane.

@@ -10,7 +10,7 @@ import (
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
-	"handoff/internal/trash"
+	"handoff/internal/storage/trash"
 )
 
 // pendingClose is written before a lane's folders go. If the command is killed after that, the next one does the rest from it.

@@ -14,7 +14,7 @@ import (
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
-	"handoff/internal/trash"
+	"handoff/internal/storage/trash"
 )
 
 // Discarded is what became of the files that were not in git when their worktree was removed.

@@ -9,14 +9,14 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/config"
-	"handoff/internal/home"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/proc"
 	"handoff/internal/platform/redact"
-	"handoff/internal/project"
+	"handoff/internal/storage/config"
+	"handoff/internal/storage/home"
+	"handoff/internal/storage/project"
 )
 
 const (

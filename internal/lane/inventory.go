@@ -17,7 +17,7 @@ import (
 
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
-	"handoff/internal/trash"
+	"handoff/internal/storage/trash"
 )
 
 // version is a file as the index or a commit has it.

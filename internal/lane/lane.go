@@ -14,12 +14,12 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/config"
-	"handoff/internal/home"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/proc"
+	"handoff/internal/storage/config"
+	"handoff/internal/storage/home"
 )
 
 // Main names the lane of the main worktree.

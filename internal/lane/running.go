@@ -11,11 +11,11 @@ import (
 	"syscall"
 	"time"
 
-	"handoff/internal/home"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/redact"
+	"handoff/internal/storage/home"
 )
 
 const (

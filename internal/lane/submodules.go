@@ -10,7 +10,7 @@ import (
 
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
-	"handoff/internal/trash"
+	"handoff/internal/storage/trash"
 )
 
 const modulesFile = ".gitmodules"

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/config"
 	"handoff/internal/delivery"
 	"handoff/internal/mail"
 	"handoff/internal/platform/plain"
+	"handoff/internal/storage/config"
 	"handoff/internal/team"
 )
 

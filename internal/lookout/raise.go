@@ -7,10 +7,10 @@ import (
 	"maps"
 	"slices"
 
-	"handoff/internal/config"
 	"handoff/internal/platform/desktop"
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/redact"
+	"handoff/internal/storage/config"
 	"handoff/internal/team"
 	"handoff/internal/terminal/tmux"
 )

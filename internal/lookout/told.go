@@ -5,8 +5,8 @@ import (
 	"os"
 	"time"
 
-	"handoff/internal/home"
 	"handoff/internal/platform/files"
+	"handoff/internal/storage/home"
 )
 
 // told is what the person has heard of. It outlives the courier.

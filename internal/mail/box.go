@@ -4,7 +4,7 @@ import (
 	"database/sql"
 	"time"
 
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 )
 
 // Box is one recipient's mail.

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"handoff/internal/platform/fault"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 )
 
 const nextRev = "(SELECT coalesce(max(rev), 0) + 1 FROM messages)"

@@ -10,7 +10,7 @@ import (
 
 	"handoff/internal/platform/plain"
 	"handoff/internal/skills"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 )
 
 // MaxHandover is the most that a hook prints, in bytes: clients cut anything over 10,000.

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"handoff/internal/home"
-	"handoff/internal/store"
+	"handoff/internal/storage/home"
+	"handoff/internal/storage/store"
 )
 
 func open(t *testing.T) *store.DB {

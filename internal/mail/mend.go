@@ -1,6 +1,6 @@
 package mail
 
-import "handoff/internal/store"
+import "handoff/internal/storage/store"
 
 // lostBody stands in for a text that a damaged store no longer had.
 const lostBody = "(This text was lost when handoff's store was damaged.)"

@@ -4,7 +4,7 @@ import (
 	"database/sql"
 	"strings"
 
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 )
 
 // Host returns the host of an address such as NAME@HOST, or "" for one on this machine.

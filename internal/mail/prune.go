@@ -3,7 +3,7 @@ package mail
 import (
 	"time"
 
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 )
 
 // finished is mail that was read or closed, and is owed no answer. Dead mail is not finished: it waits for a retry.

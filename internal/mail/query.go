@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 )
 
 // unread repeats the condition of the index messages_unread, which SQLite uses only then.

@@ -4,7 +4,7 @@ import (
 	"database/sql"
 	"time"
 
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 )
 
 // ReportAgain queues a receipt for all mail from other hosts, for a server that has lost those that it held.

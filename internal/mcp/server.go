@@ -14,9 +14,9 @@ import (
 
 	"handoff/internal/courier"
 	"handoff/internal/delivery"
-	"handoff/internal/home"
 	"handoff/internal/mail"
 	"handoff/internal/platform/fault"
+	"handoff/internal/storage/home"
 )
 
 const instructions = `handoff passes work between coding agents. Call status to see who you are and who else is there; if you are nobody yet, ` +

@@ -6,8 +6,8 @@ import (
 
 	"handoff/internal/decision"
 	"handoff/internal/export"
-	"handoff/internal/project"
 	"handoff/internal/review"
+	"handoff/internal/storage/project"
 )
 
 type decideInput struct {

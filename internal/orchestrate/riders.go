@@ -14,7 +14,7 @@ import (
 	"handoff/internal/client/clients"
 	"handoff/internal/delivery"
 	"handoff/internal/mail"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

@@ -11,13 +11,13 @@ import (
 	"time"
 
 	"handoff/internal/delivery"
-	"handoff/internal/home"
 	"handoff/internal/legacy"
 	"handoff/internal/mail"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/proc"
-	"handoff/internal/store"
+	"handoff/internal/storage/home"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

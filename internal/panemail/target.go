@@ -16,7 +16,7 @@ import (
 	"handoff/internal/delivery"
 	"handoff/internal/mail"
 	"handoff/internal/platform/fault"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 	"handoff/internal/terminal"
 	"handoff/internal/terminal/tmux"

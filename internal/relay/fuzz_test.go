@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"handoff/internal/delivery"
-	"handoff/internal/home"
 	"handoff/internal/mail"
+	"handoff/internal/storage/home"
 	"handoff/internal/team"
 )
 

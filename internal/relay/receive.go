@@ -15,7 +15,7 @@ import (
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/watch"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"handoff/internal/delivery"
 	"handoff/internal/mail"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

@@ -9,7 +9,7 @@ import (
 	"handoff/internal/delivery"
 	"handoff/internal/mail"
 	"handoff/internal/platform/watch"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

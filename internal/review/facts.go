@@ -8,10 +8,10 @@ import (
 
 	"handoff/internal/brief"
 	"handoff/internal/delivery"
-	"handoff/internal/home"
 	"handoff/internal/lane"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/plain"
+	"handoff/internal/storage/home"
 )
 
 // listBytes bounds the list of files, so that a hand-back with a short report is handed over in one piece.

@@ -6,15 +6,15 @@ import (
 	"strings"
 
 	"handoff/internal/brief"
-	"handoff/internal/config"
 	"handoff/internal/delivery"
-	"handoff/internal/home"
 	"handoff/internal/lane"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/proc"
-	"handoff/internal/project"
+	"handoff/internal/storage/config"
+	"handoff/internal/storage/home"
+	"handoff/internal/storage/project"
 )
 
 // Gate is how the configured gate went. Its output is cleared of secrets.

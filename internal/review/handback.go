@@ -11,9 +11,9 @@ import (
 	"handoff/internal/mail"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
-	"handoff/internal/project"
 	"handoff/internal/skills"
-	"handoff/internal/store"
+	"handoff/internal/storage/project"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

@@ -10,11 +10,11 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/delivery"
 	"handoff/internal/drop"
-	"handoff/internal/home"
 	"handoff/internal/lane"
 	"handoff/internal/mail"
 	"handoff/internal/skills"
-	"handoff/internal/store"
+	"handoff/internal/storage/home"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

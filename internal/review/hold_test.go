@@ -7,9 +7,9 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/delivery"
-	"handoff/internal/home"
 	"handoff/internal/mail"
-	"handoff/internal/store"
+	"handoff/internal/storage/home"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

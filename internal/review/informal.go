@@ -7,7 +7,7 @@ import (
 	"handoff/internal/delivery"
 	"handoff/internal/mail"
 	"handoff/internal/skills"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

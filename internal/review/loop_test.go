@@ -8,9 +8,9 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/delivery"
-	"handoff/internal/home"
 	"handoff/internal/mail"
 	"handoff/internal/platform/git"
+	"handoff/internal/storage/home"
 	"handoff/internal/team"
 )
 

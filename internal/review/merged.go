@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"handoff/internal/delivery"
-	"handoff/internal/home"
 	"handoff/internal/lane"
 	"handoff/internal/platform/git"
+	"handoff/internal/storage/home"
 	"handoff/internal/team"
 )
 

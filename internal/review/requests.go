@@ -10,7 +10,7 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
 	"handoff/internal/mail"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

@@ -5,7 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 )
 
 // The verdicts.

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"handoff/internal/delivery"
-	"handoff/internal/home"
 	"handoff/internal/platform/git"
+	"handoff/internal/storage/home"
 )
 
 func TestAnApprovalHoldsForOneTree(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"handoff/internal/delivery"
 	"handoff/internal/platform/git"
 	"handoff/internal/skills"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

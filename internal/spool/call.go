@@ -9,12 +9,12 @@ import (
 	"time"
 
 	"handoff/internal/delivery"
-	"handoff/internal/home"
 	"handoff/internal/mail"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/proc"
 	"handoff/internal/platform/watch"
+	"handoff/internal/storage/home"
 )
 
 // Var names an agent's spool in its environment.

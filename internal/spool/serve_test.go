@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"handoff/internal/delivery"
-	"handoff/internal/home"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
+	"handoff/internal/storage/home"
 	"handoff/internal/team"
 )
 

@@ -14,13 +14,13 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/client/claude"
-	"handoff/internal/config"
 	"handoff/internal/delivery"
 	"handoff/internal/glance"
-	"handoff/internal/home"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/plain"
-	"handoff/internal/store"
+	"handoff/internal/storage/config"
+	"handoff/internal/storage/home"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 	"handoff/internal/track"
 )

@@ -13,7 +13,7 @@ import (
 	"handoff/internal/brief"
 	"handoff/internal/delivery"
 	"handoff/internal/platform/fault"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

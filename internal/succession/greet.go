@@ -10,11 +10,11 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/delivery"
 	"handoff/internal/export"
-	"handoff/internal/home"
 	"handoff/internal/lane"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
+	"handoff/internal/storage/home"
 	"handoff/internal/team"
 )
 

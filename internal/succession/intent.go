@@ -9,7 +9,7 @@ import (
 	"handoff/internal/brief"
 	"handoff/internal/delivery"
 	"handoff/internal/platform/files"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 )
 
 // intent is what the work is for, cleared of secrets.

@@ -13,11 +13,11 @@ import (
 
 	"handoff/internal/brief"
 	"handoff/internal/client/claude"
-	"handoff/internal/home"
 	"handoff/internal/lane"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/proc"
+	"handoff/internal/storage/home"
 )
 
 // memory is the place of a lane's latest document, in the directory that Claude Code keeps for the project.

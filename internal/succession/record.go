@@ -11,11 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/home"
 	"handoff/internal/mail"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
-	"handoff/internal/store"
+	"handoff/internal/storage/home"
+	"handoff/internal/storage/store"
 )
 
 // Record is what the store knows of a session document.

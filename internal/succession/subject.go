@@ -15,7 +15,7 @@ import (
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/proc"
-	"handoff/internal/project"
+	"handoff/internal/storage/project"
 	"handoff/internal/team"
 )
 

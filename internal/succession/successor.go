@@ -13,9 +13,9 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/client/claude"
 	"handoff/internal/client/clients"
-	"handoff/internal/config"
 	"handoff/internal/delivery"
 	"handoff/internal/platform/fault"
+	"handoff/internal/storage/config"
 	"handoff/internal/team"
 	"handoff/internal/workspace"
 )

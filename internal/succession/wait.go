@@ -14,7 +14,7 @@ import (
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/proc"
 	"handoff/internal/platform/watch"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 	"handoff/internal/terminal"
 	"handoff/internal/terminal/terminals"

@@ -13,8 +13,8 @@ import (
 	"handoff/internal/lane"
 	"handoff/internal/mail"
 	"handoff/internal/platform/fault"
-	"handoff/internal/project"
-	"handoff/internal/store"
+	"handoff/internal/storage/project"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 	"handoff/internal/workspace"
 )

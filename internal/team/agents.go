@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"handoff/internal/platform/proc"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 )
 
 func scanAgent(rows *sql.Rows) (*Agent, error) {

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"time"
 
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 )
 
 // Server is a relay server, and who this host is there.

@@ -10,7 +10,7 @@ import (
 
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 )
 
 // A Mark is a file in a repository's git directory by which its team knows it after a move. A clone has none.

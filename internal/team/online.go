@@ -3,7 +3,7 @@ package team
 import (
 	"encoding/json"
 
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 )
 
 // SetHost stores a host that is online, or with nil agents forgets it.

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"handoff/internal/home"
 	"handoff/internal/platform/files"
+	"handoff/internal/storage/home"
 )
 
 // Use is how full an agent's context is.

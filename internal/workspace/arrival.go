@@ -18,7 +18,7 @@ import (
 	"handoff/internal/platform/proc"
 	"handoff/internal/platform/redact"
 	"handoff/internal/platform/watch"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 	"handoff/internal/terminal"
 	"handoff/internal/terminal/terminals"

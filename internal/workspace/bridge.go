@@ -11,7 +11,7 @@ import (
 	"handoff/internal/mail"
 	"handoff/internal/platform/fault"
 	"handoff/internal/spool"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

@@ -10,7 +10,7 @@ import (
 	"handoff/internal/delivery"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/proc"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

@@ -9,7 +9,7 @@ import (
 	"handoff/internal/delivery"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

@@ -16,10 +16,10 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
 	"handoff/internal/client/standin"
-	"handoff/internal/config"
-	"handoff/internal/home"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/proc"
+	"handoff/internal/storage/config"
+	"handoff/internal/storage/home"
 	"handoff/internal/team"
 )
 

@@ -6,13 +6,13 @@ import (
 	"slices"
 	"sync"
 
-	"handoff/internal/config"
 	"handoff/internal/lane"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/plain"
-	"handoff/internal/store"
+	"handoff/internal/storage/config"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 	"handoff/internal/terminal"
 )

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"handoff/internal/platform/fault"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/terminal"
 )
 

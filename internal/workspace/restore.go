@@ -13,7 +13,7 @@ import (
 	"handoff/internal/delivery"
 	"handoff/internal/mail"
 	"handoff/internal/platform/files"
-	"handoff/internal/store"
+	"handoff/internal/storage/store"
 	"handoff/internal/team"
 )
 

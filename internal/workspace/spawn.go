@@ -3,9 +3,9 @@ package workspace
 import (
 	"context"
 
-	"handoff/internal/config"
 	"handoff/internal/delivery"
 	"handoff/internal/platform/fault"
+	"handoff/internal/storage/config"
 	"handoff/internal/team"
 	"handoff/internal/terminal"
 )

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"handoff/internal/client"
-	"handoff/internal/config"
 	"handoff/internal/platform/git"
+	"handoff/internal/storage/config"
 )
 
 // Claude Code's permission rules cannot depend on a repository's settings, and do not apply to a command whose text looks

@@ -4,9 +4,9 @@ import (
 	"strings"
 
 	"handoff/internal/client"
-	"handoff/internal/config"
 	"handoff/internal/platform/git"
 	"handoff/internal/skills"
+	"handoff/internal/storage/config"
 )
 
 // UnaskedVar is set in a session that may hand back without a dialog only because there was no gate when it began.

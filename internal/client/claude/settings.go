@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"handoff/internal/client"
-	"handoff/internal/config"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
+	"handoff/internal/storage/config"
 )
 
 const inboundKey = "crossSessionInbound"

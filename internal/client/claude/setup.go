@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"handoff/internal/client"
-	"handoff/internal/config"
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/proc"
 	"handoff/internal/platform/settings"
+	"handoff/internal/storage/config"
 )
 
 // Setup implements client.Installable.

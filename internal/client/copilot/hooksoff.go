@@ -7,9 +7,9 @@ import (
 	"runtime"
 
 	"handoff/internal/client"
-	"handoff/internal/config"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
+	"handoff/internal/storage/config"
 )
 
 const disableKey = "disableAllHooks"

@@ -6,11 +6,11 @@ import (
 	"path/filepath"
 
 	"handoff/internal/client"
-	"handoff/internal/config"
-	"handoff/internal/home"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/proc"
 	"handoff/internal/platform/settings"
+	"handoff/internal/storage/config"
+	"handoff/internal/storage/home"
 )
 
 const trusted = "TRUST_FOLDER"

@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"handoff/internal/client"
-	"handoff/internal/config"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/proc"
+	"handoff/internal/storage/config"
 )
 
 // hooksConfig is what one settings file says of hooks.

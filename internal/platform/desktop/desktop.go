@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/home"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/proc"
+	"handoff/internal/storage/home"
 )
 
 // patience bounds a notifier, which may hang where there is no desktop to answer it.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"handoff/internal/home"
 	"handoff/internal/platform/proc"
+	"handoff/internal/storage/home"
 )
 
 func TestTextIsNoScript(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"handoff/internal/config"
 	"handoff/internal/platform/proc"
+	"handoff/internal/storage/config"
 )
 
 const confHeader = "# Written by `handoff setup`, and loaded by `handoff start`. Keep this line."

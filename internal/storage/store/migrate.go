@@ -9,8 +9,8 @@ import (
 	"os"
 	"strconv"
 
-	"handoff/internal/home"
 	"handoff/internal/platform/files"
+	"handoff/internal/storage/home"
 )
 
 // Migrations are named NNN_what.sql and only add, so that older processes live through an upgrade.

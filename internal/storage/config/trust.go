@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"handoff/internal/home"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
+	"handoff/internal/storage/home"
 )
 
 // RepoFile returns the path and text of the repository's settings. The text is empty if it has none.

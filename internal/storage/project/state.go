@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"handoff/internal/config"
 	"handoff/internal/platform/files"
+	"handoff/internal/storage/config"
 )
 
 // Lock prepares the .handoff folder of root, and waits for the lock of that name in it.

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/home"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
+	"handoff/internal/storage/home"
 )
 
 // durable has every commit on disk before it returns. On macOS a plain fsync stops at the drive's cache,

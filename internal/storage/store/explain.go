@@ -8,8 +8,8 @@ import (
 	"modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
 
-	"handoff/internal/home"
 	"handoff/internal/platform/fault"
+	"handoff/internal/storage/home"
 )
 
 var errEmpty = errors.New("the file is empty")

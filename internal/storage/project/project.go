@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"handoff/internal/config"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
+	"handoff/internal/storage/config"
 )
 
 // Folder holds a project's decisions, settings and baseline.

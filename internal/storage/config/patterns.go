@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"handoff/internal/home"
 	"handoff/internal/platform/files"
+	"handoff/internal/storage/home"
 )
 
 // excludes adds up the exclude_patterns of all files. The last match decides, so the files come in rising order of

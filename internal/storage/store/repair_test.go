@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"handoff/internal/home"
+	"handoff/internal/storage/home"
 )
 
 // damaged returns a home whose store was filled by a script, and has then lost the page that holds a text.

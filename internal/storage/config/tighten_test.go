@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"handoff/internal/home"
+	"handoff/internal/storage/home"
 )
 
 // project writes the user's settings and a repository's, and returns the repository.

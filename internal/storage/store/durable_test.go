@@ -3,7 +3,7 @@ package store
 import (
 	"testing"
 
-	"handoff/internal/home"
+	"handoff/internal/storage/home"
 )
 
 func TestCommitsGoPastTheDrivesCache(t *testing.T) {

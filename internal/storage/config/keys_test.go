@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"handoff/internal/home"
+	"handoff/internal/storage/home"
 )
 
 func loadRepo(t *testing.T, repo string) *Config {

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"handoff/internal/home"
 	"handoff/internal/platform/files"
+	"handoff/internal/storage/home"
 )
 
 // ErrInUse is Repair's answer while another process has the store open.

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"handoff/internal/home"
+	"handoff/internal/storage/home"
 )
 
 func TestAnOlderStoreIsBroughtUpToDateAndKeepsItsRows(t *testing.T) {
