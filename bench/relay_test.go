@@ -20,14 +20,14 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"handoff/internal/client"
-	"handoff/internal/delivery"
-	"handoff/internal/mail"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/watch"
 	"handoff/internal/relay"
 	"handoff/internal/rig"
 	"handoff/internal/storage/home"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 )
 
 // relayServer runs as `relay init` sets it up: with TLS, and syncing each message to disk.

@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"handoff/internal/core/team"
 	"handoff/internal/rig"
 	"handoff/internal/storage/home"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 )
 
 // fill adds 99 agents and a million finished messages among them and impl.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"handoff/internal/decision"
+	"handoff/internal/brief/decision"
 	"handoff/internal/rig"
 )
 

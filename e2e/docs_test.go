@@ -56,7 +56,7 @@ func TestTheExamplesRun(t *testing.T) {
 func TestEveryCommandAndLinkInTheManualExists(t *testing.T) {
 	t.Parallel()
 	pages, _ := filepath.Glob(rig.Source("docs", "*.md"))
-	skills, _ := filepath.Glob(rig.Source("internal", "skills", "*", "*.md"))
+	skills, _ := filepath.Glob(rig.Source("internal", "client", "skills", "*", "*.md"))
 	command := regexp.MustCompile("(?m)(?:`|^\\$? ?)handoff ([a-z][^`\n]*)")
 	link := regexp.MustCompile(`\]\(([\w./-]+)(?:#[\w-]+)?\)`)
 	for _, path := range append(append(pages, skills...), rig.Source("README.md"), rig.Source("ARCHITECTURE.md")) {

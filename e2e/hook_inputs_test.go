@@ -37,7 +37,7 @@ type recording struct {
 	pane   *rig.Pane
 }
 
-// TestRecordedHookInputsAreThoseOfTheClients keeps true what internal/delivery replays. UPDATE=1 records it afresh.
+// TestRecordedHookInputsAreThoseOfTheClients keeps true what internal/core/delivery replays. UPDATE=1 records it afresh.
 func TestRecordedHookInputsAreThoseOfTheClients(t *testing.T) {
 	rig.NeedProgram(t, "jq")
 	onEach(t, func(t *testing.T, c *crew, client rig.Client) {
@@ -47,7 +47,7 @@ func TestRecordedHookInputsAreThoseOfTheClients(t *testing.T) {
 
 		dashed := regexp.MustCompile(`[^A-Za-z0-9]`).ReplaceAllString(c.Home, "-")
 		now := strings.NewReplacer(c.Home, "/home/dev", dashed, "-home-dev", c.Root, "/scratch").Replace(c.Read("~/hooks.jsonl"))
-		path := rig.Source("internal", "delivery", "testdata", "hooks", string(client)+".jsonl")
+		path := rig.Source("internal", "core", "delivery", "testdata", "hooks", string(client)+".jsonl")
 		if os.Getenv("UPDATE") == "1" {
 			if err := os.WriteFile(path, []byte(now), 0o644); err != nil {
 				t.Fatal(err)

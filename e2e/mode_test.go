@@ -3,8 +3,8 @@ package e2e
 import (
 	"testing"
 
+	"handoff/internal/core/team"
 	"handoff/internal/rig"
-	"handoff/internal/team"
 )
 
 // talk has a turn with impl, typed by the person.

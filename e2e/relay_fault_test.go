@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"handoff/internal/delivery"
-	"handoff/internal/mail"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
 	"handoff/internal/rig"
 	"handoff/internal/storage/home"
 	"handoff/internal/storage/store"

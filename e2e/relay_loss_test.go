@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"handoff/internal/mail"
+	"handoff/internal/core/mail"
 	"handoff/internal/rig"
 	"handoff/internal/storage/home"
 	"handoff/internal/storage/store"

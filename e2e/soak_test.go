@@ -57,9 +57,9 @@ func mutant(t *testing.T, file string, oldAndNew ...string) string {
 
 func TestSoakNoticesFaultsWithoutTheProofOrTheGuard(t *testing.T) {
 	mutants := map[string][]string{
-		"mail": {"internal/delivery/event.go", "return mail.Move(tx, mail.Sent, parcel.Messages...)",
+		"mail": {"internal/core/delivery/event.go", "return mail.Move(tx, mail.Sent, parcel.Messages...)",
 			"a.Handover = team.Handover{}\n\treturn mail.Move(tx, mail.Read, parcel.Messages...)"},
-		"keys": {"internal/delivery/guard.go", "case !c.Read(view.Screen, a.Session).Empty:", "case false:",
+		"keys": {"internal/core/delivery/guard.go", "case !c.Read(view.Screen, a.Session).Empty:", "case false:",
 			"if err == nil && !g.client.Read(view.Screen, g.agent.Session).Empty {", "if false {", "holds := err == nil && g.client.Holds(view.Screen, text)", "holds := err == nil"},
 	}
 	for promise, change := range mutants {

@@ -161,7 +161,7 @@ func (c *crew) killClient(name, written string) {
 
 func TestHandoffSkillInCodexsSandbox(t *testing.T) {
 	c := newCrew(t, rig.With(rig.Codex))
-	c.Write("~/.agents/skills/handoff/SKILL.md", c.Read(rig.Source("internal", "skills", "handoff", "SKILL.md")))
+	c.Write("~/.agents/skills/handoff/SKILL.md", c.Read(rig.Source("internal", "client", "skills", "handoff", "SKILL.md")))
 	c.start("impl=codex")
 	old := c.agent("impl")
 	c.Model.On(rig.Has("END_OF_NOTES"), followSkill("Round half up", "$ARGUMENTS", "auto mind the cents"), rig.Shell("handoff chain"))

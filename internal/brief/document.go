@@ -6,9 +6,9 @@ import (
 	"sort"
 	"strings"
 
+	"handoff/internal/brief/tokens"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"
-	"handoff/internal/tokens"
 )
 
 // Document is the rendering of a brief from which a fresh session goes on.

@@ -5,7 +5,7 @@ import (
 	"context"
 	"unicode/utf8"
 
-	"handoff/internal/outline"
+	"handoff/internal/brief/outline"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/plain"
 )

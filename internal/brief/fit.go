@@ -7,9 +7,9 @@ import (
 	"sort"
 	"strings"
 
+	"handoff/internal/brief/tokens"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"
-	"handoff/internal/tokens"
 )
 
 // Layout says how to render a brief.

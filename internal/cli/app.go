@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/term"
 
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
 )
 
 // app is what commands share. It opens nothing until a command asks.

@@ -11,15 +11,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/brief"
-	"handoff/internal/delivery"
-	"handoff/internal/mail"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/watch"
 	"handoff/internal/spool"
 	"handoff/internal/storage/project"
-	"handoff/internal/team"
 	"handoff/internal/workspace"
 )
 

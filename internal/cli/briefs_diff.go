@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/brief"
-	"handoff/internal/lane"
+	"handoff/internal/core/lane"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/plain"

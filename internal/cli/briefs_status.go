@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"handoff/internal/brief"
-	"handoff/internal/export"
+	"handoff/internal/brief/export"
 	"handoff/internal/platform/plain"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"handoff/internal/export"
+	"handoff/internal/brief/export"
 )
 
 func TestBriefStatusCountsTheChangesSinceInit(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/brief"
-	"handoff/internal/export"
+	"handoff/internal/brief/export"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/brief"
-	"handoff/internal/export"
+	"handoff/internal/brief/export"
 	"handoff/internal/platform/plain"
 )
 

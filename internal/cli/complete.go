@@ -10,12 +10,12 @@ import (
 
 	"handoff/internal/client/clients"
 	"handoff/internal/client/standin"
-	"handoff/internal/delivery"
-	"handoff/internal/mail"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/git"
 	"handoff/internal/storage/home"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 )
 
 // Root returns the command tree, from which the manual is made.

@@ -10,7 +10,7 @@ import (
 
 	"handoff/internal/brief"
 	"handoff/internal/client"
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/proc"
 	"handoff/internal/storage/home"

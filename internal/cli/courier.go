@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"handoff/internal/core/delivery"
 	"handoff/internal/courier"
-	"handoff/internal/delivery"
 	"handoff/internal/drop"
 	"handoff/internal/lookout"
 	"handoff/internal/panemail"

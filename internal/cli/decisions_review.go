@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/decision"
+	"handoff/internal/brief/decision"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"
 	"handoff/internal/storage/project"

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"handoff/internal/core/delivery"
 	"handoff/internal/courier"
-	"handoff/internal/delivery"
 	"handoff/internal/platform/desktop"
 	"handoff/internal/platform/fault"
 	"handoff/internal/spool"

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
 	"handoff/internal/demo"
 	"handoff/internal/install"
 	"handoff/internal/platform/fault"

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"handoff/internal/brief/export"
 	"handoff/internal/compat"
 	"handoff/internal/courier"
-	"handoff/internal/export"
 	"handoff/internal/install"
 	"handoff/internal/panemail"
 	"handoff/internal/platform/fault"

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/lane"
+	"handoff/internal/core/lane"
 	"handoff/internal/platform/plain"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/lane"
+	"handoff/internal/core/lane"
 	"handoff/internal/orchestrate"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"

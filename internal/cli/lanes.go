@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/delivery"
-	"handoff/internal/lane"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/lane"
 	"handoff/internal/orchestrate"
 	"handoff/internal/platform/plain"
 	"handoff/internal/spool"

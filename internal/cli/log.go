@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
 	"handoff/internal/drop"
-	"handoff/internal/mail"
 	"handoff/internal/platform/plain"
 	"handoff/internal/spool"
 )

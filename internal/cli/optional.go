@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/mail"
+	"handoff/internal/core/mail"
 	"handoff/internal/platform/proc"
 )
 

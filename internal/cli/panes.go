@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/plain"
-	"handoff/internal/team"
 	"handoff/internal/workspace"
 )
 

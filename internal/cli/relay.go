@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/plain"
 	"handoff/internal/relay"
 	"handoff/internal/spool"
-	"handoff/internal/team"
 )
 
 // shownAside is how much of what was set aside the text of `relay status` lists.

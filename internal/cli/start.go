@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"handoff/internal/delivery"
-	"handoff/internal/lane"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/lane"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"

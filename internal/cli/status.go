@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/delivery"
-	"handoff/internal/lane"
-	"handoff/internal/mail"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/lane"
+	"handoff/internal/core/mail"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"

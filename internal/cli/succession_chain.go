@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
 	"handoff/internal/spool"

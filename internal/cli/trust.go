@@ -1,8 +1,8 @@
 package cli
 
 import (
-	"handoff/internal/delivery"
-	"handoff/internal/lane"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/lane"
 	"handoff/internal/platform/plain"
 	"handoff/internal/storage/config"
 )

@@ -5,8 +5,8 @@ import (
 	"os"
 	"runtime"
 
+	"handoff/internal/core/delivery"
 	"handoff/internal/courier"
-	"handoff/internal/delivery"
 	"handoff/internal/platform/fault"
 	"handoff/internal/spool"
 	"handoff/internal/storage/home"

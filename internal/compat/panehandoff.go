@@ -10,15 +10,15 @@ import (
 
 	"golang.org/x/term"
 
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/drop"
-	"handoff/internal/mail"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
 	"handoff/internal/spool"
 	"handoff/internal/storage/home"
-	"handoff/internal/team"
 	"handoff/internal/terminal/terminals"
 	"handoff/internal/workspace"
 )

@@ -18,7 +18,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
 	"handoff/internal/panemail"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"

@@ -5,12 +5,12 @@ import (
 	"log"
 	"time"
 
-	"handoff/internal/delivery"
-	"handoff/internal/mail"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/watch"
 	"handoff/internal/storage/config"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 )
 
 // pruneBatch keeps each transaction short enough that no hook waits for it.

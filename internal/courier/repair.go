@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/storage/home"

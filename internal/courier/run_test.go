@@ -4,7 +4,7 @@ import (
 	"context"
 	"testing"
 
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
 )
 
 func TestAJobThatPanicsIsEndedAndStartedAfresh(t *testing.T) {

@@ -9,10 +9,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/watch"
-	"handoff/internal/team"
 )
 
 // worker looks after one agent, so that a slow terminal holds up no other and no agent is rung twice at once.

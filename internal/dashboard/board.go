@@ -8,12 +8,12 @@ import (
 	"slices"
 	"time"
 
-	"handoff/internal/delivery"
-	"handoff/internal/lane"
-	"handoff/internal/mail"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/lane"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/watch"
-	"handoff/internal/team"
 )
 
 const (

@@ -10,14 +10,14 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/glance"
-	"handoff/internal/mail"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/proc"
 	"handoff/internal/storage/home"
-	"handoff/internal/team"
 	"handoff/internal/terminal/terminals"
 	"handoff/internal/workspace"
 )

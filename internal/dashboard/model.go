@@ -11,11 +11,11 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"golang.org/x/term"
 
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/glance"
-	"handoff/internal/mail"
 	"handoff/internal/platform/plain"
-	"handoff/internal/team"
 	"handoff/internal/terminal/terminals"
 )
 

@@ -6,9 +6,9 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"handoff/internal/core/team"
 	"handoff/internal/glance"
 	"handoff/internal/platform/plain"
-	"handoff/internal/team"
 )
 
 // mostShown bounds a body in a thread.

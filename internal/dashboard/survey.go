@@ -7,10 +7,10 @@ import (
 	"sync"
 	"time"
 
-	"handoff/internal/lane"
+	"handoff/internal/core/lane"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/git"
 	"handoff/internal/storage/home"
-	"handoff/internal/team"
 )
 
 // Standing is how a lane stands against the integration branch and the other lanes.

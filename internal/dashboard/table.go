@@ -10,10 +10,10 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/glance"
-	"handoff/internal/mail"
 	"handoff/internal/platform/plain"
-	"handoff/internal/team"
 )
 
 // Faint and bold text keep the terminal's own colour, so they suit any background. Yellow is hard to read on a light one, and is not for words.

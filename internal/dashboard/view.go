@@ -11,9 +11,9 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"handoff/internal/core/team"
 	"handoff/internal/glance"
 	"handoff/internal/platform/plain"
-	"handoff/internal/team"
 )
 
 const (

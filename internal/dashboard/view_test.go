@@ -7,9 +7,9 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"handoff/internal/delivery"
-	"handoff/internal/mail"
-	"handoff/internal/team"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 )
 
 func crowded() *model {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/redact"
 	"handoff/internal/platform/watch"

@@ -10,11 +10,11 @@ import (
 	"syscall"
 	"time"
 
-	"handoff/internal/mail"
+	"handoff/internal/client/skills"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/proc"
-	"handoff/internal/skills"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 )
 
 // postAll turns the copies that are whole into mail. One that must wait keeps the later ones of its inbox waiting.

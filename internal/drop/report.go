@@ -6,9 +6,9 @@ import (
 	"log"
 	"strings"
 
-	"handoff/internal/mail"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 )
 
 // Binding is Pane Handoff's name for an agent's tie to its pane.

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"handoff/internal/core/team"
 	"handoff/internal/platform/plain"
 	"handoff/internal/storage/home"
-	"handoff/internal/team"
 )
 
 // An inbox file is renamed to FILE.STAMP.taken until its text is in the store, or to FILE.STAMP.refused for good.

@@ -12,11 +12,11 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/watch"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 )
 
 // pollEvery is the pace where the directory cannot be watched.

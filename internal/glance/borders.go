@@ -5,12 +5,12 @@ import (
 	"errors"
 	"slices"
 
-	"handoff/internal/delivery"
+	"handoff/internal/core/activity"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/team"
 	"handoff/internal/storage/config"
-	"handoff/internal/team"
 	"handoff/internal/terminal"
 	"handoff/internal/terminal/tmux"
-	"handoff/internal/track"
 )
 
 // Borders keeps each agent's facts on its pane's border, which works for every client.
@@ -59,7 +59,7 @@ func border(o *delivery.Office, a *team.Agent, settings *config.Config) string {
 	const widest = 200
 	f := At(o.Home, a.Session.ID, a.Session.Dir)
 	f.Join(o, a, settings)
-	use := track.UseOf(o.Home, a.Scope, a.Name, a.Session.ID)
+	use := activity.UseOf(o.Home, a.Scope, a.Name, a.Session.ID)
 	f.Settings, f.Model, f.Context = settings.StatusLine, use.Model, use.Percent
 	if a.State == team.Blocked || a.State == team.Limited {
 		f.Stuck = a.State

@@ -7,13 +7,13 @@ import (
 	"path/filepath"
 	"strings"
 
-	"handoff/internal/delivery"
+	"handoff/internal/core/activity"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
 	"handoff/internal/storage/config"
 	"handoff/internal/storage/home"
-	"handoff/internal/team"
-	"handoff/internal/track"
 )
 
 // Facts are what is known of a session. Only files are read for them, and no lock is taken.
@@ -35,7 +35,7 @@ type Facts struct {
 func At(h home.Home, session, dir string) Facts {
 	f := Facts{Dir: dir}
 	f.Own, _ = git.Find(dir)
-	if root := track.Touched(h, session); root != "" && root != f.Own.Root {
+	if root := activity.Touched(h, session); root != "" && root != f.Own.Root {
 		if w, _ := git.Find(root); w.Root == root {
 			f.Touched = w
 		}

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"slices"
 
+	"handoff/internal/brief/export"
 	"handoff/internal/client"
-	"handoff/internal/delivery"
-	"handoff/internal/export"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/plain"
-	"handoff/internal/team"
 )
 
 // recallDecisions names the decisions that stand, the latest first, to a session that begins or was compacted.

@@ -12,8 +12,8 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
+	"handoff/internal/core/delivery"
 	"handoff/internal/courier"
-	"handoff/internal/delivery"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/proc"
 	"handoff/internal/spool"

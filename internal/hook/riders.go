@@ -1,7 +1,7 @@
 package hook
 
 import (
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
 	"handoff/internal/orchestrate"
 	"handoff/internal/panemail"
 	"handoff/internal/review"

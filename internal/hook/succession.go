@@ -5,10 +5,10 @@ import (
 	"errors"
 
 	"handoff/internal/client"
-	"handoff/internal/delivery"
-	"handoff/internal/mail"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/succession"
-	"handoff/internal/team"
 )
 
 func greetSuccessor(ctx context.Context, o *delivery.Office, a *team.Agent, e client.Event, room int) (string, error) {

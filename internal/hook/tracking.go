@@ -7,21 +7,21 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
-	"handoff/internal/delivery"
-	"handoff/internal/lane"
+	"handoff/internal/core/activity"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/lane"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/desktop"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/plain"
 	"handoff/internal/storage/home"
-	"handoff/internal/team"
-	"handoff/internal/track"
 )
 
 // follow keeps the issue and the touched worktree up to date. It says nothing to the session and needs no store,
 // so it also serves a session that has only our status line.
 func follow(h home.Home, c client.Client, e client.Event) {
 	var err error
-	changes, touched := track.Read(client.CallsOf(c, e), e.Dir)
+	changes, touched := activity.Read(client.CallsOf(c, e), e.Dir)
 	for _, change := range changes {
 		if change.Taken {
 			err = errors.Join(err, lane.SetIssue(e.Dir, change.Number))
@@ -32,9 +32,9 @@ func follow(h home.Home, c client.Client, e client.Event) {
 	}
 	if touched != "" {
 		own, _ := git.Find(e.Dir)
-		err = errors.Join(err, track.NoteTouch(h, e.Session, own.Root, touched))
+		err = errors.Join(err, activity.NoteTouch(h, e.Session, own.Root, touched))
 	} else if e.Kind == client.Ended {
-		err = track.Forget(h, e.Session)
+		err = activity.Forget(h, e.Session)
 	}
 	if err != nil {
 		record(h, err)
@@ -47,12 +47,12 @@ func noteSession(_ context.Context, o *delivery.Office, a *team.Agent, e client.
 		return "", desktop.Remember(o.Home, os.Environ())
 	}
 	gauge, ok := clients.Named(a.Client).(client.Gauge)
-	if !ok || e.Kind != client.ToolsDone && e.Kind != client.Stopping || track.UseOf(o.Home, a.Scope, a.Name, e.Session).Stated {
+	if !ok || e.Kind != client.ToolsDone && e.Kind != client.Stopping || activity.UseOf(o.Home, a.Scope, a.Name, e.Session).Stated {
 		return "", nil
 	}
 	used, window, model := gauge.Context(e)
 	if used <= 0 || window <= 0 {
 		return "", nil
 	}
-	return "", track.NoteUse(o.Home, a.Scope, a.Name, track.Use{Session: e.Session, Percent: new(min(100, (100*used+window/2)/window)), Model: plain.Line(model, 40)})
+	return "", activity.NoteUse(o.Home, a.Scope, a.Name, activity.Use{Session: e.Session, Percent: new(min(100, (100*used+window/2)/window)), Model: plain.Line(model, 40)})
 }

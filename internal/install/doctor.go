@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"handoff/internal/client"
+	"handoff/internal/core/delivery"
 	"handoff/internal/courier"
-	"handoff/internal/delivery"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"

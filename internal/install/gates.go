@@ -3,7 +3,7 @@ package install
 import (
 	"time"
 
-	"handoff/internal/lane"
+	"handoff/internal/core/lane"
 	"handoff/internal/storage/home"
 )
 

@@ -7,12 +7,12 @@ import (
 	"path/filepath"
 
 	"handoff/internal/client"
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/redact"
 	"handoff/internal/platform/screen"
-	"handoff/internal/team"
 )
 
 // Screens names each agent whose screen shows neither its input nor a dialog, and saves that screen for a bug report.

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"handoff/internal/client"
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/proc"
-	"handoff/internal/team"
 )
 
 // stalls names each agent of any scope that waits for a person, whether or not it has mail.

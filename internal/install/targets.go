@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"handoff/internal/client"
+	"handoff/internal/client/skills"
 	"handoff/internal/platform/service"
 	"handoff/internal/platform/settings"
-	"handoff/internal/skills"
 	"handoff/internal/terminal/tmux"
 )
 

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/delivery"
-	"handoff/internal/mail"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/plain"
 	"handoff/internal/storage/config"
-	"handoff/internal/team"
 )
 
 const (

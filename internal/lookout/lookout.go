@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/team"
 	"handoff/internal/glance"
 	"handoff/internal/platform/watch"
-	"handoff/internal/team"
 )
 
 const (

@@ -7,11 +7,11 @@ import (
 	"maps"
 	"slices"
 
+	"handoff/internal/core/team"
 	"handoff/internal/platform/desktop"
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/redact"
 	"handoff/internal/storage/config"
-	"handoff/internal/team"
 	"handoff/internal/terminal/tmux"
 )
 

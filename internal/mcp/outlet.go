@@ -10,7 +10,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
 )
 
 // outlet is the stream to the client. It tells when a result has left, so that mail which never did stays unread.

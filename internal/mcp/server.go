@@ -12,9 +12,9 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
 	"handoff/internal/courier"
-	"handoff/internal/delivery"
-	"handoff/internal/mail"
 	"handoff/internal/platform/fault"
 	"handoff/internal/storage/home"
 )

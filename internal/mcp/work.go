@@ -4,8 +4,8 @@ import (
 	"context"
 	"strings"
 
-	"handoff/internal/decision"
-	"handoff/internal/export"
+	"handoff/internal/brief/decision"
+	"handoff/internal/brief/export"
 	"handoff/internal/review"
 	"handoff/internal/storage/project"
 )

@@ -7,15 +7,15 @@ import (
 	"fmt"
 	"strings"
 
-	"handoff/internal/delivery"
-	"handoff/internal/lane"
-	"handoff/internal/mail"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/lane"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/github"
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/redact"
 	"handoff/internal/succession"
-	"handoff/internal/team"
 )
 
 // maxIssue bounds what is quoted of an issue, so that a task of ordinary length arrives in one piece.

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/lane"
+	"handoff/internal/core/lane"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/review"
-	"handoff/internal/team"
 )
 
 // Merging names the lane to merge; by default it is the caller's.

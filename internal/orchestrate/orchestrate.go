@@ -6,13 +6,13 @@ import (
 	"io"
 	"slices"
 
-	"handoff/internal/delivery"
-	"handoff/internal/lane"
-	"handoff/internal/mail"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/lane"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/git"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 )
 
 // Work is a repository's lanes as one caller sees them.

@@ -12,10 +12,10 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
-	"handoff/internal/delivery"
-	"handoff/internal/mail"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 )
 
 // nativeTool is Claude Code's own way to write to another of its sessions.

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"handoff/internal/delivery"
-	"handoff/internal/mail"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/spool"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 )
 
 // What pane-msg asks for. Each resolves its target afresh, and none sends a key.

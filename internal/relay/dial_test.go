@@ -6,7 +6,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"handoff/internal/team"
+	"handoff/internal/core/team"
 )
 
 func TestOffLoopbackNeedsTLSAndCredentials(t *testing.T) {

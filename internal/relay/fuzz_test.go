@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"handoff/internal/delivery"
-	"handoff/internal/mail"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/storage/home"
-	"handoff/internal/team"
 )
 
 // Whatever a host sends, it must not fail the queue, nor be stored as from anybody but that host.

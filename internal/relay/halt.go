@@ -7,8 +7,8 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"handoff/internal/core/team"
 	"handoff/internal/platform/plain"
-	"handoff/internal/team"
 )
 
 // adoptedMark starts the reason of a halt that follows another host's, so that it is not passed on as ours. No person would begin so.

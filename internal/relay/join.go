@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 )
 
 // OnlyTheUser is the refusal for an agent that would join, share or leave.

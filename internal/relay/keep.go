@@ -9,12 +9,12 @@ import (
 	"sync"
 	"time"
 
-	"handoff/internal/delivery"
-	"handoff/internal/mail"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/watch"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 )
 
 // The pause before a new connection doubles from the first to the last.

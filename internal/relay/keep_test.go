@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"handoff/internal/team"
+	"handoff/internal/core/team"
 )
 
 func TestAPanicEndsOnlyTheLinkAndIsToldInOneLine(t *testing.T) {

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/delivery"
-	"handoff/internal/mail"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 )
 
 // An envelope holds at most so many entries of the outbox, and so many bytes unless the server takes fewer.

@@ -18,9 +18,9 @@ import (
 
 	"github.com/nats-io/nkeys"
 
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
-	"handoff/internal/team"
 )
 
 // Prepared is a folder from which nats-server can be started.

@@ -6,11 +6,11 @@ import (
 	"database/sql"
 	"time"
 
-	"handoff/internal/delivery"
-	"handoff/internal/mail"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/watch"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 )
 
 // Status is how the relay stands. Its JSON is a promise: fields are only ever added.

@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"strings"
 
-	"handoff/internal/mail"
-	"handoff/internal/team"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 )
 
 // What the hosts keep on the server.

@@ -6,12 +6,12 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/delivery"
-	"handoff/internal/mail"
+	"handoff/internal/client/skills"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
-	"handoff/internal/skills"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 )
 
 // nextRound numbers a hand-back, or ends the loop if it is getting nowhere. A person's word lets the same tree through again,

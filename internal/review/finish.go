@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/delivery"
-	"handoff/internal/mail"
+	"handoff/internal/client/skills"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/plain"
-	"handoff/internal/skills"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 )
 
 // reportHeading stands before the author's own words in a hand-back.

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"handoff/internal/brief"
-	"handoff/internal/delivery"
-	"handoff/internal/lane"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/lane"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/plain"

@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/delivery"
-	"handoff/internal/mail"
+	"handoff/internal/client/skills"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
-	"handoff/internal/skills"
 	"handoff/internal/storage/project"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 )
 
 // Report is what an author says of its work.

@@ -8,14 +8,14 @@ import (
 	"time"
 
 	"handoff/internal/client"
-	"handoff/internal/delivery"
+	"handoff/internal/client/skills"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/lane"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/drop"
-	"handoff/internal/lane"
-	"handoff/internal/mail"
-	"handoff/internal/skills"
 	"handoff/internal/storage/home"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 )
 
 // maxHolds is how often an agent is kept from stopping before the others are told instead.

@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"handoff/internal/client"
-	"handoff/internal/delivery"
-	"handoff/internal/mail"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/storage/home"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 )
 
 func TestTheHoldOutlastsAClockThatIsSetBack(t *testing.T) {

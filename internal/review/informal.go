@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 
-	"handoff/internal/delivery"
-	"handoff/internal/mail"
-	"handoff/internal/skills"
+	"handoff/internal/client/skills"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 )
 
 // adopt makes a round of a report that reached the auditor through its inbox file or as plain mail, or returns nil if

@@ -7,11 +7,11 @@ import (
 	"testing"
 
 	"handoff/internal/client"
-	"handoff/internal/delivery"
-	"handoff/internal/mail"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/git"
 	"handoff/internal/storage/home"
-	"handoff/internal/team"
 )
 
 // loop is a repository with the agents impl, audit and lead, whose parts the test plays.

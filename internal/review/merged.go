@@ -6,11 +6,11 @@ import (
 	"strconv"
 	"strings"
 
-	"handoff/internal/delivery"
-	"handoff/internal/lane"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/lane"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/git"
 	"handoff/internal/storage/home"
-	"handoff/internal/team"
 )
 
 // move is an entry of a reflog.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"handoff/internal/brief"
-	"handoff/internal/lane"
+	"handoff/internal/core/lane"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/plain"
 )

@@ -7,10 +7,10 @@ import (
 	"testing"
 
 	"handoff/internal/brief"
-	"handoff/internal/export"
-	"handoff/internal/mail"
+	"handoff/internal/brief/export"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/git"
-	"handoff/internal/team"
 )
 
 // in returns the loop as seen from another folder.

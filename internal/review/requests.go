@@ -9,9 +9,9 @@ import (
 	"handoff/internal/brief"
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
-	"handoff/internal/mail"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 )
 
 const (

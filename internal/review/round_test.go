@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
 	"handoff/internal/platform/git"
 	"handoff/internal/storage/home"
 )

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/delivery"
-	"handoff/internal/mail"
+	"handoff/internal/client/skills"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
-	"handoff/internal/skills"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 )
 
 // Ruling is a verdict to be given.

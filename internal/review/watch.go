@@ -8,11 +8,11 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
-	"handoff/internal/delivery"
+	"handoff/internal/client/skills"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/git"
-	"handoff/internal/skills"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 )
 
 // watch is a row of the table implementers. Its times are in Unix milliseconds.

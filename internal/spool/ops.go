@@ -5,8 +5,8 @@ import (
 	"context"
 	"encoding/json"
 
-	"handoff/internal/delivery"
-	"handoff/internal/mail"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
 	"handoff/internal/platform/fault"
 )
 

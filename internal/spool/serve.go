@@ -16,11 +16,11 @@ import (
 	"syscall"
 	"time"
 
-	"handoff/internal/delivery"
-	"handoff/internal/mail"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/watch"
-	"handoff/internal/team"
 )
 
 // maxRequest holds the largest body however JSON escapes it.

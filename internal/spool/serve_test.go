@@ -10,11 +10,11 @@ import (
 	"sync"
 	"testing"
 
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/storage/home"
-	"handoff/internal/team"
 )
 
 // serve answers op for the named agents until the test ends, and returns their spools.

@@ -14,15 +14,15 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/client/claude"
-	"handoff/internal/delivery"
+	"handoff/internal/core/activity"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/team"
 	"handoff/internal/glance"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/plain"
 	"handoff/internal/storage/config"
 	"handoff/internal/storage/home"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
-	"handoff/internal/track"
 )
 
 const (
@@ -82,7 +82,7 @@ func gather(h home.Home, in claude.LineInput) glance.Facts {
 		fmt.Fprintln(os.Stderr, "handoff statusline: the defaults stand in:", plain.Text(err.Error()))
 	}
 	facts.Settings, facts.Model, facts.Context = settings.StatusLine, in.Model, in.Context
-	if !track.FileName(in.Session) {
+	if !activity.FileName(in.Session) {
 		return facts
 	}
 	if user, err := os.UserHomeDir(); err == nil {
@@ -95,7 +95,7 @@ func gather(h home.Home, in claude.LineInput) glance.Facts {
 	// The store is not closed: the last to close it would write its log back, and wait for the disk.
 	if a, _ := team.BySession(db, in.Session); a != nil {
 		facts.Join(&delivery.Office{Home: h, DB: db}, a, settings)
-		_ = track.NoteUse(h, a.Scope, a.Name, track.Use{Session: in.Session, Percent: in.Context, Model: plain.Line(in.Model, 40), Stated: true})
+		_ = activity.NoteUse(h, a.Scope, a.Name, activity.Use{Session: in.Session, Percent: in.Context, Model: plain.Line(in.Model, 40), Stated: true})
 	}
 	return facts
 }
@@ -104,7 +104,7 @@ func gather(h home.Home, in claude.LineInput) glance.Facts {
 func reset(h home.Home) {
 	_, session := delivery.SessionIn(os.Environ())
 	own, _ := git.Find(".")
-	if err := cmp.Or(track.Forget(h, session), track.ForgetFrom(h, own.Root)); err != nil {
+	if err := cmp.Or(activity.Forget(h, session), activity.ForgetFrom(h, own.Root)); err != nil {
 		fmt.Fprintf(os.Stderr, "The arrow stays: %v\n", err)
 		return
 	}

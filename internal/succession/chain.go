@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"handoff/internal/brief"
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 )
 
 // Node is a session in a line of work.

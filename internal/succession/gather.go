@@ -10,9 +10,9 @@ import (
 	"sync"
 
 	"handoff/internal/brief"
-	"handoff/internal/delivery"
-	"handoff/internal/export"
-	"handoff/internal/lane"
+	"handoff/internal/brief/export"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/lane"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/plain"
 )

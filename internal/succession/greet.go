@@ -7,15 +7,15 @@ import (
 	"os"
 	"strings"
 
+	"handoff/internal/brief/export"
 	"handoff/internal/client"
-	"handoff/internal/delivery"
-	"handoff/internal/export"
-	"handoff/internal/lane"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/lane"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
 	"handoff/internal/storage/home"
-	"handoff/internal/team"
 )
 
 // Greet gives a successor its document, once and in at most room bytes. A session whose prompt names a document

@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	"handoff/internal/brief"
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
 	"handoff/internal/platform/files"
 	"handoff/internal/storage/store"
 )

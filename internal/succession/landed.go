@@ -9,13 +9,13 @@ import (
 
 	"handoff/internal/brief"
 	"handoff/internal/client"
-	"handoff/internal/delivery"
-	"handoff/internal/lane"
-	"handoff/internal/mail"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/lane"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
-	"handoff/internal/team"
 )
 
 // relocate makes a copy of a document whose lane is gone, for the lane that the user names or else the one that work is merged into.

@@ -5,13 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/delivery"
-	"handoff/internal/mail"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/plain"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 )
 
 // The kinds of loose end, as --defer names them.

@@ -13,7 +13,7 @@ import (
 
 	"handoff/internal/brief"
 	"handoff/internal/client/claude"
-	"handoff/internal/lane"
+	"handoff/internal/core/lane"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/proc"

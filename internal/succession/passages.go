@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"handoff/internal/brief"
-	"handoff/internal/mail"
+	"handoff/internal/core/mail"
 	"handoff/internal/platform/plain"
 )
 

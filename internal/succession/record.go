@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/mail"
+	"handoff/internal/core/mail"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/storage/home"

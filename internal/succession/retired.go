@@ -4,7 +4,7 @@ import (
 	"bytes"
 
 	"handoff/internal/client"
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
 )
 
 // Refusal returns why a session that holds no name may not go on after a prompt or a tool call, or "" if it may.

@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"handoff/internal/brief"
-	"handoff/internal/delivery"
-	"handoff/internal/mail"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
-	"handoff/internal/team"
 )
 
 // reuse takes a document as it stands, by its id or its path.

@@ -13,10 +13,10 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/client/claude"
 	"handoff/internal/client/clients"
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/storage/config"
-	"handoff/internal/team"
 	"handoff/internal/workspace"
 )
 

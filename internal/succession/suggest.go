@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"handoff/internal/brief/decision"
 	"handoff/internal/client"
-	"handoff/internal/decision"
 )
 
 // Suggest puts the choices that were stated in a project's latest sessions on the list of `decisions review`.

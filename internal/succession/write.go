@@ -9,13 +9,13 @@ import (
 	"unicode"
 
 	"handoff/internal/brief"
-	"handoff/internal/delivery"
-	"handoff/internal/lane"
-	"handoff/internal/mail"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/lane"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/storage/project"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 	"handoff/internal/workspace"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"handoff/internal/team"
+	"handoff/internal/core/team"
 )
 
 // StopBackground ends a conversation that its client's daemon would keep running without a pane. It can be resumed.

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"time"
 
-	"handoff/internal/delivery"
-	"handoff/internal/mail"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/spool"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 )
 
 // beatLasts is how long a heartbeat counts.

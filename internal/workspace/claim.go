@@ -7,11 +7,11 @@ import (
 	"slices"
 
 	"handoff/internal/client"
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/proc"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 )
 
 // Claim gives a name to the session that calls it, and to those that follow it in its shell. From a shell, it gives the

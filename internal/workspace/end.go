@@ -7,15 +7,15 @@ import (
 	"os"
 	"slices"
 
-	"handoff/internal/delivery"
-	"handoff/internal/lane"
-	"handoff/internal/mail"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/lane"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/proc"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 	"handoff/internal/terminal/terminals"
 )
 

@@ -6,10 +6,10 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/proc"
 	"handoff/internal/spool"
-	"handoff/internal/team"
 )
 
 // fresh is our environment without what ties it to the agent that may be calling.

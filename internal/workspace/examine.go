@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
 	"handoff/internal/platform/fault"
 )
 

@@ -3,7 +3,7 @@ package workspace
 import (
 	"testing"
 
-	"handoff/internal/team"
+	"handoff/internal/core/team"
 )
 
 func FuzzParseMembers(f *testing.F) {

@@ -10,9 +10,10 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/courier"
-	"handoff/internal/delivery"
-	"handoff/internal/mail"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/proc"
@@ -20,7 +21,6 @@ import (
 	"handoff/internal/storage/config"
 	"handoff/internal/storage/home"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 	"handoff/internal/terminal"
 	"handoff/internal/terminal/terminals"
 )

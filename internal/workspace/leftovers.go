@@ -5,9 +5,9 @@ import (
 	"errors"
 	"slices"
 
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/proc"
-	"handoff/internal/team"
 	"handoff/internal/terminal"
 )
 

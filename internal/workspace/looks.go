@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 )
 
 // A look is a choice about panes that outlives them.

@@ -16,11 +16,11 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
 	"handoff/internal/client/standin"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/proc"
 	"handoff/internal/storage/config"
 	"handoff/internal/storage/home"
-	"handoff/internal/team"
 )
 
 // Member is an agent to be started.

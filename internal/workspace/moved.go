@@ -7,13 +7,13 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/plain"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 )
 
 // Adopt gives the project in t.Dir the team of the one that was at old, on the person's word. It is for a project

@@ -7,10 +7,10 @@ import (
 	"os"
 	"slices"
 
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/proc"
-	"handoff/internal/team"
 	"handoff/internal/terminal"
 	"handoff/internal/terminal/terminals"
 )

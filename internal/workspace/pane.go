@@ -12,12 +12,12 @@ import (
 	"strings"
 
 	"handoff/internal/client/clients"
-	"handoff/internal/delivery"
-	"handoff/internal/mail"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/proc"
 	"handoff/internal/spool"
-	"handoff/internal/team"
 	"handoff/internal/terminal"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"handoff/internal/core/team"
 	"handoff/internal/platform/proc"
-	"handoff/internal/team"
 	"handoff/internal/terminal"
 	"handoff/internal/terminal/tmux"
 )

@@ -6,14 +6,14 @@ import (
 	"slices"
 	"sync"
 
-	"handoff/internal/lane"
+	"handoff/internal/core/lane"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/plain"
 	"handoff/internal/storage/config"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 	"handoff/internal/terminal"
 )
 

@@ -8,15 +8,15 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/delivery"
-	"handoff/internal/lane"
-	"handoff/internal/mail"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/lane"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/proc"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 	"handoff/internal/terminal"
 )
 

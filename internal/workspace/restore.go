@@ -10,11 +10,11 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
-	"handoff/internal/delivery"
-	"handoff/internal/mail"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/files"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 )
 
 // Restore is Start for the named agents, or all, each in the conversation and the mode that it last had.

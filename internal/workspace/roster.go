@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
-	"handoff/internal/team"
 )
 
 // roster is a scope and its agents.

@@ -3,10 +3,10 @@ package workspace
 import (
 	"context"
 
-	"handoff/internal/delivery"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/storage/config"
-	"handoff/internal/team"
 	"handoff/internal/terminal"
 )
 

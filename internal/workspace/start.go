@@ -11,15 +11,15 @@ import (
 	"strconv"
 	"time"
 
-	"handoff/internal/delivery"
-	"handoff/internal/lane"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/lane"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/proc"
 	"handoff/internal/platform/watch"
 	"handoff/internal/storage/store"
-	"handoff/internal/team"
 )
 
 // launchTime is how long a new pane may take to run its launcher.

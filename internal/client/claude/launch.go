@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"handoff/internal/client"
+	"handoff/internal/client/skills"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
-	"handoff/internal/skills"
 )
 
 // Allowed returns the permission rules for the commands that run no configured command, send no keys and open

@@ -4,8 +4,8 @@ import (
 	"strings"
 
 	"handoff/internal/client"
+	"handoff/internal/client/skills"
 	"handoff/internal/platform/git"
-	"handoff/internal/skills"
 	"handoff/internal/storage/config"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"handoff/internal/client"
+	"handoff/internal/client/skills"
 	"handoff/internal/platform/files"
-	"handoff/internal/skills"
 )
 
 // sandbox grants the agent its spool. The auditor gets a profile in which that and the temporary folders are all

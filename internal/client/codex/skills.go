@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"handoff/internal/client"
+	"handoff/internal/client/skills"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
-	"handoff/internal/skills"
 )
 
 func skillsDir(s client.Session) string { return filepath.Join(s.Files, "skills") }

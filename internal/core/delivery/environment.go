@@ -1,0 +1,65 @@
+package delivery
+
+import (
+	"cmp"
+	"context"
+	"os"
+
+	"handoff/internal/client/clients"
+	"handoff/internal/core/team"
+	"handoff/internal/platform/proc"
+)
+
+// SpoolVar names an agent's spool in its environment.
+const SpoolVar = "HANDOFF_SPOOL"
+
+// LiveEnv returns the environment that an agent's client was started with, or nil if it has ended or does not show it.
+// It is read from the running process, so no secret in it is ever stored, and a sandbox has no say in it.
+func (o *Office) LiveEnv(a *team.Agent) proc.Env {
+	own := o.Home.Spool(a.Scope, a.Name)
+	// Our launcher became the client. Any other launcher is a shell, whose first environment is out of date.
+	if env := a.Launcher.Environ(); env.Get(SpoolVar) == own {
+		return env.Without(clients.Nested()...)
+	}
+	env := a.Process.Environ()
+	if env == nil {
+		return nil
+	}
+	// A client's daemon has the environment of whichever agent started it.
+	if spool := env.Get(SpoolVar); spool != "" && spool != own {
+		return nil
+	}
+	return env.Without(clients.Nested()...)
+}
+
+// OnBehalf returns a context in which gates, git and gh run as they would in the shell that started the caller's agent.
+// It is for the courier and the MCP server, whose own environments are bare.
+func (d *Desk) OnBehalf(ctx context.Context) context.Context {
+	a := d.Agent
+	if a == nil {
+		return ctx
+	}
+	env := func() proc.Env {
+		if live := d.LiveEnv(a); live != nil {
+			// What we run is not the agent, and must not pass for it.
+			return live.Without(SpoolVar)
+		}
+		return proc.Env(os.Environ()).With(a.Session.Env...)
+	}
+	return proc.OnBehalf(ctx, env, writableTree(a))
+}
+
+// writableTree returns the worktree in which even a sandboxed agent may write.
+func writableTree(a *team.Agent) string {
+	if a.Session.Dir == "" {
+		return ""
+	}
+	return LaneDir(a)
+}
+
+// kept returns the variables that the agent's session remembers. A client may run its hooks in a login shell,
+// whose profile replaces PATH, so the client's own PATH goes first.
+func (from Origin) kept(a *team.Agent) proc.Env {
+	path := cmp.Or(from.Process.Environ().Get("PATH"), a.Session.Env.Get("PATH"))
+	return from.Client.Traits().Kept(from.Env).PathFirst(path)
+}

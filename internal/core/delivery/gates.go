@@ -1,0 +1,34 @@
+package delivery
+
+import (
+	"slices"
+
+	"handoff/internal/core/lane"
+	"handoff/internal/core/team"
+)
+
+// gatesOf returns the gates and set-up commands that run in the repositories of these scopes and agents.
+func (o *Office) gatesOf(scopes []team.Scope, agents []*team.Agent) []lane.Running {
+	gates := []lane.Running{}
+	running := lane.AllRunning(o.Home)
+	if len(running) == 0 {
+		return gates
+	}
+	var repositories []string
+	for _, scope := range scopes {
+		if scope.Root != "" {
+			repositories = append(repositories, lane.Repository(scope.Root))
+		}
+	}
+	for _, a := range agents {
+		if a.Session.Dir != "" {
+			repositories = append(repositories, lane.Repository(a.Session.Dir))
+		}
+	}
+	for _, r := range running {
+		if slices.Contains(repositories, r.Repository) {
+			gates = append(gates, r)
+		}
+	}
+	return gates
+}
