@@ -24,10 +24,10 @@ import (
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/watch"
-	"handoff/internal/relay"
 	"handoff/internal/rig"
 	"handoff/internal/storage/home"
 	"handoff/internal/storage/store"
+	"handoff/internal/work/relay"
 )
 
 // relayServer runs as `relay init` sets it up: with TLS, and syncing each message to disk.

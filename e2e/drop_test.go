@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"handoff/internal/compat"
+	"handoff/internal/cli/compat"
 	"handoff/internal/rig"
 	"handoff/internal/storage/store"
 )

@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"handoff/internal/cli"
+	"handoff/internal/cli/compat"
+	"handoff/internal/cli/hook"
+	"handoff/internal/cli/statusline"
 	"handoff/internal/client/gemini"
-	"handoff/internal/compat"
-	"handoff/internal/hook"
-	"handoff/internal/statusline"
 )
 
 func main() {

@@ -12,7 +12,7 @@ import (
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
-	"handoff/internal/workspace"
+	"handoff/internal/work/workspace"
 )
 
 func bridgeCommands(a *app) []*cobra.Command {

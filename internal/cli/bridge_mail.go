@@ -14,13 +14,13 @@ import (
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
+	"handoff/internal/op/spool"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/watch"
-	"handoff/internal/spool"
 	"handoff/internal/storage/project"
-	"handoff/internal/workspace"
+	"handoff/internal/work/workspace"
 )
 
 // mailVerb completes a verb that also works from a sandbox. A folder that is no repository gets a scope, since these verbs work anywhere.

@@ -11,7 +11,7 @@ import (
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
-	"handoff/internal/workspace"
+	"handoff/internal/work/workspace"
 )
 
 func claimCommand(a *app) *cobra.Command {

@@ -8,18 +8,18 @@ import (
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/courier"
-	"handoff/internal/drop"
-	"handoff/internal/lookout"
-	"handoff/internal/panemail"
-	"handoff/internal/relay"
-	"handoff/internal/spool"
+	"handoff/internal/courier/notify"
+	"handoff/internal/op/spool"
 	"handoff/internal/storage/home"
-	"handoff/internal/workspace"
+	"handoff/internal/work/fileinbox"
+	"handoff/internal/work/panemail"
+	"handoff/internal/work/relay"
+	"handoff/internal/work/workspace"
 )
 
 // courierJobs lists what the courier does beside ringing.
 func courierJobs() []courier.Job {
-	return []courier.Job{serveSpools, drop.Watch, lookout.Watch, relay.Keep}
+	return []courier.Job{serveSpools, fileinbox.Watch, notify.Watch, relay.Keep}
 }
 
 func serveSpools(ctx context.Context, o *delivery.Office) {

@@ -13,7 +13,7 @@ import (
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"
 	"handoff/internal/storage/project"
-	"handoff/internal/succession"
+	"handoff/internal/work/succession"
 )
 
 // suggestionReview is one run of `decisions review`, and what --json prints of it.

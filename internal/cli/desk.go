@@ -12,9 +12,9 @@ import (
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/courier"
+	"handoff/internal/op/spool"
 	"handoff/internal/platform/desktop"
 	"handoff/internal/platform/fault"
-	"handoff/internal/spool"
 	"handoff/internal/storage/home"
 )
 

@@ -10,12 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"handoff/internal/cli/demo"
 	"handoff/internal/core/delivery"
-	"handoff/internal/demo"
-	"handoff/internal/install"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"
 	"handoff/internal/storage/project"
+	"handoff/internal/work/install"
 )
 
 func doctorCommand(a *app) *cobra.Command {

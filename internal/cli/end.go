@@ -8,7 +8,7 @@ import (
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/platform/fault"
-	"handoff/internal/workspace"
+	"handoff/internal/work/workspace"
 )
 
 func endCommand(a *app) *cobra.Command {

@@ -13,9 +13,9 @@ import (
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
+	"handoff/internal/op/spool"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"
-	"handoff/internal/spool"
 )
 
 func inboxCommand(a *app) *cobra.Command {

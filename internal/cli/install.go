@@ -11,15 +11,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/brief/export"
-	"handoff/internal/compat"
+	"handoff/internal/cli/compat"
 	"handoff/internal/courier"
-	"handoff/internal/install"
-	"handoff/internal/panemail"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/proc"
 	"handoff/internal/storage/config"
 	"handoff/internal/storage/project"
+	"handoff/internal/work/install"
+	"handoff/internal/work/panemail"
 )
 
 func installCommands(a *app) []*cobra.Command {

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/install"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"
+	"handoff/internal/work/install"
 )
 
 // consent is the flags of a command that shows a plan and asks.

@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/core/lane"
-	"handoff/internal/orchestrate"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
+	"handoff/internal/work/orchestrate"
 )
 
 func laneCommand(a *app) *cobra.Command {

@@ -3,9 +3,9 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"handoff/internal/orchestrate"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/proc"
+	"handoff/internal/work/orchestrate"
 )
 
 func dispatchCommand(a *app) *cobra.Command {

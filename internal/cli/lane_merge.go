@@ -6,9 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/core/lane"
-	"handoff/internal/orchestrate"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"
+	"handoff/internal/work/orchestrate"
 )
 
 func syncCommand(a *app) *cobra.Command {

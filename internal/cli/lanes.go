@@ -9,9 +9,9 @@ import (
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/lane"
-	"handoff/internal/orchestrate"
+	"handoff/internal/op/spool"
 	"handoff/internal/platform/plain"
-	"handoff/internal/spool"
+	"handoff/internal/work/orchestrate"
 )
 
 func laneCommands(a *app) []*cobra.Command {

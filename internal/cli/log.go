@@ -8,14 +8,14 @@ import (
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
-	"handoff/internal/drop"
+	"handoff/internal/op/spool"
 	"handoff/internal/platform/plain"
-	"handoff/internal/spool"
+	"handoff/internal/work/fileinbox"
 )
 
 const logLines = 50
 
-var linesOp = spool.Op[int64, []drop.Line]{Name: "log lines", Run: drop.Follow}
+var linesOp = spool.Op[int64, []fileinbox.Line]{Name: "log lines", Run: fileinbox.Follow}
 
 func logCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/mcp"
+	"handoff/internal/cli/mcp"
 )
 
 func mcpCommands(a *app) []*cobra.Command {

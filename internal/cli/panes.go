@@ -11,7 +11,7 @@ import (
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/plain"
-	"handoff/internal/workspace"
+	"handoff/internal/work/workspace"
 )
 
 func paneCommands(a *app) []*cobra.Command {

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"handoff/internal/cli/demo"
 	"handoff/internal/client/standin"
 	"handoff/internal/courier"
-	"handoff/internal/demo"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/git"
 	"handoff/internal/storage/config"

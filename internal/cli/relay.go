@@ -12,9 +12,9 @@ import (
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/team"
+	"handoff/internal/op/spool"
 	"handoff/internal/platform/plain"
-	"handoff/internal/relay"
-	"handoff/internal/spool"
+	"handoff/internal/work/relay"
 )
 
 // shownAside is how much of what was set aside the text of `relay status` lists.

@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/client/claude"
+	"handoff/internal/op/spool"
 	"handoff/internal/platform/proc"
-	"handoff/internal/review"
-	"handoff/internal/spool"
 	"handoff/internal/storage/home"
+	"handoff/internal/work/review"
 )
 
 var (

@@ -15,7 +15,7 @@ import (
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
-	"handoff/internal/workspace"
+	"handoff/internal/work/workspace"
 )
 
 func teamCommands(a *app) []*cobra.Command {

@@ -14,10 +14,10 @@ import (
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/lane"
 	"handoff/internal/core/mail"
+	"handoff/internal/op/spool"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
-	"handoff/internal/spool"
 )
 
 func statusCommands(a *app) []*cobra.Command {

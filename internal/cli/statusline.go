@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/glance"
-	"handoff/internal/statusline"
+	"handoff/internal/cli/statusline"
+	"handoff/internal/work/summary"
 )
 
 // statusLineCommands is there for help and completion: a real call is sent on its way before the command tree is built.
@@ -15,7 +15,7 @@ func statusLineCommands(*app) []*cobra.Command {
 		Use:   "statusline",
 		Short: "Print Claude Code's status line",
 		Long: "Print one line for the session that Claude Code describes on standard input, no wider than COLUMNS.\n" +
-			"The segments are: " + strings.Join(glance.Order(), ", ") + ".",
+			"The segments are: " + strings.Join(summary.Order(), ", ") + ".",
 		Example: `  handoff statusline
   echo "$input" | handoff statusline --segments agent,mail,halt
   handoff statusline --reset`,

@@ -7,13 +7,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/core/delivery"
+	"handoff/internal/op/spool"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/proc"
-	"handoff/internal/spool"
 	"handoff/internal/storage/home"
-	"handoff/internal/succession"
+	"handoff/internal/work/succession"
 )
 
 var nextOp = spool.Op[succession.Request, *succession.Handoff]{Name: "next",

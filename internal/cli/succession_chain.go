@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/core/delivery"
+	"handoff/internal/op/spool"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
-	"handoff/internal/spool"
-	"handoff/internal/succession"
+	"handoff/internal/work/succession"
 )
 
 var chainOp = spool.Op[succession.Pick, []*succession.Node]{Name: "chain",

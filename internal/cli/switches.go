@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/spool"
+	"handoff/internal/op/spool"
 	"handoff/internal/storage/home"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/dashboard"
+	"handoff/internal/cli/dashboard"
 	"handoff/internal/platform/fault"
 )
 

@@ -1,0 +1,56 @@
+package compat
+
+import (
+	"context"
+	"os"
+	"runtime"
+
+	"handoff/internal/core/delivery"
+	"handoff/internal/courier"
+	"handoff/internal/op/spool"
+	"handoff/internal/platform/fault"
+	"handoff/internal/storage/home"
+)
+
+// pane is one run of a command of an older tool.
+type pane struct {
+	args  []string
+	usage string
+	home  home.Home
+	spool string // set inside a sandbox
+	desk  *delivery.Desk
+}
+
+func (p *pane) with(ctx context.Context, run func(*pane, context.Context) error) (err error) {
+	if runtime.GOOS == "windows" {
+		return fault.Refuse("teams and mail do not run on native Windows").Try("run handoff and your agents inside WSL")
+	}
+	if p.home, err = home.Find(); err != nil {
+		return err
+	}
+	p.spool = spool.Needed(p.home, os.Environ())
+	err = run(p, ctx)
+	if p.desk != nil {
+		_ = p.desk.DB.Close() // every commit is on disk already
+	}
+	return err
+}
+
+// open opens the desk, in the given scope if there is one, and sees that the courier runs.
+func (p *pane) open(scope string) (err error) {
+	if p.desk, err = delivery.OpenDesk(p.home, scope, "."); err != nil {
+		return err
+	}
+	if err := courier.Ensure(p.home); err != nil {
+		remark("WARN: the courier did not start, so idle agents are not rung: %v", err)
+	}
+	return nil
+}
+
+// call runs an op at the open desk, or through the spool.
+func call[In, Out any](ctx context.Context, p *pane, op spool.Op[In, Out], in In) (Out, error) {
+	if p.spool != "" {
+		return op.Call(ctx, p.spool, "", in)
+	}
+	return op.Run(p.desk, ctx, in)
+}

@@ -1,0 +1,66 @@
+package dashboard
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"handoff/internal/core/team"
+	"handoff/internal/platform/plain"
+	"handoff/internal/work/summary"
+)
+
+// mostShown bounds a body in a thread.
+const mostShown = 20_000
+
+func (m *model) pageRoom() int {
+	footer, _ := m.footer()
+	return m.height - len(m.header()) - len(footer)
+}
+
+// page returns the help or the open thread, whole, or nil.
+func (m *model) page() (lines []string) {
+	if m.help {
+		return help(m.width)
+	}
+	for _, l := range m.thread {
+		lines = append(lines, " "+strings.Join([]string{faint.Paint(l.Created.Local().Format("Jan 2 15:04")), m.route(l, 64),
+			summary.Bold.Paint(plain.Line(l.Type, 20)), receipt(l), faint.Paint(plain.Line(l.ID, 40))}, "  "))
+		body := strings.ToValidUTF8(l.Body[:min(len(l.Body), mostShown)], "")
+		if len(l.Body) > mostShown {
+			body += "… (`handoff show " + l.ID + "` prints it whole)"
+		}
+		if l.Held != "" {
+			body += "\n(held: " + l.Held + ")"
+		}
+		for line := range strings.SplitSeq(ansi.Wrap(strings.ReplaceAll(plain.Text(strings.TrimRight(body, "\n")), "\t", "    "), max(1, m.width-4), ""), "\n") {
+			lines = append(lines, faint.Paint(" │ ")+line)
+		}
+		lines = append(lines, "")
+	}
+	return lines
+}
+
+func help(width int) []string {
+	var rows [][]string
+	for _, key := range [][2]string{
+		{"↑ ↓ j k", "Select; also PgUp, PgDn, g and G"},
+		{"Tab", "Go between the agents and the mail"},
+		{"Enter", "Jump to the agent's pane, or open the message's thread"},
+		{"s", "Send the agent a note, task or question; in a thread, reply"},
+		{"t", "Open the agent's latest thread"},
+		{"h  r", "Halt the agent's team, or resume it"},
+		{"n", "Hand off: a fresh session takes over the agent's work and pane"},
+		{"q", "Go back, or quit"},
+	} {
+		rows = append(rows, []string{"  " + summary.Cyan.Paint(key[0]), key[1]})
+	}
+	return slices.Concat([]string{rule("Keys", false, width)}, align(rows, 0, "   "), []string{"", rule("Signs", false, width),
+		"  " + state(team.Blocked) + " by a dialog   " + state(team.Limited) + " by a usage limit   " + state(team.Gone) + ": no session",
+		"  GIT   ↑ ahead of and ↓ behind the integration branch; ! would conflict",
+		"  CTX   how full the agent's context is",
+		"  MAIL  unread messages; ! some are stale",
+		"  Mail goes: queued, sent to the client, delivered to the session,",
+		"  read by the model, done. It is dead after three failed hand-overs."})
+}

@@ -1,0 +1,221 @@
+package dashboard
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"handoff/internal/core/team"
+	"handoff/internal/platform/plain"
+	"handoff/internal/work/summary"
+)
+
+const (
+	noAgents = "  No agents yet. Start some with `handoff start impl=claude audit=codex`."
+	// sideBySide is the width from which the mail and the preview stand next to each other.
+	sideBySide = 150
+)
+
+func (m *model) View() tea.View {
+	view := tea.View{AltScreen: true}
+	if m.width < 1 || m.height < 2 {
+		return view
+	}
+	footer, cursor := m.footer()
+	lines := m.header()
+	if page := m.page(); page != nil {
+		lines = append(lines, page[min(m.scroll, len(page)):]...)
+	} else if m.loaded {
+		lines = append(lines, m.board(m.height-len(lines)-len(footer))...)
+	}
+	lines = append(box(lines, m.width, m.height-len(footer)), box(footer, m.width, len(footer))...)
+	view.SetContent(strings.Join(lines, "\n"))
+	if m.prompt != nil {
+		view.Cursor = tea.NewCursor(cursor, m.height-2)
+	}
+	return view
+}
+
+// Text is the board without colour, for a pipe. Zero is the usual width.
+func (b Board) Text(width int) string {
+	width = cmp.Or(max(0, width), 120)
+	lines := append(b.header(), noAgents)
+	if len(b.Agents) > 0 {
+		lines = append(b.header(), b.table(0, len(b.Agents), -1, width)...)
+	}
+	if len(b.Mail) > 0 {
+		lines = slices.Concat(lines, []string{"", rule("Mail", false, width)}, b.letters(0, min(10, len(b.Mail)), -1))
+	}
+	for i, line := range lines {
+		lines[i] = ansi.Truncate(ansi.Strip(line), width, "…")
+	}
+	return strings.Join(lines, "\n")
+}
+
+// box cuts or fills lines to a size.
+func box(lines []string, width, height int) []string {
+	out := make([]string, max(0, height))
+	for i := range min(len(lines), len(out)) {
+		out[i] = ansi.Truncate(lines[i], width, "…")
+	}
+	return out
+}
+
+func rule(title string, focused bool, width int) string {
+	tone := summary.Bold
+	if focused {
+		tone = summary.Cyan
+	}
+	return faint.Paint("─ ") + tone.Paint(title) + faint.Paint(" "+strings.Repeat("─", max(0, width-ansi.StringWidth(title)-3)))
+}
+
+func (b Board) header() []string {
+	needy, busy := 0, 0
+	for _, r := range b.Agents {
+		if r.need() < calm {
+			needy++
+		}
+		if r.State == team.Busy {
+			busy++
+		}
+	}
+	title, parts := " handoff ", []string{plain.Count(len(b.Agents), "agent")}
+	if len(b.Agents) > 0 && !b.manyScopes() {
+		parts = append([]string{summary.Bold.Paint(b.Agents[0].Scope)}, parts...)
+	}
+	count := func(n int, tone summary.Tone, what string) {
+		if n > 0 {
+			parts = append(parts, tone.Paint(fmt.Sprint(n, " ", what)))
+		}
+	}
+	count(busy, summary.Green, "busy")
+	count(needy, urgent, "waiting on you")
+	count(b.Unread, summary.Bold, "unread")
+	lines := []string{summary.Tone("1;7;36").Paint(title) + "  " + strings.Join(parts, faint.Paint(" · "))}
+	if !b.Armed && b.Agents != nil {
+		lines = append(lines, summary.Alarm.Paint(" OFF ")+" all mail is kept until `handoff on`")
+	}
+	if b.Relay != "" {
+		lines = append(lines, summary.Alarm.Paint(" RELAY ")+" not connected: "+plain.Line(b.Relay, summary))
+	}
+	for _, untrusted := range b.Untrusted {
+		lines = append(lines, summary.Alarm.Paint(" TRUST ")+" run `handoff trust`. "+untrusted)
+	}
+	for _, r := range b.Gates {
+		tone := summary.Tone("7")
+		if r.Quiet(time.Now()) {
+			tone = summary.Alarm
+		}
+		lines = append(lines, tone.Paint(" GATE ")+" "+r.Describe(time.Now()))
+	}
+	var halts []string
+	for _, scope := range slices.Sorted(maps.Keys(b.Halts)) {
+		halts = append(halts, summary.Bold.Paint(scope+": ")+plain.Line(b.Halts[scope], max(12, summary/(len(b.Halts)*len(b.Halts)*2))))
+	}
+	if len(halts) > 0 {
+		lines = append(lines, summary.Alarm.Paint(" HALT ")+" "+strings.Join(halts, faint.Paint(" · ")))
+	}
+	return append(lines, "")
+}
+
+// board shares room between the table, the mail and the preview.
+func (m *model) board(room int) []string {
+	lines, row := []string{noAgents, ""}, m.selected()
+	if row != nil {
+		from, to := window(len(m.Agents), m.agentAt(), max(min(3, room-1), room/2-1))
+		lines = append(m.table(from, to, m.agentAt(), m.width), "")
+		if to-from < len(m.Agents) {
+			lines[len(lines)-1] = faint.Paint(fmt.Sprintf("  %d–%d of %d", from+1, to, len(m.Agents)))
+		}
+	}
+	room -= len(lines)
+	switch {
+	case room < 2:
+		return lines
+	case row == nil || room < 6:
+		return append(lines, m.mailbox(m.width, room)...)
+	case m.width < sideBySide:
+		air := make([]string, min(1, room/14))
+		room -= 2 * len(air)
+		mailRoom := min(room/2, 1+max(1, len(m.Mail)))
+		return slices.Concat(lines, m.mailbox(m.width, mailRoom), air, m.pane(row, m.width, room-mailRoom))
+	}
+	left := m.width * 11 / 20
+	pane := m.pane(row, m.width-left-2, room)
+	for i, line := range m.mailbox(left, room) {
+		lines = append(lines, fit(line, left)+"  "+pane[i])
+	}
+	return lines
+}
+
+func (m *model) mailbox(width, height int) []string {
+	at, lines := -1, []string{rule("Mail", m.inMail, width)}
+	if m.inMail {
+		at = m.letterAt()
+	}
+	if len(m.Mail) == 0 {
+		lines = append(lines, faint.Paint("  None yet: s writes to the selected agent."))
+	}
+	from, to := window(len(m.Mail), at, height-1)
+	return box(append(lines, m.letters(from, to, at)...), width, height)
+}
+
+// pane shows what there is to say of an agent, and the end of its screen.
+func (m *model) pane(r *Row, width, height int) []string {
+	title := slices.DeleteFunc([]string{r.Name, plain.Line(r.Pane, 12), r.Model}, func(part string) bool { return part == "" })
+	lines := []string{rule(plain.Line(strings.Join(title, " · "), max(2, width-6)), false, width)}
+	if _, notes := r.notes(); len(notes) > 0 {
+		wrapped := strings.Split(ansi.Wrap(strings.Join(notes, faint.Paint(" · ")), max(1, width-2), ""), "\n")
+		for _, line := range wrapped[:min(2, len(wrapped))] {
+			lines = append(lines, "  "+line)
+		}
+	}
+	if m.preview.agent == r.agent.Key() {
+		for _, line := range m.preview.lines[max(0, len(m.preview.lines)-max(0, height-len(lines))):] {
+			lines = append(lines, faint.Paint("  │ ")+line)
+		}
+	}
+	return box(lines, width, height)
+}
+
+// footer returns the last lines and, while a prompt is open, the cursor's column.
+func (m *model) footer() (lines []string, cursor int) {
+	if m.notice.Text != "" {
+		for line := range strings.SplitSeq(ansi.Wrap(m.notice.Text, max(1, m.width-2), ""), "\n") {
+			lines = append(lines, " "+m.notice.Tone.Paint(line))
+		}
+		lines = lines[:min(len(lines), m.height/4)]
+	}
+	keys := "enter:jump  s:send  t:thread  h:halt  n:hand off  tab:mail  ?:help  q:quit"
+	if row := m.selected(); row != nil && m.Halts[row.Scope] != "" {
+		keys = strings.Replace(keys, "h:halt", "r:resume", 1)
+	}
+	switch {
+	case m.prompt != nil:
+		var line string
+		line, cursor = m.prompt.line(m.width)
+		if lines, keys = append(lines, line), "enter:go  esc:cancel"; m.prompt.confirm {
+			keys = "y:yes  n:no"
+		} else if len(m.prompt.types) > 0 {
+			keys = "enter:send  tab:type  esc:cancel"
+		}
+	case m.help:
+		keys = "q:back"
+	case m.thread != nil:
+		keys = "↑↓:scroll  s:reply  q:back"
+	case m.inMail:
+		keys = "enter:thread  tab:agents  ?:help  q:quit"
+	}
+	line := ""
+	for hint := range strings.SplitSeq(keys, "  ") {
+		key, what, _ := strings.Cut(hint, ":")
+		line += " " + summary.Cyan.Paint(key) + " " + faint.Paint(what) + " "
+	}
+	return append(lines, strings.TrimSuffix(line, " ")), cursor
+}

@@ -1,0 +1,143 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/work/workspace"
+)
+
+// Most clients give up on a tool after a minute.
+const (
+	defaultWait = 50 * time.Second
+	longestWait = 9 * time.Minute
+)
+
+type letter struct {
+	Text string `json:"text"`
+	Ref  string `json:"ref,omitempty" jsonschema:"what it concerns, such as an issue number"`
+	Key  string `json:"key,omitempty" jsonschema:"makes the call repeatable: the same key sends once"`
+}
+
+type sendInput struct {
+	To string `json:"to" jsonschema:"NAME, SCOPE/NAME or user"`
+	letter
+	Type   string `json:"type,omitempty" jsonschema:"note (the default), task, question, status or done; a task or question is owed an answer"`
+	Silent bool   `json:"silent,omitempty" jsonschema:"wake nobody; it comes with the recipient's next turn"`
+}
+
+type replyInput struct {
+	ID string `json:"id" jsonschema:"the message to answer"`
+	letter
+	Type string `json:"type,omitempty" jsonschema:"answer (the default); status or question leaves a request open"`
+}
+
+type askInput struct {
+	To string `json:"to" jsonschema:"NAME, SCOPE/NAME or user"`
+	letter
+	Wait uint16 `json:"wait_seconds,omitempty" jsonschema:"50 by default"`
+}
+
+type inboxInput struct {
+	Name string `json:"name,omitempty" jsonschema:"another agent, whose mail you can only peek at"`
+	Peek bool   `json:"peek,omitempty" jsonschema:"leave the mail unread"`
+	Wait uint16 `json:"wait_seconds,omitempty" jsonschema:"wait for mail if there is none"`
+}
+
+type idInput struct {
+	ID string `json:"id" jsonschema:"a message's id"`
+}
+
+type claimInput struct {
+	Name string `json:"name"`
+}
+
+func (s *server) addMailTools() {
+	add(s, "status", reads, "Show your own name (you), and each teammate's state and unread mail.",
+		func(ctx context.Context, c call, in struct{}) (any, error) { return c.Status(ctx, in) })
+	add(s, "claim", writes, "Take a free name in the team, so that this session gets its mail and signs with it.", claim)
+	add(s, "send", writes, "Send a message to a teammate, who cannot see your chat. An answer comes to you as mail.",
+		func(ctx context.Context, c call, in sendInput) (any, error) {
+			return in.send(ctx, c, delivery.Draft{To: in.To, Type: cmp.Or(in.Type, mail.TypeNote), Silent: in.Silent})
+		})
+	add(s, "reply", writes, "Answer a message that was sent to you, and mark it done.",
+		func(ctx context.Context, c call, in replyInput) (any, error) {
+			return in.send(ctx, c, delivery.Draft{ReplyTo: in.ID, Type: cmp.Or(in.Type, mail.TypeAnswer)})
+		})
+	add(s, "ask", writes, "Send a question and wait for its answer.", s.ask)
+	add(s, "done", writes, "Close a message that was sent to you, without an answer.",
+		func(ctx context.Context, c call, in idInput) (any, error) { return c.Close(ctx, in.ID) })
+	add(s, "inbox", writes, "Fetch your unread mail. In a client with handoff's hooks it comes by itself, so do not poll there.", s.inbox)
+	add(s, "show", reads, "Show a message whole, with its state.",
+		func(ctx context.Context, c call, in idInput) (any, error) { return c.Show(ctx, in.ID) })
+}
+
+// claim takes no live agent's name and lets no held mail in: those are the user's to decide.
+func claim(ctx context.Context, c call, in claimInput) (any, error) {
+	a, err := workspace.Claim(ctx, c.Desk, in.Name, files.Real(c.dir), false, false)
+	if err != nil {
+		return nil, err
+	}
+	briefing, err := delivery.Briefing(c.DB, a)
+	briefing += "\nThese commands are also tools of this server, under the same names."
+	if a.Client == delivery.ToolsOnly {
+		briefing += " But this client cannot be rung: mail comes only when you call inbox, which can wait for it."
+	}
+	return text(briefing), err
+}
+
+func (l letter) send(ctx context.Context, c call, draft delivery.Draft) (*mail.Message, error) {
+	if !slices.Contains(mail.Types(), draft.Type) {
+		return nil, fault.Refuse("unknown type %q", draft.Type).Try("use one of %s", strings.Join(mail.Types(), ", "))
+	}
+	draft.Body, draft.Ref, draft.Key = l.Text, l.Ref, l.Key
+	m, err := c.Send(ctx, draft)
+	if err == nil {
+		m.Body = "" // the model has just written it
+	}
+	return m, err
+}
+
+func patience(seconds uint16) time.Duration {
+	return min(time.Duration(seconds)*time.Second, longestWait)
+}
+
+func (s *server) ask(ctx context.Context, c call, in askInput) (any, error) {
+	m, err := in.send(ctx, c, delivery.Draft{To: in.To, Type: mail.TypeQuestion})
+	if err != nil {
+		return nil, err
+	}
+	w, err := c.Wait(ctx, delivery.Wait{ID: m.ID, State: mail.Done, Answer: true, Timeout: cmp.Or(patience(in.Wait), defaultWait)})
+	if err != nil {
+		w.Early = err.Error()
+	}
+	switch {
+	case w.Early != "":
+		return text(fmt.Sprintf("Question %s is sent, and the wait ended: %s. Do not send it again: the answer comes as mail.", m.ID, w.Early)), nil
+	case len(w.Answer.Messages) == 0:
+		return text(fmt.Sprintf("Question %s was closed without an answer.", m.ID)), nil
+	}
+	w.Answer.Text = cmp.Or(w.Answer.Text, w.Answer.Messages[len(w.Answer.Messages)-1].Body)
+	return s.hand(ctx, w.Answer), nil
+}
+
+func (s *server) inbox(ctx context.Context, c call, in inboxInput) (any, error) {
+	got, err := c.Inbox(ctx, delivery.Fetch{Name: in.Name, Peek: in.Peek, Framed: true, Wait: patience(in.Wait)})
+	switch {
+	case err != nil && fault.Of(err).Exit == fault.WaitEnded:
+		return text("No unread mail: " + err.Error() + "."), nil
+	case err != nil:
+		return nil, err
+	case len(got.Messages) == 0:
+		return text("No unread mail."), nil
+	}
+	return s.hand(ctx, got), nil
+}

@@ -1,0 +1,136 @@
+package orchestrate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"handoff/internal/core/lane"
+	"handoff/internal/core/team"
+	"handoff/internal/platform/fault"
+	"handoff/internal/work/review"
+)
+
+// Merging names the lane to merge; by default it is the caller's.
+type Merging struct {
+	Lane, Message string
+	DryRun        bool
+	NoVerify      bool
+}
+
+// Merged is a merge, and the agents that were told of it.
+type Merged struct {
+	lane.Merged
+	Told []string `json:"told"`
+}
+
+// Merge lands a lane on the integration branch, and tells its agents.
+func (w *Work) Merge(ctx context.Context, m Merging) (out Merged, err error) {
+	l, err := w.find(m.Lane)
+	if err = cmp.Or(err, w.mayLand("merge")); err != nil {
+		return out, err
+	}
+	if m.NoVerify && w.unasked {
+		return out, fault.Refuse("from a sandbox, merge cannot skip the user's git hooks").Try("mend what the hook names, or ask the user to merge")
+	}
+	out.Told = []string{}
+	out.Merged, err = w.Lanes.Merge(ctx, l.Name, lane.Merging{Message: m.Message, DryRun: m.DryRun, NoVerify: m.NoVerify, Output: w.Output,
+		Admit: func(l lane.Lane) error { return w.approved(ctx, l) }})
+	if out.Commit == "" {
+		return out, err
+	}
+	told, tellErr := w.tell(l, out.Issue, fmt.Sprintf("Your lane %s was merged into %s as %s. Nothing was pushed.", l.Name, out.Into, lane.Short(out.Commit)))
+	out.Told = append(out.Told, told...)
+	w.Desk.Home.Announce()
+	return out, cmp.Or(err, tellErr)
+}
+
+func (w *Work) approved(ctx context.Context, l lane.Lane) error {
+	if !w.Lanes.Settings.MergeNeedsApproval {
+		return nil
+	}
+	tree, err := w.Lanes.Tree(ctx, l)
+	if err != nil {
+		return err
+	}
+	if ok, err := review.Approved(w.Desk.DB, w.Desk.Scope, tree); ok || err != nil {
+		return err
+	}
+	return fault.Refuse("nobody has approved the lane %s exactly as it is, and merge_needs_approval is set", l.Name).
+		Try("have its agent run `handoff handback`, and the reviewer `handoff verdict approve`")
+}
+
+// Syncing names the lanes to sync; by default all.
+type Syncing struct {
+	Lanes  []string
+	DryRun bool
+}
+
+// Sync brings the integration branch and the lanes up to date, and tells the agents whose files changed.
+func (w *Work) Sync(ctx context.Context, s Syncing) (out lane.Synced, err error) {
+	if err := w.mayLand("sync"); err != nil {
+		return out, err
+	}
+	out, err = w.Lanes.Sync(ctx, lane.Syncing{Lanes: s.Lanes, DryRun: s.DryRun, Output: w.Output, Busy: func(l lane.Lane) string { return w.busy(ctx, l) }})
+	for _, step := range out.Lanes {
+		if l, findErr := w.Lanes.Find(step.Lane); findErr == nil && step.State == lane.Updated {
+			changed := "No file changed."
+			if len(step.Files) > 0 {
+				changed = "Read these files again before you edit them: " + lane.Some(step.Files) + "."
+			}
+			_, tellErr := w.tell(l, "", fmt.Sprintf("Your lane %s was brought up to %s (%s). %s", l.Name, out.Branch.Name, lane.Short(out.Branch.Commit), changed))
+			err = cmp.Or(err, tellErr)
+		}
+	}
+	return out, err
+}
+
+// busy names an agent that is in the middle of a turn in the lane. The caller is waiting for us, so it is not.
+func (w *Work) busy(ctx context.Context, l lane.Lane) string {
+	agents, err := w.agentsIn(l)
+	for _, a := range slices.DeleteFunc(agents, w.isCaller) {
+		if a, err = w.Desk.ObserveSettled(ctx, a); err != nil {
+			break
+		}
+		if a.State == team.Busy || a.State == team.Blocked {
+			return fmt.Sprintf("%s is %s", a.Address(w.Desk.Scope), a.State)
+		}
+	}
+	if err != nil {
+		return err.Error()
+	}
+	return ""
+}
+
+// Committing is a commit in the caller's lane. Paths are absolute.
+type Committing struct {
+	Message string
+	Paths   []string
+}
+
+// Committed is a commit.
+type Committed struct {
+	Lane   string   `json:"lane"`
+	Commit string   `json:"commit"`
+	Files  []string `json:"files"`
+}
+
+// Commit commits for an agent whose sandbox forbids .git. From there it never moves the integration branch.
+func (w *Work) Commit(ctx context.Context, c Committing) (out Committed, err error) {
+	if strings.TrimSpace(c.Message) == "" {
+		return out, fault.Refuse("the commit message is empty").Try("give one with -m")
+	}
+	l, err := w.Lanes.Find("")
+	base, baseErr := w.Lanes.Integration(ctx)
+	if err = cmp.Or(err, baseErr); err != nil {
+		return out, err
+	}
+	if w.unasked && (l.Name == lane.Main || l.Branch == base.Name) {
+		return out, fault.Refuse("from a sandbox, handoff commits neither in the main worktree nor on %s", base.Name).Try("ask to run `git commit` outside the sandbox")
+	}
+	out.Lane = l.Name
+	out.Commit, out.Files, err = w.Lanes.Commit(ctx, l, c.Message, c.Paths)
+	return out, err
+}

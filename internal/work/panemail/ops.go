@@ -1,0 +1,169 @@
+package panemail
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
+	"handoff/internal/op/spool"
+	"handoff/internal/storage/store"
+)
+
+// What pane-msg asks for. Each resolves its target afresh, and none sends a key.
+var (
+	Send  = spool.Op[delivery.Draft, Sent]{Name: "pane send", Run: send}
+	Read  = spool.Op[delivery.Fetch, Fetched]{Name: "pane read", Run: read}
+	Count = spool.Op[string, Mailbox]{Name: "pane count", Run: count}
+	List  = spool.Op[bool, []Mailbox]{Name: "pane list", Run: list}
+)
+
+// Ops lists them for the courier.
+func Ops() []spool.Handler { return []spool.Handler{Send, Read, Count, List} }
+
+// nudgeTime is how long send waits to be able to say that an idle agent has its mail.
+const nudgeTime = 5 * time.Second
+
+// Sent is a queued message.
+type Sent struct {
+	Target string
+	Held   string // why its recipient was not woken, or ""
+}
+
+func send(d *delivery.Desk, ctx context.Context, draft delivery.Draft) (sent Sent, err error) { //nolint:revive // the shape of a Desk's method
+	b, err := look(ctx, d)
+	if err != nil {
+		return sent, err
+	}
+	to, err := b.find(draft.To)
+	switch {
+	case err != nil:
+		return sent, err
+	case to.Pane == nil && address().MatchString(to.Target) && !draft.ForceTarget:
+		return sent, b.refuse("there is no pane %s", to.Target)
+	case to.Box.Name == "":
+		err = d.DB.Write(func(tx store.Q) (err error) {
+			to.Box, err = keep(tx, to.Target, d.Scope)
+			return err
+		})
+		if err != nil {
+			return sent, err
+		}
+	}
+	if own, err := b.at(b.own); err == nil && own.Pane != nil {
+		draft.Label = cmp.Or(draft.Label, own.Target)
+	}
+	draft.To, draft.ForceTarget = to.Box.Scope+"/"+to.Box.Name, true
+	// To pane-msg, silent only ever meant that the sender does not nudge: its watcher did, for mail of any type.
+	unhurried := draft.Silent
+	draft.Silent, draft.Wakes = false, true
+	m, err := d.Send(ctx, draft)
+	if err != nil {
+		return sent, err
+	}
+	sent = Sent{Target: to.Target, Held: m.Held}
+	switch {
+	case to.Agent == nil && to.Box.Name != team.User:
+		sent.Held = "no agent is there; `pane-msg read` or `handoff claim NAME` there gets it"
+	case to.Agent != nil && m.Held == "" && !unhurried:
+		// The message is safe, so a failure to say more about it must not look like a failure to send.
+		waited, err := d.Wait(ctx, delivery.Wait{ID: m.ID, State: mail.Sent, Timeout: nudgeTime})
+		if sent.Held = "the courier rings it next"; err == nil && waited.Message.State != mail.Queued {
+			sent.Held = ""
+		} else if err == nil {
+			sent.Held = cmp.Or(waited.Message.Held, sent.Held)
+		}
+	}
+	return sent, nil
+}
+
+// Fetched is a target's unread mail.
+type Fetched struct {
+	delivery.Fetched
+	Total int
+}
+
+func read(d *delivery.Desk, ctx context.Context, f delivery.Fetch) (got Fetched, err error) { //nolint:revive // as above
+	b, err := look(ctx, d)
+	if err != nil {
+		return got, err
+	}
+	s, err := b.find(f.Name)
+	if err != nil || s.Box.Name == "" {
+		return got, err
+	}
+	box, err := b.mailbox(s)
+	if got.Total = box.Total; err != nil || box.Unread == 0 {
+		return got, err
+	}
+	// Mail that was kept for a pane belongs to whatever runs there.
+	if s.Agent == nil && s.Pane != nil && s.Pane.ID == b.own {
+		d = &delivery.Desk{Office: d.Office}
+	}
+	got.Fetched, err = d.Inbox(ctx, delivery.Fetch{Name: s.Box.Scope + "/" + s.Box.Name, Peek: f.Peek})
+	return got, err
+}
+
+// Mailbox is a target's mail in numbers.
+type Mailbox struct {
+	Target, Key           string
+	Queued, Unread, Total int
+	Oldest                time.Time
+}
+
+func (b *board) mailbox(s spot) (Mailbox, error) {
+	count, err := s.Box.Count(b.DB)
+	box := Mailbox{Target: s.Target, Key: key(s.Target), Queued: count.Queued, Unread: count.Unread(), Oldest: count.Oldest}
+	if err == nil {
+		box.Total, err = s.Box.Total(b.DB)
+	}
+	return box, err
+}
+
+func count(d *delivery.Desk, ctx context.Context, target string) (Mailbox, error) { //nolint:revive // as above
+	b, err := look(ctx, d)
+	if err != nil {
+		return Mailbox{}, err
+	}
+	s, err := b.find(target)
+	if err != nil {
+		return Mailbox{}, err
+	}
+	return b.mailbox(s)
+}
+
+// list returns every target that has had mail. With wake, silent mail is rung for too.
+func list(d *delivery.Desk, ctx context.Context, wake bool) (boxes []Mailbox, err error) { //nolint:revive // as above
+	b, err := look(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	targets, err := store.All(d.DB, store.Column[string], "SELECT target FROM pane_boxes")
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range b.panes {
+		targets = append(targets, p.Address)
+	}
+	slices.Sort(targets)
+	for _, target := range slices.Compact(targets) {
+		s, err := b.at(target)
+		if err != nil {
+			return nil, err
+		}
+		box, err := b.mailbox(s)
+		if err == nil && wake && box.Queued > 0 {
+			err = d.DB.Write(s.Box.Unsilence)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if box.Total > 0 {
+			boxes = append(boxes, box)
+		}
+	}
+	return boxes, nil
+}

@@ -1,0 +1,68 @@
+package summary
+
+import (
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"handoff/internal/terminal/tmux"
+)
+
+// Tone is a look, as the parameters of its escape sequence. All but orange are the terminal's own colours, which suit its background.
+type Tone string
+
+// The tones.
+const (
+	Plain   Tone = ""
+	Bold    Tone = "1"
+	Alarm   Tone = "1;7;31"
+	Red     Tone = "31"
+	Green   Tone = "32"
+	Yellow  Tone = "33"
+	Arrow   Tone = "1;33"
+	Magenta Tone = "35"
+	Cyan    Tone = "1;36"
+	Grey    Tone = "90"
+	Orange  Tone = "38;5;208"
+)
+
+// Paint wraps text in the tone's escape sequences.
+func (t Tone) Paint(text string) string {
+	if t == Plain || text == "" {
+		return text
+	}
+	return "\x1b[" + string(t) + "m" + text + "\x1b[0m"
+}
+
+// Span is inert text in one tone.
+type Span struct {
+	Tone Tone
+	Text string
+}
+
+// Line is spans, with a space between each two.
+type Line []Span
+
+func (l Line) join(write func(Span) string) string {
+	parts := make([]string, len(l))
+	for i, span := range l {
+		parts[i] = write(span)
+	}
+	return strings.Join(parts, " ")
+}
+
+// String returns the bare text.
+func (l Line) String() string { return l.join(func(s Span) string { return s.Text }) }
+
+// Painted returns the text for a terminal.
+func (l Line) Painted() string { return l.join(func(s Span) string { return s.Tone.Paint(s.Text) }) }
+
+// Border returns the text for a tmux border.
+func (l Line) Border() string {
+	styles := map[Tone]string{Bold: "bold", Alarm: "fg=red,bold,reverse", Red: "fg=red", Green: "fg=green", Yellow: "fg=yellow",
+		Arrow: "fg=yellow,bold", Magenta: "fg=magenta", Cyan: "fg=cyan", Grey: "fg=brightblack", Orange: "fg=colour208"}
+	return l.join(func(s Span) string { return tmux.Styled(styles[s.Tone], s.Text) })
+}
+
+// Width counts the line's columns.
+func (l Line) Width() int { return ansi.StringWidth(l.String()) }
