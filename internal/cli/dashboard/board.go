@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	latestMail = 60
-	summary    = 200 // the characters of a body that a list keeps
+	latestMail    = 60
+	previewLength = 200 // the characters of a body that a list keeps
 
 	breath      = 150 * time.Millisecond // between two readings, however much happens
 	patrolEvery = time.Second
@@ -83,8 +83,8 @@ func Once(ctx context.Context, d *delivery.Desk) (Board, error) {
 	return r.read(ctx)
 }
 
-// watch reads a board after every change, until ctx ends.
-func watch(ctx context.Context, d *delivery.Desk, show func(Board, error)) {
+// followBoard reads a board after every change, until ctx ends.
+func followBoard(ctx context.Context, d *delivery.Desk, show func(Board, error)) {
 	changes := watch.On(ctx, d.Home.Events(), d.Home.Drop)
 	r := &reader{desk: d}
 	var last time.Time
@@ -163,7 +163,7 @@ func (r *reader) readMail(ctx context.Context) error {
 	}
 	for _, m := range got.Messages {
 		// The reason would go out of date unnoticed; the agent's row has it.
-		m.Body, m.Held = plain.Line(m.Body, summary), ""
+		m.Body, m.Held = plain.Line(m.Body, previewLength), ""
 	}
 	slices.Reverse(got.Messages)
 	r.rev, r.mail = got.Rev, got.Messages

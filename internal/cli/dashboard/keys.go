@@ -135,7 +135,7 @@ func (m *model) compose(label, scope string, draft delivery.Draft, types ...stri
 		case err != nil:
 			return outcome{err: err, unsent: p}
 		case sent.Held != "":
-			return outcome{text: "Queued for " + sent.To + ": " + plain.Line(sent.Held, summary) + "."}
+			return outcome{text: "Queued for " + sent.To + ": " + plain.Line(sent.Held, previewLength) + "."}
 		}
 		return outcome{text: "Sent to " + sent.To + "."}
 	}}
@@ -197,5 +197,5 @@ func complaint(err error) summary.Span {
 	if hint := fault.Of(err).Hint; hint != "" {
 		text += "; " + hint
 	}
-	return summary.Span{Tone: summary.Red, Text: plain.Line(text, 2*summary)}
+	return summary.Span{Tone: summary.Red, Text: plain.Line(text, 2*previewLength)}
 }

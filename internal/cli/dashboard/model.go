@@ -74,7 +74,7 @@ func Run(ctx context.Context, d *delivery.Desk) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	program := tea.NewProgram(&model{ctx: ctx, desk: d}, tea.WithContext(ctx), tea.WithFPS(20))
-	go watch(ctx, d, func(b Board, err error) { program.Send(read{b, err}) })
+	go followBoard(ctx, d, func(b Board, err error) { program.Send(read{b, err}) })
 	_, err := program.Run()
 	if ctx.Err() != nil || errors.Is(err, tea.ErrInterrupted) {
 		return nil
@@ -185,7 +185,7 @@ func (m *model) look() tea.Cmd {
 		if terminal := terminals.Of(a.Pane, a.Session.Env); terminal != nil {
 			view, err := terminal.Look(m.ctx, a.Pane)
 			if lines = condense(view.String()); err != nil {
-				lines = []string{"No preview: " + plain.Line(err.Error(), summary) + "."}
+				lines = []string{"No preview: " + plain.Line(err.Error(), previewLength) + "."}
 			}
 		}
 		return previewed{agent: a.Key(), lines: lines, at: time.Now()}

@@ -174,7 +174,7 @@ func (r Row) unread() string {
 func (r Row) notes() (brief summary.Line, full []string) {
 	add := func(has bool, tone summary.Tone, short, long string) {
 		if has {
-			brief, full = append(brief, summary.Span{Tone: tone, Text: short}), append(full, tone.Paint(plain.Line(cmp.Or(long, short), summary)))
+			brief, full = append(brief, summary.Span{Tone: tone, Text: short}), append(full, tone.Paint(plain.Line(cmp.Or(long, short), previewLength)))
 		}
 	}
 	add(r.State == team.Blocked, summary.Red, "dialog open", "a dialog waits for you: Enter jumps there")
@@ -194,7 +194,7 @@ func (r Row) notes() (brief summary.Line, full []string) {
 	add(r.Job, summary.Green, "a job runs", "a job runs in its background")
 	add(r.Owes > 0, faint, fmt.Sprint("owes ", r.Owes), fmt.Sprint("requests to answer: ", r.Owes))
 	if r.Problem != "" {
-		full = append(full, faint.Paint(plain.Line(r.Problem, summary)))
+		full = append(full, faint.Paint(plain.Line(r.Problem, previewLength)))
 	}
 	return brief, full
 }

@@ -102,7 +102,7 @@ func (b Board) header() []string {
 		lines = append(lines, summary.Alarm.Paint(" OFF ")+" all mail is kept until `handoff on`")
 	}
 	if b.Relay != "" {
-		lines = append(lines, summary.Alarm.Paint(" RELAY ")+" not connected: "+plain.Line(b.Relay, summary))
+		lines = append(lines, summary.Alarm.Paint(" RELAY ")+" not connected: "+plain.Line(b.Relay, previewLength))
 	}
 	for _, untrusted := range b.Untrusted {
 		lines = append(lines, summary.Alarm.Paint(" TRUST ")+" run `handoff trust`. "+untrusted)

@@ -28,14 +28,14 @@ type board struct {
 // read takes in both buckets as they stand. It refuses while another machine is online under this host's name.
 func (k *keeper) read(ctx context.Context, c *conn) (b *board, err error) {
 	b = &board{keeper: k, conn: c, presence: newPresence(k.Home, c.host), halts: map[haltKey]halt{}}
-	if b.agentNews, err = watch(ctx, c.agents, b.noteHost); err == nil {
-		b.haltNews, err = watch(ctx, c.halts, b.noteHalt)
+	if b.agentNews, err = watchBucket(ctx, c.agents, b.noteHost); err == nil {
+		b.haltNews, err = watchBucket(ctx, c.halts, b.noteHalt)
 	}
 	return b, cmp.Or(err, b.alone())
 }
 
-// watch gives note each entry that a bucket holds, and returns those to come.
-func watch(ctx context.Context, kv jetstream.KeyValue, note func(jetstream.KeyValueEntry)) (<-chan jetstream.KeyValueEntry, error) {
+// watchBucket gives note each entry that a bucket holds, and returns those to come.
+func watchBucket(ctx context.Context, kv jetstream.KeyValue, note func(jetstream.KeyValueEntry)) (<-chan jetstream.KeyValueEntry, error) {
 	// The watch lives as long as its context, so only its start is bounded.
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer time.AfterFunc(2*patience, func() { cancel(nats.ErrTimeout) }).Stop()
