@@ -10,6 +10,7 @@ import (
 	"handoff/internal/courier"
 	"handoff/internal/courier/notify"
 	"handoff/internal/op/spool"
+	"handoff/internal/storage/daemon"
 	"handoff/internal/storage/home"
 	"handoff/internal/work/fileinbox"
 	"handoff/internal/work/panemail"
@@ -53,14 +54,14 @@ func courierCommand(a *app) *cobra.Command {
 		if _, err := a.desk("."); err != nil {
 			return err
 		}
-		id, err := courier.Start(ctx, h)
+		id, err := daemon.Start(ctx, h)
 		if err == nil {
 			a.print("The courier is running (pid %d).", id.PID)
 		}
 		return err
 	})
 	verb("stop", "End it, until the next command or hook starts it", func(ctx context.Context, h home.Home) error {
-		stopped, err := courier.Stop(ctx, h)
+		stopped, err := daemon.Stop(ctx, h)
 		if stopped && err == nil {
 			a.print("The courier has stopped.")
 		} else if err == nil {
@@ -70,12 +71,12 @@ func courierCommand(a *app) *cobra.Command {
 	})
 	var asJSON bool
 	verb("status", "Say whether it runs", func(_ context.Context, h home.Home) error {
-		id, running := courier.Running(h)
+		id, running := daemon.Running(h)
 		switch {
 		case asJSON:
-			return a.printJSON(map[string]any{"running": running, "pid": id.PID, "log": courier.LogFile(h)})
+			return a.printJSON(map[string]any{"running": running, "pid": id.PID, "log": daemon.LogFile(h)})
 		case running:
-			a.print("The courier is running (pid %d). Its log is %s.", id.PID, courier.LogFile(h))
+			a.print("The courier is running (pid %d). Its log is %s.", id.PID, daemon.LogFile(h))
 		default:
 			a.print("The courier is not running.")
 		}

@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/core/delivery"
-	"handoff/internal/courier"
 	"handoff/internal/op/spool"
 	"handoff/internal/platform/desktop"
 	"handoff/internal/platform/fault"
+	"handoff/internal/storage/daemon"
 	"handoff/internal/storage/home"
 )
 
@@ -73,8 +73,8 @@ func call[In, Out any](ctx context.Context, a *app, op spool.Op[In, Out], in In)
 }
 
 func (a *app) ensureCourier(h home.Home) {
-	_ = desktop.Remember(h, os.Environ()) // without it, notifications go to tmux
-	if err := courier.Ensure(h); err != nil {
+	_ = desktop.Remember(h.Desktop(), os.Environ()) // without it, notifications go to tmux
+	if err := daemon.Ensure(h); err != nil {
 		a.remark("The courier did not start, so idle agents are not rung: %v", err)
 	}
 }

@@ -12,11 +12,11 @@ import (
 
 	"handoff/internal/brief/export"
 	"handoff/internal/cli/compat"
-	"handoff/internal/courier"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/proc"
 	"handoff/internal/storage/config"
+	"handoff/internal/storage/daemon"
 	"handoff/internal/storage/project"
 	"handoff/internal/work/install"
 	"handoff/internal/work/panemail"
@@ -188,7 +188,7 @@ func uninstallCommand(a *app) *cobra.Command {
 			}
 			if !ask.dryRun {
 				err = plan.Apply(cmd.Context())
-				_, stopErr := courier.Stop(cmd.Context(), m.Home)
+				_, stopErr := daemon.Stop(cmd.Context(), m.Home)
 				err = errors.Join(err, stopErr, export.StopWatchers(cmd.Context(), plan.Watchers), m.UnbindKeys(cmd.Context()))
 			}
 			switch {

@@ -7,6 +7,7 @@ import (
 	"handoff/internal/core/delivery"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
+	"handoff/internal/storage/daemon"
 	"handoff/internal/storage/home"
 	"handoff/internal/storage/store"
 )
@@ -20,8 +21,8 @@ func Repair(ctx context.Context, h home.Home) (r delivery.Repaired, err error) {
 	if damaged, err := store.Damaged(h); !damaged {
 		return delivery.Repaired{Broken: []string{}, Lost: []string{}}, err
 	}
-	until(ctx, func() bool {
-		if _, err = Stop(ctx, h); err == nil {
+	daemon.Until(ctx, func() bool {
+		if _, err = daemon.Stop(ctx, h); err == nil {
 			r, err = delivery.Repair(h)
 		}
 		return !errors.Is(err, store.ErrInUse)

@@ -1,3 +1,4 @@
+// Package courier is the one background process of a home. It rings agents and answers their spools.
 package courier
 
 import (
@@ -16,6 +17,7 @@ import (
 	"handoff/internal/platform/proc"
 	"handoff/internal/platform/watch"
 	"handoff/internal/storage/config"
+	"handoff/internal/storage/daemon"
 	"handoff/internal/storage/home"
 )
 
@@ -119,9 +121,9 @@ func upkeep(ctx context.Context, h home.Home, self string) error {
 		if now, err := os.Stat(self); err == nil && time.Since(now.ModTime()).Abs() > time.Second && (!os.SameFile(exe, now) || !now.ModTime().Equal(exe.ModTime())) {
 			return errReplaced
 		}
-		if info, err := os.Stat(LogFile(h)); err == nil && info.Size() != logged {
+		if info, err := os.Stat(daemon.LogFile(h)); err == nil && info.Size() != logged {
 			logged = info.Size()
-			files.Rotate(LogFile(h), config.LogLimit())
+			files.Rotate(daemon.LogFile(h), config.LogLimit())
 		}
 	}
 	return context.Cause(ctx)

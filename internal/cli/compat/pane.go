@@ -6,9 +6,9 @@ import (
 	"runtime"
 
 	"handoff/internal/core/delivery"
-	"handoff/internal/courier"
 	"handoff/internal/op/spool"
 	"handoff/internal/platform/fault"
+	"handoff/internal/storage/daemon"
 	"handoff/internal/storage/home"
 )
 
@@ -41,7 +41,7 @@ func (p *pane) open(scope string) (err error) {
 	if p.desk, err = delivery.OpenDesk(p.home, scope, "."); err != nil {
 		return err
 	}
-	if err := courier.Ensure(p.home); err != nil {
+	if err := daemon.Ensure(p.home); err != nil {
 		remark("WARN: the courier did not start, so idle agents are not rung: %v", err)
 	}
 	return nil

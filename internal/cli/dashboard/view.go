@@ -116,7 +116,7 @@ func (b Board) header() []string {
 	}
 	var halts []string
 	for _, scope := range slices.Sorted(maps.Keys(b.Halts)) {
-		halts = append(halts, summary.Bold.Paint(scope+": ")+plain.Line(b.Halts[scope], max(12, summary/(len(b.Halts)*len(b.Halts)*2))))
+		halts = append(halts, summary.Bold.Paint(scope+": ")+plain.Line(b.Halts[scope], max(12, previewLength/(len(b.Halts)*len(b.Halts)*2))))
 	}
 	if len(halts) > 0 {
 		lines = append(lines, summary.Alarm.Paint(" HALT ")+" "+strings.Join(halts, faint.Paint(" · ")))

@@ -13,11 +13,10 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
 	"handoff/internal/core/delivery"
-	"handoff/internal/courier"
-	"handoff/internal/op/spool"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/proc"
 	"handoff/internal/storage/config"
+	"handoff/internal/storage/daemon"
 	"handoff/internal/storage/home"
 	"handoff/internal/storage/store"
 )
@@ -65,7 +64,7 @@ func run(h home.Home, args []string) (out client.Output, err error) {
 	follow(h, c, e)
 	// The store cannot say whose session this is, but one that we launched has a spool.
 	defer func() {
-		if store.IsDamage(err) && env.Get(spool.Var) != "" && e.Kind == client.Prompted && len(out.Stdout) == 0 {
+		if store.IsDamage(err) && env.Get(home.SpoolVar) != "" && e.Kind == client.Prompted && len(out.Stdout) == 0 {
 			out = c.Answer(e, client.Answer{Notice: "handoff: its store is damaged, so no mail flows. Run `handoff repair`."})
 		}
 	}()
@@ -90,7 +89,7 @@ func run(h home.Home, args []string) (out client.Output, err error) {
 	if e.Kind == client.Ended {
 		return out, err
 	}
-	return out, errors.Join(err, courier.Ensure(h))
+	return out, errors.Join(err, daemon.Ensure(h))
 }
 
 func record(h home.Home, failure error) {

@@ -14,8 +14,8 @@ import (
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
-	"handoff/internal/courier"
 	"handoff/internal/platform/fault"
+	"handoff/internal/storage/daemon"
 	"handoff/internal/storage/home"
 )
 
@@ -104,7 +104,7 @@ func (s *server) open(session string) (c call, err error) {
 	if err != nil {
 		return c, errors.Join(err, o.DB.Close())
 	}
-	if err := courier.Ensure(o.Home); err != nil {
+	if err := daemon.Ensure(o.Home); err != nil {
 		log.Printf("The courier did not start, so idle agents are not rung: %v", err)
 	}
 	return c, nil

@@ -8,17 +8,15 @@ import (
 	"handoff/internal/client/clients"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/proc"
+	"handoff/internal/storage/home"
 )
-
-// SpoolVar names an agent's spool in its environment.
-const SpoolVar = "HANDOFF_SPOOL"
 
 // LiveEnv returns the environment that an agent's client was started with, or nil if it has ended or does not show it.
 // It is read from the running process, so no secret in it is ever stored, and a sandbox has no say in it.
 func (o *Office) LiveEnv(a *team.Agent) proc.Env {
 	own := o.Home.Spool(a.Scope, a.Name)
 	// Our launcher became the client. Any other launcher is a shell, whose first environment is out of date.
-	if env := a.Launcher.Environ(); env.Get(SpoolVar) == own {
+	if env := a.Launcher.Environ(); env.Get(home.SpoolVar) == own {
 		return env.Without(clients.Nested()...)
 	}
 	env := a.Process.Environ()
@@ -26,7 +24,7 @@ func (o *Office) LiveEnv(a *team.Agent) proc.Env {
 		return nil
 	}
 	// A client's daemon has the environment of whichever agent started it.
-	if spool := env.Get(SpoolVar); spool != "" && spool != own {
+	if spool := env.Get(home.SpoolVar); spool != "" && spool != own {
 		return nil
 	}
 	return env.Without(clients.Nested()...)
@@ -42,7 +40,7 @@ func (d *Desk) OnBehalf(ctx context.Context) context.Context {
 	env := func() proc.Env {
 		if live := d.LiveEnv(a); live != nil {
 			// What we run is not the agent, and must not pass for it.
-			return live.Without(SpoolVar)
+			return live.Without(home.SpoolVar)
 		}
 		return proc.Env(os.Environ()).With(a.Session.Env...)
 	}

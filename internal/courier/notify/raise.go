@@ -45,7 +45,7 @@ func cleared(text string, limit int) string {
 
 // show tries the user's command or else the desktop, and tmux if that fails.
 func (l *lookout) show(ctx context.Context, s *config.Config, agents []*team.Agent, n desktop.Note) (err error) {
-	env, via := desktop.Env(l.Home), s.Notifications.Via
+	env, via := desktop.Env(l.Home.Desktop()), s.Notifications.Via
 	if !slices.Contains([]string{"auto", "desktop", "tmux"}, via) {
 		via, err = "auto", fmt.Errorf("notifications.via is %q, and must be auto, desktop, tmux or off", via)
 	}

@@ -17,15 +17,12 @@ import (
 	"handoff/internal/storage/home"
 )
 
-// Var names an agent's spool in its environment.
-const Var = delivery.SpoolVar
-
 // takeTime is how long a request may lie untouched before the courier is taken to be down.
 const takeTime = 10 * time.Second
 
 // Needed returns the caller's spool if it has one and cannot write to the store, else "".
 func Needed(h home.Home, env proc.Env) string {
-	if dir := env.Get(Var); dir != "" && !proc.CanWrite(h.Dir) {
+	if dir := env.Get(home.SpoolVar); dir != "" && !proc.CanWrite(h.Dir) {
 		return dir
 	}
 	return ""

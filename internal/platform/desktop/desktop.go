@@ -13,7 +13,6 @@ import (
 
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/proc"
-	"handoff/internal/storage/home"
 )
 
 // patience bounds a notifier, which may hang where there is no desktop to answer it.
@@ -28,9 +27,9 @@ func sessionVariables() []string {
 
 // Remember keeps the few variables that lead to the person's desktop, since the courier inherits none.
 // A caller that sees no desktop, such as one over SSH, does not replace one that did.
-func Remember(h home.Home, env proc.Env) error {
+func Remember(file string, env proc.Env) error {
 	seesDesktop := func(env proc.Env) bool { return len(env.Only("DISPLAY", "WAYLAND_DISPLAY")) > 0 }
-	env, old := env.Only(append(sessionVariables(), "PATH")...), remembered(h)
+	env, old := env.Only(append(sessionVariables(), "PATH")...), remembered(file)
 	if slices.Sort(env); slices.Equal(env, old) || seesDesktop(old) && !seesDesktop(env) {
 		return nil
 	}
@@ -38,17 +37,17 @@ func Remember(h home.Home, env proc.Env) error {
 	if err != nil {
 		return err
 	}
-	return files.Write(h.Path("desktop.json"), data, 0o600)
+	return files.Write(file, data, 0o600)
 }
 
-func remembered(h home.Home) (env proc.Env) {
-	data, _ := os.ReadFile(h.Path("desktop.json"))
+func remembered(file string) (env proc.Env) {
+	data, _ := os.ReadFile(file)
 	_ = json.Unmarshal(data, &env) // then our own environment must do
 	return env
 }
 
 // Env is this process's environment with what was remembered.
-func Env(h home.Home) proc.Env { return proc.Env(os.Environ()).With(remembered(h)...) }
+func Env(file string) proc.Env { return proc.Env(os.Environ()).With(remembered(file)...) }
 
 // Notify shows a note on the desktop.
 func Notify(ctx context.Context, env proc.Env, n Note) error {

@@ -1,12 +1,12 @@
 package desktop
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"handoff/internal/platform/proc"
-	"handoff/internal/storage/home"
 )
 
 func TestTextIsNoScript(t *testing.T) {
@@ -22,13 +22,13 @@ func TestTextIsNoScript(t *testing.T) {
 }
 
 func TestALoginWithoutDesktopKeepsTheWayToIt(t *testing.T) {
-	h := home.Home{Dir: t.TempDir()}
+	file := filepath.Join(t.TempDir(), "desktop.json")
 	for _, env := range []proc.Env{{"PATH=/a"}, {"PATH=/b", "DISPLAY=:7", "API_KEY=k"}, {"PATH=/c"}} {
-		if err := Remember(h, env); err != nil {
+		if err := Remember(file, env); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if got := remembered(h); !slices.Equal(got, proc.Env{"DISPLAY=:7", "PATH=/b"}) {
+	if got := remembered(file); !slices.Equal(got, proc.Env{"DISPLAY=:7", "PATH=/b"}) {
 		t.Errorf("remembered %q", got)
 	}
 }

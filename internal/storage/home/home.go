@@ -49,6 +49,12 @@ func (h Home) Store() string { return h.Path("handoff.db") }
 // Spool is the only directory that a sandboxed agent is granted.
 func (h Home) Spool(scope, agent string) string { return h.Path("spool", scope, agent) }
 
+// SpoolVar names an agent's spool in its environment.
+const SpoolVar = "HANDOFF_SPOOL"
+
+// Desktop is the file that remembers the way to the person's desktop.
+func (h Home) Desktop() string { return h.Path("desktop.json") }
+
 // AgentFiles holds what an agent's client is given at launch.
 func (h Home) AgentFiles(scope, agent string) string {
 	return h.Path("agents", scope, strings.ToLower(agent))

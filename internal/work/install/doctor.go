@@ -13,13 +13,13 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/core/delivery"
-	"handoff/internal/courier"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/proc"
 	"handoff/internal/platform/service"
 	"handoff/internal/storage/config"
+	"handoff/internal/storage/daemon"
 	"handoff/internal/storage/store"
 	"handoff/internal/terminal/terminals"
 )
@@ -194,12 +194,12 @@ func (m Machine) RoundTrip(play func() error) Finding {
 
 // Courier checks the background process, starting it as any command would, and looks for hooks that failed today.
 func (m Machine) Courier(ctx context.Context) []Finding {
-	id, running := courier.Running(m.Home)
+	id, running := daemon.Running(m.Home)
 	var err error
 	if !running && m.Env.Get("HANDOFF_COURIER") == "off" {
 		err = fault.Refuse("HANDOFF_COURIER is off, so idle agents are not rung").Try("handoff courier start")
 	} else {
-		id, err = courier.Start(ctx, m.Home)
+		id, err = daemon.Start(ctx, m.Home)
 	}
 	found := []Finding{Checked("courier", Fail, err, fmt.Sprintf("it is running (pid %d)", id.PID))}
 	if manager := service.Here(m.Env); files.Exists(manager.File()) && !manager.Running(ctx) {

@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 
-	"handoff/internal/courier"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/service"
+	"handoff/internal/storage/daemon"
 )
 
 func (m Machine) job() service.Job {
-	return service.Job{Argv: []string{m.Handoff, "courier", "run"}, Env: courier.Environment(m.Home), Log: courier.LogFile(m.Home)}
+	return service.Job{Argv: []string{m.Handoff, "courier", "run"}, Env: daemon.Environment(m.Home), Log: daemon.LogFile(m.Home)}
 }
 
 // applyService also tells the service manager. A unit that it would not start is taken back.
@@ -29,7 +29,7 @@ func (m Machine) applyService(ctx context.Context, t target, l *ledger) (Step, e
 		return step, err
 	}
 	// A courier that a command started holds the lock, and the service's would end at once.
-	if _, err = courier.Stop(ctx, m.Home); err == nil {
+	if _, err = daemon.Stop(ctx, m.Home); err == nil {
 		err = manager.Start(ctx)
 	}
 	if err != nil && step.Action == Create {

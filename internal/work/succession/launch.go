@@ -14,11 +14,11 @@ import (
 	"handoff/internal/client/clients"
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/team"
-	"handoff/internal/op/spool"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/proc"
+	"handoff/internal/storage/home"
 	"handoff/internal/terminal"
 	"handoff/internal/terminal/wt"
 	"handoff/internal/work/workspace"
@@ -113,7 +113,7 @@ func (h *Handoff) Launch(ctx context.Context, d *delivery.Desk, how How) (out La
 	switch {
 	case inTab:
 		out.Terminal = "wt"
-		if err := wt.Run(ctx, l.Env.Without(spool.Var), argv); err != nil {
+		if err := wt.Run(ctx, l.Env.Without(home.SpoolVar), argv); err != nil {
 			return out, fault.Refuse("no tab was opened: %w", err).Try("start %s in %s, and give it the Starting Prompt", l.Client, m.Dir)
 		}
 		return out, nil

@@ -8,15 +8,15 @@ import (
 	"handoff/internal/client/clients"
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/team"
-	"handoff/internal/op/spool"
 	"handoff/internal/platform/proc"
+	"handoff/internal/storage/home"
 )
 
 // fresh is our environment without what ties it to the agent that may be calling.
 func fresh() proc.Env { return untied(os.Environ()) }
 
 func untied(env proc.Env) proc.Env {
-	return env.Without(append(clients.Nested(), spool.Var, "HANDOFF_SCOPE")...)
+	return env.Without(append(clients.Nested(), home.SpoolVar, "HANDOFF_SCOPE")...)
 }
 
 // finding returns env with a PATH on which `handoff` is the program at self.

@@ -13,12 +13,11 @@ import (
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
-	"handoff/internal/courier"
-	"handoff/internal/op/spool"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/proc"
 	"handoff/internal/storage/config"
+	"handoff/internal/storage/daemon"
 	"handoff/internal/storage/home"
 	"handoff/internal/storage/store"
 	"handoff/internal/terminal"
@@ -71,7 +70,7 @@ func Check(o *delivery.Office, settings *config.Config, scope string, m Member) 
 	var variables proc.Env
 	session.Program, variables = liftVariables(session.Program)
 	shellEnv := finding(locating(m, c.Traits()).With(variables...), self)
-	env := shellEnv.With(o.Home.Env()...).With("HANDOFF_SCOPE="+scope, spool.Var+"="+o.Home.Spool(scope, m.Name), "PWD="+m.Dir)
+	env := shellEnv.With(o.Home.Env()...).With("HANDOFF_SCOPE="+scope, home.SpoolVar+"="+o.Home.Spool(scope, m.Name), "PWD="+m.Dir)
 	program := session.Program[0]
 	if filepath.Base(program) != program && !filepath.IsAbs(program) {
 		program = filepath.Join(m.Dir, program)
@@ -94,13 +93,13 @@ func Prepare(o *delivery.Office, settings *config.Config, scope string, m Member
 		return l, err
 	}
 	self, err := proc.Self()
-	if err = cmp.Or(err, os.MkdirAll(l.Session.Files, 0o700), os.MkdirAll(l.Env.Get(spool.Var), 0o700)); err != nil {
+	if err = cmp.Or(err, os.MkdirAll(l.Session.Files, 0o700), os.MkdirAll(l.Env.Get(home.SpoolVar), 0o700)); err != nil {
 		return l, err
 	}
 	c := clients.Named(l.Client)
 	inMode := client.InMode(c, l.Session)
 	command, err := c.Launch(client.Launch{Session: inMode, Scope: scope, Agent: m.Name, Home: o.Home, Config: settings, Handoff: self,
-		Spool: l.Env.Get(spool.Var), Resume: m.Resume, Prompt: m.Prompt})
+		Spool: l.Env.Get(home.SpoolVar), Resume: m.Resume, Prompt: m.Prompt})
 	l.Argv, l.Env, l.Notes = slices.Concat(inMode.Program, command.Args), l.Env.With(command.Env...), command.Notes
 	l.Prompted = m.Prompt != ""
 	whole := l.Session
@@ -134,7 +133,7 @@ func (l Launch) Become(ctx context.Context, o *delivery.Office) error {
 	if err = cmp.Or(err, os.Chdir(l.Session.Dir)); err != nil {
 		return err
 	}
-	if err := cmp.Or(courier.Ensure(o.Home), o.DB.Close()); err != nil {
+	if err := cmp.Or(daemon.Ensure(o.Home), o.DB.Close()); err != nil {
 		return err
 	}
 	return fault.Refuse("cannot start %s: %w", l.Path, proc.Become(l.Path, l.Argv, l.Env)).Try("check that it runs by itself")

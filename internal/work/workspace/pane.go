@@ -15,9 +15,9 @@ import (
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
-	"handoff/internal/op/spool"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/proc"
+	"handoff/internal/storage/home"
 	"handoff/internal/terminal"
 )
 
@@ -107,7 +107,7 @@ func BeginPane(pipe string, argv []string, out io.Writer) error {
 // paneScript runs a client and then the shell that is its first argument. Job control gives the client the terminal, and gives it
 // back after Ctrl-Z, since nobody else could. A client that is killed leaves unread keys and its modes, and the shell gets neither.
 func paneScript() string {
-	return "unset " + strings.Join(append(clients.Nested(), spool.Var), " ") + `
+	return "unset " + strings.Join(append(clients.Nested(), home.SpoolVar), " ") + `
 handoff_shell=$1; shift
 trap : INT QUIT; set -m; "$@"
 while jobs %1 >/dev/null 2>&1; do fg %1 >/dev/null; done
