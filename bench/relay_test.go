@@ -50,15 +50,15 @@ func (s relayServer) must(err error) {
 	}
 }
 
-func (s relayServer) desk(h home.Home) *delivery.Desk {
+func (s relayServer) desk(h home.Home) *delivery.Request {
 	o, err := delivery.Open(h)
 	s.must(err)
 	s.T.Cleanup(func() { _ = o.DB.Close() })
-	return &delivery.Desk{Office: o, Scope: "shop"}
+	return &delivery.Request{Service: o, Scope: "shop"}
 }
 
 // host is a home with a real courier.
-func (s relayServer) host(name string) (*rig.World, *delivery.Desk) {
+func (s relayServer) host(name string) (*rig.World, *delivery.Request) {
 	w := rig.New(s.T)
 	w.Handoff("relay", "join", s.url, "--creds", s.Path("~/relay/"+name+".creds")).OK()
 	w.Handoff("relay", "share").OK()
@@ -66,7 +66,7 @@ func (s relayServer) host(name string) (*rig.World, *delivery.Desk) {
 }
 
 // awaitRow waits until a query of a store gives true.
-func (s relayServer) awaitRow(d *delivery.Desk, changes *watch.Watcher, query string, args ...any) {
+func (s relayServer) awaitRow(d *delivery.Request, changes *watch.Watcher, query string, args ...any) {
 	ctx, cancel := context.WithTimeout(s.T.Context(), 5*time.Minute)
 	defer cancel()
 	for {
@@ -85,7 +85,7 @@ func TestRelayLatency(t *testing.T) {
 	s := newRelayServer(t, "a", "b")
 	w, here := s.host("a")
 	_, there := s.host("b")
-	send := func(to string, d *delivery.Desk) func() sample {
+	send := func(to string, d *delivery.Request) func() sample {
 		changes := watch.On(t.Context(), d.Home.Events())
 		return func() sample {
 			last, err := store.First(d.DB, store.Column[int], "SELECT coalesce(max(n), 0) FROM messages")
@@ -161,7 +161,7 @@ func TestRelayFiftyHosts(t *testing.T) {
 	}
 	s := newRelayServer(t, append(slices.Clone(names), "real")...)
 	w, watcher := s.host("real")
-	var desks []*delivery.Desk
+	var desks []*delivery.Request
 	for _, name := range names {
 		d := s.desk(home.Home{Dir: s.Path("~/" + name), Drop: s.Path("~/" + name + "/drop")})
 		s.must(team.Join(d.DB, team.Server{Host: name, URL: s.url, Creds: s.Path("~/relay/" + name + ".creds")}))
@@ -185,7 +185,7 @@ func TestRelayFiftyHosts(t *testing.T) {
 
 	start := time.Now()
 	for _, d := range desks {
-		work.Go(func() { relay.Keep(ctx, d.Office) })
+		work.Go(func() { relay.Run(ctx, d.Service) })
 	}
 	everywhere("SELECT count(*) = ? FROM hosts", hosts)
 	report(row{name: "relay, 50 hosts of 20 agents: until all see all", unit: "ms", ours: ms(time.Since(start))})

@@ -27,7 +27,7 @@ var (
 type outpost struct {
 	*crew
 	name    string
-	desk    *delivery.Desk
+	desk    *delivery.Request
 	courier *rig.Process
 	lines   []*rig.Line
 }
@@ -69,7 +69,7 @@ func (n *network) outpost(name string, servers []*rig.Nats) *outpost {
 		n.T.Fatal(err)
 	}
 	n.T.Cleanup(func() { _ = office.DB.Close() })
-	o.desk = &delivery.Desk{Office: office, Scope: "shop"}
+	o.desk = &delivery.Request{Service: office, Scope: "shop"}
 	o.startCourier()
 	return o
 }

@@ -87,7 +87,7 @@ func (c *crew) storedStatus() (delivery.Status, error) {
 			a.State = team.Busy
 		}
 	}
-	desk := delivery.Desk{Office: &delivery.Office{Home: c.home(), DB: db}, Scope: scope.Name}
+	desk := delivery.Request{Service: &delivery.Service{Home: c.home(), DB: db}, Scope: scope.Name}
 	return desk.Describe(agents)
 }
 

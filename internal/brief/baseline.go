@@ -51,10 +51,10 @@ func (p *Project) Span(ctx context.Context, rev string, s *Session) (span Span, 
 // sinceRev starts at the fork if rev has moved on, so that others' work does not show as undone.
 func (p *Project) sinceRev(ctx context.Context, rev string) (Span, error) {
 	if strings.HasPrefix(rev, "^") || strings.Contains(rev, "..") {
-		return Span{}, fault.Refuse("%q is a range, and --since takes the one revision at which it starts", rev).Try("the changes always run up to the working tree")
+		return Span{}, fault.Refuse("%q is a range, and --since takes the one revision at which it starts", rev).WithHint("the changes always run up to the working tree")
 	}
 	if strings.Index(rev, ":") > 0 && !strings.Contains(rev, "{") {
-		return Span{}, fault.Refuse("%q names a path in a commit, and --since takes a revision", rev).Try("leave out the colon and what follows it")
+		return Span{}, fault.Refuse("%q names a path in a commit, and --since takes a revision", rev).WithHint("leave out the colon and what follows it")
 	}
 	id, err := p.git.Resolve(ctx, rev)
 	if err != nil {
@@ -63,9 +63,9 @@ func (p *Project) sinceRev(ctx context.Context, rev string) (Span, error) {
 	tree, _ := p.git.Resolve(ctx, id+"^{tree}")
 	if id == "" || tree == "" {
 		if !p.git.Tracked {
-			return Span{}, fault.Refuse("--since needs git, and %s is in no repository", p.Root).Try("run `handoff init` to mark a starting point")
+			return Span{}, fault.Refuse("--since needs git, and %s is in no repository", p.Root).WithHint("run `handoff init` to mark a starting point")
 		}
-		return Span{}, fault.Refuse("%q names no commit", rev).Try("pick one from `git log --oneline`")
+		return Span{}, fault.Refuse("%q names no commit", rev).WithHint("pick one from `git log --oneline`")
 	}
 	span := Span{From: tree, Rev: short(tree), Since: quoted(rev)}
 	commit, _ := p.git.Resolve(ctx, id+"^{commit}")
@@ -121,23 +121,23 @@ func (p *Project) noForkNote(branch, effect string) string {
 
 // Glance makes later snapshots quick, at the price that the content of large files cannot be read from them.
 // It suits a caller that only counts the changes.
-func (p *Project) Glance() { p.git.Glance() }
+func (p *Project) Glance() { p.git.SkipLargeFiles() }
 
 // refuseHome keeps a snapshot from copying every file that the user has.
 func (p *Project) refuseHome() error {
 	if home, _ := os.UserHomeDir(); !p.git.Tracked && (p.Root == files.Real(home) || p.Root == filepath.Dir(p.Root)) {
-		return fault.Refuse("%s is no project's folder", p.Root).Coded("E101").Try("change to one, or name it with --dir")
+		return fault.Refuse("%s is no project's folder", p.Root).Coded("E101").WithHint("change to one, or name it with --dir")
 	}
 	return nil
 }
 
 // fallBack mends a span whose first tree git has pruned in part. It reports whether that was the trouble.
 func (p *Project) fallBack(ctx context.Context, span *Span) bool {
-	if ctx.Err() != nil || p.git.Whole(ctx, span.From+"^{tree}") {
+	if ctx.Err() != nil || p.git.IsReadable(ctx, span.From+"^{tree}") {
 		return false
 	}
 	next := Span{From: span.Commit, Commit: span.Commit, Since: "commit " + short(span.Commit)}
-	if span.Commit == "" || !p.git.Whole(ctx, span.Commit+"^{tree}") {
+	if span.Commit == "" || !p.git.IsReadable(ctx, span.Commit+"^{tree}") {
 		var err error
 		if next, err = p.sinceFork(ctx); err != nil {
 			return false

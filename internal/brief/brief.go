@@ -45,7 +45,7 @@ func (f Format) File() (string, error) {
 	if file := map[Format]string{Markdown: "HANDOFF.md", JSON: "HANDOFF.json", Claude: "CLAUDE.md", Agents: "AGENTS.md"}[f]; file != "" {
 		return file, nil
 	}
-	return "", fault.Refuse("unknown format %q", f).Coded("E602").Try("use markdown, json, claude or agents")
+	return "", fault.Refuse("unknown format %q", f).Coded("E602").WithHint("use markdown, json, claude or agents")
 }
 
 // Section reports whether the format is a marked part of the user's own file.

@@ -39,7 +39,7 @@ type sent struct {
 func (p *Project) readSent() (sent, error) {
 	s := sent{Version: "1.0"}
 	if err := project.ReadJSON(p.Path(sentFile), &s); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return s, fault.Refuse("%s: %w", p.Path(sentFile), err).Try("mend it, or delete it to send each agent everything again")
+		return s, fault.Refuse("%s: %w", p.Path(sentFile), err).WithHint("mend it, or delete it to send each agent everything again")
 	}
 	if s.Agents == nil {
 		s.Agents = map[string]*Reader{}
@@ -51,7 +51,7 @@ func (p *Project) readSent() (sent, error) {
 func (p *Project) Reader(agent string) (*Reader, error) {
 	const legal = "abcdefghijklmnopqrstuvwxyz0123456789_-"
 	if len(agent) > 64 || strings.Trim(strings.ToLower(agent), legal) != "" {
-		return nil, fault.Refuse("%q is not an agent's name", agent).Coded("E802").Try("use 1 to 64 letters, digits, _ or -")
+		return nil, fault.Refuse("%q is not an agent's name", agent).Coded("E802").WithHint("use 1 to 64 letters, digits, _ or -")
 	}
 	s, err := p.readSent()
 	r := &Reader{agent: agent, changed: map[string]bool{}, Decisions: []string{}, Files: map[string]string{}}

@@ -138,7 +138,7 @@ func (doc *Document) Write(budget int) (Written, error) {
 	}
 	if least := size(); least > budget {
 		return Written{}, fault.Refuse("a budget of %s cannot hold even the document's header", plain.Count(budget, "token")).
-			Try("use --token-budget %d or more", max(500, least+100))
+			WithHint("use --token-budget %d or more", max(500, least+100))
 	}
 	// However long the notes are, a fifth is kept for naming the changes.
 	grow(&d.intent, max(size(), budget*4/5))

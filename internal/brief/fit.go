@@ -175,7 +175,7 @@ func (v *view) fit() error {
 	v.used = v.Budget // no smaller number takes more tokens to write
 	if least := f.size(); least > v.Budget {
 		return fault.Refuse("a budget of %s cannot hold even the brief's header", plain.Count(v.Budget, "token")).
-			Try("use --token-budget %d or more", max(500, least+20))
+			WithHint("use --token-budget %d or more", max(500, least+20))
 	}
 	f.grow(&v.message, len(v.Message), v.Budget)
 	f.grow(&v.notes, len(v.Span.Notes), f.share(2))

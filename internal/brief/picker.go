@@ -29,7 +29,7 @@ func (p *Project) Picker(dir string, args []string) (func(string) bool, error) {
 		// The last part stays as it is, for it may be a link that has changed.
 		rel, err := filepath.Rel(p.Root, filepath.Join(files.Real(filepath.Dir(full)), filepath.Base(full)))
 		if err != nil || !filepath.IsLocal(rel) {
-			return nil, fault.Refuse("%s is outside the project %s", arg, p.Root).Try("name its project with --dir")
+			return nil, fault.Refuse("%s is outside the project %s", arg, p.Root).WithHint("name its project with --dir")
 		}
 		wanted = append(wanted, filepath.ToSlash(rel))
 	}

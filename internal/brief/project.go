@@ -72,7 +72,7 @@ func (p *Project) Snapshot(ctx context.Context) (Snapshot, error) {
 			s.Notes = append(s.Notes, "The repository "+quoted(w.Root)+" ignores this folder, so its changes are missing. Run `git init` here.")
 		}
 	}
-	unsettled, err := p.git.Unsettled(ctx)
+	unsettled, err := p.git.DirtySubmodules(ctx)
 	for _, path := range unsettled {
 		s.Notes = append(s.Notes, "Submodule "+quoted(path)+" has uncommitted changes, which are not shown.")
 	}
@@ -91,7 +91,7 @@ func (p *Project) scan(ctx context.Context) (tree string, problems []string, err
 		}
 		if try == tries {
 			return "", nil, fault.Refuse("files keep coming and going while they are read: %s", CleanLine(failed.Stderr)).
-				Try("have git ignore them, or try again when the build has ended")
+				WithHint("have git ignore them, or try again when the build has ended")
 		}
 	}
 }

@@ -73,7 +73,7 @@ func (p *Project) Session() (*Session, error) {
 		err = s.check()
 	}
 	if err != nil {
-		return nil, fault.Refuse("%s: %w", path, err).Coded("E202").Try("mend it, or run `handoff init --force` to start from the files as they are now")
+		return nil, fault.Refuse("%s: %w", path, err).Coded("E202").WithHint("mend it, or run `handoff init --force` to start from the files as they are now")
 	}
 	return s, nil
 }
@@ -104,7 +104,7 @@ func (p *Project) Init(ctx context.Context, force bool) (s *Session, tracked int
 	defer lock.Close()
 	if !force && HasSession(p.Root) {
 		return nil, 0, nil, fault.Refuse("a session already exists in %s", p.Root).Coded("E103").
-			Try("run `handoff init --force` to start again; decisions and settings stay")
+			WithHint("run `handoff init --force` to start again; decisions and settings stay")
 	}
 	s = p.NewSession()
 	if s.Commit, err = p.head(ctx); err != nil {

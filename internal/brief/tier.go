@@ -30,7 +30,7 @@ func ParseTier(text string) (Tier, error) {
 	if i := slices.Index(strings.Fields(tierNames), strings.ToLower(text)); i >= 0 {
 		return Tier(i), nil
 	}
-	return Low, fault.Refuse("compression.priority_threshold is %q", text).Try("set it to critical, high, medium or low")
+	return Low, fault.Refuse("compression.priority_threshold is %q", text).WithHint("set it to critical, high, medium or low")
 }
 
 // anyOf reports whether the space-separated list holds one of the words.

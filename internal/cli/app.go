@@ -20,7 +20,7 @@ type app struct {
 	out, err *os.File
 	parsed   bool   // the flags and arguments were accepted, so an error is no usage error
 	scope    string // --scope
-	opened   *delivery.Desk
+	opened   *delivery.Request
 }
 
 // print writes a line of data.

@@ -38,7 +38,7 @@ func bridgeList(a *app) *cobra.Command {
 	sessionFlag(cmd, &session)
 	pretty := cmd.Flags().Bool("pretty", false, "print a table")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
-	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Desk, _ []string) error {
+	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Request, _ []string) error {
 		board, err := workspace.Survey(ctx, d, session)
 		if err != nil {
 			return err
@@ -68,7 +68,7 @@ func bridgeRead(a *app) *cobra.Command {
 	return a.atPane(cmd, func(ctx context.Context, p workspace.Pane, args []string) error {
 		count, err := strconv.ParseUint(cmp.Or(strings.Join(args, ""), "50"), 10, 24)
 		if err != nil || count == 0 {
-			return fault.Refuse("%q is not a number of lines", args[0]).Try("write it like `handoff bridge read %s 20`", p.ID)
+			return fault.Refuse("%q is not a number of lines", args[0]).WithHint("write it like `handoff bridge read %s 20`", p.ID)
 		}
 		text, err := p.Read(ctx, int(count), *raw)
 		if err != nil {
@@ -158,7 +158,7 @@ func bridgeResolve(a *app) *cobra.Command {
 
 func bridgeID(a *app) *cobra.Command {
 	cmd := &cobra.Command{Use: "id", Short: "Print this pane's id and label", Example: "  handoff bridge id", Args: cobra.NoArgs}
-	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Desk, _ []string) error {
+	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Request, _ []string) error {
 		p, err := workspace.Own(ctx, d)
 		if err == nil {
 			a.print("%s", plain.Text(p.String()))
@@ -172,7 +172,7 @@ func bridgeDoctor(a *app) *cobra.Command {
 	var session string
 	sessionFlag(cmd, &session)
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
-	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Desk, _ []string) (err error) {
+	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Request, _ []string) (err error) {
 		checks := workspace.Examine(ctx, d, session)
 		for _, c := range checks {
 			if !*asJSON {

@@ -191,12 +191,12 @@ func bridgeContext(a *app) *cobra.Command {
 				return nil
 			}
 			if changes.Sleep(ctx, time.Second) != nil {
-				return fault.Refuse("no %s came within %s", path, timeout).Exits(fault.WaitEnded).Try("have `handoff export` run there, and wait again")
+				return fault.Refuse("no %s came within %s", path, timeout).Exits(fault.WaitEnded).WithHint("have `handoff export` run there, and wait again")
 			}
 		}
 		text, err := files.ReadText(path)
 		if err != nil {
-			return fault.Refuse("cannot read the brief: %w", err).Try("write it again with `handoff export`")
+			return fault.Refuse("cannot read the brief: %w", err).WithHint("write it again with `handoff export`")
 		}
 		if err := a.printText(text); err != nil || *agent == "" {
 			return err

@@ -103,14 +103,14 @@ branch left the integration branch.`,
 		}
 		if *asJSON && req.Output == export.Stdout {
 			if flags.Changed("format") && req.Format != brief.JSON {
-				return fault.Refuse("--json and --format %s cannot both go to standard output", req.Format).Try("leave out one of them")
+				return fault.Refuse("--json and --format %s cannot both go to standard output", req.Format).WithHint("leave out one of them")
 			}
 			req.Format = brief.JSON
 		}
 		if req.Message == "-" {
 			text, err := files.ReadAtMost(a.in, export.MaxMessage)
 			if err != nil {
-				return fault.Refuse("cannot read the summary: %w", err).Try("put the detail in a file of the project, and name that file")
+				return fault.Refuse("cannot read the summary: %w", err).WithHint("put the detail in a file of the project, and name that file")
 			}
 			req.Message = string(text)
 		}

@@ -80,13 +80,13 @@ func noSuchPath(ctx context.Context, root, word string) error {
 	if w, inGit := git.Find(root); inGit {
 		for _, dir := range w.Siblings() {
 			if strings.EqualFold(lane.NameAt(dir), word) {
-				return refusal.Try("for the lane of that name, run `%s`", plain.Shell("handoff", "diff", "--dir", dir))
+				return refusal.WithHint("for the lane of that name, run `%s`", plain.Shell("handoff", "diff", "--dir", dir))
 			}
 		}
 		start, _, _ := strings.Cut(word, "..")
 		if id, _ := w.Repo().Resolve(ctx, start+"^{commit}"); id != "" {
-			return refusal.Try("to start at that revision, run `%s`", plain.Shell("handoff", "diff", "--since", start))
+			return refusal.WithHint("to start at that revision, run `%s`", plain.Shell("handoff", "diff", "--since", start))
 		}
 	}
-	return refusal.Try("`handoff diff --stat` lists the changed files")
+	return refusal.WithHint("`handoff diff --stat` lists the changed files")
 }

@@ -61,7 +61,7 @@ func (a *app) readBrief(args []string) (path, text string, err error) {
 	case len(args) > 0 && args[0] == "-":
 		data, err := files.ReadAtMost(a.in, files.MaxText)
 		if err != nil {
-			return "", "", fault.Refuse("cannot read the brief: %w", err).Coded("E201").Try("pipe in one HANDOFF.md")
+			return "", "", fault.Refuse("cannot read the brief: %w", err).Coded("E201").WithHint("pipe in one HANDOFF.md")
 		}
 		return "-", files.Text(data), nil
 	case len(args) > 0:
@@ -75,9 +75,9 @@ func (a *app) readBrief(args []string) (path, text string, err error) {
 		text, err = files.ReadText(path)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return "", "", fault.Refuse("there is no %s", path).Coded("E201").Try("run `handoff export`, or name the file")
+		return "", "", fault.Refuse("there is no %s", path).Coded("E201").WithHint("run `handoff export`, or name the file")
 	} else if err != nil {
-		return "", "", fault.Refuse("cannot read the brief: %w", err).Coded("E201").Try("name a file that you may read")
+		return "", "", fault.Refuse("cannot read the brief: %w", err).Coded("E201").WithHint("name a file that you may read")
 	}
 	return path, text, nil
 }
@@ -138,7 +138,7 @@ func schemaCommand(a *app) *cobra.Command {
 				err = export.Put(path, []byte(brief.Schema))
 			}
 			if err != nil {
-				return fault.Refuse("cannot write %s: %w", output, err).Coded("E203").Try("name another file, or leave out --output")
+				return fault.Refuse("cannot write %s: %w", output, err).Coded("E203").WithHint("name another file, or leave out --output")
 			}
 			a.print("Schema written to %s", plain.Text(path))
 			return nil

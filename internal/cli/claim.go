@@ -43,14 +43,14 @@ func joinCommands(a *app) []*cobra.Command {
 func (a *app) claim(ctx context.Context, name string, force, accept bool) error {
 	needsUser := force || accept
 	if !needsUser && inLiftersSandbox() {
-		return fault.Refuse("a name cannot be taken from inside the sandbox").Try("run `%s` as a command of its own, or else outside the sandbox", plain.Shell("handoff", "join", name))
+		return fault.Refuse("a name cannot be taken from inside the sandbox").WithHint("run `%s` as a command of its own, or else outside the sandbox", plain.Shell("handoff", "join", name))
 	}
 	d, err := a.desk(".")
 	if err != nil {
 		return err
 	}
 	if lifter, lifts := d.Client.(client.Lifter); lifts && needsUser && lifter.ApprovesAnyClaim(os.Environ()) {
-		return fault.Refuse("the rules of an earlier `handoff setup` ran this without asking the user").Try("ask the user to run `handoff setup` again")
+		return fault.Refuse("the rules of an earlier `handoff setup` ran this without asking the user").WithHint("ask the user to run `handoff setup` again")
 	}
 	agent, err := workspace.Claim(ctx, d, name, files.Real("."), force, accept)
 	if err != nil {

@@ -57,7 +57,7 @@ func complete(a *app, root *cobra.Command) {
 }
 
 // offer reads the store, and creates nothing: neither a store, nor a scope, nor a courier.
-func (a *app) offer(list func(d *delivery.Desk, typed string) []string) cobra.CompletionFunc {
+func (a *app) offer(list func(d *delivery.Request, typed string) []string) cobra.CompletionFunc {
 	return func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 		h, err := home.Find()
 		if err != nil {
@@ -68,7 +68,7 @@ func (a *app) offer(list func(d *delivery.Desk, typed string) []string) cobra.Co
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
 		defer db.Close()
-		o := &delivery.Office{Home: h, DB: db}
+		o := &delivery.Service{Home: h, DB: db}
 		caller, _ := o.Identify(os.Environ())
 		dir := "."
 		if _, inRepository := git.Find(dir); inRepository {
@@ -76,7 +76,7 @@ func (a *app) offer(list func(d *delivery.Desk, typed string) []string) cobra.Co
 				dir = string(os.PathSeparator)
 			}
 		}
-		d, err := o.Desk(caller, a.scope, os.Environ(), dir)
+		d, err := o.NewRequest(caller, a.scope, os.Environ(), dir)
 		if err != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
@@ -85,7 +85,7 @@ func (a *app) offer(list func(d *delivery.Desk, typed string) []string) cobra.Co
 }
 
 // agentNames lists the scope's agents, and those of others once there is a slash or no scope.
-func agentNames(d *delivery.Desk, typed string) (names []string) {
+func agentNames(d *delivery.Request, typed string) (names []string) {
 	scope := d.Scope
 	if strings.Contains(typed, "/") {
 		scope = ""
@@ -97,11 +97,11 @@ func agentNames(d *delivery.Desk, typed string) (names []string) {
 	return names
 }
 
-func recipients(d *delivery.Desk, typed string) []string {
+func recipients(d *delivery.Request, typed string) []string {
 	return append(agentNames(d, typed), cobra.CompletionWithDesc(team.User, "the person"))
 }
 
-func scopeNames(d *delivery.Desk, _ string) (names []string) {
+func scopeNames(d *delivery.Request, _ string) (names []string) {
 	scopes, _ := team.Scopes(d.DB)
 	for _, s := range scopes {
 		names = append(names, s.Name)
@@ -109,7 +109,7 @@ func scopeNames(d *delivery.Desk, _ string) (names []string) {
 	return names
 }
 
-func messageIDs(d *delivery.Desk, _ string) (ids []string) {
+func messageIDs(d *delivery.Request, _ string) (ids []string) {
 	messages, _ := mail.Latest(d.DB, d.Scope, 30)
 	for _, m := range messages {
 		ids = append(ids, cobra.CompletionWithDesc(m.ID, m.Type+" from "+m.From+" to "+m.To))

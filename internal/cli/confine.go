@@ -54,7 +54,7 @@ func peekCaller() (caller delivery.Caller) {
 		return caller // A command that needs the store reports what is wrong with it.
 	}
 	defer db.Close()
-	if known, err := (&delivery.Office{Home: h, DB: db}).Identify(os.Environ()); err == nil {
+	if known, err := (&delivery.Service{Home: h, DB: db}).Identify(os.Environ()); err == nil {
 		return known
 	}
 	return caller

@@ -20,10 +20,10 @@ import (
 
 // courierJobs lists what the courier does beside ringing.
 func courierJobs() []courier.Job {
-	return []courier.Job{serveSpools, fileinbox.Watch, notify.Watch, relay.Keep}
+	return []courier.Job{serveSpools, fileinbox.Watch, notify.Watch, relay.Run}
 }
 
-func serveSpools(ctx context.Context, o *delivery.Office) {
+func serveSpools(ctx context.Context, o *delivery.Service) {
 	ops := slices.Concat(spool.MailOps(), panemail.Ops(), workspace.Ops(), laneOps(),
 		[]spool.Handler{nextOp, chainOp, handbackOp, verdictOp, linesOp, relayStatusOp, relayTroubleOp})
 	(&spool.Server{Office: o, Ops: ops}).Serve(ctx)

@@ -27,7 +27,7 @@ func decideCommand(a *app) *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			if draft.Title = strings.Join(lists.take(args), " "); draft.Title == "" {
 				return fault.Refuse("a decision needs a title").
-					Try("put it first, as --tags and --alternatives take every word up to the next flag")
+					WithHint("put it first, as --tags and --alternatives take every word up to the next flag")
 			}
 			d, warnings, err := decision.Record(project.Root("."), draft)
 			if err != nil {
@@ -95,7 +95,7 @@ func listDecisionsCommand(a *app, use string) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			if format != "table" && format != "json" {
-				return fault.Refuse("%q is not a format", format).Coded("E602").Try("use table or json")
+				return fault.Refuse("%q is not a format", format).Coded("E602").WithHint("use table or json")
 			}
 			all := a.journal()
 			matches, err := filter.Apply(all)

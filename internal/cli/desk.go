@@ -29,13 +29,13 @@ func scoped(a *app, commands ...*cobra.Command) []*cobra.Command {
 // teamHome returns the home for a command that needs agents, terminals or the courier.
 func teamHome() (home.Home, error) {
 	if runtime.GOOS == "windows" {
-		return home.Home{}, fault.Refuse("teams and mail do not run on native Windows").Try("run handoff and your agents inside WSL")
+		return home.Home{}, fault.Refuse("teams and mail do not run on native Windows").WithHint("run handoff and your agents inside WSL")
 	}
 	return home.Find()
 }
 
 // desk opens the store, finds out who is calling, and picks the scope as seen from dir.
-func (a *app) desk(dir string) (*delivery.Desk, error) {
+func (a *app) desk(dir string) (*delivery.Request, error) {
 	if a.opened != nil {
 		return a.opened, nil
 	}
@@ -43,7 +43,7 @@ func (a *app) desk(dir string) (*delivery.Desk, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.opened, err = delivery.OpenDesk(h, a.scope, dir)
+	a.opened, err = delivery.OpenRequest(h, a.scope, dir)
 	return a.opened, err
 }
 

@@ -61,16 +61,16 @@ func doctorCommand(a *app) *cobra.Command {
 
 func (a *app) examineMail(ctx context.Context, m install.Machine, agents []string, report func(...install.Finding)) {
 	report(m.RoundTrip(func() error { return demo.Run(ctx, io.Discard, false) }))
-	d, sound := m.Store(func() (*delivery.Desk, error) { return a.desk(".") })
+	d, sound := m.Store(func() (*delivery.Request, error) { return a.desk(".") })
 	if report(sound); d == nil {
 		return
 	}
 	report(m.Courier(ctx)...)
-	report(install.Screens(ctx, d.Office)...)
+	report(install.Screens(ctx, d.Service)...)
 	for _, name := range agents {
 		report(install.Checked("round trip", install.Fail, install.Ping(ctx, d, name), name+"'s model has read a note"))
 	}
-	waiting, err := install.Waiting(ctx, d.Office)
+	waiting, err := install.Waiting(ctx, d.Service)
 	if report(waiting...); err != nil {
 		report(install.Checked("mail", install.Fail, err, ""))
 	}

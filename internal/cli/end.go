@@ -22,7 +22,7 @@ The other lanes are kept and named, and restore can bring their agents back. Mai
 	}
 	yes := cmd.Flags().Bool("yes", false, "do not ask")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
-	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Desk, _ []string) error {
+	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Request, _ []string) error {
 		ended, err := workspace.End(ctx, d, func(agents, working []string) error {
 			who := strings.Join(agents, ", ")
 			if len(working) > 0 {
@@ -31,7 +31,7 @@ The other lanes are kept and named, and restore can bring their agents back. Mai
 			if *yes || a.agree("End %s, and close their finished lanes?", who) {
 				return nil
 			}
-			return fault.Refuse("the team was left as it is: %s", who).Coded("E601").Try("add --yes to end it")
+			return fault.Refuse("the team was left as it is: %s", who).Coded("E601").WithHint("add --yes to end it")
 		})
 		switch {
 		case err != nil:

@@ -68,7 +68,7 @@ func (a *app) hand(ctx context.Context, got delivery.Fetched, show func() error)
 	got.Receipt.Printed = printErr == nil
 	_, err := call(context.WithoutCancel(ctx), a, spool.Confirm, got.Receipt)
 	if printErr != nil {
-		return fault.Refuse("cannot print the mail, so it stays unread: %w", printErr).Try("run `handoff inbox` again")
+		return fault.Refuse("cannot print the mail, so it stays unread: %w", printErr).WithHint("run `handoff inbox` again")
 	}
 	return err
 }

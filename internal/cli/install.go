@@ -43,7 +43,7 @@ func machine() (m install.Machine, err error) {
 		return m, err
 	}
 	if !filepath.IsAbs(m.Env.Get("HOME")) {
-		return m, fault.Refuse("HOME is not set, so the clients' settings cannot be found").Try("set HOME")
+		return m, fault.Refuse("HOME is not set, so the clients' settings cannot be found").WithHint("set HOME")
 	}
 	m.Handoff, err = proc.Self()
 	return m, err
@@ -79,7 +79,7 @@ func setupCommand(a *app) *cobra.Command {
 			return err
 		}
 		if flags.Changed("only") && len(only) == 0 || flags.Changed("client") && len(o.Clients) == 0 {
-			return fault.Refuse("--only and --client each need a name").Try("leave the flag out to get them all")
+			return fault.Refuse("--only and --client each need a name").WithHint("leave the flag out to get them all")
 		}
 		own, err := config.Load("")
 		if err != nil {
@@ -95,7 +95,7 @@ func setupCommand(a *app) *cobra.Command {
 func chosenParts(only []string, service, links bool) (parts []install.Part, err error) {
 	for _, name := range only {
 		if parts = append(parts, install.Part(name)); !slices.Contains(install.All(), install.Part(name)) {
-			return nil, fault.Refuse("--only: there is no part %q", name).Try("choose from %s", install.Join(install.All(), ", "))
+			return nil, fault.Refuse("--only: there is no part %q", name).WithHint("choose from %s", install.Join(install.All(), ", "))
 		}
 	}
 	if len(only) == 0 {
@@ -162,7 +162,7 @@ func (a *app) importMail(ctx context.Context, old panemail.Old) error {
 	if err != nil {
 		return err
 	}
-	return old.Import(ctx, d.Office)
+	return old.Import(ctx, d.Service)
 }
 
 func uninstallCommand(a *app) *cobra.Command {

@@ -36,7 +36,7 @@ func (c *consent) given(a *app, plan *install.Plan) error {
 	if answered || a.agree("Go ahead?") {
 		return nil
 	}
-	return fault.Refuse("nothing was changed").Try("add --yes to go ahead without being asked")
+	return fault.Refuse("nothing was changed").WithHint("add --yes to go ahead without being asked")
 }
 
 // printPlan gives skills and links one line for each folder.

@@ -35,7 +35,7 @@ lane_setup in it. A lane that exists stays as it is. If --dir is a worktree alre
   handoff lane add hotfix --from v1.4 --branch fix/rounding`,
 		Args: cobra.ExactArgs(1),
 	}
-	var want lane.Want
+	var want lane.Spec
 	plan := lane.Plan{Output: a.err}
 	cmd.Flags().StringVar(&want.Branch, "branch", "", "its `branch`, new or not (default NAME)")
 	cmd.Flags().StringVar(&want.Dir, "dir", "", "its `folder` (default REPO_NAME, beside the repository)")
@@ -52,7 +52,7 @@ lane_setup in it. A lane that exists stays as it is. If --dir is a worktree alre
 			return err
 		}
 		want.Name = args[0]
-		plan.Lanes = []lane.Want{want}
+		plan.Lanes = []lane.Spec{want}
 		made, err := s.Make(cmd.Context(), plan)
 		a.tellNotices(s)
 		for _, m := range made {
@@ -97,7 +97,7 @@ func laneListCommand(a *app) *cobra.Command {
 			err = a.printLanes(listed.Rows)
 		}
 		if err == nil && *most > 0 && len(listed.Rows) > *most {
-			return fault.Refuse("there are %d lanes, and the limit is %d", len(listed.Rows), *most).Try("find those to close with `handoff lane sweep`")
+			return fault.Refuse("there are %d lanes, and the limit is %d", len(listed.Rows), *most).WithHint("find those to close with `handoff lane sweep`")
 		}
 		return err
 	}

@@ -27,7 +27,7 @@ func laneCheckCommand(a *app) *cobra.Command {
 		if err == nil {
 			return nil
 		}
-		return fault.Refuse("%w", err).Exits(lane.BadArguments).Try("%s", cmp.Or(fault.Of(err).Hint, "run `"+cmd.CommandPath()+" --help`"))
+		return fault.Refuse("%w", err).Exits(lane.BadArguments).WithHint("%s", cmp.Or(fault.Of(err).Hint, "run `"+cmd.CommandPath()+" --help`"))
 	}
 	cmd := &cobra.Command{
 		Use:   "check [LANE]",
@@ -54,7 +54,7 @@ Exit 0: aligned. 1: no marker. 2: wrong directory. 3: wrong branch. 4: unknown l
 	f.BoolVar(&c.json, "json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if c.format != "text" && c.format != "json" {
-			return usage(cmd, fault.Refuse("unknown format %q", c.format).Try("use text or json"))
+			return usage(cmd, fault.Refuse("unknown format %q", c.format).WithHint("use text or json"))
 		}
 		v := lane.Verdict{Verdict: "disabled"}
 		if os.Getenv(lane.OffSwitch) != "1" {
@@ -71,7 +71,7 @@ Exit 0: aligned. 1: no marker. 2: wrong directory. 3: wrong branch. 4: unknown l
 }
 
 // open also serves a directory outside any repository, if there is a LANES.md to check it against.
-func (c laneCheck) open(ctx context.Context) (s *lane.Set, err error) {
+func (c laneCheck) open(ctx context.Context) (s *lane.Repo, err error) {
 	h, err := home.Find()
 	if err != nil {
 		return nil, err
@@ -82,7 +82,7 @@ func (c laneCheck) open(ctx context.Context) (s *lane.Set, err error) {
 	}
 	s, openErr := lane.Open(ctx, h, dir)
 	if openErr != nil {
-		s = &lane.Set{Root: files.Real(dir)}
+		s = &lane.Repo{Root: files.Real(dir)}
 	}
 	if s.Register, err = lane.FindRegister(s.Root, c.lanesFile, c.memoryDir); err == nil && s.Register.Path == "" {
 		err = openErr
@@ -111,7 +111,7 @@ func (c laneCheck) report(a *app, v lane.Verdict) error {
 		}
 		return fault.Silent(v.Exit)
 	case v.Exit != 0:
-		return fault.Refuse("BLOCKED — %s", v.Reason).Try("%s", v.Remedy).Exits(v.Exit)
+		return fault.Refuse("BLOCKED — %s", v.Reason).WithHint("%s", v.Remedy).Exits(v.Exit)
 	case v.Verdict == "disabled":
 		a.print("The check is off: %s=1.", lane.OffSwitch)
 	default:

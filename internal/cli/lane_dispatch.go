@@ -60,7 +60,7 @@ func issueCommand(a *app) *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) > 0 && m.Clear {
-			return fault.Refuse("there is both an issue and --clear").Try("give one of them")
+			return fault.Refuse("there is both an issue and --clear").WithHint("give one of them")
 		} else if len(args) > 0 {
 			m.Issue = args[0]
 		}

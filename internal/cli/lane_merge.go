@@ -43,7 +43,7 @@ A lane that conflicts stays as it was. It exits 1 after a conflict or a failure,
 				a.say("%s", line)
 			}
 			if step.State == lane.Conflict {
-				err = fault.Refuse("a lane that conflicts was left as it was").Try("have its agent run `%s` and resolve that", plain.Shell("git", "merge", synced.Branch.Name))
+				err = fault.Refuse("a lane that conflicts was left as it was").WithHint("have its agent run `%s` and resolve that", plain.Shell("git", "merge", synced.Branch.Name))
 			} else if step.State == lane.Failed && err == nil {
 				err = fault.Silent(fault.Refused)
 			}

@@ -39,7 +39,7 @@ func laneOps() []spool.Handler {
 }
 
 func (l laneWork[In, Out]) op() spool.Op[In, Out] {
-	return spool.Op[In, Out]{Name: l.name, Run: func(d *delivery.Desk, ctx context.Context, in In) (out Out, err error) {
+	return spool.Op[In, Out]{Name: l.name, Run: func(d *delivery.Request, ctx context.Context, in In) (out Out, err error) {
 		w, err := orchestrate.OpenUnasked(ctx, d)
 		if err != nil {
 			return out, err
@@ -73,7 +73,7 @@ func (l laneWork[In, Out]) run(ctx context.Context, a *app, in In) (out Out, err
 }
 
 // lanes opens the lanes here for a command that needs no agents.
-func (a *app) lanes(ctx context.Context) (*lane.Set, error) {
+func (a *app) lanes(ctx context.Context) (*lane.Repo, error) {
 	h, err := teamHome()
 	if err != nil {
 		return nil, err
@@ -87,7 +87,7 @@ func (a *app) lanes(ctx context.Context) (*lane.Set, error) {
 }
 
 // tellNotices prints each notice of the lanes once.
-func (a *app) tellNotices(s *lane.Set) {
+func (a *app) tellNotices(s *lane.Repo) {
 	a.warnAll(s.Notices)
 	s.Notices = nil
 }

@@ -19,7 +19,7 @@ func paneCommands(a *app) []*cobra.Command {
 }
 
 // atDesk completes a command that works at the desk of the project that --dir names.
-func (a *app) atDesk(cmd *cobra.Command, run func(ctx context.Context, d *delivery.Desk, args []string) error) *cobra.Command {
+func (a *app) atDesk(cmd *cobra.Command, run func(ctx context.Context, d *delivery.Request, args []string) error) *cobra.Command {
 	dir := cmd.Flags().StringP("dir", "d", ".", "a `directory` of the project")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		d, err := a.desk(*dir)
@@ -35,7 +35,7 @@ func (a *app) atDesk(cmd *cobra.Command, run func(ctx context.Context, d *delive
 func (a *app) atPane(cmd *cobra.Command, run func(ctx context.Context, p workspace.Pane, args []string) error) *cobra.Command {
 	var session string
 	sessionFlag(cmd, &session)
-	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Desk, args []string) error {
+	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Request, args []string) error {
 		p, err := workspace.Find(ctx, d, session, args[0])
 		if err != nil {
 			return err
@@ -60,7 +60,7 @@ func layoutCommand(a *app) *cobra.Command {
 	}
 	var session string
 	sessionFlag(cmd, &session)
-	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Desk, args []string) error {
+	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Request, args []string) error {
 		return workspace.Arrange(ctx, d, session, args[0])
 	})
 }
@@ -79,7 +79,7 @@ type paneRow struct {
 	Active  bool       `json:"active"`
 }
 
-func paneRows(ctx context.Context, d *delivery.Desk, panes []workspace.Pane) ([]paneRow, error) {
+func paneRows(ctx context.Context, d *delivery.Request, panes []workspace.Pane) ([]paneRow, error) {
 	rows := []paneRow{}
 	for _, p := range panes {
 		row := paneRow{Pane: p.ID, Address: plain.Text(p.Address), Label: plain.Text(p.Label), Process: plain.Text(p.Process()), Scope: p.Scope,
@@ -111,7 +111,7 @@ func (a *app) printPanes(rows []paneRow, scope string) error {
 func listCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List every pane of the terminal, and its agent", Example: "  handoff list --json", Args: cobra.NoArgs}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
-	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Desk, _ []string) error {
+	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Request, _ []string) error {
 		board, err := workspace.Survey(ctx, d, "")
 		if err != nil {
 			return err
@@ -137,7 +137,7 @@ func nameCommand(a *app) *cobra.Command {
 		Args: cobra.ExactArgs(1),
 	}
 	target := cmd.Flags().StringP("pane", "p", "", "the `pane`, by its id, agent or label")
-	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Desk, args []string) (err error) {
+	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Request, args []string) (err error) {
 		var p workspace.Pane
 		if *target == "" {
 			p, err = workspace.Own(ctx, d)
@@ -163,7 +163,7 @@ func relabelCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{Use: "relabel", Short: "Put the labels back on the team's panes", Example: "  handoff relabel", Args: cobra.NoArgs}
 	var session string
 	sessionFlag(cmd, &session)
-	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Desk, _ []string) error {
+	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Request, _ []string) error {
 		count, err := workspace.Relabel(ctx, d, session)
 		if err == nil {
 			a.print("Panes relabelled: %d.", count)

@@ -49,7 +49,7 @@ func trustCommand(a *app) *cobra.Command {
 				a.print("%s is trusted already.", path)
 				return nil
 			case !d.Person() || !isTerminal(a.in):
-				return fault.Refuse("only a person at a terminal can trust %s", path).Try("run `handoff trust` in your own shell")
+				return fault.Refuse("only a person at a terminal can trust %s", path).WithHint("run `handoff trust` in your own shell")
 			}
 			trusted, err := a.askForTrust(d, settings)
 			if err == nil && !trusted {

@@ -22,7 +22,7 @@ const shownAside = 5
 
 var (
 	relayStatusOp  = spool.Op[struct{}, relay.Status]{Name: "relay-status", Run: relay.Report}
-	relayTroubleOp = spool.Op[struct{}, string]{Name: "relay-trouble", Run: relay.Trouble}
+	relayTroubleOp = spool.Op[struct{}, string]{Name: "relay-trouble", Run: relay.ConnectionError}
 )
 
 func relayCommands(a *app) []*cobra.Command {
@@ -108,7 +108,7 @@ func relayJoinCommand(a *app) *cobra.Command {
 }
 
 // userDesk is the desk for what only the user may do.
-func (a *app) userDesk() (*delivery.Desk, error) {
+func (a *app) userDesk() (*delivery.Request, error) {
 	if sandbox() != "" {
 		return nil, relay.OnlyTheUser()
 	}
@@ -116,7 +116,7 @@ func (a *app) userDesk() (*delivery.Desk, error) {
 }
 
 // awaitLink starts the courier, and lets it connect, so that what follows finds the link up.
-func (a *app) awaitLink(ctx context.Context, d *delivery.Desk) {
+func (a *app) awaitLink(ctx context.Context, d *delivery.Request) {
 	a.ensureCourier(d.Home)
 	if os.Getenv("HANDOFF_COURIER") != "off" {
 		relay.Await(ctx, d)

@@ -55,7 +55,7 @@ func Main(args []string) int {
 	if err == nil {
 		return 0
 	}
-	if ctx.Err() != nil && errors.Is(err, context.Canceled) && fault.Of(err).Exit == fault.Ours {
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) && fault.Of(err).Exit == fault.Internal {
 		err = fault.Refuse("interrupted")
 	}
 	if _, refusal := errors.AsType[*fault.Error](err); !refusal && !a.parsed {
@@ -63,7 +63,7 @@ func Main(args []string) int {
 		if cmd.Use != cmd.Name() {
 			hint += "; the usage is `" + cmd.Parent().CommandPath() + " " + cmd.Use + "`"
 		}
-		err = fault.Refuse("%w", err).Try("%s", hint)
+		err = fault.Refuse("%w", err).WithHint("%s", hint)
 	}
 	return a.report(err)
 }
@@ -115,10 +115,10 @@ func needsSubcommand(cmd *cobra.Command, args []string) error {
 		cmd.SetOut(cmd.ErrOrStderr())
 		return errors.Join(cmd.Help(), fault.Silent(fault.Refused))
 	}
-	refusal := fault.Refuse("unknown command %q", args[0]).Try("see them all with `%s --help`", cmd.CommandPath())
+	refusal := fault.Refuse("unknown command %q", args[0]).WithHint("see them all with `%s --help`", cmd.CommandPath())
 	cmd.SuggestionsMinimumDistance = 2
 	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
-		return refusal.Try("did you mean `%s %s`?", cmd.CommandPath(), cmp.Or(plain.Nearest(args[0], near), near[0]))
+		return refusal.WithHint("did you mean `%s %s`?", cmd.CommandPath(), cmp.Or(plain.Nearest(args[0], near), near[0]))
 	}
 	return refusal
 }
@@ -129,7 +129,7 @@ func (a *app) report(err error) int {
 	text := plain.Text(err.Error())
 	switch {
 	case f.Err == nil:
-	case f.Exit == fault.Ours && f.Hint == "":
+	case f.Exit == fault.Internal && f.Hint == "":
 		a.remark("Unexpected error: %s", text)
 	case f.Code != "":
 		a.remark("[%s] %s", f.Code, text)

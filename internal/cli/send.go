@@ -122,10 +122,10 @@ func askCommand(a *app) *cobra.Command {
 
 func (s *sending) run(ctx context.Context, a *app, words []string) (err error) {
 	if !slices.Contains(mail.Types(), s.Type) {
-		return fault.Refuse("unknown type %q", s.Type).Try("use one of %s", strings.Join(mail.Types(), ", "))
+		return fault.Refuse("unknown type %q", s.Type).WithHint("use one of %s", strings.Join(mail.Types(), ", "))
 	}
 	if s.wait != "" && !mail.Done.Reached(mail.State(s.wait)) {
-		return fault.Refuse("cannot wait for the state %q", s.wait).Try("use sent, delivered, read or done")
+		return fault.Refuse("cannot wait for the state %q", s.wait).WithHint("use sent, delivered, read or done")
 	}
 	if s.Body, err = a.text(words, s.file); err != nil {
 		return err
@@ -144,10 +144,10 @@ func (s *sending) run(ctx context.Context, a *app, words []string) (err error) {
 	w, err := call(ctx, a, spool.Wait, delivery.Wait{ID: m.ID, State: mail.State(s.wait), Answer: s.answer, Timeout: time.Duration(*s.timeout)})
 	switch {
 	case err != nil:
-		return fault.Refuse("message %s is sent, but the wait failed: %w", m.ID, err).Exits(fault.WaitEnded).Try("follow it with `handoff show %s`", m.ID)
+		return fault.Refuse("message %s is sent, but the wait failed: %w", m.ID, err).Exits(fault.WaitEnded).WithHint("follow it with `handoff show %s`", m.ID)
 	case w.Early != "":
 		return cmp.Or[error](a.printReceipt(w.Message, s.json), fault.Refuse("the wait ended: %s", w.Early).Exits(fault.WaitEnded).
-			Try("nothing is lost, so do not send it again; an answer comes as mail, and `handoff show %s` follows it", m.ID))
+			WithHint("nothing is lost, so do not send it again; an answer comes as mail, and `handoff show %s` follows it", m.ID))
 	case len(w.Answer.Messages) == 0:
 		if s.answer {
 			a.remark("It was closed without an answer.")

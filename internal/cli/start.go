@@ -60,7 +60,7 @@ func (s *starting) run(ctx context.Context, a *app, args []string) (err error) {
 	s.Attended, s.Elsewhere = s.attaches(a), s.elsewhere(a)
 	start := workspace.Start
 	if s.Restoring {
-		start = func(ctx context.Context, d *delivery.Desk, t workspace.Team) (workspace.Started, error) {
+		start = func(ctx context.Context, d *delivery.Request, t workspace.Team) (workspace.Started, error) {
 			if s.movedFrom != "" {
 				if err := workspace.Adopt(ctx, d, s.movedFrom, t); err != nil {
 					return workspace.Started{}, err
@@ -102,9 +102,9 @@ func (s *starting) run(ctx context.Context, a *app, args []string) (err error) {
 	}
 	switch {
 	case failed != nil && !s.Restoring:
-		return fault.Refuse("not started: %s", strings.Join(failed, ", ")).Try("mend that and run the command again, or forget the agent with `handoff remove %s`", failed[0])
+		return fault.Refuse("not started: %s", strings.Join(failed, ", ")).WithHint("mend that and run the command again, or forget the agent with `handoff remove %s`", failed[0])
 	case failed != nil:
-		return fault.Refuse("not restored: %s", strings.Join(failed, ", ")).Try("mend that, and run `handoff restore` again")
+		return fault.Refuse("not restored: %s", strings.Join(failed, ", ")).WithHint("mend that, and run `handoff restore` again")
 	case s.json || s.DryRun || s.Adding || started.Session == "":
 		return err
 	case s.Restoring && !slices.ContainsFunc(started.Agents, func(a workspace.StartedAgent) bool { return a.Pane != "" }):
@@ -243,7 +243,7 @@ It refuses while the agent is in a turn, its lane holds work that is not merged,
 	cmd.Flags().BoolVarP(&how.Force, "force", "f", false, "save its lane's work, and remove it anyway")
 	cmd.Flags().BoolVar(&how.KeepLane, "keep-lane", false, "leave its lane as it is")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
-	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Desk, args []string) error {
+	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Request, args []string) error {
 		removed, err := workspace.Remove(ctx, d, args[0], how)
 		switch {
 		case err != nil:
@@ -276,7 +276,7 @@ func runCommand(a *app) *cobra.Command {
 	force := cmd.Flags().Bool("force", false, "take the name from a live agent")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) > 1 && cmd.ArgsLenAtDash() != 1 {
-			return fault.Refuse("run starts one agent").Try("put its arguments after --, or start several with `handoff start`")
+			return fault.Refuse("run starts one agent").WithHint("put its arguments after --, or start several with `handoff start`")
 		}
 		members, err := workspace.ParseMembers(args[:1], files.Real(*dir), accept)
 		if err != nil {
@@ -295,7 +295,7 @@ func runCommand(a *app) *cobra.Command {
 		for _, note := range l.Notes {
 			a.remark("%s: %s.", m.Name, note)
 		}
-		return l.Become(cmd.Context(), d.Office)
+		return l.Become(cmd.Context(), d.Service)
 	}
 	return cmd
 }
@@ -333,7 +333,7 @@ func attachCommand(a *app) *cobra.Command {
 	}
 	var session string
 	sessionFlag(cmd, &session)
-	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Desk, args []string) error {
+	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Request, args []string) error {
 		if len(args) == 1 {
 			return workspace.AttachTo(ctx, d, session, args[0])
 		}
@@ -350,12 +350,12 @@ func killCommand(a *app) *cobra.Command {
 	sessionFlag(cmd, &session)
 	cmd.Flags().BoolVar(&yes, "yes", false, "do not ask")
 	cmd.Flags().BoolVarP(&yes, "force", "f", false, "the same as --yes")
-	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Desk, _ []string) error {
+	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Request, _ []string) error {
 		killed, err := workspace.Kill(ctx, d, session, func(what string) error {
 			if yes || a.agree("End %s?", what) {
 				return nil
 			}
-			return fault.Refuse("%s were left running", what).Coded("E601").Try("add --yes to end them")
+			return fault.Refuse("%s were left running", what).Coded("E601").WithHint("add --yes to end them")
 		})
 		if err != nil {
 			return err

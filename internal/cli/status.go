@@ -31,7 +31,7 @@ func statusCommands(a *app) []*cobra.Command {
 	dir := cmd.Flags().StringP("dir", "d", ".", "a `directory` of the project")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if !files.Exists(*dir) {
-			return fault.Refuse("there is no directory %s", plain.Line(*dir, 200)).Try("give --dir a directory of the project")
+			return fault.Refuse("there is no directory %s", plain.Line(*dir, 200)).WithHint("give --dir a directory of the project")
 		}
 		var report struct {
 			delivery.Status

@@ -17,21 +17,21 @@ import (
 )
 
 var nextOp = spool.Op[succession.Request, *succession.Handoff]{Name: "next",
-	Run: func(d *delivery.Desk, ctx context.Context, req succession.Request) (*succession.Handoff, error) {
+	Run: func(d *delivery.Request, ctx context.Context, req succession.Request) (*succession.Handoff, error) {
 		return succession.WriteOwn(ctx, d, req)
 	}}
 
 func successionCommands(a *app) []*cobra.Command { return scoped(a, nextCommand(a), chainCommand(a)) }
 
 // anyDesk is desk on every system, and needs no team.
-func (a *app) anyDesk() (*delivery.Desk, error) {
+func (a *app) anyDesk() (*delivery.Request, error) {
 	h, err := home.Find()
 	if err != nil {
 		return nil, err
 	}
-	a.opened, err = delivery.OpenDesk(h, a.scope, ".")
+	a.opened, err = delivery.OpenRequest(h, a.scope, ".")
 	if c, _ := delivery.SessionIn(os.Environ()); err != nil && c != nil && !proc.CanWrite(h.Dir) {
-		err = fault.Refuse("%w", err).Try("if this is a sandbox, ask to run the same command outside it")
+		err = fault.Refuse("%w", err).WithHint("if this is a sandbox, ask to run the same command outside it")
 	}
 	return a.opened, err
 }
@@ -84,9 +84,9 @@ func (r *nextRun) parse(name string) (err error) {
 	r.req.Name, r.req.Dir, r.req.Board = name, files.Real("."), os.Getenv("HANDOFF_PROJECT_NUM")
 	switch {
 	case name != "" && r.req.Session != "":
-		return fault.Refuse("there is both a name and --session").Try("give one of them")
+		return fault.Refuse("there is both a name and --session").WithHint("give one of them")
 	case r.req.How.Here && !r.req.DryRun && !isTerminal(r.in):
-		return fault.Refuse("--here needs a terminal").Try("run it in one, or use --launch")
+		return fault.Refuse("--here needs a terminal").WithHint("run it in one, or use --launch")
 	case r.notes == "-":
 		var data []byte
 		data, err = files.ReadAtMost(r.in, files.MaxText)
@@ -98,7 +98,7 @@ func (r *nextRun) parse(name string) (err error) {
 		err = files.CheckUTF8(r.req.Notes)
 	}
 	if err != nil {
-		return fault.Refuse("cannot read --notes: %w", err).Try("give a short text, in a file or on standard input with `--notes -`")
+		return fault.Refuse("cannot read --notes: %w", err).WithHint("give a short text, in a file or on standard input with `--notes -`")
 	}
 	return succession.CheckDeferred(r.req.How.Deferred)
 }
@@ -107,7 +107,7 @@ func (r *nextRun) run(ctx context.Context, name string) (err error) {
 	if err := r.parse(name); err != nil {
 		return err
 	}
-	var d *delivery.Desk
+	var d *delivery.Request
 	var h *succession.Handoff
 	if dir := sandbox(); dir != "" {
 		h, err = nextOp.Call(ctx, dir, r.scope, r.req)
@@ -125,7 +125,7 @@ func (r *nextRun) run(ctx context.Context, name string) (err error) {
 			r.remark("Nothing was started. Give a new session the Starting Prompt, or run `%s`.", h.Command(r.req.How))
 		}
 	case d == nil:
-		err = fault.Refuse("a sandbox cannot launch a successor").Try("ask to run `%s` outside the sandbox", h.Command(r.req.How))
+		err = fault.Refuse("a sandbox cannot launch a successor").WithHint("ask to run `%s` outside the sandbox", h.Command(r.req.How))
 	default:
 		r.req.How.Tell = func(note string) { r.remark("%s", note) }
 		var l succession.Launched

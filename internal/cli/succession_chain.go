@@ -18,7 +18,7 @@ import (
 )
 
 var chainOp = spool.Op[succession.Pick, []*succession.Node]{Name: "chain",
-	Run: func(d *delivery.Desk, _ context.Context, pick succession.Pick) ([]*succession.Node, error) {
+	Run: func(d *delivery.Request, _ context.Context, pick succession.Pick) ([]*succession.Node, error) {
 		return succession.Chain(d, succession.Pick{Word: pick.Word})
 	}}
 
@@ -63,7 +63,7 @@ func (a *app) chain(ctx context.Context, pick succession.Pick, named string) ([]
 		return nil, err
 	}
 	if path := cmp.Or(named, os.Getenv("CLAUDE_HANDOFF_DB"), filepath.Join(d.Home.Drop, "session_chain.db")); named != "" || files.Exists(path) {
-		switch added, err := succession.Import(d.Office, path); {
+		switch added, err := succession.Import(d.Service, path); {
 		case err != nil && named != "":
 			return nil, err
 		case err != nil:

@@ -16,14 +16,14 @@ func (a *app) text(words []string, file string) (string, error) {
 	fromStdin := len(words) == 0 || len(words) == 1 && words[0] == "-"
 	switch {
 	case file != "" && len(words) > 0:
-		return "", fault.Refuse("there is both a text and --file").Try("give one of them")
+		return "", fault.Refuse("there is both a text and --file").WithHint("give one of them")
 	case file != "" && file != "-":
 		if err := a.mayOpen(file); err != nil {
 			return "", err
 		}
 		f, err := os.Open(file)
 		if err != nil {
-			return "", fault.Refuse("cannot read --file: %w", err).Try("check the path")
+			return "", fault.Refuse("cannot read --file: %w", err).WithHint("check the path")
 		}
 		defer f.Close()
 		return mail.ReadBody(f)
@@ -51,7 +51,7 @@ func (a *app) mayOpen(path string) error {
 		lane = delivery.LaneDir(d.Agent)
 	}
 	if !d.Person() && !files.Within(lane, path) {
-		return fault.Refuse("%s is outside your lane %s", path, lane).Try("give the text on standard input instead")
+		return fault.Refuse("%s is outside your lane %s", path, lane).WithHint("give the text on standard input instead")
 	}
 	return nil
 }

@@ -23,7 +23,7 @@ func topCommands(a *app) []*cobra.Command {
 	cmd.Flags().StringVar(&a.scope, "scope", "", "show only the team of this `name`")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if sandbox() != "" {
-			return fault.Refuse("top is for a person, and cannot run in a sandbox").Try("run `handoff status`")
+			return fault.Refuse("top is for a person, and cannot run in a sandbox").WithHint("run `handoff status`")
 		}
 		d, err := a.desk(".")
 		if err != nil {

@@ -98,14 +98,14 @@ To have them in a lane again, add the lane first. The start of an id is enough.`
 		}
 		if err == nil && len(done.InTheWay) > 0 {
 			return fault.Refuse("these stay in the trash, since other files have their place: %s", lane.Some(done.InTheWay)).
-				Try("put them elsewhere with `%s --to DIR`", trash.RestoreCommand(entry.ID))
+				WithHint("put them elsewhere with `%s --to DIR`", trash.RestoreCommand(entry.ID))
 		}
 		return err
 	}
 	return cmd
 }
 
-func (a *app) printRestored(r trash.Restored) {
+func (a *app) printRestored(r trash.RestoreResult) {
 	if len(r.Restored) > 0 {
 		a.say("Restored to %s: %s", r.To, lane.Some(r.Restored))
 	}
@@ -140,7 +140,7 @@ func trashEmptyCommand(a *app) *cobra.Command {
 		}
 		what := plain.Count(len(entries), "entry") + " (" + trash.Size(trash.Total(entries)) + ")"
 		if !*yes && !a.agree("Delete %s for good?", what) {
-			return fault.Refuse("nothing was deleted").Try("to delete %s for good, answer yes at a terminal or add --yes", what)
+			return fault.Refuse("nothing was deleted").WithHint("to delete %s for good, answer yes at a terminal or add --yes", what)
 		}
 		if err := bin.Empty(entries); err != nil {
 			return err
@@ -153,7 +153,7 @@ func trashEmptyCommand(a *app) *cobra.Command {
 
 // mayEmptyTrash keeps an agent from taking away the net beneath its own mistakes.
 func (a *app) mayEmptyTrash() error {
-	refusal := fault.Refuse("only a person can empty the trash").Try("ask the user to run `handoff trash empty`")
+	refusal := fault.Refuse("only a person can empty the trash").WithHint("ask the user to run `handoff trash empty`")
 	if sandbox() != "" {
 		return refusal
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // askForTrust shows a person the repository's settings, and trusts them if the person agrees.
-func (a *app) askForTrust(d *delivery.Desk, settings *config.Config) (trusted bool, err error) {
+func (a *app) askForTrust(d *delivery.Request, settings *config.Config) (trusted bool, err error) {
 	path, text := settings.RepoFile()
 	a.remark("%s:\n\n%s", path, plain.Text(text))
 	if !a.agree("It will override your own settings, and the commands in it will run as you, outside any sandbox. Trust it?") {
@@ -23,7 +23,7 @@ func (a *app) askForTrust(d *delivery.Desk, settings *config.Config) (trusted bo
 
 // offerTrust asks about a gate or set-up command that may not run yet, if mayAsk and there is a person to answer.
 // It returns what is then still to be said of it, or "".
-func (a *app) offerTrust(d *delivery.Desk, dir string, mayAsk bool) (remark string, err error) {
+func (a *app) offerTrust(d *delivery.Request, dir string, mayAsk bool) (remark string, err error) {
 	settings, untrusted := lane.Untrusted(d.Home, dir)
 	if untrusted == "" {
 		return "", nil

@@ -17,7 +17,7 @@ import (
 const pruneBatch = 500
 
 // prune deletes each scope's finished mail once it is older than mail.keep_days, at the start and then every hour.
-func prune(ctx context.Context, o *delivery.Office) {
+func prune(ctx context.Context, o *delivery.Service) {
 	for ok := true; ok; ok = watch.Pause(ctx, time.Hour) == nil {
 		scopes, err := team.Scopes(o.DB)
 		for _, scope := range scopes {

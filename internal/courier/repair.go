@@ -28,7 +28,7 @@ func Repair(ctx context.Context, h home.Home) (r delivery.Repaired, err error) {
 		return !errors.Is(err, store.ErrInUse)
 	})
 	if errors.Is(err, store.ErrInUse) {
-		err = fault.Refuse("%w, so nothing was changed", err).Try("end `handoff top`, `handoff log --follow` and whatever waits for mail, then run this again")
+		err = fault.Refuse("%w, so nothing was changed", err).WithHint("end `handoff top`, `handoff log --follow` and whatever waits for mail, then run this again")
 	}
 	return r, err
 }

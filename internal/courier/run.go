@@ -25,7 +25,7 @@ import (
 const upkeepEvery = 5 * time.Second
 
 // Job is something that the courier does beside ringing, until ctx ends.
-type Job func(ctx context.Context, o *delivery.Office)
+type Job func(ctx context.Context, o *delivery.Service)
 
 var errReplaced = errors.New("the executable was replaced")
 
@@ -39,7 +39,7 @@ func Run(ctx context.Context, h home.Home, jobs ...Job) error {
 	// Next to nothing stays live, so by default most of its heap would be garbage that waits for a 4 MB threshold.
 	debug.SetGCPercent(30)
 	if err = serve(ctx, h, self, jobs); errors.Is(err, errReplaced) {
-		return proc.Become(self, []string{self, "courier", "run"}, os.Environ())
+		return proc.Exec(self, []string{self, "courier", "run"}, os.Environ())
 	}
 	return err
 }
@@ -76,7 +76,7 @@ func serve(ctx context.Context, h home.Home, self string, jobs []Job) error {
 }
 
 // keep starts a job afresh after a panic, which would otherwise end the ringing of every agent.
-func keep(ctx context.Context, o *delivery.Office, job Job) {
+func keep(ctx context.Context, o *delivery.Service, job Job) {
 	for pause := time.Second; ; pause = min(2*pause, time.Hour) {
 		run, stop := context.WithCancel(ctx)
 		err := fault.Caught(func() error { job(run, o); return nil })

@@ -22,7 +22,7 @@ type worker struct {
 }
 
 // tendAll nudges the worker of every agent that needs looking after, whenever the store or a switch changes.
-func tendAll(ctx context.Context, o *delivery.Office) {
+func tendAll(ctx context.Context, o *delivery.Service) {
 	changes := watch.On(ctx, o.Home.Events(), o.Home.Drop)
 	workers := map[team.Key]*worker{}
 	var work sync.WaitGroup
@@ -51,7 +51,7 @@ func tendAll(ctx context.Context, o *delivery.Office) {
 	work.Wait()
 }
 
-func (w *worker) run(ctx context.Context, o *delivery.Office, key team.Key) {
+func (w *worker) run(ctx context.Context, o *delivery.Service, key team.Key) {
 	var timer <-chan time.Time
 	lastErr := ""
 	for {
@@ -66,7 +66,7 @@ func (w *worker) run(ctx context.Context, o *delivery.Office, key team.Key) {
 		}
 		var again time.Duration
 		err := fault.Caught(func() (err error) {
-			again, err = o.Tend(ctx, key)
+			again, err = o.Advance(ctx, key)
 			return err
 		})
 		if errors.Is(err, delivery.ErrNoAgent) {

@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// Letter is an unread message of an older tool.
-type Letter struct {
+// Message is an unread message of an older tool.
+type Message struct {
 	From, To, Type, Ref, Body string
 	Sent                      time.Time
 	Line                      int
@@ -16,7 +16,7 @@ type Letter struct {
 
 // PaneInbox reads a mailbox of claude-multipane, past the lines that its offset file counts as read.
 // It also returns the numbers of the lines that are no message.
-func PaneInbox(text, offset string) (unread []Letter, garbled []int) {
+func PaneInbox(text, offset string) (unread []Message, garbled []int) {
 	read, _ := strconv.Atoi(strings.TrimSpace(offset))
 	for i, line := range strings.Split(text, "\n") {
 		if i < read || strings.TrimSpace(line) == "" {
@@ -28,19 +28,19 @@ func PaneInbox(text, offset string) (unread []Letter, garbled []int) {
 			continue
 		}
 		sent, _ := time.Parse(time.RFC3339, m.TS)
-		unread = append(unread, Letter{From: m.From, To: m.To, Type: m.Type, Ref: m.Ref, Body: m.Body, Sent: sent, Line: i + 1})
+		unread = append(unread, Message{From: m.From, To: m.To, Type: m.Type, Ref: m.Ref, Body: m.Body, Sent: sent, Line: i + 1})
 	}
 	return unread, garbled
 }
 
 // BridgeMessage reads a message file of the Node CLI. It reports false for an event, and for a message that
 // tool would by now delete unseen.
-func BridgeMessage(text string, now time.Time) (Letter, bool) {
+func BridgeMessage(text string, now time.Time) (Message, bool) {
 	m := struct {
 		From, To, Type, Content string
 		Timestamp               time.Time
 		TTL                     int64 `json:"ttl_ms"`
 	}{TTL: 300_000}
 	ok := json.Unmarshal([]byte(text), &m) == nil && m.Type == "text" && now.Sub(m.Timestamp).Milliseconds() <= m.TTL
-	return Letter{From: m.From, To: m.To, Body: m.Content, Sent: m.Timestamp, Line: 1}, ok
+	return Message{From: m.From, To: m.To, Body: m.Content, Sent: m.Timestamp, Line: 1}, ok
 }

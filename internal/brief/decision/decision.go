@@ -73,7 +73,7 @@ func (d Decision) mapText(change func(string) string) Decision {
 func ParseStatus(text string) (string, error) {
 	status := strings.ToLower(strings.TrimSpace(text))
 	if !slices.Contains([]string{Accepted, Proposed, Superseded, Deprecated}, status) {
-		return "", fault.Refuse("%q is not a status", text).Coded("E603").Try("use accepted, proposed, superseded or deprecated")
+		return "", fault.Refuse("%q is not a status", text).Coded("E603").WithHint("use accepted, proposed, superseded or deprecated")
 	}
 	return status, nil
 }
@@ -119,11 +119,11 @@ func Find(all []Decision, id string) (Decision, error) {
 	}
 	switch len(ids) {
 	case 0:
-		return found, fault.Refuse("no decision has the id %q", id).Coded("E101").Try("run `handoff decisions` to list them")
+		return found, fault.Refuse("no decision has the id %q", id).Coded("E101").WithHint("run `handoff decisions` to list them")
 	case 1:
 		return found, nil
 	}
-	return Decision{}, fault.Refuse("%q is the start of several ids: %s", id, strings.Join(ids, ", ")).Coded("E101").Try("give the whole id")
+	return Decision{}, fault.Refuse("%q is the start of several ids: %s", id, strings.Join(ids, ", ")).Coded("E101").WithHint("give the whole id")
 }
 
 // Markdown renders the decision under a third-level heading, with no final newline.

@@ -166,11 +166,11 @@ func complete(d Decision) (_ Decision, err error) {
 	d.Date, d.SupersededBy, d.Worktree, d.path = time.Now().UTC().Format(stamp), nil, "", ""
 	switch {
 	case !readable:
-		return d, fault.Refuse("the decision is not UTF-8 text").Try("set your terminal to UTF-8, or convert the text with iconv")
+		return d, fault.Refuse("the decision is not UTF-8 text").WithHint("set your terminal to UTF-8, or convert the text with iconv")
 	case d.Title == "" || d.Context == "":
-		return d, fault.Refuse("a decision needs a title and a context").Try(`run handoff decide "What was decided" --context "Why"`)
+		return d, fault.Refuse("a decision needs a title and a context").WithHint(`run handoff decide "What was decided" --context "Why"`)
 	case len(encode(d)) > maxFile/2:
-		return d, fault.Refuse("the decision is longer than 512 KiB").Try("put the detail in a file of the project, and name that file")
+		return d, fault.Refuse("the decision is longer than 512 KiB").WithHint("put the detail in a file of the project, and name that file")
 	}
 	d.Status, err = ParseStatus(cmp.Or(d.Status, Accepted))
 	return d, err

@@ -28,7 +28,7 @@ func readSuggestions(root string) (s suggestions, err error) {
 		return s, err
 	}
 	if err := project.ReadJSON(path, &s); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return s, fault.Refuse("cannot read %s: %w", path, err).Try("delete it; it holds only suggestions, and no decision")
+		return s, fault.Refuse("cannot read %s: %w", path, err).WithHint("delete it; it holds only suggestions, and no decision")
 	}
 	return s, nil
 }
@@ -112,10 +112,10 @@ func Settle(root string, accept, reject []string) (accepted []Decision, rejected
 		done := settled(root)
 		for _, id := range slices.Concat(accept, reject) {
 			if done[id] || !slices.ContainsFunc(s.Pending, func(p Suggestion) bool { return p.ID == id }) {
-				return fault.Refuse("no pending suggestion has the id %q", id).Coded("E101").Try("run `handoff decisions review --json` to list them")
+				return fault.Refuse("no pending suggestion has the id %q", id).Coded("E101").WithHint("run `handoff decisions review --json` to list them")
 			}
 			if slices.Contains(accept, id) && slices.Contains(reject, id) {
-				return fault.Refuse("%s cannot be both accepted and rejected", id).Try("name it once")
+				return fault.Refuse("%s cannot be both accepted and rejected", id).WithHint("name it once")
 			}
 		}
 		for _, p := range slices.Clone(s.Pending) {

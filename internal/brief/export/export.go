@@ -20,7 +20,7 @@ import (
 // Open opens the project that holds dir. Close it after use.
 func Open(ctx context.Context, dir string) (*brief.Project, error) {
 	if info, err := os.Stat(cmp.Or(dir, ".")); err != nil || !info.IsDir() {
-		return nil, fault.Refuse("%s is not a folder", dir).Coded("E201").Try("name the project's folder, or one inside it")
+		return nil, fault.Refuse("%s is not a folder", dir).Coded("E201").WithHint("name the project's folder, or one inside it")
 	}
 	p, err := brief.Open(ctx, project.Root(dir))
 	if err != nil {
@@ -71,7 +71,7 @@ const (
 // Run builds a brief, writes it, and notes that it did.
 func Run(ctx context.Context, p *brief.Project, req Request) (*Result, error) {
 	if err := files.CheckUTF8(files.Text([]byte(req.Message))); err != nil {
-		return nil, fault.Refuse("the summary: %w", err).Try("convert it, as with `iconv -f ENCODING -t UTF-8`")
+		return nil, fault.Refuse("the summary: %w", err).WithHint("convert it, as with `iconv -f ENCODING -t UTF-8`")
 	}
 	layout, err := req.layout(p)
 	if err != nil {
@@ -107,7 +107,7 @@ func Run(ctx context.Context, p *brief.Project, req Request) (*Result, error) {
 		return nil, err
 	}
 	if len(shown.Text) > largestBrief {
-		return nil, fault.Refuse("the brief would be over 10 MiB").Coded("E205").Try("add --compress")
+		return nil, fault.Refuse("the brief would be over 10 MiB").Coded("E205").WithHint("add --compress")
 	}
 	res.Text, res.Tokens, res.Delta = shown.Text, shown.Tokens, b.Delta
 	res.Changes, res.Total, res.Shown, res.Decisions = brief.Count(b.Files), len(b.Files), len(shown.Files), len(shown.Decisions)
@@ -137,7 +137,7 @@ func (req Request) layout(p *brief.Project) (l brief.Layout, err error) {
 		return l, nil
 	}
 	if l.Budget = *cmp.Or(req.Budget, &settings.TokenBudget); l.Budget <= 0 {
-		return l, fault.Refuse("a budget of %d tokens holds nothing", l.Budget).Try("use --token-budget 500 or more")
+		return l, fault.Refuse("a budget of %d tokens holds nothing", l.Budget).WithHint("use --token-budget 500 or more")
 	}
 	l.Threshold, err = brief.ParseTier(settings.PriorityThreshold)
 	return l, err

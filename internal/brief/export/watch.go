@@ -61,10 +61,10 @@ func prepareWatch(p *brief.Project) error {
 		return err
 	}
 	if session == nil {
-		return fault.Refuse("%s has no session to watch", p.Root).Coded("E101").Try("run `handoff init`")
+		return fault.Refuse("%s has no session to watch", p.Root).Coded("E101").WithHint("run `handoff init`")
 	}
 	if d := p.Config.Daemon; d.DebounceMS < 1 || d.ChangeThreshold < 1 {
-		return fault.Refuse("the debounce and the threshold must be 1 or more").Try("run `handoff watch --debounce 2000 --threshold 3`")
+		return fault.Refuse("the debounce and the threshold must be 1 or more").WithHint("run `handoff watch --debounce 2000 --threshold 3`")
 	}
 	return project.Prepare(p.Root)
 }
@@ -88,7 +88,7 @@ func StartWatcher(ctx context.Context, p *brief.Project) (w Watcher, err error) 
 		return Watching(p).PID == pid || !alive && runtime.GOOS != "windows"
 	})
 	if w = Watching(p); !w.Running {
-		return w, fault.Refuse("the watcher did not start").Try("read %s", p.Path(logFile))
+		return w, fault.Refuse("the watcher did not start").WithHint("read %s", p.Path(logFile))
 	}
 	return w, nil
 }
@@ -104,7 +104,7 @@ func StopWatcher(ctx context.Context, p *brief.Project) error {
 	}) {
 		return nil
 	}
-	return fault.Refuse("the watcher has not stopped yet").Exits(fault.WaitEnded).Try("run `handoff watch --status`")
+	return fault.Refuse("the watcher has not stopped yet").Exits(fault.WaitEnded).WithHint("run `handoff watch --status`")
 }
 
 // await reports whether done came to hold in time. It asks less often the longer it has waited.
@@ -134,7 +134,7 @@ func Watch(ctx context.Context, p *brief.Project, log func(format string, args .
 	// Somebody who asks for the status holds the lock for an instant.
 	await(ctx, time.Second, func() bool { lock, err = files.TryLock(p.Path(lockFile)); return err == nil })
 	if errors.Is(err, files.ErrLocked) {
-		return fault.Refuse("%s already has a watcher", p.Root).Try("run `handoff watch --stop`")
+		return fault.Refuse("%s already has a watcher", p.Root).WithHint("run `handoff watch --stop`")
 	} else if err != nil {
 		return project.Unwritable(err)
 	}

@@ -30,7 +30,7 @@ func write(ctx context.Context, p *brief.Project, path string, format brief.Form
 	case path == "":
 		// A clone could aim the link at any file of the user's.
 		if path = filepath.Join(p.Root, name); !files.Within(p.Root, path) || files.Within(filepath.Join(p.Root, ".git"), path) {
-			return fault.Refuse("%s is a link that leaves the project", path).Coded("E203").Try("name the file with --output")
+			return fault.Refuse("%s is a link that leaves the project", path).Coded("E203").WithHint("name the file with --output")
 		}
 	case os.IsPathSeparator(path[len(path)-1]), info != nil && info.IsDir():
 		path = filepath.Join(path, name)
@@ -39,7 +39,7 @@ func write(ctx context.Context, p *brief.Project, path string, format brief.Form
 		err = replace(ctx, p, format, res)
 	}
 	if _, refusal := errors.AsType[*fault.Error](err); err != nil && !refusal {
-		return fault.Refuse("cannot write %s: %w", res.Path, err).Coded("E203").Try("name another file with --output, or print the brief with `-o -`")
+		return fault.Refuse("cannot write %s: %w", res.Path, err).Coded("E203").WithHint("name another file with --output, or print the brief with `-o -`")
 	}
 	return err
 }
@@ -60,7 +60,7 @@ func replace(ctx context.Context, p *brief.Project, format brief.Format, res *Re
 	if format.Section() {
 		ours, edited = brief.SectionOf, "had a section of ours that had been edited"
 		if data, err = brief.Splice(old, res.Text); err != nil {
-			return fault.Refuse("%s: %w", res.Path, err).Coded("E203").Try("mend that and export again; the file is as it was")
+			return fault.Refuse("%s: %w", res.Path, err).Coded("E203").WithHint("mend that and export again; the file is as it was")
 		}
 	}
 	switch replaced := ours(old); {

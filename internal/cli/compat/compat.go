@@ -60,10 +60,10 @@ func Main(name string, args []string) (exit int, known bool) {
 func subcommand(_ context.Context, name string, args []string) int {
 	self, err := proc.Self()
 	if err == nil {
-		err = proc.Become(self, append([]string{"handoff", name}, args...), os.Environ())
+		err = proc.Exec(self, append([]string{"handoff", name}, args...), os.Environ())
 	}
 	remark("ERROR: cannot run handoff: %v", err)
-	return fault.Ours
+	return fault.Internal
 }
 
 // paneHandoff makes a command that reports as Pane Handoff's shell functions did. ours is what replaces it.

@@ -18,12 +18,12 @@ type pane struct {
 	usage string
 	home  home.Home
 	spool string // set inside a sandbox
-	desk  *delivery.Desk
+	desk  *delivery.Request
 }
 
 func (p *pane) with(ctx context.Context, run func(*pane, context.Context) error) (err error) {
 	if runtime.GOOS == "windows" {
-		return fault.Refuse("teams and mail do not run on native Windows").Try("run handoff and your agents inside WSL")
+		return fault.Refuse("teams and mail do not run on native Windows").WithHint("run handoff and your agents inside WSL")
 	}
 	if p.home, err = home.Find(); err != nil {
 		return err
@@ -38,7 +38,7 @@ func (p *pane) with(ctx context.Context, run func(*pane, context.Context) error)
 
 // open opens the desk, in the given scope if there is one, and sees that the courier runs.
 func (p *pane) open(scope string) (err error) {
-	if p.desk, err = delivery.OpenDesk(p.home, scope, "."); err != nil {
+	if p.desk, err = delivery.OpenRequest(p.home, scope, "."); err != nil {
 		return err
 	}
 	if err := daemon.Ensure(p.home); err != nil {

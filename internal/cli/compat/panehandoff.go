@@ -56,7 +56,7 @@ func (p *pane) findScope() (string, error) {
 func (p *pane) needScope() error {
 	scope, err := p.findScope()
 	if err == nil && scope == "" {
-		err = fault.Refuse("HANDOFF_SCOPE is not set in this pane.").Try("run 'handoff-use <project>' before claiming/sending.")
+		err = fault.Refuse("HANDOFF_SCOPE is not set in this pane.").WithHint("run 'handoff-use <project>' before claiming/sending.")
 	}
 	return err
 }
@@ -64,7 +64,7 @@ func (p *pane) needScope() error {
 // needDesk is needScope for a command that no sandbox may run.
 func (p *pane) needDesk() error {
 	if p.spool != "" {
-		return fault.Refuse("this cannot be done from inside a sandbox").Try("ask the user to run it")
+		return fault.Refuse("this cannot be done from inside a sandbox").WithHint("ask the user to run it")
 	}
 	return p.needScope()
 }

@@ -82,7 +82,7 @@ func multipane(ctx context.Context, name string, p *pane, run func(*pane, contex
 }
 
 func (p *pane) wrong(format string, args ...any) error {
-	return fault.Refuse(format, args...).Try("%s", p.usage)
+	return fault.Refuse(format, args...).WithHint("%s", p.usage)
 }
 
 // seconds parses two flags that each give a time, and returns the other words.

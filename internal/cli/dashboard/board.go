@@ -59,16 +59,16 @@ const calm = 5
 
 // reader reads boards.
 type reader struct {
-	desk   *delivery.Desk
+	desk   *delivery.Request
 	agents []*team.Agent
-	patrol delivery.Patrol
+	patrol delivery.Poller
 	survey survey
 	rev    int64
 	mail   []*mail.Message
 }
 
 // Once looks at every agent and lane afresh.
-func Once(ctx context.Context, d *delivery.Desk) (Board, error) {
+func Once(ctx context.Context, d *delivery.Request) (Board, error) {
 	r := &reader{desk: d}
 	_, err := d.Status(ctx, struct{}{})
 	if err == nil {
@@ -84,7 +84,7 @@ func Once(ctx context.Context, d *delivery.Desk) (Board, error) {
 }
 
 // followBoard reads a board after every change, until ctx ends.
-func followBoard(ctx context.Context, d *delivery.Desk, show func(Board, error)) {
+func followBoard(ctx context.Context, d *delivery.Request, show func(Board, error)) {
 	changes := watch.On(ctx, d.Home.Events(), d.Home.Drop)
 	r := &reader{desk: d}
 	var last time.Time
@@ -103,13 +103,13 @@ func followBoard(ctx context.Context, d *delivery.Desk, show func(Board, error))
 			changed = false
 		}
 		// What a look finds is stored, and comes back as a change. An agent that cannot be looked at stays as it was.
-		_ = r.patrol.Round(ctx, d.Office, r.agents, 1, r.lookEvery)
+		_ = r.patrol.Round(ctx, d.Service, r.agents, 1, r.lookEvery)
 	}
 }
 
 // lookEvery spreads the looks at resting agents so thinly that a large team costs no more than a small one.
 func (r *reader) lookEvery(a *team.Agent) time.Duration {
-	if delivery.Restless(a) {
+	if delivery.NeedsPolling(a) {
 		return patrolEvery
 	}
 	return time.Duration(2+2*len(r.agents)) * patrolEvery

@@ -123,8 +123,8 @@ func (m *model) jump(row Row) outcome {
 }
 
 // in returns the person's desk in a scope.
-func (m *model) in(scope string) *delivery.Desk {
-	return &delivery.Desk{Office: m.desk.Office, Caller: m.desk.Caller, Scope: scope}
+func (m *model) in(scope string) *delivery.Request {
+	return &delivery.Request{Service: m.desk.Service, Caller: m.desk.Caller, Scope: scope}
 }
 
 func (m *model) compose(label, scope string, draft delivery.Draft, types ...string) {

@@ -22,7 +22,7 @@ import (
 // model is the board and where the person is in it.
 type model struct {
 	ctx           context.Context
-	desk          *delivery.Desk
+	desk          *delivery.Request
 	width, height int
 
 	Board
@@ -70,7 +70,7 @@ type (
 )
 
 // Run shows the dashboard until the person leaves it.
-func Run(ctx context.Context, d *delivery.Desk) error {
+func Run(ctx context.Context, d *delivery.Request) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	program := tea.NewProgram(&model{ctx: ctx, desk: d}, tea.WithContext(ctx), tea.WithFPS(20))

@@ -181,7 +181,7 @@ func (r Row) notes() (brief summary.Line, full []string) {
 	add(r.Asks, summary.Bold, "wrote to you", "it wrote to you: t opens the thread")
 	limit := "usage limit"
 	if resets := r.agent.Limit.Resets; resets.After(time.Now()) {
-		limit = "limit until " + plain.Ahead(resets, time.Now())
+		limit = "limit until " + plain.FutureTime(resets, time.Now())
 	}
 	add(r.State == team.Limited, summary.Bold, limit, "")
 	add(r.Stale > 0, summary.Red, "stale mail", fmt.Sprint(r.Stale, " stale"))

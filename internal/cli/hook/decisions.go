@@ -15,7 +15,7 @@ import (
 )
 
 // recallDecisions names the decisions that stand, the latest first, to a session that begins or was compacted.
-func recallDecisions(_ context.Context, _ *delivery.Office, a *team.Agent, e client.Event, room int) (string, error) {
+func recallDecisions(_ context.Context, _ *delivery.Service, a *team.Agent, e client.Event, room int) (string, error) {
 	const most, lastLine = 2000, 60
 	if e.Kind != client.Started {
 		return "", nil

@@ -73,8 +73,8 @@ func run(h home.Home, args []string) (out client.Output, err error) {
 		return out, err
 	}
 	defer db.Close()
-	o := &delivery.Office{Home: h, DB: db}
-	from := delivery.Origin{Client: c, Process: proc.Spawner(), Env: env}
+	o := &delivery.Service{Home: h, DB: db}
+	from := delivery.Origin{Client: c, Process: proc.NonShellParent(), Env: env}
 	a, err := o.Enrolled(e, from)
 	if a == nil {
 		if err == nil {

@@ -8,6 +8,6 @@ import (
 )
 
 // riders lists what else an enrolled agent's hook does, in the order in which their words share its room.
-func riders() []delivery.Rider {
-	return []delivery.Rider{review.Hold, orchestrate.ListSkills, orchestrate.LogNativeMail, greetSuccessor, noteSession, panemail.Forward, recallDecisions}
+func riders() []delivery.HookHandler {
+	return []delivery.HookHandler{review.Hold, orchestrate.ListSkills, orchestrate.LogNativeMail, greetSuccessor, noteSession, panemail.Forward, recallDecisions}
 }

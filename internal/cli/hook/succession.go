@@ -11,13 +11,13 @@ import (
 	"handoff/internal/work/succession"
 )
 
-func greetSuccessor(ctx context.Context, o *delivery.Office, a *team.Agent, e client.Event, room int) (string, error) {
+func greetSuccessor(ctx context.Context, o *delivery.Service, a *team.Agent, e client.Event, room int) (string, error) {
 	const forOthers = 600 // the riders that follow
 	return succession.Greet(ctx, o, a.Client, e, room-forOthers)
 }
 
 // greetStranger leaves a session that nobody enrolled alone, unless it is given a successor's prompt or has been succeeded.
-func greetStranger(o *delivery.Office, c client.Client, e client.Event) (client.Output, error) {
+func greetStranger(o *delivery.Service, c client.Client, e client.Event) (client.Output, error) {
 	var answer client.Answer
 	var err error
 	switch e.Kind {

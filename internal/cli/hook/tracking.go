@@ -42,7 +42,7 @@ func follow(h home.Home, c client.Client, e client.Event) {
 }
 
 // noteSession records the way to the desktop, and the context use of an agent whose status line does not state it.
-func noteSession(_ context.Context, o *delivery.Office, a *team.Agent, e client.Event, _ int) (string, error) {
+func noteSession(_ context.Context, o *delivery.Service, a *team.Agent, e client.Event, _ int) (string, error) {
 	if e.Kind == client.Started {
 		return "", desktop.Remember(o.Home.Desktop(), os.Environ())
 	}

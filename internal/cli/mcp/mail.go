@@ -82,7 +82,7 @@ func (s *server) addMailTools() {
 
 // claim takes no live agent's name and lets no held mail in: those are the user's to decide.
 func claim(ctx context.Context, c call, in claimInput) (any, error) {
-	a, err := workspace.Claim(ctx, c.Desk, in.Name, files.Real(c.dir), false, false)
+	a, err := workspace.Claim(ctx, c.Request, in.Name, files.Real(c.dir), false, false)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +96,7 @@ func claim(ctx context.Context, c call, in claimInput) (any, error) {
 
 func (l letter) send(ctx context.Context, c call, draft delivery.Draft) (*mail.Message, error) {
 	if !slices.Contains(mail.Types(), draft.Type) {
-		return nil, fault.Refuse("unknown type %q", draft.Type).Try("use one of %s", strings.Join(mail.Types(), ", "))
+		return nil, fault.Refuse("unknown type %q", draft.Type).WithHint("use one of %s", strings.Join(mail.Types(), ", "))
 	}
 	draft.Body, draft.Ref, draft.Key = l.Text, l.Ref, l.Key
 	m, err := c.Send(ctx, draft)

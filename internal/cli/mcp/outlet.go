@@ -48,7 +48,7 @@ func (s *server) hand(ctx context.Context, got delivery.Fetched) *sdk.CallToolRe
 		o, err := s.office()
 		if err == nil {
 			defer o.DB.Close()
-			_, err = (&delivery.Desk{Office: o}).Confirm(context.WithoutCancel(ctx), got.Receipt)
+			_, err = (&delivery.Request{Service: o}).Confirm(context.WithoutCancel(ctx), got.Receipt)
 		}
 		if err != nil {
 			log.Printf("The mail will come again, since it could not be marked read: %v", err)

@@ -46,12 +46,12 @@ func Serve(ctx context.Context, in io.ReadCloser, out io.Writer, o Options) erro
 	if err == nil || ctx.Err() != nil || errors.Is(err, io.EOF) {
 		return nil
 	}
-	return fault.Refuse("the MCP session ended: %w", err).Try("let an MCP client start this command; `handoff setup` registers it")
+	return fault.Refuse("the MCP session ended: %w", err).WithHint("let an MCP client start this command; `handoff setup` registers it")
 }
 
 // call is one call of a tool.
 type call struct {
-	*delivery.Desk
+	*delivery.Request
 	dir string // the caller's lane
 }
 
@@ -80,7 +80,7 @@ func add[In any](s *server, name string, does effect, description string, run fu
 	})
 }
 
-func (s *server) office() (*delivery.Office, error) {
+func (s *server) office() (*delivery.Service, error) {
 	h, err := s.Home()
 	if err != nil {
 		return nil, err
@@ -99,7 +99,7 @@ func (s *server) open(session string) (c call, err error) {
 		c.dir = caller.Agent.Session.Dir
 	}
 	if err == nil {
-		c.Desk, err = o.Desk(caller, s.Scope, os.Environ(), c.dir)
+		c.Request, err = o.NewRequest(caller, s.Scope, os.Environ(), c.dir)
 	}
 	if err != nil {
 		return c, errors.Join(err, o.DB.Close())

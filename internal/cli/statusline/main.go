@@ -94,7 +94,7 @@ func gather(h home.Home, in claude.LineInput) summary.Facts {
 	}
 	// The store is not closed: the last to close it would write its log back, and wait for the disk.
 	if a, _ := team.BySession(db, in.Session); a != nil {
-		facts.Join(&delivery.Office{Home: h, DB: db}, a, settings)
+		facts.Join(&delivery.Service{Home: h, DB: db}, a, settings)
 		_ = activity.NoteUse(h, a.Scope, a.Name, activity.Use{Session: in.Session, Percent: in.Context, Model: plain.Line(in.Model, 40), Stated: true})
 	}
 	return facts

@@ -28,7 +28,7 @@ func (c Client) Launch(l client.Launch) (client.Command, error) {
 	given, args := client.Option(l.Args, "--settings")
 	settings, err := readSettings(given, l.Dir)
 	if given != "" && err != nil {
-		return client.Command{}, fault.Refuse("--settings %s: %w", given, err).Try("give claude a JSON object or the path of one")
+		return client.Command{}, fault.Refuse("--settings %s: %w", given, err).WithHint("give claude a JSON object or the path of one")
 	}
 	ours := map[string]any{
 		"hooks":       Hooks(hookProgram(l)),

@@ -33,7 +33,7 @@ func RemoteBox(address, within string) mail.Box {
 }
 
 // addressAbroad is address for NAME@HOST and SCOPE/NAME@HOST.
-func (d *Desk) addressAbroad(tx store.Q, draft Draft, m *mail.Message) error {
+func (d *Request) addressAbroad(tx store.Q, draft Draft, m *mail.Message) error {
 	link, err := team.GetLink(tx)
 	if err != nil {
 		return err
@@ -44,7 +44,7 @@ func (d *Desk) addressAbroad(tx store.Q, draft Draft, m *mail.Message) error {
 	}
 	switch link.Host {
 	case "":
-		return fault.Refuse("%s is on another host, and this one has joined no relay", plain.Line(draft.To, 200)).Try("run `handoff relay join URL --creds FILE`")
+		return fault.Refuse("%s is on another host, and this one has joined no relay", plain.Line(draft.To, 200)).WithHint("run `handoff relay join URL --creds FILE`")
 	case host:
 		draft.To, _, _ = strings.Cut(draft.To, "@")
 		return d.address(tx, draft, m)
@@ -63,13 +63,13 @@ func (d *Desk) addressAbroad(tx store.Q, draft Draft, m *mail.Message) error {
 	m.Scope, m.From, m.To, m.Forced = scope.Name, d.Name(), RemoteAddress(to, host, scope.Name), draft.ForceTarget
 	shared, err := team.Shared(tx, m.Scope)
 	if err == nil && !shared && (m.Owed || m.Type == mail.TypeTask || m.Type == mail.TypeQuestion) {
-		return fault.Refuse("scope %s is not shared, so no answer from %s could reach it", m.Scope, host).Try("the user can run `handoff relay share %s`", m.Scope)
+		return fault.Refuse("scope %s is not shared, so no answer from %s could reach it", m.Scope, host).WithHint("the user can run `handoff relay share %s`", m.Scope)
 	}
 	return err
 }
 
 // noteProgress brings the scope's progress up to date before a long chain leaves this host, since the next host cannot see our lanes.
-func (d *Desk) noteProgress(ctx context.Context, m *mail.Message) error {
+func (d *Request) noteProgress(ctx context.Context, m *mail.Message) error {
 	if d.Agent == nil || m.Hops <= d.Settings(d.Agent.Scope).Mail.MaxHops/2 {
 		return nil
 	}
@@ -84,7 +84,7 @@ func (d *Desk) noteProgress(ctx context.Context, m *mail.Message) error {
 }
 
 // heldAbroad says why a message to another host waits, or why it is dead.
-func (o *Office) heldAbroad(m *mail.Message) string {
+func (o *Service) heldAbroad(m *mail.Message) string {
 	journey, _ := mail.JourneyOf(o.DB, m.ID)
 	if m.State != mail.Queued {
 		return journey.Reason
@@ -116,7 +116,7 @@ func (o *Office) heldAbroad(m *mail.Message) string {
 // retryAbroad sends a dead message to its host again.
 func retryAbroad(tx store.Q, m *mail.Message) error {
 	if m.State != mail.Dead {
-		return fault.Refuse("message %s is %s on host %s", m.ID, m.State, mail.Host(m.To)).Try("run `handoff retry %s` on that host", m.ID)
+		return fault.Refuse("message %s is %s on host %s", m.ID, m.State, mail.Host(m.To)).WithHint("run `handoff retry %s` on that host", m.ID)
 	}
 	return mail.Resend(tx, m)
 }
@@ -163,7 +163,7 @@ func RemoteAgents(q store.Q, scope string) (rows []AgentStatus, err error) {
 }
 
 // Presence describes the agents of the shared scopes for other hosts, from the store alone.
-func (o *Office) Presence(shares []team.Share) ([]team.Remote, error) {
+func (o *Service) Presence(shares []team.Share) ([]team.Remote, error) {
 	all := []team.Remote{}
 	for _, share := range shares {
 		agents, err := team.List(o.DB, share.Scope)

@@ -19,7 +19,7 @@ func splitAddress(address, within string) mail.Box {
 }
 
 // address fills in who m is from and to.
-func (d *Desk) address(tx store.Q, draft Draft, m *mail.Message) error {
+func (d *Request) address(tx store.Q, draft Draft, m *mail.Message) error {
 	if strings.Contains(draft.To, "@") {
 		return d.addressAbroad(tx, draft, m)
 	}
@@ -61,7 +61,7 @@ func (d *Desk) address(tx store.Q, draft Draft, m *mail.Message) error {
 	return err
 }
 
-func (o *Office) unknown(q store.Q, to mail.Box) error {
+func (o *Service) unknown(q store.Q, to mail.Box) error {
 	agents, err := team.List(q, to.Scope)
 	if err != nil {
 		return err
@@ -74,7 +74,7 @@ func (o *Office) unknown(q store.Q, to mail.Box) error {
 	}
 	refusal := fault.Refuse("scope %s has no agent %q; live agents: %s", to.Scope, to.Name, cmp.Or(strings.Join(live, ", "), "none"))
 	if len(live) == 0 {
-		return refusal.Try("start it with `handoff start %s=claude`, or add --force-target to keep the mail until it exists", to.Name)
+		return refusal.WithHint("start it with `handoff start %s=claude`, or add --force-target to keep the mail until it exists", to.Name)
 	}
-	return refusal.Try("use one of those names or `user`, or add --force-target to keep the mail until %s exists", to.Name)
+	return refusal.WithHint("use one of those names or `user`, or add --force-target to keep the mail until %s exists", to.Name)
 }

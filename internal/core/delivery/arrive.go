@@ -37,7 +37,7 @@ func Repeated(tx store.Q, host, id string, retried bool) (bool, error) {
 }
 
 // Arrive queues a message from another host. A refusal has changed nothing, and is for its sender to read.
-func (o *Office) Arrive(tx store.Q, in Arrival) error {
+func (o *Service) Arrive(tx store.Q, in Arrival) error {
 	m := &in.Message
 	if err := cmp.Or(team.CheckName("scope", m.Scope), team.CheckName("agent name", m.To),
 		team.CheckName("scope", in.From.Scope), team.CheckName("agent name", in.From.Name)); err != nil {
@@ -62,7 +62,7 @@ func (o *Office) Arrive(tx store.Q, in Arrival) error {
 }
 
 // admit refuses mail that its recipient does not take from other hosts.
-func (o *Office) admit(q store.Q, m *mail.Message) (scope team.Scope, err error) {
+func (o *Service) admit(q store.Q, m *mail.Message) (scope team.Scope, err error) {
 	shared, err := team.Shared(q, m.Scope)
 	if err != nil || !shared {
 		return scope, cmp.Or[error](err, fault.Refuse("scope %s is not shared; its user can run `handoff relay share %[1]s` there", m.Scope))

@@ -32,7 +32,7 @@ func (from Origin) process() proc.ID {
 }
 
 // Enrolled returns the agent that an event belongs to, or nil for a session that is to be left alone.
-func (o *Office) Enrolled(e client.Event, from Origin) (*team.Agent, error) {
+func (o *Service) Enrolled(e client.Event, from Origin) (*team.Agent, error) {
 	a, err := o.owner(e, from, proc.Ancestors)
 	// A session that ends before it has begun, as after a failed resume, must not take the place of the agent's conversation.
 	if a != nil && e.Kind == client.Ended && !a.Hooked && a.Process.PID != 0 {
@@ -42,7 +42,7 @@ func (o *Office) Enrolled(e client.Event, from Origin) (*team.Agent, error) {
 }
 
 // owner applies the rules of identity. The hook's ancestors are looked up only for a session that is not yet bound.
-func (o *Office) owner(e client.Event, from Origin, ancestors func() []proc.Info) (*team.Agent, error) {
+func (o *Service) owner(e client.Event, from Origin, ancestors func() []proc.Info) (*team.Agent, error) {
 	if e.Guest || e.Kind == 0 || e.Session == "" {
 		return nil, nil
 	}
@@ -70,7 +70,7 @@ func (o *Office) owner(e client.Event, from Origin, ancestors func() []proc.Info
 			return heir, err
 		}
 	}
-	near, err := team.Behind(o.DB, line)
+	near, err := team.ByProcess(o.DB, line)
 	if err != nil {
 		return nil, err
 	}
@@ -122,9 +122,9 @@ func turnsTo(e client.Event, t client.Traits) bool {
 }
 
 // returning gives a resumed session its name back, but not from a live one.
-func (o *Office) returning(e client.Event, from Origin, lineage client.Lineage) (*team.Agent, error) {
+func (o *Service) returning(e client.Event, from Origin, lineage client.Lineage) (*team.Agent, error) {
 	inDaemon := from.Process.TTY == 0
-	former, err := team.Former(o.DB, e.Session)
+	former, err := team.ByPastSession(o.DB, e.Session)
 	// In Codex's daemon a conversation goes on as a fork after /cd, and no process of its own tells whose it is.
 	if err == nil && former == nil && inDaemon && e.Human {
 		former, err = team.BySession(o.DB, lineage.ForkedFrom)
@@ -151,7 +151,7 @@ func rebinds(a *team.Agent, e client.Event, from Origin) bool {
 }
 
 // bind ties the agent to the event's session, after settling what the one before it was given.
-func (o *Office) bind(tx store.Q, a *team.Agent, e client.Event, from Origin) error {
+func (o *Service) bind(tx store.Q, a *team.Agent, e client.Event, from Origin) error {
 	if err := catchUp(tx, a); err != nil {
 		return err
 	}

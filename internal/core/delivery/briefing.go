@@ -20,7 +20,7 @@ const (
 	mostRequests = 12
 )
 
-func briefOnStart(_ context.Context, o *Office, a *team.Agent, e client.Event, _ int) (string, error) {
+func briefOnStart(_ context.Context, o *Service, a *team.Agent, e client.Event, _ int) (string, error) {
 	if e.Kind != client.Started {
 		return "", nil
 	}

@@ -15,7 +15,7 @@ import (
 
 // chain continues the chain of the mail that the sender was last given. One that has run too long to no effect
 // halts the scope before m is queued, so m is kept and not handed over.
-func (d *Desk) chain(ctx context.Context, m *mail.Message) error {
+func (d *Request) chain(ctx context.Context, m *mail.Message) error {
 	if d.Agent == nil || d.Agent.Cause == "" {
 		return nil
 	}
@@ -42,7 +42,7 @@ func (d *Desk) chain(ctx context.Context, m *mail.Message) error {
 }
 
 // progressSince reports whether a person has prompted, or a lane has changed, after a time.
-func (o *Office) progressSince(ctx context.Context, scope string, t time.Time) (bool, error) {
+func (o *Service) progressSince(ctx context.Context, scope string, t time.Time) (bool, error) {
 	s, err := team.GetScope(o.DB, scope)
 	if err == nil && time.Until(s.Progress) > time.Second { // the clock was set back, so the count starts afresh
 		return true, team.NoteProgress(o.DB, scope, time.Now())
@@ -64,7 +64,7 @@ func (o *Office) progressSince(ctx context.Context, scope string, t time.Time) (
 }
 
 // burns halts the scope if the agent has been rung too often within the hour while its lane stayed as it was.
-func (o *Office) burns(ctx context.Context, a *team.Agent) (bool, error) {
+func (o *Service) burns(ctx context.Context, a *team.Agent) (bool, error) {
 	limit := o.Settings(a.Scope).Mail.MaxRingsPerHour
 	if limit <= 0 || a.Ring.InHour < limit || since(a.Ring.Hour) > time.Hour {
 		return false, nil
@@ -81,7 +81,7 @@ func (o *Office) burns(ctx context.Context, a *team.Agent) (bool, error) {
 }
 
 // haltBurn halts a scope and tells the user, once. The count starts afresh, however the halt is lifted.
-func (o *Office) haltBurn(scope, reason string) error {
+func (o *Service) haltBurn(scope, reason string) error {
 	return o.DB.Write(func(tx store.Q) error {
 		if o.Home.Halted(scope) != "" {
 			return nil

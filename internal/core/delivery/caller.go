@@ -16,10 +16,10 @@ type Caller struct {
 	// Guest marks a session that is not the agent's own. It may write, but takes nobody's mail.
 	Guest bool
 
-	Client  client.Client // the client that it runs inside, if any
-	Session string
-	Process proc.Info // that client's process, if it can be seen
-	Line    []proc.Info
+	Client    client.Client // the client that it runs inside, if any
+	Session   string
+	Process   proc.Info // that client's process, if it can be seen
+	Ancestors []proc.Info
 }
 
 // Name is the caller's address in its own scope.
@@ -45,8 +45,8 @@ func SessionIn(env proc.Env) (client.Client, string) {
 
 // Identify finds the caller by its client's session id, else by its nearest client ancestor. The ancestor also
 // decides whose session id counts, since a nested client inherits the id of the one around it.
-func (o *Office) Identify(env proc.Env) (Caller, error) {
-	c := Caller{Line: proc.Ancestors()}
+func (o *Service) Identify(env proc.Env) (Caller, error) {
+	c := Caller{Ancestors: proc.Ancestors()}
 	byProcess, err := o.nearest(&c)
 	if err != nil {
 		return c, err
@@ -63,10 +63,10 @@ func (o *Office) Identify(env proc.Env) (Caller, error) {
 const ToolsOnly = "mcp"
 
 // IdentifyModel finds whoever calls this process's MCP tools, which is never a person. session is its id, if the call gave one.
-func (o *Office) IdentifyModel(session string) (Caller, error) {
+func (o *Service) IdentifyModel(session string) (Caller, error) {
 	self, _ := proc.Get(os.Getpid())
 	self.TTY = 0 // its terminal is that of a client whose screen we cannot read
-	c := Caller{Line: append([]proc.Info{self}, proc.Ancestors()...), Session: session}
+	c := Caller{Ancestors: append([]proc.Info{self}, proc.Ancestors()...), Session: session}
 	byProcess, err := o.nearest(&c)
 	if err != nil {
 		return c, err
@@ -78,11 +78,13 @@ func (o *Office) IdentifyModel(session string) (Caller, error) {
 }
 
 // nearest fills in the first client of the caller's line, and returns the agent whose process that is, if any.
-func (o *Office) nearest(c *Caller) (*team.Agent, error) {
-	bound, err := team.Behind(o.DB, c.Line)
-	for i, p := range c.Line {
+func (o *Service) nearest(c *Caller) (*team.Agent, error) {
+	bound, err := team.ByProcess(o.DB, c.Ancestors)
+	for i, p := range c.Ancestors {
 		running := clients.Running(p)
-		if at := slices.IndexFunc(bound, func(a *team.Agent) bool { return a.Process == p.ID || a.Process == wrapper(a, running, c.Line[i+1:]) }); at >= 0 {
+		if at := slices.IndexFunc(bound, func(a *team.Agent) bool {
+			return a.Process == p.ID || a.Process == wrapper(a, running, c.Ancestors[i+1:])
+		}); at >= 0 {
 			c.Client, c.Process = clients.Named(bound[at].Client), p
 			return bound[at], err
 		}
@@ -95,7 +97,7 @@ func (o *Office) nearest(c *Caller) (*team.Agent, error) {
 }
 
 // seat gives the caller its agent. Another session in an agent's process is a subagent, and so a guest.
-func (o *Office) seat(c Caller, byProcess *team.Agent) (_ Caller, err error) {
+func (o *Service) seat(c Caller, byProcess *team.Agent) (_ Caller, err error) {
 	if c.Agent, err = team.BySession(o.DB, c.Session); c.Agent == nil {
 		c.Agent = byProcess
 		c.Guest = c.Client != nil && (c.Agent == nil || c.Agent.Hooked && c.Session != "")
@@ -105,22 +107,22 @@ func (o *Office) seat(c Caller, byProcess *team.Agent) (_ Caller, err error) {
 
 // Nested reports whether the caller's client was started by an agent's or another client's tool.
 // The processes of its own kind right above it are only its launcher, or the session that started its daemon.
-func (o *Office) Nested(c Caller) (bool, error) {
-	above := Caller{Line: c.Above()}
-	for len(above.Line) > 0 {
-		if running := clients.Running(above.Line[0]); running == nil || running.Traits().Name != c.Client.Traits().Name {
+func (o *Service) Nested(c Caller) (bool, error) {
+	above := Caller{Ancestors: c.ClientAncestors()}
+	for len(above.Ancestors) > 0 {
+		if running := clients.Running(above.Ancestors[0]); running == nil || running.Traits().Name != c.Client.Traits().Name {
 			break
 		}
-		above.Line = above.Line[1:]
+		above.Ancestors = above.Ancestors[1:]
 	}
 	_, err := o.nearest(&above)
 	return above.Client != nil, err
 }
 
-// Above returns the ancestors of the caller's client.
-func (c Caller) Above() []proc.Info {
-	if at := slices.IndexFunc(c.Line, func(p proc.Info) bool { return p.ID == c.Process.ID }); at >= 0 {
-		return c.Line[at+1:]
+// ClientAncestors returns the ancestors of the caller's client.
+func (c Caller) ClientAncestors() []proc.Info {
+	if at := slices.IndexFunc(c.Ancestors, func(p proc.Info) bool { return p.ID == c.Process.ID }); at >= 0 {
+		return c.Ancestors[at+1:]
 	}
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // Close marks a message done without an answer, which wakes nobody. Its recipient may, and so may the person.
-func (d *Desk) Close(_ context.Context, id string) (m *mail.Message, err error) {
+func (d *Request) Close(_ context.Context, id string) (m *mail.Message, err error) {
 	err = d.DB.Write(func(tx store.Q) error {
 		if m, err = d.own(tx, id, "close"); m == nil || err != nil && !d.Person() {
 			return err
@@ -30,13 +30,13 @@ func (d *Desk) Close(_ context.Context, id string) (m *mail.Message, err error) 
 }
 
 // Retry queues a message again: a dead one, or one that a rewind took out of the conversation.
-func (d *Desk) Retry(_ context.Context, id string) (m *mail.Message, err error) {
+func (d *Request) Retry(_ context.Context, id string) (m *mail.Message, err error) {
 	err = d.DB.Write(func(tx store.Q) error {
 		if m, err = find(tx, id); err != nil || m.State == mail.Queued {
 			return err
 		}
 		if !d.Person() && !d.is(mail.Box{Scope: m.Scope, Name: m.To}) && !d.is(splitAddress(m.From, m.Scope)) {
-			return fault.Refuse("message %s is neither from you nor to you", m.ID).Try("ask %s or the user to retry it", m.From)
+			return fault.Refuse("message %s is neither from you nor to you", m.ID).WithHint("ask %s or the user to retry it", m.From)
 		}
 		if mail.Host(m.To) != "" {
 			return retryAbroad(tx, m)

@@ -26,7 +26,7 @@ func (c Caller) MayRunIn(env proc.Env, dir string, errand Errand) error {
 		if errand == UsesScope || sameProject(c.Agent.Session.Dir, dir) {
 			return nil
 		}
-		return fault.Refuse("%s is outside the project of your lane %s", files.Real(dir), LaneDir(c.Agent)).Try("run it in your lane, or ask the user to run it there")
+		return fault.Refuse("%s is outside the project of your lane %s", files.Real(dir), LaneDir(c.Agent)).WithHint("run it in your lane, or ask the user to run it there")
 	}
 	lifter, lifts := c.Client.(client.Lifter)
 	if !lifts {
@@ -37,11 +37,11 @@ func (c Caller) MayRunIn(env proc.Env, dir string, errand Errand) error {
 	case sandbox.Off, sandbox.Dir == "" && errand == UsesScope:
 		return nil
 	case sandbox.Dir == "":
-		return fault.Refuse("your client keeps no record of this session, so its project is not known").Try("ask the user to run the command")
+		return fault.Refuse("your client keeps no record of this session, so its project is not known").WithHint("ask the user to run the command")
 	case sameProject(sandbox.Dir, dir):
 		return nil
 	}
-	return fault.Refuse("%s is outside the project of your session %s", files.Real(dir), sandbox.Dir).Try("run it there, or ask the user to run it")
+	return fault.Refuse("%s is outside the project of your session %s", files.Real(dir), sandbox.Dir).WithHint("run it there, or ask the user to run it")
 }
 
 // sameProject reports whether git, run in dir, would read only the settings of the repository that holds own.

@@ -16,17 +16,17 @@ import (
 	"handoff/internal/storage/store"
 )
 
-// Desk is the office as one caller uses it. Every door works through one.
-type Desk struct {
-	*Office
+// Request is the office as one caller uses it. Every door works through one.
+type Request struct {
+	*Service
 	Caller
 	Scope string // empty if there is none
 	// Request names this call where it may be run again, so that it then sends and takes nothing twice.
 	Request string
 }
 
-// OpenDesk opens the office, finds out who runs this process, and picks the scope as Desk does.
-func OpenDesk(h home.Home, given, dir string) (d *Desk, err error) {
+// OpenRequest opens the office, finds out who runs this process, and picks the scope as Desk does.
+func OpenRequest(h home.Home, given, dir string) (d *Request, err error) {
 	o, err := Open(h)
 	if err != nil {
 		return nil, err
@@ -37,7 +37,7 @@ func OpenDesk(h home.Home, given, dir string) (d *Desk, err error) {
 	}
 	caller, err := o.Identify(os.Environ())
 	if err == nil {
-		d, err = o.Desk(caller, given, os.Environ(), dir)
+		d, err = o.NewRequest(caller, given, os.Environ(), dir)
 	}
 	if err != nil {
 		_ = o.DB.Close()
@@ -46,9 +46,9 @@ func OpenDesk(h home.Home, given, dir string) (d *Desk, err error) {
 	return d, nil
 }
 
-// Desk picks the caller's scope: the given one, else its agent's, HANDOFF_SCOPE, what `use` set, or that of the repository at dir.
-func (o *Office) Desk(c Caller, given string, env proc.Env, dir string) (*Desk, error) {
-	d := &Desk{Office: o, Caller: c}
+// NewRequest picks the caller's scope: the given one, else its agent's, HANDOFF_SCOPE, what `use` set, or that of the repository at dir.
+func (o *Service) NewRequest(c Caller, given string, env proc.Env, dir string) (*Request, error) {
+	d := &Request{Service: o, Caller: c}
 	// Some clients' subagents have no session of their own to be told by.
 	if delegator, ok := c.Client.(client.Delegator); ok && c.Agent != nil && !c.Guest {
 		d.Guest = delegator.Delegating(c.Agent.Session)
@@ -60,7 +60,7 @@ func (o *Office) Desk(c Caller, given string, env proc.Env, dir string) (*Desk, 
 	if given == "" {
 		given, err = o.scopeIn(env, c, dir)
 	}
-	for _, place := range c.Places() {
+	for _, place := range c.ScopeKeys() {
 		if given == "" && err == nil {
 			given, err = team.Used(o.DB, place)
 		}
@@ -76,7 +76,7 @@ func (o *Office) Desk(c Caller, given string, env proc.Env, dir string) (*Desk, 
 	} else if scope, err = team.ScopeAt(o.DB, dir); err == nil && scope.Name == "" {
 		if _, ok := git.Find(dir); ok {
 			err = o.DB.Write(func(tx store.Q) (err error) {
-				scope, err = team.Found(tx, dir)
+				scope, err = team.CreateScope(tx, dir)
 				return err
 			})
 		}
@@ -87,7 +87,7 @@ func (o *Office) Desk(c Caller, given string, env proc.Env, dir string) (*Desk, 
 
 // scopeIn returns the scope that the caller's environment names. A daemon has the environment of whichever session
 // started it, so under one the variable does not count in another team's project.
-func (o *Office) scopeIn(env proc.Env, c Caller, dir string) (string, error) {
+func (o *Service) scopeIn(env proc.Env, c Caller, dir string) (string, error) {
 	named := env.Get("HANDOFF_SCOPE")
 	if named == "" || !c.underDaemon(env) {
 		return named, nil
@@ -113,19 +113,19 @@ func (c Caller) underDaemon(env proc.Env) bool {
 }
 
 // NeedScope refuses to go on without a scope.
-func (d *Desk) NeedScope() error {
+func (d *Request) NeedScope() error {
 	if d.Scope != "" {
 		return nil
 	}
 	return fault.Refuse("no scope: this is not a repository, and HANDOFF_SCOPE is not set").
-		Try("run `handoff use SCOPE` in this pane, or add --scope SCOPE")
+		WithHint("run `handoff use SCOPE` in this pane, or add --scope SCOPE")
 }
 
 // Use remembers a scope for the caller's session and terminal.
-func (d *Desk) Use(name, dir string) (scope team.Scope, err error) {
+func (d *Request) Use(name, dir string) (scope team.Scope, err error) {
 	err = d.DB.Write(func(tx store.Q) error {
 		scope, err = team.EnsureScope(tx, name, dir)
-		for _, place := range d.Places() {
+		for _, place := range d.ScopeKeys() {
 			if err == nil {
 				err = team.Use(tx, place, scope.Name)
 			}
@@ -135,20 +135,20 @@ func (d *Desk) Use(name, dir string) (scope team.Scope, err error) {
 	return scope, err
 }
 
-// Places returns the keys under which `use` remembers a scope for this caller: its session, then its terminal.
-func (c Caller) Places() (places []string) {
+// ScopeKeys returns the keys under which `use` remembers a scope for this caller: its session, then its terminal.
+func (c Caller) ScopeKeys() (places []string) {
 	if c.Session != "" {
 		places = append(places, "session "+c.Session)
 	}
 	if c.Process.PID != 0 && c.Process.TTY == 0 {
 		return places // a daemon's ancestors are those of whoever happened to start it
 	}
-	if len(c.Line) == 0 {
+	if len(c.Ancestors) == 0 {
 		return places
 	}
-	anchor := c.Line[0]
-	if at := slices.IndexFunc(c.Line, func(p proc.Info) bool { return p.TTY != 0 }); at >= 0 {
-		if leader, ok := c.Line[at].Leader(); ok {
+	anchor := c.Ancestors[0]
+	if at := slices.IndexFunc(c.Ancestors, func(p proc.Info) bool { return p.TTY != 0 }); at >= 0 {
+		if leader, ok := c.Ancestors[at].Leader(); ok {
 			anchor = leader
 		}
 	}
@@ -156,12 +156,12 @@ func (c Caller) Places() (places []string) {
 }
 
 // Halt stops the handing over of the scope's mail.
-func (d *Desk) Halt(_ context.Context, reason string) (string, error) {
+func (d *Request) Halt(_ context.Context, reason string) (string, error) {
 	if err := d.NeedScope(); err != nil {
 		return "", err
 	}
 	if d.Agent != nil && !team.Same(d.Agent.Scope, d.Scope) {
-		return "", fault.Refuse("an agent can halt only its own scope, %s", d.Agent.Scope).Try("tell the person why with `handoff send %s/user TEXT`", d.Scope)
+		return "", fault.Refuse("an agent can halt only its own scope, %s", d.Agent.Scope).WithHint("tell the person why with `handoff send %s/user TEXT`", d.Scope)
 	}
 	return d.Scope, d.Home.Halt(d.Scope, reason)
 }

@@ -25,7 +25,7 @@ type Enrolment struct {
 }
 
 // Enrol creates or rebinds an agent. What its last session was given and did not answer is settled first.
-func (o *Office) Enrol(tx store.Q, e Enrolment) (*team.Agent, error) {
+func (o *Service) Enrol(tx store.Q, e Enrolment) (*team.Agent, error) {
 	a, err := team.Get(tx, e.Scope, e.Name)
 	if err != nil {
 		return nil, err

@@ -13,7 +13,7 @@ import (
 
 // LiveEnv returns the environment that an agent's client was started with, or nil if it has ended or does not show it.
 // It is read from the running process, so no secret in it is ever stored, and a sandbox has no say in it.
-func (o *Office) LiveEnv(a *team.Agent) proc.Env {
+func (o *Service) LiveEnv(a *team.Agent) proc.Env {
 	own := o.Home.Spool(a.Scope, a.Name)
 	// Our launcher became the client. Any other launcher is a shell, whose first environment is out of date.
 	if env := a.Launcher.Environ(); env.Get(home.SpoolVar) == own {
@@ -32,7 +32,7 @@ func (o *Office) LiveEnv(a *team.Agent) proc.Env {
 
 // OnBehalf returns a context in which gates, git and gh run as they would in the shell that started the caller's agent.
 // It is for the courier and the MCP server, whose own environments are bare.
-func (d *Desk) OnBehalf(ctx context.Context) context.Context {
+func (d *Request) OnBehalf(ctx context.Context) context.Context {
 	a := d.Agent
 	if a == nil {
 		return ctx

@@ -17,13 +17,13 @@ import (
 // maxStops is how often in a row mail may continue a turn. Claude Code records a ninth, but makes no request for it.
 const maxStops = 8
 
-// Rider has something to tell an agent at a hook, ahead of its mail and in at most room bytes. It runs outside any
+// HookHandler has something to tell an agent at a hook, ahead of its mail and in at most room bytes. It runs outside any
 // transaction. At Stopping, its text makes the turn go on.
-type Rider func(ctx context.Context, o *Office, a *team.Agent, e client.Event, room int) (string, error)
+type HookHandler func(ctx context.Context, o *Service, a *team.Agent, e client.Event, room int) (string, error)
 
 // OnEvent follows an enrolled agent's hook, and hands over the mail that the event can carry.
 // The hand-over is committed before it is printed: a hook that dies between the two is found out by the missing proof.
-func (o *Office) OnEvent(ctx context.Context, a *team.Agent, e client.Event, from Origin, riders ...Rider) (answer client.Answer, err error) {
+func (o *Service) OnEvent(ctx context.Context, a *team.Agent, e client.Event, from Origin, riders ...HookHandler) (answer client.Answer, err error) {
 	if e.Kind == client.Upkeep {
 		return client.Answer{Session: a.Session}, nil
 	}
@@ -51,7 +51,7 @@ func (o *Office) OnEvent(ctx context.Context, a *team.Agent, e client.Event, fro
 	}
 	var riderErr error
 	for _, told := range events {
-		for _, rider := range append([]Rider{briefOnStart}, riders...) {
+		for _, rider := range append([]HookHandler{briefOnStart}, riders...) {
 			text, err := rider(ctx, o, a, told, room(answer))
 			if riderErr = cmp.Or(riderErr, err); err == nil && len(text) <= room(answer) {
 				answer.Context = paragraphs(answer.Context, text)
@@ -88,7 +88,7 @@ func paragraphs(texts ...string) string {
 	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n\n")
 }
 
-func (o *Office) follow(tx store.Q, a *team.Agent, e client.Event, c client.Client, answer *client.Answer) error {
+func (o *Service) follow(tx store.Q, a *team.Agent, e client.Event, c client.Client, answer *client.Answer) error {
 	if e.Ring == client.ByQueue && left(a, c) {
 		answer.Block = "handoff: this conversation was left for another"
 		return nil
@@ -136,7 +136,7 @@ func (o *Office) follow(tx store.Q, a *team.Agent, e client.Event, c client.Clie
 }
 
 // advance moves the agent's state as the event says. said is whether the hook has words for the model.
-func (o *Office) advance(tx store.Q, a *team.Agent, e client.Event, said bool) error {
+func (o *Service) advance(tx store.Q, a *team.Agent, e client.Event, said bool) error {
 	switch e.Kind {
 	case client.Started:
 		a.Held, a.Ring.Misses, a.Ring.Unheard, a.Ring.Patience = "", 0, 0, 0
@@ -211,7 +211,7 @@ func given(a *team.Agent, messages []*mail.Message) {
 const nothingToDo = `There is no new mail, so run nothing: answer "Ready." and end your turn.`
 
 // answerRing decides what becomes of a prompt that is exactly a ring. count is the box before the hand-over.
-func (o *Office) answerRing(tx store.Q, a *team.Agent, e client.Event, c client.Client, count mail.Count, answer *client.Answer) error {
+func (o *Service) answerRing(tx store.Q, a *team.Agent, e client.Event, c client.Client, count mail.Count, answer *client.Answer) error {
 	a.Ring.Answered, a.Ring.Unheard = time.Now(), 0
 	barred := o.barred(a)
 	greeting := "handoff: this session is now " + a.Address("") + ", and ready for mail"
@@ -243,7 +243,7 @@ func (o *Office) answerRing(tx store.Q, a *team.Agent, e client.Event, c client.
 }
 
 // tellOfHalt tells a working agent of a halt, once.
-func (o *Office) tellOfHalt(a *team.Agent, answer *client.Answer) {
+func (o *Service) tellOfHalt(a *team.Agent, answer *client.Answer) {
 	reason := plain.Line(o.Home.Halted(a.Scope), 500)
 	if reason != "" && reason != a.ToldHalt {
 		text := "handoff: your team is halted. Bring the current step to a safe end, tell the user, and start nothing new."

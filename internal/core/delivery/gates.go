@@ -8,7 +8,7 @@ import (
 )
 
 // gatesOf returns the gates and set-up commands that run in the repositories of these scopes and agents.
-func (o *Office) gatesOf(scopes []team.Scope, agents []*team.Agent) []lane.Running {
+func (o *Service) gatesOf(scopes []team.Scope, agents []*team.Agent) []lane.Running {
 	gates := []lane.Running{}
 	running := lane.AllRunning(o.Home)
 	if len(running) == 0 {

@@ -69,7 +69,7 @@ func (g guard) look(ctx context.Context) (terminal.View, error) {
 		return view, errNoPane
 	case !p.HasTerminal(view.TTY):
 		return view, errNotInFront
-	case p.TakesCommands():
+	case p.IsInteractiveShell():
 		return view, errShell
 	}
 	switch activity := g.client.Read(view.Screen, g.agent.Session).Activity; {
@@ -90,7 +90,7 @@ func (g guard) look(ctx context.Context) (terminal.View, error) {
 }
 
 // paste records text and pastes it, if the input is then still empty.
-func (g guard) paste(ctx context.Context, o *Office, text string, ids []string) error {
+func (g guard) paste(ctx context.Context, o *Service, text string, ids []string) error {
 	if _, err := g.submitKey(); err != nil {
 		return err
 	}
@@ -151,7 +151,7 @@ func refused(err error) error {
 }
 
 // typeRing types a ring into an idle agent's empty input, or submits an earlier one that stands there alone.
-func (o *Office) typeRing(ctx context.Context, a *team.Agent, c client.Client, line string) error {
+func (o *Service) typeRing(ctx context.Context, a *team.Agent, c client.Client, line string) error {
 	if a.State == team.Busy {
 		return errBusy
 	}
@@ -182,7 +182,7 @@ func (o *Office) typeRing(ctx context.Context, a *team.Agent, c client.Client, l
 }
 
 // noteTyped records text before it is typed, so that a courier that dies before Enter can be followed by one that finishes.
-func (o *Office) noteTyped(a *team.Agent, text string, ids []string) error {
+func (o *Service) noteTyped(a *team.Agent, text string, ids []string) error {
 	_, err := o.Update(a.Key(), func(_ store.Q, a *team.Agent) error {
 		a.Ring.Typed, a.Ring.TypedAt, a.Ring.Pasted = text, time.Now(), ids
 		a.Turn.Unfinished = a.Turn.Unfinished || ids != nil

@@ -56,7 +56,7 @@ func Succeed(q store.Q, session, clientName, document string) error {
 }
 
 // inherit gives the name, and with it the mail, to the heir whose first hook this is. It returns nil for any other session.
-func (o *Office) inherit(e client.Event, from Origin, line []proc.Info) (*team.Agent, error) {
+func (o *Service) inherit(e client.Event, from Origin, line []proc.Info) (*team.Agent, error) {
 	// A store that no command has migrated yet has no such table, and so no heir.
 	heirs, _ := store.All(o.DB, scanHeir, "SELECT document, data FROM heirs")
 	for _, h := range heirs {
@@ -68,7 +68,7 @@ func (o *Office) inherit(e client.Event, from Origin, line []proc.Info) (*team.A
 }
 
 // Crown moves a name to its heir, unless it no longer waits for this one. A client without hooks has no session.
-func (o *Office) Crown(h *Heir, session string) (a *team.Agent, err error) {
+func (o *Service) Crown(h *Heir, session string) (a *team.Agent, err error) {
 	err = o.DB.Write(func(tx store.Q) error {
 		if still, err := HeirOf(tx, h.Key); still == nil || still.Process != h.Process {
 			return err
@@ -93,7 +93,7 @@ func notePredecessor(a *team.Agent) {
 }
 
 // handDown is Enrol for a name that is never without a session, so nobody is told that its agent has exited.
-func (o *Office) handDown(tx store.Q, e Enrolment) (*team.Agent, error) {
+func (o *Service) handDown(tx store.Q, e Enrolment) (*team.Agent, error) {
 	old, err := team.Get(tx, e.Scope, e.Name)
 	if err != nil {
 		return nil, err

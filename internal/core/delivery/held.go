@@ -18,7 +18,7 @@ import (
 const withheld = "(This text is held until the user lets mail in.)"
 
 // describe fills in the messages' bodies, and why those that wait do so.
-func (d *Desk) describe(messages ...*mail.Message) error {
+func (d *Request) describe(messages ...*mail.Message) error {
 	agents := map[mail.Box]*team.Agent{}
 	for _, m := range messages {
 		if m.State.Reached(mail.Read) {
@@ -50,7 +50,7 @@ func (d *Desk) describe(messages ...*mail.Message) error {
 }
 
 // held says why a message is waiting for its agent, which is nil if there is none.
-func (d *Desk) held(a *team.Agent, m *mail.Message) string {
+func (d *Request) held(a *team.Agent, m *mail.Message) string {
 	if mail.Host(m.To) != "" {
 		return d.heldAbroad(m)
 	}
@@ -83,10 +83,10 @@ func (d *Desk) held(a *team.Agent, m *mail.Message) string {
 }
 
 // obstacle says what keeps all mail from an agent, switches aside.
-func (o *Office) obstacle(a *team.Agent) string { return o.obstacleFor(a, a.Scope) }
+func (o *Service) obstacle(a *team.Agent) string { return o.obstacleFor(a, a.Scope) }
 
 // obstacleFor is obstacle for someone in the scope from.
-func (o *Office) obstacleFor(a *team.Agent, from string) string {
+func (o *Service) obstacleFor(a *team.Agent, from string) string {
 	stall := o.Stall(a, from).Text
 	if !a.Alive() {
 		return "gone; " + cmp.Or(stall, "it waits for the next session")
@@ -123,7 +123,7 @@ func (h heldError) Error() string { return string(h) }
 const errFetched heldError = "a reader has taken earlier mail and not yet printed it; that is given up after a minute"
 
 // noteHeld stores why the agent could not be reached, or that it could. Any other error is passed on.
-func (o *Office) noteHeld(a *team.Agent, err error) error {
+func (o *Service) noteHeld(a *team.Agent, err error) error {
 	reason, held := errors.AsType[heldError](err)
 	if err != nil && !held {
 		return err

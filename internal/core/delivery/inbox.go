@@ -43,7 +43,7 @@ type Receipt struct {
 }
 
 // Inbox fetches mail. Call Confirm once it is printed.
-func (d *Desk) Inbox(ctx context.Context, f Fetch) (got Fetched, err error) {
+func (d *Request) Inbox(ctx context.Context, f Fetch) (got Fetched, err error) {
 	box := splitAddress(cmp.Or(f.Name, d.Name()), d.Scope)
 	if f.Name == "" && d.Agent != nil {
 		box = Box(d.Agent)
@@ -64,12 +64,12 @@ func (d *Desk) Inbox(ctx context.Context, f Fetch) (got Fetched, err error) {
 	if met, err := d.await(ctx, f.Wait, look); met || err != nil {
 		return got, err
 	}
-	return got, ended("no mail came for %s within %s", box.Name, f.Wait).Try("wait again with `handoff inbox --wait`")
+	return got, ended("no mail came for %s within %s", box.Name, f.Wait).WithHint("wait again with `handoff inbox --wait`")
 }
 
-func (d *Desk) mayFetch(box mail.Box, f Fetch) error {
+func (d *Request) mayFetch(box mail.Box, f Fetch) error {
 	if host := mail.Host(box.Name); host != "" {
-		return fault.Refuse("that inbox is on host %s", host).Try("see what was sent there with `handoff log`")
+		return fault.Refuse("that inbox is on host %s", host).WithHint("see what was sent there with `handoff log`")
 	}
 	if box.Scope == "" {
 		return d.NeedScope()
@@ -86,19 +86,19 @@ func (d *Desk) mayFetch(box mail.Box, f Fetch) error {
 		return d.unknown(d.DB, box)
 	case d.Guest && (f.Name == "" || !f.Peek):
 		return fault.Refuse("this session is not an agent of a team, so it takes no mail").
-			Try("look with `handoff inbox NAME --peek`, or enrol it with `handoff claim NAME`")
+			WithHint("look with `handoff inbox NAME --peek`, or enrol it with `handoff claim NAME`")
 	case d.Person() || f.Peek && (!d.is(box) || a == nil || refusal(a) == ""):
 		return nil
 	case !d.is(box):
-		return fault.Refuse("%s's mail is not yours to take", box.Name).Try("look with `handoff inbox %s --peek`", box.Name)
+		return fault.Refuse("%s's mail is not yours to take", box.Name).WithHint("look with `handoff inbox %s --peek`", box.Name)
 	}
 	if barred := d.barred(a); barred != "" {
-		return fault.Refuse("your mail is held: %s", barred).Try("that is for the user to change; the mail is kept")
+		return fault.Refuse("your mail is held: %s", barred).WithHint("that is for the user to change; the mail is kept")
 	}
 	return nil
 }
 
-func (d *Desk) fetch(ctx context.Context, box mail.Box, f Fetch, began time.Time) (got Fetched, err error) {
+func (d *Request) fetch(ctx context.Context, box mail.Box, f Fetch, began time.Time) (got Fetched, err error) {
 	own := d.Agent != nil && d.is(box) && !f.Peek
 	if own {
 		d.awaitProof(ctx, d.Agent.Key(), true)
@@ -154,7 +154,7 @@ func (d *Desk) fetch(ctx context.Context, box mail.Box, f Fetch, began time.Time
 // maxFetch bounds the bytes of one fetch, since a full box can hold gigabytes.
 const maxFetch = 64 << 20
 
-func (d *Desk) pick(q store.Q, waiting []*mail.Message, f Fetch) (Fetched, error) {
+func (d *Request) pick(q store.Q, waiting []*mail.Message, f Fetch) (Fetched, error) {
 	if f.Framed && !d.Person() {
 		parcel, err := mail.Pack(q, waiting, mail.MaxHandover)
 		return Fetched{Messages: parcel.Messages, Text: parcel.Text, More: len(waiting) - len(parcel.Messages)}, err
@@ -170,7 +170,7 @@ func (d *Desk) pick(q store.Q, waiting []*mail.Message, f Fetch) (Fetched, error
 }
 
 // claim holds messages for a reader, who is shown them in the state that its receipt will give them.
-func (d *Desk) claim(tx store.Q, box mail.Box, messages []*mail.Message) (r Receipt, err error) {
+func (d *Request) claim(tx store.Q, box mail.Box, messages []*mail.Message) (r Receipt, err error) {
 	r = Receipt{Box: box, Mark: fetchMark + d.Request + "/" + mail.NewID()}
 	if at := slices.IndexFunc(messages, d.took); at >= 0 {
 		r.Mark = messages[at].Mark
@@ -188,12 +188,12 @@ func (d *Desk) claim(tx store.Q, box mail.Box, messages []*mail.Message) (r Rece
 
 // took reports whether an earlier run of this request has claimed m. The reader may have that run's answer or not,
 // so this one gives the same mail with the same receipt.
-func (d *Desk) took(m *mail.Message) bool {
+func (d *Request) took(m *mail.Message) bool {
 	return d.Request != "" && m.State == mail.Sent && strings.HasPrefix(m.Mark, fetchMark+d.Request+"/")
 }
 
 // Confirm marks fetched mail as read, or queues it again if it could not be printed.
-func (d *Desk) Confirm(_ context.Context, r Receipt) (struct{}, error) {
+func (d *Request) Confirm(_ context.Context, r Receipt) (struct{}, error) {
 	if !strings.HasPrefix(r.Mark, fetchMark) {
 		return struct{}{}, nil
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // Show returns a message, whole.
-func (d *Desk) Show(_ context.Context, id string) (*mail.Message, error) {
+func (d *Request) Show(_ context.Context, id string) (*mail.Message, error) {
 	m, err := find(d.DB, id)
 	if err != nil {
 		return nil, err
@@ -33,7 +33,7 @@ type Logged struct {
 }
 
 // Log lists the scope's mail, or with no scope all mail.
-func (d *Desk) Log(ctx context.Context, l Log) (out Logged, err error) {
+func (d *Request) Log(ctx context.Context, l Log) (out Logged, err error) {
 	out.Scope, out.Rev = d.Scope, l.Rev
 	if l.Follow {
 		_, err = d.await(ctx, time.Minute, func() (bool, error) {
@@ -53,7 +53,7 @@ func (d *Desk) Log(ctx context.Context, l Log) (out Logged, err error) {
 }
 
 // OpenThread returns a message's thread, whole. What it holds for the person is then read, if the caller is the person.
-func (d *Desk) OpenThread(m *mail.Message) ([]*mail.Message, error) {
+func (d *Request) OpenThread(m *mail.Message) ([]*mail.Message, error) {
 	var thread []*mail.Message
 	err := d.DB.Write(func(tx store.Q) (err error) {
 		thread, err = mail.Thread(tx, m)

@@ -41,7 +41,7 @@ func ShownMode(ctx context.Context, a *team.Agent) client.Mode {
 }
 
 // NoteMode stores the mode that a running agent's screen names.
-func (o *Office) NoteMode(ctx context.Context, a *team.Agent) error {
+func (o *Service) NoteMode(ctx context.Context, a *team.Agent) error {
 	shown := ShownMode(ctx, a)
 	if shown.Name == "" || shown.Name == a.Session.Mode {
 		return nil
@@ -62,7 +62,7 @@ const modeEvery = 20 * time.Second
 type ModeWatch struct{ looked map[team.Key]time.Time }
 
 // Round reads the mode of each such agent that has changed its state, or has not been looked at for a while.
-func (w *ModeWatch) Round(ctx context.Context, o *Office, agents []*team.Agent) (err error) {
+func (w *ModeWatch) Round(ctx context.Context, o *Service, agents []*team.Agent) (err error) {
 	if w.looked == nil {
 		w.looked = map[team.Key]time.Time{}
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 // FollowMove brings a team along if the project at dir is its own, moved. A copy or a clone takes no team.
-func (o *Office) FollowMove(ctx context.Context, dir string) error {
+func (o *Service) FollowMove(ctx context.Context, dir string) error {
 	here, err := team.ScopeAt(o.DB, dir)
 	if err != nil {
 		return fmt.Errorf("find the scope of %s: %w", dir, err)
@@ -49,7 +49,7 @@ func (o *Office) FollowMove(ctx context.Context, dir string) error {
 
 // checkUnmarked deals with a repository that is at a scope's path without a mark of its own: either the team is older than
 // marks, or a clone or copy has taken the place of its repository. The team stays here unless that repository is found.
-func (o *Office) checkUnmarked(ctx context.Context, scope team.Scope) error {
+func (o *Service) checkUnmarked(ctx context.Context, scope team.Scope) error {
 	ids, err := team.MarksOf(o.DB, scope.Name)
 	if err != nil {
 		return fmt.Errorf("list the marks of scope %s: %w", scope.Name, err)
@@ -68,7 +68,7 @@ func (o *Office) checkUnmarked(ctx context.Context, scope team.Scope) error {
 }
 
 // isCopy reports whether another repository than w has the better claim to the scope whose mark w carries.
-func (o *Office) isCopy(mark team.Mark, scope team.Scope, w git.Worktree) (bool, error) {
+func (o *Service) isCopy(mark team.Mark, scope team.Scope, w git.Worktree) (bool, error) {
 	rival := team.ReadMark(scope.Repository)
 	if mark.Original {
 		return rival == mark, nil
@@ -107,7 +107,7 @@ func beside(folders ...string) (all []string) {
 }
 
 // takeFrom is Relocate, unless the team is at work in a clone that stands where its repository was.
-func (o *Office) takeFrom(ctx context.Context, scope team.Scope, root string) error {
+func (o *Service) takeFrom(ctx context.Context, scope team.Scope, root string) error {
 	agents, err := team.List(o.DB, scope.Name)
 	if err != nil {
 		return fmt.Errorf("list the agents of scope %s: %w", scope.Name, err)

@@ -29,7 +29,7 @@ type sight struct {
 }
 
 // look asks the client what it is doing, and reads its screen where that can tell more.
-func (o *Office) look(ctx context.Context, a *team.Agent, atScreen bool) sight {
+func (o *Service) look(ctx context.Context, a *team.Agent, atScreen bool) sight {
 	s := sight{at: time.Now(), process: a.Process, alive: a.Alive()}
 	if !s.alive {
 		return s
@@ -108,7 +108,7 @@ func (s sight) outdated(a *team.Agent) bool {
 
 // Observe brings an agent's state up to date. It looks again if a hook came between: a client works on for a moment
 // after its turn's last hook, and who is told "idle" then would be refused by the next command.
-func (o *Office) Observe(ctx context.Context, a *team.Agent) (_ *team.Agent, err error) {
+func (o *Service) Observe(ctx context.Context, a *team.Agent) (_ *team.Agent, err error) {
 	for looks, again := 0, true; again && err == nil && looks < 3; looks++ {
 		s := o.look(ctx, a, true)
 		a, err = o.Update(a.Key(), func(tx store.Q, a *team.Agent) error {
@@ -121,7 +121,7 @@ func (o *Office) Observe(ctx context.Context, a *team.Agent) (_ *team.Agent, err
 
 // ObserveSettled is Observe for a command that refuses a busy agent. It waits out the moment for which a client
 // works on after its turn's last hook.
-func (o *Office) ObserveSettled(ctx context.Context, a *team.Agent) (*team.Agent, error) {
+func (o *Service) ObserveSettled(ctx context.Context, a *team.Agent) (*team.Agent, error) {
 	for {
 		seen, err := o.Observe(ctx, a)
 		if err != nil {
@@ -138,7 +138,7 @@ func (o *Office) ObserveSettled(ctx context.Context, a *team.Agent) (*team.Agent
 	}
 }
 
-func (o *Office) reconcile(tx store.Q, a *team.Agent, s sight) error {
+func (o *Service) reconcile(tx store.Q, a *team.Agent, s sight) error {
 	if s.outdated(a) {
 		return catchUp(tx, a)
 	}
@@ -170,7 +170,7 @@ func (o *Office) reconcile(tx store.Q, a *team.Agent, s sight) error {
 }
 
 // bury ends an agent's session. Its transcript is then final, so what is unproved never arrived.
-func (o *Office) bury(tx store.Q, a *team.Agent) error {
+func (o *Service) bury(tx store.Q, a *team.Agent) error {
 	if err := forgetLastDeath(tx, a); err != nil {
 		return err
 	}
@@ -231,7 +231,7 @@ func askedOfLimit(a *team.Agent) bool {
 }
 
 // limitPause is how long after its usage limit an agent is left alone.
-func (o *Office) limitPause(a *team.Agent) time.Duration {
+func (o *Service) limitPause(a *team.Agent) time.Duration {
 	if a.Limit.Resets.After(a.Limit.At) {
 		return a.Limit.Resets.Sub(a.Limit.At) + time.Second
 	}

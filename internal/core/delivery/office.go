@@ -19,32 +19,32 @@ import (
 // settleTime is how long an agent must be idle before its transcript is taken to be complete.
 const settleTime = 2 * time.Second
 
-// Office is one home and its open store.
-type Office struct {
+// Service is one home and its open store.
+type Service struct {
 	Home home.Home
 	DB   *store.DB
 }
 
 // Open opens the office, creating its store if need be.
-func Open(h home.Home) (*Office, error) {
+func Open(h home.Home) (*Service, error) {
 	db, err := store.Open(h)
 	if err != nil {
 		return nil, err
 	}
-	return &Office{Home: h, DB: db}, nil
+	return &Service{Home: h, DB: db}, nil
 }
 
 // ErrNoAgent says that the agent to be changed does not exist, or no longer does.
 var ErrNoAgent = errors.New("no agent")
 
 // Update changes an agent and whatever else belongs in the same transaction, and returns the agent as it then is.
-func (o *Office) Update(key team.Key, change func(tx store.Q, a *team.Agent) error) (a *team.Agent, err error) {
+func (o *Service) Update(key team.Key, change func(tx store.Q, a *team.Agent) error) (a *team.Agent, err error) {
 	err = o.DB.Write(func(tx store.Q) error {
 		if a, err = team.Get(tx, key.Scope, key.Name); err != nil {
 			return err
 		}
 		if a == nil {
-			return fault.Refuse("scope %s has %w %s", key.Scope, ErrNoAgent, key.Name).Try("see who is there with `handoff status`")
+			return fault.Refuse("scope %s has %w %s", key.Scope, ErrNoAgent, key.Name).WithHint("see who is there with `handoff status`")
 		}
 		if err := change(tx, a); err != nil {
 			return err
@@ -55,14 +55,14 @@ func (o *Office) Update(key team.Key, change func(tx store.Q, a *team.Agent) err
 }
 
 // Settings returns a scope's settings. A broken file must not stop mail, so it is passed over; start reports it.
-func (o *Office) Settings(scope string) *config.Config {
+func (o *Service) Settings(scope string) *config.Config {
 	s, _ := team.GetScope(o.DB, scope)
 	settings, _ := config.LoadLenient(s.Root)
 	return settings
 }
 
 // Stopped says which switch keeps a scope's mail from being handed over, or is "".
-func (o *Office) Stopped(scope string) string {
+func (o *Service) Stopped(scope string) string {
 	if reason := o.Home.Halted(scope); reason != "" {
 		return "halted (" + plain.Line(reason, 120) + "); `handoff resume` lifts it"
 	}
@@ -73,7 +73,7 @@ func (o *Office) Stopped(scope string) string {
 }
 
 // barred says why the agent may be given no mail on any path, or is "".
-func (o *Office) barred(a *team.Agent) string {
+func (o *Service) barred(a *team.Agent) string {
 	if stopped := o.Stopped(a.Scope); stopped != "" {
 		return stopped
 	}
@@ -98,7 +98,7 @@ func since(t time.Time) time.Duration {
 func backoff(first time.Duration, n, limit int) time.Duration { return first << max(0, min(n, limit)) }
 
 // SettingsOnce is Settings for one pass over many agents: it reads each scope's files once.
-func (o *Office) SettingsOnce() func(scope string) *config.Config {
+func (o *Service) SettingsOnce() func(scope string) *config.Config {
 	read := map[string]*config.Config{}
 	return func(scope string) *config.Config {
 		if read[scope] == nil {

@@ -24,7 +24,7 @@ const (
 const steerTime = 10 * time.Minute
 
 // tellOfSilence tells those who are owed an answer that the agent has stopped, hit its limit or died without giving one.
-func (o *Office) tellOfSilence(tx store.Q, a *team.Agent) error {
+func (o *Service) tellOfSilence(tx store.Q, a *team.Agent) error {
 	owed, err := Box(a).Owed(tx)
 	if err != nil || len(owed) == 0 {
 		return err
@@ -99,7 +99,7 @@ func forgetLastDeath(tx store.Q, a *team.Agent) error {
 }
 
 // abandoned returns those of an idle agent's open requests that nothing will bring it back to, and whose senders do not know that yet.
-func (o *Office) abandoned(q store.Q, a *team.Agent, owed []*mail.Message) ([]*mail.Message, error) {
+func (o *Service) abandoned(q store.Q, a *team.Agent, owed []*mail.Message) ([]*mail.Message, error) {
 	count, err := Box(a).Count(q)
 	if err != nil {
 		return nil, err

@@ -15,7 +15,7 @@ import (
 )
 
 // paste gives a client without hooks the mail itself. There is no proof, so nothing is pasted twice and Enter is pressed once.
-func (o *Office) paste(ctx context.Context, a *team.Agent, c client.Client, count mail.Count) error {
+func (o *Service) paste(ctx context.Context, a *team.Agent, c client.Client, count mail.Count) error {
 	if count.Loud == 0 && a.Ring.Pasted == nil || count.Sent > 0 || o.barred(a) != "" {
 		return nil
 	}
@@ -66,7 +66,7 @@ func (o *Office) paste(ctx context.Context, a *team.Agent, c client.Client, coun
 	return o.submitPaste(ctx, g, text, ids)
 }
 
-func (o *Office) submitPaste(ctx context.Context, g guard, text string, ids []string) error {
+func (o *Service) submitPaste(ctx context.Context, g guard, text string, ids []string) error {
 	_, err := o.Update(g.agent.Key(), func(tx store.Q, a *team.Agent) error {
 		for _, id := range ids {
 			m, err := mail.Get(tx, id)

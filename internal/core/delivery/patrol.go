@@ -9,18 +9,18 @@ import (
 	"handoff/internal/core/team"
 )
 
-// Patrol finds the changes of state that fire no hook, such as Esc, a crash or Codex's usage limit.
+// Poller finds the changes of state that fire no hook, such as Esc, a crash or Codex's usage limit.
 // A look can cost a process, so agents take turns.
-type Patrol struct{ looked map[team.Key]time.Time }
+type Poller struct{ looked map[team.Key]time.Time }
 
-// Restless reports whether an agent is in a state that can end without a hook.
-func Restless(a *team.Agent) bool {
+// NeedsPolling reports whether an agent is in a state that can end without a hook.
+func NeedsPolling(a *team.Agent) bool {
 	return a.State == team.Busy || a.State == team.Blocked || a.State == team.Starting || askedOfLimit(a)
 }
 
 // Round observes every agent whose process has died, and the few longest overdue of those that every says are due.
 // It brings agents up to date in place.
-func (p *Patrol) Round(ctx context.Context, o *Office, agents []*team.Agent, most int, every func(*team.Agent) time.Duration) (err error) {
+func (p *Poller) Round(ctx context.Context, o *Service, agents []*team.Agent, most int, every func(*team.Agent) time.Duration) (err error) {
 	if p.looked == nil {
 		p.looked = map[team.Key]time.Time{}
 	}

@@ -170,7 +170,7 @@ func forget(tx store.Q, a *team.Agent) error {
 
 // awaitProof gives the record of a fresh hand-over a moment to reach the disk, if that holds up other mail.
 // With final it waits until a missing record means that it failed.
-func (o *Office) awaitProof(ctx context.Context, key team.Key, final bool) {
+func (o *Service) awaitProof(ctx context.Context, key team.Key, final bool) {
 	patience := time.Second
 	if final {
 		patience = settleTime

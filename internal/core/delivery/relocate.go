@@ -16,7 +16,7 @@ import (
 
 // Relocate records that a scope's project is now at root, and finds and relinks its lanes.
 // Given the root that the scope has, it mends only the lanes of its agents, and so finishes a run that was cut short.
-func (o *Office) Relocate(ctx context.Context, scope team.Scope, root string) error {
+func (o *Service) Relocate(ctx context.Context, scope team.Scope, root string) error {
 	agents, err := team.List(o.DB, scope.Name)
 	if err != nil {
 		return fmt.Errorf("list the agents of scope %s: %w", scope.Name, err)
@@ -47,7 +47,7 @@ type move struct {
 	from     team.Scope
 	root     string
 	worktree git.Worktree // zero for a project without git
-	strays   []git.Stray
+	strays   []git.MovedWorktree
 }
 
 func newMove(from team.Scope, root string, agents []*team.Agent) move {
@@ -66,7 +66,7 @@ func newMove(from team.Scope, root string, agents []*team.Agent) move {
 	})
 	if root == from.Root {
 		// A copy has the original's lanes on record too, so only those of its own agents are taken for its own.
-		m.strays = slices.DeleteFunc(m.strays, func(s git.Stray) bool {
+		m.strays = slices.DeleteFunc(m.strays, func(s git.MovedWorktree) bool {
 			return !slices.ContainsFunc(agents, func(a *team.Agent) bool {
 				return files.Within(s.Was, a.Session.Dir) || files.Within(s.Is, a.Session.Dir)
 			})
@@ -94,7 +94,7 @@ func (m move) path(path string) string {
 		return path
 	}
 	// Lanes come first, since one may lie inside the project.
-	for _, moved := range slices.Concat(m.strays, []git.Stray{{Was: m.from.Root, Is: m.root}}) {
+	for _, moved := range slices.Concat(m.strays, []git.MovedWorktree{{Was: m.from.Root, Is: m.root}}) {
 		if rel, err := filepath.Rel(moved.Was, path); err == nil && filepath.IsLocal(rel) {
 			return filepath.Join(moved.Is, rel)
 		}

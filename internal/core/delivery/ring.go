@@ -16,7 +16,7 @@ import (
 )
 
 // due reports whether the agent is to be rung now.
-func (o *Office) due(a *team.Agent, s sight, count mail.Count, owes bool) bool {
+func (o *Service) due(a *team.Agent, s sight, count mail.Count, owes bool) bool {
 	if a.State == team.Limited && a.Limit.Dialog {
 		return false
 	}
@@ -39,7 +39,7 @@ func (o *Office) due(a *team.Agent, s sight, count mail.Count, owes bool) bool {
 }
 
 // ring tries the ways to ring in turn. One that went unheard twice gives way to the next.
-func (o *Office) ring(ctx context.Context, a *team.Agent, c client.Client) error {
+func (o *Service) ring(ctx context.Context, a *team.Agent, c client.Client) error {
 	if halted, err := o.burns(ctx, a); halted || err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func fruitless(a *team.Agent) error {
 	return nil
 }
 
-func (o *Office) noteRing(a *team.Agent, at time.Time, patience time.Duration) error {
+func (o *Service) noteRing(a *team.Agent, at time.Time, patience time.Duration) error {
 	_, err := o.Update(a.Key(), func(_ store.Q, a *team.Agent) error {
 		if a.Ring.Answered.Before(at) {
 			a.Ring.Unheard++

@@ -24,11 +24,11 @@ type Draft struct {
 }
 
 // Send commits a message, and returns it with the reason why it waits, if it does.
-func (d *Desk) Send(ctx context.Context, draft Draft) (*mail.Message, error) {
+func (d *Request) Send(ctx context.Context, draft Draft) (*mail.Message, error) {
 	m := &mail.Message{Type: draft.Type, Ref: draft.Ref, Label: draft.Label, Key: cmp.Or(draft.Key, d.Request),
 		Body: draft.Body, Silent: draft.Silent, Wakes: draft.Wakes, Hops: 1}
 	if d.Agent == nil && d.Session != "" && m.Label == "" { // it is sent as from the user, but its reader knows this session by a name
-		if former, _ := team.Former(d.DB, d.Session); former != nil {
+		if former, _ := team.ByPastSession(d.DB, d.Session); former != nil {
 			m.Label = "an earlier session of " + former.Name
 		}
 	}
@@ -52,21 +52,21 @@ func (d *Desk) Send(ctx context.Context, draft Draft) (*mail.Message, error) {
 }
 
 // Post addresses m as the draft says and queues it, within a transaction of the caller's.
-func (d *Desk) Post(tx store.Q, draft Draft, m *mail.Message) (err error) {
+func (d *Request) Post(tx store.Q, draft Draft, m *mail.Message) (err error) {
 	var request *mail.Message
 	if draft.ReplyTo != "" {
 		if request, err = d.own(tx, draft.ReplyTo, "answer"); err != nil {
 			return err
 		}
 		if team.Same(RemoteBox(request.From, "").Name, team.System) {
-			return fault.Refuse("%s is a notice from handoff, and takes no answer", request.ID).Try("write to a teammate with `handoff send NAME TEXT`")
+			return fault.Refuse("%s is a notice from handoff, and takes no answer", request.ID).WithHint("write to a teammate with `handoff send NAME TEXT`")
 		}
 		m.Type = cmp.Or(m.Type, mail.TypeAnswer)
 		draft.To, draft.ForceTarget = request.From, true
 		if team.Same(request.From, team.File) {
 			draft.To = team.User
 		}
-		d = &Desk{Office: d.Office, Caller: d.Caller, Scope: request.Scope}
+		d = &Request{Service: d.Service, Caller: d.Caller, Scope: request.Scope}
 	}
 	if err := d.address(tx, draft, m); err != nil {
 		return err
@@ -88,7 +88,7 @@ func (d *Desk) Post(tx store.Q, draft Draft, m *mail.Message) (err error) {
 }
 
 // answered returns the oldest request that an answer with no id settles: one from its recipient, with the same ref.
-func (d *Desk) answered(q store.Q, answer *mail.Message) (*mail.Message, error) {
+func (d *Request) answered(q store.Q, answer *mail.Message) (*mail.Message, error) {
 	box := splitAddress(answer.From, answer.Scope)
 	owed, err := box.Owed(q)
 	at := slices.IndexFunc(owed, func(m *mail.Message) bool {
@@ -103,7 +103,7 @@ func (d *Desk) answered(q store.Q, answer *mail.Message) (*mail.Message, error) 
 func find(q store.Q, id string) (*mail.Message, error) {
 	m, err := mail.Get(q, strings.ToLower(id))
 	if err == nil && m == nil {
-		err = fault.Refuse("there is no message %q", id).Try("find its id with `handoff log`")
+		err = fault.Refuse("there is no message %q", id).WithHint("find its id with `handoff log`")
 	}
 	return m, err
 }
@@ -114,11 +114,11 @@ func (c Caller) is(box mail.Box) bool {
 }
 
 // own returns a message that was sent to the caller.
-func (d *Desk) own(q store.Q, id, verb string) (*mail.Message, error) {
+func (d *Request) own(q store.Q, id, verb string) (*mail.Message, error) {
 	m, err := find(q, id)
 	if err == nil && !d.is(mail.Box{Scope: m.Scope, Name: m.To}) {
 		err = fault.Refuse("message %s is to %s, and only its recipient may %s it; you are %s", m.ID, m.To, verb, d.Name()).
-			Try("write a new one with `handoff send NAME TEXT`")
+			WithHint("write a new one with `handoff send NAME TEXT`")
 	}
 	return m, err
 }

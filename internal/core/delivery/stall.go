@@ -19,7 +19,7 @@ type Stall struct {
 }
 
 // Stall returns what keeps an agent from working. Its commands are written for someone in the scope from.
-func (o *Office) Stall(a *team.Agent, from string) Stall {
+func (o *Service) Stall(a *team.Agent, from string) Stall {
 	attach := plain.Shell("handoff", "attach", a.Address(from))
 	where := "with `" + attach + "`"
 	if a.Pane.ID == "" {
@@ -94,7 +94,7 @@ func silent(a *team.Agent) bool {
 
 // hooksOff returns the setting that keeps our hooks from running in the agent's session, or nil.
 // Hooks that answer outweigh our reading of the settings.
-func (o *Office) hooksOff(a *team.Agent) *client.HooksOff {
+func (o *Service) hooksOff(a *team.Agent) *client.HooksOff {
 	if a.Hooked && a.Ring.Unheard == 0 {
 		return nil
 	}
@@ -113,7 +113,7 @@ func (o *Office) hooksOff(a *team.Agent) *client.HooksOff {
 }
 
 // deaf reports whether a ring would only cost the agent a turn, since no hook would answer it.
-func (o *Office) deaf(a *team.Agent) bool {
+func (o *Service) deaf(a *team.Agent) bool {
 	if off := o.hooksOff(a); off != nil {
 		return !off.Missing
 	}

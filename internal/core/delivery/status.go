@@ -22,15 +22,15 @@ type Status struct {
 	Unread int               `json:"unread"` // the person's own mail
 	You    string            `json:"you"`
 	// Asked is what the person owes an answer to, whether or not they have read it.
-	Asked []Request `json:"asked"`
+	Asked []OpenQuestion `json:"asked"`
 	// Gates lists the gates and set-up commands that are under way.
 	Gates []lane.Running `json:"gates"`
 	// Untrusted has a sentence for each scope whose gate or set-up command waits for `handoff trust`.
 	Untrusted []string `json:"untrusted"`
 }
 
-// Request is a task or question that awaits the person's answer.
-type Request struct {
+// OpenQuestion is a task or question that awaits the person's answer.
+type OpenQuestion struct {
 	ID      string `json:"id"`
 	Scope   string `json:"scope"`
 	From    string `json:"from"`
@@ -40,7 +40,7 @@ type Request struct {
 
 // NoStatus is the Status of a user who has no team.
 func NoStatus() Status {
-	return Status{Armed: true, Agents: []AgentStatus{}, Halts: map[string]string{}, Asked: []Request{}, Gates: []lane.Running{}, Untrusted: []string{}}
+	return Status{Armed: true, Agents: []AgentStatus{}, Halts: map[string]string{}, Asked: []OpenQuestion{}, Gates: []lane.Running{}, Untrusted: []string{}}
 }
 
 // AgentStatus is one agent of a Status.
@@ -66,7 +66,7 @@ type AgentStatus struct {
 }
 
 // Status looks at every agent afresh.
-func (d *Desk) Status(ctx context.Context, _ struct{}) (Status, error) {
+func (d *Request) Status(ctx context.Context, _ struct{}) (Status, error) {
 	agents, err := team.List(d.DB, d.Scope)
 	for i := 0; i < len(agents) && err == nil; i++ {
 		agents[i], err = d.Observe(ctx, agents[i])
@@ -78,7 +78,7 @@ func (d *Desk) Status(ctx context.Context, _ struct{}) (Status, error) {
 }
 
 // Describe is Status for agents as they are stored. Those of other hosts follow them.
-func (d *Desk) Describe(agents []*team.Agent) (s Status, err error) {
+func (d *Request) Describe(agents []*team.Agent) (s Status, err error) {
 	s = NoStatus()
 	s.Scope, s.Armed, s.You = d.Scope, d.Home.Armed(), d.Name()
 	scopes, err := d.shownScopes()
@@ -121,7 +121,7 @@ func (d *Desk) Describe(agents []*team.Agent) (s Status, err error) {
 }
 
 // shownScopes returns the desk's scope, or all if it has none.
-func (d *Desk) shownScopes() ([]team.Scope, error) {
+func (d *Request) shownScopes() ([]team.Scope, error) {
 	if d.Scope == "" {
 		return team.Scopes(d.DB)
 	}
@@ -130,7 +130,7 @@ func (d *Desk) shownScopes() ([]team.Scope, error) {
 	return []team.Scope{scope}, err
 }
 
-func (o *Office) askedOfPerson(scope string) (asked []Request, err error) {
+func (o *Service) askedOfPerson(scope string) (asked []OpenQuestion, err error) {
 	owed, err := mail.Box{Scope: scope, Name: team.User}.Owed(o.DB)
 	if err != nil {
 		return nil, err
@@ -140,12 +140,12 @@ func (o *Office) askedOfPerson(scope string) (asked []Request, err error) {
 		if err != nil {
 			return nil, err
 		}
-		asked = append(asked, Request{ID: m.ID, Scope: m.Scope, From: m.From, Type: m.Type, Summary: plain.Line(start, 100)})
+		asked = append(asked, OpenQuestion{ID: m.ID, Scope: m.Scope, From: m.From, Type: m.Type, Summary: plain.Line(start, 100)})
 	}
 	return asked, nil
 }
 
-func (d *Desk) row(a *team.Agent, staleAfter time.Duration) (AgentStatus, error) {
+func (d *Request) row(a *team.Agent, staleAfter time.Duration) (AgentStatus, error) {
 	count, err := Box(a).Count(d.DB)
 	if err != nil {
 		return AgentStatus{}, err

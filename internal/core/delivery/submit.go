@@ -105,7 +105,7 @@ func (g guard) standingRing(view terminal.View) string {
 
 // sweep erases a ring that was typed and is no longer needed, so that it cannot go out with the person's next prompt.
 // It forgets the ring once the input is free of it.
-func (o *Office) sweep(ctx context.Context, a *team.Agent, c client.Client) error {
+func (o *Service) sweep(ctx context.Context, a *team.Agent, c client.Client) error {
 	atRest := a.State == team.Idle || a.State == team.Limited
 	if a.Ring.Typed == "" || !atRest || since(a.Ring.TypedAt) < drawTime {
 		return nil

@@ -21,7 +21,7 @@ const (
 
 // Pending returns the agents that the courier must look after: those with waiting mail, an owed answer or unfinished work on mail,
 // and those that are about to be up or may have text of ours in their input.
-func (o *Office) Pending() ([]team.Key, error) {
+func (o *Service) Pending() ([]team.Key, error) {
 	keys, err := team.Unfinished(o.DB)
 	if err != nil {
 		return nil, err
@@ -35,9 +35,9 @@ func (o *Office) Pending() ([]team.Key, error) {
 	return keys, err
 }
 
-// Tend does what is due for one agent: proof, repeats, notices and the ring. It returns how soon to call it
+// Advance does what is due for one agent: proof, repeats, notices and the ring. It returns how soon to call it
 // again; zero means only after a change in the store or the switches.
-func (o *Office) Tend(ctx context.Context, key team.Key) (time.Duration, error) {
+func (o *Service) Advance(ctx context.Context, key team.Key) (time.Duration, error) {
 	a, err := team.Get(o.DB, key.Scope, key.Name)
 	if err != nil || a == nil {
 		return 0, err
@@ -87,7 +87,7 @@ func (o *Office) Tend(ctx context.Context, key team.Key) (time.Duration, error) 
 }
 
 // settle draws the conclusions that need time to have passed.
-func (o *Office) settle(tx store.Q, a *team.Agent, s sight) error {
+func (o *Service) settle(tx store.Q, a *team.Agent, s sight) error {
 	if err := cmp.Or(o.reconcile(tx, a, s), expireFetches(tx, Box(a)), freeStranded(tx, a), RefuseRemote(tx, a)); err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 // followTree moves the agent when its hooks report another folder than before. Until then, a folder that it has claimed stands.
-func (o *Office) followTree(a *team.Agent, e client.Event) (*team.Agent, error) {
+func (o *Service) followTree(a *team.Agent, e client.Event) (*team.Agent, error) {
 	if e.Dir == "" || e.Dir == a.Session.Reported {
 		return a, nil
 	}

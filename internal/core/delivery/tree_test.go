@@ -87,11 +87,11 @@ func TestAClaimedFolderStandsUntilTheClientReportsAnother(t *testing.T) {
 func TestADaemonsScopeDoesNotCountInAnotherProject(t *testing.T) {
 	b := newBench(t, "codex")
 	top := b.repositories()
-	_, err := team.Found(b.DB, filepath.Join(top, "shop"))
+	_, err := team.CreateScope(b.DB, filepath.Join(top, "shop"))
 	b.must(err)
 	for tty, want := range map[uint64]string{0: "blog", 1: "shop"} {
 		caller := Caller{Client: clients.Named("codex"), Guest: true, Process: proc.Info{ID: proc.ID{PID: 2}, TTY: tty}}
-		d, err := b.Desk(caller, "", proc.Env{"HANDOFF_SCOPE=shop"}, filepath.Join(top, "blog"))
+		d, err := b.NewRequest(caller, "", proc.Env{"HANDOFF_SCOPE=shop"}, filepath.Join(top, "blog"))
 		if b.must(err); d.Scope != want {
 			t.Errorf("on the terminal %d the scope is %s, want %s", tty, d.Scope, want)
 		}

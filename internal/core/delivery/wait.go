@@ -23,7 +23,7 @@ func ended(format string, args ...any) *fault.Error {
 }
 
 // await calls met after every change until it is true, and reports whether that came within limit.
-func (o *Office) await(ctx context.Context, limit time.Duration, met func() (bool, error)) (bool, error) {
+func (o *Service) await(ctx context.Context, limit time.Duration, met func() (bool, error)) (bool, error) {
 	if limit <= 0 {
 		return met()
 	}
@@ -56,7 +56,7 @@ type Waited struct {
 }
 
 // Wait waits on events, and also ends when the scope halts or the waiting agent gets other mail.
-func (d *Desk) Wait(ctx context.Context, w Wait) (out Waited, err error) {
+func (d *Request) Wait(ctx context.Context, w Wait) (out Waited, err error) {
 	began := time.Now()
 	met, err := d.await(ctx, w.Timeout, func() (bool, error) {
 		if out.Message, err = find(d.DB, w.ID); err == nil && !out.Message.State.Reached(w.State) {
@@ -81,7 +81,7 @@ func (d *Desk) Wait(ctx context.Context, w Wait) (out Waited, err error) {
 	return out, d.describe(out.Message)
 }
 
-func (d *Desk) interruption(m *mail.Message, goal mail.State) (string, error) {
+func (d *Request) interruption(m *mail.Message, goal mail.State) (string, error) {
 	if m.State == mail.Dead {
 		return cmp.Or(d.held(nil, m), "it could not be handed over") + "; `handoff retry " + m.ID + "` tries again", nil
 	}
@@ -120,7 +120,7 @@ func unwatched(a *team.Agent, began time.Time) bool {
 }
 
 // takeAnswer fetches the answer, unless it would overtake earlier mail from the same sender, or go unseen.
-func (d *Desk) takeAnswer(out *Waited, began time.Time) error {
+func (d *Request) takeAnswer(out *Waited, began time.Time) error {
 	barred := ""
 	if d.Agent != nil {
 		barred = d.barred(d.Agent)

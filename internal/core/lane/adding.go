@@ -26,9 +26,9 @@ type addition struct {
 	Record    record `json:"record"`
 }
 
-func (s *Set) additionFile() string { return filepath.Join(s.common, "handoff-adding") }
+func (s *Repo) additionFile() string { return filepath.Join(s.common, "handoff-adding") }
 
-func (s *Set) readAddition() (a addition, ok bool) {
+func (s *Repo) readAddition() (a addition, ok bool) {
 	data, err := os.ReadFile(s.additionFile())
 	if err != nil {
 		return a, false
@@ -39,9 +39,9 @@ func (s *Set) readAddition() (a addition, ok bool) {
 }
 
 // add makes a lane's worktree with its submodules, or else leaves nothing. The caller holds the lock on the lanes.
-func (s *Set) add(ctx context.Context, m *Made) error {
+func (s *Repo) add(ctx context.Context, m *Made) error {
 	if m.again && s.isLocked(m.Dir) {
-		return fault.Refuse("the folder of the lane %s is gone, and its worktree is locked", m.Name).Try("run `%s`", plain.Shell("git", "worktree", "unlock", m.Dir))
+		return fault.Refuse("the folder of the lane %s is gone, and its worktree is locked", m.Name).WithHint("run `%s`", plain.Shell("git", "worktree", "unlock", m.Dir))
 	}
 	a := addition{Dir: m.Dir, Branch: m.Branch, Head: m.Head, NewBranch: slices.Contains(m.add, "-b"), Record: m.record}
 	data, err := json.Marshal(a)
@@ -59,12 +59,12 @@ func (s *Set) add(ctx context.Context, m *Made) error {
 	return os.Remove(s.additionFile())
 }
 
-func (s *Set) isLocked(dir string) bool {
+func (s *Repo) isLocked(dir string) bool {
 	l, _ := s.At(dir)
 	return l.locked
 }
 
-func (s *Set) checkOutLane(ctx context.Context, m *Made) error {
+func (s *Repo) checkOutLane(ctx context.Context, m *Made) error {
 	if m.again {
 		// Git would delete the old git directory, with what was staged and the submodules' commits.
 		if err := s.discardAndTell(ctx, m.Lane, "The lane "+m.Name+" was made again"); err != nil {
@@ -89,7 +89,7 @@ func (s *Set) checkOutLane(ctx context.Context, m *Made) error {
 	return diskError(m.saveRecord(os.WriteFile), "cannot make the lane %s", m.Name)
 }
 
-func (s *Set) discardAndTell(ctx context.Context, l Lane, why string) error {
+func (s *Repo) discardAndTell(ctx context.Context, l Lane, why string) error {
 	discarded, err := s.discard(ctx, l, why)
 	if notice := discarded.Notice(); notice != "" {
 		s.Notices = append(s.Notices, why+". "+notice)
@@ -98,7 +98,7 @@ func (s *Set) discardAndTell(ctx context.Context, l Lane, why string) error {
 }
 
 // undoAddition removes what git had made of a lane, and its branch if that is new and has not moved.
-func (s *Set) undoAddition(ctx context.Context, a addition) error {
+func (s *Repo) undoAddition(ctx context.Context, a addition) error {
 	if err := s.awaitGit(addingLock); err != nil {
 		return err
 	}
@@ -118,7 +118,7 @@ func (s *Set) undoAddition(ctx context.Context, a addition) error {
 
 // recoverAddition takes back the lane that a killed command was making, so that it can be made afresh.
 // One in which work has begun is finished instead. The caller holds the lock on the lanes.
-func (s *Set) recoverAddition(ctx context.Context) error {
+func (s *Repo) recoverAddition(ctx context.Context) error {
 	a, ok := s.readAddition()
 	if !ok {
 		return nil
@@ -147,19 +147,19 @@ func (s *Set) recoverAddition(ctx context.Context) error {
 }
 
 // isInUse reports whether anybody has committed in the lane since it was at head, has changed a file, or is there now.
-func (s *Set) isInUse(ctx context.Context, l Lane, head string) bool {
+func (s *Repo) isInUse(ctx context.Context, l Lane, head string) bool {
 	if now, _ := s.git(l.Dir).Resolve(ctx, "HEAD"); now != head {
 		return true
 	}
 	if changes, _ := s.Changes(ctx, l); len(changes.Work)+len(changes.Decisions) > 0 {
 		return true
 	}
-	there, _ := proc.Within(ctx, l.Dir) // Without an answer, the trash still keeps their files.
+	there, _ := proc.WorkingIn(ctx, l.Dir) // Without an answer, the trash still keeps their files.
 	return len(there) > 0
 }
 
 // takeBackCutShort discards those of the wanted lanes whose `git worktree add` was killed and was not ours.
-func (s *Set) takeBackCutShort(ctx context.Context, wanted []Want) error {
+func (s *Repo) takeBackCutShort(ctx context.Context, wanted []Spec) error {
 	for _, want := range wanted {
 		if l, ok := s.named(want.Name); ok && l.isCutShort() {
 			if err := s.discardAndTell(ctx, l, "A half-made lane was taken back"); err != nil {
@@ -183,7 +183,7 @@ func (l Lane) isCutShort() bool {
 }
 
 // halfMade refuses a lane whose making has not ended. Its missing files would pass for deletions.
-func (s *Set) halfMade(l Lane) error {
+func (s *Repo) halfMade(l Lane) error {
 	a, adding := s.readAddition()
 	name := l.Name
 	if adding && files.Same(a.Dir, l.Dir) {
@@ -191,7 +191,7 @@ func (s *Set) halfMade(l Lane) error {
 	} else if !l.isCutShort() {
 		return nil
 	}
-	return fault.Refuse("the lane %s is only half made", name).Try("finish it with `handoff lane add %s`", name)
+	return fault.Refuse("the lane %s is only half made", name).WithHint("finish it with `handoff lane add %s`", name)
 }
 
 // diskError turns a failed write of ours into a refusal. It passes nil through.
@@ -199,5 +199,5 @@ func diskError(err error, format string, args ...any) error {
 	if err == nil {
 		return nil
 	}
-	return fault.Refuse("%s: %w", fmt.Sprintf(format, args...), err).Try("check that the disk has room and that you may write there, and run the command again")
+	return fault.Refuse("%s: %w", fmt.Sprintf(format, args...), err).WithHint("check that the disk has room and that you may write there, and run the command again")
 }

@@ -35,19 +35,19 @@ func (o *obstacle) Error() string {
 }
 
 func (o *obstacle) refuse(l Lane) error {
-	return fault.Refuse("%s is as it was, since %w", l.Dir, o).Try("commit that or move it away, and run the command again")
+	return fault.Refuse("%s is as it was, since %w", l.Dir, o).WithHint("commit that or move it away, and run the command again")
 }
 
 // aside runs a fast-forward to commit as update does.
-func (s *Set) aside(ctx context.Context, l Lane, c Changes, commit string, merge func() error) error {
+func (s *Repo) aside(ctx context.Context, l Lane, c Changes, commit string, merge func() error) error {
 	return s.update(ctx, l, c, pendingUpdate{Commit: commit}, merge)
 }
 
 // update runs a merge in a worktree with its uncommitted briefs and decisions out of the way, and then puts them back.
 // The merge happens whole or not at all: what a failure leaves is undone at once, and what a kill leaves by the next recover.
-func (s *Set) update(ctx context.Context, l Lane, c Changes, p pendingUpdate, merge func() error) (err error) {
+func (s *Repo) update(ctx context.Context, l Lane, c Changes, p pendingUpdate, merge func() error) (err error) {
 	if l.isInterrupted() {
-		return fault.Refuse("an interrupted merge in %s could not be taken back", l.Dir).Try("mend what the warning names, and run `handoff sync`")
+		return fault.Refuse("an interrupted merge in %s could not be taken back", l.Dir).WithHint("mend what the warning names, and run `handoff sync`")
 	}
 	in := s.git(l.Dir).quiet()
 	if p.Head, err = in.Resolve(ctx, "HEAD"); err != nil {
@@ -76,7 +76,7 @@ func (s *Set) update(ctx context.Context, l Lane, c Changes, p pendingUpdate, me
 
 // prepare refuses a merge that would harm uncommitted work, and notes in p what an undo must leave alone.
 // It returns the files to hold a copy of, and those among them that must make way.
-func (s *Set) prepare(ctx context.Context, l Lane, c Changes, p *pendingUpdate) (held, cleared []string, err error) {
+func (s *Repo) prepare(ctx context.Context, l Lane, c Changes, p *pendingUpdate) (held, cleared []string, err error) {
 	in := s.git(l.Dir).quiet()
 	changed, err := in.changedSince(ctx, p.Head, p.Commit)
 	if err != nil {
@@ -144,7 +144,7 @@ func (d door) replacedSubmodules(ctx context.Context, index versions, changed []
 }
 
 // mayClear refuses if a decision's uncommitted edit could not be merged with the incoming one, or if a third version is staged.
-func (s *Set) mayClear(ctx context.Context, l Lane, p pendingUpdate, cleared []string, index versions) error {
+func (s *Repo) mayClear(ctx context.Context, l Lane, p pendingUpdate, cleared []string, index versions) error {
 	in := s.git(l.Dir).quiet()
 	var conflicts []string
 	for _, file := range cleared {
@@ -214,14 +214,14 @@ func hold(l Lane, names []string) error {
 			err = files.Copy(filepath.Join(l.Dir, name), copied)
 		}
 		if err != nil {
-			return fault.Refuse("cannot keep a copy of %s: %w", name, err).Try("check that the disk has room")
+			return fault.Refuse("cannot keep a copy of %s: %w", name, err).WithHint("check that the disk has room")
 		}
 	}
 	return nil
 }
 
 // putBack returns the held files to the worktree. One that cannot go back without overwriting other work goes to the trash.
-func (s *Set) putBack(ctx context.Context, l Lane, p pendingUpdate) error {
+func (s *Repo) putBack(ctx context.Context, l Lane, p pendingUpdate) error {
 	store := filepath.Join(l.gitDir, heldFolder)
 	if !files.Exists(store) {
 		return nil
@@ -238,7 +238,7 @@ func (s *Set) putBack(ctx context.Context, l Lane, p pendingUpdate) error {
 		return err
 	})
 	if err != nil {
-		return fault.Refuse("cannot put back the files that lie in %s: %w", store, err).Try("check that the disk has room, and run `handoff sync`")
+		return fault.Refuse("cannot put back the files that lie in %s: %w", store, err).WithHint("check that the disk has room, and run `handoff sync`")
 	}
 	if err := s.setAside(store, l.Dir, displaced, "uncommitted before a merge in the lane "+l.Name); err != nil {
 		return err
@@ -246,7 +246,7 @@ func (s *Set) putBack(ctx context.Context, l Lane, p pendingUpdate) error {
 	return os.RemoveAll(store)
 }
 
-func (s *Set) putOneBack(ctx context.Context, l Lane, p pendingUpdate, name string) (bool, error) {
+func (s *Repo) putOneBack(ctx context.Context, l Lane, p pendingUpdate, name string) (bool, error) {
 	in, copied, file := s.git(l.Dir).quiet(), filepath.Join(l.gitDir, heldFolder, name), filepath.Join(l.Dir, name)
 	if files.Equal(copied, file) {
 		return true, nil
@@ -308,7 +308,7 @@ func (d door) reset(ctx context.Context, names, indexOnly []string) error {
 			continue
 		}
 		if err := os.Remove(file); err != nil {
-			return fault.Refuse("cannot reset %s: %w", name, err).Try("make its folder writable")
+			return fault.Refuse("cannot reset %s: %w", name, err).WithHint("make its folder writable")
 		}
 		for dir := filepath.Dir(file); dir != d.Dir && os.Remove(dir) == nil; {
 			dir = filepath.Dir(dir)

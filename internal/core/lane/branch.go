@@ -21,7 +21,7 @@ type refs map[string]string
 
 const originHead = "refs/remotes/origin/HEAD"
 
-func (s *Set) refs(ctx context.Context) (refs, error) {
+func (s *Repo) refs(ctx context.Context) (refs, error) {
 	out, err := s.git(s.Root).run(ctx, "for-each-ref", "--format=%(refname) %(objectname) %(symref)", "refs/heads", "refs/remotes")
 	all := refs{}
 	for line := range strings.Lines(out) {
@@ -45,7 +45,7 @@ func (r refs) lasting(name string) bool {
 
 // Integration returns the branch where finished work lands: that of the settings, else the one that panes.conf names or
 // that the lanes were made for, else origin's default, main, master, or the main worktree's.
-func (s *Set) Integration(ctx context.Context) (Branch, error) {
+func (s *Repo) Integration(ctx context.Context) (Branch, error) {
 	all, err := s.refs(ctx)
 	if err != nil {
 		return Branch{}, err
@@ -53,11 +53,11 @@ func (s *Set) Integration(ctx context.Context) (Branch, error) {
 	return s.integration(all, "")
 }
 
-func (s *Set) integration(all refs, named string) (Branch, error) {
+func (s *Repo) integration(all refs, named string) (Branch, error) {
 	for _, name := range []string{named, s.Settings.IntegrationBranch, projectBranch(s.Root)} {
 		if name != "" && all.local(name) == "" {
 			return Branch{}, fault.Refuse("the integration branch %s does not exist in %s", name, s.Root).
-				Try("make it, as with `git branch %[1]s origin/%[1]s`, or correct integration_branch or panes.conf", name)
+				WithHint("make it, as with `git branch %[1]s origin/%[1]s`, or correct integration_branch or panes.conf", name)
 		} else if name != "" {
 			return Branch{name, all.local(name)}, nil
 		}
@@ -72,16 +72,16 @@ func (s *Set) integration(all refs, named string) (Branch, error) {
 			return Branch{name, all.local(name)}, nil
 		}
 	}
-	return Branch{}, fault.Refuse("%s has no commit on a branch for lanes to start from", s.Root).Try("commit something, or set integration_branch")
+	return Branch{}, fault.Refuse("%s has no commit on a branch for lanes to start from", s.Root).WithHint("commit something, or set integration_branch")
 }
 
 // holder returns the lane that has the branch checked out.
-func (s *Set) holder(branch string) (Lane, bool) {
+func (s *Repo) holder(branch string) (Lane, bool) {
 	return s.first(func(l Lane) bool { return l.Branch == branch && !l.Missing })
 }
 
 // Distance counts the commits that only head has, and those that only base has.
-func (s *Set) Distance(ctx context.Context, head, base string) (ahead, behind int, err error) {
+func (s *Repo) Distance(ctx context.Context, head, base string) (ahead, behind int, err error) {
 	if head == base {
 		return 0, 0, nil
 	}
@@ -105,6 +105,6 @@ func Some(items []string) string {
 }
 
 // Tree returns the tree of the lane's last commit.
-func (s *Set) Tree(ctx context.Context, l Lane) (string, error) {
+func (s *Repo) Tree(ctx context.Context, l Lane) (string, error) {
 	return s.git(s.Root).run(ctx, "rev-parse", l.Head+"^{tree}")
 }

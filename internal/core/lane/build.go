@@ -14,7 +14,7 @@ import (
 )
 
 // build returns the merge commit if it passes the hooks and the gate. It works in a temporary worktree.
-func (s *Set) build(ctx context.Context, l Lane, base Branch, how Merging, m *Merged) (string, error) {
+func (s *Repo) build(ctx context.Context, l Lane, base Branch, how Merging, m *Merged) (string, error) {
 	// They are the main worktree's hooks, so that a lane cannot change what checks it.
 	var hooks git.Hooks
 	if !how.NoVerify {
@@ -53,7 +53,7 @@ func (s *Set) build(ctx context.Context, l Lane, base Branch, how Merging, m *Me
 
 // builder is one merge on its way through the temporary worktree.
 type builder struct {
-	s      *Set
+	s      *Repo
 	lane   Lane
 	base   Branch
 	how    Merging
@@ -71,7 +71,7 @@ func (b *builder) merge(ctx context.Context) error {
 	conflicts, err := b.s.beginMerge(ctx, b.w.Root, b.lane.Head, "--no-ff", cmp.Or(b.how.Message, message))
 	if len(conflicts) > 0 {
 		return fault.Refuse("the lane %s conflicts with %s in: %s", b.lane.Name, b.base.Name, Some(conflicts)).
-			Try("%s is as it was; in the lane, run `%s`, resolve and commit, then merge again", b.base.Name, plain.Shell("git", "merge", b.base.Name))
+			WithHint("%s is as it was; in the lane, run `%s`, resolve and commit, then merge again", b.base.Name, plain.Shell("git", "merge", b.base.Name))
 	}
 	return refusal(err, "git cannot merge the lane %s", b.lane.Name)
 }
@@ -116,7 +116,7 @@ func (b *builder) commit(ctx context.Context) (string, error) {
 	err := b.s.commitMerge(ctx, b.w.Worktree, b.hooks, "pre-merge-commit", "pre-commit")
 	if refused, ok := errors.AsType[*hookError](err); ok {
 		return "", fault.Refuse("on %s merged with %s, %w", b.base.Name, b.lane.Name, refused).
-			Try("%s is as it was; mend it in the lane, or have lane_setup install what the hook needs; the user can skip the hooks with --no-verify", b.base.Name)
+			WithHint("%s is as it was; mend it in the lane, or have lane_setup install what the hook needs; the user can skip the hooks with --no-verify", b.base.Name)
 	}
 	if err != nil {
 		return "", refusal(err, "git cannot commit the merge of the lane %s", b.lane.Name)
@@ -137,7 +137,7 @@ func (b *builder) failed(what string, o Outcome) error {
 	cause := fmt.Sprintf("the %s `%s` exited %d on %s merged with %s, which changes: %s%s",
 		what, o.Command, o.Exit, b.base.Name, b.lane.Name, Some(b.result.Files), o.unseen(b.how.Output))
 	return fault.Refuse("%s", strings.Join(append([]string{cause}, b.notes...), "\n")).
-		Try("%s is as it was; run `handoff sync %s`, mend it in the lane, commit, and merge again", b.base.Name, b.lane.Name)
+		WithHint("%s is as it was; run `handoff sync %s`, mend it in the lane, commit, and merge again", b.base.Name, b.lane.Name)
 }
 
 // checkCommits runs the hooks on each commit that was made without them. It uses the worktree up.
@@ -153,7 +153,7 @@ func (b *builder) checkCommits(ctx context.Context) error {
 		err := b.s.checkCommit(ctx, b.w.Worktree, b.hooks, commit)
 		if refused, ok := errors.AsType[*hookError](err); ok {
 			return fault.Refuse("on the commit %s, which was made from a sandbox without hooks, %w", Short(commit), refused).
-				Try("%s is as it was; in the lane, run `git reset --soft %s^`, mend it and commit again; the user can skip the hooks with --no-verify", b.base.Name, Short(commit))
+				WithHint("%s is as it was; in the lane, run `git reset --soft %s^`, mend it and commit again; the user can skip the hooks with --no-verify", b.base.Name, Short(commit))
 		}
 		if err != nil {
 			return err

@@ -70,7 +70,7 @@ func (c *Changes) add(dir, file string) {
 }
 
 // Changes asks git what the lane has not committed. It leaves the index as it is.
-func (s *Set) Changes(ctx context.Context, l Lane) (c Changes, err error) {
+func (s *Repo) Changes(ctx context.Context, l Lane) (c Changes, err error) {
 	if l.Missing {
 		return c, nil
 	}

@@ -56,7 +56,7 @@ func Marker(text string) string {
 
 // Check asserts that a marker's lane, the directory dir and a branch belong together. An empty branch means the one at dir.
 // A Set with only a Register will do, for a directory outside any repository.
-func (s *Set) Check(name, dir, branch string) Verdict {
+func (s *Repo) Check(name, dir, branch string) Verdict {
 	if name == "" {
 		return Verdict{Verdict: "missing_marker", Exit: MissingMarker, Reason: "no [LANE=NAME] marker was given",
 			Remedy: "start the prompt with it, or pass --marker '[LANE=NAME]'"}
@@ -104,7 +104,7 @@ func (s *Set) Check(name, dir, branch string) Verdict {
 
 // Expect lets Check accept a branch that the lane is on, although it was made with another: work that began there must go on there.
 // The rules of LANES.md still hold.
-func (s *Set) Expect(name, branch string) {
+func (s *Repo) Expect(name, branch string) {
 	for i, l := range s.Lanes {
 		if strings.EqualFold(l.Name, name) && l.Branch == branch {
 			s.Lanes[i].record.Branch = branch

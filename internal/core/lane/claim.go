@@ -23,7 +23,7 @@ type Claimed struct {
 
 // Claim labels an issue on GitHub as the lane's and marks it on the lane. GitHub has no lock, so it reads the labels back:
 // if two lanes claimed at once, both are refused and the issue gets a comment.
-func (s *Set) Claim(ctx context.Context, name, given string, how Claiming) (c Claimed, err error) {
+func (s *Repo) Claim(ctx context.Context, name, given string, how Claiming) (c Claimed, err error) {
 	issue, err := ParseIssue(given)
 	if err != nil {
 		return c, err
@@ -41,13 +41,13 @@ func (s *Set) Claim(ctx context.Context, name, given string, how Claiming) (c Cl
 	}
 	c.Repository = ticket.Repository()
 	if ticket.IsPullRequest() {
-		return c, fault.Refuse("#%s is a pull request: %s", issue, ticket.URL).Try("give the number or the URL of an issue")
+		return c, fault.Refuse("#%s is a pull request: %s", issue, ticket.URL).WithHint("give the number or the URL of an issue")
 	}
 	removal := func(label string) string {
 		return plain.Shell(ticket.InRepository("gh", "issue", "edit", issue, "--remove-label", label)...)
 	}
 	if labels := laneLabels(ticket); len(labels) > 0 && !slices.Contains(labels, c.Label) {
-		return c, fault.Refuse("issue #%s is already claimed: %s", issue, Some(labels)).Try("choose another, or run `%s` first", removal(labels[0]))
+		return c, fault.Refuse("issue #%s is already claimed: %s", issue, Some(labels)).WithHint("choose another, or run `%s` first", removal(labels[0]))
 	}
 	_, _ = github.Run(ctx, s.Root, ticket.InRepository("label", "create", c.Label)...) // it fails if the label exists
 	edit := []string{"issue", "edit", issue, "--add-label", c.Label}
@@ -63,11 +63,11 @@ func (s *Set) Claim(ctx context.Context, name, given string, how Claiming) (c Cl
 	}
 	switch labels := laneLabels(after); {
 	case !slices.Contains(labels, c.Label):
-		return c, fault.Refuse("GitHub did not keep the label %s on issue #%s", c.Label, issue).Try("check that you may label issues there")
+		return c, fault.Refuse("GitHub did not keep the label %s on issue #%s", c.Label, issue).WithHint("check that you may label issues there")
 	case len(labels) > 1:
 		comment := "More than one lane has claimed this issue: " + Some(labels) + ". Remove all labels but one."
 		_, _ = github.Run(ctx, s.Root, ticket.InRepository("issue", "comment", issue, "--body", comment)...)
-		return c, fault.Refuse("issue #%s is claimed more than once: %s", issue, Some(labels)).Try("give it up with `%s`", removal(c.Label))
+		return c, fault.Refuse("issue #%s is claimed more than once: %s", issue, Some(labels)).WithHint("give it up with `%s`", removal(c.Label))
 	case l.Missing:
 		return c, nil
 	}
@@ -78,15 +78,15 @@ func (s *Set) Claim(ctx context.Context, name, given string, how Claiming) (c Cl
 var ErrOtherIssue = github.ErrOtherIssue
 
 // Ticket fetches an issue that is given as for ParseIssue.
-func (s *Set) Ticket(ctx context.Context, given string) (github.Ticket, error) {
+func (s *Repo) Ticket(ctx context.Context, given string) (github.Issue, error) {
 	n, err := ParseIssue(given)
 	if err != nil {
-		return github.Ticket{}, err
+		return github.Issue{}, err
 	}
-	return github.Issue(ctx, s.Root, n, given)
+	return github.FetchIssue(ctx, s.Root, n, given)
 }
 
-func laneLabels(ticket github.Ticket) (labels []string) {
+func laneLabels(ticket github.Issue) (labels []string) {
 	for _, label := range ticket.Labels {
 		if strings.HasPrefix(label.Name, labelPrefix) {
 			labels = append(labels, label.Name)

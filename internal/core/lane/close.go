@@ -35,7 +35,7 @@ type Closed struct {
 
 // Close removes a lane's worktree, and its branch if we made it and its work has landed. It refuses while work would be lost or
 // a process lives there. With Force it saves the work first. Only what is in git or a cache is deleted. It ends no process.
-func (s *Set) Close(ctx context.Context, name string, how Closing) (c Closed, err error) {
+func (s *Repo) Close(ctx context.Context, name string, how Closing) (c Closed, err error) {
 	if !how.DryRun {
 		lock, err := s.lockForClose(ctx, name)
 		if err != nil {
@@ -89,7 +89,7 @@ func (s *Set) Close(ctx context.Context, name string, how Closing) (c Closed, er
 }
 
 // lockForClose mends what a killed command left, and returns the lock on the lanes with their list read afresh.
-func (s *Set) lockForClose(ctx context.Context, name string) (*os.File, error) {
+func (s *Repo) lockForClose(ctx context.Context, name string) (*os.File, error) {
 	if l, err := s.Find(name); err == nil {
 		if err := s.Recover(ctx, l); err != nil {
 			return nil, err
@@ -114,7 +114,7 @@ func (s *Set) lockForClose(ctx context.Context, name string) (*os.File, error) {
 }
 
 // closeUnmade closes a lane that has no worktree: one whose killed close has just been finished, or a section of LANES.md.
-func (s *Set) closeUnmade(c Closed, name string, how Closing, notFound error) (Closed, error) {
+func (s *Repo) closeUnmade(c Closed, name string, how Closing, notFound error) (Closed, error) {
 	if s.resumed != nil && strings.EqualFold(s.resumed.Lane, name) {
 		return *s.resumed, nil
 	}
@@ -130,7 +130,7 @@ func (s *Set) closeUnmade(c Closed, name string, how Closing, notFound error) (C
 }
 
 // preview says what a close would delete and set aside. What it would save in git is among neither.
-func (s *Set) preview(ctx context.Context, l Lane, commits []string, c Closed) (Closed, error) {
+func (s *Repo) preview(ctx context.Context, l Lane, commits []string, c Closed) (Closed, error) {
 	r, err := s.planRemoval(ctx, l, commits, false)
 	if err != nil {
 		return c, err
@@ -152,14 +152,14 @@ func (s *Set) preview(ctx context.Context, l Lane, commits []string, c Closed) (
 }
 
 // handOver gives the repository what should outlive the lane. It changes nothing in the lane, and may be repeated.
-func (s *Set) handOver(ctx context.Context, l Lane, c *Closed) error {
+func (s *Repo) handOver(ctx context.Context, l Lane, c *Closed) error {
 	for _, file := range c.Loss.changes.Decisions {
 		if files.Exists(filepath.Join(l.Dir, file)) && !files.Exists(filepath.Join(s.Root, file)) {
 			c.Decisions = append(c.Decisions, file)
 		}
 	}
 	if err := copyAll(l.Dir, s.Root, c.Decisions); err != nil {
-		return fault.Refuse("the lane %s is kept, since its decisions cannot be moved: %w", l.Name, err).Try("commit them, or make the main worktree writable")
+		return fault.Refuse("the lane %s is kept, since its decisions cannot be moved: %w", l.Name, err).WithHint("commit them, or make the main worktree writable")
 	}
 	refs, err := s.keepLeftBehind(ctx, l)
 	if err != nil {
@@ -172,7 +172,7 @@ func (s *Set) handOver(ctx context.Context, l Lane, c *Closed) error {
 }
 
 // ownsBranch holds if we made the lane's branch as a line of work, so that it may go with the lane.
-func (s *Set) ownsBranch(ctx context.Context, l Lane) bool {
+func (s *Repo) ownsBranch(ctx context.Context, l Lane) bool {
 	if !l.record.Forked || l.Branch != l.record.Branch {
 		return false
 	}
@@ -185,12 +185,12 @@ func (s *Set) ownsBranch(ctx context.Context, l Lane) bool {
 }
 
 // deleteBranch leaves a branch that has moved meanwhile.
-func (s *Set) deleteBranch(ctx context.Context, branch, head string) {
+func (s *Repo) deleteBranch(ctx context.Context, branch, head string) {
 	_, _ = s.git(s.Root).run(ctx, "update-ref", "-d", "refs/heads/"+branch, head)
 }
 
 // remove discards a lane that nobody has worked in. If it has no commit of its own, a branch that we made for it goes too.
-func (s *Set) remove(ctx context.Context, l Lane, empty bool) error {
+func (s *Repo) remove(ctx context.Context, l Lane, empty bool) error {
 	empty = empty && s.ownsBranch(ctx, l)
 	discarded, err := s.discard(ctx, l, "took back the new lane "+l.Name)
 	if err != nil {
@@ -206,7 +206,7 @@ func (s *Set) remove(ctx context.Context, l Lane, empty bool) error {
 }
 
 // TakeBack removes a lane that Make has just made, with all that its set-up wrote. One in which work has begun stays.
-func (s *Set) TakeBack(ctx context.Context, m Made) error {
+func (s *Repo) TakeBack(ctx context.Context, m Made) error {
 	if !m.New || m.again || m.gitDir == "" {
 		return nil
 	}
@@ -223,12 +223,12 @@ func (s *Set) TakeBack(ctx context.Context, m Made) error {
 	return s.remove(ctx, m.Lane, true)
 }
 
-func (s *Set) mayClose(ctx context.Context, l Lane, force bool) (Loss, error) {
+func (s *Repo) mayClose(ctx context.Context, l Lane, force bool) (Loss, error) {
 	if files.Same(l.Dir, s.Root) {
-		return Loss{}, fault.Refuse("the main worktree cannot be closed").Try("name another lane; `handoff lane list` shows them")
+		return Loss{}, fault.Refuse("the main worktree cannot be closed").WithHint("name another lane; `handoff lane list` shows them")
 	}
 	if l.locked {
-		return Loss{}, fault.Refuse("the worktree of %s is locked", l.Name).Try("run `%s`", plain.Shell("git", "worktree", "unlock", l.Dir))
+		return Loss{}, fault.Refuse("the worktree of %s is locked", l.Name).WithHint("run `%s`", plain.Shell("git", "worktree", "unlock", l.Dir))
 	}
 	loss, err := s.Loss(ctx, l, nil)
 	overridden := force && len(loss.Repositories) == 0
@@ -237,7 +237,7 @@ func (s *Set) mayClose(ctx context.Context, l Lane, force bool) (Loss, error) {
 	}
 	kept := fault.Refuse("the lane %s is kept:\n  %s", l.Name, strings.Join(loss.Lines(), "\n  "))
 	if len(loss.Repositories) > 0 {
-		return loss, kept.Try("push or move those repositories first: not even --force closes a lane over them")
+		return loss, kept.WithHint("push or move those repositories first: not even --force closes a lane over them")
 	}
 	remedy := loss.Remedy(l.Name)
 	if len(loss.Processes) > 0 && files.Same(s.here, l.Dir) {
@@ -245,17 +245,17 @@ func (s *Set) mayClose(ctx context.Context, l Lane, force bool) (Loss, error) {
 	} else if len(loss.Processes) > 0 {
 		remedy += " (an agent, with `handoff remove NAME`)"
 	}
-	return loss, kept.Try("%s; or add --force to save the work and close anyway", remedy)
+	return loss, kept.WithHint("%s; or add --force to save the work and close anyway", remedy)
 }
 
-func (s *Set) markClosed(c *Closed) error {
+func (s *Repo) markClosed(c *Closed) error {
 	l, listed := s.Register.lane(c.Lane)
 	if !listed || l.Status == "closed" || l.StatusLine == 0 && c.Dir != "" {
 		return nil
 	}
 	data, err := files.Read(s.Register.Path, files.MaxText)
 	if closed, ok := legacy.CloseLane(data, l); err != nil || !ok || files.Write(s.Register.Path, closed, 0o644) != nil {
-		return fault.Refuse("the status of %s in %s cannot be changed", c.Lane, s.Register.Path).Try("set it to `closed` by hand")
+		return fault.Refuse("the status of %s in %s cannot be changed", c.Lane, s.Register.Path).WithHint("set it to `closed` by hand")
 	}
 	c.Marked = s.Register.Path
 	return nil

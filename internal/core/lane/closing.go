@@ -23,21 +23,21 @@ type pendingClose struct {
 	Issue   string `json:"issue"` // to mark again if the lane stays
 }
 
-func (s *Set) pendingCloseFile() string { return filepath.Join(s.common, "handoff-close") }
+func (s *Repo) pendingCloseFile() string { return filepath.Join(s.common, "handoff-close") }
 
-func (s *Set) notePending(p pendingClose) error {
+func (s *Repo) notePending(p pendingClose) error {
 	data, err := json.Marshal(p)
 	if err == nil {
 		err = files.Write(s.pendingCloseFile(), data, 0o600)
 	}
 	if err != nil {
-		return fault.Refuse("the lane %s is kept, since the git directory cannot be written: %w", p.Closed.Lane, err).Try("check that the disk has room")
+		return fault.Refuse("the lane %s is kept, since the git directory cannot be written: %w", p.Closed.Lane, err).WithHint("check that the disk has room")
 	}
 	return nil
 }
 
 // conclude does what is left once the lane's folders are gone. It may be repeated.
-func (s *Set) conclude(ctx context.Context, p pendingClose) Closed {
+func (s *Repo) conclude(ctx context.Context, p pendingClose) Closed {
 	c := p.Closed
 	if p.Branch != "" {
 		s.deleteBranch(ctx, p.Branch, p.Head)
@@ -57,13 +57,13 @@ func (s *Set) conclude(ctx context.Context, p pendingClose) Closed {
 
 // resumeClose finishes a close that was killed once its folders had gone, and forgets one that did not get so far.
 // The caller holds the lock on the lanes.
-func (s *Set) resumeClose(ctx context.Context) error {
+func (s *Repo) resumeClose(ctx context.Context) error {
 	data, err := os.ReadFile(s.pendingCloseFile())
 	if err != nil {
 		return nil // there is none, as a rule
 	}
 	if err := s.bin().Recover(); err != nil {
-		return fault.Refuse("an interrupted `lane close` cannot be finished: %w", err).Try("check that you may write to %s", s.bin().Dir)
+		return fault.Refuse("an interrupted `lane close` cannot be finished: %w", err).WithHint("check that you may write to %s", s.bin().Dir)
 	}
 	var p pendingClose
 	if json.Unmarshal(data, &p) != nil || files.Exists(p.GitDir) {
@@ -90,7 +90,7 @@ func (s *Set) resumeClose(ctx context.Context) error {
 }
 
 // resumeIfIdle is resumeClose for any command. It leaves alone a close that still runs, and what this process may not write to.
-func (s *Set) resumeIfIdle(ctx context.Context) error {
+func (s *Repo) resumeIfIdle(ctx context.Context) error {
 	if !files.Exists(s.pendingCloseFile()) {
 		return nil
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // Commit commits the lane's work and decisions, or with paths only what lies under those, and returns the commit and its files.
-func (s *Set) Commit(ctx context.Context, l Lane, message string, paths []string) (string, []string, error) {
+func (s *Repo) Commit(ctx context.Context, l Lane, message string, paths []string) (string, []string, error) {
 	if err := s.halfMade(l); err != nil {
 		return "", nil, err
 	}
@@ -26,7 +26,7 @@ func (s *Set) Commit(ctx context.Context, l Lane, message string, paths []string
 		return len(paths) > 0 && !slices.ContainsFunc(paths, func(path string) bool { return files.Within(path, filepath.Join(l.Dir, file)) })
 	})
 	if len(picked) == 0 && l.operation() != "merge" {
-		return "", nil, fault.Refuse("there is nothing to commit in the lane %s", l.Name).Try("see what has changed with `git status`")
+		return "", nil, fault.Refuse("there is nothing to commit in the lane %s", l.Name).WithHint("see what has changed with `git status`")
 	}
 	if err := s.resolved(ctx, l); err != nil {
 		return "", nil, err
@@ -36,19 +36,19 @@ func (s *Set) Commit(ctx context.Context, l Lane, message string, paths []string
 }
 
 // resolved refuses while an unmerged file still has git's marks, since committing it would call it resolved.
-func (s *Set) resolved(ctx context.Context, l Lane) error {
+func (s *Repo) resolved(ctx context.Context, l Lane) error {
 	unmerged, err := s.git(l.Dir).paths(ctx, "diff", "--name-only", "-z", "--diff-filter=U", "--ignore-submodules")
 	marked := slices.DeleteFunc(unmerged, func(file string) bool {
 		text, _ := files.ReadText(filepath.Join(l.Dir, file)) // one that was deleted has none
 		return !strings.Contains("\n"+text, "\n<<<<<<< ")
 	})
 	if len(marked) > 0 {
-		return fault.Refuse("there are still conflict markers in: %s", Some(marked)).Try("resolve them, and commit again")
+		return fault.Refuse("there are still conflict markers in: %s", Some(marked)).WithHint("resolve them, and commit again")
 	}
 	return refusal(err, "git cannot read the lane %s", l.Name)
 }
 
-func (s *Set) commit(ctx context.Context, l Lane, message string, paths []string) (string, error) {
+func (s *Repo) commit(ctx context.Context, l Lane, message string, paths []string) (string, error) {
 	ctx, in := context.WithoutCancel(ctx), s.git(l.Dir)
 	commit := []string{"commit", "--quiet", "-m", message}
 	if s.hooksOff() {

@@ -55,7 +55,7 @@ func (x *side) touches(other side) bool {
 
 // Conflicts merges every pair of lanes in memory, uncommitted work included, and returns those that clash.
 // It writes only to a temporary folder: no index, object or ref of the repository changes.
-func (s *Set) Conflicts(ctx context.Context) ([]Clash, error) {
+func (s *Repo) Conflicts(ctx context.Context) ([]Clash, error) {
 	base, err := s.Integration(ctx)
 	if err != nil {
 		return nil, err
@@ -106,7 +106,7 @@ func (s *Set) Conflicts(ctx context.Context) ([]Clash, error) {
 	return slices.DeleteFunc(clashes, func(c Clash) bool { return len(c.Conflicts)+len(c.Overlap) == 0 }), nil
 }
 
-func (s *Set) side(ctx context.Context, l Lane, base Branch, scratch string, private []string) (side, error) {
+func (s *Repo) side(ctx context.Context, l Lane, base Branch, scratch string, private []string) (side, error) {
 	x := side{name: l.Name, head: l.Head, commit: l.Head}
 	c, err := s.Changes(ctx, l)
 	if err != nil {
@@ -145,7 +145,7 @@ func clash(ctx context.Context, in door, a, b side, integration bool) (c Clash, 
 	case git.ExitCode(err) == 1 && len(out) > 0:
 		c.Conflicts = out[1:]
 	case git.ExitCode(err) == 129:
-		return c, fault.Refuse("this git cannot merge in memory").Try("install git 2.38 or later")
+		return c, fault.Refuse("this git cannot merge in memory").WithHint("install git 2.38 or later")
 	case err != nil:
 		return c, refusal(err, "git cannot merge %s with %s", a.name, b.name)
 	}

@@ -32,7 +32,7 @@ func (d Discarded) Notice() string {
 	return fmt.Sprintf("Set aside in the trash: %s. `%s` brings that back.", Some(d.SetAside), trash.RestoreCommand(d.Trash))
 }
 
-func (s *Set) bin() trash.Bin { return trash.In(s.Home.Dir) }
+func (s *Repo) bin() trash.Bin { return trash.In(s.Home.Dir) }
 
 // stagedFolder, in a worktree's git directory, takes what is only in the index on its way to the trash.
 const stagedFolder = "handoff-staged"
@@ -48,7 +48,7 @@ type removal struct {
 
 // discard removes a worktree that handoff made and nobody was meant to work in, in whatever state it is.
 // What it merely got from the main worktree is deleted too. The caller holds the lock on the lanes.
-func (s *Set) discard(ctx context.Context, l Lane, why string) (Discarded, error) {
+func (s *Repo) discard(ctx context.Context, l Lane, why string) (Discarded, error) {
 	ctx = context.WithoutCancel(ctx)
 	l.gitDir = s.gitDirFor(l.Dir)
 	var commits []string
@@ -68,7 +68,7 @@ func (s *Set) discard(ctx context.Context, l Lane, why string) (Discarded, error
 }
 
 // gitDirFor finds the git directory of a linked worktree from either end of their link.
-func (s *Set) gitDirFor(dir string) string {
+func (s *Repo) gitDirFor(dir string) string {
 	if to, ok := git.Link(dir); ok && files.Same(filepath.Dir(to), filepath.Join(s.common, "worktrees")) && files.Exists(to) {
 		return to
 	}
@@ -77,10 +77,10 @@ func (s *Set) gitDirFor(dir string) string {
 
 // planRemoval changes nothing. Where git cannot answer, nothing is proved and the files are kept.
 // With copies, the files and submodule repositories that are only copies of the main worktree's are disposable.
-func (s *Set) planRemoval(ctx context.Context, l Lane, commits []string, copies bool) (removal, error) {
+func (s *Repo) planRemoval(ctx context.Context, l Lane, commits []string, copies bool) (removal, error) {
 	r := removal{Lane: l, caches: []string{}}
 	if files.Within(l.Dir, s.Root) || files.Within(l.Dir, s.common) {
-		return r, fault.Refuse("%s holds the repository itself, and cannot be removed", l.Dir).Try("name another lane; `handoff lane list` shows them")
+		return r, fault.Refuse("%s holds the repository itself, and cannot be removed", l.Dir).WithHint("name another lane; `handoff lane list` shows them")
 	}
 	r.known, _ = s.git(s.Root).committed(ctx, commits...)
 	if l.gitDir != "" {
@@ -105,7 +105,7 @@ func (s *Set) planRemoval(ctx context.Context, l Lane, commits []string, copies 
 }
 
 // disposable lists what may be deleted of the checkout at prefix, which is the worktree itself or one of its submodules.
-func (s *Set) disposable(ctx context.Context, r *removal, prefix string, known versions, copies bool) []trash.Disposable {
+func (s *Repo) disposable(ctx context.Context, r *removal, prefix string, known versions, copies bool) []trash.Disposable {
 	in := s.git(filepath.Join(r.Dir, prefix)).quiet()
 	inv := takeInventory(in.Dir, known)
 	var found []trash.Disposable
@@ -146,7 +146,7 @@ func (d door) hasStaged(ctx context.Context) bool {
 }
 
 // bookkeeping lists what may be deleted of a worktree's git directory: all that holds no work.
-func (s *Set) bookkeeping(ctx context.Context, gitDir string, copies bool) (found []trash.Disposable) {
+func (s *Repo) bookkeeping(ctx context.Context, gitDir string, copies bool) (found []trash.Disposable) {
 	kept := []string{stagedFolder, heldFolder}
 	worked := func(m module) bool {
 		in := s.gitOnly(m.gitDir)
@@ -166,7 +166,7 @@ func (s *Set) bookkeeping(ctx context.Context, gitDir string, copies bool) (foun
 }
 
 // carryOut is the one place where a worktree is removed. If it fails, the worktree is as it was.
-func (s *Set) carryOut(ctx context.Context, r removal, id, why string) (Discarded, error) {
+func (s *Repo) carryOut(ctx context.Context, r removal, id, why string) (Discarded, error) {
 	if len(r.folders) == 0 {
 		return Discarded{Deleted: r.caches, SetAside: []string{}}, nil
 	}
@@ -187,7 +187,7 @@ func (s *Set) carryOut(ctx context.Context, r removal, id, why string) (Discarde
 		if r.gitDir != "" {
 			_ = os.RemoveAll(filepath.Join(r.gitDir, stagedFolder)) // the index still has it all
 		}
-		return Discarded{}, fault.Refuse("%s is kept: %w", r.Dir, err).Try("mend that, as by making room with `handoff trash empty`, and run the command again")
+		return Discarded{}, fault.Refuse("%s is kept: %w", r.Dir, err).WithHint("mend that, as by making room with `handoff trash empty`, and run the command again")
 	}
 	for _, dir := range entry.Left {
 		s.Notices = append(s.Notices, dir+" could not be deleted; remove it as the owner of its files")
@@ -198,7 +198,7 @@ func (s *Set) carryOut(ctx context.Context, r removal, id, why string) (Discarde
 }
 
 // unloadIndex writes out what is staged and neither committed nor on disk, since the index goes with the worktree.
-func (s *Set) unloadIndex(ctx context.Context, r removal) error {
+func (s *Repo) unloadIndex(ctx context.Context, r removal) error {
 	for name, staged := range r.index {
 		v := staged[0]
 		if v.unmerged || v.mode == git.ModeSubmodule || r.known.has(name, v.id) || isStored(filepath.Join(r.Dir, name), staged) {
@@ -226,7 +226,7 @@ func writeUnder(dir, name string, data []byte, mode os.FileMode) error {
 }
 
 // freeModules lets git open the submodule repositories in the trash, whose settings name a working tree that is gone.
-func (s *Set) freeModules(ctx context.Context, entry trash.Entry) {
+func (s *Repo) freeModules(ctx context.Context, entry trash.Entry) {
 	if entry.ID == "" {
 		return
 	}
@@ -236,13 +236,13 @@ func (s *Set) freeModules(ctx context.Context, entry trash.Entry) {
 }
 
 // setAside copies files of the folder from to the trash before they are overwritten. They belong in the worktree at dir.
-func (s *Set) setAside(from, dir string, paths []string, why string) error {
+func (s *Repo) setAside(from, dir string, paths []string, why string) error {
 	if len(paths) == 0 {
 		return nil
 	}
 	entry, err := s.bin().Copy(why, from, dir, paths)
 	if err != nil {
-		return fault.Refuse("cannot set %s aside: %w", Some(paths), err).Try("mend that, as by making room with `handoff trash empty`, and run the command again")
+		return fault.Refuse("cannot set %s aside: %w", Some(paths), err).WithHint("mend that, as by making room with `handoff trash empty`, and run the command again")
 	}
 	s.Notices = append(s.Notices, fmt.Sprintf("%s: set aside in the trash: %s. `%s --to DIR` brings that back.", why, Some(paths), trash.RestoreCommand(entry.ID)))
 	return nil

@@ -19,7 +19,7 @@ type door struct {
 	flags []string
 }
 
-func (s *Set) git(dir string) door { return door{git.Repo{Dir: dir}, s.gitFlags} }
+func (s *Repo) git(dir string) door { return door{git.Repo{Dir: dir}, s.gitFlags} }
 
 func (d door) with(env ...string) door { return door{d.With(env...), d.flags} }
 
@@ -42,7 +42,7 @@ func (d door) feed(ctx context.Context, paths []string, args ...string) error {
 func refusal(err error, format string, args ...any) error {
 	if failed, ok := errors.AsType[*git.Error](err); ok {
 		return fault.Refuse("%s: %s", fmt.Sprintf(format, args...), strings.TrimPrefix(strings.TrimPrefix(failed.Stderr, "fatal: "), "error: ")).
-			Try("mend what git names, and run the command again")
+			WithHint("mend what git names, and run the command again")
 	}
 	return err
 }
@@ -51,7 +51,7 @@ func refusal(err error, format string, args ...any) error {
 func temporary(prefix string) (string, error) {
 	dir, err := os.MkdirTemp("", prefix)
 	if err != nil {
-		return "", fault.Refuse("cannot make a temporary folder: %w", err).Try("set TMPDIR to one that you may write to")
+		return "", fault.Refuse("cannot make a temporary folder: %w", err).WithHint("set TMPDIR to one that you may write to")
 	}
 	return files.Real(dir), nil
 }
@@ -70,7 +70,7 @@ func (d door) changedSince(ctx context.Context, base, head string) ([]string, er
 	}
 	if d.IsShallow() {
 		return nil, fault.Refuse("this clone is too shallow to find where %s and %s parted", Short(base), Short(head)).
-			Try("run `git fetch --unshallow`, and then the command again")
+			WithHint("run `git fetch --unshallow`, and then the command again")
 	}
 	return nil, nil
 }

@@ -51,7 +51,7 @@ func RunGateShownIn(ctx context.Context, folder string, h home.Home, settings *c
 }
 
 // runSetup runs the set-up command in dir as RunGate runs the gate.
-func (s *Set) runSetup(ctx context.Context, dir string, env proc.Env, out io.Writer) (Outcome, error) {
+func (s *Repo) runSetup(ctx context.Context, dir string, env proc.Env, out io.Writer) (Outcome, error) {
 	r := Running{Kind: KindSetup, Command: s.Settings.LaneSetup, Dir: dir, Limit: s.Settings.GateTimeoutSeconds}
 	return r.run(ctx, s.Home, runningDir(s.Home), env, out)
 }
@@ -90,9 +90,9 @@ func (r Running) run(ctx context.Context, h home.Home, folder string, env proc.E
 	case errors.Is(err, context.DeadlineExceeded):
 		o.Exit, o.EndedAfter = exitTimedOut, r.Limit
 		return o, fault.Refuse("the %s `%s` was ended at its time limit of %s%s", r.Kind, r.Command, plain.Count(r.Limit, "second"), o.unseen(out)).
-			Try("mend what hangs, or raise the setting gate_timeout_seconds, and run the same command again")
+			WithHint("mend what hangs, or raise the setting gate_timeout_seconds, and run the same command again")
 	}
-	return o, fault.Refuse("`%s` did not run to its end: %w", r.Command, err).Try("run it again")
+	return o, fault.Refuse("`%s` did not run to its end: %w", r.Command, err).WithHint("run it again")
 }
 
 // seconds does not overflow, however large a setting is.

@@ -18,7 +18,7 @@ import (
 var commitHooks = []string{"pre-merge-commit", "pre-commit", "prepare-commit-msg", "commit-msg"}
 
 // hooksOff holds for work that no person approved.
-func (s *Set) hooksOff() bool { return slices.Contains(s.gitFlags, "core.hooksPath="+os.DevNull) }
+func (s *Repo) hooksOff() bool { return slices.Contains(s.gitFlags, "core.hooksPath="+os.DevNull) }
 
 // hookError is a hook that refused.
 type hookError struct {
@@ -35,14 +35,14 @@ func (e *hookError) Error() string {
 func runCheck(ctx context.Context, hooks git.Hooks, in door, name string, args ...string) error {
 	err := hooks.Run(ctx, in.Repo, name, args...)
 	if failed, ok := errors.AsType[*git.Error](err); ok {
-		return fault.Refuse("%w", &hookError{name, failed.Exit, failed.Stderr}).Try("mend what it names, and run the command again")
+		return fault.Refuse("%w", &hookError{name, failed.Exit, failed.Stderr}).WithHint("mend what it names, and run the command again")
 	}
 	return err
 }
 
 // ignoredHooks lists the main worktree's hooks if they lie in a folder of it that git ignores, as husky's do.
 // A worktree without a copy would run no hook at all.
-func (s *Set) ignoredHooks(ctx context.Context) ([]string, error) {
+func (s *Repo) ignoredHooks(ctx context.Context) ([]string, error) {
 	hooks, err := s.git(s.Root).Hooks(ctx)
 	if err != nil {
 		return nil, err
@@ -55,7 +55,7 @@ func (s *Set) ignoredHooks(ctx context.Context) ([]string, error) {
 }
 
 // rerunPostCheckout runs the hook as for a new worktree, after it has failed before the set-up.
-func (s *Set) rerunPostCheckout(ctx context.Context, dir string) error {
+func (s *Repo) rerunPostCheckout(ctx context.Context, dir string) error {
 	hooks, err := s.git(s.Root).Hooks(ctx)
 	if err != nil {
 		return err
@@ -68,9 +68,9 @@ func (s *Set) rerunPostCheckout(ctx context.Context, dir string) error {
 }
 
 // uncheckedDir has an empty file for each commit that was made without hooks and has not landed yet.
-func (s *Set) uncheckedDir() string { return filepath.Join(s.common, "handoff-unchecked") }
+func (s *Repo) uncheckedDir() string { return filepath.Join(s.common, "handoff-unchecked") }
 
-func (s *Set) noteUnchecked(commit string) error {
+func (s *Repo) noteUnchecked(commit string) error {
 	if err := os.MkdirAll(s.uncheckedDir(), 0o755); err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func (s *Set) noteUnchecked(commit string) error {
 }
 
 // uncheckedCommits returns those that head has and base lacks, the oldest first.
-func (s *Set) uncheckedCommits(ctx context.Context, base, head string) ([]string, error) {
+func (s *Repo) uncheckedCommits(ctx context.Context, base, head string) ([]string, error) {
 	if !files.Exists(s.uncheckedDir()) {
 		return nil, nil
 	}
@@ -87,7 +87,7 @@ func (s *Set) uncheckedCommits(ctx context.Context, base, head string) ([]string
 }
 
 // forgetUnchecked drops the notes of commits that have landed. One that stays is never asked for again.
-func (s *Set) forgetUnchecked(ctx context.Context, base, head string) {
+func (s *Repo) forgetUnchecked(ctx context.Context, base, head string) {
 	commits, _ := s.uncheckedCommits(ctx, base, head)
 	for _, commit := range commits {
 		_ = os.Remove(filepath.Join(s.uncheckedDir(), commit))
@@ -96,7 +96,7 @@ func (s *Set) forgetUnchecked(ctx context.Context, base, head string) {
 
 // checkCommit shows the hooks a commit as they would have seen it when it was made, in a worktree that is no longer needed.
 // The merge as a whole does not show a secret that one commit added and the next removed, yet both land.
-func (s *Set) checkCommit(ctx context.Context, w git.Worktree, hooks git.Hooks, commit string) error {
+func (s *Repo) checkCommit(ctx context.Context, w git.Worktree, hooks git.Hooks, commit string) error {
 	in := s.git(w.Root)
 	if _, err := in.run(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", commit); err != nil {
 		return err

@@ -74,7 +74,7 @@ func (ignored ignoreSet) looksBuilt(root, name string) bool {
 }
 
 // sameInMain reports whether the main worktree has a file's content too, and not merely by a link into the lane.
-func (s *Set) sameInMain(l Lane, file string) bool {
+func (s *Repo) sameInMain(l Lane, file string) bool {
 	main := filepath.Join(s.Root, file)
 	return files.Equal(filepath.Join(l.Dir, file), main) && !files.Within(l.Dir, main)
 }

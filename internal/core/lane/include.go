@@ -21,12 +21,12 @@ import (
 const includeFile = ".worktreeinclude"
 
 // included returns the ignored files in dir that the main worktree's includeFile lists.
-func (s *Set) included(ctx context.Context, dir string) ([]string, error) {
+func (s *Repo) included(ctx context.Context, dir string) ([]string, error) {
 	text, err := files.ReadText(filepath.Join(s.Root, includeFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
-		return nil, fault.Refuse("cannot read %s: %w", includeFile, err).Try("check its mode")
+		return nil, fault.Refuse("cannot read %s: %w", includeFile, err).WithHint("check its mode")
 	}
 	args := []string{"ls-files", "-z", "--others", "--ignored"}
 	for line := range strings.Lines(text) {

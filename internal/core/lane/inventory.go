@@ -50,7 +50,7 @@ func (d door) quiet() door {
 func (d door) offline() door { return d.with("GIT_ALLOW_PROTOCOL=none") }
 
 // gitOnly is git in a git directory whose working tree may be gone.
-func (s *Set) gitOnly(gitDir string) door {
+func (s *Repo) gitOnly(gitDir string) door {
 	return s.git(gitDir).with("GIT_DIR="+gitDir, "GIT_WORK_TREE="+gitDir).quiet()
 }
 

@@ -22,7 +22,7 @@ func ParseIssue(text string) (string, error) {
 		n = rest[:strings.IndexAny(rest+"/", "/#?")]
 	}
 	if n = strings.TrimLeft(n, "0"); n == "" || len(n) > 12 || strings.Trim(n, "0123456789") != "" {
-		return "", fault.Refuse("%q is not an issue", text).Try("give its number or its URL")
+		return "", fault.Refuse("%q is not an issue", text).WithHint("give its number or its URL")
 	}
 	return n, nil
 }
@@ -87,7 +87,7 @@ func SetIssue(dir, issue string) (err error) {
 	}
 	if inGit {
 		if err := files.Write(filepath.Join(w.GitDir, issueFile), []byte(issue+"\n"), 0o644); err != nil {
-			return fault.Refuse("cannot mark the issue: %w", err).Try("check that you may write to the git directory")
+			return fault.Refuse("cannot mark the issue: %w", err).WithHint("check that you may write to the git directory")
 		}
 	}
 	if writeOwn(file, issue) {

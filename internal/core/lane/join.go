@@ -11,7 +11,7 @@ import (
 
 // join merges a commit into a clean worktree, and has its submodules follow. If that fails, it takes the merge back and
 // returns the files that conflict.
-func (s *Set) join(ctx context.Context, dir, commit, mode, message string) (conflicts []string, err error) {
+func (s *Repo) join(ctx context.Context, dir, commit, mode, message string) (conflicts []string, err error) {
 	w, _ := git.Find(dir)
 	head, err := s.git(dir).run(ctx, "rev-parse", "HEAD")
 	if err != nil {
@@ -43,7 +43,7 @@ func (s *Set) join(ctx context.Context, dir, commit, mode, message string) (conf
 }
 
 // beginMerge writes a merge's files and commits nothing, unless it is a fast-forward. Ctrl-C does not stop it half way.
-func (s *Set) beginMerge(ctx context.Context, dir, commit, mode, message string) (conflicts []string, err error) {
+func (s *Repo) beginMerge(ctx context.Context, dir, commit, mode, message string) (conflicts []string, err error) {
 	ctx, in := context.WithoutCancel(ctx), s.git(dir)
 	in.Shielded = true
 	// A resolution that rerere replayed would hide the conflict, although nobody has looked at it here.
@@ -57,7 +57,7 @@ func (s *Set) beginMerge(ctx context.Context, dir, commit, mode, message string)
 	return conflicts, err
 }
 
-func (s *Set) abortMerge(ctx context.Context, dir string) {
+func (s *Repo) abortMerge(ctx context.Context, dir string) {
 	in := s.git(dir)
 	in.Shielded = true
 	_ = s.runLocked(context.WithoutCancel(ctx), mergingLock, in, "merge", "--abort") // It fails if the merge never began.
@@ -65,7 +65,7 @@ func (s *Set) abortMerge(ctx context.Context, dir string) {
 
 // commitMerge runs the named hooks and those for the message, and commits the merge that was begun. Unlike beginMerge it has
 // the terminal, where a hook or a signing key may ask something. It runs no post-commit hook, as `git merge` does not.
-func (s *Set) commitMerge(ctx context.Context, w git.Worktree, hooks git.Hooks, checks ...string) error {
+func (s *Repo) commitMerge(ctx context.Context, w git.Worktree, hooks git.Hooks, checks ...string) error {
 	in, message := s.git(w.Root), filepath.Join(w.GitDir, "MERGE_MSG")
 	for _, name := range checks {
 		if err := runCheck(ctx, hooks, in, name); err != nil {

@@ -105,17 +105,17 @@ func illegal(r rune) bool {
 
 func checkName(name string) error {
 	if name == "" || len(name) > maxName || name[0] == '-' || strings.ContainsFunc(name, illegal) {
-		return fault.Refuse("invalid lane name %q", name).Try("use 1 to %d of A-Z a-z 0-9 _ -, not starting with -", maxName)
+		return fault.Refuse("invalid lane name %q", name).WithHint("use 1 to %d of A-Z a-z 0-9 _ -, not starting with -", maxName)
 	}
 	return nil
 }
 
-// Set is the lanes of one repository.
-type Set struct {
+// Repo is the lanes of one repository.
+type Repo struct {
 	Home     home.Home
 	Root     string // the main worktree
 	Settings *config.Config
-	Register Register
+	Register LanesFile
 	Lanes    []Lane
 	// Env is the environment of the gate and the set-up command.
 	Env proc.Env
@@ -132,12 +132,12 @@ type Set struct {
 }
 
 // Open lists the lanes of the repository that holds dir.
-func Open(ctx context.Context, h home.Home, dir string) (s *Set, err error) {
+func Open(ctx context.Context, h home.Home, dir string) (s *Repo, err error) {
 	w, ok := git.Find(dir)
 	if !ok {
 		return nil, notInGit(files.Real(dir))
 	}
-	s = &Set{Home: h, Root: w.Main(), Env: proc.Environ(ctx), common: w.CommonDir, here: w.Root}
+	s = &Repo{Home: h, Root: w.Main(), Env: proc.Environ(ctx), common: w.CommonDir, here: w.Root}
 	if s.Settings, err = config.Load(s.Root); err != nil {
 		return nil, err
 	}
@@ -152,12 +152,12 @@ func Open(ctx context.Context, h home.Home, dir string) (s *Set, err error) {
 
 // Unasked makes the set fit for work that no person approved.
 // Git then runs no hooks, which may be files that the agent can write.
-func (s *Set) Unasked() {
+func (s *Repo) Unasked() {
 	s.gitFlags = []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false"}
 }
 
 // list reads git's worktrees afresh. A worktree that another process is half way through adding makes git fail, hence the second try.
-func (s *Set) list(ctx context.Context) error {
+func (s *Repo) list(ctx context.Context) error {
 	if s.read(ctx) == nil {
 		return nil
 	}
@@ -168,7 +168,7 @@ func (s *Set) list(ctx context.Context) error {
 	return s.read(ctx)
 }
 
-func (s *Set) read(ctx context.Context) error {
+func (s *Repo) read(ctx context.Context) error {
 	out, err := s.git(s.Root).run(ctx, "worktree", "list", "--porcelain")
 	if err != nil {
 		return refusal(err, "git cannot list the worktrees")
@@ -219,7 +219,7 @@ func (s *Set) read(ctx context.Context) error {
 }
 
 // gitDirOf finds the git directory of a worktree whose folder is gone.
-func (s *Set) gitDirOf(dir string) string {
+func (s *Repo) gitDirOf(dir string) string {
 	entries, _ := os.ReadDir(filepath.Join(s.common, "worktrees"))
 	for _, entry := range entries {
 		gitDir := filepath.Join(s.common, "worktrees", entry.Name())
@@ -231,29 +231,29 @@ func (s *Set) gitDirOf(dir string) string {
 	return ""
 }
 
-func (s *Set) lockFile(what string) string { return filepath.Join(s.common, "handoff-"+what+".lock") }
+func (s *Repo) lockFile(what string) string { return filepath.Join(s.common, "handoff-"+what+".lock") }
 
-func (s *Set) lock(what string) (*os.File, error) {
+func (s *Repo) lock(what string) (*os.File, error) {
 	lock, err := files.Lock(s.lockFile(what))
 	if err != nil {
-		return nil, fault.Refuse("cannot write to the git directory: %w", err).Try("run the command outside the sandbox, as the repository's owner")
+		return nil, fault.Refuse("cannot write to the git directory: %w", err).WithHint("run the command outside the sandbox, as the repository's owner")
 	}
 	return lock, nil
 }
 
-func (s *Set) first(is func(Lane) bool) (Lane, bool) {
+func (s *Repo) first(is func(Lane) bool) (Lane, bool) {
 	if at := slices.IndexFunc(s.Lanes, is); at >= 0 {
 		return s.Lanes[at], true
 	}
 	return Lane{}, false
 }
 
-func (s *Set) named(name string) (Lane, bool) {
+func (s *Repo) named(name string) (Lane, bool) {
 	return s.first(func(l Lane) bool { return strings.EqualFold(l.Name, name) })
 }
 
 // At returns the lane that holds dir.
-func (s *Set) At(dir string) (Lane, bool) {
+func (s *Repo) At(dir string) (Lane, bool) {
 	root := files.Real(dir)
 	if w, ok := git.Find(dir); ok && files.Exists(dir) {
 		root = w.Root
@@ -262,7 +262,7 @@ func (s *Set) At(dir string) (Lane, bool) {
 }
 
 // Find returns the lane with this name, else with this branch. With no name it is the lane where the set was opened.
-func (s *Set) Find(name string) (Lane, error) {
+func (s *Repo) Find(name string) (Lane, error) {
 	l, ok := s.named(name)
 	if name == "" {
 		l, ok = s.At(s.here)
@@ -276,7 +276,7 @@ func (s *Set) Find(name string) (Lane, error) {
 	for _, l := range s.Lanes {
 		names = append(names, l.Name)
 	}
-	return l, fault.Refuse("there is no lane %q; the lanes are: %s", name, strings.Join(names, ", ")).Try("use one of those, or make it with `handoff lane add NAME`")
+	return l, fault.Refuse("there is no lane %q; the lanes are: %s", name, strings.Join(names, ", ")).WithHint("use one of those, or make it with `handoff lane add NAME`")
 }
 
 // unborn holds for a lane whose branch has no commit yet.

@@ -66,7 +66,7 @@ func (l Loss) Remedy(name string) string {
 
 // Loss asks git and the system, and no record of ours, what closing the lane would take away.
 // Processes for which leaving holds are left out; it may be nil.
-func (s *Set) Loss(ctx context.Context, l Lane, leaving func(proc.Info) bool) (loss Loss, err error) {
+func (s *Repo) Loss(ctx context.Context, l Lane, leaving func(proc.Info) bool) (loss Loss, err error) {
 	loss = noLoss()
 	if err := s.mayForget(l); err != nil {
 		return loss, err
@@ -91,18 +91,18 @@ func (s *Set) Loss(ctx context.Context, l Lane, leaving func(proc.Info) bool) (l
 }
 
 // mayForget refuses a lane that git calls missing although its files still exist.
-func (s *Set) mayForget(l Lane) error {
+func (s *Repo) mayForget(l Lane) error {
 	if err := s.Unlinked(l); err != nil || !l.Missing {
 		return err
 	}
 	if entries, _ := os.ReadDir(l.Dir); len(entries) > 0 && !isRepository(l.Dir) {
 		return fault.Refuse("git has lost the lane %s, since %s has no .git", l.Name, l.Dir).
-			Try("move that folder away, or run `%s`", plain.Shell("git", "-C", s.Root, "worktree", "repair"))
+			WithHint("move that folder away, or run `%s`", plain.Shell("git", "-C", s.Root, "worktree", "repair"))
 	}
 	return nil
 }
 
-func (s *Set) addCommits(ctx context.Context, l Lane, loss *Loss) error {
+func (s *Repo) addCommits(ctx context.Context, l Lane, loss *Loss) error {
 	base, err := s.Integration(ctx)
 	if err != nil || l.unborn() {
 		return err
@@ -131,7 +131,7 @@ func (s *Set) addCommits(ctx context.Context, l Lane, loss *Loss) error {
 }
 
 // ownTips returns the commits that only the worktree points at: by refs of its own, or as the start of a rebase.
-func (s *Set) ownTips(ctx context.Context, l Lane) []string {
+func (s *Repo) ownTips(ctx context.Context, l Lane) []string {
 	if l.gitDir == "" {
 		return nil
 	}
@@ -149,7 +149,7 @@ func (l Lane) rebaseNote(name string) (words []string) {
 }
 
 // addFiles starts from git status, and adds what that does not show.
-func (s *Set) addFiles(ctx context.Context, l Lane, loss *Loss) (err error) {
+func (s *Repo) addFiles(ctx context.Context, l Lane, loss *Loss) (err error) {
 	if loss.changes, err = s.Changes(ctx, l); err != nil {
 		return err
 	}
@@ -205,7 +205,7 @@ func (inv *inventory) unknown() []string {
 }
 
 // holdsUp decides whether an untracked file of the checkout at prefix is a reason to keep the lane. What is not goes to the trash.
-func (s *Set) holdsUp(l Lane, prefix, file string, ignored ignoreSet, included bool) bool {
+func (s *Repo) holdsUp(l Lane, prefix, file string, ignored ignoreSet, included bool) bool {
 	info, err := os.Lstat(filepath.Join(l.Dir, prefix, file))
 	if err != nil {
 		return false
@@ -224,7 +224,7 @@ func (s *Set) holdsUp(l Lane, prefix, file string, ignored ignoreSet, included b
 
 func runningIn(ctx context.Context, dir string, leaving func(proc.Info) bool) []string {
 	names := []string{}
-	running, err := proc.Within(ctx, dir)
+	running, err := proc.WorkingIn(ctx, dir)
 	if err != nil {
 		names = append(names, "not known, since lsof failed: "+err.Error())
 	}

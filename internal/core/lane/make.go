@@ -11,12 +11,12 @@ import (
 	"handoff/internal/platform/plain"
 )
 
-// Want is a lane to be made. By default it is the folder MAIN_NAME beside the main worktree, on the branch NAME.
-type Want struct{ Name, Dir, Branch string }
+// Spec is a lane to be made. By default it is the folder MAIN_NAME beside the main worktree, on the branch NAME.
+type Spec struct{ Name, Dir, Branch string }
 
 // Plan is the lanes to be made.
 type Plan struct {
-	Lanes       []Want
+	Lanes       []Spec
 	Integration string // the branch that they are for, if not the usual one
 	From        string // where new branches start, if not there
 	DryRun      bool
@@ -37,7 +37,7 @@ type Made struct {
 
 // Make makes the lanes that are missing, and finishes those whose set-up failed before. It checks them all before it makes any.
 // Lanes that exist stay as they are. If git fails, the new ones are taken back; if a set-up does, they stay.
-func (s *Set) Make(ctx context.Context, p Plan) ([]Made, error) {
+func (s *Repo) Make(ctx context.Context, p Plan) ([]Made, error) {
 	made, include, err := s.checkOut(ctx, p)
 	if err != nil {
 		for _, m := range made {
@@ -54,7 +54,7 @@ func (s *Set) Make(ctx context.Context, p Plan) ([]Made, error) {
 }
 
 // checkOut does git's part, under a lock: git cannot add two worktrees at once.
-func (s *Set) checkOut(ctx context.Context, p Plan) (made []Made, include []string, err error) {
+func (s *Repo) checkOut(ctx context.Context, p Plan) (made []Made, include []string, err error) {
 	if !p.DryRun {
 		lock, err := s.lock("lanes")
 		if err != nil {

@@ -37,7 +37,7 @@ type Merged struct {
 
 // Merge builds the lane's merge commit in a temporary worktree, runs the gate there, and only then moves the integration branch.
 // Merges of one repository take turns.
-func (s *Set) Merge(ctx context.Context, name string, how Merging) (m Merged, err error) {
+func (s *Repo) Merge(ctx context.Context, name string, how Merging) (m Merged, err error) {
 	lock, err := s.takeTurn(ctx, how.Output)
 	if err != nil {
 		return m, err
@@ -116,7 +116,7 @@ func noteLanding(l Lane, m Merged) error {
 }
 
 // killedLanding returns the lane's merge if its command was killed after the integration branch had moved.
-func (s *Set) killedLanding(ctx context.Context, l Lane, base Branch) (m Merged, ok bool) {
+func (s *Repo) killedLanding(ctx context.Context, l Lane, base Branch) (m Merged, ok bool) {
 	data, err := os.ReadFile(filepath.Join(l.gitDir, landingFile))
 	if err != nil || json.Unmarshal(data, &m) != nil {
 		return m, false
@@ -139,7 +139,7 @@ func finishLanding(l Lane, m Merged) error {
 }
 
 // takeTurn returns the merge lock, once it has mended all that a killed merge or sync has left.
-func (s *Set) takeTurn(ctx context.Context, out io.Writer) (*os.File, error) {
+func (s *Repo) takeTurn(ctx context.Context, out io.Writer) (*os.File, error) {
 	lock, err := s.awaitMergeLock(ctx, out)
 	if err != nil {
 		return nil, err
@@ -150,7 +150,7 @@ func (s *Set) takeTurn(ctx context.Context, out io.Writer) (*os.File, error) {
 	return lock, nil
 }
 
-func (s *Set) mendInterrupted(ctx context.Context) error {
+func (s *Repo) mendInterrupted(ctx context.Context) error {
 	if err := s.awaitGit(mergingLock); err != nil {
 		return err
 	}
@@ -165,19 +165,19 @@ func (s *Set) mendInterrupted(ctx context.Context) error {
 	return s.discardScratch(ctx)
 }
 
-func (s *Set) mayMerge(ctx context.Context, l Lane, base Branch) (Changes, error) {
+func (s *Repo) mayMerge(ctx context.Context, l Lane, base Branch) (Changes, error) {
 	if l.Branch == base.Name {
-		return Changes{}, fault.Refuse("the lane %s is on the integration branch %s itself", l.Name, base.Name).Try("name the lane to merge: `handoff merge LANE`")
+		return Changes{}, fault.Refuse("the lane %s is on the integration branch %s itself", l.Name, base.Name).WithHint("name the lane to merge: `handoff merge LANE`")
 	}
 	if op := l.operation(); op != "" {
-		return Changes{}, fault.Refuse("the lane %s is in the middle of a %s", l.Name, op).Try("finish or abort that first")
+		return Changes{}, fault.Refuse("the lane %s is in the middle of a %s", l.Name, op).WithHint("finish or abort that first")
 	}
 	if err := s.shareKeys(l.gitDir); err != nil { // A worktree that was made by hand has none.
 		return Changes{}, err
 	}
 	changes, err := s.Changes(ctx, l)
 	if err == nil && len(changes.Work) > 0 {
-		err = fault.Refuse("the lane %s has uncommitted work: %s", l.Name, Some(changes.Work)).Try("commit it there first, with git or `handoff lane commit -m MESSAGE`")
+		err = fault.Refuse("the lane %s has uncommitted work: %s", l.Name, Some(changes.Work)).WithHint("commit it there first, with git or `handoff lane commit -m MESSAGE`")
 	}
 	if err == nil && s.Settings.Gate != "" {
 		err = cmp.Or(s.Settings.MayRun(s.Home, "gate"), s.Settings.MayRun(s.Home, "lane_setup"))
@@ -186,12 +186,12 @@ func (s *Set) mayMerge(ctx context.Context, l Lane, base Branch) (Changes, error
 }
 
 // advance fast-forwards the integration branch, with the worktree that holds it, unless it has moved since base was read.
-func (s *Set) advance(ctx context.Context, base Branch, commit string) error {
+func (s *Repo) advance(ctx context.Context, base Branch, commit string) error {
 	if err := s.list(ctx); err != nil {
 		return err
 	}
 	if now, err := s.Integration(ctx); err != nil || now != base {
-		return cmp.Or[error](err, fault.Refuse("%s has moved meanwhile, and was left as it now is", base.Name).Try("run the command again"))
+		return cmp.Or[error](err, fault.Refuse("%s has moved meanwhile, and was left as it now is", base.Name).WithHint("run the command again"))
 	}
 	holder, held := s.holder(base.Name)
 	if !held {

@@ -12,7 +12,7 @@ import (
 )
 
 // findMoved looks for a lane that git has lost because it, or the repository, was moved by hand: where it was, and beside both.
-func (s *Set) findMoved(l Lane) string {
+func (s *Repo) findMoved(l Lane) string {
 	candidates := []string{l.Dir}
 	for _, parent := range slices.Compact([]string{filepath.Dir(l.Dir), filepath.Dir(s.Root)}) {
 		entries, _ := os.ReadDir(parent)
@@ -31,7 +31,7 @@ func (s *Set) findMoved(l Lane) string {
 
 // Unlinked refuses a lane whose files still exist where git does not see them. To take it for gone would pass over its work.
 // It also refuses one that is only half made.
-func (s *Set) Unlinked(l Lane) error {
+func (s *Repo) Unlinked(l Lane) error {
 	if err := s.halfMade(l); err != nil || !l.Missing {
 		return err
 	}
@@ -40,19 +40,19 @@ func (s *Set) Unlinked(l Lane) error {
 		return nil
 	}
 	return fault.Refuse("git has lost the lane %s in %s, since that or the repository was moved", l.Name, dir).
-		Try("run `%s`", plain.Shell("git", "-C", s.Root, "worktree", "repair", dir))
+		WithHint("run `%s`", plain.Shell("git", "-C", s.Root, "worktree", "repair", dir))
 }
 
 // Absent refuses a lane that has no working folder.
-func (s *Set) Absent(l Lane) error {
+func (s *Repo) Absent(l Lane) error {
 	if err := s.Unlinked(l); err != nil || !l.Missing {
 		return err
 	}
-	return fault.Refuse("the folder of the lane %s is gone", l.Name).Try("bring it back with `handoff lane add %s`", l.Name)
+	return fault.Refuse("the folder of the lane %s is gone", l.Name).WithHint("bring it back with `handoff lane add %s`", l.Name)
 }
 
 // Unseen tells of each lane that Unlinked refuses, or whose set-up has not ended well.
-func (s *Set) Unseen() (warnings []string) {
+func (s *Repo) Unseen() (warnings []string) {
 	for _, l := range s.Lanes {
 		if err := s.Unlinked(l); err != nil {
 			warnings = append(warnings, err.Error()+": "+fault.Of(err).Hint)
@@ -68,8 +68,8 @@ func notInGit(dir string) error {
 	for at := dir; at != filepath.Dir(at); at = filepath.Dir(at) {
 		if to, ok := git.Link(at); ok {
 			return fault.Refuse("%s is a worktree whose repository is no longer at %s", at, to).
-				Try("in the repository, run `%s`", plain.Shell("git", "worktree", "repair", at))
+				WithHint("in the repository, run `%s`", plain.Shell("git", "worktree", "repair", at))
 		}
 	}
-	return fault.Refuse("%s is not in a git repository, and lanes are git worktrees", dir).Try("change to one, or run `git init` and commit")
+	return fault.Refuse("%s is not in a git repository, and lanes are git worktrees", dir).WithHint("change to one, or run `git init` and commit")
 }

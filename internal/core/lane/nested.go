@@ -14,7 +14,7 @@ import (
 
 // addRepositories adds the repositories inside the checkout at prefix that a close must not pass over.
 // Only a submodule, or a clone among build output, is let go, and only if it has no work of its own.
-func (s *Set) addRepositories(ctx context.Context, l Lane, prefix string, inv *inventory, ignored ignoreSet, loss *Loss) {
+func (s *Repo) addRepositories(ctx context.Context, l Lane, prefix string, inv *inventory, ignored ignoreSet, loss *Loss) {
 	for _, name := range slices.Concat(inv.submodules, inv.clones) {
 		dir := prefix + name + "/"
 		gitDir, common := gitDirsAt(filepath.Join(l.Dir, dir))
@@ -35,7 +35,7 @@ func gitDirsAt(dir string) (gitDir, common string) {
 }
 
 // hasOwnWork looks at the repository at prefix, and names its uncommitted files in the loss. One that cannot be read has work.
-func (s *Set) hasOwnWork(ctx context.Context, l Lane, prefix, gitDir string, isSubmodule bool, loss *Loss) bool {
+func (s *Repo) hasOwnWork(ctx context.Context, l Lane, prefix, gitDir string, isSubmodule bool, loss *Loss) bool {
 	if gitDir == "" {
 		return true
 	}
@@ -83,7 +83,7 @@ func (s *Set) hasOwnWork(ctx context.Context, l Lane, prefix, gitDir string, isS
 
 // hasOwnCommits holds for a repository with commits that it did not merely fetch and that no remote has, and for one that cannot be read.
 // A tag proves nothing: it may have come from the remote or have been made here.
-func (s *Set) hasOwnCommits(ctx context.Context, gitDir string) bool {
+func (s *Repo) hasOwnCommits(ctx context.Context, gitDir string) bool {
 	in := s.gitOnly(gitDir).offline()
 	unpushed, err := in.run(ctx, "rev-list", "--all", "--not", "--remotes")
 	if err != nil || unpushed == "" {

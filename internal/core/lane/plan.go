@@ -13,7 +13,7 @@ import (
 	"handoff/internal/platform/plain"
 )
 
-func (s *Set) plan(ctx context.Context, p Plan) (made []Made, err error) {
+func (s *Repo) plan(ctx context.Context, p Plan) (made []Made, err error) {
 	all, err := s.refs(ctx)
 	if err != nil {
 		return nil, err
@@ -25,7 +25,7 @@ func (s *Set) plan(ctx context.Context, p Plan) (made []Made, err error) {
 	from, apart := "", false
 	if p.From != "" {
 		if from, _ = s.git(s.here).Resolve(ctx, p.From+"^{commit}"); from == "" {
-			return nil, fault.Refuse("%q names no commit", p.From).Try("give a branch, tag or commit to start from")
+			return nil, fault.Refuse("%q names no commit", p.From).WithHint("give a branch, tag or commit to start from")
 		}
 		tag, _ := s.git(s.here).Resolve(ctx, "refs/tags/"+p.From)
 		branch := strings.TrimPrefix(p.From, "origin/")
@@ -41,7 +41,7 @@ func (s *Set) plan(ctx context.Context, p Plan) (made []Made, err error) {
 		}
 		forks := all.local(m.Branch) == ""
 		if m.New && !forks && from != "" && from != m.Head {
-			return nil, fault.Refuse("the branch %s exists, and so cannot start at %s", m.Branch, p.From).Try("leave --from out, or name a new branch with --branch")
+			return nil, fault.Refuse("the branch %s exists, and so cannot start at %s", m.Branch, p.From).WithHint("leave --from out, or name a new branch with --branch")
 		}
 		if m.New && forks && from == "" && theirs != "" {
 			m.add[len(m.add)-1] = remote + want.Branch // git then tracks it
@@ -66,7 +66,7 @@ func (s *Set) plan(ctx context.Context, p Plan) (made []Made, err error) {
 	return made, nil
 }
 
-func (s *Set) planOne(want Want, all refs, start string) (Made, error) {
+func (s *Repo) planOne(want Spec, all refs, start string) (Made, error) {
 	if err := checkName(want.Name); err != nil {
 		return Made{}, err
 	}
@@ -81,7 +81,7 @@ func (s *Set) planOne(want Want, all refs, start string) (Made, error) {
 	}
 	old, exists := s.named(want.Name)
 	if exists && want.Dir != "" && old.Dir != dir {
-		return Made{}, fault.Refuse("the lane %s is already in %s", old.Name, old.Dir).Try("choose another name, or end that one with `handoff lane close %s`", old.Name)
+		return Made{}, fault.Refuse("the lane %s is already in %s", old.Name, old.Dir).WithHint("choose another name, or end that one with `handoff lane close %s`", old.Name)
 	}
 	if !exists {
 		old, exists = s.first(func(l Lane) bool { return l.Dir == dir })
@@ -94,11 +94,11 @@ func (s *Set) planOne(want Want, all refs, start string) (Made, error) {
 	switch {
 	case !exists && want.Dir == "" && !beside && filepath.Dir(s.Register.Path) == s.Root:
 		return Made{}, fault.Refuse("the repository's %s puts the lane %s in %s, which is not beside the repository", registerFile, want.Name, dir).
-			Try("if you want it there, run `%s`", plain.Shell("handoff", "lane", "add", want.Name, "--dir", dir))
+			WithHint("if you want it there, run `%s`", plain.Shell("handoff", "lane", "add", want.Name, "--dir", dir))
 	case exists && (old.record.Name != "" || old.Name == Main) && !strings.EqualFold(old.Name, want.Name):
-		return Made{}, fault.Refuse("%s is already the lane %s", dir, old.Name).Try("use that name, or choose another folder")
+		return Made{}, fault.Refuse("%s is already the lane %s", dir, old.Name).WithHint("use that name, or choose another folder")
 	case exists && want.Branch != "" && want.Branch != old.Branch:
-		return Made{}, fault.Refuse("the lane %s exists, and is not on the branch %s", old.Name, want.Branch).Try("switch it with git, or choose another name")
+		return Made{}, fault.Refuse("the lane %s exists, and is not on the branch %s", old.Name, want.Branch).WithHint("switch it with git, or choose another name")
 	case exists && !old.Missing:
 		m := Made{Lane: old, Steps: []string{}}
 		if m.adopted = !strings.EqualFold(old.Name, want.Name) && s.Register.nameOf(old.Dir) == ""; m.adopted {
@@ -106,7 +106,7 @@ func (s *Set) planOne(want Want, all refs, start string) (Made, error) {
 		}
 		return m, nil
 	case exists && old.Branch == "":
-		return Made{}, fault.Refuse("the folder of the lane %s is gone, and it was on no branch", old.Name).Try("end it with `handoff lane close %s`", old.Name)
+		return Made{}, fault.Refuse("the folder of the lane %s is gone, and it was on no branch", old.Name).WithHint("end it with `handoff lane close %s`", old.Name)
 	case exists:
 		dir, branch = old.Dir, old.Branch
 	}
@@ -114,16 +114,16 @@ func (s *Set) planOne(want Want, all refs, start string) (Made, error) {
 }
 
 // planNew plans a worktree. again says that git still lists one whose folder is gone.
-func (s *Set) planNew(l Lane, all refs, start string, again bool) (Made, error) {
+func (s *Repo) planNew(l Lane, all refs, start string, again bool) (Made, error) {
 	if entries, err := os.ReadDir(l.Dir); len(entries) > 0 || err != nil && files.Exists(l.Dir) {
 		return Made{}, fault.Refuse("%s is in the way of the lane %s: it is no worktree of this repository", l.Dir, l.Name).
-			Try("move it away, or choose another folder with `handoff lane add %s --dir DIR`", l.Name)
+			WithHint("move it away, or choose another folder with `handoff lane add %s --dir DIR`", l.Name)
 	}
 	if other, taken := s.holder(l.Branch); taken {
-		return Made{}, fault.Refuse("the branch %s is checked out in %s", l.Branch, other.Dir).Try("choose another with `handoff lane add %s --branch BRANCH`", l.Name)
+		return Made{}, fault.Refuse("the branch %s is checked out in %s", l.Branch, other.Dir).WithHint("choose another with `handoff lane add %s --branch BRANCH`", l.Name)
 	}
 	if strings.HasPrefix(l.Branch, "-") {
-		return Made{}, fault.Refuse("invalid branch %q", l.Branch).Try("choose one that does not start with -")
+		return Made{}, fault.Refuse("invalid branch %q", l.Branch).WithHint("choose one that does not start with -")
 	}
 	m := Made{Lane: l, New: true, again: again, add: []string{"worktree", "add", "--quiet"}}
 	if again {

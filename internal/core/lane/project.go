@@ -35,7 +35,7 @@ func FindProject(name string) (found Project, err error) {
 	path, projects, err := readProjects()
 	const example = "write a line such as `shop ~/shop main 3 shop:1` there"
 	if err != nil {
-		return found, fault.Refuse("cannot read panes.conf: %w", err).Try(example + ", or name another file in PANES_CONF")
+		return found, fault.Refuse("cannot read panes.conf: %w", err).WithHint(example + ", or name another file in PANES_CONF")
 	}
 	at := slices.IndexFunc(projects, func(p legacy.Project) bool { return name == "" || p.Name == name })
 	var names []string
@@ -48,14 +48,14 @@ func FindProject(name string) (found Project, err error) {
 	}
 	if at < 0 {
 		missing := fmt.Sprintf("%s has no project %q; it has: %s", path, name, cmp.Or(Some(names), "none"))
-		return found, fault.Refuse("%s", strings.Join(append([]string{missing}, found.Warnings...), "\n")).Try(example)
+		return found, fault.Refuse("%s", strings.Join(append([]string{missing}, found.Warnings...), "\n")).WithHint(example)
 	}
 	found.Project = projects[at]
 	if w, ok := git.Find(found.Dir); found.Err == nil && (!ok || w.Root != found.Dir) {
 		found.Err = fmt.Errorf("%s is not the root of a git repository", found.Dir)
 	}
 	if found.Err != nil {
-		return found, fault.Refuse("%s: line %d: %w", path, found.Line, found.Err).Try(example)
+		return found, fault.Refuse("%s: line %d: %w", path, found.Line, found.Err).WithHint(example)
 	}
 	return found, nil
 }
@@ -65,7 +65,7 @@ func (p Project) Plan() Plan {
 	plan := Plan{Integration: p.Branch}
 	for n := 1; n <= p.Panes; n++ {
 		name := fmt.Sprintf("pane%d", n)
-		plan.Lanes = append(plan.Lanes, Want{Name: name, Dir: p.Dir + "_" + name})
+		plan.Lanes = append(plan.Lanes, Spec{Name: name, Dir: p.Dir + "_" + name})
 	}
 	return plan
 }

@@ -36,7 +36,7 @@ func (p pendingUpdate) write(l Lane) error {
 		err = files.Write(filepath.Join(l.gitDir, updateFile), data, 0o644)
 	}
 	if err != nil {
-		return fault.Refuse("cannot write to the git directory: %w", err).Try("check that the disk has room")
+		return fault.Refuse("cannot write to the git directory: %w", err).WithHint("check that the disk has room")
 	}
 	return nil
 }
@@ -51,7 +51,7 @@ func (l Lane) isInterrupted() bool {
 
 // recover finishes or undoes, in every worktree, a merge that was killed. The caller holds the merge lock.
 // A lane that cannot be mended is named in the Notices, and holds up no other.
-func (s *Set) recover(ctx context.Context) error {
+func (s *Repo) recover(ctx context.Context) error {
 	if !slices.ContainsFunc(s.Lanes, Lane.isInterrupted) {
 		return nil
 	}
@@ -79,7 +79,7 @@ func (s *Set) recover(ctx context.Context) error {
 type finishedUpdate struct{ lane, from string }
 
 // Recover mends the lane if a merge was killed in it, so that half a merge is not taken for its work.
-func (s *Set) Recover(ctx context.Context, l Lane) error {
+func (s *Repo) Recover(ctx context.Context, l Lane) error {
 	if !l.isInterrupted() {
 		return nil
 	}
@@ -91,7 +91,7 @@ func (s *Set) Recover(ctx context.Context, l Lane) error {
 }
 
 // settle leaves the worktree with the whole merge or with none of it, and reports which. It may be killed and repeated.
-func (s *Set) settle(ctx context.Context, l Lane, p pendingUpdate) (finished bool, err error) {
+func (s *Repo) settle(ctx context.Context, l Lane, p pendingUpdate) (finished bool, err error) {
 	if p.Head != "" {
 		finished, err = s.settleMerge(ctx, l, p)
 	}
@@ -101,7 +101,7 @@ func (s *Set) settle(ctx context.Context, l Lane, p pendingUpdate) (finished boo
 	return finished, os.RemoveAll(filepath.Join(l.gitDir, updateFile))
 }
 
-func (s *Set) settleMerge(ctx context.Context, l Lane, p pendingUpdate) (finished bool, err error) {
+func (s *Repo) settleMerge(ctx context.Context, l Lane, p pendingUpdate) (finished bool, err error) {
 	in := s.git(l.Dir).quiet()
 	ourMerge := p.isUnderWay(l)
 	if l.operation() != "" && !ourMerge {
@@ -150,7 +150,7 @@ func (p pendingUpdate) wrote(l Lane, file os.FileInfo) bool {
 }
 
 // deadLocks returns the lock files that were made since our merge began, unless a git still runs in the worktree.
-func (s *Set) deadLocks(ctx context.Context, l Lane) []string {
+func (s *Repo) deadLocks(ctx context.Context, l Lane) []string {
 	began, err := os.Stat(filepath.Join(l.gitDir, updateFile))
 	if err != nil {
 		return nil
@@ -166,7 +166,7 @@ func (s *Set) deadLocks(ctx context.Context, l Lane) []string {
 	if len(locks) == 0 {
 		return nil
 	}
-	running, err := proc.Within(ctx, l.Dir)
+	running, err := proc.WorkingIn(ctx, l.Dir)
 	if err != nil || slices.ContainsFunc(running, func(p proc.Info) bool { return p.Name == "git" }) {
 		return nil
 	}
@@ -175,7 +175,7 @@ func (s *Set) deadLocks(ctx context.Context, l Lane) []string {
 
 // takeBackFiles undoes what a merge wrote before it stopped. An edit that somebody has made since stays where it is.
 // Where both sides changed a file and git's work cannot be told from a person's, a copy goes to the trash.
-func (s *Set) takeBackFiles(ctx context.Context, l Lane, p pendingUpdate) error {
+func (s *Repo) takeBackFiles(ctx context.Context, l Lane, p pendingUpdate) error {
 	in := s.git(l.Dir).quiet()
 	names, bothSides, err := in.mergedFiles(ctx, p)
 	if err != nil {

@@ -16,8 +16,8 @@ import (
 
 const registerFile = "LANES.md"
 
-// Register is a LANES.md. Path is empty if the repository has none.
-type Register struct {
+// LanesFile is a LANES.md. Path is empty if the repository has none.
+type LanesFile struct {
 	Path     string
 	Lanes    []legacy.Lane // with their paths made absolute
 	Problems []string
@@ -25,7 +25,7 @@ type Register struct {
 
 // FindRegister reads the given file, else the LANES.md of the given memory folder, of MERCURY_MEMORY_DIR, of
 // Claude Code's memory for the repository at root, or of root itself.
-func FindRegister(root, file, memoryDir string) (r Register, err error) {
+func FindRegister(root, file, memoryDir string) (r LanesFile, err error) {
 	if file == "" && memoryDir != "" {
 		file = filepath.Join(memoryDir, registerFile)
 	}
@@ -34,7 +34,7 @@ func FindRegister(root, file, memoryDir string) (r Register, err error) {
 	}
 	text, err := files.ReadText(r.Path)
 	if err != nil {
-		return Register{}, fault.Refuse("cannot read the lanes file: %w", err).Try("check its path and mode")
+		return LanesFile{}, fault.Refuse("cannot read the lanes file: %w", err).WithHint("check its path and mode")
 	}
 	lanes, problems := legacy.LanesMD(text)
 	for _, l := range lanes {
@@ -76,7 +76,7 @@ func expand(path, base string) string {
 	return filepath.Join(base, path)
 }
 
-func (r Register) lane(name string) (legacy.Lane, bool) {
+func (r LanesFile) lane(name string) (legacy.Lane, bool) {
 	if at := slices.IndexFunc(r.Lanes, func(l legacy.Lane) bool { return strings.EqualFold(l.Name, name) }); at >= 0 {
 		return r.Lanes[at], true
 	}
@@ -84,7 +84,7 @@ func (r Register) lane(name string) (legacy.Lane, bool) {
 }
 
 // nameOf names the lane at dir, an open one first: a closed lane's folder may have been used again.
-func (r Register) nameOf(dir string) (name string) {
+func (r LanesFile) nameOf(dir string) (name string) {
 	for _, l := range r.Lanes {
 		if len(l.Paths) == 1 && l.Paths[0] == dir && l.Name != Main {
 			if name = l.Name; l.Status != "closed" {
@@ -96,7 +96,7 @@ func (r Register) nameOf(dir string) (name string) {
 }
 
 // Unmade returns the lanes that LANES.md calls active although they have no worktree.
-func (s *Set) Unmade() (lanes []Lane) {
+func (s *Repo) Unmade() (lanes []Lane) {
 	for _, listed := range s.Register.Lanes {
 		if _, made := s.named(listed.Name); !made && listed.Status == "active" {
 			l := Lane{Name: listed.Name, Missing: true}

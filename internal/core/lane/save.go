@@ -16,7 +16,7 @@ import (
 )
 
 // save puts the lane's commits, and a commit of its uncommitted work, under a ref of ours. To commits it adds those that it made.
-func (s *Set) save(ctx context.Context, l Lane, commits []string, c *Closed) (_ []string, err error) {
+func (s *Repo) save(ctx context.Context, l Lane, commits []string, c *Closed) (_ []string, err error) {
 	if !l.Missing && len(c.Loss.Files)+len(c.Loss.tips) > 0 {
 		if commits, err = s.commitWork(ctx, l, c.Loss, commits); err != nil {
 			return nil, err
@@ -42,7 +42,7 @@ func (s *Set) save(ctx context.Context, l Lane, commits []string, c *Closed) (_ 
 
 // commitWork adds two commits to head: what is staged, and what is on disk. As in a stash, the first is the second's second parent.
 // Private files are in neither. The last commit lacks them altogether, so that the trash can put them back.
-func (s *Set) commitWork(ctx context.Context, l Lane, loss Loss, head []string) ([]string, error) {
+func (s *Repo) commitWork(ctx context.Context, l Lane, loss Loss, head []string) ([]string, error) {
 	scratch, err := temporary("handoff-save-")
 	if err != nil {
 		return nil, err
@@ -95,7 +95,7 @@ func (l Loss) shownByGit() []string {
 
 // ignoredAmong returns the files that the lane or the main worktree ignores.
 // Git status shows one that was added by force, or that only a newer .gitignore lists.
-func (s *Set) ignoredAmong(ctx context.Context, l Lane, work []string) ([]string, error) {
+func (s *Repo) ignoredAmong(ctx context.Context, l Lane, work []string) ([]string, error) {
 	here, err := s.git(l.Dir).ignored(ctx, work)
 	if err != nil {
 		return nil, err
@@ -121,7 +121,7 @@ func (d door) writeTree(ctx context.Context, add, remove []string) (string, erro
 }
 
 // keepAutostash puts the edits that git holds for an unfinished merge or rebase on the list of stashes. Only the worktree knows of them.
-func (s *Set) keepAutostash(ctx context.Context, l Lane) error {
+func (s *Repo) keepAutostash(ctx context.Context, l Lane) error {
 	if l.operation() == "" {
 		return nil
 	}
@@ -135,7 +135,7 @@ func (s *Set) keepAutostash(ctx context.Context, l Lane) error {
 }
 
 // keepLeftBehind gives a ref to the commits that were made on a detached HEAD and then left. Only the worktree's reflog knows of them.
-func (s *Set) keepLeftBehind(ctx context.Context, l Lane) (refs []string, err error) {
+func (s *Repo) keepLeftBehind(ctx context.Context, l Lane) (refs []string, err error) {
 	if l.gitDir == "" {
 		return nil, nil
 	}

@@ -30,11 +30,11 @@ type scratch struct {
 	hookDue bool   // Its post-checkout hook has failed, and gets another try after the set-up.
 }
 
-func (s *Set) scratchNote() string { return filepath.Join(s.common, "handoff-merge") }
+func (s *Repo) scratchNote() string { return filepath.Join(s.common, "handoff-merge") }
 
 // makeScratch checks a commit out beside the main worktree, where a build finds the same neighbours as in a lane.
 // The caller holds the merge lock, and calls discardScratch whatever the result.
-func (s *Set) makeScratch(ctx context.Context, l Lane, commit string) (scratch, error) {
+func (s *Repo) makeScratch(ctx context.Context, l Lane, commit string) (scratch, error) {
 	parent := filepath.Dir(s.Root)
 	if !proc.CanWrite(parent) {
 		parent = files.Real(os.TempDir())
@@ -52,7 +52,7 @@ func (s *Set) makeScratch(ctx context.Context, l Lane, commit string) (scratch, 
 	return scratch{Worktree: w, name: s.scratchName(l), hookDue: hookErr != nil}, refusal(err, "git cannot make a temporary worktree")
 }
 
-func (s *Set) scratchName(l Lane) string {
+func (s *Repo) scratchName(l Lane) string {
 	for name := scratchNamePrefix + l.Name; ; name += "_" {
 		if _, taken := s.named(name); !taken {
 			return name
@@ -61,7 +61,7 @@ func (s *Set) scratchName(l Lane) string {
 }
 
 // discardScratch removes the worktree of this merge, or of one that was killed. The caller holds the merge lock.
-func (s *Set) discardScratch(ctx context.Context) error {
+func (s *Repo) discardScratch(ctx context.Context) error {
 	dir, err := os.ReadFile(s.scratchNote())
 	if err != nil {
 		return nil
@@ -84,7 +84,7 @@ func (s *Set) discardScratch(ctx context.Context) error {
 }
 
 // abortScratchMerge spares the trash the merged files, which are all in the lane's commits. Git keeps any that were edited since.
-func (s *Set) abortScratchMerge(ctx context.Context, dir string) {
+func (s *Repo) abortScratchMerge(ctx context.Context, dir string) {
 	if w, whole := s.checkedOut(dir); whole && files.Exists(filepath.Join(w.GitDir, "MERGE_HEAD")) {
 		s.abortMerge(ctx, dir)
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 // finish gives a lane its ignored files and runs the set-up command, once however many ask for it.
-func (s *Set) finish(ctx context.Context, m *Made, include []string, out io.Writer) error {
+func (s *Repo) finish(ctx context.Context, m *Made, include []string, out io.Writer) error {
 	l := m.Lane
 	lock, err := files.Lock(filepath.Join(l.gitDir, "handoff-setup.lock"))
 	if err != nil {
@@ -29,7 +29,7 @@ func (s *Set) finish(ctx context.Context, m *Made, include []string, out io.Writ
 	}
 	if o.Exit != 0 {
 		return fault.Refuse("the set-up of the lane %s failed: `%s` exited %d%s", l.Name, o.Command, o.Exit, o.unseen(out)).
-			Try("mend it or the setting lane_setup, and run the same command again; the lane is kept")
+			WithHint("mend it or the setting lane_setup, and run the same command again; the lane is kept")
 	}
 	if l.record.HookDue {
 		if err := s.rerunPostCheckout(ctx, l.Dir); err != nil {
@@ -41,7 +41,7 @@ func (s *Set) finish(ctx context.Context, m *Made, include []string, out io.Writ
 }
 
 // furnishings lists the ignored files of the main worktree that a new worktree gets.
-func (s *Set) furnishings(ctx context.Context) ([]string, error) {
+func (s *Repo) furnishings(ctx context.Context) ([]string, error) {
 	include, err := s.included(ctx, s.Root)
 	if err != nil {
 		return nil, err
@@ -51,10 +51,10 @@ func (s *Set) furnishings(ctx context.Context) ([]string, error) {
 }
 
 // furnish copies those files to the worktree at dir, and runs the set-up command there. The notes name what was not copied.
-func (s *Set) furnish(ctx context.Context, name, dir string, include []string, out io.Writer) (o Outcome, notes []string, err error) {
+func (s *Repo) furnish(ctx context.Context, name, dir string, include []string, out io.Writer) (o Outcome, notes []string, err error) {
 	left, err := copyRelocated(newRelocation(s.Root, dir), include)
 	if err != nil {
-		return o, nil, fault.Refuse("cannot copy the files of %s: %w", includeFile, err).Try("mend that, and run the same command again")
+		return o, nil, fault.Refuse("cannot copy the files of %s: %w", includeFile, err).WithHint("mend that, and run the same command again")
 	}
 	if len(left) > 0 {
 		notes = append(notes, fmt.Sprintf("Not copied, since that would run the main worktree's code: %s. Have lane_setup install the project.", Some(left)))
@@ -64,7 +64,7 @@ func (s *Set) furnish(ctx context.Context, name, dir string, include []string, o
 }
 
 // commandEnv is the environment of the set-up and the gate in the worktree of this name.
-func (s *Set) commandEnv(name string) proc.Env {
+func (s *Repo) commandEnv(name string) proc.Env {
 	return s.Env.With("HANDOFF_LANE="+name, "HANDOFF_MAIN="+s.Root)
 }
 

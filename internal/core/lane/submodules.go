@@ -19,7 +19,7 @@ const modulesFile = ".gitmodules"
 type submodule struct{ name, path, commit string }
 
 // checkouts returns the folders of all worktrees, the main one first.
-func (s *Set) checkouts() []string {
+func (s *Repo) checkouts() []string {
 	dirs := []string{s.Root}
 	for _, l := range s.Lanes {
 		if !l.Missing && l.Dir != s.Root {
@@ -30,7 +30,7 @@ func (s *Set) checkouts() []string {
 }
 
 // submodulesOf lists the submodules in the index of the checkout at dir.
-func (s *Set) submodulesOf(ctx context.Context, dir string) ([]submodule, error) {
+func (s *Repo) submodulesOf(ctx context.Context, dir string) ([]submodule, error) {
 	if !files.Exists(filepath.Join(dir, modulesFile)) {
 		return nil, nil
 	}
@@ -71,7 +71,7 @@ func (m submodule) copiesIn(checkouts []string, own string) (copies []string) {
 }
 
 // withCommit returns the first of the repositories that has the commit, or "".
-func (s *Set) withCommit(ctx context.Context, repositories []string, commit string) string {
+func (s *Repo) withCommit(ctx context.Context, repositories []string, commit string) string {
 	for _, dir := range repositories {
 		in := s.git(dir)
 		if !isCheckedOut(dir) {
@@ -86,7 +86,7 @@ func (s *Set) withCommit(ctx context.Context, repositories []string, commit stri
 
 // leftoverModules returns the submodule repositories of lanes whose folders are gone, in the git directory or in the trash.
 // A branch may record a commit that was made in one of them.
-func (s *Set) leftoverModules() (dirs []string) {
+func (s *Repo) leftoverModules() (dirs []string) {
 	var modules []module
 	for _, l := range s.Lanes {
 		if l.Missing {
@@ -104,7 +104,7 @@ func (s *Set) leftoverModules() (dirs []string) {
 }
 
 // fillSubmodules checks out the empty submodules of the checkout at dir, and theirs, at their recorded commits.
-func (s *Set) fillSubmodules(ctx context.Context, dir string, checkouts []string) error {
+func (s *Repo) fillSubmodules(ctx context.Context, dir string, checkouts []string) error {
 	all, err := s.submodulesOf(ctx, dir)
 	if err != nil {
 		return refusal(err, "git cannot list the submodules in %s", dir)
@@ -119,7 +119,7 @@ func (s *Set) fillSubmodules(ctx context.Context, dir string, checkouts []string
 
 // fillSubmodule clones from one of the copies if it can. That needs no network, and finds commits that were never pushed.
 // A submodule that the owner has not initialised stays empty, and so does one outside a sparse checkout.
-func (s *Set) fillSubmodule(ctx context.Context, dir string, m submodule, copies []string) error {
+func (s *Repo) fillSubmodule(ctx context.Context, dir string, m submodule, copies []string) error {
 	target := filepath.Join(dir, m.path)
 	if !files.Exists(target) {
 		return nil
@@ -149,7 +149,7 @@ func (s *Set) fillSubmodule(ctx context.Context, dir string, m submodule, copies
 }
 
 // adoptOrigin makes a clone of source look like one of source's own origin, so that fetch and push go where the user expects.
-func (s *Set) adoptOrigin(ctx context.Context, clone, source, origin string) error {
+func (s *Repo) adoptOrigin(ctx context.Context, clone, source, origin string) error {
 	if origin == "" {
 		return nil
 	}
@@ -166,7 +166,7 @@ func (s *Set) adoptOrigin(ctx context.Context, clone, source, origin string) err
 const followFile = "handoff-submodules-from"
 
 // followMerge moves the submodules of the worktree that a merge has changed. What cannot be moved is told, and stays as it is.
-func (s *Set) followMerge(ctx context.Context, w git.Worktree) {
+func (s *Repo) followMerge(ctx context.Context, w git.Worktree) {
 	note := filepath.Join(w.GitDir, followFile)
 	from, err := os.ReadFile(note)
 	if err != nil {
@@ -182,7 +182,7 @@ func (s *Set) followMerge(ctx context.Context, w git.Worktree) {
 
 // followSubmodules brings the submodules that changed since the commit from to their recorded commits. One that was moved
 // by hand stays where it is, and git refuses to overwrite an edit.
-func (s *Set) followSubmodules(ctx context.Context, dir, from string, checkouts []string) error {
+func (s *Repo) followSubmodules(ctx context.Context, dir, from string, checkouts []string) error {
 	all, err := s.submodulesOf(ctx, dir)
 	if err != nil {
 		return err
@@ -207,7 +207,7 @@ func (s *Set) followSubmodules(ctx context.Context, dir, from string, checkouts 
 	return nil
 }
 
-func (s *Set) moveSubmodule(ctx context.Context, dir, from, to string, copies []string) error {
+func (s *Repo) moveSubmodule(ctx context.Context, dir, from, to string, copies []string) error {
 	in := s.git(dir)
 	// The commit may exist only in a lane, which is about to be closed.
 	if source := s.withCommit(ctx, slices.Concat([]string{dir}, copies, s.leftoverModules()), to); source != dir {

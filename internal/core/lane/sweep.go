@@ -19,7 +19,7 @@ type Swept struct {
 
 // Sweep calls a lane stale if its commits, files, handoff document and, with issues, its labelled issues are all older than limit.
 // It changes nothing. The warning says why GitHub was left out.
-func (s *Set) Sweep(ctx context.Context, limit time.Duration, issues bool) (swept []Swept, warning error) {
+func (s *Repo) Sweep(ctx context.Context, limit time.Duration, issues bool) (swept []Swept, warning error) {
 	swept = []Swept{}
 	for _, l := range slices.Concat(s.Lanes, s.Unmade()) {
 		if l.Name == Main {

@@ -57,7 +57,7 @@ type Syncing struct {
 }
 
 // Sync fast-forwards the integration branch from its remote, and merges it into every clean lane. A lane that conflicts stays as it was.
-func (s *Set) Sync(ctx context.Context, how Syncing) (out Synced, err error) {
+func (s *Repo) Sync(ctx context.Context, how Syncing) (out Synced, err error) {
 	lock, err := s.takeTurn(ctx, how.Output)
 	if err != nil {
 		return out, err
@@ -102,7 +102,7 @@ func (s *Set) Sync(ctx context.Context, how Syncing) (out Synced, err error) {
 }
 
 // withFinished adds what a killed sync had already merged into the lane, so that its agents hear of those files too.
-func (s *Set) withFinished(ctx context.Context, l Lane, step Step) Step {
+func (s *Repo) withFinished(ctx context.Context, l Lane, step Step) Step {
 	at := slices.IndexFunc(s.finished, func(f finishedUpdate) bool { return f.lane == l.Name })
 	inStep := step.State == Current || step.State == Updated
 	if at < 0 || !inStep {
@@ -121,7 +121,7 @@ func (step Step) ends(state, format string, args ...any) Step {
 	return step
 }
 
-func (s *Set) pull(ctx context.Context, base Branch, dryRun bool) Step {
+func (s *Repo) pull(ctx context.Context, base Branch, dryRun bool) Step {
 	step, in := Step{Lane: base.Name}, s.git(s.Root)
 	upstream, _ := in.run(ctx, "for-each-ref", "--format=%(upstream:remotename) %(upstream:remoteref)", "refs/heads/"+base.Name)
 	remote, ref, _ := strings.Cut(upstream, " ")
@@ -158,7 +158,7 @@ func (s *Set) pull(ctx context.Context, base Branch, dryRun bool) Step {
 }
 
 // fetch tries twice, and returns the commit of the remote's branch. FETCH_HEAD will not do: any other fetch rewrites it.
-func (s *Set) fetch(ctx context.Context, remote, ref string) (commit string, err error) {
+func (s *Repo) fetch(ctx context.Context, remote, ref string) (commit string, err error) {
 	const fetched = "refs/handoff/fetched"
 	ctx, cancel := context.WithTimeout(ctx, fetchTime)
 	defer cancel()
@@ -177,7 +177,7 @@ func (s *Set) fetch(ctx context.Context, remote, ref string) (commit string, err
 	return "", refusal(err, "cannot fetch from %s", remote)
 }
 
-func (s *Set) catchUp(ctx context.Context, l Lane, base Branch, how Syncing) Step {
+func (s *Repo) catchUp(ctx context.Context, l Lane, base Branch, how Syncing) Step {
 	step := Step{Lane: l.Name}
 	switch op := l.operation(); {
 	case s.Unlinked(l) != nil:
@@ -244,7 +244,7 @@ func (s *Set) catchUp(ctx context.Context, l Lane, base Branch, how Syncing) Ste
 }
 
 // inTheWay returns what lies in the lane, although git does not track it there, and would have to give way to the incoming files.
-func (s *Set) inTheWay(ctx context.Context, l Lane, c Changes, incoming []string) ([]string, error) {
+func (s *Repo) inTheWay(ctx context.Context, l Lane, c Changes, incoming []string) ([]string, error) {
 	tracked, err := s.git(l.Dir).paths(ctx, "ls-files", "-z")
 	var lost []string
 	note := func(path string, entry fs.DirEntry, err error) error {

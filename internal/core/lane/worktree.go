@@ -21,7 +21,7 @@ const (
 
 // runLocked runs git with a locked file as its input. The lock then lasts as long as git does, even if we are killed,
 // so the next run does not mend what git is still writing.
-func (s *Set) runLocked(ctx context.Context, name string, in door, args ...string) error {
+func (s *Repo) runLocked(ctx context.Context, name string, in door, args ...string) error {
 	lock, err := s.lock(name)
 	if err != nil {
 		return err
@@ -31,7 +31,7 @@ func (s *Set) runLocked(ctx context.Context, name string, in door, args ...strin
 }
 
 // awaitGit waits for a git that a killed command has left running under this lock.
-func (s *Set) awaitGit(name string) error {
+func (s *Repo) awaitGit(name string) error {
 	lock, err := s.lock(name)
 	if err != nil {
 		return err
@@ -41,7 +41,7 @@ func (s *Set) awaitGit(name string) error {
 
 // addWorktree runs `git worktree add`, with args, for the folder dir. If the files are all there and only the
 // post-checkout hook has failed, that is returned as hookErr, since the hook may need what the set-up installs.
-func (s *Set) addWorktree(ctx context.Context, dir string, args []string) (w git.Worktree, hookErr, err error) {
+func (s *Repo) addWorktree(ctx context.Context, dir string, args []string) (w git.Worktree, hookErr, err error) {
 	in := s.git(s.Root)
 	in.flags = slices.Concat(in.flags, s.gitCryptFlags(ctx))
 	err = s.runLocked(ctx, addingLock, in, args...)
@@ -56,7 +56,7 @@ func (s *Set) addWorktree(ctx context.Context, dir string, args []string) (w git
 }
 
 // checkedOut returns the worktree at dir, and whether git has written all its files. The index is the last that git writes.
-func (s *Set) checkedOut(dir string) (git.Worktree, bool) {
+func (s *Repo) checkedOut(dir string) (git.Worktree, bool) {
 	w, ok := git.Find(dir)
 	if !ok || !files.Same(w.Root, dir) || !files.Same(w.CommonDir, s.common) {
 		return git.Worktree{}, false
@@ -68,7 +68,7 @@ func (s *Set) checkedOut(dir string) (git.Worktree, bool) {
 const gitCryptFolder = "git-crypt"
 
 // gitCryptHome returns the git directory that holds git-crypt's keys, or "".
-func (s *Set) gitCryptHome() string {
+func (s *Repo) gitCryptHome() string {
 	candidates := []string{s.common}
 	for _, l := range s.Lanes {
 		candidates = append(candidates, l.gitDir) // In a bare repository, one of the worktrees was unlocked.
@@ -82,7 +82,7 @@ func (s *Set) gitCryptHome() string {
 }
 
 // gitCryptFlags let git-crypt find its keys during a worktree's first checkout, when its git directory cannot have them yet.
-func (s *Set) gitCryptFlags(ctx context.Context) (flags []string) {
+func (s *Repo) gitCryptFlags(ctx context.Context) (flags []string) {
 	home := s.gitCryptHome()
 	if home == "" {
 		return nil
@@ -96,7 +96,7 @@ func (s *Set) gitCryptFlags(ctx context.Context) (flags []string) {
 }
 
 // shareKeys links a worktree to git-crypt's keys. No copy is made, so locking the repository leaves none behind.
-func (s *Set) shareKeys(gitDir string) error {
+func (s *Repo) shareKeys(gitDir string) error {
 	home, link := s.gitCryptHome(), filepath.Join(gitDir, gitCryptFolder)
 	if home == "" || gitDir == "" || files.Exists(link) {
 		return nil

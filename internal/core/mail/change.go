@@ -26,7 +26,7 @@ func Add(tx store.Q, m *Message) (fresh bool, err error) {
 	}
 	if waiting >= MaxUnread {
 		return false, fault.Refuse("%s has %d unread messages, which is the limit", m.To, MaxUnread).
-			Try("see why with `handoff status`, or empty the inbox with `handoff inbox %s`", m.To)
+			WithHint("see why with `handoff status`, or empty the inbox with `handoff inbox %s`", m.To)
 	}
 	if Host(m.From) == "" {
 		m.Created = Time{time.Now()}
@@ -76,7 +76,7 @@ func repeat(q store.Q, m *Message) (bool, error) {
 		return false, err
 	}
 	if earlier.Body != m.Body || earlier.To != m.To {
-		return false, fault.Refuse("--id %s already names message %s, which has another text or recipient", m.Key, earlier.ID).Try("give this message a key of its own")
+		return false, fault.Refuse("--id %s already names message %s, which has another text or recipient", m.Key, earlier.ID).WithHint("give this message a key of its own")
 	}
 	*m = *earlier
 	return true, nil

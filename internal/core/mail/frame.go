@@ -16,8 +16,8 @@ import (
 // MaxHandover is the most that a hook prints, in bytes: clients cut anything over 10,000.
 const MaxHandover = 9500
 
-// Parcel is mail framed for a model.
-type Parcel struct {
+// Batch is mail framed for a model.
+type Batch struct {
 	Mark     string // stands on the frame's lines and in no body, so that no body can close or forge the frame
 	Text     string
 	Messages []*Message
@@ -25,8 +25,8 @@ type Parcel struct {
 
 // Pack frames as many of the messages, in order, as fit in room bytes, reading their bodies. A first one that does
 // not fit is cut, and says how to get it whole. The frame has no <, > or &, which some clients escape.
-func Pack(q store.Q, messages []*Message, room int) (Parcel, error) {
-	p := Parcel{Mark: NewID()[:8]}
+func Pack(q store.Q, messages []*Message, room int) (Batch, error) {
+	p := Batch{Mark: NewID()[:8]}
 	if len(messages) == 0 {
 		return p, nil
 	}
@@ -70,7 +70,7 @@ func authority(messages []*Message) string {
 	return "The user sent it."
 }
 
-func (p *Parcel) addCut(m *Message, room int) {
+func (p *Batch) addCut(m *Message, room int) {
 	rest := fmt.Sprintf(" That was only the start of its %d bytes. Read it whole before you act: handoff show %s --body (send that to a file if your tool cuts long output).", len(m.Body), m.ID)
 	end := min(len(m.Body)-1, room-len(p.Text)-len(p.frame(m, "", rest)))
 	for end > 0 && !utf8.RuneStart(m.Body[end]) {
@@ -81,7 +81,7 @@ func (p *Parcel) addCut(m *Message, room int) {
 	}
 }
 
-func (p *Parcel) frame(m *Message, body, remark string) string {
+func (p *Batch) frame(m *Message, body, remark string) string {
 	return fmt.Sprintf("\n\n[%s] %s\n%s\n[%s] End of %s.%s%s", p.Mark, m.Heading(), body, p.Mark, m.ID, remark, m.howToAnswer())
 }
 
@@ -130,7 +130,7 @@ func (m *Message) directs() bool {
 }
 
 // Notice is the few lines that show the person what their agent was given.
-func (p *Parcel) Notice() string {
+func (p *Batch) Notice() string {
 	const most = 4
 	var lines []string
 	for _, m := range p.Messages[:min(most, len(p.Messages))] {
@@ -145,7 +145,7 @@ func (p *Parcel) Notice() string {
 // Typed is a parcel of one message as a paste, after a preface. It has no control character, and ends in its mark,
 // which the guard looks for. Only the body's own lines are kept apart, and with oneLine not even those. In case the
 // client takes lines one by one, none starts as its commands do.
-func (p *Parcel) Typed(preface string, oneLine bool) string {
+func (p *Batch) Typed(preface string, oneLine bool) string {
 	flat := func(lines ...string) string { return strings.Join(strings.Fields(strings.Join(lines, " ")), " ") }
 	lines := strings.Split(plain.Text(strings.ReplaceAll(p.Text, "\t", "    ")), "\n")
 	const head = 3 // our words, a blank line and the heading

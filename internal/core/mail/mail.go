@@ -113,11 +113,11 @@ func IsID(s string) bool {
 func CheckBody(body string) error {
 	switch {
 	case len(body) > MaxBody:
-		return fault.Refuse("the message is larger than the limit of 1 MiB").Try("save it in a file and send that file's path")
+		return fault.Refuse("the message is larger than the limit of 1 MiB").WithHint("save it in a file and send that file's path")
 	case !utf8.ValidString(body):
-		return fault.Refuse("the message is not UTF-8 text").Try("convert it (`iconv -f latin1 -t utf-8`), or send the file's path")
+		return fault.Refuse("the message is not UTF-8 text").WithHint("convert it (`iconv -f latin1 -t utf-8`), or send the file's path")
 	case strings.TrimSpace(body) == "":
-		return fault.Refuse("the message is empty").Try("give its text as arguments, with --file, or on standard input")
+		return fault.Refuse("the message is empty").WithHint("give its text as arguments, with --file, or on standard input")
 	}
 	return nil
 }
@@ -125,7 +125,7 @@ func CheckBody(body string) error {
 func (m *Message) check() error {
 	for flag, value := range map[string]string{"--type": m.Type, "--ref": m.Ref, "--from": m.Label, "--id": m.Key} {
 		if len(value) > maxField || !utf8.ValidString(value) || strings.Contains(value, "\n") || plain.Text(value) != value {
-			return fault.Refuse("%s must be one line of text, of at most %d bytes", flag, maxField).Try("put anything longer in the message")
+			return fault.Refuse("%s must be one line of text, of at most %d bytes", flag, maxField).WithHint("put anything longer in the message")
 		}
 	}
 	return CheckBody(m.Body)

@@ -65,8 +65,8 @@ func Underway(q store.Q) (here, there int, err error) {
 	return counts[0], counts[1], err
 }
 
-// Journey is what is known of a message to another host.
-type Journey struct {
+// RemoteStatus is what is known of a message to another host.
+type RemoteStatus struct {
 	Forced  bool // it is to be kept for a name that no agent has yet
 	Retried bool
 	Version int64  // of the last receipt
@@ -76,8 +76,8 @@ type Journey struct {
 }
 
 // JourneyOf returns the journey of a message to another host.
-func JourneyOf(q store.Q, id string) (Journey, error) {
-	return store.First(q, func(rows *sql.Rows) (j Journey, err error) {
+func JourneyOf(q store.Q, id string) (RemoteStatus, error) {
+	return store.First(q, func(rows *sql.Rows) (j RemoteStatus, err error) {
 		err = rows.Scan(&j.Forced, &j.Retried, &j.Version, &j.Reason, &j.Underway)
 		return j, err
 	}, `SELECT forced, retried, version, abroad.reason, n IS NOT NULL

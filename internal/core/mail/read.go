@@ -11,7 +11,7 @@ import (
 func ReadBody(r io.Reader) (string, error) {
 	data, err := io.ReadAll(io.LimitReader(r, 2*MaxBody+4))
 	if err != nil {
-		return "", fault.Refuse("cannot read the text: %w", err).Try("give a readable file")
+		return "", fault.Refuse("cannot read the text: %w", err).WithHint("give a readable file")
 	}
 	return string(files.Decode(data)), nil
 }

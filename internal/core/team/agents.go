@@ -55,13 +55,13 @@ func Remember(tx store.Q, a *Agent) error {
 	return err
 }
 
-// Former returns the agent that a session belongs or once belonged to, or nil.
-func Former(q store.Q, session string) (*Agent, error) {
+// ByPastSession returns the agent that a session belongs or once belonged to, or nil.
+func ByPastSession(q store.Q, session string) (*Agent, error) {
 	return store.First(q, scanAgent, "SELECT data FROM sessions JOIN agents USING (scope, name) WHERE id = ?", session)
 }
 
-// Behind returns the agents whose process or launcher has one of these pids. Their start times are yet to be compared.
-func Behind(q store.Q, line []proc.Info) ([]*Agent, error) {
+// ByProcess returns the agents whose process or launcher has one of these pids. Their start times are yet to be compared.
+func ByProcess(q store.Q, line []proc.Info) ([]*Agent, error) {
 	pids := make([]int, len(line))
 	for i, p := range line {
 		pids[i] = p.PID

@@ -27,7 +27,7 @@ func illegal(r rune) bool {
 func CheckName(what, name string) error {
 	if name == "" || len(name) > maxName || name[0] == '-' || strings.ContainsFunc(name, illegal) {
 		return fault.Refuse("invalid %s %q", what, plain.Line(name, 80)).Coded("E802").
-			Try("use 1 to %d of A-Z a-z 0-9 _ -, not starting with -", maxName)
+			WithHint("use 1 to %d of A-Z a-z 0-9 _ -, not starting with -", maxName)
 	}
 	return nil
 }
@@ -35,13 +35,13 @@ func CheckName(what, name string) error {
 // CheckAgentName also refuses the reserved names.
 func CheckAgentName(name string) error {
 	if slices.Contains([]string{User, System, File, Control}, strings.ToLower(name)) {
-		return fault.Refuse("the name %q is reserved", name).Try("choose another, such as impl or audit")
+		return fault.Refuse("the name %q is reserved", name).WithHint("choose another, such as impl or audit")
 	}
 	return CheckName("agent name", name)
 }
 
-// Legal turns a folder's name into a legal one, with room for a suffix.
-func Legal(name string) string {
+// SanitizeName turns a folder's name into a legal one, with room for a suffix.
+func SanitizeName(name string) string {
 	name = strings.Trim(strings.Join(strings.FieldsFunc(name, illegal), "-"), "-")
 	if name == "" {
 		return "project"

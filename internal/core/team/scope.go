@@ -66,9 +66,9 @@ func scopeOf(q store.Q, repository string) (Scope, error) {
 	return Scope{}, err
 }
 
-// Found stores a scope for the repository or folder at dir unless it has one: its name made legal, with a
+// CreateScope stores a scope for the repository or folder at dir unless it has one: its name made legal, with a
 // suffix if another has that name.
-func Found(tx store.Q, dir string) (Scope, error) {
+func CreateScope(tx store.Q, dir string) (Scope, error) {
 	if s, err := ScopeAt(tx, dir); err != nil || s.Name != "" {
 		return s, err
 	}
@@ -76,7 +76,7 @@ func Found(tx store.Q, dir string) (Scope, error) {
 	if w, ok := git.Find(dir); ok {
 		repository, root = w.CommonDir, w.Main()
 	}
-	base := Legal(strings.TrimSuffix(filepath.Base(strings.TrimSuffix(repository, string(filepath.Separator)+".git")), ".git"))
+	base := SanitizeName(strings.TrimSuffix(filepath.Base(strings.TrimSuffix(repository, string(filepath.Separator)+".git")), ".git"))
 	for name, n := base, 2; ; name, n = fmt.Sprintf("%s-%d", base, n), n+1 {
 		// A scope that was made by name in this very project, or in none, becomes the project's.
 		result, err := tx.Exec(`INSERT INTO scopes (name, repository, root) VALUES (?1, ?2, ?3)

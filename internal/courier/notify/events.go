@@ -118,7 +118,7 @@ func (l *lookout) stuck(ctx context.Context, a *team.Agent) (all []event) {
 	if limited := "limited " + a.Address(""); a.State == team.Limited || a.Limit.Count > 0 && l.told.has(limited) {
 		text := "`handoff next " + a.Name + " --client CLIENT --replace` hands its work to another"
 		if a.Limit.Resets.After(time.Now()) {
-			text = "until " + plain.Ahead(a.Limit.Resets, time.Now()) + "; " + text
+			text = "until " + plain.FutureTime(a.Limit.Resets, time.Now()) + "; " + text
 		}
 		all = append(all, event{kind: "limited", scope: a.Scope, key: limited, title: a.Name + " hit its usage limit", text: text})
 	}

@@ -22,8 +22,8 @@ const (
 )
 
 type lookout struct {
-	*delivery.Office
-	patrol  delivery.Patrol
+	*delivery.Service
+	patrol  delivery.Poller
 	modes   delivery.ModeWatch
 	borders summary.Borders
 	told    told
@@ -31,9 +31,9 @@ type lookout struct {
 }
 
 // Watch is a courier.Job.
-func Watch(ctx context.Context, o *delivery.Office) {
+func Watch(ctx context.Context, o *delivery.Service) {
 	changes := watch.On(ctx, o.Home.Events(), o.Home.Drop)
-	l := &lookout{Office: o, told: readTold(o.Home)}
+	l := &lookout{Service: o, told: readTold(o.Home)}
 	for lastErr := ""; ; {
 		again, err := l.round(ctx)
 		if err != nil && ctx.Err() == nil && err.Error() != lastErr {
@@ -52,15 +52,15 @@ func (l *lookout) round(ctx context.Context) (time.Duration, error) {
 	if err != nil {
 		return restEvery, err
 	}
-	patrolErr := l.patrol.Round(ctx, l.Office, agents, mostLooked, func(a *team.Agent) time.Duration {
-		if delivery.Restless(a) {
+	patrolErr := l.patrol.Round(ctx, l.Service, agents, mostLooked, func(a *team.Agent) time.Duration {
+		if delivery.NeedsPolling(a) {
 			return lookEvery - breath
 		}
 		return 0
 	})
-	patrolErr = errors.Join(patrolErr, l.modes.Round(ctx, l.Office, agents))
+	patrolErr = errors.Join(patrolErr, l.modes.Round(ctx, l.Service, agents))
 	settings := l.SettingsOnce()
-	borderErr := l.borders.Update(ctx, l.Office, agents, settings)
+	borderErr := l.borders.Update(ctx, l.Service, agents, settings)
 	events, ripening, err := l.events(ctx, agents, settings)
 	if err == nil {
 		var news []event
@@ -69,7 +69,7 @@ func (l *lookout) round(ctx context.Context) (time.Duration, error) {
 		err = errors.Join(err, l.raise(ctx, news, agents, settings))
 	}
 	again := restEvery
-	if ripening || slices.ContainsFunc(agents, delivery.Restless) {
+	if ripening || slices.ContainsFunc(agents, delivery.NeedsPolling) {
 		again = lookEvery
 	}
 	return again, errors.Join(patrolErr, borderErr, err)

@@ -56,7 +56,7 @@ func exchange(ctx context.Context, name string, r request) (a answer, err error)
 	changes := watch.On(ctx, filepath.Dir(name))
 	if err := files.Write(name+asked, data, 0o600); err != nil {
 		return a, fault.Refuse("neither the store nor the spool can be written from here, so nothing was done: %w", err).
-			Try("add %s to the sandbox's writable roots (Codex: --add-dir, in the mode workspace-write)", filepath.Dir(name))
+			WithHint("add %s to the sandbox's writable roots (Codex: --add-dir, in the mode workspace-write)", filepath.Dir(name))
 	}
 	for began := time.Now(); ; {
 		if data, err := os.ReadFile(name + answered); err == nil {
@@ -67,11 +67,11 @@ func exchange(ctx context.Context, name string, r request) (a answer, err error)
 		// Only one of this removal and the courier's rename can succeed.
 		if (stopped || time.Since(began) > takeTime) && os.Remove(name+asked) == nil {
 			return a, fault.Refuse("the courier is not running, and a sandbox cannot start it; nothing was done").
-				Try("run the same command again: your client's next hook starts the courier")
+				WithHint("run the same command again: your client's next hook starts the courier")
 		}
 		if stopped || time.Since(began) > takeTime && stale(name) {
 			return a, fault.Refuse("the courier took the request and has not answered").Exits(fault.WaitEnded).
-				Try("see whether it was done with `handoff log`")
+				WithHint("see whether it was done with `handoff log`")
 		}
 	}
 }

@@ -14,27 +14,27 @@ import (
 // sandbox, so by default it runs no configured command, sends no keys and opens no path that its caller names.
 type Op[In, Out any] struct {
 	Name string
-	Run  func(*delivery.Desk, context.Context, In) (Out, error)
+	Run  func(*delivery.Request, context.Context, In) (Out, error)
 }
 
 // The ops of mail.
 var (
-	Send    = Op[delivery.Draft, *mail.Message]{"send", (*delivery.Desk).Send}
-	Wait    = Op[delivery.Wait, delivery.Waited]{"wait", (*delivery.Desk).Wait}
-	Close   = Op[string, *mail.Message]{"done", (*delivery.Desk).Close}
-	Retry   = Op[string, *mail.Message]{"retry", (*delivery.Desk).Retry}
-	Show    = Op[string, *mail.Message]{"show", (*delivery.Desk).Show}
-	Inbox   = Op[delivery.Fetch, delivery.Fetched]{"inbox", (*delivery.Desk).Inbox}
-	Confirm = Op[delivery.Receipt, struct{}]{"confirm", (*delivery.Desk).Confirm}
-	Log     = Op[delivery.Log, delivery.Logged]{"log", (*delivery.Desk).Log}
-	Status  = Op[struct{}, delivery.Status]{"status", (*delivery.Desk).Status}
-	Halt    = Op[string, string]{"halt", (*delivery.Desk).Halt}
+	Send    = Op[delivery.Draft, *mail.Message]{"send", (*delivery.Request).Send}
+	Wait    = Op[delivery.Wait, delivery.Waited]{"wait", (*delivery.Request).Wait}
+	Close   = Op[string, *mail.Message]{"done", (*delivery.Request).Close}
+	Retry   = Op[string, *mail.Message]{"retry", (*delivery.Request).Retry}
+	Show    = Op[string, *mail.Message]{"show", (*delivery.Request).Show}
+	Inbox   = Op[delivery.Fetch, delivery.Fetched]{"inbox", (*delivery.Request).Inbox}
+	Confirm = Op[delivery.Receipt, struct{}]{"confirm", (*delivery.Request).Confirm}
+	Log     = Op[delivery.Log, delivery.Logged]{"log", (*delivery.Request).Log}
+	Status  = Op[struct{}, delivery.Status]{"status", (*delivery.Request).Status}
+	Halt    = Op[string, string]{"halt", (*delivery.Request).Halt}
 )
 
 // Handler is an Op of any types.
 type Handler interface {
 	name() string
-	handle(ctx context.Context, d *delivery.Desk, in json.RawMessage) (any, error)
+	handle(ctx context.Context, d *delivery.Request, in json.RawMessage) (any, error)
 }
 
 // MailOps lists the ops of mail.
@@ -44,7 +44,7 @@ func MailOps() []Handler {
 
 func (op Op[In, Out]) name() string { return op.Name }
 
-func (op Op[In, Out]) handle(ctx context.Context, d *delivery.Desk, data json.RawMessage) (any, error) {
+func (op Op[In, Out]) handle(ctx context.Context, d *delivery.Request, data json.RawMessage) (any, error) {
 	var in In
 	if err := json.Unmarshal(data, &in); err != nil {
 		return nil, errGarbled()
@@ -53,7 +53,7 @@ func (op Op[In, Out]) handle(ctx context.Context, d *delivery.Desk, data json.Ra
 }
 
 func errGarbled() error {
-	return fault.Refuse("the courier does not understand this request").Try("ask the user to run `handoff courier stop`, so that an up-to-date one starts")
+	return fault.Refuse("the courier does not understand this request").WithHint("ask the user to run `handoff courier stop`, so that an up-to-date one starts")
 }
 
 // A request is NAME.req, which the courier renames to NAME.run when it takes it, and answers in NAME.ans.

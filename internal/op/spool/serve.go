@@ -31,7 +31,7 @@ const maxRunning = 64
 
 // Server answers the requests in every agent's spool. The directory alone says who is asking.
 type Server struct {
-	Office *delivery.Office
+	Office *delivery.Service
 	Ops    []Handler
 
 	running sync.Map
@@ -152,11 +152,11 @@ func (s *Server) run(ctx context.Context, key team.Key, name string, data []byte
 	}
 	a, err := team.Get(s.Office.DB, key.Scope, key.Name)
 	if err != nil || a == nil {
-		return nil, cmp.Or[error](err, fault.Refuse("the agent %s is no longer in the team", key.Name).Try("ask the user to start it again"))
+		return nil, cmp.Or[error](err, fault.Refuse("the agent %s is no longer in the team", key.Name).WithHint("ask the user to start it again"))
 	}
 	// A subagent or a nested client shares the sandbox, and so the spool, but has a session of its own.
 	caller := delivery.Caller{Agent: a, Guest: a.Hooked && r.Session != "" && r.Session != a.Session.ID}
-	d, err := s.Office.Desk(caller, r.Scope, nil, "")
+	d, err := s.Office.NewRequest(caller, r.Scope, nil, "")
 	if err != nil {
 		return nil, err
 	}

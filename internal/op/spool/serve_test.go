@@ -38,9 +38,9 @@ func serve(t *testing.T, op Handler, names ...string) (dirs []string) {
 }
 
 func TestARequestThatPanicsIsAnsweredAndEndsNobody(t *testing.T) {
-	op := Op[int, int]{"divide", func(_ *delivery.Desk, _ context.Context, n int) (int, error) { return 6 / n, nil }}
+	op := Op[int, int]{"divide", func(_ *delivery.Request, _ context.Context, n int) (int, error) { return 6 / n, nil }}
 	dir := serve(t, op, "impl")[0]
-	if _, err := op.Call(t.Context(), dir, "", 0); err == nil || fault.Of(err).Exit != fault.Ours || !strings.Contains(err.Error(), "divide by zero") {
+	if _, err := op.Call(t.Context(), dir, "", 0); err == nil || fault.Of(err).Exit != fault.Internal || !strings.Contains(err.Error(), "divide by zero") {
 		t.Errorf("the answer is %v", err)
 	}
 	if n, err := op.Call(t.Context(), dir, "", 2); n != 3 {
@@ -50,7 +50,7 @@ func TestARequestThatPanicsIsAnsweredAndEndsNobody(t *testing.T) {
 
 func TestAnAgentThatUsesAllItsSlotsHoldsUpNoOther(t *testing.T) {
 	waiting := make(chan struct{}, maxRunning)
-	op := Op[bool, string]{"wait", func(d *delivery.Desk, ctx context.Context, waits bool) (string, error) {
+	op := Op[bool, string]{"wait", func(d *delivery.Request, ctx context.Context, waits bool) (string, error) {
 		if waits {
 			waiting <- struct{}{}
 			<-ctx.Done()

@@ -9,7 +9,7 @@ import (
 // Exit codes of every command but hook and statusline.
 const (
 	Refused   = 1
-	Ours      = 2
+	Internal  = 2
 	WaitEnded = 3
 )
 
@@ -29,8 +29,8 @@ func Refuse(format string, args ...any) *Error {
 // Silent ends a command with an exit code and no further words.
 func Silent(exit int) *Error { return &Error{Exit: exit} }
 
-// Try adds the fix, at best a command to run.
-func (e *Error) Try(format string, args ...any) *Error {
+// WithHint adds the fix, at best a command to run.
+func (e *Error) WithHint(format string, args ...any) *Error {
 	e.Hint = fmt.Sprintf(format, args...)
 	return e
 }
@@ -61,5 +61,5 @@ func Of(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e
 	}
-	return &Error{Exit: Ours, Err: err}
+	return &Error{Exit: Internal, Err: err}
 }

@@ -28,10 +28,10 @@ func Text(data []byte) string {
 // MaxText bounds a text that is read whole.
 const MaxText = 32 << 20
 
-// TooLong is the error of input past a limit, which it holds in bytes.
-type TooLong int64
+// TooLongError is the error of input past a limit, which it holds in bytes.
+type TooLongError int64
 
-func (limit TooLong) Error() string {
+func (limit TooLongError) Error() string {
 	if limit%(1<<20) != 0 {
 		return fmt.Sprintf("it is past the limit of %d KiB", limit>>10)
 	}
@@ -42,7 +42,7 @@ func (limit TooLong) Error() string {
 func ReadAtMost(r io.Reader, limit int64) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, limit+1))
 	if int64(len(data)) > limit {
-		return nil, TooLong(limit)
+		return nil, TooLongError(limit)
 	}
 	return data, err
 }
@@ -55,10 +55,10 @@ func Read(path string, limit int64) ([]byte, error) {
 	}
 	defer f.Close()
 	if info, err := f.Stat(); err == nil && info.Size() > limit {
-		return nil, &fs.PathError{Op: "read", Path: path, Err: TooLong(limit)}
+		return nil, &fs.PathError{Op: "read", Path: path, Err: TooLongError(limit)}
 	}
 	data, err := ReadAtMost(f, limit)
-	if errors.Is(err, TooLong(limit)) {
+	if errors.Is(err, TooLongError(limit)) {
 		err = &fs.PathError{Op: "read", Path: path, Err: err}
 	}
 	return data, err

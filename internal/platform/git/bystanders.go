@@ -25,8 +25,8 @@ func IsPlaceholder(root, path string) bool {
 	return hidden && info.Mode() == 0o444 && info.Size() == 0
 }
 
-// IsBystander reports whether an untracked path, as git names it, is no work of this worktree: a placeholder, or another worktree.
-func (w Worktree) IsBystander(path string) bool {
+// IsForeign reports whether an untracked path, as git names it, is no work of this worktree: a placeholder, or another worktree.
+func (w Worktree) IsForeign(path string) bool {
 	if folder, ok := strings.CutSuffix(path, "/"); ok {
 		return slices.Contains(w.nestedWorktrees(), folder)
 	}

@@ -44,11 +44,11 @@ func (e *Error) refusal() error {
 	const usageError = 129
 	switch {
 	case e.Exit == usageError:
-		return fault.Refuse("%w", e).Try("check that `git --version` is %s or later", OldestVersion)
+		return fault.Refuse("%w", e).WithHint("check that `git --version` is %s or later", OldestVersion)
 	case strings.Contains(e.Stderr, "filter"):
-		return fault.Refuse("%w", e).Try("check that the filter's program, such as git-lfs or git-crypt, is on PATH and works")
+		return fault.Refuse("%w", e).WithHint("check that the filter's program, such as git-lfs or git-crypt, is on PATH and works")
 	}
-	return fault.Refuse("%w", e).Try("mend what git names, and run the command again")
+	return fault.Refuse("%w", e).WithHint("mend what git names, and run the command again")
 }
 
 // subcommand returns the first argument that is none of git's own options.
@@ -142,7 +142,7 @@ func (r Repo) Pipe(ctx context.Context, stdin io.Reader, stdout io.Writer, args 
 		return failed.refusal()
 	}
 	if errors.Is(err, exec.ErrNotFound) {
-		return fault.Refuse("git is not installed").Try("install git and put it on PATH")
+		return fault.Refuse("git is not installed").WithHint("install git and put it on PATH")
 	}
 	return err
 }

@@ -29,9 +29,9 @@ type largeFile struct {
 	ID    string `json:"id"`
 }
 
-// Glance makes later snapshots fit only for counting changes. A large file is read once, and is from then on known by its size
+// SkipLargeFiles makes later snapshots fit only for counting changes. A large file is read once, and is from then on known by its size
 // and time. Its content may then be a placeholder.
-func (p *Private) Glance() { p.glance = true }
+func (p *Private) SkipLargeFiles() { p.glance = true }
 
 // stampOf returns "" for anything but a large file that has been still for a while.
 func stampOf(path string, now time.Time) string {

@@ -42,7 +42,7 @@ func (r Repo) Integration(ctx context.Context, configured string) (string, error
 	}
 	if configured != "" {
 		return "", fault.Refuse("the integration branch %q does not exist", configured).
-			Try("fetch it, or correct integration_branch in .handoff/config.json")
+			WithHint("fetch it, or correct integration_branch in .handoff/config.json")
 	}
 	return "", nil
 }
@@ -79,8 +79,8 @@ func (r Repo) Commits(ctx context.Context, base, head string, limit int) (commit
 	return commits, total, err
 }
 
-// Whole reports whether a tree and everything in it can still be read.
-func (r Repo) Whole(ctx context.Context, tree string) bool {
+// IsReadable reports whether a tree and everything in it can still be read.
+func (r Repo) IsReadable(ctx context.Context, tree string) bool {
 	_, err := r.Run(ctx, "rev-list", "--objects", "--quiet", tree, "--")
 	return err == nil
 }

@@ -53,8 +53,8 @@ func (r Repo) gitlinks(ctx context.Context) (paths []string, err error) {
 	return paths, nil
 }
 
-// Unsettled lists the submodules whose files differ from their commit, which no tree can show.
-func (p *Private) Unsettled(ctx context.Context) (paths []string, err error) {
+// DirtySubmodules lists the submodules whose files differ from their commit, which no tree can show.
+func (p *Private) DirtySubmodules(ctx context.Context) (paths []string, err error) {
 	if !files.Exists(filepath.Join(p.Dir, ".gitmodules")) {
 		return nil, nil
 	}

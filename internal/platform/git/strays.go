@@ -10,15 +10,15 @@ import (
 	"handoff/internal/platform/files"
 )
 
-// Stray is a linked worktree whose links to its repository no longer hold, because one of the two was moved.
-type Stray struct {
+// MovedWorktree is a linked worktree whose links to its repository no longer hold, because one of the two was moved.
+type MovedWorktree struct {
 	Was, Is string
 	gitDir  string
 }
 
 // Strays looks for each such worktree in the folders that guess gives for its place on record, and only reads files.
 // formerly is where the common directory was before.
-func (w Worktree) Strays(formerly string, guess func(was string) []string) (strays []Stray) {
+func (w Worktree) Strays(formerly string, guess func(was string) []string) (strays []MovedWorktree) {
 	entries, _ := os.ReadDir(filepath.Join(w.CommonDir, "worktrees")) // a repository with one worktree has no such folder
 	for _, entry := range entries {
 		gitDir := filepath.Join(w.CommonDir, "worktrees", entry.Name())
@@ -34,7 +34,7 @@ func (w Worktree) Strays(formerly string, guess func(was string) []string) (stra
 			}
 			// A link that leads into another repository makes the folder that one's.
 			if !files.Exists(to) || files.Same(to, gitDir) || files.Within(formerly, to) {
-				strays = append(strays, Stray{Was: was, Is: files.Real(dir), gitDir: gitDir})
+				strays = append(strays, MovedWorktree{Was: was, Is: files.Real(dir), gitDir: gitDir})
 				break
 			}
 		}
@@ -44,7 +44,7 @@ func (w Worktree) Strays(formerly string, guess func(was string) []string) (stra
 
 // Relink writes the two links between a stray and its repository anew, and those of its submodules.
 // `git worktree repair` would pass over submodules, and in a copy of a repository it would take the original's worktrees.
-func (s Stray) Relink(ctx context.Context) error {
+func (s MovedWorktree) Relink(ctx context.Context) error {
 	if err := relinkSubmodules(ctx, s.Is, s.gitDir); err != nil {
 		return fmt.Errorf("relink the submodules of %s: %w", s.Is, err)
 	}

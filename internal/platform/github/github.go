@@ -33,11 +33,11 @@ func Run(ctx context.Context, dir string, args ...string) ([]byte, error) {
 	case err == nil:
 		return out, nil
 	case errors.Is(err, exec.ErrNotFound):
-		return nil, fault.Refuse("gh is not installed").Try("install the GitHub CLI, and run `gh auth login`")
+		return nil, fault.Refuse("gh is not installed").WithHint("install the GitHub CLI, and run `gh auth login`")
 	case ctx.Err() != nil:
-		return nil, fault.Refuse("%s did not answer in time", command).Try("check the network, and try again")
+		return nil, fault.Refuse("%s did not answer in time", command).WithHint("check the network, and try again")
 	}
-	return nil, fault.Refuse("%s: %w: %s", command, err, plain.Line(stderr.String(), 300)).Try("check `gh auth status`, and that this repository is on GitHub")
+	return nil, fault.Refuse("%s: %w: %s", command, err, plain.Line(stderr.String(), 300)).WithHint("check `gh auth status`, and that this repository is on GitHub")
 }
 
 // JSON is Run for a command that prints JSON.
@@ -47,7 +47,7 @@ func JSON(ctx context.Context, dir string, into any, args ...string) error {
 		return err
 	}
 	if err := json.Unmarshal(out, into); err != nil {
-		return fault.Refuse("gh printed no JSON: %w", err).Try("update the GitHub CLI")
+		return fault.Refuse("gh printed no JSON: %w", err).WithHint("update the GitHub CLI")
 	}
 	return nil
 }

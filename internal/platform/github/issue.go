@@ -11,20 +11,20 @@ import (
 // ErrOtherIssue is within the refusal of a URL that belongs to none of the repository's remotes.
 var ErrOtherIssue = errors.New("is not an issue of this repository")
 
-// Ticket is an issue on GitHub.
-type Ticket struct {
+// Issue is an issue on GitHub.
+type Issue struct {
 	Title, Body, URL string
 	Labels           []struct{ Name string }
 }
 
 // Repository returns the HOST/OWNER/NAME that the issue belongs to.
-func (t Ticket) Repository() string { return repositoryOf(t.URL) }
+func (t Issue) Repository() string { return repositoryOf(t.URL) }
 
 // IsPullRequest reports whether the number turned out to be a pull request's, which gh shows as an issue too.
-func (t Ticket) IsPullRequest() bool { return strings.Contains(t.URL, t.Repository()+"/pull/") }
+func (t Issue) IsPullRequest() bool { return strings.Contains(t.URL, t.Repository()+"/pull/") }
 
 // InRepository adds to a gh command the flag that aims it at the issue's repository.
-func (t Ticket) InRepository(args ...string) []string { return withRepository(t.Repository(), args) }
+func (t Issue) InRepository(args ...string) []string { return withRepository(t.Repository(), args) }
 
 func withRepository(repository string, args []string) []string {
 	if repository == "" {
@@ -33,10 +33,10 @@ func withRepository(repository string, args []string) []string {
 	return append(args, "--repo", repository)
 }
 
-// Issue fetches the issue with the number n, which the user gave as that number or as a URL.
+// FetchIssue fetches the issue with the number n, which the user gave as that number or as a URL.
 // A number is looked up in the default repository, and a URL in the remote that it names.
-func Issue(ctx context.Context, dir, n, given string) (Ticket, error) {
-	var t Ticket
+func FetchIssue(ctx context.Context, dir, n, given string) (Issue, error) {
+	var t Issue
 	view := []string{"issue", "view", n, "--json", "title,body,url,labels"}
 	asked := repositoryOf(given)
 	if asked == "" {
@@ -56,5 +56,5 @@ func Issue(ctx context.Context, dir, n, given string) (Ticket, error) {
 	if err == nil && strings.HasSuffix(strings.ToLower("/"+t.Repository()), strings.ToLower("/"+asked)) {
 		return t, nil
 	}
-	return Ticket{}, fault.Refuse("%s %w, or of any of its remotes", given, ErrOtherIssue).Try("name another repository's issue in the text of a task instead")
+	return Issue{}, fault.Refuse("%s %w, or of any of its remotes", given, ErrOtherIssue).WithHint("name another repository's issue in the text of a task instead")
 }

@@ -12,26 +12,26 @@ import (
 	"handoff/internal/platform/files"
 )
 
-// Offer is an environment that waits in a named pipe for a process that is not our child. It may hold secrets,
+// EnvPipe is an environment that waits in a named pipe for a process that is not our child. It may hold secrets,
 // so it goes neither to the disk nor into an argument list. It lasts only as long as we do.
-type Offer struct {
+type EnvPipe struct {
 	Path string
 	pipe *os.File
 }
 
 // OfferEnv makes the pipe at path. The caller must close the offer.
-func OfferEnv(path string, env Env) (*Offer, error) {
+func OfferEnv(path string, env Env) (*EnvPipe, error) {
 	pipe, err := makePipe(path)
 	if err != nil {
 		return nil, fmt.Errorf("making the pipe %s: %w", path, err)
 	}
 	// A large environment fills the pipe until it is read. If the write fails, the reader reports that.
 	go func() { _ = writeEnv(pipe, env) }()
-	return &Offer{Path: path, pipe: pipe}, nil
+	return &EnvPipe{Path: path, pipe: pipe}, nil
 }
 
 // Wait returns once the offer has been taken.
-func (o *Offer) Wait(ctx context.Context) error {
+func (o *EnvPipe) Wait(ctx context.Context) error {
 	for files.Exists(o.Path) {
 		select {
 		case <-ctx.Done():
@@ -43,7 +43,7 @@ func (o *Offer) Wait(ctx context.Context) error {
 }
 
 // Close withdraws the offer.
-func (o *Offer) Close() {
+func (o *EnvPipe) Close() {
 	_ = os.Remove(o.Path) // whoever took it has removed it
 	_ = o.pipe.Close()
 }

@@ -67,8 +67,8 @@ func Ancestors() []Info {
 	return line
 }
 
-// Spawner returns our nearest ancestor that is not a shell. For a hook, that is its client.
-func Spawner() Info {
+// NonShellParent returns our nearest ancestor that is not a shell. For a hook, that is its client.
+func NonShellParent() Info {
 	p, ok := Get(os.Getppid())
 	for ok && p.IsShell() {
 		p, ok = Get(p.Parent)
@@ -82,8 +82,8 @@ func (p Info) IsShell() bool {
 		strings.TrimPrefix(filepath.Base(p.Name), "-"))
 }
 
-// TakesCommands reports whether the process is a shell that runs what is typed, and not a script.
-func (p Info) TakesCommands() bool {
+// IsInteractiveShell reports whether the process is a shell that runs what is typed, and not a script.
+func (p Info) IsInteractiveShell() bool {
 	if !p.IsShell() {
 		return false
 	}

@@ -26,8 +26,8 @@ func (p Info) Leader() (Info, bool) {
 	return Get(sid)
 }
 
-// Become replaces this process, keeping its pid, with another program. It returns only on failure.
-func Become(path string, argv, env []string) error { return syscall.Exec(path, argv, env) }
+// Exec replaces this process, keeping its pid, with another program. It returns only on failure.
+func Exec(path string, argv, env []string) error { return syscall.Exec(path, argv, env) }
 
 // CanWrite reports whether files can be made in dir, which a sandbox may forbid whatever its mode says.
 func CanWrite(dir string) bool { return unix.Access(dir, unix.W_OK) == nil }

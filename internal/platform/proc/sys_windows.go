@@ -13,8 +13,8 @@ func device(string) uint64 { return 0 }
 // Leader finds nothing: Windows has no terminal sessions.
 func (p Info) Leader() (Info, bool) { return Info{}, false }
 
-// Become fails: Windows cannot replace a process.
-func Become(string, []string, []string) error { return errors.ErrUnsupported }
+// Exec fails: Windows cannot replace a process.
+func Exec(string, []string, []string) error { return errors.ErrUnsupported }
 
 // CanWrite is true: no client's sandbox is supported on Windows.
 func CanWrite(string) bool { return true }

@@ -12,8 +12,8 @@ import (
 	"handoff/internal/platform/files"
 )
 
-// Within returns the other processes whose working directory is dir or lies beneath it.
-func Within(ctx context.Context, dir string) (found []Info, err error) {
+// WorkingIn returns the other processes whose working directory is dir or lies beneath it.
+func WorkingIn(ctx context.Context, dir string) (found []Info, err error) {
 	dirs, err := workingDirs(ctx)
 	for pid, at := range dirs {
 		if pid != os.Getpid() && filepath.IsAbs(at) && files.Within(dir, at) {

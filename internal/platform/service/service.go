@@ -117,7 +117,7 @@ func (m Manager) run(ctx context.Context, args ...string) error {
 	}
 	if out, err := proc.Output(ctx, "", m.env, argv...); err != nil {
 		return fault.Refuse("%s failed: %s", strings.Join(argv, " "), cmp.Or(strings.TrimSpace(out), err.Error())).
-			Try("run this in a login session, or do without a service: any handoff command starts the courier")
+			WithHint("run this in a login session, or do without a service: any handoff command starts the courier")
 	}
 	return nil
 }
@@ -162,5 +162,5 @@ func (m Manager) Stop(ctx context.Context) error {
 			return ctx.Err()
 		}
 	}
-	return cmp.Or[error](err, fault.Refuse("launchd still runs %s", label).Try("run this again in a moment"))
+	return cmp.Or[error](err, fault.Refuse("launchd still runs %s", label).WithHint("run this again in a moment"))
 }

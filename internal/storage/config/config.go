@@ -159,7 +159,7 @@ func RefuseLinks(paths ...string) error {
 		info, err := os.Lstat(path)
 		if err == nil && info.Mode()&fs.ModeSymlink != 0 {
 			return fault.Refuse("%s is a symbolic link, and links under .handoff are not followed", path).
-				Try("replace the link with a copy of what it points to")
+				WithHint("replace the link with a copy of what it points to")
 		}
 	}
 	return nil

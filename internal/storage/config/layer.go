@@ -31,7 +31,7 @@ func readLayer(path string) (layer, error) {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
 		return l, nil
 	case err != nil:
-		return l, fault.Refuse("cannot read the settings: %w", err).Try("check the file's owner and mode")
+		return l, fault.Refuse("cannot read the settings: %w", err).WithHint("check the file's owner and mode")
 	}
 	return parseLayer(path, text)
 }
@@ -43,11 +43,11 @@ func parseLayer(path, text string) (layer, error) {
 	}
 	root, err := parseJSON(text)
 	if err != nil {
-		return l, fault.Refuse("%s: %s", path, strings.TrimPrefix(err.Error(), "hujson: ")).Try("mend the JSON there")
+		return l, fault.Refuse("%s: %s", path, strings.TrimPrefix(err.Error(), "hujson: ")).WithHint("mend the JSON there")
 	}
 	// The parser has blanked the comments, whose encoding does not matter.
 	if err := files.CheckUTF8(string(root.Pack())); err != nil {
-		return l, fault.Refuse("%s: %w", path, err).Try("save the file as UTF-8")
+		return l, fault.Refuse("%s: %w", path, err).WithHint("save the file as UTF-8")
 	}
 	l.object(&root, reflect.TypeFor[Config](), "")
 	data := root.Pack()
@@ -55,13 +55,13 @@ func parseLayer(path, text string) (layer, error) {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		line := 1 + bytes.Count(data[:min(int(wrong.Offset), len(data))], []byte("\n"))
 		return l, fault.Refuse("%s: line %d: %s must be %s, not a JSON %s", path, line, keyOf(wrong), kindOf(wrong.Type), wrong.Value).
-			Try("correct or remove that setting")
+			WithHint("correct or remove that setting")
 	}
 	if err == nil {
 		err = json.Unmarshal(data, &l.values)
 	}
 	if err != nil {
-		return l, fault.Refuse("%s: %w", path, err).Try("correct or remove that setting")
+		return l, fault.Refuse("%s: %w", path, err).WithHint("correct or remove that setting")
 	}
 	return l, nil
 }

@@ -52,7 +52,7 @@ func (c *Config) MayRun(h home.Home, key ...string) error {
 	}
 	return fault.Refuse("%s wants to run with %s set to %q, and is new or has changed since it was trusted",
 		c.repo.path, strings.Join(key, "."), fmt.Sprint(c.repo.lookup(key...))).
-		Try("review it with `handoff trust`, at a terminal")
+		WithHint("review it with `handoff trust`, at a terminal")
 }
 
 func (c *Config) trustFile(h home.Home) string { return h.Path("trusted", digest(c.repo.path)) }

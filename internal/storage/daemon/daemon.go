@@ -71,7 +71,7 @@ func Start(ctx context.Context, h home.Home) (id proc.ID, err error) {
 		return id.PID != 0 || err != nil
 	})
 	if !up {
-		err = fault.Refuse("the courier did not start").Try("see why in %s", LogFile(h))
+		err = fault.Refuse("the courier did not start").WithHint("see why in %s", LogFile(h))
 	}
 	return id, err
 }
@@ -91,7 +91,7 @@ func Stop(ctx context.Context, h home.Home) (bool, error) {
 		return true, err
 	}
 	if id.PID == 0 || !Until(ctx, func() bool { return !id.Alive() }) {
-		return true, fault.Refuse("the courier does not end").Try("see %s; its pid is in %s", LogFile(h), h.CourierLock())
+		return true, fault.Refuse("the courier does not end").WithHint("see %s; its pid is in %s", LogFile(h), h.CourierLock())
 	}
 	return true, nil
 }

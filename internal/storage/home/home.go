@@ -20,7 +20,7 @@ func Find() (Home, error) {
 	h := Home{Dir: os.Getenv("HANDOFF_HOME"), Drop: os.Getenv("HANDOFF_DROP")}
 	user, err := os.UserHomeDir()
 	if err != nil && (h.Dir == "" || h.Drop == "") {
-		return h, fault.Refuse("no home directory: %w", err).Try("set HOME, or both HANDOFF_HOME and HANDOFF_DROP")
+		return h, fault.Refuse("no home directory: %w", err).WithHint("set HOME, or both HANDOFF_HOME and HANDOFF_DROP")
 	}
 	if state := os.Getenv("XDG_STATE_HOME"); h.Dir == "" && filepath.IsAbs(state) {
 		h.Dir = filepath.Join(state, "handoff")

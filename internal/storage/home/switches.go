@@ -58,7 +58,7 @@ func (h Home) setSwitch(name string, on bool, text string) error {
 		}
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fault.Refuse("cannot set the switch %s: %w", path, err).Try("make %s writable, or point HANDOFF_DROP elsewhere", h.Drop)
+		return fault.Refuse("cannot set the switch %s: %w", path, err).WithHint("make %s writable, or point HANDOFF_DROP elsewhere", h.Drop)
 	}
 	h.Announce()
 	return nil

@@ -80,5 +80,5 @@ func Unwritable(err error) error {
 		return nil
 	}
 	return fault.Refuse("cannot write under %s: %w", Folder, err).Coded("E203").
-		Try("check that it is a folder that you may write to, and that the disk has room")
+		WithHint("check that it is a folder that you may write to, and that the disk has room")
 }

@@ -34,18 +34,18 @@ func explain(h home.Home, err error) error {
 	switch code := codeOf(err); {
 	case IsDamage(err):
 		return fault.Refuse("the store %s is damaged, and was left as it is: %w", h.Store(), err).
-			Try("run `handoff repair`, which keeps it aside and goes on with all that can still be read")
+			WithHint("run `handoff repair`, which keeps it aside and goes on with all that can still be read")
 	case code == codes.SQLITE_FULL, errors.Is(err, syscall.ENOSPC):
-		return fault.Refuse("the disk that holds %s is full, so nothing was stored", h.Dir).Try("free some space and run the command again")
+		return fault.Refuse("the disk that holds %s is full, so nothing was stored", h.Dir).WithHint("free some space and run the command again")
 	case code == codes.SQLITE_READONLY, code == codes.SQLITE_CANTOPEN, code == codes.SQLITE_PERM,
 		errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS), errors.Is(err, syscall.ENOTDIR):
 		return fault.Refuse("the store %s is read-only here, so nothing was stored: %w", h.Store(), err).
-			Try("make %s a writable directory, or point HANDOFF_HOME at one; a sandboxed agent needs the spool that `handoff start` and `handoff run` grant it", h.Dir)
+			WithHint("make %s a writable directory, or point HANDOFF_HOME at one; a sandboxed agent needs the spool that `handoff start` and `handoff run` grant it", h.Dir)
 	case code == codes.SQLITE_BUSY:
 		return fault.Refuse("another process keeps the store %s locked, so nothing was stored", h.Store()).
-			Try("close any program that has it open, and run the command again")
+			WithHint("close any program that has it open, and run the command again")
 	case code == codes.SQLITE_IOERR:
-		return fault.Refuse("cannot use the store %s: %w", h.Store(), err).Try("check that its disk is local, healthy and not full")
+		return fault.Refuse("cannot use the store %s: %w", h.Store(), err).WithHint("check that its disk is local, healthy and not full")
 	}
 	return err
 }

@@ -31,7 +31,7 @@ func salvage(old *sql.DB, tx Q) (broken []string, err error) {
 	}
 	if listed && was > now {
 		return nil, fault.Refuse("the store is of a newer handoff, and this one would drop what it does not know; nothing was changed").
-			Try("run `handoff repair` with the newer one")
+			WithHint("run `handoff repair` with the newer one")
 	}
 	for _, c := range tables {
 		if listed && was < now && !slices.Contains(had, c.table) {

@@ -71,7 +71,7 @@ func Peek(h home.Home, patience time.Duration) (*DB, error) {
 	// Where the lock cannot even be opened, SQLite has the better word on why.
 	use, err := files.Share(useLock(h), patience)
 	if errors.Is(err, files.ErrLocked) {
-		return nil, fault.Refuse("the store %s is being repaired, so nothing was stored", h.Store()).Try("run the command again when `handoff repair` has ended")
+		return nil, fault.Refuse("the store %s is being repaired, so nothing was stored", h.Store()).WithHint("run the command again when `handoff repair` has ended")
 	}
 	conn, err := sql.Open("sqlite", address(h.Store(), fmt.Sprintf("mode=rw&_txlock=immediate&_pragma=busy_timeout(%d)&"+durable, patience.Milliseconds())))
 	if err != nil {

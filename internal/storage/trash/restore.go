@@ -12,8 +12,8 @@ import (
 	"handoff/internal/platform/files"
 )
 
-// Restored is what Restore did.
-type Restored struct {
+// RestoreResult is what Restore did.
+type RestoreResult struct {
 	ID       string   `json:"id"`
 	To       string   `json:"to"`
 	Restored []string `json:"restored"`
@@ -22,13 +22,13 @@ type Restored struct {
 }
 
 // Restore moves an entry's files back to where they were, or into the folder to. It never overwrites anything.
-func (b Bin) Restore(e Entry, to string) (Restored, error) {
-	r := Restored{ID: e.ID, To: to, Restored: []string{}, InTheWay: []string{}}
+func (b Bin) Restore(e Entry, to string) (RestoreResult, error) {
+	r := RestoreResult{ID: e.ID, To: to, Restored: []string{}, InTheWay: []string{}}
 	if to == "" {
 		r.To = e.From
 	}
 	if r.To == "" {
-		return r, fault.Refuse("the entry %s has no folder to go back to", e.ID).Try("name one: `%s --to DIR`", RestoreCommand(e.ID))
+		return r, fault.Refuse("the entry %s has no folder to go back to", e.ID).WithHint("name one: `%s --to DIR`", RestoreCommand(e.ID))
 	}
 	lock, err := b.open()
 	if err != nil {
@@ -41,13 +41,13 @@ func (b Bin) Restore(e Entry, to string) (Restored, error) {
 	}
 	refresh(&e)
 	if err != nil {
-		return r, fault.Refuse("cannot restore all of %s: %w", e.ID, err).Try("the rest is still in the trash; mend that, or add `--to DIR`")
+		return r, fault.Refuse("cannot restore all of %s: %w", e.ID, err).WithHint("the rest is still in the trash; mend that, or add `--to DIR`")
 	}
 	return r, nil
 }
 
 // merge moves what is in the folder dir of from to the same place in to.
-func (r *Restored) merge(from, to, dir string) error {
+func (r *RestoreResult) merge(from, to, dir string) error {
 	entries, err := os.ReadDir(filepath.Join(from, dir))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -107,7 +107,7 @@ func isCopy(a, b string) bool {
 }
 
 // restoreGit puts the part from the git directory back there if it has room, and otherwise in a folder of its own among the files.
-func (r *Restored) restoreGit(e Entry, toOrigin bool) error {
+func (r *RestoreResult) restoreGit(e Entry, toOrigin bool) error {
 	from := filepath.Join(e.Dir, Git)
 	entries, _ := os.ReadDir(from) // most entries have no such part
 	if len(entries) == 0 {
@@ -120,7 +120,7 @@ func (r *Restored) restoreGit(e Entry, toOrigin bool) error {
 	if r.GitTo = e.GitDir; !hasRoom {
 		r.GitTo = filepath.Join(r.To, "restored-git-"+e.ID)
 	}
-	var inner Restored
+	var inner RestoreResult
 	err := inner.merge(from, r.GitTo, "")
 	for _, name := range inner.InTheWay {
 		r.InTheWay = append(r.InTheWay, gitPrefix+name)

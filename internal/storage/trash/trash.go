@@ -92,7 +92,7 @@ func (b Bin) List() ([]Entry, error) {
 	_ = b.Recover() // a trash that we may only read, as from a sandbox, is listed all the same
 	dirs, err := os.ReadDir(b.Dir)
 	if err != nil {
-		return nil, fault.Refuse("cannot read the trash: %w", err).Try("check the mode of %s", b.Dir)
+		return nil, fault.Refuse("cannot read the trash: %w", err).WithHint("check the mode of %s", b.Dir)
 	}
 	for _, dir := range dirs {
 		if dir.IsDir() && !strings.HasPrefix(dir.Name(), ".") {
@@ -121,11 +121,11 @@ func (b Bin) Find(id string) (Entry, error) {
 	all = slices.DeleteFunc(all, func(e Entry) bool { return id == "" || !strings.HasPrefix(e.ID, id) })
 	switch len(all) {
 	case 0:
-		return Entry{}, fault.Refuse("the trash has no entry %q", id).Try("see the entries with `handoff trash`")
+		return Entry{}, fault.Refuse("the trash has no entry %q", id).WithHint("see the entries with `handoff trash`")
 	case 1:
 		return all[0], nil
 	}
-	return Entry{}, fault.Refuse("%d entries of the trash start with %q", len(all), id).Try("give the whole id, as `handoff trash` shows it")
+	return Entry{}, fault.Refuse("%d entries of the trash start with %q", len(all), id).WithHint("give the whole id, as `handoff trash` shows it")
 }
 
 // Pick returns the entries that Find gives for these ids, or with none all entries.
@@ -224,7 +224,7 @@ func (b Bin) Empty(entries []Entry) error {
 			err = removeTree(doomed)
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return fault.Refuse("cannot delete all of %s: %w", e.ID, err).Try("delete %s as the owner of those files", doomed)
+			return fault.Refuse("cannot delete all of %s: %w", e.ID, err).WithHint("delete %s as the owner of those files", doomed)
 		}
 	}
 	return nil

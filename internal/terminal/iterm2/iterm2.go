@@ -47,7 +47,7 @@ func (app App) run(ctx context.Context, args ...string) (string, error) {
 	const instead = `; or use tmux, with {"terminal": "tmux"} in ~/.handoffrc`
 	path, err := app.Env.Find("osascript")
 	if err != nil {
-		return "", fault.Refuse("iTerm2 cannot be driven from here, since there is no osascript").Try("run this on the Mac itself" + instead)
+		return "", fault.Refuse("iTerm2 cannot be driven from here, since there is no osascript").WithHint("run this on the Mac itself" + instead)
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
@@ -64,11 +64,11 @@ func (app App) run(ctx context.Context, args ...string) (string, error) {
 	case err == nil && word == "attended":
 		return "", terminal.ErrChanged
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return "", fault.Refuse("iTerm2 did not answer in time").Try("answer any dialog that macOS or iTerm2 shows, and try again" + instead)
+		return "", fault.Refuse("iTerm2 did not answer in time").WithHint("answer any dialog that macOS or iTerm2 shows, and try again" + instead)
 	case strings.Contains(stderr.String(), "-1743"):
 		return "", fault.Refuse("macOS does not allow handoff to control iTerm2").
-			Try("allow it under System Settings > Privacy & Security > Automation" + instead)
+			WithHint("allow it under System Settings > Privacy & Security > Automation" + instead)
 	}
 	return "", fault.Refuse("osascript failed to drive iTerm2: %s", cmp.Or(plain.Line(stderr.String(), 300), "it gave no answer")).
-		Try("check that iTerm2 is version 3.3 or later" + instead)
+		WithHint("check that iTerm2 is version 3.3 or later" + instead)
 }

@@ -70,7 +70,7 @@ func (app App) Press(ctx context.Context, p terminal.Pane, keys ...string) error
 	codes := make([]string, len(keys))
 	for i, key := range keys {
 		if codes[i] = terminal.Code(key); codes[i] == "" {
-			return fault.Refuse("iTerm2 cannot be sent the key %q", key).Try("see the names in `handoff bridge keys --help`, or send text with `handoff bridge type`")
+			return fault.Refuse("iTerm2 cannot be sent the key %q", key).WithHint("see the names in `handoff bridge keys --help`, or send text with `handoff bridge type`")
 		}
 	}
 	for _, code := range codes {

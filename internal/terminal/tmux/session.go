@@ -80,7 +80,7 @@ func (s Server) Attach(ctx context.Context, name, note string) error {
 	if err != nil {
 		return err
 	}
-	return proc.Become(path, append([]string{"tmux"}, s.attachArgs(name, then...)...), s.Env.Without("TMUX"))
+	return proc.Exec(path, append([]string{"tmux"}, s.attachArgs(name, then...)...), s.Env.Without("TMUX"))
 }
 
 // Watch shows a session on this terminal, and returns when the person leaves it or it ends.

@@ -51,7 +51,7 @@ func (s Server) Program() (string, error) {
 	path, err := s.Env.Find("tmux")
 	if err != nil {
 		return "", fault.Refuse("tmux is not installed").
-			Try("install it (`brew install tmux`, `apt install tmux`), or start each agent in a terminal of its own with `handoff run`")
+			WithHint("install it (`brew install tmux`, `apt install tmux`), or start each agent in a terminal of its own with `handoff run`")
 	}
 	return path, nil
 }
@@ -86,7 +86,7 @@ func (s Server) feed(ctx context.Context, stdin string, commands ...Command) (st
 		strings.HasPrefix(complaint, "no such pane"):
 		return out, terminal.ErrPaneGone
 	case strings.Contains(complaint, "unknown option --"), strings.Contains(complaint, "illegal option --"):
-		return out, fault.Refuse("this tmux is too old: %s", complaint).Try("install tmux 3.2 or later")
+		return out, fault.Refuse("this tmux is too old: %s", complaint).WithHint("install tmux 3.2 or later")
 	}
 	return out, fmt.Errorf("tmux %s: %s (%w)", commands[0][0], complaint, err)
 }

@@ -24,7 +24,7 @@ const pollEvery = 200 * time.Millisecond
 
 // watcher is the inbox's state between two looks.
 type watcher struct {
-	*delivery.Office
+	*delivery.Service
 	taking      sync.Mutex
 	flag        string
 	targets     map[team.Key]string
@@ -35,8 +35,8 @@ type watcher struct {
 }
 
 // Watch is the courier's job. It takes files even while mail is off or halted, since the next write would replace them.
-func Watch(ctx context.Context, o *delivery.Office) {
-	w := &watcher{Office: o}
+func Watch(ctx context.Context, o *delivery.Service) {
+	w := &watcher{Service: o}
 	w.echoed, _ = store.First(o.DB, store.Column[int64], "SELECT coalesce(max(n), 0) FROM log_lines")
 	changes := watch.On(ctx, o.Home.Events())
 	// Files are taken apart from the rest, which may wait for the store while the next write comes.

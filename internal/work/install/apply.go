@@ -18,7 +18,7 @@ func (t target) writable() error {
 	if !t.link() {
 		path = files.Real(path)
 		if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o200 == 0 {
-			return fault.Refuse("%s is read-only", t.path).Try("run `chmod u+w %s`", plain.Shell(path))
+			return fault.Refuse("%s is read-only", t.path).WithHint("run `chmod u+w %s`", plain.Shell(path))
 		}
 	}
 	dir := filepath.Dir(path)
@@ -26,7 +26,7 @@ func (t target) writable() error {
 		dir = filepath.Dir(dir)
 	}
 	if !proc.CanWrite(dir) {
-		return fault.Refuse("cannot write %s: the folder %s is read-only", t.path, dir).Try("make it writable, and run this in your own shell")
+		return fault.Refuse("cannot write %s: the folder %s is read-only", t.path, dir).WithHint("make it writable, and run this in your own shell")
 	}
 	return nil
 }
@@ -66,7 +66,7 @@ func (t target) applyOnce(l *ledger) (Step, error) {
 	}
 	if err != nil {
 		c.Action, c.Note = Keep, err.Error()
-		return c.Step, fault.Refuse("%s: %w", t.path, errors.Join(err, l.set(t.path, old, nil))).Try("mend that and run this again")
+		return c.Step, fault.Refuse("%s: %w", t.path, errors.Join(err, l.set(t.path, old, nil))).WithHint("mend that and run this again")
 	}
 	if t.gone {
 		err = l.set(t.path, nil, nil)

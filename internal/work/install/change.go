@@ -67,11 +67,11 @@ func (t target) read() ([]byte, error) {
 		return []byte(to), nil
 	}
 	if info, err := os.Stat(t.path); err != nil || !info.Mode().IsRegular() {
-		return nil, fault.Refuse("%s is neither a file nor a link to one", t.path).Try("mend it or move it away")
+		return nil, fault.Refuse("%s is neither a file nor a link to one", t.path).WithHint("mend it or move it away")
 	}
 	data, err := files.Read(t.path, files.MaxText)
 	if err != nil {
-		return nil, fault.Refuse("%w", err).Try("mend that, and run this again")
+		return nil, fault.Refuse("%w", err).WithHint("mend that, and run this again")
 	}
 	return data, nil
 }
@@ -89,7 +89,7 @@ func (t target) change(old *record) (c change, err error) {
 		t.replaceFile(&c, old)
 	}
 	if cause, ok := errors.AsType[*settings.Error](err); ok {
-		return c, fault.Refuse("%s, %w", t.path, cause).Try("mend that line and run this again; the file was not touched")
+		return c, fault.Refuse("%s, %w", t.path, cause).WithHint("mend that line and run this again; the file was not touched")
 	}
 	switch {
 	case err != nil || bytes.Equal(c.data, now) && (c.data == nil) == (now == nil):

@@ -66,7 +66,7 @@ func (m Machine) Programs(ctx context.Context, root string) []Finding {
 	for _, program := range [][]string{{"git", "--version"}, {"tmux", "-V"}} {
 		version, err := m.version(ctx, program...)
 		if err != nil {
-			err = fault.Refuse("%w", err).Try("brew install %s  # or: sudo apt install %[1]s", program[0])
+			err = fault.Refuse("%w", err).WithHint("brew install %s  # or: sudo apt install %[1]s", program[0])
 		}
 		finding := Checked(program[0], Warn, err, version)
 		if err == nil && program[0] == "git" {
@@ -126,9 +126,9 @@ func (m Machine) checkVersion(ctx context.Context, c client.Installable) Finding
 	version, err := m.version(ctx, t.Program[0], "--version")
 	switch {
 	case err != nil:
-		err = fault.Refuse("%w", err).Try("%s", t.Install)
+		err = fault.Refuse("%w", err).WithHint("%s", t.Install)
 	case newer(version, tested):
-		err = fault.Refuse("%s is newer than the tested %s", version, tested).Try("handoff doctor NAME  # tries a running agent; if that fails: %s@%s", t.Install, tested)
+		err = fault.Refuse("%s is newer than the tested %s", version, tested).WithHint("handoff doctor NAME  # tries a running agent; if that fails: %s@%s", t.Install, tested)
 	case version != tested:
 		version += ", older than the tested " + tested
 	}
@@ -153,22 +153,22 @@ func (m Machine) checkSetup(c client.Installable, hooksOff bool) Finding {
 	theirs := slices.IndexFunc(plan.Steps, func(s Step) bool { return s.Action == Keep && slices.Equal(s.Parts, []Part{Hooks}) })
 	switch {
 	case stale >= 0 && !slices.Contains(given, Hooks):
-		err = fault.Refuse("it is not set up, so a session that you start by hand cannot claim a name").Try("%s", fix)
+		err = fault.Refuse("it is not set up, so a session that you start by hand cannot claim a name").WithHint("%s", fix)
 	case stale >= 0:
-		err = fault.Refuse("our part in %s is missing, out of date or for another copy of handoff", plan.Steps[stale].Path).Try("%s --only %s", fix, Join(parts, ","))
+		err = fault.Refuse("our part in %s is missing, out of date or for another copy of handoff", plan.Steps[stale].Path).WithHint("%s --only %s", fix, Join(parts, ","))
 	case theirs >= 0:
-		err = fault.Refuse("%s may lack our hooks: %s", plan.Steps[theirs].Path, plan.Steps[theirs].Note).Try("%s  # after that", fix)
+		err = fault.Refuse("%s may lack our hooks: %s", plan.Steps[theirs].Path, plan.Steps[theirs].Note).WithHint("%s  # after that", fix)
 	case s.Pending != "" && !hooksOff: // those that are off have a finding of their own
-		err = fault.Refuse("%s", s.Pending).Try("%s", s.Fix)
+		err = fault.Refuse("%s", s.Pending).WithHint("%s", s.Fix)
 	}
 	return Checked(name, Warn, err, "its hooks are in "+s.Hooks.File)
 }
 
 // Store checks all of the store, and that it can be written. With a fault it returns no desk.
-func (m Machine) Store(open func() (*delivery.Desk, error)) (d *delivery.Desk, _ Finding) {
+func (m Machine) Store(open func() (*delivery.Request, error)) (d *delivery.Request, _ Finding) {
 	damaged, err := store.Damaged(m.Home)
 	if damaged {
-		err = fault.Refuse("%s is damaged", m.Home.Store()).Try("handoff repair")
+		err = fault.Refuse("%s is damaged", m.Home.Store()).WithHint("handoff repair")
 	}
 	if err == nil {
 		d, err = open()
@@ -185,7 +185,7 @@ func (m Machine) Store(open func() (*delivery.Desk, error)) (d *delivery.Desk, _
 // RoundTrip has play pass mail between stand-ins. They need tmux, which mail to Claude Code and Codex does not.
 func (m Machine) RoundTrip(play func() error) Finding {
 	if _, err := m.Env.Find("tmux"); err != nil {
-		return Checked("round trip", Warn, fault.Refuse("it was not tried, since the stand-in agents need tmux").Try("handoff doctor NAME  # tries a running agent"), "")
+		return Checked("round trip", Warn, fault.Refuse("it was not tried, since the stand-in agents need tmux").WithHint("handoff doctor NAME  # tries a running agent"), "")
 	}
 	began := time.Now()
 	err := play()
@@ -197,7 +197,7 @@ func (m Machine) Courier(ctx context.Context) []Finding {
 	id, running := daemon.Running(m.Home)
 	var err error
 	if !running && m.Env.Get("HANDOFF_COURIER") == "off" {
-		err = fault.Refuse("HANDOFF_COURIER is off, so idle agents are not rung").Try("handoff courier start")
+		err = fault.Refuse("HANDOFF_COURIER is off, so idle agents are not rung").WithHint("handoff courier start")
 	} else {
 		id, err = daemon.Start(ctx, m.Home)
 	}

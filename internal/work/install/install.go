@@ -114,7 +114,7 @@ func (m Machine) found() (names []string) {
 // ownLedger refuses a sudo that has kept the user's HOME, as it does on macOS: their clients could not read what it made there.
 func (m Machine) ownLedger() (*ledger, error) {
 	if u, err := user.Lookup(m.Env.Get("SUDO_USER")); err == nil && u.HomeDir == m.user() && u.Uid != strconv.Itoa(os.Geteuid()) {
-		return nil, fault.Refuse("under sudo, files in %s would no longer be %s's", u.HomeDir, u.Username).Try("run this without sudo")
+		return nil, fault.Refuse("under sudo, files in %s would no longer be %s's", u.HomeDir, u.Username).WithHint("run this without sudo")
 	}
 	return readLedger(m.Home)
 }
@@ -123,7 +123,7 @@ func (m Machine) ownLedger() (*ledger, error) {
 func (m Machine) Setup(o Options) (*Plan, error) {
 	for _, name := range o.Clients {
 		if !slices.Contains(ClientNames(), name) {
-			return nil, fault.Refuse("setup knows no client %q", name).Try("choose from %s; others need no setup", strings.Join(ClientNames(), ", "))
+			return nil, fault.Refuse("setup knows no client %q", name).WithHint("choose from %s; others need no setup", strings.Join(ClientNames(), ", "))
 		}
 	}
 	if o.Clients == nil {
@@ -222,7 +222,7 @@ func (p *Plan) Apply(ctx context.Context) error {
 		return nil
 	}
 	if err := os.MkdirAll(m.Home.Dir, 0o700); err != nil {
-		return fault.Refuse("%w", err).Try("point HANDOFF_HOME at a folder that you can write to")
+		return fault.Refuse("%w", err).WithHint("point HANDOFF_HOME at a folder that you can write to")
 	}
 	lock, err := files.Lock(m.Home.Path(lockFile))
 	if err != nil {
@@ -248,7 +248,7 @@ func (p *Plan) Apply(ctx context.Context) error {
 		failures = append(failures, err)
 	}
 	if err := l.tidy(); err != nil {
-		failures = append(failures, fault.Refuse("cannot write the record of setup: %w", err).Try("mend that and run this again"))
+		failures = append(failures, fault.Refuse("cannot write the record of setup: %w", err).WithHint("mend that and run this again"))
 	}
 	return errors.Join(failures...)
 }

@@ -73,7 +73,7 @@ func readLedger(h home.Home) (*ledger, error) {
 		err = json.Unmarshal(data, l)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fault.Refuse("cannot read the record of setup, %s: %w", l.file, err).Try("move it away; handoff then knows its entries by their text")
+		return nil, fault.Refuse("cannot read the record of setup, %s: %w", l.file, err).WithHint("move it away; handoff then knows its entries by their text")
 	}
 	l.settle()
 	return l, nil

@@ -16,7 +16,7 @@ import (
 )
 
 // Screens names each agent whose screen shows neither its input nor a dialog, and saves that screen for a bug report.
-func Screens(ctx context.Context, o *delivery.Office) []Finding {
+func Screens(ctx context.Context, o *delivery.Service) []Finding {
 	agents, err := team.List(o.DB, "")
 	if err != nil {
 		return []Finding{Checked("screen", Fail, err, "")}

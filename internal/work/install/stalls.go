@@ -14,7 +14,7 @@ import (
 )
 
 // stalls names each agent of any scope that waits for a person, whether or not it has mail.
-func stalls(o *delivery.Office) (found []Finding, err error) {
+func stalls(o *delivery.Service) (found []Finding, err error) {
 	agents, err := team.List(o.DB, "")
 	for _, a := range agents {
 		// An unknown screen has a check of its own, which also saves it.

@@ -16,8 +16,8 @@ import (
 )
 
 // Waiting says why each unread message of any scope waits. Those that wait together make one finding.
-func Waiting(ctx context.Context, o *delivery.Office) (found []Finding, err error) {
-	d := &delivery.Desk{Office: o}
+func Waiting(ctx context.Context, o *delivery.Service) (found []Finding, err error) {
+	d := &delivery.Request{Service: o}
 	status, err := d.Status(ctx, struct{}{}) // which brings every agent's state up to date
 	if err != nil {
 		return nil, err
@@ -54,7 +54,7 @@ func Waiting(ctx context.Context, o *delivery.Office) (found []Finding, err erro
 	return found, nil
 }
 
-func explain(ctx context.Context, d *delivery.Desk, id string) (Finding, error) {
+func explain(ctx context.Context, d *delivery.Request, id string) (Finding, error) {
 	m, err := d.Show(ctx, id)
 	if err != nil {
 		return Finding{}, err
@@ -94,7 +94,7 @@ func explain(ctx context.Context, d *delivery.Desk, id string) (Finding, error) 
 }
 
 // Ping sends a running agent a note, and waits for the proof that its model has it.
-func Ping(ctx context.Context, d *delivery.Desk, name string) error {
+func Ping(ctx context.Context, d *delivery.Request, name string) error {
 	m, err := d.Send(ctx, delivery.Draft{To: name, Label: "doctor", Body: "This is a test of delivery. It needs no answer and no action."})
 	if err != nil {
 		return err
@@ -103,5 +103,5 @@ func Ping(ctx context.Context, d *delivery.Desk, name string) error {
 	if err != nil || waited.Early == "" {
 		return err
 	}
-	return fault.Refuse("the note to %s is %s: %s", name, waited.Message.State, cmp.Or(waited.Message.Held, waited.Early)).Try("handoff focus %s", name)
+	return fault.Refuse("the note to %s is %s: %s", name, waited.Message.State, cmp.Or(waited.Message.Held, waited.Early)).WithHint("handoff focus %s", name)
 }

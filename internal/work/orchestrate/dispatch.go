@@ -87,9 +87,9 @@ func (w *Work) Dispatch(ctx context.Context, t Task) (out Dispatched, err error)
 func (w *Work) fresh(ctx context.Context, name string) error {
 	switch {
 	case mail.Host(name) != "":
-		return fault.Refuse("--fresh cannot start a session on another host").Try("run it there, or leave --fresh out")
+		return fault.Refuse("--fresh cannot start a session on another host").WithHint("run it there, or leave --fresh out")
 	case w.unasked:
-		return fault.Refuse("--fresh starts a session, which a sandbox may not").Try("ask to run it outside the sandbox, or leave --fresh out")
+		return fault.Refuse("--fresh starts a session, which a sandbox may not").WithHint("ask to run it outside the sandbox, or leave --fresh out")
 	}
 	return succession.Fresh(ctx, w.Desk, name)
 }
@@ -117,12 +117,12 @@ func (w *Work) worker(name string) (string, lane.Lane, error) {
 	}
 	if len(found) != 1 {
 		return "", lane.Lane{}, fault.Refuse("scope %s has no agent %q; its agents are: %s", w.Desk.Scope, name, cmp.Or(lane.Some(names), "none")).
-			Try("use one of those, or start one with `handoff start --worktrees NAME=claude`")
+			WithHint("use one of those, or start one with `handoff start --worktrees NAME=claude`")
 	}
 	a := found[0]
 	l, ok := w.Lanes.At(a.Session.Dir)
 	if !ok {
-		return "", l, fault.Refuse("%s works in %s, which is no lane of %s", a.Name, a.Session.Dir, w.Lanes.Root).Try("write to it with `handoff send %s --type task`", a.Name)
+		return "", l, fault.Refuse("%s works in %s, which is no lane of %s", a.Name, a.Session.Dir, w.Lanes.Root).WithHint("write to it with `handoff send %s --type task`", a.Name)
 	}
 	return a.Name, l, w.Lanes.Absent(l)
 }
@@ -166,7 +166,7 @@ func rules(l lane.Lane, base lane.Branch, behind int, gate string, reviewed bool
 }
 
 // quote sets an issue apart, since anybody may have written it.
-func quote(n string, t github.Ticket) string {
+func quote(n string, t github.Issue) string {
 	body := strings.TrimSpace(redact.Text(plain.Text(t.Body)))
 	if len(body) > maxIssue {
 		body = strings.ToValidUTF8(body[:maxIssue], "") + "\n[cut here; `gh issue view " + n + "` prints it all]"

@@ -33,7 +33,7 @@ func (w *Work) Merge(ctx context.Context, m Merging) (out Merged, err error) {
 		return out, err
 	}
 	if m.NoVerify && w.unasked {
-		return out, fault.Refuse("from a sandbox, merge cannot skip the user's git hooks").Try("mend what the hook names, or ask the user to merge")
+		return out, fault.Refuse("from a sandbox, merge cannot skip the user's git hooks").WithHint("mend what the hook names, or ask the user to merge")
 	}
 	out.Told = []string{}
 	out.Merged, err = w.Lanes.Merge(ctx, l.Name, lane.Merging{Message: m.Message, DryRun: m.DryRun, NoVerify: m.NoVerify, Output: w.Output,
@@ -59,7 +59,7 @@ func (w *Work) approved(ctx context.Context, l lane.Lane) error {
 		return err
 	}
 	return fault.Refuse("nobody has approved the lane %s exactly as it is, and merge_needs_approval is set", l.Name).
-		Try("have its agent run `handoff handback`, and the reviewer `handoff verdict approve`")
+		WithHint("have its agent run `handoff handback`, and the reviewer `handoff verdict approve`")
 }
 
 // Syncing names the lanes to sync; by default all.
@@ -120,7 +120,7 @@ type Committed struct {
 // Commit commits for an agent whose sandbox forbids .git. From there it never moves the integration branch.
 func (w *Work) Commit(ctx context.Context, c Committing) (out Committed, err error) {
 	if strings.TrimSpace(c.Message) == "" {
-		return out, fault.Refuse("the commit message is empty").Try("give one with -m")
+		return out, fault.Refuse("the commit message is empty").WithHint("give one with -m")
 	}
 	l, err := w.Lanes.Find("")
 	base, baseErr := w.Lanes.Integration(ctx)
@@ -128,7 +128,7 @@ func (w *Work) Commit(ctx context.Context, c Committing) (out Committed, err err
 		return out, err
 	}
 	if w.unasked && (l.Name == lane.Main || l.Branch == base.Name) {
-		return out, fault.Refuse("from a sandbox, handoff commits neither in the main worktree nor on %s", base.Name).Try("ask to run `git commit` outside the sandbox")
+		return out, fault.Refuse("from a sandbox, handoff commits neither in the main worktree nor on %s", base.Name).WithHint("ask to run `git commit` outside the sandbox")
 	}
 	out.Lane = l.Name
 	out.Commit, out.Files, err = w.Lanes.Commit(ctx, l, c.Message, c.Paths)

@@ -17,8 +17,8 @@ import (
 
 // Work is a repository's lanes as one caller sees them.
 type Work struct {
-	Desk  *delivery.Desk
-	Lanes *lane.Set
+	Desk  *delivery.Request
+	Lanes *lane.Repo
 	// Output gets what the gate prints. With none, a failure holds the end of it.
 	Output io.Writer
 
@@ -26,7 +26,7 @@ type Work struct {
 }
 
 // Open works on the repository at dir or, if there is none or dir is empty, on that of the desk's scope.
-func Open(ctx context.Context, d *delivery.Desk, dir string) (*Work, error) {
+func Open(ctx context.Context, d *delivery.Request, dir string) (*Work, error) {
 	if _, inGit := git.Find(dir); dir == "" || !inGit {
 		if scope, _ := team.GetScope(d.DB, d.Scope); scope.Root != "" {
 			dir = scope.Root
@@ -37,9 +37,9 @@ func Open(ctx context.Context, d *delivery.Desk, dir string) (*Work, error) {
 }
 
 // OpenUnasked is Open for an agent's request that no person has approved. It starts from the agent's own lane, and git runs no hooks.
-func OpenUnasked(ctx context.Context, d *delivery.Desk) (*Work, error) {
+func OpenUnasked(ctx context.Context, d *delivery.Request) (*Work, error) {
 	if d.Agent == nil {
-		return nil, fault.Refuse("only an agent of the team has a lane").Try("take a name with `handoff claim NAME`")
+		return nil, fault.Refuse("only an agent of the team has a lane").WithHint("take a name with `handoff claim NAME`")
 	}
 	lanes, err := lane.Open(ctx, d.Home, d.Agent.Session.Dir)
 	if err != nil {
@@ -55,7 +55,7 @@ func (w *Work) mayLand(command string) error {
 		return nil
 	}
 	return fault.Refuse("%s changes files outside your sandbox, and the user has not allowed that", command).
-		Try(`ask to run it outside the sandbox; or the user can put "allow_gate": true in ~/.handoffrc`)
+		WithHint(`ask to run it outside the sandbox; or the user can put "allow_gate": true in ~/.handoffrc`)
 }
 
 // agentsIn returns the agents of every scope that work in the lane.

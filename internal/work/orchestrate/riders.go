@@ -22,7 +22,7 @@ import (
 const nativeTool = "SendMessage"
 
 // ListSkills is the rider that tells a new session where its skills are, if its client does not.
-func ListSkills(_ context.Context, _ *delivery.Office, a *team.Agent, e client.Event, _ int) (string, error) {
+func ListSkills(_ context.Context, _ *delivery.Service, a *team.Agent, e client.Event, _ int) (string, error) {
 	if lister, ok := clients.Named(a.Client).(client.SkillLister); ok && e.Kind == client.Started {
 		return lister.SkillList(a.Session), nil
 	}
@@ -31,7 +31,7 @@ func ListSkills(_ context.Context, _ *delivery.Office, a *team.Agent, e client.E
 
 // LogNativeMail is the rider that logs what a Claude wrote to a teammate by its native tool, and takes it for the answer to
 // the oldest request that it owes that teammate. The client has carried the text, so it is never handed over.
-func LogNativeMail(_ context.Context, o *delivery.Office, a *team.Agent, e client.Event, _ int) (_ string, err error) {
+func LogNativeMail(_ context.Context, o *delivery.Service, a *team.Agent, e client.Event, _ int) (_ string, err error) {
 	if e.Kind != client.ToolsDone || !bytes.Contains(e.Payload, []byte(nativeTool)) {
 		return "", nil
 	}
@@ -49,7 +49,7 @@ func arrived(call client.ToolCall) bool {
 	return !call.Failed && json.NewDecoder(strings.NewReader(call.Output)).Decode(&result) == nil && result.Success
 }
 
-func logNative(tx store.Q, o *delivery.Office, from *team.Agent, address, body string) error {
+func logNative(tx store.Q, o *delivery.Service, from *team.Agent, address, body string) error {
 	agents, err := team.List(tx, from.Scope)
 	// An address is NAME, NAME [REF], or the socket that is named after the session's process.
 	name, _, _ := strings.Cut(address, " [")
@@ -65,7 +65,7 @@ func logNative(tx store.Q, o *delivery.Office, from *team.Agent, address, body s
 		draft.ReplyTo = owed[at].ID
 	}
 	m := &mail.Message{Label: nativeTool, Body: body, Silent: true, Hops: 1}
-	d := &delivery.Desk{Office: o, Caller: delivery.Caller{Agent: from}, Scope: from.Scope}
+	d := &delivery.Request{Service: o, Caller: delivery.Caller{Agent: from}, Scope: from.Scope}
 	if err = cmp.Or(err, d.Post(tx, draft, m)); err != nil {
 		return err
 	}

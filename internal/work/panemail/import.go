@@ -28,7 +28,7 @@ type Old struct {
 }
 
 type letter struct {
-	legacy.Letter
+	legacy.Message
 	file    string
 	project string // for mail that is addressed to a name
 }
@@ -56,7 +56,7 @@ func FindOld(h home.Home, env proc.Env, project string) (old Old) {
 		offset, _ := files.ReadText(strings.TrimSuffix(file, ".inbox.jsonl") + ".offset")
 		unread, garbled := legacy.PaneInbox(text, offset)
 		for _, l := range unread {
-			add(letter{Letter: l, file: file})
+			add(letter{Message: l, file: file})
 		}
 		for _, line := range garbled {
 			old.Warnings = append(old.Warnings, fmt.Sprintf("%s, line %d was not imported: it is not a message", file, line))
@@ -104,7 +104,7 @@ func (old *Old) dropImported(h home.Home) {
 func (old Old) Len() int { return len(old.letters) }
 
 // Import queues each message once, as from a file and labelled with its sender.
-func (old Old) Import(ctx context.Context, o *delivery.Office) error {
+func (old Old) Import(ctx context.Context, o *delivery.Service) error {
 	err := o.DB.Write(func(tx store.Q) error {
 		for _, l := range old.letters {
 			if err := l.queue(tx); err != nil {
@@ -114,7 +114,7 @@ func (old Old) Import(ctx context.Context, o *delivery.Office) error {
 		return nil
 	})
 	if err == nil {
-		_, err = look(ctx, &delivery.Desk{Office: o})
+		_, err = look(ctx, &delivery.Request{Service: o})
 	}
 	return err
 }
@@ -141,6 +141,6 @@ func (l letter) box(tx store.Q) (mail.Box, error) {
 	if l.project == "" {
 		return keep(tx, l.To, "")
 	}
-	scope, err := team.Found(tx, l.project)
+	scope, err := team.CreateScope(tx, l.project)
 	return mail.Box{Scope: scope.Name, Name: l.To}, err
 }

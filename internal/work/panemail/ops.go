@@ -33,7 +33,7 @@ type Sent struct {
 	Held   string // why its recipient was not woken, or ""
 }
 
-func send(d *delivery.Desk, ctx context.Context, draft delivery.Draft) (sent Sent, err error) { //nolint:revive // the shape of a Desk's method
+func send(d *delivery.Request, ctx context.Context, draft delivery.Draft) (sent Sent, err error) { //nolint:revive // the shape of a Desk's method
 	b, err := look(ctx, d)
 	if err != nil {
 		return sent, err
@@ -86,7 +86,7 @@ type Fetched struct {
 	Total int
 }
 
-func read(d *delivery.Desk, ctx context.Context, f delivery.Fetch) (got Fetched, err error) { //nolint:revive // as above
+func read(d *delivery.Request, ctx context.Context, f delivery.Fetch) (got Fetched, err error) { //nolint:revive // as above
 	b, err := look(ctx, d)
 	if err != nil {
 		return got, err
@@ -101,7 +101,7 @@ func read(d *delivery.Desk, ctx context.Context, f delivery.Fetch) (got Fetched,
 	}
 	// Mail that was kept for a pane belongs to whatever runs there.
 	if s.Agent == nil && s.Pane != nil && s.Pane.ID == b.own {
-		d = &delivery.Desk{Office: d.Office}
+		d = &delivery.Request{Service: d.Service}
 	}
 	got.Fetched, err = d.Inbox(ctx, delivery.Fetch{Name: s.Box.Scope + "/" + s.Box.Name, Peek: f.Peek})
 	return got, err
@@ -123,7 +123,7 @@ func (b *board) mailbox(s spot) (Mailbox, error) {
 	return box, err
 }
 
-func count(d *delivery.Desk, ctx context.Context, target string) (Mailbox, error) { //nolint:revive // as above
+func count(d *delivery.Request, ctx context.Context, target string) (Mailbox, error) { //nolint:revive // as above
 	b, err := look(ctx, d)
 	if err != nil {
 		return Mailbox{}, err
@@ -136,7 +136,7 @@ func count(d *delivery.Desk, ctx context.Context, target string) (Mailbox, error
 }
 
 // list returns every target that has had mail. With wake, silent mail is rung for too.
-func list(d *delivery.Desk, ctx context.Context, wake bool) (boxes []Mailbox, err error) { //nolint:revive // as above
+func list(d *delivery.Request, ctx context.Context, wake bool) (boxes []Mailbox, err error) { //nolint:revive // as above
 	b, err := look(ctx, d)
 	if err != nil {
 		return nil, err

@@ -36,15 +36,15 @@ type spot struct {
 
 // board is the caller's tmux server at one moment.
 type board struct {
-	*delivery.Desk
+	*delivery.Request
 	panes  []terminal.Listed
 	agents []*team.Agent
 	own    string // the caller's pane
 }
 
 // look lists the panes, and gives the mail that was kept for an address to the agent that is now there.
-func look(ctx context.Context, d *delivery.Desk) (b *board, err error) {
-	b = &board{Desk: d}
+func look(ctx context.Context, d *delivery.Request) (b *board, err error) {
+	b = &board{Request: d}
 	server := tmux.Server{Env: os.Environ()}
 	switch {
 	case d.Agent != nil && d.Agent.Pane.Terminal == tmux.Name:
@@ -87,7 +87,7 @@ func (b *board) find(target string) (spot, error) {
 	case target == "" && b.own == "" && b.Agent != nil:
 		target = b.Agent.Address("")
 	case target == "" && b.own == "":
-		return spot{}, fault.Refuse("this is not a tmux pane").Try("name a target, such as shop:1.2")
+		return spot{}, fault.Refuse("this is not a tmux pane").WithHint("name a target, such as shop:1.2")
 	}
 	s, err := b.at(cmp.Or(target, b.own))
 	if err != nil || s.Pane != nil || s.Box.Name != "" || address().MatchString(target) {
@@ -113,7 +113,7 @@ func (b *board) refuse(format string, args ...any) error {
 		live = append(live, p.Address)
 	}
 	return fault.Refuse("%s; live panes: %s", fmt.Sprintf(format, args...), cmp.Or(strings.Join(live, ", "), "none")).
-		Try("use one of those, or add --force-target to keep the mail for a SESSION:WINDOW.PANE that is yet to be")
+		WithHint("use one of those, or add --force-target to keep the mail for a SESSION:WINDOW.PANE that is yet to be")
 }
 
 const selectKept = "SELECT target, scope, name FROM pane_boxes "
@@ -129,7 +129,7 @@ func key(target string) string { return strings.NewReplacer(":", "_", ".", "_").
 // keep returns the box in which mail for an address waits, making it in scope, or else in one named after its session.
 func keep(tx store.Q, target, scope string) (mail.Box, error) {
 	session, _, _ := strings.Cut(target, ":")
-	base := team.Legal(key(target))
+	base := team.SanitizeName(key(target))
 	if team.CheckAgentName(base) != nil {
 		base += "_"
 	}
@@ -137,7 +137,7 @@ func keep(tx store.Q, target, scope string) (mail.Box, error) {
 		if kept, err := store.First(tx, scanKept, selectKept+"WHERE target = ?", target); err != nil || kept.Target != "" {
 			return kept.Box, err
 		}
-		s, err := team.EnsureScope(tx, cmp.Or(scope, team.Legal(session)), "")
+		s, err := team.EnsureScope(tx, cmp.Or(scope, team.SanitizeName(session)), "")
 		if err == nil {
 			_, err = tx.Exec("INSERT OR IGNORE INTO pane_boxes VALUES (?, ?, ?)", target, s.Name, name)
 		}
@@ -185,13 +185,13 @@ func readdress(tx store.Q, from, to mail.Box) error {
 }
 
 // Forward is the rider by which an agent gets the mail that was kept for its pane. It starts tmux only if any is kept.
-func Forward(ctx context.Context, o *delivery.Office, a *team.Agent, e client.Event, _ int) (string, error) {
+func Forward(ctx context.Context, o *delivery.Service, a *team.Agent, e client.Event, _ int) (string, error) {
 	if a.Pane.Terminal != tmux.Name || e.Kind != client.Started && e.Kind != client.Stopping {
 		return "", nil
 	}
 	kept, err := waiting(o.DB)
 	if len(kept) > 0 {
-		_, err = look(ctx, &delivery.Desk{Office: o, Caller: delivery.Caller{Agent: a}})
+		_, err = look(ctx, &delivery.Request{Service: o, Caller: delivery.Caller{Agent: a}})
 	}
 	return "", err
 }

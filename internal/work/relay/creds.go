@@ -31,12 +31,12 @@ func readCreds(path string) (c credentials, err error) {
 	}
 	data, err := files.Read(path, maxCreds)
 	if err != nil {
-		return c, fault.Refuse("cannot read the credentials: %w", err).Try("give --creds the file that was made for this host")
+		return c, fault.Refuse("cannot read the credentials: %w", err).WithHint("give --creds the file that was made for this host")
 	}
 	if c, ok := parseCreds(files.Text(data)); ok {
 		return c, nil
 	}
-	return c, fault.Refuse("%s holds no credentials", path).Try("use a file from `handoff relay init`, a NATS .creds file, or one line: USER:PASSWORD")
+	return c, fault.Refuse("%s holds no credentials", path).WithHint("use a file from `handoff relay init`, a NATS .creds file, or one line: USER:PASSWORD")
 }
 
 func parseCreds(text string) (c credentials, ok bool) {

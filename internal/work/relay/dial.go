@@ -33,18 +33,18 @@ func checkURLs(s team.Server) (far bool, err error) {
 	for address := range strings.SplitSeq(s.URL, ",") {
 		// What is refused is never quoted, since it may hold a password.
 		if strings.Contains(address, "@") {
-			return far, fault.Refuse("the URL holds credentials, which would show in process lists and logs").Try("put USER:PASSWORD in a file, and give that with --creds")
+			return far, fault.Refuse("the URL holds credentials, which would show in process lists and logs").WithHint("put USER:PASSWORD in a file, and give that with --creds")
 		}
 		u, err := url.Parse(address)
 		if err != nil || u.Hostname() == "" || u.Scheme != "nats" && u.Scheme != "tls" || strings.Trim(u.Path, "/")+u.RawQuery+u.Fragment != "" {
-			return far, fault.Refuse("that is not the URL of a NATS server").Try("write tls://NAME:4222, or nats://127.0.0.1:4222; for a cluster, several with commas between")
+			return far, fault.Refuse("that is not the URL of a NATS server").WithHint("write tls://NAME:4222, or nats://127.0.0.1:4222; for a cluster, several with commas between")
 		}
 		if loopback(u.Hostname()) {
 			continue
 		}
 		if far = true; u.Scheme != "tls" || s.Creds == "" {
 			return far, fault.Refuse("%s is off loopback, so it needs TLS and credentials", u.Hostname()).
-				Try("use tls://%s with --creds FILE; `handoff relay init` sets such a server up", u.Host)
+				WithHint("use tls://%s with --creds FILE; `handoff relay init` sets such a server up", u.Host)
 		}
 	}
 	return far, nil
@@ -109,14 +109,14 @@ func (c *conn) dial(s team.Server) error {
 		nats.ClosedHandler(func(nc *nats.Conn) { c.fail(cmp.Or(nc.LastError(), nats.ErrConnectionClosed)) }))
 	if s.CA != "" {
 		if creds.certificates, err = files.ReadText(s.CA); err != nil {
-			return fault.Refuse("cannot read the certificate: %w", err).Try("give --ca a PEM file")
+			return fault.Refuse("cannot read the certificate: %w", err).WithHint("give --ca a PEM file")
 		}
 	}
 	if far || s.CA+creds.certificates != "" {
 		secure := &tls.Config{MinVersion: tls.VersionTLS12}
 		if s.CA+creds.certificates != "" {
 			if secure.RootCAs = x509.NewCertPool(); !secure.RootCAs.AppendCertsFromPEM([]byte(creds.certificates)) {
-				return fault.Refuse("%s holds no valid certificate", cmp.Or(s.CA, s.Creds)).Try("copy it from the server again")
+				return fault.Refuse("%s holds no valid certificate", cmp.Or(s.CA, s.Creds)).WithHint("copy it from the server again")
 			}
 		}
 		options = append(options, nats.Secure(secure))
@@ -126,7 +126,7 @@ func (c *conn) dial(s team.Server) error {
 	}
 	if far && !c.nc.AuthRequired() {
 		c.nc.Close()
-		return fault.Refuse("the relay server is off loopback and lets anybody in").Try("give it a user for each host, as `handoff relay init` does")
+		return fault.Refuse("the relay server is off loopback and lets anybody in").WithHint("give it a user for each host, as `handoff relay init` does")
 	}
 	c.js, err = jetstream.New(c.nc, jetstream.WithDefaultTimeout(patience))
 	return err
@@ -162,15 +162,15 @@ func explain(s team.Server, err error) error {
 	case refusal:
 		return err
 	case errors.Is(err, nats.ErrAuthorization), errors.Is(err, nats.ErrAuthExpired), errors.Is(err, nats.ErrAuthRevoked), errors.Is(err, nats.ErrNkeysNotSupported):
-		return fault.Refuse("the relay server refuses this host's credentials").Try("give --creds the file that was made for this host on that server")
+		return fault.Refuse("the relay server refuses this host's credentials").WithHint("give --creds the file that was made for this host on that server")
 	case errors.Is(err, nats.ErrPermissionViolation), errors.Is(err, errDenied):
-		return fault.Refuse("the relay server does not let these credentials act as host %s (%w)", s.Host, err).Try("give --host the name that they were made for")
+		return fault.Refuse("the relay server does not let these credentials act as host %s (%w)", s.Host, err).WithHint("give --host the name that they were made for")
 	case certificate:
-		return fault.Refuse("the relay server's certificate is not trusted: %w", err).Try("use the name that it was made for, and give its authority with --ca FILE")
+		return fault.Refuse("the relay server's certificate is not trusted: %w", err).WithHint("use the name that it was made for, and give its authority with --ca FILE")
 	case errors.Is(err, nats.ErrNoResponders), errors.Is(err, jetstream.ErrJetStreamNotEnabled), errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
-		return fault.Refuse("JetStream does not answer on the relay server").Try("start the server with JetStream on, as `handoff relay init` sets it up")
+		return fault.Refuse("JetStream does not answer on the relay server").WithHint("start the server with JetStream on, as `handoff relay init` sets it up")
 	case answered:
-		return fault.Refuse("the relay server refuses: %w", err).Try("see the server's log, its free disk space, and the account's limits")
+		return fault.Refuse("the relay server refuses: %w", err).WithHint("see the server's log, its free disk space, and the account's limits")
 	}
-	return fault.Refuse("no link to %s: %w", s.URL, err).Try("see that nats-server runs there, and that its port is open")
+	return fault.Refuse("no link to %s: %w", s.URL, err).WithHint("see that nats-server runs there, and that its port is open")
 }

@@ -27,7 +27,7 @@ func FuzzEnvelope(f *testing.F) {
 	if _, err = team.EnsureScope(o.DB, "shop", ""); err != nil || team.SetShared(o.DB, "shop", true) != nil {
 		f.Fatal("cannot share", err)
 	}
-	k := &keeper{Office: o, server: team.Server{Host: "here"}}
+	k := &keeper{Service: o, server: team.Server{Host: "here"}}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if err := k.receive(t.Context(), "there", data); err != nil {
 			t.Fatal(err)

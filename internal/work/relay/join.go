@@ -16,10 +16,10 @@ import (
 
 // OnlyTheUser is the refusal for an agent that would join, share or leave.
 func OnlyTheUser() error {
-	return fault.Refuse("only the user decides which machines may steer this team").Try("ask them to run this in a terminal of their own")
+	return fault.Refuse("only the user decides which machines may steer this team").WithHint("ask them to run this in a terminal of their own")
 }
 
-func needPerson(d *delivery.Desk) error {
+func needPerson(d *delivery.Request) error {
 	if d.Person() {
 		return nil
 	}
@@ -34,7 +34,7 @@ type Joined struct {
 }
 
 // Join tries a server and, if it takes this host, records it for the courier.
-func Join(ctx context.Context, d *delivery.Desk, s team.Server) (j Joined, err error) {
+func Join(ctx context.Context, d *delivery.Request, s team.Server) (j Joined, err error) {
 	if err := needPerson(d); err != nil {
 		return j, err
 	}
@@ -49,9 +49,9 @@ func Join(ctx context.Context, d *delivery.Desk, s team.Server) (j Joined, err e
 	err = connect(ctx, s, func(ctx context.Context, c *conn) error {
 		if len(j.Shared) > 0 && before.URL != s.URL && before.Stream != c.identity() {
 			return fault.Refuse("this host has joined %s, and what it shares there (%s) would be open to the hosts of another server", before.URL, strings.Join(j.Shared, ", ")).
-				Try("run `handoff relay leave` first")
+				WithHint("run `handoff relay leave` first")
 		}
-		_, err := (&keeper{Office: d.Office}).read(ctx, c)
+		_, err := (&keeper{Service: d.Service}).read(ctx, c)
 		if err == nil {
 			_, err = c.consumer(ctx)
 		}
@@ -91,12 +91,12 @@ func complete(s team.Server) (_ team.Server, err error) {
 	}
 	machine, _ := os.Hostname()
 	machine, _, _ = strings.Cut(machine, ".")
-	s.Host = strings.ToLower(cmp.Or(s.Host, creds.host, team.Legal(machine)))
+	s.Host = strings.ToLower(cmp.Or(s.Host, creds.host, team.SanitizeName(machine)))
 	return s, cmp.Or(err, credsErr, team.CheckName("host", s.Host))
 }
 
 // Leave forgets the server and what was shared, and returns the server that was joined. Mail is kept, here and there.
-func Leave(ctx context.Context, d *delivery.Desk) (left team.Server, err error) {
+func Leave(ctx context.Context, d *delivery.Request) (left team.Server, err error) {
 	link, err := team.GetLink(d.DB)
 	if err = cmp.Or(needPerson(d), err); err != nil || link.Host == "" {
 		return left, err
@@ -106,7 +106,7 @@ func Leave(ctx context.Context, d *delivery.Desk) (left team.Server, err error) 
 	}
 	// If the server cannot be told, the entry expires, and the others can lift our halts themselves.
 	_ = connect(ctx, link.Server, func(ctx context.Context, c *conn) error {
-		b, err := (&keeper{Office: d.Office}).read(ctx, c)
+		b, err := (&keeper{Service: d.Service}).read(ctx, c)
 		if err != nil {
 			return err
 		}
@@ -116,13 +116,13 @@ func Leave(ctx context.Context, d *delivery.Desk) (left team.Server, err error) 
 }
 
 // Share opens a scope, by default the caller's, to mail from other hosts, or closes it. It returns the scope's name.
-func Share(d *delivery.Desk, name string, on bool) (string, error) {
+func Share(d *delivery.Request, name string, on bool) (string, error) {
 	link, err := team.GetLink(d.DB)
 	if err = cmp.Or(needPerson(d), err); err != nil {
 		return "", err
 	}
 	if link.Host == "" {
-		return "", fault.Refuse("this host has joined no relay").Try("run `handoff relay join URL --creds FILE`")
+		return "", fault.Refuse("this host has joined no relay").WithHint("run `handoff relay join URL --creds FILE`")
 	}
 	if name = cmp.Or(name, d.Scope); name == "" {
 		return "", d.NeedScope()

@@ -37,20 +37,20 @@ func (n nudge) send() {
 
 // keeper keeps the link to one server.
 type keeper struct {
-	*delivery.Office
+	*delivery.Service
 	server        team.Server
 	outbox, board nudge
 }
 
-// Keep is the courier's job: it keeps the link to whichever server is joined, until ctx ends.
-func Keep(ctx context.Context, o *delivery.Office) {
+// Run is the courier's job: it keeps the link to whichever server is joined, until ctx ends.
+func Run(ctx context.Context, o *delivery.Service) {
 	changes := watch.On(ctx, o.Home.Events(), o.Home.Drop)
 	k, stop := &keeper{}, func() {}
 	defer func() { stop() }()
 	for ok := true; ok; ok = changes.Sleep(ctx, time.Minute) == nil {
 		if link, err := team.GetLink(o.DB); err == nil && link.Server != k.server {
 			stop()
-			k = &keeper{Office: o, server: link.Server, outbox: make(nudge, 1), board: make(nudge, 1)}
+			k = &keeper{Service: o, server: link.Server, outbox: make(nudge, 1), board: make(nudge, 1)}
 			stop = k.start(ctx)
 		}
 		k.outbox.send()

@@ -47,7 +47,7 @@ func (b *board) alone() error {
 		return nil
 	}
 	return fault.Refuse("another machine is online as host %s, and two would take each other's mail", b.conn.host).
-		Try("give this one its own credentials; or run `handoff relay leave` on the other, or wait %s after it has stopped", b.conn.expiry)
+		WithHint("give this one its own credentials; or run `handoff relay leave` on the other, or wait %s after it has stopped", b.conn.expiry)
 }
 
 // noteHost takes in an entry. Most only renew the one before, and are not even read.

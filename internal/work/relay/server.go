@@ -50,7 +50,7 @@ func Prepare(dir, addresses string, hosts []string) (p Prepared, err error) {
 		}
 		url := "tls://" + net.JoinHostPort(name, port)
 		if _, err := checkURLs(team.Server{URL: url, Creds: "to come"}); err != nil || strings.Contains(address, "/") || !isPort(port) {
-			return p, fault.Refuse("the server's address must be NAME or NAME:PORT").Try("write it as the hosts reach it, such as relay.example.com")
+			return p, fault.Refuse("the server's address must be NAME or NAME:PORT").WithHint("write it as the hosts reach it, such as relay.example.com")
 		}
 		if names, urls = append(names, name), append(urls, url); !loopback(name) {
 			name = "0.0.0.0"
@@ -84,8 +84,8 @@ func Prepare(dir, addresses string, hosts []string) (p Prepared, err error) {
 	if err == nil {
 		p.Hosts, err = f.admit()
 	}
-	if err != nil && fault.Of(err).Exit == fault.Ours {
-		err = fault.Refuse("cannot prepare the server: %w", err).Try("give a folder that you can write to")
+	if err != nil && fault.Of(err).Exit == fault.Internal {
+		err = fault.Refuse("cannot prepare the server: %w", err).WithHint("give a folder that you can write to")
 	}
 	return p, err
 }
@@ -140,7 +140,7 @@ func (f folder) certifies(names []string) error {
 		err = certificate.VerifyHostname(names[i])
 	}
 	if err != nil {
-		return fault.Refuse("%s does not fit: %w", f.path("server.pem"), err).Try("give the address that it was made for, or a new folder for a new server")
+		return fault.Refuse("%s does not fit: %w", f.path("server.pem"), err).WithHint("give the address that it was made for, or a new folder for a new server")
 	}
 	return nil
 }
@@ -177,7 +177,7 @@ func (f folder) admit() (hosts []string, err error) {
 		}
 		public, err := files.ReadText(f.path(entry.Name()))
 		if public = strings.TrimSpace(public); err != nil || !isHost(host) || !nkeys.IsValidPublicUserKey(public) {
-			return nil, fault.Refuse("%s is not a host's public key", f.path(entry.Name())).Try("remove it, and name the host again")
+			return nil, fault.Refuse("%s is not a host's public key", f.path(entry.Name())).WithHint("remove it, and name the host again")
 		}
 		hosts = append(hosts, host)
 		users += fmt.Sprintf("  { nkey: %s, permissions: { # %s\n    subscribe: [%q]\n    publish: [\n      \"%s\"\n    ] } }\n",

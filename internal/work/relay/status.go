@@ -36,7 +36,7 @@ type Aside struct {
 }
 
 // Report reads the status from the store alone.
-func Report(d *delivery.Desk, ctx context.Context, _ struct{}) (s Status, err error) { //nolint:revive // the shape of a spool.Op
+func Report(d *delivery.Request, ctx context.Context, _ struct{}) (s Status, err error) { //nolint:revive // the shape of a spool.Op
 	link, linkErr := team.GetLink(d.DB)
 	s = Status{Server: link.Server, Connected: link.Up, Problem: link.Problem}
 	s.Shared, err = sharedScopes(d.DB)
@@ -76,14 +76,14 @@ func sharedScopes(q store.Q) ([]string, error) {
 	return names, err
 }
 
-// Trouble says why the server that is joined cannot be reached, or is "".
-func Trouble(d *delivery.Desk, _ context.Context, _ struct{}) (string, error) { //nolint:revive // the shape of a spool.Op
+// ConnectionError says why the server that is joined cannot be reached, or is "".
+func ConnectionError(d *delivery.Request, _ context.Context, _ struct{}) (string, error) { //nolint:revive // the shape of a spool.Op
 	link, err := team.GetLink(d.DB)
 	return link.Problem, err
 }
 
 // Await gives a courier that has just started a moment to connect or fail.
-func Await(ctx context.Context, d *delivery.Desk) {
+func Await(ctx context.Context, d *delivery.Request) {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
 	for changes := watch.On(ctx, d.Home.Events()); ctx.Err() == nil; _ = changes.Sleep(ctx, time.Second) {

@@ -52,7 +52,7 @@ func (c *conn) bucket(ctx context.Context, config jetstream.KeyValueConfig) (jet
 // checkStream refuses a stream in which a subject does not prove who wrote.
 func checkStream(s jetstream.StreamConfig) error {
 	if s.SubjectTransform != nil || s.RePublish != nil || s.Mirror != nil || len(s.Sources) > 0 || s.AllowMsgSchedules {
-		return fault.Refuse("the server's stream %s rewrites or copies messages, so senders cannot be proved", s.Name).Try("delete that stream; the next host to connect makes it anew")
+		return fault.Refuse("the server's stream %s rewrites or copies messages, so senders cannot be proved", s.Name).WithHint("delete that stream; the next host to connect makes it anew")
 	}
 	return nil
 }
@@ -60,7 +60,7 @@ func checkStream(s jetstream.StreamConfig) error {
 // checkKeeps refuses a stream that would drop mail without a word.
 func checkKeeps(s jetstream.StreamConfig) error {
 	if s.MaxAge > 0 || s.Retention == jetstream.InterestPolicy || s.Discard == jetstream.DiscardOld && max(s.MaxMsgs, s.MaxBytes) > 0 || s.MaxMsgsPerSubject > 0 && !s.DiscardNewPerSubject {
-		return fault.Refuse("the server's stream %s drops old messages, so mail could be lost", s.Name).Try("give it no age limit, and have it discard new messages when it is full")
+		return fault.Refuse("the server's stream %s drops old messages, so mail could be lost", s.Name).WithHint("give it no age limit, and have it discard new messages when it is full")
 	}
 	return nil
 }

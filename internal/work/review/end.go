@@ -16,7 +16,7 @@ import (
 
 // nextRound numbers a hand-back, or ends the loop if it is getting nowhere. A person's word lets the same tree through again,
 // and so does a gate that had not passed and now ends otherwise.
-func nextRound(d *delivery.Desk, f *facts, gate gateState, report string, limit int) (*round, error) {
+func nextRound(d *delivery.Request, f *facts, gate gateState, report string, limit int) (*round, error) {
 	r := &round{scope: d.Scope, author: d.Name(), number: 1, dir: f.dir, head: f.head, tree: f.tree}
 	last, err := latest(d.DB, "scope = ? AND author = ?", r.scope, r.author)
 	if last == nil || err != nil {
@@ -47,7 +47,7 @@ func nextRound(d *delivery.Desk, f *facts, gate gateState, report string, limit 
 	err = d.DB.Write(func(tx store.Q) error {
 		return cmp.Or(end(tx, last, why, "Its report, which was not sent", report), noteRefused(tx, d.Scope, r.author))
 	})
-	return nil, cmp.Or[error](err, fault.Refuse("nothing was sent, and the loop has ended: %s", why).Try("the user has been told; end your turn, and wait for them"))
+	return nil, cmp.Or[error](err, fault.Refuse("nothing was sent, and the loop has ended: %s", why).WithHint("the user has been told; end your turn, and wait for them"))
 }
 
 func tooManyRounds(author string, limit int) string {

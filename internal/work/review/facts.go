@@ -41,7 +41,7 @@ func open(ctx context.Context, h home.Home, dir string) (p *brief.Project, hides
 }
 
 // gather keeps the working tree, so that the next hand-back can be compared with it, and lists what the author has changed.
-func gather(ctx context.Context, d *delivery.Desk, dir string) (*facts, error) {
+func gather(ctx context.Context, d *delivery.Request, dir string) (*facts, error) {
 	p, hides, err := open(ctx, d.Home, dir)
 	if err != nil {
 		return nil, err
@@ -98,7 +98,7 @@ func (f *facts) readHead(ctx context.Context, repo git.Repo) (err error) {
 
 // firstSpan starts where a brief would. The fork says nothing of commits that are on the integration branch already,
 // so on that branch, and in a lane with nothing else to show, it starts where the implementer did.
-func (f *facts) firstSpan(ctx context.Context, d *delivery.Desk, p *brief.Project, onIntegration bool) (brief.Span, error) {
+func (f *facts) firstSpan(ctx context.Context, d *delivery.Request, p *brief.Project, onIntegration bool) (brief.Span, error) {
 	session, err := p.Session()
 	if err != nil {
 		return brief.Span{}, err

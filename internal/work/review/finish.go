@@ -91,7 +91,7 @@ func reminders(tasks []*mail.Message) string {
 }
 
 // tellPerson answers each of the person's tasks with the approval, and closes it.
-func tellPerson(tx store.Q, d *delivery.Desk, r *round, handback, approval *mail.Message, tasks []*mail.Message) error {
+func tellPerson(tx store.Q, d *delivery.Request, r *round, handback, approval *mail.Message, tasks []*mail.Message) error {
 	if err := mail.Fill(tx, append(slices.Clone(tasks), handback)...); err != nil {
 		return err
 	}

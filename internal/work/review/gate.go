@@ -74,7 +74,7 @@ func GateInSandbox(ctx context.Context, h home.Home, dir, spool string) (*Gate, 
 	return run(ctx, h, settings, dir, spool)
 }
 
-func runGate(ctx context.Context, d *delivery.Desk, settings *config.Config, dir string, report Report) (*Gate, error) {
+func runGate(ctx context.Context, d *delivery.Request, settings *config.Config, dir string, report Report) (*Gate, error) {
 	switch {
 	case settings.Gate == "":
 		return &Gate{}, nil

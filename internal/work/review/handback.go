@@ -43,7 +43,7 @@ type Receipt struct {
 }
 
 // Handback sends a report to the auditor, with the facts of the caller's lane and the result of the gate.
-func Handback(d *delivery.Desk, ctx context.Context, report Report) (out Receipt, err error) { //nolint:revive // the shape of a spool.Op
+func Handback(d *delivery.Request, ctx context.Context, report Report) (out Receipt, err error) { //nolint:revive // the shape of a spool.Op
 	dir, err := workplace(d, report)
 	if err != nil {
 		return out, err
@@ -108,27 +108,27 @@ func Handback(d *delivery.Desk, ctx context.Context, report Report) (out Receipt
 }
 
 // workplace returns the folder that the caller hands back, or says why it cannot.
-func workplace(d *delivery.Desk, report Report) (string, error) {
+func workplace(d *delivery.Request, report Report) (string, error) {
 	if err := d.NeedScope(); err != nil {
 		return "", err
 	}
 	switch {
 	case d.Guest || d.Agent == nil && report.Dir == "":
-		if heir, _ := team.Former(d.DB, d.Session); d.Session != "" && heir != nil && heir.Alive() && heir.Session.ID != d.Session {
-			return "", fault.Refuse("another session has taken over as %s", heir.Name).Try("do no more work here: the user can close this session with /exit")
+		if heir, _ := team.ByPastSession(d.DB, d.Session); d.Session != "" && heir != nil && heir.Alive() && heir.Session.ID != d.Session {
+			return "", fault.Refuse("another session has taken over as %s", heir.Name).WithHint("do no more work here: the user can close this session with /exit")
 		}
-		return "", fault.Refuse("this session is not an agent of a team, so no verdict could reach it").Try("enrol it with `handoff claim impl`")
+		return "", fault.Refuse("this session is not an agent of a team, so no verdict could reach it").WithHint("enrol it with `handoff claim impl`")
 	case d.Agent == nil:
 		return project.Root(report.Dir), nil
 	case !team.Same(d.Agent.Scope, d.Scope):
-		return "", fault.Refuse("you are %s, and work is handed back within its own scope", d.Agent.Address("")).Try("leave out --scope")
+		return "", fault.Refuse("you are %s, and work is handed back within its own scope", d.Agent.Address("")).WithHint("leave out --scope")
 	case team.Same(d.Agent.Name, skills.Auditor):
-		return "", fault.Refuse("the auditor cannot hand work back to itself").Try("answer a hand-back with `handoff verdict approve` or `handoff verdict changes TEXT`")
+		return "", fault.Refuse("the auditor cannot hand work back to itself").WithHint("answer a hand-back with `handoff verdict approve` or `handoff verdict changes TEXT`")
 	}
 	dir := delivery.WorkDirFrom(d.Agent, report.Dir)
 	if report.Dir != "" && !files.Within(dir, report.Dir) {
 		return "", fault.Refuse("a hand-back describes your lane %s, and you are outside it", dir).
-			Try("run it there, or make this folder your lane with `handoff claim %s`", d.Agent.Name)
+			WithHint("run it there, or make this folder your lane with `handoff claim %s`", d.Agent.Name)
 	}
 	return dir, nil
 }
@@ -145,7 +145,7 @@ func directivesOf(q store.Q, r *round) ([]*mail.Message, error) {
 }
 
 // tellOfNoAuditor keeps an agent's hand-back from waiting unnoticed for an auditor that the team does not have.
-func tellOfNoAuditor(tx store.Q, d *delivery.Desk, handback *mail.Message) error {
+func tellOfNoAuditor(tx store.Q, d *delivery.Request, handback *mail.Message) error {
 	auditor, err := team.Get(tx, d.Scope, skills.Auditor)
 	if err != nil || auditor != nil || d.Agent == nil {
 		return err
@@ -155,7 +155,7 @@ func tellOfNoAuditor(tx store.Q, d *delivery.Desk, handback *mail.Message) error
 }
 
 // post sends the hand-back as the answer to the directives that its author has been given.
-func post(tx store.Q, d *delivery.Desk, r *round, body string) error {
+func post(tx store.Q, d *delivery.Request, r *round, body string) error {
 	directives, err := directivesOf(tx, r)
 	if err != nil {
 		return err
@@ -179,7 +179,7 @@ func post(tx store.Q, d *delivery.Desk, r *round, body string) error {
 }
 
 // letter returns a message that continues the chain of what the caller was last given.
-func letter(q store.Q, d *delivery.Desk, kind, body string) (*mail.Message, error) {
+func letter(q store.Q, d *delivery.Request, kind, body string) (*mail.Message, error) {
 	m := &mail.Message{Type: kind, Body: body, Key: d.Request, Hops: 1}
 	if d.Agent == nil {
 		return m, nil
@@ -192,7 +192,7 @@ func letter(q store.Q, d *delivery.Desk, kind, body string) (*mail.Message, erro
 }
 
 // repeated returns the round whose message or answer this very request has sent, if a new courier runs it again.
-func repeated(d *delivery.Desk) (*round, error) {
+func repeated(d *delivery.Request) (*round, error) {
 	if d.Request == "" {
 		return nil, nil
 	}
@@ -201,7 +201,7 @@ func repeated(d *delivery.Desk) (*round, error) {
 }
 
 // receipt describes a round by its newest message.
-func receipt(ctx context.Context, d *delivery.Desk, r *round) (Receipt, error) {
+func receipt(ctx context.Context, d *delivery.Request, r *round) (Receipt, error) {
 	m, err := d.Show(ctx, cmp.Or(r.answer, r.message))
 	return Receipt{Message: m, Round: r.number, Commit: r.head, Tree: r.tree}, err
 }

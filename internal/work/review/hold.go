@@ -26,7 +26,7 @@ const gitTime = 3 * time.Second
 
 // Hold is the rider that keeps the loop from stopping unnoticed. On any error it holds nobody.
 // Its words have no <, > or &, which Codex would escape.
-func Hold(ctx context.Context, o *delivery.Office, a *team.Agent, e client.Event, _ int) (string, error) {
+func Hold(ctx context.Context, o *delivery.Service, a *team.Agent, e client.Event, _ int) (string, error) {
 	implementer := team.Same(a.Name, skills.Implementer)
 	switch {
 	case implementer && (e.Kind == client.Started || e.Kind == client.Prompted): // a session that claims the name has started before
@@ -42,7 +42,7 @@ func Hold(ctx context.Context, o *delivery.Office, a *team.Agent, e client.Event
 	return "", nil
 }
 
-func holdImplementer(ctx context.Context, o *delivery.Office, a *team.Agent, e client.Event) (string, error) {
+func holdImplementer(ctx context.Context, o *delivery.Service, a *team.Agent, e client.Event) (string, error) {
 	w, err := watched(o.DB, a.Scope)
 	if err != nil {
 		return "", err
@@ -77,7 +77,7 @@ func holdImplementer(ctx context.Context, o *delivery.Office, a *team.Agent, e c
 }
 
 // lapseOf says what the implementer did since a time that calls for a hand-back which it has not sent, or is "".
-func lapseOf(ctx context.Context, o *delivery.Office, a *team.Agent, e client.Event, w watch, since int64) (string, error) {
+func lapseOf(ctx context.Context, o *delivery.Service, a *team.Agent, e client.Event, w watch, since int64) (string, error) {
 	says, reports, ran := saysHandedBack(e.LastText), isReport(e.LastText), max(w.ran, w.merging, w.pulled) >= since
 	if !says && !reports && !ran || w.tried >= since {
 		return "", nil
@@ -117,7 +117,7 @@ func edited(ctx context.Context, h home.Home, r *round) bool {
 }
 
 // sentSince reports whether an agent has sent the other mail, or anyone if that will do, or the other's inbox file was written.
-func sentSince(o *delivery.Office, a *team.Agent, other string, since int64, toAnyone bool) (bool, error) {
+func sentSince(o *delivery.Service, a *team.Agent, other string, since int64, toAnyone bool) (bool, error) {
 	// Text goes from the file to the store, so in this order none is missed on its way.
 	if fileinbox.Waiting(o.Home, team.Key{Scope: a.Scope, Name: other}, time.UnixMilli(since)) {
 		return true, nil
@@ -126,7 +126,7 @@ func sentSince(o *delivery.Office, a *team.Agent, other string, since int64, toA
 		WHERE created BETWEEN ?2 AND ?7 AND (sender = ?3 AND ?4 OR sender IN (?3, ?5) AND recipient = ?6)`, a.Scope, since, a.Name, toAnyone, team.File, other, horizon())
 }
 
-func holdAuditor(o *delivery.Office, a *team.Agent) (string, error) {
+func holdAuditor(o *delivery.Service, a *team.Agent) (string, error) {
 	if a.Cause == "" { // a person prompted this turn
 		return "", nil
 	}

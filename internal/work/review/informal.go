@@ -13,7 +13,7 @@ import (
 
 // adopt makes a round of a report that reached the auditor through its inbox file or as plain mail, or returns nil if
 // there is none since the author's last round. Such a round has no tree, since nobody recorded one.
-func adopt(tx store.Q, d *delivery.Desk, author string) (*round, error) {
+func adopt(tx store.Q, d *delivery.Request, author string) (*round, error) {
 	agent, err := team.Get(tx, d.Scope, cmp.Or(author, skills.Implementer))
 	if err != nil || agent == nil || team.Same(agent.Name, skills.Auditor) {
 		return nil, err

@@ -16,7 +16,7 @@ import (
 
 // loop is a repository with the agents impl, audit and lead, whose parts the test plays.
 type loop struct {
-	*delivery.Office
+	*delivery.Service
 	t          *testing.T
 	home, root string
 }
@@ -25,7 +25,7 @@ func newLoop(t *testing.T) *loop {
 	l := &loop{t: t, home: t.TempDir(), root: t.TempDir()}
 	t.Setenv("HOME", l.home)
 	var err error
-	l.Office, err = delivery.Open(home.Home{Dir: t.TempDir(), Drop: t.TempDir()})
+	l.Service, err = delivery.Open(home.Home{Dir: t.TempDir(), Drop: t.TempDir()})
 	l.must(err)
 	t.Cleanup(func() { _ = l.DB.Close() })
 	l.write(filepath.Join(l.home, ".gitconfig"), "[user]\nname = dev\nemail = dev@example.com\n")
@@ -66,11 +66,11 @@ func (l *loop) write(path, text string) {
 func (l *loop) settings(text string) { l.write(filepath.Join(l.home, ".handoffrc"), text) }
 
 // as returns the desk of an agent, or of the person for the name user.
-func (l *loop) as(name string) *delivery.Desk {
+func (l *loop) as(name string) *delivery.Request {
 	l.t.Helper()
 	a, err := team.Get(l.DB, "shop", name)
 	l.must(err)
-	return &delivery.Desk{Office: l.Office, Scope: "shop", Caller: delivery.Caller{Agent: a}}
+	return &delivery.Request{Service: l.Service, Scope: "shop", Caller: delivery.Caller{Agent: a}}
 }
 
 func (l *loop) send(from, to, kind, body string) *mail.Message {

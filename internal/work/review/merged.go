@@ -52,7 +52,7 @@ func (m move) pulls() bool {
 }
 
 // mergedSince reports whether the implementer has brought the integration branch work that is not approved.
-func mergedSince(ctx context.Context, o *delivery.Office, a *team.Agent, w watch, since int64) (merged bool, err error) {
+func mergedSince(ctx context.Context, o *delivery.Service, a *team.Agent, w watch, since int64) (merged bool, err error) {
 	if merged = w.pulled >= since; !merged {
 		merged, err = moved(ctx, o.Home, git.Repo{Dir: delivery.LaneDir(a)}, since/1000, w.merging >= since)
 	}

@@ -21,7 +21,7 @@ func TestAnApprovalHoldsForOneTree(t *testing.T) {
 	o, err := delivery.Open(home.Home{Dir: t.TempDir(), Drop: t.TempDir()})
 	must(err)
 	defer o.DB.Close()
-	ctx, d, repo := t.Context(), &delivery.Desk{Office: o, Scope: "shop"}, git.Repo{Dir: t.TempDir()}
+	ctx, d, repo := t.Context(), &delivery.Request{Service: o, Scope: "shop"}, git.Repo{Dir: t.TempDir()}
 	run := func(args ...string) string {
 		t.Helper()
 		out, err := repo.Run(ctx, append([]string{"-c", "user.name=dev", "-c", "user.email=dev@example.com"}, args...)...)

@@ -23,7 +23,7 @@ type Ruling struct {
 }
 
 // Verdict answers the newest hand-back that the auditor has been given. The person may give one in its place.
-func Verdict(d *delivery.Desk, ctx context.Context, ruling Ruling) (out Receipt, err error) { //nolint:revive // the shape of a spool.Op
+func Verdict(d *delivery.Request, ctx context.Context, ruling Ruling) (out Receipt, err error) { //nolint:revive // the shape of a spool.Op
 	ruling.Text = strings.TrimSpace(ruling.Text)
 	if err := mayRule(d, ruling); err != nil {
 		return out, err
@@ -60,21 +60,21 @@ func Verdict(d *delivery.Desk, ctx context.Context, ruling Ruling) (out Receipt,
 	return out, err
 }
 
-func mayRule(d *delivery.Desk, ruling Ruling) error {
+func mayRule(d *delivery.Request, ruling Ruling) error {
 	auditor := d.Agent != nil && !d.Guest && team.Same(d.Agent.Name, skills.Auditor) && team.Same(d.Agent.Scope, d.Scope)
 	switch {
 	case ruling.Verdict != Approve && ruling.Verdict != Changes:
-		return fault.Refuse("unknown verdict %q", ruling.Verdict).Try("use `handoff verdict approve` or `handoff verdict changes TEXT`")
+		return fault.Refuse("unknown verdict %q", ruling.Verdict).WithHint("use `handoff verdict approve` or `handoff verdict changes TEXT`")
 	case !auditor && !d.Person():
-		return fault.Refuse("only the agent audit and the user give verdicts").Try("ask for one with `handoff handback REPORT`")
+		return fault.Refuse("only the agent audit and the user give verdicts").WithHint("ask for one with `handoff handback REPORT`")
 	case ruling.Verdict == Changes && ruling.Text == "":
-		return fault.Refuse("a verdict of changes must say which").Try("handoff verdict changes 'HIGH: total() rounds twice'")
+		return fault.Refuse("a verdict of changes must say which").WithHint("handoff verdict changes 'HIGH: total() rounds twice'")
 	}
 	return d.NeedScope()
 }
 
 // awaiting picks the round to be judged. One that the auditor has not seen yet is never approved by mistake.
-func awaiting(q store.Q, d *delivery.Desk, author string) (*round, error) {
+func awaiting(q store.Q, d *delivery.Request, author string) (*round, error) {
 	open, err := store.All(q, scanRound, selectRounds+`AS r WHERE scope = ?1 AND (?2 = '' OR author = ?2)
 		AND n > (SELECT coalesce(max(n), 0) FROM rounds WHERE scope = ?1 AND author = r.author AND verdict != '') ORDER BY n DESC`, d.Scope, author)
 	if err != nil {
@@ -100,14 +100,14 @@ func awaiting(q store.Q, d *delivery.Desk, author string) (*round, error) {
 	case len(seen) == 1:
 		return seen[0], nil
 	case len(seen) > 1:
-		return nil, fault.Refuse("hand-backs of %s all await a verdict", strings.Join(authors, " and ")).Try("say whose this is with --to NAME")
+		return nil, fault.Refuse("hand-backs of %s all await a verdict", strings.Join(authors, " and ")).WithHint("say whose this is with --to NAME")
 	case unseen != "":
-		return nil, fault.Refuse("the hand-back %s has not reached you yet", unseen).Try("read it with `handoff inbox`")
+		return nil, fault.Refuse("the hand-back %s has not reached you yet", unseen).WithHint("read it with `handoff inbox`")
 	}
 	if r, err := adopt(q, d, author); r != nil || err != nil {
 		return r, err
 	}
-	return nil, fault.Refuse("no hand-back awaits a verdict").Try("give a directive with `handoff send %s --type task TEXT`", cmp.Or(author, skills.Implementer))
+	return nil, fault.Refuse("no hand-back awaits a verdict").WithHint("give a directive with `handoff send %s --type task TEXT`", cmp.Or(author, skills.Implementer))
 }
 
 // outcome is what a verdict came to, beside its message.
@@ -118,7 +118,7 @@ type outcome struct {
 }
 
 // rule records and sends the verdict. One that ends the loop wakes nobody, unless the approved author has yet to report to another agent.
-func rule(tx store.Q, d *delivery.Desk, r *round, ruling Ruling, limit int) (out outcome, err error) {
+func rule(tx store.Q, d *delivery.Request, r *round, ruling Ruling, limit int) (out outcome, err error) {
 	kind, body := mail.TypeChanges, fmt.Sprintf("Changes requested, round %d:\n%s", r.number, ruling.Text)
 	approved := fmt.Sprintf("Approved: tree %s. Any further edit needs a new hand-back.", short(r.tree))
 	if r.tree == "" {
@@ -180,11 +180,11 @@ func barApproval(tx store.Q, r *round) (refusal *fault.Error, err error) {
 	switch gate {
 	case gateFailed:
 		return fault.Refuse("the gate failed on the hand-back %s, which bars approval", r.message).
-			Try("ask for the fix with `handoff verdict changes TEXT`; only the user can approve it as it is"), nil
+			WithHint("ask for the fix with `handoff verdict changes TEXT`; only the user can approve it as it is"), nil
 	case gateSkipped:
 		// As an error this undoes the round, so that the report can still be answered.
 		return nil, fault.Refuse("no gate has run on the report %s, which bars approval", r.message).
-			Try("have it handed back: handoff verdict changes 'Run handoff handback, so that the gate runs'")
+			WithHint("have it handed back: handoff verdict changes 'Run handoff handback, so that the gate runs'")
 	case gateNotRun:
 		handback := &mail.Message{ID: r.message}
 		if err := mail.Fill(tx, handback); err != nil {
@@ -201,7 +201,7 @@ func barApproval(tx store.Q, r *round) (refusal *fault.Error, err error) {
 			return nil, err
 		}
 		return fault.Refuse("the gate did not run on the hand-back %s, which bars approval", r.message).
-			Try("the user has been told; end your turn, and wait for them"), nil
+			WithHint("the user has been told; end your turn, and wait for them"), nil
 	}
 	return nil, nil
 }

@@ -73,7 +73,7 @@ func noteStart(ctx context.Context, q store.Q, a *team.Agent) error {
 }
 
 // noteCalls records the implementer's own merges, so that nobody else's count against it, and that it has called a tool.
-func noteCalls(o *delivery.Office, a *team.Agent, e client.Event) error {
+func noteCalls(o *delivery.Service, a *team.Agent, e client.Event) error {
 	w, err := watched(o.DB, a.Scope)
 	if err == nil && w.ran < w.since(a) {
 		err = stamp(o.DB, a.Scope, "ran")

@@ -48,7 +48,7 @@ type forest struct {
 }
 
 // Chain returns the first session of each line of work, the oldest first.
-func Chain(d *delivery.Desk, pick Pick) ([]*Node, error) {
+func Chain(d *delivery.Request, pick Pick) ([]*Node, error) {
 	records, err := store.All(d.DB, scanStored, "SELECT data FROM documents ORDER BY created, id")
 	if err != nil {
 		return nil, err
@@ -116,10 +116,10 @@ func (n *Node) any(wanted func(Record, []*Node) bool) bool {
 }
 
 // Import adds the links of an old session_chain.db, and counts those that are new. The file stays as it is.
-func Import(o *delivery.Office, path string) (added int, err error) {
+func Import(o *delivery.Service, path string) (added int, err error) {
 	links, err := store.OldLinks(path)
 	if err != nil {
-		return 0, fault.Refuse("cannot import %s: %w", path, err).Try("name a session_chain.db that the older /handoff plugin wrote")
+		return 0, fault.Refuse("cannot import %s: %w", path, err).WithHint("name a session_chain.db that the older /handoff plugin wrote")
 	}
 	err = o.DB.Write(func(tx store.Q) error {
 		for _, l := range links {

@@ -18,7 +18,7 @@ import (
 )
 
 // gather asks the project, the store and GitHub.
-func (h *Handoff) gather(ctx context.Context, d *delivery.Desk, s *sources, m memory, req Request) (doc *brief.Document, budget int, err error) {
+func (h *Handoff) gather(ctx context.Context, d *delivery.Request, s *sources, m memory, req Request) (doc *brief.Document, budget int, err error) {
 	var work sync.WaitGroup
 	defer work.Wait()
 	var backlog backlog
@@ -141,7 +141,7 @@ func uncommitted(ctx context.Context, dir string) (n int) {
 	w, _ := git.Find(dir)
 	status, _ := git.Repo{Dir: dir}.Run(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
 	for _, entry := range git.Fields(status) {
-		if path, untracked := strings.CutPrefix(entry, "?? "); !untracked || !w.IsBystander(path) {
+		if path, untracked := strings.CutPrefix(entry, "?? "); !untracked || !w.IsForeign(path) {
 			n++
 		}
 	}

@@ -20,7 +20,7 @@ import (
 
 // Greet gives a successor its document, once and in at most room bytes. A session whose prompt names a document
 // becomes its successor here. For any other session it is "".
-func Greet(ctx context.Context, o *delivery.Office, clientName string, e client.Event, room int) (string, error) {
+func Greet(ctx context.Context, o *delivery.Service, clientName string, e client.Event, room int) (string, error) {
 	if id := documentIn(e.Prompt); e.Kind == client.Prompted && id != "" {
 		named, err := get(o.DB, id)
 		if named == nil || named.Author == e.Session {
@@ -49,7 +49,7 @@ func Greet(ctx context.Context, o *delivery.Office, clientName string, e client.
 	return r.greeting(ctx, o, e, room)
 }
 
-func (r Record) greeting(ctx context.Context, o *delivery.Office, e client.Event, room int) (string, error) {
+func (r Record) greeting(ctx context.Context, o *delivery.Service, e client.Event, room int) (string, error) {
 	document, err := files.ReadText(r.Path)
 	if err != nil {
 		return "", err
@@ -112,7 +112,7 @@ func (r Record) checkLane(ctx context.Context, h home.Home, dir string) error {
 	}
 	set.Expect(r.Lane, r.Branch)
 	if v := set.Check(r.Lane, dir, ""); v.Exit != 0 {
-		return fault.Refuse("%s", v.Reason).Try("%s", v.Remedy)
+		return fault.Refuse("%s", v.Reason).WithHint("%s", v.Remedy)
 	}
 	return nil
 }

@@ -19,7 +19,7 @@ import (
 )
 
 // relocate makes a copy of a document whose lane is gone, for the lane that the user names or else the one that work is merged into.
-func relocate(ctx context.Context, d *delivery.Desk, req Request, known *stored, file *earlier) (*Handoff, error) {
+func relocate(ctx context.Context, d *delivery.Request, req Request, known *stored, file *earlier) (*Handoff, error) {
 	target, err := landingPlace(ctx, d, req, known)
 	if err != nil {
 		return nil, err
@@ -43,14 +43,14 @@ func relocate(ctx context.Context, d *delivery.Desk, req Request, known *stored,
 }
 
 // landingPlace returns the lane in which the work of a lost lane goes on.
-func landingPlace(ctx context.Context, d *delivery.Desk, req Request, known *stored) (lane.Lane, error) {
+func landingPlace(ctx context.Context, d *delivery.Request, req Request, known *stored) (lane.Lane, error) {
 	scope, err := team.GetScope(d.DB, known.Scope)
 	if err != nil {
 		return lane.Lane{}, fmt.Errorf("find the project of the document %s: %w", known.ID, err)
 	}
 	if _, inGit := git.Find(scope.Root); scope.Root == "" || !inGit {
 		return lane.Lane{}, fault.Refuse("the document %s was written in %s, which is gone", known.ID, known.Dir).
-			Try("bring that folder back, or write a new document with `handoff next`")
+			WithHint("bring that folder back, or write a new document with `handoff next`")
 	}
 	set, err := lane.Open(ctx, d.Home, scope.Root)
 	if err != nil {
@@ -89,7 +89,7 @@ func fateOf(ctx context.Context, old Record, target lane.Lane) string {
 }
 
 // formerSubject returns the session that wrote a document, as it would be in dir. Its agent may have been removed since.
-func formerSubject(ctx context.Context, d *delivery.Desk, known *stored, dir string) (*subject, error) {
+func formerSubject(ctx context.Context, d *delivery.Request, known *stored, dir string) (*subject, error) {
 	a, err := team.Get(d.DB, known.Scope, known.Agent)
 	if err != nil {
 		return nil, fmt.Errorf("find the agent %s: %w", known.Agent, err)

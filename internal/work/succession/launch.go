@@ -50,7 +50,7 @@ type Launched struct {
 }
 
 // Fresh gives an idle agent a new session in its own pane, ready for a new task.
-func Fresh(ctx context.Context, d *delivery.Desk, name string) error {
+func Fresh(ctx context.Context, d *delivery.Request, name string) error {
 	const notes = "The last session's work is set aside, and the rest of this document is only background.\n" +
 		"1. Your new task comes as mail. If it has not come yet, end your turn."
 	how := How{Replace: true, fresh: true}
@@ -60,7 +60,7 @@ func Fresh(ctx context.Context, d *delivery.Desk, name string) error {
 	}
 	l, err := h.Launch(ctx, d, how)
 	if err == nil && l.Run != "" {
-		return fault.Refuse("%s has no pane to replace", name).Try("run `%s` in a terminal", l.Run)
+		return fault.Refuse("%s has no pane to replace", name).WithHint("run `%s` in a terminal", l.Run)
 	}
 	return err
 }
@@ -83,7 +83,7 @@ func (h *Handoff) Command(how How) string {
 }
 
 // Launch starts the successor, and returns once it has the name. Until then the old session stays in charge.
-func (h *Handoff) Launch(ctx context.Context, d *delivery.Desk, how How) (out Launched, err error) {
+func (h *Handoff) Launch(ctx context.Context, d *delivery.Request, how How) (out Launched, err error) {
 	m, l, settings, err := h.plan(ctx, d, how)
 	if err != nil {
 		return out, err
@@ -114,18 +114,18 @@ func (h *Handoff) Launch(ctx context.Context, d *delivery.Desk, how How) (out La
 	case inTab:
 		out.Terminal = "wt"
 		if err := wt.Run(ctx, l.Env.Without(home.SpoolVar), argv); err != nil {
-			return out, fault.Refuse("no tab was opened: %w", err).Try("start %s in %s, and give it the Starting Prompt", l.Client, m.Dir)
+			return out, fault.Refuse("no tab was opened: %w", err).WithHint("start %s in %s, and give it the Starting Prompt", l.Client, m.Dir)
 		}
 		return out, nil
 	case runtime.GOOS == "windows":
 		out.Run = out.Command
 		return out, nil
 	}
-	if l, err = workspace.Prepare(d.Office, settings, h.Scope, m); err != nil {
+	if l, err = workspace.Prepare(d.Service, settings, h.Scope, m); err != nil {
 		return out, err
 	}
 	if l.HooksOff.SwitchedOff() {
-		return out, fault.Refuse("the successor's hooks would be off, so it could never take over").Try("%s", l.HooksOff.Why)
+		return out, fault.Refuse("the successor's hooks would be off, so it could never take over").WithHint("%s", l.HooksOff.Why)
 	}
 	l.Succeeds = h.ID
 	for _, note := range l.Notes {
@@ -141,10 +141,10 @@ func (h *Handoff) Launch(ctx context.Context, d *delivery.Desk, how How) (out La
 }
 
 // check is all that must hold before a successor starts.
-func (h *Handoff) check(ctx context.Context, d *delivery.Desk, how How, ends []LooseEnd) error {
+func (h *Handoff) check(ctx context.Context, d *delivery.Request, how How, ends []LooseEnd) error {
 	s := h.subject
 	if a := s.agent; a != nil && s.id() != h.Author && a.Alive() {
-		return fault.Refuse("%s has gone on in another session since this document was written", a.Name).Try("hand that one over with `handoff next %s --launch`", a.Name)
+		return fault.Refuse("%s has gone on in another session since this document was written", a.Name).WithHint("hand that one over with `handoff next %s --launch`", a.Name)
 	}
 	if how.Replace {
 		if err := h.mayReplace(ctx, how); err != nil {
@@ -167,20 +167,20 @@ func (h *Handoff) mayReplace(ctx context.Context, how How) error {
 	}
 	switch a := h.subject.agent; {
 	case a == nil:
-		return fault.Refuse("--replace needs an agent of a team, and this session is none").Try("%s", otherwise)
+		return fault.Refuse("--replace needs an agent of a team, and this session is none").WithHint("%s", otherwise)
 	case !a.Alive():
 	case a.State != team.Idle && a.State != team.Limited || h.subject.self:
-		return fault.Refuse("%s is %s, and only an idle agent's pane is replaced", a.Name, a.State).Try("wait for the end of its turn, or %s", otherwise)
+		return fault.Refuse("%s is %s, and only an idle agent's pane is replaced", a.Name, a.State).WithHint("wait for the end of its turn, or %s", otherwise)
 	default:
 		if err := delivery.AtRest(ctx, a); err != nil {
-			return fault.Refuse("the pane of %s is not replaced: %w", a.Name, err).Try("%s", otherwise)
+			return fault.Refuse("the pane of %s is not replaced: %w", a.Name, err).WithHint("%s", otherwise)
 		}
 	}
 	return nil
 }
 
 // open starts the heir, and waits for it.
-func (h *Handoff) open(ctx context.Context, d *delivery.Desk, l workspace.Launch, how How, seconds int) (terminal.Pane, error) {
+func (h *Handoff) open(ctx context.Context, d *delivery.Request, l workspace.Launch, how How, seconds int) (terminal.Pane, error) {
 	lock, err := files.TryLock(d.Home.Path("next." + strings.ToLower(l.Scope+"."+l.Name) + ".lock"))
 	if err == nil {
 		defer lock.Close()
@@ -189,7 +189,7 @@ func (h *Handoff) open(ctx context.Context, d *delivery.Desk, l workspace.Launch
 	}
 	waiting, heirErr := delivery.HeirOf(d.DB, l.Key)
 	if err != nil || waiting != nil && waiting.Process.Alive() {
-		return terminal.Pane{}, fault.Refuse("a successor of %s is already starting", l.Name).Try("see whether its pane asks something, or quit it there")
+		return terminal.Pane{}, fault.Refuse("a successor of %s is already starting", l.Name).WithHint("see whether its pane asks something, or quit it there")
 	}
 	if err := cmp.Or(heirErr, delivery.Disinherit(d.DB, l.Key)); err != nil {
 		return terminal.Pane{}, err
@@ -203,14 +203,14 @@ func (h *Handoff) open(ctx context.Context, d *delivery.Desk, l workspace.Launch
 				return terminal.Pane{}, err
 			}
 		}
-		return terminal.Pane{}, l.Become(ctx, d.Office)
+		return terminal.Pane{}, l.Become(ctx, d.Service)
 	}
 	at := workspace.Place{Up: w.up}
 	// The pane of an agent that has exited is a person's shell now.
 	if old := h.subject.agent; how.Replace && old.Alive() {
 		at.Pane, at.Replace = old.Pane, true
 	}
-	pane, err := workspace.Open(ctx, d.Office, l, at)
+	pane, err := workspace.Open(ctx, d.Service, l, at)
 	if errors.Is(err, errStillborn) {
 		err = w.stillborn(ctx, pane)
 	}

@@ -33,7 +33,7 @@ type LooseEnd struct {
 func CheckDeferred(kinds []string) error {
 	for _, kind := range kinds {
 		if !slices.Contains([]string{jobs, unmerged, questions, turn, all}, kind) {
-			return fault.Refuse("--defer does not know %q", kind).Try("use jobs, git, questions, turn or all")
+			return fault.Refuse("--defer does not know %q", kind).WithHint("use jobs, git, questions, turn or all")
 		}
 	}
 	return nil
@@ -112,5 +112,5 @@ func (h *Handoff) settled(ends []LooseEnd, how How) error {
 		return nil
 	}
 	return fault.Refuse("nothing was launched, since the session has loose ends:\n%s", list(ends, func(end LooseEnd) string { return end.Text })).
-		Try("finish them and run `%s`, or leave them to the successor by adding `--defer %s`", h.Command(how), strings.Join(kindsOf(ends), ","))
+		WithHint("finish them and run `%s`, or leave them to the successor by adding `--defer %s`", h.Command(how), strings.Join(kindsOf(ends), ","))
 }

@@ -82,7 +82,7 @@ func writeFile(path, text string, mode os.FileMode) error {
 		err = files.Write(path, []byte(text), mode)
 	}
 	if err != nil {
-		return fault.Refuse("cannot write %s: %w", path, err).Try("check that you may write there, and that the disk has room")
+		return fault.Refuse("cannot write %s: %w", path, err).WithHint("check that you may write there, and that the disk has room")
 	}
 	return nil
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // reuse takes a document as it stands, by its id or its path.
-func reuse(ctx context.Context, d *delivery.Desk, req Request) (*Handoff, error) {
+func reuse(ctx context.Context, d *delivery.Request, req Request) (*Handoff, error) {
 	if known, err := get(d.DB, req.Document); err != nil {
 		return nil, err
 	} else if known != nil {
@@ -23,9 +23,9 @@ func reuse(ctx context.Context, d *delivery.Desk, req Request) (*Handoff, error)
 	}
 	file, err := readEarlier(req.Document)
 	if err != nil && mail.IsID(req.Document) {
-		return nil, fault.Refuse("there is no document %s", req.Document).Try("see their ids with `handoff chain`")
+		return nil, fault.Refuse("there is no document %s", req.Document).WithHint("see their ids with `handoff chain`")
 	} else if err != nil {
-		return nil, fault.Refuse("cannot read --document: %w", err).Try("check the path, or give an id that `handoff chain` shows")
+		return nil, fault.Refuse("cannot read --document: %w", err).WithHint("check the path, or give an id that `handoff chain` shows")
 	}
 	known, err := get(d.DB, cmp.Or(file.id, strings.TrimSuffix(strings.TrimPrefix(filepath.Base(file.path), filePrefix), ".md")))
 	if err != nil {
@@ -40,9 +40,9 @@ func reuse(ctx context.Context, d *delivery.Desk, req Request) (*Handoff, error)
 }
 
 // adopt clears a file of secrets and gives it a place among our documents. If it is an edited copy of one, was is that.
-func adopt(ctx context.Context, d *delivery.Desk, req Request, file *earlier, was *stored) (*Handoff, error) {
+func adopt(ctx context.Context, d *delivery.Request, req Request, file *earlier, was *stored) (*Handoff, error) {
 	if file.Parts == (brief.Parts{}) {
-		return nil, fault.Refuse("the document %s is empty", file.path).Try("write one with `handoff next`")
+		return nil, fault.Refuse("the document %s is empty", file.path).WithHint("write one with `handoff next`")
 	}
 	if name, ok := strings.CutPrefix(strings.TrimSuffix(filepath.Base(file.path), ".md"), "session-handoff-"); ok {
 		req.Lane = cmp.Or(req.Lane, name)
@@ -64,19 +64,19 @@ func adopt(ctx context.Context, d *delivery.Desk, req Request, file *earlier, wa
 	return h, h.save(d.DB, in)
 }
 
-func reuseOurs(ctx context.Context, d *delivery.Desk, req Request, known *stored) (*Handoff, error) {
+func reuseOurs(ctx context.Context, d *delivery.Request, req Request, known *stored) (*Handoff, error) {
 	file, err := readEarlier(known.Path)
 	switch {
 	case known.Path == "":
-		return nil, fault.Refuse("%s is an imported link, which has no text", known.ID).Try("give the old document's path, or write a new one with `handoff next`")
+		return nil, fault.Refuse("%s is an imported link, which has no text", known.ID).WithHint("give the old document's path, or write a new one with `handoff next`")
 	case err != nil:
-		return nil, fault.Refuse("the document %s is gone: %w", known.ID, err).Try("write a new one with `handoff next`")
+		return nil, fault.Refuse("the document %s is gone: %w", known.ID, err).WithHint("write a new one with `handoff next`")
 	case req.Name != "" && !team.Same(req.Name, known.Agent):
-		return nil, fault.Refuse("the document %s is not %s's", known.ID, req.Name).Try("leave the name out, or see that agent's with `handoff chain %s`", req.Name)
+		return nil, fault.Refuse("the document %s is not %s's", known.ID, req.Name).WithHint("leave the name out, or see that agent's with `handoff chain %s`", req.Name)
 	case !files.Exists(known.Dir):
 		return relocate(ctx, d, req, known, file)
 	case req.Lane != "" && req.Lane != known.Lane:
-		return nil, fault.Refuse("the document %s is for the lane %s", known.ID, known.Lane).Try("leave --lane out, or see that lane's with `handoff chain %s`", req.Lane)
+		return nil, fault.Refuse("the document %s is for the lane %s", known.ID, known.Lane).WithHint("leave --lane out, or see that lane's with `handoff chain %s`", req.Lane)
 	}
 	h := &Handoff{Record: known.Record, Prompt: file.Text[brief.StartingPrompt], Text: file.text, Remarks: []string{}, from: known.Dir, dryRun: req.DryRun}
 	desk := *d

@@ -47,18 +47,18 @@ func historian(name string) (client.Historian, bool) {
 }
 
 // findSubject takes the named agent or session, else the caller, else the latest session in dir.
-func findSubject(ctx context.Context, d *delivery.Desk, name, session, dir string) (s *subject, err error) {
+func findSubject(ctx context.Context, d *delivery.Request, name, session, dir string) (s *subject, err error) {
 	s = &subject{session: session, env: environment(), history: &client.History{}}
 	switch {
 	case name != "":
 		if s.agent, err = team.Get(d.DB, d.Scope, name); err == nil && s.agent == nil {
-			return nil, fault.Refuse("scope %s has no agent %s", d.Scope, name).Try("see who is there with `handoff status`, or leave the name out")
+			return nil, fault.Refuse("scope %s has no agent %s", d.Scope, name).WithHint("see who is there with `handoff status`, or leave the name out")
 		}
 	case session != "":
 	case d.Agent != nil && !d.Guest: // A side chat or a subagent hands over only itself.
 		s.agent = d.Agent
 	case d.Agent != nil && d.Session == "":
-		return nil, fault.Refuse("a subagent cannot hand over the work of %s", d.Agent.Name).Try("leave `handoff next` to the agent itself")
+		return nil, fault.Refuse("a subagent cannot hand over the work of %s", d.Agent.Name).WithHint("leave `handoff next` to the agent itself")
 	case d.Client != nil:
 		s.client, s.session, s.self = d.Client.Traits().Name, d.Session, true
 	default:
@@ -79,7 +79,7 @@ func findSubject(ctx context.Context, d *delivery.Desk, name, session, dir strin
 	if a := s.agent; a != nil {
 		if a.Session.Dir != "" && !files.Exists(a.Session.Dir) {
 			return nil, fault.Refuse("%s worked in %s, which is gone", a.Name, a.Session.Dir).
-				Try("bring that folder back; for a lane, `handoff lane add NAME` does")
+				WithHint("bring that folder back; for a lane, `handoff lane add NAME` does")
 		}
 		s.takeAgent(d)
 		s.dir = a.Session.Dir
@@ -94,7 +94,7 @@ func findSubject(ctx context.Context, d *delivery.Desk, name, session, dir strin
 }
 
 // takeAgent fills in the session that the subject's agent has now.
-func (s *subject) takeAgent(d *delivery.Desk) {
+func (s *subject) takeAgent(d *delivery.Request) {
 	a := s.agent
 	s.client, s.session = a.Client, a.Session.ID
 	_, s.transcript = a.Session.Written()
@@ -165,7 +165,7 @@ func (s *subject) id() string {
 }
 
 func processSession(p proc.ID) string {
-	return fmt.Sprintf("process-%d-%s", p.PID, team.Legal(p.Start))
+	return fmt.Sprintf("process-%d-%s", p.PID, team.SanitizeName(p.Start))
 }
 
 func (s *subject) hookless() bool { return s.agent != nil && clients.Named(s.client).Traits().Hookless }

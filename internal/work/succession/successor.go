@@ -24,7 +24,7 @@ import (
 const flagsVar = "CLAUDE_HANDOFF_AUTO_LAUNCH_FLAGS"
 
 // plan refuses a successor that could not be started. It writes nothing.
-func (h *Handoff) plan(ctx context.Context, d *delivery.Desk, how How) (m workspace.Member, l workspace.Launch, settings *config.Config, err error) {
+func (h *Handoff) plan(ctx context.Context, d *delivery.Request, how How) (m workspace.Member, l workspace.Launch, settings *config.Config, err error) {
 	scope, err := team.GetScope(d.DB, h.Scope)
 	if err == nil {
 		settings, err = config.Load(scope.Root)
@@ -33,7 +33,7 @@ func (h *Handoff) plan(ctx context.Context, d *delivery.Desk, how How) (m worksp
 		m, err = h.member(d, how)
 	}
 	if err == nil {
-		l, err = workspace.Check(d.Office, settings, h.Scope, m)
+		l, err = workspace.Check(d.Service, settings, h.Scope, m)
 	}
 	if err == nil {
 		m.Mode, err = h.mode(ctx, clients.Named(l.Client), how)
@@ -74,7 +74,7 @@ func (h *Handoff) mode(ctx context.Context, next client.Client, how How) (client
 }
 
 // member describes the successor. Outside a team it is named after its client, as `handoff run` would name it.
-func (h *Handoff) member(d *delivery.Desk, how How) (m workspace.Member, err error) {
+func (h *Handoff) member(d *delivery.Request, how How) (m workspace.Member, err error) {
 	old := h.subject.agent
 	if old != nil {
 		m = workspace.MemberOf(old)
@@ -114,7 +114,7 @@ func (h *Handoff) member(d *delivery.Desk, how How) (m workspace.Member, err err
 func withFlags(args []string) ([]string, error) {
 	flags, err := shell.Fields(os.Getenv(flagsVar), os.Getenv)
 	if err != nil {
-		return nil, fault.Refuse("%s is not a list of arguments: %w", flagsVar, err).Try("write it like '--model opus'")
+		return nil, fault.Refuse("%s is not a list of arguments: %w", flagsVar, err).WithHint("write it like '--model opus'")
 	}
 	for i := 0; i+len(flags) <= len(args); i++ {
 		if slices.Equal(args[i:i+len(flags)], flags) {

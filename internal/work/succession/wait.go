@@ -33,7 +33,7 @@ const (
 // wait is a launch whose heir is awaited.
 type wait struct {
 	*Handoff
-	desk    *delivery.Desk
+	desk    *delivery.Request
 	launch  workspace.Launch
 	how     How
 	seconds int
@@ -77,7 +77,7 @@ func (w *wait) up(ctx context.Context) error {
 		}
 		if changes.Sleep(limited, 250*time.Millisecond) != nil {
 			return fault.Refuse("the successor is not up yet, so the old session is still in charge").Exits(fault.WaitEnded).
-				Try("%s; it takes over as soon as it is up", cmp.Or(w.asked, "see whether its pane asks something"))
+				WithHint("%s; it takes over as soon as it is up", cmp.Or(w.asked, "see whether its pane asks something"))
 		}
 	}
 }
@@ -105,7 +105,7 @@ func (w *wait) stillAtRest(ctx context.Context) error {
 		return nil
 	}
 	if err := w.mayReplace(ctx, w.how); err != nil {
-		return fault.Refuse("the successor has taken over, but %w", err).Try("close the old pane yourself")
+		return fault.Refuse("the successor has taken over, but %w", err).WithHint("close the old pane yourself")
 	}
 	return nil
 }
@@ -131,5 +131,5 @@ func (w *wait) stillborn(ctx context.Context, pane terminal.Pane) error {
 		return err
 	}
 	return fault.Refuse("%w, so the old session stays in charge. Its screen: %s", errStillborn, screen).
-		Try("mend that, and run `%s`", w.Command(w.how))
+		WithHint("mend that, and run `%s`", w.Command(w.how))
 }

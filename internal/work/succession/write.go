@@ -56,16 +56,16 @@ func (h *Handoff) remark(format string, args ...any) {
 }
 
 // WriteOwn is Write for a sandboxed agent, which may name no other session and no path.
-func WriteOwn(ctx context.Context, d *delivery.Desk, req Request) (*Handoff, error) {
+func WriteOwn(ctx context.Context, d *delivery.Request, req Request) (*Handoff, error) {
 	if d.Guest || req.Session+req.Document+req.Lane != "" || req.Name != "" && !team.Same(req.Name, d.Name()) || d.Scope != d.Agent.Scope {
-		return nil, fault.Refuse("from a sandbox, an agent can only write its own document").Try("ask to run the same command outside the sandbox")
+		return nil, fault.Refuse("from a sandbox, an agent can only write its own document").WithHint("ask to run the same command outside the sandbox")
 	}
 	req.Dir = d.Agent.Session.Dir
 	return Write(ctx, d, req)
 }
 
 // Write gathers what a successor needs and writes its document. It starts nothing.
-func Write(ctx context.Context, d *delivery.Desk, req Request) (*Handoff, error) {
+func Write(ctx context.Context, d *delivery.Request, req Request) (*Handoff, error) {
 	if req.Document != "" {
 		return reuse(ctx, d, req)
 	}
@@ -130,19 +130,19 @@ func Write(ctx context.Context, d *delivery.Desk, req Request) (*Handoff, error)
 }
 
 // begin finds the session, its lane and its scope, and names a new document.
-func begin(ctx context.Context, d *delivery.Desk, req Request) (*Handoff, error) {
+func begin(ctx context.Context, d *delivery.Request, req Request) (*Handoff, error) {
 	s, err := findSubject(ctx, d, req.Name, req.Session, req.Dir)
 	if err != nil {
 		return nil, err
 	}
 	if req.Session != "" && s.agent == nil && s.transcript == "" {
-		return nil, fault.Refuse("there is no transcript of the session %s", req.Session).Try("give its whole id, or leave --session out to take this directory's latest")
+		return nil, fault.Refuse("there is no transcript of the session %s", req.Session).WithHint("give its whole id, or leave --session out to take this directory's latest")
 	}
 	h := &Handoff{subject: s, from: s.dir, dryRun: req.DryRun, Remarks: append([]string{}, s.remarks...),
 		Record: Record{ID: mail.NewID(), Created: time.Now(), Author: s.id(), Client: s.client, Dir: project.Root(s.dir)}}
 	here := lane.NameAt(s.dir)
 	if h.Lane = cmp.Or(req.Lane, lane.Marker(s.history.Goal), here); lane.Marker("[LANE="+h.Lane+"]") == "" {
-		return nil, fault.Refuse("%q is not a lane's name", h.Lane).Try("see the lanes with `handoff lane list`")
+		return nil, fault.Refuse("%q is not a lane's name", h.Lane).WithHint("see the lanes with `handoff lane list`")
 	}
 	if s.self {
 		h.from = req.Dir

@@ -17,7 +17,7 @@ import (
 type Borders struct{ shown map[terminal.Pane]string }
 
 // Update calls tmux only for the panes whose facts have changed.
-func (b *Borders) Update(ctx context.Context, o *delivery.Office, agents []*team.Agent, settings func(scope string) *config.Config) (err error) {
+func (b *Borders) Update(ctx context.Context, o *delivery.Service, agents []*team.Agent, settings func(scope string) *config.Config) (err error) {
 	now := map[terminal.Pane]string{}
 	changed, servers := map[string]map[terminal.Pane]string{}, map[string]tmux.Server{}
 	for _, a := range agents {
@@ -55,7 +55,7 @@ func (b *Borders) Update(ctx context.Context, o *delivery.Office, agents []*team
 }
 
 // border puts the most important first, since tmux cuts the end off. The pane's label has the agent's name already.
-func border(o *delivery.Office, a *team.Agent, settings *config.Config) string {
+func border(o *delivery.Service, a *team.Agent, settings *config.Config) string {
 	const widest = 200
 	f := At(o.Home, a.Session.ID, a.Session.Dir)
 	f.Join(o, a, settings)

@@ -44,7 +44,7 @@ func At(h home.Home, session, dir string) Facts {
 }
 
 // Join adds what the team knows of the session's agent. A store that does not answer leaves the mail out.
-func (f *Facts) Join(o *delivery.Office, a *team.Agent, settings *config.Config) {
+func (f *Facts) Join(o *delivery.Service, a *team.Agent, settings *config.Config) {
 	f.Agent, f.Halted, f.Off = a.Name, o.Home.Halted(a.Scope) != "", !o.Home.Armed()
 	if count, _ := delivery.Box(a).Count(o.DB); count.Unread() > 0 {
 		f.Unread = count.Unread()

@@ -64,7 +64,7 @@ func (seen arrival) settled() bool {
 
 // watchAll waits until each new client is up, asks something or has ended, and stores what it saw.
 // With attended, a person is about to see the panes, so nothing is awaited beyond a drawn input.
-func watchAll(ctx context.Context, o *delivery.Office, launches []Launch, attended bool) error {
+func watchAll(ctx context.Context, o *delivery.Service, launches []Launch, attended bool) error {
 	failures := make([]error, len(launches))
 	var all sync.WaitGroup
 	for i, l := range launches {
@@ -74,7 +74,7 @@ func watchAll(ctx context.Context, o *delivery.Office, launches []Launch, attend
 	return errors.Join(failures...)
 }
 
-func (l Launch) watch(ctx context.Context, o *delivery.Office, attended bool) error {
+func (l Launch) watch(ctx context.Context, o *delivery.Service, attended bool) error {
 	began := time.Now()
 	seen := arrival{hookWait: l.hookWait(attended)}
 	var drawn, missed time.Time
@@ -84,7 +84,7 @@ func (l Launch) watch(ctx context.Context, o *delivery.Office, attended bool) er
 			return fmt.Errorf("looking up %s: %w", l.Name, err)
 		}
 		if a == nil {
-			return fault.Refuse("%s was removed as it started", l.Name).Try("start it again")
+			return fault.Refuse("%s was removed as it started", l.Name).WithHint("start it again")
 		}
 		if a.Alive() {
 			missed = time.Time{}
@@ -152,7 +152,7 @@ func (l Launch) untold(stall delivery.Stall) []string {
 }
 
 // noteExit keeps what a client printed as it ended, and gives the agent back the conversation that it had before.
-func (l Launch) noteExit(ctx context.Context, o *delivery.Office, a *team.Agent) error {
+func (l Launch) noteExit(ctx context.Context, o *delivery.Service, a *team.Agent) error {
 	printed := LastWords(ctx, a.Pane, l.Env)
 	if _, err := o.Observe(ctx, a); err != nil {
 		return err

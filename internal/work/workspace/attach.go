@@ -14,14 +14,14 @@ import (
 
 // AttachTo shows one pane on this terminal: an agent's, given as NAME or SCOPE/NAME, or one with that label or id.
 // Outside tmux it returns only on failure.
-func AttachTo(ctx context.Context, d *delivery.Desk, session, target string) error {
+func AttachTo(ctx context.Context, d *delivery.Request, session, target string) error {
 	pane, err := paneOf(ctx, d, session, target)
 	if err != nil {
 		return err
 	}
 	term, listed, err := locate(ctx, pane, fresh())
 	if errors.Is(err, terminal.ErrPaneGone) {
-		return fault.Refuse("%s has no pane", target).Coded("E403").Try("see `handoff status`; `handoff restore` brings back an agent that is gone")
+		return fault.Refuse("%s has no pane", target).Coded("E403").WithHint("see `handoff status`; `handoff restore` brings back an agent that is gone")
 	}
 	if err != nil {
 		return err
@@ -35,7 +35,7 @@ func AttachTo(ctx context.Context, d *delivery.Desk, session, target string) err
 	return nil
 }
 
-func paneOf(ctx context.Context, d *delivery.Desk, session, target string) (terminal.Pane, error) {
+func paneOf(ctx context.Context, d *delivery.Request, session, target string) (terminal.Pane, error) {
 	scope, name, qualified := strings.Cut(target, "/")
 	if !qualified {
 		scope, name = d.Scope, target

@@ -20,7 +20,7 @@ type Pane struct {
 	terminal.Listed
 	Agent *team.Agent
 	term  terminal.Terminal
-	desk  *delivery.Desk
+	desk  *delivery.Request
 }
 
 // Board is the panes that a caller can name.
@@ -32,17 +32,17 @@ type Board struct {
 }
 
 // Survey lists the panes. It refuses if no terminal is running.
-func Survey(ctx context.Context, d *delivery.Desk, session string) (b Board, err error) {
+func Survey(ctx context.Context, d *delivery.Request, session string) (b Board, err error) {
 	scope, err := team.GetScope(d.DB, d.Scope)
 	if err != nil {
 		return b, err
 	}
-	s, err := findSession(ctx, d.Office, scope, session)
+	s, err := findSession(ctx, d.Service, scope, session)
 	if err != nil {
 		return b, err
 	}
 	if len(s.all) == 0 {
-		return b, fault.Refuse("no tmux server is running").Coded("E401").Try("open a session with `handoff start`, or with `handoff restore` to go on with its conversations")
+		return b, fault.Refuse("no tmux server is running").Coded("E401").WithHint("open a session with `handoff start`, or with `handoff restore` to go on with its conversations")
 	}
 	everyone, err := team.List(d.DB, "")
 	b.named = session != "" && slices.ContainsFunc(s.all, func(p terminal.Listed) bool { return p.Session == session })
@@ -96,10 +96,10 @@ func (b Board) Find(target string) (Pane, error) {
 		if found = slices.CompactFunc(found, func(a, b Pane) bool { return a.ID == b.ID }); len(found) == 1 {
 			return found[0], nil
 		} else if len(found) > 1 {
-			return Pane{}, fault.Refuse("%q may be any of: %s", target, names(found)).Coded("E403").Try("give the pane's id")
+			return Pane{}, fault.Refuse("%q may be any of: %s", target, names(found)).Coded("E403").WithHint("give the pane's id")
 		}
 	}
-	return Pane{}, fault.Refuse("no pane is %q; there are: %s", target, cmp.Or(names(b.Near), "none")).Coded("E403").Try("see them all with `handoff list`")
+	return Pane{}, fault.Refuse("no pane is %q; there are: %s", target, cmp.Or(names(b.Near), "none")).Coded("E403").WithHint("see them all with `handoff list`")
 }
 
 func names(panes []Pane) string {
@@ -111,7 +111,7 @@ func names(panes []Pane) string {
 }
 
 // Find is Survey, and then Board.Find.
-func Find(ctx context.Context, d *delivery.Desk, session, target string) (Pane, error) {
+func Find(ctx context.Context, d *delivery.Request, session, target string) (Pane, error) {
 	b, err := Survey(ctx, d, session)
 	if err != nil {
 		return Pane{}, err
@@ -120,14 +120,14 @@ func Find(ctx context.Context, d *delivery.Desk, session, target string) (Pane, 
 }
 
 // Own returns the caller's pane. An agent's is the one that it is bound to, since a daemon's variables may name another.
-func Own(ctx context.Context, d *delivery.Desk) (Pane, error) {
+func Own(ctx context.Context, d *delivery.Request) (Pane, error) {
 	here := terminals.Here(os.Environ())
 	if d.Agent != nil {
 		here = d.Agent.Pane
 	}
 	term, listed, err := locate(ctx, here, fresh())
 	if errors.Is(err, terminal.ErrPaneGone) {
-		err = fault.Refuse("this is not a pane of tmux or iTerm2").Coded("E403").Try("run it inside one, or name a pane that `handoff list` shows")
+		err = fault.Refuse("this is not a pane of tmux or iTerm2").Coded("E403").WithHint("run it inside one, or name a pane that `handoff list` shows")
 	}
 	if err != nil {
 		return Pane{}, err

@@ -44,7 +44,7 @@ var (
 func Ops() []spool.Handler { return []spool.Handler{Addressee, Mailbox, Heartbeat, Present} }
 
 // mailbox is Desk.Inbox, but a name that is no agent's has a box too, which may be empty.
-func mailbox(d *delivery.Desk, ctx context.Context, f delivery.Fetch) (delivery.Fetched, error) { //nolint:revive // an op takes its desk first
+func mailbox(d *delivery.Request, ctx context.Context, f delivery.Fetch) (delivery.Fetched, error) { //nolint:revive // an op takes its desk first
 	if team.CheckName("agent name", f.Name) == nil {
 		if count, err := (mail.Box{Scope: d.Scope, Name: f.Name}).Count(d.DB); err != nil || count.Unread() == 0 {
 			return delivery.Fetched{}, err
@@ -53,7 +53,7 @@ func mailbox(d *delivery.Desk, ctx context.Context, f delivery.Fetch) (delivery.
 	return d.Inbox(ctx, f)
 }
 
-func heartbeat(d *delivery.Desk, _ context.Context, p Presence) (struct{}, error) { //nolint:revive // an op takes its desk first
+func heartbeat(d *delivery.Request, _ context.Context, p Presence) (struct{}, error) { //nolint:revive // an op takes its desk first
 	if err := cmp.Or(d.NeedScope(), team.CheckName("agent name", p.Agent)); err != nil {
 		return struct{}{}, err
 	}
@@ -65,7 +65,7 @@ func heartbeat(d *delivery.Desk, _ context.Context, p Presence) (struct{}, error
 }
 
 // present joins the heartbeats of scripts with the agents, who need none while they run.
-func present(d *delivery.Desk, ctx context.Context, _ struct{}) ([]Presence, error) { //nolint:revive // an op takes its desk first
+func present(d *delivery.Request, ctx context.Context, _ struct{}) ([]Presence, error) { //nolint:revive // an op takes its desk first
 	if err := d.NeedScope(); err != nil {
 		return nil, err
 	}
@@ -100,7 +100,7 @@ func present(d *delivery.Desk, ctx context.Context, _ struct{}) ([]Presence, err
 type Target struct{ Session, Name string }
 
 // addressee returns the address of the agent that a target stands for.
-func addressee(d *delivery.Desk, ctx context.Context, t Target) (string, error) { //nolint:revive // an op takes its desk first
+func addressee(d *delivery.Request, ctx context.Context, t Target) (string, error) { //nolint:revive // an op takes its desk first
 	if a, err := team.Get(d.DB, d.Scope, t.Name); err != nil || t.Session == "" && (a != nil || team.Same(t.Name, team.User)) {
 		return t.Name, err
 	}
@@ -114,5 +114,5 @@ func addressee(d *delivery.Desk, ctx context.Context, t Target) (string, error) 
 		return p.Scope + "/" + team.User, nil
 	}
 	return "", fault.Refuse("no agent runs in %s, and mail is never typed into a shell", p).Coded("E403").
-		Try("start one there with `handoff run NAME=CLIENT`, or send raw text with `handoff bridge type`")
+		WithHint("start one there with `handoff run NAME=CLIENT`, or send raw text with `handoff bridge type`")
 }

@@ -16,7 +16,7 @@ import (
 
 // Claim gives a name to the session that calls it, and to those that follow it in its shell. From a shell, it gives the
 // name to the sessions that will start there.
-func Claim(ctx context.Context, d *delivery.Desk, name, dir string, force, acceptMail bool) (a *team.Agent, err error) {
+func Claim(ctx context.Context, d *delivery.Request, name, dir string, force, acceptMail bool) (a *team.Agent, err error) {
 	if err := cmp.Or(team.CheckAgentName(name), d.NeedScope()); err != nil {
 		return nil, err
 	}
@@ -59,13 +59,13 @@ func takeName(tx store.Q, key team.Key, force bool) error {
 	return team.Forget(tx, holder.Session.ID)
 }
 
-func enrolment(ctx context.Context, d *delivery.Desk, dir string) (e delivery.Enrolment, err error) {
+func enrolment(ctx context.Context, d *delivery.Request, dir string) (e delivery.Enrolment, err error) {
 	if d.Client == nil {
-		if len(d.Line) == 0 {
-			return e, fault.Refuse("there is no session or shell here to take the name").Try("start the agent with `handoff run NAME=CLIENT`")
+		if len(d.Ancestors) == 0 {
+			return e, fault.Refuse("there is no session or shell here to take the name").WithHint("start the agent with `handoff run NAME=CLIENT`")
 		}
 		// A script that claims a name and ends means the shell that it was run from.
-		shell := d.Line[max(0, slices.IndexFunc(d.Line, func(p proc.Info) bool { return p.TTY != 0 && p.TTY == d.Line[0].TTY && p.TakesCommands() }))]
+		shell := d.Ancestors[max(0, slices.IndexFunc(d.Ancestors, func(p proc.Info) bool { return p.TTY != 0 && p.TTY == d.Ancestors[0].TTY && p.IsInteractiveShell() }))]
 		session := client.Session{Dir: dir, Env: client.Traits{}.Kept(os.Environ())} // the courier finds tmux on its PATH
 		return delivery.Enrolment{Session: session, Launcher: shell.ID, Pane: provedPane(ctx, shell), State: team.Gone}, nil
 	}
@@ -76,7 +76,7 @@ func enrolment(ctx context.Context, d *delivery.Desk, dir string) (e delivery.En
 		}
 	}
 	if nested {
-		return e, fault.Refuse("this session runs inside another, and cannot take a name").Try("start an agent of its own with `handoff start NAME=CLIENT`")
+		return e, fault.Refuse("this session runs inside another, and cannot take a name").WithHint("start an agent of its own with `handoff start NAME=CLIENT`")
 	}
 	traits := d.Client.Traits()
 	e = delivery.Enrolment{Client: traits.Name, Session: client.Session{Dir: dir, Env: traits.Kept(os.Environ())}, State: team.Busy}
@@ -84,7 +84,7 @@ func enrolment(ctx context.Context, d *delivery.Desk, dir string) (e delivery.En
 		e.Session = d.Agent.Session
 	}
 	e.Session.ID = cmp.Or(d.Session, e.Session.ID)
-	switch above := d.Above(); {
+	switch above := d.ClientAncestors(); {
 	case d.Process.TTY != 0:
 		e.Process, e.Pane = d.Process.ID, provedPane(ctx, d.Process)
 		if at := slices.IndexFunc(above, func(p proc.Info) bool { return p.IsShell() && p.TTY == d.Process.TTY }); at >= 0 {
@@ -93,14 +93,14 @@ func enrolment(ctx context.Context, d *delivery.Desk, dir string) (e delivery.En
 	case traits.Name == delivery.ToolsOnly:
 		e.Process = d.Process.ID
 	case e.Session.ID == "": // without a terminal the process may be a daemon, which is no one session's
-		return e, fault.Refuse("this session has neither an id nor a terminal to be known by").Try("start the agent with `handoff run NAME=CLIENT`")
+		return e, fault.Refuse("this session has neither an id nor a terminal to be known by").WithHint("start the agent with `handoff run NAME=CLIENT`")
 	}
 	return e, nil
 }
 
 // giveUpOthers frees the names that the claiming session or shell held before, since each has one.
-func giveUpOthers(tx store.Q, d *delivery.Desk, claim delivery.Enrolment) error {
-	others, err := team.Behind(tx, d.Line)
+func giveUpOthers(tx store.Q, d *delivery.Request, claim delivery.Enrolment) error {
+	others, err := team.ByProcess(tx, d.Ancestors)
 	others = slices.DeleteFunc(others, func(a *team.Agent) bool { return claim.Launcher.PID == 0 || a.Launcher != claim.Launcher || a.Alive() })
 	if d.Agent != nil {
 		others = append(others, d.Agent)

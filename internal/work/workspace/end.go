@@ -37,7 +37,7 @@ type KeptLane struct {
 
 // End ends all of a scope's agents if agreed says so, and closes their panes and their finished lanes.
 // It forgets the agents, but for those whose lane holds unfinished work. agreed is told who is in the middle of a turn.
-func End(ctx context.Context, d *delivery.Desk, agreed func(agents, working []string) error) (Ended, error) {
+func End(ctx context.Context, d *delivery.Request, agreed func(agents, working []string) error) (Ended, error) {
 	out := Ended{Scope: d.Scope, Agents: []string{}, Closed: []lane.Closed{}, Kept: []KeptLane{}}
 	if err := d.NeedScope(); err != nil {
 		return out, err
@@ -56,7 +56,7 @@ func End(ctx context.Context, d *delivery.Desk, agreed func(agents, working []st
 	if err := agreed(names, working); err != nil {
 		return out, err
 	}
-	lock, err := lockPanes(d.Office, d.Scope)
+	lock, err := lockPanes(d.Service, d.Scope)
 	if err != nil {
 		return out, err
 	}
@@ -69,17 +69,17 @@ func End(ctx context.Context, d *delivery.Desk, agreed func(agents, working []st
 	if err != nil {
 		return out, err
 	}
-	set, lanes, err := lanesOf(ctx, d.Office, scope, leavers)
+	set, lanes, err := lanesOf(ctx, d.Service, scope, leavers)
 	if err != nil {
 		return out, err
 	}
 	for _, l := range leavers {
-		if err := l.stop(ctx, d.Office); err != nil {
+		if err := l.stop(ctx, d.Service); err != nil {
 			return out, err
 		}
 		out.Agents = append(out.Agents, l.Name)
 	}
-	if err := closeControl(ctx, d.Office, scope); err != nil {
+	if err := closeControl(ctx, d.Service, scope); err != nil {
 		return out, err
 	}
 	for _, l := range lanes {
@@ -88,19 +88,19 @@ func End(ctx context.Context, d *delivery.Desk, agreed func(agents, working []st
 	if err := ctx.Err(); err != nil {
 		return out, err
 	}
-	return out, out.forgetFinished(d.Office, leavers)
+	return out, out.forgetFinished(d.Service, leavers)
 }
 
-func findLeavers(ctx context.Context, d *delivery.Desk) (leavers []leaver, err error) {
+func findLeavers(ctx context.Context, d *delivery.Request) (leavers []leaver, err error) {
 	agents, err := team.List(d.DB, d.Scope)
 	if err != nil {
 		return nil, err
 	}
 	if len(agents) == 0 {
-		return nil, fault.Refuse("scope %s has no agents", d.Scope).Coded("E403").Try("see its lanes with `handoff lane list`, and close one with `handoff lane close NAME`")
+		return nil, fault.Refuse("scope %s has no agents", d.Scope).Coded("E403").WithHint("see its lanes with `handoff lane list`, and close one with `handoff lane close NAME`")
 	}
 	if d.Agent != nil && team.Same(d.Agent.Scope, d.Scope) {
-		return nil, fault.Refuse("%s cannot end its own team", d.Agent.Name).Try("ask the user to run `handoff end`")
+		return nil, fault.Refuse("%s cannot end its own team", d.Agent.Name).WithHint("ask the user to run `handoff end`")
 	}
 	for _, a := range agents {
 		l, err := findLeaver(ctx, d, a.Name)
@@ -121,7 +121,7 @@ type teamLane struct {
 }
 
 // lanesOf returns the lanes that the agents work in. As for remove, only one that is named after an agent is the team's own.
-func lanesOf(ctx context.Context, o *delivery.Office, scope team.Scope, leavers []leaver) (set *lane.Set, lanes []teamLane, err error) {
+func lanesOf(ctx context.Context, o *delivery.Service, scope team.Scope, leavers []leaver) (set *lane.Repo, lanes []teamLane, err error) {
 	if _, inGit := git.Find(scope.Root); scope.Root == "" || !inGit {
 		return nil, nil, nil
 	}
@@ -152,7 +152,7 @@ func lanesOf(ctx context.Context, o *delivery.Office, scope team.Scope, leavers 
 		if len(used.agents) == 0 {
 			continue
 		}
-		running, _ := proc.Within(ctx, l.Dir) // Close says so if they cannot be told
+		running, _ := proc.WorkingIn(ctx, l.Dir) // Close says so if they cannot be told
 		used.strangers = slices.DeleteFunc(running, func(p proc.Info) bool {
 			return slices.ContainsFunc(leavers, func(a leaver) bool { return a.takesAlong(p) })
 		})
@@ -162,7 +162,7 @@ func lanesOf(ctx context.Context, o *delivery.Office, scope team.Scope, leavers 
 }
 
 // close closes a lane, or notes why it is kept.
-func (e *Ended) close(ctx context.Context, set *lane.Set, l teamLane) {
+func (e *Ended) close(ctx context.Context, set *lane.Repo, l teamLane) {
 	if l.notOurs != "" {
 		e.Kept = append(e.Kept, KeptLane{Lane: l.Name, Dir: l.Dir, Reason: "the lane " + l.Name + " is kept: " + l.notOurs, Agents: []string{}})
 		return
@@ -178,7 +178,7 @@ func (e *Ended) close(ctx context.Context, set *lane.Set, l teamLane) {
 
 // forgetFinished forgets the agents that no kept lane needs. Our notices to them, such as that a teammate has exited,
 // would only mislead the next agents of their names.
-func (e *Ended) forgetFinished(o *delivery.Office, leavers []leaver) error {
+func (e *Ended) forgetFinished(o *delivery.Service, leavers []leaver) error {
 	for _, l := range leavers {
 		if slices.ContainsFunc(e.Kept, func(kept KeptLane) bool { return slices.Contains(kept.Agents, l.Name) }) {
 			continue
@@ -198,7 +198,7 @@ func (e *Ended) forgetFinished(o *delivery.Office, leavers []leaver) error {
 }
 
 // closeControl closes the control shell, unless something runs in it. The caller's own pane stays, to show the outcome.
-func closeControl(ctx context.Context, o *delivery.Office, scope team.Scope) error {
+func closeControl(ctx context.Context, o *delivery.Service, scope team.Scope) error {
 	s, err := findSession(ctx, o, scope, "")
 	if err != nil {
 		return nil //nolint:nilerr // a team that runs in terminals of its own needs no tmux

@@ -28,7 +28,7 @@ func finding(env proc.Env, self string) proc.Env {
 }
 
 // EnvFor returns the environment for an agent that the caller starts. old is the agent that it succeeds, or nil.
-func EnvFor(d *delivery.Desk, old *team.Agent) proc.Env {
+func EnvFor(d *delivery.Request, old *team.Agent) proc.Env {
 	env := fresh()
 	// A client changes the environment of its commands: it turns off pagers, editors and colours, and may hide keys.
 	if d.Agent != nil {

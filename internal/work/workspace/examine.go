@@ -15,7 +15,7 @@ type Finding struct {
 }
 
 // Examine tries what the bridge needs: the terminal, the session, its panes, the caller's own, and reading one.
-func Examine(ctx context.Context, d *delivery.Desk, name string) (found []Finding) {
+func Examine(ctx context.Context, d *delivery.Request, name string) (found []Finding) {
 	note := func(err error, format string, args ...any) {
 		text := fmt.Sprintf(format, args...)
 		if err != nil {

@@ -24,7 +24,7 @@ type Killed struct {
 }
 
 // Kill ends the scope's panes if agreed says so. The agents keep their names and mail.
-func Kill(ctx context.Context, d *delivery.Desk, name string, agreed func(what string) error) (out Killed, err error) {
+func Kill(ctx context.Context, d *delivery.Request, name string, agreed func(what string) error) (out Killed, err error) {
 	s, err := existing(ctx, d, name)
 	if err != nil {
 		return out, err
@@ -48,7 +48,7 @@ func Kill(ctx context.Context, d *delivery.Desk, name string, agreed func(what s
 		}
 	}
 	for _, a := range ending {
-		if err := noteLastState(ctx, d.Office, a); err != nil {
+		if err := noteLastState(ctx, d.Service, a); err != nil {
 			return out, err
 		}
 	}
@@ -62,7 +62,7 @@ func Kill(ctx context.Context, d *delivery.Desk, name string, agreed func(what s
 }
 
 // noteLastState records what only a running client can tell: whether its turn still runs, and its mode.
-func noteLastState(ctx context.Context, o *delivery.Office, a *team.Agent) error {
+func noteLastState(ctx context.Context, o *delivery.Service, a *team.Agent) error {
 	a, err := o.Observe(ctx, a)
 	if err != nil {
 		return err
@@ -108,7 +108,7 @@ func makeSureEnded(ctx context.Context, a *team.Agent) error {
 		return nil
 	}
 	if err := a.Process.Terminate(); err != nil || !outwait(ctx, a.Process) {
-		return fault.Refuse("the pane of %s is closed, but its client (pid %d) does not end", a.Name, a.Process.PID).Try("end it with `kill -9 %d`", a.Process.PID)
+		return fault.Refuse("the pane of %s is closed, but its client (pid %d) does not end", a.Name, a.Process.PID).WithHint("end it with `kill -9 %d`", a.Process.PID)
 	}
 	return nil
 }

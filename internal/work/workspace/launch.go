@@ -47,7 +47,7 @@ type Launch struct {
 }
 
 // Check refuses a member that could not be started. It writes nothing.
-func Check(o *delivery.Office, settings *config.Config, scope string, m Member) (Launch, error) {
+func Check(o *delivery.Service, settings *config.Config, scope string, m Member) (Launch, error) {
 	if m.Env == nil {
 		m.Env = fresh()
 	}
@@ -61,7 +61,7 @@ func Check(o *delivery.Office, settings *config.Config, scope string, m Member) 
 	}
 	if info, err := os.Stat(m.Dir); err != nil || !info.IsDir() {
 		return Launch{}, fault.Refuse("%s's directory %s does not exist", m.Name, m.Dir).
-			Try("bring it back (a lane, with `handoff lane add NAME`), start afresh in another with `handoff start %s=%s`, or forget it with `handoff remove %[1]s`", m.Name, m.Client)
+			WithHint("bring it back (a lane, with `handoff lane add NAME`), start afresh in another with `handoff start %s=%s`, or forget it with `handoff remove %[1]s`", m.Name, m.Client)
 	}
 	self, err := proc.Self()
 	if err != nil {
@@ -78,7 +78,7 @@ func Check(o *delivery.Office, settings *config.Config, scope string, m Member) 
 	path, err := env.Find(program)
 	if err != nil {
 		return Launch{}, fault.Refuse("cannot start %s: the program %s is not on PATH, or not executable", m.Name, session.Program[0]).
-			Try("%s, or set agents.%s.command in ~/.handoffrc", cmp.Or(c.Traits().Install, "install it"), m.Client)
+			WithHint("%s, or set agents.%s.command in ~/.handoffrc", cmp.Or(c.Traits().Install, "install it"), m.Client)
 	}
 	session.Env, session.Files = c.Traits().Kept(env), o.Home.AgentFiles(scope, m.Name)
 	inMode := client.InMode(c, session)
@@ -87,7 +87,7 @@ func Check(o *delivery.Office, settings *config.Config, scope string, m Member) 
 }
 
 // Prepare is Check, and also writes what the client is given at launch. The user's own settings stay as they are.
-func Prepare(o *delivery.Office, settings *config.Config, scope string, m Member) (Launch, error) {
+func Prepare(o *delivery.Service, settings *config.Config, scope string, m Member) (Launch, error) {
 	l, err := Check(o, settings, scope, m)
 	if err != nil {
 		return l, err
@@ -112,7 +112,7 @@ func Prepare(o *delivery.Office, settings *config.Config, scope string, m Member
 
 // Become enrols this process as the agent and turns it into the client, so the client's pid is known before its first hook.
 // It returns only on failure.
-func (l Launch) Become(ctx context.Context, o *delivery.Office) error {
+func (l Launch) Become(ctx context.Context, o *delivery.Service) error {
 	me, _ := proc.Get(os.Getpid())
 	pane := l.pane
 	if pane.ID == "" {
@@ -136,7 +136,7 @@ func (l Launch) Become(ctx context.Context, o *delivery.Office) error {
 	if err := cmp.Or(daemon.Ensure(o.Home), o.DB.Close()); err != nil {
 		return err
 	}
-	return fault.Refuse("cannot start %s: %w", l.Path, proc.Become(l.Path, l.Argv, l.Env)).Try("check that it runs by itself")
+	return fault.Refuse("cannot start %s: %w", l.Path, proc.Exec(l.Path, l.Argv, l.Env)).WithHint("check that it runs by itself")
 }
 
 // Vacant refuses to take a live agent's name without force, and returns the name as it is stored.
@@ -149,7 +149,7 @@ func Vacant(q store.Q, scope, name string, force bool) (string, error) {
 	if force || !a.Alive() || reserved(a) {
 		return a.Name, nil
 	}
-	return "", fault.Refuse("%s is a live agent in scope %s", a.Name, a.Scope).Try("choose another name; or take this one and its mail, by giving --force to `run` or `claim`")
+	return "", fault.Refuse("%s is a live agent in scope %s", a.Name, a.Scope).WithHint("choose another name; or take this one and its mail, by giving --force to `run` or `claim`")
 }
 
 func reserved(a *team.Agent) bool { return a.Process.PID == 0 && a.State == team.Starting }
@@ -179,13 +179,13 @@ func (l Launch) Ticket() (string, error) {
 func TakeTicket(path string) (l Launch, err error) {
 	data, err := files.Read(path, files.MaxText)
 	if err == nil && (json.Unmarshal(data, &l) != nil || l.Session.Files != filepath.Dir(path) || l.Path == "") {
-		return l, fault.Refuse("%s is no launch of handoff's", path).Try("start an agent with `handoff start` or `handoff run`")
+		return l, fault.Refuse("%s is no launch of handoff's", path).WithHint("start an agent with `handoff start` or `handoff run`")
 	}
 	if err == nil {
 		err = os.Remove(path)
 	}
 	if err != nil {
-		return l, fault.Refuse("this launch is used up: %w", err).Try("run `handoff start` again")
+		return l, fault.Refuse("this launch is used up: %w", err).WithHint("run `handoff start` again")
 	}
 	l.Env = proc.Env(os.Environ()).With(l.Env...)
 	l.pane = terminals.Here(os.Environ())

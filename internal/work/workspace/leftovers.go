@@ -20,7 +20,7 @@ type leftover struct {
 }
 
 // findLeftovers returns the panes that the agent's earlier sessions were started in, unless the person has put them to use.
-func findLeftovers(ctx context.Context, o *delivery.Office, a *team.Agent) ([]leftover, error) {
+func findLeftovers(ctx context.Context, o *delivery.Service, a *team.Agent) ([]leftover, error) {
 	scope, err := team.GetScope(o.DB, a.Scope)
 	if err != nil {
 		return nil, err

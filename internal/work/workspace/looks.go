@@ -34,7 +34,7 @@ func (l look) set(q store.Q, value string) error {
 // Name labels the pane. The label of an agent's pane is kept for its next one.
 func (p Pane) Name(ctx context.Context, label string) error {
 	if label == "" || label[0] == '%' || label != plain.Line(label, 64) {
-		return fault.Refuse("invalid label %q", plain.Line(label, 80)).Try("use one line of 1 to 64 characters, not starting with %%")
+		return fault.Refuse("invalid label %q", plain.Line(label, 80)).WithHint("use one line of 1 to 64 characters, not starting with %%")
 	}
 	if err := p.mayBe(label); err != nil {
 		return err
@@ -54,13 +54,13 @@ func (p Pane) mayBe(label string) error {
 	if team.Same(label, team.Control) || slices.ContainsFunc(agents, func(a *team.Agent) bool {
 		return a.Name != p.Agent.Name && (team.Same(label, a.Name) || team.Same(label, labelOf(a.Key()).or(p.desk.DB, "")))
 	}) {
-		return fault.Refuse("the label %q stands for another pane of the team", label).Try("choose another")
+		return fault.Refuse("the label %q stands for another pane of the team", label).WithHint("choose another")
 	}
 	return err
 }
 
 // Relabel gives every agent's pane its label again, and returns how many there are.
-func Relabel(ctx context.Context, d *delivery.Desk, name string) (count int, err error) {
+func Relabel(ctx context.Context, d *delivery.Request, name string) (count int, err error) {
 	s, err := existing(ctx, d, name)
 	if err != nil {
 		return 0, err
@@ -89,9 +89,9 @@ func Layouts() []string {
 }
 
 // Arrange lays the scope's window out, now and whenever a pane is added or restored.
-func Arrange(ctx context.Context, d *delivery.Desk, name, style string) error {
+func Arrange(ctx context.Context, d *delivery.Request, name, style string) error {
 	if !slices.Contains(Layouts(), style) {
-		return fault.Refuse("unknown layout %q", style).Coded("E602").Try("use one of %s", strings.Join(Layouts(), ", "))
+		return fault.Refuse("unknown layout %q", style).Coded("E602").WithHint("use one of %s", strings.Join(Layouts(), ", "))
 	}
 	s, err := existing(ctx, d, name)
 	if err != nil {
@@ -99,7 +99,7 @@ func Arrange(ctx context.Context, d *delivery.Desk, name, style string) error {
 	}
 	server, inTmux := s.server()
 	if !inTmux {
-		return fault.Refuse("iTerm2 lets no script arrange its panes").Try("use its menu: Window > Arrange Split Panes Evenly")
+		return fault.Refuse("iTerm2 lets no script arrange its panes").WithHint("use its menu: Window > Arrange Split Panes Evenly")
 	}
 	layout := cmp.Or(map[string]string{"grid": tiled, "horizontal": "even-horizontal", "vertical": "even-vertical"}[style], style)
 	if err := server.Arrange(ctx, s.home(), layout); err != nil {

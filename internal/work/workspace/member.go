@@ -56,7 +56,7 @@ func ParseMembers(specs []string, dir string, acceptMail bool) ([]Member, error)
 		if err != nil {
 			return nil, err
 		}
-		if base = team.Legal(base); !named {
+		if base = team.SanitizeName(base); !named {
 			name = base
 			for n := 2; taken(name); n++ {
 				name = fmt.Sprintf("%s-%d", base, n)
@@ -66,7 +66,7 @@ func ParseMembers(specs []string, dir string, acceptMail bool) ([]Member, error)
 			return nil, err
 		}
 		if taken(name) {
-			return nil, fault.Refuse("the name %s is given twice", name).Try("give each agent a name of its own")
+			return nil, fault.Refuse("the name %s is given twice", name).WithHint("give each agent a name of its own")
 		}
 		members = append(members, Member{Name: name, Client: given, Args: args, Dir: dir, AcceptMail: acceptMail})
 	}
@@ -83,7 +83,7 @@ func split(command string) ([]string, error) {
 	words, err := shell.Fields(command, os.Getenv)
 	if err != nil || len(words) == 0 {
 		return nil, fault.Refuse("%q is not a program and its arguments", command).
-			Try("write it like audit='claude --model opus'; put pipes or `&&` in a script, and name that")
+			WithHint("write it like audit='claude --model opus'; put pipes or `&&` in a script, and name that")
 	}
 	return words, nil
 }
@@ -117,7 +117,7 @@ func resolve(h home.Home, settings *config.Config, m Member) (client.Client, cli
 		c = known
 	}
 	if _, err := regexp.Compile(s.Ready); err != nil {
-		return nil, s, fault.Refuse("agents.%s.readyPattern: %w", m.Client, err).Try("make it a regular expression that matches the client's empty prompt")
+		return nil, s, fault.Refuse("agents.%s.readyPattern: %w", m.Client, err).WithHint("make it a regular expression that matches the client's empty prompt")
 	}
 	return c, s, nil
 }
@@ -130,5 +130,5 @@ func unknownClient(settings *config.Config, name string) error {
 		}
 	}
 	return fault.Refuse("unknown client %q; the clients are: %s", name, strings.Join(known, ", ")).Coded("E701").
-		Try(`add {"agents": {%q: {"command": "PROGRAM"}}} to .handoff/config.json or ~/.handoffrc`, name)
+		WithHint(`add {"agents": {%q: {"command": "PROGRAM"}}} to .handoff/config.json or ~/.handoffrc`, name)
 }

@@ -18,9 +18,9 @@ import (
 
 // Adopt gives the project in t.Dir the team of the one that was at old, on the person's word. It is for a project
 // that carries no mark of its team, such as a folder without git or a new clone.
-func Adopt(ctx context.Context, d *delivery.Desk, old string, t Team) error {
+func Adopt(ctx context.Context, d *delivery.Request, old string, t Team) error {
 	if t.DryRun {
-		return fault.Refuse("--moved-from cannot be tried in a dry run").Try("leave one of the two out")
+		return fault.Refuse("--moved-from cannot be tried in a dry run").WithHint("leave one of the two out")
 	}
 	scopes, err := team.Scopes(d.DB)
 	if err != nil {
@@ -33,14 +33,14 @@ func Adopt(ctx context.Context, d *delivery.Desk, old string, t Team) error {
 	scopes = slices.DeleteFunc(scopes, func(s team.Scope) bool { return s.Root != files.Real(old) || !hasAgents(d.DB, s) })
 	switch {
 	case len(scopes) == 0:
-		return fault.Refuse("no team was at %s", old).Try("run `handoff restore` without --moved-from: it names the teams whose project has gone")
+		return fault.Refuse("no team was at %s", old).WithHint("run `handoff restore` without --moved-from: it names the teams whose project has gone")
 	case files.Exists(old):
-		return fault.Refuse("%s is still there, and keeps its team", old).Try("run `handoff restore` there, or move it away first")
+		return fault.Refuse("%s is still there, and keeps its team", old).WithHint("run `handoff restore` there, or move it away first")
 	}
 	if here, err := team.ScopeAt(d.DB, root); err != nil {
 		return err
 	} else if here.Name != "" && hasAgents(d.DB, here) {
-		return fault.Refuse("%s has a team of its own, the scope %s", root, here.Name).Try("end that first with `handoff end`")
+		return fault.Refuse("%s has a team of its own, the scope %s", root, here.Name).WithHint("end that first with `handoff end`")
 	}
 	// Scopes that were made by name follow the project's own.
 	own := scopes[max(0, slices.IndexFunc(scopes, func(s team.Scope) bool { return s.Repository != "" }))]
@@ -65,11 +65,11 @@ func (p *plan) nobodyToRestore() error {
 			hint += "; or, if this project was " + s.Root + ", bring its team here with `" + plain.Shell("handoff", "restore", "--moved-from", s.Root) + "`"
 		}
 	}
-	return fault.Refuse("scope %s has no agents to restore", p.scope.Name).Try("%s", hint)
+	return fault.Refuse("scope %s has no agents to restore", p.scope.Name).WithHint("%s", hint)
 }
 
 // catchUpWithMoves relinks the lanes that have been moved, and puts each conversation where its client will look for it.
-func catchUpWithMoves(ctx context.Context, o *delivery.Office, scope team.Scope) error {
+func catchUpWithMoves(ctx context.Context, o *delivery.Service, scope team.Scope) error {
 	if err := o.Relocate(ctx, scope, scope.Root); err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ type Place struct {
 
 // Open starts a prepared launch in a new pane. A failure leaves none, unless it is that of Up or of the replacing:
 // the pane is then returned with the error, since it may only be waiting for a person.
-func Open(ctx context.Context, o *delivery.Office, l Launch, at Place) (terminal.Pane, error) {
+func Open(ctx context.Context, o *delivery.Service, l Launch, at Place) (terminal.Pane, error) {
 	before, err := team.Get(o.DB, l.Scope, l.Name)
 	if err != nil {
 		return terminal.Pane{}, err
@@ -53,7 +53,7 @@ func Open(ctx context.Context, o *delivery.Office, l Launch, at Place) (terminal
 	return pane, err
 }
 
-func splitFor(ctx context.Context, o *delivery.Office, l Launch, term terminal.Terminal, beside terminal.Listed, at Place, before proc.ID) (_ terminal.Pane, err error) {
+func splitFor(ctx context.Context, o *delivery.Service, l Launch, term terminal.Terminal, beside terminal.Listed, at Place, before proc.ID) (_ terminal.Pane, err error) {
 	var u undo
 	defer u.onFailure(&err)
 	panes := opening{office: o}
@@ -82,7 +82,7 @@ func splitFor(ctx context.Context, o *delivery.Office, l Launch, term terminal.T
 }
 
 // neighbour returns the first of these panes that is still there, else the last of the scope's own.
-func neighbour(ctx context.Context, o *delivery.Office, l Launch, candidates ...terminal.Pane) (terminal.Terminal, terminal.Listed, error) {
+func neighbour(ctx context.Context, o *delivery.Service, l Launch, candidates ...terminal.Pane) (terminal.Terminal, terminal.Listed, error) {
 	for _, pane := range candidates {
 		if term, p, err := locate(ctx, pane, l.Env); !errors.Is(err, terminal.ErrPaneGone) {
 			return term, p, err
@@ -93,7 +93,7 @@ func neighbour(ctx context.Context, o *delivery.Office, l Launch, candidates ...
 			return s.term, s.panes[len(s.panes)-1], nil
 		}
 	}
-	return nil, terminal.Listed{}, fault.Refuse("%w", ErrNoTerminal).Try("run it inside tmux or iTerm2, or open a session with `handoff start`")
+	return nil, terminal.Listed{}, fault.Refuse("%w", ErrNoTerminal).WithHint("run it inside tmux or iTerm2, or open a session with `handoff start`")
 }
 
 // locate returns ErrPaneGone unless this very pane is there, and not another with its id.
@@ -120,7 +120,7 @@ func is(pane terminal.Pane) func(terminal.Listed) bool {
 func Focus(ctx context.Context, a *team.Agent) error {
 	term, p, err := locate(ctx, a.Pane, fresh())
 	if errors.Is(err, terminal.ErrPaneGone) {
-		return fault.Refuse("%s has no pane", a.Name).Coded("E403").Try("bring it back with `handoff restore %s`", a.Name)
+		return fault.Refuse("%s has no pane", a.Name).Coded("E403").WithHint("bring it back with `handoff restore %s`", a.Name)
 	} else if err != nil {
 		return err
 	}
@@ -131,5 +131,5 @@ func cannotOpen(label string, err error) error {
 	if fault.Of(err).Hint != "" {
 		return err
 	}
-	return fault.Refuse("cannot open the pane of %s: %w", label, err).Try("if there is no space, make the window larger or start fewer agents")
+	return fault.Refuse("cannot open the pane of %s: %w", label, err).WithHint("if there is no space, make the window larger or start fewer agents")
 }

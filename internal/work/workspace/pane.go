@@ -27,8 +27,8 @@ const PaneCommand = "begin-pane"
 // opening describes new panes, and holds the person's environment out to each until it has taken it.
 // A terminal server's own environment may be days old, or that of another team.
 type opening struct {
-	office *delivery.Office
-	offers []*proc.Offer
+	office *delivery.Service
+	offers []*proc.EnvPipe
 }
 
 // shell describes a pane that runs argv, if there is one, and then a shell that finds this home and scope.
@@ -43,7 +43,7 @@ func (o *opening) shell(scope, label, dir string, env proc.Env, argv ...string) 
 	}
 	offer, err := proc.OfferEnv(o.office.Home.Path("pane-"+mail.NewID()+".pipe"), finding(env, self).With(ours...))
 	if err != nil {
-		return terminal.Spawn{}, fault.Refuse("%w", err).Try("set HANDOFF_HOME to a folder on a local disk")
+		return terminal.Spawn{}, fault.Refuse("%w", err).WithHint("set HANDOFF_HOME to a folder on a local disk")
 	}
 	o.offers = append(o.offers, offer)
 	return terminal.Spawn{Label: label, Dir: dir, Env: ours, Argv: append([]string{self, PaneCommand, offer.Path}, argv...)}, nil
@@ -74,7 +74,7 @@ func (o *opening) wait(ctx context.Context) error {
 	defer cancel()
 	for _, offer := range o.offers {
 		if err := offer.Wait(ctx); err != nil {
-			return fault.Refuse("a new pane did not start: %w", err).Try("check that the terminal can open one, with `handoff bridge doctor`")
+			return fault.Refuse("a new pane did not start: %w", err).WithHint("check that the terminal can open one, with `handoff bridge doctor`")
 		}
 	}
 	return nil
@@ -101,7 +101,7 @@ func BeginPane(pipe string, argv []string, out io.Writer) error {
 	env = env.Without(ofPane...).With(own.Only(ofPane...)...)
 	// The terminal also knows which shell the person wants in it.
 	shell := cmp.Or(own.Get("SHELL"), env.Get("SHELL"))
-	return proc.Become("/bin/sh", slices.Concat([]string{"/bin/sh", "-c", paneScript(), "sh", shell}, argv), env)
+	return proc.Exec("/bin/sh", slices.Concat([]string{"/bin/sh", "-c", paneScript(), "sh", shell}, argv), env)
 }
 
 // paneScript runs a client and then the shell that is its first argument. Job control gives the client the terminal, and gives it

@@ -108,6 +108,6 @@ func free(view terminal.View) bool {
 	row := strings.TrimSpace(view.Row(view.CursorY).String())
 	words := strings.Fields(row)
 	mark := slices.IndexFunc(words, func(word string) bool { return strings.TrimRight(word, "$#%>❯") != word })
-	return !view.Attended && !view.InMode && shell.TakesCommands() && proc.Childless(shell.PID) &&
+	return !view.Attended && !view.InMode && shell.IsInteractiveShell() && proc.Childless(shell.PID) &&
 		mark >= 0 && mark == len(words)-1 && view.CursorX > utf8.RuneCountInString(row)
 }

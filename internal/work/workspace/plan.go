@@ -104,7 +104,7 @@ func (p *plan) projectMembers() (members []Member, err error) {
 	lanes := p.Project.Plan().Lanes
 	if len(p.Members) > 1 && len(p.Members) != len(lanes) {
 		return nil, fault.Refuse("the project %s has %d panes, and %d clients are named", p.Project.Name, len(lanes), len(p.Members)).
-			Try("name one client for all the panes, or one for each")
+			WithHint("name one client for all the panes, or one for each")
 	}
 	for i, l := range lanes {
 		m := Member{Client: "claude"}
@@ -147,7 +147,7 @@ func (p *plan) running(ctx context.Context, a *team.Agent) bool {
 // keep leaves a running agent as it is, but for the user's opt-in to mail.
 func (p *plan) keep(a *team.Agent, m Member) (err error) {
 	if p.Adding {
-		return fault.Refuse("%s is already running", a.Name).Coded("E403").Try("give the new one a name of its own, as in `handoff add %s-2=%s`", a.Name, m.Client)
+		return fault.Refuse("%s is already running", a.Name).Coded("E403").WithHint("give the new one a name of its own, as in `handoff add %s-2=%s`", a.Name, m.Client)
 	}
 	row := StartedAgent{Name: a.Name, Client: a.Client, Pane: a.Pane.ID, Dir: a.Session.Dir, Notes: []string{}}
 	if was := MemberOf(a); was.Client != m.Client || len(m.Args) > 0 && !slices.Equal(was.Args, m.Args) {
@@ -216,7 +216,7 @@ func (p *plan) giveLanes(ctx context.Context, members []Member) error {
 	wanted := lane.Plan{DryRun: p.DryRun, Output: p.Output}
 	var owners []*Member
 	for i, m := range members {
-		want := lane.Want{Name: m.Name}
+		want := lane.Spec{Name: m.Name}
 		if p.Project != nil {
 			want.Dir, wanted.Integration = m.Dir, p.Project.Branch
 		} else if !asked {

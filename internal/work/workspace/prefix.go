@@ -57,7 +57,7 @@ func splitClient(words []string) (given string, args []string, name string, err 
 	given = plain.Shell(words[:at+1]...)
 	if redact.Text(given) != given {
 		return "", nil, "", fault.Refuse("what comes before %s holds a secret, and an agent's command is stored", words[at]).
-			Try("export that variable in your shell instead: the agent gets your environment")
+			WithHint("export that variable in your shell instead: the agent gets your environment")
 	}
 	return given, words[at+1:], c.Traits().Name, nil
 }

@@ -16,7 +16,7 @@ const readLasts = time.Minute
 
 // guardKey names the caller and the pane for the read guard.
 func (p Pane) guardKey() (reader, pane string) {
-	if places := p.desk.Places(); p.desk.Agent != nil {
+	if places := p.desk.ScopeKeys(); p.desk.Agent != nil {
 		reader = p.desk.Agent.Address("")
 	} else if len(places) > 0 {
 		reader = places[0]
@@ -51,7 +51,7 @@ func (p Pane) Guard() error {
 	reader, pane := p.guardKey()
 	at, err := store.First(p.desk.DB, store.Column[int64], "SELECT at FROM pane_reads WHERE reader = ? AND pane = ?", reader, pane)
 	if err == nil && time.Since(time.UnixMilli(at)).Abs() > readLasts {
-		return fault.Refuse("you have not read %s in the last minute", p).Coded("E404").Try("look first, with `handoff bridge read %s`", p.ID)
+		return fault.Refuse("you have not read %s in the last minute", p).Coded("E404").WithHint("look first, with `handoff bridge read %s`", p.ID)
 	}
 	return err
 }
@@ -72,7 +72,7 @@ func (p Pane) Press(ctx context.Context, names []string) error {
 	}
 	if view.Synchronized {
 		return fault.Refuse("the panes around %s are synchronized, so the keys would reach them all", p).
-			Try("turn that off with `tmux set -w -t %s synchronize-panes off`", p.ID)
+			WithHint("turn that off with `tmux set -w -t %s synchronize-panes off`", p.ID)
 	}
 	keys := make([]string, len(names))
 	for i, name := range names {

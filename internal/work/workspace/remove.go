@@ -42,11 +42,11 @@ type leaver struct {
 
 // Remove ends an agent, closes its pane and the lane of its name, and forgets it.
 // It refuses, before it has touched anything, while work would be lost.
-func Remove(ctx context.Context, d *delivery.Desk, name string, how Removal) (out Removed, err error) {
+func Remove(ctx context.Context, d *delivery.Request, name string, how Removal) (out Removed, err error) {
 	if err := d.NeedScope(); err != nil {
 		return out, err
 	}
-	lock, err := lockPanes(d.Office, d.Scope)
+	lock, err := lockPanes(d.Service, d.Scope)
 	if err != nil {
 		return out, err
 	}
@@ -56,7 +56,7 @@ func Remove(ctx context.Context, d *delivery.Desk, name string, how Removal) (ou
 		return out, err
 	}
 	out.Name = l.Name
-	set, own, err := l.lane(ctx, d.Office, how)
+	set, own, err := l.lane(ctx, d.Service, how)
 	if err == nil {
 		err = l.mayGo(ctx, set, own, how.Force)
 	}
@@ -65,10 +65,10 @@ func Remove(ctx context.Context, d *delivery.Desk, name string, how Removal) (ou
 	}
 	var strangers []proc.Info
 	if set != nil {
-		strangers, _ = proc.Within(ctx, own.Dir) // Close says so if they cannot be told
+		strangers, _ = proc.WorkingIn(ctx, own.Dir) // Close says so if they cannot be told
 		strangers = slices.DeleteFunc(strangers, l.takesAlong)
 	}
-	if err := l.stop(ctx, d.Office); err != nil {
+	if err := l.stop(ctx, d.Service); err != nil {
 		return out, err
 	}
 	if set != nil {
@@ -80,10 +80,10 @@ func Remove(ctx context.Context, d *delivery.Desk, name string, how Removal) (ou
 	}
 	count, err := delivery.Box(l.Agent).Count(d.DB)
 	out.Unread = count.Unread()
-	return out, errors.Join(err, forget(d.Office, l.Key()))
+	return out, errors.Join(err, forget(d.Service, l.Key()))
 }
 
-func findLeaver(ctx context.Context, d *delivery.Desk, name string) (l leaver, err error) {
+func findLeaver(ctx context.Context, d *delivery.Request, name string) (l leaver, err error) {
 	agents, err := team.List(d.DB, d.Scope)
 	if err != nil {
 		return l, err
@@ -92,13 +92,13 @@ func findLeaver(ctx context.Context, d *delivery.Desk, name string) (l leaver, e
 	if l.Agent = known.agent(name); l.Agent == nil {
 		return l, known.unknown(name)
 	}
-	if slices.ContainsFunc(d.Line, func(p proc.Info) bool { return p.ID == l.Process }) {
-		return l, fault.Refuse("%s cannot remove itself", l.Name).Try("ask the user or a teammate to run `handoff remove %s`", l.Name)
+	if slices.ContainsFunc(d.Ancestors, func(p proc.Info) bool { return p.ID == l.Process }) {
+		return l, fault.Refuse("%s cannot remove itself", l.Name).WithHint("ask the user or a teammate to run `handoff remove %s`", l.Name)
 	}
 	if l.Agent, err = d.ObserveSettled(ctx, l.Agent); err != nil {
 		return l, err
 	}
-	if l.leftovers, err = findLeftovers(ctx, d.Office, l.Agent); err != nil {
+	if l.leftovers, err = findLeftovers(ctx, d.Service, l.Agent); err != nil {
 		return l, err
 	}
 	term, p, err := locate(ctx, l.Pane, fresh())
@@ -116,7 +116,7 @@ func findLeaver(ctx context.Context, d *delivery.Desk, name string) (l leaver, e
 }
 
 // lane returns the lane that goes with the agent: one of its own name, in which no other agent works.
-func (l leaver) lane(ctx context.Context, o *delivery.Office, how Removal) (*lane.Set, lane.Lane, error) {
+func (l leaver) lane(ctx context.Context, o *delivery.Service, how Removal) (*lane.Repo, lane.Lane, error) {
 	scope, err := team.GetScope(o.DB, l.Scope)
 	if _, inGit := git.Find(scope.Root); err != nil || how.KeepLane || scope.Root == "" || !inGit {
 		return nil, lane.Lane{}, err
@@ -135,7 +135,7 @@ func (l leaver) lane(ctx context.Context, o *delivery.Office, how Removal) (*lan
 	return nil, lane.Lane{}, err
 }
 
-func (l leaver) mayGo(ctx context.Context, set *lane.Set, own lane.Lane, force bool) (err error) {
+func (l leaver) mayGo(ctx context.Context, set *lane.Repo, own lane.Lane, force bool) (err error) {
 	var loss lane.Loss
 	if set != nil {
 		if err := set.Recover(ctx, own); err != nil {
@@ -155,11 +155,11 @@ func (l leaver) mayGo(ctx context.Context, set *lane.Set, own lane.Lane, force b
 	kept := fault.Refuse("%s is kept:\n  %s", l.Name, strings.Join(reasons, "\n  "))
 	switch {
 	case len(loss.Repositories) > 0:
-		return kept.Try("push or move those repositories first, or add --keep-lane")
+		return kept.WithHint("push or move those repositories first, or add --keep-lane")
 	case len(loss.Lines()) > 0:
-		return kept.Try("%s; or add --keep-lane to leave the lane as it is, or --force to save the work and close it", loss.Remedy(own.Name))
+		return kept.WithHint("%s; or add --keep-lane to leave the lane as it is, or --force to save the work and close it", loss.Remedy(own.Name))
 	}
-	return kept.Try("wait until `handoff status` shows it idle, or add --force")
+	return kept.WithHint("wait until `handoff status` shows it idle, or add --force")
 }
 
 func (l leaver) inTurn() bool {
@@ -186,7 +186,7 @@ func (l leaver) takesAlong(p proc.Info) bool {
 }
 
 // stop ends the agent and its leftovers, and records that it has gone.
-func (l leaver) stop(ctx context.Context, o *delivery.Office) error {
+func (l leaver) stop(ctx context.Context, o *delivery.Service) error {
 	if err := o.NoteMode(ctx, l.Agent); err != nil {
 		return err
 	}
@@ -205,7 +205,7 @@ func (l leaver) stop(ctx context.Context, o *delivery.Office) error {
 }
 
 // end asks the client to quit if its settings say how, and then closes its pane or signals it.
-func (l leaver) end(ctx context.Context, o *delivery.Office) (err error) {
+func (l leaver) end(ctx context.Context, o *delivery.Service) (err error) {
 	if line := l.exitCommand(o); line != "" && l.State == team.Idle && delivery.Submit(ctx, l.Agent, line) == nil {
 		outwait(ctx, l.Process)
 	}
@@ -227,7 +227,7 @@ func (l leaver) end(ctx context.Context, o *delivery.Office) (err error) {
 		terminal.ResetFor(p)
 	}
 	if err = cmp.Or(err, l.Process.Terminate()); err == nil && !outwait(ctx, l.Process) {
-		return fault.Refuse("%s's client (pid %d) does not end", l.Name, l.Process.PID).Try("quit it yourself, and remove it again")
+		return fault.Refuse("%s's client (pid %d) does not end", l.Name, l.Process.PID).WithHint("quit it yourself, and remove it again")
 	}
 	return err
 }
@@ -236,7 +236,7 @@ func (l leaver) end(ctx context.Context, o *delivery.Office) (err error) {
 // One of those may start another, so it looks again, but not for ever.
 func outwaitRest(ctx context.Context, dir string, strangers []proc.Info) {
 	for range 3 {
-		rest, _ := proc.Within(ctx, dir)
+		rest, _ := proc.WorkingIn(ctx, dir)
 		rest = slices.DeleteFunc(rest, func(p proc.Info) bool {
 			return slices.ContainsFunc(strangers, func(stranger proc.Info) bool { return stranger.ID == p.ID })
 		})
@@ -248,7 +248,7 @@ func outwaitRest(ctx context.Context, dir string, strangers []proc.Info) {
 
 // bury tells those who wait for the agent's answer that it has gone. Without a proved process, only we can say so.
 // Our quiet notices, such as that its lane was merged, would mean nothing to the next agent of its name.
-func (l leaver) bury(ctx context.Context, o *delivery.Office) error {
+func (l leaver) bury(ctx context.Context, o *delivery.Service) error {
 	a, err := o.Update(l.Key(), func(tx store.Q, a *team.Agent) error {
 		a.CutOff = a.CutOff || l.inTurn()
 		a.Set(team.Gone)
@@ -262,7 +262,7 @@ func (l leaver) bury(ctx context.Context, o *delivery.Office) error {
 	return err
 }
 
-func (l leaver) exitCommand(o *delivery.Office) string {
+func (l leaver) exitCommand(o *delivery.Service) string {
 	given, settings := MemberOf(l.Agent).Client, o.Settings(l.Scope)
 	if settings.MayRun(o.Home, "agents", given, "exitCommand") != nil {
 		return ""

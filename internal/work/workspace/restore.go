@@ -18,7 +18,7 @@ import (
 )
 
 // Restore is Start for the named agents, or all, each in the conversation and the mode that it last had.
-func Restore(ctx context.Context, d *delivery.Desk, names []string, t Team) (Started, error) {
+func Restore(ctx context.Context, d *delivery.Request, names []string, t Team) (Started, error) {
 	scope, err := Scope(d, t.Dir)
 	if err != nil {
 		return Started{}, err
@@ -26,7 +26,7 @@ func Restore(ctx context.Context, d *delivery.Desk, names []string, t Team) (Sta
 	if t.Restoring = true; scope.Root != "" && files.Exists(scope.Root) {
 		t.Dir = scope.Root
 		if !t.DryRun {
-			if err := catchUpWithMoves(ctx, d.Office, scope); err != nil {
+			if err := catchUpWithMoves(ctx, d.Service, scope); err != nil {
 				return Started{}, err
 			}
 		}

@@ -29,5 +29,5 @@ func (r roster) unknown(name string) error {
 		names = append(names, a.Name)
 	}
 	return fault.Refuse("scope %s has no agent %q; it has: %s", r.scope.Name, name, cmp.Or(strings.Join(names, ", "), "none")).Coded("E403").
-		Try("see them with `handoff status`")
+		WithHint("see them with `handoff status`")
 }

@@ -53,7 +53,7 @@ func fillSecrets(env proc.Env, words ...string) ([]string, error) {
 			case !closed:
 				words[i] += secretOpen + part
 			case env.Get(name) == "":
-				return nil, fault.Refuse("its command needs the secret in $%s, which is never stored", name).Try("export %s, and run this again", name)
+				return nil, fault.Refuse("its command needs the secret in $%s, which is never stored", name).WithHint("export %s, and run this again", name)
 			default:
 				words[i] += env.Get(name) + rest
 			}

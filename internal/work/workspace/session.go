@@ -22,7 +22,7 @@ const tiled = "tiled"
 
 // session is a scope's own panes, which may not exist yet: a tmux session, or splits of the person's iTerm2 window.
 type session struct {
-	office *delivery.Office
+	office *delivery.Service
 	term   terminal.Terminal
 	roster // as it was when the session was found
 	name   string
@@ -37,9 +37,9 @@ type session struct {
 }
 
 // findSession looks where the scope's agents were last seen, then in the caller's terminal. With a name it is a tmux session.
-func findSession(ctx context.Context, o *delivery.Office, scope team.Scope, name string) (s *session, err error) {
+func findSession(ctx context.Context, o *delivery.Service, scope team.Scope, name string) (s *session, err error) {
 	if strings.ContainsAny(name, `.:#$\`) || strings.ContainsFunc(name, unicode.IsControl) {
-		return nil, fault.Refuse("invalid session name %q", name).Try("use letters, digits, _ and -")
+		return nil, fault.Refuse("invalid session name %q", name).WithHint("use letters, digits, _ and -")
 	}
 	s = &session{office: o, roster: roster{scope: scope}, name: cmp.Or(name, scope.Session, "handoff-"+scope.Name)}
 	if scope.Name != "" {
@@ -49,7 +49,7 @@ func findSession(ctx context.Context, o *delivery.Office, scope team.Scope, name
 	}
 	choice := o.Settings(scope.Name).Terminal
 	if choice != "auto" && choice != tmux.Name {
-		return nil, fault.Refuse("the setting terminal is %q", choice).Try(`make it "auto" or "tmux"`)
+		return nil, fault.Refuse("the setting terminal is %q", choice).WithHint(`make it "auto" or "tmux"`)
 	}
 	env := untied(proc.Environ(ctx))
 	var tried []terminal.Pane
@@ -91,9 +91,9 @@ func (s *session) mayOpen(t Team) error {
 		return nil
 	case s.apart != nil:
 		return fault.Refuse("scope %s is running in %s, and a team has one session", s.scope.Name, cmp.Or(s.apart.Session, s.apart.Terminal)).Coded("E402").
-			Try("leave --session out, or move the team with `handoff kill` and then `%s`", plain.Shell("handoff", "restore", "--session", s.name))
+			WithHint("leave --session out, or move the team with `handoff kill` and then `%s`", plain.Shell("handoff", "restore", "--session", s.name))
 	case s.shared() && !s.revived():
-		return fault.Refuse("the tmux session %s is not scope %s's own", s.name, s.scope.Name).Coded("E402").Try("choose another with --session NAME")
+		return fault.Refuse("the tmux session %s is not scope %s's own", s.name, s.scope.Name).Coded("E402").WithHint("choose another with --session NAME")
 	case t.Adding:
 		return s.missing()
 	}
@@ -113,7 +113,7 @@ func (s *session) revived() bool {
 
 func (s *session) missing() error {
 	return fault.Refuse("scope %s has no session %s", s.scope.Name, s.name).Coded("E402").
-		Try("open it with `handoff start`, or with `handoff restore` to go on with its conversations")
+		WithHint("open it with `handoff start`, or with `handoff restore` to go on with its conversations")
 }
 
 func (s *session) kind() string {
@@ -159,7 +159,7 @@ func labelled(label string) func(terminal.Listed) bool {
 }
 
 // existing returns the desk's session, or the one of that name, and refuses if it is not there.
-func existing(ctx context.Context, d *delivery.Desk, name string) (*session, error) {
+func existing(ctx context.Context, d *delivery.Request, name string) (*session, error) {
 	scopes, err := team.Scopes(d.DB)
 	if err != nil {
 		return nil, err
@@ -175,7 +175,7 @@ func existing(ctx context.Context, d *delivery.Desk, name string) (*session, err
 	if at >= 0 {
 		scope = scopes[at]
 	}
-	s, err := findSession(ctx, d.Office, scope, name)
+	s, err := findSession(ctx, d.Service, scope, name)
 	if err == nil && s.panes == nil {
 		err = s.missing()
 	}
@@ -184,7 +184,7 @@ func existing(ctx context.Context, d *delivery.Desk, name string) (*session, err
 
 // Attach shows the scope's session on this terminal, and with it the notes that tmux would otherwise cover.
 // Outside tmux it returns only on failure.
-func Attach(ctx context.Context, d *delivery.Desk, name string, notes ...string) error {
+func Attach(ctx context.Context, d *delivery.Request, name string, notes ...string) error {
 	s, err := existing(ctx, d, name)
 	if err != nil {
 		return err

@@ -11,7 +11,7 @@ import (
 )
 
 // Spawn starts one agent beside the caller's pane, else in the scope's session.
-func Spawn(ctx context.Context, d *delivery.Desk, m Member, session string, below bool) (terminal.Pane, []string, error) {
+func Spawn(ctx context.Context, d *delivery.Request, m Member, session string, below bool) (terminal.Pane, []string, error) {
 	l, err := Ready(d, m, false)
 	if err != nil {
 		return terminal.Pane{}, nil, err
@@ -26,11 +26,11 @@ func Spawn(ctx context.Context, d *delivery.Desk, m Member, session string, belo
 		}
 		at.Pane = s.home()
 	}
-	pane, err := Open(ctx, d.Office, l, at)
+	pane, err := Open(ctx, d.Service, l, at)
 	if err != nil {
 		return pane, l.Notes, err
 	}
-	if err := l.watch(ctx, d.Office, false); err != nil {
+	if err := l.watch(ctx, d.Service, false); err != nil {
 		return pane, l.Notes, err
 	}
 	a, err := team.Get(d.DB, l.Scope, l.Name)
@@ -38,13 +38,13 @@ func Spawn(ctx context.Context, d *delivery.Desk, m Member, session string, belo
 		return pane, l.Notes, err
 	}
 	if a.ExitedAtLaunch() {
-		return pane, l.Notes, fault.Refuse("%s: %s", a.Name, a.Exit).Try("mend that, and run the command again")
+		return pane, l.Notes, fault.Refuse("%s: %s", a.Name, a.Exit).WithHint("mend that, and run the command again")
 	}
 	return pane, append(l.Notes, l.untold(d.Stall(a, d.Scope))...), nil
 }
 
 // Ready prepares one member in the desk's scope. Without force it refuses a live agent's name.
-func Ready(d *delivery.Desk, m Member, force bool) (Launch, error) {
+func Ready(d *delivery.Request, m Member, force bool) (Launch, error) {
 	scope, err := Scope(d, m.Dir)
 	if err != nil {
 		return Launch{}, err
@@ -57,7 +57,7 @@ func Ready(d *delivery.Desk, m Member, force bool) (Launch, error) {
 		return Launch{}, err
 	}
 	m.Env = EnvFor(d, nil)
-	l, err := Prepare(d.Office, settings, scope.Name, m)
+	l, err := Prepare(d.Service, settings, scope.Name, m)
 	if err != nil {
 		return Launch{}, err
 	}

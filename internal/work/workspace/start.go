@@ -86,10 +86,10 @@ type StartedAgent struct {
 }
 
 // Scope returns the desk's scope, stored if it is new. Outside any repository, the folder at dir gets one.
-func Scope(d *delivery.Desk, dir string) (scope team.Scope, err error) {
+func Scope(d *delivery.Request, dir string) (scope team.Scope, err error) {
 	err = d.DB.Write(func(tx store.Q) error {
 		if d.Scope == "" {
-			scope, err = team.Found(tx, dir)
+			scope, err = team.CreateScope(tx, dir)
 		} else {
 			scope, err = team.EnsureScope(tx, d.Scope, dir)
 		}
@@ -103,26 +103,26 @@ func Scope(d *delivery.Desk, dir string) (scope team.Scope, err error) {
 }
 
 // lockPanes has those who open and close a scope's panes take turns.
-func lockPanes(o *delivery.Office, scope string) (*os.File, error) {
+func lockPanes(o *delivery.Service, scope string) (*os.File, error) {
 	return files.Lock(o.Home.Path("start." + scope + ".lock"))
 }
 
 // Start opens a pane for each member that is not running, and the control shell if it is missing.
 // It checks everything first, and on a failure takes back what it has done.
-func Start(ctx context.Context, d *delivery.Desk, t Team) (out Started, err error) {
+func Start(ctx context.Context, d *delivery.Request, t Team) (out Started, err error) {
 	if info, err := os.Stat(t.Dir); err != nil || !info.IsDir() {
-		return out, fault.Refuse("there is no directory %s", t.Dir).Try("check --dir")
+		return out, fault.Refuse("there is no directory %s", t.Dir).WithHint("check --dir")
 	}
 	scope, err := Scope(d, t.Dir)
 	if err != nil {
 		return out, err
 	}
-	lock, err := lockPanes(d.Office, scope.Name)
+	lock, err := lockPanes(d.Service, scope.Name)
 	if err != nil {
 		return out, err
 	}
 	defer lock.Close()
-	s, err := findSession(ctx, d.Office, scope, t.Session)
+	s, err := findSession(ctx, d.Service, scope, t.Session)
 	if err == nil {
 		err = s.mayOpen(t)
 	}
@@ -221,7 +221,7 @@ func (p *plan) reserve() error {
 }
 
 // release puts a name back as it was before, which is nil if it is new. Its pane has been closed.
-func release(ctx context.Context, o *delivery.Office, key team.Key, before *team.Agent) error {
+func release(ctx context.Context, o *delivery.Service, key team.Key, before *team.Agent) error {
 	if a, _ := team.Get(o.DB, key.Scope, key.Name); a != nil {
 		outwait(context.WithoutCancel(ctx), a.Process)
 	}
@@ -237,13 +237,13 @@ func release(ctx context.Context, o *delivery.Office, key team.Key, before *team
 }
 
 // forget removes an agent and its files. Its mail stays.
-func forget(o *delivery.Office, key team.Key) error {
+func forget(o *delivery.Service, key team.Key) error {
 	return errors.Join(team.Remove(o.DB, key.Scope, key.Name), labelOf(key).set(o.DB, ""),
 		os.RemoveAll(o.Home.AgentFiles(key.Scope, key.Name)), os.RemoveAll(o.Home.Spool(key.Scope, key.Name)))
 }
 
 // confirm waits until each pane's launcher has become its client, and so has taken the place of the one before.
-func confirm(ctx context.Context, o *delivery.Office, launches []Launch, before proc.ID) error {
+func confirm(ctx context.Context, o *delivery.Service, launches []Launch, before proc.ID) error {
 	ctx, cancel := context.WithTimeout(ctx, launchTime)
 	defer cancel()
 	changes := watch.On(ctx, o.Home.Events())
@@ -256,7 +256,7 @@ func confirm(ctx context.Context, o *delivery.Office, launches []Launch, before 
 		case a != nil && a.Launcher.PID != 0 && a.Launcher != before:
 			waiting = waiting[1:]
 		case changes.Sleep(ctx, time.Second) != nil:
-			return fault.Refuse("the pane of %s did not start its client", l.Name).Try("see what goes wrong with `handoff run %s=%s`", l.Name, l.Session.Given)
+			return fault.Refuse("the pane of %s did not start its client", l.Name).WithHint("see what goes wrong with `handoff run %s=%s`", l.Name, l.Session.Given)
 		}
 	}
 	return nil
