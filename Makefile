@@ -9,7 +9,7 @@ PREFIX ?= $(HOME)/.local
 VERSION ?= $(shell git describe --tags --dirty 2>/dev/null | sed 's/^v//')
 TARGETS := $(shell sed -n 's/^ *targets: \[\(.*\)\]/\1/p' .goreleaser.yaml | tr -d ,)
 
-.PHONY: build share install uninstall reference snapshot test test-all quick lint vet cross fuzz soak test-relay tools bench demo demo-relay
+.PHONY: build share install uninstall reference snapshot test test-all unit quick lint vet cross fuzz soak test-relay tools bench demo demo-relay
 
 build:
 	go build -ldflags '-s -w$(if $(VERSION), -X handoff/internal/cli.version=$(VERSION))' -o bin/handoff ./cmd/handoff
@@ -47,8 +47,13 @@ test-all: tools lint cross
 	@echo "The gate's tests again on the oldest tmux, but for those about git or the relay"
 	@RIG_GATE=1 RIG_TMUX=tmux-oldest scripts/test $(GOTEST) -count=1 -skip 'Brief|Close|Sync|Merge|Relay|Script|Byte' ./e2e
 
+# The race detector needs cgo, and would otherwise sleep for a second after each package.
+unit:
+	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race -short -vet=off ./internal/...
+
 quick: tools
-	@scripts/test $(GOTEST) -short ./...
+	@scripts/test $(GOTEST) ./internal/...
+	@scripts/test $(GOTEST) -short ./e2e
 
 # The linter's cache is keyed by content but holds absolute paths, so a shared one reports the files of other checkouts.
 lint:

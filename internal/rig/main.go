@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -35,7 +36,18 @@ const scratch = "/var/tmp"
 // Main is a package's TestMain. It builds handoff, then runs the tests with an
 // empty environment and, where the system allows, in namespaces of their own:
 // loopback is the only network, and whatever they start ends with them.
-func Main(m interface{ Run() int }) {
+func Main(m interface{ Run() int }) { run(m, true) }
+
+// Seal is Main for tests that call packages, and so need no binary.
+func Seal(m interface{ Run() int }) {
+	// A fuzzing worker talks to its parent over open files, which the seal would not pass on.
+	if slices.Contains(os.Args, "-test.fuzzworker") {
+		os.Exit(m.Run())
+	}
+	run(m, false)
+}
+
+func run(m interface{ Run() int }, withBinary bool) {
 	if runtime.GOOS == "windows" {
 		fmt.Fprintln(os.Stderr, "rig: these tests need tmux and a POSIX shell: run them in WSL")
 		os.Exit(1)
@@ -50,7 +62,7 @@ func Main(m interface{ Run() int }) {
 	case stageInit:
 		os.Exit(runInit())
 	}
-	code, err := runOutside()
+	code, err := runOutside(withBinary)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "rig:", err)
 		code = 1
@@ -58,13 +70,13 @@ func Main(m interface{ Run() int }) {
 	os.Exit(code)
 }
 
-func runOutside() (int, error) {
+func runOutside(withBinary bool) (int, error) {
 	dir, err := scratchDir("rig")
 	if err != nil {
 		return 0, err
 	}
 	defer removeAll(dir)
-	env, err := prepare(dir)
+	env, err := prepare(dir, withBinary)
 	if err != nil {
 		return 0, err
 	}
@@ -77,15 +89,17 @@ func runOutside() (int, error) {
 }
 
 // prepare does what needs the real environment, and returns the sealed one.
-func prepare(dir string) ([]string, error) {
+func prepare(dir string, withBinary bool) ([]string, error) {
 	out, err := exec.Command("go", "env", "GOMOD", "GOCACHE", "GOMODCACHE", "GOFLAGS").Output()
 	if err != nil {
 		return nil, fmt.Errorf("go env: %w", err)
 	}
 	goEnv := strings.Split(string(out), "\n")
 	source := filepath.Dir(goEnv[0])
-	if err := goBuild(source, "./cmd/handoff", filepath.Join(dir, "handoff")); err != nil {
-		return nil, err
+	if withBinary {
+		if err := goBuild(source, "./cmd/handoff", filepath.Join(dir, "handoff")); err != nil {
+			return nil, err
+		}
 	}
 	if err := linkPrograms(filepath.Join(dir, "path"), systemPrograms()); err != nil {
 		return nil, err
