@@ -1,4 +1,4 @@
-// Package desktop is the one door to the person's notifications.
+// Package desktop shows notifications to the person.
 package desktop
 
 import (
@@ -15,8 +15,8 @@ import (
 	"handoff/internal/platform/proc"
 )
 
-// patience bounds a notifier, which may hang where there is no desktop to answer it.
-const patience = 10 * time.Second
+// timeout bounds a notifier, which may hang where there is no desktop to answer it.
+const timeout = 10 * time.Second
 
 // Note is one notification. Its texts are single lines without control characters.
 type Note struct{ Event, Scope, Title, Text string }
@@ -25,12 +25,14 @@ func sessionVariables() []string {
 	return []string{"DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR"}
 }
 
-// Remember keeps the few variables that lead to the person's desktop, since the courier inherits none.
+// Remember saves in file the few variables that lead to the person's desktop, since the courier inherits none.
 // A caller that sees no desktop, such as one over SSH, does not replace one that did.
 func Remember(file string, env proc.Env) error {
 	seesDesktop := func(env proc.Env) bool { return len(env.Only("DISPLAY", "WAYLAND_DISPLAY")) > 0 }
 	env, old := env.Only(append(sessionVariables(), "PATH")...), remembered(file)
-	if slices.Sort(env); slices.Equal(env, old) || seesDesktop(old) && !seesDesktop(env) {
+	slices.Sort(env)
+	wouldLoseDesktop := seesDesktop(old) && !seesDesktop(env)
+	if slices.Equal(env, old) || wouldLoseDesktop {
 		return nil
 	}
 	data, err := json.Marshal(env)
@@ -42,7 +44,7 @@ func Remember(file string, env proc.Env) error {
 
 func remembered(file string) (env proc.Env) {
 	data, _ := os.ReadFile(file)
-	_ = json.Unmarshal(data, &env) // then our own environment must do
+	_ = json.Unmarshal(data, &env) // Without the file, our own environment is used.
 	return env
 }
 
@@ -57,7 +59,8 @@ func Notify(ctx context.Context, env proc.Env, n Note) error {
 // notifier passes the texts as arguments, so that no script or markup is made of them.
 func notifier(system string, n Note) []string {
 	if system == "darwin" {
-		return []string{"osascript", "-e", "on run argv", "-e", "display notification (item 2 of argv) with title (item 1 of argv)", "-e", "end run", "--", n.Title, n.Text}
+		return []string{"osascript", "-e", "on run argv", "-e", "display notification (item 2 of argv) with title (item 1 of argv)",
+			"-e", "end run", "--", n.Title, n.Text}
 	}
 	body := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `\`, `\\`).Replace(n.Text)
 	return []string{"notify-send", "--app-name=handoff", "--", n.Title, body}
@@ -70,7 +73,7 @@ func Run(ctx context.Context, env proc.Env, command string, n Note) error {
 }
 
 func run(ctx context.Context, env proc.Env, argv ...string) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	if out, err := proc.Output(ctx, env.Get("HOME"), env, argv...); err != nil {
 		return fmt.Errorf("%s failed (%w) %s", argv[0], err, strings.TrimSpace(out))

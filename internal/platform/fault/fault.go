@@ -1,4 +1,4 @@
-// Package fault tells a refusal, which the user can mend, from a fault of ours.
+// Package fault tells a refusal, which the user can mend, from an internal error.
 package fault
 
 import (
@@ -56,7 +56,7 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Err }
 
-// Of returns the refusal inside err, or describes err as a fault of ours.
+// Of returns the refusal inside err, or describes err as an internal error.
 func Of(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e

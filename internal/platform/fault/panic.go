@@ -5,7 +5,7 @@ import (
 	"runtime/debug"
 )
 
-// Caught runs work, and returns its panic as a fault of ours.
+// Caught runs work, and returns its panic as an internal error.
 func Caught(work func() error) (err error) {
 	defer func() {
 		if failure := recover(); failure != nil {

@@ -10,7 +10,7 @@ import (
 var ErrLocked = errors.New("locked by another process")
 
 // Lock waits for an exclusive lock on path. Closing the file, or dying, releases it.
-func Lock(path string) (*os.File, error) { return openLocked(path, exclusive|patient) }
+func Lock(path string) (*os.File, error) { return openLocked(path, exclusive|blocking) }
 
 // TryLock is Lock without the wait.
 func TryLock(path string) (*os.File, error) { return openLocked(path, exclusive) }
@@ -24,23 +24,23 @@ func Locked(path string) bool {
 	return errors.Is(err, ErrLocked)
 }
 
-// Share takes a lock that others may share, and waits no longer than patience for an exclusive one to end.
-func Share(path string, patience time.Duration) (*os.File, error) {
+// Share takes a lock that others may share, and waits no longer than timeout for an exclusive one to end.
+func Share(path string, timeout time.Duration) (*os.File, error) {
 	for began := time.Now(); ; time.Sleep(10 * time.Millisecond) {
-		if f, err := openLocked(path, 0); !errors.Is(err, ErrLocked) || time.Since(began) >= patience {
+		if f, err := openLocked(path, 0); !errors.Is(err, ErrLocked) || time.Since(began) >= timeout {
 			return f, err
 		}
 	}
 }
 
-type manner int
+type lockMode int
 
 const (
-	exclusive manner = 1 << iota
-	patient
+	exclusive lockMode = 1 << iota
+	blocking
 )
 
-func openLocked(path string, m manner) (*os.File, error) {
+func openLocked(path string, m lockMode) (*os.File, error) {
 	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
@@ -51,3 +51,7 @@ func openLocked(path string, m manner) (*os.File, error) {
 	}
 	return f, nil
 }
+
+// Held reports whether the exclusive lock on an open file is held through another handle. Unlike Locked, it creates
+// nothing, and two callers never take each other for the holder.
+func Held(f *os.File) bool { return errors.Is(lock(f, 0), ErrLocked) }

@@ -8,12 +8,12 @@ import (
 	"syscall"
 )
 
-func lock(f *os.File, m manner) error {
+func lock(f *os.File, m lockMode) error {
 	how := syscall.LOCK_SH
 	if m&exclusive != 0 {
 		how = syscall.LOCK_EX
 	}
-	if m&patient == 0 {
+	if m&blocking == 0 {
 		how |= syscall.LOCK_NB
 	}
 	for {
@@ -27,7 +27,7 @@ func lock(f *os.File, m manner) error {
 	}
 }
 
-// keepOwner does what it may: only root can give a file away.
+// keepOwner ignores a failure, since only root can give a file to another user.
 func keepOwner(f *os.File, old os.FileInfo) {
 	if st, ok := old.Sys().(*syscall.Stat_t); ok {
 		_ = f.Chown(int(st.Uid), int(st.Gid))

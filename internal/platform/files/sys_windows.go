@@ -7,12 +7,12 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-func lock(f *os.File, m manner) error {
+func lock(f *os.File, m lockMode) error {
 	var flags uint32
 	if m&exclusive != 0 {
 		flags = windows.LOCKFILE_EXCLUSIVE_LOCK
 	}
-	if m&patient == 0 {
+	if m&blocking == 0 {
 		flags |= windows.LOCKFILE_FAIL_IMMEDIATELY
 	}
 	// The locked byte lies far beyond the content, which others may then still read.

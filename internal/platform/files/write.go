@@ -46,9 +46,14 @@ func Copy(from, to string) error {
 // Rotate empties a log that is longer than limit, keeping its text in PATH.1. The file stays the same one, since
 // its writer may have it open. With no limit it does nothing.
 func Rotate(path string, limit int64) {
-	if info, err := os.Stat(path); err == nil && limit > 0 && info.Size() > limit && Copy(path, path+".1") == nil {
-		_ = os.Truncate(path, 0)
+	info, err := os.Stat(path)
+	if err != nil || limit <= 0 || info.Size() <= limit {
+		return
 	}
+	if err := Copy(path, path+".1"); err != nil {
+		return // The log grows on, which loses nothing.
+	}
+	_ = os.Truncate(path, 0)
 }
 
 const temporarySuffix = ".handoff-tmp"
@@ -69,7 +74,8 @@ func RemoveTemporaries(path string) error {
 	return errors.Join(failures...)
 }
 
-func replace(path string, content io.Reader, mode fs.FileMode, lastCheck func() error) error {
+// replace writes a temporary file beside path and renames it. lastCheck, if given, runs just before the rename.
+func replace(path string, content io.Reader, mode fs.FileMode, lastCheck func() error) (err error) {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
@@ -77,19 +83,37 @@ func replace(path string, content io.Reader, mode fs.FileMode, lastCheck func() 
 	if err != nil {
 		return err
 	}
+	defer func() {
+		if err != nil {
+			_ = os.Remove(tmp.Name())
+		}
+	}()
 	if old, err := os.Stat(path); err == nil {
 		mode = old.Mode().Perm()
 		keepOwner(tmp, old)
 	}
-	_, err = io.Copy(tmp, content)
-	if err = errors.Join(err, tmp.Chmod(mode), tmp.Sync(), tmp.Close()); err == nil && lastCheck != nil {
-		err = lastCheck()
+	if err := Fill(tmp, content, mode); err != nil {
+		return err
 	}
-	if err == nil {
-		err = os.Rename(tmp.Name(), path)
+	if lastCheck != nil {
+		if err := lastCheck(); err != nil {
+			return err
+		}
 	}
-	if err != nil {
-		_ = os.Remove(tmp.Name())
+	return os.Rename(tmp.Name(), path)
+}
+
+// Fill writes content to a new file, sets its mode and closes it. It returns only once the content is on disk.
+func Fill(f *os.File, content io.Reader, mode fs.FileMode) error {
+	defer f.Close()
+	if _, err := io.Copy(f, content); err != nil {
+		return err
 	}
-	return err
+	if err := f.Chmod(mode); err != nil {
+		return err
+	}
+	if err := f.Sync(); err != nil {
+		return err
+	}
+	return f.Close()
 }

@@ -55,33 +55,51 @@ func (r Repo) DiffBlobs(ctx context.Context, from, to string) (edits []Edit, err
 	return edits, err
 }
 
-func readPairs(out *bufio.Reader) (pairs []Pair, err error) {
-	field := func() string {
-		text, readErr := out.ReadString(0)
-		err = errors.Join(err, readErr)
-		return strings.TrimSuffix(text, "\x00")
+// readPairs reads the raw rows that `git diff-tree -z` prints ahead of the patch.
+func readPairs(out *bufio.Reader) ([]Pair, error) {
+	var pairs []Pair
+	for {
+		// A failed read ends the rows too, and readEdits then meets the same error.
+		if first, err := out.ReadByte(); err != nil || first != ':' {
+			return pairs, nil
+		}
+		pair, err := readPair(out)
+		if err != nil {
+			return nil, fmt.Errorf("read the output of git diff-tree: %w", err)
+		}
+		pairs = append(pairs, pair)
 	}
-	for err == nil {
-		if first, end := out.ReadByte(); end != nil || first != ':' {
-			break
-		}
-		meta := strings.Fields(field())
-		if len(meta) != 5 {
-			return nil, fmt.Errorf("git diff-tree printed the unknown row %q", meta)
-		}
-		path := field()
-		p := Pair{Old: Entry{meta[0], meta[2], path}, New: Entry{meta[1], meta[3], path}}
-		switch meta[4][0] {
-		case 'R':
-			p.New.Path = field()
-		case 'A':
-			p.Old = Entry{Path: path}
-		case 'D':
-			p.New = Entry{Path: path}
-		}
-		pairs = append(pairs, p)
+}
+
+// readPair reads one row: "OLDMODE NEWMODE OLDID NEWID STATUS", the path, and for a rename the new path.
+func readPair(out *bufio.Reader) (Pair, error) {
+	row, err := readField(out)
+	if err != nil {
+		return Pair{}, err
 	}
-	return pairs, err
+	meta := strings.Fields(row)
+	if len(meta) != 5 {
+		return Pair{}, fmt.Errorf("unknown row %q", meta)
+	}
+	path, err := readField(out)
+	if err != nil {
+		return Pair{}, err
+	}
+	pair := Pair{Old: Entry{meta[0], meta[2], path}, New: Entry{meta[1], meta[3], path}}
+	switch meta[4][0] {
+	case 'R':
+		pair.New.Path, err = readField(out)
+	case 'A':
+		pair.Old = Entry{Path: path}
+	case 'D':
+		pair.New = Entry{Path: path}
+	}
+	return pair, err
+}
+
+func readField(out *bufio.Reader) (string, error) {
+	text, err := out.ReadString(0)
+	return strings.TrimSuffix(text, "\x00"), err
 }
 
 // readEdits keys a patch's edits by "OLD..NEW" blob ids, which unlike its paths are never quoted.
@@ -109,10 +127,12 @@ func readEdits(out *bufio.Reader) (map[string][]Edit, error) {
 	}
 }
 
+// readSpan reads "-3,2" or "+7" from the head of a hunk. Git counts from 1, but names an empty span by the line before it.
 func readSpan(span string) (start, count int) {
 	first, length, counted := strings.Cut(span[1:], ",")
 	start, _ = strconv.Atoi(first)
-	if count = 1; counted {
+	count = 1
+	if counted {
 		count, _ = strconv.Atoi(length)
 	}
 	if count > 0 {
@@ -128,8 +148,8 @@ type Blob struct {
 	Binary bool
 }
 
-// sniffed is how far git itself looks for a NUL.
-const sniffed = 8000
+// binaryProbeSize is how far git itself looks for a NUL.
+const binaryProbeSize = 8000
 
 // ReadPairs hands over both sides of each pair in turn, so that only one pair is in memory.
 func (r Repo) ReadPairs(ctx context.Context, pairs []Pair, largest int, each func(i int, before, after Blob) error) error {
@@ -175,17 +195,21 @@ func readBlob(out *bufio.Reader, e Entry, largest int) (b Blob, err error) {
 	if _, err := fmt.Sscanf(head, e.ID+" blob %d", &b.Size); err != nil {
 		return b, fmt.Errorf("git has no content for %s: %s", e.Path, strings.TrimSpace(head))
 	}
-	start, _ := out.Peek(min(b.Size, sniffed))
+	start, _ := out.Peek(min(b.Size, binaryProbeSize))
 	b.Binary = bytes.IndexByte(start, 0) >= 0
 	wanted := b.Size
 	if b.Binary || b.Size > largest {
 		wanted = len(start)
 	}
 	b.Data = make([]byte, wanted)
-	if _, err = io.ReadFull(out, b.Data); err == nil {
-		_, err = out.Discard(b.Size - wanted + 1)
+	if _, err := io.ReadFull(out, b.Data); err != nil {
+		return b, fmt.Errorf("read %s from git: %w", e.Path, err)
 	}
-	return b, err
+	// A newline follows each object.
+	if _, err := out.Discard(b.Size - wanted + 1); err != nil {
+		return b, fmt.Errorf("skip the rest of %s: %w", e.Path, err)
+	}
+	return b, nil
 }
 
 // stream lets read take the output while git is still writing it.
@@ -199,8 +223,9 @@ func (r Repo) stream(ctx context.Context, stdin io.Reader, args []string, read f
 	}()
 	err := read(bufio.NewReaderSize(out, 64<<10))
 	_ = out.Close()
-	if gitErr := <-ran; err == nil {
-		return gitErr
+	gitErr := <-ran
+	if err != nil {
+		return err
 	}
-	return err
+	return gitErr
 }

@@ -1,4 +1,4 @@
-// Package git is the one door to the git program.
+// Package git runs the git program, and reads the few files of a repository that are quicker to read than to ask for.
 package git
 
 import (
@@ -39,7 +39,7 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("git %s: exit %d: %s", subcommand(e.Args), e.Exit, e.Stderr)
 }
 
-// refusal says what the user can do about it. Git fails for causes in their repository or on their machine.
+// refusal adds a hint to the error. Git fails for causes in the user's repository or machine, so it is no internal fault.
 func (e *Error) refusal() error {
 	const usageError = 129
 	switch {
@@ -84,7 +84,7 @@ func (r Repo) WithConfig(pairs ...string) Repo {
 	return r
 }
 
-// environment completes the caller's environment for git, and gives the repository's own settings their places.
+// environment returns the caller's environment with the variables and settings of r added.
 func (r Repo) environment(caller proc.Env) proc.Env {
 	env := slices.Concat(slices.DeleteFunc(caller, redirects), []string{"GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0"}, r.Env)
 	return AddConfig(env, r.config...)
@@ -125,7 +125,8 @@ func (r Repo) Pipe(ctx context.Context, stdin io.Reader, stdout io.Writer, args 
 	if r.Shielded {
 		cmd.SysProcAttr = ownSession()
 	}
-	// Asked to end, git removes its lock files. Only then is the wait bounded, since a child such as ssh may keep the pipes open.
+	// Git removes its lock files on SIGTERM, but not on SIGKILL. After a cancellation the wait is bounded, since a child
+	// such as ssh may keep the pipes open.
 	cmd.Cancel = func() error {
 		cmd.WaitDelay = time.Second
 		return cmd.Process.Signal(syscall.SIGTERM)

@@ -37,23 +37,24 @@ func (w Worktree) Position() (p Position) {
 
 // Unfinished names the operation that git is in the middle of, if any, and the branch that a rebase will move.
 func (w Worktree) Unfinished() (operation, branch string) {
-	for _, mark := range [][2]string{
+	for _, mark := range []struct{ file, operation string }{
 		{"rebase-apply/applying", "am"}, {"rebase-merge", "rebase"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"},
 		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"BISECT_LOG", "bisect"},
 	} {
-		if files.Exists(filepath.Join(w.GitDir, mark[0])) {
-			if branch, ok := strings.CutPrefix(w.read(mark[0]+"/head-name"), "refs/heads/"); ok {
-				return mark[1], branch
+		if files.Exists(filepath.Join(w.GitDir, mark.file)) {
+			if branch, ok := strings.CutPrefix(w.read(mark.file+"/head-name"), "refs/heads/"); ok {
+				return mark.operation, branch
 			}
-			return mark[1], ""
+			return mark.operation, ""
 		}
 	}
 	if !w.hasReftable() {
 		return "", ""
 	}
-	// These two marks are refs, and so they are in the table.
+	// With a reftable, git keeps these two in the table instead of in files.
 	var answers strings.Builder
-	_ = w.refs().Pipe(context.Background(), strings.NewReader("CHERRY_PICK_HEAD\nREVERT_HEAD\n"), &answers, "cat-file", "--batch-check=%(objecttype)")
+	names := strings.NewReader("CHERRY_PICK_HEAD\nREVERT_HEAD\n")
+	_ = w.refs().Pipe(context.Background(), names, &answers, "cat-file", "--batch-check=%(objecttype)")
 	switch slices.Index(strings.Split(answers.String(), "\n"), "commit") {
 	case 0:
 		return "cherry-pick", ""

@@ -2,7 +2,9 @@ package git
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -66,17 +68,25 @@ func (r Repo) Commits(ctx context.Context, base, head string, limit int) (commit
 		span = base + ".." + head
 	}
 	out, err := r.Run(ctx, "log", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H %B", "-n", strconv.Itoa(limit), span, "--")
+	if err != nil {
+		return nil, 0, err
+	}
 	for _, row := range Fields(out) {
 		id, message, _ := strings.Cut(row, " ")
 		commits = append(commits, Commit{id, strings.TrimSpace(message)})
 	}
-	if err != nil || len(commits) < limit {
-		return commits, len(commits), err
+	if len(commits) < limit {
+		return commits, len(commits), nil
 	}
-	if out, err = r.Run(ctx, "rev-list", "--count", span, "--"); err == nil {
-		total, err = strconv.Atoi(out)
+	count, err := r.Run(ctx, "rev-list", "--count", span, "--")
+	if err != nil {
+		return nil, 0, err
 	}
-	return commits, total, err
+	total, err = strconv.Atoi(count)
+	if err != nil {
+		return nil, 0, fmt.Errorf("count the commits of %s: %w", span, err)
+	}
+	return commits, total, nil
 }
 
 // IsReadable reports whether a tree and everything in it can still be read.
@@ -89,9 +99,9 @@ func (r Repo) IsReadable(ctx context.Context, tree string) bool {
 func (r Repo) Conflicts(ctx context.Context) (paths []string, err error) {
 	out, err := r.Run(ctx, "ls-files", "--unmerged", "-z")
 	for _, row := range Fields(out) {
-		if _, path, _ := strings.Cut(row, "\t"); len(paths) == 0 || paths[len(paths)-1] != path {
-			paths = append(paths, path)
-		}
+		_, path, _ := strings.Cut(row, "\t")
+		paths = append(paths, path)
 	}
-	return paths, err
+	// Git lists a path once for each side of its conflict.
+	return slices.Compact(paths), err
 }

@@ -27,7 +27,8 @@ func (p *Private) pinGitlinks(ctx context.Context) error {
 		return err
 	}
 	for _, flag := range []string{"--no-assume-unchanged", "--add", "--assume-unchanged"} {
-		if err := p.Pipe(ctx, strings.NewReader(strings.Join(paths, "\x00")+"\x00"), nil, "update-index", "--ignore-skip-worktree-entries", flag, "-z", "--stdin"); err != nil {
+		list := strings.NewReader(strings.Join(paths, "\x00") + "\x00")
+		if err := p.Pipe(ctx, list, nil, "update-index", "--ignore-skip-worktree-entries", flag, "-z", "--stdin"); err != nil {
 			return fmt.Errorf("record the submodules: %w", err)
 		}
 	}

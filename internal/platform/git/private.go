@@ -22,11 +22,11 @@ type Private struct {
 	// Tracked is false for a folder without git.
 	Tracked bool
 
-	scratch string // goes at Close
-	kept    string // holds what must outlast this process
-	index   string // the index that snapshots start from
-	shared  []string
-	glance  bool
+	scratch   string // the folder that Close removes
+	kept      string // the folder for what must outlast this process
+	index     string // the index that snapshots start from
+	shared    []string
+	skipLarge bool
 }
 
 // OpenPrivate works on the folder root. It sees the objects that Keep has put under kept.
@@ -95,7 +95,7 @@ func (p *Private) KeepIndex() error {
 // Close removes all that was not kept.
 func (p *Private) Close() { _ = os.RemoveAll(p.scratch) }
 
-// CopyIndex keeps the file's time, by which git knows the entries that it cannot trust.
+// CopyIndex copies an index file with its time. Git compares that time with each entry's to find files that may have changed.
 func CopyIndex(from, to string, write func(string, []byte, fs.FileMode) error) error {
 	info, err := os.Stat(from)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -104,11 +104,11 @@ func CopyIndex(from, to string, write func(string, []byte, fs.FileMode) error) e
 		return err
 	}
 	data, err := os.ReadFile(from)
-	if err == nil {
-		err = write(to, data, 0o600)
-	}
 	if err != nil {
-		return err
+		return fmt.Errorf("read git's index: %w", err)
+	}
+	if err := write(to, data, 0o600); err != nil {
+		return fmt.Errorf("copy git's index: %w", err)
 	}
 	return os.Chtimes(to, time.Time{}, info.ModTime())
 }
@@ -139,17 +139,17 @@ func (p *Private) Snapshot(ctx context.Context, ignore []string) (tree string, p
 // addAll makes our index afresh from the working tree, and returns what git says that it has added.
 func (p *Private) addAll(ctx context.Context, ignore []string) (string, error) {
 	excludes := filepath.Join(p.scratch, "ignore")
-	if err := errors.Join(
-		CopyIndex(p.index, filepath.Join(p.scratch, "index"), os.WriteFile),
-		os.WriteFile(excludes, []byte(strings.Join(ignore, "\n")+"\n"), 0o600),
-	); err != nil {
+	if err := CopyIndex(p.index, filepath.Join(p.scratch, "index"), os.WriteFile); err != nil {
 		return "", err
+	}
+	if err := os.WriteFile(excludes, []byte(strings.Join(ignore, "\n")+"\n"), 0o600); err != nil {
+		return "", fmt.Errorf("write the patterns to ignore: %w", err)
 	}
 	if err := p.pinGitlinks(ctx); err != nil {
 		return "", err
 	}
-	if p.glance {
-		return p.addAtAGlance(ctx, excludes)
+	if p.skipLarge {
+		return p.addSkippingLarge(ctx, excludes)
 	}
 	return p.Run(ctx, "-c", "core.excludesFile="+excludes, "add", "--all", "--ignore-errors", "--verbose", ".")
 }
@@ -168,7 +168,7 @@ func unreadable(root, stderr string) (problems []string) {
 	return problems
 }
 
-// userIgnores returns the user's global ignore file, whose place Snapshot takes.
+// userIgnores returns the text of the user's global ignore file. Snapshot sets core.excludesFile, so it must pass this on.
 func (p *Private) userIgnores(ctx context.Context) string {
 	path, err := p.Run(ctx, "config", "--path", "core.excludesFile")
 	if err != nil {
@@ -185,7 +185,7 @@ func (p *Private) userIgnores(ctx context.Context) string {
 	return text
 }
 
-// Entry is a file of a tree. The zero Entry, but for its path, is a file that is not there.
+// Entry is a file of a tree. An Entry with only a path stands for a file that does not exist.
 type Entry struct{ Mode, ID, Path string }
 
 // Modes of an Entry.
@@ -252,12 +252,16 @@ func (p *Private) Matching(ctx context.Context, entries []Entry, patterns []stri
 	return matched, err
 }
 
+// sideIndex returns a Repo with a second index that holds only these entries.
 func (p *Private) sideIndex(ctx context.Context, entries []Entry) (Repo, error) {
 	index := filepath.Join(p.scratch, "side")
 	side := p.With("GIT_INDEX_FILE=" + index)
 	prefix, err := p.Run(ctx, "rev-parse", "--show-prefix")
-	if err = errors.Join(err, os.RemoveAll(index)); err != nil {
+	if err != nil {
 		return side, err
+	}
+	if err := os.RemoveAll(index); err != nil {
+		return side, fmt.Errorf("clear a scratch index: %w", err)
 	}
 	var rows bytes.Buffer
 	for _, e := range entries {

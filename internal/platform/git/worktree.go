@@ -61,7 +61,7 @@ func (w Worktree) Main() string {
 	return w.Root
 }
 
-// Repo returns the door to git in this worktree.
+// Repo returns a Repo that runs git in this worktree.
 func (w Worktree) Repo() Repo { return Repo{Dir: w.Root} }
 
 // Link returns the git directory that dir's .git names, if that is a file. The directory need not exist.
@@ -74,7 +74,8 @@ func pointer(file, prefix string) (string, bool) {
 	if err != nil || !ok {
 		return "", false
 	}
-	if target = strings.TrimSpace(target); !filepath.IsAbs(target) {
+	target = strings.TrimSpace(target)
+	if !filepath.IsAbs(target) {
 		target = filepath.Join(filepath.Dir(file), target)
 	}
 	return files.Real(target), true

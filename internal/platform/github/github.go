@@ -1,4 +1,4 @@
-// Package github is the one door to the gh program.
+// Package github runs the gh program.
 package github
 
 import (
@@ -15,17 +15,18 @@ import (
 	"handoff/internal/platform/proc"
 )
 
-// patience is short, since nothing that we do has to wait for GitHub.
-const patience = 10 * time.Second
+// timeout is short, since nothing that we do has to wait for GitHub.
+const timeout = 10 * time.Second
 
 // Run runs gh for the repository at dir, and returns its output. Every failure is a refusal.
 func Run(ctx context.Context, dir string, args ...string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	var stderr bytes.Buffer
 	cmd := proc.Tool(ctx, "gh", args...)
 	cmd.Dir, cmd.Stderr, cmd.WaitDelay = dir, &stderr, time.Second
-	cmd.Env = proc.Env(cmd.Env).Without("GH_FORCE_TTY", "CLICOLOR_FORCE").With("GH_PROMPT_DISABLED=1", "GH_NO_UPDATE_NOTIFIER=1", "NO_COLOR=1")
+	cmd.Env = proc.Env(cmd.Env).Without("GH_FORCE_TTY", "CLICOLOR_FORCE").
+		With("GH_PROMPT_DISABLED=1", "GH_NO_UPDATE_NOTIFIER=1", "NO_COLOR=1")
 	cmd.Env = preferOrigin(ctx, dir, cmd.Env)
 	out, err := cmd.Output()
 	command := "gh " + strings.Join(args[:min(2, len(args))], " ")
@@ -37,7 +38,8 @@ func Run(ctx context.Context, dir string, args ...string) ([]byte, error) {
 	case ctx.Err() != nil:
 		return nil, fault.Refuse("%s did not answer in time", command).WithHint("check the network, and try again")
 	}
-	return nil, fault.Refuse("%s: %w: %s", command, err, plain.Line(stderr.String(), 300)).WithHint("check `gh auth status`, and that this repository is on GitHub")
+	return nil, fault.Refuse("%s: %w: %s", command, err, plain.Line(stderr.String(), 300)).
+		WithHint("check `gh auth status`, and that this repository is on GitHub")
 }
 
 // JSON is Run for a command that prints JSON.

@@ -8,7 +8,7 @@ import (
 	"handoff/internal/platform/fault"
 )
 
-// ErrOtherIssue is within the refusal of a URL that belongs to none of the repository's remotes.
+// ErrOtherIssue is wrapped in the refusal of a URL that belongs to none of the repository's remotes.
 var ErrOtherIssue = errors.New("is not an issue of this repository")
 
 // Issue is an issue on GitHub.
@@ -18,13 +18,17 @@ type Issue struct {
 }
 
 // Repository returns the HOST/OWNER/NAME that the issue belongs to.
-func (t Issue) Repository() string { return repositoryOf(t.URL) }
+func (issue Issue) Repository() string { return repositoryOf(issue.URL) }
 
 // IsPullRequest reports whether the number turned out to be a pull request's, which gh shows as an issue too.
-func (t Issue) IsPullRequest() bool { return strings.Contains(t.URL, t.Repository()+"/pull/") }
+func (issue Issue) IsPullRequest() bool {
+	return strings.Contains(issue.URL, issue.Repository()+"/pull/")
+}
 
 // InRepository adds to a gh command the flag that aims it at the issue's repository.
-func (t Issue) InRepository(args ...string) []string { return withRepository(t.Repository(), args) }
+func (issue Issue) InRepository(args ...string) []string {
+	return withRepository(issue.Repository(), args)
+}
 
 func withRepository(repository string, args []string) []string {
 	if repository == "" {
@@ -36,25 +40,26 @@ func withRepository(repository string, args []string) []string {
 // FetchIssue fetches the issue with the number n, which the user gave as that number or as a URL.
 // A number is looked up in the default repository, and a URL in the remote that it names.
 func FetchIssue(ctx context.Context, dir, n, given string) (Issue, error) {
-	var t Issue
+	var issue Issue
 	view := []string{"issue", "view", n, "--json", "title,body,url,labels"}
 	asked := repositoryOf(given)
 	if asked == "" {
-		err := JSON(ctx, dir, &t, view...)
-		return t, err
+		err := JSON(ctx, dir, &issue, view...)
+		return issue, err
 	}
 	known := readRemotes(ctx, dir)
 	if known.has(asked) {
-		err := JSON(ctx, dir, &t, withRepository(asked, view)...)
-		return t, err
+		err := JSON(ctx, dir, &issue, withRepository(asked, view)...)
+		return issue, err
 	}
-	// A remote may go by a name that the repository had before, so GitHub has the last word.
-	err := JSON(ctx, dir, &t, view...)
+	// A remote may go by a name that the repository had before, so the URL that GitHub gives for the number decides.
+	err := JSON(ctx, dir, &issue, view...)
 	if err != nil && len(known.urls) == 0 {
-		return t, err
+		return issue, err
 	}
-	if err == nil && strings.HasSuffix(strings.ToLower("/"+t.Repository()), strings.ToLower("/"+asked)) {
-		return t, nil
+	if err == nil && strings.HasSuffix(strings.ToLower("/"+issue.Repository()), strings.ToLower("/"+asked)) {
+		return issue, nil
 	}
-	return Issue{}, fault.Refuse("%s %w, or of any of its remotes", given, ErrOtherIssue).WithHint("name another repository's issue in the text of a task instead")
+	return Issue{}, fault.Refuse("%s %w, or of any of its remotes", given, ErrOtherIssue).
+		WithHint("name another repository's issue in the text of a task instead")
 }

@@ -1,17 +1,19 @@
-// Package plain keeps other people's text inert on a terminal or in a shell.
+// Package plain writes text for people, and keeps other people's text from acting on a terminal or in a shell.
 package plain
 
 import (
 	"strconv"
 	"strings"
-	"time"
 	"unicode"
 )
 
 // Text removes control characters other than newline and tab, and the marks that reorder a line.
 func Text(s string) string {
 	return strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+		if r == '\n' || r == '\t' {
+			return r
+		}
+		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
 			return -1
 		}
 		return r
@@ -35,28 +37,15 @@ func Shell(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
 		quoted[i] = word
-		if word == "" || strings.ContainsFunc(word, special) {
+		if word == "" || strings.ContainsFunc(word, needsQuoting) {
 			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}
 	return strings.Join(quoted, " ")
 }
 
-func special(r rune) bool {
+func needsQuoting(r rune) bool {
 	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-./:@+,=", r)
-}
-
-// Age writes a duration in its largest unit: 42s, 7m, 3h or 2d.
-func Age(d time.Duration) string {
-	switch {
-	case d < time.Minute:
-		return strconv.Itoa(int(max(d, 0)/time.Second)) + "s"
-	case d < time.Hour:
-		return strconv.Itoa(int(d/time.Minute)) + "m"
-	case d < 48*time.Hour:
-		return strconv.Itoa(int(d/time.Hour)) + "h"
-	}
-	return strconv.Itoa(int(d/(24*time.Hour))) + "d"
 }
 
 // Count writes a number with its noun: 1 file, 2 files, 3 branches, 4 entries.
@@ -71,12 +60,4 @@ func Count(n int, noun string) string {
 		noun += "s"
 	}
 	return strconv.Itoa(n) + " " + noun
-}
-
-// Clock writes a local time of day, behind its date unless that is today's.
-func Clock(t time.Time) string {
-	if t = t.Local(); t.Format(time.DateOnly) == time.Now().Format(time.DateOnly) {
-		return t.Format(time.TimeOnly)
-	}
-	return t.Format(time.DateTime)
 }

@@ -76,7 +76,7 @@ func (e Env) PathFirst(path string) Env {
 	return e.withPath(dirs)
 }
 
-// Environ returns the environment that this very process was started with, or nil if it has ended or does not show it.
+// Environ returns the environment that the process was started with, or nil if it has ended or does not show it.
 func (id ID) Environ() Env {
 	if id.PID <= 0 {
 		return nil

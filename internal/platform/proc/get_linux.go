@@ -23,9 +23,14 @@ func get(pid int) (Info, bool) {
 	}
 	stat := string(data)
 	open, end := strings.IndexByte(stat, '('), strings.LastIndexByte(stat, ')')
+	// The fields are those of proc_pid_stat(5), from the state on. The name ahead of them may hold spaces and brackets.
 	f := strings.Fields(stat[end+1:])
-	// While another thread calls exec, the first is a zombie in a process that lives.
-	if open < 0 || end < open || len(f) < 20 || (f[0] == "Z" || f[0] == "X") && number(f[17]) <= 1 {
+	if open < 0 || end < open || len(f) < 20 {
+		return Info{}, false
+	}
+	// While another thread calls exec, the first thread is a zombie although the process lives.
+	zombie := f[0] == "Z" || f[0] == "X"
+	if threads := number(f[17]); zombie && threads <= 1 {
 		return Info{}, false
 	}
 	tty, _ := strconv.ParseUint(f[4], 10, 64)

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// ID names one process for good: a pid is reused, but not with the same start time.
+// ID identifies one process. A pid alone would not, since it is reused, but never with the same start time.
 type ID struct {
 	PID   int    `json:"pid"`
 	Start string `json:"start"`
@@ -39,7 +39,7 @@ func Get(pid int) (Info, bool) {
 	return get(pid)
 }
 
-// Info looks this very process up, the way that it was first looked up.
+// Info looks the process up by the method that gave its ID, since start times of two methods cannot be compared.
 func (id ID) Info() (Info, bool) {
 	look := get
 	if strings.HasPrefix(id.Start, psStart) {
@@ -52,7 +52,7 @@ func (id ID) Info() (Info, bool) {
 	return info, ok && info.ID == id
 }
 
-// Alive reports whether this very process still runs.
+// Alive reports whether the process still runs.
 func (id ID) Alive() bool {
 	_, ok := id.Info()
 	return ok
@@ -60,11 +60,11 @@ func (id ID) Alive() bool {
 
 // Ancestors returns our parent, its parent and so on.
 func Ancestors() []Info {
-	var line []Info
-	for p, ok := Get(os.Getppid()); ok && len(line) < 64; p, ok = Get(p.Parent) {
-		line = append(line, p)
+	var ancestors []Info
+	for p, ok := Get(os.Getppid()); ok && len(ancestors) < 64; p, ok = Get(p.Parent) {
+		ancestors = append(ancestors, p)
 	}
-	return line
+	return ancestors
 }
 
 // NonShellParent returns our nearest ancestor that is not a shell. For a hook, that is its client.
@@ -78,8 +78,9 @@ func NonShellParent() Info {
 
 // IsShell reports whether the program is a shell, whatever it is running.
 func (p Info) IsShell() bool {
-	return slices.Contains([]string{"sh", "bash", "dash", "ash", "zsh", "fish", "ksh", "mksh", "csh", "tcsh", "nu", "pwsh", "elvish", "xonsh"},
-		strings.TrimPrefix(filepath.Base(p.Name), "-"))
+	shells := []string{"sh", "bash", "dash", "ash", "zsh", "fish", "ksh", "mksh", "csh", "tcsh", "nu", "pwsh", "elvish", "xonsh"}
+	// A login shell's name begins with a dash.
+	return slices.Contains(shells, strings.TrimPrefix(filepath.Base(p.Name), "-"))
 }
 
 // IsInteractiveShell reports whether the process is a shell that runs what is typed, and not a script.

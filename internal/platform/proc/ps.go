@@ -19,14 +19,20 @@ func ps(args ...string) string {
 }
 
 func getByPS(pid int) (Info, bool) {
-	f := strings.Fields(ps("-o", "ppid=", "-o", "pgid=", "-o", "tpgid=", "-o", "tty=", "-o", "stat=", "-o", "lstart=", "-o", "comm=", "-p", strconv.Itoa(pid)))
-	if len(f) < 11 || f[4][0] == 'Z' && !strings.Contains(f[4], "l") { // l: it has other threads
+	f := strings.Fields(ps("-o", "ppid=", "-o", "pgid=", "-o", "tpgid=", "-o", "tty=", "-o", "stat=", "-o", "lstart=", "-o", "comm=",
+		"-p", strconv.Itoa(pid)))
+	if len(f) < 11 {
+		return Info{}, false
+	}
+	state := f[4]
+	hasOtherThreads := strings.Contains(state, "l")
+	if state[0] == 'Z' && !hasOtherThreads {
 		return Info{}, false
 	}
 	return Info{
 		ID:     ID{PID: pid, Start: psStart + strings.Join(f[5:10], " ")},
 		Parent: number(f[0]), Group: number(f[1]), Foreground: number(f[2]),
-		TTY: device("/dev/" + f[3]), Stopped: f[4][0] == 'T', Name: strings.Join(f[10:], " "),
+		TTY: device("/dev/" + f[3]), Stopped: state[0] == 'T', Name: strings.Join(f[10:], " "),
 	}, true
 }
 

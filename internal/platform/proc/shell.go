@@ -22,13 +22,13 @@ func Shell(ctx context.Context, dir string, env Env, command string, out io.Writ
 	cmd := exec.CommandContext(ctx, "sh", "-c", command)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, env.With("PWD="+dir, runVar+"="+mark), out, out
 	cmd.SysProcAttr, cmd.WaitDelay = detached(), graceTime
-	cmd.Cancel = func() error { return endFamily(cmd.Process, mark) }
+	cmd.Cancel = func() error { return endProcessTree(cmd.Process, mark) }
 	if err := cmd.Start(); err != nil {
 		return 0, err
 	}
-	release, err := endWithUs(cmd.Process)
+	release, err := endWhenWeDie(cmd.Process)
 	if err != nil {
-		_ = endFamily(cmd.Process, mark)
+		_ = endProcessTree(cmd.Process, mark)
 		_ = cmd.Wait()
 		return 0, err
 	}

@@ -16,9 +16,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// endFamily asks all that a command has started to end, and kills what is left after graceTime.
-func endFamily(leader *os.Process, mark string) error {
-	members := family(leader.Pid, mark)
+// endProcessTree asks all that a command has started to end, and kills what is left after graceTime.
+func endProcessTree(leader *os.Process, mark string) error {
+	members := processTree(leader.Pid, mark)
 	signal := func(sig syscall.Signal) {
 		_ = syscall.Kill(-leader.Pid, sig)
 		for _, p := range members {
@@ -32,13 +32,13 @@ func endFamily(leader *os.Process, mark string) error {
 	for began := time.Now(); time.Since(began) < graceTime && slices.ContainsFunc(members, Info.Alive); {
 		time.Sleep(20 * time.Millisecond)
 	}
-	members = append(members, family(leader.Pid, mark)...)
+	members = append(members, processTree(leader.Pid, mark)...)
 	signal(syscall.SIGKILL)
 	return nil
 }
 
-// family returns the processes that are in a leader's session or carry its mark, and their descendants.
-func family(leader int, mark string) (members []Info) {
+// processTree returns the processes that are in a leader's session or carry its mark, and their descendants.
+func processTree(leader int, mark string) (members []Info) {
 	parents := parentsOfAll()
 	var pids []int
 	for pid := range parents {
@@ -82,17 +82,17 @@ func parentsOfAll() map[int]int {
 	return parents
 }
 
-// endWithUs starts a watcher that ends a leader's group if this process dies before it calls release. A client that
+// endWhenWeDie starts a watcher that ends a leader's group if this process dies before it calls release. A client that
 // times a command out may kill us outright, and nothing would then hold the command to its time limit.
-func endWithUs(leader *os.Process) (release func(), err error) {
+func endWhenWeDie(leader *os.Process) (release func(), err error) {
 	const script = `read -r line || { kill -s TERM -- "-$1"; sleep 2; kill -s KILL -- "-$1"; }`
 	watcher := exec.Command("sh", "-c", script, "sh", strconv.Itoa(leader.Pid))
 	watcher.Dir, watcher.SysProcAttr = "/", detached()
 	pipe, err := watcher.StdinPipe()
-	if err == nil {
-		err = watcher.Start()
-	}
 	if err != nil {
+		return nil, fmt.Errorf("make a pipe to the command's watcher: %w", err)
+	}
+	if err := watcher.Start(); err != nil {
 		return nil, fmt.Errorf("start the command's watcher: %w", err)
 	}
 	return func() {

@@ -2,13 +2,12 @@ package proc
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
+
+	"handoff/internal/platform/files"
 )
 
 // Detach starts a process that outlives us and inherits only env. Its output is appended to logPath.
@@ -18,7 +17,7 @@ func Detach(argv, env []string, logPath string) (pid int, err error) {
 		return 0, err
 	}
 	defer log.Close()
-	keepFilesToOurselves()
+	closeInheritedOnExec()
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = env, string(filepath.Separator), log, log, detached()
 	if err := cmd.Start(); err != nil {
@@ -28,7 +27,7 @@ func Detach(argv, env []string, logPath string) (pid int, err error) {
 	return cmd.Process.Pid, nil
 }
 
-// Terminate asks this very process to end. One that has already ended is no error.
+// Terminate asks the process to end. One that has already ended is no error.
 func (id ID) Terminate() error {
 	p, err := os.FindProcess(id.PID)
 	if err != nil || !id.Alive() {
@@ -56,62 +55,8 @@ func Self() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if onPath, err := exec.LookPath("handoff"); err == nil && filepath.IsAbs(onPath) && sameFile(onPath, exe) {
+	if onPath, err := exec.LookPath("handoff"); err == nil && filepath.IsAbs(onPath) && files.Same(onPath, exe) {
 		return onPath, nil
 	}
 	return exe, nil
-}
-
-func sameFile(a, b string) bool {
-	x, errX := os.Stat(a)
-	y, errY := os.Stat(b)
-	return errX == nil && errY == nil && os.SameFile(x, y)
-}
-
-// Env is an environment, as NAME=VALUE.
-type Env []string
-
-// Get returns a variable's value, or "".
-func (e Env) Get(name string) string {
-	for _, variable := range slices.Backward(e) {
-		if value, ok := strings.CutPrefix(variable, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
-// Only returns the named variables.
-func (e Env) Only(names ...string) Env { return e.filter(names, true) }
-
-// Without returns all but the named variables.
-func (e Env) Without(names ...string) Env { return e.filter(names, false) }
-
-// With returns e with these NAME=VALUE set.
-func (e Env) With(variables ...string) Env {
-	for _, variable := range variables {
-		name, _, _ := strings.Cut(variable, "=")
-		e = append(e.Without(name), variable)
-	}
-	return e
-}
-
-func (e Env) filter(names []string, keep bool) Env {
-	return slices.DeleteFunc(append(Env{}, e...), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains(names, name) != keep
-	})
-}
-
-// Find looks a program up on this environment's PATH, and not on ours.
-func (e Env) Find(program string) (string, error) {
-	if filepath.Base(program) != program {
-		return exec.LookPath(program)
-	}
-	for _, dir := range filepath.SplitList(e.Get("PATH")) {
-		if path, err := exec.LookPath(filepath.Join(dir, program)); err == nil && filepath.IsAbs(dir) {
-			return path, nil
-		}
-	}
-	return "", fmt.Errorf("%s: %w", program, exec.ErrNotFound)
 }

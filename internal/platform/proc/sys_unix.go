@@ -36,8 +36,8 @@ func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true}
 
 func terminate(p *os.Process) error { return p.Signal(syscall.SIGTERM) }
 
-// keepFilesToOurselves stops the files that we were handed from reaching a child, where an open pipe would keep our caller waiting.
-func keepFilesToOurselves() {
+// closeInheritedOnExec stops the files that we were handed from reaching a child, where an open pipe would keep our caller waiting.
+func closeInheritedOnExec() {
 	open, _ := os.ReadDir("/dev/fd")
 	for _, entry := range open {
 		if fd := number(entry.Name()); fd > 2 {

@@ -25,4 +25,4 @@ func detached() *syscall.SysProcAttr {
 
 func terminate(p *os.Process) error { return p.Kill() }
 
-func keepFilesToOurselves() {}
+func closeInheritedOnExec() {}

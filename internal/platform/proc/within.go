@@ -3,6 +3,7 @@ package proc
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,16 +30,18 @@ func workingDirs(ctx context.Context) (map[int]string, error) {
 	dirs := map[int]string{}
 	if links, _ := filepath.Glob("/proc/[0-9]*/cwd"); len(links) > 0 && !Portable() {
 		for _, link := range links {
-			dirs[number(filepath.Base(filepath.Dir(link)))], _ = os.Readlink(link) // another user's is not ours to see
+			dirs[number(filepath.Base(filepath.Dir(link)))], _ = os.Readlink(link) // Another user's process gives none.
 		}
 		return dirs, nil
 	}
 	cmd := exec.CommandContext(ctx, "lsof", "-n", "-P", "-w", "-d", "cwd", "-F", "pn")
 	cmd.Env = append(os.Environ(), "LC_ALL=C")
 	out, err := cmd.Output()
-	// It exits 1 when some process was not open to it.
-	if _, ran := errors.AsType[*exec.ExitError](err); err != nil && (!ran || len(out) == 0) {
-		return nil, err
+	// lsof exits 1 when it may not inspect some process, and still lists the others.
+	_, ran := errors.AsType[*exec.ExitError](err)
+	partial := ran && len(out) > 0
+	if err != nil && !partial {
+		return nil, fmt.Errorf("run lsof: %w", err)
 	}
 	pid := 0
 	for line := range strings.SplitSeq(string(out), "\n") {

@@ -76,12 +76,13 @@ func (pen *Cell) apply(codes []string) {
 			pen.Inverse = codes[i] == "7"
 		case "49":
 			pen.Shaded = false
-		case "38", "48", "58": // a colour, whose numbers are no attributes
+		case "38", "48", "58": // The numbers that follow belong to a colour.
 			pen.Shaded = pen.Shaded || codes[i] == "48"
-			if i++; i < len(codes) && codes[i] == "2" {
-				i += 2
+			if isRGB := i+1 < len(codes) && codes[i+1] == "2"; isRGB {
+				i += 4 // 2;R;G;B
+			} else {
+				i += 2 // 5;INDEX
 			}
-			i++
 		default:
 			pen.Shaded = pen.Shaded || isBackground(codes[i])
 		}

@@ -1,4 +1,4 @@
-// Package service is the one door to launchd and systemd, which can keep the courier running.
+// Package service has launchd or systemd keep the courier running.
 package service
 
 import (
@@ -162,5 +162,8 @@ func (m Manager) Stop(ctx context.Context) error {
 			return ctx.Err()
 		}
 	}
-	return cmp.Or[error](err, fault.Refuse("launchd still runs %s", label).WithHint("run this again in a moment"))
+	if err != nil {
+		return err
+	}
+	return fault.Refuse("launchd still runs %s", label).WithHint("run this again in a moment")
 }

@@ -71,7 +71,8 @@ func stringOf(v *hujson.Value) string {
 	return ""
 }
 
-func is(v *hujson.Value, value any) bool {
+// hasValue reports whether v, without its comments, is this value.
+func hasValue(v *hujson.Value, value any) bool {
 	standard := v.Clone()
 	standard.Standardize()
 	var decoded any
@@ -117,21 +118,31 @@ func find(v *hujson.Value, wanted func(string) bool) []place {
 	return nil
 }
 
-// locate returns the steps from the root to an entry, and from there on to its command if it has one. Both are nil if it is not there.
-func (f *jsonFile) locate(e Entry) (steps, inner []place) {
+// locate returns the steps from the root to an entry, and from there on to its command if it has one.
+// Both are nil if the entry is not there.
+func (f *jsonFile) locate(e Entry) (steps, toCommand []place) {
 	steps, end := f.walk(e.Path)
-	if len(steps) < len(e.Path) || e.Item && end.Value.Kind() != '[' {
+	if len(steps) < len(e.Path) {
 		return nil, nil
 	}
-	inner = find(end, func(s string) bool { return s == e.Command })
-	switch {
-	case inner != nil && e.Item:
-		return append(steps, inner[0]), inner[1:]
-	case inner != nil, !e.Item && is(end, e.Value):
-		return steps, inner
+	toCommand = find(end, func(s string) bool { return s == e.Command })
+	if !e.Item {
+		if toCommand != nil || hasValue(end, e.Value) {
+			return steps, toCommand
+		}
+		return nil, nil
 	}
-	for i, c := range slices.Backward(children(end)) {
-		if e.Item && e.Command == "" && is(c.value, e.Value) {
+	if end.Value.Kind() != '[' {
+		return nil, nil
+	}
+	if toCommand != nil {
+		return append(steps, toCommand[0]), toCommand[1:]
+	}
+	if e.Command != "" {
+		return nil, nil
+	}
+	for i, item := range slices.Backward(children(end)) {
+		if hasValue(item.value, e.Value) {
 			return append(steps, place{end, i}), nil
 		}
 	}

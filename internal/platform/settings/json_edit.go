@@ -49,7 +49,7 @@ func (f *jsonFile) Update(old, e Entry) error {
 			return nil
 		}
 		switch v := steps[len(steps)-1].value(); {
-		case !equal(old.Value, e.Value) && v.IsStandard() && is(v, old.Value):
+		case !equal(old.Value, e.Value) && v.IsStandard() && hasValue(v, old.Value):
 			unit := f.unit()
 			if !strings.Contains(f.body[v.StartOffset:v.EndOffset], "\n") {
 				unit = ""
@@ -96,7 +96,10 @@ func (f *jsonFile) comma(c child) int {
 func (f *jsonFile) insert(parent *hujson.Value, key string, value any) {
 	siblings, closing, unit := children(parent), parent.EndOffset-1, f.unit()
 	outer := f.indentAt(parent.StartOffset)
-	from, indent, ownLine, trailing := parent.StartOffset+1, outer+unit, unit != "", ""
+	from := parent.StartOffset + 1
+	indent := outer + unit
+	ownLine := unit != ""
+	trailing := "" // The new child gets a trailing comma only if the last one has one.
 	var last child
 	if len(siblings) > 0 {
 		last = siblings[len(siblings)-1]

@@ -30,7 +30,14 @@ type Entry struct {
 
 // Same reports whether two entries are one, or versions of one.
 func (e Entry) Same(other Entry) bool {
-	return slices.Equal(e.Path, other.Path) && (!e.Item || e.Mark != "" && e.Mark == other.Mark || equal(e.Value, other.Value))
+	if !slices.Equal(e.Path, other.Path) {
+		return false
+	}
+	if !e.Item {
+		return true
+	}
+	sameMark := e.Mark != "" && e.Mark == other.Mark
+	return sameMark || equal(e.Value, other.Value)
 }
 
 // marks reports whether a command has the entry's Mark as whole words: session-handoff is another program.
@@ -47,7 +54,7 @@ type Outcome int
 const (
 	Added   Outcome = iota
 	Present         // it was there already
-	Taken           // its key has another value, or another command has its Mark, which stays
+	Taken           // its key has another value, or another command has its Mark; that one stays
 )
 
 // File is the text of a settings file that parses.

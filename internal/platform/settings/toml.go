@@ -44,7 +44,10 @@ func (f *tomlFile) lookup(path []string) (value any) {
 
 func (f *tomlFile) Has(e Entry) bool {
 	value := f.lookup(e.Path)
-	return equal(value, e.Value) || e.Command != "" && strings.Contains(encode(value, "", ""), encode(e.Command, "", ""))
+	if equal(value, e.Value) {
+		return true
+	}
+	return e.Command != "" && strings.Contains(encode(value, "", ""), encode(e.Command, "", ""))
 }
 
 func (*tomlFile) Marked(Entry) string { return "" }
@@ -60,8 +63,11 @@ func (f *tomlFile) Update(old, e Entry) error {
 	for _, s := range slices.Backward(f.statements(old.Path)) {
 		f.splice(s.from, s.to, repoint.Replace(f.body[s.from:s.to]))
 	}
-	if err := f.parse(); err != nil || !unedited || equal(f.lookup(e.Path), e.Value) {
+	if err := f.parse(); err != nil {
 		return err
+	}
+	if !unedited || equal(f.lookup(e.Path), e.Value) {
+		return nil
 	}
 	return f.Remove(e)
 }
@@ -130,7 +136,8 @@ func (f *tomlFile) statements(path []string) (found []statement) {
 		} else if key != nil {
 			key = slices.Concat(table, key)
 		}
-		if open = len(key) >= len(path) && slices.Equal(key[:len(path)], path); open {
+		open = len(key) >= len(path) && slices.Equal(key[:len(path)], path)
+		if open {
 			found = append(found, statement{from: from, header: header})
 		}
 	}

@@ -11,8 +11,8 @@ import (
 	"handoff/internal/platform/plain"
 )
 
-// mostProblems bounds how many problems of one file are described.
-const mostProblems = 20
+// maxProblems bounds how many problems of one file are described.
+const maxProblems = 20
 
 // speller brings the keys and words of a parsed file into the spelling that Config declares, and notes what it cannot place.
 // The JSON decoder ignores case, so without this a repository's "Gate" would set the gate and yet not count as that repository's.
@@ -22,7 +22,7 @@ type speller struct {
 }
 
 func (s *speller) note(format string, args ...any) {
-	if len(s.problems) < mostProblems {
+	if len(s.problems) < maxProblems {
 		s.problems = append(s.problems, fmt.Sprintf(format, args...))
 	}
 }
@@ -53,12 +53,12 @@ func (s *speller) object(value *hujson.Value, t reflect.Type, prefix string) {
 }
 
 func (s *speller) unknownKey(prefix, key string) {
-	if len(s.unknown) >= mostProblems {
+	if len(s.unknown) >= maxProblems {
 		return
 	}
 	path := prefix + plain.Line(key, 80)
 	s.unknown = append(s.unknown, path)
-	if isNoMistake(prefix, key) {
+	if isIgnoredOnPurpose(prefix, key) {
 		return
 	}
 	if meant := meantKey(prefix, key); meant != "" {
@@ -68,8 +68,8 @@ func (s *speller) unknownKey(prefix, key string) {
 	s.note("%q is no setting, and is ignored", path)
 }
 
-// isNoMistake matches a comment in the form of a key, a schema's address, and the keys that only handoff-cli knew.
-func isNoMistake(prefix, key string) bool {
+// isIgnoredOnPurpose matches a comment in the form of a key, a schema's address, and the keys that only handoff-cli knew.
+func isIgnoredOnPurpose(prefix, key string) bool {
 	if strings.IndexAny(key, "$/_#") == 0 {
 		return true
 	}
@@ -85,7 +85,8 @@ func meantKey(prefix, key string) string {
 	paths := keyPaths(reflect.TypeFor[Config](), "")
 	meant := plain.Nearest(prefix+key, paths)
 	if meant == "" {
-		if at := slices.IndexFunc(paths, func(path string) bool { return sameWord(path[strings.LastIndex(path, ".")+1:], key) }); at >= 0 {
+		endsInKey := func(path string) bool { return sameWord(path[strings.LastIndex(path, ".")+1:], key) }
+		if at := slices.IndexFunc(paths, endsInKey); at >= 0 {
 			meant = paths[at]
 		}
 	}
@@ -132,7 +133,7 @@ func stringIn(value *hujson.Value) string {
 	return ""
 }
 
-// sameWord holds for max_hops, maxHops and max-hops alike.
+// sameWord is true for max_hops, maxHops and max-hops alike.
 func sameWord(a, b string) bool {
 	return strings.EqualFold(strings.Map(dropSeparator, a), strings.Map(dropSeparator, b))
 }

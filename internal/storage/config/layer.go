@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"reflect"
@@ -57,11 +58,11 @@ func parseLayer(path, text string) (layer, error) {
 		return l, fault.Refuse("%s: line %d: %s must be %s, not a JSON %s", path, line, keyOf(wrong), kindOf(wrong.Type), wrong.Value).
 			WithHint("correct or remove that setting")
 	}
-	if err == nil {
-		err = json.Unmarshal(data, &l.values)
-	}
 	if err != nil {
 		return l, fault.Refuse("%s: %w", path, err).WithHint("correct or remove that setting")
+	}
+	if err := json.Unmarshal(data, &l.values); err != nil {
+		return l, fmt.Errorf("read the values of %s: %w", path, err)
 	}
 	return l, nil
 }

@@ -67,9 +67,9 @@ func ignorePatterns(line, root string) []string {
 func expandBraces(pattern string) (expanded []string) {
 	before, rest, _ := strings.Cut(pattern, "{")
 	list, after, closed := strings.Cut(rest, "}")
-	const mostAlternatives = 64
+	const maxAlternatives = 64
 	commas := strings.Count(list, ",")
-	if !closed || commas == 0 || commas >= mostAlternatives {
+	if !closed || commas == 0 || commas >= maxAlternatives {
 		return []string{pattern}
 	}
 	for item := range strings.SplitSeq(list, ",") {

@@ -33,9 +33,6 @@ func defaultTeam() Team {
 
 // LogLimit is the user's LogMaxKB in bytes. Logs belong to no project, and are written even when the settings cannot be read.
 func LogLimit() int64 {
-	c, err := Load("")
-	if err != nil {
-		c = Defaults()
-	}
+	c, _ := LoadLenient("")
 	return c.LogMaxKB << 10
 }

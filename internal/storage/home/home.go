@@ -2,6 +2,7 @@
 package home
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -19,7 +20,8 @@ type Home struct {
 func Find() (Home, error) {
 	h := Home{Dir: os.Getenv("HANDOFF_HOME"), Drop: os.Getenv("HANDOFF_DROP")}
 	user, err := os.UserHomeDir()
-	if err != nil && (h.Dir == "" || h.Drop == "") {
+	needsUserHome := h.Dir == "" || h.Drop == ""
+	if err != nil && needsUserHome {
 		return h, fault.Refuse("no home directory: %w", err).WithHint("set HOME, or both HANDOFF_HOME and HANDOFF_DROP")
 	}
 	if state := os.Getenv("XDG_STATE_HOME"); h.Dir == "" && filepath.IsAbs(state) {
@@ -31,10 +33,13 @@ func Find() (Home, error) {
 	if h.Drop == "" {
 		h.Drop = filepath.Join(user, ".claude", "handoff")
 	}
-	if h.Dir, err = filepath.Abs(h.Dir); err == nil {
-		h.Drop, err = filepath.Abs(h.Drop)
+	if h.Dir, err = filepath.Abs(h.Dir); err != nil {
+		return h, fmt.Errorf("resolve HANDOFF_HOME: %w", err)
 	}
-	return h, err
+	if h.Drop, err = filepath.Abs(h.Drop); err != nil {
+		return h, fmt.Errorf("resolve HANDOFF_DROP: %w", err)
+	}
+	return h, nil
 }
 
 // Env returns the variables that lead another process to this home.

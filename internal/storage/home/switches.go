@@ -49,17 +49,34 @@ func (h Home) Resume(scope string) error { return h.setSwitch("HALT."+scope, fal
 func (h Home) setSwitch(name string, on bool, text string) error {
 	path := filepath.Join(h.Drop, name)
 	var err error
-	if info, statErr := os.Lstat(path); statErr == nil && (!on || !info.Mode().IsRegular()) {
-		err = os.Remove(path)
-	}
-	if on && err == nil {
-		if err = os.MkdirAll(h.Drop, 0o700); err == nil {
-			err = files.Write(path, []byte(text), 0o600)
-		}
+	if on {
+		err = writeSwitch(path, text)
+	} else {
+		err = removeSwitch(path)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fault.Refuse("cannot set the switch %s: %w", path, err).WithHint("make %s writable, or point HANDOFF_DROP elsewhere", h.Drop)
 	}
 	h.Announce()
 	return nil
+}
+
+// writeSwitch replaces a link at path instead of writing through it.
+func writeSwitch(path, text string) error {
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		if err := os.Remove(path); err != nil {
+			return err
+		}
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return files.Write(path, []byte(text), 0o600)
+}
+
+func removeSwitch(path string) error {
+	if !files.Exists(path) {
+		return nil
+	}
+	return os.Remove(path)
 }

@@ -29,7 +29,8 @@ func Root(dir string) string {
 	dir = files.Real(dir)
 	worktree, inGit := git.Find(dir)
 	for at := dir; ; at = filepath.Dir(at) {
-		if inGit && at == worktree.Root || isProject(at) {
+		isWorktreeRoot := inGit && at == worktree.Root
+		if isWorktreeRoot || isProject(at) {
 			return at
 		}
 		if at == filepath.Dir(at) {
@@ -38,7 +39,7 @@ func Root(dir string) string {
 	}
 }
 
-// isProject never holds for the home folder, whose .handoff would otherwise claim every folder beneath it.
+// isProject is false for the home folder, whose .handoff would otherwise claim every folder beneath it.
 func isProject(dir string) bool {
 	marked := slices.ContainsFunc([]string{"session.json", "decisions", "config.json", ".gitignore"}, func(name string) bool {
 		return files.Exists(filepath.Join(dir, Folder, name))

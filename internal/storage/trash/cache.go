@@ -46,7 +46,7 @@ func Cache(dir string) (whole bool, names []string) {
 	return false, names
 }
 
-// inVirtualEnv holds for what Python puts at the top of a virtual environment. People also keep their own code there.
+// inVirtualEnv is true for what Python puts at the top of a virtual environment. People also keep their own code there.
 func inVirtualEnv(name string) bool {
 	const made = "pyvenv.cfg bin lib lib64 include share Scripts Lib Include CACHEDIR.TAG .gitignore .lock"
 	return slices.Contains(strings.Fields(made), name)

@@ -19,8 +19,8 @@ const (
 	planMoved  = "moved.json"  // a kill now is finished
 )
 
-// doomedPrefix names a folder of the trash that holds nothing to keep.
-const doomedPrefix = ".deleting-"
+// deletingPrefix names a folder of the trash that holds nothing to keep.
+const deletingPrefix = ".deleting-"
 
 // Folder is a folder to remove.
 type Folder struct {
@@ -74,7 +74,7 @@ func (b Bin) Remove(id, why string, folders ...Folder) (Entry, error) {
 func Preview(folders ...Folder) []string {
 	names := []string{}
 	for _, f := range folders {
-		kept, _ := sift(f.Path, "", f.index())
+		kept, _ := partition(f.Path, "", f.index())
 		slices.SortStableFunc(kept, func(a, b string) int { return depth(a) - depth(b) })
 		for _, name := range kept {
 			names = append(names, prefixOf(f.Place)+name)
@@ -104,18 +104,18 @@ func moveAll(e Entry, folders []Folder) error {
 		if err := copyKept(f.Path, f.copyIn(e.Dir), f.index()); err != nil {
 			return fmt.Errorf("copy to the trash: %w", err)
 		}
-		if err := os.Rename(f.Path, f.held(e.Dir)); err != nil {
+		if err := os.Rename(f.Path, f.parkedAt(e.Dir)); err != nil {
 			return fmt.Errorf("move the folder away: %w", err)
 		}
 	}
 	return os.Rename(filepath.Join(e.Dir, planMoving), filepath.Join(e.Dir, planMoved))
 }
 
-// copyIn is where the folder's copy grows in the entry.
+// copyIn is where the folder's copy is made in the entry.
 func (f Folder) copyIn(entry string) string { return filepath.Join(entry, f.Place+".copy") }
 
-// held is where a folder that was copied lies until it is deleted.
-func (f Folder) held(entry string) string {
+// parkedAt is where a folder that was copied lies until it is deleted.
+func (f Folder) parkedAt(entry string) string {
 	dir := f.Holding
 	if dir == "" {
 		dir = filepath.Dir(f.Path)
@@ -127,7 +127,7 @@ func (f Folder) held(entry string) string {
 func undo(entry string, folders []Folder) {
 	var stuck []Folder
 	for _, f := range folders {
-		at := f.held(entry)
+		at := f.parkedAt(entry)
 		if !files.Exists(at) {
 			at = filepath.Join(entry, f.Place)
 		}
@@ -145,7 +145,7 @@ func finish(entry string, folders []Folder) Entry {
 	done := true
 	var left []string
 	for _, f := range folders {
-		place, held := filepath.Join(entry, f.Place), f.held(entry)
+		place, held := filepath.Join(entry, f.Place), f.parkedAt(entry)
 		_ = os.Rename(f.copyIn(entry), place) // there is none after a move
 		if !files.Exists(held) {
 			prune(place, f.index())
@@ -173,11 +173,11 @@ func finish(entry string, folders []Folder) Entry {
 	return e
 }
 
-// settle finishes or undoes what a killed command left in one folder of the trash.
-func settle(dir string) {
+// recoverEntry finishes or undoes what a killed command left in one folder of the trash.
+func recoverEntry(dir string) {
 	var folders []Folder
 	switch {
-	case strings.HasPrefix(filepath.Base(dir), doomedPrefix):
+	case strings.HasPrefix(filepath.Base(dir), deletingPrefix):
 		_ = removeTree(dir) // the next command tries again
 	case readJSON(filepath.Join(dir, planMoved), &folders) == nil:
 		finish(dir, folders)
@@ -198,11 +198,11 @@ func (b Bin) Copy(why, from, origin string, paths []string) (Entry, error) {
 	now := time.Now().UTC()
 	e := Entry{ID: NewID(now), Time: now, Why: why, From: origin, Names: slices.Clone(paths)}
 	e.Dir = filepath.Join(b.Dir, e.ID)
-	growing := filepath.Join(b.Dir, doomedPrefix+e.ID)
-	if err := fill(growing, from, e); err != nil {
-		return Entry{}, errors.Join(fmt.Errorf("copy to the trash: %w", err), removeTree(growing))
+	partial := filepath.Join(b.Dir, deletingPrefix+e.ID)
+	if err := fill(partial, from, e); err != nil {
+		return Entry{}, errors.Join(fmt.Errorf("copy to the trash: %w", err), removeTree(partial))
 	}
-	return e, os.Rename(growing, e.Dir)
+	return e, os.Rename(partial, e.Dir)
 }
 
 func fill(dir, from string, e Entry) error {

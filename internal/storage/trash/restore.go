@@ -35,15 +35,19 @@ func (b Bin) Restore(e Entry, to string) (RestoreResult, error) {
 		return r, err
 	}
 	defer lock.Close()
-	err = r.merge(filepath.Join(e.Dir, Files), r.To, "")
-	if err == nil {
-		err = r.restoreGit(e, to == "")
-	}
+	err = r.restoreAll(e, to == "")
 	refresh(&e)
 	if err != nil {
 		return r, fault.Refuse("cannot restore all of %s: %w", e.ID, err).WithHint("the rest is still in the trash; mend that, or add `--to DIR`")
 	}
 	return r, nil
+}
+
+func (r *RestoreResult) restoreAll(e Entry, toOrigin bool) error {
+	if err := r.merge(filepath.Join(e.Dir, Files), r.To, ""); err != nil {
+		return err
+	}
+	return r.restoreGit(e, toOrigin)
 }
 
 // merge moves what is in the folder dir of from to the same place in to.
@@ -59,30 +63,38 @@ func (r *RestoreResult) merge(from, to, dir string) error {
 	}
 	makeWritable(filepath.Join(from, dir))
 	for _, entry := range entries {
-		name := path.Join(dir, entry.Name())
-		source, target := filepath.Join(from, name), filepath.Join(to, name)
-		there, err := os.Lstat(target)
-		// Two repositories must not be mixed, so a .git comes back whole or not at all.
-		bothFolders := err == nil && entry.IsDir() && there.IsDir() && entry.Name() != ".git"
-		switch {
-		case errors.Is(err, fs.ErrNotExist):
-			if err = move(source, target); err == nil {
-				r.Restored = append(r.Restored, shown(name, entry))
-			}
-		case err != nil:
-		case bothFolders:
-			err = r.merge(from, to, name)
-			_ = os.Remove(source) // it stays while it holds something
-		case isCopy(source, target):
-			r.Restored = append(r.Restored, name)
-			err = os.Remove(source)
-		default:
-			r.InTheWay = append(r.InTheWay, shown(name, entry))
-		}
-		if err != nil {
+		if err := r.restoreOne(from, to, path.Join(dir, entry.Name()), entry); err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+// restoreOne moves the file or folder of this name, unless something else has its place.
+func (r *RestoreResult) restoreOne(from, to, name string, entry fs.DirEntry) error {
+	source, target := filepath.Join(from, name), filepath.Join(to, name)
+	there, err := os.Lstat(target)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err := move(source, target); err != nil {
+			return err
+		}
+		r.Restored = append(r.Restored, shown(name, entry))
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	// Two repositories must not be mixed, so a .git comes back whole or not at all.
+	if entry.IsDir() && there.IsDir() && entry.Name() != ".git" {
+		err := r.merge(from, to, name)
+		_ = os.Remove(source) // This fails, as it should, while the folder holds something.
+		return err
+	}
+	if isCopy(source, target) {
+		r.Restored = append(r.Restored, name)
+		return os.Remove(source)
+	}
+	r.InTheWay = append(r.InTheWay, shown(name, entry))
 	return nil
 }
 
@@ -93,7 +105,7 @@ func shown(name string, entry fs.DirEntry) string {
 	return name
 }
 
-// isCopy holds for two separate files with the same content, or two links to the same place.
+// isCopy is true for two separate files with the same content, or two links to the same place.
 func isCopy(a, b string) bool {
 	if files.Same(filepath.Dir(a), filepath.Dir(b)) {
 		return false
@@ -117,7 +129,8 @@ func (r *RestoreResult) restoreGit(e Entry, toOrigin bool) error {
 	for _, entry := range entries {
 		hasRoom = hasRoom && !files.Exists(filepath.Join(e.GitDir, entry.Name()))
 	}
-	if r.GitTo = e.GitDir; !hasRoom {
+	r.GitTo = e.GitDir
+	if !hasRoom {
 		r.GitTo = filepath.Join(r.To, "restored-git-"+e.ID)
 	}
 	var inner RestoreResult
@@ -133,18 +146,18 @@ func move(source, target string) error {
 	if os.Rename(source, target) == nil {
 		return nil
 	}
-	growing := filepath.Join(filepath.Dir(target), ".restoring.handoff-tmp")
-	if err := removeTree(growing); err != nil {
+	partial := filepath.Join(filepath.Dir(target), ".restoring.handoff-tmp")
+	if err := removeTree(partial); err != nil {
 		return err
 	}
-	if err := copyTree(source, growing); err != nil {
-		return errors.Join(err, removeTree(growing))
+	if err := copyTree(source, partial); err != nil {
+		return errors.Join(err, removeTree(partial))
 	}
 	if files.Exists(target) {
-		return errors.Join(fmt.Errorf("%s has appeared meanwhile", target), removeTree(growing))
+		return errors.Join(fmt.Errorf("%s has appeared meanwhile", target), removeTree(partial))
 	}
-	if files.Exists(growing) { // a socket or a pipe is not copied
-		if err := os.Rename(growing, target); err != nil {
+	if files.Exists(partial) { // a socket or a pipe is not copied
+		if err := os.Rename(partial, target); err != nil {
 			return err
 		}
 	}

@@ -56,7 +56,7 @@ func NewID(now time.Time) string {
 	return now.UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
 }
 
-// open takes the trash's lock, and settles what a killed command left.
+// open takes the trash's lock, and recovers what a killed command left.
 func (b Bin) open() (*os.File, error) {
 	if err := os.MkdirAll(b.Dir, 0o700); err != nil {
 		return nil, fmt.Errorf("make the trash: %w", err)
@@ -65,10 +65,10 @@ func (b Bin) open() (*os.File, error) {
 	if err != nil {
 		return nil, fmt.Errorf("lock the trash: %w", err)
 	}
-	entries, _ := os.ReadDir(b.Dir) // what cannot be listed now is settled another time
+	entries, _ := os.ReadDir(b.Dir) // what cannot be listed now is recovered another time
 	for _, entry := range entries {
 		if entry.IsDir() {
-			settle(filepath.Join(b.Dir, entry.Name()))
+			recoverEntry(filepath.Join(b.Dir, entry.Name()))
 		}
 	}
 	return lock, nil
@@ -217,17 +217,20 @@ func (b Bin) Empty(entries []Entry) error {
 	}
 	defer lock.Close()
 	for _, e := range entries {
-		// Half an entry must not pass for a whole one.
-		doomed := filepath.Join(b.Dir, doomedPrefix+e.ID)
-		err := os.Rename(filepath.Join(b.Dir, e.ID), doomed)
-		if err == nil {
-			err = removeTree(doomed)
-		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return fault.Refuse("cannot delete all of %s: %w", e.ID, err).WithHint("delete %s as the owner of those files", doomed)
+		deleting := filepath.Join(b.Dir, deletingPrefix+e.ID)
+		if err := deleteAs(filepath.Join(b.Dir, e.ID), deleting); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return fault.Refuse("cannot delete all of %s: %w", e.ID, err).WithHint("delete %s as the owner of those files", deleting)
 		}
 	}
 	return nil
+}
+
+// deleteAs renames an entry before it deletes it, so that a half-deleted entry is never listed as a whole one.
+func deleteAs(entry, name string) error {
+	if err := os.Rename(entry, name); err != nil {
+		return err
+	}
+	return removeTree(name)
 }
 
 // Size writes a number of bytes for people.

@@ -93,9 +93,9 @@ func TestAKilledRemovalIsUndoneOrFinished(t *testing.T) {
 	var (
 		rename   step = func(entry string, f Folder) error { return os.Rename(f.Path, filepath.Join(entry, Files)) }
 		copyOver step = func(entry string, f Folder) error { return copyKept(f.Path, f.copyIn(entry), f.index()) }
-		hide     step = func(entry string, f Folder) error { return os.Rename(f.Path, f.held(entry)) }
+		hide     step = func(entry string, f Folder) error { return os.Rename(f.Path, f.parkedAt(entry)) }
 		adopt    step = func(entry string, f Folder) error { return os.Rename(f.copyIn(entry), filepath.Join(entry, Files)) }
-		nibble   step = func(entry string, f Folder) error { return os.RemoveAll(filepath.Join(f.held(entry), "data")) }
+		nibble   step = func(entry string, f Folder) error { return os.RemoveAll(filepath.Join(f.parkedAt(entry), "data")) }
 		commit   step = func(entry string, _ Folder) error {
 			return os.Rename(filepath.Join(entry, planMoving), filepath.Join(entry, planMoved))
 		}

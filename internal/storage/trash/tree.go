@@ -2,12 +2,13 @@ package trash
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"time"
+
+	"handoff/internal/platform/files"
 )
 
 // index maps each disposable path of a folder to its stamp, and each parent of one to holdsSome.
@@ -40,8 +41,8 @@ func (all index) disposable(name string, entry fs.DirEntry) bool {
 	return err == nil && !info.IsDir() && Stamp(info) == stamp
 }
 
-// sift parts the folder dir of root into what is kept and what goes. An empty folder is kept only as a part of a kept one.
-func sift(root, dir string, all index) (kept, gone []string) {
+// partition splits the folder dir of root into what is kept and what goes. An empty folder is kept only as a part of a kept one.
+func partition(root, dir string, all index) (kept, gone []string) {
 	entries, err := os.ReadDir(filepath.Join(root, dir))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return []string{path.Clean(dir) + "/"}, nil
@@ -54,9 +55,9 @@ func sift(root, dir string, all index) (kept, gone []string) {
 		case !entry.IsDir():
 			kept = append(kept, name)
 		case all[name] == holdsSome:
-			innerKept, innerGone := sift(root, name, all)
+			innerKept, innerGone := partition(root, name, all)
 			kept, gone = append(kept, innerKept...), append(gone, innerGone...)
-		case isHollow(filepath.Join(root, name)):
+		case hasNoFiles(filepath.Join(root, name)):
 			gone = append(gone, name)
 		default:
 			kept = append(kept, name+"/")
@@ -65,11 +66,11 @@ func sift(root, dir string, all index) (kept, gone []string) {
 	return kept, gone
 }
 
-// isHollow holds for a folder with nothing but folders in it.
-func isHollow(dir string) bool {
+// hasNoFiles is true for a folder with nothing but folders in it.
+func hasNoFiles(dir string) bool {
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
-		if !entry.IsDir() || !isHollow(filepath.Join(dir, entry.Name())) {
+		if !entry.IsDir() || !hasNoFiles(filepath.Join(dir, entry.Name())) {
 			return false
 		}
 	}
@@ -78,7 +79,7 @@ func isHollow(dir string) bool {
 
 // prune deletes what goes from root, and the folders that this leaves empty. What it cannot delete is simply kept.
 func prune(root string, all index) {
-	_, gone := sift(root, "", all)
+	_, gone := partition(root, "", all)
 	for _, name := range gone {
 		full := filepath.Join(root, name)
 		if removeTree(full) != nil {
@@ -129,7 +130,7 @@ func measure(entry string) (bytes int64) {
 
 // copyKept copies what is kept of one folder into another.
 func copyKept(from, to string, all index) error {
-	kept, _ := sift(from, "", all)
+	kept, _ := partition(from, "", all)
 	for _, name := range kept {
 		target := filepath.Join(to, name)
 		if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
@@ -192,8 +193,7 @@ func copyFile(from, to string, info fs.FileInfo) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(out, in)
-	if err := errors.Join(err, out.Chmod(info.Mode().Perm()), out.Sync(), out.Close()); err != nil {
+	if err := files.Fill(out, in, info.Mode().Perm()); err != nil {
 		return err
 	}
 	return os.Chtimes(to, time.Time{}, info.ModTime())

@@ -11,7 +11,7 @@ import (
 	"handoff/internal/platform/proc"
 )
 
-// pollEvery is the pace where the system has no watches left to give.
+// pollEvery is how often the watcher signals where the system cannot watch a directory.
 const pollEvery = 200 * time.Millisecond
 
 // Watcher signals on C after a change. Changes in a burst may share one signal, and a signal may have no cause.

@@ -16,9 +16,9 @@ type MovedWorktree struct {
 	gitDir  string
 }
 
-// Strays looks for each such worktree in the folders that guess gives for its place on record, and only reads files.
-// formerly is where the common directory was before.
-func (w Worktree) Strays(formerly string, guess func(was string) []string) (strays []MovedWorktree) {
+// Strays finds the moved worktrees, and only reads files. For a worktree's recorded folder, guess returns the folders
+// where it may be now. formerly is where the common directory was before.
+func (w Worktree) Strays(formerly string, guess func(was string) []string) (moved []MovedWorktree) {
 	entries, _ := os.ReadDir(filepath.Join(w.CommonDir, "worktrees")) // a repository with one worktree has no such folder
 	for _, entry := range entries {
 		gitDir := filepath.Join(w.CommonDir, "worktrees", entry.Name())
@@ -32,23 +32,23 @@ func (w Worktree) Strays(formerly string, guess func(was string) []string) (stra
 			if !linked || filepath.Base(to) != entry.Name() {
 				continue
 			}
-			// A link that leads into another repository makes the folder that one's.
+			// A folder whose link leads into another repository belongs to that repository.
 			if !files.Exists(to) || files.Same(to, gitDir) || files.Within(formerly, to) {
-				strays = append(strays, MovedWorktree{Was: was, Is: files.Real(dir), gitDir: gitDir})
+				moved = append(moved, MovedWorktree{Was: was, Is: files.Real(dir), gitDir: gitDir})
 				break
 			}
 		}
 	}
-	return strays
+	return moved
 }
 
-// Relink writes the two links between a stray and its repository anew, and those of its submodules.
+// Relink writes the two links between a moved worktree and its repository anew, and those of its submodules.
 // `git worktree repair` would pass over submodules, and in a copy of a repository it would take the original's worktrees.
 func (s MovedWorktree) Relink(ctx context.Context) error {
 	if err := relinkSubmodules(ctx, s.Is, s.gitDir); err != nil {
 		return fmt.Errorf("relink the submodules of %s: %w", s.Is, err)
 	}
-	// The worktree's own link comes last, so that it is a stray until all is done.
+	// The worktree's own link comes last, so that it counts as moved until all is done.
 	if err := files.Write(filepath.Join(s.gitDir, "gitdir"), []byte(filepath.ToSlash(s.Is)+"/.git\n"), 0o644); err != nil {
 		return fmt.Errorf("relink %s: %w", s.Is, err)
 	}

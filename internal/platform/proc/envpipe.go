@@ -19,7 +19,7 @@ type EnvPipe struct {
 	pipe *os.File
 }
 
-// OfferEnv makes the pipe at path. The caller must close the offer.
+// OfferEnv makes the pipe at path and writes env to it. The caller must close the pipe.
 func OfferEnv(path string, env Env) (*EnvPipe, error) {
 	pipe, err := makePipe(path)
 	if err != nil {
@@ -30,9 +30,9 @@ func OfferEnv(path string, env Env) (*EnvPipe, error) {
 	return &EnvPipe{Path: path, pipe: pipe}, nil
 }
 
-// Wait returns once the offer has been taken.
-func (o *EnvPipe) Wait(ctx context.Context) error {
-	for files.Exists(o.Path) {
+// Wait returns once the environment has been read.
+func (p *EnvPipe) Wait(ctx context.Context) error {
+	for files.Exists(p.Path) {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
@@ -42,13 +42,13 @@ func (o *EnvPipe) Wait(ctx context.Context) error {
 	return nil
 }
 
-// Close withdraws the offer.
-func (o *EnvPipe) Close() {
-	_ = os.Remove(o.Path) // whoever took it has removed it
-	_ = o.pipe.Close()
+// Close removes the pipe, whether or not it was read.
+func (p *EnvPipe) Close() {
+	_ = os.Remove(p.Path) // A reader has removed it already.
+	_ = p.pipe.Close()
 }
 
-// TakeEnv reads an offer and removes its pipe. It fails at once if the offering process has ended.
+// TakeEnv reads the environment from the pipe at path, and removes the pipe. It fails at once if the offering process has ended.
 func TakeEnv(path string) (Env, error) {
 	pipe, err := openPipe(path)
 	if err != nil {

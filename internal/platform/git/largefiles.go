@@ -16,13 +16,13 @@ import (
 )
 
 const (
-	// largeSize is the size from which a glance reads a file only when it has changed.
+	// largeSize is the size from which, after SkipLargeFiles, a file is read only when it has changed.
 	largeSize = 256 << 10
 	// settleTime is the coarsest clock that a file system has. A newer file could change again and keep its time.
 	settleTime = 2 * time.Second
 )
 
-// largeFile is what a glance remembers of a file that git's own index does not vouch for.
+// largeFile is what we remember of a large file that differs from git's own index.
 type largeFile struct {
 	Stamp string `json:"stamp"` // Its size, mode and time when it was read.
 	Mode  string `json:"mode"`
@@ -31,7 +31,7 @@ type largeFile struct {
 
 // SkipLargeFiles makes later snapshots fit only for counting changes. A large file is read once, and is from then on known by its size
 // and time. Its content may then be a placeholder.
-func (p *Private) SkipLargeFiles() { p.glance = true }
+func (p *Private) SkipLargeFiles() { p.skipLarge = true }
 
 // stampOf returns "" for anything but a large file that has been still for a while.
 func stampOf(path string, now time.Time) string {
@@ -45,8 +45,8 @@ func stampOf(path string, now time.Time) string {
 	return fmt.Sprint(info.Size(), info.Mode(), info.ModTime().UnixNano())
 }
 
-// addAtAGlance adds the working tree to the index, and returns git's output and error as they are.
-func (p *Private) addAtAGlance(ctx context.Context, excludes string) (string, error) {
+// addSkippingLarge adds the working tree to the index without reading unchanged large files. It returns git's output and error as they are.
+func (p *Private) addSkippingLarge(ctx context.Context, excludes string) (string, error) {
 	began, prefix := time.Now(), ""
 	if w, ok := Find(p.Dir); ok {
 		if rel, err := filepath.Rel(w.Root, files.Real(p.Dir)); err == nil && rel != "." {
@@ -175,9 +175,9 @@ func (r Repo) sizes(ctx context.Context, ids []string) (map[string]int, error) {
 	return sizes, err
 }
 
-// ReadPairs is that of Repo, but after Glance both sides of a large file are empty.
+// ReadPairs is that of Repo, but after SkipLargeFiles both sides of a large file are empty.
 func (p *Private) ReadPairs(ctx context.Context, pairs []Pair, largest int, each func(i int, before, after Blob) error) error {
-	if !p.glance || len(pairs) == 0 {
+	if !p.skipLarge || len(pairs) == 0 {
 		return p.Repo.ReadPairs(ctx, pairs, largest, each)
 	}
 	var ids []string
