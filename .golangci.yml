@@ -40,73 +40,74 @@ linters:
         - name: unreachable-code
         - name: var-declaration
         - name: var-naming
-    # The floors of ARCHITECTURE.md, from the bottom up. Each names what it may import of ours; the doors may import anything.
+    # One rule for each folder of ARCHITECTURE.md, from the bottom up. A folder may import itself and the rows below it.
     depguard:
       rules:
-        ground:
-          files: ["**/internal/{fault,files,plain,screen,settings,skills}/**", "!$test"]
+        platform:
+          files: ["**/internal/platform/**", "!$test"]
           list-mode: lax
           deny: [{pkg: handoff/internal, desc: imports point down}]
-          allow: [handoff/internal/fault, handoff/internal/files, handoff/internal/plain, handoff/internal/screen,
-            handoff/internal/settings, handoff/internal/skills]
-        text:
-          files: ["**/internal/{outline,redact,tokens,legacy}/**", "!$test"]
+          allow: [handoff/internal/platform]
+        storage:
+          files: ["**/internal/storage/**", "!$test"]
           list-mode: lax
           deny: [{pkg: handoff/internal, desc: imports point down}]
-          allow: [handoff/internal/fault, handoff/internal/files, handoff/internal/plain, handoff/internal/screen,
-            handoff/internal/settings, handoff/internal/skills, handoff/internal/outline, handoff/internal/redact,
-            handoff/internal/tokens, handoff/internal/legacy]
-        outside:
-          files: ["**/internal/{client,terminal,git,github,store,config,home,project,proc,wake,desktop,service,trash}/**", "!$test"]
-          list-mode: lax
-          deny: [{pkg: handoff/internal, desc: imports point down}]
-          allow: [handoff/internal/fault, handoff/internal/files, handoff/internal/plain, handoff/internal/screen,
-            handoff/internal/settings, handoff/internal/skills, handoff/internal/outline, handoff/internal/redact,
-            handoff/internal/tokens, handoff/internal/legacy, handoff/internal/client, handoff/internal/terminal,
-            handoff/internal/git, handoff/internal/github, handoff/internal/store, handoff/internal/config, handoff/internal/home,
-            handoff/internal/project, handoff/internal/proc, handoff/internal/wake, handoff/internal/desktop,
-            handoff/internal/service, handoff/internal/trash]
-        nouns:
-          files: ["**/internal/{team,mail,lane,brief,decision}/**", "!$test"]
-          list-mode: lax
-          deny: [{pkg: handoff/internal, desc: "imports point down, and nouns do not import each other"}]
-          allow: [handoff/internal/fault, handoff/internal/files, handoff/internal/plain, handoff/internal/screen,
-            handoff/internal/settings, handoff/internal/skills, handoff/internal/outline, handoff/internal/redact,
-            handoff/internal/tokens, handoff/internal/legacy, handoff/internal/client, handoff/internal/terminal,
-            handoff/internal/git, handoff/internal/github, handoff/internal/store, handoff/internal/config, handoff/internal/home,
-            handoff/internal/project, handoff/internal/proc, handoff/internal/wake, handoff/internal/desktop,
-            handoff/internal/service, handoff/internal/trash]
-        delivery:
-          files: ["**/internal/{delivery,track}/**", "!$test"]
-          list-mode: lax
-          deny: [{pkg: handoff/internal, desc: imports point down}]
-          allow: [handoff/internal/fault, handoff/internal/files, handoff/internal/plain, handoff/internal/screen,
-            handoff/internal/settings, handoff/internal/skills, handoff/internal/outline, handoff/internal/redact,
-            handoff/internal/tokens, handoff/internal/legacy, handoff/internal/client, handoff/internal/terminal,
-            handoff/internal/git, handoff/internal/github, handoff/internal/store, handoff/internal/config, handoff/internal/home,
-            handoff/internal/project, handoff/internal/proc, handoff/internal/wake, handoff/internal/desktop,
-            handoff/internal/service, handoff/internal/trash, handoff/internal/team, handoff/internal/mail, handoff/internal/lane, handoff/internal/brief,
-            handoff/internal/decision, handoff/internal/delivery, handoff/internal/track]
-        work:
-          files: ["**/internal/{courier,spool,workspace,orchestrate,export,review,drop,succession,lookout,glance,install,panemail,relay}/**", "!$test"]
-          deny:
-            - {pkg: handoff/internal/cli$, desc: imports point down}
-            - {pkg: handoff/internal/hook, desc: imports point down}
-            - {pkg: handoff/internal/statusline, desc: imports point down}
-            - {pkg: handoff/internal/mcp, desc: imports point down}
-            - {pkg: handoff/internal/dashboard, desc: imports point down}
-            - {pkg: handoff/internal/compat, desc: imports point down}
-            - {pkg: handoff/internal/demo, desc: imports point down}
-        clients:
+          allow: [handoff/internal/storage, handoff/internal/platform]
+        client:
           files: ["**/internal/client/**", "!$test"]
-          deny: [{pkg: handoff/internal/terminal, desc: a client is handed a screen}]
+          list-mode: lax
+          deny: [{pkg: handoff/internal, desc: imports point down}]
+          allow: [handoff/internal/client, handoff/internal/storage, handoff/internal/platform]
+        terminal:
+          files: ["**/internal/terminal/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: handoff/internal, desc: imports point down}]
+          allow: [handoff/internal/terminal, handoff/internal/storage, handoff/internal/platform]
+        core:
+          files: ["**/internal/core/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: handoff/internal, desc: imports point down}]
+          allow: [handoff/internal/core, handoff/internal/client, handoff/internal/terminal, handoff/internal/storage,
+            handoff/internal/platform]
+        brief:
+          files: ["**/internal/brief/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: handoff/internal, desc: imports point down}]
+          allow: [handoff/internal/brief, handoff/internal/core, handoff/internal/client, handoff/internal/terminal,
+            handoff/internal/storage, handoff/internal/platform]
+        work:
+          files: ["**/internal/work/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: handoff/internal, desc: imports point down}]
+          allow: [handoff/internal/work, handoff/internal/brief, handoff/internal/core, handoff/internal/client,
+            handoff/internal/terminal, handoff/internal/storage, handoff/internal/platform]
+        op:
+          files: ["**/internal/op/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: handoff/internal, desc: imports point down}]
+          allow: [handoff/internal/op, handoff/internal/work, handoff/internal/brief, handoff/internal/core,
+            handoff/internal/client, handoff/internal/terminal, handoff/internal/storage, handoff/internal/platform]
+        courier:
+          files: ["**/internal/courier/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: handoff/internal, desc: imports point down}]
+          allow: [handoff/internal/courier, handoff/internal/op, handoff/internal/work, handoff/internal/brief,
+            handoff/internal/core, handoff/internal/client, handoff/internal/terminal, handoff/internal/storage,
+            handoff/internal/platform]
+        cli:
+          files: ["**/internal/cli/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: handoff/internal, desc: imports point down}]
+          allow: [handoff/internal/cli$, handoff/internal/cli/, handoff/internal/courier, handoff/internal/op,
+            handoff/internal/work, handoff/internal/brief, handoff/internal/core, handoff/internal/client,
+            handoff/internal/terminal, handoff/internal/storage, handoff/internal/platform]
         processes:
           files:
             - $all
             - "!$test"
-            - "!**/internal/{client,terminal,git,github,store,config,proc,desktop,service,rig}/**"
+            - "!**/internal/{client,terminal,platform,rig}/**"
             - "!**/bench/*.go"
-          deny: [{pkg: os/exec, desc: only the Outside floor starts processes}]
+          deny: [{pkg: os/exec, desc: "only client, terminal and platform start processes"}]
         rig:
           files: [$all, "!$test", "!**/internal/rig/**", "!**/bench/*.go"]
           deny: [{pkg: handoff/internal/rig, desc: the rig serves tests only}]

@@ -27,7 +27,9 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string, y int) {
 		s := Screen{Rows: Parse(text), CursorY: y}
-		if rows, top := s.Box(); len(rows) > 0 && (y < top || y >= top+len(rows)) {
+		rows, top := s.Box()
+		holdsCursor := top <= y && y < top+len(rows)
+		if len(rows) > 0 && !holdsCursor {
 			t.Errorf("the box at %d, of %d rows, does not hold row %d", top, len(rows), y)
 		}
 	})

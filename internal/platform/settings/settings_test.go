@@ -229,7 +229,10 @@ func FuzzEdit(f *testing.F) {
 			}
 		}
 		squeeze := func(s string) string { return strings.Join(strings.Fields(s), "") }
-		if left := file.Bytes(); !reflect.DeepEqual(meaning(t, name, left), meaning(t, name, []byte(text))) || !blank && squeeze(string(left)) != squeeze(text) {
+		left := file.Bytes()
+		sameMeaning := reflect.DeepEqual(meaning(t, name, left), meaning(t, name, []byte(text)))
+		sameText := blank || squeeze(string(left)) == squeeze(text)
+		if !sameMeaning || !sameText {
 			t.Fatalf("%q became %q", text, left)
 		}
 	})

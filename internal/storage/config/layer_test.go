@@ -22,7 +22,11 @@ func TestLayerAsPeopleSaveIt(t *testing.T) {
 			t.Fatal(err)
 		}
 		l, err := readLayer(path)
-		if problem == "" && (err != nil || l.lookup("integration_branch") != "dev") || problem != "" && (err == nil || !strings.Contains(err.Error(), problem)) {
+		asWanted := err == nil && l.lookup("integration_branch") == "dev"
+		if problem != "" {
+			asWanted = err != nil && strings.Contains(err.Error(), problem)
+		}
+		if !asWanted {
 			t.Errorf("%.80q: %v, %v", text, l.values, err)
 		}
 	}
