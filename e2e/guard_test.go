@@ -23,7 +23,7 @@ func (c *crew) lookAtFirstPane() func() (enter, paste error) {
 		c.T.Fatal(err)
 	}
 	return func() (error, error) {
-		return server.Offer(ctx, panes[0].Pane, seen, terminal.Enter), server.Paste(ctx, panes[0].Pane, seen, "a ring")
+		return server.PressIfUnchanged(ctx, panes[0].Pane, seen, terminal.Enter), server.Paste(ctx, panes[0].Pane, seen, "a ring")
 	}
 }
 

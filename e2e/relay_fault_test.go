@@ -157,7 +157,7 @@ func (n *network) storm(t *testing.T, servers []*rig.Nats, loseServer mishap) {
 				if count, _ := (mail.Box{Scope: "shop", Name: reader}).Count(o.desk.DB); count.Queued == 0 {
 					continue
 				}
-				fetched, err := o.desk.Inbox(t.Context(), delivery.Fetch{Name: reader})
+				fetched, err := o.desk.Inbox(t.Context(), delivery.FetchOptions{Name: reader})
 				if fetched.Receipt.Printed = true; err == nil {
 					_, err = o.desk.Confirm(t.Context(), fetched.Receipt)
 				}

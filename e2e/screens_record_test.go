@@ -101,10 +101,10 @@ func (c *camera) play(firstWidth, secondWidth int) {
 	c.pane = c.Open(append([]string{c.client}, c.arguments...)...)
 	c.resize(firstWidth)
 	if c.trust != "" {
-		c.take("trust", c.trust, client.Reading{Activity: client.Asking, Dialog: client.FolderTrust})
+		c.take("trust", c.trust, client.ScreenState{Activity: client.Asking, Dialog: client.FolderTrust})
 		c.pane.Choose(c.trust)
 	}
-	c.take("fresh", c.drawn, client.Reading{Activity: client.Waiting, Empty: true})
+	c.take("fresh", c.drawn, client.ScreenState{Activity: client.Waiting, Empty: true})
 	c.playTurn()
 	c.resize(secondWidth)
 	c.playTurn()
@@ -132,7 +132,7 @@ func (c *camera) pressUntil(key, what string, done func() bool) {
 
 func (c *camera) playTurn() {
 	const draft, ring = "half a thought", "handoff ring kabcdefg: if no mail comes with this, run handoff inbox"
-	written := client.Reading{Activity: client.Waiting}
+	written := client.ScreenState{Activity: client.Waiting}
 	c.write(draft)
 	c.take("draft", draft, written)
 	end := c.pane.Format("#{cursor_x}")
@@ -142,7 +142,7 @@ func (c *camera) playTurn() {
 	c.erase(draft + "\n")
 
 	c.write(ring)
-	if s := c.take("ring", "inbox", written); !clients.Named(c.client).Holds(s, ring) {
+	if s := c.take("ring", "inbox", written); !clients.Named(c.client).InputHolds(s, ring) {
 		c.T.Errorf("the ring is not found in:\n%s", s)
 	}
 	c.erase(ring)
@@ -152,11 +152,11 @@ func (c *camera) playTurn() {
 	c.write(prompt)
 	c.pressUntil("Enter", "the prompt is sent", func() bool { return len(c.Model.Requests(rig.Has(prompt))) > 0 })
 	gate.Wait()
-	c.take("busy", c.busy, client.Reading{Activity: client.Working, Empty: c.client != "opencode"})
+	c.take("busy", c.busy, client.ScreenState{Activity: client.Working, Empty: c.client != "opencode"})
 	gate.Open()
-	c.take("dialog", c.question, client.Reading{Activity: client.Asking})
+	c.take("dialog", c.question, client.ScreenState{Activity: client.Asking})
 	c.pane.Keys("Escape")
-	c.take("idle", "", client.Reading{Activity: client.Waiting, Empty: true})
+	c.take("idle", "", client.ScreenState{Activity: client.Waiting, Empty: true})
 }
 
 func (c *camera) write(text string) {
@@ -166,7 +166,7 @@ func (c *camera) write(text string) {
 
 func (c *camera) erase(text string) {
 	c.Tmux("send-keys", "-t", c.pane.ID, "-N", strconv.Itoa(len(text)), "BSpace")
-	c.Eventually("the input is empty", func() bool { return clients.Named(c.client).Read(c.look(), client.Session{}).Empty })
+	c.Eventually("the input is empty", func() bool { return clients.Named(c.client).ReadScreen(c.look(), client.Session{}).Empty })
 }
 
 func (c *camera) look() screen.Screen {
@@ -184,12 +184,12 @@ func (c *camera) look() screen.Screen {
 
 // take waits until the screen shows these words and reads as wanted. It keeps the screen even if it never does,
 // so that a rule can be mended on the recording.
-func (c *camera) take(state, words string, want client.Reading) (s screen.Screen) {
+func (c *camera) take(state, words string, want client.ScreenState) (s screen.Screen) {
 	c.T.Helper()
-	var got client.Reading
+	var got client.ScreenState
 	right := rig.Poll(func() bool {
 		s = c.look()
-		got = clients.Named(c.client).Read(s, client.Session{})
+		got = clients.Named(c.client).ReadScreen(s, client.Session{})
 		return strings.Contains(s.String(), words) && got == want
 	})
 	if host, _ := os.Hostname(); s.Title == host {

@@ -18,13 +18,13 @@ func TestOnlyAnEmptyInputReadsAsEmpty(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		reads := func(what string, want func(client.Reading) bool) {
+		reads := func(what string, want func(client.ScreenState) bool) {
 			c.Eventually(what, func() bool {
 				view, err := server.Look(context.Background(), panes[0].Pane)
-				return err == nil && want(clients.Named(string(kind)).Read(view.Screen, client.Session{}))
+				return err == nil && want(clients.Named(string(kind)).ReadScreen(view.Screen, client.Session{}))
 			})
 		}
-		empty := func(r client.Reading) bool { return r.Empty && r.Activity == client.Waiting }
+		empty := func(r client.ScreenState) bool { return r.Empty && r.Activity == client.Waiting }
 		for _, width := range []string{"100", "50"} {
 			c.Tmux("resize-pane", "-t", pane.ID, "-x", width)
 			for _, draft := range []struct {
@@ -44,13 +44,13 @@ func TestOnlyAnEmptyInputReadsAsEmpty(t *testing.T) {
 					pane.Keys(key)
 					c.Eventually(key+" is drawn", func() bool { return pane.Styled()+pane.Format("#{cursor_x},#{cursor_y}") != before })
 				}
-				reads(draft.what+" does not read as empty", func(r client.Reading) bool { return !r.Empty })
+				reads(draft.what+" does not read as empty", func(r client.ScreenState) bool { return !r.Empty })
 				pane.Keys(draft.clear...)
 			}
 		}
 		reads("the input reads as empty", empty)
 		pane.Submit("/model")
-		reads("a picker reads as a dialog", func(r client.Reading) bool { return r.Activity == client.Asking })
+		reads("a picker reads as a dialog", func(r client.ScreenState) bool { return r.Activity == client.Asking })
 		m := c.send("impl", "behind a picker")
 		c.held(m, "dialog open")
 		pane.Keys("Escape")

@@ -106,7 +106,7 @@ func TestUsersTextStaysTextInTmux(t *testing.T) {
 		}
 
 		server := tmux.Server{Env: c.Env()}
-		if !server.Tell(t.Context(), "told "+odd) {
+		if !server.ShowMessage(t.Context(), "told "+odd) {
 			t.Fatal("nobody was told")
 		}
 		person.WaitFor("told " + odd)

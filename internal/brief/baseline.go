@@ -119,9 +119,9 @@ func (p *Project) noForkNote(branch, effect string) string {
 	return "There is no merge base with " + branch + ", so " + effect + "."
 }
 
-// Glance makes later snapshots quick, at the price that the content of large files cannot be read from them.
+// SkipLargeFiles makes later snapshots quick, at the price that the content of large files cannot be read from them.
 // It suits a caller that only counts the changes.
-func (p *Project) Glance() { p.git.SkipLargeFiles() }
+func (p *Project) SkipLargeFiles() { p.git.SkipLargeFiles() }
 
 // refuseHome keeps a snapshot from copying every file that the user has.
 func (p *Project) refuseHome() error {

@@ -40,13 +40,13 @@ const (
 	Agents   Format = "agents"
 )
 
-// File returns the name that the format is written to, or refuses an unknown format.
-func (f Format) File() (string, error) {
+// FileName returns the name that the format is written to, or refuses an unknown format.
+func (f Format) FileName() (string, error) {
 	if file := map[Format]string{Markdown: "HANDOFF.md", JSON: "HANDOFF.json", Claude: "CLAUDE.md", Agents: "AGENTS.md"}[f]; file != "" {
 		return file, nil
 	}
 	return "", fault.Refuse("unknown format %q", f).Coded("E602").WithHint("use markdown, json, claude or agents")
 }
 
-// Section reports whether the format is a marked part of the user's own file.
-func (f Format) Section() bool { return f == Claude || f == Agents }
+// IsSection reports whether the format is a marked part of the user's own file.
+func (f Format) IsSection() bool { return f == Claude || f == Agents }

@@ -73,8 +73,8 @@ func Count(files []File) (c Counts) {
 	return c
 }
 
-// Detail says how much Changes finds out. The zero Detail gives paths and types only.
-type Detail struct {
+// ChangeOptions says how much Changes finds out. The zero Detail gives paths and types only.
+type ChangeOptions struct {
 	// Lines adds line counts, facts and symbols.
 	Lines bool
 	// HunkBytes is about how much hunk text to prepare, for the files that matter most.
@@ -94,7 +94,7 @@ const largestFile = 16 << 20
 
 // Changes lists what differs in the span, what matters most first. Earlier briefs and excluded files
 // stay out. If git has pruned the span's start, the span is moved and gets a note.
-func (p *Project) Changes(ctx context.Context, span *Span, d Detail) ([]File, error) {
+func (p *Project) Changes(ctx context.Context, span *Span, d ChangeOptions) ([]File, error) {
 	files, err := p.changes(ctx, span, d)
 	if err != nil && p.fallBack(ctx, span) {
 		return p.changes(ctx, span, d)
@@ -102,7 +102,7 @@ func (p *Project) Changes(ctx context.Context, span *Span, d Detail) ([]File, er
 	return files, err
 }
 
-func (p *Project) changes(ctx context.Context, span *Span, d Detail) ([]File, error) {
+func (p *Project) changes(ctx context.Context, span *Span, d ChangeOptions) ([]File, error) {
 	p.step("Comparing files", 0, 0)
 	listed, err := p.list(ctx, span, d)
 	if err != nil {
@@ -138,7 +138,7 @@ func (p *Project) read(ctx context.Context, step string, files []*File, each fun
 	})
 }
 
-func (p *Project) list(ctx context.Context, span *Span, d Detail) (files []*File, err error) {
+func (p *Project) list(ctx context.Context, span *Span, d ChangeOptions) (files []*File, err error) {
 	pairs, err := p.git.DiffTrees(ctx, span.From, span.To, d.Lines)
 	if err != nil {
 		return nil, err
@@ -192,8 +192,8 @@ func (f File) Version() string {
 	return digest(strings.NewReader(fmt.Sprint(f.pair.Old, f.pair.New)))[:16]
 }
 
-// Current lists what has changed up to the working tree: since rev if it is given, else as Span says.
-func (p *Project) Current(ctx context.Context, rev string, d Detail) ([]File, Span, error) {
+// CurrentChanges lists what has changed up to the working tree: since rev if it is given, else as Span says.
+func (p *Project) CurrentChanges(ctx context.Context, rev string, d ChangeOptions) ([]File, Span, error) {
 	session, err := p.Session()
 	if err != nil {
 		return nil, Span{}, err

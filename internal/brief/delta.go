@@ -20,8 +20,8 @@ type Delta struct {
 	Unchanged int    `json:"unchanged"`
 }
 
-// Reader is what one agent has been sent so far.
-type Reader struct {
+// Recipient is what one agent has been sent so far.
+type Recipient struct {
 	LastHandoff string            `json:"lastHandoff"`
 	Decisions   []string          `json:"knownDecisions"`
 	Files       map[string]string `json:"knownFileHashes"`
@@ -32,8 +32,8 @@ type Reader struct {
 }
 
 type sent struct {
-	Version string             `json:"version"`
-	Agents  map[string]*Reader `json:"agents"`
+	Version string                `json:"version"`
+	Agents  map[string]*Recipient `json:"agents"`
 }
 
 func (p *Project) readSent() (sent, error) {
@@ -42,19 +42,19 @@ func (p *Project) readSent() (sent, error) {
 		return s, fault.Refuse("%s: %w", p.Path(sentFile), err).WithHint("mend it, or delete it to send each agent everything again")
 	}
 	if s.Agents == nil {
-		s.Agents = map[string]*Reader{}
+		s.Agents = map[string]*Recipient{}
 	}
 	return s, nil
 }
 
-// Reader returns what the agent has been sent, which may be nothing.
-func (p *Project) Reader(agent string) (*Reader, error) {
+// Recipient returns what the agent has been sent, which may be nothing.
+func (p *Project) Recipient(agent string) (*Recipient, error) {
 	const legal = "abcdefghijklmnopqrstuvwxyz0123456789_-"
 	if len(agent) > 64 || strings.Trim(strings.ToLower(agent), legal) != "" {
 		return nil, fault.Refuse("%q is not an agent's name", agent).Coded("E802").WithHint("use 1 to 64 letters, digits, _ or -")
 	}
 	s, err := p.readSent()
-	r := &Reader{agent: agent, changed: map[string]bool{}, Decisions: []string{}, Files: map[string]string{}}
+	r := &Recipient{agent: agent, changed: map[string]bool{}, Decisions: []string{}, Files: map[string]string{}}
 	if known := s.Agents[strings.ToLower(agent)]; known != nil {
 		r.LastHandoff, r.Decisions = known.LastHandoff, append(r.Decisions, known.Decisions...)
 		maps.Copy(r.Files, known.Files)
@@ -66,7 +66,7 @@ func (p *Project) Reader(agent string) (*Reader, error) {
 const nameOnly = " named"
 
 // Has returns the filter that drops what the reader has. Where hunks are wanted, a name alone is not enough.
-func (r *Reader) Has(hunks bool) func(File) bool {
+func (r *Recipient) Has(hunks bool) func(File) bool {
 	return func(f File) bool {
 		r.changed[f.Path] = true
 		has := r.Files[f.Path] == f.Version() || !hunks && r.Files[f.Path] == f.Version()+nameOnly
@@ -78,7 +78,7 @@ func (r *Reader) Has(hunks bool) func(File) bool {
 }
 
 // Address turns a brief whose files went through Has into a delta, from the reader's second brief on.
-func (r *Reader) Address(b *Brief) {
+func (r *Recipient) Address(b *Brief) {
 	if r.LastHandoff != "" {
 		b.Delta = &Delta{r.agent, r.skipped}
 	}
@@ -91,15 +91,15 @@ func (r *Reader) Address(b *Brief) {
 	}
 }
 
-// Sent adds what a rendering showed to what the reader has.
-func (p *Project) Sent(r *Reader, shown Rendering) error {
+// RecordSent adds what a rendering showed to what the reader has.
+func (p *Project) RecordSent(r *Recipient, shown Rendering) error {
 	for _, f := range shown.Files {
 		r.Files[f.Path] = f.Version() + either(len(f.Hunks) < f.HunkCount, nameOnly, "")
 	}
 	for _, d := range shown.Decisions {
 		r.Decisions = append(r.Decisions, d.ID)
 	}
-	r.LastHandoff = Stamp(time.Now())
+	r.LastHandoff = Timestamp(time.Now())
 	lock, err := p.lock()
 	if err != nil {
 		return err

@@ -11,7 +11,7 @@ import (
 )
 
 // examine fills in all that needs the file's content, but for the text of its hunks.
-func (p *Project) examine(ctx context.Context, f *File, before, after git.Blob, d Detail) error {
+func (p *Project) examine(ctx context.Context, f *File, before, after git.Blob, d ChangeOptions) error {
 	f.Facts = modeFacts(f.pair, before, after)
 	f.Generated = f.Generated || generatedText(after.Data)
 	edits, err := p.edits(ctx, f, before, after)

@@ -97,7 +97,7 @@ func (v *view) showAll() {
 	for i, f := range v.Files {
 		v.hunks[i] = all(len(f.Hunks))
 	}
-	if v.Format.Section() {
+	if v.Format.IsSection() {
 		v.named, v.symbols, v.commits = min(v.named, sectionFiles), 5, min(v.commits, 5)
 	}
 }
@@ -211,7 +211,7 @@ func (v *view) prose() (items []item) {
 		text := d.Markdown
 		if v.Format == JSON {
 			text = encodeJSON(d.JSON)
-		} else if v.Format.Section() {
+		} else if v.Format.IsSection() {
 			text = d.ID + " " + d.Title
 		}
 		items = append(items, item{shown: &v.decisions[i], text: text})

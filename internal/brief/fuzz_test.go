@@ -34,7 +34,7 @@ func FuzzValidate(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		Recorded(text)
+		RecordedPosition(text)
 		r := Validate(text, time.Date(2026, 2, 1, 0, 0, 0, 0, time.UTC))
 		for _, finding := range slices.Concat(r.Errors, r.Warnings) {
 			if finding.Text == "" || finding.Field == "" || finding.Line < 1 {

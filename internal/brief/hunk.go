@@ -25,7 +25,7 @@ const (
 func (p *Project) contextLines() int { return max(0, p.Config.DiffContextLines) }
 
 // prepareHunks writes the hunks of the files that a budget would show first, since redacting takes most of an export's time.
-func (p *Project) prepareHunks(ctx context.Context, files []File, d Detail) error {
+func (p *Project) prepareHunks(ctx context.Context, files []File, d ChangeOptions) error {
 	var wanted []*File
 	for i, f := range files {
 		if f.HunkCount > 0 && d.HunkBytes > 0 {

@@ -37,7 +37,7 @@ func (v *view) json() string {
 	}{
 		Version: Version, Session: session{v.Session.ID, v.Session.CreatedAt, v.Session.WorkingDir, v.Session.Agent},
 		Since: v.Span.Since, Notes: v.Span.Notes[:v.notes], Delta: v.Delta, Changes: v.namedFiles(), Folded: v.folds(),
-		Decisions: []any{}, LeftOut: v.omissions(), GeneratedAt: Stamp(v.Time),
+		Decisions: []any{}, LeftOut: v.omissions(), GeneratedAt: Timestamp(v.Time),
 	}
 	if message := v.summary(); message != "" {
 		doc.Message = &message

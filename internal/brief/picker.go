@@ -11,9 +11,9 @@ import (
 	"handoff/internal/platform/files"
 )
 
-// Picker returns a Detail.Only for files, folders or patterns. Each counts from the folder dir and,
+// PathFilter returns a Detail.Only for files, folders or patterns. Each counts from the folder dir and,
 // unless it starts with a dot part, from the root too, since that is how a brief prints it.
-func (p *Project) Picker(dir string, args []string) (func(string) bool, error) {
+func (p *Project) PathFilter(dir string, args []string) (func(string) bool, error) {
 	var wanted []string
 	for _, arg := range args {
 		if unquoted, err := strconv.Unquote(arg); err == nil && arg[0] == '"' {

@@ -96,8 +96,8 @@ func (p *Project) scan(ctx context.Context) (tree string, problems []string, err
 	}
 }
 
-// Keep is Snapshot for a tree that later runs can read too. No passing snapshot may come before it.
-func (p *Project) Keep(ctx context.Context) (Snapshot, error) {
+// KeepSnapshot is Snapshot for a tree that later runs can read too. No passing snapshot may come before it.
+func (p *Project) KeepSnapshot(ctx context.Context) (Snapshot, error) {
 	if err := project.Prepare(p.Root); err != nil {
 		return Snapshot{}, err
 	}

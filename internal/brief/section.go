@@ -94,7 +94,7 @@ func (v *view) section(format Format) string {
 		title, list, lead = "Recent Session Context", "**Key files changed:**", "**Summary:** "
 	}
 	say("## %s\n", title)
-	say("> Written by handoff at %s, %s into the session.\n", Stamp(v.Time), Since(v.Session.CreatedAt, v.Time))
+	say("> Written by handoff at %s, %s into the session.\n", Timestamp(v.Time), Elapsed(v.Session.CreatedAt, v.Time))
 	say("**Session:** %s\n**Changes:** %s", prefix(name(v.Session.ID), 8), Count(v.Files))
 	v.writeState(&out)
 	if message := v.summary(); message != "" {

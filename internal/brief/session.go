@@ -36,11 +36,11 @@ type Session struct {
 	Excluded   []string          `json:"excluded_patterns,omitempty"`
 }
 
-// Stamp writes a time as every file of ours does.
-func Stamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
+// Timestamp writes a time as every file of ours does.
+func Timestamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
 
-// Since says how long before now a stamp was: 42s, 7m or 2h 30m.
-func Since(stamp string, now time.Time) string {
+// Elapsed says how long before now a stamp was: 42s, 7m or 2h 30m.
+func Elapsed(stamp string, now time.Time) string {
 	then, _ := time.Parse(time.RFC3339, stamp)
 	switch s := max(0, int(now.Sub(then).Seconds())); {
 	case s < 60:
@@ -54,7 +54,7 @@ func Since(stamp string, now time.Time) string {
 
 // NewSession returns a session that starts now and has no baseline yet.
 func (p *Project) NewSession() *Session {
-	return &Session{ID: uuid.NewString(), CreatedAt: Stamp(time.Now()), WorkingDir: filepath.ToSlash(p.Root)}
+	return &Session{ID: uuid.NewString(), CreatedAt: Timestamp(time.Now()), WorkingDir: filepath.ToSlash(p.Root)}
 }
 
 // HasSession reports whether init has been run in the project at root.
@@ -110,7 +110,7 @@ func (p *Project) Init(ctx context.Context, force bool) (s *Session, tracked int
 	if s.Commit, err = p.head(ctx); err != nil {
 		return nil, 0, nil, err
 	}
-	snapshot, err := p.Keep(ctx)
+	snapshot, err := p.KeepSnapshot(ctx)
 	if err != nil {
 		return nil, 0, nil, err
 	}
@@ -124,9 +124,9 @@ func (p *Project) Init(ctx context.Context, force bool) (s *Session, tracked int
 	return s, tracked, snapshot.Notes, errors.Join(os.RemoveAll(p.Path("snapshots")), os.RemoveAll(p.Path(sentFile)))
 }
 
-// Exported notes an export in the session, if there is one, and keeps the keys that we do not know.
+// RecordExport notes an export in the session, if there is one, and keeps the keys that we do not know.
 // watched says that the brief went to the file that watch rewrites.
-func (p *Project) Exported(b *Brief, watched bool) error {
+func (p *Project) RecordExport(b *Brief, watched bool) error {
 	if !HasSession(p.Root) {
 		return nil
 	}
@@ -139,7 +139,7 @@ func (p *Project) Exported(b *Brief, watched bool) error {
 	if err := project.ReadJSON(p.Path(sessionFile), &keys); err != nil {
 		return err
 	}
-	if keys["last_export"] = Stamp(b.Time); watched {
+	if keys["last_export"] = Timestamp(b.Time); watched {
 		keys["last_message"] = b.Message
 	}
 	return project.WriteJSON(p.Path(sessionFile), keys)

@@ -153,8 +153,8 @@ func parseTime(text string) (time.Time, bool) {
 	return time.Time{}, false
 }
 
-// Recorded returns the branch and commit that a HANDOFF.md was written at. Either may be empty.
-func Recorded(text string) (branch, commit string) {
+// RecordedPosition returns the branch and commit that a HANDOFF.md was written at. Either may be empty.
+func RecordedPosition(text string) (branch, commit string) {
 	_, info, _ := strings.Cut(text, "\n## Session Info\n")
 	info, _, _ = strings.Cut(info, "\n#")
 	for line := range strings.Lines(info) {

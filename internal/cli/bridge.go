@@ -39,7 +39,7 @@ func bridgeList(a *app) *cobra.Command {
 	pretty := cmd.Flags().Bool("pretty", false, "print a table")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Request, _ []string) error {
-		board, err := workspace.Survey(ctx, d, session)
+		board, err := workspace.ListPanes(ctx, d, session)
 		if err != nil {
 			return err
 		}
@@ -84,7 +84,7 @@ func (a *app) guarded(cmd *cobra.Command, send func(ctx context.Context, p works
 	cmd.Args = cobra.MinimumNArgs(2)
 	return a.atPane(cmd, func(ctx context.Context, p workspace.Pane, args []string) error {
 		if *guard {
-			if err := p.Guard(); err != nil {
+			if err := p.CheckRecentlyRead(); err != nil {
 				return err
 			}
 		}
@@ -159,7 +159,7 @@ func bridgeResolve(a *app) *cobra.Command {
 func bridgeID(a *app) *cobra.Command {
 	cmd := &cobra.Command{Use: "id", Short: "Print this pane's id and label", Example: "  handoff bridge id", Args: cobra.NoArgs}
 	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Request, _ []string) error {
-		p, err := workspace.Own(ctx, d)
+		p, err := workspace.OwnPane(ctx, d)
 		if err == nil {
 			a.print("%s", plain.Text(p.String()))
 		}
@@ -173,7 +173,7 @@ func bridgeDoctor(a *app) *cobra.Command {
 	sessionFlag(cmd, &session)
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Request, _ []string) (err error) {
-		checks := workspace.Examine(ctx, d, session)
+		checks := workspace.CheckBridge(ctx, d, session)
 		for _, c := range checks {
 			if !*asJSON {
 				a.print("%s %s", map[bool]string{true: "✓", false: "✗"}[c.OK], plain.Text(c.Text))

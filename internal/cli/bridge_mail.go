@@ -41,7 +41,7 @@ func (a *app) scopeAt(dir string) error {
 	}
 	d, err := a.desk(dir)
 	if err == nil && d.Scope == "" {
-		_, err = workspace.Scope(d, dir)
+		_, err = workspace.EnsureScope(d, dir)
 	}
 	if err == nil {
 		a.ensureCourier(d.Home)
@@ -117,7 +117,7 @@ func bridgeInbox(a *app) *cobra.Command {
 	take := cmd.Flags().Bool("delete", false, "mark it read; the log keeps it")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	return a.mailVerb(cmd, func(ctx context.Context, args []string) error {
-		got, err := call(ctx, a, workspace.Mailbox, delivery.Fetch{Name: cmp.Or(strings.Join(args, ""), os.Getenv("HANDOFF_AGENT")), Peek: !*take})
+		got, err := call(ctx, a, workspace.Mailbox, delivery.FetchOptions{Name: cmp.Or(strings.Join(args, ""), os.Getenv("HANDOFF_AGENT")), Peek: !*take})
 		if err != nil {
 			return err
 		}
@@ -131,7 +131,7 @@ func bridgeInbox(a *app) *cobra.Command {
 				if m.Label != "" {
 					from = plain.Line(m.Label, 64) + " (" + m.From + ")"
 				}
-				all = append(all, "["+brief.Stamp(m.Created.Time)+"] from:"+from+" type:"+m.Type+"\n  "+strings.ReplaceAll(strings.TrimSuffix(m.Body, "\n"), "\n", "\n  "))
+				all = append(all, "["+brief.Timestamp(m.Created.Time)+"] from:"+from+" type:"+m.Type+"\n  "+strings.ReplaceAll(strings.TrimSuffix(m.Body, "\n"), "\n", "\n  "))
 			}
 			return a.printText(cmp.Or(strings.Join(all, "\n"), "No messages."))
 		})
@@ -167,7 +167,7 @@ func bridgePresence(a *app) *cobra.Command {
 			a.remark("No agents, and no heartbeats.")
 		}
 		for _, p := range all {
-			a.print("%s %s (%s) -- last heartbeat: %s", map[bool]string{false: "✓", true: "✗"}[p.Status == workspace.Offline], p.Agent, p.Status, brief.Stamp(p.Last.Time))
+			a.print("%s %s (%s) -- last heartbeat: %s", map[bool]string{false: "✓", true: "✗"}[p.Status == workspace.Offline], p.Agent, p.Status, brief.Timestamp(p.Last.Time))
 		}
 		return nil
 	})
@@ -182,7 +182,7 @@ func bridgeContext(a *app) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx, cancel := context.WithTimeout(cmd.Context(), time.Duration(*timeout))
 		defer cancel()
-		name, _ := brief.Markdown.File()
+		name, _ := brief.Markdown.FileName()
 		root := project.Root(*dir)
 		path := filepath.Join(root, name)
 		for changes := watch.On(ctx, root); !files.Exists(path); {

@@ -79,7 +79,7 @@ branch left the integration branch.`,
   handoff export --format agents`,
 		Args: cobra.NoArgs,
 	}
-	var req export.Request
+	var req export.Options
 	flags := cmd.Flags()
 	flags.StringVarP(&req.Message, "message", "m", "", "the summary: goal, state and next steps (`text`, or - for standard input)")
 	flags.StringVar(&req.Since, "since", "", "start at this `revision`")

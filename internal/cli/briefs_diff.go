@@ -38,23 +38,23 @@ pattern, from the current folder or, as in a brief, from the project's root.`,
 			}
 			p.Config.ExcludePatterns = p.Config.TrustedExcludes(h)
 		}
-		detail := brief.Detail{Lines: true, Uncut: true}
+		detail := brief.ChangeOptions{Lines: true, Uncut: true}
 		if !*stat {
 			detail.HunkBytes = math.MaxInt
 		}
 		from := filepath.Clean(workDir(cmd))
 		if len(paths) > 0 {
-			if detail.Only, err = p.Picker(from, paths); err != nil {
+			if detail.Only, err = p.PathFilter(from, paths); err != nil {
 				return err
 			}
 		}
 		done := a.showProgress(p)
-		changed, span, err := p.Current(ctx, *since, detail)
+		changed, span, err := p.CurrentChanges(ctx, *since, detail)
 		p.Close() // now, since a reader that closes the pipe ends this process
 		if done(); err != nil {
 			return err
 		}
-		if word, found := p.Unknown(from, paths, changed); found {
+		if word, found := p.FirstUnknownPath(from, paths, changed); found {
 			return noSuchPath(ctx, p.Root, word)
 		}
 		if a.remarkAll(span.Notes); *asJSON {

@@ -24,11 +24,11 @@ func briefStatus(ctx context.Context, dir string) (*sessionStatus, error) {
 func (s *sessionStatus) text() string {
 	now, exported := time.Now(), "never"
 	if s.LastExport != "" {
-		exported = brief.Since(s.LastExport, now) + " ago"
+		exported = brief.Elapsed(s.LastExport, now) + " ago"
 	}
 	text := fmt.Sprintf("Session:     %s\nProject:     %s\nStarted:     %s ago\nLast Export: %s\n"+
 		"Changes since init\n  Modified: %s\n  Added:    %s\n  Deleted:  %s",
-		s.SessionID, s.Project, brief.Since(s.CreatedAt, now), exported,
+		s.SessionID, s.Project, brief.Elapsed(s.CreatedAt, now), exported,
 		plain.Count(s.Changes.Modified, "file"), plain.Count(s.Changes.Added, "file"), plain.Count(s.Changes.Deleted, "file"))
 	return plain.Text(strings.Join(append([]string{text}, s.Notes...), "\n"))
 }

@@ -84,7 +84,7 @@ func (a *app) readBrief(args []string) (path, text string, err error) {
 
 // briefDrift is advice only, so a project that cannot be opened has none.
 func briefDrift(ctx context.Context, path, text string) []string {
-	branch, commit := brief.Recorded(text)
+	branch, commit := brief.RecordedPosition(text)
 	if commit == "" {
 		return nil
 	}
@@ -135,7 +135,7 @@ func schemaCommand(a *app) *cobra.Command {
 			}
 			path, err := filepath.Abs(output)
 			if err == nil {
-				err = export.Put(path, []byte(brief.Schema))
+				err = export.WriteFile(path, []byte(brief.Schema))
 			}
 			if err != nil {
 				return fault.Refuse("cannot write %s: %w", output, err).Coded("E203").WithHint("name another file, or leave out --output")

@@ -33,7 +33,7 @@ func watchCommand(a *app) *cobra.Command {
 		if flags.Changed("threshold") {
 			p.Config.Daemon.ChangeThreshold = *threshold
 		}
-		w, text := export.Watching(p), "No watcher is running."
+		w, text := export.WatcherStatus(p), "No watcher is running."
 		switch {
 		case *foreground:
 			return export.Watch(ctx, p, func(format string, args ...any) { a.print("%s", plain.Text(fmt.Sprintf(format, args...))) })

@@ -49,7 +49,7 @@ func (a *app) claim(ctx context.Context, name string, force, accept bool) error 
 	if err != nil {
 		return err
 	}
-	if lifter, lifts := d.Client.(client.Lifter); lifts && needsUser && lifter.ApprovesAnyClaim(os.Environ()) {
+	if lifter, lifts := d.Client.(client.SandboxReader); lifts && needsUser && lifter.ApprovesAnyClaim(os.Environ()) {
 		return fault.Refuse("the rules of an earlier `handoff setup` ran this without asking the user").WithHint("ask the user to run `handoff setup` again")
 	}
 	agent, err := workspace.Claim(ctx, d, name, files.Real("."), force, accept)

@@ -22,12 +22,12 @@ import (
 func (a *app) keepToLane(cmd *cobra.Command) error {
 	command, dir := strings.TrimPrefix(cmd.CommandPath(), "handoff "), workDir(cmd)
 	inSession, _ := delivery.SessionIn(os.Environ())
-	_, lifted := inSession.(client.Lifter)
+	_, lifted := inSession.(client.SandboxReader)
 	errand := delivery.RunsGit
 	switch {
 	case slices.Contains([]string{"conflicts", "issue", "lane list", "diff", "join"}, command):
 	case command == "status" && brief.HasSession(project.Root(dir)):
-	case lifted && slices.Contains(client.Approved(), command):
+	case lifted && slices.Contains(client.ApprovedCommands(), command):
 		errand = delivery.UsesScope
 	default:
 		return nil
@@ -63,7 +63,7 @@ func peekCaller() (caller delivery.Caller) {
 // inLiftersSandbox reports whether this is a command that its client's rules have left in the sandbox.
 func inLiftersSandbox() bool {
 	inSession, _ := delivery.SessionIn(os.Environ())
-	if _, lifts := inSession.(client.Lifter); !lifts {
+	if _, lifts := inSession.(client.SandboxReader); !lifts {
 		return false
 	}
 	h, err := home.Find()

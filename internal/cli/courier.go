@@ -26,7 +26,7 @@ func courierJobs() []courier.Job {
 func serveSpools(ctx context.Context, o *delivery.Service) {
 	ops := slices.Concat(spool.MailOps(), panemail.Ops(), workspace.Ops(), laneOps(),
 		[]spool.Handler{nextOp, chainOp, handbackOp, verdictOp, linesOp, relayStatusOp, relayTroubleOp})
-	(&spool.Server{Office: o, Ops: ops}).Serve(ctx)
+	(&spool.Server{Service: o, Ops: ops}).Serve(ctx)
 }
 
 func courierCommand(a *app) *cobra.Command {

@@ -38,7 +38,7 @@ func reviewDecisionsCommand(a *app) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			r.root = project.Root(".")
-			if err := succession.Suggest(r.root); err != nil {
+			if err := succession.SuggestDecisions(r.root); err != nil {
 				a.remark("Transcripts suggested nothing: %v", err)
 			}
 			if r.Pending, err = decision.Pending(r.root); err != nil {

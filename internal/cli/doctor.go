@@ -68,11 +68,11 @@ func (a *app) examineMail(ctx context.Context, m install.Machine, agents []strin
 	report(m.Courier(ctx)...)
 	report(install.Screens(ctx, d.Service)...)
 	for _, name := range agents {
-		report(install.Checked("round trip", install.Fail, install.Ping(ctx, d, name), name+"'s model has read a note"))
+		report(install.NewFinding("round trip", install.Fail, install.Ping(ctx, d, name), name+"'s model has read a note"))
 	}
 	waiting, err := install.Waiting(ctx, d.Service)
 	if report(waiting...); err != nil {
-		report(install.Checked("mail", install.Fail, err, ""))
+		report(install.NewFinding("mail", install.Fail, err, ""))
 	}
 }
 

@@ -33,7 +33,7 @@ func inboxCommand(a *app) *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	timeout := timeoutFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		f := delivery.Fetch{Name: strings.Join(args, ""), Peek: *peek, Framed: !*asJSON}
+		f := delivery.FetchOptions{Name: strings.Join(args, ""), Peek: *peek, Framed: !*asJSON}
 		if *wait {
 			f.Wait = time.Duration(*timeout)
 		}
@@ -56,7 +56,7 @@ func inboxCommand(a *app) *cobra.Command {
 }
 
 // hand prints fetched mail and then confirms it, so that mail which could not be printed stays unread.
-func (a *app) hand(ctx context.Context, got delivery.Fetched, show func() error) error {
+func (a *app) hand(ctx context.Context, got delivery.FetchResult, show func() error) error {
 	signal.Ignore(syscall.SIGPIPE)
 	printErr := show()
 	if got.More > 0 {

@@ -64,7 +64,7 @@ func setupCommand(a *app) *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&only, "only", nil, "install only these `parts`: "+install.Join(install.All(), ", "))
+	flags.StringSliceVar(&only, "only", nil, "install only these `parts`: "+install.JoinParts(install.AllParts(), ", "))
 	flags.StringSliceVar(&o.Clients, "client", nil, "set up these `clients`, found or not: "+strings.Join(install.ClientNames(), ", "))
 	asService := flags.Bool("service", false, "also have launchd or systemd keep the courier running")
 	withCompat := flags.Bool("compat", false, "also link the old tools' command names into ~/.local/bin")
@@ -94,12 +94,12 @@ func setupCommand(a *app) *cobra.Command {
 
 func chosenParts(only []string, service, links bool) (parts []install.Part, err error) {
 	for _, name := range only {
-		if parts = append(parts, install.Part(name)); !slices.Contains(install.All(), install.Part(name)) {
-			return nil, fault.Refuse("--only: there is no part %q", name).WithHint("choose from %s", install.Join(install.All(), ", "))
+		if parts = append(parts, install.Part(name)); !slices.Contains(install.AllParts(), install.Part(name)) {
+			return nil, fault.Refuse("--only: there is no part %q", name).WithHint("choose from %s", install.JoinParts(install.AllParts(), ", "))
 		}
 	}
 	if len(only) == 0 {
-		parts = install.Usual()
+		parts = install.DefaultParts()
 	}
 	if service {
 		parts = append(parts, install.Service)
@@ -119,15 +119,15 @@ func (a *app) setup(ctx context.Context, o install.Options, ask consent) error {
 	if err != nil {
 		return err
 	}
-	var old panemail.Old
+	var old panemail.OldMail
 	if slices.Contains(o.Parts, install.Mail) {
-		old = panemail.FindOld(m.Home, m.Env, project.Root("."))
+		old = panemail.FindOldMail(m.Home, m.Env, project.Root("."))
 		plan.Imports, plan.Notes = old.Len(), append(plan.Notes, old.Warnings...)
 	}
 	if err := ask.given(a, plan); err != nil {
 		return err
 	}
-	work := plan.Changes()
+	work := plan.HasChanges()
 	if !ask.dryRun {
 		err = errors.Join(plan.Apply(ctx), a.importMail(ctx, old))
 	}
@@ -154,7 +154,7 @@ func (a *app) setup(ctx context.Context, o install.Options, ask consent) error {
 	return err
 }
 
-func (a *app) importMail(ctx context.Context, old panemail.Old) error {
+func (a *app) importMail(ctx context.Context, old panemail.OldMail) error {
 	if old.Len() == 0 {
 		return nil
 	}
@@ -182,7 +182,7 @@ func uninstallCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			plan.Watchers = export.Watched(m.Home, project.Root("."))
+			plan.Watchers = export.WatchedRoots(m.Home, project.Root("."))
 			if err := ask.given(a, plan); err != nil {
 				return err
 			}
@@ -195,7 +195,7 @@ func uninstallCommand(a *app) *cobra.Command {
 			case ask.asJSON:
 				return errors.Join(err, a.printJSON(plan))
 			case err != nil:
-			case !plan.Changes():
+			case !plan.HasChanges():
 				a.print("There is nothing to undo.")
 			case ask.dryRun:
 				a.remark("This was a dry run: nothing was changed.")

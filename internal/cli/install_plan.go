@@ -27,7 +27,7 @@ func (c *consent) flags(cmd *cobra.Command) {
 
 // given shows the steps and asks, unless the flags have answered or nothing is to be done.
 func (c *consent) given(a *app, plan *install.Plan) error {
-	answered := c.dryRun || c.yes || !plan.Changes()
+	answered := c.dryRun || c.yes || !plan.HasChanges()
 	if !c.asJSON {
 		printPlan(a.out, plan)
 	} else if !answered {
@@ -61,7 +61,7 @@ func printPlan(to io.Writer, plan *install.Plan) {
 		if s.Action == install.None || n == 0 {
 			continue
 		}
-		path, what := s.Path, strings.TrimPrefix(s.Client+": "+install.Join(s.Parts, ", "), ": ")
+		path, what := s.Path, strings.TrimPrefix(s.Client+": "+install.JoinParts(s.Parts, ", "), ": ")
 		if n > 1 {
 			path = fmt.Sprintf("%d files in %s", n, tilde(place(s)))
 		}

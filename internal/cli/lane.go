@@ -36,7 +36,7 @@ lane_setup in it. A lane that exists stays as it is. If --dir is a worktree alre
 		Args: cobra.ExactArgs(1),
 	}
 	var want lane.Spec
-	plan := lane.Plan{Output: a.err}
+	plan := lane.CreateOptions{Output: a.err}
 	cmd.Flags().StringVar(&want.Branch, "branch", "", "its `branch`, new or not (default NAME)")
 	cmd.Flags().StringVar(&want.Dir, "dir", "", "its `folder` (default REPO_NAME, beside the repository)")
 	cmd.Flags().StringVar(&plan.From, "from", "", "the `commit` where a new branch starts (default: the integration branch)")
@@ -53,7 +53,7 @@ lane_setup in it. A lane that exists stays as it is. If --dir is a worktree alre
 		}
 		want.Name = args[0]
 		plan.Lanes = []lane.Spec{want}
-		made, err := s.Make(cmd.Context(), plan)
+		made, err := s.Create(cmd.Context(), plan)
 		a.tellNotices(s)
 		for _, m := range made {
 			a.warnAll(m.Notes)
@@ -127,7 +127,7 @@ func laneClaimCommand(a *app) *cobra.Command {
 		Example: "  handoff lane claim coupons 42",
 		Args:    cobra.ExactArgs(2),
 	}
-	var how lane.Claiming
+	var how lane.ClaimOptions
 	cmd.Flags().BoolVar(&how.NoAssignee, "no-assignee", false, "only label it")
 	cmd.Flags().BoolVar(&how.DryRun, "dry-run", false, "say what would be done, and do nothing")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -159,7 +159,7 @@ func laneCommitCommand(a *app) *cobra.Command {
 From a sandbox, git runs no hooks until the merge, and the main worktree and the integration branch are refused.`,
 		Example: "  handoff lane commit -m 'Add the coupon field'",
 	}
-	var c orchestrate.Committing
+	var c orchestrate.CommitOptions
 	cmd.Flags().StringVarP(&c.Message, "message", "m", "", "the commit's `text`")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -173,7 +173,7 @@ From a sandbox, git runs no hooks until the merge, and the main worktree and the
 		if *asJSON {
 			return a.printJSON(done)
 		}
-		a.say("Committed %s in the lane %s: %s", lane.Short(done.Commit), done.Lane, lane.Some(done.Files))
+		a.say("Committed %s in the lane %s: %s", lane.ShortCommit(done.Commit), done.Lane, lane.Abbreviate(done.Files))
 		return nil
 	}
 	return cmd

@@ -33,7 +33,7 @@ func laneCheckCommand(a *app) *cobra.Command {
 		Use:   "check [LANE]",
 		Short: "Assert that a lane's marker, this directory and this branch agree",
 		Long: `Assert that a marker [LANE=NAME], this directory and this branch name the same lane. The marker comes from the
-argument, --marker, MERCURY_LANE_MARKER, BOOTSTRAP_PROMPT or standard input. ` + lane.OffSwitch + `=1 turns it off.
+argument, --marker, MERCURY_LANE_MARKER, BOOTSTRAP_PROMPT or standard input. ` + lane.CheckDisabledVar + `=1 turns it off.
 
 Exit 0: aligned. 1: no marker. 2: wrong directory. 3: wrong branch. 4: unknown lane, or no worktree path.
 5: bad arguments. 6: more than one worktree path.`,
@@ -56,13 +56,13 @@ Exit 0: aligned. 1: no marker. 2: wrong directory. 3: wrong branch. 4: unknown l
 		if c.format != "text" && c.format != "json" {
 			return usage(cmd, fault.Refuse("unknown format %q", c.format).WithHint("use text or json"))
 		}
-		v := lane.Verdict{Verdict: "disabled"}
-		if os.Getenv(lane.OffSwitch) != "1" {
+		v := lane.CheckResult{Verdict: "disabled"}
+		if os.Getenv(lane.CheckDisabledVar) != "1" {
 			s, err := c.open(cmd.Context())
 			if err != nil {
 				return usage(cmd, err)
 			}
-			a.warnAll(s.Register.Problems)
+			a.warnAll(s.LanesFile.Problems)
 			v = s.Check(c.name(a, args), c.cwd, c.branch)
 		}
 		return c.report(a, v)
@@ -84,7 +84,7 @@ func (c laneCheck) open(ctx context.Context) (s *lane.Repo, err error) {
 	if openErr != nil {
 		s = &lane.Repo{Root: files.Real(dir)}
 	}
-	if s.Register, err = lane.FindRegister(s.Root, c.lanesFile, c.memoryDir); err == nil && s.Register.Path == "" {
+	if s.LanesFile, err = lane.FindLanesFile(s.Root, c.lanesFile, c.memoryDir); err == nil && s.LanesFile.Path == "" {
 		err = openErr
 	}
 	return s, err
@@ -103,7 +103,7 @@ func (c laneCheck) name(a *app, args []string) string {
 	return name
 }
 
-func (c laneCheck) report(a *app, v lane.Verdict) error {
+func (c laneCheck) report(a *app, v lane.CheckResult) error {
 	switch {
 	case c.json || c.format == "json":
 		if err := writeJSON(a.out, v, ""); err != nil || v.Exit == 0 {
@@ -113,7 +113,7 @@ func (c laneCheck) report(a *app, v lane.Verdict) error {
 	case v.Exit != 0:
 		return fault.Refuse("BLOCKED — %s", v.Reason).WithHint("%s", v.Remedy).Exits(v.Exit)
 	case v.Verdict == "disabled":
-		a.print("The check is off: %s=1.", lane.OffSwitch)
+		a.print("The check is off: %s=1.", lane.CheckDisabledVar)
 	default:
 		a.say("aligned — lane=%s cwd=%s branch=%s", v.Lane, v.Cwd, v.Branch)
 	}

@@ -54,7 +54,7 @@ It deletes only what is in git or provably a cache; the rest goes to the trash. 
 		Example: "  handoff lane close coupons",
 		Args:    cobra.ExactArgs(1),
 	}
-	var how lane.Closing
+	var how lane.CloseOptions
 	cmd.Flags().BoolVarP(&how.Force, "force", "f", false, "save the work, print how to bring it back, and close anyway")
 	cmd.Flags().BoolVar(&how.DryRun, "dry-run", false, "say whether it would close, and do nothing")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
@@ -76,20 +76,20 @@ It deletes only what is in git or provably a cache; the rest goes to the trash. 
 	return cmd
 }
 
-func (a *app) printClosed(c lane.Closed, dryRun bool) {
+func (a *app) printClosed(c lane.CloseResult, dryRun bool) {
 	if dryRun {
 		a.say("%s", strings.Join(append([]string{"Would close the lane " + c.Lane + "."}, c.Loss.Lines()...), "\n  "))
 		if len(c.Deleted) > 0 {
-			a.say("Would delete as generated: %s", lane.Some(c.Deleted))
+			a.say("Would delete as generated: %s", lane.Abbreviate(c.Deleted))
 		}
 		if len(c.SetAside) > 0 {
-			a.say("Would set aside in the trash: %s", lane.Some(c.SetAside))
+			a.say("Would set aside in the trash: %s", lane.Abbreviate(c.SetAside))
 		}
 		return
 	}
 	a.print("Closed the lane %s.", c.Lane)
 	if len(c.Deleted) > 0 {
-		a.say("Deleted as generated: %s", lane.Some(c.Deleted))
+		a.say("Deleted as generated: %s", lane.Abbreviate(c.Deleted))
 	}
 	if len(c.Decisions) > 0 {
 		a.print("%s moved to the main worktree, uncommitted.", plain.Count(len(c.Decisions), "decision"))
@@ -107,6 +107,6 @@ func (a *app) printClosed(c lane.Closed, dryRun bool) {
 	}
 	a.warnAll(c.Warnings)
 	if len(c.Loss.Processes) > 0 {
-		a.warnAll([]string{"still running in its folder: " + lane.Some(c.Loss.Processes)})
+		a.warnAll([]string{"still running in its folder: " + lane.Abbreviate(c.Loss.Processes)})
 	}
 }

@@ -54,7 +54,7 @@ func issueCommand(a *app) *cobra.Command {
   handoff issue --clear --lane pane2`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	var m orchestrate.Marking
+	var m orchestrate.IssueOptions
 	cmd.Flags().StringVar(&m.Lane, "lane", "", "the lane's `name` (default: this one)")
 	cmd.Flags().BoolVar(&m.Clear, "clear", false, "remove the mark")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")

@@ -23,7 +23,7 @@ A lane that conflicts stays as it was. It exits 1 after a conflict or a failure,
 	dryRun := cmd.Flags().Bool("dry-run", false, "say which lanes are behind, and change nothing")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		synced, err := syncLanes.run(cmd.Context(), a, orchestrate.Syncing{Lanes: args, DryRun: *dryRun})
+		synced, err := syncLanes.run(cmd.Context(), a, orchestrate.SyncOptions{Lanes: args, DryRun: *dryRun})
 		if err == nil && *asJSON {
 			err = a.printJSON(synced)
 		}
@@ -34,7 +34,7 @@ A lane that conflicts stays as it was. It exits 1 after a conflict or a failure,
 		for i, step := range append([]lane.Step{synced.Remote}, synced.Lanes...) {
 			line := step.Lane + ": " + step.State
 			if i == 0 {
-				line = step.Lane + " is at " + lane.Short(synced.Branch.Commit) + "; fetch: " + step.State
+				line = step.Lane + " is at " + lane.ShortCommit(synced.Branch.Commit) + "; fetch: " + step.State
 			}
 			if step.Reason != "" {
 				line += " (" + plain.Line(step.Reason, 1000) + ")"
@@ -62,7 +62,7 @@ integration branch. Merges take turns. Nothing is pushed. With no name, it is th
 		Example: "  handoff merge pane2",
 		Args:    cobra.MaximumNArgs(1),
 	}
-	var m orchestrate.Merging
+	var m orchestrate.MergeOptions
 	cmd.Flags().StringVarP(&m.Message, "message", "m", "", "the merge commit's `text`")
 	cmd.Flags().BoolVar(&m.DryRun, "dry-run", false, "build the merge and run the gate, but land nothing")
 	cmd.Flags().BoolVar(&m.NoVerify, "no-verify", false, "do not let git's commit hooks refuse the merge")
@@ -87,7 +87,7 @@ integration branch. Merges take turns. Nothing is pushed. With no name, it is th
 		case done.Commit == "":
 			a.say("%s would merge into %s: %s.", done.Lane, done.Into, size)
 		default:
-			a.say("Merged %s into %s as %s: %s. Nothing was pushed.", done.Lane, done.Into, lane.Short(done.Commit), size)
+			a.say("Merged %s into %s as %s: %s. Nothing was pushed.", done.Lane, done.Into, lane.ShortCommit(done.Commit), size)
 		}
 		return nil
 	}
@@ -117,7 +117,7 @@ changed and git can merge. Nothing in the repository changes.`,
 				return err
 			}
 		}
-		a.warnAll(s.Unseen())
+		a.warnAll(s.Warnings())
 		clashes, err := s.Conflicts(cmd.Context())
 		if err != nil {
 			return err
@@ -139,12 +139,12 @@ changed and git can merge. Nothing in the repository changes.`,
 func (a *app) printClashes(clashes []lane.Clash) {
 	for _, c := range clashes {
 		if len(c.Conflicts) > 0 {
-			a.say("conflict  %s and %s: %s", c.A, c.B, lane.Some(c.Conflicts))
+			a.say("conflict  %s and %s: %s", c.A, c.B, lane.Abbreviate(c.Conflicts))
 		}
 	}
 	for _, c := range clashes {
 		if len(c.Overlap) > 0 {
-			a.say("overlap   %s and %s: %s", c.A, c.B, lane.Some(c.Overlap))
+			a.say("overlap   %s and %s: %s", c.A, c.B, lane.Abbreviate(c.Overlap))
 		}
 	}
 	if len(clashes) == 0 {

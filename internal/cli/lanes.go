@@ -26,12 +26,12 @@ type laneWork[In, Out any] struct {
 }
 
 var (
-	listLanes    = laneWork[struct{}, orchestrate.Listed]{"lane list", (*orchestrate.Work).List}
-	commitLane   = laneWork[orchestrate.Committing, orchestrate.Committed]{"lane commit", (*orchestrate.Work).Commit}
-	markIssue    = laneWork[orchestrate.Marking, orchestrate.Mark]{"issue", (*orchestrate.Work).Issue}
-	dispatchTask = laneWork[orchestrate.Task, orchestrate.Dispatched]{"dispatch", (*orchestrate.Work).Dispatch}
-	syncLanes    = laneWork[orchestrate.Syncing, lane.Synced]{"sync", (*orchestrate.Work).Sync}
-	mergeLane    = laneWork[orchestrate.Merging, orchestrate.Merged]{"merge", (*orchestrate.Work).Merge}
+	listLanes    = laneWork[struct{}, orchestrate.ListResult]{"lane list", (*orchestrate.Work).List}
+	commitLane   = laneWork[orchestrate.CommitOptions, orchestrate.CommitResult]{"lane commit", (*orchestrate.Work).Commit}
+	markIssue    = laneWork[orchestrate.IssueOptions, orchestrate.IssueMark]{"issue", (*orchestrate.Work).Issue}
+	dispatchTask = laneWork[orchestrate.Task, orchestrate.DispatchResult]{"dispatch", (*orchestrate.Work).Dispatch}
+	syncLanes    = laneWork[orchestrate.SyncOptions, lane.SyncResult]{"sync", (*orchestrate.Work).Sync}
+	mergeLane    = laneWork[orchestrate.MergeOptions, orchestrate.MergeResult]{"merge", (*orchestrate.Work).Merge}
 )
 
 func laneOps() []spool.Handler {
@@ -40,7 +40,7 @@ func laneOps() []spool.Handler {
 
 func (l laneWork[In, Out]) op() spool.Op[In, Out] {
 	return spool.Op[In, Out]{Name: l.name, Run: func(d *delivery.Request, ctx context.Context, in In) (out Out, err error) {
-		w, err := orchestrate.OpenUnasked(ctx, d)
+		w, err := orchestrate.OpenRestricted(ctx, d)
 		if err != nil {
 			return out, err
 		}
@@ -64,7 +64,7 @@ func (l laneWork[In, Out]) run(ctx context.Context, a *app, in In) (out Out, err
 	if err != nil {
 		return out, err
 	}
-	w.Lanes.Waits = a.err
+	w.Lanes.WaitOutput = a.err
 	if isTerminal(a.err) {
 		w.Output = a.err
 	}
@@ -80,7 +80,7 @@ func (a *app) lanes(ctx context.Context) (*lane.Repo, error) {
 	}
 	s, err := lane.Open(ctx, h, ".")
 	if err == nil {
-		a.warnAll(s.Register.Problems)
+		a.warnAll(s.LanesFile.Problems)
 		a.tellNotices(s)
 	}
 	return s, err

@@ -34,7 +34,7 @@ func logCommand(a *app) *cobra.Command {
 		if *limit <= 0 || *asJSON && !*follow && !cmd.Flags().Changed("last") {
 			*limit = -1
 		}
-		got, err := call(cmd.Context(), a, spool.Log, delivery.Log{Limit: *limit})
+		got, err := call(cmd.Context(), a, spool.Log, delivery.LogOptions{Limit: *limit})
 		if err == nil && *asJSON && !*follow {
 			return a.printJSON(got.Messages)
 		}
@@ -56,7 +56,7 @@ func logCommand(a *app) *cobra.Command {
 			if !*follow {
 				return nil
 			}
-			if got, err = call(cmd.Context(), a, spool.Log, delivery.Log{Follow: true, Rev: got.Rev}); cmd.Context().Err() != nil {
+			if got, err = call(cmd.Context(), a, spool.Log, delivery.LogOptions{Follow: true, Rev: got.Rev}); cmd.Context().Err() != nil {
 				return nil
 			}
 		}

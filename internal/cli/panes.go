@@ -36,7 +36,7 @@ func (a *app) atPane(cmd *cobra.Command, run func(ctx context.Context, p workspa
 	var session string
 	sessionFlag(cmd, &session)
 	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Request, args []string) error {
-		p, err := workspace.Find(ctx, d, session, args[0])
+		p, err := workspace.FindPane(ctx, d, session, args[0])
 		if err != nil {
 			return err
 		}
@@ -112,7 +112,7 @@ func listCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List every pane of the terminal, and its agent", Example: "  handoff list --json", Args: cobra.NoArgs}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Request, _ []string) error {
-		board, err := workspace.Survey(ctx, d, "")
+		board, err := workspace.ListPanes(ctx, d, "")
 		if err != nil {
 			return err
 		}
@@ -140,9 +140,9 @@ func nameCommand(a *app) *cobra.Command {
 	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Request, args []string) (err error) {
 		var p workspace.Pane
 		if *target == "" {
-			p, err = workspace.Own(ctx, d)
+			p, err = workspace.OwnPane(ctx, d)
 		} else {
-			p, err = workspace.Find(ctx, d, "", *target)
+			p, err = workspace.FindPane(ctx, d, "", *target)
 		}
 		if err != nil {
 			return err
@@ -152,7 +152,7 @@ func nameCommand(a *app) *cobra.Command {
 }
 
 func (a *app) labelPane(ctx context.Context, p workspace.Pane, label string) error {
-	err := p.Name(ctx, label)
+	err := p.SetLabel(ctx, label)
 	if err == nil {
 		a.print("Pane %s is labelled %s.", p.ID, label)
 	}

@@ -48,7 +48,7 @@ func trustCommand(a *app) *cobra.Command {
 			case settings.Trusted(d.Home):
 				a.print("%s is trusted already.", path)
 				return nil
-			case !d.Person() || !isTerminal(a.in):
+			case !d.IsPerson() || !isTerminal(a.in):
 				return fault.Refuse("only a person at a terminal can trust %s", path).WithHint("run `handoff trust` in your own shell")
 			}
 			trusted, err := a.askForTrust(d, settings)

@@ -21,7 +21,7 @@ import (
 const shownAside = 5
 
 var (
-	relayStatusOp  = spool.Op[struct{}, relay.Status]{Name: "relay-status", Run: relay.Report}
+	relayStatusOp  = spool.Op[struct{}, relay.Status]{Name: "relay-status", Run: relay.ReadStatus}
 	relayTroubleOp = spool.Op[struct{}, string]{Name: "relay-trouble", Run: relay.ConnectionError}
 )
 
@@ -50,7 +50,7 @@ func relayInitCommand(a *app) *cobra.Command {
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		p, err := relay.Prepare(args[0], args[1], args[2:])
+		p, err := relay.InitServer(args[0], args[1], args[2:])
 		if err != nil {
 			return err
 		}
@@ -119,7 +119,7 @@ func (a *app) userDesk() (*delivery.Request, error) {
 func (a *app) awaitLink(ctx context.Context, d *delivery.Request) {
 	a.ensureCourier(d.Home)
 	if os.Getenv("HANDOFF_COURIER") != "off" {
-		relay.Await(ctx, d)
+		relay.AwaitLink(ctx, d)
 	}
 }
 

@@ -15,8 +15,8 @@ import (
 )
 
 var (
-	handbackOp = spool.Op[review.Report, review.Receipt]{Name: "handback", Run: review.Handback}
-	verdictOp  = spool.Op[review.Ruling, review.Receipt]{Name: "verdict", Run: review.Verdict}
+	handbackOp = spool.Op[review.Report, review.Result]{Name: "handback", Run: review.Handback}
+	verdictOp  = spool.Op[review.VerdictOptions, review.Result]{Name: "verdict", Run: review.Verdict}
 )
 
 func reviewCommands(a *app) []*cobra.Command { return scoped(a, handbackCommand(a), verdictCommand(a)) }
@@ -82,7 +82,7 @@ func verdictCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		r, err := call(cmd.Context(), a, verdictOp, review.Ruling{Verdict: args[0], Text: text, To: *to})
+		r, err := call(cmd.Context(), a, verdictOp, review.VerdictOptions{Verdict: args[0], Text: text, To: *to})
 		if err != nil {
 			return err
 		}
@@ -91,7 +91,7 @@ func verdictCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) printRound(r review.Receipt, asJSON bool) error {
+func (a *app) printRound(r review.Result, asJSON bool) error {
 	if asJSON {
 		return a.printJSON(r)
 	}

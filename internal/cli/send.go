@@ -141,7 +141,7 @@ func (s *sending) run(ctx context.Context, a *app, words []string) (err error) {
 	if s.wait == "" {
 		return a.printReceipt(m, s.json)
 	}
-	w, err := call(ctx, a, spool.Wait, delivery.Wait{ID: m.ID, State: mail.State(s.wait), Answer: s.answer, Timeout: time.Duration(*s.timeout)})
+	w, err := call(ctx, a, spool.Wait, delivery.WaitOptions{ID: m.ID, State: mail.State(s.wait), Answer: s.answer, Timeout: time.Duration(*s.timeout)})
 	switch {
 	case err != nil:
 		return fault.Refuse("message %s is sent, but the wait failed: %w", m.ID, err).Exits(fault.WaitEnded).WithHint("follow it with `handoff show %s`", m.ID)

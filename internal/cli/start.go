@@ -33,7 +33,7 @@ func sessionFlag(cmd *cobra.Command, name *string) {
 
 // starting is what start, add and restore share.
 type starting struct {
-	workspace.Team
+	workspace.StartOptions
 	detach, json bool
 	movedFrom    string
 }
@@ -60,10 +60,10 @@ func (s *starting) run(ctx context.Context, a *app, args []string) (err error) {
 	s.Attended, s.Elsewhere = s.attaches(a), s.elsewhere(a)
 	start := workspace.Start
 	if s.Restoring {
-		start = func(ctx context.Context, d *delivery.Request, t workspace.Team) (workspace.Started, error) {
+		start = func(ctx context.Context, d *delivery.Request, t workspace.StartOptions) (workspace.StartResult, error) {
 			if s.movedFrom != "" {
 				if err := workspace.Adopt(ctx, d, s.movedFrom, t); err != nil {
-					return workspace.Started{}, err
+					return workspace.StartResult{}, err
 				}
 			}
 			return workspace.Restore(ctx, d, args, t)
@@ -79,7 +79,7 @@ func (s *starting) run(ctx context.Context, a *app, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	started, err := start(ctx, d, s.Team)
+	started, err := start(ctx, d, s.StartOptions)
 	if err != nil {
 		return err
 	}
@@ -130,14 +130,14 @@ func (s *starting) attaches(a *app) bool {
 func (s *starting) elsewhere(a *app) bool { return s.Dir != files.Real(".") || a.scope != "" }
 
 // wayIn is the command that attaches. It names the session where the caller's directory would not lead to it.
-func (s *starting) wayIn(started workspace.Started) string {
+func (s *starting) wayIn(started workspace.StartResult) string {
 	if !s.Elsewhere {
 		return "handoff attach"
 	}
 	return plain.Shell("handoff", "attach", "--session", started.Session)
 }
 
-func (s *starting) print(a *app, started workspace.Started) {
+func (s *starting) print(a *app, started workspace.StartResult) {
 	for _, l := range started.Lanes {
 		if s.DryRun {
 			for _, step := range l.Steps {
@@ -201,7 +201,7 @@ With no agents named, it starts those that the scope had.`,
 }
 
 func addCommand(a *app) *cobra.Command {
-	s := &starting{Team: workspace.Team{Adding: true}}
+	s := &starting{StartOptions: workspace.StartOptions{Adding: true}}
 	cmd := &cobra.Command{
 		Use:   "add [NAME=]CLIENT...",
 		Short: "Add an agent to the running team",
@@ -215,7 +215,7 @@ func addCommand(a *app) *cobra.Command {
 }
 
 func restoreCommand(a *app) *cobra.Command {
-	s := &starting{Team: workspace.Team{Restoring: true}}
+	s := &starting{StartOptions: workspace.StartOptions{Restoring: true}}
 	cmd := &cobra.Command{
 		Use:   "restore [NAME...]",
 		Short: "Bring the agents back to their panes, lanes and conversations",
@@ -239,7 +239,7 @@ It refuses while the agent is in a turn, its lane holds work that is not merged,
   handoff remove api --force`,
 		Args: cobra.ExactArgs(1),
 	}
-	var how workspace.Removal
+	var how workspace.RemoveOptions
 	cmd.Flags().BoolVarP(&how.Force, "force", "f", false, "save its lane's work, and remove it anyway")
 	cmd.Flags().BoolVar(&how.KeepLane, "keep-lane", false, "leave its lane as it is")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
@@ -288,14 +288,14 @@ func runCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		l, err := workspace.Ready(d, m, *force)
+		l, err := workspace.PrepareInScope(d, m, *force)
 		if err != nil {
 			return err
 		}
 		for _, note := range l.Notes {
 			a.remark("%s: %s.", m.Name, note)
 		}
-		return l.Become(cmd.Context(), d.Service)
+		return l.Exec(cmd.Context(), d.Service)
 	}
 	return cmd
 }
@@ -313,7 +313,7 @@ func launchCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "launch TICKET", Hidden: true, Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			l, err := workspace.TakeTicket(args[0])
+			l, err := workspace.TakeSavedLaunch(args[0])
 			if err != nil {
 				return err
 			}
@@ -321,7 +321,7 @@ func launchCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return l.Become(cmd.Context(), o)
+			return l.Exec(cmd.Context(), o)
 		},
 	}
 }

@@ -38,7 +38,7 @@ func statusCommands(a *app) []*cobra.Command {
 			Relay string         `json:"relay_problem"`
 			Brief *sessionStatus `json:"brief"`
 		}
-		report.Status = delivery.NoStatus()
+		report.Status = delivery.EmptyStatus()
 		// Someone who uses only briefs gets no store and no courier from this.
 		if h, err := teamHome(); err == nil && (files.Exists(h.Store()) || sandbox() != "") {
 			if sandbox() == "" {
@@ -52,7 +52,7 @@ func statusCommands(a *app) []*cobra.Command {
 			}
 			report.Relay, _ = call(cmd.Context(), a, relayTroubleOp, struct{}{}) // the team is shown all the same
 		} else if err == nil {
-			if _, untrusted := lane.Untrusted(h, *dir); untrusted != "" {
+			if _, untrusted := lane.UntrustedCommand(h, *dir); untrusted != "" {
 				report.Untrusted = []string{untrusted}
 			}
 		}

@@ -16,8 +16,8 @@ import (
 	"handoff/internal/work/succession"
 )
 
-var nextOp = spool.Op[succession.Request, *succession.Handoff]{Name: "next",
-	Run: func(d *delivery.Request, ctx context.Context, req succession.Request) (*succession.Handoff, error) {
+var nextOp = spool.Op[succession.WriteOptions, *succession.Handoff]{Name: "next",
+	Run: func(d *delivery.Request, ctx context.Context, req succession.WriteOptions) (*succession.Handoff, error) {
 		return succession.WriteOwn(ctx, d, req)
 	}}
 
@@ -39,7 +39,7 @@ func (a *app) anyDesk() (*delivery.Request, error) {
 // nextRun is one run of `next`.
 type nextRun struct {
 	*app
-	req            succession.Request
+	req            succession.WriteOptions
 	notes          string
 	launch, asJSON bool
 }
@@ -118,7 +118,7 @@ func (r *nextRun) run(ctx context.Context, name string) (err error) {
 		return err
 	}
 	r.showDocument(h)
-	var launched *succession.Launched
+	var launched *succession.LaunchResult
 	switch {
 	case !r.launch && !h.Auto && !r.req.How.Replace && !r.req.How.Here:
 		if !r.req.DryRun {
@@ -128,7 +128,7 @@ func (r *nextRun) run(ctx context.Context, name string) (err error) {
 		err = fault.Refuse("a sandbox cannot launch a successor").WithHint("ask to run `%s` outside the sandbox", h.Command(r.req.How))
 	default:
 		r.req.How.Tell = func(note string) { r.remark("%s", note) }
-		var l succession.Launched
+		var l succession.LaunchResult
 		if l, err = h.Launch(ctx, d, r.req.How); err == nil || r.req.DryRun && l.Command != "" {
 			launched = &l
 			r.showLaunch(h, l)
@@ -137,7 +137,7 @@ func (r *nextRun) run(ctx context.Context, name string) (err error) {
 	if r.asJSON {
 		if err := r.printJSON(struct {
 			*succession.Handoff
-			Launch *succession.Launched `json:"launch"`
+			Launch *succession.LaunchResult `json:"launch"`
 		}{h, launched}); err != nil {
 			return err
 		}
@@ -165,7 +165,7 @@ func (r *nextRun) showDocument(h *succession.Handoff) {
 	}
 }
 
-func (r *nextRun) showLaunch(h *succession.Handoff, l succession.Launched) {
+func (r *nextRun) showLaunch(h *succession.Handoff, l succession.LaunchResult) {
 	switch {
 	case r.req.DryRun:
 		if !r.asJSON {

@@ -17,9 +17,9 @@ import (
 	"handoff/internal/work/succession"
 )
 
-var chainOp = spool.Op[succession.Pick, []*succession.Node]{Name: "chain",
-	Run: func(d *delivery.Request, _ context.Context, pick succession.Pick) ([]*succession.Node, error) {
-		return succession.Chain(d, succession.Pick{Word: pick.Word})
+var chainOp = spool.Op[succession.ChainOptions, []*succession.Node]{Name: "chain",
+	Run: func(d *delivery.Request, _ context.Context, pick succession.ChainOptions) ([]*succession.Node, error) {
+		return succession.Chain(d, succession.ChainOptions{Word: pick.Word})
 	}}
 
 func chainCommand(a *app) *cobra.Command {
@@ -31,7 +31,7 @@ An old session_chain.db is imported by itself, from CLAUDE_HANDOFF_DB or ~/.clau
 		Example: "  handoff chain\n  handoff chain impl --json\n  handoff chain --all --import ~/backup/session_chain.db",
 		Args:    cobra.MaximumNArgs(1),
 	}
-	var pick succession.Pick
+	var pick succession.ChainOptions
 	cmd.Flags().BoolVar(&pick.AllScopes, "all", false, "show every project")
 	old := cmd.Flags().String("import", "", "also import this session_chain.db `file`")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
@@ -54,7 +54,7 @@ An old session_chain.db is imported by itself, from CLAUDE_HANDOFF_DB or ~/.clau
 	return cmd
 }
 
-func (a *app) chain(ctx context.Context, pick succession.Pick, named string) ([]*succession.Node, error) {
+func (a *app) chain(ctx context.Context, pick succession.ChainOptions, named string) ([]*succession.Node, error) {
 	if dir := sandbox(); dir != "" && named == "" {
 		return chainOp.Call(ctx, dir, a.scope, pick)
 	}

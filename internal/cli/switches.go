@@ -69,7 +69,7 @@ func resumeCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := d.NeedScope(); err != nil {
+			if err := d.RequireScope(); err != nil {
 				return err
 			}
 			if d.Home.Halted(d.Scope) == "" {

@@ -50,7 +50,7 @@ func (a *app) mayOpen(path string) error {
 	if d.Agent != nil {
 		lane = delivery.LaneDir(d.Agent)
 	}
-	if !d.Person() && !files.Within(lane, path) {
+	if !d.IsPerson() && !files.Within(lane, path) {
 		return fault.Refuse("%s is outside your lane %s", path, lane).WithHint("give the text on standard input instead")
 	}
 	return nil

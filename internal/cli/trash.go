@@ -52,7 +52,7 @@ func trashListCommand(a *app) *cobra.Command {
 			return a.printJSON(entries)
 		}
 		for _, e := range entries {
-			a.say("%s  %s ago, %s: %s (%s)\n  %s", e.ID, plain.Age(time.Since(e.Time)), trash.Size(e.Bytes), e.Why, e.From, lane.Some(e.Names))
+			a.say("%s  %s ago, %s: %s (%s)\n  %s", e.ID, plain.Age(time.Since(e.Time)), trash.Size(e.Bytes), e.Why, e.From, lane.Abbreviate(e.Names))
 		}
 		if len(entries) == 0 {
 			a.remark("The trash is empty.")
@@ -97,7 +97,7 @@ To have them in a lane again, add the lane first. The start of an id is enough.`
 			a.printRestored(done)
 		}
 		if err == nil && len(done.InTheWay) > 0 {
-			return fault.Refuse("these stay in the trash, since other files have their place: %s", lane.Some(done.InTheWay)).
+			return fault.Refuse("these stay in the trash, since other files have their place: %s", lane.Abbreviate(done.InTheWay)).
 				WithHint("put them elsewhere with `%s --to DIR`", trash.RestoreCommand(entry.ID))
 		}
 		return err
@@ -107,7 +107,7 @@ To have them in a lane again, add the lane first. The start of an id is enough.`
 
 func (a *app) printRestored(r trash.RestoreResult) {
 	if len(r.Restored) > 0 {
-		a.say("Restored to %s: %s", r.To, lane.Some(r.Restored))
+		a.say("Restored to %s: %s", r.To, lane.Abbreviate(r.Restored))
 	}
 	if r.GitTo != "" {
 		a.say("What lay in its git directory is in %s.", r.GitTo)
@@ -161,7 +161,7 @@ func (a *app) mayEmptyTrash() error {
 	if err != nil {
 		return err
 	}
-	if !d.Person() {
+	if !d.IsPerson() {
 		return refusal
 	}
 	return nil

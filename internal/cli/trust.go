@@ -24,11 +24,11 @@ func (a *app) askForTrust(d *delivery.Request, settings *config.Config) (trusted
 // offerTrust asks about a gate or set-up command that may not run yet, if mayAsk and there is a person to answer.
 // It returns what is then still to be said of it, or "".
 func (a *app) offerTrust(d *delivery.Request, dir string, mayAsk bool) (remark string, err error) {
-	settings, untrusted := lane.Untrusted(d.Home, dir)
+	settings, untrusted := lane.UntrustedCommand(d.Home, dir)
 	if untrusted == "" {
 		return "", nil
 	}
-	if mayAsk && d.Person() && isTerminal(a.in) && isTerminal(a.err) {
+	if mayAsk && d.IsPerson() && isTerminal(a.in) && isTerminal(a.err) {
 		a.remark("%s.", untrusted)
 		if trusted, err := a.askForTrust(d, settings); trusted || err != nil {
 			return "", err

@@ -8,8 +8,8 @@ type Sandbox struct {
 	Off bool   // the session may do anything anyway
 }
 
-// Lifter is a Client that runs our approved commands outside its sandbox, in whatever folder the model names.
-type Lifter interface {
+// SandboxReader is a Client that runs our approved commands outside its sandbox, in whatever folder the model names.
+type SandboxReader interface {
 	// Sandbox reads the client's own record of a session, which the model cannot write.
 	Sandbox(env proc.Env, session string) Sandbox
 	// ApprovesAnyClaim reports whether the rules of an earlier setup still let `claim --force` run without a question.

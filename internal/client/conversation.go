@@ -20,8 +20,8 @@ type Lineage struct {
 	ForkedFrom string
 }
 
-// Tracer is a Client that records where a session came from.
-type Tracer interface {
+// LineageReader is a Client that records where a session came from.
+type LineageReader interface {
 	// Lineage reads the client's files, so it is asked only about a session that is not yet an agent's.
 	Lineage(e Event, env proc.Env) Lineage
 }
@@ -43,15 +43,15 @@ type JobShower interface {
 	ShowsJob(s screen.Screen) bool
 }
 
-// Earlier is a session that another one continues.
-type Earlier struct {
+// EarlierSession is a session that another one continues.
+type EarlierSession struct {
 	ID         string `json:"id"`
 	Transcript string `json:"transcript"`
 }
 
-// Written returns the id and the transcript under which the conversation is on disk. After a move to the background,
+// StoredAs returns the id and the transcript under which the conversation is on disk. After a move to the background,
 // Claude Code copies it to its new transcript only with the next turn.
-func (s Session) Written() (id, transcript string) {
+func (s Session) StoredAs() (id, transcript string) {
 	if s.Earlier.ID == "" || !files.Exists(s.Earlier.Transcript) {
 		return s.ID, s.Transcript
 	}
@@ -68,8 +68,8 @@ func (s *Session) MoveTo(dir string) {
 	if old == "" || old == dir {
 		return
 	}
-	if s.Began == "" {
-		s.Began = old
+	if s.FirstDir == "" {
+		s.FirstDir = old
 	}
 	// These options name the folder to work in, which is now dir.
 	_, args := Option(s.Args, "-C", "--cd")
@@ -81,8 +81,8 @@ func (s *Session) MoveTo(dir string) {
 			s.Args[i] = stillFound(arg, old, dir)
 		}
 	}
-	if filepath.Base(s.Given) != s.Given {
-		s.Given = stillFound(s.Given, old, dir)
+	if filepath.Base(s.GivenName) != s.GivenName {
+		s.GivenName = stillFound(s.GivenName, old, dir)
 	}
 }
 

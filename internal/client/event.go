@@ -10,15 +10,15 @@ type Kind int
 
 // The zero Kind is an event of no concern to us.
 const (
-	Started     Kind = iota + 1 // a session began, or its context was cleared or compacted
-	Prompted                    // a prompt was submitted
-	ToolsDone                   // a batch of tool calls ended
-	Stopping                    // the turn is about to end
-	Failed                      // an API error ended the turn
-	Interrupted                 // the person ended the turn
-	Asked                       // a permission dialog opens
-	Ended                       // the session ended
-	Upkeep                      // only the client's own Answer has work to do
+	Started      Kind = iota + 1 // a session began, or its context was cleared or compacted
+	Prompted                     // a prompt was submitted
+	ToolsDone                    // a batch of tool calls ended
+	Stopping                     // the turn is about to end
+	Failed                       // an API error ended the turn
+	Interrupted                  // the person ended the turn
+	Asked                        // a permission dialog opens
+	Ended                        // the session ended
+	Housekeeping                 // only the client's own Answer has work to do
 )
 
 // Event is one call of a hook.
@@ -41,11 +41,11 @@ type Event struct {
 	Dropped   bool   // Started: mail that had no reply yet has left the context
 	Limited   bool   // Failed: by a usage limit
 
-	Prompt   string
-	Ring     WayKind // Prompted: how it rang, if the prompt is exactly a ring
-	Human    bool    // Prompted: a person wrote it
-	Fragile  bool    // Prompted: Esc can take the prompt back, and mail with it
-	LastText string  // Stopping: the model's last words
+	Prompt    string
+	Ring      RingKind // Prompted: how it rang, if the prompt is exactly a ring
+	Human     bool     // Prompted: a person wrote it
+	Revocable bool     // Prompted: Esc can take the prompt back, and mail with it
+	LastText  string   // Stopping: the model's last words
 }
 
 // Answer is what a hook has to say.

@@ -20,8 +20,8 @@ type Historian interface {
 	TranscriptOf(env proc.Env, session string) string
 	// History reads a transcript as a stream. It passes over unknown records and torn lines.
 	History(r io.Reader) (*History, error)
-	// Afresh returns args without those that would go on with an earlier conversation, or give a first prompt.
-	Afresh(args []string) []string
+	// FreshArgs returns args without those that would go on with an earlier conversation, or give a first prompt.
+	FreshArgs(args []string) []string
 }
 
 // Transcript is a session's file.
@@ -97,7 +97,7 @@ func start(text string) string {
 // Prompted adds a person's prompt. A ring is none.
 func (h *History) Prompted(text string) {
 	switch text = start(text); {
-	case text == "" || RingWay(text) != "":
+	case text == "" || RingKindOf(text) != "":
 	case h.Goal == "":
 		h.Goal = text
 	default:

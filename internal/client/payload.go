@@ -32,7 +32,7 @@ func ReadPayload(name string, data []byte, kinds map[string]Kind) (Event, Payloa
 		Guest: p.Subagent != "", Compacted: p.Source == "compact", Prompt: p.Prompt, LastText: p.LastText, Payload: data,
 	}
 	if e.Kind == Prompted {
-		e.Ring = RingWay(p.Prompt)
+		e.Ring = RingKindOf(p.Prompt)
 		e.Human = e.Ring == ""
 	}
 	return e, p, nil

@@ -8,9 +8,9 @@ import (
 	"handoff/internal/platform/screen"
 )
 
-// Reading is what a screen rule makes of a screen. The zero Reading says that the screen is not known:
+// ScreenState is what a screen rule makes of a screen. The zero Reading says that the screen is not known:
 // it shows neither the client's input nor a dialog.
-type Reading struct {
+type ScreenState struct {
 	Activity Activity
 	Empty    bool   // the input line is there, and nothing is in it
 	Limited  bool   // Asking: the dialog tells of a usage limit
@@ -53,13 +53,13 @@ var (
 )
 
 // WithoutInput reads a screen on which the client's input was not found. It is a dialog only if it looks like one.
-func WithoutInput(s screen.Screen, known ...DialogWords) Reading {
+func WithoutInput(s screen.Screen, known ...DialogWords) ScreenState {
 	const hintRows, choiceRows = 5, 12
 	dialog := NameDialog(s, known...)
 	if dialog != "" || keyHint().MatchString(s.Foot(hintRows)) || markedChoice().MatchString(s.Foot(choiceRows)) {
-		return Reading{Activity: Asking, Dialog: dialog}
+		return ScreenState{Activity: Asking, Dialog: dialog}
 	}
-	return Reading{}
+	return ScreenState{}
 }
 
 // BoxHolds is Holds for an input line that stands between two rules, behind a mark.

@@ -5,16 +5,16 @@ import (
 	"strings"
 )
 
-// WayKind is a way to ring. It is the first letter of the ring's nonce, so that even a stale ring tells how it came.
-type WayKind string
+// RingKind is a way to ring. It is the first letter of the ring's nonce, so that even a stale ring tells how it came.
+type RingKind string
 
 // The ways to ring.
 const (
-	BySocket WayKind = "s"
-	ByFile   WayKind = "f"
-	ByQueue  WayKind = "q"
-	ByKeys   WayKind = "k"
-	ByLaunch WayKind = "l"
+	BySocket RingKind = "s"
+	ByFile   RingKind = "f"
+	ByQueue  RingKind = "q"
+	ByKeys   RingKind = "k"
+	ByLaunch RingKind = "l"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 )
 
 // NewRing returns the fixed line with a fresh nonce. Clients drop a line that repeats.
-func NewRing(way WayKind) string {
+func NewRing(way RingKind) string {
 	return ringHead + string(way) + strings.ToLower(rand.Text()[:nonceLength-1]) + ringTail
 }
 
@@ -32,19 +32,19 @@ func NewRing(way WayKind) string {
 func RingsIn(squeezed string) []string {
 	var rings []string
 	for _, rest := range strings.Split(squeezed, strings.ReplaceAll(ringHead, " ", ""))[1:] {
-		if ring := ringHead + rest[:min(nonceLength, len(rest))] + ringTail; RingWay(ring) != "" {
+		if ring := ringHead + rest[:min(nonceLength, len(rest))] + ringTail; RingKindOf(ring) != "" {
 			rings = append(rings, ring)
 		}
 	}
 	return rings
 }
 
-// RingWay returns how prompt rang if it is exactly a ring, else "".
-func RingWay(prompt string) WayKind {
+// RingKindOf returns how prompt rang if it is exactly a ring, else "".
+func RingKindOf(prompt string) RingKind {
 	rest, head := strings.CutPrefix(strings.TrimSpace(prompt), ringHead)
 	nonce, tail := strings.CutSuffix(rest, ringTail)
 	if !head || !tail || len(nonce) != nonceLength || strings.Trim(nonce, "abcdefghijklmnopqrstuvwxyz234567") != "" {
 		return ""
 	}
-	return WayKind(nonce[:1])
+	return RingKind(nonce[:1])
 }

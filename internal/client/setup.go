@@ -65,8 +65,8 @@ func commandIn(group any) string {
 	return read.Hooks[0].Command
 }
 
-// Hooked returns the program that our hook for an event runs in a settings file, or "" if there is no such hook or program.
-func Hooked(env proc.Env, file, name, event string) string {
+// HookedProgram returns the program that our hook for an event runs in a settings file, or "" if there is no such hook or program.
+func HookedProgram(env proc.Env, file, name, event string) string {
 	data, _ := files.Read(file, files.MaxText)
 	f, err := settings.Parse(file, data)
 	if err != nil {

@@ -13,15 +13,15 @@ import (
 )
 
 // Repair repairs a damaged store, stopping the courier for it as often as a hook starts one.
-func Repair(ctx context.Context, h home.Home) (r delivery.Repaired, err error) {
+func Repair(ctx context.Context, h home.Home) (r delivery.RepairResult, err error) {
 	// Of two repairs the second must find the store sound. Where no lock can be made, the store has the better word on why.
 	if lock, err := files.Lock(h.Path("repair.lock")); err == nil {
 		defer lock.Close()
 	}
-	if damaged, err := store.Damaged(h); !damaged {
-		return delivery.Repaired{Broken: []string{}, Lost: []string{}}, err
+	if damaged, err := store.IsDamaged(h); !damaged {
+		return delivery.RepairResult{Broken: []string{}, Lost: []string{}}, err
 	}
-	daemon.Until(ctx, func() bool {
+	daemon.WaitUntil(ctx, func() bool {
 		if _, err = daemon.Stop(ctx, h); err == nil {
 			r, err = delivery.Repair(h)
 		}

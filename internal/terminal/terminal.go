@@ -33,8 +33,8 @@ type View struct {
 	Attended     bool   // a person may be typing here
 }
 
-// Listed is a pane and where it sits.
-type Listed struct {
+// PaneInfo is a pane and where it sits.
+type PaneInfo struct {
 	Pane
 	Session       string // empty in a terminal that has no sessions
 	Address       string // session:window.pane, likewise
@@ -46,8 +46,8 @@ type Listed struct {
 	Active        bool // it has its window's focus
 }
 
-// Spawn is a program for a new pane. No shell reads Argv.
-type Spawn struct {
+// PaneSpec is a program for a new pane. No shell reads Argv.
+type PaneSpec struct {
 	Label string
 	Scope string // whose own pane it is, where no session says so
 	Dir   string
@@ -65,16 +65,16 @@ type Terminal interface {
 	Look(ctx context.Context, pane Pane) (View, error)
 	// Paste puts text into the pane as one bracketed paste, or returns ErrChanged if the pane is no longer as seen.
 	Paste(ctx context.Context, pane Pane, seen View, text string) error
-	// Offer presses keys, given as the bytes that they send, on the same terms.
-	Offer(ctx context.Context, pane Pane, seen View, keys string) error
+	// PressIfUnchanged presses keys, given as the bytes that they send, on the same terms.
+	PressIfUnchanged(ctx context.Context, pane Pane, seen View, keys string) error
 
 	// Panes lists every pane. A terminal that is not running has none.
 	// The methods below trust a pane's id, so give them only a pane that Panes or Look has just shown.
-	Panes(ctx context.Context) ([]Listed, error)
+	Panes(ctx context.Context) ([]PaneInfo, error)
 	// Split opens a pane beside another. A pane that is returned with an error is the caller's to close.
-	Split(ctx context.Context, beside Pane, spawn Spawn) (Pane, error)
-	// Supplant closes a pane, and gives its place to one that was split from it.
-	Supplant(ctx context.Context, old, heir Pane) error
+	Split(ctx context.Context, beside Pane, spawn PaneSpec) (Pane, error)
+	// CloseInFavourOf closes a pane, and gives its place to one that was split from it.
+	CloseInFavourOf(ctx context.Context, old, heir Pane) error
 	// Label names a pane, in a way that no program in it can change.
 	Label(ctx context.Context, pane Pane, label string) error
 	Focus(ctx context.Context, pane Pane) error

@@ -44,8 +44,8 @@ type Decision struct {
 	path string
 }
 
-// Active reports whether the decision still stands, and so belongs in a brief.
-func (d Decision) Active() bool { return d.Status == Accepted || d.Status == Proposed }
+// IsActive reports whether the decision still stands, and so belongs in a brief.
+func (d Decision) IsActive() bool { return d.Status == Accepted || d.Status == Proposed }
 
 // Day returns the date without its time.
 func (d Decision) Day() string {

@@ -22,7 +22,7 @@ func link(all []Decision) (problems []error) {
 				continue
 			}
 			older.SupersededBy = append(older.SupersededBy, d.ID)
-			if older.Active() && d.Status != Deprecated {
+			if older.IsActive() && d.Status != Deprecated {
 				older.Status = Superseded
 			}
 		}

@@ -30,8 +30,8 @@ func Open(ctx context.Context, dir string) (*brief.Project, error) {
 	return p, nil
 }
 
-// Request is what to export. The zero Request writes a plain HANDOFF.md.
-type Request struct {
+// Options is what to export. The zero Request writes a plain HANDOFF.md.
+type Options struct {
 	Message string
 	Since   string
 	Format  brief.Format
@@ -69,7 +69,7 @@ const (
 )
 
 // Run builds a brief, writes it, and notes that it did.
-func Run(ctx context.Context, p *brief.Project, req Request) (*Result, error) {
+func Run(ctx context.Context, p *brief.Project, req Options) (*Result, error) {
 	if err := files.CheckUTF8(files.Text([]byte(req.Message))); err != nil {
 		return nil, fault.Refuse("the summary: %w", err).WithHint("convert it, as with `iconv -f ENCODING -t UTF-8`")
 	}
@@ -78,13 +78,13 @@ func Run(ctx context.Context, p *brief.Project, req Request) (*Result, error) {
 		return nil, err
 	}
 	res := &Result{Budget: layout.Budget, Keywords: brief.Keywords(req.Query)}
-	detail := brief.Detail{Lines: true, Keywords: res.Keywords}
+	detail := brief.ChangeOptions{Lines: true, Keywords: res.Keywords}
 	if !req.NoDiff {
 		detail.HunkBytes = layout.HunkBytes()
 	}
-	var reader *brief.Reader
+	var reader *brief.Recipient
 	if req.To != "" {
-		if reader, err = p.Reader(req.To); err != nil {
+		if reader, err = p.Recipient(req.To); err != nil {
 			return nil, err
 		}
 		detail.Skip = reader.Has(detail.HunkBytes > 0)
@@ -115,10 +115,10 @@ func Run(ctx context.Context, p *brief.Project, req Request) (*Result, error) {
 		return nil, err
 	}
 	// The brief is out, so what fails from here on is only a remark.
-	watched, _ := brief.Markdown.File()
-	res.remark(p.Exported(b, files.Real(res.Path) == files.Real(filepath.Join(p.Root, watched))))
+	watched, _ := brief.Markdown.FileName()
+	res.remark(p.RecordExport(b, files.Real(res.Path) == files.Real(filepath.Join(p.Root, watched))))
 	if reader != nil {
-		res.remark(p.Sent(reader, shown))
+		res.remark(p.RecordSent(reader, shown))
 	}
 	if layout.Format == brief.Markdown {
 		res.remark(publish(p, b, shown.Text))
@@ -127,10 +127,10 @@ func Run(ctx context.Context, p *brief.Project, req Request) (*Result, error) {
 	return res, nil
 }
 
-func (req Request) layout(p *brief.Project) (l brief.Layout, err error) {
+func (req Options) layout(p *brief.Project) (l brief.Layout, err error) {
 	settings := p.Config.Compression
 	l = brief.Layout{Format: cmp.Or(req.Format, brief.Markdown), MaxDiffLines: p.Config.MaxDiffLines}
-	if _, err := l.Format.File(); err != nil {
+	if _, err := l.Format.FileName(); err != nil {
 		return l, err
 	}
 	if req.Budget == nil && !*cmp.Or(req.Compress, &settings.Enabled) {
@@ -143,7 +143,7 @@ func (req Request) layout(p *brief.Project) (l brief.Layout, err error) {
 	return l, err
 }
 
-func gather(ctx context.Context, p *brief.Project, req Request, detail brief.Detail) (*brief.Brief, error) {
+func gather(ctx context.Context, p *brief.Project, req Options, detail brief.ChangeOptions) (*brief.Brief, error) {
 	session, err := p.Session()
 	if err != nil {
 		return nil, err
@@ -173,7 +173,7 @@ func gather(ctx context.Context, p *brief.Project, req Request, detail brief.Det
 func Decisions(root string) (active []brief.Decision, notes []string) {
 	all, problems := decision.Load(root)
 	for _, d := range all {
-		if d.Active() {
+		if d.IsActive() {
 			active = append(active, brief.Decision{ID: d.ID, Title: brief.CleanLine(d.Title), Markdown: brief.Clean(d.Markdown()), JSON: d})
 		}
 	}

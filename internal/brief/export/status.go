@@ -31,8 +31,8 @@ func StatusOf(ctx context.Context, dir string) (*Status, error) {
 	if session == nil {
 		return nil, err
 	}
-	p.Glance()
-	files, span, err := p.Current(ctx, "", brief.Detail{})
+	p.SkipLargeFiles()
+	files, span, err := p.CurrentChanges(ctx, "", brief.ChangeOptions{})
 	if err != nil {
 		return nil, err
 	}

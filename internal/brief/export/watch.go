@@ -40,8 +40,8 @@ type Watcher struct {
 	Rewrites  int    `json:"total_regenerations"`
 }
 
-// Watching reports on the project's watcher. One that is still at its first scan has no PID yet.
-func Watching(p *brief.Project) (w Watcher) {
+// WatcherStatus reports on the project's watcher. One that is still at its first scan has no PID yet.
+func WatcherStatus(p *brief.Project) (w Watcher) {
 	if !files.Exists(p.Path(lockFile)) || config.RefuseLinks(p.Path(lockFile)) != nil {
 		return w
 	}
@@ -85,9 +85,9 @@ func StartWatcher(ctx context.Context, p *brief.Project) (w Watcher, err error) 
 	}
 	await(ctx, watchWait, func() bool {
 		_, alive := proc.Get(pid) // Windows cannot tell
-		return Watching(p).PID == pid || !alive && runtime.GOOS != "windows"
+		return WatcherStatus(p).PID == pid || !alive && runtime.GOOS != "windows"
 	})
-	if w = Watching(p); !w.Running {
+	if w = WatcherStatus(p); !w.Running {
 		return w, fault.Refuse("the watcher did not start").WithHint("read %s", p.Path(logFile))
 	}
 	return w, nil
@@ -96,7 +96,7 @@ func StartWatcher(ctx context.Context, p *brief.Project) (w Watcher, err error) 
 // StopWatcher ends the watcher, if there is one, and waits until it has gone.
 func StopWatcher(ctx context.Context, p *brief.Project) error {
 	if await(ctx, watchWait, func() bool {
-		if !Watching(p).Running {
+		if !WatcherStatus(p).Running {
 			return true
 		}
 		_ = os.Remove(p.Path(pidFile))
@@ -147,13 +147,13 @@ func Watch(ctx context.Context, p *brief.Project, log func(format string, args .
 	}
 	defer register(p.Root)()
 	w := &watch{root: p.Root, settings: p.Config.Daemon, log: log,
-		Watcher: Watcher{Running: true, PID: os.Getpid(), StartedAt: brief.Stamp(time.Now())}}
+		Watcher: Watcher{Running: true, PID: os.Getpid(), StartedAt: brief.Timestamp(time.Now())}}
 	log("Watching %s (PID: %d)", p.Root, w.PID)
 	for lastError := ""; ; {
 		pause, err := w.look(ctx)
 		if err != nil && ctx.Err() == nil && err.Error() != lastError {
 			lastError = err.Error()
-			log("%s %s", brief.Stamp(time.Now()), lastError)
+			log("%s %s", brief.Timestamp(time.Now()), lastError)
 		}
 		if await(ctx, pause, func() bool { return !files.Exists(p.Path(pidFile)) }) || ctx.Err() != nil {
 			return nil
@@ -180,7 +180,7 @@ func (w *watch) look(ctx context.Context) (pause time.Duration, err error) {
 	}
 	defer p.Close()
 	events, err := w.scan(ctx, p)
-	w.Pending, w.LastScan = w.Pending+events, brief.Stamp(began)
+	w.Pending, w.LastScan = w.Pending+events, brief.Timestamp(began)
 	switch rest := time.Duration(w.settings.MaxRegenIntervalMS)*time.Millisecond - time.Since(w.written); {
 	case err != nil || events > 0:
 	case w.Pending < w.settings.ChangeThreshold:
@@ -196,7 +196,7 @@ func (w *watch) look(ctx context.Context) (pause time.Duration, err error) {
 
 // scan counts the files that changed since the last scan, but for dotfiles.
 func (w *watch) scan(ctx context.Context, p *brief.Project) (events int, err error) {
-	changed, _, err := p.Current(ctx, "", brief.Detail{Only: func(path string) bool { return !strings.Contains("/"+path, "/.") }})
+	changed, _, err := p.CurrentChanges(ctx, "", brief.ChangeOptions{Only: func(path string) bool { return !strings.Contains("/"+path, "/.") }})
 	if err != nil {
 		return 0, err
 	}
@@ -217,11 +217,11 @@ func (w *watch) rewrite(ctx context.Context, p *brief.Project) error {
 	if err != nil {
 		return err
 	}
-	res, err := Run(ctx, p, Request{Message: cmp.Or(session, &brief.Session{}).LastMessage})
+	res, err := Run(ctx, p, Options{Message: cmp.Or(session, &brief.Session{}).LastMessage})
 	if err != nil {
 		return err
 	}
 	w.Pending, w.Rewrites = 0, w.Rewrites+1
-	w.log("%s Exported to %s: %s", brief.Stamp(w.written), res.Path, strings.Join(append([]string{res.Changes.String()}, res.Remarks...), "; "))
+	w.log("%s Exported to %s: %s", brief.Timestamp(w.written), res.Path, strings.Join(append([]string{res.Changes.String()}, res.Remarks...), "; "))
 	return nil
 }

@@ -31,8 +31,8 @@ func register(root string) (forget func()) {
 	return func() { _ = os.Remove(note) }
 }
 
-// Watched returns the roots of the projects that have a running watcher: those noted in the home, and any of the others.
-func Watched(h home.Home, others ...string) []string {
+// WatchedRoots returns the roots of the projects that have a running watcher: those noted in the home, and any of the others.
+func WatchedRoots(h home.Home, others ...string) []string {
 	notes, _ := os.ReadDir(h.Path(watchersFolder)) // With no folder there has been no watcher.
 	roots := append([]string{}, others...)
 	for _, note := range notes {
@@ -42,7 +42,7 @@ func Watched(h home.Home, others ...string) []string {
 	}
 	slices.Sort(roots)
 	return slices.DeleteFunc(slices.Compact(roots), func(root string) bool {
-		return !filepath.IsAbs(root) || !Watching(&brief.Project{Root: root}).Running
+		return !filepath.IsAbs(root) || !WatcherStatus(&brief.Project{Root: root}).Running
 	})
 }
 

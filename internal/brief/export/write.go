@@ -22,7 +22,7 @@ import (
 const Stdout = "-"
 
 func write(ctx context.Context, p *brief.Project, path string, format brief.Format, res *Result) (err error) {
-	name, _ := format.File()
+	name, _ := format.FileName()
 	switch info, _ := os.Stat(path); {
 	case path == Stdout, path == "/dev/stdout":
 		res.Path = Stdout
@@ -48,7 +48,7 @@ func write(ctx context.Context, p *brief.Project, path string, format brief.Form
 func replace(ctx context.Context, p *brief.Project, format brief.Format, res *Result) error {
 	data := []byte(res.Text)
 	if files.Special(res.Path) {
-		return Put(res.Path, data)
+		return WriteFile(res.Path, data)
 	}
 	old, err := files.Read(res.Path, files.MaxText)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -57,7 +57,7 @@ func replace(ctx context.Context, p *brief.Project, format brief.Format, res *Re
 		return err
 	}
 	ours, edited := func(doc []byte) []byte { return doc }, "had been edited"
-	if format.Section() {
+	if format.IsSection() {
 		ours, edited = brief.SectionOf, "had a section of ours that had been edited"
 		if data, err = brief.Splice(old, res.Text); err != nil {
 			return fault.Refuse("%s: %w", res.Path, err).Coded("E203").WithHint("mend that and export again; the file is as it was")
@@ -65,7 +65,7 @@ func replace(ctx context.Context, p *brief.Project, format brief.Format, res *Re
 	}
 	switch replaced := ours(old); {
 	case len(bytes.TrimSpace(replaced)) == 0, project.WasWritten(p.Root, res.Path, replaced):
-	case !format.Section() && !project.IsBrief(old):
+	case !format.IsSection() && !project.IsBrief(old):
 		err = keep(p, replaced, "was not a brief", res)
 	case project.Edited(p.Root, res.Path, replaced):
 		err = keep(p, replaced, edited, res)
@@ -75,7 +75,7 @@ func replace(ctx context.Context, p *brief.Project, format brief.Format, res *Re
 	if err != nil {
 		return err
 	}
-	if err := Put(res.Path, data); err != nil {
+	if err := WriteFile(res.Path, data); err != nil {
 		return err
 	}
 	// Without this note the next export keeps a needless copy, which is no reason to fail.
@@ -103,8 +103,8 @@ func keep(p *brief.Project, text []byte, why string, res *Result) error {
 	return files.Write(saved, text, 0o600)
 }
 
-// Put writes a file that the user named, atomically and with its folders. A pipe or a device stays one.
-func Put(path string, data []byte) error {
+// WriteFile writes a file that the user named, atomically and with its folders. A pipe or a device stays one.
+func WriteFile(path string, data []byte) error {
 	if files.Special(path) {
 		return os.WriteFile(path, data, 0o600)
 	}
@@ -124,8 +124,8 @@ func publish(p *brief.Project, b *brief.Brief, text string) error {
 	if err := config.RefuseLinks(p.Path("ipc"), dir, copied); err != nil {
 		return err
 	}
-	return errors.Join(Put(copied, []byte(text)), project.WriteJSON(filepath.Join(dir, "meta.json"), map[string]any{
-		"version": "3.0", "session_id": b.Session.ID, "last_updated": brief.Stamp(b.Time), "last_updated_by": "handoff",
+	return errors.Join(WriteFile(copied, []byte(text)), project.WriteJSON(filepath.Join(dir, "meta.json"), map[string]any{
+		"version": "3.0", "session_id": b.Session.ID, "last_updated": brief.Timestamp(b.Time), "last_updated_by": "handoff",
 		"content_hash": fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))), "agents_notified": []string{},
 	}))
 }

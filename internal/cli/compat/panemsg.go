@@ -157,7 +157,7 @@ func readMsgs(peek bool) func(*pane, context.Context) error {
 		if len(p.args) > 1 {
 			return p.wrong("give at most one target")
 		}
-		got, err := call(ctx, p, panemail.Read, delivery.Fetch{Name: strings.Join(p.args, ""), Peek: peek})
+		got, err := call(ctx, p, panemail.Read, delivery.FetchOptions{Name: strings.Join(p.args, ""), Peek: peek})
 		if err != nil {
 			return err
 		}
@@ -174,7 +174,7 @@ func readMsgs(peek bool) func(*pane, context.Context) error {
 	}
 }
 
-func render(got panemail.Fetched) string {
+func render(got panemail.ReadResult) string {
 	var text strings.Builder
 	for i, m := range got.Messages {
 		ref := ""

@@ -35,8 +35,8 @@ type Board struct {
 	Agents []Row             `json:"agents"` // those who need a person first
 	Mail   []*mail.Message   `json:"mail"`   // the latest, newest first, with the start of each body
 	// Gates and Untrusted are as in delivery.Status.
-	Gates     []lane.Running `json:"gates"`
-	Untrusted []string       `json:"untrusted"`
+	Gates     []lane.RunningCommand `json:"gates"`
+	Untrusted []string              `json:"untrusted"`
 }
 
 // Row is one agent.
@@ -103,7 +103,7 @@ func followBoard(ctx context.Context, d *delivery.Request, show func(Board, erro
 			changed = false
 		}
 		// What a look finds is stored, and comes back as a change. An agent that cannot be looked at stays as it was.
-		_ = r.patrol.Round(ctx, d.Service, r.agents, 1, r.lookEvery)
+		_ = r.patrol.Poll(ctx, d.Service, r.agents, 1, r.lookEvery)
 	}
 }
 
@@ -157,7 +157,7 @@ func (r *reader) readMail(ctx context.Context) error {
 	if rev, err := mail.Rev(r.desk.DB); err != nil || rev == r.rev && r.mail != nil {
 		return err
 	}
-	got, err := r.desk.Log(ctx, delivery.Log{Limit: latestMail})
+	got, err := r.desk.Log(ctx, delivery.LogOptions{Limit: latestMail})
 	if err != nil {
 		return err
 	}

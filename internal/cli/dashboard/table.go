@@ -153,7 +153,7 @@ func (r Row) gauge(bar bool) string {
 		return ""
 	}
 	const cells = 8
-	tone, full := summary.Fullness(*r.Context, r.hint), max(0, min(cells, (*r.Context*cells+50)/100))
+	tone, full := summary.ContextTone(*r.Context, r.hint), max(0, min(cells, (*r.Context*cells+50)/100))
 	if !bar {
 		return tone.Paint(fmt.Sprintf("%2d%%", *r.Context))
 	}

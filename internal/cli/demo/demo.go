@@ -138,7 +138,7 @@ func (s stage) show(ctx context.Context, server tmux.Server, pace time.Duration)
 	if err != nil {
 		return err
 	}
-	if _, err := server.Replace(ctx, panes[len(panes)-1].Pane, terminal.Spawn{Label: "log", Dir: s.dir, Argv: []string{s.self, "log", "--follow"}}); err != nil {
+	if _, err := server.Replace(ctx, panes[len(panes)-1].Pane, terminal.PaneSpec{Label: "log", Dir: s.dir, Argv: []string{s.self, "log", "--follow"}}); err != nil {
 		return err
 	}
 	ctx, leave := context.WithCancel(ctx)

@@ -75,7 +75,7 @@ func run(h home.Home, args []string) (out client.Output, err error) {
 	defer db.Close()
 	o := &delivery.Service{Home: h, DB: db}
 	from := delivery.Origin{Client: c, Process: proc.NonShellParent(), Env: env}
-	a, err := o.Enrolled(e, from)
+	a, err := o.AgentForEvent(e, from)
 	if a == nil {
 		if err == nil {
 			out, err = greetStranger(o, c, e)

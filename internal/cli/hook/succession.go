@@ -13,7 +13,7 @@ import (
 
 func greetSuccessor(ctx context.Context, o *delivery.Service, a *team.Agent, e client.Event, room int) (string, error) {
 	const forOthers = 600 // the riders that follow
-	return succession.Greet(ctx, o, a.Client, e, room-forOthers)
+	return succession.DeliverDocument(ctx, o, a.Client, e, room-forOthers)
 }
 
 // greetStranger leaves a session that nobody enrolled alone, unless it is given a successor's prompt or has been succeeded.
@@ -22,12 +22,12 @@ func greetStranger(o *delivery.Service, c client.Client, e client.Event) (client
 	var err error
 	switch e.Kind {
 	case client.Prompted:
-		answer.Context, err = succession.Greet(context.Background(), o, c.Traits().Name, e, mail.MaxHandover)
+		answer.Context, err = succession.DeliverDocument(context.Background(), o, c.Traits().Name, e, mail.MaxHandover)
 	case client.ToolsDone:
 	default:
 		return client.Output{}, nil
 	}
-	refusal, refusalErr := succession.Refusal(o, e)
+	refusal, refusalErr := succession.WhyStopped(o, e)
 	if refusal != "" {
 		answer = client.Answer{Block: refusal}
 	}

@@ -32,9 +32,9 @@ func follow(h home.Home, c client.Client, e client.Event) {
 	}
 	if touched != "" {
 		own, _ := git.Find(e.Dir)
-		err = errors.Join(err, activity.NoteTouch(h, e.Session, own.Root, touched))
+		err = errors.Join(err, activity.SaveTouch(h, e.Session, own.Root, touched))
 	} else if e.Kind == client.Ended {
-		err = activity.Forget(h, e.Session)
+		err = activity.ForgetTouch(h, e.Session)
 	}
 	if err != nil {
 		record(h, err)
@@ -46,13 +46,13 @@ func noteSession(_ context.Context, o *delivery.Service, a *team.Agent, e client
 	if e.Kind == client.Started {
 		return "", desktop.Remember(o.Home.Desktop(), os.Environ())
 	}
-	gauge, ok := clients.Named(a.Client).(client.Gauge)
-	if !ok || e.Kind != client.ToolsDone && e.Kind != client.Stopping || activity.UseOf(o.Home, a.Scope, a.Name, e.Session).Stated {
+	gauge, ok := clients.Named(a.Client).(client.ContextMeter)
+	if !ok || e.Kind != client.ToolsDone && e.Kind != client.Stopping || activity.ContextUseOf(o.Home, a.Scope, a.Name, e.Session).Stated {
 		return "", nil
 	}
 	used, window, model := gauge.Context(e)
 	if used <= 0 || window <= 0 {
 		return "", nil
 	}
-	return "", activity.NoteUse(o.Home, a.Scope, a.Name, activity.Use{Session: e.Session, Percent: new(min(100, (100*used+window/2)/window)), Model: plain.Line(model, 40)})
+	return "", activity.SaveContextUse(o.Home, a.Scope, a.Name, activity.ContextUse{Session: e.Session, Percent: new(min(100, (100*used+window/2)/window)), Model: plain.Line(model, 40)})
 }

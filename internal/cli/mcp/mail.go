@@ -115,7 +115,7 @@ func (s *server) ask(ctx context.Context, c call, in askInput) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	w, err := c.Wait(ctx, delivery.Wait{ID: m.ID, State: mail.Done, Answer: true, Timeout: cmp.Or(patience(in.Wait), defaultWait)})
+	w, err := c.Wait(ctx, delivery.WaitOptions{ID: m.ID, State: mail.Done, Answer: true, Timeout: cmp.Or(patience(in.Wait), defaultWait)})
 	if err != nil {
 		w.Early = err.Error()
 	}
@@ -130,7 +130,7 @@ func (s *server) ask(ctx context.Context, c call, in askInput) (any, error) {
 }
 
 func (s *server) inbox(ctx context.Context, c call, in inboxInput) (any, error) {
-	got, err := c.Inbox(ctx, delivery.Fetch{Name: in.Name, Peek: in.Peek, Framed: true, Wait: patience(in.Wait)})
+	got, err := c.Inbox(ctx, delivery.FetchOptions{Name: in.Name, Peek: in.Peek, Framed: true, Wait: patience(in.Wait)})
 	switch {
 	case err != nil && fault.Of(err).Exit == fault.WaitEnded:
 		return text("No unread mail: " + err.Error() + "."), nil

@@ -33,7 +33,7 @@ func (o *outlet) Write(data []byte) (int, error) {
 func (*outlet) Close() error { return nil }
 
 // hand returns fetched mail as a result. It counts as read once that is written, unless the client has given up the call.
-func (s *server) hand(ctx context.Context, got delivery.Fetched) *sdk.CallToolResult {
+func (s *server) hand(ctx context.Context, got delivery.FetchResult) *sdk.CallToolResult {
 	if got.More > 0 {
 		got.Text += fmt.Sprintf("\n\n%d more to come: call inbox again.", got.More)
 	}

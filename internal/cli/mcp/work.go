@@ -56,7 +56,7 @@ func (s *server) addWorkTools() {
 		})
 	add(s, "verdict", writes, "As the auditor, answer the newest hand-back.",
 		func(ctx context.Context, c call, in verdictInput) (any, error) {
-			return review.Verdict(c.Request, ctx, review.Ruling{Verdict: in.Verdict, Text: in.Text, To: in.To})
+			return review.Verdict(c.Request, ctx, review.VerdictOptions{Verdict: in.Verdict, Text: in.Text, To: in.To})
 		})
 }
 
@@ -87,7 +87,7 @@ func brief(ctx context.Context, c call, in exportInput) (any, error) {
 		return nil, err
 	}
 	defer p.Close()
-	res, err := export.Run(ctx, p, export.Request{Output: export.Stdout, Compress: new(true),
+	res, err := export.Run(ctx, p, export.Options{Output: export.Stdout, Compress: new(true),
 		Message: in.Message, Since: in.Since, Budget: in.Budget, Query: in.Query, NoDiff: in.NoDiff, Decisions: in.Decisions})
 	if err != nil {
 		return nil, err

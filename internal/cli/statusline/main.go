@@ -76,13 +76,13 @@ func Main(args []string) int {
 
 func gather(h home.Home, in claude.LineInput) summary.Facts {
 	here, _ := os.Getwd()
-	facts := summary.At(h, in.Session, cmp.Or(in.Dir, here))
+	facts := summary.FactsAt(h, in.Session, cmp.Or(in.Dir, here))
 	settings, err := config.LoadLenient(facts.Own.Main())
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "handoff statusline: the defaults stand in:", plain.Text(err.Error()))
 	}
 	facts.Settings, facts.Model, facts.Context = settings.StatusLine, in.Model, in.Context
-	if !activity.FileName(in.Session) {
+	if !activity.IsSafeFileName(in.Session) {
 		return facts
 	}
 	if user, err := os.UserHomeDir(); err == nil {
@@ -94,8 +94,8 @@ func gather(h home.Home, in claude.LineInput) summary.Facts {
 	}
 	// The store is not closed: the last to close it would write its log back, and wait for the disk.
 	if a, _ := team.BySession(db, in.Session); a != nil {
-		facts.Join(&delivery.Service{Home: h, DB: db}, a, settings)
-		_ = activity.NoteUse(h, a.Scope, a.Name, activity.Use{Session: in.Session, Percent: in.Context, Model: plain.Line(in.Model, 40), Stated: true})
+		facts.AddAgent(&delivery.Service{Home: h, DB: db}, a, settings)
+		_ = activity.SaveContextUse(h, a.Scope, a.Name, activity.ContextUse{Session: in.Session, Percent: in.Context, Model: plain.Line(in.Model, 40), Stated: true})
 	}
 	return facts
 }
@@ -104,7 +104,7 @@ func gather(h home.Home, in claude.LineInput) summary.Facts {
 func reset(h home.Home) {
 	_, session := delivery.SessionIn(os.Environ())
 	own, _ := git.Find(".")
-	if err := cmp.Or(activity.Forget(h, session), activity.ForgetFrom(h, own.Root)); err != nil {
+	if err := cmp.Or(activity.ForgetTouch(h, session), activity.ForgetTouchesFrom(h, own.Root)); err != nil {
 		fmt.Fprintf(os.Stderr, "The arrow stays: %v\n", err)
 		return
 	}

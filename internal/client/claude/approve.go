@@ -83,7 +83,7 @@ func approves(script string, s client.Session) bool {
 	if runs("handback") {
 		return rules.allow("verdict") && gateNeedsNoWord(s.Dir)
 	}
-	return slices.ContainsFunc(client.Approved(), func(command string) bool { return runs(command) && rules.allow(command) })
+	return slices.ContainsFunc(client.ApprovedCommands(), func(command string) bool { return runs(command) && rules.allow(command) })
 }
 
 func sameRepository(dir, own string) bool {

@@ -21,7 +21,7 @@ func inBackground(env proc.Env) bool {
 // UnderDaemon implements client.Daemon.
 func (Client) UnderDaemon(_ proc.Info, env proc.Env) bool { return inBackground(env) }
 
-// Lineage implements client.Tracer. The agents view and /background move a conversation to the daemon under a new id.
+// Lineage implements client.LineageReader. The agents view and /background move a conversation to the daemon under a new id.
 // Its hooks look like those of /fork, so only Claude Code's own records tell the two apart.
 func (Client) Lineage(e client.Event, env proc.Env) client.Lineage {
 	if !e.Background {

@@ -22,9 +22,9 @@ type Client struct{}
 // Traits implements client.Client.
 func (Client) Traits() client.Traits {
 	return client.Traits{
-		Name: "claude", Program: []string{"claude"}, SessionVar: "CLAUDE_CODE_SESSION_ID", Keep: []string{"CLAUDE_CONFIG_DIR", socketVar},
-		Nested:  []string{"CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PID", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_MESSAGING_TOKEN", socketVar, jobVar},
-		Install: "npm install -g @anthropic-ai/claude-code",
+		Name: "claude", Program: []string{"claude"}, SessionVar: "CLAUDE_CODE_SESSION_ID", KeepEnv: []string{"CLAUDE_CONFIG_DIR", socketVar},
+		NestedEnv: []string{"CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PID", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_MESSAGING_TOKEN", socketVar, jobVar},
+		Install:   "npm install -g @anthropic-ai/claude-code",
 	}
 }
 
@@ -50,19 +50,19 @@ func (Client) Status(s client.Session) (client.Status, bool) {
 	activity, known := map[string]client.Activity{
 		"idle": client.Waiting, idleWithJob: client.Waiting, "busy": client.Working, "waiting": client.Asking,
 	}[entry.Status]
-	return client.Status{Activity: activity, Since: time.UnixMilli(entry.Since), Job: entry.Status == idleWithJob, Folder: entry.Folder}, known
+	return client.Status{Activity: activity, Since: time.UnixMilli(entry.Since), HasJob: entry.Status == idleWithJob, Folder: entry.Folder}, known
 }
 
-// Ways implements client.Client.
-func (Client) Ways(s client.Session) (ways []client.Way) {
+// RingMethods implements client.Client.
+func (Client) RingMethods(s client.Session) (ways []client.RingMethod) {
 	// A session that would hold the ring shows a dialog for it. That is so when mail was accepted only after its launch.
 	if socket := s.Env.Get(socketVar); socket != "" && holds(s, launchedAccepting(s)) == "" {
-		ways = append(ways, client.Way{Kind: client.BySocket, Patience: 3 * time.Second,
+		ways = append(ways, client.RingMethod{Kind: client.BySocket, Timeout: 3 * time.Second,
 			Ring: func(ctx context.Context, line string) error { return post(ctx, socket, line) }})
 	}
-	return append(ways, client.Way{Kind: client.ByFile, Patience: 5 * time.Second,
+	return append(ways, client.RingMethod{Kind: client.ByFile, Timeout: 5 * time.Second,
 		Ring: func(_ context.Context, line string) error { return files.Write(ringFile(s), []byte(line), 0o600) }},
-		client.Typed())
+		client.TypedRing())
 }
 
 func ringFile(s client.Session) string { return filepath.Join(s.Files, "ring", "line") }

@@ -84,7 +84,7 @@ func TestProjectFolders(t *testing.T) {
 }
 
 func TestAfresh(t *testing.T) {
-	got := Client{}.Afresh([]string{"do it", "--model", "opus", "--resume", "id", "-c", "-r", "--verbose", "--session-id=x", "--", "prompt"})
+	got := Client{}.FreshArgs([]string{"do it", "--model", "opus", "--resume", "id", "-c", "-r", "--verbose", "--session-id=x", "--", "prompt"})
 	if !slices.Equal(got, []string{"--model", "opus", "--verbose"}) {
 		t.Errorf("got %q", got)
 	}

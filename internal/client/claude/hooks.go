@@ -16,7 +16,7 @@ func kinds() map[string]client.Kind {
 	return map[string]client.Kind{
 		"SessionStart": client.Started, "UserPromptSubmit": client.Prompted, "PostToolBatch": client.ToolsDone,
 		"Stop": client.Stopping, "StopFailure": client.Failed, "PermissionRequest": client.Asked, "SessionEnd": client.Ended,
-		"PreToolUse": client.Upkeep, "CwdChanged": client.Upkeep, "FileChanged": client.Upkeep,
+		"PreToolUse": client.Housekeeping, "CwdChanged": client.Housekeeping, "FileChanged": client.Housekeeping,
 	}
 }
 
@@ -49,7 +49,7 @@ func (Client) Event(name string, payload []byte, env proc.Env) (client.Event, er
 	e.ShellDir, e.Background = true, inBackground(env)
 	e.Limited = p.Error == "rate_limit" || p.Error == "billing_error"
 	if strings.HasPrefix(e.Prompt, "<task-notification>") {
-		e.Human, e.Ring = false, client.RingWay(unwrap(e.Prompt))
+		e.Human, e.Ring = false, client.RingKindOf(unwrap(e.Prompt))
 	}
 	if e.Name == "PreToolUse" && p.Subagent != "" {
 		e.ToGuest = refuseInbox(payload)
@@ -58,7 +58,7 @@ func (Client) Event(name string, payload []byte, env proc.Env) (client.Event, er
 	if e.Name == "PreToolUse" && !e.Guest && followsSkill(shellCall(e), client.Session{Dir: e.Dir, Env: env, Transcript: e.Transcript}) {
 		e.Kind, e.ToGuest = 0, allowCall()
 	}
-	e.Fragile = e.Ring == client.ByKeys
+	e.Revocable = e.Ring == client.ByKeys
 	return e, err
 }
 
@@ -91,8 +91,8 @@ func unwrap(prompt string) string {
 	return line
 }
 
-// Carries keeps mail off a person's prompt, which Esc or Up takes back along with the mail and without a trace.
-func (Client) Carries(e client.Event, _ string) bool {
+// CanCarry keeps mail off a person's prompt, which Esc or Up takes back along with the mail and without a trace.
+func (Client) CanCarry(e client.Event, _ string) bool {
 	return e.Kind == client.ToolsDone || e.Kind == client.Stopping || e.Ring != ""
 }
 
@@ -126,7 +126,7 @@ func fileRing(e client.Event, s client.Session) client.Output {
 		return client.Output{}
 	}
 	line, err := os.ReadFile(changed.Path)
-	if err != nil || client.RingWay(string(line)) == "" {
+	if err != nil || client.RingKindOf(string(line)) == "" {
 		return client.Output{}
 	}
 	return client.Output{Stderr: line, Exit: 2}

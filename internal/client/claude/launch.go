@@ -17,7 +17,7 @@ import (
 // no path outside the caller's lane.
 func Allowed() []any {
 	var rules []any
-	for _, command := range client.Approved() {
+	for _, command := range client.ApprovedCommands() {
 		rules = append(rules, "Bash(handoff "+command+":*)")
 	}
 	return rules

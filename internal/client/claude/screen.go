@@ -15,13 +15,13 @@ const (
 
 var trustDialog = client.DialogWords{Dialog: client.FolderTrust, Words: "Yes, I trust this folder"}
 
-// Read implements client.Client. The busy hint is often absent, so Status decides whether a session works.
-func (Client) Read(s screen.Screen, _ client.Session) client.Reading {
+// ReadScreen implements client.Client. The busy hint is often absent, so Status decides whether a session works.
+func (Client) ReadScreen(s screen.Screen, _ client.Session) client.ScreenState {
 	rows, top := s.Box()
 	if !isInput(s.Row(top-1), rows) {
 		return client.WithoutInput(s, trustDialog)
 	}
-	reading := client.Reading{Activity: client.Waiting}
+	reading := client.ScreenState{Activity: client.Waiting}
 	if strings.Contains(s.Text(s.CursorY+1, len(s.Rows)), "esc to interrupt") {
 		reading.Activity = client.Working
 	}
@@ -46,5 +46,7 @@ func placeholder(text screen.Row) bool {
 	return text[0].Inverse && rest.Faint() && !rest.Blank()
 }
 
-// Holds implements client.Client.
-func (Client) Holds(s screen.Screen, text string) bool { return client.BoxHolds(s, promptMark, text) }
+// InputHolds implements client.Client.
+func (Client) InputHolds(s screen.Screen, text string) bool {
+	return client.BoxHolds(s, promptMark, text)
+}

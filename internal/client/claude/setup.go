@@ -45,5 +45,5 @@ func userSettings(env proc.Env) string { return filepath.Join(ConfigDir(env), "s
 // hookProgram is the program for a launch's hooks. Claude Code runs two hooks as one only if their commands
 // are equal, so a copy of handoff that the user's own hooks name goes first.
 func hookProgram(l client.Launch) string {
-	return cmp.Or(client.Hooked(l.Env, userSettings(l.Env), "claude", "Stop"), l.Handoff)
+	return cmp.Or(client.HookedProgram(l.Env, userSettings(l.Env), "claude", "Stop"), l.Handoff)
 }

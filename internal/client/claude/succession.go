@@ -66,8 +66,8 @@ func (Client) TranscriptOf(env proc.Env, session string) string {
 	return ""
 }
 
-// Afresh implements client.Historian.
-func (Client) Afresh(args []string) []string {
+// FreshArgs implements client.Historian.
+func (Client) FreshArgs(args []string) []string {
 	flags := client.Flags{
 		Switches: strings.Fields(`--allow-account-switch --allow-dangerously-skip-permissions --ax-screen-reader --bare --brief --chrome
 			--continue -c --dangerously-skip-permissions --disable-slash-commands --exclude-dynamic-system-prompt-sections --fork-session

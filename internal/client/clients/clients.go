@@ -69,9 +69,9 @@ func looksLike(name string, args []string) client.Client {
 	return nil
 }
 
-// Behind returns the built-in client that a command starts, and the place of the word that names it. Variables
+// StartedBy returns the built-in client that a command starts, and the place of the word that names it. Variables
 // and wrappers such as env may come first. It returns nil for any other command.
-func Behind(command []string) (first client.Client, place int) {
+func StartedBy(command []string) (first client.Client, place int) {
 	place = -1
 	for _, c := range All() {
 		at, found := client.Unwrap(command, c.Traits())
@@ -83,10 +83,10 @@ func Behind(command []string) (first client.Client, place int) {
 	return first, place
 }
 
-// Nested returns the variables by which any client knows that it runs inside another.
-func Nested() (names []string) {
+// NestedEnv returns the variables by which any client knows that it runs inside another.
+func NestedEnv() (names []string) {
 	for _, c := range All() {
-		names = append(names, c.Traits().Nested...)
+		names = append(names, c.Traits().NestedEnv...)
 	}
 	return names
 }

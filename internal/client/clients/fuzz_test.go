@@ -78,10 +78,10 @@ func FuzzScreenRules(f *testing.F) {
 		s := screen.Screen{Rows: screen.Parse(text), Title: title, CursorX: x % size, CursorY: y % size, CursorVisible: visible}
 		shown := screen.Squeeze(s.String())
 		for _, c := range All() {
-			if r := c.Read(s, client.Session{}); r.Empty && r.Activity != client.Waiting && r.Activity != client.Working {
+			if r := c.ReadScreen(s, client.Session{}); r.Empty && r.Activity != client.Waiting && r.Activity != client.Working {
 				t.Errorf("%s reads %+v", c.Traits().Name, r)
 			}
-			if c.Holds(s, ring) && !strings.Contains(shown, "z") && !strings.Contains(shown, "Pasted") {
+			if c.InputHolds(s, ring) && !strings.Contains(shown, "z") && !strings.Contains(shown, "Pasted") {
 				t.Errorf("%s would press Enter on %q", c.Traits().Name, shown)
 			}
 		}
@@ -121,7 +121,7 @@ func TestADimSuggestionIsNoDraft(t *testing.T) {
 	for name, mark := range map[string]string{"claude": "❯\u00a0", "codex": "› "} {
 		for style, empty := range map[string]bool{"\x1b[2m": true, "": false} {
 			s := screen.Screen{Rows: screen.Parse("──\n" + mark + style + "run the tests\x1b[m\n──"), CursorX: 2, CursorY: 1, CursorVisible: true}
-			if got := Named(name).Read(s, client.Session{}); got.Empty != empty {
+			if got := Named(name).ReadScreen(s, client.Session{}); got.Empty != empty {
 				t.Errorf("%s reads text in the style %q as %+v", name, style, got)
 			}
 		}

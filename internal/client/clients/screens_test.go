@@ -47,7 +47,7 @@ func recordings(t *testing.T) []recording {
 }
 
 // verdict names a reading by what the typing guard does with it.
-func verdict(r client.Reading) string {
+func verdict(r client.ScreenState) string {
 	switch {
 	case r.Activity == client.Unknown:
 		return "unknown"
@@ -71,10 +71,10 @@ func (r recording) want() string {
 func (r recording) check(t *testing.T, s screen.Screen) {
 	t.Helper()
 	c := Named(r.client)
-	if got := verdict(c.Read(s, client.Session{})); got != r.want() {
+	if got := verdict(c.ReadScreen(s, client.Session{})); got != r.want() {
 		t.Errorf("%s reads as %s, want %s:\n%s", r.name, got, r.want(), s)
 	}
-	if got := c.Holds(s, recordedRing); got != (r.state == "ring") {
+	if got := c.InputHolds(s, recordedRing); got != (r.state == "ring") {
 		t.Errorf("%s holds the ring: %v", r.name, got)
 	}
 }
@@ -102,7 +102,7 @@ func TestARingWithThePersonsWordsIsNotOurs(t *testing.T) {
 		row := r.Rows[r.CursorY]
 		typed := slices.Repeat(row[r.CursorX-1:r.CursorX], 2)
 		r.Rows[r.CursorY] = slices.Concat(row[:r.CursorX], typed, row[min(r.CursorX+len(typed), len(row)):])
-		if Named(r.client).Holds(r.Screen, recordedRing) {
+		if Named(r.client).InputHolds(r.Screen, recordedRing) {
 			t.Errorf("%s holds only the ring:\n%s", r.name, r.Screen)
 		}
 	}
@@ -118,7 +118,7 @@ func TestAnotherLookIsUnknownAndNoDraft(t *testing.T) {
 	}
 	for _, name := range []string{"claude", "codex", "copilot", "gemini", "opencode"} {
 		for _, r := range others {
-			if got := verdict(Named(name).Read(r.Screen, client.Session{})); r.client != name && got != "unknown" {
+			if got := verdict(Named(name).ReadScreen(r.Screen, client.Session{})); r.client != name && got != "unknown" {
 				t.Errorf("%s reads %s as %s", name, r.name, got)
 			}
 		}
@@ -132,7 +132,7 @@ func TestCodexsDraftGoesOnBelowTheCursor(t *testing.T) {
 		rule + "› " + recordedRing + "\n\n  and my words\n" + rule + "  model · ~/shop",
 	} {
 		s := screen.Screen{Rows: screen.Parse(text), CursorX: 2 + len(recordedRing), CursorY: 1, CursorVisible: true}
-		if codex := Named("codex"); codex.Holds(s, recordedRing) || !codex.Holds(s, recordedRing+" and my words") {
+		if codex := Named("codex"); codex.InputHolds(s, recordedRing) || !codex.InputHolds(s, recordedRing+" and my words") {
 			t.Errorf("the input of this screen is misread:\n%s", s)
 		}
 	}
@@ -140,7 +140,7 @@ func TestCodexsDraftGoesOnBelowTheCursor(t *testing.T) {
 
 func TestClaudesScrolledDraftIsADraft(t *testing.T) {
 	s := screen.Screen{Rows: screen.Parse("─── ↑ 31 more ───\n  line 32\n  line 33\n\n──────"), CursorX: 2, CursorY: 3}
-	if got := verdict(Named("claude").Read(s, client.Session{})); got != "draft" {
+	if got := verdict(Named("claude").ReadScreen(s, client.Session{})); got != "draft" {
 		t.Errorf("it reads as %s", got)
 	}
 }

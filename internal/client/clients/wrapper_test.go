@@ -25,7 +25,7 @@ func TestAClientIsFoundBehindVariablesAndWrappers(t *testing.T) {
 		"env -u":                                  "",
 	} {
 		got := ""
-		if c, _ := Behind(strings.Fields(command)); c != nil {
+		if c, _ := StartedBy(strings.Fields(command)); c != nil {
 			got = c.Traits().Name
 		}
 		if got != want {

@@ -18,11 +18,11 @@ type Client struct{}
 // Traits implements client.Client.
 func (Client) Traits() client.Traits {
 	return client.Traits{
-		Name: "codex", Program: []string{"codex"}, SessionVar: "CODEX_THREAD_ID", Keep: []string{"CODEX_HOME"},
-		Nested:  []string{"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_SANDBOX_NETWORK_DISABLED"},
-		Threads: true,
-		Yields:  8 * time.Second,
-		Install: "npm install -g @openai/codex",
+		Name: "codex", Program: []string{"codex"}, SessionVar: "CODEX_THREAD_ID", KeepEnv: []string{"CODEX_HOME"},
+		NestedEnv: []string{"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_SANDBOX_NETWORK_DISABLED"},
+		Threads:   true,
+		ShellWait: 8 * time.Second,
+		Install:   "npm install -g @openai/codex",
 
 		LateHooks: true, BlockBreaksRewind: true,
 	}
@@ -34,10 +34,10 @@ func (Client) Status(client.Session) (client.Status, bool) { return client.Statu
 // Refusal implements client.Client. Codex has no setting for outside messages.
 func (Client) Refusal(client.Session) string { return "" }
 
-// Ways puts keys first, since a session without the daemon looks at its queue only every ten seconds.
+// RingMethods puts keys first, since a session without the daemon looks at its queue only every ten seconds.
 // The queue names the thread, so it is the only way while a side chat could take the keys.
-func (c Client) Ways(s client.Session) []client.Way {
-	ways := []client.Way{client.Typed()}
+func (c Client) RingMethods(s client.Session) []client.RingMethod {
+	ways := []client.RingMethod{client.TypedRing()}
 	if s.ID == "" {
 		return ways
 	}
@@ -48,7 +48,7 @@ func (c Client) Ways(s client.Session) []client.Way {
 	if len(program) == 0 {
 		program = c.Traits().Program
 	}
-	return append(ways, client.Way{Kind: client.ByQueue, Patience: 25 * time.Second, Deaf: true,
+	return append(ways, client.RingMethod{Kind: client.ByQueue, Timeout: 25 * time.Second, IgnoredAfterEsc: true,
 		Ring: func(ctx context.Context, line string) error {
 			ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 			defer cancel()

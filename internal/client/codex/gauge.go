@@ -6,7 +6,7 @@ import (
 	"handoff/internal/client"
 )
 
-// Context implements client.Gauge.
+// Context implements client.ContextMeter.
 func (Client) Context(e client.Event) (used, window int, model string) {
 	client.LastLine(e.Transcript, `"token_count"`, func(line []byte) bool {
 		var r struct {

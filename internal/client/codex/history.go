@@ -60,8 +60,8 @@ func (Client) TranscriptOf(env proc.Env, session string) string {
 	return ""
 }
 
-// Afresh implements client.Historian.
-func (Client) Afresh(args []string) (kept []string) {
+// FreshArgs implements client.Historian.
+func (Client) FreshArgs(args []string) (kept []string) {
 	for i := 0; i < len(args) && args[i] != "--"; i++ {
 		// A word that is no flag's value is resume, fork, a session's id or a prompt.
 		if args[i] != "--last" && args[i] != "--all" && takesPrompt(append(slices.Clone(kept), args[i])) {

@@ -56,7 +56,7 @@ func FuzzHistory(f *testing.F) {
 
 func TestAfresh(t *testing.T) {
 	for _, args := range [][]string{{"resume", "--last", "-m", "big"}, {"-m", "big", "resume", "an-id", "a prompt"}} {
-		if got := (Client{}).Afresh(args); !slices.Equal(got, []string{"-m", "big"}) {
+		if got := (Client{}).FreshArgs(args); !slices.Equal(got, []string{"-m", "big"}) {
 			t.Errorf("%q became %q", args, got)
 		}
 	}

@@ -25,8 +25,8 @@ func (Client) Event(name string, payload []byte, _ proc.Env) (client.Event, erro
 	return e, err
 }
 
-// Carries leaves to a ring any text that the Stop hook would reach the model with escaped.
-func (Client) Carries(e client.Event, text string) bool {
+// CanCarry leaves to a ring any text that the Stop hook would reach the model with escaped.
+func (Client) CanCarry(e client.Event, text string) bool {
 	if e.Kind == client.Stopping {
 		return !strings.ContainsAny(text, "<>&")
 	}

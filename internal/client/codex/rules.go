@@ -18,7 +18,7 @@ import (
 // words and so approves every flag. That is why it names join, which is claim without the flags that are the user's to give.
 func rules(env proc.Env, handoff string) client.Addition {
 	text := "# Written by `handoff setup`. These commands run outside the sandbox, without asking.\n"
-	for _, command := range append(client.Approved(), "join") {
+	for _, command := range append(client.ApprovedCommands(), "join") {
 		text += allowRule(command)
 	}
 	path, _ := json.Marshal(handoff) // A string can always be written as JSON, and Codex reads that form.
@@ -33,7 +33,7 @@ func allowRule(command string) string {
 	return fmt.Sprintf("prefix_rule(pattern=[\"handoff\", \"%s\"], decision=\"allow\")\n", strings.ReplaceAll(command, " ", `", "`))
 }
 
-// ApprovesAnyClaim implements client.Lifter.
+// ApprovesAnyClaim implements client.SandboxReader.
 func (Client) ApprovesAnyClaim(env proc.Env) bool {
 	text, _ := files.ReadText(rulesFile(env)) // With no file there is no rule.
 	return strings.Contains(text, "\n"+allowRule("claim"))
@@ -59,7 +59,7 @@ func claimAsJoin(payload []byte) client.Output {
 	}})
 }
 
-// Sandbox implements client.Lifter. The transcript has the settings of each turn, and the first folder in its first line.
+// Sandbox implements client.SandboxReader. The transcript has the settings of each turn, and the first folder in its first line.
 func (Client) Sandbox(env proc.Env, session string) (sandbox client.Sandbox) {
 	if session == "" || strings.ContainsAny(session, `*?[\/`) {
 		return sandbox

@@ -85,16 +85,16 @@ func lastRow(s screen.Screen, top int) int {
 	return last
 }
 
-// Read implements client.Client. Every dialog and overlay hides the cursor.
-func (Client) Read(s screen.Screen, _ client.Session) client.Reading {
+// ReadScreen implements client.Client. Every dialog and overlay hides the cursor.
+func (Client) ReadScreen(s screen.Screen, _ client.Session) client.ScreenState {
 	in, found := findInput(s)
 	switch {
 	case !found && strings.Contains(s.Title, "] Action Required"):
-		return client.Reading{Activity: client.Asking}
+		return client.ScreenState{Activity: client.Asking}
 	case !found:
 		return client.WithoutInput(s, dialogs...)
 	}
-	reading := client.Reading{Activity: client.Waiting}
+	reading := client.ScreenState{Activity: client.Waiting}
 	spinner, _ := utf8.DecodeRuneInString(s.Title)
 	if unicode.Is(unicode.Braille, spinner) || strings.Contains(s.Text(in.top-8, in.top), " to interrupt)") {
 		reading.Activity = client.Working
@@ -109,8 +109,8 @@ func (Client) Read(s screen.Screen, _ client.Session) client.Reading {
 	return reading
 }
 
-// Holds implements client.Client.
-func (Client) Holds(s screen.Screen, text string) bool {
+// InputHolds implements client.Client.
+func (Client) InputHolds(s screen.Screen, text string) bool {
 	in, found := findInput(s)
 	return found && !in.shell && screen.Squeeze(screen.Join(in.rows, markWidth)) == screen.Squeeze(text)
 }

@@ -39,5 +39,5 @@ func hooksFile(env proc.Env) string { return filepath.Join(ConfigDir(env), "hook
 
 // hooked reports whether the user's own hooks run handoff at this event. Codex would run a launch's as well.
 func hooked(env proc.Env, event string) bool {
-	return client.Hooked(env, hooksFile(env), "codex", event) != ""
+	return client.HookedProgram(env, hooksFile(env), "codex", event) != ""
 }

@@ -49,7 +49,7 @@ func (t thread) isSubagent() bool {
 	return spawned
 }
 
-// Lineage implements client.Tracer. The hooks of /side look like those of /fork, but its transcript says what it is.
+// Lineage implements client.LineageReader. The hooks of /side look like those of /fork, but its transcript says what it is.
 func (Client) Lineage(e client.Event, _ proc.Env) client.Lineage {
 	t := readThread(e.Transcript)
 	return client.Lineage{Side: t.isSideChat() || t.isSubagent(), ForkedFrom: t.ForkedFrom}

@@ -29,7 +29,7 @@ func approved(payload []byte) bool {
 	}
 	stmt := script.Stmts[0]
 	call, simple := stmt.Cmd.(*syntax.CallExpr)
-	return simple && !stmt.Background && literal(stmt) && slices.ContainsFunc(client.Approved(), func(command string) bool {
+	return simple && !stmt.Background && literal(stmt) && slices.ContainsFunc(client.ApprovedCommands(), func(command string) bool {
 		words := strings.Fields("handoff " + command)
 		return slices.EqualFunc(words, call.Args[:min(len(words), len(call.Args))], func(word string, arg *syntax.Word) bool { return arg.Lit() == word })
 	})

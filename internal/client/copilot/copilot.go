@@ -18,9 +18,9 @@ type Client struct{}
 // Traits implements client.Client.
 func (Client) Traits() client.Traits {
 	return client.Traits{
-		Name: "copilot", Program: []string{"copilot"}, SessionVar: "COPILOT_AGENT_SESSION_ID", Keep: []string{"COPILOT_HOME"},
-		Nested:  []string{"COPILOT_AGENT_SESSION_ID", "COPILOT_CLI", "COPILOT_LOADER_PID"},
-		Install: "npm install -g @github/copilot",
+		Name: "copilot", Program: []string{"copilot"}, SessionVar: "COPILOT_AGENT_SESSION_ID", KeepEnv: []string{"COPILOT_HOME"},
+		NestedEnv: []string{"COPILOT_AGENT_SESSION_ID", "COPILOT_CLI", "COPILOT_LOADER_PID"},
+		Install:   "npm install -g @github/copilot",
 
 		LateHooks: true,
 	}
@@ -44,7 +44,7 @@ func Server(handoff string) map[string]any {
 func (c Client) Launch(l client.Launch) (client.Command, error) {
 	documents := l.Home.Documents(l.Scope) // a successor reads its own there
 	command := client.Command{Args: []string{"--add-dir", documents}}
-	if client.Hooked(l.Env, HooksFile(l.Env), "copilot", "agentStop") == "" {
+	if client.HookedProgram(l.Env, HooksFile(l.Env), "copilot", "agentStop") == "" {
 		plugin := filepath.Join(l.Files, "copilot-plugin")
 		if err := writePlugin(plugin, l.Handoff); err != nil {
 			return command, err
@@ -80,5 +80,7 @@ func (Client) Status(client.Session) (client.Status, bool) { return client.Statu
 // Refusal implements client.Client. Copilot CLI has no setting for outside messages.
 func (Client) Refusal(client.Session) string { return "" }
 
-// Ways has only keys: its one other way is experimental.
-func (Client) Ways(client.Session) []client.Way { return []client.Way{client.Typed()} }
+// RingMethods has only keys: its one other way is experimental.
+func (Client) RingMethods(client.Session) []client.RingMethod {
+	return []client.RingMethod{client.TypedRing()}
+}

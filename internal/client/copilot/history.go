@@ -48,8 +48,8 @@ func (Client) TranscriptOf(env proc.Env, session string) string {
 	return ""
 }
 
-// Afresh implements client.Historian.
-func (Client) Afresh(args []string) []string {
+// FreshArgs implements client.Historian.
+func (Client) FreshArgs(args []string) []string {
 	flags := client.Flags{Lists: []string{"--allow-tool", "--deny-tool", "--available-tools", "--excluded-tools", "--secret-env-vars", "--allow-url", "--deny-url"}}
 	return flags.Without(args, "--resume", "-r", "--continue", "--session-id", "--connect", "--interactive", "-i", "--worktree", "-w")
 }

@@ -13,7 +13,7 @@ import (
 func kinds() map[string]client.Kind {
 	return map[string]client.Kind{
 		"sessionStart": client.Started, "userPromptSubmitted": client.Prompted, "postToolUse": client.ToolsDone, "agentStop": client.Stopping,
-		"errorOccurred": client.Failed, "notification": client.Asked, "permissionRequest": client.Upkeep, "sessionEnd": client.Ended,
+		"errorOccurred": client.Failed, "notification": client.Asked, "permissionRequest": client.Housekeeping, "sessionEnd": client.Ended,
 	}
 }
 
@@ -47,9 +47,9 @@ func (Client) Event(name string, payload []byte, env proc.Env) (client.Event, er
 		e.Kind == client.Asked && p.Notification != "permission_prompt" && p.Notification != "elicitation_dialog":
 		e.Kind = 0
 	case e.Kind == client.Prompted:
-		e.Ring = client.RingWay(typedPart(p.Prompt))
+		e.Ring = client.RingKindOf(typedPart(p.Prompt))
 		e.Human = e.Ring == "" && !strings.HasPrefix(p.Prompt, "<system_notification>")
-		e.Fragile = true // Esc before any output takes a prompt back
+		e.Revocable = true // Esc before any output takes a prompt back
 	case e.Kind == client.Failed:
 		e.Limited = tellsOfLimit(p.Error.Message)
 	case e.Kind == client.Stopping && !e.Guest:
@@ -82,8 +82,8 @@ func lastText(transcript string) (text string) {
 	return text
 }
 
-// Carries implements client.Client.
-func (Client) Carries(e client.Event, _ string) bool {
+// CanCarry implements client.Client.
+func (Client) CanCarry(e client.Event, _ string) bool {
 	return e.Kind == client.Prompted || e.Kind == client.ToolsDone || e.Kind == client.Stopping
 }
 
@@ -93,7 +93,7 @@ func (Client) Answer(e client.Event, a client.Answer) client.Output {
 		a = a.FollowUp()
 	}
 	switch {
-	case e.Kind == client.Upkeep && approved(e.Payload):
+	case e.Kind == client.Housekeeping && approved(e.Payload):
 		return client.JSON(map[string]any{"behavior": "allow"})
 	case a.Block != "":
 		return client.JSON(map[string]any{"decision": "block", "reason": a.Block})

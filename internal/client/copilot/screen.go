@@ -55,13 +55,13 @@ func framedInput(s screen.Screen) (input, bool) {
 	return input{rows: rows, footer: footer, atStart: s.CursorX == markWidth, shell: shell}, true
 }
 
-// Read implements client.Client.
-func (Client) Read(s screen.Screen, _ client.Session) client.Reading {
+// ReadScreen implements client.Client.
+func (Client) ReadScreen(s screen.Screen, _ client.Session) client.ScreenState {
 	in, found := findInput(s)
 	if !found {
 		return client.WithoutInput(s, trustDialog)
 	}
-	reading := client.Reading{Activity: client.Waiting}
+	reading := client.ScreenState{Activity: client.Waiting}
 	for _, hint := range []string{"Working", "esc interrupt", "esc edit"} {
 		if strings.Contains(in.footer, hint) {
 			reading.Activity = client.Working
@@ -71,8 +71,8 @@ func (Client) Read(s screen.Screen, _ client.Session) client.Reading {
 	return reading
 }
 
-// Holds implements client.Client.
-func (Client) Holds(s screen.Screen, text string) bool {
+// InputHolds implements client.Client.
+func (Client) InputHolds(s screen.Screen, text string) bool {
 	in, found := findInput(s)
 	return found && !in.shell && screen.Squeeze(screen.Join(in.rows, 1)) == screen.Squeeze(text)
 }

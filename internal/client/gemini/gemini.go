@@ -20,10 +20,10 @@ type Client struct{}
 // Traits implements client.Client. Its shell commands are not told their session's id.
 func (Client) Traits() client.Traits {
 	return client.Traits{
-		Name: "gemini", Program: []string{"gemini"}, Keep: []string{"GEMINI_CLI_HOME", "GEMINI_CLI_TRUSTED_FOLDERS_PATH"},
-		Nested:  []string{"GEMINI_CLI", "GEMINI_CLI_IN_SHELL", "GEMINI_CLI_NO_RELAUNCH", "GEMINI_SESSION_ID"},
-		Settle:  200 * time.Millisecond,
-		Install: "npm install -g @google/gemini-cli",
+		Name: "gemini", Program: []string{"gemini"}, KeepEnv: []string{"GEMINI_CLI_HOME", "GEMINI_CLI_TRUSTED_FOLDERS_PATH"},
+		NestedEnv:   []string{"GEMINI_CLI", "GEMINI_CLI_IN_SHELL", "GEMINI_CLI_NO_RELAUNCH", "GEMINI_SESSION_ID"},
+		PasteSettle: 200 * time.Millisecond,
+		Install:     "npm install -g @google/gemini-cli",
 	}
 }
 
@@ -46,7 +46,7 @@ func (Client) Launch(l client.Launch) (client.Command, error) {
 		command.Args = append(command.Args, "--prompt-interactive="+l.Prompt)
 	}
 	hooked := func(dir string) bool {
-		return client.Hooked(l.Env, filepath.Join(dir, "settings.json"), "gemini", "AfterAgent") != ""
+		return client.HookedProgram(l.Env, filepath.Join(dir, "settings.json"), "gemini", "AfterAgent") != ""
 	}
 	if !hooked(ConfigDir(l.Env)) && !hooked(filepath.Join(l.Dir, ".gemini")) {
 		command.Notes = append(command.Notes, "Gemini CLI takes hooks only from its settings: until you run `handoff setup`, it is rung to fetch its mail and asks you each time")
@@ -57,7 +57,7 @@ func (Client) Launch(l client.Launch) (client.Command, error) {
 // Policy is a policy file that lets the approved commands and the MCP tools run without a question.
 func Policy() string {
 	var prefixes []string
-	for _, verb := range append(client.Approved(), "join") {
+	for _, verb := range append(client.ApprovedCommands(), "join") {
 		prefixes = append(prefixes, fmt.Sprintf("%q", "handoff "+verb))
 	}
 	return `# Written by handoff setup, and removed by handoff uninstall.
@@ -100,5 +100,7 @@ func (Client) Status(client.Session) (client.Status, bool) { return client.Statu
 // Refusal implements client.Client. Gemini CLI has no setting for outside messages.
 func (Client) Refusal(client.Session) string { return "" }
 
-// Ways has only keys: nothing else starts a turn.
-func (Client) Ways(client.Session) []client.Way { return []client.Way{client.Typed()} }
+// RingMethods has only keys: nothing else starts a turn.
+func (Client) RingMethods(client.Session) []client.RingMethod {
+	return []client.RingMethod{client.TypedRing()}
+}

@@ -69,8 +69,8 @@ func (Client) TranscriptOf(env proc.Env, session string) string {
 	return ""
 }
 
-// Afresh implements client.Historian.
-func (Client) Afresh(args []string) []string {
+// FreshArgs implements client.Historian.
+func (Client) FreshArgs(args []string) []string {
 	flags := client.Flags{Switches: strings.Fields("--debug -d --skip-trust --sandbox -s --yolo -y --screen-reader --raw-output --accept-raw-output-risk")}
 	return flags.Without(args, "--resume", "-r", "--session-id", "--session-file", "--prompt-interactive", "-i", "--worktree", "-w")
 }

@@ -68,8 +68,8 @@ func fullest(dir, session, otherwise string) string {
 	return path
 }
 
-// Carries keeps text with < or > for the end of the turn, the one event whose text is not escaped.
-func (Client) Carries(e client.Event, text string) bool {
+// CanCarry keeps text with < or > for the end of the turn, the one event whose text is not escaped.
+func (Client) CanCarry(e client.Event, text string) bool {
 	switch {
 	case e.Kind == client.Stopping:
 		return true

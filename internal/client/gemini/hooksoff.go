@@ -58,7 +58,7 @@ func (Client) HooksOff(s client.Session) *client.HooksOff {
 			}
 			enabled = true
 		}
-		present = present || client.Hooked(s.Env, file, "gemini", "AfterAgent") != ""
+		present = present || client.HookedProgram(s.Env, file, "gemini", "AfterAgent") != ""
 	}
 	if present {
 		return nil

@@ -14,7 +14,7 @@ import (
 // rootFile names the folder that a project's directory under tmp belongs to. Gemini CLI takes up a directory that has one.
 const rootFile = ".project_root"
 
-// MoveTranscript implements client.Mover.
+// MoveTranscript implements client.TranscriptMover.
 func (Client) MoveTranscript(s client.Session) (string, error) {
 	project := filepath.Dir(filepath.Dir(s.Transcript))
 	if root := projectRoot(project); root == "" || root == s.Dir {

@@ -70,18 +70,18 @@ func tellsOfLimit(s screen.Screen) bool {
 	return top >= 0 && strings.HasPrefix(strings.TrimLeft(above[top:], "╭─╮│ \n"), "Usage limit reached")
 }
 
-// Read implements client.Client. The title tells the state unless the user has turned that off.
-func (Client) Read(s screen.Screen, _ client.Session) client.Reading {
+// ReadScreen implements client.Client. The title tells the state unless the user has turned that off.
+func (Client) ReadScreen(s screen.Screen, _ client.Session) client.ScreenState {
 	s = guessCursor(s)
 	in, found := findInput(s)
 	underBox := s.CursorX < markWidth && strings.Contains(s.Text(s.CursorY-4, s.CursorY+1), "╰")
 	switch {
 	case strings.HasPrefix(s.Title, "✋"), underBox:
-		return client.Reading{Activity: client.Asking, Limited: tellsOfLimit(s), Dialog: client.NameDialog(s, trustDialog)}
+		return client.ScreenState{Activity: client.Asking, Limited: tellsOfLimit(s), Dialog: client.NameDialog(s, trustDialog)}
 	case !found:
 		return client.WithoutInput(s, trustDialog)
 	}
-	reading := client.Reading{Activity: client.Waiting}
+	reading := client.ScreenState{Activity: client.Waiting}
 	if strings.HasPrefix(s.Title, "✦") || strings.HasPrefix(s.Title, "⏲") || strings.Contains(s.Text(in.top-8, in.top), "(esc to cancel") {
 		reading.Activity = client.Working
 	}
@@ -89,8 +89,8 @@ func (Client) Read(s screen.Screen, _ client.Session) client.Reading {
 	return reading
 }
 
-// Holds implements client.Client.
-func (Client) Holds(s screen.Screen, text string) bool {
+// InputHolds implements client.Client.
+func (Client) InputHolds(s screen.Screen, text string) bool {
 	in, found := findInput(guessCursor(s))
 	return found && in.mark != shellMark && screen.Squeeze(in.text) == screen.Squeeze(text)
 }

@@ -41,8 +41,8 @@ func (Client) Event(string, []byte, proc.Env) (client.Event, error) {
 	return client.Event{}, errors.New("this client has no hooks")
 }
 
-// Carries implements client.Client.
-func (Client) Carries(client.Event, string) bool { return false }
+// CanCarry implements client.Client.
+func (Client) CanCarry(client.Event, string) bool { return false }
 
 // Answer implements client.Client.
 func (Client) Answer(client.Event, client.Answer) client.Output { return client.Output{} }
@@ -56,12 +56,12 @@ func (Client) Status(client.Session) (client.Status, bool) { return client.Statu
 // Refusal implements client.Client.
 func (Client) Refusal(client.Session) string { return "" }
 
-// Ways implements client.Client. It is never rung.
-func (Client) Ways(client.Session) []client.Way { return nil }
+// RingMethods implements client.Client. It is never rung.
+func (Client) RingMethods(client.Session) []client.RingMethod { return nil }
 
-// Read takes the input for empty if the cursor's row matches the readyPattern, or with none is only a prompt mark.
+// ReadScreen takes the input for empty if the cursor's row matches the readyPattern, or with none is only a prompt mark.
 // Anything else may be a draft, a dialog or work in progress, and there is no telling which.
-func (c Client) Read(s screen.Screen, session client.Session) client.Reading {
+func (c Client) ReadScreen(s screen.Screen, session client.Session) client.ScreenState {
 	row := strings.TrimRightFunc(s.Row(s.CursorY).String(), unicode.IsSpace)
 	ready := slices.Contains([]string{">", ">>", ">>>", "❯", "›", "»", "→"}, strings.Trim(row, " \u00a0│┃"))
 	if source := cmp.Or(session.Ready, c.Ready); source != "" {
@@ -69,13 +69,13 @@ func (c Client) Read(s screen.Screen, session client.Session) client.Reading {
 		ready = err == nil && (pattern.MatchString(row) || pattern.MatchString(row+" "))
 	}
 	if ready {
-		return client.Reading{Activity: client.Waiting, Empty: true}
+		return client.ScreenState{Activity: client.Waiting, Empty: true}
 	}
-	return client.Reading{Activity: client.Working}
+	return client.ScreenState{Activity: client.Working}
 }
 
-// Holds reports whether the cursor stands right behind the end of text, which is unique, or behind the chip that stands for a long paste.
-func (Client) Holds(s screen.Screen, text string) bool {
+// InputHolds reports whether the cursor stands right behind the end of text, which is unique, or behind the chip that stands for a long paste.
+func (Client) InputHolds(s screen.Screen, text string) bool {
 	bare := func(text string) string {
 		return strings.NewReplacer("│", "", "┃", "").Replace(screen.Squeeze(text))
 	}

@@ -32,21 +32,21 @@ func TestKnownPrompts(t *testing.T) {
 		{Cursor(), "  → Run (y) (enter)", false},
 		{Cursor(), "", false},
 	} {
-		if got := tc.c.Read(ending("earlier\n"+tc.row), client.Session{}).Empty; got != tc.empty {
+		if got := tc.c.ReadScreen(ending("earlier\n"+tc.row), client.Session{}).Empty; got != tc.empty {
 			t.Errorf("%s, %q: empty is %v", tc.c.Name, tc.row, got)
 		}
 	}
-	if !Aider().Read(ending("mine% "), client.Session{Ready: `^mine%$`}).Empty {
+	if !Aider().ReadScreen(ending("mine% "), client.Session{Ready: `^mine%$`}).Empty {
 		t.Error("the user's readyPattern does not replace ours")
 	}
 }
 
 func TestHoldsBehindARepeatedPrompt(t *testing.T) {
 	const text = "first line\nanswer with 'TEXT' [abcd2345]"
-	if !Aider().Holds(ending("ask> first line\nask> answer with 'TEXT' [abc\nask> d2345]"), text) {
+	if !Aider().InputHolds(ending("ask> first line\nask> answer with 'TEXT' [abc\nask> d2345]"), text) {
 		t.Error("a wrapped paste is not seen")
 	}
-	if Aider().Holds(ending("ask> first line\nask> answer with 'TEXT' [abcd2345] and mine"), text) {
+	if Aider().InputHolds(ending("ask> first line\nask> answer with 'TEXT' [abcd2345] and mine"), text) {
 		t.Error("a person's words behind the paste are not seen")
 	}
 }

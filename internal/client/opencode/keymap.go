@@ -17,7 +17,7 @@ const configHomeVar = "XDG_CONFIG_HOME"
 // Traits implements client.Client.
 func (c Client) Traits() client.Traits {
 	traits := c.Client.Traits()
-	traits.Keep = []string{configHomeVar}
+	traits.KeepEnv = []string{configHomeVar}
 	return traits
 }
 

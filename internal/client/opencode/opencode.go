@@ -60,25 +60,25 @@ func guessCursor(s screen.Screen) screen.Screen {
 	return s.WithCursor(len(left)+3, top+1)
 }
 
-// Read implements client.Client. Every dialog hides the cursor or takes it out of the box.
-func (Client) Read(s screen.Screen, _ client.Session) client.Reading {
+// ReadScreen implements client.Client. Every dialog hides the cursor or takes it out of the box.
+func (Client) ReadScreen(s screen.Screen, _ client.Session) client.ScreenState {
 	s = guessCursor(s)
 	rows, atStart := input(s)
 	footer := s.Text(s.CursorY+1, len(s.Rows)) // it also names the folder and the branch
 	switch {
 	case len(rows) == 0 && strings.Contains(s.String(), "△ Permission required"):
-		return client.Reading{Activity: client.Asking}
+		return client.ScreenState{Activity: client.Asking}
 	case len(rows) == 0 && pickerTitle().MatchString(s.String()):
-		return client.Reading{Activity: client.Asking}
+		return client.ScreenState{Activity: client.Asking}
 	case len(rows) == 0:
 		return client.WithoutInput(s)
 	case strings.Contains(footer, "esc interrupt"), strings.Contains(footer, "again to interrupt"), progressBar().MatchString(footer):
-		return client.Reading{Activity: client.Working}
+		return client.ScreenState{Activity: client.Working}
 	}
 	text := screen.Squeeze(strings.Join(rows, ""))
 	// Shell mode differs only in the name that stands where the agent's does.
 	shell := strings.HasPrefix(screen.Squeeze(s.Row(s.CursorY+len(rows)+1).String()), edge+"Shell")
-	return client.Reading{Activity: client.Waiting,
+	return client.ScreenState{Activity: client.Waiting,
 		Empty: atStart && !shell && (text == "" && len(rows) == 1 || strings.HasPrefix(text, `Askanything…"`) && strings.HasSuffix(text, `"`))}
 }
 
@@ -90,8 +90,8 @@ var pickerTitle = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 
 var chip = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\[Pasted~\d+lines\]$`) })
 
-// Holds reports whether the input is text, or only the chip that stands for a long paste.
-func (Client) Holds(s screen.Screen, text string) bool {
+// InputHolds reports whether the input is text, or only the chip that stands for a long paste.
+func (Client) InputHolds(s screen.Screen, text string) bool {
 	rows, _ := input(guessCursor(s))
 	typed := screen.Squeeze(strings.Join(rows, ""))
 	return typed == screen.Squeeze(text) || chip().MatchString(typed)

@@ -26,7 +26,7 @@ type Client struct{}
 // Traits implements client.Client.
 func (Client) Traits() client.Traits {
 	self, _ := proc.Self()
-	return client.Traits{Name: Name, Program: []string{self, Name}, SessionVar: sessionVar, Nested: []string{sessionVar}}
+	return client.Traits{Name: Name, Program: []string{self, Name}, SessionVar: sessionVar, NestedEnv: []string{sessionVar}}
 }
 
 // Launch implements client.Client.
@@ -45,8 +45,8 @@ func (Client) Event(name string, payload []byte, _ proc.Env) (client.Event, erro
 	return e, err
 }
 
-// Carries implements client.Client.
-func (Client) Carries(e client.Event, _ string) bool {
+// CanCarry implements client.Client.
+func (Client) CanCarry(e client.Event, _ string) bool {
 	return e.Kind == client.Prompted || e.Kind == client.ToolsDone || e.Kind == client.Stopping
 }
 
@@ -76,22 +76,26 @@ func (Client) Status(client.Session) (client.Status, bool) { return client.Statu
 // Refusal implements client.Client.
 func (Client) Refusal(client.Session) string { return "" }
 
-// Ways has only keys, so that whatever runs the stand-in also tries the typing guard.
-func (Client) Ways(client.Session) []client.Way { return []client.Way{client.Typed()} }
+// RingMethods has only keys, so that whatever runs the stand-in also tries the typing guard.
+func (Client) RingMethods(client.Session) []client.RingMethod {
+	return []client.RingMethod{client.TypedRing()}
+}
 
-// Read implements client.Client.
-func (Client) Read(s screen.Screen, _ client.Session) client.Reading {
+// ReadScreen implements client.Client.
+func (Client) ReadScreen(s screen.Screen, _ client.Session) client.ScreenState {
 	rows, top := s.Box()
 	switch {
 	case len(rows) == 0 && strings.HasSuffix(s.Foot(2), dialogHint):
-		return client.Reading{Activity: client.Asking}
+		return client.ScreenState{Activity: client.Asking}
 	case len(rows) == 0:
-		return client.Reading{}
+		return client.ScreenState{}
 	case strings.HasPrefix(s.Row(top+len(rows)+1).String(), workingHint):
-		return client.Reading{Activity: client.Working}
+		return client.ScreenState{Activity: client.Working}
 	}
-	return client.Reading{Activity: client.Waiting, Empty: s.CursorX == 2 && client.BoxHolds(s, strings.TrimSpace(promptMark), "")}
+	return client.ScreenState{Activity: client.Waiting, Empty: s.CursorX == 2 && client.BoxHolds(s, strings.TrimSpace(promptMark), "")}
 }
 
-// Holds implements client.Client.
-func (Client) Holds(s screen.Screen, text string) bool { return client.BoxHolds(s, promptMark, text) }
+// InputHolds implements client.Client.
+func (Client) InputHolds(s screen.Screen, text string) bool {
+	return client.BoxHolds(s, promptMark, text)
+}

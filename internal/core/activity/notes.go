@@ -14,8 +14,8 @@ import (
 	"handoff/internal/storage/home"
 )
 
-// Use is how full an agent's context is.
-type Use struct {
+// ContextUse is how full an agent's context is.
+type ContextUse struct {
 	Session string `json:"session"`
 	Percent *int   `json:"percent"` // nil before the first reply
 	Model   string `json:"model"`
@@ -29,17 +29,17 @@ func useFile(h home.Home, scope, agent string) string {
 	return filepath.Join(h.AgentFiles(scope, agent), "context")
 }
 
-// UseOf returns what was last noted for the agent, if that was in this session.
-func UseOf(h home.Home, scope, agent, session string) (u Use) {
+// ContextUseOf returns what was last noted for the agent, if that was in this session.
+func ContextUseOf(h home.Home, scope, agent, session string) (u ContextUse) {
 	data, _ := os.ReadFile(useFile(h, scope, agent))
 	if json.Unmarshal(data, &u) != nil || u.Session != session {
-		return Use{}
+		return ContextUse{}
 	}
 	return u
 }
 
-// NoteUse stores u, and wakes those who show it, if it is news.
-func NoteUse(h home.Home, scope, agent string, u Use) error {
+// SaveContextUse stores u, and wakes those who show it, if it is news.
+func SaveContextUse(h home.Home, scope, agent string, u ContextUse) error {
 	data, err := json.Marshal(u)
 	if err != nil || len(data) > useSize {
 		return err
@@ -61,8 +61,8 @@ func NoteUse(h home.Home, scope, agent string, u Use) error {
 	return errors.Join(err, f.Close())
 }
 
-// FileName reports whether a session's id, which comes from outside, is safe as the name of a file.
-func FileName(session string) bool {
+// IsSafeFileName reports whether a session's id, which comes from outside, is safe as the name of a file.
+func IsSafeFileName(session string) bool {
 	return filepath.IsLocal(session) && !strings.ContainsAny(session, `/\`) && session != "."
 }
 
@@ -70,7 +70,7 @@ func FileName(session string) bool {
 type touch struct{ From, To string }
 
 func touchOf(h home.Home, session string) (t touch) {
-	if FileName(session) {
+	if IsSafeFileName(session) {
 		data, _ := os.ReadFile(h.Path("touched", session))
 		_ = json.Unmarshal(data, &t) // no note, no visit
 	}
@@ -80,12 +80,12 @@ func touchOf(h home.Home, session string) (t touch) {
 // Touched returns the root of the worktree that a session last touched, or "" if that was its own.
 func Touched(h home.Home, session string) string { return touchOf(h, session).To }
 
-// NoteTouch records that a session in the worktree at from has touched the one at to.
-func NoteTouch(h home.Home, session, from, to string) error {
+// SaveTouch records that a session in the worktree at from has touched the one at to.
+func SaveTouch(h home.Home, session, from, to string) error {
 	if from == to {
-		return Forget(h, session)
+		return ForgetTouch(h, session)
 	}
-	if !FileName(session) || touchOf(h, session) == (touch{from, to}) {
+	if !IsSafeFileName(session) || touchOf(h, session) == (touch{from, to}) {
 		return nil
 	}
 	data, err := json.Marshal(touch{from, to})
@@ -96,9 +96,9 @@ func NoteTouch(h home.Home, session, from, to string) error {
 	return files.Write(h.Path("touched", session), data, 0o600)
 }
 
-// Forget drops a session's visit to another worktree.
-func Forget(h home.Home, session string) error {
-	if !FileName(session) {
+// ForgetTouch drops a session's visit to another worktree.
+func ForgetTouch(h home.Home, session string) error {
+	if !IsSafeFileName(session) {
 		return nil
 	}
 	err := os.Remove(h.Path("touched", session))
@@ -109,12 +109,12 @@ func Forget(h home.Home, session string) error {
 	return err
 }
 
-// ForgetFrom does so for every session in the worktree at root.
-func ForgetFrom(h home.Home, root string) (err error) {
+// ForgetTouchesFrom does so for every session in the worktree at root.
+func ForgetTouchesFrom(h home.Home, root string) (err error) {
 	entries, _ := os.ReadDir(h.Path("touched")) // the folder comes with the first visit
 	for _, entry := range entries {
 		if touchOf(h, entry.Name()).From == root {
-			err = errors.Join(err, Forget(h, entry.Name()))
+			err = errors.Join(err, ForgetTouch(h, entry.Name()))
 		}
 	}
 	return err

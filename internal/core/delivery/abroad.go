@@ -49,7 +49,7 @@ func (d *Request) addressAbroad(tx store.Q, draft Draft, m *mail.Message) error 
 		draft.To, _, _ = strings.Cut(draft.To, "@")
 		return d.address(tx, draft, m)
 	}
-	if err := cmp.Or(d.NeedScope(), team.CheckName("scope", to.Scope), team.CheckName("agent name", to.Name)); err != nil {
+	if err := cmp.Or(d.RequireScope(), team.CheckName("scope", to.Scope), team.CheckName("agent name", to.Name)); err != nil {
 		return err
 	}
 	from := d.Scope
@@ -61,7 +61,7 @@ func (d *Request) addressAbroad(tx store.Q, draft Draft, m *mail.Message) error 
 		return err
 	}
 	m.Scope, m.From, m.To, m.Forced = scope.Name, d.Name(), RemoteAddress(to, host, scope.Name), draft.ForceTarget
-	shared, err := team.Shared(tx, m.Scope)
+	shared, err := team.IsShared(tx, m.Scope)
 	if err == nil && !shared && (m.Owed || m.Type == mail.TypeTask || m.Type == mail.TypeQuestion) {
 		return fault.Refuse("scope %s is not shared, so no answer from %s could reach it", m.Scope, host).WithHint("the user can run `handoff relay share %s`", m.Scope)
 	}
@@ -85,7 +85,7 @@ func (d *Request) noteProgress(ctx context.Context, m *mail.Message) error {
 
 // heldAbroad says why a message to another host waits, or why it is dead.
 func (o *Service) heldAbroad(m *mail.Message) string {
-	journey, _ := mail.JourneyOf(o.DB, m.ID)
+	journey, _ := mail.RemoteStatusOf(o.DB, m.ID)
 	if m.State != mail.Queued {
 		return journey.Reason
 	}
@@ -99,11 +99,11 @@ func (o *Service) heldAbroad(m *mail.Message) string {
 		return "the relay is not connected: " + cmp.Or(link.Problem, "the courier has not reached it yet")
 	case len(hosts) == 0:
 		return "host " + name + " is not online; it waits for that"
-	case journey.Underway:
+	case journey.InTransit:
 		return ""
 	}
 	to := RemoteBox(m.To, m.Scope)
-	at := slices.IndexFunc(hosts[0].Agents, func(a team.Remote) bool { return team.Same(a.Scope, to.Scope) && team.Same(a.Name, to.Name) })
+	at := slices.IndexFunc(hosts[0].Agents, func(a team.RemoteAgent) bool { return team.Same(a.Scope, to.Scope) && team.Same(a.Name, to.Name) })
 	switch {
 	case at >= 0:
 		return hosts[0].Agents[at].Held
@@ -121,30 +121,30 @@ func retryAbroad(tx store.Q, m *mail.Message) error {
 	return mail.Resend(tx, m)
 }
 
-// Receipted applies a receipt from a host. One for mail that was not sent there, or older than the last, does nothing.
-func Receipted(tx store.Q, host string, r mail.Outgoing) error {
+// ApplyReceipt applies a receipt from a host. One for mail that was not sent there, or older than the last, does nothing.
+func ApplyReceipt(tx store.Q, host string, r mail.Outgoing) error {
 	m, err := mail.Get(tx, r.ID)
 	if err != nil || m == nil || mail.Host(m.To) != host {
 		return err
 	}
-	journey, err := mail.JourneyOf(tx, m.ID)
+	journey, err := mail.RemoteStatusOf(tx, m.ID)
 	if err != nil || r.N <= journey.Version {
 		return err
 	}
 	if r.State == mail.Dead && r.Reason != "" {
 		return Bounce(tx, m, r.N, "host "+host+" refused it: "+plain.Line(r.Reason, 300))
 	}
-	return mail.Settle(tx, m, r.State, r.N, "")
+	return mail.SettleRemote(tx, m, r.State, r.N, "")
 }
 
 // Bounce makes a message to another host a dead letter, and tells its sender why.
 func Bounce(tx store.Q, m *mail.Message, version int64, reason string) error {
 	known := m.State == mail.Dead || m.State == mail.Done
-	if err := mail.Settle(tx, m, mail.Dead, version, reason); err != nil || known {
+	if err := mail.SettleRemote(tx, m, mail.Dead, version, reason); err != nil || known {
 		return err
 	}
 	// The reason is another host's text, and so stays out of a notice in handoff's own name.
-	return Tell(tx, splitAddress(m.From, m.Scope), m, fmt.Sprintf(
+	return QueueNotice(tx, splitAddress(m.From, m.Scope), m, fmt.Sprintf(
 		"Your %s %s to %s was refused. It is kept: `handoff show %[2]s` says why, and `handoff retry %[2]s` tries again.", m.Type, m.ID, m.To))
 }
 
@@ -163,8 +163,8 @@ func RemoteAgents(q store.Q, scope string) (rows []AgentStatus, err error) {
 }
 
 // Presence describes the agents of the shared scopes for other hosts, from the store alone.
-func (o *Service) Presence(shares []team.Share) ([]team.Remote, error) {
-	all := []team.Remote{}
+func (o *Service) Presence(shares []team.Share) ([]team.RemoteAgent, error) {
+	all := []team.RemoteAgent{}
 	for _, share := range shares {
 		agents, err := team.List(o.DB, share.Scope)
 		if err != nil {
@@ -176,12 +176,12 @@ func (o *Service) Presence(shares []team.Share) ([]team.Remote, error) {
 			if err = cmp.Or(err, owedErr); err != nil {
 				return nil, err
 			}
-			row := team.Remote{Scope: a.Scope, Name: a.Name, Client: a.Client, State: a.State, Since: a.Since,
+			row := team.RemoteAgent{Scope: a.Scope, Name: a.Name, Client: a.Client, State: a.State, Since: a.Since,
 				Lane: LaneOf(a), Issue: lane.Issue(a.Session.Dir), Unread: count.Unread(), Owes: len(owed)}
 			if !a.Alive() {
 				row.State = team.Gone
 			}
-			if count.Loud+count.Delivered > 0 {
+			if count.Waking+count.Delivered > 0 {
 				row.Held = o.obstacle(a)
 			}
 			all = append(all, row)

@@ -25,7 +25,7 @@ func (d *Request) address(tx store.Q, draft Draft, m *mail.Message) error {
 	}
 	to := splitAddress(draft.To, d.Scope)
 	if to.Scope == "" {
-		return d.NeedScope()
+		return d.RequireScope()
 	}
 	if err := cmp.Or(team.CheckName("scope", to.Scope), team.CheckName("agent name", to.Name)); err != nil {
 		return err

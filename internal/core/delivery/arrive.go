@@ -21,8 +21,8 @@ type Arrival struct {
 	Progress time.Time    // the last human prompt or change in a lane of the sender's scope
 }
 
-// Repeated reports whether a host's message is in the store already. It then repeats the receipt, and revives a dead one that is retried.
-func Repeated(tx store.Q, host, id string, retried bool) (bool, error) {
+// AcknowledgeRepeat reports whether a host's message is in the store already. It then repeats the receipt, and revives a dead one that is retried.
+func AcknowledgeRepeat(tx store.Q, host, id string, retried bool) (bool, error) {
 	m, err := mail.Get(tx, id)
 	switch {
 	case err != nil || m == nil:
@@ -33,7 +33,7 @@ func Repeated(tx store.Q, host, id string, retried bool) (bool, error) {
 		m.Failures, m.Told = 0, ""
 		return true, mail.Move(tx, mail.Queued, m)
 	}
-	return true, mail.Export(tx, host, mail.Outgoing{ID: id, State: m.State})
+	return true, mail.QueueOutgoing(tx, host, mail.Outgoing{ID: id, State: m.State})
 }
 
 // Arrive queues a message from another host. A refusal has changed nothing, and is for its sender to read.
@@ -63,7 +63,7 @@ func (o *Service) Arrive(tx store.Q, in Arrival) error {
 
 // admit refuses mail that its recipient does not take from other hosts.
 func (o *Service) admit(q store.Q, m *mail.Message) (scope team.Scope, err error) {
-	shared, err := team.Shared(q, m.Scope)
+	shared, err := team.IsShared(q, m.Scope)
 	if err != nil || !shared {
 		return scope, cmp.Or[error](err, fault.Refuse("scope %s is not shared; its user can run `handoff relay share %[1]s` there", m.Scope))
 	}
@@ -107,7 +107,7 @@ func link(q store.Q, host string, m *mail.Message) error {
 	if m.Hops == 1 {
 		m.Cause = ""
 	} else if err == nil && !ok {
-		m.Cause, err = mail.Forerunner(q, m)
+		m.Cause, err = mail.InferCause(q, m)
 	}
 	return err
 }
@@ -120,7 +120,7 @@ func RefuseRemote(tx store.Q, a *team.Agent) error {
 	waiting, err := Box(a).In(tx, mail.Queued, -1)
 	for _, m := range waiting {
 		if host := mail.Host(m.From); host != "" && err == nil {
-			err = cmp.Or(mail.Move(tx, mail.Dead, m), mail.Export(tx, host, mail.Outgoing{ID: m.ID, State: mail.Dead, Reason: noHooks(a)}))
+			err = cmp.Or(mail.Move(tx, mail.Dead, m), mail.QueueOutgoing(tx, host, mail.Outgoing{ID: m.ID, State: mail.Dead, Reason: noHooks(a)}))
 		}
 	}
 	return err

@@ -31,8 +31,8 @@ func (from Origin) process() proc.ID {
 	return from.Process.ID
 }
 
-// Enrolled returns the agent that an event belongs to, or nil for a session that is to be left alone.
-func (o *Service) Enrolled(e client.Event, from Origin) (*team.Agent, error) {
+// AgentForEvent returns the agent that an event belongs to, or nil for a session that is to be left alone.
+func (o *Service) AgentForEvent(e client.Event, from Origin) (*team.Agent, error) {
 	a, err := o.owner(e, from, proc.Ancestors)
 	// A session that ends before it has begun, as after a failed resume, must not take the place of the agent's conversation.
 	if a != nil && e.Kind == client.Ended && !a.Hooked && a.Process.PID != 0 {
@@ -91,7 +91,7 @@ func (o *Service) owner(e client.Event, from Origin, ancestors func() []proc.Inf
 func begins(e client.Event) bool { return e.Kind == client.Started || e.Kind == client.Prompted }
 
 func (from Origin) lineage(e client.Event) client.Lineage {
-	if tracer, ok := from.Client.(client.Tracer); ok {
+	if tracer, ok := from.Client.(client.LineageReader); ok {
 		return tracer.Lineage(e, from.Env)
 	}
 	return client.Lineage{}
@@ -137,7 +137,7 @@ func (o *Service) returning(e client.Event, from Origin, lineage client.Lineage)
 	}
 	// A session that was succeeded does not take the name back when its successor ends.
 	if former.Session.ID != e.Session {
-		if succeeded, err := Succeeded(o.DB, e.Session); succeeded || err != nil {
+		if succeeded, err := WasSucceeded(o.DB, e.Session); succeeded || err != nil {
 			return nil, err
 		}
 	}
@@ -180,7 +180,7 @@ func (o *Service) bind(tx store.Q, a *team.Agent, e client.Event, from Origin) e
 			}
 		}
 		a.Session.ID, a.Session.Transcript, a.Turn, a.ToldHalt = e.Session, "", team.Turn{}, ""
-		if err := team.Remember(tx, a); err != nil {
+		if err := team.BindSession(tx, a); err != nil {
 			return err
 		}
 	}
@@ -212,8 +212,8 @@ func moveToProcess(a *team.Agent, e client.Event, from Origin) {
 		a.Pane = terminals.Here(from.Env) // This is only a claim, which the typing guard proves before any key goes out.
 	}
 	if name := from.Client.Traits().Name; name != a.Client {
-		a.Client, a.Session.Given, a.Session.Args, a.Session.Program = name, "", nil, nil
+		a.Client, a.Session.GivenName, a.Session.Args, a.Session.Program = name, "", nil, nil
 	}
 	a.Session.Mode, a.Session.Dir = "", cmp.Or(e.Dir, a.Session.Dir)
-	a.Session.Began, a.Session.Folder, a.Session.Reported, a.Session.Viewer = "", "", "", proc.ID{}
+	a.Session.FirstDir, a.Session.Folder, a.Session.ReportedDir, a.Session.Viewer = "", "", "", proc.ID{}
 }

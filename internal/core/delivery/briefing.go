@@ -79,7 +79,7 @@ func openRequests(q store.Q, a *team.Agent) (string, error) {
 		case len(lines) == mostRequests:
 			more++
 		case err == nil:
-			err = mail.Fill(q, m)
+			err = mail.LoadBodies(q, m)
 			lines = append(lines, fmt.Sprintf("- %s %s from %s: %q", m.Type, m.ID, m.From, plain.Line(m.Body, 80)))
 		}
 	}

@@ -87,6 +87,6 @@ func (o *Service) haltBurn(scope, reason string) error {
 			return nil
 		}
 		return cmp.Or(o.Home.Halt(scope, reason), team.NoteProgress(tx, scope, time.Now()),
-			Tell(tx, mail.Box{Scope: scope, Name: team.User}, nil, "The team is halted: "+reason+". All mail is kept; `handoff resume` goes on."))
+			QueueNotice(tx, mail.Box{Scope: scope, Name: team.User}, nil, "The team is halted: "+reason+". All mail is kept; `handoff resume` goes on."))
 	})
 }

@@ -30,8 +30,8 @@ func (c Caller) Name() string {
 	return team.User
 }
 
-// Person reports whether the caller is no agent's model.
-func (c Caller) Person() bool { return c.Agent == nil && !c.Guest }
+// IsPerson reports whether the caller is no agent's model.
+func (c Caller) IsPerson() bool { return c.Agent == nil && !c.Guest }
 
 // SessionIn returns the client whose session id env holds, and that id.
 func SessionIn(env proc.Env) (client.Client, string) {

@@ -12,14 +12,14 @@ import (
 // Close marks a message done without an answer, which wakes nobody. Its recipient may, and so may the person.
 func (d *Request) Close(_ context.Context, id string) (m *mail.Message, err error) {
 	err = d.DB.Write(func(tx store.Q) error {
-		if m, err = d.own(tx, id, "close"); m == nil || err != nil && !d.Person() {
+		if m, err = d.own(tx, id, "close"); m == nil || err != nil && !d.IsPerson() {
 			return err
 		}
 		if m.State == mail.Done {
 			return nil
 		}
 		if mail.Host(m.To) != "" {
-			return mail.Settle(tx, m, mail.Done, 0, "")
+			return mail.SettleRemote(tx, m, mail.Done, 0, "")
 		}
 		return mail.Move(tx, mail.Done, m)
 	})
@@ -35,7 +35,7 @@ func (d *Request) Retry(_ context.Context, id string) (m *mail.Message, err erro
 		if m, err = find(tx, id); err != nil || m.State == mail.Queued {
 			return err
 		}
-		if !d.Person() && !d.is(mail.Box{Scope: m.Scope, Name: m.To}) && !d.is(splitAddress(m.From, m.Scope)) {
+		if !d.IsPerson() && !d.is(mail.Box{Scope: m.Scope, Name: m.To}) && !d.is(splitAddress(m.From, m.Scope)) {
 			return fault.Refuse("message %s is neither from you nor to you", m.ID).WithHint("ask %s or the user to retry it", m.From)
 		}
 		if mail.Host(m.To) != "" {

@@ -10,25 +10,25 @@ import (
 	"handoff/internal/platform/proc"
 )
 
-// Errand is what a command that a client runs without asking does in its folder.
-type Errand int
+// DirUse is what a command that a client runs without asking does in its folder.
+type DirUse int
 
 // The errands.
 const (
-	UsesScope Errand = iota // The folder may only say which team is meant.
+	UsesScope DirUse = iota // The folder may only say which team is meant.
 	RunsGit                 // Git runs there, or will once it is the caller's lane.
 )
 
 // MayRunIn keeps a model, whose client runs some of our commands without asking and outside its sandbox, from aiming
 // them at another project. Git would run the commands in that repository's settings, which the model may have written.
-func (c Caller) MayRunIn(env proc.Env, dir string, errand Errand) error {
+func (c Caller) MayRunIn(env proc.Env, dir string, errand DirUse) error {
 	if c.Agent != nil && c.Agent.Session.Dir != "" {
 		if errand == UsesScope || sameProject(c.Agent.Session.Dir, dir) {
 			return nil
 		}
 		return fault.Refuse("%s is outside the project of your lane %s", files.Real(dir), LaneDir(c.Agent)).WithHint("run it in your lane, or ask the user to run it there")
 	}
-	lifter, lifts := c.Client.(client.Lifter)
+	lifter, lifts := c.Client.(client.SandboxReader)
 	if !lifts {
 		return nil
 	}

@@ -21,8 +21,8 @@ type Request struct {
 	*Service
 	Caller
 	Scope string // empty if there is none
-	// Request names this call where it may be run again, so that it then sends and takes nothing twice.
-	Request string
+	// RepeatKey names this call where it may be run again, so that it then sends and takes nothing twice.
+	RepeatKey string
 }
 
 // OpenRequest opens the office, finds out who runs this process, and picks the scope as Desk does.
@@ -62,7 +62,7 @@ func (o *Service) NewRequest(c Caller, given string, env proc.Env, dir string) (
 	}
 	for _, place := range c.ScopeKeys() {
 		if given == "" && err == nil {
-			given, err = team.Used(o.DB, place)
+			given, err = team.RememberedScope(o.DB, place)
 		}
 	}
 	if err != nil {
@@ -112,8 +112,8 @@ func (c Caller) underDaemon(env proc.Env) bool {
 	return ok && daemon.UnderDaemon(c.Process, env)
 }
 
-// NeedScope refuses to go on without a scope.
-func (d *Request) NeedScope() error {
+// RequireScope refuses to go on without a scope.
+func (d *Request) RequireScope() error {
 	if d.Scope != "" {
 		return nil
 	}
@@ -127,7 +127,7 @@ func (d *Request) Use(name, dir string) (scope team.Scope, err error) {
 		scope, err = team.EnsureScope(tx, name, dir)
 		for _, place := range d.ScopeKeys() {
 			if err == nil {
-				err = team.Use(tx, place, scope.Name)
+				err = team.RememberScope(tx, place, scope.Name)
 			}
 		}
 		return err
@@ -157,7 +157,7 @@ func (c Caller) ScopeKeys() (places []string) {
 
 // Halt stops the handing over of the scope's mail.
 func (d *Request) Halt(_ context.Context, reason string) (string, error) {
-	if err := d.NeedScope(); err != nil {
+	if err := d.RequireScope(); err != nil {
 		return "", err
 	}
 	if d.Agent != nil && !team.Same(d.Agent.Scope, d.Scope) {

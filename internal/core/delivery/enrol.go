@@ -51,13 +51,13 @@ func (o *Service) Enrol(tx store.Q, e Enrolment) (*team.Agent, error) {
 		return nil, err
 	}
 	if e.Session.ID == "" && (e.Client != a.Client || a.Process.Alive()) {
-		session.ID, session.Transcript, session.Earlier = "", "", client.Earlier{}
+		session.ID, session.Transcript, session.Earlier = "", "", client.EarlierSession{}
 		if _, err := Box(a).MoveAll(tx, mail.Delivered, mail.Queued); err != nil {
 			return nil, err
 		}
 	}
-	if session.Began == "" && session.Dir == a.Session.Dir {
-		session.Began = a.Session.Began
+	if session.FirstDir == "" && session.Dir == a.Session.Dir {
+		session.FirstDir = a.Session.FirstDir
 	}
 	session.PID, session.Files = e.Process.PID, o.Home.AgentFiles(a.Scope, a.Name)
 	a.Client, a.Session, a.Process, a.Launcher, a.Pane = e.Client, session, e.Process, e.Launcher, e.Pane
@@ -67,9 +67,9 @@ func (o *Service) Enrol(tx store.Q, e Enrolment) (*team.Agent, error) {
 	if e.State == team.Starting {
 		a.Launched = time.Now()
 	}
-	a.Set(e.State)
+	a.SetState(e.State)
 	if err := team.Save(tx, a); err != nil || e.Session.ID == "" {
 		return a, err
 	}
-	return a, team.Remember(tx, a)
+	return a, team.BindSession(tx, a)
 }

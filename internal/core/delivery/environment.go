@@ -17,7 +17,7 @@ func (o *Service) LiveEnv(a *team.Agent) proc.Env {
 	own := o.Home.Spool(a.Scope, a.Name)
 	// Our launcher became the client. Any other launcher is a shell, whose first environment is out of date.
 	if env := a.Launcher.Environ(); env.Get(home.SpoolVar) == own {
-		return env.Without(clients.Nested()...)
+		return env.Without(clients.NestedEnv()...)
 	}
 	env := a.Process.Environ()
 	if env == nil {
@@ -27,7 +27,7 @@ func (o *Service) LiveEnv(a *team.Agent) proc.Env {
 	if spool := env.Get(home.SpoolVar); spool != "" && spool != own {
 		return nil
 	}
-	return env.Without(clients.Nested()...)
+	return env.Without(clients.NestedEnv()...)
 }
 
 // OnBehalf returns a context in which gates, git and gh run as they would in the shell that started the caller's agent.
@@ -59,5 +59,5 @@ func writableTree(a *team.Agent) string {
 // whose profile replaces PATH, so the client's own PATH goes first.
 func (from Origin) kept(a *team.Agent) proc.Env {
 	path := cmp.Or(from.Process.Environ().Get("PATH"), a.Session.Env.Get("PATH"))
-	return from.Client.Traits().Kept(from.Env).PathFirst(path)
+	return from.Client.Traits().FilterEnv(from.Env).PathFirst(path)
 }

@@ -24,7 +24,7 @@ type HookHandler func(ctx context.Context, o *Service, a *team.Agent, e client.E
 // OnEvent follows an enrolled agent's hook, and hands over the mail that the event can carry.
 // The hand-over is committed before it is printed: a hook that dies between the two is found out by the missing proof.
 func (o *Service) OnEvent(ctx context.Context, a *team.Agent, e client.Event, from Origin, riders ...HookHandler) (answer client.Answer, err error) {
-	if e.Kind == client.Upkeep {
+	if e.Kind == client.Housekeeping {
 		return client.Answer{Session: a.Session}, nil
 	}
 	events := []client.Event{e}
@@ -76,9 +76,9 @@ func noteEarlier(a *team.Agent, e client.Event, from Origin) {
 	switch {
 	case a.Session.ID == e.Session:
 	case e.Background && a.Process != from.Process.ID:
-		a.Session.Earlier = client.Earlier{ID: a.Session.ID, Transcript: a.Session.Transcript}
+		a.Session.Earlier = client.EarlierSession{ID: a.Session.ID, Transcript: a.Session.Transcript}
 	default:
-		a.Session.Earlier = client.Earlier{}
+		a.Session.Earlier = client.EarlierSession{}
 	}
 }
 
@@ -121,7 +121,7 @@ func (o *Service) follow(tx store.Q, a *team.Agent, e client.Event, c client.Cli
 		o.tellOfHalt(a, answer)
 	}
 	// Going on costs a request, which silent mail is not worth.
-	goOn := e.Kind != client.Stopping || (count.Loud > 0 || answer.Context != "") && a.Turn.Stops < maxStops
+	goOn := e.Kind != client.Stopping || (count.Waking > 0 || answer.Context != "") && a.Turn.Stops < maxStops
 	if count.Queued > 0 && count.Sent == 0 && goOn && a.Session.Transcript != "" && o.barred(a) == "" {
 		if err := handOver(tx, a, e, c, answer); err != nil {
 			return err
@@ -139,7 +139,7 @@ func (o *Service) follow(tx store.Q, a *team.Agent, e client.Event, c client.Cli
 func (o *Service) advance(tx store.Q, a *team.Agent, e client.Event, said bool) error {
 	switch e.Kind {
 	case client.Started:
-		a.Held, a.Ring.Misses, a.Ring.Unheard, a.Ring.Patience = "", 0, 0, 0
+		a.Held, a.Ring.Misses, a.Ring.Unheard, a.Ring.Timeout = "", 0, 0, 0
 		if !e.Compacted {
 			a.Turn.Running, a.Turn.Ended = false, time.Now()
 			rest(a)
@@ -172,7 +172,7 @@ func (o *Service) advance(tx store.Q, a *team.Agent, e client.Event, said bool) 
 	case client.Interrupted:
 		endTurn(a, true)
 	case client.Asked:
-		a.Set(team.Blocked)
+		a.SetState(team.Blocked)
 	case client.Ended:
 		if a.Process.PID == 0 { // otherwise the process tells, and /clear is no end
 			return o.bury(tx, a)
@@ -185,17 +185,17 @@ func (o *Service) advance(tx store.Q, a *team.Agent, e client.Event, said bool) 
 func handOver(tx store.Q, a *team.Agent, e client.Event, c client.Client, answer *client.Answer) error {
 	const mostThatFit = 100
 	waiting, err := Box(a).In(tx, mail.Queued, mostThatFit)
-	if err != nil || !c.Carries(e, "") {
+	if err != nil || !c.CanCarry(e, "") {
 		return err
 	}
 	parcel, err := mail.Pack(tx, waiting, room(*answer))
-	if err != nil || len(parcel.Messages) == 0 || !c.Carries(e, parcel.Text) {
+	if err != nil || len(parcel.Messages) == 0 || !c.CanCarry(e, parcel.Text) {
 		return err
 	}
 	for _, m := range parcel.Messages {
 		m.Mark, m.Told = parcel.Mark, ""
 	}
-	a.Handover = team.Handover{Mark: parcel.Mark, Text: parcel.Text, At: time.Now(), Fragile: e.Fragile}
+	a.Handover = team.Handover{Mark: parcel.Mark, Text: parcel.Text, At: time.Now(), Revocable: e.Revocable}
 	given(a, parcel.Messages)
 	answer.Context, answer.Notice = paragraphs(answer.Context, parcel.Text), parcel.Notice()
 	return mail.Move(tx, mail.Sent, parcel.Messages...)
@@ -226,7 +226,7 @@ func (o *Service) answerRing(tx store.Q, a *team.Agent, e client.Event, c client
 		return err
 	case barred == "" && !a.Limit.At.IsZero():
 		answer.Context = "handoff: a usage limit stopped your last turn, and has now ended. Go on where you left off."
-	case barred == "" && count.Loud > 0 && count.Sent == 0: // it could not be handed over, and the ring says how to fetch it
+	case barred == "" && count.Waking > 0 && count.Sent == 0: // it could not be handed over, and the ring says how to fetch it
 	case e.Turn != "" && e.Turn == a.Turn.ID, barred == "" && count.Sent > 0:
 		answer.Context = "handoff: there is no new mail, and no need to look. Carry on."
 	case e.Ring == client.ByLaunch && c.Traits().BlockBreaksRewind:

@@ -9,9 +9,9 @@ import (
 	"handoff/internal/storage/store"
 )
 
-// Excuse lets an agent end its turn with these senders' requests open and no notice of that, since the stop is
+// SuppressNotice lets an agent end its turn with these senders' requests open and no notice of that, since the stop is
 // reported in other words. They still hear if it exits or hits its limit.
-func Excuse(tx store.Q, agent mail.Box, senders ...string) error {
+func SuppressNotice(tx store.Q, agent mail.Box, senders ...string) error {
 	owed, err := agent.Owed(tx)
 	for _, m := range owed {
 		if m.Told == "" && slices.ContainsFunc(senders, func(name string) bool { return team.Same(name, m.From) }) {

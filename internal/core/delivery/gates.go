@@ -8,8 +8,8 @@ import (
 )
 
 // gatesOf returns the gates and set-up commands that run in the repositories of these scopes and agents.
-func (o *Service) gatesOf(scopes []team.Scope, agents []*team.Agent) []lane.Running {
-	gates := []lane.Running{}
+func (o *Service) gatesOf(scopes []team.Scope, agents []*team.Agent) []lane.RunningCommand {
+	gates := []lane.RunningCommand{}
 	running := lane.AllRunning(o.Home)
 	if len(running) == 0 {
 		return gates

@@ -72,7 +72,7 @@ func (g guard) look(ctx context.Context) (terminal.View, error) {
 	case p.IsInteractiveShell():
 		return view, errShell
 	}
-	switch activity := g.client.Read(view.Screen, g.agent.Session).Activity; {
+	switch activity := g.client.ReadScreen(view.Screen, g.agent.Session).Activity; {
 	case activity == client.Asking:
 		return view, errDialog
 	case activity == client.Working && !g.client.Traits().Hookless:
@@ -113,14 +113,14 @@ func (g guard) enter(ctx context.Context, text string, before func() error) erro
 	if err != nil {
 		return err
 	}
-	settle := g.client.Traits().Settle
+	settle := g.client.Traits().PasteSettle
 	for began, deadline := time.Now(), time.Now().Add(drawTime+settle); ; {
 		view, err := g.look(ctx)
 		pause := 20 * time.Millisecond
 		// Mail is pasted only once, and its chip is known for ours only while we watch. So a slow client is waited for.
 		patient := g.client.Traits().Hookless && since(began) < lateTime && !view.Attended
-		switch holds := err == nil && g.client.Holds(view.Screen, text); {
-		case patient && (errors.Is(err, errDialog) || err == nil && !holds && g.client.Read(view.Screen, g.agent.Session).Empty):
+		switch holds := err == nil && g.client.InputHolds(view.Screen, text); {
+		case patient && (errors.Is(err, errDialog) || err == nil && !holds && g.client.ReadScreen(view.Screen, g.agent.Session).Empty):
 			deadline = time.Now().Add(drawTime + settle)
 		case errors.Is(err, errUnknown) && time.Now().Before(deadline): // A client that is drawing shows half a screen.
 		case err != nil:
@@ -131,7 +131,7 @@ func (g guard) enter(ctx context.Context, text string, before func() error) erro
 			if err := before(); err != nil {
 				return err
 			}
-			if err := g.term.Offer(ctx, g.agent.Pane, view, key); !patient || !errors.Is(err, terminal.ErrChanged) {
+			if err := g.term.PressIfUnchanged(ctx, g.agent.Pane, view, key); !patient || !errors.Is(err, terminal.ErrChanged) {
 				return refused(err)
 			}
 		case time.Now().After(deadline):
@@ -163,7 +163,7 @@ func (o *Service) typeRing(ctx context.Context, a *team.Agent, c client.Client, 
 	switch standing := g.standingRing(view); {
 	case standing != "":
 		line = standing
-	case !c.Read(view.Screen, a.Session).Empty:
+	case !c.ReadScreen(view.Screen, a.Session).Empty:
 		return errDraft
 	case a.Ring.Typed != "" && a.Ring.TypedAt.After(a.Ring.At) && a.Ring.TypedAt.After(a.Ring.Answered) && since(a.Ring.TypedAt) < lateTime:
 		return errNotShown // a second paste would join the first, once that is drawn
@@ -191,8 +191,8 @@ func (o *Service) noteTyped(a *team.Agent, text string, ids []string) error {
 	return err
 }
 
-// AtRest says why an agent's pane may not be disturbed, as the typing guard sees it. Its input line must be empty.
-func AtRest(ctx context.Context, a *team.Agent) error {
+// CheckIdle says why an agent's pane may not be disturbed, as the typing guard sees it. Its input line must be empty.
+func CheckIdle(ctx context.Context, a *team.Agent) error {
 	shown := *a
 	shown.Process = a.PaneProcess() // No key is sent, so it does not matter which conversation the pane shows.
 	_, err := newGuard(&shown, clients.Named(a.Client)).atRest(ctx)
@@ -201,7 +201,7 @@ func AtRest(ctx context.Context, a *team.Agent) error {
 
 func (g guard) atRest(ctx context.Context) (terminal.View, error) {
 	view, err := g.look(ctx)
-	if err == nil && !g.client.Read(view.Screen, g.agent.Session).Empty {
+	if err == nil && !g.client.ReadScreen(view.Screen, g.agent.Session).Empty {
 		err = errDraft
 	}
 	return view, err

@@ -13,15 +13,15 @@ import (
 	"handoff/internal/storage/store"
 )
 
-// Heir is a client that was launched to take over a name. Until its first hook the name stays with its holder,
+// Successor is a client that was launched to take over a name. Until its first hook the name stays with its holder,
 // so a launch that fails changes nothing.
-type Heir struct {
+type Successor struct {
 	Enrolment
 	Document string
 }
 
-// Expect records an heir, in place of any other for that name.
-func Expect(tx store.Q, document string, e Enrolment) error {
+// ExpectSuccessor records an heir, in place of any other for that name.
+func ExpectSuccessor(tx store.Q, document string, e Enrolment) error {
 	data, err := json.Marshal(e)
 	if err == nil {
 		_, err = tx.Exec("REPLACE INTO heirs (scope, name, document, data) VALUES (?, ?, ?, ?)", e.Scope, e.Name, document, string(data))
@@ -29,8 +29,8 @@ func Expect(tx store.Q, document string, e Enrolment) error {
 	return err
 }
 
-func scanHeir(rows *sql.Rows) (*Heir, error) {
-	h := &Heir{}
+func scanHeir(rows *sql.Rows) (*Successor, error) {
+	h := &Successor{}
 	var data []byte
 	if err := rows.Scan(&h.Document, &data); err != nil {
 		return nil, err
@@ -38,19 +38,19 @@ func scanHeir(rows *sql.Rows) (*Heir, error) {
 	return h, json.Unmarshal(data, &h.Enrolment)
 }
 
-// HeirOf returns the heir that a name waits for, or nil.
-func HeirOf(q store.Q, key team.Key) (*Heir, error) {
+// PendingSuccessor returns the heir that a name waits for, or nil.
+func PendingSuccessor(q store.Q, key team.Key) (*Successor, error) {
 	return store.First(q, scanHeir, "SELECT document, data FROM heirs WHERE scope = ? AND name = ?", key.Scope, key.Name)
 }
 
-// Disinherit stops waiting for a name's heir.
-func Disinherit(q store.Q, key team.Key) error {
+// CancelSuccessor stops waiting for a name's heir.
+func CancelSuccessor(q store.Q, key team.Key) error {
 	_, err := q.Exec("DELETE FROM heirs WHERE scope = ? AND name = ?", key.Scope, key.Name)
 	return err
 }
 
-// Succeed records that a session goes on from a document, unless it already does from one.
-func Succeed(q store.Q, session, clientName, document string) error {
+// RecordSuccession records that a session goes on from a document, unless it already does from one.
+func RecordSuccession(q store.Q, session, clientName, document string) error {
 	_, err := q.Exec("INSERT OR IGNORE INTO successors (session, document, client, given) VALUES (?, ?, ?, 0)", session, document, clientName)
 	return err
 }
@@ -61,23 +61,23 @@ func (o *Service) inherit(e client.Event, from Origin, line []proc.Info) (*team.
 	heirs, _ := store.All(o.DB, scanHeir, "SELECT document, data FROM heirs")
 	for _, h := range heirs {
 		if h.Client == from.Client.Traits().Name && slices.ContainsFunc(line, func(p proc.Info) bool { return p.ID == h.Process }) {
-			return o.Crown(h, e.Session)
+			return o.PromoteSuccessor(h, e.Session)
 		}
 	}
 	return nil, nil
 }
 
-// Crown moves a name to its heir, unless it no longer waits for this one. A client without hooks has no session.
-func (o *Service) Crown(h *Heir, session string) (a *team.Agent, err error) {
+// PromoteSuccessor moves a name to its heir, unless it no longer waits for this one. A client without hooks has no session.
+func (o *Service) PromoteSuccessor(h *Successor, session string) (a *team.Agent, err error) {
 	err = o.DB.Write(func(tx store.Q) error {
-		if still, err := HeirOf(tx, h.Key); still == nil || still.Process != h.Process {
+		if still, err := PendingSuccessor(tx, h.Key); still == nil || still.Process != h.Process {
 			return err
 		}
 		h.Session.ID, h.Session.Transcript = session, ""
 		if a, err = o.handDown(tx, h.Enrolment); err != nil {
 			return err
 		}
-		return cmp.Or(Disinherit(tx, h.Key), Succeed(tx, cmp.Or(session, h.Document), h.Client, h.Document))
+		return cmp.Or(CancelSuccessor(tx, h.Key), RecordSuccession(tx, cmp.Or(session, h.Document), h.Client, h.Document))
 	})
 	return a, err
 }

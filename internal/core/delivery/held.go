@@ -35,7 +35,7 @@ func (d *Request) describe(messages ...*mail.Message) error {
 		}
 		m.Held = d.held(a, m)
 	}
-	err := mail.Fill(d.DB, messages...)
+	err := mail.LoadBodies(d.DB, messages...)
 	waits := func(m *mail.Message) bool {
 		return m.State == mail.Queued && d.is(mail.Box{Scope: m.Scope, Name: m.To})
 	}
@@ -60,7 +60,7 @@ func (d *Request) held(a *team.Agent, m *mail.Message) string {
 	if m.To == team.User || m.State != mail.Queued && m.State != mail.Delivered {
 		return ""
 	}
-	if stopped := d.Stopped(m.Scope); stopped != "" {
+	if stopped := d.StopReason(m.Scope); stopped != "" {
 		return stopped
 	}
 	if a == nil {

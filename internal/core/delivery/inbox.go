@@ -19,16 +19,16 @@ const (
 	fetchLease = time.Minute
 )
 
-// Fetch asks for the unread mail of a box, by default the caller's.
-type Fetch struct {
+// FetchOptions asks for the unread mail of a box, by default the caller's.
+type FetchOptions struct {
 	Name   string
 	Peek   bool
 	Framed bool          // a model will read it as text: frame it, and take no more than a tool's output holds
 	Wait   time.Duration // for mail to come, if there is none
 }
 
-// Fetched is mail that waits for a Receipt, unless it was only peeked at.
-type Fetched struct {
+// FetchResult is mail that waits for a Receipt, unless it was only peeked at.
+type FetchResult struct {
 	Messages []*mail.Message
 	Text     string // the framed mail
 	More     int    // messages left for the next fetch
@@ -43,7 +43,7 @@ type Receipt struct {
 }
 
 // Inbox fetches mail. Call Confirm once it is printed.
-func (d *Request) Inbox(ctx context.Context, f Fetch) (got Fetched, err error) {
+func (d *Request) Inbox(ctx context.Context, f FetchOptions) (got FetchResult, err error) {
 	box := splitAddress(cmp.Or(f.Name, d.Name()), d.Scope)
 	if f.Name == "" && d.Agent != nil {
 		box = Box(d.Agent)
@@ -56,7 +56,7 @@ func (d *Request) Inbox(ctx context.Context, f Fetch) (got Fetched, err error) {
 		if got, err = d.fetch(ctx, box, f, began); err != nil || len(got.Messages) > 0 {
 			return true, err
 		}
-		if stopped := d.Stopped(box.Scope); stopped != "" && f.Wait > 0 && box.Name != team.User {
+		if stopped := d.StopReason(box.Scope); stopped != "" && f.Wait > 0 && box.Name != team.User {
 			return true, ended("the wait for mail ended: %s", stopped)
 		}
 		return f.Wait == 0, nil
@@ -67,12 +67,12 @@ func (d *Request) Inbox(ctx context.Context, f Fetch) (got Fetched, err error) {
 	return got, ended("no mail came for %s within %s", box.Name, f.Wait).WithHint("wait again with `handoff inbox --wait`")
 }
 
-func (d *Request) mayFetch(box mail.Box, f Fetch) error {
+func (d *Request) mayFetch(box mail.Box, f FetchOptions) error {
 	if host := mail.Host(box.Name); host != "" {
 		return fault.Refuse("that inbox is on host %s", host).WithHint("see what was sent there with `handoff log`")
 	}
 	if box.Scope == "" {
-		return d.NeedScope()
+		return d.RequireScope()
 	}
 	a, err := team.Get(d.DB, box.Scope, box.Name)
 	if err != nil {
@@ -87,7 +87,7 @@ func (d *Request) mayFetch(box mail.Box, f Fetch) error {
 	case d.Guest && (f.Name == "" || !f.Peek):
 		return fault.Refuse("this session is not an agent of a team, so it takes no mail").
 			WithHint("look with `handoff inbox NAME --peek`, or enrol it with `handoff claim NAME`")
-	case d.Person() || f.Peek && (!d.is(box) || a == nil || refusal(a) == ""):
+	case d.IsPerson() || f.Peek && (!d.is(box) || a == nil || refusal(a) == ""):
 		return nil
 	case !d.is(box):
 		return fault.Refuse("%s's mail is not yours to take", box.Name).WithHint("look with `handoff inbox %s --peek`", box.Name)
@@ -98,7 +98,7 @@ func (d *Request) mayFetch(box mail.Box, f Fetch) error {
 	return nil
 }
 
-func (d *Request) fetch(ctx context.Context, box mail.Box, f Fetch, began time.Time) (got Fetched, err error) {
+func (d *Request) fetch(ctx context.Context, box mail.Box, f FetchOptions, began time.Time) (got FetchResult, err error) {
 	own := d.Agent != nil && d.is(box) && !f.Peek
 	if own {
 		d.awaitProof(ctx, d.Agent.Key(), true)
@@ -154,24 +154,24 @@ func (d *Request) fetch(ctx context.Context, box mail.Box, f Fetch, began time.T
 // maxFetch bounds the bytes of one fetch, since a full box can hold gigabytes.
 const maxFetch = 64 << 20
 
-func (d *Request) pick(q store.Q, waiting []*mail.Message, f Fetch) (Fetched, error) {
-	if f.Framed && !d.Person() {
+func (d *Request) pick(q store.Q, waiting []*mail.Message, f FetchOptions) (FetchResult, error) {
+	if f.Framed && !d.IsPerson() {
 		parcel, err := mail.Pack(q, waiting, mail.MaxHandover)
-		return Fetched{Messages: parcel.Messages, Text: parcel.Text, More: len(waiting) - len(parcel.Messages)}, err
+		return FetchResult{Messages: parcel.Messages, Text: parcel.Text, More: len(waiting) - len(parcel.Messages)}, err
 	}
 	n := 0
 	for size := 0; n < len(waiting) && size < maxFetch; n++ {
-		if err := mail.Fill(q, waiting[n]); err != nil {
-			return Fetched{}, err
+		if err := mail.LoadBodies(q, waiting[n]); err != nil {
+			return FetchResult{}, err
 		}
 		size += len(waiting[n].Body)
 	}
-	return Fetched{Messages: waiting[:n], More: len(waiting) - n}, nil
+	return FetchResult{Messages: waiting[:n], More: len(waiting) - n}, nil
 }
 
 // claim holds messages for a reader, who is shown them in the state that its receipt will give them.
 func (d *Request) claim(tx store.Q, box mail.Box, messages []*mail.Message) (r Receipt, err error) {
-	r = Receipt{Box: box, Mark: fetchMark + d.Request + "/" + mail.NewID()}
+	r = Receipt{Box: box, Mark: fetchMark + d.RepeatKey + "/" + mail.NewID()}
 	if at := slices.IndexFunc(messages, d.took); at >= 0 {
 		r.Mark = messages[at].Mark
 	} else {
@@ -189,7 +189,7 @@ func (d *Request) claim(tx store.Q, box mail.Box, messages []*mail.Message) (r R
 // took reports whether an earlier run of this request has claimed m. The reader may have that run's answer or not,
 // so this one gives the same mail with the same receipt.
 func (d *Request) took(m *mail.Message) bool {
-	return d.Request != "" && m.State == mail.Sent && strings.HasPrefix(m.Mark, fetchMark+d.Request+"/")
+	return d.RepeatKey != "" && m.State == mail.Sent && strings.HasPrefix(m.Mark, fetchMark+d.RepeatKey+"/")
 }
 
 // Confirm marks fetched mail as read, or queues it again if it could not be printed.

@@ -18,22 +18,22 @@ func (d *Request) Show(_ context.Context, id string) (*mail.Message, error) {
 	return m, d.describe(m)
 }
 
-// Log asks for the last Limit messages or, with Follow, waits for those that change after Rev.
-type Log struct {
+// LogOptions asks for the last Limit messages or, with Follow, waits for those that change after Rev.
+type LogOptions struct {
 	Limit  int
 	Follow bool
 	Rev    int64
 }
 
-// Logged is messages, and the change from which to follow on.
-type Logged struct {
+// LogResult is messages, and the change from which to follow on.
+type LogResult struct {
 	Scope    string
 	Messages []*mail.Message
 	Rev      int64
 }
 
 // Log lists the scope's mail, or with no scope all mail.
-func (d *Request) Log(ctx context.Context, l Log) (out Logged, err error) {
+func (d *Request) Log(ctx context.Context, l LogOptions) (out LogResult, err error) {
 	out.Scope, out.Rev = d.Scope, l.Rev
 	if l.Follow {
 		_, err = d.await(ctx, time.Minute, func() (bool, error) {
@@ -58,7 +58,7 @@ func (d *Request) OpenThread(m *mail.Message) ([]*mail.Message, error) {
 	err := d.DB.Write(func(tx store.Q) (err error) {
 		thread, err = mail.Thread(tx, m)
 		for _, m := range thread {
-			if err == nil && d.Person() && team.Same(m.To, team.User) && m.State == mail.Queued {
+			if err == nil && d.IsPerson() && team.Same(m.To, team.User) && m.State == mail.Queued {
 				err = mail.Move(tx, mail.Read, m)
 			}
 		}

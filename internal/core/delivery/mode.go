@@ -58,11 +58,11 @@ func (o *Service) NoteMode(ctx context.Context, a *team.Agent) error {
 // modeEvery is how often the mode of an agent is read while nothing else happens to it.
 const modeEvery = 20 * time.Second
 
-// ModeWatch keeps the mode of those agents on record whose client tells it only on its screen, which a reboot takes away.
-type ModeWatch struct{ looked map[team.Key]time.Time }
+// ModePoller keeps the mode of those agents on record whose client tells it only on its screen, which a reboot takes away.
+type ModePoller struct{ looked map[team.Key]time.Time }
 
-// Round reads the mode of each such agent that has changed its state, or has not been looked at for a while.
-func (w *ModeWatch) Round(ctx context.Context, o *Service, agents []*team.Agent) (err error) {
+// Poll reads the mode of each such agent that has changed its state, or has not been looked at for a while.
+func (w *ModePoller) Poll(ctx context.Context, o *Service, agents []*team.Agent) (err error) {
 	if w.looked == nil {
 		w.looked = map[team.Key]time.Time{}
 	}

@@ -6,8 +6,8 @@ import (
 	"handoff/internal/storage/store"
 )
 
-// Tell queues a notice from handoff itself, unless the box is too full to take it. about is the message that it concerns, if any.
-func Tell(tx store.Q, to mail.Box, about *mail.Message, text string) error {
+// QueueNotice queues a notice from handoff itself, unless the box is too full to take it. about is the message that it concerns, if any.
+func QueueNotice(tx store.Q, to mail.Box, about *mail.Message, text string) error {
 	if team.Same(to.Name, team.File) {
 		to.Name = team.User
 	}

@@ -25,7 +25,7 @@ type sight struct {
 	alive   bool
 	own     bool // the Status is the client's own word, and not read off its screen
 	seen    bool // its screen was read
-	screen  client.Reading
+	screen  client.ScreenState
 }
 
 // look asks the client what it is doing, and reads its screen where that can tell more.
@@ -43,7 +43,7 @@ func (o *Service) look(ctx context.Context, a *team.Agent, atScreen bool) sight 
 		var shown screen.Screen
 		shown, s.screen, s.seen = ReadScreen(ctx, a)
 		if shower, ok := clients.Named(a.Client).(client.JobShower); ok {
-			s.Job = shower.ShowsJob(shown)
+			s.HasJob = shower.ShowsJob(shown)
 		}
 	}
 	if !s.own || s.screen.Dialog != "" {
@@ -161,10 +161,10 @@ func (o *Service) reconcile(tx store.Q, a *team.Agent, s sight) error {
 		a.Turn.Quiet = time.Now()
 	}
 	if s.Activity != client.Unknown {
-		a.Limit.Dialog, a.Session.Job = s.asksOfLimit(a), s.Job
+		a.Limit.Dialog, a.Session.HasJob = s.asksOfLimit(a), s.HasJob
 	}
 	seeStartup(a, s, time.Now())
-	a.Set(s.state(a))
+	a.SetState(s.state(a))
 	s.noteScreen(a)
 	return nil
 }
@@ -179,15 +179,15 @@ func (o *Service) bury(tx store.Q, a *team.Agent) error {
 	}
 	a.Turn, a.Limit, a.Held = team.Turn{}, team.Limit{}, ""
 	a.Startup, a.Screen = team.Startup{}, team.Screen{}
-	a.Session.Job = false
+	a.Session.HasJob = false
 	leaveLostTree(&a.Session)
-	a.Set(team.Gone)
+	a.SetState(team.Gone)
 	return cmp.Or(takeBack(tx, a), o.tellOfSilence(tx, a))
 }
 
 func run(a *team.Agent, e client.Event) {
 	a.Turn.Running, a.Turn.ID, a.Turn.Interrupted, a.Turn.Quiet = true, e.Turn, false, time.Time{}
-	a.Set(team.Busy)
+	a.SetState(team.Busy)
 }
 
 func endTurn(a *team.Agent, interrupted bool) {
@@ -208,11 +208,11 @@ func fail(a *team.Agent, limited bool) {
 
 // left reports whether the person may have left the agent's session for another, which only keys would reach.
 func left(a *team.Agent, c client.Client) bool {
-	leaver, ok := c.(client.Leaver)
-	return ok && !a.Turn.Running && leaver.Left(a.Session, a.Turn.Ended)
+	leaver, ok := c.(client.SwitchDetector)
+	return ok && !a.Turn.Running && leaver.MayHaveSwitched(a.Session, a.Turn.Ended)
 }
 
-func rest(a *team.Agent) { a.Set(resting(a)) }
+func rest(a *team.Agent) { a.SetState(resting(a)) }
 
 func resting(a *team.Agent) team.State {
 	switch {

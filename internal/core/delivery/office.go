@@ -61,8 +61,8 @@ func (o *Service) Settings(scope string) *config.Config {
 	return settings
 }
 
-// Stopped says which switch keeps a scope's mail from being handed over, or is "".
-func (o *Service) Stopped(scope string) string {
+// StopReason says which switch keeps a scope's mail from being handed over, or is "".
+func (o *Service) StopReason(scope string) string {
 	if reason := o.Home.Halted(scope); reason != "" {
 		return "halted (" + plain.Line(reason, 120) + "); `handoff resume` lifts it"
 	}
@@ -74,7 +74,7 @@ func (o *Service) Stopped(scope string) string {
 
 // barred says why the agent may be given no mail on any path, or is "".
 func (o *Service) barred(a *team.Agent) string {
-	if stopped := o.Stopped(a.Scope); stopped != "" {
+	if stopped := o.StopReason(a.Scope); stopped != "" {
 		return stopped
 	}
 	return refusal(a)

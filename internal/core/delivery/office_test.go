@@ -141,11 +141,11 @@ func TestRingsThatFailAfterAUsageLimitBackOff(t *testing.T) {
 		a.State, a.Limit = team.Limited, team.Limit{At: time.Now().Add(-time.Hour), Count: 1}
 		a.Ring = team.Ring{At: a.Limit.At.Add(-time.Second), Misses: 8}
 	})
-	if !b.due(a, sight{}, mail.Count{Loud: 1}, false) {
+	if !b.due(a, sight{}, mail.Count{Waking: 1}, false) {
 		t.Fatal("it is not rung when the limit ends")
 	}
 	b.must(b.noteRing(a, time.Now(), 0))
-	if b.due(b.agent(), sight{}, mail.Count{Loud: 1}, false) {
+	if b.due(b.agent(), sight{}, mail.Count{Waking: 1}, false) {
 		t.Error("it is rung again at once")
 	}
 }
@@ -155,12 +155,12 @@ func TestAnAgentThatRefusesMailIsGivenItsTextOnNoPath(t *testing.T) {
 	a := b.change(func(a *team.Agent) { a.Session.Mode = "bypassPermissions" })
 	m := b.send("outside words")
 	d := &Request{Service: b.Service, Caller: Caller{Agent: a}, Scope: "shop"}
-	if _, err := d.Inbox(t.Context(), Fetch{Peek: true, Framed: true}); err == nil || !strings.Contains(err.Error(), "--accept-mail") {
+	if _, err := d.Inbox(t.Context(), FetchOptions{Peek: true, Framed: true}); err == nil || !strings.Contains(err.Error(), "--accept-mail") {
 		t.Errorf("a peek gave %v", err)
 	}
 	shown, err := d.Show(t.Context(), m.ID)
 	b.must(err)
-	logged, err := d.Log(t.Context(), Log{Limit: -1})
+	logged, err := d.Log(t.Context(), LogOptions{Limit: -1})
 	b.must(err)
 	b.must(b.Home.Halt("shop", "outside words"))
 	told := b.hook(client.Event{Kind: client.ToolsDone})
@@ -174,7 +174,7 @@ func TestAnAgentThatRefusesMailIsGivenItsTextOnNoPath(t *testing.T) {
 
 func TestASessionThatHasHandedOverIsNotTakenForThePerson(t *testing.T) {
 	b := newBench(t, standin.Name)
-	b.must(team.Remember(b.DB, b.agent()))
+	b.must(team.BindSession(b.DB, b.agent()))
 	b.change(func(a *team.Agent) { a.Session.ID = "two" })
 	m, err := (&Request{Service: b.Service, Caller: Caller{Guest: true, Session: "one"}, Scope: "shop"}).Send(t.Context(), Draft{To: "impl", Body: "hello"})
 	if b.must(err); !strings.Contains(m.Heading(), "an earlier session of impl") {

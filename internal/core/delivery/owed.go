@@ -64,7 +64,7 @@ func (o *Service) tellOfSilence(tx store.Q, a *team.Agent) error {
 		if reason == toldStopped && steered(a, m) {
 			text += " The user interrupted or prompted it last, so it may have other orders."
 		}
-		if err := Tell(tx, sender, m, text); err != nil {
+		if err := QueueNotice(tx, sender, m, text); err != nil {
 			return err
 		}
 	}
@@ -104,10 +104,10 @@ func (o *Service) abandoned(q store.Q, a *team.Agent, owed []*mail.Message) ([]*
 	if err != nil {
 		return nil, err
 	}
-	if count.Loud+count.Sent > 0 && a.Held == "" {
+	if count.Waking+count.Sent > 0 && a.Held == "" {
 		return nil, nil // It is about to be woken, perhaps by the answer that it stopped for.
 	}
-	if a.Session.Job && since(a.Since) < steerTime {
+	if a.Session.HasJob && since(a.Since) < steerTime {
 		return nil, nil // It may be waiting for its job. One that runs for good, such as a server, excuses it only so long.
 	}
 	awaited, err := Box(a).Awaited(q)
@@ -202,5 +202,5 @@ func SenderName(m *mail.Message) string {
 	return name[strings.LastIndexByte(name, '/')+1:]
 }
 
-// ToldOfLimit reports whether the last word to a request's sender was that its recipient hit a usage limit.
-func ToldOfLimit(request *mail.Message) bool { return request.Told == toldLimited }
+// WasToldOfLimit reports whether the last word to a request's sender was that its recipient hit a usage limit.
+func WasToldOfLimit(request *mail.Message) bool { return request.Told == toldLimited }

@@ -50,7 +50,7 @@ func (b debt) after(state team.State, d time.Duration, text string, want int) {
 	b.must(err)
 	notices, err := mail.Replies(b.DB, b.task.ID)
 	b.must(err)
-	b.must(mail.Fill(b.DB, notices...))
+	b.must(mail.LoadBodies(b.DB, notices...))
 	got := 0
 	for _, m := range notices {
 		got += strings.Count(m.Body, text)

@@ -16,7 +16,7 @@ import (
 
 // paste gives a client without hooks the mail itself. There is no proof, so nothing is pasted twice and Enter is pressed once.
 func (o *Service) paste(ctx context.Context, a *team.Agent, c client.Client, count mail.Count) error {
-	if count.Loud == 0 && a.Ring.Pasted == nil || count.Sent > 0 || o.barred(a) != "" {
+	if count.Waking == 0 && a.Ring.Pasted == nil || count.Sent > 0 || o.barred(a) != "" {
 		return nil
 	}
 	g := newGuard(a, c)
@@ -25,16 +25,16 @@ func (o *Service) paste(ctx context.Context, a *team.Agent, c client.Client, cou
 		return err
 	}
 	// By now a chip could stand for a paste of the person's, so our own last word must show.
-	if words := strings.Fields(a.Ring.Typed); a.Ring.Pasted != nil && c.Holds(view.Screen, a.Ring.Typed) &&
+	if words := strings.Fields(a.Ring.Typed); a.Ring.Pasted != nil && c.InputHolds(view.Screen, a.Ring.Typed) &&
 		strings.Contains(screen.Squeeze(view.String()), words[len(words)-1]) {
 		return o.submitPaste(ctx, g, a.Ring.Typed, a.Ring.Pasted)
 	}
-	if empty := c.Read(view.Screen, a.Session).Empty; !empty && a.Ring.Pasted != nil {
+	if empty := c.ReadScreen(view.Screen, a.Session).Empty; !empty && a.Ring.Pasted != nil {
 		return errStuck
 	} else if !empty {
 		return errNotReady
 	}
-	if count.Loud == 0 {
+	if count.Waking == 0 {
 		return o.noteTyped(a, "", nil) // the person sent or removed our paste
 	}
 	if halted, err := o.burns(ctx, a); halted || err != nil {
@@ -59,7 +59,7 @@ func (o *Service) paste(ctx context.Context, a *team.Agent, c client.Client, cou
 	if err != nil {
 		return err
 	}
-	text, ids := parcel.Typed(briefing, o.Settings(a.Scope).Agents[a.Session.Given].OneLine), []string{waiting[0].ID}
+	text, ids := parcel.PasteText(briefing, o.Settings(a.Scope).Agents[a.Session.GivenName].OneLine), []string{waiting[0].ID}
 	if err := g.paste(ctx, o, text, ids); err != nil {
 		return err
 	}

@@ -18,9 +18,9 @@ func NeedsPolling(a *team.Agent) bool {
 	return a.State == team.Busy || a.State == team.Blocked || a.State == team.Starting || askedOfLimit(a)
 }
 
-// Round observes every agent whose process has died, and the few longest overdue of those that every says are due.
+// Poll observes every agent whose process has died, and the few longest overdue of those that every says are due.
 // It brings agents up to date in place.
-func (p *Poller) Round(ctx context.Context, o *Service, agents []*team.Agent, most int, every func(*team.Agent) time.Duration) (err error) {
+func (p *Poller) Poll(ctx context.Context, o *Service, agents []*team.Agent, most int, every func(*team.Agent) time.Duration) (err error) {
 	if p.looked == nil {
 		p.looked = map[team.Key]time.Time{}
 	}

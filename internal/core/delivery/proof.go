@@ -67,7 +67,7 @@ func catchUp(tx store.Q, a *team.Agent) error {
 			return nil //nolint:nilerr // a line without its end is still being written
 		}
 		a.Cursor += int64(len(line))
-		if err := apply(tx, a, c.Record(line, a.Handover.Fragile)); err != nil {
+		if err := apply(tx, a, c.Record(line, a.Handover.Revocable)); err != nil {
 			return err
 		}
 	}
@@ -84,7 +84,7 @@ func apply(tx store.Q, a *team.Agent, r client.Record) error {
 	}
 	var err error
 	switch found := r.Mark == client.Given && h.Mark != "" && recordHolds(r.Text, h.Text); {
-	case found && h.Fragile:
+	case found && h.Revocable:
 		h.Tip = r.ID
 	case found, descends && (r.Mark == client.Replied || r.Mark == client.Errored):
 		err = prove(tx, a)
@@ -144,7 +144,7 @@ func takeBack(tx store.Q, a *team.Agent) error {
 		}
 		if m.Failures >= mail.MaxFailures {
 			state = mail.Dead
-			err = cmp.Or(err, Tell(tx, splitAddress(m.From, m.Scope), m, fmt.Sprintf(
+			err = cmp.Or(err, QueueNotice(tx, splitAddress(m.From, m.Scope), m, fmt.Sprintf(
 				"Your %s %s was handed to %s %d times and never showed in its session. It is kept: `handoff retry %s` tries again.", m.Type, m.ID, m.To, m.Failures, m.ID)))
 		}
 		err = cmp.Or(err, mail.Move(tx, state, m))

@@ -71,7 +71,7 @@ func TestRecordedHookInputsAreRead(t *testing.T) {
 			var commands []string
 			for _, call := range recordedCalls(t, name, home) {
 				e, _ := call.event(t, c)
-				if e.Kind == 0 || e.Kind == client.Upkeep || e.Guest {
+				if e.Kind == 0 || e.Kind == client.Housekeeping || e.Guest {
 					continue
 				}
 				seen = append(seen, e.Kind)

@@ -57,7 +57,7 @@ func newMove(from team.Scope, root string, agents []*team.Agent) move {
 		return m
 	}
 	m.worktree = w
-	m.strays = w.Strays(cmp.Or(from.Repository, w.CommonDir), func(was string) []string {
+	m.strays = w.FindMoved(cmp.Or(from.Repository, w.CommonDir), func(was string) []string {
 		guesses := []string{m.alongside(was), was}
 		for _, a := range agents {
 			guesses = append(guesses, a.Session.Dir)
@@ -135,7 +135,7 @@ func (m move) recordAgents(tx store.Q, scope string) error {
 	}
 	for _, a := range agents {
 		s := &a.Session
-		s.Dir, s.Began, s.Folder, s.Given = m.path(s.Dir), m.path(s.Began), m.path(s.Folder), m.path(s.Given)
+		s.Dir, s.FirstDir, s.Folder, s.GivenName = m.path(s.Dir), m.path(s.FirstDir), m.path(s.Folder), m.path(s.GivenName)
 		for i, arg := range s.Args {
 			s.Args[i] = m.path(arg)
 			if flag, value, joined := strings.Cut(arg, "="); joined && strings.HasPrefix(flag, "--") {

@@ -12,8 +12,8 @@ import (
 	"handoff/internal/storage/store"
 )
 
-// Repaired is what became of a store.
-type Repaired struct {
+// RepairResult is what became of a store.
+type RepairResult struct {
 	Damaged  bool     `json:"damaged"`
 	Kept     string   `json:"kept"`     // the folder that has the damaged files
 	Broken   []string `json:"broken"`   // the tables that could not be read whole
@@ -23,7 +23,7 @@ type Repaired struct {
 }
 
 // String reports it to a person.
-func (r Repaired) String() string {
+func (r RepairResult) String() string {
 	if !r.Damaged {
 		return "The store is sound, and was left as it is."
 	}
@@ -44,25 +44,25 @@ func (r Repaired) String() string {
 }
 
 // Repair replaces a damaged store by what can be read of it, and tells the person in every scope, and each sender whose text is lost.
-func Repair(h home.Home) (Repaired, error) {
-	r := Repaired{Damaged: true, Lost: []string{}}
-	err := store.Repair(h, func(tx store.Q, s store.Salvaged) (err error) {
+func Repair(h home.Home) (RepairResult, error) {
+	r := RepairResult{Damaged: true, Lost: []string{}}
+	err := store.Repair(h, func(tx store.Q, s store.SalvageResult) (err error) {
 		r.Kept, r.Broken = s.Kept, append([]string{}, s.Broken...)
-		if r.Agents, err = team.Mend(tx); err == nil {
-			r.Messages, err = mail.Stored(tx)
+		if r.Agents, err = team.Repair(tx); err == nil {
+			r.Messages, err = mail.CountAll(tx)
 		}
 		if err != nil {
 			return err
 		}
-		lost, err := mail.Mend(tx)
+		lost, err := mail.Repair(tx)
 		for _, m := range lost {
 			r.Lost = append(r.Lost, m.ID)
-			err = cmp.Or(err, Tell(tx, splitAddress(m.From, m.Scope), m,
+			err = cmp.Or(err, QueueNotice(tx, splitAddress(m.From, m.Scope), m,
 				fmt.Sprintf("The text of your %s %s to %s was lost when the store was damaged. Send it again.", m.Type, m.ID, m.To)))
 		}
 		scopes, scopesErr := team.Scopes(tx)
 		for _, scope := range scopes {
-			err = cmp.Or(err, Tell(tx, mail.Box{Scope: scope.Name, Name: team.User}, nil, r.String()))
+			err = cmp.Or(err, QueueNotice(tx, mail.Box{Scope: scope.Name, Name: team.User}, nil, r.String()))
 		}
 		return cmp.Or(err, scopesErr)
 	})

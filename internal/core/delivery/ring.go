@@ -24,7 +24,7 @@ func (o *Service) due(a *team.Agent, s sight, count mail.Count, owes bool) bool 
 	free := a.State == team.Idle || a.State == team.Limited || a.State == team.Busy && s.own && !a.Turn.Running
 	// After Esc the person has said stop, and mail that the session already has is no reason to go on.
 	unread := count.Delivered > 0 && !a.Turn.Interrupted && a.State != team.Busy && since(a.Since) >= settleTime
-	wanted := count.Loud > 0 || unread
+	wanted := count.Waking > 0 || unread
 	if !a.Limit.At.IsZero() {
 		wanted = (wanted || owes || a.Turn.Unfinished) && since(a.Limit.At) >= o.limitPause(a)
 	}
@@ -33,7 +33,7 @@ func (o *Service) due(a *team.Agent, s sight, count mail.Count, owes bool) bool 
 		pause = backoff(time.Second, a.Ring.Misses-1, 8)
 	}
 	if a.Ring.Answered.Before(a.Ring.At) {
-		pause = max(pause, a.Ring.Patience)
+		pause = max(pause, a.Ring.Timeout)
 	}
 	return free && wanted && count.Sent == 0 && since(a.Ring.At) >= pause && o.barred(a) == "" && !o.deaf(a)
 }
@@ -44,11 +44,11 @@ func (o *Service) ring(ctx context.Context, a *team.Agent, c client.Client) erro
 		return err
 	}
 	keysOnly := !a.Hooked && a.Session.ID == "" || left(a, c)
-	ways := slices.DeleteFunc(c.Ways(a.Session), func(w client.Way) bool {
-		return w.Deaf && a.Turn.Interrupted || w.Ring != nil && keysOnly
+	ways := slices.DeleteFunc(c.RingMethods(a.Session), func(w client.RingMethod) bool {
+		return w.IgnoredAfterEsc && a.Turn.Interrupted || w.Ring != nil && keysOnly
 	})
 	if len(ways) > 1 && a.Pane.ID == "" {
-		ways = slices.DeleteFunc(ways, func(w client.Way) bool { return w.Ring == nil })
+		ways = slices.DeleteFunc(ways, func(w client.RingMethod) bool { return w.Ring == nil })
 	}
 	if len(ways) == 0 {
 		return heldError("only keys can reach it now, and a side chat is open in its pane")
@@ -72,7 +72,7 @@ func (o *Service) ring(ctx context.Context, a *team.Agent, c client.Client) erro
 		}
 		if err == nil {
 			log.Printf("%s: rung (%s)", a.Address(""), way.Kind)
-			return cmp.Or(o.noteRing(a, at, way.Patience), fruitless(a))
+			return cmp.Or(o.noteRing(a, at, way.Timeout), fruitless(a))
 		}
 		if errors.Is(err, errDialog) || errors.Is(err, errBusy) {
 			first = err
@@ -108,7 +108,7 @@ func (o *Service) noteRing(a *team.Agent, at time.Time, patience time.Duration) 
 		if since(a.Ring.Hour) > time.Hour {
 			a.Ring.Hour, a.Ring.InHour = at, 0
 		}
-		a.Ring.At, a.Ring.Patience = at, patience
+		a.Ring.At, a.Ring.Timeout = at, patience
 		a.Ring.InHour++
 		return nil
 	})

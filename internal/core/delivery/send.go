@@ -25,7 +25,7 @@ type Draft struct {
 
 // Send commits a message, and returns it with the reason why it waits, if it does.
 func (d *Request) Send(ctx context.Context, draft Draft) (*mail.Message, error) {
-	m := &mail.Message{Type: draft.Type, Ref: draft.Ref, Label: draft.Label, Key: cmp.Or(draft.Key, d.Request),
+	m := &mail.Message{Type: draft.Type, Ref: draft.Ref, Label: draft.Label, Key: cmp.Or(draft.Key, d.RepeatKey),
 		Body: draft.Body, Silent: draft.Silent, Wakes: draft.Wakes, Hops: 1}
 	if d.Agent == nil && d.Session != "" && m.Label == "" { // it is sent as from the user, but its reader knows this session by a name
 		if former, _ := team.ByPastSession(d.DB, d.Session); former != nil {
@@ -43,7 +43,7 @@ func (d *Request) Send(ctx context.Context, draft Draft) (*mail.Message, error) 
 	}
 	// The message is safe, so a failure to say more about it must not look like a failure to send.
 	if a, _ := team.Get(d.DB, m.Scope, m.To); a != nil && m.State == mail.Queued {
-		a.Set(d.look(ctx, a, true).state(a))
+		a.SetState(d.look(ctx, a, true).state(a))
 		m.Held = d.held(a, m)
 	} else {
 		m.Held = d.held(nil, m)

@@ -18,7 +18,7 @@ const redrawTime = 150 * time.Millisecond
 
 // ReadScreen returns an agent's screen and what its client's rule makes of it. It reports false if there is nothing to read:
 // the agent has no pane, another program has its terminal, or nothing is drawn yet.
-func ReadScreen(ctx context.Context, a *team.Agent) (screen.Screen, client.Reading, bool) {
+func ReadScreen(ctx context.Context, a *team.Agent) (screen.Screen, client.ScreenState, bool) {
 	s, reading, seen := readScreenOnce(ctx, a)
 	if seen && reading.Activity == client.Unknown && watch.Pause(ctx, redrawTime) == nil {
 		return readScreenOnce(ctx, a) // The first look may have caught the client while it drew.
@@ -26,15 +26,15 @@ func ReadScreen(ctx context.Context, a *team.Agent) (screen.Screen, client.Readi
 	return s, reading, seen
 }
 
-func readScreenOnce(ctx context.Context, a *team.Agent) (screen.Screen, client.Reading, bool) {
+func readScreenOnce(ctx context.Context, a *team.Agent) (screen.Screen, client.ScreenState, bool) {
 	term := terminals.Of(a.Pane, a.Session.Env)
 	if term == nil {
-		return screen.Screen{}, client.Reading{}, false
+		return screen.Screen{}, client.ScreenState{}, false
 	}
 	view, err := term.Look(ctx, a.Pane)
 	p, _ := a.Process.Info()
 	if err != nil || !p.HasTerminal(view.TTY) || strings.TrimSpace(view.String()) == "" {
-		return screen.Screen{}, client.Reading{}, false
+		return screen.Screen{}, client.ScreenState{}, false
 	}
-	return view.Screen, clients.Named(a.Client).Read(view.Screen, a.Session), true
+	return view.Screen, clients.Named(a.Client).ReadScreen(view.Screen, a.Session), true
 }

@@ -29,7 +29,7 @@ func (o *Service) Stall(a *team.Agent, from string) Stall {
 		return endedAtLaunch(a, from)
 	}
 	if a.State == team.Blocked {
-		question := Question(a.Screen.Dialog)
+		question := DialogQuestion(a.Screen.Dialog)
 		if a.Screen.Dialog == "" && !unheard(a) {
 			return Stall{} // an agent at work asks for approvals all the time
 		}
@@ -48,8 +48,8 @@ func (o *Service) Stall(a *team.Agent, from string) Stall {
 	return Stall{}
 }
 
-// Question says what a dialog asks that keeps a client from starting.
-func Question(dialog client.Dialog) string {
+// DialogQuestion says what a dialog asks that keeps a client from starting.
+func DialogQuestion(dialog client.Dialog) string {
 	switch dialog {
 	case client.FolderTrust:
 		return "its trust dialog asks whether you trust this folder"
@@ -73,7 +73,7 @@ func endedAtLaunch(a *team.Agent, from string) Stall {
 	}
 	again := []string{"handoff", "restore", a.Name}
 	if a.Session.ID == "" {
-		again = []string{"handoff", "start", a.Name + "=" + cmp.Or(a.Session.Given, a.Client)}
+		again = []string{"handoff", "start", a.Name + "=" + cmp.Or(a.Session.GivenName, a.Client)}
 	}
 	if !team.Same(a.Scope, from) {
 		again = append(again, "--scope", a.Scope)

@@ -24,7 +24,7 @@ type Status struct {
 	// Asked is what the person owes an answer to, whether or not they have read it.
 	Asked []OpenQuestion `json:"asked"`
 	// Gates lists the gates and set-up commands that are under way.
-	Gates []lane.Running `json:"gates"`
+	Gates []lane.RunningCommand `json:"gates"`
 	// Untrusted has a sentence for each scope whose gate or set-up command waits for `handoff trust`.
 	Untrusted []string `json:"untrusted"`
 }
@@ -38,9 +38,9 @@ type OpenQuestion struct {
 	Summary string `json:"summary"`
 }
 
-// NoStatus is the Status of a user who has no team.
-func NoStatus() Status {
-	return Status{Armed: true, Agents: []AgentStatus{}, Halts: map[string]string{}, Asked: []OpenQuestion{}, Gates: []lane.Running{}, Untrusted: []string{}}
+// EmptyStatus is the Status of a user who has no team.
+func EmptyStatus() Status {
+	return Status{Armed: true, Agents: []AgentStatus{}, Halts: map[string]string{}, Asked: []OpenQuestion{}, Gates: []lane.RunningCommand{}, Untrusted: []string{}}
 }
 
 // AgentStatus is one agent of a Status.
@@ -79,7 +79,7 @@ func (d *Request) Status(ctx context.Context, _ struct{}) (Status, error) {
 
 // Describe is Status for agents as they are stored. Those of other hosts follow them.
 func (d *Request) Describe(agents []*team.Agent) (s Status, err error) {
-	s = NoStatus()
+	s = EmptyStatus()
 	s.Scope, s.Armed, s.You = d.Scope, d.Home.Armed(), d.Name()
 	scopes, err := d.shownScopes()
 	if err != nil {
@@ -100,7 +100,7 @@ func (d *Request) Describe(agents []*team.Agent) (s Status, err error) {
 		}
 		s.Asked = append(s.Asked, asked...)
 		if scope.Root != "" {
-			if _, untrusted := lane.Untrusted(d.Home, scope.Root); untrusted != "" {
+			if _, untrusted := lane.UntrustedCommand(d.Home, scope.Root); untrusted != "" {
 				s.Untrusted = append(s.Untrusted, untrusted)
 			}
 		}
@@ -136,7 +136,7 @@ func (o *Service) askedOfPerson(scope string) (asked []OpenQuestion, err error) 
 		return nil, err
 	}
 	for _, m := range owed {
-		start, err := mail.Start(o.DB, m)
+		start, err := mail.Preview(o.DB, m)
 		if err != nil {
 			return nil, err
 		}
@@ -151,12 +151,12 @@ func (d *Request) row(a *team.Agent, staleAfter time.Duration) (AgentStatus, err
 		return AgentStatus{}, err
 	}
 	owed, err := Box(a).Owed(d.DB)
-	use := activity.UseOf(d.Home, a.Scope, a.Name, a.Session.ID)
+	use := activity.ContextUseOf(d.Home, a.Scope, a.Name, a.Session.ID)
 	row := AgentStatus{Name: a.Name, Client: a.Client, State: a.State, Pane: a.Pane.ID, Lane: LaneOf(a), Dir: a.Session.Dir, Issue: lane.Issue(a.Session.Dir),
 		Unread: count.Unread(), Owes: len(owed), Since: mail.Time{Time: a.Since}, Scope: a.Scope, Session: a.Session.ID, Context: use.Percent, Model: use.Model}
 	row.Stall = d.Stall(a, d.Scope).Text
-	row.Job = a.Session.Job && a.State == team.Idle
-	if count.Loud+count.Delivered > 0 || a.Ring.Pasted != nil {
+	row.Job = a.Session.HasJob && a.State == team.Idle
+	if count.Waking+count.Delivered > 0 || a.Ring.Pasted != nil {
 		row.Held = d.obstacleFor(a, d.Scope)
 	}
 	if row.Unread > 0 && err == nil {

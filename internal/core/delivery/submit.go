@@ -44,7 +44,7 @@ func (g guard) submit(ctx context.Context, line string) error {
 	if !stays {
 		return nil
 	}
-	if err := g.term.Offer(ctx, g.agent.Pane, view, key); err != nil {
+	if err := g.term.PressIfUnchanged(ctx, g.agent.Pane, view, key); err != nil {
 		return refused(err)
 	}
 	if view, stays = g.stays(ctx, line); !stays {
@@ -61,7 +61,7 @@ func (g guard) stays(ctx context.Context, line string) (terminal.View, bool) {
 	deadline := time.Now().Add(drawTime)
 	for pause := 100 * time.Millisecond; watch.Pause(ctx, pause) == nil; pause = min(2*pause, 500*time.Millisecond) {
 		view, err := g.look(ctx)
-		if err != nil || !g.client.Holds(view.Screen, line) {
+		if err != nil || !g.client.InputHolds(view.Screen, line) {
 			break
 		}
 		if time.Now().After(deadline) {
@@ -79,7 +79,7 @@ func (g guard) erase(ctx context.Context, seen terminal.View, line string) error
 	if !seen.Row(seen.CursorY).From(seen.CursorX).Blank() {
 		keys += strings.Repeat(terminal.Delete, len(line)+mostLineBreaks)
 	}
-	if err := g.term.Offer(ctx, g.agent.Pane, seen, keys); err != nil {
+	if err := g.term.PressIfUnchanged(ctx, g.agent.Pane, seen, keys); err != nil {
 		return refused(err)
 	}
 	for deadline := time.Now().Add(drawTime); time.Now().Before(deadline); {
@@ -96,7 +96,7 @@ func (g guard) erase(ctx context.Context, seen terminal.View, line string) error
 // standingRing returns the ring that stands alone in the input, or "". Esc and a rewind put old ones back there.
 func (g guard) standingRing(view terminal.View) string {
 	for _, ring := range client.RingsIn(screen.Squeeze(view.String())) {
-		if g.client.Holds(view.Screen, ring) {
+		if g.client.InputHolds(view.Screen, ring) {
 			return ring
 		}
 	}
@@ -126,7 +126,7 @@ func (o *Service) sweep(ctx context.Context, a *team.Agent, c client.Client) err
 		return o.noteTyped(a, "", nil)
 	}
 	answered := a.Ring.Answered.After(a.Ring.TypedAt)
-	lost := c.Read(view.Screen, a.Session).Empty && since(a.Ring.TypedAt) > lateTime
+	lost := c.ReadScreen(view.Screen, a.Session).Empty && since(a.Ring.TypedAt) > lateTime
 	if answered || lost {
 		return o.noteTyped(a, "", nil)
 	}

@@ -7,9 +7,9 @@ import (
 	"handoff/internal/storage/store"
 )
 
-// Succeeded reports whether another session has gone on from a document of this one, and this one has not since
+// WasSucceeded reports whether another session has gone on from a document of this one, and this one has not since
 // taken work over itself. The links of an imported chain do not count, since nobody saw those sessions being replaced.
-func Succeeded(q store.Q, session string) (bool, error) {
+func WasSucceeded(q store.Q, session string) (bool, error) {
 	found, err := store.First(q, store.Column[bool], `SELECT 1 FROM documents JOIN successors ON document = id
 		WHERE author = ?1 AND session != ?1 AND data ->> 'path' != ''
 		AND successors.rowid > coalesce((SELECT rowid FROM successors WHERE session = ?1), 0)`, session)

@@ -26,7 +26,7 @@ func (o *Service) Pending() ([]team.Key, error) {
 	if err != nil {
 		return nil, err
 	}
-	boxes, err := mail.Open(o.DB)
+	boxes, err := mail.OpenBoxes(o.DB)
 	for _, box := range boxes {
 		if key := team.Key(box); box.Name != team.User && !slices.Contains(keys, key) {
 			keys = append(keys, key)
@@ -47,8 +47,8 @@ func (o *Service) Advance(ctx context.Context, key team.Key) (time.Duration, err
 		return 0, err
 	}
 	c := clients.Named(a.Client)
-	waits := count.Loud+count.Sent > 0 || count.Delivered > 0 && !a.Turn.Interrupted
-	mayRing := waits && o.Stopped(a.Scope) == ""
+	waits := count.Waking+count.Sent > 0 || count.Delivered > 0 && !a.Turn.Interrupted
+	mayRing := waits && o.StopReason(a.Scope) == ""
 	afterTurn := a.State == team.Busy && !a.Turn.Running
 	s := o.look(ctx, a, mayRing || afterTurn || a.State == team.Blocked || a.State == team.Starting)
 	var owed []*mail.Message
@@ -66,7 +66,7 @@ func (o *Service) Advance(ctx context.Context, key team.Key) (time.Duration, err
 	}
 	again := later
 	if count.Sent+count.Delivered > 0 && since(a.Since) < settleTime || a.Handover.Mark != "" && since(a.Handover.At) < settleTime ||
-		count.Loud > 0 && a.State == team.Busy && !a.Turn.Running && since(a.Since) < settleTime {
+		count.Waking > 0 && a.State == team.Busy && !a.Turn.Running && since(a.Since) < settleTime {
 		again = soon
 	}
 	if a.State == team.Starting && a.Hooked && since(a.Startup.Since) < drawTime {
@@ -77,7 +77,7 @@ func (o *Service) Advance(ctx context.Context, key team.Key) (time.Duration, err
 		err = o.paste(ctx, a, c, count)
 	case o.due(a, s, count, len(owed) > 0):
 		err = o.ring(ctx, a, c)
-	case count.Loud > 0 && count.Sent > 0 && a.Handover.Mark == "":
+	case count.Waking > 0 && count.Sent > 0 && a.Handover.Mark == "":
 		err = errFetched
 	case a.Held == string(errFetched):
 	default:

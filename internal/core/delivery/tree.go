@@ -15,7 +15,7 @@ import (
 
 // followTree moves the agent when its hooks report another folder than before. Until then, a folder that it has claimed stands.
 func (o *Service) followTree(a *team.Agent, e client.Event) (*team.Agent, error) {
-	if e.Dir == "" || e.Dir == a.Session.Reported {
+	if e.Dir == "" || e.Dir == a.Session.ReportedDir {
 		return a, nil
 	}
 	folder := e.Dir
@@ -25,9 +25,9 @@ func (o *Service) followTree(a *team.Agent, e client.Event) (*team.Agent, error)
 	}
 	return o.Update(a.Key(), func(tx store.Q, a *team.Agent) error {
 		s := &a.Session
-		justClaimed := s.Reported == "" && s.Dir != "" && a.Launched.IsZero()
-		stayed := s.Reported != "" && folder == s.Folder && inOneTree(s.Reported, e.Dir)
-		s.Reported, s.Folder = e.Dir, folder
+		justClaimed := s.ReportedDir == "" && s.Dir != "" && a.Launched.IsZero()
+		stayed := s.ReportedDir != "" && folder == s.Folder && inOneTree(s.ReportedDir, e.Dir)
+		s.ReportedDir, s.Folder = e.Dir, folder
 		if justClaimed || stayed {
 			return nil
 		}
@@ -118,7 +118,7 @@ func followFolder(a *team.Agent, folder string) {
 
 // leaveLostTree takes an ended session back to where it began, if the worktree that it had entered is gone.
 func leaveLostTree(s *client.Session) {
-	if s.Began != "" && !files.Exists(s.Dir) && files.Exists(s.Began) {
-		s.Dir, s.Began = s.Began, ""
+	if s.FirstDir != "" && !files.Exists(s.Dir) && files.Exists(s.FirstDir) {
+		s.Dir, s.FirstDir = s.FirstDir, ""
 	}
 }

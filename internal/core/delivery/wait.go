@@ -40,23 +40,23 @@ func (o *Service) await(ctx context.Context, limit time.Duration, met func() (bo
 	}
 }
 
-// Wait asks to wait until a message reaches a state. With Answer, done brings its answer along.
-type Wait struct {
+// WaitOptions asks to wait until a message reaches a state. With Answer, done brings its answer along.
+type WaitOptions struct {
 	ID      string
 	State   mail.State
 	Answer  bool
 	Timeout time.Duration
 }
 
-// Waited is how a wait ended.
-type Waited struct {
+// WaitResult is how a wait ended.
+type WaitResult struct {
 	Message *mail.Message
-	Answer  Fetched // empty if it was closed without one
-	Early   string  // why the wait ended early, or ""
+	Answer  FetchResult // empty if it was closed without one
+	Early   string      // why the wait ended early, or ""
 }
 
 // Wait waits on events, and also ends when the scope halts or the waiting agent gets other mail.
-func (d *Request) Wait(ctx context.Context, w Wait) (out Waited, err error) {
+func (d *Request) Wait(ctx context.Context, w WaitOptions) (out WaitResult, err error) {
 	began := time.Now()
 	met, err := d.await(ctx, w.Timeout, func() (bool, error) {
 		if out.Message, err = find(d.DB, w.ID); err == nil && !out.Message.State.Reached(w.State) {
@@ -85,7 +85,7 @@ func (d *Request) interruption(m *mail.Message, goal mail.State) (string, error)
 	if m.State == mail.Dead {
 		return cmp.Or(d.held(nil, m), "it could not be handed over") + "; `handoff retry " + m.ID + "` tries again", nil
 	}
-	if stopped := d.Stopped(m.Scope); stopped != "" && m.To != team.User {
+	if stopped := d.StopReason(m.Scope); stopped != "" && m.To != team.User {
 		return stopped, nil
 	}
 	to, err := team.Get(d.DB, m.Scope, m.To)
@@ -98,7 +98,7 @@ func (d *Request) interruption(m *mail.Message, goal mail.State) (string, error)
 	replies, err := mail.Replies(d.DB, m.ID)
 	for _, reply := range replies {
 		if err == nil && reply.State == mail.Queued && !reply.Silent && d.Agent == nil {
-			err = mail.Fill(d.DB, reply)
+			err = mail.LoadBodies(d.DB, reply)
 			return reply.Heading() + ": " + reply.Body, err
 		}
 	}
@@ -106,7 +106,7 @@ func (d *Request) interruption(m *mail.Message, goal mail.State) (string, error)
 		return "", err
 	}
 	count, err := Box(d.Agent).Count(d.DB)
-	if count.Loud > 0 && d.barred(d.Agent) == "" {
+	if count.Waking > 0 && d.barred(d.Agent) == "" {
 		return "you have other mail, which comes next", err
 	}
 	return "", err
@@ -115,12 +115,12 @@ func (d *Request) interruption(m *mail.Message, goal mail.State) (string, error)
 // unwatched reports whether the model may have stopped reading a command of the agent's that began at a time.
 // Mail that such a command took would be lost, so it is left to the hooks.
 func unwatched(a *team.Agent, began time.Time) bool {
-	yields := clients.Named(a.Client).Traits().Yields
+	yields := clients.Named(a.Client).Traits().ShellWait
 	return a.Hooked && (a.Turn.Ended.After(began) || yields > 0 && since(began) > yields)
 }
 
 // takeAnswer fetches the answer, unless it would overtake earlier mail from the same sender, or go unseen.
-func (d *Request) takeAnswer(out *Waited, began time.Time) error {
+func (d *Request) takeAnswer(out *WaitResult, began time.Time) error {
 	barred := ""
 	if d.Agent != nil {
 		barred = d.barred(d.Agent)
@@ -150,7 +150,7 @@ func (d *Request) takeAnswer(out *Waited, began time.Time) error {
 			out.Early = "the answer has come, and reaches you as mail next"
 			return nil
 		}
-		if out.Answer, err = d.pick(tx, []*mail.Message{answer}, Fetch{Framed: true}); err != nil || !takes {
+		if out.Answer, err = d.pick(tx, []*mail.Message{answer}, FetchOptions{Framed: true}); err != nil || !takes {
 			return err
 		}
 		if out.Answer.Receipt, err = d.claim(tx, box, out.Answer.Messages); err != nil || a == nil {

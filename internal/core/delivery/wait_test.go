@@ -22,9 +22,9 @@ func TestAnAnswerIsNeverTakenForOtherMail(t *testing.T) {
 				t.Error(err)
 			}
 		})
-		out := Waited{Early: "it was not"}
+		out := WaitResult{Early: "it was not"}
 		for err == nil && !t.Failed() && strings.HasPrefix(out.Early, "it was not") {
-			out, err = person.Wait(t.Context(), Wait{ID: question.ID, State: mail.Done, Answer: true})
+			out, err = person.Wait(t.Context(), WaitOptions{ID: question.ID, State: mail.Done, Answer: true})
 		}
 		answering.Wait()
 		if err != nil || out.Early != "" || len(out.Answer.Messages) != 1 {
@@ -37,13 +37,13 @@ func TestARequestThatIsRunAgainGetsTheMailThatItTook(t *testing.T) {
 	b := newBench(t, standin.Name)
 	person := &Request{Service: b.Service, Scope: "shop"}
 	impl := func(request string) *Request {
-		return &Request{Service: b.Service, Caller: Caller{Agent: b.agent()}, Scope: "shop", Request: request}
+		return &Request{Service: b.Service, Caller: Caller{Agent: b.agent()}, Scope: "shop", RepeatKey: request}
 	}
 	question, err := impl("").Send(t.Context(), Draft{To: "user", Type: mail.TypeQuestion, Body: "which one?"})
 	b.must(err)
 	answer, err := person.Send(t.Context(), Draft{ReplyTo: question.ID, Body: "the second"})
 	b.must(err)
-	twice := func(want *mail.Message, run func() (Fetched, error)) {
+	twice := func(want *mail.Message, run func() (FetchResult, error)) {
 		t.Helper()
 		first, err := run()
 		b.must(err)
@@ -59,11 +59,11 @@ func TestARequestThatIsRunAgainGetsTheMailThatItTook(t *testing.T) {
 			t.Errorf("the box holds %+v, %v", count, err)
 		}
 	}
-	twice(answer, func() (Fetched, error) {
-		out, err := impl("the wait").Wait(t.Context(), Wait{ID: question.ID, State: mail.Done, Answer: true})
+	twice(answer, func() (FetchResult, error) {
+		out, err := impl("the wait").Wait(t.Context(), WaitOptions{ID: question.ID, State: mail.Done, Answer: true})
 		return out.Answer, err
 	})
 	later, err := Box(b.agent()).In(b.DB, mail.Queued, -1)
 	b.must(err)
-	twice(later[0], func() (Fetched, error) { return impl("the fetch").Inbox(t.Context(), Fetch{Framed: true}) })
+	twice(later[0], func() (FetchResult, error) { return impl("the fetch").Inbox(t.Context(), FetchOptions{Framed: true}) })
 }

@@ -39,7 +39,7 @@ func (s *Repo) readAddition() (a addition, ok bool) {
 }
 
 // add makes a lane's worktree with its submodules, or else leaves nothing. The caller holds the lock on the lanes.
-func (s *Repo) add(ctx context.Context, m *Made) error {
+func (s *Repo) add(ctx context.Context, m *CreateResult) error {
 	if m.again && s.isLocked(m.Dir) {
 		return fault.Refuse("the folder of the lane %s is gone, and its worktree is locked", m.Name).WithHint("run `%s`", plain.Shell("git", "worktree", "unlock", m.Dir))
 	}
@@ -64,7 +64,7 @@ func (s *Repo) isLocked(dir string) bool {
 	return l.locked
 }
 
-func (s *Repo) checkOutLane(ctx context.Context, m *Made) error {
+func (s *Repo) checkOutLane(ctx context.Context, m *CreateResult) error {
 	if m.again {
 		// Git would delete the old git directory, with what was staged and the submodules' commits.
 		if err := s.discardAndTell(ctx, m.Lane, "The lane "+m.Name+" was made again"); err != nil {

@@ -29,9 +29,9 @@ type obstacle struct {
 
 func (o *obstacle) Error() string {
 	if o.state == Conflict {
-		return "these uncommitted decisions conflict with the incoming changes: " + Some(o.files)
+		return "these uncommitted decisions conflict with the incoming changes: " + Abbreviate(o.files)
 	}
-	return "what is uncommitted here would be overwritten: " + Some(o.files)
+	return "what is uncommitted here would be overwritten: " + Abbreviate(o.files)
 }
 
 func (o *obstacle) refuse(l Lane) error {

@@ -89,14 +89,14 @@ func (s *Repo) Distance(ctx context.Context, head, base string) (ahead, behind i
 	left, right, _ := strings.Cut(out, "\t")
 	ahead, _ = strconv.Atoi(left)
 	behind, _ = strconv.Atoi(right)
-	return ahead, behind, refusal(err, "git cannot compare %s with %s", Short(head), Short(base))
+	return ahead, behind, refusal(err, "git cannot compare %s with %s", ShortCommit(head), ShortCommit(base))
 }
 
-// Short abbreviates a commit for people.
-func Short(commit string) string { return commit[:min(len(commit), 10)] }
+// ShortCommit abbreviates a commit for people.
+func ShortCommit(commit string) string { return commit[:min(len(commit), 10)] }
 
-// Some lists the first few items, and counts the rest.
-func Some(items []string) string {
+// Abbreviate lists the first few items, and counts the rest.
+func Abbreviate(items []string) string {
 	const most = 12
 	if len(items) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)

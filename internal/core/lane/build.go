@@ -14,7 +14,7 @@ import (
 )
 
 // build returns the merge commit if it passes the hooks and the gate. It works in a temporary worktree.
-func (s *Repo) build(ctx context.Context, l Lane, base Branch, how Merging, m *Merged) (string, error) {
+func (s *Repo) build(ctx context.Context, l Lane, base Branch, how MergeOptions, m *MergeResult) (string, error) {
 	// They are the main worktree's hooks, so that a lane cannot change what checks it.
 	var hooks git.Hooks
 	if !how.NoVerify {
@@ -56,8 +56,8 @@ type builder struct {
 	s      *Repo
 	lane   Lane
 	base   Branch
-	how    Merging
-	result *Merged
+	how    MergeOptions
+	result *MergeResult
 	w      scratch
 	hooks  git.Hooks
 	notes  []string // What the set-up left out, which may be why something fails.
@@ -70,7 +70,7 @@ func (b *builder) merge(ctx context.Context) error {
 	}
 	conflicts, err := b.s.beginMerge(ctx, b.w.Root, b.lane.Head, "--no-ff", cmp.Or(b.how.Message, message))
 	if len(conflicts) > 0 {
-		return fault.Refuse("the lane %s conflicts with %s in: %s", b.lane.Name, b.base.Name, Some(conflicts)).
+		return fault.Refuse("the lane %s conflicts with %s in: %s", b.lane.Name, b.base.Name, Abbreviate(conflicts)).
 			WithHint("%s is as it was; in the lane, run `%s`, resolve and commit, then merge again", b.base.Name, plain.Shell("git", "merge", b.base.Name))
 	}
 	return refusal(err, "git cannot merge the lane %s", b.lane.Name)
@@ -135,7 +135,7 @@ func (b *builder) runGate(ctx context.Context) error {
 
 func (b *builder) failed(what string, o Outcome) error {
 	cause := fmt.Sprintf("the %s `%s` exited %d on %s merged with %s, which changes: %s%s",
-		what, o.Command, o.Exit, b.base.Name, b.lane.Name, Some(b.result.Files), o.unseen(b.how.Output))
+		what, o.Command, o.Exit, b.base.Name, b.lane.Name, Abbreviate(b.result.Files), o.unseen(b.how.Output))
 	return fault.Refuse("%s", strings.Join(append([]string{cause}, b.notes...), "\n")).
 		WithHint("%s is as it was; run `handoff sync %s`, mend it in the lane, commit, and merge again", b.base.Name, b.lane.Name)
 }
@@ -152,8 +152,8 @@ func (b *builder) checkCommits(ctx context.Context) error {
 	for _, commit := range commits {
 		err := b.s.checkCommit(ctx, b.w.Worktree, b.hooks, commit)
 		if refused, ok := errors.AsType[*hookError](err); ok {
-			return fault.Refuse("on the commit %s, which was made from a sandbox without hooks, %w", Short(commit), refused).
-				WithHint("%s is as it was; in the lane, run `git reset --soft %s^`, mend it and commit again; the user can skip the hooks with --no-verify", b.base.Name, Short(commit))
+			return fault.Refuse("on the commit %s, which was made from a sandbox without hooks, %w", ShortCommit(commit), refused).
+				WithHint("%s is as it was; in the lane, run `git reset --soft %s^`, mend it and commit again; the user can skip the hooks with --no-verify", b.base.Name, ShortCommit(commit))
 		}
 		if err != nil {
 			return err

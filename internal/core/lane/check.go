@@ -21,11 +21,11 @@ const (
 	PathDuplicate  = 6
 )
 
-// OffSwitch is the variable that turns the check off when it is 1.
-const OffSwitch = "MERCURY_LANE_ASSERT_DISABLED"
+// CheckDisabledVar is the variable that turns the check off when it is 1.
+const CheckDisabledVar = "MERCURY_LANE_ASSERT_DISABLED"
 
-// Verdict is the result of a check. Its JSON has the old script's keys.
-type Verdict struct {
+// CheckResult is the result of a check. Its JSON has the old script's keys.
+type CheckResult struct {
 	Verdict          string `json:"verdict"`
 	Exit             int    `json:"exit"`
 	Lane             string `json:"lane,omitempty"`
@@ -56,36 +56,36 @@ func Marker(text string) string {
 
 // Check asserts that a marker's lane, the directory dir and a branch belong together. An empty branch means the one at dir.
 // A Set with only a Register will do, for a directory outside any repository.
-func (s *Repo) Check(name, dir, branch string) Verdict {
+func (s *Repo) Check(name, dir, branch string) CheckResult {
 	if name == "" {
-		return Verdict{Verdict: "missing_marker", Exit: MissingMarker, Reason: "no [LANE=NAME] marker was given",
+		return CheckResult{Verdict: "missing_marker", Exit: MissingMarker, Reason: "no [LANE=NAME] marker was given",
 			Remedy: "start the prompt with it, or pass --marker '[LANE=NAME]'"}
 	}
-	listed, isListed := s.Register.lane(name)
+	listed, isListed := s.LanesFile.lane(name)
 	l, isLane := s.named(name)
 	switch {
 	case isListed && len(listed.Paths) > 1:
-		return Verdict{Verdict: "worktree_path_duplicate", Exit: PathDuplicate, Lane: name, Count: len(listed.Paths),
-			Reason: fmt.Sprintf("the lane %s has %d worktree paths", name, len(listed.Paths)), Remedy: fmt.Sprintf("keep one, under line %d of %s", listed.Line, s.Register.Path)}
+		return CheckResult{Verdict: "worktree_path_duplicate", Exit: PathDuplicate, Lane: name, Count: len(listed.Paths),
+			Reason: fmt.Sprintf("the lane %s has %d worktree paths", name, len(listed.Paths)), Remedy: fmt.Sprintf("keep one, under line %d of %s", listed.Line, s.LanesFile.Path)}
 	case isListed && len(listed.Paths) == 1:
 		l.Dir = listed.Paths[0]
 	case isListed && !isLane:
-		return Verdict{Verdict: "worktree_path_missing", Exit: PathMissing, Lane: name, Reason: fmt.Sprintf("the lane %s has no worktree path", name),
-			Remedy: fmt.Sprintf("add one under line %d of %s, or run `handoff lane add %s`", listed.Line, s.Register.Path, name)}
+		return CheckResult{Verdict: "worktree_path_missing", Exit: PathMissing, Lane: name, Reason: fmt.Sprintf("the lane %s has no worktree path", name),
+			Remedy: fmt.Sprintf("add one under line %d of %s, or run `handoff lane add %s`", listed.Line, s.LanesFile.Path, name)}
 	case !isLane:
-		return Verdict{Verdict: "worktree_path_missing", Exit: PathMissing, Lane: name, Reason: "there is no lane " + name, Remedy: "see the lanes with `handoff lane list`"}
+		return CheckResult{Verdict: "worktree_path_missing", Exit: PathMissing, Lane: name, Reason: "there is no lane " + name, Remedy: "see the lanes with `handoff lane list`"}
 	}
 	dir = files.Real(dir)
 	here, found := s.At(dir)
 	// Another lane may lie in a folder of this one.
 	if !files.Within(l.Dir, dir) || found && here.Dir != l.Dir && files.Within(l.Dir, here.Dir) {
-		return Verdict{Verdict: "cwd_mismatch", Exit: CwdMismatch, Lane: name, ActualCwd: dir, ExpectedWorktree: l.Dir,
+		return CheckResult{Verdict: "cwd_mismatch", Exit: CwdMismatch, Lane: name, ActualCwd: dir, ExpectedWorktree: l.Dir,
 			Reason: fmt.Sprintf("the lane %s is in %s, not in %s", name, l.Dir, dir), Remedy: "cd " + plain.Shell(l.Dir)}
 	}
 	if w, ok := git.Find(dir); ok && branch == "" {
 		branch = w.Position().Branch
 	}
-	v := Verdict{Verdict: "aligned", Lane: name, Cwd: dir, Branch: branch, Worktree: l.Dir}
+	v := CheckResult{Verdict: "aligned", Lane: name, Cwd: dir, Branch: branch, Worktree: l.Dir}
 	want := ""
 	switch {
 	case branch == "":
@@ -96,15 +96,15 @@ func (s *Repo) Check(name, dir, branch string) Verdict {
 		want = l.record.Branch
 	}
 	if want != "" {
-		return Verdict{Verdict: "branch_mismatch", Exit: BranchMismatch, Lane: name, ActualBranch: branch,
+		return CheckResult{Verdict: "branch_mismatch", Exit: BranchMismatch, Lane: name, ActualBranch: branch,
 			Reason: fmt.Sprintf("the branch %s does not belong to the lane %s", branch, name), Remedy: "switch to " + want}
 	}
 	return v
 }
 
-// Expect lets Check accept a branch that the lane is on, although it was made with another: work that began there must go on there.
+// AcceptBranch lets Check accept a branch that the lane is on, although it was made with another: work that began there must go on there.
 // The rules of LANES.md still hold.
-func (s *Repo) Expect(name, branch string) {
+func (s *Repo) AcceptBranch(name, branch string) {
 	for i, l := range s.Lanes {
 		if strings.EqualFold(l.Name, name) && l.Branch == branch {
 			s.Lanes[i].record.Branch = branch

@@ -12,30 +12,30 @@ import (
 
 const labelPrefix = "lane:"
 
-// Claiming says how to claim an issue.
-type Claiming struct{ DryRun, NoAssignee bool }
+// ClaimOptions says how to claim an issue.
+type ClaimOptions struct{ DryRun, NoAssignee bool }
 
-// Claimed is an issue that has a lane's label.
-type Claimed struct {
+// ClaimResult is an issue that has a lane's label.
+type ClaimResult struct {
 	Label      string
 	Repository string // HOST/OWNER/NAME; empty after a dry run, which does not ask GitHub
 }
 
 // Claim labels an issue on GitHub as the lane's and marks it on the lane. GitHub has no lock, so it reads the labels back:
 // if two lanes claimed at once, both are refused and the issue gets a comment.
-func (s *Repo) Claim(ctx context.Context, name, given string, how Claiming) (c Claimed, err error) {
+func (s *Repo) Claim(ctx context.Context, name, given string, how ClaimOptions) (c ClaimResult, err error) {
 	issue, err := ParseIssue(given)
 	if err != nil {
 		return c, err
 	}
 	l, err := s.Find(name)
-	if listed, ok := s.Register.lane(name); err != nil && ok {
+	if listed, ok := s.LanesFile.lane(name); err != nil && ok {
 		l, err = Lane{Name: listed.Name, Missing: true}, nil
 	}
 	if c.Label = labelPrefix + l.Name; err != nil || how.DryRun {
 		return c, err
 	}
-	ticket, err := s.Ticket(ctx, given)
+	ticket, err := s.FetchIssue(ctx, given)
 	if err != nil {
 		return c, err
 	}
@@ -47,7 +47,7 @@ func (s *Repo) Claim(ctx context.Context, name, given string, how Claiming) (c C
 		return plain.Shell(ticket.InRepository("gh", "issue", "edit", issue, "--remove-label", label)...)
 	}
 	if labels := laneLabels(ticket); len(labels) > 0 && !slices.Contains(labels, c.Label) {
-		return c, fault.Refuse("issue #%s is already claimed: %s", issue, Some(labels)).WithHint("choose another, or run `%s` first", removal(labels[0]))
+		return c, fault.Refuse("issue #%s is already claimed: %s", issue, Abbreviate(labels)).WithHint("choose another, or run `%s` first", removal(labels[0]))
 	}
 	_, _ = github.Run(ctx, s.Root, ticket.InRepository("label", "create", c.Label)...) // it fails if the label exists
 	edit := []string{"issue", "edit", issue, "--add-label", c.Label}
@@ -57,7 +57,7 @@ func (s *Repo) Claim(ctx context.Context, name, given string, how Claiming) (c C
 	if _, err := github.Run(ctx, s.Root, ticket.InRepository(edit...)...); err != nil {
 		return c, err
 	}
-	after, err := s.Ticket(ctx, given)
+	after, err := s.FetchIssue(ctx, given)
 	if err != nil {
 		return c, err
 	}
@@ -65,9 +65,9 @@ func (s *Repo) Claim(ctx context.Context, name, given string, how Claiming) (c C
 	case !slices.Contains(labels, c.Label):
 		return c, fault.Refuse("GitHub did not keep the label %s on issue #%s", c.Label, issue).WithHint("check that you may label issues there")
 	case len(labels) > 1:
-		comment := "More than one lane has claimed this issue: " + Some(labels) + ". Remove all labels but one."
+		comment := "More than one lane has claimed this issue: " + Abbreviate(labels) + ". Remove all labels but one."
 		_, _ = github.Run(ctx, s.Root, ticket.InRepository("issue", "comment", issue, "--body", comment)...)
-		return c, fault.Refuse("issue #%s is claimed more than once: %s", issue, Some(labels)).WithHint("give it up with `%s`", removal(c.Label))
+		return c, fault.Refuse("issue #%s is claimed more than once: %s", issue, Abbreviate(labels)).WithHint("give it up with `%s`", removal(c.Label))
 	case l.Missing:
 		return c, nil
 	}
@@ -77,8 +77,8 @@ func (s *Repo) Claim(ctx context.Context, name, given string, how Claiming) (c C
 // ErrOtherIssue is within the refusal of a URL whose number means another issue here.
 var ErrOtherIssue = github.ErrOtherIssue
 
-// Ticket fetches an issue that is given as for ParseIssue.
-func (s *Repo) Ticket(ctx context.Context, given string) (github.Issue, error) {
+// FetchIssue fetches an issue that is given as for ParseIssue.
+func (s *Repo) FetchIssue(ctx context.Context, given string) (github.Issue, error) {
 	n, err := ParseIssue(given)
 	if err != nil {
 		return github.Issue{}, err

@@ -17,11 +17,11 @@ import (
 	"handoff/internal/storage/trash"
 )
 
-// Closing says how to close a lane.
-type Closing struct{ Force, DryRun bool }
+// CloseOptions says how to close a lane.
+type CloseOptions struct{ Force, DryRun bool }
 
-// Closed is what closing a lane did, or would do.
-type Closed struct {
+// CloseResult is what closing a lane did, or would do.
+type CloseResult struct {
 	Lane      string   `json:"lane"`
 	Dir       string   `json:"dir"` // empty if it was only a section of LANES.md
 	Loss      Loss     `json:"loss"`
@@ -35,7 +35,7 @@ type Closed struct {
 
 // Close removes a lane's worktree, and its branch if we made it and its work has landed. It refuses while work would be lost or
 // a process lives there. With Force it saves the work first. Only what is in git or a cache is deleted. It ends no process.
-func (s *Repo) Close(ctx context.Context, name string, how Closing) (c Closed, err error) {
+func (s *Repo) Close(ctx context.Context, name string, how CloseOptions) (c CloseResult, err error) {
 	if !how.DryRun {
 		lock, err := s.lockForClose(ctx, name)
 		if err != nil {
@@ -43,7 +43,7 @@ func (s *Repo) Close(ctx context.Context, name string, how Closing) (c Closed, e
 		}
 		defer lock.Close()
 	}
-	c = Closed{Loss: noLoss(), Decisions: []string{}, Discarded: Discarded{Deleted: []string{}, SetAside: []string{}}, Warnings: []string{}}
+	c = CloseResult{Loss: noLoss(), Decisions: []string{}, Discarded: Discarded{Deleted: []string{}, SetAside: []string{}}, Warnings: []string{}}
 	l, err := s.Find(name)
 	if err != nil {
 		return s.closeUnmade(c, name, how, err)
@@ -99,7 +99,7 @@ func (s *Repo) lockForClose(ctx context.Context, name string) (*os.File, error) 
 	if err != nil {
 		return nil, err
 	}
-	s.Register, err = FindRegister(s.Root, s.Register.Path, "")
+	s.LanesFile, err = FindLanesFile(s.Root, s.LanesFile.Path, "")
 	if err == nil {
 		err = s.resumeClose(ctx)
 	}
@@ -114,11 +114,11 @@ func (s *Repo) lockForClose(ctx context.Context, name string) (*os.File, error) 
 }
 
 // closeUnmade closes a lane that has no worktree: one whose killed close has just been finished, or a section of LANES.md.
-func (s *Repo) closeUnmade(c Closed, name string, how Closing, notFound error) (Closed, error) {
+func (s *Repo) closeUnmade(c CloseResult, name string, how CloseOptions, notFound error) (CloseResult, error) {
 	if s.resumed != nil && strings.EqualFold(s.resumed.Lane, name) {
 		return *s.resumed, nil
 	}
-	listed, ok := s.Register.lane(name)
+	listed, ok := s.LanesFile.lane(name)
 	if !ok || listed.Status == "closed" {
 		return c, notFound
 	}
@@ -130,7 +130,7 @@ func (s *Repo) closeUnmade(c Closed, name string, how Closing, notFound error) (
 }
 
 // preview says what a close would delete and set aside. What it would save in git is among neither.
-func (s *Repo) preview(ctx context.Context, l Lane, commits []string, c Closed) (Closed, error) {
+func (s *Repo) preview(ctx context.Context, l Lane, commits []string, c CloseResult) (CloseResult, error) {
 	r, err := s.planRemoval(ctx, l, commits, false)
 	if err != nil {
 		return c, err
@@ -152,7 +152,7 @@ func (s *Repo) preview(ctx context.Context, l Lane, commits []string, c Closed) 
 }
 
 // handOver gives the repository what should outlive the lane. It changes nothing in the lane, and may be repeated.
-func (s *Repo) handOver(ctx context.Context, l Lane, c *Closed) error {
+func (s *Repo) handOver(ctx context.Context, l Lane, c *CloseResult) error {
 	for _, file := range c.Loss.changes.Decisions {
 		if files.Exists(filepath.Join(l.Dir, file)) && !files.Exists(filepath.Join(s.Root, file)) {
 			c.Decisions = append(c.Decisions, file)
@@ -166,7 +166,7 @@ func (s *Repo) handOver(ctx context.Context, l Lane, c *Closed) error {
 		return refusal(err, "the lane %s is kept, since git cannot save its work", l.Name)
 	}
 	if len(refs) > 0 {
-		c.Warnings = append(c.Warnings, "commits that were left on no branch are kept as "+Some(refs))
+		c.Warnings = append(c.Warnings, "commits that were left on no branch are kept as "+Abbreviate(refs))
 	}
 	return refusal(s.keepAutostash(ctx, l), "the lane %s is kept, since git cannot stash what its %s put aside", l.Name, l.operation())
 }
@@ -205,8 +205,8 @@ func (s *Repo) remove(ctx context.Context, l Lane, empty bool) error {
 	return nil
 }
 
-// TakeBack removes a lane that Make has just made, with all that its set-up wrote. One in which work has begun stays.
-func (s *Repo) TakeBack(ctx context.Context, m Made) error {
+// UndoCreate removes a lane that Make has just made, with all that its set-up wrote. One in which work has begun stays.
+func (s *Repo) UndoCreate(ctx context.Context, m CreateResult) error {
 	if !m.New || m.again || m.gitDir == "" {
 		return nil
 	}
@@ -248,15 +248,15 @@ func (s *Repo) mayClose(ctx context.Context, l Lane, force bool) (Loss, error) {
 	return loss, kept.WithHint("%s; or add --force to save the work and close anyway", remedy)
 }
 
-func (s *Repo) markClosed(c *Closed) error {
-	l, listed := s.Register.lane(c.Lane)
+func (s *Repo) markClosed(c *CloseResult) error {
+	l, listed := s.LanesFile.lane(c.Lane)
 	if !listed || l.Status == "closed" || l.StatusLine == 0 && c.Dir != "" {
 		return nil
 	}
-	data, err := files.Read(s.Register.Path, files.MaxText)
-	if closed, ok := legacy.CloseLane(data, l); err != nil || !ok || files.Write(s.Register.Path, closed, 0o644) != nil {
-		return fault.Refuse("the status of %s in %s cannot be changed", c.Lane, s.Register.Path).WithHint("set it to `closed` by hand")
+	data, err := files.Read(s.LanesFile.Path, files.MaxText)
+	if closed, ok := legacy.CloseLane(data, l); err != nil || !ok || files.Write(s.LanesFile.Path, closed, 0o644) != nil {
+		return fault.Refuse("the status of %s in %s cannot be changed", c.Lane, s.LanesFile.Path).WithHint("set it to `closed` by hand")
 	}
-	c.Marked = s.Register.Path
+	c.Marked = s.LanesFile.Path
 	return nil
 }

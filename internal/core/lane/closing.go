@@ -15,12 +15,12 @@ import (
 
 // pendingClose is written before a lane's folders go. If the command is killed after that, the next one does the rest from it.
 type pendingClose struct {
-	Closed  Closed `json:"closed"`
-	GitDir  string `json:"git_dir"`
-	TrashID string `json:"trash_id"`
-	Branch  string `json:"branch"` // to delete, if it still stands on Head
-	Head    string `json:"head"`
-	Issue   string `json:"issue"` // to mark again if the lane stays
+	Closed  CloseResult `json:"closed"`
+	GitDir  string      `json:"git_dir"`
+	TrashID string      `json:"trash_id"`
+	Branch  string      `json:"branch"` // to delete, if it still stands on Head
+	Head    string      `json:"head"`
+	Issue   string      `json:"issue"` // to mark again if the lane stays
 }
 
 func (s *Repo) pendingCloseFile() string { return filepath.Join(s.common, "handoff-close") }
@@ -37,7 +37,7 @@ func (s *Repo) notePending(p pendingClose) error {
 }
 
 // conclude does what is left once the lane's folders are gone. It may be repeated.
-func (s *Repo) conclude(ctx context.Context, p pendingClose) Closed {
+func (s *Repo) conclude(ctx context.Context, p pendingClose) CloseResult {
 	c := p.Closed
 	if p.Branch != "" {
 		s.deleteBranch(ctx, p.Branch, p.Head)

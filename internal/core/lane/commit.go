@@ -43,7 +43,7 @@ func (s *Repo) resolved(ctx context.Context, l Lane) error {
 		return !strings.Contains("\n"+text, "\n<<<<<<< ")
 	})
 	if len(marked) > 0 {
-		return fault.Refuse("there are still conflict markers in: %s", Some(marked)).WithHint("resolve them, and commit again")
+		return fault.Refuse("there are still conflict markers in: %s", Abbreviate(marked)).WithHint("resolve them, and commit again")
 	}
 	return refusal(err, "git cannot read the lane %s", l.Name)
 }
@@ -65,7 +65,7 @@ func (s *Repo) commit(ctx context.Context, l Lane, message string, paths []strin
 	}
 	id, err := in.run(ctx, "rev-parse", "HEAD")
 	if err == nil && s.hooksOff() {
-		err = diskError(s.noteUnchecked(id), "cannot note that the hooks have not seen %s", Short(id))
+		err = diskError(s.noteUnchecked(id), "cannot note that the hooks have not seen %s", ShortCommit(id))
 	}
 	return id, err
 }

@@ -73,7 +73,7 @@ func (s *Repo) Conflicts(ctx context.Context) ([]Clash, error) {
 	}
 	lanes := append([]Lane{first}, slices.DeleteFunc(slices.Clone(s.Lanes), func(l Lane) bool { return l.Dir == first.Dir || l.unborn() })...)
 	sides := make([]side, len(lanes))
-	if err := Each(len(lanes), func(i int) (err error) {
+	if err := InParallel(len(lanes), func(i int) (err error) {
 		sides[i], err = s.side(ctx, lanes[i], base, scratch, private)
 		sides[i].claim(lanes[i])
 		return refusal(err, "git cannot read the lane %s", lanes[i].Name)
@@ -89,7 +89,7 @@ func (s *Repo) Conflicts(ctx context.Context) ([]Clash, error) {
 		}
 	}
 	clashes := make([]Clash, len(pairs))
-	if err := Each(len(pairs), func(i int) (err error) {
+	if err := InParallel(len(pairs), func(i int) (err error) {
 		clashes[i], err = clash(ctx, s.git(s.Root).with(private...), sides[pairs[i][0]], sides[pairs[i][1]], pairs[i][0] == 0)
 		return err
 	}); err != nil {
@@ -157,8 +157,8 @@ func clash(ctx context.Context, in door, a, b side, integration bool) (c Clash, 
 	return c, nil
 }
 
-// Each does n pieces of work, a few at a time, and returns the first one's error that has one.
-func Each(n int, work func(i int) error) error {
+// InParallel does n pieces of work, a few at a time, and returns the first one's error that has one.
+func InParallel(n int, work func(i int) error) error {
 	errs := make([]error, n)
 	slots := make(chan struct{}, 2*runtime.NumCPU())
 	var all sync.WaitGroup

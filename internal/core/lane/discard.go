@@ -29,7 +29,7 @@ func (d Discarded) Notice() string {
 	if d.Trash == "" {
 		return ""
 	}
-	return fmt.Sprintf("Set aside in the trash: %s. `%s` brings that back.", Some(d.SetAside), trash.RestoreCommand(d.Trash))
+	return fmt.Sprintf("Set aside in the trash: %s. `%s` brings that back.", Abbreviate(d.SetAside), trash.RestoreCommand(d.Trash))
 }
 
 func (s *Repo) bin() trash.Bin { return trash.In(s.Home.Dir) }
@@ -242,8 +242,8 @@ func (s *Repo) setAside(from, dir string, paths []string, why string) error {
 	}
 	entry, err := s.bin().Copy(why, from, dir, paths)
 	if err != nil {
-		return fault.Refuse("cannot set %s aside: %w", Some(paths), err).WithHint("mend that, as by making room with `handoff trash empty`, and run the command again")
+		return fault.Refuse("cannot set %s aside: %w", Abbreviate(paths), err).WithHint("mend that, as by making room with `handoff trash empty`, and run the command again")
 	}
-	s.Notices = append(s.Notices, fmt.Sprintf("%s: set aside in the trash: %s. `%s --to DIR` brings that back.", why, Some(paths), trash.RestoreCommand(entry.ID)))
+	s.Notices = append(s.Notices, fmt.Sprintf("%s: set aside in the trash: %s. `%s --to DIR` brings that back.", why, Abbreviate(paths), trash.RestoreCommand(entry.ID)))
 	return nil
 }

@@ -69,7 +69,7 @@ func (d door) changedSince(ctx context.Context, base, head string) ([]string, er
 		return changed, err
 	}
 	if d.IsShallow() {
-		return nil, fault.Refuse("this clone is too shallow to find where %s and %s parted", Short(base), Short(head)).
+		return nil, fault.Refuse("this clone is too shallow to find where %s and %s parted", ShortCommit(base), ShortCommit(head)).
 			WithHint("run `git fetch --unshallow`, and then the command again")
 	}
 	return nil, nil

@@ -46,18 +46,18 @@ func RunGateShownIn(ctx context.Context, folder string, h home.Home, settings *c
 	if err := settings.MayRun(h, "gate"); settings.Gate != "" && err != nil {
 		return Outcome{}, err
 	}
-	r := Running{Kind: KindGate, Command: settings.Gate, Dir: dir, Limit: settings.GateTimeoutSeconds}
+	r := RunningCommand{Kind: KindGate, Command: settings.Gate, Dir: dir, Limit: settings.GateTimeoutSeconds}
 	return r.run(ctx, h, cmp.Or(folder, runningDir(h)), env, out)
 }
 
 // runSetup runs the set-up command in dir as RunGate runs the gate.
 func (s *Repo) runSetup(ctx context.Context, dir string, env proc.Env, out io.Writer) (Outcome, error) {
-	r := Running{Kind: KindSetup, Command: s.Settings.LaneSetup, Dir: dir, Limit: s.Settings.GateTimeoutSeconds}
+	r := RunningCommand{Kind: KindSetup, Command: s.Settings.LaneSetup, Dir: dir, Limit: s.Settings.GateTimeoutSeconds}
 	return r.run(ctx, s.Home, runningDir(s.Home), env, out)
 }
 
 // run runs the command within its time limit, and shows in a folder that it does.
-func (r Running) run(ctx context.Context, h home.Home, folder string, env proc.Env, out io.Writer) (o Outcome, err error) {
+func (r RunningCommand) run(ctx context.Context, h home.Home, folder string, env proc.Env, out io.Writer) (o Outcome, err error) {
 	if strings.TrimSpace(r.Command) == "" {
 		return o, nil
 	}
@@ -119,9 +119,9 @@ func (t *tail) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// Untrusted says in a sentence which of the commands of the project at dir may not run until a person trusts its settings,
+// UntrustedCommand says in a sentence which of the commands of the project at dir may not run until a person trusts its settings,
 // and returns those settings. The sentence is empty if there is none, or if the settings cannot be read.
-func Untrusted(h home.Home, dir string) (settings *config.Config, sentence string) {
+func UntrustedCommand(h home.Home, dir string) (settings *config.Config, sentence string) {
 	root := project.Root(dir)
 	if w, ok := git.Find(dir); ok {
 		root = w.Main()

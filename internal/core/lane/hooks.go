@@ -112,7 +112,7 @@ func (s *Repo) checkCommit(ctx context.Context, w git.Worktree, hooks git.Hooks,
 	}
 	messageFile := filepath.Join(w.GitDir, "COMMIT_EDITMSG")
 	if err := os.WriteFile(messageFile, []byte(message), 0o644); err != nil {
-		return diskError(err, "cannot check the commit %s", Short(commit))
+		return diskError(err, "cannot check the commit %s", ShortCommit(commit))
 	}
 	if err := runCheck(ctx, hooks, in, "pre-commit"); err != nil {
 		return err

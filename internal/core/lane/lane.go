@@ -74,7 +74,7 @@ func NameAt(dir string) string {
 	if isDefaultWorktree(w) {
 		return Main
 	}
-	register, _ := FindRegister(w.Main(), "", "")
+	register, _ := FindLanesFile(w.Main(), "", "")
 	return cmp.Or(register.nameOf(w.Root), folderName(w.Main(), w.Root))
 }
 
@@ -112,19 +112,19 @@ func checkName(name string) error {
 
 // Repo is the lanes of one repository.
 type Repo struct {
-	Home     home.Home
-	Root     string // the main worktree
-	Settings *config.Config
-	Register LanesFile
-	Lanes    []Lane
+	Home      home.Home
+	Root      string // the main worktree
+	Settings  *config.Config
+	LanesFile LanesFile
+	Lanes     []Lane
 	// Env is the environment of the gate and the set-up command.
 	Env proc.Env
-	// Waits, if set, is told why a command has to wait, even where a gate's output is not wanted.
-	Waits io.Writer
+	// WaitOutput, if set, is told why a command has to wait, even where a gate's output is not wanted.
+	WaitOutput io.Writer
 	// Notices tell the user what was done on the way, such as finishing a killed command or setting files aside.
 	Notices []string
 
-	resumed  *Closed // a killed close that this process finished
+	resumed  *CloseResult // a killed close that this process finished
 	finished []finishedUpdate
 	common   string
 	here     string
@@ -141,7 +141,7 @@ func Open(ctx context.Context, h home.Home, dir string) (s *Repo, err error) {
 	if s.Settings, err = config.Load(s.Root); err != nil {
 		return nil, err
 	}
-	if s.Register, err = FindRegister(s.Root, "", ""); err != nil {
+	if s.LanesFile, err = FindLanesFile(s.Root, "", ""); err != nil {
 		return nil, err
 	}
 	if err := s.resumeIfIdle(ctx); err != nil {
@@ -150,9 +150,9 @@ func Open(ctx context.Context, h home.Home, dir string) (s *Repo, err error) {
 	return s, s.list(ctx)
 }
 
-// Unasked makes the set fit for work that no person approved.
+// Restrict makes the set fit for work that no person approved.
 // Git then runs no hooks, which may be files that the agent can write.
-func (s *Repo) Unasked() {
+func (s *Repo) Restrict() {
 	s.gitFlags = []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false"}
 }
 
@@ -204,7 +204,7 @@ func (s *Repo) read(ctx context.Context) error {
 				l.record.Branch, l.record.Forked = l.Branch, false // it was renamed, and is now the user's
 			}
 		}
-		l.Name = cmp.Or(l.Name, l.record.Name, s.Register.nameOf(l.Dir))
+		l.Name = cmp.Or(l.Name, l.record.Name, s.LanesFile.nameOf(l.Dir))
 		s.Lanes = append(s.Lanes, l)
 	}
 	for i, l := range s.Lanes {

@@ -40,7 +40,7 @@ func (l Loss) Lines() (lines []string) {
 	}{{"unmerged commits", l.Commits}, {"files that are in no commit", l.Files}, {"repositories with work of their own", l.Repositories},
 		{"unfinished", strings.Fields(l.Operation)}, {"running there", l.Processes}} {
 		if len(part.items) > 0 {
-			lines = append(lines, part.what+": "+Some(part.items))
+			lines = append(lines, part.what+": "+Abbreviate(part.items))
 		}
 	}
 	return lines
@@ -92,7 +92,7 @@ func (s *Repo) Loss(ctx context.Context, l Lane, leaving func(proc.Info) bool) (
 
 // mayForget refuses a lane that git calls missing although its files still exist.
 func (s *Repo) mayForget(l Lane) error {
-	if err := s.Unlinked(l); err != nil || !l.Missing {
+	if err := s.CheckLinked(l); err != nil || !l.Missing {
 		return err
 	}
 	if entries, _ := os.ReadDir(l.Dir); len(entries) > 0 && !isRepository(l.Dir) {

@@ -14,8 +14,8 @@ import (
 // Spec is a lane to be made. By default it is the folder MAIN_NAME beside the main worktree, on the branch NAME.
 type Spec struct{ Name, Dir, Branch string }
 
-// Plan is the lanes to be made.
-type Plan struct {
+// CreateOptions is the lanes to be made.
+type CreateOptions struct {
 	Lanes       []Spec
 	Integration string // the branch that they are for, if not the usual one
 	From        string // where new branches start, if not there
@@ -23,8 +23,8 @@ type Plan struct {
 	Output      io.Writer // for the set-up command; may be nil
 }
 
-// Made is a lane of a Plan.
-type Made struct {
+// CreateResult is a lane of a Plan.
+type CreateResult struct {
 	Lane
 	New   bool     `json:"new"`
 	Steps []string `json:"steps"` // what was done, or would be, as commands
@@ -35,13 +35,13 @@ type Made struct {
 	adopted bool // a worktree that was there gets this name
 }
 
-// Make makes the lanes that are missing, and finishes those whose set-up failed before. It checks them all before it makes any.
+// Create makes the lanes that are missing, and finishes those whose set-up failed before. It checks them all before it makes any.
 // Lanes that exist stay as they are. If git fails, the new ones are taken back; if a set-up does, they stay.
-func (s *Repo) Make(ctx context.Context, p Plan) ([]Made, error) {
+func (s *Repo) Create(ctx context.Context, p CreateOptions) ([]CreateResult, error) {
 	made, include, err := s.checkOut(ctx, p)
 	if err != nil {
 		for _, m := range made {
-			err = errors.Join(err, s.TakeBack(context.WithoutCancel(ctx), m))
+			err = errors.Join(err, s.UndoCreate(context.WithoutCancel(ctx), m))
 		}
 		return nil, err
 	}
@@ -54,7 +54,7 @@ func (s *Repo) Make(ctx context.Context, p Plan) ([]Made, error) {
 }
 
 // checkOut does git's part, under a lock: git cannot add two worktrees at once.
-func (s *Repo) checkOut(ctx context.Context, p Plan) (made []Made, include []string, err error) {
+func (s *Repo) checkOut(ctx context.Context, p CreateOptions) (made []CreateResult, include []string, err error) {
 	if !p.DryRun {
 		lock, err := s.lock("lanes")
 		if err != nil {
@@ -71,7 +71,7 @@ func (s *Repo) checkOut(ctx context.Context, p Plan) (made []Made, include []str
 			return nil, nil, err
 		}
 	}
-	if made, err = s.plan(ctx, p); err != nil || !slices.ContainsFunc(made, func(m Made) bool { return m.New || m.adopted || m.record.Pending }) {
+	if made, err = s.plan(ctx, p); err != nil || !slices.ContainsFunc(made, func(m CreateResult) bool { return m.New || m.adopted || m.record.Pending }) {
 		return made, nil, err
 	}
 	if include, err = s.furnishings(ctx); err != nil {
@@ -87,7 +87,7 @@ func (s *Repo) checkOut(ctx context.Context, p Plan) (made []Made, include []str
 		m := &made[i]
 		m.record.Pending = m.record.Pending || m.New && (len(include) > 0 || setup != "")
 		if m.record.Pending && len(include) > 0 {
-			m.Steps = append(m.Steps, fmt.Sprintf("copy %s to %s", Some(include), m.Dir))
+			m.Steps = append(m.Steps, fmt.Sprintf("copy %s to %s", Abbreviate(include), m.Dir))
 		}
 		if m.record.Pending && setup != "" {
 			m.Steps = append(m.Steps, "cd "+plain.Shell(m.Dir)+" && "+setup)

@@ -14,8 +14,8 @@ import (
 	"handoff/internal/platform/git"
 )
 
-// Merging says how to merge a lane.
-type Merging struct {
+// MergeOptions says how to merge a lane.
+type MergeOptions struct {
 	Message  string
 	DryRun   bool
 	NoVerify bool      // runs no git hook on the merge
@@ -24,8 +24,8 @@ type Merging struct {
 	Admit func(Lane) error
 }
 
-// Merged is what a merge did, or would do.
-type Merged struct {
+// MergeResult is what a merge did, or would do.
+type MergeResult struct {
 	Lane    string   `json:"lane"`
 	Into    string   `json:"into"`
 	Commit  string   `json:"commit"` // empty if nothing was merged
@@ -37,7 +37,7 @@ type Merged struct {
 
 // Merge builds the lane's merge commit in a temporary worktree, runs the gate there, and only then moves the integration branch.
 // Merges of one repository take turns.
-func (s *Repo) Merge(ctx context.Context, name string, how Merging) (m Merged, err error) {
+func (s *Repo) Merge(ctx context.Context, name string, how MergeOptions) (m MergeResult, err error) {
 	lock, err := s.takeTurn(ctx, how.Output)
 	if err != nil {
 		return m, err
@@ -47,14 +47,14 @@ func (s *Repo) Merge(ctx context.Context, name string, how Merging) (m Merged, e
 		return m, err
 	}
 	l, err := s.Find(name)
-	if err = cmp.Or(err, s.Unlinked(l)); err != nil {
+	if err = cmp.Or(err, s.CheckLinked(l)); err != nil {
 		return m, err
 	}
 	base, err := s.Integration(ctx)
 	if err != nil {
 		return m, err
 	}
-	m = Merged{Lane: l.Name, Into: base.Name, Files: []string{}}
+	m = MergeResult{Lane: l.Name, Into: base.Name, Files: []string{}}
 	changes, err := s.mayMerge(ctx, l, base)
 	if err != nil {
 		return m, err
@@ -104,7 +104,7 @@ func (s *Repo) Merge(ctx context.Context, name string, how Merging) (m Merged, e
 // landingFile, in a lane's git directory, describes its merge from before the branch moves until all is done.
 const landingFile = "handoff-landing"
 
-func noteLanding(l Lane, m Merged) error {
+func noteLanding(l Lane, m MergeResult) error {
 	if l.gitDir == "" {
 		return nil
 	}
@@ -116,7 +116,7 @@ func noteLanding(l Lane, m Merged) error {
 }
 
 // killedLanding returns the lane's merge if its command was killed after the integration branch had moved.
-func (s *Repo) killedLanding(ctx context.Context, l Lane, base Branch) (m Merged, ok bool) {
+func (s *Repo) killedLanding(ctx context.Context, l Lane, base Branch) (m MergeResult, ok bool) {
 	data, err := os.ReadFile(filepath.Join(l.gitDir, landingFile))
 	if err != nil || json.Unmarshal(data, &m) != nil {
 		return m, false
@@ -126,7 +126,7 @@ func (s *Repo) killedLanding(ctx context.Context, l Lane, base Branch) (m Merged
 }
 
 // finishLanding clears the issue that the merge has resolved.
-func finishLanding(l Lane, m Merged) error {
+func finishLanding(l Lane, m MergeResult) error {
 	if !l.Missing && l.Issue() == m.Issue {
 		if err := SetIssue(l.Dir, ""); err != nil {
 			return err
@@ -177,7 +177,7 @@ func (s *Repo) mayMerge(ctx context.Context, l Lane, base Branch) (Changes, erro
 	}
 	changes, err := s.Changes(ctx, l)
 	if err == nil && len(changes.Work) > 0 {
-		err = fault.Refuse("the lane %s has uncommitted work: %s", l.Name, Some(changes.Work)).WithHint("commit it there first, with git or `handoff lane commit -m MESSAGE`")
+		err = fault.Refuse("the lane %s has uncommitted work: %s", l.Name, Abbreviate(changes.Work)).WithHint("commit it there first, with git or `handoff lane commit -m MESSAGE`")
 	}
 	if err == nil && s.Settings.Gate != "" {
 		err = cmp.Or(s.Settings.MayRun(s.Home, "gate"), s.Settings.MayRun(s.Home, "lane_setup"))

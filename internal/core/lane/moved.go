@@ -29,9 +29,9 @@ func (s *Repo) findMoved(l Lane) string {
 	return ""
 }
 
-// Unlinked refuses a lane whose files still exist where git does not see them. To take it for gone would pass over its work.
+// CheckLinked refuses a lane whose files still exist where git does not see them. To take it for gone would pass over its work.
 // It also refuses one that is only half made.
-func (s *Repo) Unlinked(l Lane) error {
+func (s *Repo) CheckLinked(l Lane) error {
 	if err := s.halfMade(l); err != nil || !l.Missing {
 		return err
 	}
@@ -43,18 +43,18 @@ func (s *Repo) Unlinked(l Lane) error {
 		WithHint("run `%s`", plain.Shell("git", "-C", s.Root, "worktree", "repair", dir))
 }
 
-// Absent refuses a lane that has no working folder.
-func (s *Repo) Absent(l Lane) error {
-	if err := s.Unlinked(l); err != nil || !l.Missing {
+// CheckPresent refuses a lane that has no working folder.
+func (s *Repo) CheckPresent(l Lane) error {
+	if err := s.CheckLinked(l); err != nil || !l.Missing {
 		return err
 	}
 	return fault.Refuse("the folder of the lane %s is gone", l.Name).WithHint("bring it back with `handoff lane add %s`", l.Name)
 }
 
-// Unseen tells of each lane that Unlinked refuses, or whose set-up has not ended well.
-func (s *Repo) Unseen() (warnings []string) {
+// Warnings tells of each lane that Unlinked refuses, or whose set-up has not ended well.
+func (s *Repo) Warnings() (warnings []string) {
 	for _, l := range s.Lanes {
-		if err := s.Unlinked(l); err != nil {
+		if err := s.CheckLinked(l); err != nil {
 			warnings = append(warnings, err.Error()+": "+fault.Of(err).Hint)
 		} else if l.record.Pending {
 			warnings = append(warnings, "the set-up of the lane "+l.Name+" has not finished: run `handoff lane add "+l.Name+"`")

@@ -13,7 +13,7 @@ import (
 	"handoff/internal/platform/plain"
 )
 
-func (s *Repo) plan(ctx context.Context, p Plan) (made []Made, err error) {
+func (s *Repo) plan(ctx context.Context, p CreateOptions) (made []CreateResult, err error) {
 	all, err := s.refs(ctx)
 	if err != nil {
 		return nil, err
@@ -66,12 +66,12 @@ func (s *Repo) plan(ctx context.Context, p Plan) (made []Made, err error) {
 	return made, nil
 }
 
-func (s *Repo) planOne(want Spec, all refs, start string) (Made, error) {
+func (s *Repo) planOne(want Spec, all refs, start string) (CreateResult, error) {
 	if err := checkName(want.Name); err != nil {
-		return Made{}, err
+		return CreateResult{}, err
 	}
 	dir, branch := s.Root+"_"+want.Name, want.Name
-	if listed, ok := s.Register.lane(want.Name); ok {
+	if listed, ok := s.LanesFile.lane(want.Name); ok {
 		if branch = "lane/" + listed.Short + "/init"; len(listed.Paths) == 1 {
 			dir = listed.Paths[0]
 		}
@@ -81,32 +81,32 @@ func (s *Repo) planOne(want Spec, all refs, start string) (Made, error) {
 	}
 	old, exists := s.named(want.Name)
 	if exists && want.Dir != "" && old.Dir != dir {
-		return Made{}, fault.Refuse("the lane %s is already in %s", old.Name, old.Dir).WithHint("choose another name, or end that one with `handoff lane close %s`", old.Name)
+		return CreateResult{}, fault.Refuse("the lane %s is already in %s", old.Name, old.Dir).WithHint("choose another name, or end that one with `handoff lane close %s`", old.Name)
 	}
 	if !exists {
 		old, exists = s.first(func(l Lane) bool { return l.Dir == dir })
 	}
-	if err := s.Unlinked(old); err != nil {
-		return Made{}, err
+	if err := s.CheckLinked(old); err != nil {
+		return CreateResult{}, err
 	}
 	// A LANES.md that came with a clone could aim a checkout at the user's settings.
 	beside := filepath.Dir(dir) == filepath.Dir(s.Root) && !strings.HasPrefix(filepath.Base(dir), ".")
 	switch {
-	case !exists && want.Dir == "" && !beside && filepath.Dir(s.Register.Path) == s.Root:
-		return Made{}, fault.Refuse("the repository's %s puts the lane %s in %s, which is not beside the repository", registerFile, want.Name, dir).
+	case !exists && want.Dir == "" && !beside && filepath.Dir(s.LanesFile.Path) == s.Root:
+		return CreateResult{}, fault.Refuse("the repository's %s puts the lane %s in %s, which is not beside the repository", registerFile, want.Name, dir).
 			WithHint("if you want it there, run `%s`", plain.Shell("handoff", "lane", "add", want.Name, "--dir", dir))
 	case exists && (old.record.Name != "" || old.Name == Main) && !strings.EqualFold(old.Name, want.Name):
-		return Made{}, fault.Refuse("%s is already the lane %s", dir, old.Name).WithHint("use that name, or choose another folder")
+		return CreateResult{}, fault.Refuse("%s is already the lane %s", dir, old.Name).WithHint("use that name, or choose another folder")
 	case exists && want.Branch != "" && want.Branch != old.Branch:
-		return Made{}, fault.Refuse("the lane %s exists, and is not on the branch %s", old.Name, want.Branch).WithHint("switch it with git, or choose another name")
+		return CreateResult{}, fault.Refuse("the lane %s exists, and is not on the branch %s", old.Name, want.Branch).WithHint("switch it with git, or choose another name")
 	case exists && !old.Missing:
-		m := Made{Lane: old, Steps: []string{}}
-		if m.adopted = !strings.EqualFold(old.Name, want.Name) && s.Register.nameOf(old.Dir) == ""; m.adopted {
+		m := CreateResult{Lane: old, Steps: []string{}}
+		if m.adopted = !strings.EqualFold(old.Name, want.Name) && s.LanesFile.nameOf(old.Dir) == ""; m.adopted {
 			m.Name, m.record.Name = want.Name, want.Name
 		}
 		return m, nil
 	case exists && old.Branch == "":
-		return Made{}, fault.Refuse("the folder of the lane %s is gone, and it was on no branch", old.Name).WithHint("end it with `handoff lane close %s`", old.Name)
+		return CreateResult{}, fault.Refuse("the folder of the lane %s is gone, and it was on no branch", old.Name).WithHint("end it with `handoff lane close %s`", old.Name)
 	case exists:
 		dir, branch = old.Dir, old.Branch
 	}
@@ -114,18 +114,18 @@ func (s *Repo) planOne(want Spec, all refs, start string) (Made, error) {
 }
 
 // planNew plans a worktree. again says that git still lists one whose folder is gone.
-func (s *Repo) planNew(l Lane, all refs, start string, again bool) (Made, error) {
+func (s *Repo) planNew(l Lane, all refs, start string, again bool) (CreateResult, error) {
 	if entries, err := os.ReadDir(l.Dir); len(entries) > 0 || err != nil && files.Exists(l.Dir) {
-		return Made{}, fault.Refuse("%s is in the way of the lane %s: it is no worktree of this repository", l.Dir, l.Name).
+		return CreateResult{}, fault.Refuse("%s is in the way of the lane %s: it is no worktree of this repository", l.Dir, l.Name).
 			WithHint("move it away, or choose another folder with `handoff lane add %s --dir DIR`", l.Name)
 	}
 	if other, taken := s.holder(l.Branch); taken {
-		return Made{}, fault.Refuse("the branch %s is checked out in %s", l.Branch, other.Dir).WithHint("choose another with `handoff lane add %s --branch BRANCH`", l.Name)
+		return CreateResult{}, fault.Refuse("the branch %s is checked out in %s", l.Branch, other.Dir).WithHint("choose another with `handoff lane add %s --branch BRANCH`", l.Name)
 	}
 	if strings.HasPrefix(l.Branch, "-") {
-		return Made{}, fault.Refuse("invalid branch %q", l.Branch).WithHint("choose one that does not start with -")
+		return CreateResult{}, fault.Refuse("invalid branch %q", l.Branch).WithHint("choose one that does not start with -")
 	}
-	m := Made{Lane: l, New: true, again: again, add: []string{"worktree", "add", "--quiet"}}
+	m := CreateResult{Lane: l, New: true, again: again, add: []string{"worktree", "add", "--quiet"}}
 	if again {
 		m.add = append(m.add, "--force")
 	}

@@ -47,7 +47,7 @@ func FindProject(name string) (found Project, err error) {
 		}
 	}
 	if at < 0 {
-		missing := fmt.Sprintf("%s has no project %q; it has: %s", path, name, cmp.Or(Some(names), "none"))
+		missing := fmt.Sprintf("%s has no project %q; it has: %s", path, name, cmp.Or(Abbreviate(names), "none"))
 		return found, fault.Refuse("%s", strings.Join(append([]string{missing}, found.Warnings...), "\n")).WithHint(example)
 	}
 	found.Project = projects[at]
@@ -60,9 +60,9 @@ func FindProject(name string) (found Project, err error) {
 	return found, nil
 }
 
-// Plan returns the project's lanes: pane1 to paneN, each in DIR_paneN on the branch paneN.
-func (p Project) Plan() Plan {
-	plan := Plan{Integration: p.Branch}
+// CreateOptions returns the project's lanes: pane1 to paneN, each in DIR_paneN on the branch paneN.
+func (p Project) CreateOptions() CreateOptions {
+	plan := CreateOptions{Integration: p.Branch}
 	for n := 1; n <= p.Panes; n++ {
 		name := fmt.Sprintf("pane%d", n)
 		plan.Lanes = append(plan.Lanes, Spec{Name: name, Dir: p.Dir + "_" + name})

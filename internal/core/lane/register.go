@@ -23,9 +23,9 @@ type LanesFile struct {
 	Problems []string
 }
 
-// FindRegister reads the given file, else the LANES.md of the given memory folder, of MERCURY_MEMORY_DIR, of
+// FindLanesFile reads the given file, else the LANES.md of the given memory folder, of MERCURY_MEMORY_DIR, of
 // Claude Code's memory for the repository at root, or of root itself.
-func FindRegister(root, file, memoryDir string) (r LanesFile, err error) {
+func FindLanesFile(root, file, memoryDir string) (r LanesFile, err error) {
 	if file == "" && memoryDir != "" {
 		file = filepath.Join(memoryDir, registerFile)
 	}
@@ -95,9 +95,9 @@ func (r LanesFile) nameOf(dir string) (name string) {
 	return name
 }
 
-// Unmade returns the lanes that LANES.md calls active although they have no worktree.
-func (s *Repo) Unmade() (lanes []Lane) {
-	for _, listed := range s.Register.Lanes {
+// WithoutWorktree returns the lanes that LANES.md calls active although they have no worktree.
+func (s *Repo) WithoutWorktree() (lanes []Lane) {
+	for _, listed := range s.LanesFile.Lanes {
 		if _, made := s.named(listed.Name); !made && listed.Status == "active" {
 			l := Lane{Name: listed.Name, Missing: true}
 			if len(listed.Paths) > 0 {

@@ -33,8 +33,8 @@ const (
 	KindSetup = "set-up"
 )
 
-// Running is a gate or a set-up command that is under way. Its JSON is a promise: fields are only ever added.
-type Running struct {
+// RunningCommand is a gate or a set-up command that is under way. Its JSON is a promise: fields are only ever added.
+type RunningCommand struct {
 	Kind       string    `json:"kind"` // KindGate or KindSetup
 	Command    string    `json:"command"`
 	Lane       string    `json:"lane"`
@@ -58,10 +58,10 @@ func Repository(dir string) string {
 }
 
 // Quiet reports whether the command has printed nothing for so long that it may be hanging.
-func (r Running) Quiet(now time.Time) bool { return now.Sub(r.Printed) >= quietTime }
+func (r RunningCommand) Quiet(now time.Time) bool { return now.Sub(r.Printed) >= quietTime }
 
 // Describe says in one line what runs, for how long, and when it will be ended.
-func (r Running) Describe(now time.Time) string {
+func (r RunningCommand) Describe(now time.Time) string {
 	text := fmt.Sprintf("the %s of the lane %s has run for %s", plain.Line(r.Kind, 10), plain.Line(r.Lane, 80), plain.Age(now.Sub(r.Began)))
 	if r.Quiet(now) {
 		text += ", and printed nothing for " + plain.Age(now.Sub(r.Printed))
@@ -74,7 +74,7 @@ func (r Running) Describe(now time.Time) string {
 }
 
 // EndNow says how a person can end the command before its time.
-func (r Running) EndNow() string {
+func (r RunningCommand) EndNow() string {
 	if r.Group <= 1 {
 		return "interrupt the agent that runs it"
 	}
@@ -82,8 +82,8 @@ func (r Running) EndNow() string {
 }
 
 // AllRunning lists the commands that are under way, the oldest first.
-func AllRunning(h home.Home) []Running {
-	return slices.DeleteFunc(allRecent(h), func(r Running) bool { return r.ended })
+func AllRunning(h home.Home) []RunningCommand {
+	return slices.DeleteFunc(allRecent(h), func(r RunningCommand) bool { return r.ended })
 }
 
 // GateIn reports whether a gate runs in the worktree at dir, and whether one has ended there a moment ago.
@@ -97,7 +97,7 @@ func GateIn(h home.Home, dir string) (runs, justEnded bool) {
 }
 
 // allRecent finds the commands in agents' sandboxes in their spools.
-func allRecent(h home.Home) []Running {
+func allRecent(h home.Home) []RunningCommand {
 	all := commandsIn(runningDir(h))
 	scopes, _ := os.ReadDir(h.Spool("", ""))
 	for _, scope := range scopes {
@@ -109,14 +109,14 @@ func allRecent(h home.Home) []Running {
 			}
 		}
 	}
-	slices.SortFunc(all, func(a, b Running) int { return a.Began.Compare(b.Began) })
+	slices.SortFunc(all, func(a, b RunningCommand) int { return a.Began.Compare(b.Began) })
 	return all
 }
 
 func runningDir(h home.Home) string { return h.Path("running") }
 
 // commandsIn works through an os.Root, since an agent may put anything in its spool.
-func commandsIn(dir string) (all []Running) {
+func commandsIn(dir string) (all []RunningCommand) {
 	entries, _ := os.ReadDir(dir)
 	entries = slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return !strings.HasSuffix(entry.Name(), runningSuffix) })
 	if len(entries) == 0 {
@@ -136,7 +136,7 @@ func commandsIn(dir string) (all []Running) {
 }
 
 // readRunning also removes the file of a command that is long over.
-func readRunning(root *os.Root, name string) (r Running, ok bool) {
+func readRunning(root *os.Root, name string) (r RunningCommand, ok bool) {
 	f, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return r, false
@@ -162,7 +162,7 @@ func readRunning(root *os.Root, name string) (r Running, ok bool) {
 
 // show makes a command known to AllRunning, under a path from runningPath, until hide is called. A command that cannot be
 // shown runs all the same.
-func (r Running) show(path string) (hide func()) {
+func (r RunningCommand) show(path string) (hide func()) {
 	_ = os.MkdirAll(filepath.Dir(path), 0o700)
 	commandsIn(filepath.Dir(path)) // This clears away the files of earlier commands.
 	f, err := files.Lock(path)

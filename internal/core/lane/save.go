@@ -16,7 +16,7 @@ import (
 )
 
 // save puts the lane's commits, and a commit of its uncommitted work, under a ref of ours. To commits it adds those that it made.
-func (s *Repo) save(ctx context.Context, l Lane, commits []string, c *Closed) (_ []string, err error) {
+func (s *Repo) save(ctx context.Context, l Lane, commits []string, c *CloseResult) (_ []string, err error) {
 	if !l.Missing && len(c.Loss.Files)+len(c.Loss.tips) > 0 {
 		if commits, err = s.commitWork(ctx, l, c.Loss, commits); err != nil {
 			return nil, err
@@ -29,7 +29,7 @@ func (s *Repo) save(ctx context.Context, l Lane, commits []string, c *Closed) (_
 		commits = append(commits, holder)
 	}
 	last := commits[len(commits)-1]
-	c.Saved = "refs/handoff/saved/" + l.Name + "/" + time.Now().UTC().Format("20060102-150405-") + Short(last)
+	c.Saved = "refs/handoff/saved/" + l.Name + "/" + time.Now().UTC().Format("20060102-150405-") + ShortCommit(last)
 	c.Restore = plain.Shell("git", "-C", s.Root, "worktree", "add", l.Dir, cmp.Or(l.Branch, l.Head))
 	if l.unborn() {
 		c.Restore = plain.Shell("git", "-C", s.Root, "worktree", "add", "--detach", l.Dir, c.Saved)
@@ -150,7 +150,7 @@ func (s *Repo) keepLeftBehind(ctx context.Context, l Lane) (refs []string, err e
 		if lost, _ := in.run(ctx, "rev-list", "-1", from, "--not", "--glob=refs", "--"); lost == "" { // it may have been pruned
 			continue
 		}
-		ref := "refs/handoff/saved/" + l.Name + "/detached-" + Short(from)
+		ref := "refs/handoff/saved/" + l.Name + "/detached-" + ShortCommit(from)
 		if _, err := in.run(ctx, "update-ref", ref, from); err != nil {
 			return nil, err
 		}

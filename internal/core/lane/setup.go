@@ -12,7 +12,7 @@ import (
 )
 
 // finish gives a lane its ignored files and runs the set-up command, once however many ask for it.
-func (s *Repo) finish(ctx context.Context, m *Made, include []string, out io.Writer) error {
+func (s *Repo) finish(ctx context.Context, m *CreateResult, include []string, out io.Writer) error {
 	l := m.Lane
 	lock, err := files.Lock(filepath.Join(l.gitDir, "handoff-setup.lock"))
 	if err != nil {
@@ -57,7 +57,7 @@ func (s *Repo) furnish(ctx context.Context, name, dir string, include []string, 
 		return o, nil, fault.Refuse("cannot copy the files of %s: %w", includeFile, err).WithHint("mend that, and run the same command again")
 	}
 	if len(left) > 0 {
-		notes = append(notes, fmt.Sprintf("Not copied, since that would run the main worktree's code: %s. Have lane_setup install the project.", Some(left)))
+		notes = append(notes, fmt.Sprintf("Not copied, since that would run the main worktree's code: %s. Have lane_setup install the project.", Abbreviate(left)))
 	}
 	o, err = s.runSetup(ctx, dir, s.commandEnv(name), out)
 	return o, notes, err

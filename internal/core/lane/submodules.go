@@ -143,7 +143,7 @@ func (s *Repo) fillSubmodule(ctx context.Context, dir string, m submodule, copie
 		err = s.adoptOrigin(ctx, target, source, origin)
 	}
 	if err != nil {
-		return refusal(err, "git cannot check out the submodule %s at %s", m.path, Short(m.commit))
+		return refusal(err, "git cannot check out the submodule %s at %s", m.path, ShortCommit(m.commit))
 	}
 	return s.fillSubmodules(ctx, target, copies)
 }

@@ -10,8 +10,8 @@ import (
 	"handoff/internal/platform/github"
 )
 
-// Swept is how lately a lane was used.
-type Swept struct {
+// SweepResult is how lately a lane was used.
+type SweepResult struct {
 	Lane    string    `json:"lane"`
 	Verdict string    `json:"verdict"` // fresh or stale
 	Last    time.Time `json:"last,omitzero"`
@@ -19,13 +19,13 @@ type Swept struct {
 
 // Sweep calls a lane stale if its commits, files, handoff document and, with issues, its labelled issues are all older than limit.
 // It changes nothing. The warning says why GitHub was left out.
-func (s *Repo) Sweep(ctx context.Context, limit time.Duration, issues bool) (swept []Swept, warning error) {
-	swept = []Swept{}
-	for _, l := range slices.Concat(s.Lanes, s.Unmade()) {
+func (s *Repo) Sweep(ctx context.Context, limit time.Duration, issues bool) (swept []SweepResult, warning error) {
+	swept = []SweepResult{}
+	for _, l := range slices.Concat(s.Lanes, s.WithoutWorktree()) {
 		if l.Name == Main {
 			continue
 		}
-		row := Swept{Lane: l.Name, Verdict: "fresh"}
+		row := SweepResult{Lane: l.Name, Verdict: "fresh"}
 		note := func(t time.Time) {
 			if t.After(row.Last) {
 				row.Last = t.UTC().Truncate(time.Second)
@@ -34,8 +34,8 @@ func (s *Repo) Sweep(ctx context.Context, limit time.Duration, issues bool) (swe
 		if !l.Missing {
 			note(LastChange(ctx, l.Dir))
 		}
-		if listed, ok := s.Register.lane(l.Name); ok {
-			if info, err := os.Stat(filepath.Join(filepath.Dir(s.Register.Path), "session-handoff-"+l.Name+".md")); err == nil {
+		if listed, ok := s.LanesFile.lane(l.Name); ok {
+			if info, err := os.Stat(filepath.Join(filepath.Dir(s.LanesFile.Path), "session-handoff-"+l.Name+".md")); err == nil {
 				note(info.ModTime())
 			}
 			date, _ := s.git(s.Root).run(ctx, "for-each-ref", "--count=1", "--sort=-committerdate", "--format=%(committerdate:iso-strict)",

@@ -38,8 +38,8 @@ type Step struct {
 	Reason  string   `json:"reason"`
 }
 
-// Synced is a sync. Remote is the step of the integration branch.
-type Synced struct {
+// SyncResult is a sync. Remote is the step of the integration branch.
+type SyncResult struct {
 	Branch Branch `json:"integration"`
 	Remote Step   `json:"remote"`
 	Lanes  []Step `json:"lanes"`
@@ -47,8 +47,8 @@ type Synced struct {
 	Warnings []string `json:"warnings"`
 }
 
-// Syncing says how to sync.
-type Syncing struct {
+// SyncOptions says how to sync.
+type SyncOptions struct {
 	Lanes  []string  // by default all, but for lines of their own such as a release
 	DryRun bool      // it does not fetch either
 	Output io.Writer // for a word while it waits; may be nil
@@ -57,7 +57,7 @@ type Syncing struct {
 }
 
 // Sync fast-forwards the integration branch from its remote, and merges it into every clean lane. A lane that conflicts stays as it was.
-func (s *Repo) Sync(ctx context.Context, how Syncing) (out Synced, err error) {
+func (s *Repo) Sync(ctx context.Context, how SyncOptions) (out SyncResult, err error) {
 	lock, err := s.takeTurn(ctx, how.Output)
 	if err != nil {
 		return out, err
@@ -177,10 +177,10 @@ func (s *Repo) fetch(ctx context.Context, remote, ref string) (commit string, er
 	return "", refusal(err, "cannot fetch from %s", remote)
 }
 
-func (s *Repo) catchUp(ctx context.Context, l Lane, base Branch, how Syncing) Step {
+func (s *Repo) catchUp(ctx context.Context, l Lane, base Branch, how SyncOptions) Step {
 	step := Step{Lane: l.Name}
 	switch op := l.operation(); {
-	case s.Unlinked(l) != nil:
+	case s.CheckLinked(l) != nil:
 		return step.ends(Skipped, "git has lost its folder; `handoff lane list` says how to mend that")
 	case l.Missing:
 		return step.ends(Skipped, "its folder is gone")
@@ -203,7 +203,7 @@ func (s *Repo) catchUp(ctx context.Context, l Lane, base Branch, how Syncing) St
 		return step.ends(Failed, "%v", err)
 	}
 	if step.Files = changes.Work; len(step.Files) > 0 {
-		return step.ends(Dirty, "%s", Some(step.Files))
+		return step.ends(Dirty, "%s", Abbreviate(step.Files))
 	}
 	if why := how.Busy(l); why != "" {
 		return step.ends(Skipped, "%s", why)
@@ -221,7 +221,7 @@ func (s *Repo) catchUp(ctx context.Context, l Lane, base Branch, how Syncing) St
 		return step.ends(Failed, "%v", err)
 	} else if len(lost) > 0 {
 		step.Files = lost
-		return step.ends(Dirty, "%s would overwrite the ignored %s", base.Name, Some(lost))
+		return step.ends(Dirty, "%s would overwrite the ignored %s", base.Name, Abbreviate(lost))
 	}
 	var conflicts []string
 	merge := pendingUpdate{Commit: base.Commit, Message: fmt.Sprintf("Merge %s into %s", base.Name, l.Branch)}
@@ -236,7 +236,7 @@ func (s *Repo) catchUp(ctx context.Context, l Lane, base Branch, how Syncing) St
 		return step.ends(inWay.state, "%v", inWay)
 	case len(conflicts) > 0:
 		step.Files = conflicts
-		return step.ends(Conflict, "%s", Some(conflicts))
+		return step.ends(Conflict, "%s", Abbreviate(conflicts))
 	case err != nil:
 		return step.ends(Failed, "%v", refusal(err, "git cannot merge"))
 	}

@@ -15,7 +15,7 @@ import (
 
 // awaitMergeLock waits for the merge or sync that is under way, and tells out, which may be nil, of each command that holds it up.
 func (s *Repo) awaitMergeLock(ctx context.Context, out io.Writer) (*os.File, error) {
-	out = cmp.Or(out, s.Waits, io.Discard)
+	out = cmp.Or(out, s.WaitOutput, io.Discard)
 	var told time.Time
 	for first := true; ; first = false {
 		lock, err := files.TryLock(s.lockFile("merge"))

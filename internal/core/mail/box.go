@@ -30,7 +30,7 @@ func (b Box) Owed(q store.Q) ([]*Message, error) {
 // Count is a box's unread mail in numbers.
 type Count struct {
 	Queued, Sent, Delivered int
-	Loud                    int // the queued mail that wakes its recipient
+	Waking                  int // the queued mail that wakes its recipient
 	Oldest                  time.Time
 }
 
@@ -41,7 +41,7 @@ func (c Count) Unread() int { return c.Queued + c.Sent + c.Delivered }
 func (b Box) Count(q store.Q) (Count, error) {
 	return store.First(q, func(rows *sql.Rows) (c Count, err error) {
 		var oldest sql.NullInt64
-		if err = rows.Scan(&c.Queued, &c.Sent, &c.Delivered, &c.Loud, &oldest); oldest.Valid {
+		if err = rows.Scan(&c.Queued, &c.Sent, &c.Delivered, &c.Waking, &oldest); oldest.Valid {
 			c.Oldest = time.UnixMilli(oldest.Int64)
 		}
 		return c, err
@@ -49,8 +49,8 @@ func (b Box) Count(q store.Q) (Count, error) {
 		count(*) FILTER (WHERE state = 'queued' AND NOT silent), min(created) FROM messages `+inBox, b.Scope, b.Name)
 }
 
-// Open returns this host's boxes that hold unread mail or owe an answer.
-func Open(q store.Q) ([]Box, error) {
+// OpenBoxes returns this host's boxes that hold unread mail or owe an answer.
+func OpenBoxes(q store.Q) ([]Box, error) {
 	const here = " AND NOT instr(recipient, '@')"
 	return store.All(q, func(rows *sql.Rows) (b Box, err error) {
 		err = rows.Scan(&b.Scope, &b.Name)

@@ -59,7 +59,7 @@ func Add(tx store.Q, m *Message) (fresh bool, err error) {
 // report queues a receipt for a message from another host.
 func report(tx store.Q, m *Message) error {
 	if host := Host(m.From); host != "" {
-		return Export(tx, host, Outgoing{ID: m.ID, State: m.State})
+		return QueueOutgoing(tx, host, Outgoing{ID: m.ID, State: m.State})
 	}
 	return nil
 }
@@ -72,7 +72,7 @@ func repeat(q store.Q, m *Message) (bool, error) {
 	if err != nil || earlier == nil {
 		return false, err
 	}
-	if err := Fill(q, earlier); err != nil {
+	if err := LoadBodies(q, earlier); err != nil {
 		return false, err
 	}
 	if earlier.Body != m.Body || earlier.To != m.To {

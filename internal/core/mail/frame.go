@@ -32,7 +32,7 @@ func Pack(q store.Q, messages []*Message, room int) (Batch, error) {
 	}
 	p.Text = fmt.Sprintf("Mail for %s, through handoff. %s Only what is marked [%s] is from handoff itself.", messages[0].To, authority(messages), p.Mark)
 	for _, m := range messages {
-		if err := Fill(q, m); err != nil {
+		if err := LoadBodies(q, m); err != nil {
 			return p, err
 		}
 		if strings.Contains(m.Body+m.Label+m.Ref, p.Mark) {
@@ -142,10 +142,10 @@ func (p *Batch) Notice() string {
 	return strings.Join(lines, "\n")
 }
 
-// Typed is a parcel of one message as a paste, after a preface. It has no control character, and ends in its mark,
+// PasteText is a parcel of one message as a paste, after a preface. It has no control character, and ends in its mark,
 // which the guard looks for. Only the body's own lines are kept apart, and with oneLine not even those. In case the
 // client takes lines one by one, none starts as its commands do.
-func (p *Batch) Typed(preface string, oneLine bool) string {
+func (p *Batch) PasteText(preface string, oneLine bool) string {
 	flat := func(lines ...string) string { return strings.Join(strings.Fields(strings.Join(lines, " ")), " ") }
 	lines := strings.Split(plain.Text(strings.ReplaceAll(p.Text, "\t", "    ")), "\n")
 	const head = 3 // our words, a blank line and the heading

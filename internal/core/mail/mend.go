@@ -5,9 +5,9 @@ import "handoff/internal/storage/store"
 // lostBody stands in for a text that a damaged store no longer had.
 const lostBody = "(This text was lost when handoff's store was damaged.)"
 
-// Mend makes the rows that were saved from a damaged store agree, and returns the open messages whose text is lost.
+// Repair makes the rows that were saved from a damaged store agree, and returns the open messages whose text is lost.
 // Those that nobody has seen are closed, since there is nothing to hand over.
-func Mend(tx store.Q) (lost []*Message, err error) {
+func Repair(tx store.Q) (lost []*Message, err error) {
 	const textless = " n NOT IN (SELECT n FROM bodies)"
 	if lost, err = store.All(tx, scan, selectMessages+"WHERE state IN ('queued', 'sent', 'dead') AND"+textless+" ORDER BY n"); err != nil {
 		return nil, err
@@ -19,7 +19,7 @@ func Mend(tx store.Q) (lost []*Message, err error) {
 		DELETE FROM outbox WHERE state = '' AND id NOT IN (SELECT id FROM messages)`, lostBody)
 	for _, m := range lost {
 		if err == nil && Host(m.To) != "" {
-			err = Settle(tx, m, Done, 0, "")
+			err = SettleRemote(tx, m, Done, 0, "")
 		} else if err == nil {
 			err = Move(tx, Done, m)
 		}
@@ -27,7 +27,7 @@ func Mend(tx store.Q) (lost []*Message, err error) {
 	return lost, err
 }
 
-// Stored counts all messages.
-func Stored(q store.Q) (int, error) {
+// CountAll counts all messages.
+func CountAll(q store.Q) (int, error) {
 	return store.First(q, store.Column[int], "SELECT count(*) FROM messages")
 }

@@ -21,8 +21,8 @@ type Outgoing struct {
 	Reason string // why the message was refused
 }
 
-// Export puts o last in the queue for a host, in place of an earlier receipt for the same message.
-func Export(tx store.Q, host string, o Outgoing) error {
+// QueueOutgoing puts o last in the queue for a host, in place of an earlier receipt for the same message.
+func QueueOutgoing(tx store.Q, host string, o Outgoing) error {
 	_, err := tx.Exec("REPLACE INTO outbox (host, id, state, reason) VALUES (?, ?, ?, ?)", host, o.ID, o.State, o.Reason)
 	return err
 }
@@ -40,8 +40,8 @@ func Outbox(q store.Q, host string, limit int) ([]Outgoing, error) {
 	}, "SELECT n, id, state, reason FROM outbox WHERE published = 0 AND host = ? ORDER BY n LIMIT ?", host, limit)
 }
 
-// Published records that the server has a host's queue up to n.
-func Published(tx store.Q, host string, n int64) error {
+// MarkPublished records that the server has a host's queue up to n.
+func MarkPublished(tx store.Q, host string, n int64) error {
 	const those = " WHERE published = 0 AND host = ? AND n <= ?"
 	_, err := tx.Exec("DELETE FROM outbox"+those+" AND state != ''", host, n)
 	if err == nil {
@@ -56,8 +56,8 @@ func Republish(tx store.Q) error {
 	return err
 }
 
-// Underway counts the mail that is yet to be published, and that which waits on the server.
-func Underway(q store.Q) (here, there int, err error) {
+// CountInTransit counts the mail that is yet to be published, and that which waits on the server.
+func CountInTransit(q store.Q) (here, there int, err error) {
 	counts, err := store.First(q, func(rows *sql.Rows) (c [2]int, err error) {
 		err = rows.Scan(&c[0], &c[1])
 		return c, err
@@ -72,13 +72,13 @@ type RemoteStatus struct {
 	Version int64  // of the last receipt
 	Reason  string // why it was refused
 
-	Underway bool // no receipt has come for this try
+	InTransit bool // no receipt has come for this try
 }
 
-// JourneyOf returns the journey of a message to another host.
-func JourneyOf(q store.Q, id string) (RemoteStatus, error) {
+// RemoteStatusOf returns the journey of a message to another host.
+func RemoteStatusOf(q store.Q, id string) (RemoteStatus, error) {
 	return store.First(q, func(rows *sql.Rows) (j RemoteStatus, err error) {
-		err = rows.Scan(&j.Forced, &j.Retried, &j.Version, &j.Reason, &j.Underway)
+		err = rows.Scan(&j.Forced, &j.Retried, &j.Version, &j.Reason, &j.InTransit)
 		return j, err
 	}, `SELECT forced, retried, version, abroad.reason, n IS NOT NULL
 		FROM abroad LEFT JOIN outbox ON outbox.id = abroad.id AND state = '' WHERE abroad.id = ?`, id)
@@ -90,7 +90,7 @@ func depart(tx store.Q, m *Message) error {
 	if err != nil {
 		return err
 	}
-	return Export(tx, Host(m.To), Outgoing{ID: m.ID})
+	return QueueOutgoing(tx, Host(m.To), Outgoing{ID: m.ID})
 }
 
 // Resend queues a dead message for its host again.
@@ -101,8 +101,8 @@ func Resend(tx store.Q, m *Message) error {
 	return depart(tx, m)
 }
 
-// Settle takes a message to another host out of the outbox, and gives it the state that a receipt tells of.
-func Settle(tx store.Q, m *Message, state State, version int64, reason string) error {
+// SettleRemote takes a message to another host out of the outbox, and gives it the state that a receipt tells of.
+func SettleRemote(tx store.Q, m *Message, state State, version int64, reason string) error {
 	_, err := tx.Exec("DELETE FROM outbox WHERE id = ? AND state = ''", m.ID)
 	if err == nil {
 		_, err = tx.Exec("UPDATE abroad SET version = max(version, ?), reason = ? WHERE id = ?", version, reason, m.ID)
@@ -118,9 +118,9 @@ func DeadLetters(q store.Q) ([]*Message, error) {
 	return store.All(q, scan, selectMessages+"WHERE state = 'dead' AND instr(sender || recipient, '@') ORDER BY n")
 }
 
-// Forerunner stands in for the cause of m when that never passed through this host: the last message of a shorter
+// InferCause stands in for the cause of m when that never passed through this host: the last message of a shorter
 // chain that its recipient sent to another host, or "".
-func Forerunner(q store.Q, m *Message) (string, error) {
+func InferCause(q store.Q, m *Message) (string, error) {
 	return store.First(q, store.Column[string], `SELECT id FROM (SELECT id, sender, recipient, hops FROM messages WHERE scope = ? ORDER BY n DESC LIMIT 200)
 		WHERE sender = ? AND instr(recipient, '@') AND hops < ? LIMIT 1`, m.Scope, m.To, m.Hops)
 }

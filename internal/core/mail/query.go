@@ -31,8 +31,8 @@ func Get(q store.Q, id string) (*Message, error) {
 	return store.First(q, scan, selectMessages+"WHERE id = ?", id)
 }
 
-// Fill reads the bodies, which no other query does.
-func Fill(q store.Q, messages ...*Message) (err error) {
+// LoadBodies reads the bodies, which no other query does.
+func LoadBodies(q store.Q, messages ...*Message) (err error) {
 	for _, m := range messages {
 		if m.Body, err = store.First(q, store.Column[string], "SELECT body FROM bodies JOIN messages USING (n) WHERE id = ?", m.ID); err != nil {
 			break
@@ -41,8 +41,8 @@ func Fill(q store.Q, messages ...*Message) (err error) {
 	return err
 }
 
-// Start returns the first few lines' worth of a message's body, for a list that is read often.
-func Start(q store.Q, m *Message) (string, error) {
+// Preview returns the first few lines' worth of a message's body, for a list that is read often.
+func Preview(q store.Q, m *Message) (string, error) {
 	return store.First(q, store.Column[string], "SELECT substr(body, 1, 400) FROM bodies JOIN messages USING (n) WHERE id = ?", m.ID)
 }
 

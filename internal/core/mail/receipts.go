@@ -24,15 +24,15 @@ func AwaitedHosts(q store.Q) ([]string, error) {
 	return store.All(q, store.Column[string], "SELECT DISTINCT host FROM outbox WHERE state = '' ORDER BY host")
 }
 
-// Unreceipted is the mail of one scope that a host has not confirmed.
-type Unreceipted struct {
+// PendingReceipt is the mail of one scope that a host has not confirmed.
+type PendingReceipt struct {
 	Scope, Host string
 	Oldest      time.Time
 }
 
 // AwaitingReceipts lists, by scope and host, the mail that should wake somebody and has not reached its host.
-func AwaitingReceipts(q store.Q) ([]Unreceipted, error) {
-	return store.All(q, func(rows *sql.Rows) (u Unreceipted, err error) {
+func AwaitingReceipts(q store.Q) ([]PendingReceipt, error) {
+	return store.All(q, func(rows *sql.Rows) (u PendingReceipt, err error) {
 		var oldest int64
 		err = rows.Scan(&u.Scope, &u.Host, &oldest)
 		u.Oldest = time.UnixMilli(oldest)

@@ -93,7 +93,7 @@ type Predecessor struct {
 // Ring is the courier's record of ringing the agent.
 type Ring struct {
 	At       time.Time     `json:"at"`
-	Patience time.Duration `json:"patience"`
+	Timeout  time.Duration `json:"patience"`
 	Answered time.Time     `json:"answered"`
 	Unheard  int           `json:"unheard"` // rings since one last reached the prompt hook
 	Misses   int           `json:"misses"`  // rings since the model last replied
@@ -107,16 +107,16 @@ type Ring struct {
 
 // Handover is mail given to a hook and not yet found in the transcript. An agent has at most one.
 type Handover struct {
-	Mark    string    `json:"mark"`
-	Text    string    `json:"text"`
-	At      time.Time `json:"at"`
-	Fragile bool      `json:"fragile"` // only a reply that descends from its record proves it
-	Tip     string    `json:"tip"`     // the last record that descends from it
-	Ran     bool      `json:"ran"`     // the model has answered since, so its absence is a failure
+	Mark      string    `json:"mark"`
+	Text      string    `json:"text"`
+	At        time.Time `json:"at"`
+	Revocable bool      `json:"fragile"` // only a reply that descends from its record proves it
+	Tip       string    `json:"tip"`     // the last record that descends from it
+	Ran       bool      `json:"ran"`     // the model has answered since, so its absence is a failure
 }
 
-// Set changes the state, and notes when.
-func (a *Agent) Set(state State) {
+// SetState changes the state, and notes when.
+func (a *Agent) SetState(state State) {
 	if a.State != state {
 		a.State, a.Since = state, time.Now()
 	}

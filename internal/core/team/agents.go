@@ -45,8 +45,8 @@ func BySession(q store.Q, session string) (*Agent, error) {
 	return store.First(q, scanAgent, "SELECT data FROM agents WHERE session = ?", session)
 }
 
-// Remember records that a session is an agent's, and takes it from any other.
-func Remember(tx store.Q, a *Agent) error {
+// BindSession records that a session is an agent's, and takes it from any other.
+func BindSession(tx store.Q, a *Agent) error {
 	_, err := tx.Exec(`UPDATE agents SET session = '', data = json_set(data, '$.session.id', '')
 		WHERE session = ? AND NOT (scope = ? AND name = ?)`, a.Session.ID, a.Scope, a.Name)
 	if err == nil {
@@ -106,14 +106,14 @@ func Remove(q store.Q, scope, name string) error {
 	return err
 }
 
-// Forget makes sure that a session does not get its name back.
-func Forget(tx store.Q, session string) error {
+// ForgetSession makes sure that a session does not get its name back.
+func ForgetSession(tx store.Q, session string) error {
 	_, err := tx.Exec("DELETE FROM sessions WHERE id = ?", session)
 	return err
 }
 
-// Mend drops the agents of a damaged store whose record makes no sense, and counts the rest.
-func Mend(tx store.Q) (int, error) {
+// Repair drops the agents of a damaged store whose record makes no sense, and counts the rest.
+func Repair(tx store.Q) (int, error) {
 	if _, err := tx.Exec("DELETE FROM agents WHERE NOT json_valid(data)"); err != nil {
 		return 0, err
 	}

@@ -71,8 +71,8 @@ func Shares(q store.Q) ([]Share, error) {
 	}, "SELECT scope, adopted, lifted FROM shares ORDER BY scope")
 }
 
-// Shared reports whether a scope takes mail from other hosts.
-func Shared(q store.Q, scope string) (bool, error) {
+// IsShared reports whether a scope takes mail from other hosts.
+func IsShared(q store.Q, scope string) (bool, error) {
 	return store.First(q, store.Column[bool], "SELECT 1 FROM shares WHERE scope = ?", scope)
 }
 
@@ -94,12 +94,12 @@ func SaveShare(q store.Q, s Share) error {
 
 // Host is another machine that is online.
 type Host struct {
-	Name   string   `json:"name"`
-	Agents []Remote `json:"agents"`
+	Name   string        `json:"name"`
+	Agents []RemoteAgent `json:"agents"`
 }
 
-// Remote is what a host tells the others of an agent in a shared scope.
-type Remote struct {
+// RemoteAgent is what a host tells the others of an agent in a shared scope.
+type RemoteAgent struct {
 	Scope  string    `json:"scope"`
 	Name   string    `json:"name"`
 	Client string    `json:"client"`

@@ -70,7 +70,7 @@ func SetMark(tx store.Q, scope Scope) error {
 	if written := files.Write(filepath.Join(scope.Repository, markFile), []byte(text), 0o644) == nil; !written {
 		return nil
 	}
-	return Use(tx, markPlace+mark.ID, scope.Name)
+	return RememberScope(tx, markPlace+mark.ID, scope.Name)
 }
 
 // DropMark takes the mark out of a copy, so that it does not pass for the original once that has gone.

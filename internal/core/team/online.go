@@ -7,7 +7,7 @@ import (
 )
 
 // SetHost stores a host that is online, or with nil agents forgets it.
-func SetHost(tx store.Q, name string, agents []Remote) error {
+func SetHost(tx store.Q, name string, agents []RemoteAgent) error {
 	if agents == nil {
 		_, err := tx.Exec("DELETE FROM hosts WHERE name = ?", name)
 		return err

@@ -119,13 +119,13 @@ func NoteProgress(q store.Q, scope string, at time.Time) error {
 	return err
 }
 
-// Use remembers a scope for a terminal or a session.
-func Use(q store.Q, place, scope string) error {
+// RememberScope remembers a scope for a terminal or a session.
+func RememberScope(q store.Q, place, scope string) error {
 	_, err := q.Exec("REPLACE INTO places (place, scope) VALUES (?, ?)", place, scope)
 	return err
 }
 
-// Used returns what Use remembered, or "".
-func Used(q store.Q, place string) (string, error) {
+// RememberedScope returns what Use remembered, or "".
+func RememberedScope(q store.Q, place string) (string, error) {
 	return store.First(q, store.Column[string], "SELECT scope FROM places WHERE place = ?", place)
 }

@@ -66,7 +66,7 @@ func (l *lookout) events(ctx context.Context, agents []*team.Agent, settings fun
 
 // stale lists the boxes that hold stale mail, and says whether more goes stale before a resting lookout would look again.
 func (l *lookout) stale(settings func(string) *config.Config) (all []event, soon bool, err error) {
-	boxes, err := mail.Open(l.DB)
+	boxes, err := mail.OpenBoxes(l.DB)
 	for _, box := range boxes {
 		patience, key := settings(box.Scope).StaleAfter(), strings.ToLower("stale "+box.Scope+"/"+box.Name)
 		if team.Same(box.Name, team.User) || patience <= 0 {
@@ -76,7 +76,7 @@ func (l *lookout) stale(settings func(string) *config.Config) (all []event, soon
 		then, thenErr := box.Stale(l.DB, max(1, patience-restEvery))
 		soon, err = soon || then > now, errors.Join(err, nowErr, thenErr)
 		// The person knows that a switch holds all mail.
-		if now > 0 && (l.Stopped(box.Scope) == "" || l.told.has(key)) {
+		if now > 0 && (l.StopReason(box.Scope) == "" || l.told.has(key)) {
 			all = append(all, event{kind: "stale", scope: box.Scope, key: key, title: "mail for " + box.Name + " is stale",
 				text: fmt.Sprintf("%d unread for over %s; `handoff status` says why", now, plain.Age(patience))})
 		}
@@ -153,7 +153,7 @@ func (l *lookout) letters() (all []event, err error) {
 				e.until = time.Now().Add(newsTime)
 			}
 		}
-		if e.kind == "" || e.until.Before(time.Now()) || l.told.has(e.key) || m.Body == "" && mail.Fill(l.DB, m) != nil || l.echoes(m) {
+		if e.kind == "" || e.until.Before(time.Now()) || l.told.has(e.key) || m.Body == "" && mail.LoadBodies(l.DB, m) != nil || l.echoes(m) {
 			continue
 		}
 		e.text = m.Body
@@ -176,5 +176,5 @@ func (l *lookout) echoes(m *mail.Message) bool {
 		return true
 	}
 	about, _ := mail.Get(l.DB, m.ReplyTo)
-	return about != nil && (about.State == mail.Dead || delivery.ToldOfLimit(about))
+	return about != nil && (about.State == mail.Dead || delivery.WasToldOfLimit(about))
 }

@@ -24,7 +24,7 @@ const (
 type lookout struct {
 	*delivery.Service
 	patrol  delivery.Poller
-	modes   delivery.ModeWatch
+	modes   delivery.ModePoller
 	borders summary.Borders
 	told    told
 	begun   bool // it has looked at the mail
@@ -52,13 +52,13 @@ func (l *lookout) round(ctx context.Context) (time.Duration, error) {
 	if err != nil {
 		return restEvery, err
 	}
-	patrolErr := l.patrol.Round(ctx, l.Service, agents, mostLooked, func(a *team.Agent) time.Duration {
+	patrolErr := l.patrol.Poll(ctx, l.Service, agents, mostLooked, func(a *team.Agent) time.Duration {
 		if delivery.NeedsPolling(a) {
 			return lookEvery - breath
 		}
 		return 0
 	})
-	patrolErr = errors.Join(patrolErr, l.modes.Round(ctx, l.Service, agents))
+	patrolErr = errors.Join(patrolErr, l.modes.Poll(ctx, l.Service, agents))
 	settings := l.SettingsOnce()
 	borderErr := l.borders.Update(ctx, l.Service, agents, settings)
 	events, ripening, err := l.events(ctx, agents, settings)

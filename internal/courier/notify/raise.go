@@ -72,7 +72,7 @@ func (l *lookout) show(ctx context.Context, s *config.Config, agents []*team.Age
 		}
 	}
 	for server := range maps.Values(servers) {
-		if server.Tell(ctx, n.Title+": "+n.Text) {
+		if server.ShowMessage(ctx, n.Title+": "+n.Text) {
 			unseen = nil
 		}
 	}

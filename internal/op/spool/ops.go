@@ -20,13 +20,13 @@ type Op[In, Out any] struct {
 // The ops of mail.
 var (
 	Send    = Op[delivery.Draft, *mail.Message]{"send", (*delivery.Request).Send}
-	Wait    = Op[delivery.Wait, delivery.Waited]{"wait", (*delivery.Request).Wait}
+	Wait    = Op[delivery.WaitOptions, delivery.WaitResult]{"wait", (*delivery.Request).Wait}
 	Close   = Op[string, *mail.Message]{"done", (*delivery.Request).Close}
 	Retry   = Op[string, *mail.Message]{"retry", (*delivery.Request).Retry}
 	Show    = Op[string, *mail.Message]{"show", (*delivery.Request).Show}
-	Inbox   = Op[delivery.Fetch, delivery.Fetched]{"inbox", (*delivery.Request).Inbox}
+	Inbox   = Op[delivery.FetchOptions, delivery.FetchResult]{"inbox", (*delivery.Request).Inbox}
 	Confirm = Op[delivery.Receipt, struct{}]{"confirm", (*delivery.Request).Confirm}
-	Log     = Op[delivery.Log, delivery.Logged]{"log", (*delivery.Request).Log}
+	Log     = Op[delivery.LogOptions, delivery.LogResult]{"log", (*delivery.Request).Log}
 	Status  = Op[struct{}, delivery.Status]{"status", (*delivery.Request).Status}
 	Halt    = Op[string, string]{"halt", (*delivery.Request).Halt}
 )

@@ -31,8 +31,8 @@ const maxRunning = 64
 
 // Server answers the requests in every agent's spool. The directory alone says who is asking.
 type Server struct {
-	Office *delivery.Service
-	Ops    []Handler
+	Service *delivery.Service
+	Ops     []Handler
 
 	running sync.Map
 	work    sync.WaitGroup
@@ -40,7 +40,7 @@ type Server struct {
 
 // Serve runs until ctx ends. What is unanswered then stays taken, and the next courier runs it again.
 func (s *Server) Serve(ctx context.Context) {
-	top := s.Office.Home.Path("spool")
+	top := s.Service.Home.Path("spool")
 	if err := os.MkdirAll(top, 0o700); err != nil {
 		log.Printf("spool: %v", err)
 	}
@@ -74,7 +74,7 @@ func folders(dir string) (names []string) {
 }
 
 func (s *Server) scan(ctx context.Context, key team.Key, slots chan struct{}) {
-	dir := s.Office.Home.Spool(key.Scope, key.Name)
+	dir := s.Service.Home.Spool(key.Scope, key.Name)
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		ext := filepath.Ext(entry.Name())
@@ -100,7 +100,7 @@ func (s *Server) scan(ctx context.Context, key team.Key, slots chan struct{}) {
 
 // answer works through an os.Root, since the agent may swap any file for a link at any time.
 func (s *Server) answer(ctx context.Context, key team.Key, name, ext string) error {
-	dir, err := os.OpenRoot(s.Office.Home.Spool(key.Scope, key.Name))
+	dir, err := os.OpenRoot(s.Service.Home.Spool(key.Scope, key.Name))
 	if err != nil {
 		return err
 	}
@@ -150,17 +150,17 @@ func (s *Server) run(ctx context.Context, key team.Key, name string, data []byte
 	if op < 0 {
 		return nil, errGarbled()
 	}
-	a, err := team.Get(s.Office.DB, key.Scope, key.Name)
+	a, err := team.Get(s.Service.DB, key.Scope, key.Name)
 	if err != nil || a == nil {
 		return nil, cmp.Or[error](err, fault.Refuse("the agent %s is no longer in the team", key.Name).WithHint("ask the user to start it again"))
 	}
 	// A subagent or a nested client shares the sandbox, and so the spool, but has a session of its own.
 	caller := delivery.Caller{Agent: a, Guest: a.Hooked && r.Session != "" && r.Session != a.Session.ID}
-	d, err := s.Office.NewRequest(caller, r.Scope, nil, "")
+	d, err := s.Service.NewRequest(caller, r.Scope, nil, "")
 	if err != nil {
 		return nil, err
 	}
-	d.Request = "spool " + name
+	d.RepeatKey = "spool " + name
 	return s.Ops[op].handle(d.OnBehalf(ctx), d, r.In)
 }
 

@@ -33,7 +33,7 @@ func serve(t *testing.T, op Handler, names ...string) (dirs []string) {
 	}
 	var server sync.WaitGroup
 	t.Cleanup(server.Wait)
-	server.Go(func() { (&Server{Office: o, Ops: []Handler{op}}).Serve(t.Context()) })
+	server.Go(func() { (&Server{Service: o, Ops: []Handler{op}}).Serve(t.Context()) })
 	return dirs
 }
 

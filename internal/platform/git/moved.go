@@ -16,9 +16,9 @@ type MovedWorktree struct {
 	gitDir  string
 }
 
-// Strays finds the moved worktrees, and only reads files. For a worktree's recorded folder, guess returns the folders
+// FindMoved finds the moved worktrees, and only reads files. For a worktree's recorded folder, guess returns the folders
 // where it may be now. formerly is where the common directory was before.
-func (w Worktree) Strays(formerly string, guess func(was string) []string) (moved []MovedWorktree) {
+func (w Worktree) FindMoved(formerly string, guess func(was string) []string) (moved []MovedWorktree) {
 	entries, _ := os.ReadDir(filepath.Join(w.CommonDir, "worktrees")) // a repository with one worktree has no such folder
 	for _, entry := range entries {
 		gitDir := filepath.Join(w.CommonDir, "worktrees", entry.Name())

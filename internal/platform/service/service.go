@@ -35,8 +35,8 @@ type Manager struct {
 	launchd bool
 }
 
-// Here returns this system's manager.
-func Here(env proc.Env) Manager {
+// Current returns this system's manager.
+func Current(env proc.Env) Manager {
 	_, err := env.Find("launchctl")
 	return Manager{env: env, launchd: err == nil || runtime.GOOS == "darwin"}
 }

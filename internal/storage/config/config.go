@@ -23,7 +23,7 @@ type Config struct {
 	Lanes
 	Review
 	Succession
-	Sight
+	Visibility
 	Panes
 
 	Tmux Tmux `json:"tmux"`
@@ -38,7 +38,7 @@ type Config struct {
 // Defaults returns the settings that hold with no file.
 func Defaults() *Config {
 	return &Config{Team: defaultTeam(), Briefs: defaultBriefs(), Lanes: defaultLanes(), Review: defaultReview(),
-		Succession: defaultSuccession(), Sight: defaultSight(), Panes: defaultPanes(), Tmux: defaultTmux()}
+		Succession: defaultSuccession(), Visibility: defaultSight(), Panes: defaultPanes(), Tmux: defaultTmux()}
 }
 
 // Load reads the user's settings and, unless root is empty, those of the project at root.

@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// Sight holds the settings of the status line and notifications.
-type Sight struct {
+// Visibility holds the settings of the status line and notifications.
+type Visibility struct {
 	StatusLine    StatusLine    `json:"statusline" untrusted:"any"`
 	Notifications Notifications `json:"notifications"`
 	// StaleSeconds is how long mail may stay unread before it counts as stale. Zero means never.
@@ -28,8 +28,8 @@ type Notifications struct {
 	Mute    []string `json:"mute" words:"mail blocked limited stale dead halt approval"`
 }
 
-func defaultSight() Sight {
-	s := Sight{StatusLine: StatusLine{HintPercent: 80}, Notifications: Notifications{Via: "auto"}, StaleSeconds: 600}
+func defaultSight() Visibility {
+	s := Visibility{StatusLine: StatusLine{HintPercent: 80}, Notifications: Notifications{Via: "auto"}, StaleSeconds: 600}
 	if runtime.GOOS == "darwin" {
 		s.StatusLine.Dictation = "DictationIM"
 	}
@@ -37,4 +37,4 @@ func defaultSight() Sight {
 }
 
 // StaleAfter is StaleSeconds as a duration.
-func (s Sight) StaleAfter() time.Duration { return time.Duration(s.StaleSeconds) * time.Second }
+func (s Visibility) StaleAfter() time.Duration { return time.Duration(s.StaleSeconds) * time.Second }

@@ -64,7 +64,7 @@ func Environment(h home.Home) proc.Env {
 // Start starts the courier unless it runs, and waits until it does.
 func Start(ctx context.Context, h home.Home) (id proc.ID, err error) {
 	var last time.Time
-	up := Until(ctx, func() bool {
+	up := WaitUntil(ctx, func() bool {
 		if id, _ = Running(h); id.PID == 0 && time.Since(last) > time.Second {
 			last, err = time.Now(), spawn(h)
 		}
@@ -80,7 +80,7 @@ func Start(ctx context.Context, h home.Home) (id proc.ID, err error) {
 func Stop(ctx context.Context, h home.Home) (bool, error) {
 	var id proc.ID
 	running := false
-	Until(ctx, func() bool {
+	WaitUntil(ctx, func() bool {
 		id, running = Running(h)
 		return id.PID != 0 || !running
 	})
@@ -90,14 +90,14 @@ func Stop(ctx context.Context, h home.Home) (bool, error) {
 	if err := id.Terminate(); err != nil {
 		return true, err
 	}
-	if id.PID == 0 || !Until(ctx, func() bool { return !id.Alive() }) {
+	if id.PID == 0 || !WaitUntil(ctx, func() bool { return !id.Alive() }) {
 		return true, fault.Refuse("the courier does not end").WithHint("see %s; its pid is in %s", LogFile(h), h.CourierLock())
 	}
 	return true, nil
 }
 
-// Until reports whether a condition came to hold within the time that a courier gets to start or stop.
-func Until(ctx context.Context, met func() bool) bool {
+// WaitUntil reports whether a condition came to hold within the time that a courier gets to start or stop.
+func WaitUntil(ctx context.Context, met func() bool) bool {
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
 	for !met() {

@@ -15,8 +15,8 @@ import (
 // ErrInUse is Repair's answer while another process has the store open.
 var ErrInUse = errors.New("another process has the store open")
 
-// Damaged reads the whole store, and reports whether any of it is damaged.
-func Damaged(h home.Home) (bool, error) {
+// IsDamaged reads the whole store, and reports whether any of it is damaged.
+func IsDamaged(h home.Home) (bool, error) {
 	verdict := ""
 	db, err := Peek(h, time.Minute)
 	if err == nil {
@@ -29,15 +29,15 @@ func Damaged(h home.Home) (bool, error) {
 	return err == nil && verdict != "ok", err
 }
 
-// Salvaged is what became of a damaged store.
-type Salvaged struct {
+// SalvageResult is what became of a damaged store.
+type SalvageResult struct {
 	Kept   string   // the folder that has its files
 	Broken []string // the tables that could not be read to their end
 }
 
 // Repair keeps the store aside, and puts in its place one with every row that can still be read. mend makes those rows
 // agree with each other. Until the last step the damaged store stays where it is, so no command ever finds an empty one.
-func Repair(h home.Home, mend func(tx Q, s Salvaged) error) error {
+func Repair(h home.Home, mend func(tx Q, s SalvageResult) error) error {
 	lock, err := files.TryLock(useLock(h))
 	if errors.Is(err, files.ErrLocked) {
 		return ErrInUse
@@ -46,7 +46,7 @@ func Repair(h home.Home, mend func(tx Q, s Salvaged) error) error {
 		return explain(h, err)
 	}
 	defer lock.Close()
-	var s Salvaged
+	var s SalvageResult
 	if s.Kept, err = keepAside(h); err != nil {
 		return explain(h, err)
 	}

@@ -33,7 +33,7 @@ func TestDamageAtTheStartOfAPrunedTableLosesOnlyItsPage(t *testing.T) {
 	h := damaged(t, `WITH RECURSIVE r(n) AS (SELECT 100000 UNION ALL SELECT n + 1 FROM r WHERE n < 100099)
 		INSERT INTO bodies SELECT n, printf('(%d) %3000s', n, 'x') FROM r`, "(100000)")
 	saved, broken := 0, []string{}
-	err := Repair(h, func(tx Q, s Salvaged) (err error) {
+	err := Repair(h, func(tx Q, s SalvageResult) (err error) {
 		broken = s.Broken
 		saved, err = First(tx, Column[int], "SELECT count(*) FROM bodies")
 		return err
@@ -46,7 +46,7 @@ func TestDamageAtTheStartOfAPrunedTableLosesOnlyItsPage(t *testing.T) {
 func TestTheStoreOfANewerVersionIsLeftToThatVersion(t *testing.T) {
 	h := damaged(t, "CREATE TABLE newer (x); INSERT INTO newer VALUES (1); INSERT INTO bodies VALUES (1, 'a text'); PRAGMA user_version = 999", "a text")
 	before, _ := os.ReadFile(h.Store())
-	err := Repair(h, func(Q, Salvaged) error { return nil })
+	err := Repair(h, func(Q, SalvageResult) error { return nil })
 	if after, _ := os.ReadFile(h.Store()); err == nil || !strings.Contains(err.Error(), "newer handoff") || !bytes.Equal(before, after) {
 		t.Errorf("the repair said %v", err)
 	}

@@ -37,11 +37,11 @@ func (app App) Look(ctx context.Context, p terminal.Pane) (terminal.View, error)
 
 // Paste implements terminal.Terminal. iTerm2 writes as if typed, so the brackets are ours.
 func (app App) Paste(ctx context.Context, p terminal.Pane, seen terminal.View, text string) error {
-	return app.Offer(ctx, p, seen, "\x1b[200~"+plain.Text(text)+"\x1b[201~")
+	return app.PressIfUnchanged(ctx, p, seen, "\x1b[200~"+plain.Text(text)+"\x1b[201~")
 }
 
-// Offer implements terminal.Terminal. It looks once more, and the script then checks in the same step as it writes that no person has come to the pane.
-func (app App) Offer(ctx context.Context, p terminal.Pane, seen terminal.View, keys string) error {
+// PressIfUnchanged implements terminal.Terminal. It looks once more, and the script then checks in the same step as it writes that no person has come to the pane.
+func (app App) PressIfUnchanged(ctx context.Context, p terminal.Pane, seen terminal.View, keys string) error {
 	now, err := app.Look(ctx, p)
 	if err != nil {
 		return err

@@ -15,7 +15,7 @@ import (
 
 // described is a line of the script's answer.
 type described struct {
-	terminal.Listed
+	terminal.PaneInfo
 	tty     string
 	inFront bool // iTerm2 has the keyboard
 }
@@ -25,7 +25,7 @@ func describe(line string) (d described, ok bool) {
 	if len(f) < 10 {
 		return d, false
 	}
-	d.Listed = terminal.Listed{Pane: pane(f[0]), Active: f[4] == "true", Scope: f[6], Label: f[7], Command: f[8], Title: f[9]}
+	d.PaneInfo = terminal.PaneInfo{Pane: pane(f[0]), Active: f[4] == "true", Scope: f[6], Label: f[7], Command: f[8], Title: f[9]}
 	d.Width, _ = strconv.Atoi(f[2])
 	d.Height, _ = strconv.Atoi(f[3])
 	d.tty, d.inFront = f[1], f[5] == "true"
@@ -33,21 +33,21 @@ func describe(line string) (d described, ok bool) {
 }
 
 // Panes implements terminal.Terminal.
-func (app App) Panes(ctx context.Context) (panes []terminal.Listed, err error) {
+func (app App) Panes(ctx context.Context) (panes []terminal.PaneInfo, err error) {
 	out, err := app.run(ctx, "list")
 	if errors.Is(err, terminal.ErrPaneGone) {
 		return nil, nil
 	}
 	for line := range strings.SplitSeq(out, "\n") {
 		if d, ok := describe(line); ok {
-			panes = append(panes, d.Listed)
+			panes = append(panes, d.PaneInfo)
 		}
 	}
 	return panes, err
 }
 
 // Split implements terminal.Terminal. iTerm2 reads a command by rules of its own, so it is given only the plain path of a launcher.
-func (app App) Split(ctx context.Context, beside terminal.Pane, spawn terminal.Spawn) (terminal.Pane, error) {
+func (app App) Split(ctx context.Context, beside terminal.Pane, spawn terminal.PaneSpec) (terminal.Pane, error) {
 	launcher, err := app.writeLauncher(spawn)
 	if err != nil {
 		return terminal.Pane{}, err
@@ -68,7 +68,7 @@ func (app App) Split(ctx context.Context, beside terminal.Pane, spawn terminal.S
 	return pane(id), nil
 }
 
-func (app App) writeLauncher(spawn terminal.Spawn) (string, error) {
+func (app App) writeLauncher(spawn terminal.PaneSpec) (string, error) {
 	dir := os.TempDir()
 	if plain.Shell(dir) != dir {
 		dir = "/tmp"
@@ -83,8 +83,10 @@ func (app App) writeLauncher(spawn terminal.Spawn) (string, error) {
 	return f.Name(), cmp.Or(err, f.Close())
 }
 
-// Supplant implements terminal.Terminal.
-func (app App) Supplant(ctx context.Context, old, _ terminal.Pane) error { return app.Close(ctx, old) }
+// CloseInFavourOf implements terminal.Terminal.
+func (app App) CloseInFavourOf(ctx context.Context, old, _ terminal.Pane) error {
+	return app.Close(ctx, old)
+}
 
 // Label implements terminal.Terminal.
 func (app App) Label(ctx context.Context, p terminal.Pane, label string) error {

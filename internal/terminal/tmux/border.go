@@ -35,8 +35,8 @@ func (s Server) ShowFacts(ctx context.Context, facts map[terminal.Pane]string) e
 	return err
 }
 
-// Tell shows a line, for some seconds, to everyone who is attached to the server, and reports whether anyone is.
-func (s Server) Tell(ctx context.Context, line string) bool {
+// ShowMessage shows a line, for some seconds, to everyone who is attached to the server, and reports whether anyone is.
+func (s Server) ShowMessage(ctx context.Context, line string) bool {
 	out, _ := s.Run(ctx, Command{"list-clients", "-F", "#{client_name}"})
 	told := false
 	for _, name := range strings.Fields(out) {

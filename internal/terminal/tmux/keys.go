@@ -65,8 +65,8 @@ func (s Server) Paste(ctx context.Context, p terminal.Pane, seen terminal.View, 
 		ifUnchanged(p, seen, "paste-buffer -p -r -b "+buffer), Command{"delete-buffer", "-b", buffer}))
 }
 
-// Offer implements terminal.Terminal. The keys go as hexadecimal bytes, which no setting of tmux changes.
-func (s Server) Offer(ctx context.Context, p terminal.Pane, seen terminal.View, keys string) error {
+// PressIfUnchanged implements terminal.Terminal. The keys go as hexadecimal bytes, which no setting of tmux changes.
+func (s Server) PressIfUnchanged(ctx context.Context, p terminal.Pane, seen terminal.View, keys string) error {
 	return refusal(s.Run(ctx, ifUnchanged(p, seen, "send-keys -H", fmt.Sprintf("% x", keys))))
 }
 

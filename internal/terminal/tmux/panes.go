@@ -21,14 +21,14 @@ const (
 const paneFormat = "#{pid}\t#{pane_id}\t#{socket_path}"
 
 // Panes implements terminal.Terminal.
-func (s Server) Panes(ctx context.Context) ([]terminal.Listed, error) {
+func (s Server) Panes(ctx context.Context) ([]terminal.PaneInfo, error) {
 	fields := []string{paneFormat, "#{session_name}", "#{window_index}.#{pane_index}", "#{" + scopeOption + "}", "#{" + labelOption + "}",
 		"#{pane_width}", "#{pane_height}", "#{pane_active}", "#{pane_current_command}", "#{pane_title}"}
 	out, err := s.Run(ctx, Command{"list-panes", "-a", "-F", strings.Join(fields, "\t")})
 	if errors.Is(err, ErrNoServer) || errors.Is(err, terminal.ErrPaneGone) {
 		return nil, nil
 	}
-	var panes []terminal.Listed
+	var panes []terminal.PaneInfo
 	var p terminal.Pane
 	for line := range strings.SplitSeq(out, "\n") {
 		f := strings.SplitN(line, "\t", 12)
@@ -39,14 +39,14 @@ func (s Server) Panes(ctx context.Context) ([]terminal.Listed, error) {
 			p = pane(f[2], f[0], "")
 		}
 		p.ID = f[1]
-		panes = append(panes, terminal.Listed{Pane: p, Session: f[3], Address: f[3] + ":" + f[4], Scope: f[5], Label: f[6],
+		panes = append(panes, terminal.PaneInfo{Pane: p, Session: f[3], Address: f[3] + ":" + f[4], Scope: f[5], Label: f[6],
 			Width: number(f[7]), Height: number(f[8]), Active: f[9] == "1", Command: f[10], Title: f[11]})
 	}
 	return panes, err
 }
 
 // Split implements terminal.Terminal.
-func (s Server) Split(ctx context.Context, beside terminal.Pane, spawn terminal.Spawn) (terminal.Pane, error) {
+func (s Server) Split(ctx context.Context, beside terminal.Pane, spawn terminal.PaneSpec) (terminal.Pane, error) {
 	split := Command{"split-window", "-P", "-F", paneFormat, "-t", beside.ID}
 	if !spawn.Below {
 		split = append(split, "-h")
@@ -68,20 +68,20 @@ func (s Server) Split(ctx context.Context, beside terminal.Pane, spawn terminal.
 	return p, err
 }
 
-// Supplant implements terminal.Terminal. tmux gives a closed pane's space to the one before it.
-func (s Server) Supplant(ctx context.Context, old, heir terminal.Pane) error {
+// CloseInFavourOf implements terminal.Terminal. tmux gives a closed pane's space to the one before it.
+func (s Server) CloseInFavourOf(ctx context.Context, old, heir terminal.Pane) error {
 	_, err := s.Run(ctx, Command{"swap-pane", "-d", "-s", heir.ID, "-t", old.ID}, Command{"kill-pane", "-t", old.ID})
 	return err
 }
 
 // Replace ends what runs in a pane, and starts another program there.
-func (s Server) Replace(ctx context.Context, p terminal.Pane, spawn terminal.Spawn) (terminal.Pane, error) {
+func (s Server) Replace(ctx context.Context, p terminal.Pane, spawn terminal.PaneSpec) (terminal.Pane, error) {
 	_, err := s.Run(ctx, append(label(p.ID, spawn.Label), run(Command{"respawn-pane", "-k", "-t", p.ID}, spawn))...)
 	return p, err
 }
 
 // run completes a command that starts a program.
-func run(start Command, spawn terminal.Spawn) Command {
+func run(start Command, spawn terminal.PaneSpec) Command {
 	for _, variable := range spawn.Env {
 		start = append(start, "-e", variable)
 	}

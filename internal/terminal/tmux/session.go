@@ -19,7 +19,7 @@ type Session struct {
 
 // NewSession starts the server if need be and makes a session with one pane, whose Env and Scope are those of all
 // its panes. Every option that it sets is that session's own.
-func (s Server) NewSession(ctx context.Context, session Session, first terminal.Spawn) (terminal.Pane, error) {
+func (s Server) NewSession(ctx context.Context, session Session, first terminal.PaneSpec) (terminal.Pane, error) {
 	target := "=" + session.Name + ":"
 	commands := []Command{
 		run(Command{"new-session", "-d", "-P", "-F", paneFormat, "-s", session.Name, "-n", first.Scope,

@@ -10,7 +10,7 @@ import (
 
 // NewWindow adds a window with one pane to a session that is not ours. Only that window is marked with the scope,
 // and the session's focus stays where it is.
-func (s Server) NewWindow(ctx context.Context, session string, first terminal.Spawn) (terminal.Pane, error) {
+func (s Server) NewWindow(ctx context.Context, session string, first terminal.PaneSpec) (terminal.Pane, error) {
 	p, err := s.spawn(ctx, run(Command{"new-window", "-d", "-P", "-F", paneFormat, "-t", "=" + session + ":", "-n", first.Scope}, first))
 	if err != nil {
 		return p, err

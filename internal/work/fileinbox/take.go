@@ -40,8 +40,8 @@ func copyOf(name string) (inbox string, stamp int64, ok bool) {
 	return inbox, stamp, ok && err == nil && isInbox(inbox)
 }
 
-// Waiting reports whether an agent's inbox file has been written since a time, with a text that is not yet mail.
-func Waiting(h home.Home, to team.Key, since time.Time) bool {
+// HasPendingText reports whether an agent's inbox file has been written since a time, with a text that is not yet mail.
+func HasPendingText(h home.Home, to team.Key, since time.Time) bool {
 	const coarse = 20 * time.Millisecond // file times lag behind the clock
 	fresh := func(name string) bool {
 		info, err := os.Lstat(filepath.Join(h.Drop, name))

@@ -43,8 +43,8 @@ type Finding struct {
 	Messages []string `json:"messages,omitempty"` // the ids of the mail that it is about
 }
 
-// Checked makes a finding of a refusal and its hint or, with no error, of good news.
-func Checked(check string, bad Status, err error, good string) Finding {
+// NewFinding makes a finding of a refusal and its hint or, with no error, of good news.
+func NewFinding(check string, bad Status, err error, good string) Finding {
 	if err == nil {
 		return Finding{Check: check, Status: OK, Text: good}
 	}
@@ -54,7 +54,7 @@ func Checked(check string, bad Status, err error, good string) Finding {
 // Programs checks the settings of the project at root, and the programs that handoff drives.
 func (m Machine) Programs(ctx context.Context, root string) []Finding {
 	own, err := config.Load(root)
-	found := []Finding{Checked("settings", Fail, err, "they parse")}
+	found := []Finding{NewFinding("settings", Fail, err, "they parse")}
 	if err == nil {
 		for _, keys := range own.Unknown() {
 			found = append(found, Finding{Check: "settings", Status: Warn, Text: "these keys set nothing, in " + keys, Fix: "mend their spelling, or remove them"})
@@ -68,7 +68,7 @@ func (m Machine) Programs(ctx context.Context, root string) []Finding {
 		if err != nil {
 			err = fault.Refuse("%w", err).WithHint("brew install %s  # or: sudo apt install %[1]s", program[0])
 		}
-		finding := Checked(program[0], Warn, err, version)
+		finding := NewFinding(program[0], Warn, err, version)
 		if err == nil && program[0] == "git" {
 			finding = gitFinding(version)
 		}
@@ -76,7 +76,7 @@ func (m Machine) Programs(ctx context.Context, root string) []Finding {
 	}
 	if pane := terminals.Here(m.Env); pane.ID != "" {
 		_, err := terminals.Of(pane, m.Env).Look(ctx, pane)
-		found = append(found, Checked("terminal", Warn, err, "this "+pane.Terminal+" pane can be read"))
+		found = append(found, NewFinding("terminal", Warn, err, "this "+pane.Terminal+" pane can be read"))
 	}
 	all, names := Clients(), m.found()
 	results := make([][]Finding, len(all))
@@ -132,7 +132,7 @@ func (m Machine) checkVersion(ctx context.Context, c client.Installable) Finding
 	case version != tested:
 		version += ", older than the tested " + tested
 	}
-	return Checked(t.Name, Warn, err, version)
+	return NewFinding(t.Name, Warn, err, version)
 }
 
 // checkSetup plans a setup of the client's hooks and of the other parts that it was given: whatever that would change is missing or out of date.
@@ -140,13 +140,13 @@ func (m Machine) checkSetup(c client.Installable, hooksOff bool) Finding {
 	name, s := c.Traits().Name, c.Setup(m.Env, m.Handoff)
 	l, err := readLedger(m.Home)
 	if err != nil {
-		return Checked(name, Warn, err, "")
+		return NewFinding(name, Warn, err, "")
 	}
 	given := l.parts(name)
-	parts := slices.DeleteFunc(Usual(), func(p Part) bool { return p != Hooks && !slices.Contains(given, p) })
+	parts := slices.DeleteFunc(DefaultParts(), func(p Part) bool { return p != Hooks && !slices.Contains(given, p) })
 	plan, err := m.Setup(Options{Parts: parts, Clients: []string{name}})
 	if err != nil {
-		return Checked(name, Warn, err, "")
+		return NewFinding(name, Warn, err, "")
 	}
 	fix := "handoff setup --client " + name
 	stale := slices.IndexFunc(plan.Steps, Step.changes)
@@ -155,18 +155,18 @@ func (m Machine) checkSetup(c client.Installable, hooksOff bool) Finding {
 	case stale >= 0 && !slices.Contains(given, Hooks):
 		err = fault.Refuse("it is not set up, so a session that you start by hand cannot claim a name").WithHint("%s", fix)
 	case stale >= 0:
-		err = fault.Refuse("our part in %s is missing, out of date or for another copy of handoff", plan.Steps[stale].Path).WithHint("%s --only %s", fix, Join(parts, ","))
+		err = fault.Refuse("our part in %s is missing, out of date or for another copy of handoff", plan.Steps[stale].Path).WithHint("%s --only %s", fix, JoinParts(parts, ","))
 	case theirs >= 0:
 		err = fault.Refuse("%s may lack our hooks: %s", plan.Steps[theirs].Path, plan.Steps[theirs].Note).WithHint("%s  # after that", fix)
 	case s.Pending != "" && !hooksOff: // those that are off have a finding of their own
 		err = fault.Refuse("%s", s.Pending).WithHint("%s", s.Fix)
 	}
-	return Checked(name, Warn, err, "its hooks are in "+s.Hooks.File)
+	return NewFinding(name, Warn, err, "its hooks are in "+s.Hooks.File)
 }
 
 // Store checks all of the store, and that it can be written. With a fault it returns no desk.
 func (m Machine) Store(open func() (*delivery.Request, error)) (d *delivery.Request, _ Finding) {
-	damaged, err := store.Damaged(m.Home)
+	damaged, err := store.IsDamaged(m.Home)
 	if damaged {
 		err = fault.Refuse("%s is damaged", m.Home.Store()).WithHint("handoff repair")
 	}
@@ -179,17 +179,17 @@ func (m Machine) Store(open func() (*delivery.Request, error)) (d *delivery.Requ
 	if err != nil {
 		d = nil
 	}
-	return d, Checked("store", Fail, err, m.Home.Store())
+	return d, NewFinding("store", Fail, err, m.Home.Store())
 }
 
 // RoundTrip has play pass mail between stand-ins. They need tmux, which mail to Claude Code and Codex does not.
 func (m Machine) RoundTrip(play func() error) Finding {
 	if _, err := m.Env.Find("tmux"); err != nil {
-		return Checked("round trip", Warn, fault.Refuse("it was not tried, since the stand-in agents need tmux").WithHint("handoff doctor NAME  # tries a running agent"), "")
+		return NewFinding("round trip", Warn, fault.Refuse("it was not tried, since the stand-in agents need tmux").WithHint("handoff doctor NAME  # tries a running agent"), "")
 	}
 	began := time.Now()
 	err := play()
-	return Checked("round trip", Fail, err, fmt.Sprintf("two stand-in agents passed a task and its answer in %.1f s", time.Since(began).Seconds()))
+	return NewFinding("round trip", Fail, err, fmt.Sprintf("two stand-in agents passed a task and its answer in %.1f s", time.Since(began).Seconds()))
 }
 
 // Courier checks the background process, starting it as any command would, and looks for hooks that failed today.
@@ -201,8 +201,8 @@ func (m Machine) Courier(ctx context.Context) []Finding {
 	} else {
 		id, err = daemon.Start(ctx, m.Home)
 	}
-	found := []Finding{Checked("courier", Fail, err, fmt.Sprintf("it is running (pid %d)", id.PID))}
-	if manager := service.Here(m.Env); files.Exists(manager.File()) && !manager.Running(ctx) {
+	found := []Finding{NewFinding("courier", Fail, err, fmt.Sprintf("it is running (pid %d)", id.PID))}
+	if manager := service.Current(m.Env); files.Exists(manager.File()) && !manager.Running(ctx) {
 		found = append(found, Finding{Check: "courier", Status: Warn, Text: "its service is installed but not running", Fix: "handoff setup --only service"})
 	}
 	log := m.Home.Path("hook.log")

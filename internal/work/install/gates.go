@@ -9,7 +9,7 @@ import (
 
 // Gates names a gate of the project at dir that may not run, and every gate or set-up command that is under way.
 func Gates(h home.Home, dir string) (found []Finding) {
-	if _, untrusted := lane.Untrusted(h, dir); untrusted != "" {
+	if _, untrusted := lane.UntrustedCommand(h, dir); untrusted != "" {
 		found = append(found, Finding{Check: "gate", Status: Warn, Text: untrusted, Fix: "handoff trust"})
 	}
 	now := time.Now()

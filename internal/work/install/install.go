@@ -37,14 +37,14 @@ const (
 	Compat      Part = "compat"
 )
 
-// Usual returns the parts that need no asking for.
-func Usual() []Part { return []Part{Hooks, Permissions, MCP, Skills, Tmux, Mail} }
+// DefaultParts returns the parts that need no asking for.
+func DefaultParts() []Part { return []Part{Hooks, Permissions, MCP, Skills, Tmux, Mail} }
 
-// All returns every part.
-func All() []Part { return append(Usual(), Service, Compat) }
+// AllParts returns every part.
+func AllParts() []Part { return append(DefaultParts(), Service, Compat) }
 
-// Join lists parts with a separator.
-func Join(parts []Part, separator string) string {
+// JoinParts lists parts with a separator.
+func JoinParts(parts []Part, separator string) string {
 	return strings.ReplaceAll(strings.Trim(fmt.Sprint(parts), "[]"), " ", separator)
 }
 
@@ -77,8 +77,8 @@ type Plan struct {
 	refused error
 }
 
-// Changes reports whether anything would change.
-func (p *Plan) Changes() bool {
+// HasChanges reports whether anything would change.
+func (p *Plan) HasChanges() bool {
 	return p.Imports > 0 || len(p.Watchers) > 0 || slices.ContainsFunc(p.Steps, Step.changes)
 }
 
@@ -173,7 +173,7 @@ func (m Machine) unrecorded() (ours []target, err error) {
 	if err != nil {
 		own = config.Defaults() // broken settings must not keep anyone from leaving
 	}
-	all, err := m.targets(Options{Parts: All(), Clients: ClientNames(), Tmux: own.Tmux})
+	all, err := m.targets(Options{Parts: AllParts(), Clients: ClientNames(), Tmux: own.Tmux})
 	hooked := false
 	for _, t := range all {
 		t.gone = true

@@ -19,7 +19,7 @@ import (
 func Screens(ctx context.Context, o *delivery.Service) []Finding {
 	agents, err := team.List(o.DB, "")
 	if err != nil {
-		return []Finding{Checked("screen", Fail, err, "")}
+		return []Finding{NewFinding("screen", Fail, err, "")}
 	}
 	var found []Finding
 	for _, a := range agents {

@@ -15,7 +15,7 @@ func (m Machine) job() service.Job {
 
 // applyService also tells the service manager. A unit that it would not start is taken back.
 func (m Machine) applyService(ctx context.Context, t target, l *ledger) (Step, error) {
-	manager := service.Here(m.Env)
+	manager := service.Current(m.Env)
 	if t.gone {
 		var stopErr error
 		if files.Exists(t.path) {

@@ -53,7 +53,7 @@ func (m Machine) targets(o Options) (all []target, err error) {
 		}
 	}
 	add(Tmux, target{path: tmux.ConfFile(m.Env), content: tmux.Conf(o.Tmux, m.copier()), replace: true})
-	manager := service.Here(m.Env)
+	manager := service.Current(m.Env)
 	add(Service, target{path: manager.File(), content: manager.Unit(m.job())})
 	for _, name := range m.OldNames {
 		add(Compat, target{path: filepath.Join(m.binDir(), name), content: m.Handoff})

@@ -14,7 +14,7 @@ const largeTrash = 1_000_000_000
 func (m Machine) Trash() []Finding {
 	entries, err := trash.In(m.Home.Dir).List()
 	if err != nil {
-		return []Finding{Checked("trash", Warn, err, "")}
+		return []Finding{NewFinding("trash", Warn, err, "")}
 	}
 	if trash.Total(entries) < largeTrash {
 		return nil

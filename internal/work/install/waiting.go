@@ -81,7 +81,7 @@ func explain(ctx context.Context, d *delivery.Request, id string) (Finding, erro
 	case d.Stall(a, "").Fix != "":
 		f.Fix = d.Stall(a, "").Fix
 	case !a.Alive():
-		f.Fix = "handoff run " + plain.Shell(m.To+"="+cmp.Or(a.Session.Given, a.Client, "claude")) + scope
+		f.Fix = "handoff run " + plain.Shell(m.To+"="+cmp.Or(a.Session.GivenName, a.Client, "claude")) + scope
 	case strings.Contains(why, "--accept-mail"):
 		f.Fix = "handoff claim " + m.To + " --accept-mail  # inside that session"
 	case strings.HasPrefix(why, "silent"), strings.HasPrefix(why, "busy"), a.State == team.Limited && !a.Limit.At.IsZero():
@@ -99,7 +99,7 @@ func Ping(ctx context.Context, d *delivery.Request, name string) error {
 	if err != nil {
 		return err
 	}
-	waited, err := d.Wait(ctx, delivery.Wait{ID: m.ID, State: mail.Read, Timeout: delivery.DefaultWait})
+	waited, err := d.Wait(ctx, delivery.WaitOptions{ID: m.ID, State: mail.Read, Timeout: delivery.DefaultWait})
 	if err != nil || waited.Early == "" {
 		return err
 	}

@@ -27,15 +27,15 @@ type Task struct {
 	Fresh           bool // in a new session
 }
 
-// Dispatched is a task that was sent.
-type Dispatched struct {
+// DispatchResult is a task that was sent.
+type DispatchResult struct {
 	Message  *mail.Message
 	Warnings []string
 }
 
 // Dispatch sends a task that needs no earlier conversation, and marks its issue on the agent's lane.
 // Of an agent on another host no lane is known.
-func (w *Work) Dispatch(ctx context.Context, t Task) (out Dispatched, err error) {
+func (w *Work) Dispatch(ctx context.Context, t Task) (out DispatchResult, err error) {
 	var l lane.Lane
 	given, local, behind := t.Issue, mail.Host(t.To) == "", 0
 	base, err := w.Lanes.Integration(ctx)
@@ -58,7 +58,7 @@ func (w *Work) Dispatch(ctx context.Context, t Task) (out Dispatched, err error)
 		out.Warnings = append(out.Warnings, w.issueWarnings(l, t.Issue)...)
 		text = cmp.Or(text, "Resolve issue #"+t.Issue+".")
 		quoted = "The issue is #" + t.Issue + "."
-		if ticket, err := w.Lanes.Ticket(ctx, given); err == nil {
+		if ticket, err := w.Lanes.FetchIssue(ctx, given); err == nil {
 			quoted = quote(t.Issue, ticket)
 		} else if errors.Is(err, lane.ErrOtherIssue) {
 			return out, err
@@ -73,14 +73,14 @@ func (w *Work) Dispatch(ctx context.Context, t Task) (out Dispatched, err error)
 	if err != nil {
 		return out, err
 	}
-	if out.Message, err = w.Desk.Send(ctx, delivery.Draft{To: t.To, Type: mail.TypeTask, Ref: t.Issue, Body: body}); err != nil || t.Issue == "" || !local {
+	if out.Message, err = w.Request.Send(ctx, delivery.Draft{To: t.To, Type: mail.TypeTask, Ref: t.Issue, Body: body}); err != nil || t.Issue == "" || !local {
 		return out, err
 	}
 	// The task is on its way, so this must not look like a failure to send it.
 	if err := lane.SetIssue(l.Dir, t.Issue); err != nil {
 		out.Warnings = append(out.Warnings, err.Error())
 	}
-	w.Desk.Home.Announce()
+	w.Request.Home.Announce()
 	return out, nil
 }
 
@@ -91,15 +91,15 @@ func (w *Work) fresh(ctx context.Context, name string) error {
 	case w.unasked:
 		return fault.Refuse("--fresh starts a session, which a sandbox may not").WithHint("ask to run it outside the sandbox, or leave --fresh out")
 	}
-	return succession.Fresh(ctx, w.Desk, name)
+	return succession.Restart(ctx, w.Request, name)
 }
 
 // worker returns the agent with this name or, failing that, the only agent of the lane with this name.
 func (w *Work) worker(name string) (string, lane.Lane, error) {
-	if err := w.Desk.NeedScope(); err != nil {
+	if err := w.Request.RequireScope(); err != nil {
 		return "", lane.Lane{}, err
 	}
-	agents, err := team.List(w.Desk.DB, w.Desk.Scope)
+	agents, err := team.List(w.Request.DB, w.Request.Scope)
 	if err != nil {
 		return "", lane.Lane{}, err
 	}
@@ -116,7 +116,7 @@ func (w *Work) worker(name string) (string, lane.Lane, error) {
 		}
 	}
 	if len(found) != 1 {
-		return "", lane.Lane{}, fault.Refuse("scope %s has no agent %q; its agents are: %s", w.Desk.Scope, name, cmp.Or(lane.Some(names), "none")).
+		return "", lane.Lane{}, fault.Refuse("scope %s has no agent %q; its agents are: %s", w.Request.Scope, name, cmp.Or(lane.Abbreviate(names), "none")).
 			WithHint("use one of those, or start one with `handoff start --worktrees NAME=claude`")
 	}
 	a := found[0]
@@ -124,7 +124,7 @@ func (w *Work) worker(name string) (string, lane.Lane, error) {
 	if !ok {
 		return "", l, fault.Refuse("%s works in %s, which is no lane of %s", a.Name, a.Session.Dir, w.Lanes.Root).WithHint("write to it with `handoff send %s --type task`", a.Name)
 	}
-	return a.Name, l, w.Lanes.Absent(l)
+	return a.Name, l, w.Lanes.CheckPresent(l)
 }
 
 func (w *Work) issueWarnings(l lane.Lane, issue string) (warnings []string) {

@@ -13,21 +13,21 @@ import (
 	"handoff/internal/work/review"
 )
 
-// Merging names the lane to merge; by default it is the caller's.
-type Merging struct {
+// MergeOptions names the lane to merge; by default it is the caller's.
+type MergeOptions struct {
 	Lane, Message string
 	DryRun        bool
 	NoVerify      bool
 }
 
-// Merged is a merge, and the agents that were told of it.
-type Merged struct {
-	lane.Merged
+// MergeResult is a merge, and the agents that were told of it.
+type MergeResult struct {
+	lane.MergeResult
 	Told []string `json:"told"`
 }
 
 // Merge lands a lane on the integration branch, and tells its agents.
-func (w *Work) Merge(ctx context.Context, m Merging) (out Merged, err error) {
+func (w *Work) Merge(ctx context.Context, m MergeOptions) (out MergeResult, err error) {
 	l, err := w.find(m.Lane)
 	if err = cmp.Or(err, w.mayLand("merge")); err != nil {
 		return out, err
@@ -36,14 +36,14 @@ func (w *Work) Merge(ctx context.Context, m Merging) (out Merged, err error) {
 		return out, fault.Refuse("from a sandbox, merge cannot skip the user's git hooks").WithHint("mend what the hook names, or ask the user to merge")
 	}
 	out.Told = []string{}
-	out.Merged, err = w.Lanes.Merge(ctx, l.Name, lane.Merging{Message: m.Message, DryRun: m.DryRun, NoVerify: m.NoVerify, Output: w.Output,
+	out.MergeResult, err = w.Lanes.Merge(ctx, l.Name, lane.MergeOptions{Message: m.Message, DryRun: m.DryRun, NoVerify: m.NoVerify, Output: w.Output,
 		Admit: func(l lane.Lane) error { return w.approved(ctx, l) }})
 	if out.Commit == "" {
 		return out, err
 	}
-	told, tellErr := w.tell(l, out.Issue, fmt.Sprintf("Your lane %s was merged into %s as %s. Nothing was pushed.", l.Name, out.Into, lane.Short(out.Commit)))
+	told, tellErr := w.tell(l, out.Issue, fmt.Sprintf("Your lane %s was merged into %s as %s. Nothing was pushed.", l.Name, out.Into, lane.ShortCommit(out.Commit)))
 	out.Told = append(out.Told, told...)
-	w.Desk.Home.Announce()
+	w.Request.Home.Announce()
 	return out, cmp.Or(err, tellErr)
 }
 
@@ -55,32 +55,32 @@ func (w *Work) approved(ctx context.Context, l lane.Lane) error {
 	if err != nil {
 		return err
 	}
-	if ok, err := review.Approved(w.Desk.DB, w.Desk.Scope, tree); ok || err != nil {
+	if ok, err := review.IsApproved(w.Request.DB, w.Request.Scope, tree); ok || err != nil {
 		return err
 	}
 	return fault.Refuse("nobody has approved the lane %s exactly as it is, and merge_needs_approval is set", l.Name).
 		WithHint("have its agent run `handoff handback`, and the reviewer `handoff verdict approve`")
 }
 
-// Syncing names the lanes to sync; by default all.
-type Syncing struct {
+// SyncOptions names the lanes to sync; by default all.
+type SyncOptions struct {
 	Lanes  []string
 	DryRun bool
 }
 
 // Sync brings the integration branch and the lanes up to date, and tells the agents whose files changed.
-func (w *Work) Sync(ctx context.Context, s Syncing) (out lane.Synced, err error) {
+func (w *Work) Sync(ctx context.Context, s SyncOptions) (out lane.SyncResult, err error) {
 	if err := w.mayLand("sync"); err != nil {
 		return out, err
 	}
-	out, err = w.Lanes.Sync(ctx, lane.Syncing{Lanes: s.Lanes, DryRun: s.DryRun, Output: w.Output, Busy: func(l lane.Lane) string { return w.busy(ctx, l) }})
+	out, err = w.Lanes.Sync(ctx, lane.SyncOptions{Lanes: s.Lanes, DryRun: s.DryRun, Output: w.Output, Busy: func(l lane.Lane) string { return w.busy(ctx, l) }})
 	for _, step := range out.Lanes {
 		if l, findErr := w.Lanes.Find(step.Lane); findErr == nil && step.State == lane.Updated {
 			changed := "No file changed."
 			if len(step.Files) > 0 {
-				changed = "Read these files again before you edit them: " + lane.Some(step.Files) + "."
+				changed = "Read these files again before you edit them: " + lane.Abbreviate(step.Files) + "."
 			}
-			_, tellErr := w.tell(l, "", fmt.Sprintf("Your lane %s was brought up to %s (%s). %s", l.Name, out.Branch.Name, lane.Short(out.Branch.Commit), changed))
+			_, tellErr := w.tell(l, "", fmt.Sprintf("Your lane %s was brought up to %s (%s). %s", l.Name, out.Branch.Name, lane.ShortCommit(out.Branch.Commit), changed))
 			err = cmp.Or(err, tellErr)
 		}
 	}
@@ -91,11 +91,11 @@ func (w *Work) Sync(ctx context.Context, s Syncing) (out lane.Synced, err error)
 func (w *Work) busy(ctx context.Context, l lane.Lane) string {
 	agents, err := w.agentsIn(l)
 	for _, a := range slices.DeleteFunc(agents, w.isCaller) {
-		if a, err = w.Desk.ObserveSettled(ctx, a); err != nil {
+		if a, err = w.Request.ObserveSettled(ctx, a); err != nil {
 			break
 		}
 		if a.State == team.Busy || a.State == team.Blocked {
-			return fmt.Sprintf("%s is %s", a.Address(w.Desk.Scope), a.State)
+			return fmt.Sprintf("%s is %s", a.Address(w.Request.Scope), a.State)
 		}
 	}
 	if err != nil {
@@ -104,21 +104,21 @@ func (w *Work) busy(ctx context.Context, l lane.Lane) string {
 	return ""
 }
 
-// Committing is a commit in the caller's lane. Paths are absolute.
-type Committing struct {
+// CommitOptions is a commit in the caller's lane. Paths are absolute.
+type CommitOptions struct {
 	Message string
 	Paths   []string
 }
 
-// Committed is a commit.
-type Committed struct {
+// CommitResult is a commit.
+type CommitResult struct {
 	Lane   string   `json:"lane"`
 	Commit string   `json:"commit"`
 	Files  []string `json:"files"`
 }
 
 // Commit commits for an agent whose sandbox forbids .git. From there it never moves the integration branch.
-func (w *Work) Commit(ctx context.Context, c Committing) (out Committed, err error) {
+func (w *Work) Commit(ctx context.Context, c CommitOptions) (out CommitResult, err error) {
 	if strings.TrimSpace(c.Message) == "" {
 		return out, fault.Refuse("the commit message is empty").WithHint("give one with -m")
 	}

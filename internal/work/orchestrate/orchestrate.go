@@ -17,8 +17,8 @@ import (
 
 // Work is a repository's lanes as one caller sees them.
 type Work struct {
-	Desk  *delivery.Request
-	Lanes *lane.Repo
+	Request *delivery.Request
+	Lanes   *lane.Repo
 	// Output gets what the gate prints. With none, a failure holds the end of it.
 	Output io.Writer
 
@@ -33,11 +33,11 @@ func Open(ctx context.Context, d *delivery.Request, dir string) (*Work, error) {
 		}
 	}
 	lanes, err := lane.Open(ctx, d.Home, dir)
-	return &Work{Desk: d, Lanes: lanes}, err
+	return &Work{Request: d, Lanes: lanes}, err
 }
 
-// OpenUnasked is Open for an agent's request that no person has approved. It starts from the agent's own lane, and git runs no hooks.
-func OpenUnasked(ctx context.Context, d *delivery.Request) (*Work, error) {
+// OpenRestricted is Open for an agent's request that no person has approved. It starts from the agent's own lane, and git runs no hooks.
+func OpenRestricted(ctx context.Context, d *delivery.Request) (*Work, error) {
 	if d.Agent == nil {
 		return nil, fault.Refuse("only an agent of the team has a lane").WithHint("take a name with `handoff claim NAME`")
 	}
@@ -45,8 +45,8 @@ func OpenUnasked(ctx context.Context, d *delivery.Request) (*Work, error) {
 	if err != nil {
 		return nil, err
 	}
-	lanes.Unasked()
-	return &Work{Desk: d, Lanes: lanes, unasked: true}, nil
+	lanes.Restrict()
+	return &Work{Request: d, Lanes: lanes, unasked: true}, nil
 }
 
 // mayLand refuses to change other lanes for a sandbox, unless the user allows that.
@@ -60,12 +60,12 @@ func (w *Work) mayLand(command string) error {
 
 // agentsIn returns the agents of every scope that work in the lane.
 func (w *Work) agentsIn(l lane.Lane) ([]*team.Agent, error) {
-	agents, err := team.List(w.Desk.DB, "")
+	agents, err := team.List(w.Request.DB, "")
 	return slices.DeleteFunc(agents, func(a *team.Agent) bool { return a.Session.Dir == "" || delivery.LaneDir(a) != l.Dir }), err
 }
 
 func (w *Work) isCaller(a *team.Agent) bool {
-	return w.Desk.Agent != nil && w.Desk.Agent.Key() == a.Key()
+	return w.Request.Agent != nil && w.Request.Agent.Key() == a.Key()
 }
 
 // tell leaves the lane's agents a notice for their next turn. Waking them would cost a turn each, and make the next sync find them busy.
@@ -74,13 +74,13 @@ func (w *Work) tell(l lane.Lane, issue, text string) (told []string, err error) 
 	if agents = slices.DeleteFunc(agents, w.isCaller); err != nil || len(agents) == 0 {
 		return nil, err
 	}
-	err = w.Desk.DB.Write(func(tx store.Q) error {
+	err = w.Request.DB.Write(func(tx store.Q) error {
 		for _, a := range agents {
 			m := &mail.Message{Scope: a.Scope, To: a.Name, From: team.System, Type: mail.TypeNotice, Ref: issue, Body: text, Silent: true, Hops: 1}
 			if _, err := mail.Add(tx, m); err != nil {
 				return err
 			}
-			told = append(told, a.Address(w.Desk.Scope))
+			told = append(told, a.Address(w.Request.Scope))
 		}
 		return nil
 	})
@@ -97,32 +97,32 @@ type Row struct {
 	Dirty  int      `json:"dirty"` // uncommitted files
 }
 
-// Listed is the lanes, and what could not be read.
-type Listed struct {
+// ListResult is the lanes, and what could not be read.
+type ListResult struct {
 	Rows     []Row
 	Problems []string
 }
 
 // List describes every lane, those that only LANES.md has included.
-func (w *Work) List(ctx context.Context, _ struct{}) (out Listed, err error) {
+func (w *Work) List(ctx context.Context, _ struct{}) (out ListResult, err error) {
 	base, err := w.Lanes.Integration(ctx)
 	if err != nil {
 		return out, err
 	}
-	out.Problems = append(w.Lanes.Unseen(), w.Lanes.Register.Problems...)
-	for _, l := range slices.Concat(w.Lanes.Lanes, w.Lanes.Unmade()) {
+	out.Problems = append(w.Lanes.Warnings(), w.Lanes.LanesFile.Problems...)
+	for _, l := range slices.Concat(w.Lanes.Lanes, w.Lanes.WithoutWorktree()) {
 		row := Row{Lane: l, Agents: []string{}}
 		agents, err := w.agentsIn(l)
 		if err != nil {
 			return out, err
 		}
 		for _, a := range agents {
-			row.Agents = append(row.Agents, a.Address(w.Desk.Scope))
+			row.Agents = append(row.Agents, a.Address(w.Request.Scope))
 		}
 		out.Rows = append(out.Rows, row)
 	}
 	failures := make([]error, len(w.Lanes.Lanes))
-	err = lane.Each(len(failures), func(i int) error {
+	err = lane.InParallel(len(failures), func(i int) error {
 		row := &out.Rows[i]
 		row.Ahead, row.Behind, _ = w.Lanes.Distance(ctx, row.Head, base.Commit) // a branch without a commit has none
 		changes, err := w.Lanes.Changes(ctx, row.Lane)
@@ -140,7 +140,7 @@ func (w *Work) List(ctx context.Context, _ struct{}) (out Listed, err error) {
 // find returns the lane with this name, else that of the agent with this name.
 func (w *Work) find(name string) (lane.Lane, error) {
 	l, err := w.Lanes.Find(name)
-	if a, _ := team.Get(w.Desk.DB, w.Desk.Scope, name); err != nil && a != nil {
+	if a, _ := team.Get(w.Request.DB, w.Request.Scope, name); err != nil && a != nil {
 		if l, ok := w.Lanes.At(a.Session.Dir); ok {
 			return l, nil
 		}
@@ -148,27 +148,27 @@ func (w *Work) find(name string) (lane.Lane, error) {
 	return l, err
 }
 
-// Mark is the issue of a lane.
-type Mark struct {
+// IssueMark is the issue of a lane.
+type IssueMark struct {
 	Lane  string `json:"lane"`
 	Issue string `json:"issue"`
 }
 
-// Marking sets or clears a lane's issue, or with neither reads it.
-type Marking struct {
-	Mark
+// IssueOptions sets or clears a lane's issue, or with neither reads it.
+type IssueOptions struct {
+	IssueMark
 	Clear bool
 }
 
 // Issue returns the lane's mark as it then is.
-func (w *Work) Issue(_ context.Context, m Marking) (Mark, error) {
+func (w *Work) Issue(_ context.Context, m IssueOptions) (IssueMark, error) {
 	l, err := w.find(m.Lane)
 	if err == nil {
-		err = w.Lanes.Absent(l)
+		err = w.Lanes.CheckPresent(l)
 	}
 	if err == nil && (m.Issue != "" || m.Clear) {
 		err = lane.SetIssue(l.Dir, m.Issue)
-		w.Desk.Home.Announce()
+		w.Request.Home.Announce()
 	}
-	return Mark{l.Name, l.Issue()}, err
+	return IssueMark{l.Name, l.Issue()}, err
 }

@@ -21,8 +21,8 @@ import (
 	"handoff/internal/storage/store"
 )
 
-// Old is the unread mail of the older tools that has not been imported.
-type Old struct {
+// OldMail is the unread mail of the older tools that has not been imported.
+type OldMail struct {
 	letters  []letter
 	Warnings []string // what cannot be imported
 }
@@ -38,8 +38,8 @@ func (l letter) id() string {
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %d %d %q %q", filepath.Base(l.file), l.Line, l.Sent.Unix(), l.From, l.Body)))
 }
 
-// FindOld reads claude-multipane's mailboxes, and those that the Node CLI has in a project. It writes nothing.
-func FindOld(h home.Home, env proc.Env, project string) (old Old) {
+// FindOldMail reads claude-multipane's mailboxes, and those that the Node CLI has in a project. It writes nothing.
+func FindOldMail(h home.Home, env proc.Env, project string) (old OldMail) {
 	add := func(l letter) {
 		if err := mail.CheckBody(l.Body); err != nil {
 			old.Warnings = append(old.Warnings, fmt.Sprintf("%s, line %d was not imported: %v", l.file, l.Line, err))
@@ -85,7 +85,7 @@ func entries(dir, suffix string) (paths []string) {
 }
 
 // dropImported only serves the plan: Import asks again, within its transaction.
-func (old *Old) dropImported(h home.Home) {
+func (old *OldMail) dropImported(h home.Home) {
 	db, err := store.Peek(h, time.Second)
 	if err != nil {
 		return
@@ -101,10 +101,10 @@ func (old *Old) dropImported(h home.Home) {
 }
 
 // Len counts the messages.
-func (old Old) Len() int { return len(old.letters) }
+func (old OldMail) Len() int { return len(old.letters) }
 
 // Import queues each message once, as from a file and labelled with its sender.
-func (old Old) Import(ctx context.Context, o *delivery.Service) error {
+func (old OldMail) Import(ctx context.Context, o *delivery.Service) error {
 	err := o.DB.Write(func(tx store.Q) error {
 		for _, l := range old.letters {
 			if err := l.queue(tx); err != nil {

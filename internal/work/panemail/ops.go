@@ -15,8 +15,8 @@ import (
 
 // What pane-msg asks for. Each resolves its target afresh, and none sends a key.
 var (
-	Send  = spool.Op[delivery.Draft, Sent]{Name: "pane send", Run: send}
-	Read  = spool.Op[delivery.Fetch, Fetched]{Name: "pane read", Run: read}
+	Send  = spool.Op[delivery.Draft, SendResult]{Name: "pane send", Run: send}
+	Read  = spool.Op[delivery.FetchOptions, ReadResult]{Name: "pane read", Run: read}
 	Count = spool.Op[string, Mailbox]{Name: "pane count", Run: count}
 	List  = spool.Op[bool, []Mailbox]{Name: "pane list", Run: list}
 )
@@ -27,13 +27,13 @@ func Ops() []spool.Handler { return []spool.Handler{Send, Read, Count, List} }
 // nudgeTime is how long send waits to be able to say that an idle agent has its mail.
 const nudgeTime = 5 * time.Second
 
-// Sent is a queued message.
-type Sent struct {
+// SendResult is a queued message.
+type SendResult struct {
 	Target string
 	Held   string // why its recipient was not woken, or ""
 }
 
-func send(d *delivery.Request, ctx context.Context, draft delivery.Draft) (sent Sent, err error) { //nolint:revive // the shape of a Desk's method
+func send(d *delivery.Request, ctx context.Context, draft delivery.Draft) (sent SendResult, err error) { //nolint:revive // the shape of a Desk's method
 	b, err := look(ctx, d)
 	if err != nil {
 		return sent, err
@@ -64,13 +64,13 @@ func send(d *delivery.Request, ctx context.Context, draft delivery.Draft) (sent 
 	if err != nil {
 		return sent, err
 	}
-	sent = Sent{Target: to.Target, Held: m.Held}
+	sent = SendResult{Target: to.Target, Held: m.Held}
 	switch {
 	case to.Agent == nil && to.Box.Name != team.User:
 		sent.Held = "no agent is there; `pane-msg read` or `handoff claim NAME` there gets it"
 	case to.Agent != nil && m.Held == "" && !unhurried:
 		// The message is safe, so a failure to say more about it must not look like a failure to send.
-		waited, err := d.Wait(ctx, delivery.Wait{ID: m.ID, State: mail.Sent, Timeout: nudgeTime})
+		waited, err := d.Wait(ctx, delivery.WaitOptions{ID: m.ID, State: mail.Sent, Timeout: nudgeTime})
 		if sent.Held = "the courier rings it next"; err == nil && waited.Message.State != mail.Queued {
 			sent.Held = ""
 		} else if err == nil {
@@ -80,13 +80,13 @@ func send(d *delivery.Request, ctx context.Context, draft delivery.Draft) (sent 
 	return sent, nil
 }
 
-// Fetched is a target's unread mail.
-type Fetched struct {
-	delivery.Fetched
+// ReadResult is a target's unread mail.
+type ReadResult struct {
+	delivery.FetchResult
 	Total int
 }
 
-func read(d *delivery.Request, ctx context.Context, f delivery.Fetch) (got Fetched, err error) { //nolint:revive // as above
+func read(d *delivery.Request, ctx context.Context, f delivery.FetchOptions) (got ReadResult, err error) { //nolint:revive // as above
 	b, err := look(ctx, d)
 	if err != nil {
 		return got, err
@@ -103,7 +103,7 @@ func read(d *delivery.Request, ctx context.Context, f delivery.Fetch) (got Fetch
 	if s.Agent == nil && s.Pane != nil && s.Pane.ID == b.own {
 		d = &delivery.Request{Service: d.Service}
 	}
-	got.Fetched, err = d.Inbox(ctx, delivery.Fetch{Name: s.Box.Scope + "/" + s.Box.Name, Peek: f.Peek})
+	got.FetchResult, err = d.Inbox(ctx, delivery.FetchOptions{Name: s.Box.Scope + "/" + s.Box.Name, Peek: f.Peek})
 	return got, err
 }
 

@@ -29,7 +29,7 @@ var address = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`
 // spot is a target, and whoever is there.
 type spot struct {
 	Target string
-	Pane   *terminal.Listed // nil if there is no such pane
+	Pane   *terminal.PaneInfo // nil if there is no such pane
 	Agent  *team.Agent
 	Box    mail.Box // empty if nobody is there and no mail was ever kept for it
 }
@@ -37,7 +37,7 @@ type spot struct {
 // board is the caller's tmux server at one moment.
 type board struct {
 	*delivery.Request
-	panes  []terminal.Listed
+	panes  []terminal.PaneInfo
 	agents []*team.Agent
 	own    string // the caller's pane
 }
@@ -49,7 +49,7 @@ func look(ctx context.Context, d *delivery.Request) (b *board, err error) {
 	switch {
 	case d.Agent != nil && d.Agent.Pane.Terminal == tmux.Name:
 		server, b.own = tmux.Server{Socket: d.Agent.Pane.Socket, Env: d.Agent.Session.Env}, d.Agent.Pane.ID
-	case d.Person() || d.Process.TTY != 0: // a daemon's variables are those of another pane
+	case d.IsPerson() || d.Process.TTY != 0: // a daemon's variables are those of another pane
 		b.own = tmux.Here(server.Env).ID
 	}
 	if _, missing := server.Program(); missing == nil {
@@ -66,7 +66,7 @@ func look(ctx context.Context, d *delivery.Request) (b *board, err error) {
 // at resolves an address or a pane's id, exactly.
 func (b *board) at(target string) (s spot, err error) {
 	s.Target = target
-	if i := slices.IndexFunc(b.panes, func(p terminal.Listed) bool { return p.Address == target || p.ID == target }); i >= 0 {
+	if i := slices.IndexFunc(b.panes, func(p terminal.PaneInfo) bool { return p.Address == target || p.ID == target }); i >= 0 {
 		s.Pane, s.Agent = &b.panes[i], workspace.AgentIn(b.panes[i], b.agents)
 		if target == s.Pane.ID {
 			s.Target = s.Pane.Address

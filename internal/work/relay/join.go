@@ -20,21 +20,21 @@ func OnlyTheUser() error {
 }
 
 func needPerson(d *delivery.Request) error {
-	if d.Person() {
+	if d.IsPerson() {
 		return nil
 	}
 	return OnlyTheUser()
 }
 
-// Joined is a server that has let this host in.
-type Joined struct {
+// JoinResult is a server that has let this host in.
+type JoinResult struct {
 	team.Server
 	Shared    []string `json:"shared"`    // from an earlier join of the same server
 	Unguarded bool     `json:"unguarded"` // it lets this host write under other names too
 }
 
 // Join tries a server and, if it takes this host, records it for the courier.
-func Join(ctx context.Context, d *delivery.Request, s team.Server) (j Joined, err error) {
+func Join(ctx context.Context, d *delivery.Request, s team.Server) (j JoinResult, err error) {
 	if err := needPerson(d); err != nil {
 		return j, err
 	}
@@ -125,7 +125,7 @@ func Share(d *delivery.Request, name string, on bool) (string, error) {
 		return "", fault.Refuse("this host has joined no relay").WithHint("run `handoff relay join URL --creds FILE`")
 	}
 	if name = cmp.Or(name, d.Scope); name == "" {
-		return "", d.NeedScope()
+		return "", d.RequireScope()
 	}
 	err = d.DB.Write(func(tx store.Q) error {
 		scope, err := team.EnsureScope(tx, name, "")

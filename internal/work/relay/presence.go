@@ -28,7 +28,7 @@ type presence struct {
 	twin     bool   // another machine is online under this host's name
 	told     []byte // our own entry
 	heard    map[string]heard
-	unstored map[string][]team.Remote // nil for a host that has gone
+	unstored map[string][]team.RemoteAgent // nil for a host that has gone
 }
 
 type heard struct {
@@ -39,7 +39,7 @@ type heard struct {
 func newPresence(h home.Home, host string) presence {
 	name, _ := os.Hostname()
 	sum := sha256.Sum256([]byte(name + "\x00" + h.Dir))
-	return presence{machine: hex.EncodeToString(sum[:8]), heard: map[string]heard{host: {at: time.Now()}}, unstored: map[string][]team.Remote{}}
+	return presence{machine: hex.EncodeToString(sum[:8]), heard: map[string]heard{host: {at: time.Now()}}, unstored: map[string][]team.RemoteAgent{}}
 }
 
 func (b *board) alone() error {
@@ -126,8 +126,8 @@ func (b *board) store(tx store.Q) error {
 }
 
 // inert makes another host's account of its agents fit to be shown.
-func inert(agents []team.Remote) []team.Remote {
-	kept := []team.Remote{}
+func inert(agents []team.RemoteAgent) []team.RemoteAgent {
+	kept := []team.RemoteAgent{}
 	states := []team.State{team.Starting, team.Idle, team.Busy, team.Blocked, team.Limited, team.Gone}
 	for _, a := range agents[:min(len(agents), maxAgents)] {
 		if team.CheckName("scope", a.Scope) != nil || team.CheckAgentName(a.Name) != nil || !slices.Contains(states, a.State) {

@@ -114,18 +114,18 @@ func (k *keeper) take(tx store.Q, host string, it item) error {
 		if it.State != mail.Dead && !it.State.Reached(mail.Queued) {
 			return fault.Refuse("its receipt has an unknown state")
 		}
-		return delivery.Receipted(tx, host, mail.Outgoing{N: it.Version, ID: it.ID, State: it.State, Reason: it.Reason})
+		return delivery.ApplyReceipt(tx, host, mail.Outgoing{N: it.Version, ID: it.ID, State: it.State, Reason: it.Reason})
 	}
 	if it.Size > mail.MaxBody || it.Offset < 0 || it.Offset > it.Size || it.Offset+len(it.Body) > it.Size {
 		return fault.Refuse("the message is larger than it says, or than the limit of 1 MiB")
 	}
-	if repeated, err := delivery.Repeated(tx, host, it.ID, it.Retried); repeated || err != nil {
+	if repeated, err := delivery.AcknowledgeRepeat(tx, host, it.ID, it.Retried); repeated || err != nil {
 		return err
 	}
 	if state, err := mail.PrunedState(tx, it.ID); err != nil {
 		return err
 	} else if state != "" {
-		return mail.Export(tx, host, mail.Outgoing{ID: it.ID, State: state})
+		return mail.QueueOutgoing(tx, host, mail.Outgoing{ID: it.ID, State: state})
 	}
 	body, whole, err := assemble(tx, host, it)
 	if err != nil || !whole {
@@ -169,7 +169,7 @@ func assemble(tx store.Q, host string, it item) (body []byte, whole bool, err er
 // refuse tells the sender of a message why it was not taken. The sender still has it.
 func refuse(tx store.Q, host string, it item, reason string) error {
 	if it.State == "" {
-		if err := mail.Export(tx, host, mail.Outgoing{ID: it.ID, State: mail.Dead, Reason: reason}); err != nil {
+		if err := mail.QueueOutgoing(tx, host, mail.Outgoing{ID: it.ID, State: mail.Dead, Reason: reason}); err != nil {
 			return err
 		}
 	}

@@ -91,7 +91,7 @@ func (k *keeper) send(ctx context.Context, c *conn, host string) error {
 				return err
 			}
 		}
-		return mail.Published(tx, host, queue[taken-1].N)
+		return mail.MarkPublished(tx, host, queue[taken-1].N)
 	})
 }
 
@@ -105,9 +105,9 @@ func (k *keeper) pack(o mail.Outgoing, partBytes int) (parts []json.RawMessage, 
 	if err != nil || m == nil {
 		return nil, "", err
 	}
-	journey, journeyErr := mail.JourneyOf(k.DB, m.ID)
+	journey, journeyErr := mail.RemoteStatusOf(k.DB, m.ID)
 	from, scopeErr := team.GetScope(k.DB, m.Scope)
-	if err := cmp.Or(journeyErr, scopeErr, mail.Fill(k.DB, m)); err != nil {
+	if err := cmp.Or(journeyErr, scopeErr, mail.LoadBodies(k.DB, m)); err != nil {
 		return nil, "", err
 	}
 	to := delivery.RemoteBox(m.To, m.Scope)

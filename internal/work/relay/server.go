@@ -23,8 +23,8 @@ import (
 	"handoff/internal/platform/files"
 )
 
-// Prepared is a folder from which nats-server can be started.
-type Prepared struct {
+// InitResult is a folder from which nats-server can be started.
+type InitResult struct {
 	Config string   `json:"config"`
 	URL    string   `json:"url"`
 	Hosts  []string `json:"hosts"` // all that it lets in
@@ -38,9 +38,9 @@ jetstream { store_dir: %q, sync_interval: always }
 include hosts.conf
 `
 
-// Prepare writes a server's config and certificate into dir, and a key for each host. What is there is kept, but for hosts.conf,
+// InitServer writes a server's config and certificate into dir, and a key for each host. What is there is kept, but for hosts.conf,
 // which lets in every host that has a .pub file. addresses is NAME[:PORT] as the hosts reach the server, or for a cluster several with commas between.
-func Prepare(dir, addresses string, hosts []string) (p Prepared, err error) {
+func InitServer(dir, addresses string, hosts []string) (p InitResult, err error) {
 	var names, urls []string
 	listen := ""
 	for address := range strings.SplitSeq(addresses, ",") {
@@ -57,7 +57,7 @@ func Prepare(dir, addresses string, hosts []string) (p Prepared, err error) {
 		}
 		listen = cmp.Or(listen, net.JoinHostPort(name, port))
 	}
-	p = Prepared{URL: strings.Join(urls, ","), Creds: []string{}}
+	p = InitResult{URL: strings.Join(urls, ","), Creds: []string{}}
 	for _, host := range hosts {
 		if err := team.CheckName("host", host); err != nil {
 			return p, err

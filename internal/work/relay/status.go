@@ -24,19 +24,19 @@ type Status struct {
 	OnServer  int             `json:"on_server"` // mail that waits there for its host
 	Awaited   []string        `json:"awaited"`   // the hosts that such mail is for
 	Dead      []*mail.Message `json:"dead"`
-	SetAside  []Aside         `json:"set_aside"`
+	SetAside  []RejectedInput `json:"set_aside"`
 }
 
-// Aside is input from another host that was refused or made no sense.
-type Aside struct {
+// RejectedInput is input from another host that was refused or made no sense.
+type RejectedInput struct {
 	Host   string    `json:"host"`
 	At     mail.Time `json:"at"`
 	Reason string    `json:"reason"`
 	Start  string    `json:"start"`
 }
 
-// Report reads the status from the store alone.
-func Report(d *delivery.Request, ctx context.Context, _ struct{}) (s Status, err error) { //nolint:revive // the shape of a spool.Op
+// ReadStatus reads the status from the store alone.
+func ReadStatus(d *delivery.Request, ctx context.Context, _ struct{}) (s Status, err error) { //nolint:revive // the shape of a spool.Op
 	link, linkErr := team.GetLink(d.DB)
 	s = Status{Server: link.Server, Connected: link.Up, Problem: link.Problem}
 	s.Shared, err = sharedScopes(d.DB)
@@ -44,7 +44,7 @@ func Report(d *delivery.Request, ctx context.Context, _ struct{}) (s Status, err
 		s.Hosts, err = team.Hosts(d.DB, "")
 	}
 	if err == nil {
-		s.Outbox, s.OnServer, err = mail.Underway(d.DB)
+		s.Outbox, s.OnServer, err = mail.CountInTransit(d.DB)
 	}
 	if err == nil {
 		s.Awaited, err = mail.AwaitedHosts(d.DB)
@@ -58,7 +58,7 @@ func Report(d *delivery.Request, ctx context.Context, _ struct{}) (s Status, err
 	if err != nil {
 		return s, err
 	}
-	s.SetAside, err = store.All(d.DB, func(rows *sql.Rows) (a Aside, err error) {
+	s.SetAside, err = store.All(d.DB, func(rows *sql.Rows) (a RejectedInput, err error) {
 		var at int64
 		err = rows.Scan(&a.Host, &at, &a.Reason, &a.Start)
 		a.At.Time = time.UnixMilli(at)
@@ -82,8 +82,8 @@ func ConnectionError(d *delivery.Request, _ context.Context, _ struct{}) (string
 	return link.Problem, err
 }
 
-// Await gives a courier that has just started a moment to connect or fail.
-func Await(ctx context.Context, d *delivery.Request) {
+// AwaitLink gives a courier that has just started a moment to connect or fail.
+func AwaitLink(ctx context.Context, d *delivery.Request) {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
 	for changes := watch.On(ctx, d.Home.Events()); ctx.Err() == nil; _ = changes.Sleep(ctx, time.Second) {

@@ -27,8 +27,8 @@ func isHost(name string) bool {
 
 // roll is what a host says of itself. Fields are only ever added.
 type roll struct {
-	Machine string        `json:"machine"` // tells apart two homes that use one name
-	Agents  []team.Remote `json:"agents"`
+	Machine string             `json:"machine"` // tells apart two homes that use one name
+	Agents  []team.RemoteAgent `json:"agents"`
 }
 
 // envelope is one JetStream message: what one host has for another, in order. Fields are only ever added.

@@ -31,7 +31,7 @@ func nextRound(d *delivery.Request, f *facts, gate gateState, report string, lim
 	}
 	gateMoved := lastGate != gateClear && gate != lastGate
 	scope, err := team.GetScope(d.DB, d.Scope)
-	overruled := d.Person() || last.ended > horizon() || last.ended != 0 && scope.Progress.UnixMilli() > last.ended
+	overruled := d.IsPerson() || last.ended > horizon() || last.ended != 0 && scope.Progress.UnixMilli() > last.ended
 	var why string
 	switch {
 	case err != nil || overruled:
@@ -64,11 +64,11 @@ func end(tx store.Q, r *round, why, heading, text string) error {
 	if text = strings.TrimSpace(text); text != "" {
 		notice += "\n\n" + heading + ":\n" + strings.ToValidUTF8(text[:min(len(text), mail.MaxBody/2)], "")
 	}
-	return delivery.Tell(tx, mail.Box{Scope: r.scope, Name: team.User}, nil, notice)
+	return delivery.QueueNotice(tx, mail.Box{Scope: r.scope, Name: team.User}, nil, notice)
 }
 
 // excuse keeps one stop of the loop from being reported again for each of these senders' requests that it leaves open.
 func excuse(tx store.Q, scope, author string, senders ...string) error {
-	return cmp.Or(delivery.Excuse(tx, mail.Box{Scope: scope, Name: author}, senders...),
-		delivery.Excuse(tx, mail.Box{Scope: scope, Name: skills.Auditor}, senders...))
+	return cmp.Or(delivery.SuppressNotice(tx, mail.Box{Scope: scope, Name: author}, senders...),
+		delivery.SuppressNotice(tx, mail.Box{Scope: scope, Name: skills.Auditor}, senders...))
 }

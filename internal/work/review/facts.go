@@ -47,7 +47,7 @@ func gather(ctx context.Context, d *delivery.Request, dir string) (*facts, error
 		return nil, err
 	}
 	defer p.Close()
-	now, err := p.Keep(ctx)
+	now, err := p.KeepSnapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +77,7 @@ func gather(ctx context.Context, d *delivery.Request, dir string) (*facts, error
 	}
 	f.span.To = f.tree
 	from := f.span.From
-	if f.files, err = p.Changes(ctx, &f.span, brief.Detail{Lines: true}); f.span.From != from {
+	if f.files, err = p.Changes(ctx, &f.span, brief.ChangeOptions{Lines: true}); f.span.From != from {
 		f.span.Rev = short(f.span.From)
 	}
 	return f, err

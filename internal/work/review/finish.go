@@ -92,7 +92,7 @@ func reminders(tasks []*mail.Message) string {
 
 // tellPerson answers each of the person's tasks with the approval, and closes it.
 func tellPerson(tx store.Q, d *delivery.Request, r *round, handback, approval *mail.Message, tasks []*mail.Message) error {
-	if err := mail.Fill(tx, append(slices.Clone(tasks), handback)...); err != nil {
+	if err := mail.LoadBodies(tx, append(slices.Clone(tasks), handback)...); err != nil {
 		return err
 	}
 	report, work := handback.Body, r.dir
@@ -105,7 +105,7 @@ func tellPerson(tx store.Q, d *delivery.Request, r *round, handback, approval *m
 			plain.Line(task.Body, 200), d.Name(), r.author, work, handback.ID,
 			r.author, quote(report, quoteBytes, "the hand-back has it whole"))
 		m := &mail.Message{Type: mail.TypeApproval, Body: body, ReplyTo: task.ID, Thread: task.Thread, Ref: task.Ref,
-			Cause: approval.ID, Hops: approval.Hops + 1, Silent: d.Person()}
+			Cause: approval.ID, Hops: approval.Hops + 1, Silent: d.IsPerson()}
 		if err := d.Post(tx, delivery.Draft{To: task.From, ForceTarget: true}, m); err != nil {
 			return fmt.Errorf("tell %s of the approval: %w", task.From, err)
 		}

@@ -28,8 +28,8 @@ type Report struct {
 	Sandboxed *Gate
 }
 
-// Receipt is what a hand-back or a verdict came to.
-type Receipt struct {
+// Result is what a hand-back or a verdict came to.
+type Result struct {
 	Message *mail.Message `json:"message"`
 	Round   int           `json:"round"`
 	Commit  string        `json:"commit"`
@@ -43,7 +43,7 @@ type Receipt struct {
 }
 
 // Handback sends a report to the auditor, with the facts of the caller's lane and the result of the gate.
-func Handback(d *delivery.Request, ctx context.Context, report Report) (out Receipt, err error) { //nolint:revive // the shape of a spool.Op
+func Handback(d *delivery.Request, ctx context.Context, report Report) (out Result, err error) { //nolint:revive // the shape of a spool.Op
 	dir, err := workplace(d, report)
 	if err != nil {
 		return out, err
@@ -109,7 +109,7 @@ func Handback(d *delivery.Request, ctx context.Context, report Report) (out Rece
 
 // workplace returns the folder that the caller hands back, or says why it cannot.
 func workplace(d *delivery.Request, report Report) (string, error) {
-	if err := d.NeedScope(); err != nil {
+	if err := d.RequireScope(); err != nil {
 		return "", err
 	}
 	switch {
@@ -150,7 +150,7 @@ func tellOfNoAuditor(tx store.Q, d *delivery.Request, handback *mail.Message) er
 	if err != nil || auditor != nil || d.Agent == nil {
 		return err
 	}
-	return delivery.Tell(tx, mail.Box{Scope: d.Scope, Name: team.User}, nil, fmt.Sprintf("%s has handed its work back, but the team has no agent %s. "+
+	return delivery.QueueNotice(tx, mail.Box{Scope: d.Scope, Name: team.User}, nil, fmt.Sprintf("%s has handed its work back, but the team has no agent %s. "+
 		"Read it with `handoff show %s` and answer with `handoff verdict`, or start a reviewer: `handoff start %[2]s=codex`.", d.Name(), skills.Auditor, handback.ID))
 }
 
@@ -180,7 +180,7 @@ func post(tx store.Q, d *delivery.Request, r *round, body string) error {
 
 // letter returns a message that continues the chain of what the caller was last given.
 func letter(q store.Q, d *delivery.Request, kind, body string) (*mail.Message, error) {
-	m := &mail.Message{Type: kind, Body: body, Key: d.Request, Hops: 1}
+	m := &mail.Message{Type: kind, Body: body, Key: d.RepeatKey, Hops: 1}
 	if d.Agent == nil {
 		return m, nil
 	}
@@ -193,15 +193,15 @@ func letter(q store.Q, d *delivery.Request, kind, body string) (*mail.Message, e
 
 // repeated returns the round whose message or answer this very request has sent, if a new courier runs it again.
 func repeated(d *delivery.Request) (*round, error) {
-	if d.Request == "" {
+	if d.RepeatKey == "" {
 		return nil, nil
 	}
 	return latest(d.DB, "scope = ?1 AND (SELECT id FROM messages WHERE scope = ?1 AND sender = ?2 AND key = ?3 AND key != '') IN (message, answer)",
-		d.Scope, d.Name(), d.Request)
+		d.Scope, d.Name(), d.RepeatKey)
 }
 
 // receipt describes a round by its newest message.
-func receipt(ctx context.Context, d *delivery.Request, r *round) (Receipt, error) {
+func receipt(ctx context.Context, d *delivery.Request, r *round) (Result, error) {
 	m, err := d.Show(ctx, cmp.Or(r.answer, r.message))
-	return Receipt{Message: m, Round: r.number, Commit: r.head, Tree: r.tree}, err
+	return Result{Message: m, Round: r.number, Commit: r.head, Tree: r.tree}, err
 }

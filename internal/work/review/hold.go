@@ -119,7 +119,7 @@ func edited(ctx context.Context, h home.Home, r *round) bool {
 // sentSince reports whether an agent has sent the other mail, or anyone if that will do, or the other's inbox file was written.
 func sentSince(o *delivery.Service, a *team.Agent, other string, since int64, toAnyone bool) (bool, error) {
 	// Text goes from the file to the store, so in this order none is missed on its way.
-	if fileinbox.Waiting(o.Home, team.Key{Scope: a.Scope, Name: other}, time.UnixMilli(since)) {
+	if fileinbox.HasPendingText(o.Home, team.Key{Scope: a.Scope, Name: other}, time.UnixMilli(since)) {
 		return true, nil
 	}
 	return store.First(o.DB, store.Column[bool], `SELECT 1 FROM (SELECT * FROM messages WHERE scope = ? ORDER BY n DESC LIMIT 1000)
@@ -166,7 +166,7 @@ func giveUp(tx store.Q, a *team.Agent, author, lapse string, others ...string) e
 	err := excuse(tx, a.Scope, author, others...)
 	text := fmt.Sprintf("The review loop is waiting: %s %s, and was reminded %d times in vain.", a.Name, lapse, maxHolds)
 	for _, name := range others {
-		err = cmp.Or(err, delivery.Tell(tx, mail.Box{Scope: a.Scope, Name: name}, nil, text))
+		err = cmp.Or(err, delivery.QueueNotice(tx, mail.Box{Scope: a.Scope, Name: name}, nil, text))
 	}
 	return err
 }

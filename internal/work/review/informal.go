@@ -33,7 +33,7 @@ func adopt(tx store.Q, d *delivery.Request, author string) (*round, error) {
 	r.message, err = store.First(tx, store.Column[string], `SELECT id FROM messages
 		WHERE scope = ? AND recipient = ? AND sender IN (?, ?) AND type IN ('note', 'answer', 'done') AND state NOT IN ('dead', 'done')
 		AND (state != 'queued' OR ?) AND n > coalesce((SELECT n FROM messages WHERE id = ?), 0) ORDER BY n DESC LIMIT 1`,
-		r.scope, skills.Auditor, team.File, r.author, d.Person(), previous)
+		r.scope, skills.Auditor, team.File, r.author, d.IsPerson(), previous)
 	if err != nil {
 		return nil, fmt.Errorf("look for a report in the auditor's mail: %w", err)
 	}

@@ -83,7 +83,7 @@ func (l *loop) send(from, to, kind, body string) *mail.Message {
 // read fetches a name's unread mail, and returns the bodies.
 func (l *loop) read(name string) string {
 	l.t.Helper()
-	got, err := l.as(name).Inbox(l.t.Context(), delivery.Fetch{})
+	got, err := l.as(name).Inbox(l.t.Context(), delivery.FetchOptions{})
 	l.must(err)
 	got.Receipt.Printed = true
 	_, err = l.as(name).Confirm(l.t.Context(), got.Receipt)
@@ -103,11 +103,11 @@ func (l *loop) handBack() string {
 	return l.read("audit")
 }
 
-func (l *loop) verdict(by, verdict, text string) (Receipt, error) {
-	return Verdict(l.as(by), l.t.Context(), Ruling{Verdict: verdict, Text: text})
+func (l *loop) verdict(by, verdict, text string) (Result, error) {
+	return Verdict(l.as(by), l.t.Context(), VerdictOptions{Verdict: verdict, Text: text})
 }
 
-func (l *loop) approve() Receipt {
+func (l *loop) approve() Result {
 	l.t.Helper()
 	r, err := l.verdict("audit", Approve, "")
 	l.must(err)

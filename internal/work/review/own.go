@@ -141,7 +141,7 @@ func resolutions(ctx context.Context, repo git.Repo, gained []commit) (notes []s
 	for _, c := range merges[max(0, len(merges)-mostMerges):] {
 		out, _ := repo.Run(ctx, "show", "--remerge-diff", "--no-show-signature", "--format=", "--name-only", "-z", c.id, "--")
 		if paths := git.Fields(out); len(paths) > 0 {
-			notes = append(notes, "In the merge "+short(c.id)+" the author resolved conflicts, or edited by hand, in: "+brief.CleanLine(lane.Some(paths)))
+			notes = append(notes, "In the merge "+short(c.id)+" the author resolved conflicts, or edited by hand, in: "+brief.CleanLine(lane.Abbreviate(paths)))
 		}
 	}
 	return notes

@@ -66,7 +66,7 @@ func (l *loop) shows(want ...string) string {
 	p, err := export.Open(l.t.Context(), l.as("impl").Agent.Session.Dir)
 	l.must(err)
 	defer p.Close()
-	files, _, err := p.Current(l.t.Context(), rev, brief.Detail{})
+	files, _, err := p.CurrentChanges(l.t.Context(), rev, brief.ChangeOptions{})
 	l.must(err)
 	var printed []string
 	for _, f := range files {

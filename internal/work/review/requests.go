@@ -134,7 +134,7 @@ func whatWasAsked(q store.Q, requests []*mail.Message, agent *team.Agent) (strin
 	}
 	split := max(0, len(requests)-mostQuoted)
 	older, newest := requests[:split], requests[split:]
-	if err := mail.Fill(q, newest...); err != nil {
+	if err := mail.LoadBodies(q, newest...); err != nil {
 		return "", err
 	}
 	var parts []string

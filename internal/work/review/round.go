@@ -58,9 +58,9 @@ func gateOf(q store.Q, r *round) (gateState, error) {
 	return gateState(gate), nil
 }
 
-// Approved reports whether the latest verdict on exactly this git tree, in this scope, is an approval.
+// IsApproved reports whether the latest verdict on exactly this git tree, in this scope, is an approval.
 // For a commit, pass what `git rev-parse COMMIT^{tree}` prints.
-func Approved(q store.Q, scope, tree string) (bool, error) {
+func IsApproved(q store.Q, scope, tree string) (bool, error) {
 	r, err := latest(q, "scope = ? AND tree = ? AND verdict != ''", scope, tree)
 	return r != nil && r.verdict == Approve, err
 }

@@ -37,12 +37,12 @@ func TestAnApprovalHoldsForOneTree(t *testing.T) {
 		t.Helper()
 		_, err := Handback(d, ctx, Report{Dir: repo.Dir})
 		must(err)
-		_, err = Verdict(d, ctx, Ruling{Verdict: verdict, Text: "so be it"})
+		_, err = Verdict(d, ctx, VerdictOptions{Verdict: verdict, Text: "so be it"})
 		must(err)
 	}
 	approved := func(scope, tree string, want bool) {
 		t.Helper()
-		if got, err := Approved(o.DB, scope, tree); got != want || err != nil {
+		if got, err := IsApproved(o.DB, scope, tree); got != want || err != nil {
 			t.Fatalf("approved is %v, %v", got, err)
 		}
 	}

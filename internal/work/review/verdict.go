@@ -15,15 +15,15 @@ import (
 	"handoff/internal/storage/store"
 )
 
-// Ruling is a verdict to be given.
-type Ruling struct {
+// VerdictOptions is a verdict to be given.
+type VerdictOptions struct {
 	Verdict string
 	Text    string // the findings, or with an approval what is to be done next
 	To      string // whose hand-back it answers; needed only if several wait
 }
 
 // Verdict answers the newest hand-back that the auditor has been given. The person may give one in its place.
-func Verdict(d *delivery.Request, ctx context.Context, ruling Ruling) (out Receipt, err error) { //nolint:revive // the shape of a spool.Op
+func Verdict(d *delivery.Request, ctx context.Context, ruling VerdictOptions) (out Result, err error) { //nolint:revive // the shape of a spool.Op
 	ruling.Text = strings.TrimSpace(ruling.Text)
 	if err := mayRule(d, ruling); err != nil {
 		return out, err
@@ -41,7 +41,7 @@ func Verdict(d *delivery.Request, ctx context.Context, ruling Ruling) (out Recei
 		if r, err = awaiting(tx, d, ruling.To); err != nil {
 			return err
 		}
-		if ruling.Verdict == Approve && !d.Person() {
+		if ruling.Verdict == Approve && !d.IsPerson() {
 			if refusal, err = barApproval(tx, r); refusal != nil || err != nil {
 				return err
 			}
@@ -60,17 +60,17 @@ func Verdict(d *delivery.Request, ctx context.Context, ruling Ruling) (out Recei
 	return out, err
 }
 
-func mayRule(d *delivery.Request, ruling Ruling) error {
+func mayRule(d *delivery.Request, ruling VerdictOptions) error {
 	auditor := d.Agent != nil && !d.Guest && team.Same(d.Agent.Name, skills.Auditor) && team.Same(d.Agent.Scope, d.Scope)
 	switch {
 	case ruling.Verdict != Approve && ruling.Verdict != Changes:
 		return fault.Refuse("unknown verdict %q", ruling.Verdict).WithHint("use `handoff verdict approve` or `handoff verdict changes TEXT`")
-	case !auditor && !d.Person():
+	case !auditor && !d.IsPerson():
 		return fault.Refuse("only the agent audit and the user give verdicts").WithHint("ask for one with `handoff handback REPORT`")
 	case ruling.Verdict == Changes && ruling.Text == "":
 		return fault.Refuse("a verdict of changes must say which").WithHint("handoff verdict changes 'HIGH: total() rounds twice'")
 	}
-	return d.NeedScope()
+	return d.RequireScope()
 }
 
 // awaiting picks the round to be judged. One that the auditor has not seen yet is never approved by mistake.
@@ -90,7 +90,7 @@ func awaiting(q store.Q, d *delivery.Request, author string) (*round, error) {
 		}
 		switch {
 		case m == nil || slices.Contains(authors, r.author): // closed and pruned, or overtaken
-		case d.Person() || m.State.Reached(mail.Sent):
+		case d.IsPerson() || m.State.Reached(mail.Sent):
 			seen, authors = append(seen, r), append(authors, r.author)
 		default:
 			unseen = m.ID
@@ -118,7 +118,7 @@ type outcome struct {
 }
 
 // rule records and sends the verdict. One that ends the loop wakes nobody, unless the approved author has yet to report to another agent.
-func rule(tx store.Q, d *delivery.Request, r *round, ruling Ruling, limit int) (out outcome, err error) {
+func rule(tx store.Q, d *delivery.Request, r *round, ruling VerdictOptions, limit int) (out outcome, err error) {
 	kind, body := mail.TypeChanges, fmt.Sprintf("Changes requested, round %d:\n%s", r.number, ruling.Text)
 	approved := fmt.Sprintf("Approved: tree %s. Any further edit needs a new hand-back.", short(r.tree))
 	if r.tree == "" {
@@ -132,12 +132,12 @@ func rule(tx store.Q, d *delivery.Request, r *round, ruling Ruling, limit int) (
 		}
 		kind, body = mail.TypeApproval, approved+" "+cmp.Or(reminders(tasks.author), "There is nothing further to do.")
 		out.ended = "it is approved, with nothing further"
-		if !d.Person() {
+		if !d.IsPerson() {
 			out.reminder = reminders(tasks.auditor)
 		}
 	case ruling.Verdict == Approve:
 		kind, body = mail.TypeApproval, approved+"\n\nThe next step:\n"+ruling.Text
-	case limit > 0 && r.number >= limit && !d.Person():
+	case limit > 0 && r.number >= limit && !d.IsPerson():
 		out.ended = tooManyRounds(r.author, limit)
 		body += "\n\nThe loop has ended: " + out.ended + ". Go on only if the user says so."
 		if err := end(tx, r, out.ended, "The last findings", ruling.Text); err != nil {
@@ -187,7 +187,7 @@ func barApproval(tx store.Q, r *round) (refusal *fault.Error, err error) {
 			WithHint("have it handed back: handoff verdict changes 'Run handoff handback, so that the gate runs'")
 	case gateNotRun:
 		handback := &mail.Message{ID: r.message}
-		if err := mail.Fill(tx, handback); err != nil {
+		if err := mail.LoadBodies(tx, handback); err != nil {
 			return nil, err
 		}
 		_, reason, _ := strings.Cut(handback.Body, notRunLabel)

@@ -32,8 +32,8 @@ type Link struct {
 	Successors []*Node `json:"successors"`
 }
 
-// Pick chooses among lines of work.
-type Pick struct {
+// ChainOptions chooses among lines of work.
+type ChainOptions struct {
 	// Word is an agent, a lane, or the start of a session's or a document's id.
 	Word      string
 	AllScopes bool
@@ -48,7 +48,7 @@ type forest struct {
 }
 
 // Chain returns the first session of each line of work, the oldest first.
-func Chain(d *delivery.Request, pick Pick) ([]*Node, error) {
+func Chain(d *delivery.Request, pick ChainOptions) ([]*Node, error) {
 	records, err := store.All(d.DB, scanStored, "SELECT data FROM documents ORDER BY created, id")
 	if err != nil {
 		return nil, err
@@ -131,7 +131,7 @@ func Import(o *delivery.Service, path string) (added int, err error) {
 				added, err = added+1, s.insert(tx)
 			}
 			if l.Child != "" && err == nil {
-				err = delivery.Succeed(tx, l.Child, s.Client, s.ID)
+				err = delivery.RecordSuccession(tx, l.Child, s.Client, s.ID)
 			}
 			if err != nil {
 				return err

@@ -18,7 +18,7 @@ import (
 )
 
 // gather asks the project, the store and GitHub.
-func (h *Handoff) gather(ctx context.Context, d *delivery.Request, s *sources, m memory, req Request) (doc *brief.Document, budget int, err error) {
+func (h *Handoff) gather(ctx context.Context, d *delivery.Request, s *sources, m memory, req WriteOptions) (doc *brief.Document, budget int, err error) {
 	var work sync.WaitGroup
 	defer work.Wait()
 	var backlog backlog
@@ -73,7 +73,7 @@ func (h *Handoff) brief(ctx context.Context, p *brief.Project, s *sources, budge
 		b.Span, err = p.Span(ctx, "", session)
 	}
 	if err == nil {
-		b.Files, err = p.Changes(ctx, &b.Span, brief.Detail{Lines: true, HunkBytes: brief.DocumentHunkBytes(budget)})
+		b.Files, err = p.Changes(ctx, &b.Span, brief.ChangeOptions{Lines: true, HunkBytes: brief.DocumentHunkBytes(budget)})
 	}
 	if err == nil {
 		b.Git, err = p.State(ctx, b.Span)
@@ -126,7 +126,7 @@ func (h *Handoff) opening(ctx context.Context, b *brief.Brief) string {
 	if url, err := repo.Run(ctx, "remote", "get-url", "origin"); err == nil {
 		text += " (" + brief.Code(url) + ")"
 	}
-	text += fmt.Sprintf(" in %s, branch %s, commit %s", brief.Code(h.Dir), brief.Code(cmp.Or(h.Branch, "none")), cmp.Or(lane.Short(h.Commit), "none"))
+	text += fmt.Sprintf(" in %s, branch %s, commit %s", brief.Code(h.Dir), brief.Code(cmp.Or(h.Branch, "none")), cmp.Or(lane.ShortCommit(h.Commit), "none"))
 	if issue := lane.Issue(h.Dir); issue != "" {
 		text += ", issue #" + issue
 	}

@@ -18,15 +18,15 @@ import (
 	"handoff/internal/storage/home"
 )
 
-// Greet gives a successor its document, once and in at most room bytes. A session whose prompt names a document
+// DeliverDocument gives a successor its document, once and in at most room bytes. A session whose prompt names a document
 // becomes its successor here. For any other session it is "".
-func Greet(ctx context.Context, o *delivery.Service, clientName string, e client.Event, room int) (string, error) {
+func DeliverDocument(ctx context.Context, o *delivery.Service, clientName string, e client.Event, room int) (string, error) {
 	if id := documentIn(e.Prompt); e.Kind == client.Prompted && id != "" {
 		named, err := get(o.DB, id)
 		if named == nil || named.Author == e.Session {
 			return "", err
 		}
-		if err := delivery.Succeed(o.DB, e.Session, clientName, named.ID); err != nil {
+		if err := delivery.RecordSuccession(o.DB, e.Session, clientName, named.ID); err != nil {
 			return "", err
 		}
 	} else if e.Kind != client.Started {
@@ -97,7 +97,7 @@ func (r Record) drift(ctx context.Context, dir string) []string {
 // checkLane refuses a directory, or a branch in it, that is not the lane's.
 func (r Record) checkLane(ctx context.Context, h home.Home, dir string) error {
 	root := r.Dir
-	if os.Getenv(lane.OffSwitch) == "1" {
+	if os.Getenv(lane.CheckDisabledVar) == "1" {
 		return nil
 	}
 	if _, ok := git.Find(root); !ok && files.Exists(root) {
@@ -110,7 +110,7 @@ func (r Record) checkLane(ctx context.Context, h home.Home, dir string) error {
 	if err != nil {
 		return err
 	}
-	set.Expect(r.Lane, r.Branch)
+	set.AcceptBranch(r.Lane, r.Branch)
 	if v := set.Check(r.Lane, dir, ""); v.Exit != 0 {
 		return fault.Refuse("%s", v.Reason).WithHint("%s", v.Remedy)
 	}

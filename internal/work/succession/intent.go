@@ -28,7 +28,7 @@ func (h *Handoff) inherit(db *store.DB, m memory) (intent, error) {
 	// A session without our hooks joins its chain now.
 	if id := documentIn(h.subject.history.Goal); parent == nil && err == nil && id != "" {
 		if parent, err = get(db, id); parent != nil && !h.dryRun {
-			err = delivery.Succeed(db, h.Author, h.Client, id)
+			err = delivery.RecordSuccession(db, h.Author, h.Client, id)
 		}
 	}
 	if err != nil {

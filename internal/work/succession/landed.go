@@ -19,7 +19,7 @@ import (
 )
 
 // relocate makes a copy of a document whose lane is gone, for the lane that the user names or else the one that work is merged into.
-func relocate(ctx context.Context, d *delivery.Request, req Request, known *stored, file *earlier) (*Handoff, error) {
+func relocate(ctx context.Context, d *delivery.Request, req WriteOptions, known *stored, file *earlier) (*Handoff, error) {
 	target, err := landingPlace(ctx, d, req, known)
 	if err != nil {
 		return nil, err
@@ -43,7 +43,7 @@ func relocate(ctx context.Context, d *delivery.Request, req Request, known *stor
 }
 
 // landingPlace returns the lane in which the work of a lost lane goes on.
-func landingPlace(ctx context.Context, d *delivery.Request, req Request, known *stored) (lane.Lane, error) {
+func landingPlace(ctx context.Context, d *delivery.Request, req WriteOptions, known *stored) (lane.Lane, error) {
 	scope, err := team.GetScope(d.DB, known.Scope)
 	if err != nil {
 		return lane.Lane{}, fmt.Errorf("find the project of the document %s: %w", known.ID, err)
@@ -83,9 +83,9 @@ func fateOf(ctx context.Context, old Record, target lane.Lane) string {
 		return text
 	}
 	if shared, _ := (git.Repo{Dir: target.Dir}).MergeBase(ctx, old.Commit, "HEAD"); strings.HasPrefix(shared, old.Commit) {
-		return text + fmt.Sprintf(" That has the old lane's commit %s.", lane.Short(old.Commit))
+		return text + fmt.Sprintf(" That has the old lane's commit %s.", lane.ShortCommit(old.Commit))
 	}
-	return text + fmt.Sprintf(" The old lane's commit %s is not in that history: check whether its work has landed.", lane.Short(old.Commit))
+	return text + fmt.Sprintf(" The old lane's commit %s is not in that history: check whether its work has landed.", lane.ShortCommit(old.Commit))
 }
 
 // formerSubject returns the session that wrote a document, as it would be in dir. Its agent may have been removed since.

@@ -24,8 +24,8 @@ import (
 	"handoff/internal/work/workspace"
 )
 
-// How says how to launch a successor.
-type How struct {
+// LaunchOptions says how to launch a successor.
+type LaunchOptions struct {
 	Client   string // with its arguments, if any; by default the session's own
 	Replace  bool   // in the idle agent's own pane
 	Here     bool   // in place of this process
@@ -36,8 +36,8 @@ type How struct {
 	fresh bool // the successor is to have a new task
 }
 
-// Launched is what a launch did, or would do.
-type Launched struct {
+// LaunchResult is what a launch did, or would do.
+type LaunchResult struct {
 	Agent     string     `json:"agent"`
 	Client    string     `json:"client"`
 	Dir       string     `json:"dir"`
@@ -49,12 +49,12 @@ type Launched struct {
 	LooseEnds []LooseEnd `json:"loose_ends"`
 }
 
-// Fresh gives an idle agent a new session in its own pane, ready for a new task.
-func Fresh(ctx context.Context, d *delivery.Request, name string) error {
+// Restart gives an idle agent a new session in its own pane, ready for a new task.
+func Restart(ctx context.Context, d *delivery.Request, name string) error {
 	const notes = "The last session's work is set aside, and the rest of this document is only background.\n" +
 		"1. Your new task comes as mail. If it has not come yet, end your turn."
-	how := How{Replace: true, fresh: true}
-	h, err := Write(ctx, d, Request{Name: name, Notes: notes, How: how})
+	how := LaunchOptions{Replace: true, fresh: true}
+	h, err := Write(ctx, d, WriteOptions{Name: name, Notes: notes, How: how})
 	if err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func Fresh(ctx context.Context, d *delivery.Request, name string) error {
 }
 
 // Command returns the command that launches this very document.
-func (h *Handoff) Command(how How) string {
+func (h *Handoff) Command(how LaunchOptions) string {
 	words := []string{"handoff", "next", "--launch", "--document", h.ID}
 	if how.Client != "" {
 		words = append(words, "--client", how.Client)
@@ -83,7 +83,7 @@ func (h *Handoff) Command(how How) string {
 }
 
 // Launch starts the successor, and returns once it has the name. Until then the old session stays in charge.
-func (h *Handoff) Launch(ctx context.Context, d *delivery.Request, how How) (out Launched, err error) {
+func (h *Handoff) Launch(ctx context.Context, d *delivery.Request, how LaunchOptions) (out LaunchResult, err error) {
 	m, l, settings, err := h.plan(ctx, d, how)
 	if err != nil {
 		return out, err
@@ -98,7 +98,7 @@ func (h *Handoff) Launch(ctx context.Context, d *delivery.Request, how How) (out
 	// The bare command, for where none of our hooks can follow.
 	bare := client.InMode(clients.Named(l.Client), client.Session{Program: l.Session.Program, Args: m.Args, StartMode: m.Mode})
 	argv := slices.Concat([]string{l.Path}, bare.Program[1:], bare.Args, grant, []string{"--", m.Prompt})
-	out = Launched{Agent: m.Name, Client: l.Client, Dir: m.Dir, Prompt: m.Prompt, Command: plain.Shell(argv...)}
+	out = LaunchResult{Agent: m.Name, Client: l.Client, Dir: m.Dir, Prompt: m.Prompt, Command: plain.Shell(argv...)}
 	if out.LooseEnds, err = h.subject.looseEnds(d.DB); err != nil {
 		return out, err
 	}
@@ -135,13 +135,13 @@ func (h *Handoff) Launch(ctx context.Context, d *delivery.Request, how How) (out
 	}
 	pane, err := h.open(ctx, d, l, how, settings.Next.WaitSeconds)
 	if out.Terminal, out.Pane = pane.Terminal, pane.ID; errors.Is(err, workspace.ErrNoTerminal) {
-		out.Run, err = h.Command(How{Client: how.Client, Here: true, Deferred: kindsOf(out.LooseEnds)}), nil
+		out.Run, err = h.Command(LaunchOptions{Client: how.Client, Here: true, Deferred: kindsOf(out.LooseEnds)}), nil
 	}
 	return out, err
 }
 
 // check is all that must hold before a successor starts.
-func (h *Handoff) check(ctx context.Context, d *delivery.Request, how How, ends []LooseEnd) error {
+func (h *Handoff) check(ctx context.Context, d *delivery.Request, how LaunchOptions, ends []LooseEnd) error {
 	s := h.subject
 	if a := s.agent; a != nil && s.id() != h.Author && a.Alive() {
 		return fault.Refuse("%s has gone on in another session since this document was written", a.Name).WithHint("hand that one over with `handoff next %s --launch`", a.Name)
@@ -160,7 +160,7 @@ func (h *Handoff) check(ctx context.Context, d *delivery.Request, how How, ends 
 }
 
 // mayReplace refuses to close a pane in which anything is going on.
-func (h *Handoff) mayReplace(ctx context.Context, how How) error {
+func (h *Handoff) mayReplace(ctx context.Context, how LaunchOptions) error {
 	otherwise := "use --launch in place of --replace, and the successor opens beside it"
 	if how.fresh {
 		otherwise = "leave --fresh out"
@@ -172,7 +172,7 @@ func (h *Handoff) mayReplace(ctx context.Context, how How) error {
 	case a.State != team.Idle && a.State != team.Limited || h.subject.self:
 		return fault.Refuse("%s is %s, and only an idle agent's pane is replaced", a.Name, a.State).WithHint("wait for the end of its turn, or %s", otherwise)
 	default:
-		if err := delivery.AtRest(ctx, a); err != nil {
+		if err := delivery.CheckIdle(ctx, a); err != nil {
 			return fault.Refuse("the pane of %s is not replaced: %w", a.Name, err).WithHint("%s", otherwise)
 		}
 	}
@@ -180,18 +180,18 @@ func (h *Handoff) mayReplace(ctx context.Context, how How) error {
 }
 
 // open starts the heir, and waits for it.
-func (h *Handoff) open(ctx context.Context, d *delivery.Request, l workspace.Launch, how How, seconds int) (terminal.Pane, error) {
+func (h *Handoff) open(ctx context.Context, d *delivery.Request, l workspace.Launch, how LaunchOptions, seconds int) (terminal.Pane, error) {
 	lock, err := files.TryLock(d.Home.Path("next." + strings.ToLower(l.Scope+"."+l.Name) + ".lock"))
 	if err == nil {
 		defer lock.Close()
 	} else if !errors.Is(err, files.ErrLocked) {
 		return terminal.Pane{}, err
 	}
-	waiting, heirErr := delivery.HeirOf(d.DB, l.Key)
+	waiting, heirErr := delivery.PendingSuccessor(d.DB, l.Key)
 	if err != nil || waiting != nil && waiting.Process.Alive() {
 		return terminal.Pane{}, fault.Refuse("a successor of %s is already starting", l.Name).WithHint("see whether its pane asks something, or quit it there")
 	}
-	if err := cmp.Or(heirErr, delivery.Disinherit(d.DB, l.Key)); err != nil {
+	if err := cmp.Or(heirErr, delivery.CancelSuccessor(d.DB, l.Key)); err != nil {
 		return terminal.Pane{}, err
 	}
 	w := &wait{Handoff: h, desk: d, launch: l, how: how, seconds: seconds}
@@ -203,9 +203,9 @@ func (h *Handoff) open(ctx context.Context, d *delivery.Request, l workspace.Lau
 				return terminal.Pane{}, err
 			}
 		}
-		return terminal.Pane{}, l.Become(ctx, d.Service)
+		return terminal.Pane{}, l.Exec(ctx, d.Service)
 	}
-	at := workspace.Place{Up: w.up}
+	at := workspace.OpenOptions{WaitUntilUp: w.up}
 	// The pane of an agent that has exited is a person's shell now.
 	if old := h.subject.agent; how.Replace && old.Alive() {
 		at.Pane, at.Replace = old.Pane, true

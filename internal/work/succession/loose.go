@@ -56,7 +56,7 @@ func (s *subject) owed(q store.Q) ([]*mail.Message, error) {
 	owed = slices.DeleteFunc(owed, func(m *mail.Message) bool {
 		return m.State == mail.Dead || slices.ContainsFunc(unread, func(u *mail.Message) bool { return u.ID == m.ID })
 	})
-	return owed, mail.Fill(q, owed...)
+	return owed, mail.LoadBodies(q, owed...)
 }
 
 // awaited returns the requests that the agent has sent and that are not answered.
@@ -65,7 +65,7 @@ func (s *subject) awaited(q store.Q) ([]*mail.Message, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sent, mail.Fill(q, sent...)
+	return sent, mail.LoadBodies(q, sent...)
 }
 
 func (s *subject) looseEnds(q store.Q) ([]LooseEnd, error) {
@@ -104,7 +104,7 @@ func kindsOf(ends []LooseEnd) (kinds []string) {
 }
 
 // settled refuses a launch while a loose end is neither finished nor deferred.
-func (h *Handoff) settled(ends []LooseEnd, how How) error {
+func (h *Handoff) settled(ends []LooseEnd, how LaunchOptions) error {
 	ends = slices.DeleteFunc(slices.Clone(ends), func(end LooseEnd) bool {
 		return slices.Contains(how.Deferred, end.Kind) || slices.Contains(how.Deferred, all)
 	})

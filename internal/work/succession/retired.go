@@ -7,15 +7,15 @@ import (
 	"handoff/internal/core/delivery"
 )
 
-// Refusal returns why a session that holds no name may not go on after a prompt or a tool call, or "" if it may.
+// WhyStopped returns why a session that holds no name may not go on after a prompt or a tool call, or "" if it may.
 // Clients start turns by themselves, as when a usage limit resets or a background job ends, and the old session
 // would then work beside its successor in one worktree.
-func Refusal(o *delivery.Service, e client.Event) (string, error) {
+func WhyStopped(o *delivery.Service, e client.Event) (string, error) {
 	// The session that launched its own successor still has to tell the person so.
 	if e.Kind == client.ToolsDone && bytes.Contains(e.Payload, []byte("handoff next")) {
 		return "", nil
 	}
-	succeeded, err := delivery.Succeeded(o.DB, e.Session)
+	succeeded, err := delivery.WasSucceeded(o.DB, e.Session)
 	if err != nil || !succeeded {
 		return "", err
 	}

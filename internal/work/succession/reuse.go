@@ -15,7 +15,7 @@ import (
 )
 
 // reuse takes a document as it stands, by its id or its path.
-func reuse(ctx context.Context, d *delivery.Request, req Request) (*Handoff, error) {
+func reuse(ctx context.Context, d *delivery.Request, req WriteOptions) (*Handoff, error) {
 	if known, err := get(d.DB, req.Document); err != nil {
 		return nil, err
 	} else if known != nil {
@@ -40,7 +40,7 @@ func reuse(ctx context.Context, d *delivery.Request, req Request) (*Handoff, err
 }
 
 // adopt clears a file of secrets and gives it a place among our documents. If it is an edited copy of one, was is that.
-func adopt(ctx context.Context, d *delivery.Request, req Request, file *earlier, was *stored) (*Handoff, error) {
+func adopt(ctx context.Context, d *delivery.Request, req WriteOptions, file *earlier, was *stored) (*Handoff, error) {
 	if file.Parts == (brief.Parts{}) {
 		return nil, fault.Refuse("the document %s is empty", file.path).WithHint("write one with `handoff next`")
 	}
@@ -64,7 +64,7 @@ func adopt(ctx context.Context, d *delivery.Request, req Request, file *earlier,
 	return h, h.save(d.DB, in)
 }
 
-func reuseOurs(ctx context.Context, d *delivery.Request, req Request, known *stored) (*Handoff, error) {
+func reuseOurs(ctx context.Context, d *delivery.Request, req WriteOptions, known *stored) (*Handoff, error) {
 	file, err := readEarlier(known.Path)
 	switch {
 	case known.Path == "":

@@ -97,7 +97,7 @@ func findSubject(ctx context.Context, d *delivery.Request, name, session, dir st
 func (s *subject) takeAgent(d *delivery.Request) {
 	a := s.agent
 	s.client, s.session = a.Client, a.Session.ID
-	_, s.transcript = a.Session.Written()
+	_, s.transcript = a.Session.StoredAs()
 	s.env = s.env.With(a.Session.Env...)
 	s.self = d.Agent != nil && !d.Guest && d.Agent.Key() == a.Key()
 }

@@ -24,7 +24,7 @@ import (
 const flagsVar = "CLAUDE_HANDOFF_AUTO_LAUNCH_FLAGS"
 
 // plan refuses a successor that could not be started. It writes nothing.
-func (h *Handoff) plan(ctx context.Context, d *delivery.Request, how How) (m workspace.Member, l workspace.Launch, settings *config.Config, err error) {
+func (h *Handoff) plan(ctx context.Context, d *delivery.Request, how LaunchOptions) (m workspace.Member, l workspace.Launch, settings *config.Config, err error) {
 	scope, err := team.GetScope(d.DB, h.Scope)
 	if err == nil {
 		settings, err = config.Load(scope.Root)
@@ -43,7 +43,7 @@ func (h *Handoff) plan(ctx context.Context, d *delivery.Request, how How) (m wor
 
 // mode returns the permission mode for a successor on the client next: the one that its agent was left in.
 // Clients share only the read-only mode, so no other goes from one to another. A mode among the arguments of --client wins.
-func (h *Handoff) mode(ctx context.Context, next client.Client, how How) (client.Mode, error) {
+func (h *Handoff) mode(ctx context.Context, next client.Client, how LaunchOptions) (client.Mode, error) {
 	old := h.subject.agent
 	keeper, keeps := next.(client.ModeKeeper)
 	if old == nil || !keeps {
@@ -74,12 +74,12 @@ func (h *Handoff) mode(ctx context.Context, next client.Client, how How) (client
 }
 
 // member describes the successor. Outside a team it is named after its client, as `handoff run` would name it.
-func (h *Handoff) member(d *delivery.Request, how How) (m workspace.Member, err error) {
+func (h *Handoff) member(d *delivery.Request, how LaunchOptions) (m workspace.Member, err error) {
 	old := h.subject.agent
 	if old != nil {
 		m = workspace.MemberOf(old)
 		if past, ok := historian(old.Client); ok {
-			m.Args = past.Afresh(m.Args)
+			m.Args = past.FreshArgs(m.Args)
 		}
 		// No list of flags tells a first prompt from a flag's value, but the transcript does.
 		if n := len(m.Args) - 1; n >= 0 && m.Args[n] != "" && strings.TrimSpace(m.Args[n]) == h.subject.history.Goal {
@@ -92,7 +92,7 @@ func (h *Handoff) member(d *delivery.Request, how How) (m workspace.Member, err 
 			return m, err
 		}
 		if given[0].Client != m.Client {
-			m.Args, m.Kept = nil, nil // another client would not know them
+			m.Args, m.PreviousEnv = nil, nil // another client would not know them
 		}
 		m.Name, m.Client, m.Args = cmp.Or(m.Name, h.Agent, given[0].Name), given[0].Client, slices.Concat(m.Args, given[0].Args)
 	}

@@ -8,8 +8,8 @@ import (
 	"handoff/internal/client"
 )
 
-// Suggest puts the choices that were stated in a project's latest sessions on the list of `decisions review`.
-func Suggest(root string) error {
+// SuggestDecisions puts the choices that were stated in a project's latest sessions on the list of `decisions review`.
+func SuggestDecisions(root string) error {
 	const sessions = 5
 	for _, t := range recent(environment(), root, sessions) {
 		if history, err := readHistory(t.client, t.Path); err == nil { // one that cannot be read suggests nothing

@@ -35,7 +35,7 @@ type wait struct {
 	*Handoff
 	desk    *delivery.Request
 	launch  workspace.Launch
-	how     How
+	how     LaunchOptions
 	seconds int
 
 	looked time.Time // when the heir's screen was last read
@@ -49,7 +49,7 @@ func (w *wait) up(ctx context.Context) error {
 	db, key, changes := w.desk.DB, w.launch.Key, watch.On(limited, w.desk.Home.Events())
 	var expected, missed time.Time // since when the heir is known, and since when its process is not found
 	for {
-		heir, err := delivery.HeirOf(db, key)
+		heir, err := delivery.PendingSuccessor(db, key)
 		if err != nil {
 			return err
 		}
@@ -67,7 +67,7 @@ func (w *wait) up(ctx context.Context) error {
 		case expected.IsZero() || !missed.IsZero():
 			expected, missed = time.Now(), time.Time{}
 		case clients.Named(heir.Client).Traits().Hookless && time.Since(expected) > hooklessTime:
-			if _, err := w.desk.Crown(heir, ""); err != nil {
+			if _, err := w.desk.PromoteSuccessor(heir, ""); err != nil {
 				return err
 			}
 			return errors.Join(w.prompt(heir.Client, heir.Process), w.stillAtRest(ctx))
@@ -83,7 +83,7 @@ func (w *wait) up(ctx context.Context) error {
 }
 
 // tellOfDialog names a dialog that keeps the heir from starting, once.
-func (w *wait) tellOfDialog(ctx context.Context, heir *delivery.Heir) {
+func (w *wait) tellOfDialog(ctx context.Context, heir *delivery.Successor) {
 	if time.Since(w.looked) < time.Second {
 		return
 	}
@@ -92,7 +92,7 @@ func (w *wait) tellOfDialog(ctx context.Context, heir *delivery.Heir) {
 	if reading.Activity != client.Asking {
 		return
 	}
-	asked := delivery.Question(reading.Dialog) + "; answer it with `" + plain.Shell("handoff", "attach", heir.Pane.ID) + "`"
+	asked := delivery.DialogQuestion(reading.Dialog) + "; answer it with `" + plain.Shell("handoff", "attach", heir.Pane.ID) + "`"
 	if asked != w.asked && w.how.Tell != nil {
 		w.how.Tell(heir.Name + ": " + asked + ".")
 	}
@@ -117,17 +117,17 @@ func (w *wait) prompt(clientName string, p proc.ID) error {
 		if err == nil {
 			_, err = mail.Add(tx, &mail.Message{Scope: w.Scope, From: team.System, To: w.launch.Name, Type: mail.TypeNotice, Body: w.shortPrompt()})
 		}
-		return cmp.Or(err, delivery.Succeed(tx, processSession(p), clientName, w.ID))
+		return cmp.Or(err, delivery.RecordSuccession(tx, processSession(p), clientName, w.ID))
 	})
 }
 
 // stillborn closes the pane of a successor that has ended, and quotes what it left there.
 func (w *wait) stillborn(ctx context.Context, pane terminal.Pane) error {
-	screen := workspace.LastWords(ctx, pane, w.launch.Env)
+	screen := workspace.ExitOutput(ctx, pane, w.launch.Env)
 	if term := terminals.Of(pane, w.launch.Env); term != nil {
 		_ = term.Close(ctx, pane) // the refusal stands without it
 	}
-	if err := delivery.Disinherit(w.desk.DB, w.launch.Key); err != nil {
+	if err := delivery.CancelSuccessor(w.desk.DB, w.launch.Key); err != nil {
 		return err
 	}
 	return fault.Refuse("%w, so the old session stays in charge. Its screen: %s", errStillborn, screen).

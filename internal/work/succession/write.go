@@ -19,8 +19,8 @@ import (
 	"handoff/internal/work/workspace"
 )
 
-// Request is a handoff that somebody asks for.
-type Request struct {
+// WriteOptions is a handoff that somebody asks for.
+type WriteOptions struct {
 	Name, Session string // whose work it is, if not the caller's
 	Dir           string // where the caller stands
 	Lane          string
@@ -33,7 +33,7 @@ type Request struct {
 	// Auto says that a first word `auto` under User Instructions asks for a launch.
 	Auto bool
 	// How is the launch that may follow. One that cannot work is refused before anything is written.
-	How How `json:"-"`
+	How LaunchOptions `json:"-"`
 }
 
 // Handoff is a document that is ready for a successor.
@@ -56,7 +56,7 @@ func (h *Handoff) remark(format string, args ...any) {
 }
 
 // WriteOwn is Write for a sandboxed agent, which may name no other session and no path.
-func WriteOwn(ctx context.Context, d *delivery.Request, req Request) (*Handoff, error) {
+func WriteOwn(ctx context.Context, d *delivery.Request, req WriteOptions) (*Handoff, error) {
 	if d.Guest || req.Session+req.Document+req.Lane != "" || req.Name != "" && !team.Same(req.Name, d.Name()) || d.Scope != d.Agent.Scope {
 		return nil, fault.Refuse("from a sandbox, an agent can only write its own document").WithHint("ask to run the same command outside the sandbox")
 	}
@@ -65,7 +65,7 @@ func WriteOwn(ctx context.Context, d *delivery.Request, req Request) (*Handoff, 
 }
 
 // Write gathers what a successor needs and writes its document. It starts nothing.
-func Write(ctx context.Context, d *delivery.Request, req Request) (*Handoff, error) {
+func Write(ctx context.Context, d *delivery.Request, req WriteOptions) (*Handoff, error) {
 	if req.Document != "" {
 		return reuse(ctx, d, req)
 	}
@@ -130,7 +130,7 @@ func Write(ctx context.Context, d *delivery.Request, req Request) (*Handoff, err
 }
 
 // begin finds the session, its lane and its scope, and names a new document.
-func begin(ctx context.Context, d *delivery.Request, req Request) (*Handoff, error) {
+func begin(ctx context.Context, d *delivery.Request, req WriteOptions) (*Handoff, error) {
 	s, err := findSubject(ctx, d, req.Name, req.Session, req.Dir)
 	if err != nil {
 		return nil, err
@@ -156,7 +156,7 @@ func begin(ctx context.Context, d *delivery.Request, req Request) (*Handoff, err
 		h.Dir = project.Root(h.from)
 	}
 	if h.Scope == "" {
-		scope, err := workspace.Scope(d, h.Dir)
+		scope, err := workspace.EnsureScope(d, h.Dir)
 		if err != nil {
 			return nil, err
 		}

@@ -57,9 +57,9 @@ func (b *Borders) Update(ctx context.Context, o *delivery.Service, agents []*tea
 // border puts the most important first, since tmux cuts the end off. The pane's label has the agent's name already.
 func border(o *delivery.Service, a *team.Agent, settings *config.Config) string {
 	const widest = 200
-	f := At(o.Home, a.Session.ID, a.Session.Dir)
-	f.Join(o, a, settings)
-	use := activity.UseOf(o.Home, a.Scope, a.Name, a.Session.ID)
+	f := FactsAt(o.Home, a.Session.ID, a.Session.Dir)
+	f.AddAgent(o, a, settings)
+	use := activity.ContextUseOf(o.Home, a.Scope, a.Name, a.Session.ID)
 	f.Settings, f.Model, f.Context = settings.StatusLine, use.Model, use.Percent
 	if a.State == team.Blocked || a.State == team.Limited {
 		f.Stuck = a.State

@@ -31,8 +31,8 @@ type Facts struct {
 	Halted, Off   bool
 }
 
-// At returns the facts of a session that works in dir.
-func At(h home.Home, session, dir string) Facts {
+// FactsAt returns the facts of a session that works in dir.
+func FactsAt(h home.Home, session, dir string) Facts {
 	f := Facts{Dir: dir}
 	f.Own, _ = git.Find(dir)
 	if root := activity.Touched(h, session); root != "" && root != f.Own.Root {
@@ -43,8 +43,8 @@ func At(h home.Home, session, dir string) Facts {
 	return f
 }
 
-// Join adds what the team knows of the session's agent. A store that does not answer leaves the mail out.
-func (f *Facts) Join(o *delivery.Service, a *team.Agent, settings *config.Config) {
+// AddAgent adds what the team knows of the session's agent. A store that does not answer leaves the mail out.
+func (f *Facts) AddAgent(o *delivery.Service, a *team.Agent, settings *config.Config) {
 	f.Agent, f.Halted, f.Off = a.Name, o.Home.Halted(a.Scope) != "", !o.Home.Armed()
 	if count, _ := delivery.Box(a).Count(o.DB); count.Unread() > 0 {
 		f.Unread = count.Unread()

@@ -69,7 +69,7 @@ func (f Facts) segment(name string, short bool) Line {
 		return when(f.Model != "", Grey, "["+plain.Line(f.Model, room)+"]")
 	case "context":
 		if f.Context != nil {
-			tone := Fullness(*f.Context, f.Settings.HintPercent)
+			tone := ContextTone(*f.Context, f.Settings.HintPercent)
 			return append(Line{{tone, fmt.Sprintf("ctx:%d%%", *f.Context)}}, when(tone == Red && !short, Red, "/handoff")...)
 		}
 	case "mail":
@@ -86,8 +86,8 @@ func (f Facts) segment(name string, short bool) Line {
 	return nil
 }
 
-// Fullness colours a context use.
-func Fullness(percent, hint int) Tone {
+// ContextTone colours a context use.
+func ContextTone(percent, hint int) Tone {
 	switch {
 	case percent >= hint:
 		return Red

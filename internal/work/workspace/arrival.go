@@ -153,7 +153,7 @@ func (l Launch) untold(stall delivery.Stall) []string {
 
 // noteExit keeps what a client printed as it ended, and gives the agent back the conversation that it had before.
 func (l Launch) noteExit(ctx context.Context, o *delivery.Service, a *team.Agent) error {
-	printed := LastWords(ctx, a.Pane, l.Env)
+	printed := ExitOutput(ctx, a.Pane, l.Env)
 	if _, err := o.Observe(ctx, a); err != nil {
 		return err
 	}
@@ -167,8 +167,8 @@ func (l Launch) noteExit(ctx context.Context, o *delivery.Service, a *team.Agent
 	return err
 }
 
-// LastWords returns what a program that has ended left in its pane, on one line and cleared of secrets.
-func LastWords(ctx context.Context, pane terminal.Pane, env proc.Env) string {
+// ExitOutput returns what a program that has ended left in its pane, on one line and cleared of secrets.
+func ExitOutput(ctx context.Context, pane terminal.Pane, env proc.Env) string {
 	const history = 500
 	term := terminals.Of(pane, env)
 	if term == nil {

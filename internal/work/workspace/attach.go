@@ -49,6 +49,6 @@ func paneOf(ctx context.Context, d *delivery.Request, session, target string) (t
 			return a.Pane, nil
 		}
 	}
-	found, err := Find(ctx, d, session, target)
+	found, err := FindPane(ctx, d, session, target)
 	return found.Pane, err
 }

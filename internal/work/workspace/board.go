@@ -17,22 +17,22 @@ import (
 
 // Pane is a pane and the agent, if any, whose own it is.
 type Pane struct {
-	terminal.Listed
+	terminal.PaneInfo
 	Agent *team.Agent
 	term  terminal.Terminal
 	desk  *delivery.Request
 }
 
-// Board is the panes that a caller can name.
-type Board struct {
+// PaneList is the panes that a caller can name.
+type PaneList struct {
 	All []Pane // of the terminal that holds the scope's session, else of the caller's
 	// Near is those of the named session, else of the scope's, else all that are not another scope's.
 	Near  []Pane
 	named bool
 }
 
-// Survey lists the panes. It refuses if no terminal is running.
-func Survey(ctx context.Context, d *delivery.Request, session string) (b Board, err error) {
+// ListPanes lists the panes. It refuses if no terminal is running.
+func ListPanes(ctx context.Context, d *delivery.Request, session string) (b PaneList, err error) {
 	scope, err := team.GetScope(d.DB, d.Scope)
 	if err != nil {
 		return b, err
@@ -45,9 +45,9 @@ func Survey(ctx context.Context, d *delivery.Request, session string) (b Board, 
 		return b, fault.Refuse("no tmux server is running").Coded("E401").WithHint("open a session with `handoff start`, or with `handoff restore` to go on with its conversations")
 	}
 	everyone, err := team.List(d.DB, "")
-	b.named = session != "" && slices.ContainsFunc(s.all, func(p terminal.Listed) bool { return p.Session == session })
+	b.named = session != "" && slices.ContainsFunc(s.all, func(p terminal.PaneInfo) bool { return p.Session == session })
 	for _, listed := range s.all {
-		p := Pane{Listed: listed, Agent: AgentIn(listed, everyone), term: s.term, desk: d}
+		p := Pane{PaneInfo: listed, Agent: AgentIn(listed, everyone), term: s.term, desk: d}
 		b.All = append(b.All, p)
 		near := d.Scope == "" || p.Scope == "" && (p.Agent == nil || team.Same(p.Agent.Scope, d.Scope))
 		if b.named {
@@ -63,7 +63,7 @@ func Survey(ctx context.Context, d *delivery.Request, session string) (b Board, 
 }
 
 // AgentIn returns the agent that runs in a pane, else the one that ran there last.
-func AgentIn(p terminal.Listed, agents []*team.Agent) (found *team.Agent) {
+func AgentIn(p terminal.PaneInfo, agents []*team.Agent) (found *team.Agent) {
 	for _, a := range agents {
 		if is(a.Pane)(p) && (found == nil || !found.Alive() && (a.Alive() || a.Since.After(found.Since))) {
 			found = a
@@ -74,7 +74,7 @@ func AgentIn(p terminal.Listed, agents []*team.Agent) (found *team.Agent) {
 
 // Find returns the pane with this id or address, else of this agent, else with this label, title or program.
 // It never picks one of several.
-func (b Board) Find(target string) (Pane, error) {
+func (b PaneList) Find(target string) (Pane, error) {
 	anywhere := b.All
 	if b.named {
 		anywhere = b.Near
@@ -110,17 +110,17 @@ func names(panes []Pane) string {
 	return strings.Join(all, ", ")
 }
 
-// Find is Survey, and then Board.Find.
-func Find(ctx context.Context, d *delivery.Request, session, target string) (Pane, error) {
-	b, err := Survey(ctx, d, session)
+// FindPane is Survey, and then Board.Find.
+func FindPane(ctx context.Context, d *delivery.Request, session, target string) (Pane, error) {
+	b, err := ListPanes(ctx, d, session)
 	if err != nil {
 		return Pane{}, err
 	}
 	return b.Find(target)
 }
 
-// Own returns the caller's pane. An agent's is the one that it is bound to, since a daemon's variables may name another.
-func Own(ctx context.Context, d *delivery.Request) (Pane, error) {
+// OwnPane returns the caller's pane. An agent's is the one that it is bound to, since a daemon's variables may name another.
+func OwnPane(ctx context.Context, d *delivery.Request) (Pane, error) {
 	here := terminals.Here(os.Environ())
 	if d.Agent != nil {
 		here = d.Agent.Pane
@@ -133,7 +133,7 @@ func Own(ctx context.Context, d *delivery.Request) (Pane, error) {
 		return Pane{}, err
 	}
 	everyone, err := team.List(d.DB, "")
-	return Pane{Listed: listed, Agent: AgentIn(listed, everyone), term: term, desk: d}, err
+	return Pane{PaneInfo: listed, Agent: AgentIn(listed, everyone), term: term, desk: d}, err
 }
 
 func (p Pane) String() string {

@@ -35,7 +35,7 @@ type Presence struct {
 // The ops of the bridge. None of them sends a key or shows a screen.
 var (
 	Addressee = spool.Op[Target, string]{Name: "addressee", Run: addressee}
-	Mailbox   = spool.Op[delivery.Fetch, delivery.Fetched]{Name: "mailbox", Run: mailbox}
+	Mailbox   = spool.Op[delivery.FetchOptions, delivery.FetchResult]{Name: "mailbox", Run: mailbox}
 	Heartbeat = spool.Op[Presence, struct{}]{Name: "heartbeat", Run: heartbeat}
 	Present   = spool.Op[struct{}, []Presence]{Name: "presence", Run: present}
 )
@@ -44,17 +44,17 @@ var (
 func Ops() []spool.Handler { return []spool.Handler{Addressee, Mailbox, Heartbeat, Present} }
 
 // mailbox is Desk.Inbox, but a name that is no agent's has a box too, which may be empty.
-func mailbox(d *delivery.Request, ctx context.Context, f delivery.Fetch) (delivery.Fetched, error) { //nolint:revive // an op takes its desk first
+func mailbox(d *delivery.Request, ctx context.Context, f delivery.FetchOptions) (delivery.FetchResult, error) { //nolint:revive // an op takes its desk first
 	if team.CheckName("agent name", f.Name) == nil {
 		if count, err := (mail.Box{Scope: d.Scope, Name: f.Name}).Count(d.DB); err != nil || count.Unread() == 0 {
-			return delivery.Fetched{}, err
+			return delivery.FetchResult{}, err
 		}
 	}
 	return d.Inbox(ctx, f)
 }
 
 func heartbeat(d *delivery.Request, _ context.Context, p Presence) (struct{}, error) { //nolint:revive // an op takes its desk first
-	if err := cmp.Or(d.NeedScope(), team.CheckName("agent name", p.Agent)); err != nil {
+	if err := cmp.Or(d.RequireScope(), team.CheckName("agent name", p.Agent)); err != nil {
 		return struct{}{}, err
 	}
 	if p.Status != Idle {
@@ -66,7 +66,7 @@ func heartbeat(d *delivery.Request, _ context.Context, p Presence) (struct{}, er
 
 // present joins the heartbeats of scripts with the agents, who need none while they run.
 func present(d *delivery.Request, ctx context.Context, _ struct{}) ([]Presence, error) { //nolint:revive // an op takes its desk first
-	if err := d.NeedScope(); err != nil {
+	if err := d.RequireScope(); err != nil {
 		return nil, err
 	}
 	all, err := store.All(d.DB, func(rows *sql.Rows) (p Presence, err error) {
@@ -104,7 +104,7 @@ func addressee(d *delivery.Request, ctx context.Context, t Target) (string, erro
 	if a, err := team.Get(d.DB, d.Scope, t.Name); err != nil || t.Session == "" && (a != nil || team.Same(t.Name, team.User)) {
 		return t.Name, err
 	}
-	p, err := Find(ctx, d, t.Session, t.Name)
+	p, err := FindPane(ctx, d, t.Session, t.Name)
 	switch {
 	case err != nil:
 		return "", err

@@ -17,14 +17,14 @@ import (
 // Claim gives a name to the session that calls it, and to those that follow it in its shell. From a shell, it gives the
 // name to the sessions that will start there.
 func Claim(ctx context.Context, d *delivery.Request, name, dir string, force, acceptMail bool) (a *team.Agent, err error) {
-	if err := cmp.Or(team.CheckAgentName(name), d.NeedScope()); err != nil {
+	if err := cmp.Or(team.CheckAgentName(name), d.RequireScope()); err != nil {
 		return nil, err
 	}
 	e, err := enrolment(ctx, d, dir)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := Scope(d, dir); err != nil {
+	if _, err := EnsureScope(d, dir); err != nil {
 		return nil, err
 	}
 	e.Key, e.Session.AcceptMail = team.Key{Scope: d.Scope, Name: name}, e.Session.AcceptMail || acceptMail
@@ -49,14 +49,14 @@ func sameKey(a, b team.Key) bool { return team.Same(a.Scope, b.Scope) && team.Sa
 
 // takeName sees to it that a live session which loses its name does not take it back with its next prompt.
 func takeName(tx store.Q, key team.Key, force bool) error {
-	if _, err := Vacant(tx, key.Scope, key.Name, force); err != nil {
+	if _, err := CheckNameFree(tx, key.Scope, key.Name, force); err != nil {
 		return err
 	}
 	holder, err := team.Get(tx, key.Scope, key.Name)
 	if holder == nil || !holder.Alive() {
 		return err
 	}
-	return team.Forget(tx, holder.Session.ID)
+	return team.ForgetSession(tx, holder.Session.ID)
 }
 
 func enrolment(ctx context.Context, d *delivery.Request, dir string) (e delivery.Enrolment, err error) {
@@ -66,7 +66,7 @@ func enrolment(ctx context.Context, d *delivery.Request, dir string) (e delivery
 		}
 		// A script that claims a name and ends means the shell that it was run from.
 		shell := d.Ancestors[max(0, slices.IndexFunc(d.Ancestors, func(p proc.Info) bool { return p.TTY != 0 && p.TTY == d.Ancestors[0].TTY && p.IsInteractiveShell() }))]
-		session := client.Session{Dir: dir, Env: client.Traits{}.Kept(os.Environ())} // the courier finds tmux on its PATH
+		session := client.Session{Dir: dir, Env: client.Traits{}.FilterEnv(os.Environ())} // the courier finds tmux on its PATH
 		return delivery.Enrolment{Session: session, Launcher: shell.ID, Pane: provedPane(ctx, shell), State: team.Gone}, nil
 	}
 	nested := d.Guest && d.Agent != nil
@@ -79,7 +79,7 @@ func enrolment(ctx context.Context, d *delivery.Request, dir string) (e delivery
 		return e, fault.Refuse("this session runs inside another, and cannot take a name").WithHint("start an agent of its own with `handoff start NAME=CLIENT`")
 	}
 	traits := d.Client.Traits()
-	e = delivery.Enrolment{Client: traits.Name, Session: client.Session{Dir: dir, Env: traits.Kept(os.Environ())}, State: team.Busy}
+	e = delivery.Enrolment{Client: traits.Name, Session: client.Session{Dir: dir, Env: traits.FilterEnv(os.Environ())}, State: team.Busy}
 	if d.Agent != nil {
 		e.Session = d.Agent.Session
 	}

@@ -19,12 +19,12 @@ import (
 	"handoff/internal/terminal/terminals"
 )
 
-// Ended is what end did.
-type Ended struct {
-	Scope  string        `json:"scope"`
-	Agents []string      `json:"agents"` // all that were ended
-	Closed []lane.Closed `json:"closed"`
-	Kept   []KeptLane    `json:"kept"`
+// EndResult is what end did.
+type EndResult struct {
+	Scope  string             `json:"scope"`
+	Agents []string           `json:"agents"` // all that were ended
+	Closed []lane.CloseResult `json:"closed"`
+	Kept   []KeptLane         `json:"kept"`
 }
 
 // KeptLane is a lane that end has left as it is.
@@ -37,9 +37,9 @@ type KeptLane struct {
 
 // End ends all of a scope's agents if agreed says so, and closes their panes and their finished lanes.
 // It forgets the agents, but for those whose lane holds unfinished work. agreed is told who is in the middle of a turn.
-func End(ctx context.Context, d *delivery.Request, agreed func(agents, working []string) error) (Ended, error) {
-	out := Ended{Scope: d.Scope, Agents: []string{}, Closed: []lane.Closed{}, Kept: []KeptLane{}}
-	if err := d.NeedScope(); err != nil {
+func End(ctx context.Context, d *delivery.Request, agreed func(agents, working []string) error) (EndResult, error) {
+	out := EndResult{Scope: d.Scope, Agents: []string{}, Closed: []lane.CloseResult{}, Kept: []KeptLane{}}
+	if err := d.RequireScope(); err != nil {
 		return out, err
 	}
 	leavers, err := findLeavers(ctx, d)
@@ -162,13 +162,13 @@ func lanesOf(ctx context.Context, o *delivery.Service, scope team.Scope, leavers
 }
 
 // close closes a lane, or notes why it is kept.
-func (e *Ended) close(ctx context.Context, set *lane.Repo, l teamLane) {
+func (e *EndResult) close(ctx context.Context, set *lane.Repo, l teamLane) {
 	if l.notOurs != "" {
 		e.Kept = append(e.Kept, KeptLane{Lane: l.Name, Dir: l.Dir, Reason: "the lane " + l.Name + " is kept: " + l.notOurs, Agents: []string{}})
 		return
 	}
 	outwaitRest(ctx, l.Dir, l.strangers)
-	closed, err := set.Close(ctx, l.Name, lane.Closing{})
+	closed, err := set.Close(ctx, l.Name, lane.CloseOptions{})
 	if err != nil {
 		e.Kept = append(e.Kept, KeptLane{Lane: l.Name, Dir: l.Dir, Reason: err.Error(), Agents: l.agents})
 		return
@@ -178,7 +178,7 @@ func (e *Ended) close(ctx context.Context, set *lane.Repo, l teamLane) {
 
 // forgetFinished forgets the agents that no kept lane needs. Our notices to them, such as that a teammate has exited,
 // would only mislead the next agents of their names.
-func (e *Ended) forgetFinished(o *delivery.Service, leavers []leaver) error {
+func (e *EndResult) forgetFinished(o *delivery.Service, leavers []leaver) error {
 	for _, l := range leavers {
 		if slices.ContainsFunc(e.Kept, func(kept KeptLane) bool { return slices.Contains(kept.Agents, l.Name) }) {
 			continue

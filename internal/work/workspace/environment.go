@@ -16,7 +16,7 @@ import (
 func fresh() proc.Env { return untied(os.Environ()) }
 
 func untied(env proc.Env) proc.Env {
-	return env.Without(append(clients.Nested(), home.SpoolVar, "HANDOFF_SCOPE")...)
+	return env.Without(append(clients.NestedEnv(), home.SpoolVar, "HANDOFF_SCOPE")...)
 }
 
 // finding returns env with a PATH on which `handoff` is the program at self.
@@ -33,7 +33,7 @@ func EnvFor(d *delivery.Request, old *team.Agent) proc.Env {
 	// A client changes the environment of its commands: it turns off pagers, editors and colours, and may hide keys.
 	if d.Agent != nil {
 		if live := d.LiveEnv(d.Agent); live != nil {
-			env = untied(live).With(env.Only(clients.Named(d.Agent.Client).Traits().Keep...)...)
+			env = untied(live).With(env.Only(clients.Named(d.Agent.Client).Traits().KeepEnv...)...)
 		}
 	}
 	if old == nil {
@@ -48,12 +48,12 @@ func EnvFor(d *delivery.Request, old *team.Agent) proc.Env {
 // that it had before. A conversation is found only under those very values. For a new session the caller's own win.
 func locating(m Member, traits client.Traits) proc.Env {
 	env := m.Env
-	if m.Kept == nil {
+	if m.PreviousEnv == nil {
 		return env
 	}
-	remembered := untied(m.Kept).Only(traits.Keep...)
+	remembered := untied(m.PreviousEnv).Only(traits.KeepEnv...)
 	if m.Resume != "" {
-		return env.Without(traits.Keep...).With(remembered...)
+		return env.Without(traits.KeepEnv...).With(remembered...)
 	}
-	return env.With(remembered.With(env.Only(traits.Keep...)...)...)
+	return env.With(remembered.With(env.Only(traits.KeepEnv...)...)...)
 }

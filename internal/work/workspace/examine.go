@@ -14,8 +14,8 @@ type Finding struct {
 	Text string `json:"text"`
 }
 
-// Examine tries what the bridge needs: the terminal, the session, its panes, the caller's own, and reading one.
-func Examine(ctx context.Context, d *delivery.Request, name string) (found []Finding) {
+// CheckBridge tries what the bridge needs: the terminal, the session, its panes, the caller's own, and reading one.
+func CheckBridge(ctx context.Context, d *delivery.Request, name string) (found []Finding) {
 	note := func(err error, format string, args ...any) {
 		text := fmt.Sprintf(format, args...)
 		if err != nil {
@@ -25,7 +25,7 @@ func Examine(ctx context.Context, d *delivery.Request, name string) (found []Fin
 		}
 		found = append(found, Finding{OK: err == nil, Text: text})
 	}
-	board, err := Survey(ctx, d, name)
+	board, err := ListPanes(ctx, d, name)
 	if err != nil {
 		note(err, "")
 		return found
@@ -39,7 +39,7 @@ func Examine(ctx context.Context, d *delivery.Request, name string) (found []Fin
 	}
 	note(nil, "panes: %d", len(board.Near))
 	// Most verbs need no pane of the caller's, so a plain terminal is no fault.
-	own, err := Own(ctx, d)
+	own, err := OwnPane(ctx, d)
 	if err == nil {
 		note(nil, "this pane is %s", own)
 	} else {

@@ -17,14 +17,14 @@ import (
 	"handoff/internal/terminal/tmux"
 )
 
-// Killed is what kill did.
-type Killed struct {
+// KillResult is what kill did.
+type KillResult struct {
 	What      string
 	Elsewhere []string // the agents that run on, in panes outside the session
 }
 
 // Kill ends the scope's panes if agreed says so. The agents keep their names and mail.
-func Kill(ctx context.Context, d *delivery.Request, name string, agreed func(what string) error) (out Killed, err error) {
+func Kill(ctx context.Context, d *delivery.Request, name string, agreed func(what string) error) (out KillResult, err error) {
 	s, err := existing(ctx, d, name)
 	if err != nil {
 		return out, err
@@ -83,7 +83,7 @@ func (s *session) close(ctx context.Context) (err error) {
 	var panes []terminal.Pane
 	for _, p := range s.panes {
 		ours := p.Label != "" || slices.ContainsFunc(s.agents, func(a *team.Agent) bool { return is(a.Pane)(p) })
-		shownTwice := slices.ContainsFunc(s.all, func(other terminal.Listed) bool { return other.ID == p.ID && other.Session != s.name })
+		shownTwice := slices.ContainsFunc(s.all, func(other terminal.PaneInfo) bool { return other.ID == p.ID && other.Session != s.name })
 		outlives := ours && shownTwice
 		if outlives || s.shared() {
 			panes = append(panes, p.Pane)

@@ -80,7 +80,7 @@ func Check(o *delivery.Service, settings *config.Config, scope string, m Member)
 		return Launch{}, fault.Refuse("cannot start %s: the program %s is not on PATH, or not executable", m.Name, session.Program[0]).
 			WithHint("%s, or set agents.%s.command in ~/.handoffrc", cmp.Or(c.Traits().Install, "install it"), m.Client)
 	}
-	session.Env, session.Files = c.Traits().Kept(env), o.Home.AgentFiles(scope, m.Name)
+	session.Env, session.Files = c.Traits().FilterEnv(env), o.Home.AgentFiles(scope, m.Name)
 	inMode := client.InMode(c, session)
 	return Launch{Key: team.Key{Scope: scope, Name: m.Name}, Home: o.Home, Client: c.Traits().Name, Session: session, Path: path, Env: env,
 		Argv: slices.Concat(inMode.Program, inMode.Args), shellEnv: shellEnv}, nil
@@ -110,9 +110,9 @@ func Prepare(o *delivery.Service, settings *config.Config, scope string, m Membe
 	return l, err
 }
 
-// Become enrols this process as the agent and turns it into the client, so the client's pid is known before its first hook.
+// Exec enrols this process as the agent and turns it into the client, so the client's pid is known before its first hook.
 // It returns only on failure.
-func (l Launch) Become(ctx context.Context, o *delivery.Service) error {
+func (l Launch) Exec(ctx context.Context, o *delivery.Service) error {
 	me, _ := proc.Get(os.Getpid())
 	pane := l.pane
 	if pane.ID == "" {
@@ -122,9 +122,9 @@ func (l Launch) Become(ctx context.Context, o *delivery.Service) error {
 		e := delivery.Enrolment{Key: l.Key, Client: l.Client, Session: l.storedSession(), Process: me.ID, Launcher: me.ID, Pane: pane,
 			State: team.Starting, Prompted: l.Prompted}
 		if l.Succeeds != "" {
-			return delivery.Expect(tx, l.Succeeds, e)
+			return delivery.ExpectSuccessor(tx, l.Succeeds, e)
 		}
-		if _, err := Vacant(tx, l.Scope, l.Name, l.Force); err != nil {
+		if _, err := CheckNameFree(tx, l.Scope, l.Name, l.Force); err != nil {
 			return err
 		}
 		_, err := o.Enrol(tx, e)
@@ -139,9 +139,9 @@ func (l Launch) Become(ctx context.Context, o *delivery.Service) error {
 	return fault.Refuse("cannot start %s: %w", l.Path, proc.Exec(l.Path, l.Argv, l.Env)).WithHint("check that it runs by itself")
 }
 
-// Vacant refuses to take a live agent's name without force, and returns the name as it is stored.
+// CheckNameFree refuses to take a live agent's name without force, and returns the name as it is stored.
 // A name that start has only reserved is vacant.
-func Vacant(q store.Q, scope, name string, force bool) (string, error) {
+func CheckNameFree(q store.Q, scope, name string, force bool) (string, error) {
 	a, err := team.Get(q, scope, name)
 	if err != nil || a == nil {
 		return name, err
@@ -165,9 +165,9 @@ func provedPane(ctx context.Context, p proc.Info) terminal.Pane {
 	return terminal.Pane{}
 }
 
-// Ticket saves the launch for `handoff launch` to take up in a new pane. Of the environment it holds only what we added:
+// Save saves the launch for `handoff launch` to take up in a new pane. Of the environment it holds only what we added:
 // the person's may have secrets, and reaches the pane through a pipe.
-func (l Launch) Ticket() (string, error) {
+func (l Launch) Save() (string, error) {
 	l.Session, l.Argv = l.storedSession(), hideSecrets(l.Env, l.Argv...)
 	l.Env = slices.DeleteFunc(slices.Clone(l.Env), func(variable string) bool { return slices.Contains(l.shellEnv, variable) })
 	data, err := json.Marshal(l)
@@ -175,8 +175,8 @@ func (l Launch) Ticket() (string, error) {
 	return path, cmp.Or(err, os.WriteFile(path, data, 0o600)) // it is of no use after a crash, so the disk is not waited for
 }
 
-// TakeTicket reads and removes a ticket. The rest of the environment is this pane's.
-func TakeTicket(path string) (l Launch, err error) {
+// TakeSavedLaunch reads and removes a ticket. The rest of the environment is this pane's.
+func TakeSavedLaunch(path string) (l Launch, err error) {
 	data, err := files.Read(path, files.MaxText)
 	if err == nil && (json.Unmarshal(data, &l) != nil || l.Session.Files != filepath.Dir(path) || l.Path == "") {
 		return l, fault.Refuse("%s is no launch of handoff's", path).WithHint("start an agent with `handoff start` or `handoff run`")

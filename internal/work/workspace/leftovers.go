@@ -63,7 +63,7 @@ func unused(ctx context.Context, old team.Predecessor, view terminal.View) bool 
 	}
 	session := &team.Agent{Client: old.Client, Process: old.Process, Pane: old.Pane}
 	session.Session.Env = fresh()
-	err := delivery.AtRest(ctx, session)
+	err := delivery.CheckIdle(ctx, session)
 	atLimit := old.Limited && delivery.IsDialog(err) && !view.Attended
 	return err == nil || atLimit
 }

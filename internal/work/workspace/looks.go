@@ -31,8 +31,8 @@ func (l look) set(q store.Q, value string) error {
 	return err
 }
 
-// Name labels the pane. The label of an agent's pane is kept for its next one.
-func (p Pane) Name(ctx context.Context, label string) error {
+// SetLabel labels the pane. The label of an agent's pane is kept for its next one.
+func (p Pane) SetLabel(ctx context.Context, label string) error {
 	if label == "" || label[0] == '%' || label != plain.Line(label, 64) {
 		return fault.Refuse("invalid label %q", plain.Line(label, 80)).WithHint("use one line of 1 to 64 characters, not starting with %%")
 	}

@@ -25,16 +25,16 @@ import (
 
 // Member is an agent to be started.
 type Member struct {
-	Name       string
-	Client     string // a built-in client, one from the settings, the path of a built-in one's program, or a built-in one behind a wrapper
-	Args       []string
-	Dir        string
-	AcceptMail bool
-	Resume     string // the id of a session to go on with
-	Prompt     string
-	Mode       client.Mode // the permission mode to go on in, if it is not the one that its arguments choose
-	Env        proc.Env    // the person's environment; by default our own
-	Kept       proc.Env    // what its last session kept of that
+	Name        string
+	Client      string // a built-in client, one from the settings, the path of a built-in one's program, or a built-in one behind a wrapper
+	Args        []string
+	Dir         string
+	AcceptMail  bool
+	Resume      string // the id of a session to go on with
+	Prompt      string
+	Mode        client.Mode // the permission mode to go on in, if it is not the one that its arguments choose
+	Env         proc.Env    // the person's environment; by default our own
+	PreviousEnv proc.Env    // what its last session kept of that
 }
 
 // ParseMembers reads `[NAME=]CLIENT [ARG...]` words. An agent without a name is named after its client.
@@ -75,7 +75,7 @@ func ParseMembers(specs []string, dir string, acceptMail bool) ([]Member, error)
 
 // MemberOf returns how to start an agent again as it was started before.
 func MemberOf(a *team.Agent) Member {
-	return Member{Name: a.Name, Client: cmp.Or(a.Session.Given, a.Client), Args: a.Session.Args, Dir: a.Session.Dir, AcceptMail: a.Session.AcceptMail, Kept: a.Session.Env}
+	return Member{Name: a.Name, Client: cmp.Or(a.Session.GivenName, a.Client), Args: a.Session.Args, Dir: a.Session.Dir, AcceptMail: a.Session.AcceptMail, PreviousEnv: a.Session.Env}
 }
 
 // split reads a command as a shell would, but runs nothing.
@@ -91,7 +91,7 @@ func split(command string) ([]string, error) {
 // resolve finds a member's client and its program, which the settings may change.
 func resolve(h home.Home, settings *config.Config, m Member) (client.Client, client.Session, error) {
 	c, custom := clients.Named(m.Client), settings.Agents[m.Client]
-	s := client.Session{Given: m.Client, Program: c.Traits().Program, Ready: custom.ReadyPattern, Args: m.Args, Dir: m.Dir, AcceptMail: m.AcceptMail}
+	s := client.Session{GivenName: m.Client, Program: c.Traits().Program, Ready: custom.ReadyPattern, Args: m.Args, Dir: m.Dir, AcceptMail: m.AcceptMail}
 	s.StartMode, s.Mode = m.Mode, m.Mode.Name
 	// An empty command drops the user's own, and a pattern decides where keys may go.
 	err := cmp.Or(settings.MayRun(h, "agents", m.Client, "command"), settings.MayRun(h, "agents", m.Client, "readyPattern"))
@@ -111,7 +111,7 @@ func resolve(h home.Home, settings *config.Config, m Member) (client.Client, cli
 		return nil, s, unknownClient(settings, m.Client)
 	}
 	// A new name for a built-in client's program, as for another model, keeps that client's hooks and screen rule.
-	if known, _ := clients.Behind(s.Program); known != nil && len(c.Traits().Program) == 0 {
+	if known, _ := clients.StartedBy(s.Program); known != nil && len(c.Traits().Program) == 0 {
 		c = known
 	} else if known := clients.Named(filepath.Base(s.Program[0])); len(c.Traits().Program) == 0 && len(known.Traits().Program) > 0 {
 		c = known

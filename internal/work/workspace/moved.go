@@ -18,7 +18,7 @@ import (
 
 // Adopt gives the project in t.Dir the team of the one that was at old, on the person's word. It is for a project
 // that carries no mark of its team, such as a folder without git or a new clone.
-func Adopt(ctx context.Context, d *delivery.Request, old string, t Team) error {
+func Adopt(ctx context.Context, d *delivery.Request, old string, t StartOptions) error {
 	if t.DryRun {
 		return fault.Refuse("--moved-from cannot be tried in a dry run").WithHint("leave one of the two out")
 	}
@@ -78,7 +78,7 @@ func catchUpWithMoves(ctx context.Context, o *delivery.Service, scope team.Scope
 		return err
 	}
 	for _, a := range agents {
-		mover, ok := clients.Named(a.Client).(client.Mover)
+		mover, ok := clients.Named(a.Client).(client.TranscriptMover)
 		if !ok || a.Alive() || !files.Exists(a.Session.Transcript) {
 			continue
 		}

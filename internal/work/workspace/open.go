@@ -18,21 +18,21 @@ import (
 // ErrNoTerminal is within the refusal of Open when there is no pane to open another beside.
 var ErrNoTerminal = errors.New("there is no tmux or iTerm2 pane to open one beside")
 
-// Place says where Open puts a pane.
-type Place struct {
+// OpenOptions says where Open puts a pane.
+type OpenOptions struct {
 	// Pane is the one to split or replace. Without one, or if it has gone, a pane is opened beside that of the agent
 	// who has the name, else beside the caller's, else in the scope's own session.
 	Pane  terminal.Pane
 	Below bool // and not to the right
-	// Up waits until the new client is up. Without it, Open waits until the launcher has enrolled it.
-	Up func(context.Context) error
-	// Replace closes Pane once the new client is up, and gives the new pane its place. The caller decides whether it may: see delivery.AtRest.
+	// WaitUntilUp waits until the new client is up. Without it, Open waits until the launcher has enrolled it.
+	WaitUntilUp func(context.Context) error
+	// Replace closes Pane once the new client is up, and gives the new pane its place. The caller decides whether it may: see delivery.CheckIdle.
 	Replace bool
 }
 
 // Open starts a prepared launch in a new pane. A failure leaves none, unless it is that of Up or of the replacing:
 // the pane is then returned with the error, since it may only be waiting for a person.
-func Open(ctx context.Context, o *delivery.Service, l Launch, at Place) (terminal.Pane, error) {
+func Open(ctx context.Context, o *delivery.Service, l Launch, at OpenOptions) (terminal.Pane, error) {
 	before, err := team.Get(o.DB, l.Scope, l.Name)
 	if err != nil {
 		return terminal.Pane{}, err
@@ -44,16 +44,16 @@ func Open(ctx context.Context, o *delivery.Service, l Launch, at Place) (termina
 	}
 	at.Replace = at.Replace && is(at.Pane)(beside)
 	pane, err := splitFor(ctx, o, l, term, beside, at, before.Launcher)
-	if err == nil && at.Up != nil {
-		err = at.Up(ctx)
+	if err == nil && at.WaitUntilUp != nil {
+		err = at.WaitUntilUp(ctx)
 	}
 	if err == nil && at.Replace {
-		err = term.Supplant(ctx, beside.Pane, pane)
+		err = term.CloseInFavourOf(ctx, beside.Pane, pane)
 	}
 	return pane, err
 }
 
-func splitFor(ctx context.Context, o *delivery.Service, l Launch, term terminal.Terminal, beside terminal.Listed, at Place, before proc.ID) (_ terminal.Pane, err error) {
+func splitFor(ctx context.Context, o *delivery.Service, l Launch, term terminal.Terminal, beside terminal.PaneInfo, at OpenOptions, before proc.ID) (_ terminal.Pane, err error) {
 	var u undo
 	defer u.onFailure(&err)
 	panes := opening{office: o}
@@ -73,7 +73,7 @@ func splitFor(ctx context.Context, o *delivery.Service, l Launch, term terminal.
 	if err := panes.wait(ctx); err != nil {
 		return terminal.Pane{}, err
 	}
-	if at.Up == nil {
+	if at.WaitUntilUp == nil {
 		if err := confirm(ctx, o, []Launch{l}, before); err != nil {
 			return terminal.Pane{}, err
 		}
@@ -82,7 +82,7 @@ func splitFor(ctx context.Context, o *delivery.Service, l Launch, term terminal.
 }
 
 // neighbour returns the first of these panes that is still there, else the last of the scope's own.
-func neighbour(ctx context.Context, o *delivery.Service, l Launch, candidates ...terminal.Pane) (terminal.Terminal, terminal.Listed, error) {
+func neighbour(ctx context.Context, o *delivery.Service, l Launch, candidates ...terminal.Pane) (terminal.Terminal, terminal.PaneInfo, error) {
 	for _, pane := range candidates {
 		if term, p, err := locate(ctx, pane, l.Env); !errors.Is(err, terminal.ErrPaneGone) {
 			return term, p, err
@@ -93,25 +93,25 @@ func neighbour(ctx context.Context, o *delivery.Service, l Launch, candidates ..
 			return s.term, s.panes[len(s.panes)-1], nil
 		}
 	}
-	return nil, terminal.Listed{}, fault.Refuse("%w", ErrNoTerminal).WithHint("run it inside tmux or iTerm2, or open a session with `handoff start`")
+	return nil, terminal.PaneInfo{}, fault.Refuse("%w", ErrNoTerminal).WithHint("run it inside tmux or iTerm2, or open a session with `handoff start`")
 }
 
 // locate returns ErrPaneGone unless this very pane is there, and not another with its id.
-func locate(ctx context.Context, pane terminal.Pane, env proc.Env) (terminal.Terminal, terminal.Listed, error) {
+func locate(ctx context.Context, pane terminal.Pane, env proc.Env) (terminal.Terminal, terminal.PaneInfo, error) {
 	if term := terminals.Of(pane, env); term != nil {
 		all, err := term.Panes(ctx)
 		if at := slices.IndexFunc(all, is(pane)); at >= 0 {
 			return term, all[at], nil
 		} else if err != nil {
-			return nil, terminal.Listed{}, err
+			return nil, terminal.PaneInfo{}, err
 		}
 	}
-	return nil, terminal.Listed{}, terminal.ErrPaneGone
+	return nil, terminal.PaneInfo{}, terminal.ErrPaneGone
 }
 
 // is leaves the socket out, since one server may be reached by several paths.
-func is(pane terminal.Pane) func(terminal.Listed) bool {
-	return func(p terminal.Listed) bool {
+func is(pane terminal.Pane) func(terminal.PaneInfo) bool {
+	return func(p terminal.PaneInfo) bool {
 		return p.Terminal == pane.Terminal && p.Server == pane.Server && p.ID == pane.ID
 	}
 }

@@ -32,10 +32,10 @@ type opening struct {
 }
 
 // shell describes a pane that runs argv, if there is one, and then a shell that finds this home and scope.
-func (o *opening) shell(scope, label, dir string, env proc.Env, argv ...string) (terminal.Spawn, error) {
+func (o *opening) shell(scope, label, dir string, env proc.Env, argv ...string) (terminal.PaneSpec, error) {
 	self, err := proc.Self()
 	if err != nil {
-		return terminal.Spawn{}, err
+		return terminal.PaneSpec{}, err
 	}
 	ours := o.office.Home.Env()
 	if own, _ := team.ScopeAt(o.office.DB, dir); own.Name != scope {
@@ -43,19 +43,19 @@ func (o *opening) shell(scope, label, dir string, env proc.Env, argv ...string) 
 	}
 	offer, err := proc.OfferEnv(o.office.Home.Path("pane-"+mail.NewID()+".pipe"), finding(env, self).With(ours...))
 	if err != nil {
-		return terminal.Spawn{}, fault.Refuse("%w", err).WithHint("set HANDOFF_HOME to a folder on a local disk")
+		return terminal.PaneSpec{}, fault.Refuse("%w", err).WithHint("set HANDOFF_HOME to a folder on a local disk")
 	}
 	o.offers = append(o.offers, offer)
-	return terminal.Spawn{Label: label, Dir: dir, Env: ours, Argv: append([]string{self, PaneCommand, offer.Path}, argv...)}, nil
+	return terminal.PaneSpec{Label: label, Dir: dir, Env: ours, Argv: append([]string{self, PaneCommand, offer.Path}, argv...)}, nil
 }
 
 // client describes the pane of a launch.
-func (o *opening) client(l Launch, u *undo) (terminal.Spawn, error) {
+func (o *opening) client(l Launch, u *undo) (terminal.PaneSpec, error) {
 	self, err := proc.Self()
 	if err != nil {
-		return terminal.Spawn{}, err
+		return terminal.PaneSpec{}, err
 	}
-	ticket, err := l.Ticket()
+	ticket, err := l.Save()
 	u.add(func() error {
 		if err := os.Remove(ticket); !errors.Is(err, fs.ErrNotExist) {
 			return err
@@ -63,7 +63,7 @@ func (o *opening) client(l Launch, u *undo) (terminal.Spawn, error) {
 		return nil
 	})
 	if err != nil {
-		return terminal.Spawn{}, err
+		return terminal.PaneSpec{}, err
 	}
 	return o.shell(l.Scope, labelOf(l.Key).or(o.office.DB, l.Name), l.Session.Dir, l.shellEnv, self, "launch", ticket)
 }
@@ -107,7 +107,7 @@ func BeginPane(pipe string, argv []string, out io.Writer) error {
 // paneScript runs a client and then the shell that is its first argument. Job control gives the client the terminal, and gives it
 // back after Ctrl-Z, since nobody else could. A client that is killed leaves unread keys and its modes, and the shell gets neither.
 func paneScript() string {
-	return "unset " + strings.Join(append(clients.Nested(), home.SpoolVar), " ") + `
+	return "unset " + strings.Join(append(clients.NestedEnv(), home.SpoolVar), " ") + `
 handoff_shell=$1; shift
 trap : INT QUIT; set -m; "$@"
 while jobs %1 >/dev/null 2>&1; do fg %1 >/dev/null; done

@@ -15,7 +15,7 @@ import (
 )
 
 // open gives each launch a pane, and returns them by name. A new control shell begins with the remarks, since tmux covers what start printed.
-func (s *session) open(ctx context.Context, t Team, launches []Launch, remarks []string, u *undo) (map[string]terminal.Pane, error) {
+func (s *session) open(ctx context.Context, t StartOptions, launches []Launch, remarks []string, u *undo) (map[string]terminal.Pane, error) {
 	_, inTmux := s.server()
 	// In a new session nobody is typing yet, so each pane may take the focus, and the control shell has it last.
 	opened, focus := map[string]terminal.Pane{}, inTmux && len(s.panes) == 0 && !s.shared()
@@ -53,7 +53,7 @@ func (s *session) open(ctx context.Context, t Team, launches []Launch, remarks [
 func cut(text string) string { return strings.ToValidUTF8(text[:min(len(text), 4000)], "") }
 
 // place runs a program in the pane that the name had, if that is free, and else in a new one.
-func (s *session) place(ctx context.Context, t Team, spawn terminal.Spawn, u *undo) (pane terminal.Pane, err error) {
+func (s *session) place(ctx context.Context, t StartOptions, spawn terminal.PaneSpec, u *undo) (pane terminal.Pane, err error) {
 	spawn.Scope, spawn.Layout = s.scope.Name, layoutOf(s.scope.Name).or(s.office.DB, tiled)
 	server, inTmux := s.server()
 	if at := slices.IndexFunc(s.panes, labelled(spawn.Label)); at >= 0 {
@@ -83,12 +83,12 @@ func (s *session) place(ctx context.Context, t Team, spawn terminal.Spawn, u *un
 		pane, err = s.term.Split(ctx, s.home(), spawn)
 	}
 	u.closes(ctx, s.term, pane)
-	s.panes = append(s.panes, terminal.Listed{Pane: pane, Label: spawn.Label})
+	s.panes = append(s.panes, terminal.PaneInfo{Pane: pane, Label: spawn.Label})
 	return pane, err
 }
 
 // backToShell ends what was started in a pane that held only a shell, and gives it a shell again.
-func (s *session) backToShell(ctx context.Context, server tmux.Server, pane terminal.Pane, started terminal.Spawn) error {
+func (s *session) backToShell(ctx context.Context, server tmux.Server, pane terminal.Pane, started terminal.PaneSpec) error {
 	panes := opening{office: s.office}
 	defer panes.close()
 	shell, err := panes.shell(s.scope.Name, started.Label, started.Dir, fresh())

@@ -20,11 +20,11 @@ import (
 // plan is the way from what a scope has to the Team that is asked for.
 type plan struct {
 	*session
-	Team
+	StartOptions
 	settings *config.Config
 	undo     *undo
 	launches []Launch
-	out      Started
+	out      StartResult
 }
 
 // make describes every member, and prepares those that are not running. No lane is made until all are known to be startable.
@@ -59,7 +59,7 @@ func (p *plan) make(ctx context.Context) (err error) {
 	if len(members) == 0 {
 		p.out.Notes = append(p.out.Notes, "Scope "+p.scope.Name+" has no agents yet: name them, as in `handoff start impl=claude audit=codex`")
 	}
-	if stopped := p.office.Stopped(p.scope.Name); stopped != "" {
+	if stopped := p.office.StopReason(p.scope.Name); stopped != "" {
 		p.out.Notes = append(p.out.Notes, "Mail will wait: "+stopped)
 	}
 	place := func(a StartedAgent) int {
@@ -101,7 +101,7 @@ func (p *plan) members() (members []Member, err error) {
 
 // projectMembers names an agent after each of the project's lanes. The members that were given say only which clients to run.
 func (p *plan) projectMembers() (members []Member, err error) {
-	lanes := p.Project.Plan().Lanes
+	lanes := p.Project.CreateOptions().Lanes
 	if len(p.Members) > 1 && len(p.Members) != len(lanes) {
 		return nil, fault.Refuse("the project %s has %d panes, and %d clients are named", p.Project.Name, len(lanes), len(p.Members)).
 			WithHint("name one client for all the panes, or one for each")
@@ -212,8 +212,8 @@ func (p *plan) giveLanes(ctx context.Context, members []Member) error {
 		}
 		return err
 	}
-	p.out.Notes = append(p.out.Notes, set.Register.Problems...)
-	wanted := lane.Plan{DryRun: p.DryRun, Output: p.Output}
+	p.out.Notes = append(p.out.Notes, set.LanesFile.Problems...)
+	wanted := lane.CreateOptions{DryRun: p.DryRun, Output: p.Output}
 	var owners []*Member
 	for i, m := range members {
 		want := lane.Spec{Name: m.Name}
@@ -230,7 +230,7 @@ func (p *plan) giveLanes(ctx context.Context, members []Member) error {
 			wanted.Lanes, owners = append(wanted.Lanes, want), append(owners, &members[i])
 		}
 	}
-	made, err := set.Make(ctx, wanted)
+	made, err := set.Create(ctx, wanted)
 	if err != nil {
 		return err // a lane whose set-up failed is kept, for the next start to finish
 	}
@@ -240,7 +240,7 @@ func (p *plan) giveLanes(ctx context.Context, members []Member) error {
 		if asked {
 			p.moveInto(owners[i], l.Dir)
 		}
-		p.undo.add(func() error { return set.TakeBack(context.WithoutCancel(ctx), l) })
+		p.undo.add(func() error { return set.UndoCreate(context.WithoutCancel(ctx), l) })
 	}
 	return nil
 }
@@ -270,7 +270,7 @@ func (p *plan) prepareAll(ctx context.Context, members []Member) error {
 
 func (p *plan) prepare(m Member) (Launch, StartedAgent, error) {
 	checked := m
-	if p.DryRun && slices.ContainsFunc(p.out.Lanes, func(l lane.Made) bool { return files.Within(l.Dir, m.Dir) }) {
+	if p.DryRun && slices.ContainsFunc(p.out.Lanes, func(l lane.CreateResult) bool { return files.Within(l.Dir, m.Dir) }) {
 		checked = p.placed(m)
 	}
 	l, err := Check(p.office, p.settings, p.scope.Name, checked)

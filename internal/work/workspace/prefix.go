@@ -27,7 +27,7 @@ func liftVariables(command []string) (program []string, variables proc.Env) {
 		command = command[1:]
 	}
 	program = slices.Clone(command)
-	_, named := clients.Behind(program)
+	_, named := clients.StartedBy(program)
 	for i := range named {
 		if client.IsAssignment(program[i]) {
 			program[i] = expandHome(program[i])
@@ -50,7 +50,7 @@ func expandHome(assignment string) string {
 // splitClient divides the words given for an agent into its client, with any variables and wrappers before that, and its arguments.
 // It also returns the name that the agent gets if it is given none.
 func splitClient(words []string) (given string, args []string, name string, err error) {
-	c, at := clients.Behind(words)
+	c, at := clients.StartedBy(words)
 	if at <= 0 {
 		return words[0], words[1:], filepath.Base(words[0]), nil
 	}
@@ -65,7 +65,7 @@ func splitClient(words []string) (given string, args []string, name string, err 
 // wrappedClient returns the words of a client that splitClient has joined, or nil for any other.
 func wrappedClient(given string) []string {
 	words, err := split(given)
-	if _, at := clients.Behind(words); err != nil || at <= 0 {
+	if _, at := clients.StartedBy(words); err != nil || at <= 0 {
 		return nil
 	}
 	return words

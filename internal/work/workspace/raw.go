@@ -46,8 +46,8 @@ func (p Pane) Read(ctx context.Context, count int, raw bool) (string, error) {
 	})
 }
 
-// Guard refuses unless the caller has read this pane within the last minute.
-func (p Pane) Guard() error {
+// CheckRecentlyRead refuses unless the caller has read this pane within the last minute.
+func (p Pane) CheckRecentlyRead() error {
 	reader, pane := p.guardKey()
 	at, err := store.First(p.desk.DB, store.Column[int64], "SELECT at FROM pane_reads WHERE reader = ? AND pane = ?", reader, pane)
 	if err == nil && time.Since(time.UnixMilli(at)).Abs() > readLasts {

@@ -20,14 +20,14 @@ import (
 	"handoff/internal/terminal"
 )
 
-// Removal says how to remove an agent.
-type Removal struct{ Force, KeepLane bool }
+// RemoveOptions says how to remove an agent.
+type RemoveOptions struct{ Force, KeepLane bool }
 
-// Removed is what remove did.
-type Removed struct {
-	Name   string       `json:"name"`
-	Lane   *lane.Closed `json:"lane"`   // null if none was closed
-	Unread int          `json:"unread"` // its mail is kept for the next agent of that name
+// RemoveResult is what remove did.
+type RemoveResult struct {
+	Name   string            `json:"name"`
+	Lane   *lane.CloseResult `json:"lane"`   // null if none was closed
+	Unread int               `json:"unread"` // its mail is kept for the next agent of that name
 }
 
 // leaver is an agent that is to be removed.
@@ -42,8 +42,8 @@ type leaver struct {
 
 // Remove ends an agent, closes its pane and the lane of its name, and forgets it.
 // It refuses, before it has touched anything, while work would be lost.
-func Remove(ctx context.Context, d *delivery.Request, name string, how Removal) (out Removed, err error) {
-	if err := d.NeedScope(); err != nil {
+func Remove(ctx context.Context, d *delivery.Request, name string, how RemoveOptions) (out RemoveResult, err error) {
+	if err := d.RequireScope(); err != nil {
 		return out, err
 	}
 	lock, err := lockPanes(d.Service, d.Scope)
@@ -73,7 +73,7 @@ func Remove(ctx context.Context, d *delivery.Request, name string, how Removal) 
 	}
 	if set != nil {
 		outwaitRest(ctx, own.Dir, strangers)
-		closed, err := set.Close(ctx, own.Name, lane.Closing{Force: how.Force})
+		closed, err := set.Close(ctx, own.Name, lane.CloseOptions{Force: how.Force})
 		if out.Lane = &closed; err != nil {
 			return out, fmt.Errorf("%s has ended, but %w", l.Name, err)
 		}
@@ -116,7 +116,7 @@ func findLeaver(ctx context.Context, d *delivery.Request, name string) (l leaver
 }
 
 // lane returns the lane that goes with the agent: one of its own name, in which no other agent works.
-func (l leaver) lane(ctx context.Context, o *delivery.Service, how Removal) (*lane.Repo, lane.Lane, error) {
+func (l leaver) lane(ctx context.Context, o *delivery.Service, how RemoveOptions) (*lane.Repo, lane.Lane, error) {
 	scope, err := team.GetScope(o.DB, l.Scope)
 	if _, inGit := git.Find(scope.Root); err != nil || how.KeepLane || scope.Root == "" || !inGit {
 		return nil, lane.Lane{}, err
@@ -251,7 +251,7 @@ func outwaitRest(ctx context.Context, dir string, strangers []proc.Info) {
 func (l leaver) bury(ctx context.Context, o *delivery.Service) error {
 	a, err := o.Update(l.Key(), func(tx store.Q, a *team.Agent) error {
 		a.CutOff = a.CutOff || l.inTurn()
-		a.Set(team.Gone)
+		a.SetState(team.Gone)
 		unread, err := delivery.Box(a).Unread(tx)
 		notices := slices.DeleteFunc(unread, func(m *mail.Message) bool { return m.From != team.System || !m.Silent || m.State != mail.Queued })
 		return cmp.Or(err, mail.Move(tx, mail.Done, notices...))

@@ -18,16 +18,16 @@ import (
 )
 
 // Restore is Start for the named agents, or all, each in the conversation and the mode that it last had.
-func Restore(ctx context.Context, d *delivery.Request, names []string, t Team) (Started, error) {
-	scope, err := Scope(d, t.Dir)
+func Restore(ctx context.Context, d *delivery.Request, names []string, t StartOptions) (StartResult, error) {
+	scope, err := EnsureScope(d, t.Dir)
 	if err != nil {
-		return Started{}, err
+		return StartResult{}, err
 	}
 	if t.Restoring = true; scope.Root != "" && files.Exists(scope.Root) {
 		t.Dir = scope.Root
 		if !t.DryRun {
 			if err := catchUpWithMoves(ctx, d.Service, scope); err != nil {
-				return Started{}, err
+				return StartResult{}, err
 			}
 		}
 	}
@@ -39,9 +39,9 @@ func Restore(ctx context.Context, d *delivery.Request, names []string, t Team) (
 
 // resume has a member go on with its agent's session. A first prompt among its arguments is not given again.
 func resume(ctx context.Context, m *Member, a *team.Agent) {
-	id, transcript := a.Session.Written()
+	id, transcript := a.Session.StoredAs()
 	if h, ok := clients.Named(a.Client).(client.Historian); ok {
-		m.Args = withoutGoal(h.Afresh(m.Args), h, transcript)
+		m.Args = withoutGoal(h.FreshArgs(m.Args), h, transcript)
 	}
 	m.Mode = delivery.ModeOf(ctx, a)
 	// A client refuses to resume a session that it has not yet written down.
@@ -124,10 +124,10 @@ func tellToGoOn(tx store.Q, box mail.Box, cutOff bool) error {
 	}
 	if at := slices.IndexFunc(owed, func(m *mail.Message) bool { return m.State == mail.Read }); at >= 0 {
 		id := owed[at].ID
-		return delivery.Tell(tx, box, owed[at], restored+"Check how far you got with "+id+" (`handoff show "+id+"`) and any other open request, then finish and answer.")
+		return delivery.QueueNotice(tx, box, owed[at], restored+"Check how far you got with "+id+" (`handoff show "+id+"`) and any other open request, then finish and answer.")
 	}
 	if cutOff {
-		return delivery.Tell(tx, box, nil, restored+"Your last turn was cut off: check how far you got, and go on with it.")
+		return delivery.QueueNotice(tx, box, nil, restored+"Your last turn was cut off: check how far you got, and go on with it.")
 	}
 	return nil
 }

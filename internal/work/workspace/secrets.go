@@ -75,6 +75,6 @@ func withSecrets(m Member) (Member, error) {
 // storedSession is the launch's session as it may be written down.
 func (l Launch) storedSession() client.Session {
 	s := l.Session
-	s.Given, s.Program, s.Args = hideSecrets(l.Env, s.Given)[0], hideSecrets(l.Env, s.Program...), hideSecrets(l.Env, s.Args...)
+	s.GivenName, s.Program, s.Args = hideSecrets(l.Env, s.GivenName)[0], hideSecrets(l.Env, s.Program...), hideSecrets(l.Env, s.Args...)
 	return s
 }

@@ -26,12 +26,12 @@ type session struct {
 	term   terminal.Terminal
 	roster // as it was when the session was found
 	name   string
-	panes  []terminal.Listed
-	all    []terminal.Listed // of its terminal
+	panes  []terminal.PaneInfo
+	all    []terminal.PaneInfo // of its terminal
 	// seat is the person's own pane, where there is no session to make. It serves as the control shell.
 	seat terminal.Pane
 	// apart is where the team runs if that is not the session that was asked for.
-	apart *terminal.Listed
+	apart *terminal.PaneInfo
 	// configErr is why the tmux settings that setup wrote did not load. The session works without them.
 	configErr error
 }
@@ -77,7 +77,7 @@ func findSession(ctx context.Context, o *delivery.Service, scope team.Scope, nam
 // noteApart looks among the listed panes for one of the scope's own in which an agent runs.
 func (s *session) noteApart() {
 	for _, a := range s.agents {
-		at := slices.IndexFunc(s.all, func(p terminal.Listed) bool { return is(a.Pane)(p) && team.Same(p.Scope, s.scope.Name) })
+		at := slices.IndexFunc(s.all, func(p terminal.PaneInfo) bool { return is(a.Pane)(p) && team.Same(p.Scope, s.scope.Name) })
 		if at >= 0 && a.Alive() {
 			s.apart = &s.all[at]
 		}
@@ -85,7 +85,7 @@ func (s *session) noteApart() {
 }
 
 // mayOpen refuses to split a running team, to take over a session that is not ours, and to add to one that is not there.
-func (s *session) mayOpen(t Team) error {
+func (s *session) mayOpen(t StartOptions) error {
 	switch {
 	case len(s.panes) > 0 || s.seat.ID != "":
 		return nil
@@ -102,13 +102,13 @@ func (s *session) mayOpen(t Team) error {
 
 // shared reports whether the tmux session holds panes that are not the scope's.
 func (s *session) shared() bool {
-	return slices.ContainsFunc(s.all, func(p terminal.Listed) bool { return p.Session == s.name && !team.Same(p.Scope, s.scope.Name) })
+	return slices.ContainsFunc(s.all, func(p terminal.PaneInfo) bool { return p.Session == s.name && !team.Same(p.Scope, s.scope.Name) })
 }
 
 // revived reports whether the session has the name that the team's had, and is no other team's. tmux-resurrect makes
 // such a one after a reboot. Its panes are the person's, so the team gets a window of its own there.
 func (s *session) revived() bool {
-	return s.name == s.scope.Session && !slices.ContainsFunc(s.all, func(p terminal.Listed) bool { return p.Session == s.name && p.Scope != "" })
+	return s.name == s.scope.Session && !slices.ContainsFunc(s.all, func(p terminal.PaneInfo) bool { return p.Session == s.name && p.Scope != "" })
 }
 
 func (s *session) missing() error {
@@ -125,13 +125,13 @@ func (s *session) kind() string {
 
 // take keeps the panes of the scope's session. That is known by its mark, since the person may have renamed it.
 func (s *session) take(name string) bool {
-	for _, wanted := range []func(terminal.Listed) bool{
-		func(p terminal.Listed) bool { return p.Session == s.name },
-		func(terminal.Listed) bool { return name == "" },
+	for _, wanted := range []func(terminal.PaneInfo) bool{
+		func(p terminal.PaneInfo) bool { return p.Session == s.name },
+		func(terminal.PaneInfo) bool { return name == "" },
 	} {
-		if at := slices.IndexFunc(s.all, func(p terminal.Listed) bool { return p.Scope != "" && team.Same(p.Scope, s.scope.Name) && wanted(p) }); at >= 0 {
+		if at := slices.IndexFunc(s.all, func(p terminal.PaneInfo) bool { return p.Scope != "" && team.Same(p.Scope, s.scope.Name) && wanted(p) }); at >= 0 {
 			s.name = s.all[at].Session
-			s.panes = slices.DeleteFunc(slices.Clone(s.all), func(p terminal.Listed) bool { return p.Session != s.name || !team.Same(p.Scope, s.scope.Name) })
+			s.panes = slices.DeleteFunc(slices.Clone(s.all), func(p terminal.PaneInfo) bool { return p.Session != s.name || !team.Same(p.Scope, s.scope.Name) })
 			return true
 		}
 	}
@@ -154,8 +154,8 @@ func (s *session) home() terminal.Pane {
 	return s.seat
 }
 
-func labelled(label string) func(terminal.Listed) bool {
-	return func(p terminal.Listed) bool { return team.Same(p.Label, label) }
+func labelled(label string) func(terminal.PaneInfo) bool {
+	return func(p terminal.PaneInfo) bool { return team.Same(p.Label, label) }
 }
 
 // existing returns the desk's session, or the one of that name, and refuses if it is not there.
@@ -166,7 +166,7 @@ func existing(ctx context.Context, d *delivery.Request, name string) (*session, 
 	}
 	at := slices.IndexFunc(scopes, func(s team.Scope) bool { return name != "" && s.Session == name })
 	if at < 0 {
-		if err := d.NeedScope(); err != nil {
+		if err := d.RequireScope(); err != nil {
 			return nil, err
 		}
 		at = slices.IndexFunc(scopes, func(s team.Scope) bool { return s.Name == d.Scope })

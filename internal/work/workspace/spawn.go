@@ -12,12 +12,12 @@ import (
 
 // Spawn starts one agent beside the caller's pane, else in the scope's session.
 func Spawn(ctx context.Context, d *delivery.Request, m Member, session string, below bool) (terminal.Pane, []string, error) {
-	l, err := Ready(d, m, false)
+	l, err := PrepareInScope(d, m, false)
 	if err != nil {
 		return terminal.Pane{}, nil, err
 	}
-	at := Place{Below: below}
-	if own, err := Own(ctx, d); err == nil && (session == "" || own.Session == session) {
+	at := OpenOptions{Below: below}
+	if own, err := OwnPane(ctx, d); err == nil && (session == "" || own.Session == session) {
 		at.Pane = own.Pane
 	} else if session != "" {
 		s, err := existing(ctx, d, session)
@@ -43,9 +43,9 @@ func Spawn(ctx context.Context, d *delivery.Request, m Member, session string, b
 	return pane, append(l.Notes, l.untold(d.Stall(a, d.Scope))...), nil
 }
 
-// Ready prepares one member in the desk's scope. Without force it refuses a live agent's name.
-func Ready(d *delivery.Request, m Member, force bool) (Launch, error) {
-	scope, err := Scope(d, m.Dir)
+// PrepareInScope prepares one member in the desk's scope. Without force it refuses a live agent's name.
+func PrepareInScope(d *delivery.Request, m Member, force bool) (Launch, error) {
+	scope, err := EnsureScope(d, m.Dir)
 	if err != nil {
 		return Launch{}, err
 	}
@@ -53,7 +53,7 @@ func Ready(d *delivery.Request, m Member, force bool) (Launch, error) {
 	if err != nil {
 		return Launch{}, err
 	}
-	if m.Name, err = Vacant(d.DB, scope.Name, m.Name, force); err != nil {
+	if m.Name, err = CheckNameFree(d.DB, scope.Name, m.Name, force); err != nil {
 		return Launch{}, err
 	}
 	m.Env = EnvFor(d, nil)

@@ -25,8 +25,8 @@ import (
 // launchTime is how long a new pane may take to run its launcher.
 const launchTime = time.Minute
 
-// Team is what start is asked for. With no members it is the scope's agents as they were last started.
-type Team struct {
+// StartOptions is what start is asked for. With no members it is the scope's agents as they were last started.
+type StartOptions struct {
 	Members       []Member
 	Dir           string
 	Session       string
@@ -45,19 +45,19 @@ type Team struct {
 	env proc.Env // of the new agents and the control shell
 }
 
-// Started is what start did, or would do.
-type Started struct {
-	Scope    string         `json:"scope"`
-	Terminal string         `json:"terminal"`
-	Session  string         `json:"session"` // empty outside tmux
-	Agents   []StartedAgent `json:"agents"`
-	Lanes    []lane.Made    `json:"lanes"`
-	Notes    []string       `json:"notes"`
-	Shown    bool           `json:"-"` // the remarks stand in a new control pane
+// StartResult is what start did, or would do.
+type StartResult struct {
+	Scope    string              `json:"scope"`
+	Terminal string              `json:"terminal"`
+	Session  string              `json:"session"` // empty outside tmux
+	Agents   []StartedAgent      `json:"agents"`
+	Lanes    []lane.CreateResult `json:"lanes"`
+	Notes    []string            `json:"notes"`
+	Shown    bool                `json:"-"` // the remarks stand in a new control pane
 }
 
 // Remarks returns all that the person should be told, a sentence each.
-func (s Started) Remarks() (all []string) {
+func (s StartResult) Remarks() (all []string) {
 	for _, a := range s.Agents {
 		for _, note := range append([]string{a.Failure}, a.Notes...) {
 			if note != "" {
@@ -85,8 +85,8 @@ type StartedAgent struct {
 	Notes   []string `json:"notes"`
 }
 
-// Scope returns the desk's scope, stored if it is new. Outside any repository, the folder at dir gets one.
-func Scope(d *delivery.Request, dir string) (scope team.Scope, err error) {
+// EnsureScope returns the desk's scope, stored if it is new. Outside any repository, the folder at dir gets one.
+func EnsureScope(d *delivery.Request, dir string) (scope team.Scope, err error) {
 	err = d.DB.Write(func(tx store.Q) error {
 		if d.Scope == "" {
 			scope, err = team.CreateScope(tx, dir)
@@ -109,11 +109,11 @@ func lockPanes(o *delivery.Service, scope string) (*os.File, error) {
 
 // Start opens a pane for each member that is not running, and the control shell if it is missing.
 // It checks everything first, and on a failure takes back what it has done.
-func Start(ctx context.Context, d *delivery.Request, t Team) (out Started, err error) {
+func Start(ctx context.Context, d *delivery.Request, t StartOptions) (out StartResult, err error) {
 	if info, err := os.Stat(t.Dir); err != nil || !info.IsDir() {
 		return out, fault.Refuse("there is no directory %s", t.Dir).WithHint("check --dir")
 	}
-	scope, err := Scope(d, t.Dir)
+	scope, err := EnsureScope(d, t.Dir)
 	if err != nil {
 		return out, err
 	}
@@ -132,7 +132,7 @@ func Start(ctx context.Context, d *delivery.Request, t Team) (out Started, err e
 	t.env = EnvFor(d, nil)
 	var u undo
 	defer u.onFailure(&err)
-	p := &plan{session: s, Team: t, undo: &u, out: Started{Scope: scope.Name, Terminal: s.kind(), Agents: []StartedAgent{}, Lanes: []lane.Made{}, Notes: []string{}}}
+	p := &plan{session: s, StartOptions: t, undo: &u, out: StartResult{Scope: scope.Name, Terminal: s.kind(), Agents: []StartedAgent{}, Lanes: []lane.CreateResult{}, Notes: []string{}}}
 	if _, inTmux := s.server(); inTmux {
 		p.out.Session = s.name
 	}
@@ -148,7 +148,7 @@ func (p *plan) apply(ctx context.Context) error {
 		return err
 	}
 	p.out.Shown = !slices.ContainsFunc(p.panes, labelled(team.Control))
-	panes, err := p.open(ctx, p.Team, p.launches, p.out.Remarks(), p.undo)
+	panes, err := p.open(ctx, p.StartOptions, p.launches, p.out.Remarks(), p.undo)
 	if err == nil {
 		err = confirm(ctx, p.office, p.launches, proc.ID{})
 	}
@@ -230,7 +230,7 @@ func release(ctx context.Context, o *delivery.Service, key team.Key, before *tea
 	}
 	_, err := o.Update(key, func(_ store.Q, a *team.Agent) error {
 		a.Client, a.Session, a.Process, a.Launcher, a.Pane = before.Client, before.Session, before.Process, before.Launcher, before.Pane
-		a.Set(team.Gone)
+		a.SetState(team.Gone)
 		return nil
 	})
 	return err
@@ -256,7 +256,7 @@ func confirm(ctx context.Context, o *delivery.Service, launches []Launch, before
 		case a != nil && a.Launcher.PID != 0 && a.Launcher != before:
 			waiting = waiting[1:]
 		case changes.Sleep(ctx, time.Second) != nil:
-			return fault.Refuse("the pane of %s did not start its client", l.Name).WithHint("see what goes wrong with `handoff run %s=%s`", l.Name, l.Session.Given)
+			return fault.Refuse("the pane of %s did not start its client", l.Name).WithHint("see what goes wrong with `handoff run %s=%s`", l.Name, l.Session.GivenName)
 		}
 	}
 	return nil
