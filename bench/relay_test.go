@@ -50,7 +50,7 @@ func (s relayServer) must(err error) {
 	}
 }
 
-func (s relayServer) desk(h home.Home) *delivery.Request {
+func (s relayServer) request(h home.Home) *delivery.Request {
 	o, err := delivery.Open(h)
 	s.must(err)
 	s.T.Cleanup(func() { _ = o.DB.Close() })
@@ -62,7 +62,7 @@ func (s relayServer) host(name string) (*rig.World, *delivery.Request) {
 	w := rig.New(s.T)
 	w.Handoff("relay", "join", s.url, "--creds", s.Path("~/relay/"+name+".creds")).OK()
 	w.Handoff("relay", "share").OK()
-	return w, s.desk(home.Home{Dir: w.Path("~/.local/state/handoff"), Drop: w.Path("~/.claude/handoff")})
+	return w, s.request(home.Home{Dir: w.Path("~/.local/state/handoff"), Drop: w.Path("~/.claude/handoff")})
 }
 
 // awaitRow waits until a query of a store gives true.
@@ -163,7 +163,7 @@ func TestRelayFiftyHosts(t *testing.T) {
 	w, watcher := s.host("real")
 	var desks []*delivery.Request
 	for _, name := range names {
-		d := s.desk(home.Home{Dir: s.Path("~/" + name), Drop: s.Path("~/" + name + "/drop")})
+		d := s.request(home.Home{Dir: s.Path("~/" + name), Drop: s.Path("~/" + name + "/drop")})
 		s.must(team.Join(d.DB, team.Server{Host: name, URL: s.url, Creds: s.Path("~/relay/" + name + ".creds")}))
 		_, err := relay.Share(d, "shop", true)
 		s.must(err)

@@ -189,7 +189,9 @@ func TestBriefSurvivesAKill(t *testing.T) {
 				p.Signal(os.Kill)
 			}
 		}
-		if rest, ok := strings.CutPrefix(w.Read(path), own); !ok || rest != "" && !strings.HasSuffix(rest, "<!-- handoff:brief:end -->\n") {
+		rest, keptOwn := strings.CutPrefix(w.Read(path), own)
+		whole := rest == "" || strings.HasSuffix(rest, "<!-- handoff:brief:end -->\n")
+		if !keptOwn || !whole {
 			t.Fatalf("the file is torn: %.200q", rest)
 		}
 	}

@@ -30,8 +30,11 @@ func (c *crew) doctor(exit int, args ...string) []finding {
 func (c *crew) finds(all []finding, status, text string) finding {
 	c.T.Helper()
 	at := slices.IndexFunc(all, func(f finding) bool { return f.Status == status && strings.Contains(f.Text, text) })
-	if at < 0 || status != "ok" && all[at].Fix == "" {
-		c.T.Fatalf("no %s with a fix says %q: %+v", status, text, all)
+	if at < 0 {
+		c.T.Fatalf("no %s says %q: %+v", status, text, all)
+	}
+	if status != "ok" && all[at].Fix == "" {
+		c.T.Fatalf("this finding names no fix: %+v", all[at])
 	}
 	return all[at]
 }

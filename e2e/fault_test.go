@@ -175,7 +175,10 @@ func (s *storm) run(messages int) []string {
 	for sender := range stormSenders {
 		senders.Go(func() { s.sendAll(sender, messages/stormSenders, &sent) })
 	}
-	for n := 0; (int(sent.Load()) < messages || n < 6) && !s.T.Failed(); n++ {
+	for n := 0; int(sent.Load()) < messages || n < 6; n++ {
+		if s.T.Failed() {
+			break
+		}
 		s.strike(n)
 		s.linger()
 	}

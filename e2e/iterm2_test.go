@@ -138,7 +138,7 @@ func TestITerm2OpensASuccessorsPane(t *testing.T) {
 	c.start("impl=stand-in")
 	old := c.agent("impl")
 	c.Handoff("next", "impl", "--launch", "--replace").OK()
-	c.reaches(c.send("impl", "for the heir"), "read")
+	c.reaches(c.send("impl", "for the successor"), "read")
 	c.hasLabels("", "impl")
 	if now, splits := c.agent("impl"), i.calls("split"); now.Session == old.Session || now.Pane == old.Pane || splits[len(splits)-1][0] != old.Pane {
 		t.Errorf("impl was %+v and is %+v, after the splits %q", old, now, splits)

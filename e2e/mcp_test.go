@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"bufio"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -37,9 +36,15 @@ type toolResult struct {
 func (c *crew) piped(program rig.Cmd) (*exec.Cmd, io.WriteCloser, io.ReadCloser) {
 	cmd := c.Command(program)
 	cmd.Stdin = nil
-	in, inErr := cmd.StdinPipe()
-	out, outErr := cmd.StdoutPipe()
-	if err := cmp.Or(inErr, outErr, cmd.Start()); err != nil {
+	in, err := cmd.StdinPipe()
+	if err != nil {
+		c.T.Fatal(err)
+	}
+	out, err := cmd.StdoutPipe()
+	if err != nil {
+		c.T.Fatal(err)
+	}
+	if err := cmd.Start(); err != nil {
 		c.T.Fatal(err)
 	}
 	return cmd, in, out
@@ -67,7 +72,10 @@ func (u *toolUser) begin(tool string, in arguments) {
 func (u *toolUser) result() (r toolResult) {
 	u.t.Helper()
 	line, err := u.out.ReadBytes('\n')
-	if err = cmp.Or(err, json.Unmarshal(line, &r)); err != nil {
+	if err != nil {
+		u.t.Fatal(err)
+	}
+	if err := json.Unmarshal(line, &r); err != nil {
 		u.t.Fatal(err)
 	}
 	return r

@@ -27,7 +27,7 @@ var (
 type outpost struct {
 	*crew
 	name    string
-	desk    *delivery.Request
+	request *delivery.Request
 	courier *rig.Process
 	lines   []*rig.Line
 }
@@ -64,12 +64,12 @@ func (n *network) outpost(name string, servers []*rig.Nats) *outpost {
 		return o.Handoff("relay", "join", strings.Join(urls, ","), "--creds", o.Path("~/creds")).Code == 0
 	})
 	o.Handoff("relay", "share").OK()
-	office, err := delivery.Open(home.Home{Dir: o.Path("~/.local/state/handoff"), Drop: o.Path("~/.claude/handoff")})
+	service, err := delivery.Open(home.Home{Dir: o.Path("~/.local/state/handoff"), Drop: o.Path("~/.claude/handoff")})
 	if err != nil {
 		n.T.Fatal(err)
 	}
-	n.T.Cleanup(func() { _ = office.DB.Close() })
-	o.desk = &delivery.Request{Service: office, Scope: "shop"}
+	n.T.Cleanup(func() { _ = service.DB.Close() })
+	o.request = &delivery.Request{Service: service, Scope: "shop"}
 	o.startCourier()
 	return o
 }
@@ -154,12 +154,12 @@ func (n *network) storm(t *testing.T, servers []*rig.Nats, loseServer mishap) {
 	collect := func() bool {
 		for _, o := range hosts {
 			for _, reader := range readers {
-				if count, _ := (mail.Box{Scope: "shop", Name: reader}).Count(o.desk.DB); count.Queued == 0 {
+				if count, _ := (mail.Box{Scope: "shop", Name: reader}).Count(o.request.DB); count.Queued == 0 {
 					continue
 				}
-				fetched, err := o.desk.Inbox(t.Context(), delivery.FetchOptions{Name: reader})
+				fetched, err := o.request.Inbox(t.Context(), delivery.FetchOptions{Name: reader})
 				if fetched.Receipt.Printed = true; err == nil {
-					_, err = o.desk.Confirm(t.Context(), fetched.Receipt)
+					_, err = o.request.Confirm(t.Context(), fetched.Receipt)
 				}
 				if err != nil {
 					t.Fatal(err)
@@ -180,7 +180,7 @@ func (n *network) storm(t *testing.T, servers []*rig.Nats, loseServer mishap) {
 			if random.IntN(200) == 0 { // it travels in parts
 				body = strings.Repeat(body, 30_000)
 			}
-			m, err := hosts[from].desk.Send(t.Context(), delivery.Draft{To: to, Body: body, ForceTarget: true})
+			m, err := hosts[from].request.Send(t.Context(), delivery.Draft{To: to, Body: body, ForceTarget: true})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -206,7 +206,7 @@ func (n *network) storm(t *testing.T, servers []*rig.Nats, loseServer mishap) {
 	n.Eventually("all mail has come", collect)
 	for _, o := range hosts {
 		o.Eventually("every receipt has come back to "+o.name, func() bool {
-			open, err := store.First(o.desk.DB, store.Column[int], "SELECT count(*) FROM messages WHERE state != 'read'")
+			open, err := store.First(o.request.DB, store.Column[int], "SELECT count(*) FROM messages WHERE state != 'read'")
 			return open == 0 && err == nil
 		})
 	}

@@ -127,7 +127,8 @@ func TestAnyDamageIsRepairedToASoundStore(t *testing.T) {
 		c.Handoff("repair", "--json").JSON(&r)
 		c.mentions(c.Handoff("repair").OK(), "is sound")
 		c.send("later", "on we go", "--force-target")
-		if all := c.log(); len(all) <= r.Messages || r.Damaged && len(r.Broken) == 0 && r.Messages != 30 {
+		lostUnreported := r.Damaged && len(r.Broken) == 0 && r.Messages != 30
+		if all := c.log(); len(all) <= r.Messages || lostUnreported {
 			t.Fatalf("round %d: %+v, and the log has %d", round, r, len(all))
 		}
 	}

@@ -47,7 +47,8 @@ func TestAnEchoIsNoReceipt(t *testing.T) {
 	m := c.send("impl", numberedNote(1))
 	c.Eventually("the mail is read", func() bool {
 		state := c.show(m.ID).State
-		if (state == "delivered" || state == "read") && len(c.transcript("impl", "prompt")) == 0 {
+		arrived := state == "delivered" || state == "read"
+		if arrived && len(c.transcript("impl", "prompt")) == 0 {
 			t.Fatalf("it is %s, and nothing was submitted", state)
 		}
 		return state == "read"

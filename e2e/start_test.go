@@ -328,11 +328,11 @@ func TestRunTakesThisTerminal(t *testing.T) {
 	c.reaches(c.send("impl", "hello"), "read")
 	c.mentions(c.Handoff("run", "IMPL=stand-in").Exits(1).Stderr, "impl is a live agent", "--force")
 	c.mentions(c.Handoff("run", "a=stand-in", "b=stand-in").Exits(1).Stderr, "run starts one agent")
-	heir := c.Open("handoff", "run", "--force", "impl=stand-in")
-	c.Eventually("the name to move", func() bool { return c.stored("impl").Pane == heir.ID })
-	c.reaches(c.send("impl", "for the heir"), "read")
-	if p.Shows("for the heir") {
-		t.Error("the old session got the heir's mail")
+	successor := c.Open("handoff", "run", "--force", "impl=stand-in")
+	c.Eventually("the name to move", func() bool { return c.stored("impl").Pane == successor.ID })
+	c.reaches(c.send("impl", "for the successor"), "read")
+	if p.Shows("for the successor") {
+		t.Error("the old session got the successor's mail")
 	}
 }
 

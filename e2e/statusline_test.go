@@ -197,7 +197,9 @@ func TestCommitsSucceedBesideKilledStatusLines(t *testing.T) {
 		})
 	}
 	commits := c.Start(rig.Cmd{Args: []string{"sh", "-ec", `i=0; while [ $i -lt 500 ]; do i=$((i+1)); echo $i >n; git add n; git -c maintenance.auto=false commit -qm $i; echo $i; done`}})
-	for seen := ""; !commits.Done() && rig.Poll(func() bool { return commits.Done() || commits.Stdout() != seen }); {
+	seen := ""
+	progressed := func() bool { return commits.Done() || commits.Stdout() != seen }
+	for !commits.Done() && rig.Poll(progressed) {
 		seen = commits.Stdout()
 	}
 	over.Store(true)

@@ -87,8 +87,8 @@ func (c *crew) storedStatus() (delivery.Status, error) {
 			a.State = team.Busy
 		}
 	}
-	desk := delivery.Request{Service: &delivery.Service{Home: c.home(), DB: db}, Scope: scope.Name}
-	return desk.Describe(agents)
+	request := delivery.Request{Service: &delivery.Service{Home: c.home(), DB: db}, Scope: scope.Name}
+	return request.Describe(agents)
 }
 
 // stillWorks reports whether a client shows that it works, as it does for a moment after its turn's last hook.
