@@ -186,7 +186,7 @@ With no agents named, it starts those that the scope had.`,
 	cmd.MarkFlagsMutuallyExclusive("project", "dir")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if cmd.Flags().Changed("project") {
-			p, err := lane.FindProject(*project)
+			p, err := lane.FindProject(os.Environ(), *project)
 			if err != nil {
 				return err
 			}

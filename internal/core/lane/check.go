@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/legacy"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/plain"
@@ -113,7 +112,7 @@ func (s *Repo) AcceptBranch(name, branch string) {
 }
 
 // wantedBranch describes the branches of a listed lane if this is none of them, else it is "".
-func wantedBranch(l legacy.Lane, branch string) string {
+func wantedBranch(l ListedLane, branch string) string {
 	prefixes := []string{"lane/" + l.Short + "/", "feature/lane-" + l.Name + "/TASK-"}
 	if l.Name == Main {
 		prefixes = append(prefixes, "lane/main/", "feature/TASK-")

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/legacy"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
@@ -254,7 +253,7 @@ func (s *Repo) markClosed(c *CloseResult) error {
 		return nil
 	}
 	data, err := files.Read(s.LanesFile.Path, files.MaxText)
-	if closed, ok := legacy.CloseLane(data, l); err != nil || !ok || files.Write(s.LanesFile.Path, closed, 0o644) != nil {
+	if closed, ok := withStatusClosed(data, l); err != nil || !ok || files.Write(s.LanesFile.Path, closed, 0o644) != nil {
 		return fault.Refuse("the status of %s in %s cannot be changed", c.Lane, s.LanesFile.Path).WithHint("set it to `closed` by hand")
 	}
 	c.Marked = s.LanesFile.Path

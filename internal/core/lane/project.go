@@ -8,22 +8,22 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/legacy"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
+	"handoff/internal/platform/proc"
 )
 
 // Project is a project of panes.conf, whose Dir is a real path.
 type Project struct {
-	legacy.Project
+	ProjectLine
 	Warnings []string // the file's other wrong lines
 }
 
-func readProjects() (path string, projects []legacy.Project, err error) {
-	path = expand(cmp.Or(os.Getenv("PANES_CONF"), "~/.claude/panes.conf"), "")
+func readProjects(env proc.Env) (path string, projects []ProjectLine, err error) {
+	path = expand(cmp.Or(env.Get("PANES_CONF"), "~/.claude/panes.conf"), "")
 	text, err := files.ReadText(path)
-	projects = legacy.PanesConf(text)
+	projects = parsePanesConf(text)
 	for i, p := range projects {
 		projects[i].Dir = files.Real(expand(p.Dir, filepath.Dir(path)))
 	}
@@ -31,13 +31,13 @@ func readProjects() (path string, projects []legacy.Project, err error) {
 }
 
 // FindProject returns the first project of this name in panes.conf or, with no name, its first.
-func FindProject(name string) (found Project, err error) {
-	path, projects, err := readProjects()
+func FindProject(env proc.Env, name string) (found Project, err error) {
+	path, projects, err := readProjects(env)
 	const example = "write a line such as `shop ~/shop main 3 shop:1` there"
 	if err != nil {
 		return found, fault.Refuse("cannot read panes.conf: %w", err).WithHint(example + ", or name another file in PANES_CONF")
 	}
-	at := slices.IndexFunc(projects, func(p legacy.Project) bool { return name == "" || p.Name == name })
+	at := slices.IndexFunc(projects, func(p ProjectLine) bool { return name == "" || p.Name == name })
 	var names []string
 	for i, p := range projects {
 		if p.Err != nil && i != at {
@@ -50,7 +50,7 @@ func FindProject(name string) (found Project, err error) {
 		missing := fmt.Sprintf("%s has no project %q; it has: %s", path, name, cmp.Or(Abbreviate(names), "none"))
 		return found, fault.Refuse("%s", strings.Join(append([]string{missing}, found.Warnings...), "\n")).WithHint(example)
 	}
-	found.Project = projects[at]
+	found.ProjectLine = projects[at]
 	if w, ok := git.Find(found.Dir); found.Err == nil && (!ok || w.Root != found.Dir) {
 		found.Err = fmt.Errorf("%s is not the root of a git repository", found.Dir)
 	}
@@ -72,8 +72,8 @@ func (p Project) CreateOptions() CreateOptions {
 
 // projectBranch returns the integration branch that panes.conf gives the repository at root, or "".
 func projectBranch(root string) string {
-	_, projects, _ := readProjects() // most people have no such file
-	if at := slices.IndexFunc(projects, func(p legacy.Project) bool { return p.Err == nil && p.Dir == root }); at >= 0 {
+	_, projects, _ := readProjects(os.Environ()) // most people have no such file
+	if at := slices.IndexFunc(projects, func(p ProjectLine) bool { return p.Err == nil && p.Dir == root }); at >= 0 {
 		return projects[at].Branch
 	}
 	return ""

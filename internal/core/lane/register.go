@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"handoff/internal/client/claude"
-	"handoff/internal/legacy"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 )
@@ -19,7 +18,7 @@ const registerFile = "LANES.md"
 // LanesFile is a LANES.md. Path is empty if the repository has none.
 type LanesFile struct {
 	Path     string
-	Lanes    []legacy.Lane // with their paths made absolute
+	Lanes    []ListedLane // with their paths made absolute
 	Problems []string
 }
 
@@ -36,7 +35,7 @@ func FindLanesFile(root, file, memoryDir string) (r LanesFile, err error) {
 	if err != nil {
 		return LanesFile{}, fault.Refuse("cannot read the lanes file: %w", err).WithHint("check its path and mode")
 	}
-	lanes, problems := legacy.LanesMD(text)
+	lanes, problems := parseLanesFile(text)
 	for _, l := range lanes {
 		for i, path := range l.Paths {
 			l.Paths[i] = files.Real(expand(path, root))
@@ -76,11 +75,11 @@ func expand(path, base string) string {
 	return filepath.Join(base, path)
 }
 
-func (r LanesFile) lane(name string) (legacy.Lane, bool) {
-	if at := slices.IndexFunc(r.Lanes, func(l legacy.Lane) bool { return strings.EqualFold(l.Name, name) }); at >= 0 {
+func (r LanesFile) lane(name string) (ListedLane, bool) {
+	if at := slices.IndexFunc(r.Lanes, func(l ListedLane) bool { return strings.EqualFold(l.Name, name) }); at >= 0 {
 		return r.Lanes[at], true
 	}
-	return legacy.Lane{}, false
+	return ListedLane{}, false
 }
 
 // nameOf names the lane at dir, an open one first: a closed lane's folder may have been used again.

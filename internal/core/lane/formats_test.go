@@ -1,4 +1,4 @@
-package legacy
+package lane
 
 import (
 	"fmt"
@@ -34,7 +34,7 @@ func asSaved(text string) []string {
 }
 
 func TestPanesConfAsTyped(t *testing.T) {
-	want := []Project{
+	want := []ProjectLine{
 		{"store", "~/code/store", "develop", 3, "store", 1, 2, nil},
 		{"blog", "/home/Zoë Adams/my #1 blog", "main", 2, "blog", 0, 5, nil},
 		{"docs", "~/My Docs", "main", 1, "docs", 1, 6, nil},
@@ -42,7 +42,7 @@ func TestPanesConfAsTyped(t *testing.T) {
 		{"note", "/srv/a b", "main", 1, "n", 1, 8, nil},
 	}
 	for _, text := range asSaved(typedConf) {
-		if got := PanesConf(files.Text([]byte(text))); !reflect.DeepEqual(got, want) {
+		if got := parsePanesConf(files.Text([]byte(text))); !reflect.DeepEqual(got, want) {
 			t.Errorf("%q gave %+v", text, got)
 		}
 	}
@@ -58,7 +58,7 @@ func TestPanesConfNamesTheWrongLine(t *testing.T) {
 		"a /p main 2 s:first": "not SESSION:WINDOW",
 		`a "" main 2 s:1`:     "empty",
 	} {
-		got := PanesConf("# first\n" + line + "\nb /q main 1 t:1\n")
+		got := parsePanesConf("# first\n" + line + "\nb /q main 1 t:1\n")
 		if len(got) != 2 || got[0].Line != 2 || got[0].Name != "a" || !strings.Contains(fmt.Sprint(got[0].Err), cause) || got[1].Err != nil {
 			t.Errorf("%s gave %+v", line, got)
 		}
@@ -68,7 +68,7 @@ func TestPanesConfNamesTheWrongLine(t *testing.T) {
 func TestLanesMDAsTyped(t *testing.T) {
 	const want = "[main main active [~/store] search-index si paused [/home/Zoë Adams/store search] tax tax closed [/srv/tax rates]]"
 	for _, text := range asSaved(typedLanes) {
-		lanes, problems := LanesMD(files.Text([]byte(text)))
+		lanes, problems := parseLanesFile(files.Text([]byte(text)))
 		var got []any
 		for _, l := range lanes {
 			got = append(got, l.Name, l.Short, l.Status, l.Paths)
@@ -86,19 +86,19 @@ func TestLanesMDNamesTheWrongLine(t *testing.T) {
 		"- **Status**: ``":        "is empty",
 		"```":                     "never closed",
 	} {
-		if _, got := LanesMD("### `a`\n- **Worktree path**: /a\n" + line); len(got) != 1 || got[0].Line != 3 || !strings.Contains(got[0].Cause, cause) {
+		if _, got := parseLanesFile("### `a`\n- **Worktree path**: /a\n" + line); len(got) != 1 || got[0].Line != 3 || !strings.Contains(got[0].Cause, cause) {
 			t.Errorf("%s gave %+v", line, got)
 		}
 	}
-	if _, got := LanesMD("## `a`\n- **Worktree path**: /a"); len(got) != 1 || !strings.Contains(got[0].Cause, "under no heading") {
+	if _, got := parseLanesFile("## `a`\n- **Worktree path**: /a"); len(got) != 1 || !strings.Contains(got[0].Cause, "under no heading") {
 		t.Errorf("a heading of the wrong level gave %+v", got)
 	}
 }
 
 func TestCloseLaneChangesOneWord(t *testing.T) {
 	text := asSaved(typedLanes)[2]
-	lanes, _ := LanesMD(files.Text([]byte(text)))
-	if got, ok := CloseLane([]byte(text), lanes[1]); !ok || string(got) != strings.Replace(text, "Paused", "closed", 1) {
+	lanes, _ := parseLanesFile(files.Text([]byte(text)))
+	if got, ok := withStatusClosed([]byte(text), lanes[1]); !ok || string(got) != strings.Replace(text, "Paused", "closed", 1) {
 		t.Errorf("got %q", got)
 	}
 }
@@ -108,7 +108,7 @@ func FuzzPanesConf(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, p := range PanesConf(text) {
+		for _, p := range parsePanesConf(text) {
 			if p.Line < 1 || p.Line > strings.Count(text, "\n")+1 ||
 				p.Err == nil && (p.Name == "" || p.Dir == "" || p.Branch == "" || p.Session == "" || p.Panes < 1 || p.Panes > maxPanes) {
 				t.Errorf("%+v", p)
@@ -122,18 +122,18 @@ func FuzzLanesMD(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		lanes, _ := LanesMD(text)
+		lanes, _ := parseLanesFile(text)
 		for _, l := range lanes {
 			if l.Name == "" || l.Short == "" || strings.ContainsAny(l.Name, " /.") {
 				t.Errorf("%+v", l)
 			}
-			if closed, ok := CloseLane([]byte(text), l); ok {
-				if after, _ := LanesMD(string(closed)); len(after) != len(lanes) {
+			if closed, ok := withStatusClosed([]byte(text), l); ok {
+				if after, _ := parseLanesFile(string(closed)); len(after) != len(lanes) {
 					t.Errorf("closing %s left %+v of %+v", l.Name, after, lanes)
 				}
 			}
 		}
-		if inside, _ := LanesMD(strings.Repeat("~", len(text)+3) + "\n" + text); len(inside) > 0 {
+		if inside, _ := parseLanesFile(strings.Repeat("~", len(text)+3) + "\n" + text); len(inside) > 0 {
 			t.Errorf("a fenced example gave %+v", inside)
 		}
 	})

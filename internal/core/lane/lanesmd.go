@@ -1,4 +1,4 @@
-package legacy
+package lane
 
 import (
 	"cmp"
@@ -9,8 +9,8 @@ import (
 	"sync"
 )
 
-// Lane is a section of Mercury's LANES.md.
-type Lane struct {
+// ListedLane is a section of Mercury's LANES.md.
+type ListedLane struct {
 	Name       string
 	Short      string   // the name in its branches
 	Status     string   // in lower case; empty if it has none
@@ -19,8 +19,8 @@ type Lane struct {
 	StatusLine int
 }
 
-// Problem is a line that could not be understood.
-type Problem struct {
+// lineProblem is a line that could not be understood.
+type lineProblem struct {
 	Line  int
 	Cause string
 }
@@ -32,12 +32,12 @@ var (
 	})
 )
 
-// LanesMD reads the lanes of a LANES.md, outside fenced examples and comments. The text has LF line endings.
-func LanesMD(text string) (lanes []Lane, problems []Problem) {
+// parseLanesFile reads the lanes of a LANES.md, outside fenced examples and comments. The text has LF line endings.
+func parseLanesFile(text string) (lanes []ListedLane, problems []lineProblem) {
 	var hidden hiding
 	at, known := -1, map[string]int{}
 	complain := func(line int, format string, args ...any) {
-		problems = append(problems, Problem{line, fmt.Sprintf(format, args...)})
+		problems = append(problems, lineProblem{line, fmt.Sprintf(format, args...)})
 	}
 	for i, line := range strings.Split(text, "\n") {
 		line = strings.TrimSpace(strings.TrimPrefix(line, "\ufeff"))
@@ -49,7 +49,7 @@ func LanesMD(text string) (lanes []Lane, problems []Problem) {
 			if name := laneName(heading[2]); len(heading[1]) == 3 && name != "" {
 				key := strings.ToLower(name)
 				if _, ok := known[key]; !ok {
-					known[key], lanes = len(lanes), append(lanes, Lane{Name: name, Line: i + 1})
+					known[key], lanes = len(lanes), append(lanes, ListedLane{Name: name, Line: i + 1})
 				}
 				at = known[key]
 			}
@@ -82,7 +82,7 @@ func LanesMD(text string) (lanes []Lane, problems []Problem) {
 		complain(hidden.since, "this block is never closed by %s, so the rest of the file is left out", hidden.end)
 	}
 	// A bare heading with no bullet of a lane is prose.
-	lanes = slices.DeleteFunc(lanes, func(l Lane) bool { return len(l.Paths) == 0 && l.StatusLine == 0 && l.Short == "" })
+	lanes = slices.DeleteFunc(lanes, func(l ListedLane) bool { return len(l.Paths) == 0 && l.StatusLine == 0 && l.Short == "" })
 	for i := range lanes {
 		lanes[i].Short = cmp.Or(lanes[i].Short, lanes[i].Name)
 	}
@@ -145,9 +145,9 @@ func firstWord(value string) string {
 	return strings.Trim(value, "*.:")
 }
 
-// CloseLane returns the file with the lane's status changed to closed, and every other byte as it was.
+// withStatusClosed returns the file with the lane's status changed to closed, and every other byte as it was.
 // It returns false if the lane has no status, or the file is not UTF-8.
-func CloseLane(data []byte, l Lane) ([]byte, bool) {
+func withStatusClosed(data []byte, l ListedLane) ([]byte, bool) {
 	lines := strings.Split(string(data), "\n")
 	if l.StatusLine == 0 || l.StatusLine > len(lines) || l.Status == "" {
 		return nil, false

@@ -1,4 +1,4 @@
-package legacy
+package lane
 
 import (
 	"errors"
@@ -11,8 +11,8 @@ import (
 // maxPanes is more than any screen shows, and keeps a slip of the finger from making thousands of worktrees.
 const maxPanes = 64
 
-// Project is a line of claude-multipane's panes.conf.
-type Project struct {
+// ProjectLine is a line of claude-multipane's panes.conf.
+type ProjectLine struct {
 	Name    string
 	Dir     string // as written: ~ is not expanded
 	Branch  string // the integration branch
@@ -23,14 +23,14 @@ type Project struct {
 	Err     error // why the line is wrong; only Name and Line then count
 }
 
-// PanesConf reads every project of a panes.conf, in order. The text has LF line endings.
-func PanesConf(text string) (projects []Project) {
+// parsePanesConf reads every project of a panes.conf, in order. The text has LF line endings.
+func parsePanesConf(text string) (projects []ProjectLine) {
 	for i, line := range strings.Split(text, "\n") {
 		words, err := confWords(line)
 		if len(words) == 0 && err == nil {
 			continue
 		}
-		p := Project{Line: i + 1, Err: err}
+		p := ProjectLine{Line: i + 1, Err: err}
 		if len(words) > 0 {
 			p.Name = words[0]
 		}
@@ -42,7 +42,7 @@ func PanesConf(text string) (projects []Project) {
 	return projects
 }
 
-func (p *Project) read(words []string) (err error) {
+func (p *ProjectLine) read(words []string) (err error) {
 	const want = "NAME PATH BRANCH PANES SESSION:WINDOW"
 	if len(words) < 5 {
 		return fmt.Errorf("it has %d of the 5 fields %s", len(words), want)
