@@ -13,7 +13,6 @@ import (
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
-	"handoff/internal/legacy"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/proc"
@@ -28,7 +27,7 @@ type OldMail struct {
 }
 
 type letter struct {
-	legacy.Message
+	oldMessage
 	file    string
 	project string // for mail that is addressed to a name
 }
@@ -54,9 +53,9 @@ func FindOldMail(h home.Home, env proc.Env, project string) (old OldMail) {
 			old.Warnings = append(old.Warnings, "Old mail was not imported: "+err.Error())
 		}
 		offset, _ := files.ReadText(strings.TrimSuffix(file, ".inbox.jsonl") + ".offset")
-		unread, garbled := legacy.PaneInbox(text, offset)
+		unread, garbled := parsePaneInbox(text, offset)
 		for _, l := range unread {
-			add(letter{Message: l, file: file})
+			add(letter{oldMessage: l, file: file})
 		}
 		for _, line := range garbled {
 			old.Warnings = append(old.Warnings, fmt.Sprintf("%s, line %d was not imported: it is not a message", file, line))
@@ -65,7 +64,7 @@ func FindOldMail(h home.Home, env proc.Env, project string) (old OldMail) {
 	for _, agent := range entries(filepath.Join(project, ".handoff", "ipc", "agents"), "") {
 		for _, file := range entries(filepath.Join(agent, "inbox"), ".json") {
 			text, _ := files.ReadText(file)
-			if l, ok := legacy.BridgeMessage(text, time.Now()); ok && team.CheckName("agent name", l.To) == nil {
+			if l, ok := parseBridgeMessage(text, time.Now()); ok && team.CheckName("agent name", l.To) == nil {
 				add(letter{l, file, project})
 			}
 		}
