@@ -178,7 +178,7 @@ func (o *Service) Presence(shares []team.Share) ([]team.RemoteAgent, error) {
 			}
 			row := team.RemoteAgent{Scope: a.Scope, Name: a.Name, Client: a.Client, State: a.State, Since: a.Since,
 				Lane: LaneOf(a), Issue: lane.Issue(a.Session.Dir), Unread: count.Unread(), Owes: len(owed)}
-			if !a.Alive() {
+			if !a.Alive(time.Now()) {
 				row.State = team.Gone
 			}
 			if count.Waking+count.Delivered > 0 {

@@ -3,6 +3,7 @@ package delivery
 import (
 	"cmp"
 	"strings"
+	"time"
 
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
@@ -39,7 +40,7 @@ func (d *Request) address(tx store.Q, draft Draft, m *mail.Message) error {
 	case err != nil:
 	case a != nil:
 		to.Name = a.Name
-		if !a.Alive() {
+		if !a.Alive(time.Now()) {
 			m.Told = toldGone // send says so itself
 		}
 	case team.Same(to.Name, team.User) && (scope.Name != "" || team.Same(to.Scope, d.Scope)):
@@ -68,7 +69,7 @@ func (o *Service) unknown(q store.Q, to mail.Box) error {
 	}
 	var live []string
 	for _, a := range agents {
-		if a.Alive() {
+		if a.Alive(time.Now()) {
 			live = append(live, a.Name)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
@@ -107,7 +108,7 @@ func expects(a *team.Agent, e client.Event, from Origin, line []proc.Info) bool 
 		return false
 	}
 	isFirst := !a.Hooked && a.Client == from.Client.Traits().Name && a.Process.PID != 0
-	isNext := !a.Alive() && from.process().PID != 0
+	isNext := !a.Alive(time.Now()) && from.process().PID != 0
 	return isFirst || isNext
 }
 
@@ -129,7 +130,7 @@ func (o *Service) returning(e client.Event, from Origin, lineage client.Lineage)
 	if err == nil && former == nil && inDaemon && e.Human {
 		former, err = team.BySession(o.DB, lineage.ForkedFrom)
 	}
-	if former == nil || former.Alive() {
+	if former == nil || former.Alive(time.Now()) {
 		return nil, err
 	}
 	if inDaemon && clients.Running(from.Process) == nil {

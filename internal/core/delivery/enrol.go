@@ -34,7 +34,7 @@ func (o *Service) Enrol(tx store.Q, e Enrolment) (*team.Agent, error) {
 		a = &team.Agent{Scope: e.Scope, Name: e.Name}
 	}
 	same := e.Session.ID != "" && e.Session.ID == a.Session.ID
-	if same && e.Process == a.Process && a.Alive() {
+	if same && e.Process == a.Process && a.Alive(time.Now()) {
 		a.Session.AcceptMail = a.Session.AcceptMail || e.Session.AcceptMail
 		return a, team.Save(tx, a)
 	}
@@ -67,7 +67,7 @@ func (o *Service) Enrol(tx store.Q, e Enrolment) (*team.Agent, error) {
 	if e.State == team.Starting {
 		a.Launched = time.Now()
 	}
-	a.SetState(e.State)
+	a.SetState(e.State, time.Now())
 	if err := team.Save(tx, a); err != nil || e.Session.ID == "" {
 		return a, err
 	}

@@ -172,7 +172,7 @@ func (o *Service) advance(tx store.Q, a *team.Agent, e client.Event, said bool) 
 	case client.Interrupted:
 		endTurn(a, true)
 	case client.Asked:
-		a.SetState(team.Blocked)
+		a.SetState(team.Blocked, time.Now())
 	case client.Ended:
 		if a.Process.PID == 0 { // otherwise the process tells, and /clear is no end
 			return o.bury(tx, a)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log"
 	"slices"
+	"time"
 
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
@@ -88,7 +89,7 @@ func (o *Service) obstacle(a *team.Agent) string { return o.obstacleFor(a, a.Sco
 // obstacleFor is obstacle for someone in the scope from.
 func (o *Service) obstacleFor(a *team.Agent, from string) string {
 	stall := o.Stall(a, from).Text
-	if !a.Alive() {
+	if !a.Alive(time.Now()) {
 		return "gone; " + cmp.Or(stall, "it waits for the next session")
 	}
 	if barred := o.barred(a); barred != "" {

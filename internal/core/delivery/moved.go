@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"handoff/internal/core/team"
 	"handoff/internal/platform/files"
@@ -117,7 +118,7 @@ func (o *Service) takeFrom(ctx context.Context, scope team.Scope, root string) e
 	if err != nil {
 		return fmt.Errorf("look up the mark of %s: %w", scope.Root, err)
 	}
-	if adopted.Name == scope.Name && rival.Original && slices.ContainsFunc(agents, (*team.Agent).Alive) {
+	if adopted.Name == scope.Name && rival.Original && slices.ContainsFunc(agents, func(a *team.Agent) bool { return a.Alive(time.Now()) }) {
 		return nil
 	}
 	return o.Relocate(ctx, scope, root)

@@ -30,7 +30,7 @@ type sight struct {
 
 // look asks the client what it is doing, and reads its screen where that can tell more.
 func (o *Service) look(ctx context.Context, a *team.Agent, atScreen bool) sight {
-	s := sight{at: time.Now(), process: a.Process, alive: a.Alive()}
+	s := sight{at: time.Now(), process: a.Process, alive: a.Alive(time.Now())}
 	if !s.alive {
 		return s
 	}
@@ -164,7 +164,7 @@ func (o *Service) reconcile(tx store.Q, a *team.Agent, s sight) error {
 		a.Limit.Dialog, a.Session.HasJob = s.asksOfLimit(a), s.HasJob
 	}
 	seeStartup(a, s, time.Now())
-	a.SetState(s.state(a))
+	a.SetState(s.state(a), time.Now())
 	s.noteScreen(a)
 	return nil
 }
@@ -181,13 +181,13 @@ func (o *Service) bury(tx store.Q, a *team.Agent) error {
 	a.Startup, a.Screen = team.Startup{}, team.Screen{}
 	a.Session.HasJob = false
 	leaveLostTree(&a.Session)
-	a.SetState(team.Gone)
+	a.SetState(team.Gone, time.Now())
 	return cmp.Or(takeBack(tx, a), o.tellOfSilence(tx, a))
 }
 
 func run(a *team.Agent, e client.Event) {
 	a.Turn.Running, a.Turn.ID, a.Turn.Interrupted, a.Turn.Quiet = true, e.Turn, false, time.Time{}
-	a.SetState(team.Busy)
+	a.SetState(team.Busy, time.Now())
 }
 
 func endTurn(a *team.Agent, interrupted bool) {
@@ -212,7 +212,7 @@ func left(a *team.Agent, c client.Client) bool {
 	return ok && !a.Turn.Running && leaver.MayHaveSwitched(a.Session, a.Turn.Ended)
 }
 
-func rest(a *team.Agent) { a.SetState(resting(a)) }
+func rest(a *team.Agent) { a.SetState(resting(a), time.Now()) }
 
 func resting(a *team.Agent) team.State {
 	switch {

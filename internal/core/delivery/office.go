@@ -23,6 +23,16 @@ const settleTime = 2 * time.Second
 type Service struct {
 	Home home.Home
 	DB   *store.DB
+	// Clock gives the time that the rules are told. If it is nil, that is the system's.
+	Clock func() time.Time
+}
+
+// Now returns the time by the service's clock.
+func (o *Service) Now() time.Time {
+	if o.Clock == nil {
+		return time.Now()
+	}
+	return o.Clock()
 }
 
 // Open opens the office, creating its store if need be.

@@ -36,7 +36,7 @@ func (p *Poller) Poll(ctx context.Context, o *Service, agents []*team.Agent, mos
 			continue
 		case most > 0 && every(a) > 0 && time.Now().After(due(a)):
 			most--
-		case a.Alive():
+		case a.Alive(time.Now()):
 			continue
 		}
 		p.looked[a.Key()] = time.Now()

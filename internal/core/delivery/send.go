@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
@@ -43,7 +44,7 @@ func (d *Request) Send(ctx context.Context, draft Draft) (*mail.Message, error) 
 	}
 	// The message is safe, so a failure to say more about it must not look like a failure to send.
 	if a, _ := team.Get(d.DB, m.Scope, m.To); a != nil && m.State == mail.Queued {
-		a.SetState(d.look(ctx, a, true).state(a))
+		a.SetState(d.look(ctx, a, true).state(a), time.Now())
 		m.Held = d.held(a, m)
 	} else {
 		m.Held = d.held(nil, m)

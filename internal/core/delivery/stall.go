@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"cmp"
+	"time"
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
@@ -25,7 +26,7 @@ func (o *Service) Stall(a *team.Agent, from string) Stall {
 	if a.Pane.ID == "" {
 		attach, where = "", "in its terminal"
 	}
-	if !a.Alive() {
+	if !a.Alive(time.Now()) {
 		return endedAtLaunch(a, from)
 	}
 	if a.State == team.Blocked {

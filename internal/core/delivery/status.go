@@ -160,7 +160,7 @@ func (d *Request) row(a *team.Agent, staleAfter time.Duration) (AgentStatus, err
 		row.Held = d.obstacleFor(a, d.Scope)
 	}
 	if row.Unread > 0 && err == nil {
-		row.Stale, err = Box(a).Stale(d.DB, staleAfter)
+		row.Stale, err = Box(a).Stale(d.DB, staleAfter, time.Now())
 	}
 	return row, err
 }

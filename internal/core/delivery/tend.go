@@ -3,6 +3,7 @@ package delivery
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"log"
 	"slices"
 	"time"
@@ -19,20 +20,28 @@ const (
 	later = time.Second
 )
 
-// Pending returns the agents that the courier must look after: those with waiting mail, an owed answer or unfinished work on mail,
-// and those that are about to be up or may have text of ours in their input.
+// Pending returns the agents that the courier must look after: those with waiting mail, an owed answer or unfinished
+// work on mail, and those that are about to be up or may have text of ours in their input.
+// The keys are folded, so that an agent whose mail spells its name in another case gets no second worker.
 func (o *Service) Pending() ([]team.Key, error) {
 	keys, err := team.Unfinished(o.DB)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("list the agents with unfinished work: %w", err)
 	}
 	boxes, err := mail.OpenBoxes(o.DB)
+	if err != nil {
+		return nil, fmt.Errorf("list the boxes with mail: %w", err)
+	}
 	for _, box := range boxes {
-		if key := team.Key(box); box.Name != team.User && !slices.Contains(keys, key) {
-			keys = append(keys, key)
+		keys = append(keys, team.Key(box))
+	}
+	var pending []team.Key
+	for _, key := range keys {
+		if key = key.Fold(); key.Name != team.User && !slices.Contains(pending, key) {
+			pending = append(pending, key)
 		}
 	}
-	return keys, err
+	return pending, nil
 }
 
 // Advance does what is due for one agent: proof, repeats, notices and the ring. It returns how soon to call it

@@ -65,12 +65,12 @@ func (b Box) Awaited(q store.Q) ([]*Message, error) {
 }
 
 // Stale counts the mail that should have woken its recipient and is still unread after patience. With no patience, none is.
-func (b Box) Stale(q store.Q, patience time.Duration) (int, error) {
+func (b Box) Stale(q store.Q, patience time.Duration, now time.Time) (int, error) {
 	if patience <= 0 {
 		return 0, nil
 	}
 	return store.First(q, store.Column[int], "SELECT count(*) FROM messages "+inBox+" AND NOT silent AND created < ?",
-		b.Scope, b.Name, time.Now().Add(-patience).UnixMilli())
+		b.Scope, b.Name, now.Add(-patience).UnixMilli())
 }
 
 // Total counts all mail that the box has ever had.

@@ -116,9 +116,9 @@ type Handover struct {
 }
 
 // SetState changes the state, and notes when.
-func (a *Agent) SetState(state State) {
+func (a *Agent) SetState(state State, now time.Time) {
 	if a.State != state {
-		a.State, a.Since = state, time.Now()
+		a.State, a.Since = state, now
 	}
 }
 
@@ -138,11 +138,13 @@ func (a *Agent) followClock(now time.Time) {
 }
 
 // Alive reports whether a session stands behind the name. Without a proved process, only its hooks can tell.
-func (a *Agent) Alive() bool {
+func (a *Agent) Alive(now time.Time) bool {
 	if a.Process.PID != 0 {
 		return a.Process.Alive()
 	}
-	return a.Session.ID != "" && a.State != Gone || a.State == Starting && time.Since(a.Launched).Abs() < StartTime
+	hasSession := a.Session.ID != "" && a.State != Gone
+	justLaunched := a.State == Starting && now.Sub(a.Launched).Abs() < StartTime
+	return hasSession || justLaunched
 }
 
 // Key returns the agent's name.

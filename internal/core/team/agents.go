@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"database/sql"
 	"encoding/json"
+	"strings"
 	"time"
 
 	"handoff/internal/platform/proc"
@@ -76,6 +77,9 @@ func ByProcess(q store.Q, line []proc.Info) ([]*Agent, error) {
 
 // Key names an agent.
 type Key struct{ Scope, Name string }
+
+// Fold returns the key in lower case. Names are compared without case, so a map of agents is keyed by this form.
+func (k Key) Fold() Key { return Key{strings.ToLower(k.Scope), strings.ToLower(k.Name)} }
 
 func scanKey(rows *sql.Rows) (k Key, err error) {
 	err = rows.Scan(&k.Scope, &k.Name)

@@ -72,8 +72,8 @@ func (l *lookout) stale(settings func(string) *config.Config) (all []event, soon
 		if team.Same(box.Name, team.User) || patience <= 0 {
 			continue
 		}
-		now, nowErr := box.Stale(l.DB, patience)
-		then, thenErr := box.Stale(l.DB, max(1, patience-restEvery))
+		now, nowErr := box.Stale(l.DB, patience, time.Now())
+		then, thenErr := box.Stale(l.DB, max(1, patience-restEvery), time.Now())
 		soon, err = soon || then > now, errors.Join(err, nowErr, thenErr)
 		// The person knows that a switch holds all mail.
 		if now > 0 && (l.StopReason(box.Scope) == "" || l.told.has(key)) {

@@ -122,7 +122,7 @@ func queue(tx store.Q, m *mail.Message, a *team.Agent) error {
 	}
 	_, err = tx.Exec("INSERT INTO dropped VALUES (?)", m.ID)
 	err = cmp.Or(err, say(tx, m.Scope, "-> %s scope=%s (%d lines)", strings.ToUpper(m.To), m.Scope, strings.Count(m.Body, "\n")))
-	if err == nil && a != nil && !a.Alive() {
+	if err == nil && a != nil && !a.Alive(time.Now()) {
 		err = say(tx, m.Scope, "WARN: bound %s/%s session (%s) not found -- pane may be closed; re-run %s with HANDOFF_SCOPE=%[2]s",
 			a.Name, a.Scope, Target(a), claimCommand(a.Name))
 	}

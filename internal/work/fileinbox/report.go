@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"log"
 	"strings"
+	"time"
 
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
@@ -59,7 +60,7 @@ func (w *watcher) reportBindings() error {
 			continue
 		case !first:
 			err = cmp.Or(err, say(w.DB, a.Scope, "target binding changed: %s.id", Binding(a)))
-		case a.Alive():
+		case a.Alive(time.Now()):
 			err = cmp.Or(err, say(w.DB, a.Scope, "Bound: %s -> %s", Binding(a), target))
 		}
 		w.targets[a.Key()] = target

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"handoff/internal/client"
 	"handoff/internal/core/delivery"
@@ -23,7 +24,7 @@ func Screens(ctx context.Context, o *delivery.Service) []Finding {
 	}
 	var found []Finding
 	for _, a := range agents {
-		if !a.Alive() {
+		if !a.Alive(time.Now()) {
 			continue
 		}
 		s, reading, seen := delivery.ReadScreen(ctx, a)

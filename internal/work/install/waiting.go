@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
@@ -80,7 +81,7 @@ func explain(ctx context.Context, d *delivery.Request, id string) (Finding, erro
 		f.Fix = "handoff inbox " + m.To + scope + " --peek  # it gets its mail by calling the tools claim and inbox"
 	case d.Stall(a, "").Fix != "":
 		f.Fix = d.Stall(a, "").Fix
-	case !a.Alive():
+	case !a.Alive(time.Now()):
 		f.Fix = "handoff run " + plain.Shell(m.To+"="+cmp.Or(a.Session.GivenName, a.Client, "claude")) + scope
 	case strings.Contains(why, "--accept-mail"):
 		f.Fix = "handoff claim " + m.To + " --accept-mail  # inside that session"

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"handoff/internal/client/skills"
 	"handoff/internal/core/delivery"
@@ -114,7 +115,7 @@ func workplace(d *delivery.Request, report Report) (string, error) {
 	}
 	switch {
 	case d.Guest || d.Agent == nil && report.Dir == "":
-		if heir, _ := team.ByPastSession(d.DB, d.Session); d.Session != "" && heir != nil && heir.Alive() && heir.Session.ID != d.Session {
+		if heir, _ := team.ByPastSession(d.DB, d.Session); d.Session != "" && heir != nil && heir.Alive(time.Now()) && heir.Session.ID != d.Session {
 			return "", fault.Refuse("another session has taken over as %s", heir.Name).WithHint("do no more work here: the user can close this session with /exit")
 		}
 		return "", fault.Refuse("this session is not an agent of a team, so no verdict could reach it").WithHint("enrol it with `handoff claim impl`")

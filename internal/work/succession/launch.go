@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"handoff/internal/client"
 	"handoff/internal/client/claude"
@@ -143,7 +144,7 @@ func (h *Handoff) Launch(ctx context.Context, d *delivery.Request, how LaunchOpt
 // check is all that must hold before a successor starts.
 func (h *Handoff) check(ctx context.Context, d *delivery.Request, how LaunchOptions, ends []LooseEnd) error {
 	s := h.subject
-	if a := s.agent; a != nil && s.id() != h.Author && a.Alive() {
+	if a := s.agent; a != nil && s.id() != h.Author && a.Alive(time.Now()) {
 		return fault.Refuse("%s has gone on in another session since this document was written", a.Name).WithHint("hand that one over with `handoff next %s --launch`", a.Name)
 	}
 	if how.Replace {
@@ -168,7 +169,7 @@ func (h *Handoff) mayReplace(ctx context.Context, how LaunchOptions) error {
 	switch a := h.subject.agent; {
 	case a == nil:
 		return fault.Refuse("--replace needs an agent of a team, and this session is none").WithHint("%s", otherwise)
-	case !a.Alive():
+	case !a.Alive(time.Now()):
 	case a.State != team.Idle && a.State != team.Limited || h.subject.self:
 		return fault.Refuse("%s is %s, and only an idle agent's pane is replaced", a.Name, a.State).WithHint("wait for the end of its turn, or %s", otherwise)
 	default:
@@ -207,7 +208,7 @@ func (h *Handoff) open(ctx context.Context, d *delivery.Request, l workspace.Lau
 	}
 	at := workspace.OpenOptions{WaitUntilUp: w.up}
 	// The pane of an agent that has exited is a person's shell now.
-	if old := h.subject.agent; how.Replace && old.Alive() {
+	if old := h.subject.agent; how.Replace && old.Alive(time.Now()) {
 		at.Pane, at.Replace = old.Pane, true
 	}
 	pane, err := workspace.Open(ctx, d.Service, l, at)

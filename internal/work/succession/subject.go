@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"time"
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
@@ -175,5 +176,5 @@ func (s *subject) mute() bool {
 	if s.agent == nil {
 		return !s.self
 	}
-	return !s.self && (s.agent.State == team.Limited || !s.agent.Alive())
+	return !s.self && (s.agent.State == team.Limited || !s.agent.Alive(time.Now()))
 }

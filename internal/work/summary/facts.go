@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"handoff/internal/core/activity"
 	"handoff/internal/core/delivery"
@@ -48,7 +49,7 @@ func (f *Facts) AddAgent(o *delivery.Service, a *team.Agent, settings *config.Co
 	f.Agent, f.Halted, f.Off = a.Name, o.Home.Halted(a.Scope) != "", !o.Home.Armed()
 	if count, _ := delivery.Box(a).Count(o.DB); count.Unread() > 0 {
 		f.Unread = count.Unread()
-		f.Stale, _ = delivery.Box(a).Stale(o.DB, settings.StaleAfter())
+		f.Stale, _ = delivery.Box(a).Stale(o.DB, settings.StaleAfter(), time.Now())
 	}
 }
 

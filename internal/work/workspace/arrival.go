@@ -86,7 +86,7 @@ func (l Launch) watch(ctx context.Context, o *delivery.Service, attended bool) e
 		if a == nil {
 			return fault.Refuse("%s was removed as it started", l.Name).WithHint("start it again")
 		}
-		if a.Alive() {
+		if a.Alive(time.Now()) {
 			missed = time.Time{}
 			if a.Process.AwaitsInput() {
 				return nil
@@ -98,7 +98,7 @@ func (l Launch) watch(ctx context.Context, o *delivery.Service, attended bool) e
 			}
 			seen.age, seen.drawn = time.Since(began), time.Since(drawn)
 			// It may have ended during the look.
-			if seen.settled() && a.Alive() {
+			if seen.settled() && a.Alive(time.Now()) {
 				_, err := o.Observe(ctx, a)
 				return err
 			}

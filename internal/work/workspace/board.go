@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/team"
@@ -65,7 +66,7 @@ func ListPanes(ctx context.Context, d *delivery.Request, session string) (b Pane
 // AgentIn returns the agent that runs in a pane, else the one that ran there last.
 func AgentIn(p terminal.PaneInfo, agents []*team.Agent) (found *team.Agent) {
 	for _, a := range agents {
-		if is(a.Pane)(p) && (found == nil || !found.Alive() && (a.Alive() || a.Since.After(found.Since))) {
+		if is(a.Pane)(p) && (found == nil || !found.Alive(time.Now()) && (a.Alive(time.Now()) || a.Since.After(found.Since))) {
 			found = a
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"slices"
+	"time"
 
 	"handoff/internal/client"
 	"handoff/internal/core/delivery"
@@ -53,7 +54,7 @@ func takeName(tx store.Q, key team.Key, force bool) error {
 		return err
 	}
 	holder, err := team.Get(tx, key.Scope, key.Name)
-	if holder == nil || !holder.Alive() {
+	if holder == nil || !holder.Alive(time.Now()) {
 		return err
 	}
 	return team.ForgetSession(tx, holder.Session.ID)
@@ -101,7 +102,9 @@ func enrolment(ctx context.Context, d *delivery.Request, dir string) (e delivery
 // giveUpOthers frees the names that the claiming session or shell held before, since each has one.
 func giveUpOthers(tx store.Q, d *delivery.Request, claim delivery.Enrolment) error {
 	others, err := team.ByProcess(tx, d.Ancestors)
-	others = slices.DeleteFunc(others, func(a *team.Agent) bool { return claim.Launcher.PID == 0 || a.Launcher != claim.Launcher || a.Alive() })
+	others = slices.DeleteFunc(others, func(a *team.Agent) bool {
+		return claim.Launcher.PID == 0 || a.Launcher != claim.Launcher || a.Alive(time.Now())
+	})
 	if d.Agent != nil {
 		others = append(others, d.Agent)
 	}

@@ -40,7 +40,7 @@ func Kill(ctx context.Context, d *delivery.Request, name string, agreed func(wha
 	var ending []*team.Agent
 	for _, a := range s.agents {
 		switch {
-		case !a.Alive():
+		case !a.Alive(time.Now()):
 		case slices.ContainsFunc(s.panes, is(a.Pane)):
 			ending = append(ending, a)
 		default:

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
@@ -146,7 +147,7 @@ func CheckNameFree(q store.Q, scope, name string, force bool) (string, error) {
 	if err != nil || a == nil {
 		return name, err
 	}
-	if force || !a.Alive() || reserved(a) {
+	if force || !a.Alive(time.Now()) || reserved(a) {
 		return a.Name, nil
 	}
 	return "", fault.Refuse("%s is a live agent in scope %s", a.Name, a.Scope).WithHint("choose another name; or take this one and its mail, by giving --force to `run` or `claim`")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
@@ -79,7 +80,7 @@ func catchUpWithMoves(ctx context.Context, o *delivery.Service, scope team.Scope
 	}
 	for _, a := range agents {
 		mover, ok := clients.Named(a.Client).(client.TranscriptMover)
-		if !ok || a.Alive() || !files.Exists(a.Session.Transcript) {
+		if !ok || a.Alive(time.Now()) || !files.Exists(a.Session.Transcript) {
 			continue
 		}
 		_, err := o.Update(a.Key(), func(_ store.Q, a *team.Agent) (err error) {

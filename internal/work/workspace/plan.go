@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"handoff/internal/core/lane"
 	"handoff/internal/core/team"
@@ -121,7 +122,7 @@ func (p *plan) projectMembers() (members []Member, err error) {
 
 // running waits for a client whose pane has just closed, since that one is about to end.
 func (p *plan) running(ctx context.Context, a *team.Agent) bool {
-	if reserved(a) || !a.Alive() {
+	if reserved(a) || !a.Alive(time.Now()) {
 		return false
 	}
 	if a.Pane.ID == "" || a.Process.PID == 0 || slices.ContainsFunc(p.all, is(a.Pane)) {
@@ -139,7 +140,7 @@ func (p *plan) running(ctx context.Context, a *team.Agent) bool {
 		if p.DryRun {
 			return false
 		}
-		return StopBackground(ctx, a) != nil || a.Alive()
+		return StopBackground(ctx, a) != nil || a.Alive(time.Now())
 	}
 	return !outwait(ctx, a.Process)
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/lane"
@@ -251,7 +252,7 @@ func outwaitRest(ctx context.Context, dir string, strangers []proc.Info) {
 func (l leaver) bury(ctx context.Context, o *delivery.Service) error {
 	a, err := o.Update(l.Key(), func(tx store.Q, a *team.Agent) error {
 		a.CutOff = a.CutOff || l.inTurn()
-		a.SetState(team.Gone)
+		a.SetState(team.Gone, time.Now())
 		unread, err := delivery.Box(a).Unread(tx)
 		notices := slices.DeleteFunc(unread, func(m *mail.Message) bool { return m.From != team.System || !m.Silent || m.State != mail.Queued })
 		return cmp.Or(err, mail.Move(tx, mail.Done, notices...))

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"handoff/internal/core/delivery"
@@ -60,7 +61,7 @@ func findSession(ctx context.Context, o *delivery.Service, scope team.Scope, nam
 		}
 		tried = append(tried, where)
 		// A tmux socket may be anybody's by now, but an iTerm2 that does not answer may still hold the team.
-		if s.all, err = s.term.Panes(ctx); s.take(name) || err != nil && where.Terminal != tmux.Name && a.Alive() {
+		if s.all, err = s.term.Panes(ctx); s.take(name) || err != nil && where.Terminal != tmux.Name && a.Alive(time.Now()) {
 			return s, err
 		}
 		s.noteApart()
@@ -78,7 +79,7 @@ func findSession(ctx context.Context, o *delivery.Service, scope team.Scope, nam
 func (s *session) noteApart() {
 	for _, a := range s.agents {
 		at := slices.IndexFunc(s.all, func(p terminal.PaneInfo) bool { return is(a.Pane)(p) && team.Same(p.Scope, s.scope.Name) })
-		if at >= 0 && a.Alive() {
+		if at >= 0 && a.Alive(time.Now()) {
 			s.apart = &s.all[at]
 		}
 	}

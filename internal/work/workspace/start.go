@@ -230,7 +230,7 @@ func release(ctx context.Context, o *delivery.Service, key team.Key, before *tea
 	}
 	_, err := o.Update(key, func(_ store.Q, a *team.Agent) error {
 		a.Client, a.Session, a.Process, a.Launcher, a.Pane = before.Client, before.Session, before.Process, before.Launcher, before.Pane
-		a.SetState(team.Gone)
+		a.SetState(team.Gone, time.Now())
 		return nil
 	})
 	return err
