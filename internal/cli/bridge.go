@@ -28,7 +28,7 @@ type and keys are raw: they reach whatever the pane shows, a shell or a dialog i
 		RunE: needsSubcommand,
 	}
 	cmd.AddCommand(scoped(a, bridgeList(a), bridgeRead(a), bridgeType(a), bridgeKeys(a), bridgeMessage(a), bridgeSpawn(a), bridgeName(a), bridgeResolve(a),
-		bridgeID(a), bridgeDoctor(a), bridgeInit(a), bridgeSend(a), bridgeInbox(a), bridgeHeartbeat(a), bridgePresence(a), bridgeContext(a))...)
+		bridgeID(a), bridgeDoctor(a), bridgeSend(a), bridgeInbox(a), bridgeContext(a))...)
 	return append([]*cobra.Command{cmd}, scoped(a, listCommand(a), nameCommand(a), relabelCommand(a))...)
 }
 

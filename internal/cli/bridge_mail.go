@@ -81,17 +81,6 @@ func bridgeMessage(a *app) *cobra.Command {
 	})
 }
 
-func bridgeInit(a *app) *cobra.Command {
-	cmd := &cobra.Command{Use: "init-ipc", Short: "Make the store and the scope, as any first use does", Example: "  handoff bridge init-ipc", Args: cobra.NoArgs}
-	return a.mailVerb(cmd, func(ctx context.Context, _ []string) error {
-		status, err := call(ctx, a, spool.Status, struct{}{})
-		if err == nil {
-			a.print("The mail of scope %s is ready.", status.Scope)
-		}
-		return err
-	})
-}
-
 func bridgeSend(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "send TO TEXT...", Short: "Send mail to a name, which need not be an agent yet", Example: "  handoff bridge send audit 'Ready for review'", Args: cobra.MinimumNArgs(2),
@@ -135,41 +124,6 @@ func bridgeInbox(a *app) *cobra.Command {
 			}
 			return a.printText(cmp.Or(strings.Join(all, "\n"), "No messages."))
 		})
-	})
-}
-
-func bridgeHeartbeat(a *app) *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "heartbeat NAME", Short: "Say that a script is there; running agents need not", Example: "  handoff bridge heartbeat ci --idle", Args: cobra.ExactArgs(1),
-	}
-	idle := cmd.Flags().Bool("idle", false, "it is there, but has nothing to do")
-	return a.mailVerb(cmd, func(ctx context.Context, args []string) error {
-		p := workspace.Presence{Agent: args[0], Status: workspace.Active}
-		if *idle {
-			p.Status = workspace.Idle
-		}
-		_, err := call(ctx, a, workspace.Heartbeat, p)
-		return err
-	})
-}
-
-func bridgePresence(a *app) *cobra.Command {
-	cmd := &cobra.Command{Use: "presence", Short: "List who is there", Example: "  handoff bridge presence", Args: cobra.NoArgs}
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
-	return a.mailVerb(cmd, func(ctx context.Context, _ []string) error {
-		all, err := call(ctx, a, workspace.Present, struct{}{})
-		switch {
-		case err != nil:
-			return err
-		case *asJSON:
-			return a.printJSON(all)
-		case len(all) == 0:
-			a.remark("No agents, and no heartbeats.")
-		}
-		for _, p := range all {
-			a.print("%s %s (%s) -- last heartbeat: %s", map[bool]string{false: "✓", true: "✗"}[p.Status == workspace.Offline], p.Agent, p.Status, brief.Timestamp(p.Last.Time))
-		}
-		return nil
 	})
 }
 

@@ -71,8 +71,6 @@ func setupCommand(a *app) *cobra.Command {
 	noKeys := flags.Bool("no-keybindings", false, "leave the Alt keys out of tmux.conf")
 	noClipboard := flags.Bool("no-clipboard", false, "leave copying to the clipboard out of tmux.conf")
 	noLabels := flags.Bool("no-pane-labels", false, "leave the labels on pane borders out of tmux.conf")
-	flags.StringP("dir", "d", "", "accepted for older scripts")
-	_ = flags.MarkHidden("dir")
 	ask.flags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if o.Parts, err = chosenParts(only, *asService, *withCompat); err != nil {

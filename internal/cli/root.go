@@ -93,8 +93,6 @@ func newRoot(a *app) *cobra.Command {
 		a.print("%s", version)
 		return nil
 	}
-	root.PersistentFlags().Bool("verbose", false, "accepted for older scripts")
-	_ = root.PersistentFlags().MarkHidden("verbose")
 	cobra.EnableCommandSorting = false
 	for _, g := range groups() {
 		root.AddGroup(&cobra.Group{ID: g.title, Title: g.title + ":"})
