@@ -54,7 +54,7 @@ func (s relayServer) request(h home.Home) *delivery.Request {
 	o, err := delivery.Open(h)
 	s.must(err)
 	s.T.Cleanup(func() { _ = o.DB.Close() })
-	return &delivery.Request{Service: o, Scope: "shop"}
+	return &delivery.Request{Service: o, Caller: delivery.Caller{Kind: delivery.KindPerson}, Scope: "shop"}
 }
 
 // host is a home with a real courier.

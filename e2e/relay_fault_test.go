@@ -69,7 +69,7 @@ func (n *network) outpost(name string, servers []*rig.Nats) *outpost {
 		n.T.Fatal(err)
 	}
 	n.T.Cleanup(func() { _ = service.DB.Close() })
-	o.request = &delivery.Request{Service: service, Scope: "shop"}
+	o.request = &delivery.Request{Service: service, Caller: delivery.Caller{Kind: delivery.KindPerson}, Scope: "shop"}
 	o.startCourier()
 	return o
 }

@@ -87,7 +87,7 @@ func (c *crew) storedStatus() (delivery.Status, error) {
 			a.State = team.Busy
 		}
 	}
-	request := delivery.Request{Service: &delivery.Service{Home: c.home(), DB: db}, Scope: scope.Name}
+	request := delivery.Request{Service: &delivery.Service{Home: c.home(), DB: db}, Caller: delivery.Caller{Kind: delivery.KindPerson}, Scope: scope.Name}
 	return request.Describe(agents)
 }
 

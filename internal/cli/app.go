@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/term"
 
-	"handoff/internal/core/delivery"
+	"handoff/internal/op"
 )
 
 // app is what commands share. It opens nothing until a command asks.
@@ -20,7 +20,7 @@ type app struct {
 	out, err *os.File
 	parsed   bool   // the flags and arguments were accepted, so an error is no usage error
 	scope    string // --scope
-	opened   *delivery.Request
+	entry    *op.Entry
 }
 
 // print writes a line of data.

@@ -14,7 +14,7 @@ import (
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
-	"handoff/internal/op/spool"
+	"handoff/internal/op"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
@@ -58,7 +58,7 @@ func (a *app) post(ctx context.Context, draft delivery.Draft, words []string) (e
 		return err
 	}
 	draft.Type = mail.TypeNote
-	m, err := call(ctx, a, spool.Send, draft)
+	m, err := op.Run(ctx, a.here(), op.Send, draft)
 	if err == nil && m.Held != "" {
 		a.remark("%s to %s: %s", m.ID, m.To, standing(m))
 	}
@@ -73,7 +73,7 @@ func bridgeMessage(a *app) *cobra.Command {
 	sessionFlag(cmd, &session)
 	from := cmd.Flags().String("from", "", "a `label` to sign it with; the sender is always the caller")
 	return a.mailVerb(cmd, func(ctx context.Context, args []string) error {
-		to, err := call(ctx, a, workspace.Addressee, workspace.Target{Session: session, Name: args[0]})
+		to, err := op.Run(ctx, a.here(), op.Addressee, workspace.Target{Session: session, Name: args[0]})
 		if err != nil {
 			return err
 		}
@@ -106,7 +106,7 @@ func bridgeInbox(a *app) *cobra.Command {
 	take := cmd.Flags().Bool("delete", false, "mark it read; the log keeps it")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	return a.mailVerb(cmd, func(ctx context.Context, args []string) error {
-		got, err := call(ctx, a, workspace.Mailbox, delivery.FetchOptions{Name: cmp.Or(strings.Join(args, ""), os.Getenv("HANDOFF_AGENT")), Peek: !*take})
+		got, err := op.Run(ctx, a.here(), op.Mailbox, delivery.FetchOptions{Name: cmp.Or(strings.Join(args, ""), os.Getenv("HANDOFF_AGENT")), Peek: !*take})
 		if err != nil {
 			return err
 		}
@@ -158,7 +158,7 @@ func bridgeContext(a *app) *cobra.Command {
 		if err := cmp.Or(team.CheckName("agent name", *agent), a.scopeAt(*dir)); err != nil {
 			return err
 		}
-		_, err = call(cmd.Context(), a, spool.Send, delivery.Draft{To: team.User, Label: *agent, Type: mail.TypeStatus, Silent: true, Body: "context-acknowledged"})
+		_, err = op.Run(cmd.Context(), a.here(), op.Send, delivery.Draft{To: team.User, Label: *agent, Type: mail.TypeStatus, Silent: true, Body: "context-acknowledged"})
 		return err
 	}
 	return cmd

@@ -76,7 +76,8 @@ func (a *app) offer(list func(d *delivery.Request, typed string) []string) cobra
 				dir = string(os.PathSeparator)
 			}
 		}
-		d, err := o.NewRequest(caller, a.scope, os.Environ(), dir)
+		caller.Dir = dir
+		d, err := o.NewRequest(caller, a.scope)
 		if err != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}

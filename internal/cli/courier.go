@@ -2,20 +2,18 @@ package cli
 
 import (
 	"context"
-	"slices"
+	"os"
 
 	"github.com/spf13/cobra"
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/courier"
 	"handoff/internal/courier/notify"
-	"handoff/internal/op/spool"
+	"handoff/internal/op"
 	"handoff/internal/storage/daemon"
 	"handoff/internal/storage/home"
 	"handoff/internal/work/fileinbox"
-	"handoff/internal/work/panemail"
 	"handoff/internal/work/relay"
-	"handoff/internal/work/workspace"
 )
 
 // courierJobs lists what the courier does beside ringing.
@@ -23,11 +21,7 @@ func courierJobs() []courier.Job {
 	return []courier.Job{serveSpools, fileinbox.Watch, notify.Watch, relay.Run}
 }
 
-func serveSpools(ctx context.Context, o *delivery.Service) {
-	ops := slices.Concat(spool.MailOps(), panemail.Ops(), workspace.Ops(), laneOps(),
-		[]spool.Handler{nextOp, chainOp, handbackOp, verdictOp, linesOp, relayStatusOp, relayTroubleOp})
-	(&spool.Server{Service: o, Ops: ops}).Serve(ctx)
-}
+func serveSpools(ctx context.Context, s *delivery.Service) { op.ServeSpools(ctx, s, os.Environ()) }
 
 func courierCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{

@@ -2,18 +2,17 @@ package cli
 
 import (
 	"bufio"
-	"context"
 	"fmt"
 	"os"
-	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"handoff/internal/core/delivery"
+	"handoff/internal/op"
 	"handoff/internal/op/spool"
 	"handoff/internal/platform/desktop"
-	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
 	"handoff/internal/storage/daemon"
 	"handoff/internal/storage/home"
 )
@@ -28,23 +27,32 @@ func scoped(a *app, commands ...*cobra.Command) []*cobra.Command {
 
 // teamHome returns the home for a command that needs agents, terminals or the courier.
 func teamHome() (home.Home, error) {
-	if runtime.GOOS == "windows" {
-		return home.Home{}, fault.Refuse("teams and mail do not run on native Windows").WithHint("run handoff and your agents inside WSL")
+	if err := op.CheckUnix(); err != nil {
+		return home.Home{}, err
 	}
 	return home.Find()
 }
 
-// desk opens the store, finds out who is calling, and picks the scope as seen from dir.
+// here returns the way to op.Run for a command that is aimed at the current directory, or at the one last given to at.
+func (a *app) here() *op.Entry {
+	if a.entry == nil {
+		a.entry = op.NewEntry(op.Options{Dir: files.Real("."), Env: os.Environ(), Scope: a.scope, StartCourier: a.ensureCourier})
+	}
+	return a.entry
+}
+
+// at is here for a command that --dir aims at another directory.
+func (a *app) at(dir string) *op.Entry {
+	a.here().SetDir(files.Real(dir))
+	return a.entry
+}
+
+// desk opens the store for a command that has no row yet.
 func (a *app) desk(dir string) (*delivery.Request, error) {
-	if a.opened != nil {
-		return a.opened, nil
+	if a.entry != nil && dir == "." {
+		return a.entry.Request(op.NeedsTeam)
 	}
-	h, err := teamHome()
-	if err != nil {
-		return nil, err
-	}
-	a.opened, err = delivery.OpenRequest(h, a.scope, dir)
-	return a.opened, err
+	return a.at(dir).Request(op.NeedsTeam)
 }
 
 // sandbox returns the spool through which this command must work, or "".
@@ -54,22 +62,6 @@ func sandbox() string {
 		return ""
 	}
 	return spool.Needed(h, os.Environ())
-}
-
-// call runs an op at our own desk or, from inside a sandbox, through the courier.
-func call[In, Out any](ctx context.Context, a *app, op spool.Op[In, Out], in In) (out Out, err error) {
-	if dir := sandbox(); dir != "" {
-		return op.Call(ctx, dir, a.scope, in)
-	}
-	first := a.opened == nil
-	d, err := a.desk(".")
-	if err != nil {
-		return out, err
-	}
-	if first {
-		a.ensureCourier(d.Home)
-	}
-	return op.Run(d, ctx, in)
 }
 
 func (a *app) ensureCourier(h home.Home) {

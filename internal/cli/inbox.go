@@ -13,7 +13,7 @@ import (
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
-	"handoff/internal/op/spool"
+	"handoff/internal/op"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"
 )
@@ -37,7 +37,7 @@ func inboxCommand(a *app) *cobra.Command {
 		if *wait {
 			f.Wait = time.Duration(*timeout)
 		}
-		got, err := call(cmd.Context(), a, spool.Inbox, f)
+		got, err := op.Run(cmd.Context(), a.here(), op.Inbox, f)
 		if err != nil {
 			return err
 		}
@@ -66,7 +66,7 @@ func (a *app) hand(ctx context.Context, got delivery.FetchResult, show func() er
 		return printErr
 	}
 	got.Receipt.Printed = printErr == nil
-	_, err := call(context.WithoutCancel(ctx), a, spool.Confirm, got.Receipt)
+	_, err := op.Run(context.WithoutCancel(ctx), a.here(), op.Confirm, got.Receipt)
 	if printErr != nil {
 		return fault.Refuse("cannot print the mail, so it stays unread: %w", printErr).WithHint("run `handoff inbox` again")
 	}
@@ -104,7 +104,7 @@ func showCommand(a *app) *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.MarkFlagsMutuallyExclusive("body", "json")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		m, err := call(cmd.Context(), a, spool.Show, args[0])
+		m, err := op.Run(cmd.Context(), a.here(), op.Show, args[0])
 		switch {
 		case err != nil:
 			return err

@@ -37,8 +37,8 @@ branch and its commit, and how to report back. The issue is marked on that lane.
 		if err != nil {
 			return err
 		}
-		if a.opened != nil {
-			a.ensureCourier(a.opened.Home)
+		if sandbox() == "" {
+			a.here().StartCourier()
 		}
 		a.warnAll(sent.Warnings)
 		return a.printReceipt(sent.Message, *asJSON)

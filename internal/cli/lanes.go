@@ -7,9 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/core/delivery"
 	"handoff/internal/core/lane"
-	"handoff/internal/op/spool"
+	"handoff/internal/op"
 	"handoff/internal/platform/plain"
 	"handoff/internal/work/orchestrate"
 )
@@ -21,36 +20,22 @@ func laneCommands(a *app) []*cobra.Command {
 
 // laneWork is work on lanes that the courier does for a sandbox, within that one's narrower rules.
 type laneWork[In, Out any] struct {
-	name string
-	do   func(*orchestrate.Work, context.Context, In) (Out, error)
+	row op.Op[In, Out]
+	do  func(*orchestrate.Work, context.Context, In) (Out, error)
 }
 
 var (
-	listLanes    = laneWork[struct{}, orchestrate.ListResult]{"lane list", (*orchestrate.Work).List}
-	commitLane   = laneWork[orchestrate.CommitOptions, orchestrate.CommitResult]{"lane commit", (*orchestrate.Work).Commit}
-	markIssue    = laneWork[orchestrate.IssueOptions, orchestrate.IssueMark]{"issue", (*orchestrate.Work).Issue}
-	dispatchTask = laneWork[orchestrate.Task, orchestrate.DispatchResult]{"dispatch", (*orchestrate.Work).Dispatch}
-	syncLanes    = laneWork[orchestrate.SyncOptions, lane.SyncResult]{"sync", (*orchestrate.Work).Sync}
-	mergeLane    = laneWork[orchestrate.MergeOptions, orchestrate.MergeResult]{"merge", (*orchestrate.Work).Merge}
+	listLanes    = laneWork[struct{}, orchestrate.ListResult]{op.ListLanes, (*orchestrate.Work).List}
+	commitLane   = laneWork[orchestrate.CommitOptions, orchestrate.CommitResult]{op.CommitLane, (*orchestrate.Work).Commit}
+	markIssue    = laneWork[orchestrate.IssueOptions, orchestrate.IssueMark]{op.MarkIssue, (*orchestrate.Work).Issue}
+	dispatchTask = laneWork[orchestrate.Task, orchestrate.DispatchResult]{op.Dispatch, (*orchestrate.Work).Dispatch}
+	syncLanes    = laneWork[orchestrate.SyncOptions, lane.SyncResult]{op.Sync, (*orchestrate.Work).Sync}
+	mergeLane    = laneWork[orchestrate.MergeOptions, orchestrate.MergeResult]{op.Merge, (*orchestrate.Work).Merge}
 )
-
-func laneOps() []spool.Handler {
-	return []spool.Handler{listLanes.op(), commitLane.op(), markIssue.op(), dispatchTask.op(), syncLanes.op(), mergeLane.op()}
-}
-
-func (l laneWork[In, Out]) op() spool.Op[In, Out] {
-	return spool.Op[In, Out]{Name: l.name, Run: func(d *delivery.Request, ctx context.Context, in In) (out Out, err error) {
-		w, err := orchestrate.OpenRestricted(ctx, d)
-		if err != nil {
-			return out, err
-		}
-		return l.do(w, ctx, in)
-	}}
-}
 
 func (l laneWork[In, Out]) run(ctx context.Context, a *app, in In) (out Out, err error) {
 	if sandbox() != "" {
-		return call(ctx, a, l.op(), in)
+		return op.Run(ctx, a.here(), l.row, in)
 	}
 	d, err := a.desk(".")
 	if err != nil {

@@ -8,14 +8,11 @@ import (
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
-	"handoff/internal/op/spool"
+	"handoff/internal/op"
 	"handoff/internal/platform/plain"
-	"handoff/internal/work/fileinbox"
 )
 
 const logLines = 50
-
-var linesOp = spool.Op[int64, []fileinbox.Line]{Name: "log lines", Run: fileinbox.Follow}
 
 func logCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
@@ -34,7 +31,7 @@ func logCommand(a *app) *cobra.Command {
 		if *limit <= 0 || *asJSON && !*follow && !cmd.Flags().Changed("last") {
 			*limit = -1
 		}
-		got, err := call(cmd.Context(), a, spool.Log, delivery.LogOptions{Limit: *limit})
+		got, err := op.Run(cmd.Context(), a.here(), op.Log, delivery.LogOptions{Limit: *limit})
 		if err == nil && *asJSON && !*follow {
 			return a.printJSON(got.Messages)
 		}
@@ -56,7 +53,7 @@ func logCommand(a *app) *cobra.Command {
 			if !*follow {
 				return nil
 			}
-			if got, err = call(cmd.Context(), a, spool.Log, delivery.LogOptions{Follow: true, Rev: got.Rev}); cmd.Context().Err() != nil {
+			if got, err = op.Run(cmd.Context(), a.here(), op.Log, delivery.LogOptions{Follow: true, Rev: got.Rev}); cmd.Context().Err() != nil {
 				return nil
 			}
 		}
@@ -68,7 +65,7 @@ func logCommand(a *app) *cobra.Command {
 // followLines prints the file inbox's lines until ctx ends. If the store fails, the mail's own loop says so.
 func (a *app) followLines(ctx context.Context) {
 	for last := int64(0); ctx.Err() == nil; {
-		lines, err := call(ctx, a, linesOp, last)
+		lines, err := op.Run(ctx, a.here(), op.LogLines, last)
 		if err != nil {
 			return
 		}

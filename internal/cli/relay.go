@@ -12,18 +12,13 @@ import (
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/team"
-	"handoff/internal/op/spool"
+	"handoff/internal/op"
 	"handoff/internal/platform/plain"
 	"handoff/internal/work/relay"
 )
 
 // shownAside is how much of what was set aside the text of `relay status` lists.
 const shownAside = 5
-
-var (
-	relayStatusOp  = spool.Op[struct{}, relay.Status]{Name: "relay-status", Run: relay.ReadStatus}
-	relayTroubleOp = spool.Op[struct{}, string]{Name: "relay-trouble", Run: relay.ConnectionError}
-)
 
 func relayCommands(a *app) []*cobra.Command {
 	cmd := &cobra.Command{
@@ -190,7 +185,7 @@ func relayStatusCommand(a *app) *cobra.Command {
 			}
 			a.awaitLink(cmd.Context(), d)
 		}
-		s, err := call(cmd.Context(), a, relayStatusOp, struct{}{})
+		s, err := op.Run(cmd.Context(), a.here(), op.RelayStatus, struct{}{})
 		if err != nil {
 			return err
 		}

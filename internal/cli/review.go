@@ -8,15 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/client/claude"
-	"handoff/internal/op/spool"
+	"handoff/internal/op"
 	"handoff/internal/platform/proc"
 	"handoff/internal/storage/home"
 	"handoff/internal/work/review"
-)
-
-var (
-	handbackOp = spool.Op[review.Report, review.Result]{Name: "handback", Run: review.Handback}
-	verdictOp  = spool.Op[review.VerdictOptions, review.Result]{Name: "verdict", Run: review.Verdict}
 )
 
 func reviewCommands(a *app) []*cobra.Command { return scoped(a, handbackCommand(a), verdictCommand(a)) }
@@ -40,7 +35,7 @@ func handbackCommand(a *app) *cobra.Command {
 		if report.Sandboxed, err = gateInSandbox(cmd.Context()); err != nil {
 			return err
 		}
-		r, err := call(cmd.Context(), a, handbackOp, report)
+		r, err := op.Run(cmd.Context(), a.here(), op.Handback, report)
 		if err != nil {
 			return err
 		}
@@ -82,7 +77,7 @@ func verdictCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		r, err := call(cmd.Context(), a, verdictOp, review.VerdictOptions{Verdict: args[0], Text: text, To: *to})
+		r, err := op.Run(cmd.Context(), a.here(), op.Verdict, review.VerdictOptions{Verdict: args[0], Text: text, To: *to})
 		if err != nil {
 			return err
 		}

@@ -49,8 +49,8 @@ func Main(args []string) int {
 	root := newRoot(a)
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
-	if a.opened != nil {
-		_ = a.opened.DB.Close() // every commit is on disk already
+	if a.entry != nil {
+		a.entry.Close()
 	}
 	if err == nil {
 		return 0

@@ -12,7 +12,7 @@ import (
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
-	"handoff/internal/op/spool"
+	"handoff/internal/op"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"
 )
@@ -134,14 +134,14 @@ func (s *sending) run(ctx context.Context, a *app, words []string) (err error) {
 	if err := mail.CheckBody(s.Body); err != nil {
 		return err
 	}
-	m, err := call(ctx, a, spool.Send, s.Draft)
+	m, err := op.Run(ctx, a.here(), op.Send, s.Draft)
 	if err != nil {
 		return err
 	}
 	if s.wait == "" {
 		return a.printReceipt(m, s.json)
 	}
-	w, err := call(ctx, a, spool.Wait, delivery.WaitOptions{ID: m.ID, State: mail.State(s.wait), Answer: s.answer, Timeout: time.Duration(*s.timeout)})
+	w, err := op.Run(ctx, a.here(), op.Wait, delivery.WaitOptions{ID: m.ID, State: mail.State(s.wait), Answer: s.answer, Timeout: time.Duration(*s.timeout)})
 	switch {
 	case err != nil:
 		return fault.Refuse("message %s is sent, but the wait failed: %w", m.ID, err).Exits(fault.WaitEnded).WithHint("follow it with `handoff show %s`", m.ID)
@@ -184,23 +184,23 @@ func standing(m *mail.Message) string {
 }
 
 func doneCommand(a *app) *cobra.Command {
-	return changeCommand(a, spool.Close, &cobra.Command{
+	return changeCommand(a, op.Done, &cobra.Command{
 		Use: "done ID...", Short: "Close a message without an answer; it wakes nobody", Example: "  handoff done 7kq2m4xw3abc",
 	})
 }
 
 func retryCommand(a *app) *cobra.Command {
-	return changeCommand(a, spool.Retry, &cobra.Command{
+	return changeCommand(a, op.Retry, &cobra.Command{
 		Use: "retry ID...", Short: "Queue a dead message again, or one that a rewind took away", Example: "  handoff retry 7kq2m4xw3abc",
 	})
 }
 
-func changeCommand(a *app, op spool.Op[string, *mail.Message], cmd *cobra.Command) *cobra.Command {
+func changeCommand(a *app, row op.Op[string, *mail.Message], cmd *cobra.Command) *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.Args = cobra.MinimumNArgs(1)
 	cmd.RunE = func(cmd *cobra.Command, ids []string) error {
 		for _, id := range ids {
-			m, err := call(cmd.Context(), a, op, id)
+			m, err := op.Run(cmd.Context(), a.here(), row, id)
 			if err == nil {
 				err = a.printReceipt(m, *asJSON)
 			}

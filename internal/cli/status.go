@@ -14,7 +14,7 @@ import (
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/lane"
 	"handoff/internal/core/mail"
-	"handoff/internal/op/spool"
+	"handoff/internal/op"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
@@ -47,10 +47,10 @@ func statusCommands(a *app) []*cobra.Command {
 				}
 				a.ensureCourier(h)
 			}
-			if report.Status, err = call(cmd.Context(), a, spool.Status, struct{}{}); err != nil {
+			if report.Status, err = op.Run(cmd.Context(), a.here(), op.Status, struct{}{}); err != nil {
 				return err
 			}
-			report.Relay, _ = call(cmd.Context(), a, relayTroubleOp, struct{}{}) // the team is shown all the same
+			report.Relay, _ = op.Run(cmd.Context(), a.here(), op.RelayProblem, struct{}{}) // the team is shown all the same
 		} else if err == nil {
 			if _, untrusted := lane.UntrustedCommand(h, *dir); untrusted != "" {
 				report.Untrusted = []string{untrusted}

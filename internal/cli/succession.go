@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/core/delivery"
-	"handoff/internal/op/spool"
+	"handoff/internal/op"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
@@ -15,11 +15,6 @@ import (
 	"handoff/internal/storage/home"
 	"handoff/internal/work/succession"
 )
-
-var nextOp = spool.Op[succession.WriteOptions, *succession.Handoff]{Name: "next",
-	Run: func(d *delivery.Request, ctx context.Context, req succession.WriteOptions) (*succession.Handoff, error) {
-		return succession.WriteOwn(ctx, d, req)
-	}}
 
 func successionCommands(a *app) []*cobra.Command { return scoped(a, nextCommand(a), chainCommand(a)) }
 
@@ -29,11 +24,11 @@ func (a *app) anyDesk() (*delivery.Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.opened, err = delivery.OpenRequest(h, a.scope, ".")
+	d, err := a.here().Request(op.NeedsStore)
 	if c, _ := delivery.SessionIn(os.Environ()); err != nil && c != nil && !proc.CanWrite(h.Dir) {
 		err = fault.Refuse("%w", err).WithHint("if this is a sandbox, ask to run the same command outside it")
 	}
-	return a.opened, err
+	return d, err
 }
 
 // nextRun is one run of `next`.
@@ -109,8 +104,8 @@ func (r *nextRun) run(ctx context.Context, name string) (err error) {
 	}
 	var d *delivery.Request
 	var h *succession.Handoff
-	if dir := sandbox(); dir != "" {
-		h, err = nextOp.Call(ctx, dir, r.scope, r.req)
+	if sandbox() != "" {
+		h, err = op.Run(ctx, r.here(), op.Next, r.req)
 	} else if d, err = r.anyDesk(); err == nil {
 		h, err = succession.Write(ctx, d, r.req)
 	}

@@ -10,17 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/core/delivery"
-	"handoff/internal/op/spool"
+	"handoff/internal/op"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
 	"handoff/internal/work/succession"
 )
-
-var chainOp = spool.Op[succession.ChainOptions, []*succession.Node]{Name: "chain",
-	Run: func(d *delivery.Request, _ context.Context, pick succession.ChainOptions) ([]*succession.Node, error) {
-		return succession.Chain(d, succession.ChainOptions{Word: pick.Word})
-	}}
 
 func chainCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
@@ -55,8 +49,8 @@ An old session_chain.db is imported by itself, from CLAUDE_HANDOFF_DB or ~/.clau
 }
 
 func (a *app) chain(ctx context.Context, pick succession.ChainOptions, named string) ([]*succession.Node, error) {
-	if dir := sandbox(); dir != "" && named == "" {
-		return chainOp.Call(ctx, dir, a.scope, pick)
+	if sandbox() != "" && named == "" {
+		return op.Run(ctx, a.here(), op.Chain, pick)
 	}
 	d, err := a.anyDesk()
 	if err != nil {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/op/spool"
+	"handoff/internal/op"
 	"handoff/internal/storage/home"
 )
 
@@ -49,7 +49,7 @@ func haltCommand(a *app) *cobra.Command {
 					return err
 				}
 			}
-			scope, err := call(cmd.Context(), a, spool.Halt, cmp.Or(reason, home.NoReason))
+			scope, err := op.Run(cmd.Context(), a.here(), op.Halt, cmp.Or(reason, home.NoReason))
 			if err == nil {
 				a.print("Scope %s is halted: its mail is kept until `handoff resume`.", scope)
 			}

@@ -6,8 +6,10 @@ import (
 	"runtime"
 
 	"handoff/internal/core/delivery"
+	"handoff/internal/op"
 	"handoff/internal/op/spool"
 	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
 	"handoff/internal/storage/daemon"
 	"handoff/internal/storage/home"
 )
@@ -19,6 +21,7 @@ type pane struct {
 	home  home.Home
 	spool string // set inside a sandbox
 	desk  *delivery.Request
+	entry *op.Entry
 }
 
 func (p *pane) with(ctx context.Context, run func(*pane, context.Context) error) (err error) {
@@ -29,6 +32,7 @@ func (p *pane) with(ctx context.Context, run func(*pane, context.Context) error)
 		return err
 	}
 	p.spool = spool.Needed(p.home, os.Environ())
+	p.entry = op.NewEntry(op.Options{Dir: files.Real("."), Env: os.Environ()})
 	err = run(p, ctx)
 	if p.desk != nil {
 		_ = p.desk.DB.Close() // every commit is on disk already
@@ -38,19 +42,12 @@ func (p *pane) with(ctx context.Context, run func(*pane, context.Context) error)
 
 // open opens the desk, in the given scope if there is one, and sees that the courier runs.
 func (p *pane) open(scope string) (err error) {
-	if p.desk, err = delivery.OpenRequest(p.home, scope, "."); err != nil {
+	if p.desk, err = delivery.OpenRequest(p.home, scope, files.Real("."), os.Environ()); err != nil {
 		return err
 	}
+	p.entry = op.EntryFor(p.desk)
 	if err := daemon.Ensure(p.home); err != nil {
 		remark("WARN: the courier did not start, so idle agents are not rung: %v", err)
 	}
 	return nil
-}
-
-// call runs an op at the open desk, or through the spool.
-func call[In, Out any](ctx context.Context, p *pane, op spool.Op[In, Out], in In) (Out, error) {
-	if p.spool != "" {
-		return op.Call(ctx, p.spool, "", in)
-	}
-	return op.Run(p.desk, ctx, in)
 }

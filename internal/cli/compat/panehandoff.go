@@ -13,7 +13,7 @@ import (
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
-	"handoff/internal/op/spool"
+	"handoff/internal/op"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
@@ -193,7 +193,7 @@ func sendTo(name string) func(*pane, context.Context) error {
 		if err = cmp.Or(err, mail.CheckBody(body)); err != nil {
 			return err
 		}
-		m, err := call(ctx, p, spool.Send, delivery.Draft{To: name, Body: body, ForceTarget: true})
+		m, err := op.Run(ctx, p.entry, op.Send, delivery.Draft{To: name, Body: body, ForceTarget: true})
 		if err != nil {
 			return err
 		}
@@ -213,7 +213,7 @@ func (p *pane) halt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	scope, err := call(ctx, p, spool.Halt, cmp.Or(strings.TrimSpace(reason), home.NoReason))
+	scope, err := op.Run(ctx, p.entry, op.Halt, cmp.Or(strings.TrimSpace(reason), home.NoReason))
 	if err == nil {
 		say("HALT written: %s", p.home.HaltFile(scope))
 	}

@@ -19,7 +19,7 @@ import (
 	"golang.org/x/term"
 
 	"handoff/internal/core/delivery"
-	"handoff/internal/op/spool"
+	"handoff/internal/op"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
@@ -133,7 +133,7 @@ func (p *pane) sendMsg(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	sent, err := call(ctx, p, panemail.Send, draft)
+	sent, err := op.Run(ctx, p.entry, op.PaneSend, draft)
 	switch {
 	case err != nil:
 		return err
@@ -157,7 +157,7 @@ func readMsgs(peek bool) func(*pane, context.Context) error {
 		if len(p.args) > 1 {
 			return p.wrong("give at most one target")
 		}
-		got, err := call(ctx, p, panemail.Read, delivery.FetchOptions{Name: strings.Join(p.args, ""), Peek: peek})
+		got, err := op.Run(ctx, p.entry, op.PaneRead, delivery.FetchOptions{Name: strings.Join(p.args, ""), Peek: peek})
 		if err != nil {
 			return err
 		}
@@ -165,7 +165,7 @@ func readMsgs(peek bool) func(*pane, context.Context) error {
 		_, printErr := fmt.Print(render(got))
 		if got.Receipt.Mark != "" {
 			got.Receipt.Printed = printErr == nil
-			_, err = call(context.WithoutCancel(ctx), p, spool.Confirm, got.Receipt)
+			_, err = op.Run(context.WithoutCancel(ctx), p.entry, op.Confirm, got.Receipt)
 		}
 		if printErr != nil {
 			return fault.Refuse("cannot print the mail, so it stays unread: %w", printErr)
@@ -195,7 +195,7 @@ func render(got panemail.ReadResult) string {
 }
 
 func (p *pane) mailboxes(ctx context.Context) error {
-	boxes, err := call(ctx, p, panemail.List, false)
+	boxes, err := op.Run(ctx, p.entry, op.PaneList, false)
 	if err == nil && len(boxes) == 0 {
 		fmt.Println("(no mailboxes yet)")
 	}
@@ -216,7 +216,7 @@ func (p *pane) mailboxes(ctx context.Context) error {
 }
 
 func (p *pane) whoami(ctx context.Context) error {
-	box, err := call(ctx, p, panemail.Count, "")
+	box, err := op.Run(ctx, p.entry, op.PaneCount, "")
 	fmt.Print(box.Target)
 	return err
 }
@@ -228,7 +228,7 @@ func (p *pane) sweep(ctx context.Context) error {
 	}
 	changes := watch.On(ctx, p.home.Events())
 	for first, end := true, time.Now().Add(window); ; first = false {
-		boxes, err := call(ctx, p, panemail.List, first)
+		boxes, err := op.Run(ctx, p.entry, op.PaneList, first)
 		var left []string
 		for _, box := range boxes {
 			if box.Unread > 0 {
@@ -260,7 +260,7 @@ func (p *pane) await(ctx context.Context) error {
 		return nil
 	}
 	changes := watch.On(ctx, p.home.Events())
-	box, err := call(ctx, p, panemail.Count, target)
+	box, err := op.Run(ctx, p.entry, op.PaneCount, target)
 	if err != nil {
 		return err
 	}
@@ -277,7 +277,7 @@ func (p *pane) await(ctx context.Context) error {
 			fmt.Printf("pane-inbox-await: no mail for %s within %gs — run it again to go on waiting\n", box.Target, timeout.Seconds())
 			return nil
 		}
-		if box, err = call(ctx, p, panemail.Count, target); err != nil {
+		if box, err = op.Run(ctx, p.entry, op.PaneCount, target); err != nil {
 			return err
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
 	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
 	"handoff/internal/storage/daemon"
 	"handoff/internal/storage/home"
 )
@@ -99,7 +100,8 @@ func (s *server) open(session string) (c call, err error) {
 		c.dir = caller.Agent.Session.Dir
 	}
 	if err == nil {
-		c.Request, err = o.NewRequest(caller, s.Scope, os.Environ(), c.dir)
+		caller.Dir, caller.Env = files.Real(c.dir), os.Environ()
+		c.Request, err = o.NewRequest(caller, s.Scope)
 	}
 	if err != nil {
 		return c, errors.Join(err, o.DB.Close())

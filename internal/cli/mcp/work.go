@@ -52,11 +52,11 @@ func (s *server) addWorkTools() {
 	add(s, "export", writes, "Return a brief of what has changed in your lane: git state, files, symbols and diffs, cleared of secrets.", brief)
 	add(s, "handback", writes, "Hand your work to the auditor for review. The facts of your lane are added to your report.",
 		func(ctx context.Context, c call, in handbackInput) (any, error) {
-			return review.Handback(c.Request, ctx, review.Report{Text: in.Text})
+			return review.Handback(ctx, c.Request, review.Report{Text: in.Text})
 		})
 	add(s, "verdict", writes, "As the auditor, answer the newest hand-back.",
 		func(ctx context.Context, c call, in verdictInput) (any, error) {
-			return review.Verdict(c.Request, ctx, review.VerdictOptions{Verdict: in.Verdict, Text: in.Text, To: in.To})
+			return review.Verdict(ctx, c.Request, review.VerdictOptions{Verdict: in.Verdict, Text: in.Text, To: in.To})
 		})
 }
 

@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"os"
 	"slices"
 
@@ -10,11 +11,47 @@ import (
 	"handoff/internal/platform/proc"
 )
 
-// Caller is whoever runs a command.
+// Kind says what sort of caller asks for an operation. The zero Kind is nobody, and op.Run refuses it.
+type Kind uint8
+
+// The kinds of caller.
+const (
+	// KindPerson is a person or their script, outside any client.
+	KindPerson Kind = iota + 1
+	// KindAgent is an agent's own session.
+	KindAgent
+	// KindGuest is any other session: one that nobody enrolled, a subagent or a side chat. It may write, but takes nobody's mail.
+	KindGuest
+	// KindCourier is handoff's background process, acting by itself.
+	KindCourier
+)
+
+// IsValid reports whether k is one of the kinds.
+func (k Kind) IsValid() bool { return k >= KindPerson && k <= KindCourier }
+
+func (k Kind) String() string {
+	switch k {
+	case KindPerson:
+		return "a person"
+	case KindAgent:
+		return "an agent"
+	case KindGuest:
+		return "a session that is no agent"
+	case KindCourier:
+		return "the courier"
+	}
+	return "nobody"
+}
+
+// Caller is whoever asks for an operation.
 type Caller struct {
-	Agent *team.Agent // nil for a person, and for a session that nobody enrolled
-	// Guest marks a session that is not the agent's own. It may write, but takes nobody's mail.
-	Guest bool
+	Kind  Kind
+	Agent *team.Agent // the agent that it is or, for a guest, the one in whose process or sandbox it runs; else nil
+	// Dir and Env stand in for this process's own, which belong to the courier when it works for a sandbox.
+	Dir string
+	Env proc.Env
+	// Sandboxed is set when the request came through the spool, so the work runs with more rights than its caller has.
+	Sandboxed bool
 
 	Client    client.Client // the client that it runs inside, if any
 	Session   string
@@ -30,8 +67,28 @@ func (c Caller) Name() string {
 	return team.User
 }
 
-// IsPerson reports whether the caller is no agent's model.
-func (c Caller) IsPerson() bool { return c.Agent == nil && !c.Guest }
+// IsPerson reports whether the caller is a person, and no model.
+func (c Caller) IsPerson() bool { return c.Kind == KindPerson }
+
+// IsGuest reports whether the caller is a session that is not an agent's own.
+func (c Caller) IsGuest() bool { return c.Kind == KindGuest }
+
+// AgentCaller returns an agent as a caller, with the directory and the variables that were recorded for its session.
+func AgentCaller(a *team.Agent) Caller {
+	return Caller{Kind: KindAgent, Agent: a, Dir: a.Session.Dir, Env: a.Session.Env}
+}
+
+// SandboxedCaller returns the caller of a request in an agent's spool. What was recorded for the agent is laid over
+// the courier's environment. The request decides only the session, which can lower its rights and never raise them.
+func SandboxedCaller(a *team.Agent, session string, courierEnv proc.Env) Caller {
+	c := AgentCaller(a)
+	c.Sandboxed, c.Env = true, courierEnv.With(a.Session.Env...)
+	// A subagent or a nested client shares the sandbox, and so the spool, but has a session of its own.
+	if a.Hooked && session != "" && session != a.Session.ID {
+		c.Kind = KindGuest
+	}
+	return c
+}
 
 // SessionIn returns the client whose session id env holds, and that id.
 func SessionIn(env proc.Env) (client.Client, string) {
@@ -46,7 +103,7 @@ func SessionIn(env proc.Env) (client.Client, string) {
 // Identify finds the caller by its client's session id, else by its nearest client ancestor. The ancestor also
 // decides whose session id counts, since a nested client inherits the id of the one around it.
 func (o *Service) Identify(env proc.Env) (Caller, error) {
-	c := Caller{Ancestors: proc.Ancestors()}
+	c := Caller{Env: env, Ancestors: proc.Ancestors()}
 	byProcess, err := o.nearest(&c)
 	if err != nil {
 		return c, err
@@ -96,13 +153,24 @@ func (o *Service) nearest(c *Caller) (*team.Agent, error) {
 	return nil, err
 }
 
-// seat gives the caller its agent. Another session in an agent's process is a subagent, and so a guest.
-func (o *Service) seat(c Caller, byProcess *team.Agent) (_ Caller, err error) {
-	if c.Agent, err = team.BySession(o.DB, c.Session); c.Agent == nil {
-		c.Agent = byProcess
-		c.Guest = c.Client != nil && (c.Agent == nil || c.Agent.Hooked && c.Session != "")
+// seat gives the caller its agent and its kind. Another session in an agent's process is a subagent, and so a guest.
+func (o *Service) seat(c Caller, byProcess *team.Agent) (Caller, error) {
+	bySession, err := team.BySession(o.DB, c.Session)
+	if err != nil {
+		return c, err
 	}
-	return c, err
+	c.Agent = cmp.Or(bySession, byProcess)
+	switch {
+	case bySession != nil:
+		c.Kind = KindAgent
+	case c.Agent == nil && c.Client == nil:
+		c.Kind = KindPerson
+	case c.Agent == nil, c.Client != nil && c.Agent.Hooked && c.Session != "":
+		c.Kind = KindGuest
+	default:
+		c.Kind = KindAgent
+	}
+	return c, nil
 }
 
 // Nested reports whether the caller's client was started by an agent's or another client's tool.

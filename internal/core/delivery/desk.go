@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"slices"
 
 	"handoff/internal/client"
@@ -26,7 +25,7 @@ type Request struct {
 }
 
 // OpenRequest opens the office, finds out who runs this process, and picks the scope as Desk does.
-func OpenRequest(h home.Home, given, dir string) (d *Request, err error) {
+func OpenRequest(h home.Home, given, dir string, env proc.Env) (d *Request, err error) {
 	o, err := Open(h)
 	if err != nil {
 		return nil, err
@@ -35,9 +34,10 @@ func OpenRequest(h home.Home, given, dir string) (d *Request, err error) {
 		_ = o.DB.Close()
 		return nil, err
 	}
-	caller, err := o.Identify(os.Environ())
+	caller, err := o.Identify(env)
+	caller.Dir = dir
 	if err == nil {
-		d, err = o.NewRequest(caller, given, os.Environ(), dir)
+		d, err = o.NewRequest(caller, given)
 	}
 	if err != nil {
 		_ = o.DB.Close()
@@ -47,11 +47,12 @@ func OpenRequest(h home.Home, given, dir string) (d *Request, err error) {
 }
 
 // NewRequest picks the caller's scope: the given one, else its agent's, HANDOFF_SCOPE, what `use` set, or that of the repository at dir.
-func (o *Service) NewRequest(c Caller, given string, env proc.Env, dir string) (*Request, error) {
+func (o *Service) NewRequest(c Caller, given string) (*Request, error) {
+	env, dir := c.Env, c.Dir
 	d := &Request{Service: o, Caller: c}
 	// Some clients' subagents have no session of their own to be told by.
-	if delegator, ok := c.Client.(client.Delegator); ok && c.Agent != nil && !c.Guest {
-		d.Guest = delegator.Delegating(c.Agent.Session)
+	if delegator, ok := c.Client.(client.Delegator); ok && c.Kind == KindAgent && delegator.Delegating(c.Agent.Session) {
+		d.Kind = KindGuest
 	}
 	if given == "" && c.Agent != nil {
 		given = c.Agent.Scope

@@ -84,7 +84,7 @@ func (d *Request) mayFetch(box mail.Box, f FetchOptions) error {
 		return err
 	case a == nil && count.Unread() == 0 && !team.Same(box.Name, team.User):
 		return d.unknown(d.DB, box)
-	case d.Guest && (f.Name == "" || !f.Peek):
+	case d.IsGuest() && (f.Name == "" || !f.Peek):
 		return fault.Refuse("this session is not an agent of a team, so it takes no mail").
 			WithHint("look with `handoff inbox NAME --peek`, or enrol it with `handoff claim NAME`")
 	case d.IsPerson() || f.Peek && (!d.is(box) || a == nil || refusal(a) == ""):

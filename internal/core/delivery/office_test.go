@@ -53,7 +53,7 @@ func (b bench) change(change func(a *team.Agent)) *team.Agent {
 func (b bench) agent() *team.Agent { return b.change(func(*team.Agent) {}) }
 
 func (b bench) send(body string) *mail.Message {
-	m, err := (&Request{Service: b.Service, Scope: "shop"}).Send(b.t.Context(), Draft{To: "impl", Body: body})
+	m, err := (&Request{Service: b.Service, Caller: Caller{Kind: KindPerson}, Scope: "shop"}).Send(b.t.Context(), Draft{To: "impl", Body: body})
 	b.must(err)
 	return m
 }
@@ -154,7 +154,7 @@ func TestAnAgentThatRefusesMailIsGivenItsTextOnNoPath(t *testing.T) {
 	b := newBench(t, "claude")
 	a := b.change(func(a *team.Agent) { a.Session.Mode = "bypassPermissions" })
 	m := b.send("outside words")
-	d := &Request{Service: b.Service, Caller: Caller{Agent: a}, Scope: "shop"}
+	d := &Request{Service: b.Service, Caller: AgentCaller(a), Scope: "shop"}
 	if _, err := d.Inbox(t.Context(), FetchOptions{Peek: true, Framed: true}); err == nil || !strings.Contains(err.Error(), "--accept-mail") {
 		t.Errorf("a peek gave %v", err)
 	}
@@ -167,7 +167,7 @@ func TestAnAgentThatRefusesMailIsGivenItsTextOnNoPath(t *testing.T) {
 	if all := shown.Body + logged.Messages[0].Body + told; strings.Contains(all, "outside words") || !strings.Contains(told, "halted") {
 		t.Errorf("it got %q", all)
 	}
-	if shown, _ = (&Request{Service: b.Service}).Show(t.Context(), m.ID); shown.Body != "outside words" {
+	if shown, _ = (&Request{Service: b.Service, Caller: Caller{Kind: KindPerson}}).Show(t.Context(), m.ID); shown.Body != "outside words" {
 		t.Errorf("the person got %q", shown.Body)
 	}
 }
@@ -176,7 +176,7 @@ func TestASessionThatHasHandedOverIsNotTakenForThePerson(t *testing.T) {
 	b := newBench(t, standin.Name)
 	b.must(team.BindSession(b.DB, b.agent()))
 	b.change(func(a *team.Agent) { a.Session.ID = "two" })
-	m, err := (&Request{Service: b.Service, Caller: Caller{Guest: true, Session: "one"}, Scope: "shop"}).Send(t.Context(), Draft{To: "impl", Body: "hello"})
+	m, err := (&Request{Service: b.Service, Caller: Caller{Kind: KindGuest, Session: "one"}, Scope: "shop"}).Send(t.Context(), Draft{To: "impl", Body: "hello"})
 	if b.must(err); !strings.Contains(m.Heading(), "an earlier session of impl") {
 		t.Error(m.Heading())
 	}

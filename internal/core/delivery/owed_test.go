@@ -127,7 +127,7 @@ func TestStatusListsWhatThePersonHasReadAndNotAnswered(t *testing.T) {
 	b := newDebt(t)
 	question := b.post("impl", team.User, mail.TypeQuestion)
 	b.must(mail.Move(b.DB, mail.Read, question))
-	s, err := (&Request{Service: b.Service, Scope: "shop"}).Describe(nil)
+	s, err := (&Request{Service: b.Service, Caller: Caller{Kind: KindPerson}, Scope: "shop"}).Describe(nil)
 	b.must(err)
 	if want := (OpenQuestion{ID: question.ID, Scope: "shop", From: "impl", Type: "question", Summary: "Which currency?"}); len(s.Asked) != 1 || s.Asked[0] != want {
 		t.Errorf("the person is asked %+v", s.Asked)

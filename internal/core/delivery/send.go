@@ -33,7 +33,7 @@ func (d *Request) Send(ctx context.Context, draft Draft) (*mail.Message, error) 
 			m.Label = "an earlier session of " + former.Name
 		}
 	}
-	if d.Agent == nil && d.Guest { // unsigned, it would pass for the person's own word
+	if d.Agent == nil && d.IsGuest() { // unsigned, it would pass for the person's own word
 		m.Label = cmp.Or(m.Label, "a session that is no agent")
 	}
 	if err := cmp.Or(d.chain(ctx, m), d.noteProgress(ctx, m)); err != nil {

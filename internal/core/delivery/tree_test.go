@@ -90,8 +90,9 @@ func TestADaemonsScopeDoesNotCountInAnotherProject(t *testing.T) {
 	_, err := team.CreateScope(b.DB, filepath.Join(top, "shop"))
 	b.must(err)
 	for tty, want := range map[uint64]string{0: "blog", 1: "shop"} {
-		caller := Caller{Client: clients.Named("codex"), Guest: true, Process: proc.Info{ID: proc.ID{PID: 2}, TTY: tty}}
-		d, err := b.NewRequest(caller, "", proc.Env{"HANDOFF_SCOPE=shop"}, filepath.Join(top, "blog"))
+		caller := Caller{Client: clients.Named("codex"), Kind: KindGuest, Process: proc.Info{ID: proc.ID{PID: 2}, TTY: tty}}
+		caller.Env, caller.Dir = proc.Env{"HANDOFF_SCOPE=shop"}, filepath.Join(top, "blog")
+		d, err := b.NewRequest(caller, "")
 		if b.must(err); d.Scope != want {
 			t.Errorf("on the terminal %d the scope is %s, want %s", tty, d.Scope, want)
 		}

@@ -102,7 +102,7 @@ func (d *Request) interruption(m *mail.Message, goal mail.State) (string, error)
 			return reply.Heading() + ": " + reply.Body, err
 		}
 	}
-	if d.Agent == nil || d.Guest || err != nil {
+	if d.Agent == nil || d.IsGuest() || err != nil {
 		return "", err
 	}
 	count, err := Box(d.Agent).Count(d.DB)
@@ -139,7 +139,7 @@ func (d *Request) takeAnswer(out *WaitResult, began time.Time) error {
 		}
 		waiting, err := box.In(tx, mail.Queued, -1)
 		overtakes := slices.ContainsFunc(waiting, func(m *mail.Message) bool { return m.From == answer.From && m.Seq < answer.Seq })
-		takes := (answer.State == mail.Queued || d.took(answer)) && (a == nil || !d.Guest) // else a hook was quicker, or it is another session's
+		takes := (answer.State == mail.Queued || d.took(answer)) && (a == nil || !d.IsGuest()) // else a hook was quicker, or it is another session's
 		switch {
 		case err != nil:
 			return err

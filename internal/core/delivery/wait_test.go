@@ -12,7 +12,7 @@ import (
 // The wait looks without pause, so that in some rounds the answer lands between two of its reads.
 func TestAnAnswerIsNeverTakenForOtherMail(t *testing.T) {
 	b := newBench(t, standin.Name)
-	person, impl := &Request{Service: b.Service, Scope: "shop"}, &Request{Service: b.Service, Caller: Caller{Agent: b.agent()}, Scope: "shop"}
+	person, impl := &Request{Service: b.Service, Caller: Caller{Kind: KindPerson}, Scope: "shop"}, &Request{Service: b.Service, Caller: AgentCaller(b.agent()), Scope: "shop"}
 	for round := range 50 {
 		question, err := person.Send(t.Context(), Draft{To: "impl", Type: mail.TypeQuestion, Body: "which one?"})
 		b.must(err)
@@ -35,9 +35,9 @@ func TestAnAnswerIsNeverTakenForOtherMail(t *testing.T) {
 
 func TestARequestThatIsRunAgainGetsTheMailThatItTook(t *testing.T) {
 	b := newBench(t, standin.Name)
-	person := &Request{Service: b.Service, Scope: "shop"}
+	person := &Request{Service: b.Service, Caller: Caller{Kind: KindPerson}, Scope: "shop"}
 	impl := func(request string) *Request {
-		return &Request{Service: b.Service, Caller: Caller{Agent: b.agent()}, Scope: "shop", RepeatKey: request}
+		return &Request{Service: b.Service, Caller: AgentCaller(b.agent()), Scope: "shop", RepeatKey: request}
 	}
 	question, err := impl("").Send(t.Context(), Draft{To: "user", Type: mail.TypeQuestion, Body: "which one?"})
 	b.must(err)

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
@@ -28,25 +27,19 @@ func Needed(h home.Home, env proc.Env) string {
 	return ""
 }
 
-// Call has the courier run an op for the agent whose spool is dir.
-func (op Op[In, Out]) Call(ctx context.Context, dir, scope string, in In) (out Out, err error) {
-	r := request{Op: op.Name, Scope: scope}
-	_, r.Session = delivery.SessionIn(os.Environ())
-	if r.In, err = json.Marshal(in); err != nil {
-		return out, err
-	}
+// Call has the courier run a request for the agent whose spool is dir, and returns the output.
+func Call(ctx context.Context, dir string, r Request) (json.RawMessage, error) {
 	a, err := exchange(ctx, filepath.Join(dir, mail.NewID()), r)
-	switch {
-	case err != nil:
-		return out, err
-	case a.Exit != 0:
-		return out, &fault.Error{Exit: a.Exit, Code: a.Code, Hint: a.Hint, Err: errors.New(a.Error)}
+	if err != nil {
+		return nil, err
 	}
-	err = json.Unmarshal(a.Out, &out)
-	return out, err
+	if a.Exit != 0 {
+		return nil, &fault.Error{Exit: a.Exit, Code: a.Code, Hint: a.Hint, Err: errors.New(a.Error)}
+	}
+	return a.Out, nil
 }
 
-func exchange(ctx context.Context, name string, r request) (a answer, err error) {
+func exchange(ctx context.Context, name string, r Request) (a answer, err error) {
 	data, err := json.Marshal(r)
 	if err != nil {
 		return a, err
@@ -54,18 +47,18 @@ func exchange(ctx context.Context, name string, r request) (a answer, err error)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	changes := watch.On(ctx, filepath.Dir(name))
-	if err := files.Write(name+asked, data, 0o600); err != nil {
+	if err := files.Write(name+askedExt, data, 0o600); err != nil {
 		return a, fault.Refuse("neither the store nor the spool can be written from here, so nothing was done: %w", err).
 			WithHint("add %s to the sandbox's writable roots (Codex: --add-dir, in the mode workspace-write)", filepath.Dir(name))
 	}
 	for began := time.Now(); ; {
-		if data, err := os.ReadFile(name + answered); err == nil {
-			_ = os.Remove(name + answered) // the courier sweeps up what stays
+		if data, err := os.ReadFile(name + answeredExt); err == nil {
+			_ = os.Remove(name + answeredExt) // the courier sweeps up what stays
 			return a, json.Unmarshal(data, &a)
 		}
 		stopped := changes.Sleep(ctx, time.Second) != nil
 		// Only one of this removal and the courier's rename can succeed.
-		if (stopped || time.Since(began) > takeTime) && os.Remove(name+asked) == nil {
+		if (stopped || time.Since(began) > takeTime) && os.Remove(name+askedExt) == nil {
 			return a, fault.Refuse("the courier is not running, and a sandbox cannot start it; nothing was done").
 				WithHint("run the same command again: your client's next hook starts the courier")
 		}
@@ -78,9 +71,9 @@ func exchange(ctx context.Context, name string, r request) (a answer, err error)
 
 // stale reports whether the courier has stopped touching a request that it took.
 func stale(name string) bool {
-	info, err := os.Stat(name + taken)
+	info, err := os.Stat(name + takenExt)
 	if err != nil {
-		return !files.Exists(name + answered)
+		return !files.Exists(name + answeredExt)
 	}
 	return time.Since(info.ModTime()) > 3*takeTime
 }

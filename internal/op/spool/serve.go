@@ -1,7 +1,6 @@
 package spool
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,17 +9,16 @@ import (
 	"log"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"syscall"
 	"time"
 
-	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/watch"
+	"handoff/internal/storage/home"
 )
 
 // maxRequest holds the largest body however JSON escapes it.
@@ -29,10 +27,13 @@ const maxRequest = 7 * mail.MaxBody
 // maxRunning bounds the requests that run at once for one agent, so that none starves another. The rest wait in its spool.
 const maxRunning = 64
 
+// Handler runs one request of an agent. id is the same when a new courier runs the request again.
+type Handler func(ctx context.Context, from team.Key, id string, r Request) (any, error)
+
 // Server answers the requests in every agent's spool. The directory alone says who is asking.
 type Server struct {
-	Service *delivery.Service
-	Ops     []Handler
+	Home   home.Home
+	Handle Handler
 
 	running sync.Map
 	work    sync.WaitGroup
@@ -40,7 +41,7 @@ type Server struct {
 
 // Serve runs until ctx ends. What is unanswered then stays taken, and the next courier runs it again.
 func (s *Server) Serve(ctx context.Context) {
-	top := s.Service.Home.Path("spool")
+	top := s.Home.Path("spool")
 	if err := os.MkdirAll(top, 0o700); err != nil {
 		log.Printf("spool: %v", err)
 	}
@@ -74,15 +75,15 @@ func folders(dir string) (names []string) {
 }
 
 func (s *Server) scan(ctx context.Context, key team.Key, slots chan struct{}) {
-	dir := s.Service.Home.Spool(key.Scope, key.Name)
+	dir := s.Home.Spool(key.Scope, key.Name)
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		ext := filepath.Ext(entry.Name())
 		name := strings.TrimSuffix(entry.Name(), ext)
-		if info, err := entry.Info(); err == nil && ext == answered && time.Since(info.ModTime()) > time.Hour {
+		if info, err := entry.Info(); err == nil && ext == answeredExt && time.Since(info.ModTime()) > time.Hour {
 			_ = os.Remove(filepath.Join(dir, entry.Name()))
 		}
-		if ext != asked && ext != taken || !entry.Type().IsRegular() || team.CheckName("request", name) != nil || len(slots) == cap(slots) {
+		if ext != askedExt && ext != takenExt || !entry.Type().IsRegular() || team.CheckName("request", name) != nil || len(slots) == cap(slots) {
 			continue
 		}
 		if _, busy := s.running.LoadOrStore(filepath.Join(dir, name), true); busy {
@@ -100,17 +101,17 @@ func (s *Server) scan(ctx context.Context, key team.Key, slots chan struct{}) {
 
 // answer works through an os.Root, since the agent may swap any file for a link at any time.
 func (s *Server) answer(ctx context.Context, key team.Key, name, ext string) error {
-	dir, err := os.OpenRoot(s.Service.Home.Spool(key.Scope, key.Name))
+	dir, err := os.OpenRoot(s.Home.Spool(key.Scope, key.Name))
 	if err != nil {
 		return err
 	}
 	defer dir.Close()
-	if ext == asked {
-		if err := dir.Rename(name+asked, name+taken); err != nil {
+	if ext == askedExt {
+		if err := dir.Rename(name+askedExt, name+takenExt); err != nil {
 			return err
 		}
 	}
-	data, err := read(dir, name+taken)
+	data, err := read(dir, name+takenExt)
 	if errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -118,7 +119,7 @@ func (s *Server) answer(ctx context.Context, key team.Key, name, ext string) err
 	defer stop()
 	go func() {
 		for watch.Pause(alive, takeTime) == nil {
-			_ = dir.Chtimes(name+taken, time.Now(), time.Now())
+			_ = dir.Chtimes(name+takenExt, time.Now(), time.Now())
 		}
 	}()
 	var a answer
@@ -138,30 +139,15 @@ func (s *Server) answer(ctx context.Context, key team.Key, name, ext string) err
 		f := fault.Of(err)
 		a = answer{Exit: f.Exit, Code: f.Code, Hint: f.Hint, Error: err.Error()}
 	}
-	return errors.Join(write(dir, name+answered, a), dir.Remove(name+taken))
+	return errors.Join(write(dir, name+answeredExt, a), dir.Remove(name+takenExt))
 }
 
 func (s *Server) run(ctx context.Context, key team.Key, name string, data []byte) (any, error) {
-	var r request
+	var r Request
 	if json.Unmarshal(data, &r) != nil {
-		return nil, errGarbled()
+		return nil, NotUnderstood()
 	}
-	op := slices.IndexFunc(s.Ops, func(op Handler) bool { return op.name() == r.Op })
-	if op < 0 {
-		return nil, errGarbled()
-	}
-	a, err := team.Get(s.Service.DB, key.Scope, key.Name)
-	if err != nil || a == nil {
-		return nil, cmp.Or[error](err, fault.Refuse("the agent %s is no longer in the team", key.Name).WithHint("ask the user to start it again"))
-	}
-	// A subagent or a nested client shares the sandbox, and so the spool, but has a session of its own.
-	caller := delivery.Caller{Agent: a, Guest: a.Hooked && r.Session != "" && r.Session != a.Session.ID}
-	d, err := s.Service.NewRequest(caller, r.Scope, nil, "")
-	if err != nil {
-		return nil, err
-	}
-	d.RepeatKey = "spool " + name
-	return s.Ops[op].handle(d.OnBehalf(ctx), d, r.In)
+	return s.Handle(ctx, key, name, r)
 }
 
 // read opens without blocking, in case the file has become a pipe, and reads only a regular one that is no link.
@@ -173,7 +159,7 @@ func read(dir *os.Root, name string) ([]byte, error) {
 	defer f.Close()
 	opened, err := f.Stat()
 	if listed, listErr := dir.Lstat(name); err != nil || listErr != nil || !opened.Mode().IsRegular() || !os.SameFile(opened, listed) {
-		return nil, errGarbled()
+		return nil, NotUnderstood()
 	}
 	return io.ReadAll(io.LimitReader(f, maxRequest))
 }

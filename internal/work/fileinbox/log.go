@@ -47,7 +47,7 @@ func linesAfter(q store.Q, scope string, n int64, limit int) ([]Line, error) {
 }
 
 // Follow waits up to a minute for the desk's lines after number n. At 0 it starts with the last few, as tail does.
-func Follow(d *delivery.Request, ctx context.Context, n int64) ([]Line, error) { //nolint:revive // the shape of a spool.Op
+func Follow(ctx context.Context, d *delivery.Request, n int64) ([]Line, error) {
 	limit := keptLines
 	if n == 0 {
 		limit = 10

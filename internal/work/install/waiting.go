@@ -18,7 +18,7 @@ import (
 
 // Waiting says why each unread message of any scope waits. Those that wait together make one finding.
 func Waiting(ctx context.Context, o *delivery.Service) (found []Finding, err error) {
-	d := &delivery.Request{Service: o}
+	d := &delivery.Request{Service: o, Caller: delivery.Caller{Kind: delivery.KindPerson}}
 	status, err := d.Status(ctx, struct{}{}) // which brings every agent's state up to date
 	if err != nil {
 		return nil, err

@@ -65,7 +65,7 @@ func logNative(tx store.Q, o *delivery.Service, from *team.Agent, address, body 
 		draft.ReplyTo = owed[at].ID
 	}
 	m := &mail.Message{Label: nativeTool, Body: body, Silent: true, Hops: 1}
-	d := &delivery.Request{Service: o, Caller: delivery.Caller{Agent: from}, Scope: from.Scope}
+	d := &delivery.Request{Service: o, Caller: delivery.AgentCaller(from), Scope: from.Scope}
 	if err = cmp.Or(err, d.Post(tx, draft, m)); err != nil {
 		return err
 	}

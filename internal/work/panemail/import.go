@@ -113,7 +113,7 @@ func (old OldMail) Import(ctx context.Context, o *delivery.Service) error {
 		return nil
 	})
 	if err == nil {
-		_, err = look(ctx, &delivery.Request{Service: o})
+		_, err = look(ctx, &delivery.Request{Service: o, Caller: delivery.Caller{Kind: delivery.KindPerson}})
 	}
 	return err
 }

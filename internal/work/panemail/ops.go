@@ -9,20 +9,8 @@ import (
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
-	"handoff/internal/op/spool"
 	"handoff/internal/storage/store"
 )
-
-// What pane-msg asks for. Each resolves its target afresh, and none sends a key.
-var (
-	Send  = spool.Op[delivery.Draft, SendResult]{Name: "pane send", Run: send}
-	Read  = spool.Op[delivery.FetchOptions, ReadResult]{Name: "pane read", Run: read}
-	Count = spool.Op[string, Mailbox]{Name: "pane count", Run: count}
-	List  = spool.Op[bool, []Mailbox]{Name: "pane list", Run: list}
-)
-
-// Ops lists them for the courier.
-func Ops() []spool.Handler { return []spool.Handler{Send, Read, Count, List} }
 
 // nudgeTime is how long send waits to be able to say that an idle agent has its mail.
 const nudgeTime = 5 * time.Second
@@ -33,7 +21,8 @@ type SendResult struct {
 	Held   string // why its recipient was not woken, or ""
 }
 
-func send(d *delivery.Request, ctx context.Context, draft delivery.Draft) (sent SendResult, err error) { //nolint:revive // the shape of a Desk's method
+// Send queues a message for a target.
+func Send(ctx context.Context, d *delivery.Request, draft delivery.Draft) (sent SendResult, err error) {
 	b, err := look(ctx, d)
 	if err != nil {
 		return sent, err
@@ -86,7 +75,8 @@ type ReadResult struct {
 	Total int
 }
 
-func read(d *delivery.Request, ctx context.Context, f delivery.FetchOptions) (got ReadResult, err error) { //nolint:revive // as above
+// Read fetches a target's unread mail.
+func Read(ctx context.Context, d *delivery.Request, f delivery.FetchOptions) (got ReadResult, err error) {
 	b, err := look(ctx, d)
 	if err != nil {
 		return got, err
@@ -101,7 +91,7 @@ func read(d *delivery.Request, ctx context.Context, f delivery.FetchOptions) (go
 	}
 	// Mail that was kept for a pane belongs to whatever runs there.
 	if s.Agent == nil && s.Pane != nil && s.Pane.ID == b.own {
-		d = &delivery.Request{Service: d.Service}
+		d = &delivery.Request{Service: d.Service, Caller: delivery.Caller{Kind: delivery.KindPerson, Dir: d.Dir, Env: d.Env}}
 	}
 	got.FetchResult, err = d.Inbox(ctx, delivery.FetchOptions{Name: s.Box.Scope + "/" + s.Box.Name, Peek: f.Peek})
 	return got, err
@@ -123,7 +113,8 @@ func (b *board) mailbox(s spot) (Mailbox, error) {
 	return box, err
 }
 
-func count(d *delivery.Request, ctx context.Context, target string) (Mailbox, error) { //nolint:revive // as above
+// Count counts a target's mail.
+func Count(ctx context.Context, d *delivery.Request, target string) (Mailbox, error) {
 	b, err := look(ctx, d)
 	if err != nil {
 		return Mailbox{}, err
@@ -135,8 +126,8 @@ func count(d *delivery.Request, ctx context.Context, target string) (Mailbox, er
 	return b.mailbox(s)
 }
 
-// list returns every target that has had mail. With wake, silent mail is rung for too.
-func list(d *delivery.Request, ctx context.Context, wake bool) (boxes []Mailbox, err error) { //nolint:revive // as above
+// List returns every target that has had mail. With wake, silent mail is rung for too.
+func List(ctx context.Context, d *delivery.Request, wake bool) (boxes []Mailbox, err error) {
 	b, err := look(ctx, d)
 	if err != nil {
 		return nil, err

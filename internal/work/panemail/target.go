@@ -191,7 +191,7 @@ func Forward(ctx context.Context, o *delivery.Service, a *team.Agent, e client.E
 	}
 	kept, err := waiting(o.DB)
 	if len(kept) > 0 {
-		_, err = look(ctx, &delivery.Request{Service: o, Caller: delivery.Caller{Agent: a}})
+		_, err = look(ctx, &delivery.Request{Service: o, Caller: delivery.AgentCaller(a)})
 	}
 	return "", err
 }

@@ -36,7 +36,7 @@ type RejectedInput struct {
 }
 
 // ReadStatus reads the status from the store alone.
-func ReadStatus(d *delivery.Request, ctx context.Context, _ struct{}) (s Status, err error) { //nolint:revive // the shape of a spool.Op
+func ReadStatus(ctx context.Context, d *delivery.Request, _ struct{}) (s Status, err error) {
 	link, linkErr := team.GetLink(d.DB)
 	s = Status{Server: link.Server, Connected: link.Up, Problem: link.Problem}
 	s.Shared, err = sharedScopes(d.DB)
@@ -77,7 +77,7 @@ func sharedScopes(q store.Q) ([]string, error) {
 }
 
 // ConnectionError says why the server that is joined cannot be reached, or is "".
-func ConnectionError(d *delivery.Request, _ context.Context, _ struct{}) (string, error) { //nolint:revive // the shape of a spool.Op
+func ConnectionError(_ context.Context, d *delivery.Request, _ struct{}) (string, error) {
 	link, err := team.GetLink(d.DB)
 	return link.Problem, err
 }

@@ -44,7 +44,7 @@ type Result struct {
 }
 
 // Handback sends a report to the auditor, with the facts of the caller's lane and the result of the gate.
-func Handback(d *delivery.Request, ctx context.Context, report Report) (out Result, err error) { //nolint:revive // the shape of a spool.Op
+func Handback(ctx context.Context, d *delivery.Request, report Report) (out Result, err error) {
 	dir, err := workplace(d, report)
 	if err != nil {
 		return out, err
@@ -114,7 +114,7 @@ func workplace(d *delivery.Request, report Report) (string, error) {
 		return "", err
 	}
 	switch {
-	case d.Guest || d.Agent == nil && report.Dir == "":
+	case d.IsGuest() || d.Agent == nil && report.Dir == "":
 		if heir, _ := team.ByPastSession(d.DB, d.Session); d.Session != "" && heir != nil && heir.Alive(time.Now()) && heir.Session.ID != d.Session {
 			return "", fault.Refuse("another session has taken over as %s", heir.Name).WithHint("do no more work here: the user can close this session with /exit")
 		}

@@ -70,7 +70,10 @@ func (l *loop) as(name string) *delivery.Request {
 	l.t.Helper()
 	a, err := team.Get(l.DB, "shop", name)
 	l.must(err)
-	return &delivery.Request{Service: l.Service, Scope: "shop", Caller: delivery.Caller{Agent: a}}
+	if a == nil {
+		return &delivery.Request{Service: l.Service, Scope: "shop", Caller: delivery.Caller{Kind: delivery.KindPerson}}
+	}
+	return &delivery.Request{Service: l.Service, Scope: "shop", Caller: delivery.AgentCaller(a)}
 }
 
 func (l *loop) send(from, to, kind, body string) *mail.Message {
@@ -98,13 +101,13 @@ func (l *loop) read(name string) string {
 // handBack returns what the auditor then reads.
 func (l *loop) handBack() string {
 	l.t.Helper()
-	_, err := Handback(l.as("impl"), l.t.Context(), Report{Text: "It is built.", Permitted: true})
+	_, err := Handback(l.t.Context(), l.as("impl"), Report{Text: "It is built.", Permitted: true})
 	l.must(err)
 	return l.read("audit")
 }
 
 func (l *loop) verdict(by, verdict, text string) (Result, error) {
-	return Verdict(l.as(by), l.t.Context(), VerdictOptions{Verdict: verdict, Text: text})
+	return Verdict(l.t.Context(), l.as(by), VerdictOptions{Verdict: verdict, Text: text})
 }
 
 func (l *loop) approve() Result {
@@ -228,7 +231,7 @@ func TestAFailedGateBarsOnlyAnAgentsApproval(t *testing.T) {
 		_, err := l.verdict("audit", Approve, next)
 		l.refused(err, "the gate failed")
 	}
-	_, err := Handback(l.as("impl"), t.Context(), Report{Permitted: true})
+	_, err := Handback(t.Context(), l.as("impl"), Report{Permitted: true})
 	l.refused(err, "the same tree")
 	_, err = l.verdict("user", Approve, "")
 	l.must(err)

@@ -21,7 +21,7 @@ func TestAnApprovalHoldsForOneTree(t *testing.T) {
 	o, err := delivery.Open(home.Home{Dir: t.TempDir(), Drop: t.TempDir()})
 	must(err)
 	defer o.DB.Close()
-	ctx, d, repo := t.Context(), &delivery.Request{Service: o, Scope: "shop"}, git.Repo{Dir: t.TempDir()}
+	ctx, d, repo := t.Context(), &delivery.Request{Service: o, Caller: delivery.Caller{Kind: delivery.KindPerson}, Scope: "shop"}, git.Repo{Dir: t.TempDir()}
 	run := func(args ...string) string {
 		t.Helper()
 		out, err := repo.Run(ctx, append([]string{"-c", "user.name=dev", "-c", "user.email=dev@example.com"}, args...)...)
@@ -35,9 +35,9 @@ func TestAnApprovalHoldsForOneTree(t *testing.T) {
 	}
 	judge := func(verdict string) {
 		t.Helper()
-		_, err := Handback(d, ctx, Report{Dir: repo.Dir})
+		_, err := Handback(ctx, d, Report{Dir: repo.Dir})
 		must(err)
-		_, err = Verdict(d, ctx, VerdictOptions{Verdict: verdict, Text: "so be it"})
+		_, err = Verdict(ctx, d, VerdictOptions{Verdict: verdict, Text: "so be it"})
 		must(err)
 	}
 	approved := func(scope, tree string, want bool) {

@@ -23,7 +23,7 @@ type VerdictOptions struct {
 }
 
 // Verdict answers the newest hand-back that the auditor has been given. The person may give one in its place.
-func Verdict(d *delivery.Request, ctx context.Context, ruling VerdictOptions) (out Result, err error) { //nolint:revive // the shape of a spool.Op
+func Verdict(ctx context.Context, d *delivery.Request, ruling VerdictOptions) (out Result, err error) {
 	ruling.Text = strings.TrimSpace(ruling.Text)
 	if err := mayRule(d, ruling); err != nil {
 		return out, err
@@ -61,7 +61,7 @@ func Verdict(d *delivery.Request, ctx context.Context, ruling VerdictOptions) (o
 }
 
 func mayRule(d *delivery.Request, ruling VerdictOptions) error {
-	auditor := d.Agent != nil && !d.Guest && team.Same(d.Agent.Name, skills.Auditor) && team.Same(d.Agent.Scope, d.Scope)
+	auditor := d.Agent != nil && !d.IsGuest() && team.Same(d.Agent.Name, skills.Auditor) && team.Same(d.Agent.Scope, d.Scope)
 	switch {
 	case ruling.Verdict != Approve && ruling.Verdict != Changes:
 		return fault.Refuse("unknown verdict %q", ruling.Verdict).WithHint("use `handoff verdict approve` or `handoff verdict changes TEXT`")

@@ -56,7 +56,7 @@ func findSubject(ctx context.Context, d *delivery.Request, name, session, dir st
 			return nil, fault.Refuse("scope %s has no agent %s", d.Scope, name).WithHint("see who is there with `handoff status`, or leave the name out")
 		}
 	case session != "":
-	case d.Agent != nil && !d.Guest: // A side chat or a subagent hands over only itself.
+	case d.Agent != nil && !d.IsGuest(): // A side chat or a subagent hands over only itself.
 		s.agent = d.Agent
 	case d.Agent != nil && d.Session == "":
 		return nil, fault.Refuse("a subagent cannot hand over the work of %s", d.Agent.Name).WithHint("leave `handoff next` to the agent itself")
@@ -100,7 +100,7 @@ func (s *subject) takeAgent(d *delivery.Request) {
 	s.client, s.session = a.Client, a.Session.ID
 	_, s.transcript = a.Session.StoredAs()
 	s.env = s.env.With(a.Session.Env...)
-	s.self = d.Agent != nil && !d.Guest && d.Agent.Key() == a.Key()
+	s.self = d.Agent != nil && !d.IsGuest() && d.Agent.Key() == a.Key()
 }
 
 // read finds and reads the transcript. Without one there is still git to go by.

@@ -57,7 +57,7 @@ func (h *Handoff) remark(format string, args ...any) {
 
 // WriteOwn is Write for a sandboxed agent, which may name no other session and no path.
 func WriteOwn(ctx context.Context, d *delivery.Request, req WriteOptions) (*Handoff, error) {
-	if d.Guest || req.Session+req.Document+req.Lane != "" || req.Name != "" && !team.Same(req.Name, d.Name()) || d.Scope != d.Agent.Scope {
+	if d.IsGuest() || req.Session+req.Document+req.Lane != "" || req.Name != "" && !team.Same(req.Name, d.Name()) || d.Scope != d.Agent.Scope {
 		return nil, fault.Refuse("from a sandbox, an agent can only write its own document").WithHint("ask to run the same command outside the sandbox")
 	}
 	req.Dir = d.Agent.Session.Dir

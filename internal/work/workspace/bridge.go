@@ -6,21 +6,11 @@ import (
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
-	"handoff/internal/op/spool"
 	"handoff/internal/platform/fault"
 )
 
-// The ops of the bridge. None of them sends a key or shows a screen.
-var (
-	Addressee = spool.Op[Target, string]{Name: "addressee", Run: addressee}
-	Mailbox   = spool.Op[delivery.FetchOptions, delivery.FetchResult]{Name: "mailbox", Run: mailbox}
-)
-
-// Ops lists them.
-func Ops() []spool.Handler { return []spool.Handler{Addressee, Mailbox} }
-
-// mailbox is Desk.Inbox, but a name that is no agent's has a box too, which may be empty.
-func mailbox(d *delivery.Request, ctx context.Context, f delivery.FetchOptions) (delivery.FetchResult, error) { //nolint:revive // an op takes its desk first
+// Mailbox is Desk.Inbox, but a name that is no agent's has a box too, which may be empty.
+func Mailbox(ctx context.Context, d *delivery.Request, f delivery.FetchOptions) (delivery.FetchResult, error) {
 	if team.CheckName("agent name", f.Name) == nil {
 		if count, err := (mail.Box{Scope: d.Scope, Name: f.Name}).Count(d.DB); err != nil || count.Unread() == 0 {
 			return delivery.FetchResult{}, err
@@ -32,8 +22,8 @@ func mailbox(d *delivery.Request, ctx context.Context, f delivery.FetchOptions) 
 // Target is a pane as the bridge names it.
 type Target struct{ Session, Name string }
 
-// addressee returns the address of the agent that a target stands for.
-func addressee(d *delivery.Request, ctx context.Context, t Target) (string, error) { //nolint:revive // an op takes its desk first
+// Addressee returns the address of the agent that a target stands for.
+func Addressee(ctx context.Context, d *delivery.Request, t Target) (string, error) {
 	if a, err := team.Get(d.DB, d.Scope, t.Name); err != nil || t.Session == "" && (a != nil || team.Same(t.Name, team.User)) {
 		return t.Name, err
 	}

@@ -70,7 +70,7 @@ func enrolment(ctx context.Context, d *delivery.Request, dir string) (e delivery
 		session := client.Session{Dir: dir, Env: client.Traits{}.FilterEnv(os.Environ())} // the courier finds tmux on its PATH
 		return delivery.Enrolment{Session: session, Launcher: shell.ID, Pane: provedPane(ctx, shell), State: team.Gone}, nil
 	}
-	nested := d.Guest && d.Agent != nil
+	nested := d.IsGuest() && d.Agent != nil
 	if d.Agent == nil {
 		if nested, err = d.Nested(d.Caller); err != nil {
 			return e, err

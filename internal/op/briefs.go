@@ -1,0 +1,5 @@
+package op
+
+func briefRows() []Row {
+	return []Row{}
+}

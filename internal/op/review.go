@@ -1,0 +1,28 @@
+package op
+
+import (
+	"handoff/internal/work/fileinbox"
+	"handoff/internal/work/review"
+)
+
+func reviewRows() []Row {
+	return []Row{Handback, Verdict, LogLines}
+}
+
+// Handback hands work to the auditor.
+var Handback = Op[review.Report, review.Result]{
+	Name: "handback", Who: Everyone, Needs: NeedsCourier, Spool: true,
+	Do: review.Handback,
+}
+
+// Verdict answers a hand-back.
+var Verdict = Op[review.VerdictOptions, review.Result]{
+	Name: "verdict", Who: Everyone, Needs: NeedsCourier, Spool: true,
+	Do: review.Verdict,
+}
+
+// LogLines waits for the file inbox's log lines after the given one.
+var LogLines = Op[int64, []fileinbox.Line]{
+	Name: "log lines", Who: Everyone, Needs: NeedsCourier, Spool: true,
+	Do: fileinbox.Follow,
+}

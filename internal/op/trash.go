@@ -1,0 +1,5 @@
+package op
+
+func trashRows() []Row {
+	return []Row{}
+}
