@@ -3,6 +3,7 @@ package mail
 
 import (
 	"crypto/rand"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -54,7 +55,7 @@ func Types() []string {
 	return []string{TypeNote, TypeTask, TypeQuestion, TypeAnswer, TypeStatus, TypeDone}
 }
 
-// Limits.
+// The limits on a message, on a box, and on the hand-overs of one message.
 const (
 	MaxBody     = 1 << 20
 	MaxUnread   = 10_000
@@ -84,13 +85,13 @@ type Message struct {
 
 	Forced   bool      `json:"-"` // on its way to another host: keep it there for a name that no agent has yet
 	Wakes    bool      `json:"-"` // while it is added: its type does not make it silent
-	Cause    string    `json:"-"`
-	Key      string    `json:"-"`
-	Mark     string    `json:"-"`
-	Told     string    `json:"-"`
-	Failures int       `json:"-"`
-	Updated  time.Time `json:"-"`
-	Rev      int64     `json:"-"`
+	Cause    string    `json:"-"` // the id of the mail that its sender had last been given
+	Key      string    `json:"-"` // its sender's own name for it, so that a second send does nothing
+	Mark     string    `json:"-"` // the hand-over or fetch that last carried it
+	Told     string    `json:"-"` // why its sender last heard that no answer has come
+	Failures int       `json:"-"` // hand-overs after which the model went on without it
+	Updated  time.Time `json:"-"` // its last change of state
+	Rev      int64     `json:"-"` // the number of that change in the store
 }
 
 // Time is written in UTC, with milliseconds.
@@ -122,11 +123,23 @@ func CheckBody(body string) error {
 	return nil
 }
 
+// IsReservedType reports whether only handoff itself or the review loop may send mail of this type.
+func IsReservedType(kind string) bool {
+	return slices.Contains([]string{TypeNotice, TypeHandback, TypeChanges, TypeApproval}, kind)
+}
+
+// check refuses a message whose fields or body cannot be stored.
 func (m *Message) check() error {
-	for flag, value := range map[string]string{"--type": m.Type, "--ref": m.Ref, "--from": m.Label, "--id": m.Key} {
-		if len(value) > maxField || !utf8.ValidString(value) || strings.Contains(value, "\n") || plain.Text(value) != value {
-			return fault.Refuse("%s must be one line of text, of at most %d bytes", flag, maxField).WithHint("put anything longer in the message")
+	fields := []struct{ flag, value string }{{"--type", m.Type}, {"--ref", m.Ref}, {"--from", m.Label}, {"--id", m.Key}}
+	for _, field := range fields {
+		if !isShortLine(field.value) {
+			return fault.Refuse("%s must be one line of text, of at most %d bytes", field.flag, maxField).
+				WithHint("put anything longer in the message")
 		}
 	}
 	return CheckBody(m.Body)
+}
+
+func isShortLine(value string) bool {
+	return len(value) <= maxField && utf8.ValidString(value) && !strings.Contains(value, "\n") && plain.Text(value) == value
 }

@@ -2,6 +2,7 @@ package mail
 
 import (
 	"database/sql"
+	"fmt"
 	"strings"
 
 	"handoff/internal/storage/store"
@@ -42,11 +43,12 @@ func Outbox(q store.Q, host string, limit int) ([]Outgoing, error) {
 
 // MarkPublished records that the server has a host's queue up to n.
 func MarkPublished(tx store.Q, host string, n int64) error {
-	const those = " WHERE published = 0 AND host = ? AND n <= ?"
-	_, err := tx.Exec("DELETE FROM outbox"+those+" AND state != ''", host, n)
-	if err == nil {
-		_, err = tx.Exec("UPDATE outbox SET published = 1"+those, host, n)
+	const upToN = " WHERE published = 0 AND host = ? AND n <= ?"
+	// A receipt is forgotten once it is published. A message stays until its own receipt comes.
+	if _, err := tx.Exec("DELETE FROM outbox"+upToN+" AND state != ''", host, n); err != nil {
+		return fmt.Errorf("drop the published receipts for %s: %w", host, err)
 	}
+	_, err := tx.Exec("UPDATE outbox SET published = 1"+upToN, host, n)
 	return err
 }
 
@@ -75,17 +77,17 @@ type RemoteStatus struct {
 	InTransit bool // no receipt has come for this try
 }
 
-// RemoteStatusOf returns the journey of a message to another host.
+// RemoteStatusOf returns what is known of a message to another host.
 func RemoteStatusOf(q store.Q, id string) (RemoteStatus, error) {
-	return store.First(q, func(rows *sql.Rows) (j RemoteStatus, err error) {
-		err = rows.Scan(&j.Forced, &j.Retried, &j.Version, &j.Reason, &j.InTransit)
-		return j, err
+	return store.First(q, func(rows *sql.Rows) (s RemoteStatus, err error) {
+		err = rows.Scan(&s.Forced, &s.Retried, &s.Version, &s.Reason, &s.InTransit)
+		return s, err
 	}, `SELECT forced, retried, version, abroad.reason, n IS NOT NULL
 		FROM abroad LEFT JOIN outbox ON outbox.id = abroad.id AND state = '' WHERE abroad.id = ?`, id)
 }
 
-// depart queues a message for its host, for the first time or again.
-func depart(tx store.Q, m *Message) error {
+// queueForHost queues a message for its host, for the first time or again.
+func queueForHost(tx store.Q, m *Message) error {
 	_, err := tx.Exec("INSERT INTO abroad (id, forced) VALUES (?, ?) ON CONFLICT DO UPDATE SET retried = 1, reason = ''", m.ID, m.Forced)
 	if err != nil {
 		return err
@@ -98,17 +100,19 @@ func Resend(tx store.Q, m *Message) error {
 	if err := Move(tx, Queued, m); err != nil {
 		return err
 	}
-	return depart(tx, m)
+	return queueForHost(tx, m)
 }
 
 // SettleRemote takes a message to another host out of the outbox, and gives it the state that a receipt tells of.
 func SettleRemote(tx store.Q, m *Message, state State, version int64, reason string) error {
-	_, err := tx.Exec("DELETE FROM outbox WHERE id = ? AND state = ''", m.ID)
-	if err == nil {
-		_, err = tx.Exec("UPDATE abroad SET version = max(version, ?), reason = ? WHERE id = ?", version, reason, m.ID)
+	if _, err := tx.Exec("DELETE FROM outbox WHERE id = ? AND state = ''", m.ID); err != nil {
+		return fmt.Errorf("take message %s out of the outbox: %w", m.ID, err)
 	}
-	if err != nil || m.State == state || m.State == Done {
-		return err
+	if _, err := tx.Exec("UPDATE abroad SET version = max(version, ?), reason = ? WHERE id = ?", version, reason, m.ID); err != nil {
+		return fmt.Errorf("record the receipt of message %s: %w", m.ID, err)
+	}
+	if m.State == state || m.State == Done {
+		return nil
 	}
 	return Move(tx, state, m)
 }
@@ -118,9 +122,10 @@ func DeadLetters(q store.Q) ([]*Message, error) {
 	return store.All(q, scan, selectMessages+"WHERE state = 'dead' AND instr(sender || recipient, '@') ORDER BY n")
 }
 
-// InferCause stands in for the cause of m when that never passed through this host: the last message of a shorter
-// chain that its recipient sent to another host, or "".
+// InferCause finds a substitute for the cause of m, when that never passed through this host. It returns the id of
+// the last message of a shorter chain that m's recipient sent to another host, or "".
 func InferCause(q store.Q, m *Message) (string, error) {
-	return store.First(q, store.Column[string], `SELECT id FROM (SELECT id, sender, recipient, hops FROM messages WHERE scope = ? ORDER BY n DESC LIMIT 200)
+	return store.First(q, store.Column[string], `SELECT id
+		FROM (SELECT id, sender, recipient, hops FROM messages WHERE scope = ? ORDER BY n DESC LIMIT 200)
 		WHERE sender = ? AND instr(recipient, '@') AND hops < ? LIMIT 1`, m.Scope, m.To, m.Hops)
 }

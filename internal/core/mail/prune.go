@@ -1,6 +1,7 @@
 package mail
 
 import (
+	"fmt"
 	"time"
 
 	"handoff/internal/storage/store"
@@ -17,10 +18,13 @@ func Prune(tx store.Q, scope string, before time.Time, limit int) (int, error) {
 		SELECT n FROM messages WHERE scope = ?1 AND updated < ?2 AND `+finished+` AND rev < (SELECT max(rev) FROM messages)
 		AND n < coalesce((SELECT n FROM messages WHERE scope = ?1 AND created >= ?2 ORDER BY n LIMIT 1), 1 << 62)
 		ORDER BY n LIMIT ?3) RETURNING n`, scope, before.UnixMilli(), limit)
+	if err != nil {
+		return 0, fmt.Errorf("delete the old mail of scope %s: %w", scope, err)
+	}
 	for _, n := range deleted {
-		if err == nil {
-			_, err = tx.Exec("DELETE FROM bodies WHERE n = ?", n)
+		if _, err := tx.Exec("DELETE FROM bodies WHERE n = ?", n); err != nil {
+			return 0, fmt.Errorf("delete the text of old mail: %w", err)
 		}
 	}
-	return len(deleted), err
+	return len(deleted), nil
 }

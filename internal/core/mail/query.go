@@ -2,6 +2,7 @@ package mail
 
 import (
 	"database/sql"
+	"fmt"
 	"slices"
 	"time"
 
@@ -32,13 +33,15 @@ func Get(q store.Q, id string) (*Message, error) {
 }
 
 // LoadBodies reads the bodies, which no other query does.
-func LoadBodies(q store.Q, messages ...*Message) (err error) {
+func LoadBodies(q store.Q, messages ...*Message) error {
 	for _, m := range messages {
-		if m.Body, err = store.First(q, store.Column[string], "SELECT body FROM bodies JOIN messages USING (n) WHERE id = ?", m.ID); err != nil {
-			break
+		body, err := store.First(q, store.Column[string], "SELECT body FROM bodies JOIN messages USING (n) WHERE id = ?", m.ID)
+		if err != nil {
+			return fmt.Errorf("read the text of message %s: %w", m.ID, err)
 		}
+		m.Body = body
 	}
-	return err
+	return nil
 }
 
 // Preview returns the first few lines' worth of a message's body, for a list that is read often.
@@ -53,7 +56,8 @@ func Replies(q store.Q, id string) ([]*Message, error) {
 
 // Thread returns the messages of m's thread, oldest first.
 func Thread(q store.Q, m *Message) ([]*Message, error) {
-	return store.All(q, scan, selectMessages+"WHERE thread = ?1 AND n >= coalesce((SELECT n FROM messages WHERE id = ?1), 0) ORDER BY n", m.Thread)
+	const inThread = "WHERE thread = ?1 AND n >= coalesce((SELECT n FROM messages WHERE id = ?1), 0) ORDER BY n"
+	return store.All(q, scan, selectMessages+inThread, m.Thread)
 }
 
 // Latest returns a scope's last messages, oldest first; with no scope, those of all. A negative limit is none.
@@ -74,7 +78,8 @@ func Rev(q store.Q) (int64, error) {
 
 // ChangedSince returns the messages that came or changed state after rev, in that order.
 func ChangedSince(q store.Q, scope string, rev int64) ([]*Message, error) {
-	return store.All(q, scan, selectMessages+"INDEXED BY messages_by_rev WHERE rev > ?1 AND (?2 = '' OR scope = ?2) ORDER BY rev, n", rev, scope)
+	const changed = "INDEXED BY messages_by_rev WHERE rev > ?1 AND (?2 = '' OR scope = ?2) ORDER BY rev, n"
+	return store.All(q, scan, selectMessages+changed, rev, scope)
 }
 
 // Stuck returns every message that is unread or dead, oldest first.

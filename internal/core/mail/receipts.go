@@ -37,5 +37,6 @@ func AwaitingReceipts(q store.Q) ([]PendingReceipt, error) {
 		err = rows.Scan(&u.Scope, &u.Host, &oldest)
 		u.Oldest = time.UnixMilli(oldest)
 		return u, err
-	}, "SELECT scope, host, min(updated) FROM outbox CROSS JOIN messages USING (id) WHERE outbox.state = '' AND NOT silent GROUP BY scope, host")
+	}, `SELECT scope, host, min(updated) FROM outbox CROSS JOIN messages USING (id)
+		WHERE outbox.state = '' AND NOT silent GROUP BY scope, host`)
 }

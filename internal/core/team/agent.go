@@ -59,7 +59,7 @@ type Agent struct {
 	// Predecessors are its earlier sessions that a successor left in panes of their own.
 	Predecessors []Predecessor `json:"predecessors"`
 
-	stored []byte
+	stored []byte // its JSON as it was read, so that Save can skip an agent that has not changed
 }
 
 // Turn is what hooks and the transcript say of the agent's current or last turn.
@@ -122,8 +122,9 @@ func (a *Agent) SetState(state State, now time.Time) {
 	}
 }
 
-// followClock moves the agent's past behind a clock that was set back, and keeps it in its order.
-func (a *Agent) followClock(now time.Time) {
+// FollowClock deals with a clock that was set back. It shifts all of the agent's times by the same amount,
+// so that they lie in the past again and keep their order.
+func (a *Agent) FollowClock(now time.Time) {
 	past := []*time.Time{&a.Launched, &a.Startup.Since, &a.Since, &a.Turn.Began, &a.Turn.Ended, &a.Turn.Quiet, &a.Limit.At,
 		&a.Ring.At, &a.Ring.Answered, &a.Ring.TypedAt, &a.Ring.Hour, &a.Handover.At}
 	ahead := slices.MaxFunc(past, func(x, y *time.Time) int { return x.Compare(*y) }).Sub(now)
@@ -137,7 +138,7 @@ func (a *Agent) followClock(now time.Time) {
 	}
 }
 
-// Alive reports whether a session stands behind the name. Without a proved process, only its hooks can tell.
+// Alive reports whether the agent has a running session. If its process is not known, only its hooks can tell.
 func (a *Agent) Alive(now time.Time) bool {
 	if a.Process.PID != 0 {
 		return a.Process.Alive()

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"database/sql"
 	"encoding/json"
+	"fmt"
 	"strings"
 	"time"
 
@@ -19,10 +20,14 @@ func scanAgent(rows *sql.Rows) (*Agent, error) {
 	if err := json.Unmarshal(a.stored, a); err != nil {
 		return nil, err
 	}
-	var err error
-	a.stored, err = json.Marshal(a)
-	a.followClock(time.Now())
-	return a, err
+	// The stored JSON may have fields of a later version, so Save compares with what this version would write.
+	stored, err := json.Marshal(a)
+	if err != nil {
+		return nil, err
+	}
+	a.stored = stored
+	a.FollowClock(time.Now())
+	return a, nil
 }
 
 // Get returns the agent of that name, or nil.
@@ -50,9 +55,10 @@ func BySession(q store.Q, session string) (*Agent, error) {
 func BindSession(tx store.Q, a *Agent) error {
 	_, err := tx.Exec(`UPDATE agents SET session = '', data = json_set(data, '$.session.id', '')
 		WHERE session = ? AND NOT (scope = ? AND name = ?)`, a.Session.ID, a.Scope, a.Name)
-	if err == nil {
-		_, err = tx.Exec("REPLACE INTO sessions (id, scope, name) VALUES (?, ?, ?)", a.Session.ID, a.Scope, a.Name)
+	if err != nil {
+		return fmt.Errorf("take session %s from other agents: %w", a.Session.ID, err)
 	}
+	_, err = tx.Exec("REPLACE INTO sessions (id, scope, name) VALUES (?, ?, ?)", a.Session.ID, a.Scope, a.Name)
 	return err
 }
 
@@ -61,10 +67,10 @@ func ByPastSession(q store.Q, session string) (*Agent, error) {
 	return store.First(q, scanAgent, "SELECT data FROM sessions JOIN agents USING (scope, name) WHERE id = ?", session)
 }
 
-// ByProcess returns the agents whose process or launcher has one of these pids. Their start times are yet to be compared.
-func ByProcess(q store.Q, line []proc.Info) ([]*Agent, error) {
-	pids := make([]int, len(line))
-	for i, p := range line {
+// ByProcess returns the agents whose process or launcher has one of these pids. The caller must compare their start times.
+func ByProcess(q store.Q, processes []proc.Info) ([]*Agent, error) {
+	pids := make([]int, len(processes))
+	for i, p := range processes {
 		pids[i] = p.PID
 	}
 	list, err := json.Marshal(pids)

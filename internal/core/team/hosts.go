@@ -77,12 +77,12 @@ func IsShared(q store.Q, scope string) (bool, error) {
 }
 
 // SetShared opens a scope to other hosts, or closes it.
-func SetShared(q store.Q, scope string, on bool) (err error) {
+func SetShared(q store.Q, scope string, on bool) error {
+	statement := "DELETE FROM shares WHERE scope = ?"
 	if on {
-		_, err = q.Exec("INSERT OR IGNORE INTO shares (scope) VALUES (?)", scope)
-	} else {
-		_, err = q.Exec("DELETE FROM shares WHERE scope = ?", scope)
+		statement = "INSERT OR IGNORE INTO shares (scope) VALUES (?)"
 	}
+	_, err := q.Exec(statement, scope)
 	return err
 }
 
@@ -116,9 +116,10 @@ type RemoteAgent struct {
 func Hosts(q store.Q, name string) ([]Host, error) {
 	return store.All(q, func(rows *sql.Rows) (h Host, err error) {
 		var agents []byte
-		if err = rows.Scan(&h.Name, &agents); err == nil {
-			err = json.Unmarshal(agents, &h.Agents)
+		if err := rows.Scan(&h.Name, &agents); err != nil {
+			return Host{}, err
 		}
+		err = json.Unmarshal(agents, &h.Agents)
 		return h, err
 	}, "SELECT name, agents FROM hosts, relay WHERE until > ? AND ?2 IN ('', name) ORDER BY name", time.Now().UnixMilli(), name)
 }

@@ -22,7 +22,7 @@ type Mark struct {
 
 const (
 	markFile  = "handoff-id"
-	markPlace = "repository " // and the id: its key among the places
+	markPlace = "repository " // With the id after it, this is the mark's key in the table places.
 )
 
 // ReadMark returns the mark in a common git directory, or one with no ID.
@@ -30,7 +30,7 @@ func ReadMark(repository string) Mark {
 	if repository == "" {
 		return Mark{}
 	}
-	data, _ := files.Read(filepath.Join(repository, markFile), 1<<10) // most repositories have none
+	data, _ := files.Read(filepath.Join(repository, markFile), 1<<10) // Most repositories have none.
 	id, inode, _ := strings.Cut(strings.TrimSpace(string(data)), " ")
 	return Mark{ID: id, Original: id != "" && inode == files.Inode(repository)}
 }
@@ -45,7 +45,8 @@ func (m Mark) Scope(q store.Q) (Scope, error) {
 
 // MarksOf returns the ids of the marks that a scope knows. It has several if a new clone took its repository's place.
 func MarksOf(q store.Q, scope string) ([]string, error) {
-	return store.All(q, store.Column[string], "SELECT substr(place, length(?1) + 1) FROM places WHERE scope = ?2 AND place LIKE ?1 || '%'", markPlace, scope)
+	return store.All(q, store.Column[string],
+		"SELECT substr(place, length(?1) + 1) FROM places WHERE scope = ?2 AND place LIKE ?1 || '%'", markPlace, scope)
 }
 
 // SetMark marks the scope's repository as its own. A git directory that cannot be written stays without a mark,
@@ -62,8 +63,8 @@ func SetMark(tx store.Q, scope Scope) error {
 	if owner.Name == scope.Name && mark.Original {
 		return nil
 	}
-	anothers := owner.Name != "" && owner.Name != scope.Name
-	if anothers || !mark.Original {
+	ownedByAnother := owner.Name != "" && owner.Name != scope.Name
+	if ownedByAnother || !mark.Original {
 		mark.ID = strings.ToLower(rand.Text())
 	}
 	text := mark.ID + " " + files.Inode(scope.Repository) + "\n"
@@ -75,7 +76,7 @@ func SetMark(tx store.Q, scope Scope) error {
 
 // DropMark takes the mark out of a copy, so that it does not pass for the original once that has gone.
 func DropMark(repository string) {
-	_ = os.Remove(filepath.Join(repository, markFile)) // a copy that cannot be written is told apart anew each time
+	_ = os.Remove(filepath.Join(repository, markFile)) // A copy that cannot be written is recognised anew each time.
 }
 
 // Move gives the scopes of one project its new folder. A scope that had that folder is left without one.

@@ -1,4 +1,4 @@
-// Package team holds the scopes and their agents.
+// Package team holds the scopes, their agents and the other hosts that they know, and all SQL for those tables.
 package team
 
 import (

@@ -2,6 +2,7 @@ package team
 
 import (
 	"encoding/json"
+	"fmt"
 
 	"handoff/internal/storage/store"
 )
@@ -13,9 +14,10 @@ func SetHost(tx store.Q, name string, agents []RemoteAgent) error {
 		return err
 	}
 	data, err := json.Marshal(agents)
-	if err == nil {
-		_, err = tx.Exec("REPLACE INTO hosts VALUES (?, ?)", name, string(data))
+	if err != nil {
+		return fmt.Errorf("encode the agents of host %s: %w", name, err)
 	}
+	_, err = tx.Exec("REPLACE INTO hosts VALUES (?, ?)", name, string(data))
 	return err
 }
 

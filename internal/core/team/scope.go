@@ -54,16 +54,20 @@ func ScopeAt(q store.Q, dir string) (Scope, error) {
 
 // scopeOf also finds a folder under another spelling: in another letter case, on a second mount, or behind a link.
 func scopeOf(q store.Q, repository string) (Scope, error) {
-	if s, err := store.First(q, scanScope, scopeColumns+"WHERE repository = ?", repository); err != nil || s.Name != "" {
-		return s, err
+	exact, err := store.First(q, scanScope, scopeColumns+"WHERE repository = ?", repository)
+	if err != nil || exact.Name != "" {
+		return exact, err
 	}
 	scopes, err := Scopes(q)
+	if err != nil {
+		return Scope{}, err
+	}
 	for _, s := range scopes {
 		if s.Repository != "" && files.Same(s.Repository, repository) {
 			return s, nil
 		}
 	}
-	return Scope{}, err
+	return Scope{}, nil
 }
 
 // CreateScope stores a scope for the repository or folder at dir unless it has one: its name made legal, with a
@@ -76,8 +80,12 @@ func CreateScope(tx store.Q, dir string) (Scope, error) {
 	if w, ok := git.Find(dir); ok {
 		repository, root = w.CommonDir, w.Main()
 	}
-	base := SanitizeName(strings.TrimSuffix(filepath.Base(strings.TrimSuffix(repository, string(filepath.Separator)+".git")), ".git"))
-	for name, n := base, 2; ; name, n = fmt.Sprintf("%s-%d", base, n), n+1 {
+	base := defaultScopeName(repository)
+	for n := 1; ; n++ {
+		name := base
+		if n > 1 {
+			name = fmt.Sprintf("%s-%d", base, n)
+		}
 		// A scope that was made by name in this very project, or in none, becomes the project's.
 		result, err := tx.Exec(`INSERT INTO scopes (name, repository, root) VALUES (?1, ?2, ?3)
 			ON CONFLICT (name) DO UPDATE SET repository = ?2, root = ?3 WHERE repository IS NULL AND root IN ('', ?3)`, name, repository, root)
@@ -88,6 +96,12 @@ func CreateScope(tx store.Q, dir string) (Scope, error) {
 			return GetScope(tx, name)
 		}
 	}
+}
+
+// defaultScopeName names a scope after its folder, whether the repository is shop/.git, the bare shop.git or just shop.
+func defaultScopeName(repository string) string {
+	folder := strings.TrimSuffix(repository, string(filepath.Separator)+".git")
+	return SanitizeName(strings.TrimSuffix(filepath.Base(folder), ".git"))
 }
 
 // EnsureScope stores a scope by name unless it exists. One that has no project yet takes the repository at dir, if there is one.
@@ -125,7 +139,7 @@ func RememberScope(q store.Q, place, scope string) error {
 	return err
 }
 
-// RememberedScope returns what Use remembered, or "".
+// RememberedScope returns what RememberScope stored, or "".
 func RememberedScope(q store.Q, place string) (string, error) {
 	return store.First(q, store.Column[string], "SELECT scope FROM places WHERE place = ?", place)
 }
