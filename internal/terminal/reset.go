@@ -9,7 +9,7 @@ import (
 	"handoff/internal/platform/proc"
 )
 
-// Reset is the output that undoes what a killed client leaves behind: its screen, mouse and paste modes, and a hidden cursor.
+// Reset is the output that undoes what a killed client leaves on: its screen, mouse and paste modes, and a hidden cursor.
 // It enters the alternate screen before it leaves it, since leaving alone would move the cursor of a terminal that is not there.
 const Reset = "\x1b[?1049h\x1b[?1049l\x1b[?1000;1002;1003;1004;1006;2004l\x1b[?25h"
 

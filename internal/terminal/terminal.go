@@ -1,4 +1,4 @@
-// Package terminal says what handoff needs of a terminal. Each kind has a folder beneath it.
+// Package terminal declares what handoff needs of a terminal program. Each program that it can drive has a folder beneath it.
 package terminal
 
 import (
@@ -8,7 +8,7 @@ import (
 	"handoff/internal/platform/screen"
 )
 
-// Errors that every terminal shares.
+// Every terminal returns these errors.
 var (
 	ErrPaneGone = errors.New("its pane is gone")
 	ErrChanged  = errors.New("its pane changed just before the keys went out")
@@ -49,13 +49,13 @@ type PaneInfo struct {
 // PaneSpec is a program for a new pane. No shell reads Argv.
 type PaneSpec struct {
 	Label string
-	Scope string // whose own pane it is, where no session says so
+	Scope string // the scope that the pane is opened for
 	Dir   string
 	Argv  []string
 	Env   []string
 	// Layout rearranges the whole window, where the terminal can. Without one only the split pane gives up space.
 	Layout string
-	Below  bool // and not to the right
+	Below  bool // it opens below the split pane, and not to its right
 	Focus  bool // it takes its window's focus
 }
 
@@ -65,18 +65,19 @@ type Terminal interface {
 	Look(ctx context.Context, pane Pane) (View, error)
 	// Paste puts text into the pane as one bracketed paste, or returns ErrChanged if the pane is no longer as seen.
 	Paste(ctx context.Context, pane Pane, seen View, text string) error
-	// PressIfUnchanged presses keys, given as the bytes that they send, on the same terms.
+	// PressIfUnchanged presses keys, given as the bytes that they send, or returns ErrChanged as Paste does.
 	PressIfUnchanged(ctx context.Context, pane Pane, seen View, keys string) error
 
 	// Panes lists every pane. A terminal that is not running has none.
 	// The methods below trust a pane's id, so give them only a pane that Panes or Look has just shown.
 	Panes(ctx context.Context) ([]PaneInfo, error)
 	// Split opens a pane beside another. A pane that is returned with an error is the caller's to close.
-	Split(ctx context.Context, beside Pane, spawn PaneSpec) (Pane, error)
+	Split(ctx context.Context, beside Pane, spec PaneSpec) (Pane, error)
 	// CloseInFavourOf closes a pane, and gives its place to one that was split from it.
-	CloseInFavourOf(ctx context.Context, old, heir Pane) error
+	CloseInFavourOf(ctx context.Context, old, replacement Pane) error
 	// Label names a pane, in a way that no program in it can change.
 	Label(ctx context.Context, pane Pane, label string) error
+	// Focus brings a pane to the front.
 	Focus(ctx context.Context, pane Pane) error
 	// Close ends a pane and what runs in it.
 	Close(ctx context.Context, pane Pane) error

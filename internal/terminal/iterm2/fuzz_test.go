@@ -13,7 +13,7 @@ func FuzzAnswer(f *testing.F) {
 	f.Add("id\t\t\t\t\t\t\t\t\t\t")
 	f.Fuzz(func(t *testing.T, answer string) {
 		head, text, _ := strings.Cut(answer, "\n")
-		if d, ok := describe(head); ok {
+		if d, ok := parsePaneState(head); ok {
 			if s := screen.FromText(text, d.Height); s.CursorY < 0 || s.CursorY >= max(1, d.Height) {
 				t.Errorf("the cursor is on row %d of %d", s.CursorY, d.Height)
 			}

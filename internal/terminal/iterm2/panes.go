@@ -1,7 +1,6 @@
 package iterm2
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,62 +12,70 @@ import (
 	"handoff/internal/terminal"
 )
 
-// described is a line of the script's answer.
-type described struct {
+// paneState is what the script reports of a pane, on one line.
+type paneState struct {
 	terminal.PaneInfo
 	tty     string
 	inFront bool // iTerm2 has the keyboard
 }
 
-func describe(line string) (d described, ok bool) {
-	f := strings.SplitN(strings.TrimSuffix(line, "\t"), "\t", 10)
-	if len(f) < 10 {
-		return d, false
+func parsePaneState(line string) (paneState, bool) {
+	const fieldCount = 10
+	fields := strings.SplitN(strings.TrimSuffix(line, "\t"), "\t", fieldCount)
+	if len(fields) < fieldCount {
+		return paneState{}, false
 	}
-	d.PaneInfo = terminal.PaneInfo{Pane: pane(f[0]), Active: f[4] == "true", Scope: f[6], Label: f[7], Command: f[8], Title: f[9]}
-	d.Width, _ = strconv.Atoi(f[2])
-	d.Height, _ = strconv.Atoi(f[3])
-	d.tty, d.inFront = f[1], f[5] == "true"
-	return d, true
+	width, _ := strconv.Atoi(fields[2]) // A size that is no number counts as 0.
+	height, _ := strconv.Atoi(fields[3])
+	info := terminal.PaneInfo{
+		Pane: pane(fields[0]), Width: width, Height: height, Active: fields[4] == "true",
+		Scope: fields[6], Label: fields[7], Command: fields[8], Title: fields[9],
+	}
+	return paneState{PaneInfo: info, tty: fields[1], inFront: fields[5] == "true"}, true
 }
 
 // Panes implements terminal.Terminal.
-func (app App) Panes(ctx context.Context) (panes []terminal.PaneInfo, err error) {
+func (app App) Panes(ctx context.Context) ([]terminal.PaneInfo, error) {
 	out, err := app.run(ctx, "list")
 	if errors.Is(err, terminal.ErrPaneGone) {
 		return nil, nil
 	}
+	if err != nil {
+		return nil, err
+	}
+	var panes []terminal.PaneInfo
 	for line := range strings.SplitSeq(out, "\n") {
-		if d, ok := describe(line); ok {
-			panes = append(panes, d.PaneInfo)
+		if state, ok := parsePaneState(line); ok {
+			panes = append(panes, state.PaneInfo)
 		}
 	}
-	return panes, err
+	return panes, nil
 }
 
 // Split implements terminal.Terminal. iTerm2 reads a command by rules of its own, so it is given only the plain path of a launcher.
-func (app App) Split(ctx context.Context, beside terminal.Pane, spawn terminal.PaneSpec) (terminal.Pane, error) {
-	launcher, err := app.writeLauncher(spawn)
+func (app App) Split(ctx context.Context, beside terminal.Pane, spec terminal.PaneSpec) (terminal.Pane, error) {
+	launcher, err := app.writeLauncher(spec)
 	if err != nil {
 		return terminal.Pane{}, err
 	}
 	side := "right"
-	if spawn.Below {
+	if spec.Below {
 		side = "below"
 	}
 	// A call that was cut short could leave a pane that nobody knows of.
-	id, err := app.run(context.WithoutCancel(ctx), "split", beside.ID, side, "/bin/sh "+launcher, spawn.Label, spawn.Scope)
+	id, err := app.run(context.WithoutCancel(ctx), "split", beside.ID, side, "/bin/sh "+launcher, spec.Label, spec.Scope)
 	if err == nil && id == "" {
 		err = errors.New("iTerm2 named no new pane")
 	}
 	if err != nil {
-		_ = os.Remove(launcher) // unless it has removed itself
+		_ = os.Remove(launcher) // The launcher may have removed itself already.
 		return terminal.Pane{}, err
 	}
 	return pane(id), nil
 }
 
-func (app App) writeLauncher(spawn terminal.PaneSpec) (string, error) {
+// writeLauncher writes a script that removes itself and then runs the pane's program, and returns its path.
+func (app App) writeLauncher(spec terminal.PaneSpec) (string, error) {
 	dir := os.TempDir()
 	if plain.Shell(dir) != dir {
 		dir = "/tmp"
@@ -78,9 +85,13 @@ func (app App) writeLauncher(spawn terminal.PaneSpec) (string, error) {
 		return "", err
 	}
 	// A pane with a command gets no login environment.
-	env := app.Env.Only("PATH", "SHELL").With(spawn.Env...)
-	_, err = fmt.Fprintf(f, "export %s\n/bin/rm -f -- \"$0\"\ncd %s\nexec %s\n", plain.Shell(env...), plain.Shell(spawn.Dir), plain.Shell(spawn.Argv...))
-	return f.Name(), cmp.Or(err, f.Close())
+	env := app.Env.Only("PATH", "SHELL").With(spec.Env...)
+	const launcher = "export %s\n/bin/rm -f -- \"$0\"\ncd %s\nexec %s\n"
+	if _, err := fmt.Fprintf(f, launcher, plain.Shell(env...), plain.Shell(spec.Dir), plain.Shell(spec.Argv...)); err != nil {
+		_ = f.Close()
+		return "", fmt.Errorf("write the launcher of a new pane: %w", err)
+	}
+	return f.Name(), f.Close()
 }
 
 // CloseInFavourOf implements terminal.Terminal.

@@ -15,14 +15,14 @@ import (
 // tmux has keys only for the whole server, so each of ours asks for this option, and elsewhere passes the key on.
 const keysOption = "@handoff_keys_"
 
-// usualHistory is tmux's own history-limit.
-const usualHistory = 2000
+// defaultHistory is tmux's own history-limit.
+const defaultHistory = 2000
 
 // A key is a key in one of tmux's key tables.
 type key struct{ table, name string }
 
-// theirs is what the user has set up in a server, and our settings give way to.
-type theirs struct {
+// userSettings is what the user has set up in a server, and our settings give way to.
+type userSettings struct {
 	keys          []key
 	newWindowHook bool
 }
@@ -38,8 +38,8 @@ func (s Server) LoadConf(ctx context.Context, p terminal.Pane) error {
 	if err != nil {
 		return fmt.Errorf("list the keys that are in use: %w", err)
 	}
-	own := theirs{keys: boundKeys(listing, false), newWindowHook: strings.Contains(listing, "\nafter-new-window[")}
-	if _, err := s.feed(ctx, confine(conf, p.ID, own), Command{"source-file", "-"}); err != nil {
+	user := userSettings{keys: boundKeys(listing, false), newWindowHook: strings.Contains(listing, "\nafter-new-window[")}
+	if _, err := s.runWithInput(ctx, confine(conf, p.ID, user), Command{"source-file", "-"}); err != nil {
 		return fmt.Errorf("load %s: %w", ConfFile(s.Env), err)
 	}
 	return nil
@@ -63,7 +63,7 @@ func boundKeys(listing string, ours bool) []key {
 
 // confine rewrites the options and keys of a configuration so that they hold only in the session of a pane.
 // Options that are already set there stay. Lines of any other kind are the user's own additions, and stay as they are.
-func confine(conf, pane string, own theirs) string {
+func confine(conf, pane string, user userSettings) string {
 	var script []string
 	for line := range strings.Lines(conf) {
 		line = strings.TrimSpace(line)
@@ -76,12 +76,12 @@ func confine(conf, pane string, own theirs) string {
 		case "set -g":
 			script = append(script, sessionOption(pane, rest))
 		case "setw -g", "setw -gq":
-			script = append(script, windowOption(pane, rest, own)...)
+			script = append(script, windowOption(pane, rest, user)...)
 		case "bind -n":
-			script = append(script, binding(pane, "root", rest, own)...)
+			script = append(script, binding(pane, "root", rest, user)...)
 		case "bind -T":
 			table, rest, _ := strings.Cut(rest, " ")
-			script = append(script, binding(pane, table, rest, own)...)
+			script = append(script, binding(pane, table, rest, user)...)
 		default:
 			script = append(script, line)
 		}
@@ -89,48 +89,46 @@ func confine(conf, pane string, own theirs) string {
 	return strings.Join(script, "\n") + "\n"
 }
 
-// sessionOption never shortens a history that the user has made longer.
+// sessionOption sets an option on the pane's session. It never shortens a history that the user has made longer.
 func sessionOption(pane, setting string) string {
 	command := fmt.Sprintf("set-option -oq -t '%s' %s", pane, setting)
 	if lines, isHistory := strings.CutPrefix(setting, "history-limit "); isHistory {
-		return fmt.Sprintf("if-shell -F -t '%s' '#{e|<=:#{history-limit},%d}' { %s }", pane, max(usualHistory, number(lines)), command)
+		return fmt.Sprintf("if-shell -F -t '%s' '#{e|<=:#{history-limit},%d}' { %s }", pane, max(defaultHistory, atoi(lines)), command)
 	}
 	return command
 }
 
 // windowOption sets an option on the pane's window, and by a hook on the session's later windows.
 // A session's hook hides the server's, so there is none if the user has one.
-func windowOption(pane, setting string, own theirs) []string {
+func windowOption(pane, setting string, user userSettings) []string {
 	setting = strings.ReplaceAll(setting, labelOption, drawnLabelOption)
 	commands := []string{fmt.Sprintf("set-option -woq -t '%s' %s", pane, setting)}
-	if !own.newWindowHook {
+	if !user.newWindowHook {
 		commands = append(commands, fmt.Sprintf("set-hook -a -t '%s' after-new-window { set-option -woq %s }", pane, setting))
 	}
 	return commands
 }
 
 // binding binds a key that nothing else has. definition is the key's name and its commands.
-func binding(pane, table, definition string, own theirs) []string {
+func binding(pane, table, definition string, user userSettings) []string {
 	name, commands, _ := strings.Cut(definition, " ")
-	if slices.Contains(own.keys, key{table, name}) {
+	if slices.Contains(user.keys, key{table, name}) {
 		return nil
 	}
+	commands = strings.ReplaceAll(commands, `\;`, ";")
 	elsewhere := ""
 	if table == "root" {
 		elsewhere = fmt.Sprintf("{ send-keys %s }", name)
 	}
 	return []string{
 		fmt.Sprintf("set-option -t '%s' %s%s 1", pane, keysOption, table),
-		fmt.Sprintf("bind-key -T %s %s if-shell -F '#{%s%[1]s}' { %[4]s } %s", table, name, keysOption, strings.ReplaceAll(commands, `\;`, ";"), elsewhere),
+		fmt.Sprintf("bind-key -T %s %s if-shell -F '#{%s}' { %s } %s", table, name, keysOption+table, commands, elsewhere),
 	}
 }
 
 // UnbindKeys takes our keys out of the server, if one runs.
 func (s Server) UnbindKeys(ctx context.Context) error {
-	listing, err := s.Run(ctx, Command{"list-sessions"})
-	if err == nil { // Without a server, list-keys would start one.
-		listing, err = s.Run(ctx, Command{"list-keys"})
-	}
+	listing, err := s.listKeys(ctx)
 	if errors.Is(err, ErrNoServer) {
 		return nil
 	}
@@ -150,7 +148,15 @@ func (s Server) UnbindKeys(ctx context.Context) error {
 	return nil
 }
 
-// releaseKeys is UnbindKeys for when these panes and this session are about to end, unless a pane of ours remains.
+func (s Server) listKeys(ctx context.Context) (string, error) {
+	// Without a server, list-keys would start one, and list-sessions fails.
+	if _, err := s.Run(ctx, Command{"list-sessions"}); err != nil {
+		return "", err
+	}
+	return s.Run(ctx, Command{"list-keys"})
+}
+
+// releaseKeys unbinds our keys if no pane of ours will remain once these panes and this session have ended.
 func (s Server) releaseKeys(ctx context.Context, ending []terminal.Pane, session string) error {
 	panes, err := s.Panes(ctx)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 
 	"handoff/internal/platform/proc"
@@ -22,7 +23,7 @@ type Session struct {
 func (s Server) NewSession(ctx context.Context, session Session, first terminal.PaneSpec) (terminal.Pane, error) {
 	target := "=" + session.Name + ":"
 	commands := []Command{
-		run(Command{"new-session", "-d", "-P", "-F", paneFormat, "-s", session.Name, "-n", first.Scope,
+		withProgram(Command{"new-session", "-d", "-P", "-F", paneFormat, "-s", session.Name, "-n", first.Scope,
 			"-x", strconv.Itoa(session.Width), "-y", strconv.Itoa(session.Height)}, first),
 		{"set-option", "-t", target, "destroy-unattached", "off"},
 		// tmux 3.2 makes a detached window 80 by 23 whatever it is told. Resizing fixes the size, so that is undone.
@@ -32,9 +33,9 @@ func (s Server) NewSession(ctx context.Context, session Session, first terminal.
 		{"set-option", "-w", "-t", target, "synchronize-panes", "off"},
 		{"set-option", "-w", "-t", target, "remain-on-exit", "off"},
 	}
-	commands = append(append(commands, borders(target)...), label(target, first.Label)...)
+	commands = slices.Concat(commands, borderCommands(target), labelCommands(target, first.Label))
 	if session.Window != "" {
-		window := strconv.Itoa(number(session.Window))
+		window := strconv.Itoa(atoi(session.Window))
 		commands = append(commands,
 			Command{"set-option", "-t", target, "renumber-windows", "off"},
 			Command{"set-option", "-w", "-t", target, "pane-base-index", "1"},
@@ -43,10 +44,10 @@ func (s Server) NewSession(ctx context.Context, session Session, first terminal.
 			Command{"move-window", "-s", target, "-t", target + "99999"},
 			Command{"move-window", "-s", target, "-t", target + window})
 	}
-	return s.spawn(ctx, commands...)
+	return s.createPane(ctx, commands...)
 }
 
-func borders(target string) []Command {
+func borderCommands(target string) []Command {
 	return []Command{
 		{"set-option", "-w", "-t", target, "pane-border-status", "top"},
 		{"set-option", "-w", "-t", target, "pane-border-format", borderFormat},
@@ -55,7 +56,7 @@ func borders(target string) []Command {
 
 // ShowLabels puts the labels back on the borders of a pane's window.
 func (s Server) ShowLabels(ctx context.Context, p terminal.Pane) error {
-	_, err := s.Run(ctx, borders(p.ID)...)
+	_, err := s.Run(ctx, borderCommands(p.ID)...)
 	return err
 }
 
@@ -70,9 +71,11 @@ func (s Server) Arrange(ctx context.Context, p terminal.Pane, layout string) err
 func (s Server) Attach(ctx context.Context, name, note string) error {
 	var then []Command
 	if note != "" {
-		then = append(then, Command{"display-message", "-d", "5000", "--", message(note)})
+		then = append(then, Command{"display-message", "-d", "5000", "--", escapeMessage(note)})
 	}
-	if here := Here(s.Env); here.ID != "" && (s.Socket == "" || s.Socket == here.Socket) {
+	here := Here(s.Env)
+	sameServer := s.Socket == "" || s.Socket == here.Socket
+	if here.ID != "" && sameServer {
 		_, err := s.Run(ctx, append([]Command{{"switch-client", "-t", "=" + name}}, then...)...)
 		return err
 	}

@@ -1,4 +1,4 @@
-// Package tmux is the one door to the tmux program.
+// Package tmux drives tmux. No other package runs that program.
 package tmux
 
 import (
@@ -41,8 +41,9 @@ func Here(env proc.Env) terminal.Pane {
 	return pane(strings.Join(parts[:len(parts)-2], ","), parts[len(parts)-2], env.Get("TMUX_PANE"))
 }
 
+// pane identifies the server by its pid and start time, since pids are reused.
 func pane(socket, serverPID, id string) terminal.Pane {
-	server, _ := proc.Get(number(serverPID))
+	server, _ := proc.Get(atoi(serverPID))
 	return terminal.Pane{Terminal: Name, Socket: socket, Server: serverPID + " " + server.Start, ID: id}
 }
 
@@ -58,10 +59,10 @@ func (s Server) Program() (string, error) {
 
 // Run runs commands in one call, so that nothing comes between them, and returns what they printed.
 func (s Server) Run(ctx context.Context, commands ...Command) (string, error) {
-	return s.feed(ctx, "", commands...)
+	return s.runWithInput(ctx, "", commands...)
 }
 
-func (s Server) feed(ctx context.Context, stdin string, commands ...Command) (string, error) {
+func (s Server) runWithInput(ctx context.Context, stdin string, commands ...Command) (string, error) {
 	path, err := s.Program()
 	if err != nil {
 		return "", err
@@ -70,29 +71,36 @@ func (s Server) feed(ctx context.Context, stdin string, commands ...Command) (st
 	defer cancel()
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, path, s.args(commands)...)
-	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = s.Env, &stdout, &stderr, time.Second
+	cmd.Env, cmd.WaitDelay = s.Env, time.Second
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if stdin != "" {
 		cmd.Stdin = strings.NewReader(stdin)
 	}
 	err = cmd.Run()
-	out, complaint := strings.TrimSuffix(stdout.String(), "\n"), strings.TrimSpace(stderr.String())
-	switch {
-	case err == nil:
-		return out, nil
-	case strings.HasPrefix(complaint, "no server running"), strings.HasPrefix(complaint, "server exited"),
-		strings.HasPrefix(complaint, "error connecting") && strings.Contains(complaint, "No such file"):
-		return out, ErrNoServer
-	case strings.HasPrefix(complaint, "can't find"), strings.HasPrefix(complaint, "no current target"),
-		strings.HasPrefix(complaint, "no such pane"):
-		return out, terminal.ErrPaneGone
-	case strings.Contains(complaint, "unknown option --"), strings.Contains(complaint, "illegal option --"):
-		return out, fault.Refuse("this tmux is too old: %s", complaint).WithHint("install tmux 3.2 or later")
+	out := strings.TrimSuffix(stdout.String(), "\n")
+	if err != nil {
+		return out, classifyFailure(commands[0][0], strings.TrimSpace(stderr.String()), err)
 	}
-	return out, fmt.Errorf("tmux %s: %s (%w)", commands[0][0], complaint, err)
+	return out, nil
+}
+
+// classifyFailure turns what a failed command printed into an error that callers can test for.
+func classifyFailure(command, stderr string, err error) error {
+	startsWith := func(prefix string) bool { return strings.HasPrefix(stderr, prefix) }
+	noSocket := startsWith("error connecting") && strings.Contains(stderr, "No such file")
+	switch {
+	case startsWith("no server running"), startsWith("server exited"), noSocket:
+		return ErrNoServer
+	case startsWith("can't find"), startsWith("no current target"), startsWith("no such pane"):
+		return terminal.ErrPaneGone
+	case strings.Contains(stderr, "unknown option --"), strings.Contains(stderr, "illegal option --"):
+		return fault.Refuse("this tmux is too old: %s", stderr).WithHint("install tmux 3.2 or later")
+	}
+	return fmt.Errorf("tmux %s: %s (%w)", command, stderr, err)
 }
 
 func (s Server) args(commands []Command) []string {
-	args := []string{"-u"} // or tmux mangles what it prints in a plain locale
+	args := []string{"-u"} // Without -u, tmux garbles its output in a locale that is not UTF-8.
 	if s.Socket != "" {
 		args = append(args, "-S", s.Socket)
 	}
@@ -102,7 +110,7 @@ func (s Server) args(commands []Command) []string {
 		}
 		for _, arg := range command {
 			if rest, ends := strings.CutSuffix(arg, ";"); ends {
-				arg = rest + `\;` // a bare one would end the command
+				arg = rest + `\;` // A bare semicolon would end the command.
 			}
 			args = append(args, arg)
 		}
@@ -110,7 +118,8 @@ func (s Server) args(commands []Command) []string {
 	return args
 }
 
-func number(s string) int {
+// atoi returns 0 for text that is no number.
+func atoi(s string) int {
 	n, _ := strconv.Atoi(s)
 	return n
 }

@@ -11,7 +11,8 @@ import (
 // NewWindow adds a window with one pane to a session that is not ours. Only that window is marked with the scope,
 // and the session's focus stays where it is.
 func (s Server) NewWindow(ctx context.Context, session string, first terminal.PaneSpec) (terminal.Pane, error) {
-	p, err := s.spawn(ctx, run(Command{"new-window", "-d", "-P", "-F", paneFormat, "-t", "=" + session + ":", "-n", first.Scope}, first))
+	newWindow := Command{"new-window", "-d", "-P", "-F", paneFormat, "-t", "=" + session + ":", "-n", first.Scope}
+	p, err := s.createPane(ctx, withProgram(newWindow, first))
 	if err != nil {
 		return p, err
 	}
@@ -20,7 +21,7 @@ func (s Server) NewWindow(ctx context.Context, session string, first terminal.Pa
 		{"set-option", "-w", "-t", p.ID, "synchronize-panes", "off"},
 		{"set-option", "-w", "-t", p.ID, "remain-on-exit", "off"},
 	}
-	_, err = s.Run(ctx, slices.Concat(options, borders(p.ID), label(p.ID, first.Label))...)
+	_, err = s.Run(ctx, slices.Concat(options, borderCommands(p.ID), labelCommands(p.ID, first.Label))...)
 	return p, err
 }
 

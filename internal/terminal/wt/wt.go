@@ -13,19 +13,20 @@ import (
 // Here reports whether wt is at hand and is Windows Terminal: elsewhere other programs have that name.
 // WSL inherits the variable, but knows the program only as wt.exe.
 func Here(env proc.Env) bool {
-	_, err := env.Find("wt")
-	return err == nil && (runtime.GOOS == "windows" || env.Get("WT_SESSION") != "")
+	if _, err := env.Find("wt"); err != nil {
+		return false
+	}
+	return runtime.GOOS == "windows" || env.Get("WT_SESSION") != ""
 }
 
 // Command returns the argument list that runs argv in a new tab of the current window.
 func Command(title, dir string, argv []string) []string {
-	command := []string{"wt", "-w", "0", "new-tab", "--title", title, "-d", dir, "--"}
 	if strings.HasSuffix(dir, `\`) {
-		command[7] += "." // a last backslash would swallow the closing quote
+		dir += "." // A last backslash would escape the closing quote.
 	}
-	command = append(command, argv...)
+	command := append([]string{"wt", "-w", "0", "new-tab", "--title", title, "-d", dir, "--"}, argv...)
 	for i, arg := range command {
-		command[i] = strings.ReplaceAll(arg, ";", `\;`) // even inside quotes it starts another wt command
+		command[i] = strings.ReplaceAll(arg, ";", `\;`) // Even inside quotes, a semicolon starts another wt command.
 	}
 	return command
 }

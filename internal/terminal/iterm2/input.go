@@ -11,36 +11,42 @@ import (
 	"handoff/internal/terminal"
 )
 
-// comparedRows is how much of a screen's foot must stay as it was seen. A client's input and its footer fit in it.
+// comparedRows is how many of a screen's last rows must stay as it was seen. A client's input and its footer fit in it.
 const comparedRows = 10
 
-func (app App) look(ctx context.Context, p terminal.Pane) (described, string, error) {
+// look returns a pane's state and its text.
+func (app App) look(ctx context.Context, p terminal.Pane) (paneState, string, error) {
 	out, err := app.run(ctx, "look", p.ID)
-	head, text, _ := strings.Cut(out, "\n")
-	d, ok := describe(head)
-	if err == nil && !ok {
-		err = fmt.Errorf("iTerm2 described pane %s as %q", p.ID, head)
+	if err != nil {
+		return paneState{}, "", err
 	}
-	return d, text, err
+	head, text, _ := strings.Cut(out, "\n")
+	state, ok := parsePaneState(head)
+	if !ok {
+		return paneState{}, text, fmt.Errorf("iTerm2 described pane %s as %q", p.ID, head)
+	}
+	return state, text, nil
 }
 
 // Look implements terminal.Terminal. iTerm2 tells no script when a key was pressed, so the pane that has the keyboard counts as attended.
 func (app App) Look(ctx context.Context, p terminal.Pane) (terminal.View, error) {
-	d, text, err := app.look(ctx, p)
+	state, text, err := app.look(ctx, p)
 	if err != nil {
 		return terminal.View{}, err
 	}
-	view := terminal.View{Screen: screen.FromText(text, d.Height), TTY: d.tty, Command: d.Command, Attended: d.Active && d.inFront}
-	view.Title = d.Title
+	view := terminal.View{Screen: screen.FromText(text, state.Height), TTY: state.tty, Command: state.Command}
+	view.Attended = state.Active && state.inFront
+	view.Title = state.Title
 	return view, nil
 }
 
-// Paste implements terminal.Terminal. iTerm2 writes as if typed, so the brackets are ours.
+// Paste implements terminal.Terminal. iTerm2 writes as if typed, so this adds the codes of a bracketed paste.
 func (app App) Paste(ctx context.Context, p terminal.Pane, seen terminal.View, text string) error {
 	return app.PressIfUnchanged(ctx, p, seen, "\x1b[200~"+plain.Text(text)+"\x1b[201~")
 }
 
-// PressIfUnchanged implements terminal.Terminal. It looks once more, and the script then checks in the same step as it writes that no person has come to the pane.
+// PressIfUnchanged implements terminal.Terminal. It looks at the pane once more.
+// The script then checks that no person has come to the pane, in the same step as it writes.
 func (app App) PressIfUnchanged(ctx context.Context, p terminal.Pane, seen terminal.View, keys string) error {
 	now, err := app.Look(ctx, p)
 	if err != nil {
@@ -69,8 +75,10 @@ func (app App) Type(ctx context.Context, p terminal.Pane, text string) error {
 func (app App) Press(ctx context.Context, p terminal.Pane, keys ...string) error {
 	codes := make([]string, len(keys))
 	for i, key := range keys {
-		if codes[i] = terminal.Code(key); codes[i] == "" {
-			return fault.Refuse("iTerm2 cannot be sent the key %q", key).WithHint("see the names in `handoff bridge keys --help`, or send text with `handoff bridge type`")
+		codes[i] = terminal.Code(key)
+		if codes[i] == "" {
+			return fault.Refuse("iTerm2 cannot be sent the key %q", key).
+				WithHint("see the names in `handoff bridge keys --help`, or send text with `handoff bridge type`")
 		}
 	}
 	for _, code := range codes {

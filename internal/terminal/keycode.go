@@ -6,14 +6,14 @@ import (
 	"unicode/utf8"
 )
 
-// What the keys that the typing guard presses by itself send.
+// These are the codes of the keys that the typing guard presses by itself.
 const (
 	Enter     = "\r"
 	Backspace = "\x7f"
 	Delete    = "\x1b[3~"
 )
 
-// The modifiers, as the bits by which terminals report them.
+// Terminals report the modifiers as these bits.
 const (
 	shift = 1 << iota
 	alt
@@ -25,12 +25,13 @@ func Code(key string) string {
 	base, held := cutModifiers(key)
 	code := baseCode(base)
 	upper := strings.ToUpper(code)
+	hasControlCode := len(upper) == 1 && upper[0] >= 'A' && upper[0] <= '_'
 	switch {
 	case code == "" || held == 0:
 		return code
 	case held == alt:
 		return "\x1b" + code
-	case held&^alt == ctrl && len(upper) == 1 && upper[0] >= 'A' && upper[0] <= '_':
+	case held&^alt == ctrl && hasControlCode:
 		control := string(rune(upper[0] - '@'))
 		if held&alt != 0 {
 			return "\x1b" + control
@@ -59,13 +60,14 @@ func baseCode(key string) string {
 	}
 	return map[string]string{
 		"enter": Enter, "escape": "\x1b", "tab": "\t", "btab": "\x1b[Z", "space": " ", "bspace": Backspace, "dc": Delete,
-		"up": "\x1b[A", "down": "\x1b[B", "right": "\x1b[C", "left": "\x1b[D", "home": "\x1b[H", "end": "\x1b[F", "pageup": "\x1b[5~", "pagedown": "\x1b[6~",
+		"up": "\x1b[A", "down": "\x1b[B", "right": "\x1b[C", "left": "\x1b[D",
+		"home": "\x1b[H", "end": "\x1b[F", "pageup": "\x1b[5~", "pagedown": "\x1b[6~",
 		"f1": "\x1bOP", "f2": "\x1bOQ", "f3": "\x1bOR", "f4": "\x1bOS", "f5": "\x1b[15~", "f6": "\x1b[17~",
 		"f7": "\x1b[18~", "f8": "\x1b[19~", "f9": "\x1b[20~", "f10": "\x1b[21~", "f11": "\x1b[23~", "f12": "\x1b[24~",
 	}[strings.ToLower(key)]
 }
 
-// Chord returns what a binding sends, as clients' settings write it: one key, such as "ctrl+enter", or several with blanks between.
+// Chord returns what a binding in a client's settings sends: one key, such as "ctrl+enter", or several with blanks between.
 // It returns "" if one of them is not known, or would interrupt or end a client that reads it in its usual way.
 func Chord(binding string) string {
 	var codes strings.Builder
