@@ -167,34 +167,5 @@ func (doc *Document) Write(budget int) (Written, error) {
 	return w, nil
 }
 
-// borrow takes the chapters of a HANDOFF.md, a level lower and without what only concerns that file.
-func borrow(markdown string) map[string]string {
-	borrowed := map[string]string{}
-	for _, c := range chapters(markdown[:strings.LastIndex(markdown, "\n---\n*Generated")]) {
-		var out strings.Builder
-		var open fence
-		for line := range strings.Lines(c.text) {
-			switch {
-			case open != "":
-			case strings.HasPrefix(line, "### "):
-				line = either(c.title == "Agent Memory", "", "#") + line
-			case strings.HasPrefix(line, "> *Compression"):
-				line = ""
-			}
-			open.read(line)
-			out.WriteString(line)
-		}
-		borrowed[c.title] = strings.TrimSpace(out.String())
-	}
-	state := borrowed["Session Info"]
-	for _, label := range []string{branchLabel, "- **Changes since**"} {
-		if at := strings.Index(state, label); at >= 0 {
-			borrowed["Session Info"] = state[at:]
-			break
-		}
-	}
-	return borrowed
-}
-
 // Code returns a name or a command as a code span on one line, cleared of secrets.
 func Code(text string) string { return code(CleanLine(text)) }

@@ -1,9 +1,11 @@
 package brief
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
+	"handoff/internal/platform/markdown"
 	"handoff/internal/platform/plain"
 )
 
@@ -37,40 +39,38 @@ func lettersOf(text string) string {
 // withUsualHeadings brings the headings of the parts to the second level, however the notes mark them. Where some part
 // already has such a heading, a deeper one or a bold line belongs to that part.
 func withUsualHeadings(text string) string {
-	usual := false
-	for _, c := range chapters(text) {
-		if _, known := partNamed(c.title, false); known {
-			usual = true
-		}
-	}
+	hasUsual := slices.ContainsFunc(chapters(text), func(c chapter) bool {
+		_, known := partNamed(c.title, false)
+		return known
+	})
 	var out strings.Builder
-	var open fence
-	promoted := false
-	for line := range strings.Lines(text) {
-		bare := strings.TrimSpace(line)
-		underline := promoted && len(bare) >= 3 && strings.Trim(bare, "=-") == ""
-		promoted = open == "" && opensPart(bare, usual)
-		open.read(line)
+	afterHeading := false
+	for line := range parse(text).Lines() {
+		bare := strings.TrimSpace(line.Text)
+		isUnderline := afterHeading && len(bare) >= 3 && strings.Trim(bare, "=-") == ""
+		isHeading := line.Block.Kind != markdown.FencedCode && opensPart(bare, hasUsual)
 		switch {
-		case promoted:
+		case isHeading:
 			out.WriteString("## " + strings.TrimLeft(bare, "# ") + "\n")
-		case !underline:
-			out.WriteString(line)
+		case !isUnderline:
+			out.WriteString(line.Text)
 		}
+		afterHeading = isHeading
 	}
 	return out.String()
 }
 
-func opensPart(line string, usual bool) bool {
+// opensPart reports whether a line is meant as the heading of a part. Models often write one in bold or as a bare label.
+func opensPart(line string, hasUsual bool) bool {
 	const longestHeading = 80
-	level := len(line) - len(strings.TrimLeft(line, "#"))
-	deep := level == 0 || level > 2
 	if len(line) > longestHeading {
 		return false
 	}
-	if deep && usual {
+	level := len(line) - len(strings.TrimLeft(line, "#"))
+	isMinor := level == 0 || level > 2
+	if isMinor && hasUsual {
 		return false
 	}
-	_, known := partNamed(line, deep)
+	_, known := partNamed(line, isMinor)
 	return known
 }

@@ -3,79 +3,65 @@ package brief
 import (
 	"strings"
 	"unicode"
+
+	"handoff/internal/platform/markdown"
 )
 
 // Inert keeps Markdown from importing files. Claude Code and Gemini CLI read @PATH in an instruction file, and in
 // any file that it imports, as an order to send that file to the model. Behind a backslash it is text, and renders the same.
 // Code keeps its bytes, unless the text leaves in doubt where code begins and ends.
-func Inert(markdown string) string {
-	if !strings.Contains(markdown, "@") {
-		return markdown
+func Inert(text string) string {
+	if !strings.Contains(text, "@") {
+		return text
 	}
-	sure := hasPlainCode(markdown)
 	var out strings.Builder
-	var open fence
-	for line := range strings.Lines(markdown) {
-		inBlock := open != ""
-		open.read(line)
-		switch {
-		case !sure:
-			out.WriteString(escapeImports(line, false))
-		case inBlock:
-			out.WriteString(line)
-		default:
-			parts, _ := codeSpans(line)
-			for i, part := range parts {
-				out.WriteString(escapeImports(part, i%2 == 1))
-			}
+	for line := range parse(text).Lines() {
+		escaped, certain := escapeOutsideCode(line)
+		if !certain {
+			return escapeEveryLine(text)
 		}
+		out.WriteString(escaped)
 	}
 	return out.String()
 }
 
-// hasPlainCode reports whether every parser agrees on what is code: blocks start at the margin, and spans end on their line.
-func hasPlainCode(markdown string) bool {
-	var open fence
-	for line := range strings.Lines(markdown) {
-		inBlock := open != ""
-		if open.read(line); inBlock {
-			continue
-		}
-		if open != "" {
-			if line[0] == ' ' {
-				return false
-			}
-			continue
-		}
-		parts, paired := codeSpans(line)
-		if !paired {
-			return false
-		}
-		for i := 0; i < len(parts); i += 2 {
-			if strings.Contains(parts[i], "<") || strings.Contains(parts[i], "~~~") || strings.HasSuffix(parts[i], `\`) {
-				return false
-			}
-		}
+// escapeOutsideCode escapes the imports of a line. It is certain only if every client's parser would agree on what is code,
+// that is, if a block starts at the margin and a span ends on its line.
+func escapeOutsideCode(line markdown.Line) (escaped string, certain bool) {
+	switch {
+	case line.Block.Kind == markdown.Unparsed:
+		return "", false
+	case line.Block.Kind == markdown.FencedCode && line.StartsBlock():
+		return escapeImports(line.Text, true), strings.HasPrefix(line.Text, line.Block.Fence)
+	case line.Block.Kind == markdown.FencedCode:
+		return line.Text, true
 	}
-	return true
+	var out strings.Builder
+	at := 0
+	for _, span := range markdown.CodeSpans(line.Text) {
+		prose := line.Text[at:span.Start]
+		if mayHideCode(prose) {
+			return "", false
+		}
+		out.WriteString(escapeImports(prose, false))
+		out.WriteString(escapeImports(line.Text[span.Start:span.End], true))
+		at = span.End
+	}
+	out.WriteString(escapeImports(line.Text[at:], false))
+	return out.String(), !mayHideCode(line.Text[at:])
 }
 
-// codeSpans splits a line into prose and code in turns, beginning with prose. paired is false if a span does not end.
-func codeSpans(line string) (parts []string, paired bool) {
-	from, opening := 0, 0
-	for at := 0; at < len(line); at++ {
-		ticks := len(line[at:]) - len(strings.TrimLeft(line[at:], "`"))
-		switch {
-		case ticks == 0:
-			continue
-		case opening == 0:
-			parts, from, opening = append(parts, line[from:at]), at, ticks
-		case ticks == opening:
-			parts, from, opening = append(parts, line[from:at+ticks]), at+ticks, 0
-		}
-		at += ticks - 1
+// mayHideCode reports whether prose holds a mark after which parsers disagree on what is code.
+func mayHideCode(prose string) bool {
+	return strings.ContainsAny(prose, "`<") || strings.Contains(prose, "~~~") || strings.HasSuffix(prose, `\`)
+}
+
+func escapeEveryLine(text string) string {
+	var out strings.Builder
+	for line := range strings.Lines(text) {
+		out.WriteString(escapeImports(line, false))
 	}
-	return append(parts, line[from:]), opening == 0
+	return out.String()
 }
 
 // escapeImports leaves mail addresses alone. In code it escapes only an @ after a blank: Gemini CLI pairs the backticks

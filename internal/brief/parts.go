@@ -33,40 +33,6 @@ func (p Part) titles() []string {
 	}[p]
 }
 
-// chapter is what stands under a second-level heading.
-type chapter struct{ title, text string }
-
-// chapters splits Markdown at its second-level headings outside code blocks. The first has no title.
-func chapters(text string) []chapter {
-	all, from, at := []chapter{{}}, 0, 0
-	var open fence
-	for line := range strings.Lines(text) {
-		if title, ok := strings.CutPrefix(line, "## "); ok && open == "" {
-			all[len(all)-1].text = strings.TrimSpace(text[from:at])
-			all, from = append(all, chapter{title: strings.TrimSpace(title)}), at+len(line)
-		}
-		open.read(line)
-		at += len(line)
-	}
-	all[len(all)-1].text = strings.TrimSpace(text[from:])
-	return all
-}
-
-// nested keeps a text inside its part: no heading above the third level, and no code block left open.
-func nested(text string) string {
-	var out strings.Builder
-	var open fence
-	for line := range strings.Lines(text) {
-		bare := strings.TrimLeft(line, " ")
-		if rest := strings.TrimLeft(bare, "#"); open == "" && len(line)-len(bare) < 4 && strings.HasPrefix(rest, " ") && len(bare)-len(rest) < 3 {
-			line = "###" + rest
-		}
-		open.read(line)
-		out.WriteString(line)
-	}
-	return closed(out.String())
-}
-
 // Parts is a session document as it was read, or the notes for one.
 type Parts struct {
 	Text [UserInstructions + 1]string

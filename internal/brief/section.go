@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"handoff/internal/platform/markdown"
 )
 
 // The lines around our section of CLAUDE.md or AGENTS.md.
@@ -14,33 +16,60 @@ const (
 	sectionEnd   = markerStart + "brief:end -->"
 )
 
+const byteOrderMark = "\ufeff"
+
 // findSection returns the bytes from the start of the first marker to the end of the second's line,
 // or an empty range. Markers that are only quoted in a code block do not count.
 func findSection(doc []byte) (from, to int, err error) {
 	if !bytes.Contains(doc, []byte(markerStart)) {
 		return 0, 0, nil
 	}
-	var open fence
-	at, number, begun := len(doc)-len(bytes.TrimPrefix(doc, []byte("\ufeff"))), 0, 0
-	for line := range strings.Lines(string(doc[at:])) {
-		number++
-		switch text := strings.TrimSpace(line); {
-		case begun > 0 && text == sectionEnd:
-			begun, to = 0, at+len(line)
-		case open == "" && text == sectionBegin && begun == 0 && to == 0:
-			begun, from = number, at
-		case open == "" && (text == sectionBegin || text == sectionEnd):
-			return 0, 0, fmt.Errorf("line %d: %s is out of place", number, text)
-		case begun == 0:
-			open.read(line)
+	text := string(doc)
+	from, found := nextMarker(text, len(text)-len(strings.TrimPrefix(text, byteOrderMark)))
+	if !found {
+		return 0, 0, nil
+	}
+	if lineAt(text, from) != sectionBegin {
+		return 0, 0, misplacedMarker(text, from)
+	}
+	// The section ends at its marker even if an edit has left a code block open in it.
+	to = from
+	for line := range strings.Lines(text[from:]) {
+		to += len(line)
+		if strings.TrimSpace(line) != sectionEnd {
+			continue
 		}
-		at += len(line)
+		if stray, found := nextMarker(text, to); found {
+			return 0, 0, misplacedMarker(text, stray)
+		}
+		return from, to, nil
 	}
-	if begun > 0 {
-		return 0, 0, fmt.Errorf("line %d: %s has no %s after it", begun, sectionBegin, sectionEnd)
-	}
-	return from, to, nil
+	return 0, 0, fmt.Errorf("line %d: %s has no %s after it", lineNumber(text, from), sectionBegin, sectionEnd)
 }
+
+// nextMarker returns the offset of the first line at or after start that is a marker outside fenced code.
+func nextMarker(text string, start int) (offset int, found bool) {
+	for line := range parse(text[start:]).Lines() {
+		content := strings.TrimSpace(line.Text)
+		isMarker := content == sectionBegin || content == sectionEnd
+		if isMarker && line.Block.Kind != markdown.FencedCode {
+			return start + line.Start, true
+		}
+	}
+	return 0, false
+}
+
+func misplacedMarker(text string, offset int) error {
+	return fmt.Errorf("line %d: %s is out of place", lineNumber(text, offset), lineAt(text, offset))
+}
+
+// lineAt returns the line that starts at an offset, without the blanks around it.
+func lineAt(text string, offset int) string {
+	line, _, _ := strings.Cut(text[offset:], "\n")
+	return strings.TrimSpace(line)
+}
+
+func lineNumber(text string, offset int) int { return 1 + strings.Count(text[:offset], "\n") }
 
 // SectionOf returns our section of doc with its markers, or nothing.
 func SectionOf(doc []byte) []byte {
@@ -73,16 +102,23 @@ func Splice(doc []byte, section string) ([]byte, error) {
 	}
 	if to == 0 && len(doc) > 0 {
 		from, to = len(doc), len(doc)
-		lead := strings.TrimPrefix(closed(string(doc)), string(doc))
-		if lead == "" && !bytes.HasSuffix(doc, []byte("\n")) || lead != "" {
-			lead += "\n"
-		}
-		section = lead + "\n" + section
+		section = separatorAfter(string(doc)) + section
 	}
 	if bytes.Contains(doc, []byte("\r\n")) {
 		section = strings.ReplaceAll(section, "\n", "\r\n")
 	}
 	return slices.Concat(doc[:from], []byte(section), doc[to:]), nil
+}
+
+// separatorAfter returns what must follow a text so that a new block can start: the end of any open code block, and a blank line.
+func separatorAfter(text string) string {
+	if fence := openFence(strings.TrimPrefix(text, byteOrderMark)); fence != "" {
+		return "\n" + fence + "\n\n"
+	}
+	if strings.HasSuffix(text, "\n") {
+		return "\n"
+	}
+	return "\n\n"
 }
 
 // section writes the short form that an agent loads at every start: no hunks, and decisions by title.

@@ -79,35 +79,6 @@ func backticks(s string, least int) string {
 	return strings.Repeat("`", least)
 }
 
-// fence follows the code blocks of a Markdown text. It holds the mark that opened the current one.
-type fence string
-
-func (f *fence) read(line string) {
-	text := strings.TrimLeft(line, " ")
-	if len(line)-len(text) > 3 || !strings.HasPrefix(text, "```") && !strings.HasPrefix(text, "~~~") {
-		return
-	}
-	rest := strings.TrimLeft(text, text[:1])
-	mark := text[:len(text)-len(rest)]
-	if *f == "" && (mark[0] == '~' || !strings.Contains(rest, "`")) {
-		*f = fence(mark)
-	} else if strings.HasPrefix(mark, string(*f)) && strings.TrimSpace(rest) == "" {
-		*f = ""
-	}
-}
-
-// closed ends a code block that text leaves open, which would swallow what follows.
-func closed(text string) string {
-	var open fence
-	for line := range strings.Lines(text) {
-		open.read(line)
-	}
-	if open != "" {
-		return text + "\n" + string(open)
-	}
-	return text
-}
-
 // prefix returns at most n bytes of s, and whole characters only.
 func prefix(s string, n int) string {
 	for n < len(s) && n > 0 && !utf8.RuneStart(s[n]) {

@@ -155,17 +155,23 @@ func parseTime(text string) (time.Time, bool) {
 
 // RecordedPosition returns the branch and commit that a HANDOFF.md was written at. Either may be empty.
 func RecordedPosition(text string) (branch, commit string) {
-	_, info, _ := strings.Cut(text, "\n## Session Info\n")
-	info, _, _ = strings.Cut(info, "\n#")
-	for line := range strings.Lines(info) {
+	all := chapters(text)
+	at := slices.IndexFunc(all, func(c chapter) bool { return c.title == "Session Info" })
+	if at < 0 {
+		return "", ""
+	}
+	for line := range strings.Lines(all[at].text) {
 		if value, ok := strings.CutPrefix(line, branchLabel+"`"); ok {
 			branch = strings.Trim(value, "` \n")
 		} else if value, ok := strings.CutPrefix(line, commitLabel+"`"); ok {
 			commit = strings.Trim(value, "` \n")
 		}
 	}
-	if strings.Trim(commit, "0123456789abcdef") != "" {
+	if !isHex(commit) {
 		commit = ""
 	}
 	return branch, commit
 }
+
+// isHex reports whether a text holds nothing but the digits of a git id.
+func isHex(text string) bool { return strings.Trim(text, "0123456789abcdef") == "" }

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"unicode"
 
+	"handoff/internal/platform/markdown"
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/redact"
 )
@@ -26,6 +27,8 @@ type Suggestion struct {
 	Decision string `json:"decision"`
 	Origin   string `json:"origin"`
 }
+
+const decisionLabel = "Decision:"
 
 var (
 	choice = sync.OnceValue(func() *regexp.Regexp {
@@ -77,25 +80,27 @@ func mayChoose(text string) bool {
 	return false
 }
 
-// paragraphs unwraps prose, and leaves out code and quotations. Each item of a list is a paragraph.
+// paragraphs unwraps prose, and leaves out code and quotations. Each item of a list is a paragraph,
+// and a line that begins with "Decision:" starts one.
 func paragraphs(text string) []string {
-	var b strings.Builder
-	fenced := false
-	for line := range strings.Lines(text) {
-		trimmed := strings.TrimSpace(line)
-		switch {
-		case strings.HasPrefix(trimmed, "```"):
-			fenced = !fenced
-			b.WriteString("\n")
-		case fenced, trimmed == "", trimmed[0] == '>', line[0] == '\t', strings.HasPrefix(line, "    "):
-			b.WriteString("\n")
-		case strings.HasPrefix(trimmed, "- "), strings.HasPrefix(trimmed, "* "), strings.HasPrefix(trimmed, "Decision:"):
-			b.WriteString("\n" + trimmed)
-		default:
-			b.WriteString(" " + trimmed)
+	var all []string
+	for _, block := range markdown.ParseWithoutHTML(text).Blocks {
+		isProse := block.Kind == markdown.Paragraph || block.Kind == markdown.Heading
+		if !isProse || block.Quoted {
+			continue
+		}
+		prose := block.Text
+		if block.StartsItem {
+			prose = "- " + prose
+		}
+		for i, part := range strings.Split(prose, "\n"+decisionLabel) {
+			if i > 0 {
+				part = decisionLabel + part
+			}
+			all = append(all, strings.Join(strings.Fields(part), " "))
 		}
 	}
-	return strings.FieldsFunc(b.String(), func(r rune) bool { return r == '\n' })
+	return all
 }
 
 // fingerprint rests on the words alone, so that a rebased or rewrapped commit suggests nothing new.
