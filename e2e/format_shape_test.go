@@ -46,8 +46,12 @@ func TestEveryJSONOutputAndMCPToolOfFormat1KeepsItsFields(t *testing.T) {
 	c.Setenv("MCP_CLIENT", rig.Source("e2e/testdata/mcp/client.cjs"))
 	path := rig.Source("e2e/testdata/format1/shapes.txt")
 	recorded := ""
+	removed := removals(t)
 	for _, step := range strings.Split("\n"+page(t, path), "\n$ ")[1:] {
 		command, fields, _ := strings.Cut(strings.TrimSpace(step), "\n")
+		if slices.Contains(removed, strings.TrimSuffix(strings.TrimPrefix(command, "handoff "), " --json")) {
+			continue
+		}
 		var output any
 		if out := c.Run("sh", "-c", command); json.Unmarshal([]byte(out.Stdout), &output) != nil {
 			t.Fatalf("no JSON: %s", out)

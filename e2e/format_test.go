@@ -13,7 +13,25 @@ import (
 )
 
 // testdata/format1 is what the first release stored and printed; its `record` script made it. Every later version
-// must pass these tests on it unchanged. A new format gets a folder of its own.
+// must pass these tests on it unchanged, but for the removals that CHANGELOG.md names. A new format gets a folder of its own.
+
+// removals returns each command and flag in the first column of the changelog's tables under "Removed".
+func removals(t *testing.T) []string {
+	var removed []string
+	quoted := regexp.MustCompile("`([^`]+)`")
+	inSection := false
+	for line := range strings.Lines(page(t, rig.Source("CHANGELOG.md"))) {
+		if strings.HasPrefix(line, "#") {
+			inSection = strings.HasSuffix(line, "# Removed\n")
+		}
+		if cells := strings.Split(line, "|"); inSection && len(cells) > 1 {
+			for _, match := range quoted.FindAllStringSubmatch(cells[1], -1) {
+				removed = append(removed, match[1])
+			}
+		}
+	}
+	return removed
+}
 
 // departure returns the first thing of old that is not in now. Fields may be added, and those that move with the clock may differ.
 func departure(path string, old, now any) string {
@@ -87,8 +105,13 @@ func TestEveryCommandAndFlagOfFormat1IsStillThere(t *testing.T) {
 	if len(pages) < 50 {
 		t.Fatalf("only %d help pages were recorded", len(pages))
 	}
+	removed := removals(t)
 	for _, old := range pages {
 		command, text, _ := strings.Cut(old, "\n")
+		if name := strings.TrimSuffix(command, " --help"); slices.Contains(removed, name) {
+			c.mentions(c.Handoff(strings.Fields(name)...).Exits(1).Stderr, "unknown command")
+			continue
+		}
 		now := c.Handoff(strings.Fields(command)...).OK()
 		if usage := "Usage:\n  " + strings.TrimSpace("handoff "+strings.TrimSuffix(command, "--help")); !strings.Contains(now, usage) {
 			t.Errorf("`handoff %s` is gone", command)

@@ -172,15 +172,14 @@ func TestBridgeMessageIsMail(t *testing.T) {
 	c.mentions(c.Handoff("bridge", "message", shell.ID, "touch x").Exits(1).Stderr, "never typed into a shell")
 	c.Handoff("bridge", "message", "control", "for the person").OK()
 	c.mentions(c.Handoff("inbox").OK(), "for the person")
-	c.mentions(c.Handoff("bridge", "presence").OK(), "✓ impl (")
 }
 
 func TestBridgeMailLeavesCodexsSandbox(t *testing.T) {
 	c := newCrew(t, rig.With(rig.Codex))
 	c.start("audit=codex", "impl=stand-in")
-	c.Model.On(rig.Has("say hello"), rig.Shell("handoff bridge message "+c.agent("impl").Pane+" hello from the box && handoff bridge inbox && handoff bridge presence"))
+	c.Model.On(rig.Has("say hello"), rig.Shell("handoff bridge message "+c.agent("impl").Pane+" hello from the box && handoff bridge inbox"))
 	c.send("audit", "say hello")
-	c.Model.Wait(rig.Has("No messages.").Has("✓ impl ("))
+	c.Model.Wait(rig.Has("No messages."))
 	if m := c.logged("hello from the box"); m.From != "audit" || m.To != "impl" {
 		t.Errorf("it was sent as %+v", m)
 	}
