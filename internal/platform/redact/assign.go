@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// These bound the look at one name and one value, which keeps a huge line linear.
+// These limits on a name and a value keep the time for a huge line linear.
 const (
 	maxName  = 128
 	maxValue = 4096
@@ -18,26 +18,29 @@ func urlPasswords(s string) (found []span) {
 		url := s[start:min(len(s), start+maxValue)]
 		url, _, _ = strings.Cut(url, "://")
 		user, rest, ok := strings.Cut(url[:skip(url, 0, isBare)], ":")
-		if token, _, atHost := strings.Cut(user, "@"); atHost || strings.HasPrefix(rest, "x-oauth-basic@") || strings.HasPrefix(rest, "@") {
-			if len(token) >= 20 && all(token, isName) && random(token) {
-				found = append(found, span{start, start + len(token)})
-			}
+		token, _, atHost := strings.Cut(user, "@")
+		hasNoPassword := atHost || strings.HasPrefix(rest, "x-oauth-basic@") || strings.HasPrefix(rest, "@")
+		if hasNoPassword && len(token) >= 20 && all(token, isName) && isRandom(token) {
+			found = append(found, span{start, start + len(token)})
 		}
 		end := strings.IndexByte(rest, '@')
 		if !ok || end < 0 || strings.ContainsAny(user, "/[") {
 			continue
 		}
-		if port, _, hasPath := strings.Cut(rest[:end], "/"); hasPath && (all(port, isDigit) || placeholder(port)) {
+		if port, _, hasPath := strings.Cut(rest[:end], "/"); hasPath && isPort(port) {
 			continue
 		}
 		host, _, _ := strings.Cut(rest[end:], "/")
 		end += strings.LastIndexByte(host, '@')
-		if start += len(user) + 1; !placeholder(rest[:end]) {
+		start += len(user) + 1
+		if !isPlaceholder(rest[:end]) {
 			found = append(found, span{start, start + end})
 		}
 	}
 	return found
 }
+
+func isPort(text string) bool { return all(text, isDigit) || isPlaceholder(text) }
 
 // assignments finds values that only their name gives away, as in a dump of the environment or a header.
 func assignments(in place, s string) (found []span) {
@@ -49,36 +52,37 @@ func assignments(in place, s string) (found []span) {
 		name := s[max(nameEnd-maxName, skipBack(s, nameEnd, isName)):nameEnd]
 		sign := s[i:skip(s, i, func(c byte) bool { return c == '=' || c == ':' || c == '>' })]
 		after := i + len(sign)
-		c := candidate{kind: worthOf(name), place: in, tight: nameEnd == i && sign == "=" && after < len(s) && !isBlank(s[after])}
+		c := candidate{kind: kindOfName(name), place: in, tight: nameEnd == i && sign == "=" && after < len(s) && !isBlank(s[after])}
 		i = after - 1
-		if c.kind == ordinary || !among(sign, "=", ":", ":=", "=>") {
+		if c.kind == ordinaryName || !among(sign, "=", ":", ":=", "=>") {
 			continue
 		}
 		near := s[:min(len(s), after+maxValue)]
-		if strings.HasPrefix(near[after:], "** ") { // the end of a bold label
+		if strings.HasPrefix(near[after:], "** ") { // The sign was inside a bold label.
 			after += len("**")
 		}
 		var at span
 		at, c.quoted = valueAt(near, after)
 		switch {
-		case c.kind == header:
+		case c.kind == headerName:
 			at = afterScheme(s, at)
-		case c.kind == surely && !c.quoted:
-			at = phrase(c, near, at)
+		case c.kind == passwordName && !c.quoted:
+			at = extendToPhrase(c, near, at)
 		}
 		c.value = s[at.start:at.end]
-		c.variable = name == strings.ToUpper(name) && (c.tight || in.settings)
+		setLikeVariable := c.tight || in.settings
+		c.variable = setLikeVariable && name == strings.ToUpper(name)
 		if c.isSecret() {
 			found, i = append(found, at), at.end-1
 		} else if !c.quoted {
-			i = max(i, at.end-reach) // minified code is one bare word, not to be read again for each name in it
+			i = max(i, at.end-reach) // Minified code is one bare word, which must not be read again for each name in it.
 		}
 	}
 	return found
 }
 
-// phrase extends the first word of a bare password to the end of its line, where a value may have blanks in it.
-func phrase(c candidate, s string, word span) span {
+// extendToPhrase extends the first word of a bare password to the end of its line, where a value may have blanks in it.
+func extendToPhrase(c candidate, s string, word span) span {
 	if c.source || c.tight || word.end == len(s) || !isBlank(s[word.end]) {
 		return word
 	}
@@ -109,7 +113,9 @@ func valueAt(s string, at int) (value span, quoted bool) {
 	}
 	end := open + 1
 	for end < len(s) && s[end] != '\n' && s[end] != '\r' {
-		if strings.HasPrefix(s[end:], s[at:open+1]) && (open > at || s[end-1] != '\\') {
+		// A literal that was opened by an escaped quote is closed by one.
+		isEscaped := open == at && s[end-1] == '\\'
+		if !isEscaped && strings.HasPrefix(s[end:], s[at:open+1]) {
 			break
 		}
 		end++
@@ -117,6 +123,7 @@ func valueAt(s string, at int) (value span, quoted bool) {
 	return span{open + 1, end}, true
 }
 
+// afterScheme returns the credentials in the value of an Authorization header.
 func afterScheme(s string, value span) span {
 	s = s[:min(len(s), value.start+maxValue)]
 	start := value.start

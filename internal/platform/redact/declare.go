@@ -4,7 +4,7 @@ import (
 	"strings"
 )
 
-// What may stand between a telling name and the quote that opens its value. Each is tried at the end of the name.
+// A bridge is what may stand between a telling name and its value. Each is tried at the end of the name.
 const (
 	// literalStart is a prefix such as Python's b or C#'s @, and the quote.
 	literalStart = `(?:[bBrRuUfL@]|[bB][rR]|r#+|u8)?(?:""|'')?(\\?["'\x60])`
@@ -38,11 +38,12 @@ const (
 func declarations(at place, s string) (found []span) {
 	for i := 0; i < len(s); i++ {
 		start := i
-		if i = skip(s, i, isName); i == len(s) || i-start > maxName {
+		i = skip(s, i, isName)
+		if i == len(s) || i-start > maxName {
 			continue
 		}
-		kind := worthOf(s[start:i])
-		if kind == ordinary || kind == header {
+		kind := kindOfName(s[start:i])
+		if kind == ordinaryName || kind == headerName {
 			continue
 		}
 		if value, ok := declared(candidate{kind: kind, place: at}, s, i); ok {
@@ -101,7 +102,7 @@ func isUnlikeAName(c candidate) bool {
 	if isGenerated(c.value) {
 		return true
 	}
-	return c.kind == surely && isMixed(c.value) && !isSpaced(c.value) && !holdsStem(c.value) && !strings.ContainsAny(c.value, "%\\")
+	return c.kind == passwordName && isMixed(c.value) && !isSpaced(c.value) && !holdsStem(c.value) && !strings.ContainsAny(c.value, "%\\")
 }
 
 // commandPasswords lists the programs and statements that take a password with no name beside it.
@@ -126,7 +127,7 @@ func byCommands(s, folded string) (found []span) {
 		for at := index(folded, command[0], 0); at >= 0; {
 			from, to := max(0, at-reach), min(len(s), at+wideReach)
 			for _, m := range compiled(command[1]).FindAllStringSubmatchIndex(s[from:to], -1) {
-				if !placeholder(s[from+m[2] : from+m[3]]) {
+				if !isPlaceholder(s[from+m[2] : from+m[3]]) {
 					found = append(found, span{from + m[2], from + m[3]})
 				}
 			}
@@ -145,7 +146,7 @@ func cookies(s, folded string) (found []span) {
 			offset := at + m[2]
 			for pair := range strings.SplitSeq(s[offset:at+m[3]], ";") {
 				name, value, _ := strings.Cut(pair, "=")
-				if value, _, _ = strings.Cut(value, " "); isGenerated(value) && !placeholder(value) {
+				if value, _, _ = strings.Cut(value, " "); isGenerated(value) && !isPlaceholder(value) {
 					found = append(found, span{offset + len(name) + 1, offset + len(name) + 1 + len(value)})
 				}
 				offset += len(pair) + 1

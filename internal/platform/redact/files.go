@@ -12,15 +12,15 @@ type fileKind int
 
 const (
 	ordinaryFile   fileKind = iota
-	secretSettings          // names may be shown
-	secretAlone             // a word on a line of its own is the secret
+	secretSettings          // Its names may be shown.
+	secretAlone             // A word on a line of its own is the secret.
 	secretWhole
 )
 
 // IsSecretFile reports whether a file exists to hold secrets, as .env and id_rsa do. File shows no value from one.
-func IsSecretFile(path string) bool { return kindOf(path) != ordinaryFile }
+func IsSecretFile(path string) bool { return kindOfFile(path) != ordinaryFile }
 
-func kindOf(file string) fileKind {
+func kindOfFile(file string) fileKind {
 	file = lower(strings.ReplaceAll(file, `\`, "/"))
 	name := originalName(path.Base(file))
 	ext := path.Ext(name)
@@ -37,9 +37,11 @@ func kindOf(file string) fileKind {
 		return secretSettings
 	case among(ext, "", ".json", ".yml", ".yaml", ".toml", ".ini", ".properties", ".conf") && namesSecrets(stem):
 		return secretSettings
-	case among(ext, "", ".txt") && path.Base(path.Dir(file)) == "secrets", among(ext, ".secret", ".token", ".password"), ext == name && worthOf(name) > perhaps:
+	case among(ext, "", ".txt") && path.Base(path.Dir(file)) == "secrets":
 		return secretAlone
-	case among(ext, "", ".txt") && worthOf(strings.TrimSuffix(stem, "s")) > perhaps:
+	case among(ext, ".secret", ".token", ".password"), ext == name && kindOfName(name) > hintingName:
+		return secretAlone
+	case among(ext, "", ".txt") && kindOfName(strings.TrimSuffix(stem, "s")) > hintingName:
 		return secretAlone
 	}
 	return ordinaryFile
@@ -97,7 +99,7 @@ func loneWords(content string) (found []span) {
 }
 
 func isLoneSecret(word string) bool {
-	return !isSpaced(word) && isMixed(word) && !placeholder(word) && !isLocation(word)
+	return !isSpaced(word) && isMixed(word) && !isPlaceholder(word) && !isLocation(word)
 }
 
 var (
@@ -110,7 +112,7 @@ var (
 // namesOnly keeps the names and the structure of a settings file. Comments go too: old values end up in them.
 func namesOnly(content string) string {
 	var out strings.Builder
-	closing := "" // the quote that a value opened on an earlier line
+	closing := "" // It holds the quote that a value opened on an earlier line.
 	for line := range strings.Lines(content) {
 		text := strings.TrimRight(line, "\r\n")
 		kept := 0
@@ -151,6 +153,7 @@ func nameLength(line string) int {
 	return len(m[0])
 }
 
+// openQuote returns the quote that a value opens and does not close, or "".
 func openQuote(value string) string {
 	for _, quote := range []string{`"""`, `'''`, `"`, `'`, "`"} {
 		if rest, ok := strings.CutPrefix(value, quote); ok {

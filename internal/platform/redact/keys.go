@@ -8,10 +8,10 @@ import (
 
 const (
 	endMarker = "-----END"
-	// How far apart the parts of a key may lie: room for headers such as DEK-Info before its first line,
-	// and for quotes, escapes and margins between the others.
+	// headerGap leaves room for headers such as DEK-Info before a key's first line.
 	headerGap = 200
-	lineGap   = 80
+	// lineGap leaves room for quotes, escapes and margins between the other lines.
+	lineGap = 80
 )
 
 // keyOpenings are how the usual key formats begin in base64, so that a key is known without its markers.
@@ -56,6 +56,7 @@ func privateKeys(s string) (found []span) {
 	return found
 }
 
+// index is strings.Index from an offset on.
 func index(s, sub string, from int) int {
 	if i := strings.Index(s[from:], sub); i >= 0 {
 		return from + i
@@ -65,35 +66,60 @@ func index(s, sub string, from int) int {
 
 func isKeyText(c byte) bool { return isBase64(c) && c != '=' }
 
-func isKeyLine(run string) bool { return len(run) >= 48 || len(run) >= 16 && random(run) }
+// isKeyLine reports whether a run of base64 is long enough, or random enough, to be a line of a key.
+func isKeyLine(run string) bool {
+	const fullLine, shortestLine = 48, 16
+	if len(run) >= fullLine {
+		return true
+	}
+	return len(run) >= shortestLine && isRandom(run)
+}
 
-// isBreak matches what parts one line of a key from the next: no words, and no blank line.
+// isBreak reports whether s could separate two lines of a key: it has no words and no blank line.
 func isBreak(s string) bool {
 	return strings.Count(s, "\n") <= 1 && !has(strings.ReplaceAll(s, `\n`, ""), isAlnum)
 }
 
-// bodyEnd follows a key from end, which is after its opening marker or, if it has begun, after one of its lines.
+// bodyEnd returns where a key ends. end is after its opening marker or, if it has begun, after one of its lines.
 func bodyEnd(s string, end, gap int, begun bool) int {
 	for at := end; at < len(s) && at-end <= gap; {
 		if strings.HasPrefix(s[at:], endMarker) {
-			between := strings.Fields(strings.ReplaceAll(s[end:at], `\n`, " "))
-			if body := strings.Join(between, ""); begun || len(body) >= 8 && all(body, isBase64) {
-				return skip(s, at, func(c byte) bool { return c == '-' || c == ' ' || isUpper(c) })
-			}
-			return end
-		}
-		next := skip(s, at, isBase64)
-		// A last line is short: it ends in padding, or is all that stands on the line after a long one.
-		short := begun && next-at > 3 && (s[next-1] == '=' || isBreak(s[end:at]) && (next == len(s) || s[next] < ' ' || isQuote(s[next])))
-		if short || isKeyLine(s[at:next]) {
-			end, gap, begun = next, lineGap, true
-			if short && s[next-1] != '=' && !strings.Contains(s[next:min(len(s), next+lineGap)], endMarker) && next-at < 16 {
+			if !begun && !isShortBody(s[end:at]) {
 				return end
 			}
+			return skip(s, at, func(c byte) bool { return c == '-' || c == ' ' || isUpper(c) })
+		}
+		next := skip(s, at, isBase64)
+		isLast := begun && isLastLine(s, end, span{at, next})
+		if isLast || isKeyLine(s[at:next]) {
+			end, gap, begun = next, lineGap, true
+		}
+		// A short word without padding ends the key, unless the closing marker is near.
+		if isLast && s[next-1] != '=' && next-at < 16 && !strings.Contains(s[next:min(len(s), next+lineGap)], endMarker) {
+			return end
 		}
 		at = max(next, at+1)
 	}
 	return end
+}
+
+// isShortBody reports whether the text between two markers is base64, though no line of it is long.
+func isShortBody(between string) bool {
+	body := strings.Join(strings.Fields(strings.ReplaceAll(between, `\n`, " ")), "")
+	return len(body) >= 8 && all(body, isBase64)
+}
+
+// isLastLine reports whether a run of base64 may be the short last line of a key whose line before it ends at previousEnd.
+// Such a line ends in padding, or stands alone on the next line.
+func isLastLine(s string, previousEnd int, run span) bool {
+	if run.end-run.start <= 3 {
+		return false
+	}
+	if s[run.end-1] == '=' {
+		return true
+	}
+	endsLine := run.end == len(s) || s[run.end] < ' ' || isQuote(s[run.end])
+	return endsLine && isBreak(s[previousEnd:run.start])
 }
 
 // bodyStart returns where the lines of a key begin that run up to the end of s.
@@ -101,7 +127,8 @@ func bodyStart(s string) int {
 	start := len(s)
 	for at := start; at > 0 && start-at <= lineGap; {
 		from := skipBack(s, at, isBase64)
-		if isKeyLine(s[from:at]) || at-from > 3 && s[at-1] == '=' && start == len(s) {
+		isPaddedLastLine := at-from > 3 && s[at-1] == '=' && start == len(s)
+		if isPaddedLastLine || isKeyLine(s[from:at]) {
 			start = from
 		}
 		at = min(from, at-1)

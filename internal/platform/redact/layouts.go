@@ -5,19 +5,21 @@ import (
 	"strings"
 )
 
-// neighbours finds the values that follow their name with no sign between: after a flag, in a Dockerfile's ENV,
+// adjacentValues finds the values that follow their name with no sign between: after a flag, in a Dockerfile's ENV,
 // in an XML element, and in the name and value of a manifest's variable.
-func neighbours(in place, s string) (found []span) {
+func adjacentValues(in place, s string) (found []span) {
 	for i := 0; i < len(s); i++ {
 		start := i
-		if i = skip(s, i, isName); i-start < len("token") || i-start > maxName || i == len(s) {
+		i = skip(s, i, isName)
+		if i-start < len("token") || i-start > maxName || i == len(s) {
 			continue
 		}
 		name, before, rest := s[start:i], s[max(0, start-16):start], s[:min(len(s), i+maxValue)]
-		kind := worthOf(name)
-		if kind == ordinary || kind == header {
+		kind := kindOfName(name)
+		if kind == ordinaryName || kind == headerName {
 			continue
 		}
+		takesBareValue := strings.HasPrefix(name, "--") || strings.HasSuffix(before, "ENV ")
 		var at span
 		var quoted, declared bool
 		switch lead := strings.TrimRight(before, ` "'`); {
@@ -33,7 +35,7 @@ func neighbours(in place, s string) (found []span) {
 			}
 			at, quoted = valueAt(rest, index(rest, ":", next)+1)
 			declared = name == strings.ToUpper(name)
-		case isBlank(s[i]) && (strings.HasPrefix(name, "--") || strings.HasSuffix(before, "ENV ")):
+		case isBlank(s[i]) && takesBareValue:
 			at, quoted = valueAt(rest, i)
 			declared = name[0] != '-'
 		default:
@@ -54,38 +56,49 @@ func yamlSecrets(file, s string) (found []span) {
 	}
 	at := 0
 	for _, doc := range strings.SplitAfter(s, "\n---") {
-		manifest := false
-		for line := range strings.Lines(doc) {
-			manifest = manifest || strings.TrimSpace(line) == "kind: Secret"
-		}
-		opened, keys := -1, -1 // the indents of the key that holds secrets, and of the names under it
-		for line := range strings.Lines(doc) {
-			indent, text := skip(line, 0, isBlank), strings.Trim(line, " \t\r\n")
-			name, value, _ := strings.Cut(text, ":")
-			value = strings.TrimSpace(value)
-			block := value != "" && strings.Trim(value, "|>+-") == ""
-			switch {
-			case text == "":
-			case opened >= 0 && indent > opened:
-				if keys == 0 {
-					keys = indent
-				}
-				secret := text
-				if indent == keys && value != "" && all(name, isName) {
-					secret = value
-				}
-				if end := at + indent + len(text); !placeholder(strings.Trim(secret, `"'`)) && (indent != keys || !block) {
-					found = append(found, span{end - len(secret), end})
-				}
-			case manifest && (text == "data:" || text == "stringData:"):
-				opened, keys = indent, 0
-			case block && worthOf(name) > perhaps, block && strings.HasSuffix(name, "_KEY"):
-				opened, keys = indent, -1
-			default:
-				opened = -1
+		found = append(found, secretsInYAMLDocument(doc, at)...)
+		at += len(doc)
+	}
+	return found
+}
+
+// secretsInYAMLDocument is yamlSecrets for one document, which starts at an offset in its file.
+func secretsInYAMLDocument(doc string, at int) (found []span) {
+	const none, notYetSeen = -1, 0
+	isManifest := false
+	for line := range strings.Lines(doc) {
+		isManifest = isManifest || strings.TrimSpace(line) == "kind: Secret"
+	}
+	// parentIndent is that of the key that holds secrets, and nameIndent that of the names under it.
+	parentIndent, nameIndent := none, none
+	for line := range strings.Lines(doc) {
+		indent, text := skip(line, 0, isBlank), strings.Trim(line, " \t\r\n")
+		name, value, _ := strings.Cut(text, ":")
+		value = strings.TrimSpace(value)
+		opensBlock := value != "" && strings.Trim(value, "|>+-") == ""
+		switch {
+		case text == "":
+		case parentIndent != none && indent > parentIndent:
+			if nameIndent == notYetSeen {
+				nameIndent = indent
 			}
-			at += len(line)
+			secret := text
+			if indent == nameIndent && value != "" && all(name, isName) {
+				secret = value
+			}
+			onlyOpensBlock := indent == nameIndent && opensBlock
+			if !onlyOpensBlock && !isPlaceholder(strings.Trim(secret, `"'`)) {
+				end := at + indent + len(text)
+				found = append(found, span{end - len(secret), end})
+			}
+		case isManifest && among(text, "data:", "stringData:"):
+			parentIndent, nameIndent = indent, notYetSeen
+		case opensBlock && kindOfName(name) > hintingName, opensBlock && strings.HasSuffix(name, "_KEY"):
+			parentIndent, nameIndent = indent, none
+		default:
+			parentIndent = none
 		}
+		at += len(line)
 	}
 	return found
 }

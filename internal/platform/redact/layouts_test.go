@@ -9,7 +9,7 @@ import (
 // generated makes up a secret that has a digit, a capital and a small letter, as nearly all do.
 func (m maker) generated(n int) string {
 	for {
-		if s := m.text(letters, n); has(s, isDigit) && has(s, isUpper) && has(s, isLower) && random(s) {
+		if s := m.text(letters, n); has(s, isDigit) && has(s, isUpper) && has(s, isLower) && isRandom(s) {
 			return s
 		}
 	}

@@ -5,21 +5,21 @@ import (
 	"strings"
 )
 
-// worth is how surely a name stands for a secret.
-type worth int
+// nameKind says what sort of secret a name stands for. The kinds before header are in the order of their certainty.
+type nameKind int
 
 const (
-	ordinary worth = iota
-	perhaps        // a key of any kind, or a name that merely holds a telling word: only a generated value counts
-	maybe          // a token or an API key, which a parser has too
-	surely         // a password
-	header         // Authorization, whose value follows a scheme
+	ordinaryName nameKind = iota
+	hintingName           // The name is a key of any kind, or merely holds a telling word, so only a generated value counts.
+	tokenName             // The name is that of a token or an API key, but a parser has tokens too.
+	passwordName          // The name is that of a password.
+	headerName            // The name is Authorization, whose value follows a scheme.
 )
 
-// worthOf judges a name by its last words, however they are joined.
-func worthOf(name string) worth {
+// kindOfName judges a name by its last words, however they are joined.
+func kindOfName(name string) nameKind {
 	if !holdsStem(name) {
-		return ordinary
+		return ordinaryName
 	}
 	parts := nameParts(name)
 	for len(parts) > 1 && all(parts[len(parts)-1], isDigit) {
@@ -34,24 +34,30 @@ func worthOf(name string) worth {
 	}
 	switch {
 	case ends("password", "passwd", "passphrase", "passwort", "passcode", "requirepass", "storepass", "sshpass"), name == "Pwd":
-		return surely
-	case last == "pass" && among(qualifier, "", "first", "second", "last", "next", "single", "multi", "two", "render", "shadow", "by", "all", "low", "high"):
-		return perhaps
+		return passwordName
+	case last == "pass" && among(qualifier, "", "first", "second", "last", "next", "single", "multi", "two",
+		"render", "shadow", "by", "all", "low", "high"):
+		return hintingName
 	case among(last, "pass", "pwd") && qualifier != "":
-		return surely
+		return passwordName
 	case ends("secret", "token", "apikey", "secretkey", "accesskey", "accountkey", "privatekey", "secretkeybase", "credentials",
-		"signingkey", "encryptionkey", "masterkey", "licensekey", "authkey", "hmackey", "jwtkey"), last == "pwd", strings.HasSuffix(lower(name), "_auth"):
-		return maybe
+		"signingkey", "encryptionkey", "masterkey", "licensekey", "authkey", "hmackey", "jwtkey"):
+		return tokenName
+	case last == "pwd", strings.HasSuffix(lower(name), "_auth"):
+		return tokenName
 	case ends("authorization"):
-		return header
+		return headerName
 	case strings.HasSuffix(name, "_KEY"), among(last, "auth", "credential", "creds", "psk"):
-		return perhaps
-	case among(last, "id", "ids", "url", "uri", "file", "path", "dir", "name", "type", "hash", "ref", "arn", "version", "endpoint", "pattern", "regex", "chars"):
-		return ordinary
-	case strings.Contains(joined, "password"), strings.Contains(joined, "apikey"), slices.Contains(parts, "secret"), slices.Contains(parts, "token"):
-		return perhaps
+		return hintingName
+	case among(last, "id", "ids", "url", "uri", "file", "path", "dir", "name", "type", "hash", "ref", "arn",
+		"version", "endpoint", "pattern", "regex", "chars"):
+		return ordinaryName
+	case strings.Contains(joined, "password"), strings.Contains(joined, "apikey"):
+		return hintingName
+	case slices.Contains(parts, "secret"), slices.Contains(parts, "token"):
+		return hintingName
 	}
-	return ordinary
+	return ordinaryName
 }
 
 // holdsStem is the quick test that lets nearly every word of a text pass unexamined.

@@ -18,7 +18,7 @@ func Text(s string) string { return scan("", s) }
 
 // File is Text for the content of a file, whose path may call for more: see IsSecretFile.
 func File(path, content string) string {
-	switch kindOf(path) {
+	switch kindOfFile(path) {
 	case secretSettings:
 		return scan(path, namesOnly(content))
 	case secretAlone:
@@ -30,11 +30,12 @@ func File(path, content string) string {
 	}
 }
 
+// scan runs every finder over s. The path may be empty.
 func scan(path, s string) string {
 	in := placeOf(path)
-	return replace(s, underColours(s, func(s string) []span {
+	return replace(s, withoutColours(s, func(s string) []span {
 		folded := lower(s)
-		return slices.Concat(privateKeys(s), urlPasswords(s), assignments(in, s), declarations(in, s), neighbours(in, s),
+		return slices.Concat(privateKeys(s), urlPasswords(s), assignments(in, s), declarations(in, s), adjacentValues(in, s),
 			yamlSecrets(path, s), byCommands(s, folded), cookies(s, folded), byRules(path, s, folded))
 	}))
 }
@@ -84,7 +85,8 @@ func extend(spans []span, next span) []span {
 // margin measures a line's diff sign and indent, which stay so that a diff is still one.
 func margin(line string) int {
 	rest := line
-	if line != "" && (line[0] == '+' || line[0] == '-') && !strings.HasPrefix(line, endMarker) {
+	hasSign := strings.HasPrefix(line, "+") || strings.HasPrefix(line, "-")
+	if hasSign && !strings.HasPrefix(line, endMarker) {
 		rest = line[1:]
 	}
 	return len(line) - len(strings.TrimLeft(rest, " \t"))

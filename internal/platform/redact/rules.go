@@ -10,7 +10,7 @@ import (
 	gitleaks "github.com/zricethezav/gitleaks/v8/config"
 )
 
-// Parts that gitleaks' patterns share.
+// Many of gitleaks' patterns hold these two parts.
 const (
 	anyName    = `[\w.-]{0,50}?`
 	terminator = `(?:[\x60'"\s;]|\\[nr]|$)`
@@ -26,9 +26,9 @@ type rule struct {
 	Keywords    []string
 	Allowlists  []allowlist
 
-	named     bool // it knows a secret by the name that it is assigned to
-	generated bool // its shape is so loose that only a generated value counts
-	wide      bool // its match may span lines, and its secret may be a plain word
+	named     bool // The rule knows a secret by the name that it is assigned to.
+	generated bool // Its shape is so loose that only a generated value counts.
+	wide      bool // Its match may span lines, and its secret may be a plain word.
 }
 
 // allowlist lists false alarms. Its paths are not read: a secret in a vendored file is still a secret.
@@ -58,18 +58,10 @@ var rules = sync.OnceValue(func() *ruleSet {
 	if err := toml.Unmarshal([]byte(gitleaks.DefaultConfig), set); err != nil {
 		panic("the embedded gitleaks rules are unreadable: " + err.Error())
 	}
-	set.Rules = append(set.Rules,
-		&rule{ID: "bearer", Regex: `(?i)\bbearer +([\w.~+/-]{16,}=*)`, Keywords: []string{"bearer "}},
-		&rule{ID: "prose", Regex: `(?i)\bpassword (?:is|was) ["'\x60]?([^\s"'\x60]*[a-z][^\s"'\x60]*\d[^\s"'\x60]*)`, Keywords: []string{"password is", "password was"}, wide: true},
-		// The rule of gitleaks lets through any password that merely begins with x, test or pass.
-		&rule{ID: "curl", Regex: `\bcurl\b.*\s(?:-u|--user)[ =]?["']?[^\s:"']+:([^\s"'\x60]{6,})`, Keywords: []string{"curl"}, wide: true},
-		// Vendors change the length of their tokens more often than the prefix.
-		&rule{ID: "prefixed", Regex: `\b((?:sk-(?:ant|proj|svcacct|or)-|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-)[\w-]{20,}|A[KS]IA[A-Z0-9]{16}\b)`,
-			Keywords: []string{"sk-ant-", "sk-proj-", "sk-svcacct-", "sk-or-", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_",
-				"glpat-", "xoxa", "xoxb", "xoxe", "xoxp", "xoxr", "xoxs", "akia", "asia"}})
-	set.Rules = append(set.Rules, newerRules()...)
+	set.Rules = slices.Concat(set.Rules, looserRules(), newerRules())
 	for _, r := range set.Rules {
-		// We do better than these two: one takes any code between two markers for a key, the other only a Secret's first value.
+		// privateKeys and yamlSecrets replace two rules: one takes any code between two markers for a key,
+		// and the other finds only a Secret's first value.
 		if r.ID != "private-key" && r.ID != "kubernetes-secret-yaml" && r.Regex != "" {
 			set.add(r)
 		}
@@ -77,25 +69,7 @@ var rules = sync.OnceValue(func() *ruleSet {
 	return set
 })
 
-// newerRules know the tokens that gitleaks has no rule for.
-func newerRules() []*rule {
-	prefixes := []string{"gsk_", "xai-", "whsec_", "GOCSPX-", "ya29.", "dckr_pat_", "dckr_oat_", "hf_", "r8_", "pplx-", "tvly-", "nvapi-", "csk-", "sk-",
-		"sbp_", "sb_secret_", "lsv2_", "pcsk_", "fw_", "figd_", "tskey-", "ntn_", "lin_api_", "xapp-", "rk_live_", "sntrys_", "sntryu_", "glrt-", "phx_",
-		"re_", "npg_", "napi_", "nfp_", "vcp_", "fo1_", "ATATT", "ATBB", "AVNS_", "1//0"}
-	quoted := make([]string, len(prefixes))
-	for i, prefix := range prefixes {
-		quoted[i] = regexp.QuoteMeta(prefix)
-	}
-	return []*rule{
-		{ID: "newer", Regex: `(?:^|[^\w/-])((?:` + strings.Join(quoted, "|") + `)[\w-]{12,}(?:\.[\w-]{12,})*=*)`, Keywords: prefixes, generated: true},
-		{ID: "webhook", Regex: `(?:discord(?:app)?\.com/api/(?:v\d+/)?webhooks/\d+|hooks\.zapier\.com/hooks/catch/\d+|hooks\.slack\.com/\w+/\w+/\w+)/([\w-]{6,})`,
-			Keywords: []string{"webhooks/", "hooks."}, wide: true, generated: true},
-		{ID: "telegram", Regex: `\d{6,12}:(AA[\w-]{30,})`, Keywords: []string{":aa"}, generated: true},
-		{ID: "signed-url", Regex: `(?i)[?&;](?:sig|signature|x-amz-signature|x-goog-signature|x-amz-security-token|key|code)=([\w%+/=.-]{20,})`,
-			Keywords: []string{"sig=", "signature=", "security-token=", "key=", "code="}, generated: true},
-	}
-}
-
+// add adapts a rule's pattern to prose, and indexes the rule by its keywords.
 func (set *ruleSet) add(r *rule) {
 	r.named = strings.Contains(r.Regex, anyName)
 	r.wide = r.wide || r.Path != "" || strings.Contains(r.Regex, `[\r\n]`)
@@ -122,6 +96,7 @@ func pair(s string, i int) uint16 { return uint16(s[i])<<8 | uint16(s[i+1]) }
 
 var patterns sync.Map
 
+// compiled compiles a pattern on its first use.
 func compiled(pattern string) *regexp.Regexp {
 	re, ok := patterns.Load(pattern)
 	if !ok {
@@ -130,7 +105,7 @@ func compiled(pattern string) *regexp.Regexp {
 	return re.(*regexp.Regexp)
 }
 
-// How far from its keyword a secret is sought, and the length beyond which a word is data and no token.
+// A secret is sought within reach of its keyword, or within wideReach for a wide rule. A word beyond maxToken is data.
 const (
 	reach     = 100
 	wideReach = 600
@@ -173,12 +148,24 @@ func tokenLike(s string) (words []span) {
 	for i := 0; i < len(s); i++ {
 		start := i
 		i = skip(s, i, isToken)
-		word := s[start:i]
-		if len(word) >= 10 && (has(word, isDigit) || len(word) >= 20 && (!strings.Contains(word, ".") || random(word))) {
+		if mayBeToken(s[start:i]) {
 			words = append(words, span{start, i})
 		}
 	}
 	return words
+}
+
+func mayBeToken(word string) bool {
+	const shortestToken, longestName = 10, 19
+	switch {
+	case len(word) < shortestToken:
+		return false
+	case has(word, isDigit):
+		return true
+	case len(word) <= longestName:
+		return false
+	}
+	return !strings.Contains(word, ".") || isRandom(word)
 }
 
 // window returns the text in which to try r for a keyword at an offset, given the words that end after it.
@@ -204,6 +191,7 @@ func (r *rule) window(s string, at int, words []span) (span, bool) {
 	return span{start, min(len(s), end+2)}, true
 }
 
+// find returns the secrets that the rule matches in a window of s.
 func (r *rule) find(s string, window span) (found []span) {
 	for _, m := range compiled(r.Regex).FindAllStringSubmatchIndex(s[window.start:window.end], -1) {
 		group := func(n int) span { return span{window.start + m[2*n], window.start + m[2*n+1]} }
@@ -225,24 +213,24 @@ func (r *rule) find(s string, window span) (found []span) {
 	return found
 }
 
+// accepts reports whether the secret that a match holds is a real one.
 func (r *rule) accepts(s string, match, at span) bool {
 	secret := s[at.start:at.end]
-	folded := lower(secret)
 	if r.generated {
-		return random(secret) && !isWords(secret) && !strings.Contains(secret, Mark)
+		return isRandom(secret) && !isWords(secret) && !strings.Contains(secret, Mark)
 	}
-	// A vendor's prefix and the right shape are proof enough, however dull the rest.
-	if !r.named && slices.ContainsFunc(r.Keywords, func(k string) bool { return len(k) >= 4 && strings.HasPrefix(folded, lower(k)) }) {
+	// A vendor's prefix and the right shape are proof enough, even if the rest is not random.
+	if !r.named && r.hasVendorPrefix(secret) {
 		return true
 	}
 	if r.named && isWords(secret) {
 		return false
 	}
 	quoted := at.start > 0 && isQuote(s[at.start-1])
-	if !r.wide && !random(secret) && (!has(secret, isDigit) || !quoted && (r.named || strings.HasPrefix(secret, "s."))) {
+	if !r.wide && r.looksLikeCode(secret, quoted) {
 		return false
 	}
-	if entropy(secret) <= r.Entropy || placeholder(strings.Trim(secret, `"'`)) || strings.Contains(secret, Mark) {
+	if entropy(secret) <= r.Entropy || isPlaceholder(strings.Trim(secret, `"'`)) || strings.Contains(secret, Mark) {
 		return false
 	}
 	before, after := s[max(0, match.start-reach):match.start], s[match.end:min(len(s), match.end+reach)]
@@ -252,14 +240,42 @@ func (r *rule) accepts(s string, match, at span) bool {
 		"match": before[skipBack(before, len(before), isName):] + s[match.start:match.end],
 		"line":  before[strings.LastIndexByte(before, '\n')+1:] + s[match.start:match.end] + after,
 	}
-	allows := func(list allowlist) bool {
-		// A long random value holds a short stop word by mere chance.
-		stopped := slices.ContainsFunc(list.StopWords, func(word string) bool {
-			return strings.Contains(folded, word) && (len(word) > 5 || !random(secret))
-		})
-		return list.Condition != "AND" && (stopped || slices.ContainsFunc(list.Regexes, func(pattern string) bool {
-			return compiled(pattern).MatchString(targets[list.RegexTarget])
-		}))
-	}
+	allows := func(list allowlist) bool { return list.allows(secret, targets[list.RegexTarget]) }
 	return !allows(rules().Allowlist) && !slices.ContainsFunc(r.Allowlists, allows)
+}
+
+func (r *rule) hasVendorPrefix(secret string) bool {
+	folded := lower(secret)
+	return slices.ContainsFunc(r.Keywords, func(k string) bool { return len(k) >= 4 && strings.HasPrefix(folded, lower(k)) })
+}
+
+// looksLikeCode reports whether a value is more likely a name in a program than a secret.
+func (r *rule) looksLikeCode(secret string, quoted bool) bool {
+	if isRandom(secret) {
+		return false
+	}
+	if !has(secret, isDigit) {
+		return true
+	}
+	// An old Vault token starts with "s.", and so does a field of a variable named s.
+	mayBeVariable := r.named || strings.HasPrefix(secret, "s.")
+	return mayBeVariable && !quoted
+}
+
+// allows reports whether the list marks a secret as a false alarm. Its patterns are tried on target.
+func (list allowlist) allows(secret, target string) bool {
+	if list.Condition == "AND" { // Such a list also needs a path, and paths are not read.
+		return false
+	}
+	folded := lower(secret)
+	for _, word := range list.StopWords {
+		if !strings.Contains(folded, word) {
+			continue
+		}
+		// A long random value holds a short stop word by mere chance.
+		if len(word) > 5 || !isRandom(secret) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(list.Regexes, func(pattern string) bool { return compiled(pattern).MatchString(target) })
 }

@@ -11,9 +11,9 @@ import (
 
 // place is what the name of a file says of the values in it.
 type place struct {
-	settings bool // a bare word is a value, and runs to the end of its line
-	source   bool // a bare word is a name
-	locale   bool // a value is what a screen shows
+	settings bool // A bare word is a value, and runs to the end of its line.
+	source   bool // A bare word is a name.
+	locale   bool // A value is a text for the screen.
 }
 
 var localeFile = sync.OnceValue(func() *regexp.Regexp {
@@ -36,36 +36,36 @@ func placeOf(file string) place {
 
 // candidate is a value that follows a telling name.
 type candidate struct {
-	kind     worth
+	kind     nameKind
 	value    string
 	quoted   bool
-	variable bool // its name is a variable of the environment
-	tight    bool // it follows = with no blank, as in a connection string
+	variable bool // Its name is a variable of the environment.
+	tight    bool // It follows = with no blank, as in a connection string.
 	place
 }
 
 func (c candidate) isSecret() bool {
 	value := c.value
 	switch {
-	case len(value) < 4, placeholder(value), isKeyword(value), isVersion(value), isLocation(value):
+	case len(value) < 4, isPlaceholder(value), isKeyword(value), isVersion(value), isLocation(value):
 		return false
-	case c.kind == header:
-		encoded := isMixed(value) || random(value) || strings.HasSuffix(value, "=")
+	case c.kind == headerName:
+		encoded := isMixed(value) || isRandom(value) || strings.HasSuffix(value, "=")
 		return len(value) >= 8 && encoded
 	case c.locale && !isGenerated(value):
 		return false
-	case c.kind == perhaps:
+	case c.kind == hintingName:
 		return c.isLiteral() && isGenerated(value)
-	case c.kind == surely:
+	case c.kind == passwordName:
 		return c.isPassword()
 	case isSpaced(value), len(value) < 8, !c.isLiteral():
 		return false
 	case c.variable:
 		return true
 	case c.quoted:
-		return isMixed(value) || random(value)
+		return isMixed(value) || isRandom(value)
 	}
-	return isMixed(value) && random(value) && !isWords(value)
+	return isMixed(value) && isRandom(value) && !isWords(value)
 }
 
 func (c candidate) isLiteral() bool { return c.quoted || !isExpression(c.value) }
@@ -108,7 +108,7 @@ func isGenerated(value string) bool {
 		return false
 	}
 	longAndMixed := isMixed(value) && len(value) >= 16
-	return random(value) || longAndMixed
+	return isRandom(value) || longAndMixed
 }
 
 // isKeyword matches what says something about a value in place of being one.
@@ -150,8 +150,8 @@ func isLabel(value string) bool {
 		return false
 	}
 	folded := strings.ToLower(value)
-	return slices.ContainsFunc([]string{"pass", "kennwort", "contraseña", "senha", "wachtwoord", "lösenord", "adgangskode", "salasana", "hasło",
-		"heslo", "jelszó", "şifre", "parola", "пароль", "パスワード", "密码", "密碼", "비밀번호"}, func(word string) bool {
+	return slices.ContainsFunc([]string{"pass", "kennwort", "contraseña", "senha", "wachtwoord", "lösenord", "adgangskode",
+		"salasana", "hasło", "heslo", "jelszó", "şifre", "parola", "пароль", "パスワード", "密码", "密碼", "비밀번호"}, func(word string) bool {
 		readable := isSpaced(value) || isWords(value) || !all(word, isLetter)
 		return readable && strings.Contains(folded, word)
 	})
@@ -198,7 +198,7 @@ func isWords(value string) bool {
 // isExpression matches a call, an index, an argument or a qualified name.
 func isExpression(value string) bool {
 	head := value[:skip(value, 0, isName)]
-	if random(head) && !isWords(head) {
+	if isRandom(head) && !isWords(head) {
 		return false
 	}
 	if len(head) == len(value) {

@@ -33,13 +33,15 @@ func skipBack(s string, i int, class func(byte) bool) int {
 	return i
 }
 
+// all reports whether every byte of s is of a class.
 func all(s string, class func(byte) bool) bool { return skip(s, 0, class) == len(s) }
 
+// has reports whether any byte of s is of a class.
 func has(s string, class func(byte) bool) bool {
 	return !all(s, func(c byte) bool { return !class(c) })
 }
 
-// lower folds ASCII only, so that offsets stay true.
+// lower folds only ASCII letters, so that an offset in the result is also one in s.
 func lower(s string) string {
 	b := []byte(s)
 	for i, c := range b {
@@ -50,15 +52,18 @@ func lower(s string) string {
 	return string(b)
 }
 
-// random tells generated text from names, which change between capitals, small letters and digits far less often.
-func random(s string) bool {
+// isRandom tells generated text from names, which change between capitals, small letters and digits far less often.
+func isRandom(s string) bool {
 	changes, inWords, run := 0, 0, 0
 	for i := 1; i < len(s); i++ {
 		a, b := s[i-1], s[i]
-		if isAlnum(a) && isAlnum(b) && (isDigit(a) != isDigit(b) || !isUpper(a) && isUpper(b)) {
+		startsCapital := !isUpper(a) && isUpper(b)
+		changesClass := isDigit(a) != isDigit(b) || startsCapital
+		if isAlnum(a) && isAlnum(b) && changesClass {
 			changes++
 		}
-		if run++; !isLetter(b) || isUpper(b) {
+		run++
+		if !isLetter(b) || isUpper(b) {
 			run = 0
 		} else if run >= 2 {
 			inWords++
@@ -68,7 +73,7 @@ func random(s string) bool {
 	return changes >= 3 && changes*6 >= len(s) && !qualifiedName
 }
 
-// entropy is Shannon's, in bits a byte.
+// entropy returns the Shannon entropy of s, in bits for each byte.
 func entropy(s string) (bits float64) {
 	var counts [256]int
 	for i := range len(s) {
@@ -83,8 +88,8 @@ func entropy(s string) (bits float64) {
 	return bits
 }
 
-// placeholder matches what stands for a secret: a variable, a template, a format verb or a mask.
-func placeholder(value string) bool {
+// isPlaceholder matches what stands for a secret: a variable, a template, a format verb or a mask.
+func isPlaceholder(value string) bool {
 	if strings.Trim(value, "*.xX…") == "" || strings.HasPrefix(value, Mark[:len(Mark)-1]) {
 		return true
 	}
@@ -95,7 +100,8 @@ func placeholder(value string) bool {
 	}
 	switch rest := value[1:]; value[0] {
 	case '$':
-		return all(rest, isName) && (rest == strings.ToUpper(rest) || !has(rest, isDigit))
+		likeVariable := rest == strings.ToUpper(rest) || !has(rest, isDigit)
+		return all(rest, isName) && likeVariable
 	case '%':
 		onlyVerbs := !has(strings.NewReplacer("%s", "", "%d", "", "%v", "").Replace(value), isAlnum)
 		return len(rest) <= 2 || strings.HasSuffix(rest, "%") || onlyVerbs
