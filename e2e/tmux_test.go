@@ -1,10 +1,12 @@
 package e2e
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
 	"handoff/internal/rig"
+	"handoff/internal/terminal"
 	"handoff/internal/terminal/tmux"
 )
 
@@ -137,4 +139,35 @@ func TestATeamWorksOnTheOldestTmux(t *testing.T) {
 	away := c.send("d", "while it was away")
 	c.Handoff("restore", "--detach").OK()
 	c.reaches(away, "read")
+}
+
+func TestAPaneThatHasJustClosedDoesNotCrashTheServer(t *testing.T) {
+	onEachTmux(t, func(t *testing.T, c *crew) {
+		c.Tmux("new-session", "-d", "-s", "mine", "cat")
+		c.Tmux("split-window", "-t", "mine:", "cat")
+		ctx, server := t.Context(), tmux.Server{Env: c.Env()}
+		panes, err := server.Panes(ctx)
+		if err != nil {
+			t.Fatal(err)
+		}
+		closed := panes[len(panes)-1].Pane
+		seen, err := server.Look(ctx, closed)
+		if err != nil {
+			t.Fatal(err)
+		}
+		c.Tmux("kill-pane", "-t", closed.ID)
+
+		if _, err := server.Look(ctx, closed); !errors.Is(err, terminal.ErrPaneGone) {
+			t.Errorf("a look gives %v", err)
+		}
+		if server.PressIfUnchanged(ctx, closed, seen, terminal.Enter) == nil {
+			t.Error("a key was reported as pressed")
+		}
+		if server.Paste(ctx, closed, seen, "text") == nil {
+			t.Error("a text was reported as pasted")
+		}
+		if left, err := server.Panes(ctx); len(left) != len(panes)-1 {
+			t.Errorf("the server has %d of its %d panes left (%v)", len(left), len(panes), err)
+		}
+	})
 }

@@ -16,8 +16,11 @@ import (
 // Activity moves on real keys only, not on pastes or send-keys. One that lies far ahead is from before the clock was set back.
 func attendedFormat() string {
 	now := time.Now().Unix()
-	return allOf("#{session_attached}", "#{window_active}", "#{pane_active}",
+	attended := allOf("#{session_attached}", "#{window_active}", "#{pane_active}",
 		fmt.Sprintf("#{e|>=:#{session_activity},%d}", now-3), fmt.Sprintf("#{e|<=:#{session_activity},%d}", now+60))
+	// The server of tmux 3.2 crashes if it expands session_activity for a pane that has closed.
+	// Only a conditional prevents that, since && expands both of its sides.
+	return "#{?pane_id," + attended + ",0}"
 }
 
 // allOf returns a format that is 1 if all the conditions are.
