@@ -9,7 +9,7 @@ import (
 	"handoff/internal/work/summary"
 )
 
-// statusLineCommands is there for help and completion: a real call is sent on its way before the command tree is built.
+// statusLineCommands serves help and completion. A real call is handled before the command tree is built.
 func statusLineCommands(*app) []*cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "statusline",

@@ -9,7 +9,7 @@ import (
 
 func TestAJobThatPanicsIsEndedAndStartedAfresh(t *testing.T) {
 	var runs []context.Context
-	keep(t.Context(), nil, func(ctx context.Context, _ *delivery.Service) {
+	supervise(t.Context(), nil, func(ctx context.Context, _ *delivery.Service) {
 		if runs = append(runs, ctx); len(runs) == 1 {
 			panic("a fault")
 		}

@@ -21,7 +21,7 @@ var (
 		`\S+: hand-over \S+ is not in the transcript`,
 		`relay: connected to `,
 		`\[(handoff|enforce-handback)\] `,
-		`lookout: (notify-send failed \(notify-send: executable file not found in \$PATH\)\s*)+$`, // a World has no desktop
+		`notify: (notify-send failed \(notify-send: executable file not found in \$PATH\)\s*)+$`, // a World has no desktop
 	}, "|") + `)`)
 
 	// crash matches the stack that Go prints for a panic or a fatal error.

@@ -21,7 +21,7 @@ import (
 // so it also serves a session that has only our status line.
 func follow(h home.Home, c client.Client, e client.Event) {
 	var err error
-	changes, touched := activity.Read(client.CallsOf(c, e), e.Dir)
+	changes, touched := activity.Read(client.CallsOf(c, e), e.Dir, os.Getenv("HOME"))
 	for _, change := range changes {
 		if change.Taken {
 			err = errors.Join(err, lane.SetIssue(e.Dir, change.Number))

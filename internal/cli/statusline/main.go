@@ -1,8 +1,9 @@
-// Package statusline is the door that a client's status line calls. It starts no process and waits for nothing.
+// Package statusline is the command that a client's status line runs. It starts no process and waits for nothing.
 package statusline
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -27,7 +28,7 @@ import (
 
 const (
 	maxInput = 1 << 20
-	margin   = 4 // the columns that Claude Code keeps for itself
+	margin   = 4 // Claude Code keeps these columns for itself.
 )
 
 // Main runs `handoff statusline`. Whatever happens, it prints a line and exits 0.
@@ -37,7 +38,7 @@ func Main(args []string) int {
 			fmt.Print("handoff statusline failed: ", plain.Line(fmt.Sprint(failure), 80))
 		}
 	}()
-	h, _ := home.Find() // with no home there is no team, and the rest still shows
+	h, _ := home.Find() // With no home there is no team, and the other segments still show.
 	if slices.Contains(args, "--reset") {
 		reset(h)
 		return 0
@@ -54,11 +55,16 @@ func Main(args []string) int {
 	if asked != "" {
 		facts.Settings.Segments = strings.Fields(strings.ReplaceAll(asked, ",", " "))
 	}
+	printLine(facts)
+	return 0
+}
+
+func printLine(facts summary.Facts) {
 	names := facts.Settings.Segments
 	if len(names) == 0 {
 		names = summary.Order()
 	}
-	width, _ := strconv.Atoi(os.Getenv("COLUMNS"))
+	width, _ := strconv.Atoi(os.Getenv("COLUMNS")) // Without it, the line has no limit.
 	if width > 0 {
 		width = max(1, width-margin)
 	}
@@ -71,7 +77,6 @@ func Main(args []string) int {
 	if term.IsTerminal(int(os.Stdout.Fd())) {
 		fmt.Println()
 	}
-	return 0
 }
 
 func gather(h home.Home, in claude.LineInput) summary.Facts {
@@ -81,12 +86,13 @@ func gather(h home.Home, in claude.LineInput) summary.Facts {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "handoff statusline: the defaults stand in:", plain.Text(err.Error()))
 	}
+	facts.UserHome, _ = os.UserHomeDir() // Without it, the whole path shows.
 	facts.Settings, facts.Model, facts.Context = settings.StatusLine, in.Model, in.Context
 	if !activity.IsSafeFileName(in.Session) {
 		return facts
 	}
-	if user, err := os.UserHomeDir(); err == nil {
-		in.NoteModel(user)
+	if facts.UserHome != "" {
+		in.NoteModel(facts.UserHome)
 	}
 	db, err := store.Peek(h, 0)
 	if err != nil {
@@ -95,7 +101,8 @@ func gather(h home.Home, in claude.LineInput) summary.Facts {
 	// The store is not closed: the last to close it would write its log back, and wait for the disk.
 	if a, _ := team.BySession(db, in.Session); a != nil {
 		facts.AddAgent(&delivery.Service{Home: h, DB: db}, a, settings)
-		_ = activity.SaveContextUse(h, a.Scope, a.Name, activity.ContextUse{Session: in.Session, Percent: in.Context, Model: plain.Line(in.Model, 40), Stated: true})
+		use := activity.ContextUse{Session: in.Session, Percent: in.Context, Model: plain.Line(in.Model, 40), Stated: true}
+		_ = activity.SaveContextUse(h, a.Scope, a.Name, use) // The next call tries again.
 	}
 	return facts
 }
@@ -104,7 +111,9 @@ func gather(h home.Home, in claude.LineInput) summary.Facts {
 func reset(h home.Home) {
 	_, session := delivery.SessionIn(os.Environ())
 	own, _ := git.Find(".")
-	if err := cmp.Or(activity.ForgetTouch(h, session), activity.ForgetTouchesFrom(h, own.Root)); err != nil {
+	sessionErr := activity.ForgetTouch(h, session)
+	worktreeErr := activity.ForgetTouchesFrom(h, own.Root)
+	if err := errors.Join(sessionErr, worktreeErr); err != nil {
 		fmt.Fprintf(os.Stderr, "The arrow stays: %v\n", err)
 		return
 	}

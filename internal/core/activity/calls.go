@@ -6,120 +6,94 @@ import (
 	"strings"
 
 	"handoff/internal/client"
-	"handoff/internal/core/lane"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
 )
 
-// IssueChange is an issue that was taken up, or put down.
-type IssueChange struct {
-	Number string
-	Taken  bool
-}
-
-// Read returns what calls made in dir did to issues, in order, and the root of the last worktree that they touched, or "".
-func Read(calls []client.ToolCall, dir string) (changes []IssueChange, touched string) {
-	touch := func(path string) {
-		if !files.Exists(path) {
-			return
-		}
-		if w, ok := git.Find(path); ok {
-			touched = w.Root
-		}
-	}
+// Read returns what tool calls made in dir did to issues, in order, and the root of the last worktree that they touched, or "".
+// userHome is what ~ and $HOME stand for in a command.
+func Read(calls []client.ToolCall, dir, userHome string) (changes []IssueChange, touched string) {
+	r := &callReader{shell: shell{userHome: userHome}}
 	for _, call := range calls {
-		for _, path := range call.Paths {
-			if !call.Failed {
-				touch(filepath.Dir(path))
+		if !call.Failed {
+			for _, path := range call.Paths {
+				r.touch(filepath.Dir(path))
 			}
 		}
-		// Most commands are of no concern, and are not even parsed.
-		if !slices.ContainsFunc([]string{"issue", "cd ", "pushd ", "-C"}, func(word string) bool { return strings.Contains(call.Command, word) }) {
-			continue
+		// Most commands are of no concern, and a hook saves the time of parsing them.
+		if containsAny(call.Command, "issue", "cd ", "pushd ", "-C") {
+			r.readScript(call, dir)
 		}
-		at, outer := dir, []string{}
-		for _, c := range commands(call.Command, succeeded) {
-			switch args := c.words[1:]; c.words[0] {
-			case enter:
-				outer = append(outer, at)
-			case leave:
-				at, outer = outer[len(outer)-1], outer[:len(outer)-1]
-			case "gh":
-				changes = append(changes, slices.DeleteFunc(issueChanges(args), func(change IssueChange) bool { return !worked(c, call, change.Number) })...)
-			case "cd", "pushd":
-				if len(args) > 0 && files.Exists(beneath(at, args[len(args)-1])) {
-					at = beneath(at, args[len(args)-1])
-					touch(at)
+	}
+	return r.changes, r.touched
+}
+
+// callReader collects what Read returns.
+type callReader struct {
+	shell   shell
+	changes []IssueChange
+	touched string
+}
+
+func (r *callReader) touch(path string) {
+	if !files.Exists(path) {
+		return
+	}
+	if worktree, ok := git.Find(path); ok {
+		r.touched = worktree.Root
+	}
+}
+
+// readScript follows a script's commands from the directory in which it started.
+func (r *callReader) readScript(call client.ToolCall, dir string) {
+	var outerDirs []string
+	for _, c := range r.shell.commands(call.Command, succeeded) {
+		program, args := c.words[0], c.words[1:]
+		switch program {
+		case enterSubshell:
+			outerDirs = append(outerDirs, dir)
+		case leaveSubshell:
+			last := len(outerDirs) - 1
+			dir, outerDirs = outerDirs[last], outerDirs[:last]
+		case "gh":
+			for _, change := range issueChanges(args) {
+				if ghSucceeded(c, call, change.Number) {
+					r.changes = append(r.changes, change)
 				}
-			case "git":
-				if i := slices.Index(args, "-C"); i >= 0 && i+1 < len(args) && globalOptions(args[:i]) {
-					touch(beneath(at, args[i+1]))
-				}
+			}
+		case "cd", "pushd":
+			if len(args) == 0 {
+				continue
+			}
+			if target := resolve(dir, args[len(args)-1]); files.Exists(target) {
+				dir = target
+				r.touch(dir)
+			}
+		case "git":
+			if target, ok := gitDirOption(args); ok {
+				r.touch(resolve(dir, target))
 			}
 		}
 	}
-	return changes, touched
 }
 
-func beneath(dir, path string) string {
+func resolve(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(dir, path)
 }
 
-// globalOptions tells `git -c a=b -C DIR` from `git commit -C HEAD`.
-func globalOptions(args []string) bool {
-	return !slices.ContainsFunc(args, func(arg string) bool { return !strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") })
+// gitDirOption returns the DIR of `git -c a=b -C DIR`. After a subcommand, as in `git commit -C HEAD`, -C means something else.
+func gitDirOption(args []string) (dir string, ok bool) {
+	i := slices.Index(args, "-C")
+	if i < 0 || i+1 == len(args) {
+		return "", false
+	}
+	isSubcommand := func(arg string) bool { return !strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") }
+	return args[i+1], !slices.ContainsFunc(args[:i], isSubcommand)
 }
 
-// worked judges a gh command by the script's exit code and, where that proves nothing, by what gh printed.
-func worked(c command, call client.ToolCall, number string) bool {
-	if !call.Failed && c.certainty == succeeded {
-		return true
-	}
-	complained := false
-	for line := range strings.Lines(call.Output) {
-		line = strings.TrimSpace(line)
-		if strings.HasPrefix(line, "http") && strings.HasSuffix(line, "/issues/"+number) ||
-			strings.Contains(line, "Closed issue") && strings.Contains(line+" ", "#"+number+" ") {
-			return true
-		}
-		complained = complained || slices.ContainsFunc([]string{"failed to ", "GraphQL: ", "HTTP 4", "HTTP 5", "not found", "gh auth login", "error connecting"},
-			func(word string) bool { return strings.Contains(line, word) })
-	}
-	return !call.Failed && c.certainty == ran && !complained
-}
-
-// issueChanges reads gh's arguments.
-func issueChanges(args []string) (changes []IssueChange) {
-	var operands []string
-	added, removed := false, false
-	for i := 0; i < len(args); i++ {
-		flag, value, joined := strings.Cut(args[i], "=")
-		switch {
-		case flag == "--help" || flag == "-h":
-			return nil
-		case !strings.HasPrefix(flag, "-"):
-			operands = append(operands, args[i])
-		case !joined && flag != "--remove-milestone" && (len(flag) == 2 || flag[1:min(2, len(flag))] == "-") && i+1 < len(args):
-			i++
-			value = args[i]
-		}
-		if strings.Contains(strings.ToLower(value), "in progress") {
-			added, removed = added || flag == "--add-label", removed || flag == "--remove-label"
-		}
-	}
-	if len(operands) < 3 || operands[0] != "issue" {
-		return nil
-	}
-	if edits := operands[1] == "edit" && (added || removed); !edits && operands[1] != "close" {
-		return nil
-	}
-	for _, operand := range operands[2:] {
-		if number, err := lane.ParseIssue(operand); err == nil {
-			changes = append(changes, IssueChange{number, added})
-		}
-	}
-	return changes
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }

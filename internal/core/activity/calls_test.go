@@ -10,7 +10,8 @@ import (
 	"handoff/internal/platform/files"
 )
 
-func TestIssues(t *testing.T) {
+func TestOnlyAGhCommandThatWorkedChangesTheIssue(t *testing.T) {
+	dir := t.TempDir()
 	const take, url = `gh issue edit 12 --add-label "in progress"`, "https://github.com/o/r/issues/12\n"
 	for _, c := range []struct {
 		command, output string
@@ -53,7 +54,7 @@ func TestIssues(t *testing.T) {
 		{command: `gh issue edit 12 --add-label "in progress`},
 		{command: `gh issue - -- edit`},
 	} {
-		changes, _ := Read([]client.ToolCall{{Command: c.command, Output: c.output, Failed: c.failed}}, t.TempDir())
+		changes, _ := Read([]client.ToolCall{{Command: c.command, Output: c.output, Failed: c.failed}}, dir, "")
 		var got []string
 		for _, change := range changes {
 			got = append(got, map[bool]string{true: "+", false: "-"}[change.Taken]+change.Number)
@@ -64,9 +65,8 @@ func TestIssues(t *testing.T) {
 	}
 }
 
-func TestTouched(t *testing.T) {
+func TestTheLastWorktreeThatACallEntersIsTouched(t *testing.T) {
 	home := files.Real(t.TempDir())
-	t.Setenv("HOME", home)
 	own, other := filepath.Join(home, "own"), filepath.Join(home, "the other")
 	for _, root := range []string{own, other} {
 		if os.MkdirAll(filepath.Join(root, ".git"), 0o700) != nil || os.WriteFile(filepath.Join(root, ".git", "HEAD"), nil, 0o600) != nil {
@@ -90,7 +90,7 @@ func TestTouched(t *testing.T) {
 		{client.ToolCall{Command: `cd "../the other/missing"`}, ""},
 		{client.ToolCall{Command: `cd "$SOMEWHERE"`}, ""},
 	} {
-		if _, got := Read([]client.ToolCall{c.call}, own); got != c.want {
+		if _, got := Read([]client.ToolCall{c.call}, own, home); got != c.want {
 			t.Errorf("%+v: got %q, want %q", c.call, got, c.want)
 		}
 	}

@@ -12,9 +12,10 @@ func FuzzShellCommands(f *testing.F) {
 		f.Add(seed, "Closed issue #12", false)
 	}
 	f.Fuzz(func(t *testing.T, command, output string, failed bool) {
-		changes, _ := Read([]client.ToolCall{{Command: command, Output: output, Failed: failed}}, "/nowhere")
+		changes, _ := Read([]client.ToolCall{{Command: command, Output: output, Failed: failed}}, "/nowhere", "/nobody")
 		for _, change := range changes {
-			if change.Number == "" || failed && output == "" {
+			failedSilently := failed && output == ""
+			if change.Number == "" || failedSilently {
 				t.Errorf("%q is taken for %+v", command, change)
 			}
 		}

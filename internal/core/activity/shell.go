@@ -1,7 +1,6 @@
 package activity
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -9,97 +8,120 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// certainty is what a script's exit code 0 proves of one of its commands.
+// certainty is what a script's exit code 0 proves of one of its commands. A higher value proves less.
 type certainty int
 
 const (
-	succeeded certainty = iota
-	ran                 // but its own exit code was dropped
-	perhaps             // it may have been skipped
+	succeeded  certainty = iota
+	ran                  // The command ran, but its own exit code was dropped.
+	mayHaveRun           // The command may have been skipped.
 )
 
-// command is one simple command of a script. A word that only running the script could tell is unknown.
+// command is one simple command of a script.
 type command struct {
-	words []string
-	certainty
+	words     []string
+	certainty certainty
 }
 
-const unknown = "\x00"
+// unknownWord stands for a part of a word that only running the script could tell.
+const unknownWord = "\x00"
 
-// These stand before and after the commands of a shell of their own. No program has a slash in its name.
-const enter, leave = "/(", "/)"
+// These made-up commands stand before and after those of a subshell. No real command's name has a slash.
+const (
+	enterSubshell = "/("
+	leaveSubshell = "/)"
+)
 
-func subshell(inner []command) []command {
-	return slices.Concat([]command{{words: []string{enter}}}, inner, []command{{words: []string{leave}}})
-}
+// A larger script is not parsed, since the parser recurses and no hook recovers from a stack overflow.
+const (
+	maxScriptBytes    = 64 << 10
+	maxScriptBrackets = 1000
+)
+
+// shell reads scripts without running them.
+type shell struct{ userHome string }
 
 // commands lists a script's commands in their order. Text that is only quoted, echoed or fed to a program holds none.
-func commands(script string, c certainty) []command {
-	// The parser recurses, and no hook recovers from a stack that overflows.
-	if len(script) > 64<<10 || strings.Count(script, "(")+strings.Count(script, "{") > 1000 {
+func (sh shell) commands(script string, c certainty) []command {
+	if len(script) > maxScriptBytes || strings.Count(script, "(")+strings.Count(script, "{") > maxScriptBrackets {
 		return nil
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
 	if err != nil {
 		return nil
 	}
-	return sequence(file.Stmts, c)
+	return sh.sequence(file.Stmts, c)
 }
 
-func sequence(list []*syntax.Stmt, c certainty) (all []command) {
-	for i, s := range list {
-		if i < len(list)-1 {
-			all = append(all, statement(s, max(c, ran))...)
+func inSubshell(inner []command) []command {
+	return slices.Concat([]command{{words: []string{enterSubshell}}}, inner, []command{{words: []string{leaveSubshell}}})
+}
+
+// sequence lists the commands of several statements, of which only the last gives the exit code.
+func (sh shell) sequence(statements []*syntax.Stmt, c certainty) []command {
+	var all []command
+	for i, s := range statements {
+		if i < len(statements)-1 {
+			all = append(all, sh.statement(s, max(c, ran))...)
 		} else {
-			all = append(all, statement(s, c)...)
+			all = append(all, sh.statement(s, c)...)
 		}
 	}
 	return all
 }
 
-func statement(s *syntax.Stmt, c certainty) (all []command) {
+func (sh shell) statement(s *syntax.Stmt, c certainty) []command {
 	if s.Negated || s.Background {
 		c = max(c, ran)
 	}
 	switch cmd := s.Cmd.(type) {
 	case nil, *syntax.FuncDecl:
+		return nil
 	case *syntax.CallExpr:
-		return call(cmd, c)
+		return sh.call(cmd, c)
 	case *syntax.Subshell:
-		return subshell(sequence(cmd.Stmts, c))
+		return inSubshell(sh.sequence(cmd.Stmts, c))
 	case *syntax.Block:
-		return sequence(cmd.Stmts, c)
+		return sh.sequence(cmd.Stmts, c)
 	case *syntax.TimeClause:
-		if cmd.Stmt != nil {
-			return statement(cmd.Stmt, c)
+		if cmd.Stmt == nil {
+			return nil
 		}
+		return sh.statement(cmd.Stmt, c)
 	case *syntax.BinaryCmd:
 		left, right := max(c, ran), c
 		switch cmd.Op {
 		case syntax.AndStmt:
 			left = c
 		case syntax.OrStmt:
-			right = perhaps
+			right = mayHaveRun
 		}
-		return append(statement(cmd.X, left), statement(cmd.Y, right)...)
+		return append(sh.statement(cmd.X, left), sh.statement(cmd.Y, right)...)
 	default:
-		syntax.Walk(cmd, func(node syntax.Node) bool {
-			inner, found := node.(*syntax.Stmt)
-			if found {
-				all = append(all, statement(inner, perhaps)...)
-			}
-			return !found
-		})
+		return sh.conditional(cmd)
 	}
+}
+
+// conditional lists the commands within an if, a loop or the like, any of which may have been skipped.
+func (sh shell) conditional(cmd syntax.Command) []command {
+	var all []command
+	syntax.Walk(cmd, func(node syntax.Node) bool {
+		inner, isStatement := node.(*syntax.Stmt)
+		if isStatement {
+			all = append(all, sh.statement(inner, mayHaveRun)...)
+		}
+		return !isStatement
+	})
 	return all
 }
 
-func call(expr *syntax.CallExpr, c certainty) []command {
+// call returns the command behind wrappers such as env and timeout, or those of the script that it gives to a shell.
+func (sh shell) call(expr *syntax.CallExpr, c certainty) []command {
 	var words []string
 	for _, arg := range expr.Args {
-		word := literal(arg.Parts, false)
-		wraps := slices.Contains([]string{"env", "command", "exec"}, word) || strings.Contains(word, "=")
-		if len(words) > 0 || !wraps {
+		word := sh.expand(arg.Parts, false)
+		isWrapper := slices.Contains([]string{"env", "command", "exec"}, word) || strings.Contains(word, "=")
+		if len(words) > 0 || !isWrapper {
 			words = append(words, word)
 		}
 	}
@@ -110,42 +132,52 @@ func call(expr *syntax.CallExpr, c certainty) []command {
 		return nil
 	}
 	words[0] = filepath.Base(words[0])
-	if len(words) > 2 && slices.Contains([]string{"sh", "bash", "zsh"}, words[0]) && slices.Contains([]string{"-c", "-lc", "-ec"}, words[1]) {
-		return subshell(commands(words[2], c))
+	isShell := slices.Contains([]string{"sh", "bash", "zsh"}, words[0])
+	if isShell && len(words) > 2 && slices.Contains([]string{"-c", "-lc", "-ec"}, words[1]) {
+		return inSubshell(sh.commands(words[2], c))
 	}
-	return []command{{words, c}}
+	return []command{{words: words, certainty: c}}
 }
 
-// literal removes quotes and expands the home directory.
-func literal(parts []syntax.WordPart, quoted bool) string {
+// expand removes a word's quotes and expands the home directory.
+func (sh shell) expand(parts []syntax.WordPart, quoted bool) string {
 	var word strings.Builder
 	for i, part := range parts {
 		switch part := part.(type) {
 		case *syntax.Lit:
 			text := part.Value
-			if i == 0 && !quoted && (text == "~" || strings.HasPrefix(text, "~/")) {
-				word.WriteString(os.Getenv("HOME"))
+			hasTilde := text == "~" || strings.HasPrefix(text, "~/")
+			if hasTilde && i == 0 && !quoted {
+				word.WriteString(sh.userHome)
 				text = text[1:]
 			}
-			for at := 0; at < len(text); at++ {
-				if text[at] == '\\' && at+1 < len(text) && (!quoted || strings.IndexByte("\"\\$`", text[at+1]) >= 0) {
-					at++
-				}
-				word.WriteByte(text[at])
-			}
+			word.WriteString(unescape(text, quoted))
 		case *syntax.SglQuoted:
 			word.WriteString(part.Value)
 		case *syntax.DblQuoted:
-			word.WriteString(literal(part.Parts, true))
+			word.WriteString(sh.expand(part.Parts, true))
 		case *syntax.ParamExp:
 			if part.Param != nil && part.Param.Value == "HOME" {
-				word.WriteString(os.Getenv("HOME"))
+				word.WriteString(sh.userHome)
 			} else {
-				word.WriteString(unknown)
+				word.WriteString(unknownWord)
 			}
 		default:
-			word.WriteString(unknown)
+			word.WriteString(unknownWord)
 		}
 	}
 	return word.String()
+}
+
+// unescape removes backslashes. Within double quotes, only a few characters can be escaped.
+func unescape(text string, quoted bool) string {
+	canEscape := func(c byte) bool { return !quoted || strings.IndexByte("\"\\$`", c) >= 0 }
+	var out strings.Builder
+	for i := 0; i < len(text); i++ {
+		if text[i] == '\\' && i+1 < len(text) && canEscape(text[i+1]) {
+			i++
+		}
+		out.WriteByte(text[i])
+	}
+	return out.String()
 }

@@ -3,10 +3,8 @@ package summary
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"handoff/internal/core/activity"
 	"handoff/internal/core/delivery"
@@ -20,14 +18,15 @@ import (
 // Facts are what is known of a session. Only files are read for them, and no lock is taken.
 type Facts struct {
 	Settings config.StatusLine
+	UserHome string
 	Dir      string
-	Own      git.Worktree // unset outside a repository
-	Touched  git.Worktree // set if it last touched another worktree
+	Own      git.Worktree // It is unset outside a repository.
+	Touched  git.Worktree // It is set if the session last touched another worktree.
 	Model    string
 	Context  *int
 
 	Agent         string
-	Stuck         team.State // blocked or limited
+	Stuck         team.State // It is blocked, limited or empty.
 	Unread, Stale int
 	Halted, Off   bool
 }
@@ -45,32 +44,40 @@ func FactsAt(h home.Home, session, dir string) Facts {
 }
 
 // AddAgent adds what the team knows of the session's agent. A store that does not answer leaves the mail out.
-func (f *Facts) AddAgent(o *delivery.Service, a *team.Agent, settings *config.Config) {
-	f.Agent, f.Halted, f.Off = a.Name, o.Home.Halted(a.Scope) != "", !o.Home.Armed()
-	if count, _ := delivery.Box(a).Count(o.DB); count.Unread() > 0 {
+func (f *Facts) AddAgent(service *delivery.Service, a *team.Agent, settings *config.Config) {
+	f.Agent = a.Name
+	f.Halted = service.Home.Halted(a.Scope) != ""
+	f.Off = !service.Home.Armed()
+	box := delivery.Box(a)
+	if count, _ := box.Count(service.DB); count.Unread() > 0 {
 		f.Unread = count.Unread()
-		f.Stale, _ = delivery.Box(a).Stale(o.DB, settings.StaleAfter(), time.Now())
+		f.Stale, _ = box.Stale(service.DB, settings.StaleAfter(), service.Now())
 	}
 }
 
-// shortDir writes the home as ~ and cuts the user's prefixes: those of the settings, and those of the file that older status lines read.
+// shortDir writes the home as ~ and cuts the user's prefixes, which are in the settings and in the file that older status lines read.
 func (f Facts) shortDir() string {
-	user, _ := os.UserHomeDir()
-	tilde := func(path string) string {
-		if rest, ok := strings.CutPrefix(path+"/", strings.TrimSuffix(user, "/")+"/"); ok && len(user) > 1 {
-			return strings.TrimSuffix("~/"+rest, "/")
-		}
-		return path
-	}
-	dir := tilde(filepath.ToSlash(f.Dir))
-	listed, _ := files.ReadText(filepath.Join(user, ".claude", "statusline-trim-prefixes"))
+	listed, _ := files.ReadText(filepath.Join(f.UserHome, ".claude", "statusline-trim-prefixes")) // Few people have this file.
+	dir := f.withTilde(filepath.ToSlash(f.Dir))
 	for _, prefix := range append(strings.Split(listed, "\n"), f.Settings.TrimPrefixes...) {
-		if prefix = strings.TrimSpace(prefix); prefix == "" || prefix[0] == '#' {
+		prefix = strings.TrimSpace(prefix)
+		if prefix == "" || strings.HasPrefix(prefix, "#") {
 			continue
 		}
-		if rest, ok := strings.CutPrefix(dir, tilde(prefix)); ok {
+		if rest, ok := strings.CutPrefix(dir, f.withTilde(prefix)); ok {
 			dir = strings.TrimPrefix(rest, "/")
 		}
 	}
 	return cmp.Or(dir, "~")
+}
+
+func (f Facts) withTilde(path string) string {
+	if len(f.UserHome) <= 1 { // A home of "" or "/" would match every path.
+		return path
+	}
+	rest, ok := strings.CutPrefix(path+"/", strings.TrimSuffix(f.UserHome, "/")+"/")
+	if !ok {
+		return path
+	}
+	return strings.TrimSuffix("~/"+rest, "/")
 }

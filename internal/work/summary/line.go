@@ -8,10 +8,10 @@ import (
 	"handoff/internal/terminal/tmux"
 )
 
-// Tone is a look, as the parameters of its escape sequence. All but orange are the terminal's own colours, which suit its background.
+// Tone is a colour or style, as the parameters of its escape sequence.
 type Tone string
 
-// The tones.
+// All tones but Orange use the terminal's own colours, which suit its background.
 const (
 	Plain   Tone = ""
 	Bold    Tone = "1"
@@ -34,13 +34,13 @@ func (t Tone) Paint(text string) string {
 	return "\x1b[" + string(t) + "m" + text + "\x1b[0m"
 }
 
-// Span is inert text in one tone.
+// Span is text in one tone. It has no control characters.
 type Span struct {
 	Tone Tone
 	Text string
 }
 
-// Line is spans, with a space between each two.
+// Line is a row of spans, which are shown with spaces between them.
 type Line []Span
 
 func (l Line) join(write func(Span) string) string {

@@ -2,7 +2,6 @@ package summary
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,34 +20,36 @@ func Order() []string {
 	return []string{"halt", "agent", "dir", "branch", "worktree", "touched", "issue", "model", "context", "mail", "tts", "stt"}
 }
 
-// Importance lists them so that the last is the first to be dropped.
-func Importance() []string {
+// byImportance lists the segments so that the last is the first to be dropped.
+func byImportance() []string {
 	return []string{"halt", "mail", "context", "issue", "agent", "branch", "touched", "dir", "worktree", "model", "tts", "stt"}
 }
 
-// Widths of a name, in full and where room is short.
+// A name is cut to longName columns, or to shortName where room is short.
 const (
 	longName  = 120
 	shortName = 18
 )
 
-// segment returns nothing where there is nothing to say. A short one says the same in less room.
+// spanIf returns a line of one span, or an empty line if the condition is false.
+func spanIf(condition bool, tone Tone, text string) Line {
+	if !condition {
+		return nil
+	}
+	return Line{{tone, text}}
+}
+
+// segment returns an empty line where there is nothing to say. A short segment says the same in less room.
 func (f Facts) segment(name string, short bool) Line {
 	room := longName
 	if short {
 		room = shortName
 	}
-	when := func(has bool, tone Tone, text string) Line {
-		if !has {
-			return nil
-		}
-		return Line{{tone, text}}
-	}
 	switch name {
 	case "halt":
-		return slices.Concat(when(f.Halted, Alarm, "HALT"), when(f.Stuck != "", Alarm, strings.ToUpper(string(f.Stuck))))
+		return slices.Concat(spanIf(f.Halted, Alarm, "HALT"), spanIf(f.Stuck != "", Alarm, strings.ToUpper(string(f.Stuck))))
 	case "agent":
-		return when(f.Agent != "", Bold, plain.Line(f.Agent, room))
+		return spanIf(f.Agent != "", Bold, plain.Line(f.Agent, room))
 	case "dir":
 		if short {
 			return Line{{Cyan, plain.Line(filepath.Base(f.shortDir()), room)}}
@@ -57,36 +58,49 @@ func (f Facts) segment(name string, short bool) Line {
 	case "branch":
 		return branch(f.Own, room)
 	case "worktree":
-		return when(f.Own.GitDir != f.Own.CommonDir, Grey, label(f.Own, room))
+		isLinked := f.Own.GitDir != f.Own.CommonDir
+		return spanIf(isLinked, Grey, label(f.Own, room))
 	case "touched":
-		if f.Touched.Root != "" {
-			return slices.Concat(Line{{Arrow, "→"}}, branch(f.Touched, room), when(!short, Grey, label(f.Touched, room)))
+		if f.Touched.Root == "" {
+			return nil
 		}
+		return slices.Concat(Line{{Arrow, "→"}}, branch(f.Touched, room), spanIf(!short, Grey, label(f.Touched, room)))
 	case "issue":
 		issue := plain.Line(lane.Issue(f.Dir), shortName)
-		return when(issue != "", Orange, "#"+issue)
+		return spanIf(issue != "", Orange, "#"+issue)
 	case "model":
-		return when(f.Model != "", Grey, "["+plain.Line(f.Model, room)+"]")
+		return spanIf(f.Model != "", Grey, "["+plain.Line(f.Model, room)+"]")
 	case "context":
-		if f.Context != nil {
-			tone := ContextTone(*f.Context, f.Settings.HintPercent)
-			return append(Line{{tone, fmt.Sprintf("ctx:%d%%", *f.Context)}}, when(tone == Red && !short, Red, "/handoff")...)
-		}
+		return f.contextSegment(short)
 	case "mail":
-		return slices.Concat(when(f.Unread > 0, Yellow, fmt.Sprint("mail:", f.Unread)), when(f.Stale > 0, Red, fmt.Sprint("stale:", f.Stale)),
-			when(f.Off && f.Unread > 0, Red, "(off)"))
+		return f.mailSegment()
 	case "tts":
-		user, _ := os.UserHomeDir()
-		return f.speech("TTS", files.Exists(filepath.Join(user, ".claude", "tts-enabled")))
+		return f.speech("TTS", files.Exists(filepath.Join(f.UserHome, ".claude", "tts-enabled")))
 	case "stt":
 		return f.speech("STT", f.Settings.Dictation != "" && proc.Runs(f.Settings.Dictation))
 	default:
 		return Line{{Red, "(no segment " + plain.Line(name, shortName) + ")"}}
 	}
-	return nil
 }
 
-// ContextTone colours a context use.
+func (f Facts) contextSegment(short bool) Line {
+	if f.Context == nil {
+		return nil
+	}
+	tone := ContextTone(*f.Context, f.Settings.HintPercent)
+	hint := spanIf(tone == Red && !short, Red, "/handoff")
+	return append(Line{{tone, fmt.Sprintf("ctx:%d%%", *f.Context)}}, hint...)
+}
+
+func (f Facts) mailSegment() Line {
+	return slices.Concat(
+		spanIf(f.Unread > 0, Yellow, fmt.Sprint("mail:", f.Unread)),
+		spanIf(f.Stale > 0, Red, fmt.Sprint("stale:", f.Stale)),
+		spanIf(f.Off && f.Unread > 0, Red, "(off)"),
+	)
+}
+
+// ContextTone returns the colour of a context use. hint is the percentage at which a new session is suggested.
 func ContextTone(percent, hint int) Tone {
 	switch {
 	case percent >= hint:
@@ -101,10 +115,11 @@ func label(w git.Worktree, room int) string {
 	return "[" + plain.Line(filepath.Base(w.Root), room) + "]"
 }
 
-func branch(w git.Worktree, room int) (l Line) {
+func branch(w git.Worktree, room int) Line {
 	if w.Root == "" {
 		return nil
 	}
+	var l Line
 	at := w.Position()
 	if at.Branch != "" {
 		l = Line{{Magenta, plain.Line(at.Branch, room)}}
@@ -128,26 +143,30 @@ func (f Facts) speech(name string, on bool) Line {
 	return nil
 }
 
-// Line returns these segments in this order, leaving out the least important to fit width. Zero is no limit.
-func (f Facts) Line(names []string, width int) (line Line) {
-	ranked, kept, used := slices.Clone(names), map[string]Line{}, 0
-	slices.SortStableFunc(ranked, func(a, b string) int { return slices.Index(Importance(), a) - slices.Index(Importance(), b) })
+// Line returns these segments in this order, leaving out the least important to fit width. A width of zero is no limit.
+func (f Facts) Line(names []string, width int) Line {
+	ranked, importance := slices.Clone(names), byImportance()
+	slices.SortStableFunc(ranked, func(a, b string) int { return slices.Index(importance, a) - slices.Index(importance, b) })
+	kept := map[string]Line{}
+	used := 0
+	fits := func(segment Line) bool { return width <= 0 || len(segment) == 0 || used+segment.Width() <= width }
 	for _, name := range ranked {
 		segment := f.segment(name, false)
-		tooWide := func() bool { return width > 0 && len(segment) > 0 && used+segment.Width() > width }
-		if tooWide() {
+		if !fits(segment) {
 			segment = f.segment(name, true)
 		}
-		if tooWide() {
+		if !fits(segment) {
 			if used == 0 {
 				return Line{{segment[0].Tone, ansi.Truncate(segment[0].Text, width, "…")}}
 			}
 			break
 		}
-		if kept[name] = segment; len(segment) > 0 {
+		kept[name] = segment
+		if len(segment) > 0 {
 			used += segment.Width() + 1
 		}
 	}
+	var line Line
 	for _, name := range names {
 		line = append(line, kept[name]...)
 	}
