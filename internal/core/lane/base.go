@@ -13,10 +13,10 @@ func BaseAt(ctx context.Context, dir string) string {
 	if w, ok := git.Find(dir); !ok || w.GitDir == w.CommonDir {
 		return ""
 	}
-	s, err := Open(ctx, home.Home{}, dir)
+	r, err := Open(ctx, home.Home{}, dir)
 	if err != nil {
 		return ""
 	}
-	branch, _ := s.Integration(ctx)
+	branch, _ := r.Integration(ctx)
 	return branch.Name
 }

@@ -70,22 +70,22 @@ func (c *Changes) add(dir, file string) {
 }
 
 // Changes asks git what the lane has not committed. It leaves the index as it is.
-func (s *Repo) Changes(ctx context.Context, l Lane) (c Changes, err error) {
+func (r *Repo) Changes(ctx context.Context, l Lane) (c Changes, err error) {
 	if l.Missing {
 		return c, nil
 	}
 	// A submodule has settings of its own, which could name a command, so only its commit is compared.
-	entries, err := s.git(l.Dir).paths(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
+	entries, err := r.git(l.Dir).paths(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
 	for _, entry := range entries {
 		if path, untracked := strings.CutPrefix(entry, "?? "); untracked && git.IsPlaceholder(l.Dir, path) {
 			continue
 		}
 		// Another lane may lie in a folder of this one.
-		if _, nested := s.first(func(other Lane) bool { return isAt(other, l.Dir, entry[3:]) }); !nested {
+		if _, nested := r.first(func(other Lane) bool { return isAt(other, l.Dir, entry[3:]) }); !nested {
 			c.add(l.Dir, entry[3:])
 		}
 	}
-	return c, refusal(err, "git cannot read the lane %s", l.Name)
+	return c, gitRefusal(err, "git cannot read the lane %s", l.Name)
 }
 
 // isAt reports whether the lane is the folder that git status lists in dir under this name.
@@ -102,27 +102,27 @@ func (l Lane) operation() (name string) {
 }
 
 // treeWith returns the tree of the lane's index with these paths as they are on disk. It works on a copy of the index, in scratch.
-func treeWith(ctx context.Context, in door, l Lane, scratch string, paths []string) (string, error) {
+func treeWith(ctx context.Context, g gitRunner, l Lane, scratch string, paths []string) (string, error) {
 	index := filepath.Join(scratch, l.Name+".index")
 	if err := git.CopyIndex(filepath.Join(l.gitDir, "index"), index, os.WriteFile); err != nil {
 		return "", err
 	}
-	in = in.with("GIT_INDEX_FILE=" + index)
-	in.flags = slices.Concat(in.flags, []string{"-c", "core.splitIndex=false", "-c", "core.safecrlf=false", "-c", "index.threads=1", "-c", "core.hooksPath=" + os.DevNull})
+	g = g.with("GIT_INDEX_FILE=" + index)
+	g.flags = slices.Concat(g.flags, []string{"-c", "core.splitIndex=false", "-c", "core.safecrlf=false", "-c", "index.threads=1", "-c", "core.hooksPath=" + os.DevNull})
 	// A name that ends in a slash is another repository.
 	if paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return strings.HasSuffix(path, "/") }); len(paths) > 0 {
-		if err := in.feed(ctx, paths, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
+		if err := g.feedPaths(ctx, paths, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
 			return "", err
 		}
 	}
-	return in.run(ctx, "write-tree")
+	return g.run(ctx, "write-tree")
 }
 
 // commitOf makes a commit that is on no branch, and needs no identity or key of the user's.
-func commitOf(ctx context.Context, in door, tree, message string, parents ...string) (string, error) {
+func commitOf(ctx context.Context, g gitRunner, tree, message string, parents ...string) (string, error) {
 	args := []string{"commit-tree", "--no-gpg-sign", "-m", message, tree}
 	for _, parent := range parents {
 		args = append(args, "-p", parent)
 	}
-	return in.with("GIT_AUTHOR_NAME=handoff", "GIT_AUTHOR_EMAIL=handoff@localhost", "GIT_COMMITTER_NAME=handoff", "GIT_COMMITTER_EMAIL=handoff@localhost").run(ctx, args...)
+	return g.with("GIT_AUTHOR_NAME=handoff", "GIT_AUTHOR_EMAIL=handoff@localhost", "GIT_COMMITTER_NAME=handoff", "GIT_COMMITTER_EMAIL=handoff@localhost").run(ctx, args...)
 }

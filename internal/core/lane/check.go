@@ -55,27 +55,27 @@ func Marker(text string) string {
 
 // Check asserts that a marker's lane, the directory dir and a branch belong together. An empty branch means the one at dir.
 // A Set with only a Register will do, for a directory outside any repository.
-func (s *Repo) Check(name, dir, branch string) CheckResult {
+func (r *Repo) Check(name, dir, branch string) CheckResult {
 	if name == "" {
 		return CheckResult{Verdict: "missing_marker", Exit: MissingMarker, Reason: "no [LANE=NAME] marker was given",
 			Remedy: "start the prompt with it, or pass --marker '[LANE=NAME]'"}
 	}
-	listed, isListed := s.LanesFile.lane(name)
-	l, isLane := s.named(name)
+	listed, isListed := r.LanesFile.lane(name)
+	l, isLane := r.named(name)
 	switch {
 	case isListed && len(listed.Paths) > 1:
 		return CheckResult{Verdict: "worktree_path_duplicate", Exit: PathDuplicate, Lane: name, Count: len(listed.Paths),
-			Reason: fmt.Sprintf("the lane %s has %d worktree paths", name, len(listed.Paths)), Remedy: fmt.Sprintf("keep one, under line %d of %s", listed.Line, s.LanesFile.Path)}
+			Reason: fmt.Sprintf("the lane %s has %d worktree paths", name, len(listed.Paths)), Remedy: fmt.Sprintf("keep one, under line %d of %s", listed.Line, r.LanesFile.Path)}
 	case isListed && len(listed.Paths) == 1:
 		l.Dir = listed.Paths[0]
 	case isListed && !isLane:
 		return CheckResult{Verdict: "worktree_path_missing", Exit: PathMissing, Lane: name, Reason: fmt.Sprintf("the lane %s has no worktree path", name),
-			Remedy: fmt.Sprintf("add one under line %d of %s, or run `handoff lane add %s`", listed.Line, s.LanesFile.Path, name)}
+			Remedy: fmt.Sprintf("add one under line %d of %s, or run `handoff lane add %s`", listed.Line, r.LanesFile.Path, name)}
 	case !isLane:
 		return CheckResult{Verdict: "worktree_path_missing", Exit: PathMissing, Lane: name, Reason: "there is no lane " + name, Remedy: "see the lanes with `handoff lane list`"}
 	}
 	dir = files.Real(dir)
-	here, found := s.At(dir)
+	here, found := r.At(dir)
 	// Another lane may lie in a folder of this one.
 	if !files.Within(l.Dir, dir) || found && here.Dir != l.Dir && files.Within(l.Dir, here.Dir) {
 		return CheckResult{Verdict: "cwd_mismatch", Exit: CwdMismatch, Lane: name, ActualCwd: dir, ExpectedWorktree: l.Dir,
@@ -103,10 +103,10 @@ func (s *Repo) Check(name, dir, branch string) CheckResult {
 
 // AcceptBranch lets Check accept a branch that the lane is on, although it was made with another: work that began there must go on there.
 // The rules of LANES.md still hold.
-func (s *Repo) AcceptBranch(name, branch string) {
-	for i, l := range s.Lanes {
+func (r *Repo) AcceptBranch(name, branch string) {
+	for i, l := range r.Lanes {
 		if strings.EqualFold(l.Name, name) && l.Branch == branch {
-			s.Lanes[i].record.Branch = branch
+			r.Lanes[i].record.Branch = branch
 		}
 	}
 }

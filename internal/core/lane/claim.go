@@ -23,19 +23,19 @@ type ClaimResult struct {
 
 // Claim labels an issue on GitHub as the lane's and marks it on the lane. GitHub has no lock, so it reads the labels back:
 // if two lanes claimed at once, both are refused and the issue gets a comment.
-func (s *Repo) Claim(ctx context.Context, name, given string, how ClaimOptions) (c ClaimResult, err error) {
+func (r *Repo) Claim(ctx context.Context, name, given string, opts ClaimOptions) (c ClaimResult, err error) {
 	issue, err := ParseIssue(given)
 	if err != nil {
 		return c, err
 	}
-	l, err := s.Find(name)
-	if listed, ok := s.LanesFile.lane(name); err != nil && ok {
+	l, err := r.Find(name)
+	if listed, ok := r.LanesFile.lane(name); err != nil && ok {
 		l, err = Lane{Name: listed.Name, Missing: true}, nil
 	}
-	if c.Label = labelPrefix + l.Name; err != nil || how.DryRun {
+	if c.Label = labelPrefix + l.Name; err != nil || opts.DryRun {
 		return c, err
 	}
-	ticket, err := s.FetchIssue(ctx, given)
+	ticket, err := r.FetchIssue(ctx, given)
 	if err != nil {
 		return c, err
 	}
@@ -49,15 +49,15 @@ func (s *Repo) Claim(ctx context.Context, name, given string, how ClaimOptions) 
 	if labels := laneLabels(ticket); len(labels) > 0 && !slices.Contains(labels, c.Label) {
 		return c, fault.Refuse("issue #%s is already claimed: %s", issue, Abbreviate(labels)).WithHint("choose another, or run `%s` first", removal(labels[0]))
 	}
-	_, _ = github.Run(ctx, s.Root, ticket.InRepository("label", "create", c.Label)...) // it fails if the label exists
+	_, _ = github.Run(ctx, r.Root, ticket.InRepository("label", "create", c.Label)...) // it fails if the label exists
 	edit := []string{"issue", "edit", issue, "--add-label", c.Label}
-	if !how.NoAssignee {
+	if !opts.NoAssignee {
 		edit = append(edit, "--add-assignee", "@me")
 	}
-	if _, err := github.Run(ctx, s.Root, ticket.InRepository(edit...)...); err != nil {
+	if _, err := github.Run(ctx, r.Root, ticket.InRepository(edit...)...); err != nil {
 		return c, err
 	}
-	after, err := s.FetchIssue(ctx, given)
+	after, err := r.FetchIssue(ctx, given)
 	if err != nil {
 		return c, err
 	}
@@ -66,7 +66,7 @@ func (s *Repo) Claim(ctx context.Context, name, given string, how ClaimOptions) 
 		return c, fault.Refuse("GitHub did not keep the label %s on issue #%s", c.Label, issue).WithHint("check that you may label issues there")
 	case len(labels) > 1:
 		comment := "More than one lane has claimed this issue: " + Abbreviate(labels) + ". Remove all labels but one."
-		_, _ = github.Run(ctx, s.Root, ticket.InRepository("issue", "comment", issue, "--body", comment)...)
+		_, _ = github.Run(ctx, r.Root, ticket.InRepository("issue", "comment", issue, "--body", comment)...)
 		return c, fault.Refuse("issue #%s is claimed more than once: %s", issue, Abbreviate(labels)).WithHint("give it up with `%s`", removal(c.Label))
 	case l.Missing:
 		return c, nil
@@ -78,12 +78,12 @@ func (s *Repo) Claim(ctx context.Context, name, given string, how ClaimOptions) 
 var ErrOtherIssue = github.ErrOtherIssue
 
 // FetchIssue fetches an issue that is given as for ParseIssue.
-func (s *Repo) FetchIssue(ctx context.Context, given string) (github.Issue, error) {
+func (r *Repo) FetchIssue(ctx context.Context, given string) (github.Issue, error) {
 	n, err := ParseIssue(given)
 	if err != nil {
 		return github.Issue{}, err
 	}
-	return github.FetchIssue(ctx, s.Root, n, given)
+	return github.FetchIssue(ctx, r.Root, n, given)
 }
 
 func laneLabels(ticket github.Issue) (labels []string) {

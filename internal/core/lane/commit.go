@@ -11,14 +11,14 @@ import (
 )
 
 // Commit commits the lane's work and decisions, or with paths only what lies under those, and returns the commit and its files.
-func (s *Repo) Commit(ctx context.Context, l Lane, message string, paths []string) (string, []string, error) {
-	if err := s.halfMade(l); err != nil {
+func (r *Repo) Commit(ctx context.Context, l Lane, message string, paths []string) (string, []string, error) {
+	if err := r.checkComplete(l); err != nil {
 		return "", nil, err
 	}
-	if err := s.Recover(ctx, l); err != nil {
+	if err := r.Recover(ctx, l); err != nil {
 		return "", nil, err
 	}
-	changes, err := s.Changes(ctx, l)
+	changes, err := r.Changes(ctx, l)
 	if err != nil {
 		return "", nil, err
 	}
@@ -28,16 +28,16 @@ func (s *Repo) Commit(ctx context.Context, l Lane, message string, paths []strin
 	if len(picked) == 0 && l.operation() != "merge" {
 		return "", nil, fault.Refuse("there is nothing to commit in the lane %s", l.Name).WithHint("see what has changed with `git status`")
 	}
-	if err := s.resolved(ctx, l); err != nil {
+	if err := r.checkResolved(ctx, l); err != nil {
 		return "", nil, err
 	}
-	commit, err := s.commit(ctx, l, message, picked)
+	commit, err := r.commit(ctx, l, message, picked)
 	return commit, picked, err
 }
 
-// resolved refuses while an unmerged file still has git's marks, since committing it would call it resolved.
-func (s *Repo) resolved(ctx context.Context, l Lane) error {
-	unmerged, err := s.git(l.Dir).paths(ctx, "diff", "--name-only", "-z", "--diff-filter=U", "--ignore-submodules")
+// checkResolved refuses while an unmerged file still has git's marks, since committing it would call it resolved.
+func (r *Repo) checkResolved(ctx context.Context, l Lane) error {
+	unmerged, err := r.git(l.Dir).paths(ctx, "diff", "--name-only", "-z", "--diff-filter=U", "--ignore-submodules")
 	marked := slices.DeleteFunc(unmerged, func(file string) bool {
 		text, _ := files.ReadText(filepath.Join(l.Dir, file)) // one that was deleted has none
 		return !strings.Contains("\n"+text, "\n<<<<<<< ")
@@ -45,27 +45,27 @@ func (s *Repo) resolved(ctx context.Context, l Lane) error {
 	if len(marked) > 0 {
 		return fault.Refuse("there are still conflict markers in: %s", Abbreviate(marked)).WithHint("resolve them, and commit again")
 	}
-	return refusal(err, "git cannot read the lane %s", l.Name)
+	return gitRefusal(err, "git cannot read the lane %s", l.Name)
 }
 
-func (s *Repo) commit(ctx context.Context, l Lane, message string, paths []string) (string, error) {
-	ctx, in := context.WithoutCancel(ctx), s.git(l.Dir)
+func (r *Repo) commit(ctx context.Context, l Lane, message string, paths []string) (string, error) {
+	ctx, g := context.WithoutCancel(ctx), r.git(l.Dir)
 	commit := []string{"commit", "--quiet", "-m", message}
-	if s.hooksOff() {
+	if r.isRestricted() {
 		commit = append(commit, "--no-verify") // Hooks may be commands in git's settings too.
 	}
-	err := in.feed(ctx, paths, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+	err := g.feedPaths(ctx, paths, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
 	if err == nil && l.operation() == "merge" { // which git commits only as a whole
-		_, err = in.run(ctx, commit...)
+		_, err = g.run(ctx, commit...)
 	} else if err == nil {
-		err = in.feed(ctx, paths, slices.Concat([]string{"--literal-pathspecs"}, commit, []string{"--pathspec-from-file=-", "--pathspec-file-nul"})...)
+		err = g.feedPaths(ctx, paths, slices.Concat([]string{"--literal-pathspecs"}, commit, []string{"--pathspec-from-file=-", "--pathspec-file-nul"})...)
 	}
 	if err != nil {
-		return "", refusal(err, "git cannot commit in the lane %s", l.Name)
+		return "", gitRefusal(err, "git cannot commit in the lane %s", l.Name)
 	}
-	id, err := in.run(ctx, "rev-parse", "HEAD")
-	if err == nil && s.hooksOff() {
-		err = diskError(s.noteUnchecked(id), "cannot note that the hooks have not seen %s", ShortCommit(id))
+	id, err := g.run(ctx, "rev-parse", "HEAD")
+	if err == nil && r.isRestricted() {
+		err = diskError(r.noteUnchecked(id), "cannot note that the hooks have not seen %s", ShortCommit(id))
 	}
 	return id, err
 }

@@ -55,28 +55,28 @@ func (x *side) touches(other side) bool {
 
 // Conflicts merges every pair of lanes in memory, uncommitted work included, and returns those that clash.
 // It writes only to a temporary folder: no index, object or ref of the repository changes.
-func (s *Repo) Conflicts(ctx context.Context) ([]Clash, error) {
-	base, err := s.Integration(ctx)
+func (r *Repo) Conflicts(ctx context.Context) ([]Clash, error) {
+	base, err := r.Integration(ctx)
 	if err != nil {
 		return nil, err
 	}
-	scratch, err := temporary("handoff-conflicts-")
+	scratch, err := tempDir("handoff-conflicts-")
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	private := git.ObjectsIn(scratch, filepath.Join(s.common, "objects"))
+	private := git.ObjectsIn(scratch, filepath.Join(r.commonDir, "objects"))
 
-	first, held := s.holder(base.Name)
+	first, held := r.laneOnBranch(base.Name)
 	if !held {
 		first = Lane{Name: base.Name, Head: base.Commit, Missing: true}
 	}
-	lanes := append([]Lane{first}, slices.DeleteFunc(slices.Clone(s.Lanes), func(l Lane) bool { return l.Dir == first.Dir || l.unborn() })...)
+	lanes := append([]Lane{first}, slices.DeleteFunc(slices.Clone(r.Lanes), func(l Lane) bool { return l.Dir == first.Dir || l.isUnborn() })...)
 	sides := make([]side, len(lanes))
 	if err := InParallel(len(lanes), func(i int) (err error) {
-		sides[i], err = s.side(ctx, lanes[i], base, scratch, private)
+		sides[i], err = r.readSide(ctx, lanes[i], base, scratch, private)
 		sides[i].claim(lanes[i])
-		return refusal(err, "git cannot read the lane %s", lanes[i].Name)
+		return gitRefusal(err, "git cannot read the lane %s", lanes[i].Name)
 	}); err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func (s *Repo) Conflicts(ctx context.Context) ([]Clash, error) {
 	}
 	clashes := make([]Clash, len(pairs))
 	if err := InParallel(len(pairs), func(i int) (err error) {
-		clashes[i], err = clash(ctx, s.git(s.Root).with(private...), sides[pairs[i][0]], sides[pairs[i][1]], pairs[i][0] == 0)
+		clashes[i], err = compareSides(ctx, r.git(r.Root).with(private...), sides[pairs[i][0]], sides[pairs[i][1]], pairs[i][0] == 0)
 		return err
 	}); err != nil {
 		return nil, err
@@ -106,48 +106,48 @@ func (s *Repo) Conflicts(ctx context.Context) ([]Clash, error) {
 	return slices.DeleteFunc(clashes, func(c Clash) bool { return len(c.Conflicts)+len(c.Overlap) == 0 }), nil
 }
 
-func (s *Repo) side(ctx context.Context, l Lane, base Branch, scratch string, private []string) (side, error) {
+func (r *Repo) readSide(ctx context.Context, l Lane, base Branch, scratch string, private []string) (side, error) {
 	x := side{name: l.Name, head: l.Head, commit: l.Head}
-	c, err := s.Changes(ctx, l)
+	c, err := r.Changes(ctx, l)
 	if err != nil {
 		return x, err
 	}
 	if x.changed = slices.Concat(c.Work, c.Decisions); len(x.changed) > 0 {
-		in := s.git(l.Dir).with(private...)
-		in.flags = slices.Concat(in.flags, []string{"-c", "lfs.storage=" + filepath.Join(scratch, "lfs"), "-c", "core.looseCompression=0"})
-		tree, err := treeWith(ctx, in, l, scratch, x.changed)
+		g := r.git(l.Dir).with(private...)
+		g.flags = slices.Concat(g.flags, []string{"-c", "lfs.storage=" + filepath.Join(scratch, "lfs"), "-c", "core.looseCompression=0"})
+		tree, err := treeWith(ctx, g, l, scratch, x.changed)
 		if err != nil {
 			return x, err
 		}
-		if x.commit, err = commitOf(ctx, in, tree, "Uncommitted work", l.Head); err != nil {
+		if x.commit, err = commitOf(ctx, g, tree, "Uncommitted work", l.Head); err != nil {
 			return x, err
 		}
 	}
 	if l.Head != base.Commit {
-		x.changed, err = s.git(s.Root).with(private...).changedSince(ctx, base.Commit, x.commit)
+		x.changed, err = r.git(r.Root).with(private...).changedSince(ctx, base.Commit, x.commit)
 	}
 	return x, err
 }
 
-// clash compares two sides. If a is the integration branch, its changes are all that b has not taken in.
-func clash(ctx context.Context, in door, a, b side, integration bool) (c Clash, err error) {
+// compareSides compares two sides. If a is the integration branch, its changes are all that b has not taken in.
+func compareSides(ctx context.Context, g gitRunner, a, b side, integration bool) (c Clash, err error) {
 	c = Clash{A: a.name, B: b.name, Conflicts: []string{}, Overlap: []string{}}
 	if integration && a.commit == b.head || !integration && !a.touches(b) && !b.touches(a) {
 		return c, nil
 	}
 	if integration {
-		if a.changed, err = in.changedSince(ctx, b.commit, a.commit); err != nil || len(a.changed) == 0 {
-			return c, refusal(err, "git cannot compare %s with %s", a.name, b.name)
+		if a.changed, err = g.changedSince(ctx, b.commit, a.commit); err != nil || len(a.changed) == 0 {
+			return c, gitRefusal(err, "git cannot compare %s with %s", a.name, b.name)
 		}
 	}
-	out, err := in.paths(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", a.commit, b.commit)
+	out, err := g.paths(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", a.commit, b.commit)
 	switch {
 	case git.ExitCode(err) == 1 && len(out) > 0:
 		c.Conflicts = out[1:]
 	case git.ExitCode(err) == 129:
 		return c, fault.Refuse("this git cannot merge in memory").WithHint("install git 2.38 or later")
 	case err != nil:
-		return c, refusal(err, "git cannot merge %s with %s", a.name, b.name)
+		return c, gitRefusal(err, "git cannot merge %s with %s", a.name, b.name)
 	}
 	for _, file := range slices.Compact(slices.Sorted(slices.Values(a.changed))) {
 		if b.claims[file] && !slices.Contains(c.Conflicts, file) {

@@ -17,22 +17,22 @@ import (
 	"handoff/internal/storage/trash"
 )
 
-// Discarded is what became of the files that were not in git when their worktree was removed.
-type Discarded struct {
+// DiscardResult is what became of the files that were not in git when their worktree was removed.
+type DiscardResult struct {
 	Deleted  []string `json:"deleted"`   // caches, proved by their own mark
 	SetAside []string `json:"set_aside"` // all the rest
 	Trash    string   `json:"trash"`     // the entry of the trash that holds those
 }
 
 // Notice says what was set aside and how to get it back. It is empty if nothing was.
-func (d Discarded) Notice() string {
+func (d DiscardResult) Notice() string {
 	if d.Trash == "" {
 		return ""
 	}
 	return fmt.Sprintf("Set aside in the trash: %s. `%s` brings that back.", Abbreviate(d.SetAside), trash.RestoreCommand(d.Trash))
 }
 
-func (s *Repo) bin() trash.Bin { return trash.In(s.Home.Dir) }
+func (r *Repo) trashBin() trash.Bin { return trash.In(r.Home.Dir) }
 
 // stagedFolder, in a worktree's git directory, takes what is only in the index on its way to the trash.
 const stagedFolder = "handoff-staged"
@@ -48,66 +48,66 @@ type removal struct {
 
 // discard removes a worktree that handoff made and nobody was meant to work in, in whatever state it is.
 // What it merely got from the main worktree is deleted too. The caller holds the lock on the lanes.
-func (s *Repo) discard(ctx context.Context, l Lane, why string) (Discarded, error) {
+func (r *Repo) discard(ctx context.Context, l Lane, why string) (DiscardResult, error) {
 	ctx = context.WithoutCancel(ctx)
-	l.gitDir = s.gitDirFor(l.Dir)
+	l.gitDir = r.gitDirFor(l.Dir)
 	var commits []string
 	if l.gitDir != "" {
-		if head, _ := s.gitOnly(l.gitDir).Resolve(ctx, "HEAD"); head != "" { // a half-made worktree has none
+		if head, _ := r.gitOnly(l.gitDir).Resolve(ctx, "HEAD"); head != "" { // a half-made worktree has none
 			l.Head = head
 		}
 	}
-	if !l.unborn() {
+	if !l.isUnborn() {
 		commits = append(commits, l.Head)
 	}
-	r, err := s.planRemoval(ctx, l, commits, true)
+	plan, err := r.planRemoval(ctx, l, commits, true)
 	if err != nil {
-		return Discarded{}, err
+		return DiscardResult{}, err
 	}
-	return s.carryOut(ctx, r, trash.NewID(time.Now()), why)
+	return r.removeWorktree(ctx, plan, trash.NewID(time.Now()), why)
 }
 
 // gitDirFor finds the git directory of a linked worktree from either end of their link.
-func (s *Repo) gitDirFor(dir string) string {
-	if to, ok := git.Link(dir); ok && files.Same(filepath.Dir(to), filepath.Join(s.common, "worktrees")) && files.Exists(to) {
+func (r *Repo) gitDirFor(dir string) string {
+	if to, ok := git.Link(dir); ok && files.Same(filepath.Dir(to), filepath.Join(r.commonDir, "worktrees")) && files.Exists(to) {
 		return to
 	}
-	return s.gitDirOf(files.Real(dir))
+	return r.gitDirOf(files.Real(dir))
 }
 
 // planRemoval changes nothing. Where git cannot answer, nothing is proved and the files are kept.
 // With copies, the files and submodule repositories that are only copies of the main worktree's are disposable.
-func (s *Repo) planRemoval(ctx context.Context, l Lane, commits []string, copies bool) (removal, error) {
-	r := removal{Lane: l, caches: []string{}}
-	if files.Within(l.Dir, s.Root) || files.Within(l.Dir, s.common) {
-		return r, fault.Refuse("%s holds the repository itself, and cannot be removed", l.Dir).WithHint("name another lane; `handoff lane list` shows them")
+func (r *Repo) planRemoval(ctx context.Context, l Lane, commits []string, copies bool) (removal, error) {
+	plan := removal{Lane: l, caches: []string{}}
+	if files.Within(l.Dir, r.Root) || files.Within(l.Dir, r.commonDir) {
+		return plan, fault.Refuse("%s holds the repository itself, and cannot be removed", l.Dir).WithHint("name another lane; `handoff lane list` shows them")
 	}
-	r.known, _ = s.git(s.Root).committed(ctx, commits...)
+	plan.known, _ = r.git(r.Root).commitVersions(ctx, commits...)
 	if l.gitDir != "" {
-		r.index, _ = s.gitOnly(l.gitDir).indexed(ctx) // a half-made worktree has none
+		plan.index, _ = r.gitOnly(l.gitDir).indexVersions(ctx) // a half-made worktree has none
 	}
 	// A folder in which something is staged is no cache, whatever its mark.
-	for name := range r.index {
-		if _, committed := r.known[name]; !committed {
-			r.known[name] = nil
+	for name := range plan.index {
+		if _, committed := plan.known[name]; !committed {
+			plan.known[name] = nil
 		}
 	}
 	// The folder may by now be another repository's, and is then left alone.
 	there, _ := gitDirsAt(l.Dir)
 	foreign := there != "" && !files.Same(there, l.gitDir)
 	if info, err := os.Lstat(l.Dir); err == nil && info.IsDir() && !foreign {
-		r.folders = append(r.folders, trash.Folder{Place: trash.Files, Path: l.Dir, Disposable: s.disposable(ctx, &r, "", r.known, copies)})
+		plan.folders = append(plan.folders, trash.Folder{Place: trash.Files, Path: l.Dir, Disposable: r.disposable(ctx, &plan, "", plan.known, copies)})
 	}
 	if l.gitDir != "" {
-		r.folders = append(r.folders, trash.Folder{Place: trash.Git, Path: l.gitDir, Holding: s.common, Disposable: s.bookkeeping(ctx, l.gitDir, copies)})
+		plan.folders = append(plan.folders, trash.Folder{Place: trash.Git, Path: l.gitDir, Holding: r.commonDir, Disposable: r.disposableInGitDir(ctx, l.gitDir, copies)})
 	}
-	return r, ctx.Err()
+	return plan, ctx.Err()
 }
 
 // disposable lists what may be deleted of the checkout at prefix, which is the worktree itself or one of its submodules.
-func (s *Repo) disposable(ctx context.Context, r *removal, prefix string, known versions, copies bool) []trash.Disposable {
-	in := s.git(filepath.Join(r.Dir, prefix)).quiet()
-	inv := takeInventory(in.Dir, known)
+func (r *Repo) disposable(ctx context.Context, plan *removal, prefix string, known versions, copies bool) []trash.Disposable {
+	g := r.git(filepath.Join(plan.Dir, prefix)).withoutHooks()
+	inv := takeInventory(g.Dir, known)
 	var found []trash.Disposable
 	// The stamp is taken first, so that a write during the proof spoils it.
 	offer := func(name string, proved func() bool) {
@@ -118,40 +118,40 @@ func (s *Repo) disposable(ctx context.Context, r *removal, prefix string, known 
 	offer(".git", func() bool { return !files.Special(inv.full(".git")) })
 	for _, name := range inv.tracked {
 		offer(name, func() bool {
-			return isStored(inv.full(name), known[name]) || s.sameInMain(r.Lane, prefix+name) || in.isCheckout(ctx, name, known[name])
+			return isStored(inv.full(name), known[name]) || r.sameInMain(plan.Lane, prefix+name) || g.isCheckout(ctx, name, known[name])
 		})
 	}
 	for _, name := range inv.loose {
-		offer(name, func() bool { return copies && s.sameInMain(r.Lane, prefix+name) })
+		offer(name, func() bool { return copies && r.sameInMain(plan.Lane, prefix+name) })
 	}
 	for _, name := range inv.caches {
 		found = append(found, trash.Disposable{Path: prefix + strings.TrimSuffix(name, "/")})
-		r.caches = append(r.caches, prefix+name)
+		plan.caches = append(plan.caches, prefix+name)
 	}
 	for _, name := range inv.submodules {
 		// One whose repository lies anywhere else is kept whole.
-		if gitDir, _ := gitDirsAt(inv.full(name)); gitDir != "" && r.gitDir != "" && files.Within(r.gitDir, gitDir) {
-			inner := s.git(inv.full(name)).quiet()
-			if committed, err := inner.committed(ctx, "HEAD"); err == nil && !inner.hasStaged(ctx) {
-				found = append(found, s.disposable(ctx, r, prefix+name+"/", committed, copies)...)
+		if gitDir, _ := gitDirsAt(inv.full(name)); gitDir != "" && plan.gitDir != "" && files.Within(plan.gitDir, gitDir) {
+			inner := r.git(inv.full(name)).withoutHooks()
+			if committed, err := inner.commitVersions(ctx, "HEAD"); err == nil && !inner.hasStaged(ctx) {
+				found = append(found, r.disposable(ctx, plan, prefix+name+"/", committed, copies)...)
 			}
 		}
 	}
 	return found
 }
 
-func (d door) hasStaged(ctx context.Context) bool {
-	staged, err := d.staged(ctx)
+func (g gitRunner) hasStaged(ctx context.Context) bool {
+	staged, err := g.stagedFiles(ctx)
 	return err != nil || len(staged) > 0
 }
 
-// bookkeeping lists what may be deleted of a worktree's git directory: all that holds no work.
-func (s *Repo) bookkeeping(ctx context.Context, gitDir string, copies bool) (found []trash.Disposable) {
-	kept := []string{stagedFolder, heldFolder}
+// disposableInGitDir lists what may be deleted of a worktree's git directory: all that holds no work.
+func (r *Repo) disposableInGitDir(ctx context.Context, gitDir string, copies bool) (found []trash.Disposable) {
+	kept := []string{stagedFolder, stashFolder}
 	worked := func(m module) bool {
-		in := s.gitOnly(m.gitDir)
-		made, _ := in.madeHere(ctx)
-		return len(made) > 0 || in.hasStaged(ctx) || s.hasOwnCommits(ctx, m.gitDir)
+		g := r.gitOnly(m.gitDir)
+		made, _ := g.commitsMadeHere(ctx)
+		return len(made) > 0 || g.hasStaged(ctx) || r.hasOwnCommits(ctx, m.gitDir)
 	}
 	if !copies || slices.ContainsFunc(modulesOf(gitDir), worked) {
 		kept = append(kept, modulesFolder)
@@ -165,51 +165,51 @@ func (s *Repo) bookkeeping(ctx context.Context, gitDir string, copies bool) (fou
 	return found
 }
 
-// carryOut is the one place where a worktree is removed. If it fails, the worktree is as it was.
-func (s *Repo) carryOut(ctx context.Context, r removal, id, why string) (Discarded, error) {
-	if len(r.folders) == 0 {
-		return Discarded{Deleted: r.caches, SetAside: []string{}}, nil
+// removeWorktree is the one place where a worktree is removed. If it fails, the worktree is as it was.
+func (r *Repo) removeWorktree(ctx context.Context, plan removal, id, why string) (DiscardResult, error) {
+	if len(plan.folders) == 0 {
+		return DiscardResult{Deleted: plan.caches, SetAside: []string{}}, nil
 	}
 	var entry trash.Entry
 	issue := ""
-	err := s.unloadIndex(ctx, r)
-	if there, _ := gitDirsAt(r.Dir); err == nil && there != "" && files.Same(there, r.gitDir) {
-		issue = Issue(r.Dir)
-		err = SetIssue(r.Dir, "") // a copy of the mark lies outside the worktree
+	err := r.exportStaged(ctx, plan)
+	if there, _ := gitDirsAt(plan.Dir); err == nil && there != "" && files.Same(there, plan.gitDir) {
+		issue = Issue(plan.Dir)
+		err = SetIssue(plan.Dir, "") // a copy of the mark lies outside the worktree
 	}
 	if err == nil {
-		entry, err = s.bin().Remove(id, why, r.folders...)
+		entry, err = r.trashBin().Remove(id, why, plan.folders...)
 	}
 	if err != nil {
 		if issue != "" {
-			err = errors.Join(err, SetIssue(r.Dir, issue))
+			err = errors.Join(err, SetIssue(plan.Dir, issue))
 		}
-		if r.gitDir != "" {
-			_ = os.RemoveAll(filepath.Join(r.gitDir, stagedFolder)) // the index still has it all
+		if plan.gitDir != "" {
+			_ = os.RemoveAll(filepath.Join(plan.gitDir, stagedFolder)) // the index still has it all
 		}
-		return Discarded{}, fault.Refuse("%s is kept: %w", r.Dir, err).WithHint("mend that, as by making room with `handoff trash empty`, and run the command again")
+		return DiscardResult{}, fault.Refuse("%s is kept: %w", plan.Dir, err).WithHint("mend that, as by making room with `handoff trash empty`, and run the command again")
 	}
 	for _, dir := range entry.Left {
-		s.Notices = append(s.Notices, dir+" could not be deleted; remove it as the owner of its files")
+		r.Notices = append(r.Notices, dir+" could not be deleted; remove it as the owner of its files")
 	}
-	_ = os.Remove(filepath.Join(s.common, "worktrees")) // as git does after the last one
-	s.freeModules(ctx, entry)
-	return Discarded{Deleted: r.caches, SetAside: append([]string{}, entry.Names...), Trash: entry.ID}, nil
+	_ = os.Remove(filepath.Join(r.commonDir, "worktrees")) // as git does after the last one
+	r.detachModules(ctx, entry)
+	return DiscardResult{Deleted: plan.caches, SetAside: append([]string{}, entry.Names...), Trash: entry.ID}, nil
 }
 
-// unloadIndex writes out what is staged and neither committed nor on disk, since the index goes with the worktree.
-func (s *Repo) unloadIndex(ctx context.Context, r removal) error {
-	for name, staged := range r.index {
+// exportStaged writes out what is staged and neither committed nor on disk, since the index goes with the worktree.
+func (r *Repo) exportStaged(ctx context.Context, plan removal) error {
+	for name, staged := range plan.index {
 		v := staged[0]
-		if v.unmerged || v.mode == git.ModeSubmodule || r.known.has(name, v.id) || isStored(filepath.Join(r.Dir, name), staged) {
+		if v.unmerged || v.mode == git.ModeSubmodule || plan.known.has(name, v.id) || isStored(filepath.Join(plan.Dir, name), staged) {
 			continue
 		}
 		var content bytes.Buffer
-		if err := s.git(s.Root).stream(ctx, &content, "cat-file", "blob", v.id); err != nil {
+		if err := r.git(r.Root).stream(ctx, &content, "cat-file", "blob", v.id); err != nil {
 			return fmt.Errorf("read the staged %s: %w", name, err)
 		}
 		if content.Len() > 0 {
-			if err := writeUnder(filepath.Join(r.gitDir, stagedFolder), name, content.Bytes(), 0o600); err != nil {
+			if err := writeUnder(filepath.Join(plan.gitDir, stagedFolder), name, content.Bytes(), 0o600); err != nil {
 				return fmt.Errorf("keep the staged %s: %w", name, err)
 			}
 		}
@@ -225,25 +225,25 @@ func writeUnder(dir, name string, data []byte, mode os.FileMode) error {
 	return files.Write(file, data, mode)
 }
 
-// freeModules lets git open the submodule repositories in the trash, whose settings name a working tree that is gone.
-func (s *Repo) freeModules(ctx context.Context, entry trash.Entry) {
+// detachModules lets git open the submodule repositories in the trash, whose settings name a working tree that is gone.
+func (r *Repo) detachModules(ctx context.Context, entry trash.Entry) {
 	if entry.ID == "" {
 		return
 	}
 	for _, m := range modulesOf(filepath.Join(entry.Dir, trash.Git)) {
-		_, _ = s.git(s.Root).run(ctx, "config", "--file", filepath.Join(m.gitDir, "config"), "--unset", "core.worktree") // it may not be set
+		_, _ = r.git(r.Root).run(ctx, "config", "--file", filepath.Join(m.gitDir, "config"), "--unset", "core.worktree") // it may not be set
 	}
 }
 
 // setAside copies files of the folder from to the trash before they are overwritten. They belong in the worktree at dir.
-func (s *Repo) setAside(from, dir string, paths []string, why string) error {
+func (r *Repo) setAside(from, dir string, paths []string, why string) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	entry, err := s.bin().Copy(why, from, dir, paths)
+	entry, err := r.trashBin().Copy(why, from, dir, paths)
 	if err != nil {
 		return fault.Refuse("cannot set %s aside: %w", Abbreviate(paths), err).WithHint("mend that, as by making room with `handoff trash empty`, and run the command again")
 	}
-	s.Notices = append(s.Notices, fmt.Sprintf("%s: set aside in the trash: %s. `%s --to DIR` brings that back.", why, Abbreviate(paths), trash.RestoreCommand(entry.ID)))
+	r.Notices = append(r.Notices, fmt.Sprintf("%s: set aside in the trash: %s. `%s --to DIR` brings that back.", why, Abbreviate(paths), trash.RestoreCommand(entry.ID)))
 	return nil
 }

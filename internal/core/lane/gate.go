@@ -51,32 +51,32 @@ func RunGateShownIn(ctx context.Context, folder string, h home.Home, settings *c
 }
 
 // runSetup runs the set-up command in dir as RunGate runs the gate.
-func (s *Repo) runSetup(ctx context.Context, dir string, env proc.Env, out io.Writer) (Outcome, error) {
-	r := RunningCommand{Kind: KindSetup, Command: s.Settings.LaneSetup, Dir: dir, Limit: s.Settings.GateTimeoutSeconds}
-	return r.run(ctx, s.Home, runningDir(s.Home), env, out)
+func (r *Repo) runSetup(ctx context.Context, dir string, env proc.Env, out io.Writer) (Outcome, error) {
+	command := RunningCommand{Kind: KindSetup, Command: r.Settings.LaneSetup, Dir: dir, Limit: r.Settings.GateTimeoutSeconds}
+	return command.run(ctx, r.Home, runningDir(r.Home), env, out)
 }
 
 // run runs the command within its time limit, and shows in a folder that it does.
-func (r RunningCommand) run(ctx context.Context, h home.Home, folder string, env proc.Env, out io.Writer) (o Outcome, err error) {
-	if strings.TrimSpace(r.Command) == "" {
+func (c RunningCommand) run(ctx context.Context, h home.Home, folder string, env proc.Env, out io.Writer) (o Outcome, err error) {
+	if strings.TrimSpace(c.Command) == "" {
 		return o, nil
 	}
-	r.Lane, r.Repository, r.ForMerge = env.Get("HANDOFF_LANE"), Repository(r.Dir), isScratch(r.Dir)
-	if r.ForMerge {
-		r.Lane = strings.TrimPrefix(r.Lane, scratchNamePrefix)
+	c.Lane, c.Repository, c.ForMerge = env.Get("HANDOFF_LANE"), Repository(c.Dir), isScratch(c.Dir)
+	if c.ForMerge {
+		c.Lane = strings.TrimPrefix(c.Lane, scratchNamePrefix)
 	}
 	limited := ctx
-	if r.Limit > 0 {
+	if c.Limit > 0 {
 		var cancel context.CancelFunc
-		limited, cancel = context.WithTimeout(ctx, seconds(r.Limit))
+		limited, cancel = context.WithTimeout(ctx, seconds(c.Limit))
 		defer cancel()
 	}
 	end := &tail{copy: out, touch: runningPath(folder)}
 	hide := func() {}
-	o.Command = r.Command
-	o.Exit, err = proc.Shell(limited, r.Dir, ownCodeFirst(env, r.Dir), r.Command, end, func(group int) {
-		r.Group, r.Began = group, time.Now()
-		hide = r.show(end.touch)
+	o.Command = c.Command
+	o.Exit, err = proc.Shell(limited, c.Dir, worktreeEnv(env, c.Dir), c.Command, end, func(group int) {
+		c.Group, c.Began = group, time.Now()
+		hide = c.show(end.touch)
 		h.Announce()
 	})
 	hide()
@@ -88,11 +88,11 @@ func (r RunningCommand) run(ctx context.Context, h home.Home, folder string, env
 	case ctx.Err() != nil:
 		return o, ctx.Err()
 	case errors.Is(err, context.DeadlineExceeded):
-		o.Exit, o.EndedAfter = exitTimedOut, r.Limit
-		return o, fault.Refuse("the %s `%s` was ended at its time limit of %s%s", r.Kind, r.Command, plain.Count(r.Limit, "second"), o.unseen(out)).
+		o.Exit, o.EndedAfter = exitTimedOut, c.Limit
+		return o, fault.Refuse("the %s `%s` was ended at its time limit of %s%s", c.Kind, c.Command, plain.Count(c.Limit, "second"), o.tailUnlessShown(out)).
 			WithHint("mend what hangs, or raise the setting gate_timeout_seconds, and run the same command again")
 	}
-	return o, fault.Refuse("`%s` did not run to its end: %w", r.Command, err).WithHint("run it again")
+	return o, fault.Refuse("`%s` did not run to its end: %w", c.Command, err).WithHint("run it again")
 }
 
 // seconds does not overflow, however large a setting is.

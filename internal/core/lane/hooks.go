@@ -17,8 +17,8 @@ import (
 // commitHooks are the hooks that can refuse a merge's commit.
 var commitHooks = []string{"pre-merge-commit", "pre-commit", "prepare-commit-msg", "commit-msg"}
 
-// hooksOff holds for work that no person approved.
-func (s *Repo) hooksOff() bool { return slices.Contains(s.gitFlags, "core.hooksPath="+os.DevNull) }
+// isRestricted holds for work that no person approved.
+func (r *Repo) isRestricted() bool { return slices.Contains(r.gitFlags, "core.hooksPath="+os.DevNull) }
 
 // hookError is a hook that refused.
 type hookError struct {
@@ -32,8 +32,8 @@ func (e *hookError) Error() string {
 	return strings.TrimSuffix(fmt.Sprintf("the %s hook exited %d:\n%s", e.name, e.exit, output), ":\n")
 }
 
-func runCheck(ctx context.Context, hooks git.Hooks, in door, name string, args ...string) error {
-	err := hooks.Run(ctx, in.Repo, name, args...)
+func runCheck(ctx context.Context, hooks git.Hooks, g gitRunner, name string, args ...string) error {
+	err := hooks.Run(ctx, g.Repo, name, args...)
 	if failed, ok := errors.AsType[*git.Error](err); ok {
 		return fault.Refuse("%w", &hookError{name, failed.Exit, failed.Stderr}).WithHint("mend what it names, and run the command again")
 	}
@@ -42,71 +42,71 @@ func runCheck(ctx context.Context, hooks git.Hooks, in door, name string, args .
 
 // ignoredHooks lists the main worktree's hooks if they lie in a folder of it that git ignores, as husky's do.
 // A worktree without a copy would run no hook at all.
-func (s *Repo) ignoredHooks(ctx context.Context) ([]string, error) {
-	hooks, err := s.git(s.Root).Hooks(ctx)
+func (r *Repo) ignoredHooks(ctx context.Context) ([]string, error) {
+	hooks, err := r.git(r.Root).Hooks(ctx)
 	if err != nil {
 		return nil, err
 	}
-	inWorktree := hooks.Relative && files.Exists(hooks.Dir) && files.Within(s.Root, hooks.Dir)
+	inWorktree := hooks.Relative && files.Exists(hooks.Dir) && files.Within(r.Root, hooks.Dir)
 	if !inWorktree {
 		return nil, nil
 	}
-	return s.git(s.Root).paths(ctx, "--literal-pathspecs", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", hooks.Dir)
+	return r.git(r.Root).paths(ctx, "--literal-pathspecs", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", hooks.Dir)
 }
 
 // rerunPostCheckout runs the hook as for a new worktree, after it has failed before the set-up.
-func (s *Repo) rerunPostCheckout(ctx context.Context, dir string) error {
-	hooks, err := s.git(s.Root).Hooks(ctx)
+func (r *Repo) rerunPostCheckout(ctx context.Context, dir string) error {
+	hooks, err := r.git(r.Root).Hooks(ctx)
 	if err != nil {
 		return err
 	}
-	head, err := s.git(dir).run(ctx, "rev-parse", "HEAD")
+	head, err := r.git(dir).run(ctx, "rev-parse", "HEAD")
 	if err != nil {
 		return err
 	}
-	return runCheck(ctx, hooks, s.git(dir), "post-checkout", strings.Repeat("0", len(head)), head, "1")
+	return runCheck(ctx, hooks, r.git(dir), "post-checkout", strings.Repeat("0", len(head)), head, "1")
 }
 
 // uncheckedDir has an empty file for each commit that was made without hooks and has not landed yet.
-func (s *Repo) uncheckedDir() string { return filepath.Join(s.common, "handoff-unchecked") }
+func (r *Repo) uncheckedDir() string { return filepath.Join(r.commonDir, "handoff-unchecked") }
 
-func (s *Repo) noteUnchecked(commit string) error {
-	if err := os.MkdirAll(s.uncheckedDir(), 0o755); err != nil {
+func (r *Repo) noteUnchecked(commit string) error {
+	if err := os.MkdirAll(r.uncheckedDir(), 0o755); err != nil {
 		return err
 	}
-	return files.Write(filepath.Join(s.uncheckedDir(), commit), nil, 0o644)
+	return files.Write(filepath.Join(r.uncheckedDir(), commit), nil, 0o644)
 }
 
 // uncheckedCommits returns those that head has and base lacks, the oldest first.
-func (s *Repo) uncheckedCommits(ctx context.Context, base, head string) ([]string, error) {
-	if !files.Exists(s.uncheckedDir()) {
+func (r *Repo) uncheckedCommits(ctx context.Context, base, head string) ([]string, error) {
+	if !files.Exists(r.uncheckedDir()) {
 		return nil, nil
 	}
-	out, err := s.git(s.Root).run(ctx, "rev-list", "--reverse", base+".."+head, "--")
-	return slices.DeleteFunc(strings.Fields(out), func(commit string) bool { return !files.Exists(filepath.Join(s.uncheckedDir(), commit)) }), err
+	out, err := r.git(r.Root).run(ctx, "rev-list", "--reverse", base+".."+head, "--")
+	return slices.DeleteFunc(strings.Fields(out), func(commit string) bool { return !files.Exists(filepath.Join(r.uncheckedDir(), commit)) }), err
 }
 
 // forgetUnchecked drops the notes of commits that have landed. One that stays is never asked for again.
-func (s *Repo) forgetUnchecked(ctx context.Context, base, head string) {
-	commits, _ := s.uncheckedCommits(ctx, base, head)
+func (r *Repo) forgetUnchecked(ctx context.Context, base, head string) {
+	commits, _ := r.uncheckedCommits(ctx, base, head)
 	for _, commit := range commits {
-		_ = os.Remove(filepath.Join(s.uncheckedDir(), commit))
+		_ = os.Remove(filepath.Join(r.uncheckedDir(), commit))
 	}
 }
 
 // checkCommit shows the hooks a commit as they would have seen it when it was made, in a worktree that is no longer needed.
 // The merge as a whole does not show a secret that one commit added and the next removed, yet both land.
-func (s *Repo) checkCommit(ctx context.Context, w git.Worktree, hooks git.Hooks, commit string) error {
-	in := s.git(w.Root)
-	if _, err := in.run(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", commit); err != nil {
+func (r *Repo) checkCommit(ctx context.Context, w git.Worktree, hooks git.Hooks, commit string) error {
+	g := r.git(w.Root)
+	if _, err := g.run(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", commit); err != nil {
 		return err
 	}
-	if _, err := in.run(ctx, "update-ref", "--no-deref", "HEAD", commit+"^"); err != nil {
+	if _, err := g.run(ctx, "update-ref", "--no-deref", "HEAD", commit+"^"); err != nil {
 		return err
 	}
 	// Left staged, the commit's files would pass for work when the worktree is removed.
-	defer func() { _, _ = in.run(context.WithoutCancel(ctx), "update-ref", "--no-deref", "HEAD", commit) }()
-	message, err := in.run(ctx, "log", "-1", "--no-show-signature", "--format=%B", commit, "--")
+	defer func() { _, _ = g.run(context.WithoutCancel(ctx), "update-ref", "--no-deref", "HEAD", commit) }()
+	message, err := g.run(ctx, "log", "-1", "--no-show-signature", "--format=%B", commit, "--")
 	if err != nil {
 		return err
 	}
@@ -114,8 +114,8 @@ func (s *Repo) checkCommit(ctx context.Context, w git.Worktree, hooks git.Hooks,
 	if err := os.WriteFile(messageFile, []byte(message), 0o644); err != nil {
 		return diskError(err, "cannot check the commit %s", ShortCommit(commit))
 	}
-	if err := runCheck(ctx, hooks, in, "pre-commit"); err != nil {
+	if err := runCheck(ctx, hooks, g, "pre-commit"); err != nil {
 		return err
 	}
-	return runCheck(ctx, hooks, in, "commit-msg", messageFile)
+	return runCheck(ctx, hooks, g, "commit-msg", messageFile)
 }

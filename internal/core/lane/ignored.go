@@ -15,8 +15,8 @@ import (
 // ignoreSet holds the ignored files, and the ignored folders with a slash at their end.
 type ignoreSet map[string]bool
 
-// ignored tells which of the names, and of the folders above them, match an ignore rule. Being tracked makes no difference.
-func (d door) ignored(ctx context.Context, names []string) (ignoreSet, error) {
+// findIgnored tells which of the names, and of the folders above them, match an ignore rule. Being tracked makes no difference.
+func (g gitRunner) findIgnored(ctx context.Context, names []string) (ignoreSet, error) {
 	asked := map[string]bool{}
 	for _, name := range names {
 		asked["./"+name] = true // a leading colon would otherwise be read as magic
@@ -30,7 +30,7 @@ func (d door) ignored(ctx context.Context, names []string) (ignoreSet, error) {
 	}
 	var out strings.Builder
 	input := strings.NewReader(strings.Join(slices.Sorted(maps.Keys(asked)), "\x00"))
-	err := d.Pipe(ctx, input, &out, slices.Concat(d.flags, []string{"check-ignore", "--no-index", "-z", "--stdin"})...)
+	err := g.Pipe(ctx, input, &out, slices.Concat(g.flags, []string{"check-ignore", "--no-index", "-z", "--stdin"})...)
 	if err != nil && git.ExitCode(err) != 1 { // it exits 1 if nothing is ignored
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func (ignored ignoreSet) looksBuilt(root, name string) bool {
 }
 
 // sameInMain reports whether the main worktree has a file's content too, and not merely by a link into the lane.
-func (s *Repo) sameInMain(l Lane, file string) bool {
-	main := filepath.Join(s.Root, file)
+func (r *Repo) sameInMain(l Lane, file string) bool {
+	main := filepath.Join(r.Root, file)
 	return files.Equal(filepath.Join(l.Dir, file), main) && !files.Within(l.Dir, main)
 }

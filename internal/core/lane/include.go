@@ -21,8 +21,8 @@ import (
 const includeFile = ".worktreeinclude"
 
 // included returns the ignored files in dir that the main worktree's includeFile lists.
-func (s *Repo) included(ctx context.Context, dir string) ([]string, error) {
-	text, err := files.ReadText(filepath.Join(s.Root, includeFile))
+func (r *Repo) included(ctx context.Context, dir string) ([]string, error) {
+	text, err := files.ReadText(filepath.Join(r.Root, includeFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
@@ -37,17 +37,17 @@ func (s *Repo) included(ctx context.Context, dir string) ([]string, error) {
 	if len(args) == 4 {
 		return nil, nil
 	}
-	listed, err := s.git(dir).paths(ctx, args...)
+	listed, err := r.git(dir).paths(ctx, args...)
 	// A name that ends in a slash is another repository.
 	if listed = slices.DeleteFunc(listed, func(path string) bool { return strings.HasSuffix(path, "/") }); err != nil || len(listed) == 0 {
-		return nil, refusal(err, "git cannot list the files of %s", includeFile)
+		return nil, gitRefusal(err, "git cannot list the files of %s", includeFile)
 	}
 	var ignored strings.Builder
-	err = s.git(dir).Pipe(ctx, strings.NewReader(strings.Join(listed, "\x00")), &ignored, slices.Concat(s.gitFlags, []string{"check-ignore", "-z", "--stdin"})...)
+	err = r.git(dir).Pipe(ctx, strings.NewReader(strings.Join(listed, "\x00")), &ignored, slices.Concat(r.gitFlags, []string{"check-ignore", "-z", "--stdin"})...)
 	if git.ExitCode(err) == 1 {
 		return nil, nil
 	}
-	return git.Fields(ignored.String()), refusal(err, "git cannot tell which files are ignored")
+	return git.Fields(ignored.String()), gitRefusal(err, "git cannot tell which files are ignored")
 }
 
 // copyAll copies files and links from one worktree to another. It replaces nothing, and writes through no link that leaves the worktree.
@@ -108,7 +108,7 @@ func relocateOne(r relocation, root *os.Root, path string) error {
 	if err != nil {
 		return err
 	}
-	if !recordsItsPlace(path) || info.Size() > largestScript {
+	if !holdsInstallPaths(path) || info.Size() > largestScript {
 		return copyOne(source, root, path)
 	}
 	data, err := os.ReadFile(source)

@@ -40,22 +40,22 @@ func (all versions) isSubmodule(name string) bool {
 	return slices.ContainsFunc(all[name], func(v version) bool { return v.mode == git.ModeSubmodule })
 }
 
-// quiet returns git that runs neither hooks nor a file monitor, which a repository inside a lane could name.
-func (d door) quiet() door {
-	d.flags = slices.Concat(d.flags, []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false"})
-	return d
+// withoutHooks returns git that runs neither hooks nor a file monitor, which a repository inside a lane could name.
+func (g gitRunner) withoutHooks() gitRunner {
+	g.flags = slices.Concat(g.flags, []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false"})
+	return g
 }
 
 // offline returns git that fetches nothing, as a partial clone would by a command that its own settings name.
-func (d door) offline() door { return d.with("GIT_ALLOW_PROTOCOL=none") }
+func (g gitRunner) offline() gitRunner { return g.with("GIT_ALLOW_PROTOCOL=none") }
 
 // gitOnly is git in a git directory whose working tree may be gone.
-func (s *Repo) gitOnly(gitDir string) door {
-	return s.git(gitDir).with("GIT_DIR="+gitDir, "GIT_WORK_TREE="+gitDir).quiet()
+func (r *Repo) gitOnly(gitDir string) gitRunner {
+	return r.git(gitDir).with("GIT_DIR="+gitDir, "GIT_WORK_TREE="+gitDir).withoutHooks()
 }
 
-func (d door) indexed(ctx context.Context) (versions, error) {
-	rows, err := d.paths(ctx, "ls-files", "-z", "-v", "--stage")
+func (g gitRunner) indexVersions(ctx context.Context) (versions, error) {
+	rows, err := g.paths(ctx, "ls-files", "-z", "-v", "--stage")
 	all := versions{}
 	for _, row := range rows {
 		facts, name, _ := strings.Cut(row, "\t")
@@ -66,10 +66,10 @@ func (d door) indexed(ctx context.Context) (versions, error) {
 	return all, err
 }
 
-func (d door) committed(ctx context.Context, commits ...string) (versions, error) {
+func (g gitRunner) commitVersions(ctx context.Context, commits ...string) (versions, error) {
 	all := versions{}
 	for _, commit := range commits {
-		rows, err := d.paths(ctx, "ls-tree", "-r", "-z", "--full-tree", commit)
+		rows, err := g.paths(ctx, "ls-tree", "-r", "-z", "--full-tree", commit)
 		if err != nil {
 			return all, err
 		}
@@ -256,18 +256,18 @@ func differing(dir string, known versions, names []string) (differ []string) {
 	return differ
 }
 
-// edited is differing without the files that git's filters, such as LFS, turn into a known version.
-func (d door) edited(ctx context.Context, known versions, names []string) (edits []string, err error) {
+// editedFiles is differing without the files that git's filters, such as LFS, turn into a known version.
+func (g gitRunner) editedFiles(ctx context.Context, known versions, names []string) (edits []string, err error) {
 	var filtered []string
-	for _, name := range differing(d.Dir, known, names) {
-		if info, err := os.Lstat(filepath.Join(d.Dir, name)); err == nil && info.Mode().IsRegular() {
+	for _, name := range differing(g.Dir, known, names) {
+		if info, err := os.Lstat(filepath.Join(g.Dir, name)); err == nil && info.Mode().IsRegular() {
 			filtered = append(filtered, name)
 		} else {
 			edits = append(edits, name)
 		}
 	}
 	for batch := range slices.Chunk(filtered, 100) {
-		out, err := d.run(ctx, slices.Concat([]string{"-c", "core.safecrlf=false", "hash-object", "--"}, batch)...)
+		out, err := g.run(ctx, slices.Concat([]string{"-c", "core.safecrlf=false", "hash-object", "--"}, batch)...)
 		if err != nil {
 			return nil, err
 		}
@@ -282,19 +282,19 @@ func (d door) edited(ctx context.Context, known versions, names []string) (edits
 
 // isCheckout reports whether checking out one of these committed versions would write the file exactly as it is.
 // That git calls a file unchanged is not enough: a filter may strip things from it, as from a notebook.
-func (d door) isCheckout(ctx context.Context, name string, stored []version) bool {
-	file := filepath.Join(d.Dir, name)
+func (g gitRunner) isCheckout(ctx context.Context, name string, stored []version) bool {
+	file := filepath.Join(g.Dir, name)
 	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
 		return false
 	}
 	want := files.Digest(file)
 	return slices.ContainsFunc(stored, func(v version) bool {
 		sum := sha256.New()
-		return d.stream(ctx, sum, "cat-file", "--filters", v.commit+":"+name) == nil && string(sum.Sum(nil)) == want
+		return g.stream(ctx, sum, "cat-file", "--filters", v.commit+":"+name) == nil && string(sum.Sum(nil)) == want
 	})
 }
 
 // stream runs a command whose output may be large or binary.
-func (d door) stream(ctx context.Context, out io.Writer, args ...string) error {
-	return d.Pipe(ctx, nil, out, slices.Concat(d.flags, args)...)
+func (g gitRunner) stream(ctx context.Context, out io.Writer, args ...string) error {
+	return g.Pipe(ctx, nil, out, slices.Concat(g.flags, args)...)
 }

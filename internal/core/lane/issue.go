@@ -11,6 +11,7 @@ import (
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
+	"handoff/internal/storage/home"
 )
 
 const issueFile = "handoff-issue"
@@ -27,11 +28,11 @@ func ParseIssue(text string) (string, error) {
 	return n, nil
 }
 
-// oldIssue names the file that claude-multipane's users write and remove by hand, and our note of what we last wrote there.
+// multipaneIssueFiles names the file that claude-multipane's users write and remove by hand, and our note of what we last wrote there.
 // The note tells such an edit from a reboot, which takes both, and from the mark of another repository's folder of the same name.
-func oldIssue(root string) (file, note string) {
+func multipaneIssueFiles(root string) (file, note string) {
 	name := "claude-current-issue-" + filepath.Base(root) + ".txt"
-	dir := cmp.Or(os.Getenv("HANDOFF_TMP"), "/tmp")
+	dir := home.SharedTmp()
 	return filepath.Join(dir, name), filepath.Join(dir, ".handoff-"+name)
 }
 
@@ -39,7 +40,7 @@ func oldIssue(root string) (file, note string) {
 func Issue(dir string) string {
 	w, inGit := git.Find(dir)
 	root := cmp.Or(w.Root, files.Real(dir))
-	file, note := oldIssue(root)
+	file, note := multipaneIssueFiles(root)
 	old, exists := readOwn(file)
 	noted, _ := readOwn(note)
 	wrote, wroteFor, _ := strings.Cut(noted, " ")
@@ -67,7 +68,7 @@ func (l Lane) Issue() string {
 func SetIssue(dir, issue string) (err error) {
 	w, inGit := git.Find(dir)
 	root := cmp.Or(w.Root, files.Real(dir))
-	file, note := oldIssue(root)
+	file, note := multipaneIssueFiles(root)
 	if issue == "" {
 		old, _ := readOwn(file)
 		if noted, _ := readOwn(note); noted == old+" "+root || !strings.HasPrefix(noted, old+" ") {
@@ -98,7 +99,7 @@ func SetIssue(dir, issue string) (err error) {
 
 // readOwn reads a small regular file of the user's. Anybody can put anything in /tmp.
 func readOwn(path string) (string, bool) {
-	if info, err := os.Lstat(path); err != nil || !owned(info) || info.Size() > 4096 {
+	if info, err := os.Lstat(path); err != nil || !isOwnFile(info) || info.Size() > 4096 {
 		return "", false
 	}
 	text, err := files.ReadText(path)

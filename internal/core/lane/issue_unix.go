@@ -8,7 +8,7 @@ import (
 	"syscall"
 )
 
-func owned(info fs.FileInfo) bool {
+func isOwnFile(info fs.FileInfo) bool {
 	stat, ok := info.Sys().(*syscall.Stat_t)
 	return ok && info.Mode().IsRegular() && int(stat.Uid) == os.Getuid()
 }

@@ -2,4 +2,4 @@ package lane
 
 import "io/fs"
 
-func owned(info fs.FileInfo) bool { return info.Mode().IsRegular() }
+func isOwnFile(info fs.FileInfo) bool { return info.Mode().IsRegular() }

@@ -21,8 +21,8 @@ type ownCommit struct {
 func (c ownCommit) isMerge() bool { return len(c.parents) > 1 }
 
 // commitsOnlyIn lists the commits of tips that base lacks, oldest first.
-func (d door) commitsOnlyIn(ctx context.Context, base string, tips ...string) ([]ownCommit, error) {
-	rows, err := d.paths(ctx, slices.Concat([]string{"log", "-z", "--no-show-signature", "--reverse", "--topo-order", "--format=%H %P%n%h %s", "^" + base}, tips, []string{"--"})...)
+func (g gitRunner) commitsOnlyIn(ctx context.Context, base string, tips ...string) ([]ownCommit, error) {
+	rows, err := g.paths(ctx, slices.Concat([]string{"log", "-z", "--no-show-signature", "--reverse", "--topo-order", "--format=%H %P%n%h %s", "^" + base}, tips, []string{"--"})...)
 	var commits []ownCommit
 	for _, row := range rows {
 		line, title, _ := strings.Cut(row, "\n")
@@ -37,7 +37,7 @@ const longestRun = 50
 
 // notLanded returns those of a lane's commits whose changes base has in no form: not squashed, rebased or cherry-picked.
 // Changes are compared exactly, white space included.
-func (d door) notLanded(ctx context.Context, own []ownCommit, base string) ([]ownCommit, error) {
+func (g gitRunner) notLanded(ctx context.Context, own []ownCommit, base string) ([]ownCommit, error) {
 	if len(own) == 0 || len(own[0].parents) == 0 {
 		return own, nil
 	}
@@ -45,17 +45,17 @@ func (d door) notLanded(ctx context.Context, own []ownCommit, base string) ([]ow
 	if fork == base {
 		return own, nil
 	}
-	touched, err := d.paths(ctx, "log", "-z", "--no-show-signature", "--format=", "--name-only", "--no-renames", "--cc", base+".."+head, "--")
+	touched, err := g.paths(ctx, "log", "-z", "--no-show-signature", "--format=", "--name-only", "--no-renames", "--cc", base+".."+head, "--")
 	if err != nil || len(touched) == 0 {
 		return own, err
 	}
 	// These are the changes that base has made to those files since the lane began.
 	limits := "--\n" + strings.Join(touched, "\n") + "\n"
-	theirs, err := d.fingerprints(ctx, limits, "--literal-pathspecs", "log", "--stdin", "--no-merges", "--full-history", "--no-show-signature", "--no-follow", "--format=%x00", fork+".."+base)
+	theirs, err := g.fingerprints(ctx, limits, "--literal-pathspecs", "log", "--stdin", "--no-merges", "--full-history", "--no-show-signature", "--no-follow", "--format=%x00", fork+".."+base)
 	if err != nil || len(theirs) == 0 {
 		return own, err
 	}
-	waiting, err := d.afterLandedRuns(ctx, own, slices.Clone(theirs))
+	waiting, err := g.afterLandedRuns(ctx, own, slices.Clone(theirs))
 	if err != nil {
 		return own, err
 	}
@@ -63,7 +63,7 @@ func (d door) notLanded(ctx context.Context, own []ownCommit, base string) ([]ow
 	if partly {
 		return waiting, nil
 	}
-	whole, err := d.landedAsAWhole(ctx, fork, head, base, touched, theirs)
+	whole, err := g.landedAsAWhole(ctx, fork, head, base, touched, theirs)
 	if whole {
 		return nil, err
 	}
@@ -71,9 +71,9 @@ func (d door) notLanded(ctx context.Context, own []ownCommit, base string) ([]ow
 }
 
 // afterLandedRuns takes off the oldest commits for as long as one of them, or a run of them, equals a change of theirs.
-func (d door) afterLandedRuns(ctx context.Context, own []ownCommit, theirs []string) ([]ownCommit, error) {
+func (g gitRunner) afterLandedRuns(ctx context.Context, own []ownCommit, theirs []string) ([]ownCommit, error) {
 	for n := 0; n < min(len(own), longestRun) && len(own[n].parents) == 1; {
-		change, err := d.fingerprints(ctx, "", "diff", own[0].parents[0], own[n].id)
+		change, err := g.fingerprints(ctx, "", "diff", own[0].parents[0], own[n].id)
 		if err != nil {
 			return nil, err
 		}
@@ -88,12 +88,12 @@ func (d door) afterLandedRuns(ctx context.Context, own []ownCommit, theirs []str
 }
 
 // landedAsAWhole compares all of the lane's work at once, which also suits a lane that has merged base.
-func (d door) landedAsAWhole(ctx context.Context, fork, head, base string, touched, theirs []string) (bool, error) {
-	shared, err := d.MergeBase(ctx, base, head)
+func (g gitRunner) landedAsAWhole(ctx context.Context, fork, head, base string, touched, theirs []string) (bool, error) {
+	shared, err := g.MergeBase(ctx, base, head)
 	if err != nil || shared == "" {
 		return false, err
 	}
-	change, err := d.fingerprints(ctx, "", "diff", shared, head)
+	change, err := g.fingerprints(ctx, "", "diff", shared, head)
 	if err != nil {
 		return false, err
 	}
@@ -103,17 +103,17 @@ func (d door) landedAsAWhole(ctx context.Context, fork, head, base string, touch
 	if slices.Contains(theirs, change[0]) {
 		return true, nil
 	}
-	differ, err := d.paths(ctx, "diff", "--name-only", "-z", "--no-renames", "--ignore-submodules=none", head, base, "--")
+	differ, err := g.paths(ctx, "diff", "--name-only", "-z", "--no-renames", "--ignore-submodules=none", head, base, "--")
 	ours := setOf(touched)
 	return err == nil && !slices.ContainsFunc(differ, func(file string) bool { return ours[file] }), err
 }
 
 // fingerprints runs a diff, or a log whose commits each begin with NUL, and returns a digest of each patch that is not empty.
-func (d door) fingerprints(ctx context.Context, input string, args ...string) ([]string, error) {
+func (g gitRunner) fingerprints(ctx context.Context, input string, args ...string) ([]string, error) {
 	exact := []string{"--patch", "--unified=0", "--full-index", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color", "--submodule=short", "--ignore-submodules=none"}
 	patches, out := io.Pipe()
 	go func() {
-		_ = out.CloseWithError(d.Pipe(ctx, strings.NewReader(input), out, slices.Concat(d.flags, args, exact)...))
+		_ = out.CloseWithError(g.Pipe(ctx, strings.NewReader(input), out, slices.Concat(g.flags, args, exact)...))
 	}()
 	return digestPatches(patches)
 }

@@ -40,13 +40,13 @@ type Lane struct {
 
 // record is what we keep about a lane.
 type record struct {
-	Name    string `json:"name"`
-	Branch  string `json:"branch"`
-	From    string `json:"from"`               // the integration branch that it was made for, if that was named
-	Forked  bool   `json:"forked"`             // we made its branch
-	Apart   bool   `json:"apart"`              // it began at a tag or a lasting branch, and so does not follow the integration branch
-	Pending bool   `json:"pending"`            // its ignored files or its set-up are still to come
-	HookDue bool   `json:"hook_due,omitempty"` // its post-checkout hook failed, and runs again after the set-up
+	Name        string `json:"name"`
+	Branch      string `json:"branch"`
+	From        string `json:"from"`               // the integration branch that it was made for, if that was named
+	NewBranch   bool   `json:"forked"`             // we made its branch
+	Independent bool   `json:"apart"`              // it began at a tag or a lasting branch, and so does not follow the integration branch
+	Pending     bool   `json:"pending"`            // its ignored files or its set-up are still to come
+	HookDue     bool   `json:"hook_due,omitempty"` // its post-checkout hook failed, and runs again after the set-up
 }
 
 const recordFile = "handoff-lane"
@@ -90,7 +90,7 @@ func isDefaultWorktree(w git.Worktree) bool {
 // folderName calls the folder shop_pane1, beside shop, pane1.
 func folderName(main, dir string) string {
 	name := strings.TrimPrefix(filepath.Base(dir), filepath.Base(main)+"_")
-	name = strings.Trim(strings.Join(strings.FieldsFunc(name, illegal), "-"), "-")
+	name = strings.Trim(strings.Join(strings.FieldsFunc(name, isIllegalInName), "-"), "-")
 	if name == "" || strings.EqualFold(name, Main) {
 		return "worktree"
 	}
@@ -99,12 +99,12 @@ func folderName(main, dir string) string {
 
 const maxName = 64
 
-func illegal(r rune) bool {
+func isIllegalInName(r rune) bool {
 	return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '_' && r != '-'
 }
 
 func checkName(name string) error {
-	if name == "" || len(name) > maxName || name[0] == '-' || strings.ContainsFunc(name, illegal) {
+	if name == "" || len(name) > maxName || name[0] == '-' || strings.ContainsFunc(name, isIllegalInName) {
 		return fault.Refuse("invalid lane name %q", name).WithHint("use 1 to %d of A-Z a-z 0-9 _ -, not starting with -", maxName)
 	}
 	return nil
@@ -124,56 +124,56 @@ type Repo struct {
 	// Notices tell the user what was done on the way, such as finishing a killed command or setting files aside.
 	Notices []string
 
-	resumed  *CloseResult // a killed close that this process finished
-	finished []finishedUpdate
-	common   string
-	here     string
-	gitFlags []string
+	resumed   *CloseResult // a killed close that this process finished
+	finished  []finishedUpdate
+	commonDir string
+	openedIn  string
+	gitFlags  []string
 }
 
 // Open lists the lanes of the repository that holds dir.
-func Open(ctx context.Context, h home.Home, dir string) (s *Repo, err error) {
+func Open(ctx context.Context, h home.Home, dir string) (r *Repo, err error) {
 	w, ok := git.Find(dir)
 	if !ok {
 		return nil, notInGit(files.Real(dir))
 	}
-	s = &Repo{Home: h, Root: w.Main(), Env: proc.Environ(ctx), common: w.CommonDir, here: w.Root}
-	if s.Settings, err = config.Load(s.Root); err != nil {
+	r = &Repo{Home: h, Root: w.Main(), Env: proc.Environ(ctx), commonDir: w.CommonDir, openedIn: w.Root}
+	if r.Settings, err = config.Load(r.Root); err != nil {
 		return nil, err
 	}
-	if s.LanesFile, err = FindLanesFile(s.Root, "", ""); err != nil {
+	if r.LanesFile, err = FindLanesFile(r.Root, "", ""); err != nil {
 		return nil, err
 	}
-	if err := s.resumeIfIdle(ctx); err != nil {
+	if err := r.resumeIfIdle(ctx); err != nil {
 		return nil, err
 	}
-	return s, s.list(ctx)
+	return r, r.reload(ctx)
 }
 
 // Restrict makes the set fit for work that no person approved.
 // Git then runs no hooks, which may be files that the agent can write.
-func (s *Repo) Restrict() {
-	s.gitFlags = []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false"}
+func (r *Repo) Restrict() {
+	r.gitFlags = []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false"}
 }
 
-// list reads git's worktrees afresh. A worktree that another process is half way through adding makes git fail, hence the second try.
-func (s *Repo) list(ctx context.Context) error {
-	if s.read(ctx) == nil {
+// reload reads git's worktrees afresh. A worktree that another process is half way through adding makes git fail, hence the second try.
+func (r *Repo) reload(ctx context.Context) error {
+	if r.readWorktrees(ctx) == nil {
 		return nil
 	}
-	lock, err := s.lock("lanes")
+	lock, err := r.lock("lanes")
 	if err == nil {
 		defer lock.Close()
 	}
-	return s.read(ctx)
+	return r.readWorktrees(ctx)
 }
 
-func (s *Repo) read(ctx context.Context) error {
-	out, err := s.git(s.Root).run(ctx, "worktree", "list", "--porcelain")
+func (r *Repo) readWorktrees(ctx context.Context) error {
+	out, err := r.git(r.Root).run(ctx, "worktree", "list", "--porcelain")
 	if err != nil {
-		return refusal(err, "git cannot list the worktrees")
+		return gitRefusal(err, "git cannot list the worktrees")
 	}
-	s.Lanes = nil
+	r.Lanes = nil
 	for i, block := range strings.Split(strings.TrimSpace(out), "\n\n") {
 		facts := map[string]string{}
 		for line := range strings.SplitSeq(block, "\n") {
@@ -186,32 +186,32 @@ func (s *Repo) read(ctx context.Context) error {
 		}
 		if i == 0 {
 			l.Name = Main
-			if w, _ := git.Find(s.Root); files.Same(w.GitDir, s.common) {
-				l.Dir = s.Root // git names the git directory here, if that lies apart
+			if w, _ := git.Find(r.Root); files.Same(w.GitDir, r.commonDir) {
+				l.Dir = r.Root // git names the git directory here, if that lies apart
 			}
 		}
-		if w, ok := git.Find(l.Dir); ok && files.Same(w.Root, l.Dir) && files.Same(w.CommonDir, s.common) {
+		if w, ok := git.Find(l.Dir); ok && files.Same(w.Root, l.Dir) && files.Same(w.CommonDir, r.commonDir) {
 			l.gitDir, l.record = w.GitDir, readRecord(w.GitDir)
-			if l.record.Name == "" && l.Dir == s.Root && isDefaultWorktree(w) {
+			if l.record.Name == "" && l.Dir == r.Root && isDefaultWorktree(w) {
 				l.Name = Main
 			}
 		} else {
-			l.Missing, l.gitDir = true, s.gitDirOf(l.Dir)
+			l.Missing, l.gitDir = true, r.gitDirOf(l.Dir)
 			l.record = readRecord(l.gitDir)
 		}
 		if was := l.record.Branch; was != "" && l.Branch != "" && was != l.Branch {
-			if head, err := s.git(s.Root).Resolve(ctx, "refs/heads/"+was); head == "" && err == nil {
-				l.record.Branch, l.record.Forked = l.Branch, false // it was renamed, and is now the user's
+			if head, err := r.git(r.Root).Resolve(ctx, "refs/heads/"+was); head == "" && err == nil {
+				l.record.Branch, l.record.NewBranch = l.Branch, false // it was renamed, and is now the user's
 			}
 		}
-		l.Name = cmp.Or(l.Name, l.record.Name, s.LanesFile.nameOf(l.Dir))
-		s.Lanes = append(s.Lanes, l)
+		l.Name = cmp.Or(l.Name, l.record.Name, r.LanesFile.nameOf(l.Dir))
+		r.Lanes = append(r.Lanes, l)
 	}
-	for i, l := range s.Lanes {
-		base := folderName(s.Root, l.Dir)
-		for name, n := base, 2; s.Lanes[i].Name == ""; name, n = fmt.Sprintf("%s-%d", base, n), n+1 {
-			if _, taken := s.named(name); !taken {
-				s.Lanes[i].Name = name
+	for i, l := range r.Lanes {
+		base := folderName(r.Root, l.Dir)
+		for name, n := base, 2; r.Lanes[i].Name == ""; name, n = fmt.Sprintf("%s-%d", base, n), n+1 {
+			if _, taken := r.named(name); !taken {
+				r.Lanes[i].Name = name
 			}
 		}
 	}
@@ -219,10 +219,10 @@ func (s *Repo) read(ctx context.Context) error {
 }
 
 // gitDirOf finds the git directory of a worktree whose folder is gone.
-func (s *Repo) gitDirOf(dir string) string {
-	entries, _ := os.ReadDir(filepath.Join(s.common, "worktrees"))
+func (r *Repo) gitDirOf(dir string) string {
+	entries, _ := os.ReadDir(filepath.Join(r.commonDir, "worktrees"))
 	for _, entry := range entries {
-		gitDir := filepath.Join(s.common, "worktrees", entry.Name())
+		gitDir := filepath.Join(r.commonDir, "worktrees", entry.Name())
 		data, _ := os.ReadFile(filepath.Join(gitDir, "gitdir"))
 		if at := filepath.Dir(strings.TrimSpace(string(data))); files.Same(files.Real(at), dir) || filepath.Join(gitDir, at) == dir {
 			return gitDir
@@ -231,53 +231,55 @@ func (s *Repo) gitDirOf(dir string) string {
 	return ""
 }
 
-func (s *Repo) lockFile(what string) string { return filepath.Join(s.common, "handoff-"+what+".lock") }
+func (r *Repo) lockFile(what string) string {
+	return filepath.Join(r.commonDir, "handoff-"+what+".lock")
+}
 
-func (s *Repo) lock(what string) (*os.File, error) {
-	lock, err := files.Lock(s.lockFile(what))
+func (r *Repo) lock(what string) (*os.File, error) {
+	lock, err := files.Lock(r.lockFile(what))
 	if err != nil {
 		return nil, fault.Refuse("cannot write to the git directory: %w", err).WithHint("run the command outside the sandbox, as the repository's owner")
 	}
 	return lock, nil
 }
 
-func (s *Repo) first(is func(Lane) bool) (Lane, bool) {
-	if at := slices.IndexFunc(s.Lanes, is); at >= 0 {
-		return s.Lanes[at], true
+func (r *Repo) first(is func(Lane) bool) (Lane, bool) {
+	if at := slices.IndexFunc(r.Lanes, is); at >= 0 {
+		return r.Lanes[at], true
 	}
 	return Lane{}, false
 }
 
-func (s *Repo) named(name string) (Lane, bool) {
-	return s.first(func(l Lane) bool { return strings.EqualFold(l.Name, name) })
+func (r *Repo) named(name string) (Lane, bool) {
+	return r.first(func(l Lane) bool { return strings.EqualFold(l.Name, name) })
 }
 
 // At returns the lane that holds dir.
-func (s *Repo) At(dir string) (Lane, bool) {
+func (r *Repo) At(dir string) (Lane, bool) {
 	root := files.Real(dir)
 	if w, ok := git.Find(dir); ok && files.Exists(dir) {
 		root = w.Root
 	}
-	return s.first(func(l Lane) bool { return files.Same(l.Dir, root) })
+	return r.first(func(l Lane) bool { return files.Same(l.Dir, root) })
 }
 
 // Find returns the lane with this name, else with this branch. With no name it is the lane where the set was opened.
-func (s *Repo) Find(name string) (Lane, error) {
-	l, ok := s.named(name)
+func (r *Repo) Find(name string) (Lane, error) {
+	l, ok := r.named(name)
 	if name == "" {
-		l, ok = s.At(s.here)
+		l, ok = r.At(r.openedIn)
 	} else if !ok {
-		l, ok = s.first(func(l Lane) bool { return l.Branch == name })
+		l, ok = r.first(func(l Lane) bool { return l.Branch == name })
 	}
 	if ok {
 		return l, nil
 	}
 	var names []string
-	for _, l := range s.Lanes {
+	for _, l := range r.Lanes {
 		names = append(names, l.Name)
 	}
 	return l, fault.Refuse("there is no lane %q; the lanes are: %s", name, strings.Join(names, ", ")).WithHint("use one of those, or make it with `handoff lane add NAME`")
 }
 
-// unborn holds for a lane whose branch has no commit yet.
-func (l Lane) unborn() bool { return strings.Trim(l.Head, "0") == "" }
+// isUnborn holds for a lane whose branch has no commit yet.
+func (l Lane) isUnborn() bool { return strings.Trim(l.Head, "0") == "" }

@@ -66,22 +66,22 @@ func (l Loss) Remedy(name string) string {
 
 // Loss asks git and the system, and no record of ours, what closing the lane would take away.
 // Processes for which leaving holds are left out; it may be nil.
-func (s *Repo) Loss(ctx context.Context, l Lane, leaving func(proc.Info) bool) (loss Loss, err error) {
+func (r *Repo) Loss(ctx context.Context, l Lane, leaving func(proc.Info) bool) (loss Loss, err error) {
 	loss = noLoss()
-	if err := s.mayForget(l); err != nil {
+	if err := r.checkNotLost(l); err != nil {
 		return loss, err
 	}
-	if err := s.addCommits(ctx, l, &loss); err != nil {
-		return loss, refusal(err, "git cannot read the lane %s", l.Name)
+	if err := r.addCommits(ctx, l, &loss); err != nil {
+		return loss, gitRefusal(err, "git cannot read the lane %s", l.Name)
 	}
 	if !l.Missing {
-		if err := s.addFiles(ctx, l, &loss); err != nil {
-			return loss, refusal(err, "git cannot read the lane %s", l.Name)
+		if err := r.addFiles(ctx, l, &loss); err != nil {
+			return loss, gitRefusal(err, "git cannot read the lane %s", l.Name)
 		}
 		loss.Operation, loss.Processes = l.operation(), runningIn(ctx, l.Dir, leaving)
 	}
 	for _, module := range modulesOf(l.gitDir) {
-		if s.hasOwnCommits(ctx, module.gitDir) {
+		if r.hasOwnCommits(ctx, module.gitDir) {
 			loss.Repositories = append(loss.Repositories, module.name+"/")
 		}
 	}
@@ -90,35 +90,35 @@ func (s *Repo) Loss(ctx context.Context, l Lane, leaving func(proc.Info) bool) (
 	return loss, ctx.Err()
 }
 
-// mayForget refuses a lane that git calls missing although its files still exist.
-func (s *Repo) mayForget(l Lane) error {
-	if err := s.CheckLinked(l); err != nil || !l.Missing {
+// checkNotLost refuses a lane that git calls missing although its files still exist.
+func (r *Repo) checkNotLost(l Lane) error {
+	if err := r.CheckLinked(l); err != nil || !l.Missing {
 		return err
 	}
 	if entries, _ := os.ReadDir(l.Dir); len(entries) > 0 && !isRepository(l.Dir) {
 		return fault.Refuse("git has lost the lane %s, since %s has no .git", l.Name, l.Dir).
-			WithHint("move that folder away, or run `%s`", plain.Shell("git", "-C", s.Root, "worktree", "repair"))
+			WithHint("move that folder away, or run `%s`", plain.Shell("git", "-C", r.Root, "worktree", "repair"))
 	}
 	return nil
 }
 
-func (s *Repo) addCommits(ctx context.Context, l Lane, loss *Loss) error {
-	base, err := s.Integration(ctx)
-	if err != nil || l.unborn() {
+func (r *Repo) addCommits(ctx context.Context, l Lane, loss *Loss) error {
+	base, err := r.Integration(ctx)
+	if err != nil || l.isUnborn() {
 		return err
 	}
-	in := s.git(s.Root)
-	own, err := in.commitsOnlyIn(ctx, base.Commit, l.Head)
+	g := r.git(r.Root)
+	own, err := g.commitsOnlyIn(ctx, base.Commit, l.Head)
 	if err != nil {
 		return err
 	}
-	waiting, err := in.notLanded(ctx, own, base.Commit)
+	waiting, err := g.notLanded(ctx, own, base.Commit)
 	if err != nil {
 		return err
 	}
 	loss.landed = len(waiting) < len(own)
-	if loss.tips = s.ownTips(ctx, l); len(loss.tips) > 0 {
-		more, err := in.commitsOnlyIn(ctx, base.Commit, append([]string{"^" + l.Head}, loss.tips...)...)
+	if loss.tips = r.ownTips(ctx, l); len(loss.tips) > 0 {
+		more, err := g.commitsOnlyIn(ctx, base.Commit, append([]string{"^" + l.Head}, loss.tips...)...)
 		if err != nil {
 			return err
 		}
@@ -131,11 +131,11 @@ func (s *Repo) addCommits(ctx context.Context, l Lane, loss *Loss) error {
 }
 
 // ownTips returns the commits that only the worktree points at: by refs of its own, or as the start of a rebase.
-func (s *Repo) ownTips(ctx context.Context, l Lane) []string {
+func (r *Repo) ownTips(ctx context.Context, l Lane) []string {
 	if l.gitDir == "" {
 		return nil
 	}
-	refs, _ := s.gitOnly(l.gitDir).run(ctx, "for-each-ref", "--format=%(objectname)", "refs/worktree") // a half-made worktree has none
+	refs, _ := r.gitOnly(l.gitDir).run(ctx, "for-each-ref", "--format=%(objectname)", "refs/worktree") // a half-made worktree has none
 	return append(strings.Fields(refs), l.rebaseNote("orig-head")...)
 }
 
@@ -149,34 +149,34 @@ func (l Lane) rebaseNote(name string) (words []string) {
 }
 
 // addFiles starts from git status, and adds what that does not show.
-func (s *Repo) addFiles(ctx context.Context, l Lane, loss *Loss) (err error) {
-	if loss.changes, err = s.Changes(ctx, l); err != nil {
+func (r *Repo) addFiles(ctx context.Context, l Lane, loss *Loss) (err error) {
+	if loss.changes, err = r.Changes(ctx, l); err != nil {
 		return err
 	}
-	c, in := &loss.changes, s.git(l.Dir).quiet()
+	c, g := &loss.changes, r.git(l.Dir).withoutHooks()
 	// A name that ends in a slash is another repository, which the inventory finds too.
 	c.Work = slices.DeleteFunc(c.Work, func(file string) bool { return strings.HasSuffix(file, "/") })
 	shown := setOf(slices.Concat(c.Work, c.Decisions, c.Ours))
-	index, err := in.indexed(ctx)
+	index, err := g.indexVersions(ctx)
 	if err != nil {
 		return err
 	}
 	inv := takeInventory(l.Dir, index)
-	hidden, err := in.edited(ctx, index, slices.DeleteFunc(inv.tracked, func(file string) bool { return shown[file] }))
+	hidden, err := g.editedFiles(ctx, index, slices.DeleteFunc(inv.tracked, func(file string) bool { return shown[file] }))
 	if err != nil {
 		return err
 	}
-	ignored, err := in.ignored(ctx, inv.unknown())
+	ignored, err := g.findIgnored(ctx, inv.unknown())
 	if err != nil {
 		return err
 	}
-	included, err := s.included(ctx, l.Dir)
+	included, err := r.included(ctx, l.Dir)
 	if err != nil {
 		return err
 	}
 	wanted := setOf(included)
 	for _, file := range inv.loose {
-		if !shown[file] && s.holdsUp(l, "", file, ignored, wanted[file]) {
+		if !shown[file] && r.blocksClose(l, "", file, ignored, wanted[file]) {
 			hidden = append(hidden, file)
 		}
 	}
@@ -187,11 +187,11 @@ func (s *Repo) addFiles(ctx context.Context, l Lane, loss *Loss) (err error) {
 	loss.Files = append(loss.Files, c.Work...)
 	// A decision moves to the main worktree, unless that has another version of it.
 	for _, file := range c.Decisions {
-		if files.Exists(filepath.Join(s.Root, file)) && !s.sameInMain(l, file) {
+		if files.Exists(filepath.Join(r.Root, file)) && !r.sameInMain(l, file) {
 			loss.Files = append(loss.Files, file)
 		}
 	}
-	s.addRepositories(ctx, l, "", inv, ignored, loss)
+	r.addRepositories(ctx, l, "", inv, ignored, loss)
 	return nil
 }
 
@@ -204,8 +204,8 @@ func (inv *inventory) unknown() []string {
 	return names
 }
 
-// holdsUp decides whether an untracked file of the checkout at prefix is a reason to keep the lane. What is not goes to the trash.
-func (s *Repo) holdsUp(l Lane, prefix, file string, ignored ignoreSet, included bool) bool {
+// blocksClose decides whether an untracked file of the checkout at prefix is a reason to keep the lane. What is not goes to the trash.
+func (r *Repo) blocksClose(l Lane, prefix, file string, ignored ignoreSet, included bool) bool {
 	info, err := os.Lstat(filepath.Join(l.Dir, prefix, file))
 	if err != nil {
 		return false
@@ -219,7 +219,7 @@ func (s *Repo) holdsUp(l Lane, prefix, file string, ignored ignoreSet, included 
 	if !included && ignored.looksBuilt(filepath.Join(l.Dir, prefix), file) {
 		return false
 	}
-	return !isOurs(l.Dir, prefix+file) && !s.sameInMain(l, prefix+file)
+	return !isOurs(l.Dir, prefix+file) && !r.sameInMain(l, prefix+file)
 }
 
 func runningIn(ctx context.Context, dir string, leaving func(proc.Info) bool) []string {

@@ -37,56 +37,56 @@ type MergeResult struct {
 
 // Merge builds the lane's merge commit in a temporary worktree, runs the gate there, and only then moves the integration branch.
 // Merges of one repository take turns.
-func (s *Repo) Merge(ctx context.Context, name string, how MergeOptions) (m MergeResult, err error) {
-	lock, err := s.takeTurn(ctx, how.Output)
+func (r *Repo) Merge(ctx context.Context, name string, opts MergeOptions) (m MergeResult, err error) {
+	lock, err := r.lockForMerge(ctx, opts.Output)
 	if err != nil {
 		return m, err
 	}
 	defer lock.Close()
-	if err := s.list(ctx); err != nil {
+	if err := r.reload(ctx); err != nil {
 		return m, err
 	}
-	l, err := s.Find(name)
-	if err = cmp.Or(err, s.CheckLinked(l)); err != nil {
+	l, err := r.Find(name)
+	if err = cmp.Or(err, r.CheckLinked(l)); err != nil {
 		return m, err
 	}
-	base, err := s.Integration(ctx)
+	base, err := r.Integration(ctx)
 	if err != nil {
 		return m, err
 	}
 	m = MergeResult{Lane: l.Name, Into: base.Name, Files: []string{}}
-	changes, err := s.mayMerge(ctx, l, base)
+	changes, err := r.checkMergeable(ctx, l, base)
 	if err != nil {
 		return m, err
 	}
-	if m.Commits, _, err = s.Distance(ctx, l.Head, base.Commit); err != nil {
+	if m.Commits, _, err = r.Distance(ctx, l.Head, base.Commit); err != nil {
 		return m, err
 	}
 	if m.Commits+len(changes.Decisions) == 0 {
-		if killed, ok := s.killedLanding(ctx, l, base); ok && !how.DryRun {
+		if killed, ok := r.killedLanding(ctx, l, base); ok && !opts.DryRun {
 			return killed, finishLanding(l, killed)
 		}
 		return m, nil
 	}
-	if how.Admit != nil {
-		if err := how.Admit(l); err != nil {
+	if opts.Admit != nil {
+		if err := opts.Admit(l); err != nil {
 			return m, err
 		}
 	}
 	if len(changes.Decisions) > 0 {
-		if m.Commits++; !how.DryRun {
-			l.Head, err = s.commit(ctx, l, "Record the decisions of the lane "+l.Name, changes.Decisions)
+		if m.Commits++; !opts.DryRun {
+			l.Head, err = r.commit(ctx, l, "Record the decisions of the lane "+l.Name, changes.Decisions)
 		}
 	}
 	if err != nil {
 		return m, err
 	}
-	if m.Files, err = s.git(s.Root).changedSince(ctx, base.Commit, l.Head); err != nil {
+	if m.Files, err = r.git(r.Root).changedSince(ctx, base.Commit, l.Head); err != nil {
 		return m, err
 	}
 	m.Issue = l.Issue()
-	commit, err := s.build(ctx, l, base, how, &m)
-	if err != nil || how.DryRun {
+	commit, err := r.build(ctx, l, base, opts, &m)
+	if err != nil || opts.DryRun {
 		return m, err
 	}
 	landed := m
@@ -94,10 +94,10 @@ func (s *Repo) Merge(ctx context.Context, name string, how MergeOptions) (m Merg
 	if err := noteLanding(l, landed); err != nil {
 		return m, err
 	}
-	if err := s.advance(ctx, base, commit); err != nil {
+	if err := r.fastForward(ctx, base, commit); err != nil {
 		return m, err
 	}
-	s.forgetUnchecked(ctx, base.Commit, l.Head)
+	r.forgetUnchecked(ctx, base.Commit, l.Head)
 	return landed, finishLanding(l, landed)
 }
 
@@ -116,12 +116,12 @@ func noteLanding(l Lane, m MergeResult) error {
 }
 
 // killedLanding returns the lane's merge if its command was killed after the integration branch had moved.
-func (s *Repo) killedLanding(ctx context.Context, l Lane, base Branch) (m MergeResult, ok bool) {
+func (r *Repo) killedLanding(ctx context.Context, l Lane, base Branch) (m MergeResult, ok bool) {
 	data, err := os.ReadFile(filepath.Join(l.gitDir, landingFile))
 	if err != nil || json.Unmarshal(data, &m) != nil {
 		return m, false
 	}
-	shared, _ := s.git(s.Root).MergeBase(ctx, m.Commit, base.Commit) // Git may have pruned a commit that never landed.
+	shared, _ := r.git(r.Root).MergeBase(ctx, m.Commit, base.Commit) // Git may have pruned a commit that never landed.
 	return m, shared != "" && shared == m.Commit
 }
 
@@ -138,73 +138,73 @@ func finishLanding(l Lane, m MergeResult) error {
 	return os.Remove(filepath.Join(l.gitDir, landingFile))
 }
 
-// takeTurn returns the merge lock, once it has mended all that a killed merge or sync has left.
-func (s *Repo) takeTurn(ctx context.Context, out io.Writer) (*os.File, error) {
-	lock, err := s.awaitMergeLock(ctx, out)
+// lockForMerge returns the merge lock, once it has mended all that a killed merge or sync has left.
+func (r *Repo) lockForMerge(ctx context.Context, out io.Writer) (*os.File, error) {
+	lock, err := r.awaitMergeLock(ctx, out)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.mendInterrupted(ctx); err != nil {
+	if err := r.recoverAll(ctx); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
 	return lock, nil
 }
 
-func (s *Repo) mendInterrupted(ctx context.Context) error {
-	if err := s.awaitGit(mergingLock); err != nil {
+func (r *Repo) recoverAll(ctx context.Context) error {
+	if err := r.awaitGit(mergingLock); err != nil {
 		return err
 	}
-	if err := s.recover(ctx); err != nil {
+	if err := r.recoverMerges(ctx); err != nil {
 		return err
 	}
-	for _, l := range s.Lanes {
+	for _, l := range r.Lanes {
 		if !l.Missing {
-			s.followMerge(ctx, git.Worktree{Root: l.Dir, GitDir: l.gitDir})
+			r.followPendingSubmodules(ctx, git.Worktree{Root: l.Dir, GitDir: l.gitDir})
 		}
 	}
-	return s.discardScratch(ctx)
+	return r.discardScratch(ctx)
 }
 
-func (s *Repo) mayMerge(ctx context.Context, l Lane, base Branch) (Changes, error) {
+func (r *Repo) checkMergeable(ctx context.Context, l Lane, base Branch) (Changes, error) {
 	if l.Branch == base.Name {
 		return Changes{}, fault.Refuse("the lane %s is on the integration branch %s itself", l.Name, base.Name).WithHint("name the lane to merge: `handoff merge LANE`")
 	}
 	if op := l.operation(); op != "" {
 		return Changes{}, fault.Refuse("the lane %s is in the middle of a %s", l.Name, op).WithHint("finish or abort that first")
 	}
-	if err := s.shareKeys(l.gitDir); err != nil { // A worktree that was made by hand has none.
+	if err := r.shareKeys(l.gitDir); err != nil { // A worktree that was made by hand has none.
 		return Changes{}, err
 	}
-	changes, err := s.Changes(ctx, l)
+	changes, err := r.Changes(ctx, l)
 	if err == nil && len(changes.Work) > 0 {
 		err = fault.Refuse("the lane %s has uncommitted work: %s", l.Name, Abbreviate(changes.Work)).WithHint("commit it there first, with git or `handoff lane commit -m MESSAGE`")
 	}
-	if err == nil && s.Settings.Gate != "" {
-		err = cmp.Or(s.Settings.MayRun(s.Home, "gate"), s.Settings.MayRun(s.Home, "lane_setup"))
+	if err == nil && r.Settings.Gate != "" {
+		err = cmp.Or(r.Settings.MayRun(r.Home, "gate"), r.Settings.MayRun(r.Home, "lane_setup"))
 	}
 	return changes, err
 }
 
-// advance fast-forwards the integration branch, with the worktree that holds it, unless it has moved since base was read.
-func (s *Repo) advance(ctx context.Context, base Branch, commit string) error {
-	if err := s.list(ctx); err != nil {
+// fastForward fast-forwards the integration branch, with the worktree that holds it, unless it has moved since base was read.
+func (r *Repo) fastForward(ctx context.Context, base Branch, commit string) error {
+	if err := r.reload(ctx); err != nil {
 		return err
 	}
-	if now, err := s.Integration(ctx); err != nil || now != base {
+	if now, err := r.Integration(ctx); err != nil || now != base {
 		return cmp.Or[error](err, fault.Refuse("%s has moved meanwhile, and was left as it now is", base.Name).WithHint("run the command again"))
 	}
-	holder, held := s.holder(base.Name)
+	holder, held := r.laneOnBranch(base.Name)
 	if !held {
 		// Unlike update-ref, this knows of a branch that is being rebased.
-		_, err := s.git(s.Root).run(ctx, "branch", "--force", base.Name, commit)
-		return refusal(err, "%s is as it was", base.Name)
+		_, err := r.git(r.Root).run(ctx, "branch", "--force", base.Name, commit)
+		return gitRefusal(err, "%s is as it was", base.Name)
 	}
-	changes, err := s.Changes(ctx, holder)
+	changes, err := r.Changes(ctx, holder)
 	if err == nil {
-		err = s.aside(ctx, holder, changes, commit, func() error {
-			_, err := s.join(ctx, holder.Dir, commit, "--ff-only", "Fast-forward")
+		err = r.aside(ctx, holder, changes, commit, func() error {
+			_, err := r.mergeInto(ctx, holder.Dir, commit, "--ff-only", "Fast-forward")
 			return err
 		})
 	}
-	return refusal(err, "%s is as it was, since git cannot update %s", base.Name, holder.Dir)
+	return gitRefusal(err, "%s is as it was, since git cannot update %s", base.Name, holder.Dir)
 }

@@ -12,9 +12,9 @@ import (
 )
 
 // findMoved looks for a lane that git has lost because it, or the repository, was moved by hand: where it was, and beside both.
-func (s *Repo) findMoved(l Lane) string {
+func (r *Repo) findMoved(l Lane) string {
 	candidates := []string{l.Dir}
-	for _, parent := range slices.Compact([]string{filepath.Dir(l.Dir), filepath.Dir(s.Root)}) {
+	for _, parent := range slices.Compact([]string{filepath.Dir(l.Dir), filepath.Dir(r.Root)}) {
 		entries, _ := os.ReadDir(parent)
 		for _, entry := range entries {
 			candidates = append(candidates, filepath.Join(parent, entry.Name()))
@@ -31,30 +31,30 @@ func (s *Repo) findMoved(l Lane) string {
 
 // CheckLinked refuses a lane whose files still exist where git does not see them. To take it for gone would pass over its work.
 // It also refuses one that is only half made.
-func (s *Repo) CheckLinked(l Lane) error {
-	if err := s.halfMade(l); err != nil || !l.Missing {
+func (r *Repo) CheckLinked(l Lane) error {
+	if err := r.checkComplete(l); err != nil || !l.Missing {
 		return err
 	}
-	dir := s.findMoved(l)
+	dir := r.findMoved(l)
 	if dir == "" {
 		return nil
 	}
 	return fault.Refuse("git has lost the lane %s in %s, since that or the repository was moved", l.Name, dir).
-		WithHint("run `%s`", plain.Shell("git", "-C", s.Root, "worktree", "repair", dir))
+		WithHint("run `%s`", plain.Shell("git", "-C", r.Root, "worktree", "repair", dir))
 }
 
 // CheckPresent refuses a lane that has no working folder.
-func (s *Repo) CheckPresent(l Lane) error {
-	if err := s.CheckLinked(l); err != nil || !l.Missing {
+func (r *Repo) CheckPresent(l Lane) error {
+	if err := r.CheckLinked(l); err != nil || !l.Missing {
 		return err
 	}
 	return fault.Refuse("the folder of the lane %s is gone", l.Name).WithHint("bring it back with `handoff lane add %s`", l.Name)
 }
 
 // Warnings tells of each lane that Unlinked refuses, or whose set-up has not ended well.
-func (s *Repo) Warnings() (warnings []string) {
-	for _, l := range s.Lanes {
-		if err := s.CheckLinked(l); err != nil {
+func (r *Repo) Warnings() (warnings []string) {
+	for _, l := range r.Lanes {
+		if err := r.CheckLinked(l); err != nil {
 			warnings = append(warnings, err.Error()+": "+fault.Of(err).Hint)
 		} else if l.record.Pending {
 			warnings = append(warnings, "the set-up of the lane "+l.Name+" has not finished: run `handoff lane add "+l.Name+"`")

@@ -14,13 +14,13 @@ import (
 
 // addRepositories adds the repositories inside the checkout at prefix that a close must not pass over.
 // Only a submodule, or a clone among build output, is let go, and only if it has no work of its own.
-func (s *Repo) addRepositories(ctx context.Context, l Lane, prefix string, inv *inventory, ignored ignoreSet, loss *Loss) {
+func (r *Repo) addRepositories(ctx context.Context, l Lane, prefix string, inv *inventory, ignored ignoreSet, loss *Loss) {
 	for _, name := range slices.Concat(inv.submodules, inv.clones) {
 		dir := prefix + name + "/"
 		gitDir, common := gitDirsAt(filepath.Join(l.Dir, dir))
 		isSubmodule := inv.known.isSubmodule(name)
 		fetched := isSubmodule || ignored.looksBuilt(inv.dir, name+"/")
-		if !fetched || files.Same(common, s.common) || s.hasOwnWork(ctx, l, dir, gitDir, isSubmodule, loss) {
+		if !fetched || files.Same(common, r.commonDir) || r.hasOwnWork(ctx, l, dir, gitDir, isSubmodule, loss) {
 			loss.Repositories = append(loss.Repositories, dir)
 		}
 	}
@@ -35,28 +35,28 @@ func gitDirsAt(dir string) (gitDir, common string) {
 }
 
 // hasOwnWork looks at the repository at prefix, and names its uncommitted files in the loss. One that cannot be read has work.
-func (s *Repo) hasOwnWork(ctx context.Context, l Lane, prefix, gitDir string, isSubmodule bool, loss *Loss) bool {
+func (r *Repo) hasOwnWork(ctx context.Context, l Lane, prefix, gitDir string, isSubmodule bool, loss *Loss) bool {
 	if gitDir == "" {
 		return true
 	}
-	in := s.git(filepath.Join(l.Dir, prefix)).quiet().offline()
-	index, err := in.indexed(ctx)
+	g := r.git(filepath.Join(l.Dir, prefix)).withoutHooks().offline()
+	index, err := g.indexVersions(ctx)
 	if err != nil {
 		return true
 	}
-	inv := takeInventory(in.Dir, index)
-	work := differing(in.Dir, index, inv.tracked)
+	inv := takeInventory(g.Dir, index)
+	work := differing(g.Dir, index, inv.tracked)
 	// Filters are commands, and a sandboxed agent can write the settings of a git directory inside the lane.
 	if !files.Within(l.Dir, gitDir) {
-		if work, err = in.edited(ctx, index, work); err != nil {
+		if work, err = g.editedFiles(ctx, index, work); err != nil {
 			return true
 		}
 	}
-	staged, err := in.staged(ctx)
+	staged, err := g.stagedFiles(ctx)
 	if err != nil {
 		return true
 	}
-	ignored, err := in.ignored(ctx, inv.unknown())
+	ignored, err := g.findIgnored(ctx, inv.unknown())
 	if err != nil {
 		return true
 	}
@@ -64,7 +64,7 @@ func (s *Repo) hasOwnWork(ctx context.Context, l Lane, prefix, gitDir string, is
 	var named []string
 	for _, file := range inv.loose {
 		switch {
-		case !s.holdsUp(l, prefix, file, ignored, false):
+		case !r.blocksClose(l, prefix, file, ignored, false):
 		case !ignored[file]:
 			work = append(work, file)
 		case isSubmodule:
@@ -74,32 +74,32 @@ func (s *Repo) hasOwnWork(ctx context.Context, l Lane, prefix, gitDir string, is
 	for _, file := range slices.Compact(slices.Sorted(slices.Values(append(named, work...)))) {
 		loss.Files = append(loss.Files, prefix+file)
 	}
-	s.addRepositories(ctx, l, prefix, inv, ignored, loss)
+	r.addRepositories(ctx, l, prefix, inv, ignored, loss)
 	if len(work) > 0 {
 		return true
 	}
-	return !files.Within(l.gitDir, gitDir) && s.hasOwnCommits(ctx, gitDir) // Loss looks at those in the lane's git directory
+	return !files.Within(l.gitDir, gitDir) && r.hasOwnCommits(ctx, gitDir) // Loss looks at those in the lane's git directory
 }
 
 // hasOwnCommits holds for a repository with commits that it did not merely fetch and that no remote has, and for one that cannot be read.
 // A tag proves nothing: it may have come from the remote or have been made here.
-func (s *Repo) hasOwnCommits(ctx context.Context, gitDir string) bool {
-	in := s.gitOnly(gitDir).offline()
-	unpushed, err := in.run(ctx, "rev-list", "--all", "--not", "--remotes")
+func (r *Repo) hasOwnCommits(ctx context.Context, gitDir string) bool {
+	g := r.gitOnly(gitDir).offline()
+	unpushed, err := g.run(ctx, "rev-list", "--all", "--not", "--remotes")
 	if err != nil || unpushed == "" {
 		return err != nil
 	}
-	onBranch, err := in.run(ctx, "rev-list", "-1", "--branches", "--glob=refs/stas[h]", "--not", "--remotes")
+	onBranch, err := g.run(ctx, "rev-list", "-1", "--branches", "--glob=refs/stas[h]", "--not", "--remotes")
 	if err != nil || onBranch != "" {
 		return true
 	}
-	made, known := in.madeHere(ctx)
+	made, known := g.commitsMadeHere(ctx)
 	return !known || slices.ContainsFunc(made, func(commit string) bool { return strings.Contains(unpushed, commit) })
 }
 
-// madeHere returns the commits that HEAD came to by other means than a checkout. Without a reflog they are not known.
-func (d door) madeHere(ctx context.Context) (commits []string, known bool) {
-	moves, err := d.run(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD", "--")
+// commitsMadeHere returns the commits that HEAD came to by other means than a checkout. Without a reflog they are not known.
+func (g gitRunner) commitsMadeHere(ctx context.Context) (commits []string, known bool) {
+	moves, err := g.run(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD", "--")
 	for line := range strings.Lines(moves) {
 		words := strings.Fields(line)
 		if len(words) > 1 && !slices.Contains([]string{"clone:", "checkout:", "reset:"}, words[1]) {

@@ -46,30 +46,30 @@ func (l Lane) isInterrupted() bool {
 	if l.Missing {
 		return false
 	}
-	return files.Exists(filepath.Join(l.gitDir, updateFile)) || files.Exists(filepath.Join(l.gitDir, heldFolder))
+	return files.Exists(filepath.Join(l.gitDir, updateFile)) || files.Exists(filepath.Join(l.gitDir, stashFolder))
 }
 
-// recover finishes or undoes, in every worktree, a merge that was killed. The caller holds the merge lock.
+// recoverMerges finishes or undoes, in every worktree, a merge that was killed. The caller holds the merge lock.
 // A lane that cannot be mended is named in the Notices, and holds up no other.
-func (s *Repo) recover(ctx context.Context) error {
-	if !slices.ContainsFunc(s.Lanes, Lane.isInterrupted) {
+func (r *Repo) recoverMerges(ctx context.Context) error {
+	if !slices.ContainsFunc(r.Lanes, Lane.isInterrupted) {
 		return nil
 	}
-	if err := s.list(ctx); err != nil {
+	if err := r.reload(ctx); err != nil {
 		return err
 	}
-	for _, l := range s.Lanes {
+	for _, l := range r.Lanes {
 		if !l.isInterrupted() {
 			continue
 		}
 		var p pendingUpdate
 		data, _ := os.ReadFile(filepath.Join(l.gitDir, updateFile))
 		_ = json.Unmarshal(data, &p) // without it, only the held files are put back
-		finished, err := s.settle(context.WithoutCancel(ctx), l, p)
+		finished, err := r.finishOrUndo(context.WithoutCancel(ctx), l, p)
 		if err != nil {
-			s.Notices = append(s.Notices, fmt.Sprintf("an interrupted merge in the lane %s cannot be taken back: %v", l.Name, err))
+			r.Notices = append(r.Notices, fmt.Sprintf("an interrupted merge in the lane %s cannot be taken back: %v", l.Name, err))
 		} else if finished {
-			s.finished = append(s.finished, finishedUpdate{lane: l.Name, from: p.Head})
+			r.finished = append(r.finished, finishedUpdate{lane: l.Name, from: p.Head})
 		}
 	}
 	return nil
@@ -79,35 +79,35 @@ func (s *Repo) recover(ctx context.Context) error {
 type finishedUpdate struct{ lane, from string }
 
 // Recover mends the lane if a merge was killed in it, so that half a merge is not taken for its work.
-func (s *Repo) Recover(ctx context.Context, l Lane) error {
+func (r *Repo) Recover(ctx context.Context, l Lane) error {
 	if !l.isInterrupted() {
 		return nil
 	}
-	lock, err := s.takeTurn(ctx, nil)
+	lock, err := r.lockForMerge(ctx, nil)
 	if err != nil {
 		return err
 	}
 	return lock.Close()
 }
 
-// settle leaves the worktree with the whole merge or with none of it, and reports which. It may be killed and repeated.
-func (s *Repo) settle(ctx context.Context, l Lane, p pendingUpdate) (finished bool, err error) {
+// finishOrUndo leaves the worktree with the whole merge or with none of it, and reports which. It may be killed and repeated.
+func (r *Repo) finishOrUndo(ctx context.Context, l Lane, p pendingUpdate) (finished bool, err error) {
 	if p.Head != "" {
-		finished, err = s.settleMerge(ctx, l, p)
+		finished, err = r.finishOrUndoMerge(ctx, l, p)
 	}
-	if err = errors.Join(refusal(err, "git cannot take back the merge in %s", l.Dir), s.putBack(ctx, l, p)); err != nil {
+	if err = errors.Join(gitRefusal(err, "git cannot take back the merge in %s", l.Dir), r.unstash(ctx, l, p)); err != nil {
 		return finished, err
 	}
 	return finished, os.RemoveAll(filepath.Join(l.gitDir, updateFile))
 }
 
-func (s *Repo) settleMerge(ctx context.Context, l Lane, p pendingUpdate) (finished bool, err error) {
-	in := s.git(l.Dir).quiet()
+func (r *Repo) finishOrUndoMerge(ctx context.Context, l Lane, p pendingUpdate) (finished bool, err error) {
+	g := r.git(l.Dir).withoutHooks()
 	ourMerge := p.isUnderWay(l)
 	if l.operation() != "" && !ourMerge {
 		return false, nil // somebody has taken over
 	}
-	if locks := s.deadLocks(ctx, l); ourMerge || len(locks) > 0 {
+	if locks := r.staleLocks(ctx, l); ourMerge || len(locks) > 0 {
 		p.Begun = true
 		_ = p.write(l) // on a full disk the undo must go on, since it makes room
 		for _, lock := range locks {
@@ -116,18 +116,18 @@ func (s *Repo) settleMerge(ctx context.Context, l Lane, p pendingUpdate) (finish
 			}
 		}
 	}
-	head, err := in.Resolve(ctx, "HEAD")
+	head, err := g.Resolve(ctx, "HEAD")
 	if err != nil {
 		return false, err
 	}
 	if head == p.Head {
-		err = s.takeBackFiles(ctx, l, p)
+		err = r.undoMergedFiles(ctx, l, p)
 	} else {
-		shared, _ := in.MergeBase(ctx, head, p.Commit) // the commit may have been pruned since
+		shared, _ := g.MergeBase(ctx, head, p.Commit) // the commit may have been pruned since
 		finished = shared == p.Commit
 	}
 	if err == nil && ourMerge {
-		_, err = in.run(ctx, "merge", "--quit")
+		_, err = g.run(ctx, "merge", "--quit")
 	}
 	return finished, err
 }
@@ -149,13 +149,13 @@ func (p pendingUpdate) wrote(l Lane, file os.FileInfo) bool {
 	return err == nil && file.ModTime().After(p.Time) && !file.ModTime().After(noted.ModTime())
 }
 
-// deadLocks returns the lock files that were made since our merge began, unless a git still runs in the worktree.
-func (s *Repo) deadLocks(ctx context.Context, l Lane) []string {
+// staleLocks returns the lock files that were made since our merge began, unless a git still runs in the worktree.
+func (r *Repo) staleLocks(ctx context.Context, l Lane) []string {
 	began, err := os.Stat(filepath.Join(l.gitDir, updateFile))
 	if err != nil {
 		return nil
 	}
-	locks := []string{filepath.Join(s.common, "refs", "heads", l.Branch+".lock")}
+	locks := []string{filepath.Join(r.commonDir, "refs", "heads", l.Branch+".lock")}
 	for _, name := range []string{"index", "HEAD", "ORIG_HEAD", "AUTO_MERGE"} {
 		locks = append(locks, filepath.Join(l.gitDir, name+".lock"))
 	}
@@ -173,23 +173,23 @@ func (s *Repo) deadLocks(ctx context.Context, l Lane) []string {
 	return locks
 }
 
-// takeBackFiles undoes what a merge wrote before it stopped. An edit that somebody has made since stays where it is.
+// undoMergedFiles undoes what a merge wrote before it stopped. An edit that somebody has made since stays where it is.
 // Where both sides changed a file and git's work cannot be told from a person's, a copy goes to the trash.
-func (s *Repo) takeBackFiles(ctx context.Context, l Lane, p pendingUpdate) error {
-	in := s.git(l.Dir).quiet()
-	names, bothSides, err := in.mergedFiles(ctx, p)
+func (r *Repo) undoMergedFiles(ctx context.Context, l Lane, p pendingUpdate) error {
+	g := r.git(l.Dir).withoutHooks()
+	names, bothSides, err := g.mergedFiles(ctx, p)
 	if err != nil {
 		return err
 	}
-	before, err := in.committed(ctx, p.Head)
+	before, err := g.commitVersions(ctx, p.Head)
 	if err != nil {
 		return err
 	}
-	incoming, err := in.committed(ctx, p.Commit)
+	incoming, err := g.commitVersions(ctx, p.Commit)
 	if err != nil {
 		return err
 	}
-	index, err := in.indexed(ctx)
+	index, err := g.indexVersions(ctx)
 	if err != nil {
 		return err
 	}
@@ -202,9 +202,9 @@ func (s *Repo) takeBackFiles(ctx context.Context, l Lane, p pendingUpdate) error
 			written = append(written, name)
 		case info.IsDir():
 			indexOnly = append(indexOnly, name)
-		case isStored(file, before[name]) || in.isCheckout(ctx, name, before[name]):
+		case isStored(file, before[name]) || g.isCheckout(ctx, name, before[name]):
 			indexOnly = append(indexOnly, name)
-		case isStored(file, incoming[name]) || in.isPartOfCheckout(ctx, name, incoming[name]):
+		case isStored(file, incoming[name]) || g.isPartOfCheckout(ctx, name, incoming[name]):
 			written, p.Begun = append(written, name), true
 		case bothSides[name] && p.wrote(l, info) && isStored(file, index[name]):
 			written = append(written, name)
@@ -215,35 +215,35 @@ func (s *Repo) takeBackFiles(ctx context.Context, l Lane, p pendingUpdate) error
 		}
 	}
 	if p.Begun {
-		if err := s.setAside(l.Dir, l.Dir, doubtful, "left by an interrupted merge in the lane "+l.Name); err != nil {
+		if err := r.setAside(l.Dir, l.Dir, doubtful, "left by an interrupted merge in the lane "+l.Name); err != nil {
 			return err
 		}
 		written = append(written, doubtful...)
 	}
-	if err := in.reset(ctx, written, indexOnly); err != nil {
+	if err := g.reset(ctx, written, indexOnly); err != nil {
 		return err
 	}
 	// A file can come back only once the folder that the merge put in its place is gone.
-	return in.reset(ctx, slices.DeleteFunc(indexOnly, func(name string) bool { return files.Exists(filepath.Join(l.Dir, name)) }), nil)
+	return g.reset(ctx, slices.DeleteFunc(indexOnly, func(name string) bool { return files.Exists(filepath.Join(l.Dir, name)) }), nil)
 }
 
 // mergedFiles returns the files that the merge may have written, and which of them it would have had to combine.
-func (d door) mergedFiles(ctx context.Context, p pendingUpdate) (names []string, bothSides map[string]bool, err error) {
-	if names, err = d.changedSince(ctx, p.Head, p.Commit); err != nil {
+func (g gitRunner) mergedFiles(ctx context.Context, p pendingUpdate) (names []string, bothSides map[string]bool, err error) {
+	if names, err = g.changedSince(ctx, p.Head, p.Commit); err != nil {
 		return nil, nil, err
 	}
-	own, err := d.changedSince(ctx, p.Commit, p.Head)
+	own, err := g.changedSince(ctx, p.Commit, p.Head)
 	if err != nil {
 		return nil, nil, err
 	}
-	unmerged, err := d.paths(ctx, "diff-index", "--cached", "--name-only", "-z", "--diff-filter=U", "HEAD", "--")
+	unmerged, err := g.paths(ctx, "diff-index", "--cached", "--name-only", "-z", "--diff-filter=U", "HEAD", "--")
 	if err != nil {
 		return nil, nil, err
 	}
 	bothSides, names = setOf(slices.Concat(own, unmerged)), append(names, unmerged...)
 	// An incoming edit follows a file that the lane has renamed.
 	if p.Begun {
-		staged, err := d.staged(ctx)
+		staged, err := g.stagedFiles(ctx)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -255,16 +255,16 @@ func (d door) mergedFiles(ctx context.Context, p pendingUpdate) (names []string,
 }
 
 // isPartOfCheckout holds for a file that git has written whole, or up to the end of a disk block, as a kill or a full disk leaves it.
-func (d door) isPartOfCheckout(ctx context.Context, name string, stored []version) bool {
+func (g gitRunner) isPartOfCheckout(ctx context.Context, name string, stored []version) bool {
 	const block = 512
-	file := filepath.Join(d.Dir, name)
+	file := filepath.Join(g.Dir, name)
 	info, err := os.Lstat(file)
 	if err != nil || !info.Mode().IsRegular() || len(stored) == 0 {
 		return false
 	}
 	if info.Size()%block != 0 {
-		return d.isCheckout(ctx, name, stored)
+		return g.isCheckout(ctx, name, stored)
 	}
 	start, err := os.ReadFile(file)
-	return err == nil && bytes.HasPrefix(d.content(ctx, stored[0].commit, name), start)
+	return err == nil && bytes.HasPrefix(g.content(ctx, stored[0].commit, name), start)
 }

@@ -69,9 +69,9 @@ func (r relocation) link(name, target string) string {
 	return target
 }
 
-// recordsItsPlace holds for the files into which installers write where an environment or its sources are:
+// holdsInstallPaths holds for the files into which installers write where an environment or its sources are:
 // launchers, activation scripts, and the records of editable installs.
-func recordsItsPlace(name string) bool {
+func holdsInstallPaths(name string) bool {
 	return slices.Contains([]string{"bin", ".bin", "Scripts", "site-packages"}, path.Base(path.Dir(name))) ||
 		slices.Contains([]string{".pth", ".egg-link"}, path.Ext(name)) ||
 		slices.Contains([]string{"pyvenv.cfg", "direct_url.json"}, path.Base(name))
@@ -107,9 +107,9 @@ func globQuote(path string) string {
 	return strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(path)
 }
 
-// ownCodeFirst returns the environment for a command in the worktree that holds dir. The person's shell may have the main
+// worktreeEnv returns the environment for a command in the worktree that holds dir. The person's shell may have the main
 // worktree's virtual environment active, or its folders on a search path, and the command must find this worktree's code.
-func ownCodeFirst(env proc.Env, dir string) proc.Env {
+func worktreeEnv(env proc.Env, dir string) proc.Env {
 	w, ok := git.Find(dir)
 	if !ok || w.Main() == w.Root {
 		return env

@@ -58,27 +58,27 @@ func Repository(dir string) string {
 }
 
 // Quiet reports whether the command has printed nothing for so long that it may be hanging.
-func (r RunningCommand) Quiet(now time.Time) bool { return now.Sub(r.Printed) >= quietTime }
+func (c RunningCommand) Quiet(now time.Time) bool { return now.Sub(c.Printed) >= quietTime }
 
 // Describe says in one line what runs, for how long, and when it will be ended.
-func (r RunningCommand) Describe(now time.Time) string {
-	text := fmt.Sprintf("the %s of the lane %s has run for %s", plain.Line(r.Kind, 10), plain.Line(r.Lane, 80), plain.Age(now.Sub(r.Began)))
-	if r.Quiet(now) {
-		text += ", and printed nothing for " + plain.Age(now.Sub(r.Printed))
+func (c RunningCommand) Describe(now time.Time) string {
+	text := fmt.Sprintf("the %s of the lane %s has run for %s", plain.Line(c.Kind, 10), plain.Line(c.Lane, 80), plain.Age(now.Sub(c.Began)))
+	if c.Quiet(now) {
+		text += ", and printed nothing for " + plain.Age(now.Sub(c.Printed))
 	}
-	text += ": `" + plain.Line(r.Command, 100) + "`"
-	if r.Limit <= 0 {
+	text += ": `" + plain.Line(c.Command, 100) + "`"
+	if c.Limit <= 0 {
 		return text + " (it has no time limit)"
 	}
-	return fmt.Sprintf("%s (gate_timeout_seconds ends it in %s)", text, plain.Age(r.Began.Add(seconds(r.Limit)).Sub(now)))
+	return fmt.Sprintf("%s (gate_timeout_seconds ends it in %s)", text, plain.Age(c.Began.Add(seconds(c.Limit)).Sub(now)))
 }
 
 // EndNow says how a person can end the command before its time.
-func (r RunningCommand) EndNow() string {
-	if r.Group <= 1 {
+func (c RunningCommand) EndNow() string {
+	if c.Group <= 1 {
 		return "interrupt the agent that runs it"
 	}
-	return fmt.Sprintf("kill -TERM -%d", r.Group)
+	return fmt.Sprintf("kill -TERM -%d", c.Group)
 }
 
 // AllRunning lists the commands that are under way, the oldest first.
@@ -162,15 +162,15 @@ func readRunning(root *os.Root, name string) (r RunningCommand, ok bool) {
 
 // show makes a command known to AllRunning, under a path from runningPath, until hide is called. A command that cannot be
 // shown runs all the same.
-func (r RunningCommand) show(path string) (hide func()) {
+func (c RunningCommand) show(path string) (hide func()) {
 	_ = os.MkdirAll(filepath.Dir(path), 0o700)
 	commandsIn(filepath.Dir(path)) // This clears away the files of earlier commands.
 	f, err := files.Lock(path)
 	if err != nil {
 		return func() {}
 	}
-	r.Command = plain.Line(redact.Text(r.Command), 300)
-	_ = json.NewEncoder(f).Encode(r)
+	c.Command = plain.Line(redact.Text(c.Command), 300)
+	_ = json.NewEncoder(f).Encode(c)
 	return func() {
 		_ = os.Chtimes(path, time.Now(), time.Now())
 		_ = f.Close()

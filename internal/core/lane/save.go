@@ -16,13 +16,13 @@ import (
 )
 
 // save puts the lane's commits, and a commit of its uncommitted work, under a ref of ours. To commits it adds those that it made.
-func (s *Repo) save(ctx context.Context, l Lane, commits []string, c *CloseResult) (_ []string, err error) {
+func (r *Repo) save(ctx context.Context, l Lane, commits []string, c *CloseResult) (_ []string, err error) {
 	if !l.Missing && len(c.Loss.Files)+len(c.Loss.tips) > 0 {
-		if commits, err = s.commitWork(ctx, l, c.Loss, commits); err != nil {
+		if commits, err = r.commitWork(ctx, l, c.Loss, commits); err != nil {
 			return nil, err
 		}
 	} else if len(c.Loss.tips) > 0 {
-		holder, err := commitOf(ctx, s.git(s.Root), l.Head+"^{tree}", "Saved from the lane "+l.Name, append(commits, c.Loss.tips...)...)
+		holder, err := commitOf(ctx, r.git(r.Root), l.Head+"^{tree}", "Saved from the lane "+l.Name, append(commits, c.Loss.tips...)...)
 		if err != nil {
 			return nil, err
 		}
@@ -30,20 +30,20 @@ func (s *Repo) save(ctx context.Context, l Lane, commits []string, c *CloseResul
 	}
 	last := commits[len(commits)-1]
 	c.Saved = "refs/handoff/saved/" + l.Name + "/" + time.Now().UTC().Format("20060102-150405-") + ShortCommit(last)
-	c.Restore = plain.Shell("git", "-C", s.Root, "worktree", "add", l.Dir, cmp.Or(l.Branch, l.Head))
-	if l.unborn() {
-		c.Restore = plain.Shell("git", "-C", s.Root, "worktree", "add", "--detach", l.Dir, c.Saved)
+	c.Restore = plain.Shell("git", "-C", r.Root, "worktree", "add", l.Dir, cmp.Or(l.Branch, l.Head))
+	if l.isUnborn() {
+		c.Restore = plain.Shell("git", "-C", r.Root, "worktree", "add", "--detach", l.Dir, c.Saved)
 	} else if last != l.Head {
 		c.Restore += " && " + plain.Shell("git", "-C", l.Dir, "restore", "--source="+c.Saved, ".")
 	}
-	_, err = s.git(s.Root).run(ctx, "update-ref", c.Saved, last)
+	_, err = r.git(r.Root).run(ctx, "update-ref", c.Saved, last)
 	return commits, err
 }
 
 // commitWork adds two commits to head: what is staged, and what is on disk. As in a stash, the first is the second's second parent.
 // Private files are in neither. The last commit lacks them altogether, so that the trash can put them back.
-func (s *Repo) commitWork(ctx context.Context, l Lane, loss Loss, head []string) ([]string, error) {
-	scratch, err := temporary("handoff-save-")
+func (r *Repo) commitWork(ctx context.Context, l Lane, loss Loss, head []string) ([]string, error) {
+	scratch, err := tempDir("handoff-save-")
 	if err != nil {
 		return nil, err
 	}
@@ -52,14 +52,14 @@ func (s *Repo) commitWork(ctx context.Context, l Lane, loss Loss, head []string)
 	if err := git.CopyIndex(filepath.Join(l.gitDir, "index"), copied, os.WriteFile); err != nil {
 		return nil, fmt.Errorf("copy the index: %w", err)
 	}
-	in := s.git(l.Dir).with("GIT_INDEX_FILE=" + copied).quiet()
-	in.flags = append(in.flags, "-c", "core.splitIndex=false", "-c", "core.safecrlf=false", "-c", "index.threads=1")
+	g := r.git(l.Dir).with("GIT_INDEX_FILE=" + copied).withoutHooks()
+	g.flags = append(g.flags, "-c", "core.splitIndex=false", "-c", "core.safecrlf=false", "-c", "index.threads=1")
 	work := loss.shownByGit()
-	ignored, err := s.ignoredAmong(ctx, l, work)
+	ignored, err := r.ignoredAmong(ctx, l, work)
 	if err != nil {
 		return nil, err
 	}
-	unmerged, err := in.paths(ctx, "diff-files", "--name-only", "-z", "--diff-filter=U")
+	unmerged, err := g.paths(ctx, "diff-files", "--name-only", "-z", "--diff-filter=U")
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +71,7 @@ func (s *Repo) commitWork(ctx context.Context, l Lane, loss Loss, head []string)
 		{"Staged in the lane ", unmerged, ignored},
 		{"Saved from the lane ", work, slices.Concat(ignored, slices.Sorted(maps.Keys(loss.private)))},
 	} {
-		tree, err := in.writeTree(ctx, step.add, step.remove)
+		tree, err := g.writeTree(ctx, step.add, step.remove)
 		if err != nil {
 			return nil, err
 		}
@@ -79,7 +79,7 @@ func (s *Repo) commitWork(ctx context.Context, l Lane, loss Loss, head []string)
 		if len(commits) > len(head) {
 			parents = slices.Concat(commits, loss.tips)
 		}
-		commit, err := commitOf(ctx, in, tree, step.title+l.Name, parents...)
+		commit, err := commitOf(ctx, g, tree, step.title+l.Name, parents...)
 		if err != nil {
 			return nil, err
 		}
@@ -95,63 +95,63 @@ func (l Loss) shownByGit() []string {
 
 // ignoredAmong returns the files that the lane or the main worktree ignores.
 // Git status shows one that was added by force, or that only a newer .gitignore lists.
-func (s *Repo) ignoredAmong(ctx context.Context, l Lane, work []string) ([]string, error) {
-	here, err := s.git(l.Dir).ignored(ctx, work)
+func (r *Repo) ignoredAmong(ctx context.Context, l Lane, work []string) ([]string, error) {
+	here, err := r.git(l.Dir).findIgnored(ctx, work)
 	if err != nil {
 		return nil, err
 	}
-	inMain, _ := s.git(s.Root).ignored(ctx, work) // a bare repository has no rules of its own
+	inMain, _ := r.git(r.Root).findIgnored(ctx, work) // a bare repository has no rules of its own
 	return slices.DeleteFunc(slices.Clone(work), func(file string) bool { return !here[file] && !inMain[file] }), nil
 }
 
 // writeTree updates the index, which must be a copy, and returns its tree. A file in remove is never read.
-func (d door) writeTree(ctx context.Context, add, remove []string) (string, error) {
+func (g gitRunner) writeTree(ctx context.Context, add, remove []string) (string, error) {
 	removed := setOf(remove)
 	if add = slices.DeleteFunc(slices.Clone(add), func(file string) bool { return removed[file] }); len(add) > 0 {
-		if err := d.feed(ctx, add, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
+		if err := g.feedPaths(ctx, add, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
 			return "", err
 		}
 	}
 	if len(remove) > 0 {
-		if err := d.feed(ctx, remove, "update-index", "--force-remove", "-z", "--stdin"); err != nil {
+		if err := g.feedPaths(ctx, remove, "update-index", "--force-remove", "-z", "--stdin"); err != nil {
 			return "", err
 		}
 	}
-	return d.run(ctx, "write-tree")
+	return g.run(ctx, "write-tree")
 }
 
 // keepAutostash puts the edits that git holds for an unfinished merge or rebase on the list of stashes. Only the worktree knows of them.
-func (s *Repo) keepAutostash(ctx context.Context, l Lane) error {
+func (r *Repo) keepAutostash(ctx context.Context, l Lane) error {
 	if l.operation() == "" {
 		return nil
 	}
-	merging, _ := s.gitOnly(l.gitDir).Resolve(ctx, "MERGE_AUTOSTASH") // most merges have none
+	merging, _ := r.gitOnly(l.gitDir).Resolve(ctx, "MERGE_AUTOSTASH") // most merges have none
 	for _, stash := range append(strings.Fields(merging), l.rebaseNote("autostash")...) {
-		if _, err := s.git(s.Root).run(ctx, "update-ref", "--create-reflog", "-m", "autostash of the lane "+l.Name, "refs/stash", stash); err != nil {
+		if _, err := r.git(r.Root).run(ctx, "update-ref", "--create-reflog", "-m", "autostash of the lane "+l.Name, "refs/stash", stash); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// keepLeftBehind gives a ref to the commits that were made on a detached HEAD and then left. Only the worktree's reflog knows of them.
-func (s *Repo) keepLeftBehind(ctx context.Context, l Lane) (refs []string, err error) {
+// saveDetachedCommits gives a ref to the commits that were made on a detached HEAD and then left. Only the worktree's reflog knows of them.
+func (r *Repo) saveDetachedCommits(ctx context.Context, l Lane) (refs []string, err error) {
 	if l.gitDir == "" {
 		return nil, nil
 	}
-	in := s.gitOnly(l.gitDir)
-	moves, _ := in.run(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%gs", "HEAD", "--") // there may be no reflog
+	g := r.gitOnly(l.gitDir)
+	moves, _ := g.run(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%gs", "HEAD", "--") // there may be no reflog
 	for line := range strings.Lines(moves) {
 		rest, moved := strings.CutPrefix(line, "checkout: moving from ")
 		from, _, _ := strings.Cut(rest, " ")
 		if !moved || len(from) != len(l.Head) {
 			continue
 		}
-		if lost, _ := in.run(ctx, "rev-list", "-1", from, "--not", "--glob=refs", "--"); lost == "" { // it may have been pruned
+		if lost, _ := g.run(ctx, "rev-list", "-1", from, "--not", "--glob=refs", "--"); lost == "" { // it may have been pruned
 			continue
 		}
 		ref := "refs/handoff/saved/" + l.Name + "/detached-" + ShortCommit(from)
-		if _, err := in.run(ctx, "update-ref", ref, from); err != nil {
+		if _, err := g.run(ctx, "update-ref", ref, from); err != nil {
 			return nil, err
 		}
 		refs = append(refs, ref)

@@ -30,62 +30,62 @@ type scratch struct {
 	hookDue bool   // Its post-checkout hook has failed, and gets another try after the set-up.
 }
 
-func (s *Repo) scratchNote() string { return filepath.Join(s.common, "handoff-merge") }
+func (r *Repo) scratchNote() string { return filepath.Join(r.commonDir, "handoff-merge") }
 
 // makeScratch checks a commit out beside the main worktree, where a build finds the same neighbours as in a lane.
 // The caller holds the merge lock, and calls discardScratch whatever the result.
-func (s *Repo) makeScratch(ctx context.Context, l Lane, commit string) (scratch, error) {
-	parent := filepath.Dir(s.Root)
+func (r *Repo) makeScratch(ctx context.Context, l Lane, commit string) (scratch, error) {
+	parent := filepath.Dir(r.Root)
 	if !proc.CanWrite(parent) {
 		parent = files.Real(os.TempDir())
 	}
-	dir := filepath.Join(parent, filepath.Base(s.Root)+scratchMark+strings.ToLower(rand.Text()[:6]))
-	lock, err := s.lock("lanes")
+	dir := filepath.Join(parent, filepath.Base(r.Root)+scratchMark+strings.ToLower(rand.Text()[:6]))
+	lock, err := r.lock("lanes")
 	if err != nil {
 		return scratch{}, err
 	}
 	defer lock.Close()
-	if err := files.Write(s.scratchNote(), []byte(dir), 0o644); err != nil {
+	if err := files.Write(r.scratchNote(), []byte(dir), 0o644); err != nil {
 		return scratch{}, diskError(err, "cannot make a temporary worktree")
 	}
-	w, hookErr, err := s.addWorktree(ctx, dir, []string{"worktree", "add", "--quiet", "--detach", dir, commit})
-	return scratch{Worktree: w, name: s.scratchName(l), hookDue: hookErr != nil}, refusal(err, "git cannot make a temporary worktree")
+	w, hookErr, err := r.addWorktree(ctx, dir, []string{"worktree", "add", "--quiet", "--detach", dir, commit})
+	return scratch{Worktree: w, name: r.scratchName(l), hookDue: hookErr != nil}, gitRefusal(err, "git cannot make a temporary worktree")
 }
 
-func (s *Repo) scratchName(l Lane) string {
+func (r *Repo) scratchName(l Lane) string {
 	for name := scratchNamePrefix + l.Name; ; name += "_" {
-		if _, taken := s.named(name); !taken {
+		if _, taken := r.named(name); !taken {
 			return name
 		}
 	}
 }
 
 // discardScratch removes the worktree of this merge, or of one that was killed. The caller holds the merge lock.
-func (s *Repo) discardScratch(ctx context.Context) error {
-	dir, err := os.ReadFile(s.scratchNote())
+func (r *Repo) discardScratch(ctx context.Context) error {
+	dir, err := os.ReadFile(r.scratchNote())
 	if err != nil {
 		return nil
 	}
-	lock, err := s.lock("lanes")
+	lock, err := r.lock("lanes")
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
-	if err := s.awaitGit(addingLock); err != nil {
+	if err := r.awaitGit(addingLock); err != nil {
 		return err
 	}
 	if isScratch(string(dir)) {
-		s.abortScratchMerge(ctx, string(dir))
-		if err := s.discardAndTell(ctx, Lane{Name: "merge", Dir: string(dir)}, "The merge's worktree was removed"); err != nil {
+		r.abortScratchMerge(ctx, string(dir))
+		if err := r.discardWithNotice(ctx, Lane{Name: "merge", Dir: string(dir)}, "The merge's worktree was removed"); err != nil {
 			return err
 		}
 	}
-	return os.Remove(s.scratchNote())
+	return os.Remove(r.scratchNote())
 }
 
 // abortScratchMerge spares the trash the merged files, which are all in the lane's commits. Git keeps any that were edited since.
-func (s *Repo) abortScratchMerge(ctx context.Context, dir string) {
-	if w, whole := s.checkedOut(dir); whole && files.Exists(filepath.Join(w.GitDir, "MERGE_HEAD")) {
-		s.abortMerge(ctx, dir)
+func (r *Repo) abortScratchMerge(ctx context.Context, dir string) {
+	if w, whole := r.checkedOut(dir); whole && files.Exists(filepath.Join(w.GitDir, "MERGE_HEAD")) {
+		r.abortMerge(ctx, dir)
 	}
 }

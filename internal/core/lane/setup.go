@@ -11,8 +11,8 @@ import (
 	"handoff/internal/platform/proc"
 )
 
-// finish gives a lane its ignored files and runs the set-up command, once however many ask for it.
-func (s *Repo) finish(ctx context.Context, m *CreateResult, include []string, out io.Writer) error {
+// finishSetup gives a lane its ignored files and runs the set-up command, once however many ask for it.
+func (r *Repo) finishSetup(ctx context.Context, m *CreateResult, include []string, out io.Writer) error {
 	l := m.Lane
 	lock, err := files.Lock(filepath.Join(l.gitDir, "handoff-setup.lock"))
 	if err != nil {
@@ -22,17 +22,17 @@ func (s *Repo) finish(ctx context.Context, m *CreateResult, include []string, ou
 	if l.record = readRecord(l.gitDir); !l.record.Pending {
 		return nil
 	}
-	o, notes, err := s.furnish(ctx, l.Name, l.Dir, include, out)
+	o, notes, err := r.setUpWorktree(ctx, l.Name, l.Dir, include, out)
 	m.Notes = append(m.Notes, notes...)
 	if err != nil {
 		return err
 	}
 	if o.Exit != 0 {
-		return fault.Refuse("the set-up of the lane %s failed: `%s` exited %d%s", l.Name, o.Command, o.Exit, o.unseen(out)).
+		return fault.Refuse("the set-up of the lane %s failed: `%s` exited %d%s", l.Name, o.Command, o.Exit, o.tailUnlessShown(out)).
 			WithHint("mend it or the setting lane_setup, and run the same command again; the lane is kept")
 	}
 	if l.record.HookDue {
-		if err := s.rerunPostCheckout(ctx, l.Dir); err != nil {
+		if err := r.rerunPostCheckout(ctx, l.Dir); err != nil {
 			return fmt.Errorf("the lane %s is kept, but is not set up: %w", l.Name, err)
 		}
 	}
@@ -40,36 +40,36 @@ func (s *Repo) finish(ctx context.Context, m *CreateResult, include []string, ou
 	return diskError(l.saveRecord(files.Write), "cannot set the lane %s up", l.Name)
 }
 
-// furnishings lists the ignored files of the main worktree that a new worktree gets.
-func (s *Repo) furnishings(ctx context.Context) ([]string, error) {
-	include, err := s.included(ctx, s.Root)
+// filesToCopy lists the ignored files of the main worktree that a new worktree gets.
+func (r *Repo) filesToCopy(ctx context.Context) ([]string, error) {
+	include, err := r.included(ctx, r.Root)
 	if err != nil {
 		return nil, err
 	}
-	hooks, err := s.ignoredHooks(ctx)
+	hooks, err := r.ignoredHooks(ctx)
 	return append(include, hooks...), err
 }
 
-// furnish copies those files to the worktree at dir, and runs the set-up command there. The notes name what was not copied.
-func (s *Repo) furnish(ctx context.Context, name, dir string, include []string, out io.Writer) (o Outcome, notes []string, err error) {
-	left, err := copyRelocated(newRelocation(s.Root, dir), include)
+// setUpWorktree copies those files to the worktree at dir, and runs the set-up command there. The notes name what was not copied.
+func (r *Repo) setUpWorktree(ctx context.Context, name, dir string, include []string, out io.Writer) (o Outcome, notes []string, err error) {
+	left, err := copyRelocated(newRelocation(r.Root, dir), include)
 	if err != nil {
 		return o, nil, fault.Refuse("cannot copy the files of %s: %w", includeFile, err).WithHint("mend that, and run the same command again")
 	}
 	if len(left) > 0 {
 		notes = append(notes, fmt.Sprintf("Not copied, since that would run the main worktree's code: %s. Have lane_setup install the project.", Abbreviate(left)))
 	}
-	o, err = s.runSetup(ctx, dir, s.commandEnv(name), out)
+	o, err = r.runSetup(ctx, dir, r.commandEnv(name), out)
 	return o, notes, err
 }
 
 // commandEnv is the environment of the set-up and the gate in the worktree of this name.
-func (s *Repo) commandEnv(name string) proc.Env {
-	return s.Env.With("HANDOFF_LANE="+name, "HANDOFF_MAIN="+s.Root)
+func (r *Repo) commandEnv(name string) proc.Env {
+	return r.Env.With("HANDOFF_LANE="+name, "HANDOFF_MAIN="+r.Root)
 }
 
-// unseen returns the end of the output if there was nowhere to copy it to.
-func (o Outcome) unseen(out io.Writer) string {
+// tailUnlessShown returns the end of the output if there was nowhere to copy it to.
+func (o Outcome) tailUnlessShown(out io.Writer) string {
 	if out != nil || o.Tail == "" {
 		return ""
 	}

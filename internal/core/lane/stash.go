@@ -18,42 +18,42 @@ import (
 	"handoff/internal/platform/git"
 )
 
-// heldFolder, in a worktree's git directory, has copies of its uncommitted files while a merge runs there.
-const heldFolder = "handoff-aside"
+// stashFolder, in a worktree's git directory, has copies of its uncommitted files while a merge runs there.
+const stashFolder = "handoff-aside"
 
-// obstacle is uncommitted work that keeps a merge from starting. Its state is Dirty or Conflict.
-type obstacle struct {
+// blockedError is uncommitted work that keeps a merge from starting. Its state is Dirty or Conflict.
+type blockedError struct {
 	state string
 	files []string
 }
 
-func (o *obstacle) Error() string {
+func (o *blockedError) Error() string {
 	if o.state == Conflict {
 		return "these uncommitted decisions conflict with the incoming changes: " + Abbreviate(o.files)
 	}
 	return "what is uncommitted here would be overwritten: " + Abbreviate(o.files)
 }
 
-func (o *obstacle) refuse(l Lane) error {
+func (o *blockedError) refuse(l Lane) error {
 	return fault.Refuse("%s is as it was, since %w", l.Dir, o).WithHint("commit that or move it away, and run the command again")
 }
 
 // aside runs a fast-forward to commit as update does.
-func (s *Repo) aside(ctx context.Context, l Lane, c Changes, commit string, merge func() error) error {
-	return s.update(ctx, l, c, pendingUpdate{Commit: commit}, merge)
+func (r *Repo) aside(ctx context.Context, l Lane, c Changes, commit string, merge func() error) error {
+	return r.mergeWithStash(ctx, l, c, pendingUpdate{Commit: commit}, merge)
 }
 
-// update runs a merge in a worktree with its uncommitted briefs and decisions out of the way, and then puts them back.
+// mergeWithStash runs a merge in a worktree with its uncommitted briefs and decisions out of the way, and then puts them back.
 // The merge happens whole or not at all: what a failure leaves is undone at once, and what a kill leaves by the next recover.
-func (s *Repo) update(ctx context.Context, l Lane, c Changes, p pendingUpdate, merge func() error) (err error) {
+func (r *Repo) mergeWithStash(ctx context.Context, l Lane, c Changes, p pendingUpdate, merge func() error) (err error) {
 	if l.isInterrupted() {
 		return fault.Refuse("an interrupted merge in %s could not be taken back", l.Dir).WithHint("mend what the warning names, and run `handoff sync`")
 	}
-	in := s.git(l.Dir).quiet()
-	if p.Head, err = in.Resolve(ctx, "HEAD"); err != nil {
+	g := r.git(l.Dir).withoutHooks()
+	if p.Head, err = g.Resolve(ctx, "HEAD"); err != nil {
 		return err
 	}
-	held, cleared, err := s.prepare(ctx, l, c, &p)
+	held, cleared, err := r.planStash(ctx, l, c, &p)
 	if err != nil {
 		return err
 	}
@@ -62,27 +62,27 @@ func (s *Repo) update(ctx context.Context, l Lane, c Changes, p pendingUpdate, m
 	if err := p.write(l); err != nil {
 		return err
 	}
-	err = hold(l, held)
+	err = stashFiles(l, held)
 	if err == nil {
-		err = in.reset(ctx, cleared, nil)
+		err = g.reset(ctx, cleared, nil)
 	}
 	if err == nil {
 		err = merge()
 		p.Begun = true
 	}
-	_, settleErr := s.settle(ctx, l, p)
+	_, settleErr := r.finishOrUndo(ctx, l, p)
 	return errors.Join(err, settleErr)
 }
 
-// prepare refuses a merge that would harm uncommitted work, and notes in p what an undo must leave alone.
+// planStash refuses a merge that would harm uncommitted work, and notes in p what an undo must leave alone.
 // It returns the files to hold a copy of, and those among them that must make way.
-func (s *Repo) prepare(ctx context.Context, l Lane, c Changes, p *pendingUpdate) (held, cleared []string, err error) {
-	in := s.git(l.Dir).quiet()
-	changed, err := in.changedSince(ctx, p.Head, p.Commit)
+func (r *Repo) planStash(ctx context.Context, l Lane, c Changes, p *pendingUpdate) (held, cleared []string, err error) {
+	g := r.git(l.Dir).withoutHooks()
+	changed, err := g.changedSince(ctx, p.Head, p.Commit)
 	if err != nil {
 		return nil, nil, err
 	}
-	index, err := in.indexed(ctx)
+	index, err := g.indexVersions(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -91,16 +91,16 @@ func (s *Repo) prepare(ctx context.Context, l Lane, c Changes, p *pendingUpdate)
 		exposed := incoming[file] || index[file][0].flagged
 		return shown[file] || !exposed
 	})
-	hidden, err := in.edited(ctx, index, atRisk)
+	hidden, err := g.editedFiles(ctx, index, atRisk)
 	if err != nil {
 		return nil, nil, err
 	}
-	lost, err := in.replacedSubmodules(ctx, index, changed, p.Commit)
+	lost, err := g.replacedSubmodules(ctx, index, changed, p.Commit)
 	if err != nil {
 		return nil, nil, err
 	}
 	if lost = append(lost, slices.DeleteFunc(slices.Clone(hidden), func(file string) bool { return !incoming[file] })...); len(lost) > 0 {
-		return nil, nil, (&obstacle{Dirty, lost}).refuse(l)
+		return nil, nil, (&blockedError{Dirty, lost}).refuse(l)
 	}
 	// A merge that fails resets the whole worktree, edits that were hidden from git included.
 	for _, file := range slices.Concat(hidden, c.Ours, c.Decisions) {
@@ -121,21 +121,21 @@ func (s *Repo) prepare(ctx context.Context, l Lane, c Changes, p *pendingUpdate)
 			p.Untouched = append(p.Untouched, file)
 		}
 	}
-	return held, cleared, s.mayClear(ctx, l, *p, cleared, index)
+	return held, cleared, r.checkDecisionsMerge(ctx, l, *p, cleared, index)
 }
 
 // replacedSubmodules returns the submodules whose folders hold something, and in whose place commit has a file or a plain folder.
 // Git would write over them without a look.
-func (d door) replacedSubmodules(ctx context.Context, index versions, changed []string, commit string) (replaced []string, err error) {
+func (g gitRunner) replacedSubmodules(ctx context.Context, index versions, changed []string, commit string) (replaced []string, err error) {
 	for _, name := range changed {
 		if !index.isSubmodule(name) {
 			continue
 		}
-		entry, err := d.run(ctx, "--literal-pathspecs", "ls-tree", commit, "--", name)
+		entry, err := g.run(ctx, "--literal-pathspecs", "ls-tree", commit, "--", name)
 		if err != nil {
 			return nil, err
 		}
-		contents, _ := os.ReadDir(filepath.Join(d.Dir, name)) // it may not be checked out
+		contents, _ := os.ReadDir(filepath.Join(g.Dir, name)) // it may not be checked out
 		if len(contents) > 0 && entry != "" && !strings.HasPrefix(entry, git.ModeSubmodule) {
 			replaced = append(replaced, name+"/")
 		}
@@ -143,15 +143,15 @@ func (d door) replacedSubmodules(ctx context.Context, index versions, changed []
 	return replaced, nil
 }
 
-// mayClear refuses if a decision's uncommitted edit could not be merged with the incoming one, or if a third version is staged.
-func (s *Repo) mayClear(ctx context.Context, l Lane, p pendingUpdate, cleared []string, index versions) error {
-	in := s.git(l.Dir).quiet()
+// checkDecisionsMerge refuses if a decision's uncommitted edit could not be merged with the incoming one, or if a third version is staged.
+func (r *Repo) checkDecisionsMerge(ctx context.Context, l Lane, p pendingUpdate, cleared []string, index versions) error {
+	g := r.git(l.Dir).withoutHooks()
 	var conflicts []string
 	for _, file := range cleared {
 		if !isDecision(file) {
 			continue
 		}
-		shared, err := in.MergeBase(ctx, p.Head, p.Commit)
+		shared, err := g.MergeBase(ctx, p.Head, p.Commit)
 		if err != nil {
 			return err
 		}
@@ -160,35 +160,35 @@ func (s *Repo) mayClear(ctx context.Context, l Lane, p pendingUpdate, cleared []
 			return fmt.Errorf("read the decision: %w", err)
 		}
 		if len(index[file]) > 0 {
-			if staged := in.content(ctx, "", file); !bytes.Equal(staged, edited) && !bytes.Equal(staged, in.content(ctx, p.Head, file)) {
-				return (&obstacle{Dirty, []string{file}}).refuse(l)
+			if staged := g.content(ctx, "", file); !bytes.Equal(staged, edited) && !bytes.Equal(staged, g.content(ctx, p.Head, file)) {
+				return (&blockedError{Dirty, []string{file}}).refuse(l)
 			}
 		}
-		if _, ok := in.mergeText(ctx, edited, in.content(ctx, shared, file), in.content(ctx, p.Commit, file)); !ok {
+		if _, ok := g.mergeText(ctx, edited, g.content(ctx, shared, file), g.content(ctx, p.Commit, file)); !ok {
 			conflicts = append(conflicts, file)
 		}
 	}
 	if len(conflicts) > 0 {
-		return (&obstacle{Conflict, conflicts}).refuse(l)
+		return (&blockedError{Conflict, conflicts}).refuse(l)
 	}
 	return nil
 }
 
 // content returns a file as a checkout of the commit would write it, or of the index for "". It is nil if there is none.
-func (d door) content(ctx context.Context, commit, file string) []byte {
+func (g gitRunner) content(ctx context.Context, commit, file string) []byte {
 	var out bytes.Buffer
-	if d.stream(ctx, &out, "cat-file", "--filters", commit+":"+file) != nil {
+	if g.stream(ctx, &out, "cat-file", "--filters", commit+":"+file) != nil {
 		return nil
 	}
 	return out.Bytes()
 }
 
 // mergeText merges two edits of base. It reports false if they conflict, or if git cannot tell.
-func (d door) mergeText(ctx context.Context, ours, base, theirs []byte) ([]byte, bool) {
+func (g gitRunner) mergeText(ctx context.Context, ours, base, theirs []byte) ([]byte, bool) {
 	if bytes.Equal(base, theirs) || bytes.Equal(ours, theirs) {
 		return ours, true
 	}
-	scratch, err := temporary("handoff-text-")
+	scratch, err := tempDir("handoff-text-")
 	if err != nil {
 		return nil, false
 	}
@@ -202,13 +202,13 @@ func (d door) mergeText(ctx context.Context, ours, base, theirs []byte) ([]byte,
 		args = append(args, file)
 	}
 	var merged bytes.Buffer
-	err = d.stream(ctx, &merged, args...)
+	err = g.stream(ctx, &merged, args...)
 	return merged.Bytes(), err == nil
 }
 
-func hold(l Lane, names []string) error {
+func stashFiles(l Lane, names []string) error {
 	for _, name := range names {
-		copied := filepath.Join(l.gitDir, heldFolder, name)
+		copied := filepath.Join(l.gitDir, stashFolder, name)
 		err := os.MkdirAll(filepath.Dir(copied), 0o700)
 		if err == nil {
 			err = files.Copy(filepath.Join(l.Dir, name), copied)
@@ -220,9 +220,9 @@ func hold(l Lane, names []string) error {
 	return nil
 }
 
-// putBack returns the held files to the worktree. One that cannot go back without overwriting other work goes to the trash.
-func (s *Repo) putBack(ctx context.Context, l Lane, p pendingUpdate) error {
-	store := filepath.Join(l.gitDir, heldFolder)
+// unstash returns the held files to the worktree. One that cannot go back without overwriting other work goes to the trash.
+func (r *Repo) unstash(ctx context.Context, l Lane, p pendingUpdate) error {
+	store := filepath.Join(l.gitDir, stashFolder)
 	if !files.Exists(store) {
 		return nil
 	}
@@ -231,7 +231,7 @@ func (s *Repo) putBack(ctx context.Context, l Lane, p pendingUpdate) error {
 		if err != nil || entry.IsDir() || strings.HasSuffix(name, ".handoff-tmp") {
 			return err
 		}
-		back, err := s.putOneBack(ctx, l, p, name)
+		back, err := r.unstashFile(ctx, l, p, name)
 		if !back {
 			displaced = append(displaced, name)
 		}
@@ -240,14 +240,14 @@ func (s *Repo) putBack(ctx context.Context, l Lane, p pendingUpdate) error {
 	if err != nil {
 		return fault.Refuse("cannot put back the files that lie in %s: %w", store, err).WithHint("check that the disk has room, and run `handoff sync`")
 	}
-	if err := s.setAside(store, l.Dir, displaced, "uncommitted before a merge in the lane "+l.Name); err != nil {
+	if err := r.setAside(store, l.Dir, displaced, "uncommitted before a merge in the lane "+l.Name); err != nil {
 		return err
 	}
 	return os.RemoveAll(store)
 }
 
-func (s *Repo) putOneBack(ctx context.Context, l Lane, p pendingUpdate, name string) (bool, error) {
-	in, copied, file := s.git(l.Dir).quiet(), filepath.Join(l.gitDir, heldFolder, name), filepath.Join(l.Dir, name)
+func (r *Repo) unstashFile(ctx context.Context, l Lane, p pendingUpdate, name string) (bool, error) {
+	g, copied, file := r.git(l.Dir).withoutHooks(), filepath.Join(l.gitDir, stashFolder, name), filepath.Join(l.Dir, name)
 	if files.Equal(copied, file) {
 		return true, nil
 	}
@@ -276,9 +276,9 @@ func (s *Repo) putOneBack(ctx context.Context, l Lane, p pendingUpdate, name str
 		}
 		ok := p.Head != "" // without it, nothing is known of the merge
 		if ok && isDecision(name) {
-			held, ok = in.mergeText(ctx, held, in.content(ctx, p.Head, name), now)
+			held, ok = g.mergeText(ctx, held, g.content(ctx, p.Head, name), now)
 		} else if ok {
-			ok = bytes.Equal(now, in.content(ctx, "HEAD", name))
+			ok = bytes.Equal(now, g.content(ctx, "HEAD", name))
 		}
 		if !ok {
 			return false, nil
@@ -288,46 +288,46 @@ func (s *Repo) putOneBack(ctx context.Context, l Lane, p pendingUpdate, name str
 }
 
 // reset makes the files as HEAD has them, and for indexOnly just their index entries. The caller has made sure that nothing is lost.
-func (d door) reset(ctx context.Context, names, indexOnly []string) error {
+func (g gitRunner) reset(ctx context.Context, names, indexOnly []string) error {
 	if len(names)+len(indexOnly) == 0 {
 		return nil
 	}
-	staged, err := d.staged(ctx)
+	staged, err := g.stagedFiles(ctx)
 	if err != nil {
 		return err
 	}
 	concerned := setOf(slices.Concat(names, indexOnly))
 	if staged = slices.DeleteFunc(staged, func(name string) bool { return !concerned[name] }); len(staged) > 0 {
-		if err := d.feed(ctx, staged, "--literal-pathspecs", "reset", "--quiet", "HEAD", "--pathspec-from-file=-", "--pathspec-file-nul"); err != nil {
+		if err := g.feedPaths(ctx, staged, "--literal-pathspecs", "reset", "--quiet", "HEAD", "--pathspec-from-file=-", "--pathspec-file-nul"); err != nil {
 			return err
 		}
 	}
 	for _, name := range names {
-		file := filepath.Join(d.Dir, name)
+		file := filepath.Join(g.Dir, name)
 		if !files.Exists(file) {
 			continue
 		}
 		if err := os.Remove(file); err != nil {
 			return fault.Refuse("cannot reset %s: %w", name, err).WithHint("make its folder writable")
 		}
-		for dir := filepath.Dir(file); dir != d.Dir && os.Remove(dir) == nil; {
+		for dir := filepath.Dir(file); dir != g.Dir && os.Remove(dir) == nil; {
 			dir = filepath.Dir(dir)
 		}
 	}
-	index, err := d.indexed(ctx)
+	index, err := g.indexVersions(ctx)
 	if err != nil {
 		return err
 	}
 	missing := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		return len(index[name]) == 0 || index[name][0].sparse || index[name][0].mode == git.ModeSubmodule || files.Exists(filepath.Join(d.Dir, name))
+		return len(index[name]) == 0 || index[name][0].sparse || index[name][0].mode == git.ModeSubmodule || files.Exists(filepath.Join(g.Dir, name))
 	})
 	if len(missing) == 0 {
 		return nil
 	}
-	return d.feed(ctx, missing, "checkout-index", "-z", "--stdin")
+	return g.feedPaths(ctx, missing, "checkout-index", "-z", "--stdin")
 }
 
-// staged lists the files whose index entries differ from HEAD, unmerged ones included.
-func (d door) staged(ctx context.Context) ([]string, error) {
-	return d.paths(ctx, "diff-index", "--cached", "--name-only", "-z", "--ignore-submodules=none", "HEAD", "--")
+// stagedFiles lists the files whose index entries differ from HEAD, unmerged ones included.
+func (g gitRunner) stagedFiles(ctx context.Context) ([]string, error) {
+	return g.paths(ctx, "diff-index", "--cached", "--name-only", "-z", "--ignore-submodules=none", "HEAD", "--")
 }

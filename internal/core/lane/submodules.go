@@ -19,10 +19,10 @@ const modulesFile = ".gitmodules"
 type submodule struct{ name, path, commit string }
 
 // checkouts returns the folders of all worktrees, the main one first.
-func (s *Repo) checkouts() []string {
-	dirs := []string{s.Root}
-	for _, l := range s.Lanes {
-		if !l.Missing && l.Dir != s.Root {
+func (r *Repo) checkouts() []string {
+	dirs := []string{r.Root}
+	for _, l := range r.Lanes {
+		if !l.Missing && l.Dir != r.Root {
 			dirs = append(dirs, l.Dir)
 		}
 	}
@@ -30,11 +30,11 @@ func (s *Repo) checkouts() []string {
 }
 
 // submodulesOf lists the submodules in the index of the checkout at dir.
-func (s *Repo) submodulesOf(ctx context.Context, dir string) ([]submodule, error) {
+func (r *Repo) submodulesOf(ctx context.Context, dir string) ([]submodule, error) {
 	if !files.Exists(filepath.Join(dir, modulesFile)) {
 		return nil, nil
 	}
-	settings, err := s.git(dir).paths(ctx, "config", "-z", "--file", modulesFile, "--get-regexp", `^submodule\..*\.path$`)
+	settings, err := r.git(dir).paths(ctx, "config", "-z", "--file", modulesFile, "--get-regexp", `^submodule\..*\.path$`)
 	if git.ExitCode(err) == 1 {
 		return nil, nil
 	}
@@ -46,7 +46,7 @@ func (s *Repo) submodulesOf(ctx context.Context, dir string) ([]submodule, error
 		key, path, _ := strings.Cut(setting, "\n")
 		names[path] = strings.TrimSuffix(strings.TrimPrefix(key, "submodule."), ".path")
 	}
-	rows, err := s.git(dir).paths(ctx, "ls-files", "--stage", "-z")
+	rows, err := r.git(dir).paths(ctx, "ls-files", "--stage", "-z")
 	var all []submodule
 	for _, row := range rows {
 		meta, path, _ := strings.Cut(row, "\t")
@@ -71,13 +71,13 @@ func (m submodule) copiesIn(checkouts []string, own string) (copies []string) {
 }
 
 // withCommit returns the first of the repositories that has the commit, or "".
-func (s *Repo) withCommit(ctx context.Context, repositories []string, commit string) string {
+func (r *Repo) withCommit(ctx context.Context, repositories []string, commit string) string {
 	for _, dir := range repositories {
-		in := s.git(dir)
+		g := r.git(dir)
 		if !isCheckedOut(dir) {
-			in = s.gitOnly(dir)
+			g = r.gitOnly(dir)
 		}
-		if id, _ := in.Resolve(ctx, commit+"^{commit}"); id != "" {
+		if id, _ := g.Resolve(ctx, commit+"^{commit}"); id != "" {
 			return dir
 		}
 	}
@@ -86,14 +86,14 @@ func (s *Repo) withCommit(ctx context.Context, repositories []string, commit str
 
 // leftoverModules returns the submodule repositories of lanes whose folders are gone, in the git directory or in the trash.
 // A branch may record a commit that was made in one of them.
-func (s *Repo) leftoverModules() (dirs []string) {
+func (r *Repo) leftoverModules() (dirs []string) {
 	var modules []module
-	for _, l := range s.Lanes {
+	for _, l := range r.Lanes {
 		if l.Missing {
 			modules = append(modules, modulesOf(l.gitDir)...)
 		}
 	}
-	entries, _ := s.bin().List() // Then the commit is asked of the remote.
+	entries, _ := r.trashBin().List() // Then the commit is asked of the remote.
 	for _, entry := range entries {
 		modules = append(modules, modulesOf(filepath.Join(entry.Dir, trash.Git))...)
 	}
@@ -104,13 +104,13 @@ func (s *Repo) leftoverModules() (dirs []string) {
 }
 
 // fillSubmodules checks out the empty submodules of the checkout at dir, and theirs, at their recorded commits.
-func (s *Repo) fillSubmodules(ctx context.Context, dir string, checkouts []string) error {
-	all, err := s.submodulesOf(ctx, dir)
+func (r *Repo) fillSubmodules(ctx context.Context, dir string, checkouts []string) error {
+	all, err := r.submodulesOf(ctx, dir)
 	if err != nil {
-		return refusal(err, "git cannot list the submodules in %s", dir)
+		return gitRefusal(err, "git cannot list the submodules in %s", dir)
 	}
 	for _, m := range all {
-		if err := s.fillSubmodule(ctx, dir, m, m.copiesIn(checkouts, dir)); err != nil {
+		if err := r.fillSubmodule(ctx, dir, m, m.copiesIn(checkouts, dir)); err != nil {
 			return err
 		}
 	}
@@ -119,45 +119,45 @@ func (s *Repo) fillSubmodules(ctx context.Context, dir string, checkouts []strin
 
 // fillSubmodule clones from one of the copies if it can. That needs no network, and finds commits that were never pushed.
 // A submodule that the owner has not initialised stays empty, and so does one outside a sparse checkout.
-func (s *Repo) fillSubmodule(ctx context.Context, dir string, m submodule, copies []string) error {
+func (r *Repo) fillSubmodule(ctx context.Context, dir string, m submodule, copies []string) error {
 	target := filepath.Join(dir, m.path)
 	if !files.Exists(target) {
 		return nil
 	}
 	if isCheckedOut(target) {
-		return s.fillSubmodules(ctx, target, copies)
+		return r.fillSubmodules(ctx, target, copies)
 	}
-	in, origin, source := s.git(dir), "", ""
+	g, origin, source := r.git(dir), "", ""
 	if len(copies) > 0 {
-		origin, _ = s.git(copies[0]).run(ctx, "config", "remote.origin.url") // It may have none.
-		if source = s.withCommit(ctx, copies, m.commit); source == "" {
-			source = s.withCommit(ctx, s.leftoverModules(), m.commit)
+		origin, _ = r.git(copies[0]).run(ctx, "config", "remote.origin.url") // It may have none.
+		if source = r.withCommit(ctx, copies, m.commit); source == "" {
+			source = r.withCommit(ctx, r.leftoverModules(), m.commit)
 		}
-		in.flags = slices.Concat(in.flags, []string{"-c", "submodule." + m.name + ".active=true", "-c", "submodule." + m.name + ".url=" + cmp.Or(source, origin)})
+		g.flags = slices.Concat(g.flags, []string{"-c", "submodule." + m.name + ".active=true", "-c", "submodule." + m.name + ".url=" + cmp.Or(source, origin)})
 	}
 	if source != "" {
-		in.flags = append(in.flags, "-c", "protocol.file.allow=always")
+		g.flags = append(g.flags, "-c", "protocol.file.allow=always")
 	}
-	err := s.runLocked(ctx, addingLock, in, "--literal-pathspecs", "submodule", "--quiet", "update", "--checkout", "--no-recommend-shallow", "--", m.path)
+	err := r.runLocked(ctx, addingLock, g, "--literal-pathspecs", "submodule", "--quiet", "update", "--checkout", "--no-recommend-shallow", "--", m.path)
 	if err == nil && source != "" {
-		err = s.adoptOrigin(ctx, target, source, origin)
+		err = r.adoptOrigin(ctx, target, source, origin)
 	}
 	if err != nil {
-		return refusal(err, "git cannot check out the submodule %s at %s", m.path, ShortCommit(m.commit))
+		return gitRefusal(err, "git cannot check out the submodule %s at %s", m.path, ShortCommit(m.commit))
 	}
-	return s.fillSubmodules(ctx, target, copies)
+	return r.fillSubmodules(ctx, target, copies)
 }
 
 // adoptOrigin makes a clone of source look like one of source's own origin, so that fetch and push go where the user expects.
-func (s *Repo) adoptOrigin(ctx context.Context, clone, source, origin string) error {
+func (r *Repo) adoptOrigin(ctx context.Context, clone, source, origin string) error {
 	if origin == "" {
 		return nil
 	}
-	if _, err := s.git(clone).run(ctx, "config", "remote.origin.url", origin); err != nil {
+	if _, err := r.git(clone).run(ctx, "config", "remote.origin.url", origin); err != nil {
 		return err
 	}
 	// The source's own branches get a name of their own, which shows that their commits are safe elsewhere.
-	_, err := s.git(clone).run(ctx, "-c", "protocol.file.allow=always", "fetch", "--quiet", "--prune", "--no-recurse-submodules", "--", source,
+	_, err := r.git(clone).run(ctx, "-c", "protocol.file.allow=always", "fetch", "--quiet", "--prune", "--no-recurse-submodules", "--", source,
 		"+refs/heads/*:refs/remotes/main-worktree/*", "+refs/remotes/origin/*:refs/remotes/origin/*")
 	return err
 }
@@ -165,15 +165,15 @@ func (s *Repo) adoptOrigin(ctx context.Context, clone, source, origin string) er
 // followFile, in a worktree's git directory, names the commit that a merge began at, until the submodules have followed it.
 const followFile = "handoff-submodules-from"
 
-// followMerge moves the submodules of the worktree that a merge has changed. What cannot be moved is told, and stays as it is.
-func (s *Repo) followMerge(ctx context.Context, w git.Worktree) {
+// followPendingSubmodules moves the submodules of the worktree that a merge has changed. What cannot be moved is told, and stays as it is.
+func (r *Repo) followPendingSubmodules(ctx context.Context, w git.Worktree) {
 	note := filepath.Join(w.GitDir, followFile)
 	from, err := os.ReadFile(note)
 	if err != nil {
 		return
 	}
-	if err := s.followSubmodules(ctx, w.Root, string(from), s.checkouts()); err != nil {
-		s.Notices = append(s.Notices, "A submodule in "+w.Root+" was left as it was; run `git submodule update` there. "+err.Error())
+	if err := r.followSubmodules(ctx, w.Root, string(from), r.checkouts()); err != nil {
+		r.Notices = append(r.Notices, "A submodule in "+w.Root+" was left as it was; run `git submodule update` there. "+err.Error())
 	}
 	if ctx.Err() == nil {
 		_ = os.Remove(note) // Following again would change nothing.
@@ -182,13 +182,13 @@ func (s *Repo) followMerge(ctx context.Context, w git.Worktree) {
 
 // followSubmodules brings the submodules that changed since the commit from to their recorded commits. One that was moved
 // by hand stays where it is, and git refuses to overwrite an edit.
-func (s *Repo) followSubmodules(ctx context.Context, dir, from string, checkouts []string) error {
-	all, err := s.submodulesOf(ctx, dir)
+func (r *Repo) followSubmodules(ctx context.Context, dir, from string, checkouts []string) error {
+	all, err := r.submodulesOf(ctx, dir)
 	if err != nil {
 		return err
 	}
 	for _, m := range all {
-		was, err := s.git(dir).Resolve(ctx, from+":"+m.path)
+		was, err := r.git(dir).Resolve(ctx, from+":"+m.path)
 		if err != nil {
 			return err
 		}
@@ -196,9 +196,9 @@ func (s *Repo) followSubmodules(ctx context.Context, dir, from string, checkouts
 		switch {
 		case was == m.commit:
 		case isCheckedOut(target):
-			err = s.moveSubmodule(ctx, target, was, m.commit, copies)
+			err = r.moveSubmodule(ctx, target, was, m.commit, copies)
 		case was == "":
-			err = s.fillSubmodule(ctx, dir, m, copies)
+			err = r.fillSubmodule(ctx, dir, m, copies)
 		}
 		if err != nil {
 			return err
@@ -207,30 +207,30 @@ func (s *Repo) followSubmodules(ctx context.Context, dir, from string, checkouts
 	return nil
 }
 
-func (s *Repo) moveSubmodule(ctx context.Context, dir, from, to string, copies []string) error {
-	in := s.git(dir)
+func (r *Repo) moveSubmodule(ctx context.Context, dir, from, to string, copies []string) error {
+	g := r.git(dir)
 	// The commit may exist only in a lane, which is about to be closed.
-	if source := s.withCommit(ctx, slices.Concat([]string{dir}, copies, s.leftoverModules()), to); source != dir {
+	if source := r.withCommit(ctx, slices.Concat([]string{dir}, copies, r.leftoverModules()), to); source != dir {
 		fetchCtx, cancel := context.WithTimeout(ctx, fetchTime)
 		defer cancel()
 		if source == "" {
 			source = "origin"
 		}
-		if _, err := in.run(fetchCtx, "fetch", "--quiet", "--no-recurse-submodules", "--", source, to); err != nil {
+		if _, err := g.run(fetchCtx, "fetch", "--quiet", "--no-recurse-submodules", "--", source, to); err != nil {
 			return err
 		}
 	}
-	head, err := in.Resolve(ctx, "HEAD")
+	head, err := g.Resolve(ctx, "HEAD")
 	if err != nil {
 		return err
 	}
 	if head == from {
-		in.Shielded = true
-		if err := s.runLocked(context.WithoutCancel(ctx), mergingLock, in, "checkout", "--quiet", "--no-overwrite-ignore", "--detach", to); err != nil {
+		g.Shielded = true
+		if err := r.runLocked(context.WithoutCancel(ctx), mergingLock, g, "checkout", "--quiet", "--no-overwrite-ignore", "--detach", to); err != nil {
 			return err
 		}
 	} else if head != to {
 		return nil
 	}
-	return s.followSubmodules(ctx, dir, from, copies)
+	return r.followSubmodules(ctx, dir, from, copies)
 }

@@ -19,9 +19,9 @@ type SweepResult struct {
 
 // Sweep calls a lane stale if its commits, files, handoff document and, with issues, its labelled issues are all older than limit.
 // It changes nothing. The warning says why GitHub was left out.
-func (s *Repo) Sweep(ctx context.Context, limit time.Duration, issues bool) (swept []SweepResult, warning error) {
+func (r *Repo) Sweep(ctx context.Context, limit time.Duration, issues bool) (swept []SweepResult, warning error) {
 	swept = []SweepResult{}
-	for _, l := range slices.Concat(s.Lanes, s.WithoutWorktree()) {
+	for _, l := range slices.Concat(r.Lanes, r.WithoutWorktree()) {
 		if l.Name == Main {
 			continue
 		}
@@ -34,18 +34,18 @@ func (s *Repo) Sweep(ctx context.Context, limit time.Duration, issues bool) (swe
 		if !l.Missing {
 			note(LastChange(ctx, l.Dir))
 		}
-		if listed, ok := s.LanesFile.lane(l.Name); ok {
-			if info, err := os.Stat(filepath.Join(filepath.Dir(s.LanesFile.Path), "session-handoff-"+l.Name+".md")); err == nil {
+		if listed, ok := r.LanesFile.lane(l.Name); ok {
+			if info, err := os.Stat(filepath.Join(filepath.Dir(r.LanesFile.Path), "session-handoff-"+l.Name+".md")); err == nil {
 				note(info.ModTime())
 			}
-			date, _ := s.git(s.Root).run(ctx, "for-each-ref", "--count=1", "--sort=-committerdate", "--format=%(committerdate:iso-strict)",
+			date, _ := r.git(r.Root).run(ctx, "for-each-ref", "--count=1", "--sort=-committerdate", "--format=%(committerdate:iso-strict)",
 				"refs/heads/lane/"+listed.Short, "refs/heads/feature/lane-"+listed.Name)
 			committed, _ := time.Parse(time.RFC3339, date) // it may have no branch
 			note(committed)
 		}
 		if issues && warning == nil && time.Since(row.Last) > limit {
 			var labelled []struct{ UpdatedAt time.Time }
-			warning = github.JSON(ctx, s.Root, &labelled, "issue", "list", "--label", labelPrefix+l.Name, "--state", "all", "--json", "updatedAt")
+			warning = github.JSON(ctx, r.Root, &labelled, "issue", "list", "--label", labelPrefix+l.Name, "--state", "all", "--json", "updatedAt")
 			for _, issue := range labelled {
 				note(issue.UpdatedAt)
 			}

@@ -2,6 +2,7 @@
 package home
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -70,6 +71,9 @@ func (h Home) Documents(scope string) string { return h.Path("documents", scope)
 
 // CourierLock is held by the one courier, and has its pid.
 func (h Home) CourierLock() string { return h.Path("courier.lock") }
+
+// SharedTmp is the folder of the files that other tools look for under /tmp.
+func SharedTmp() string { return cmp.Or(os.Getenv("HANDOFF_TMP"), "/tmp") }
 
 // CourierOff reports whether the environment forbids this process to start the courier.
 func CourierOff() bool { return os.Getenv("HANDOFF_COURIER") == "off" }

@@ -40,7 +40,7 @@ func (w *Work) Dispatch(ctx context.Context, t Task) (out DispatchResult, err er
 	given, local, behind := t.Issue, mail.Host(t.To) == "", 0
 	base, err := w.Lanes.Integration(ctx)
 	if err == nil && local {
-		if t.To, l, err = w.worker(t.To); err == nil {
+		if t.To, l, err = w.findWorker(t.To); err == nil {
 			_, behind, err = w.Lanes.Distance(ctx, l.Head, base.Commit)
 		}
 	}
@@ -59,16 +59,16 @@ func (w *Work) Dispatch(ctx context.Context, t Task) (out DispatchResult, err er
 		text = cmp.Or(text, "Resolve issue #"+t.Issue+".")
 		quoted = "The issue is #" + t.Issue + "."
 		if ticket, err := w.Lanes.FetchIssue(ctx, given); err == nil {
-			quoted = quote(t.Issue, ticket)
+			quoted = quoteIssue(t.Issue, ticket)
 		} else if errors.Is(err, lane.ErrOtherIssue) {
 			return out, err
 		} else {
 			out.Warnings = append(out.Warnings, fmt.Sprintf("the task goes without the text of issue #%s: %v", t.Issue, err))
 		}
 	}
-	body := strings.TrimSpace(text + "\n\n" + rules(l, base, behind, w.Lanes.Settings.Gate, w.Lanes.Settings.MergeNeedsApproval) + "\n\n" + quoted)
+	body := strings.TrimSpace(text + "\n\n" + taskRules(l, base, behind, w.Lanes.Settings.Gate, w.Lanes.Settings.MergeNeedsApproval) + "\n\n" + quoted)
 	if err = cmp.Or(mail.CheckBody(text), mail.CheckBody(body)); err == nil && t.Fresh {
-		err = w.fresh(ctx, t.To)
+		err = w.startFreshSession(ctx, t.To)
 	}
 	if err != nil {
 		return out, err
@@ -84,18 +84,18 @@ func (w *Work) Dispatch(ctx context.Context, t Task) (out DispatchResult, err er
 	return out, nil
 }
 
-func (w *Work) fresh(ctx context.Context, name string) error {
+func (w *Work) startFreshSession(ctx context.Context, name string) error {
 	switch {
 	case mail.Host(name) != "":
 		return fault.Refuse("--fresh cannot start a session on another host").WithHint("run it there, or leave --fresh out")
-	case w.unasked:
+	case w.restricted:
 		return fault.Refuse("--fresh starts a session, which a sandbox may not").WithHint("ask to run it outside the sandbox, or leave --fresh out")
 	}
 	return succession.Restart(ctx, w.Request, name)
 }
 
-// worker returns the agent with this name or, failing that, the only agent of the lane with this name.
-func (w *Work) worker(name string) (string, lane.Lane, error) {
+// findWorker returns the agent with this name or, failing that, the only agent of the lane with this name.
+func (w *Work) findWorker(name string) (string, lane.Lane, error) {
 	if err := w.Request.RequireScope(); err != nil {
 		return "", lane.Lane{}, err
 	}
@@ -139,7 +139,7 @@ func (w *Work) issueWarnings(l lane.Lane, issue string) (warnings []string) {
 	return warnings
 }
 
-func rules(l lane.Lane, base lane.Branch, behind int, gate string, reviewed bool) string {
+func taskRules(l lane.Lane, base lane.Branch, behind int, gate string, reviewed bool) string {
 	lines := []string{
 		fmt.Sprintf("- Work only in your lane %s: %s, on the branch %s.", l.Name, l.Dir, cmp.Or(l.Branch, "that you make there")),
 		fmt.Sprintf("- The integration branch is %s, at %s.", base.Name, base.Commit),
@@ -165,8 +165,8 @@ func rules(l lane.Lane, base lane.Branch, behind int, gate string, reviewed bool
 			"If you are blocked or need a decision, reply with --type question."), "\n")
 }
 
-// quote sets an issue apart, since anybody may have written it.
-func quote(n string, t github.Issue) string {
+// quoteIssue sets an issue apart, since anybody may have written it.
+func quoteIssue(n string, t github.Issue) string {
 	body := strings.TrimSpace(redact.Text(plain.Text(t.Body)))
 	if len(body) > maxIssue {
 		body = strings.ToValidUTF8(body[:maxIssue], "") + "\n[cut here; `gh issue view " + n + "` prints it all]"

@@ -29,25 +29,25 @@ type MergeResult struct {
 // Merge lands a lane on the integration branch, and tells its agents.
 func (w *Work) Merge(ctx context.Context, m MergeOptions) (out MergeResult, err error) {
 	l, err := w.find(m.Lane)
-	if err = cmp.Or(err, w.mayLand("merge")); err != nil {
+	if err = cmp.Or(err, w.checkMayLand("merge")); err != nil {
 		return out, err
 	}
-	if m.NoVerify && w.unasked {
+	if m.NoVerify && w.restricted {
 		return out, fault.Refuse("from a sandbox, merge cannot skip the user's git hooks").WithHint("mend what the hook names, or ask the user to merge")
 	}
 	out.Told = []string{}
 	out.MergeResult, err = w.Lanes.Merge(ctx, l.Name, lane.MergeOptions{Message: m.Message, DryRun: m.DryRun, NoVerify: m.NoVerify, Output: w.Output,
-		Admit: func(l lane.Lane) error { return w.approved(ctx, l) }})
+		Admit: func(l lane.Lane) error { return w.checkApproved(ctx, l) }})
 	if out.Commit == "" {
 		return out, err
 	}
-	told, tellErr := w.tell(l, out.Issue, fmt.Sprintf("Your lane %s was merged into %s as %s. Nothing was pushed.", l.Name, out.Into, lane.ShortCommit(out.Commit)))
+	told, tellErr := w.notifyAgents(l, out.Issue, fmt.Sprintf("Your lane %s was merged into %s as %s. Nothing was pushed.", l.Name, out.Into, lane.ShortCommit(out.Commit)))
 	out.Told = append(out.Told, told...)
 	w.Request.Home.Announce()
 	return out, cmp.Or(err, tellErr)
 }
 
-func (w *Work) approved(ctx context.Context, l lane.Lane) error {
+func (w *Work) checkApproved(ctx context.Context, l lane.Lane) error {
 	if !w.Lanes.Settings.MergeNeedsApproval {
 		return nil
 	}
@@ -70,25 +70,25 @@ type SyncOptions struct {
 
 // Sync brings the integration branch and the lanes up to date, and tells the agents whose files changed.
 func (w *Work) Sync(ctx context.Context, s SyncOptions) (out lane.SyncResult, err error) {
-	if err := w.mayLand("sync"); err != nil {
+	if err := w.checkMayLand("sync"); err != nil {
 		return out, err
 	}
-	out, err = w.Lanes.Sync(ctx, lane.SyncOptions{Lanes: s.Lanes, DryRun: s.DryRun, Output: w.Output, Busy: func(l lane.Lane) string { return w.busy(ctx, l) }})
+	out, err = w.Lanes.Sync(ctx, lane.SyncOptions{Lanes: s.Lanes, DryRun: s.DryRun, Output: w.Output, Busy: func(l lane.Lane) string { return w.busyReason(ctx, l) }})
 	for _, step := range out.Lanes {
 		if l, findErr := w.Lanes.Find(step.Lane); findErr == nil && step.State == lane.Updated {
 			changed := "No file changed."
 			if len(step.Files) > 0 {
 				changed = "Read these files again before you edit them: " + lane.Abbreviate(step.Files) + "."
 			}
-			_, tellErr := w.tell(l, "", fmt.Sprintf("Your lane %s was brought up to %s (%s). %s", l.Name, out.Branch.Name, lane.ShortCommit(out.Branch.Commit), changed))
+			_, tellErr := w.notifyAgents(l, "", fmt.Sprintf("Your lane %s was brought up to %s (%s). %s", l.Name, out.Branch.Name, lane.ShortCommit(out.Branch.Commit), changed))
 			err = cmp.Or(err, tellErr)
 		}
 	}
 	return out, err
 }
 
-// busy names an agent that is in the middle of a turn in the lane. The caller is waiting for us, so it is not.
-func (w *Work) busy(ctx context.Context, l lane.Lane) string {
+// busyReason names an agent that is in the middle of a turn in the lane. The caller is waiting for us, so it is not.
+func (w *Work) busyReason(ctx context.Context, l lane.Lane) string {
 	agents, err := w.agentsIn(l)
 	for _, a := range slices.DeleteFunc(agents, w.isCaller) {
 		if a, err = w.Request.ObserveSettled(ctx, a); err != nil {
@@ -127,7 +127,7 @@ func (w *Work) Commit(ctx context.Context, c CommitOptions) (out CommitResult, e
 	if err = cmp.Or(err, baseErr); err != nil {
 		return out, err
 	}
-	if w.unasked && (l.Name == lane.Main || l.Branch == base.Name) {
+	if w.restricted && (l.Name == lane.Main || l.Branch == base.Name) {
 		return out, fault.Refuse("from a sandbox, handoff commits neither in the main worktree nor on %s", base.Name).WithHint("ask to run `git commit` outside the sandbox")
 	}
 	out.Lane = l.Name

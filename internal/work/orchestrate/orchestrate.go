@@ -22,7 +22,7 @@ type Work struct {
 	// Output gets what the gate prints. With none, a failure holds the end of it.
 	Output io.Writer
 
-	unasked bool
+	restricted bool
 }
 
 // Open works on the repository at dir or, if there is none or dir is empty, on that of the desk's scope.
@@ -46,12 +46,12 @@ func OpenRestricted(ctx context.Context, d *delivery.Request) (*Work, error) {
 		return nil, err
 	}
 	lanes.Restrict()
-	return &Work{Request: d, Lanes: lanes, unasked: true}, nil
+	return &Work{Request: d, Lanes: lanes, restricted: true}, nil
 }
 
-// mayLand refuses to change other lanes for a sandbox, unless the user allows that.
-func (w *Work) mayLand(command string) error {
-	if !w.unasked || w.Lanes.Settings.GateAllowed() {
+// checkMayLand refuses to change other lanes for a sandbox, unless the user allows that.
+func (w *Work) checkMayLand(command string) error {
+	if !w.restricted || w.Lanes.Settings.GateAllowed() {
 		return nil
 	}
 	return fault.Refuse("%s changes files outside your sandbox, and the user has not allowed that", command).
@@ -68,8 +68,8 @@ func (w *Work) isCaller(a *team.Agent) bool {
 	return w.Request.Agent != nil && w.Request.Agent.Key() == a.Key()
 }
 
-// tell leaves the lane's agents a notice for their next turn. Waking them would cost a turn each, and make the next sync find them busy.
-func (w *Work) tell(l lane.Lane, issue, text string) (told []string, err error) {
+// notifyAgents leaves the lane's agents a notice for their next turn. Waking them would cost a turn each, and make the next sync find them busy.
+func (w *Work) notifyAgents(l lane.Lane, issue, text string) (told []string, err error) {
 	agents, err := w.agentsIn(l)
 	if agents = slices.DeleteFunc(agents, w.isCaller); err != nil || len(agents) == 0 {
 		return nil, err

@@ -30,56 +30,56 @@ type CreateResult struct {
 	Steps []string `json:"steps"` // what was done, or would be, as commands
 	Notes []string `json:"notes"` // what the user would not expect, such as a branch that was there before
 
-	add     []string
-	again   bool // git still listed it, and only its folder was gone
-	adopted bool // a worktree that was there gets this name
+	gitArgs   []string
+	recreated bool // git still listed it, and only its folder was gone
+	adopted   bool // a worktree that was there gets this name
 }
 
 // Create makes the lanes that are missing, and finishes those whose set-up failed before. It checks them all before it makes any.
 // Lanes that exist stay as they are. If git fails, the new ones are taken back; if a set-up does, they stay.
-func (s *Repo) Create(ctx context.Context, p CreateOptions) ([]CreateResult, error) {
-	made, include, err := s.checkOut(ctx, p)
+func (r *Repo) Create(ctx context.Context, p CreateOptions) ([]CreateResult, error) {
+	made, include, err := r.createWorktrees(ctx, p)
 	if err != nil {
 		for _, m := range made {
-			err = errors.Join(err, s.UndoCreate(context.WithoutCancel(ctx), m))
+			err = errors.Join(err, r.UndoCreate(context.WithoutCancel(ctx), m))
 		}
 		return nil, err
 	}
 	for i := 0; i < len(made) && err == nil && !p.DryRun; i++ {
 		if made[i].record.Pending {
-			err = s.finish(ctx, &made[i], include, p.Output)
+			err = r.finishSetup(ctx, &made[i], include, p.Output)
 		}
 	}
 	return made, err
 }
 
-// checkOut does git's part, under a lock: git cannot add two worktrees at once.
-func (s *Repo) checkOut(ctx context.Context, p CreateOptions) (made []CreateResult, include []string, err error) {
+// createWorktrees does git's part, under a lock: git cannot add two worktrees at once.
+func (r *Repo) createWorktrees(ctx context.Context, p CreateOptions) (made []CreateResult, include []string, err error) {
 	if !p.DryRun {
-		lock, err := s.lock("lanes")
+		lock, err := r.lock("lanes")
 		if err != nil {
 			return nil, nil, err
 		}
 		defer lock.Close()
-		if err := s.recoverAddition(ctx); err != nil {
+		if err := r.recoverAddition(ctx); err != nil {
 			return nil, nil, err
 		}
-		if err := s.read(ctx); err != nil {
+		if err := r.readWorktrees(ctx); err != nil {
 			return nil, nil, err
 		}
-		if err := s.takeBackCutShort(ctx, p.Lanes); err != nil {
+		if err := r.discardCutShort(ctx, p.Lanes); err != nil {
 			return nil, nil, err
 		}
 	}
-	if made, err = s.plan(ctx, p); err != nil || !slices.ContainsFunc(made, func(m CreateResult) bool { return m.New || m.adopted || m.record.Pending }) {
+	if made, err = r.plan(ctx, p); err != nil || !slices.ContainsFunc(made, func(m CreateResult) bool { return m.New || m.adopted || m.record.Pending }) {
 		return made, nil, err
 	}
-	if include, err = s.furnishings(ctx); err != nil {
+	if include, err = r.filesToCopy(ctx); err != nil {
 		return nil, nil, err
 	}
-	setup := s.Settings.LaneSetup
+	setup := r.Settings.LaneSetup
 	if setup != "" {
-		if err := s.Settings.MayRun(s.Home, "lane_setup"); err != nil {
+		if err := r.Settings.MayRun(r.Home, "lane_setup"); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -95,9 +95,9 @@ func (s *Repo) checkOut(ctx context.Context, p CreateOptions) (made []CreateResu
 		switch {
 		case p.DryRun:
 		case m.New:
-			err = s.add(ctx, m)
+			err = r.add(ctx, m)
 		case m.adopted:
-			err = errors.Join(m.saveRecord(files.Write), s.shareKeys(m.gitDir))
+			err = errors.Join(m.saveRecord(files.Write), r.shareKeys(m.gitDir))
 		}
 		if err != nil {
 			return made, nil, err

@@ -36,15 +36,15 @@ func LogNativeMail(_ context.Context, o *delivery.Service, a *team.Agent, e clie
 		return "", nil
 	}
 	for _, call := range client.CallsOf(clients.Named(a.Client), e) {
-		if body := call.Field("message"); call.Tool == nativeTool && arrived(call) && mail.CheckBody(body) == nil {
+		if body := call.Field("message"); call.Tool == nativeTool && wasDelivered(call) && mail.CheckBody(body) == nil {
 			err = cmp.Or(err, o.DB.Write(func(tx store.Q) error { return logNative(tx, o, a, call.Field("to"), body) }))
 		}
 	}
 	return "", err
 }
 
-// arrived reads the tool's own verdict, since an unknown address is no failed call.
-func arrived(call client.ToolCall) bool {
+// wasDelivered reads the tool's own verdict, since an unknown address is no failed call.
+func wasDelivered(call client.ToolCall) bool {
 	var result struct{ Success bool }
 	return !call.Failed && json.NewDecoder(strings.NewReader(call.Output)).Decode(&result) == nil && result.Success
 }

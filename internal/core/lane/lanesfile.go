@@ -13,7 +13,7 @@ import (
 	"handoff/internal/platform/files"
 )
 
-const registerFile = "LANES.md"
+const lanesFileName = "LANES.md"
 
 // LanesFile is a LANES.md. Path is empty if the repository has none.
 type LanesFile struct {
@@ -26,9 +26,9 @@ type LanesFile struct {
 // Claude Code's memory for the repository at root, or of root itself.
 func FindLanesFile(root, file, memoryDir string) (r LanesFile, err error) {
 	if file == "" && memoryDir != "" {
-		file = filepath.Join(memoryDir, registerFile)
+		file = filepath.Join(memoryDir, lanesFileName)
 	}
-	if r.Path = cmp.Or(expand(file, ""), usualRegister(root)); r.Path == "" {
+	if r.Path = cmp.Or(expand(file, ""), defaultLanesFile(root)); r.Path == "" {
 		return r, nil
 	}
 	text, err := files.ReadText(r.Path)
@@ -48,14 +48,14 @@ func FindLanesFile(root, file, memoryDir string) (r LanesFile, err error) {
 	return r, nil
 }
 
-func usualRegister(root string) string {
+func defaultLanesFile(root string) string {
 	env := os.Environ()
 	// Mercury's scripts name a project's folder in another way than Claude Code does.
 	encoded := strings.TrimLeft(strings.NewReplacer(":", "-", `\`, "-", "/", "-").Replace(root), "-")
 	mercury := filepath.Join(claude.ConfigDir(env), "projects", encoded, "memory")
 	for _, dir := range []string{os.Getenv("MERCURY_MEMORY_DIR"), claude.MemoryDir(env, root), mercury, root} {
-		if info, err := os.Stat(filepath.Join(dir, registerFile)); dir != "" && err == nil && info.Mode().IsRegular() {
-			return filepath.Join(dir, registerFile)
+		if info, err := os.Stat(filepath.Join(dir, lanesFileName)); dir != "" && err == nil && info.Mode().IsRegular() {
+			return filepath.Join(dir, lanesFileName)
 		}
 	}
 	return ""
@@ -95,9 +95,9 @@ func (r LanesFile) nameOf(dir string) (name string) {
 }
 
 // WithoutWorktree returns the lanes that LANES.md calls active although they have no worktree.
-func (s *Repo) WithoutWorktree() (lanes []Lane) {
-	for _, listed := range s.LanesFile.Lanes {
-		if _, made := s.named(listed.Name); !made && listed.Status == "active" {
+func (r *Repo) WithoutWorktree() (lanes []Lane) {
+	for _, listed := range r.LanesFile.Lanes {
+		if _, made := r.named(listed.Name); !made && listed.Status == "active" {
 			l := Lane{Name: listed.Name, Missing: true}
 			if len(listed.Paths) > 0 {
 				l.Dir = listed.Paths[0]

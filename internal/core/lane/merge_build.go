@@ -14,29 +14,29 @@ import (
 )
 
 // build returns the merge commit if it passes the hooks and the gate. It works in a temporary worktree.
-func (s *Repo) build(ctx context.Context, l Lane, base Branch, how MergeOptions, m *MergeResult) (string, error) {
+func (r *Repo) build(ctx context.Context, l Lane, base Branch, opts MergeOptions, m *MergeResult) (string, error) {
 	// They are the main worktree's hooks, so that a lane cannot change what checks it.
 	var hooks git.Hooks
-	if !how.NoVerify {
+	if !opts.NoVerify {
 		var err error
-		if hooks, err = s.git(s.Root).Hooks(ctx); err != nil {
+		if hooks, err = r.git(r.Root).Hooks(ctx); err != nil {
 			return "", err
 		}
 	}
 	defer func() {
-		if err := s.discardScratch(context.WithoutCancel(ctx)); err != nil {
-			s.Notices = append(s.Notices, "the merge's worktree is left for the next merge to remove: "+err.Error())
+		if err := r.discardScratch(context.WithoutCancel(ctx)); err != nil {
+			r.Notices = append(r.Notices, "the merge's worktree is left for the next merge to remove: "+err.Error())
 		}
 	}()
-	w, err := s.makeScratch(ctx, l, base.Commit)
+	w, err := r.makeScratch(ctx, l, base.Commit)
 	if err != nil {
 		return "", err
 	}
-	b := builder{s: s, lane: l, base: base, how: how, result: m, w: w, hooks: hooks}
+	b := builder{repo: r, lane: l, base: base, opts: opts, result: m, w: w, hooks: hooks}
 	if err := b.merge(ctx); err != nil {
 		return "", err
 	}
-	if s.Settings.Gate != "" || slices.ContainsFunc(commitHooks, hooks.Has) {
+	if r.Settings.Gate != "" || slices.ContainsFunc(commitHooks, hooks.Has) {
 		if err := b.setUp(ctx); err != nil {
 			return "", err
 		}
@@ -53,10 +53,10 @@ func (s *Repo) build(ctx context.Context, l Lane, base Branch, how MergeOptions,
 
 // builder is one merge on its way through the temporary worktree.
 type builder struct {
-	s      *Repo
+	repo   *Repo
 	lane   Lane
 	base   Branch
-	how    MergeOptions
+	opts   MergeOptions
 	result *MergeResult
 	w      scratch
 	hooks  git.Hooks
@@ -68,17 +68,17 @@ func (b *builder) merge(ctx context.Context) error {
 	if b.result.Issue != "" {
 		message += " (#" + b.result.Issue + ")"
 	}
-	conflicts, err := b.s.beginMerge(ctx, b.w.Root, b.lane.Head, "--no-ff", cmp.Or(b.how.Message, message))
+	conflicts, err := b.repo.beginMerge(ctx, b.w.Root, b.lane.Head, "--no-ff", cmp.Or(b.opts.Message, message))
 	if len(conflicts) > 0 {
 		return fault.Refuse("the lane %s conflicts with %s in: %s", b.lane.Name, b.base.Name, Abbreviate(conflicts)).
 			WithHint("%s is as it was; in the lane, run `%s`, resolve and commit, then merge again", b.base.Name, plain.Shell("git", "merge", b.base.Name))
 	}
-	return refusal(err, "git cannot merge the lane %s", b.lane.Name)
+	return gitRefusal(err, "git cannot merge the lane %s", b.lane.Name)
 }
 
 // setUp gives the merged tree what a lane has, before any hook needs it.
 func (b *builder) setUp(ctx context.Context) error {
-	s, in := b.s, b.s.git(b.w.Root)
+	s, in := b.repo, b.repo.git(b.w.Root)
 	if err := s.Settings.MayRun(s.Home, "lane_setup"); err != nil {
 		return err
 	}
@@ -89,11 +89,11 @@ func (b *builder) setUp(ctx context.Context) error {
 	if err := s.fillSubmodules(ctx, b.w.Root, s.checkouts()); err != nil {
 		return err
 	}
-	include, err := s.furnishings(ctx)
+	include, err := s.filesToCopy(ctx)
 	if err != nil {
 		return err
 	}
-	o, notes, err := s.furnish(ctx, b.w.name, b.w.Root, include, b.how.Output)
+	o, notes, err := s.setUpWorktree(ctx, b.w.name, b.w.Root, include, b.opts.Output)
 	if err != nil {
 		return err
 	}
@@ -101,7 +101,7 @@ func (b *builder) setUp(ctx context.Context) error {
 	if o.Exit != 0 {
 		return b.failed("set-up", o)
 	}
-	if b.w.hookDue && !b.how.NoVerify {
+	if b.w.hookDue && !b.opts.NoVerify {
 		if err := s.rerunPostCheckout(ctx, b.w.Root); err != nil {
 			return err
 		}
@@ -113,19 +113,19 @@ func (b *builder) setUp(ctx context.Context) error {
 
 // commit shows the hooks all that the lane brings, since it may hold commits that they never saw.
 func (b *builder) commit(ctx context.Context) (string, error) {
-	err := b.s.commitMerge(ctx, b.w.Worktree, b.hooks, "pre-merge-commit", "pre-commit")
+	err := b.repo.commitMerge(ctx, b.w.Worktree, b.hooks, "pre-merge-commit", "pre-commit")
 	if refused, ok := errors.AsType[*hookError](err); ok {
 		return "", fault.Refuse("on %s merged with %s, %w", b.base.Name, b.lane.Name, refused).
 			WithHint("%s is as it was; mend it in the lane, or have lane_setup install what the hook needs; the user can skip the hooks with --no-verify", b.base.Name)
 	}
 	if err != nil {
-		return "", refusal(err, "git cannot commit the merge of the lane %s", b.lane.Name)
+		return "", gitRefusal(err, "git cannot commit the merge of the lane %s", b.lane.Name)
 	}
-	return b.s.git(b.w.Root).run(ctx, "rev-parse", "HEAD")
+	return b.repo.git(b.w.Root).run(ctx, "rev-parse", "HEAD")
 }
 
 func (b *builder) runGate(ctx context.Context) error {
-	o, err := RunGate(ctx, b.s.Home, b.s.Settings, b.w.Root, b.s.commandEnv(b.w.name), b.how.Output)
+	o, err := RunGate(ctx, b.repo.Home, b.repo.Settings, b.w.Root, b.repo.commandEnv(b.w.name), b.opts.Output)
 	b.result.Gate = o.Command
 	if err == nil && o.Exit != 0 {
 		return b.failed("gate", o)
@@ -135,7 +135,7 @@ func (b *builder) runGate(ctx context.Context) error {
 
 func (b *builder) failed(what string, o Outcome) error {
 	cause := fmt.Sprintf("the %s `%s` exited %d on %s merged with %s, which changes: %s%s",
-		what, o.Command, o.Exit, b.base.Name, b.lane.Name, Abbreviate(b.result.Files), o.unseen(b.how.Output))
+		what, o.Command, o.Exit, b.base.Name, b.lane.Name, Abbreviate(b.result.Files), o.tailUnlessShown(b.opts.Output))
 	return fault.Refuse("%s", strings.Join(append([]string{cause}, b.notes...), "\n")).
 		WithHint("%s is as it was; run `handoff sync %s`, mend it in the lane, commit, and merge again", b.base.Name, b.lane.Name)
 }
@@ -145,12 +145,12 @@ func (b *builder) checkCommits(ctx context.Context) error {
 	if !b.hooks.Has("pre-commit") && !b.hooks.Has("commit-msg") {
 		return nil
 	}
-	commits, err := b.s.uncheckedCommits(ctx, b.base.Commit, b.lane.Head)
+	commits, err := b.repo.uncheckedCommits(ctx, b.base.Commit, b.lane.Head)
 	if err != nil {
 		return err
 	}
 	for _, commit := range commits {
-		err := b.s.checkCommit(ctx, b.w.Worktree, b.hooks, commit)
+		err := b.repo.checkCommit(ctx, b.w.Worktree, b.hooks, commit)
 		if refused, ok := errors.AsType[*hookError](err); ok {
 			return fault.Refuse("on the commit %s, which was made from a sandbox without hooks, %w", ShortCommit(commit), refused).
 				WithHint("%s is as it was; in the lane, run `git reset --soft %s^`, mend it and commit again; the user can skip the hooks with --no-verify", b.base.Name, ShortCommit(commit))

@@ -26,10 +26,10 @@ type addition struct {
 	Record    record `json:"record"`
 }
 
-func (s *Repo) additionFile() string { return filepath.Join(s.common, "handoff-adding") }
+func (r *Repo) additionFile() string { return filepath.Join(r.commonDir, "handoff-adding") }
 
-func (s *Repo) readAddition() (a addition, ok bool) {
-	data, err := os.ReadFile(s.additionFile())
+func (r *Repo) readAddition() (a addition, ok bool) {
+	data, err := os.ReadFile(r.additionFile())
 	if err != nil {
 		return a, false
 	}
@@ -39,39 +39,39 @@ func (s *Repo) readAddition() (a addition, ok bool) {
 }
 
 // add makes a lane's worktree with its submodules, or else leaves nothing. The caller holds the lock on the lanes.
-func (s *Repo) add(ctx context.Context, m *CreateResult) error {
-	if m.again && s.isLocked(m.Dir) {
+func (r *Repo) add(ctx context.Context, m *CreateResult) error {
+	if m.recreated && r.isLocked(m.Dir) {
 		return fault.Refuse("the folder of the lane %s is gone, and its worktree is locked", m.Name).WithHint("run `%s`", plain.Shell("git", "worktree", "unlock", m.Dir))
 	}
-	a := addition{Dir: m.Dir, Branch: m.Branch, Head: m.Head, NewBranch: slices.Contains(m.add, "-b"), Record: m.record}
+	a := addition{Dir: m.Dir, Branch: m.Branch, Head: m.Head, NewBranch: slices.Contains(m.gitArgs, "-b"), Record: m.record}
 	data, err := json.Marshal(a)
 	if err == nil {
-		err = os.WriteFile(s.additionFile(), data, 0o644) // Git does not wait for the disk with the files beside it either.
+		err = os.WriteFile(r.additionFile(), data, 0o644) // Git does not wait for the disk with the files beside it either.
 	}
 	if err != nil {
 		return diskError(err, "cannot make the lane %s", m.Name)
 	}
-	if err := s.checkOutLane(ctx, m); err != nil {
+	if err := r.checkOutLane(ctx, m); err != nil {
 		m.gitDir = ""
-		return errors.Join(refusal(err, "git cannot make the lane %s", m.Name), s.undoAddition(context.WithoutCancel(ctx), a))
+		return errors.Join(gitRefusal(err, "git cannot make the lane %s", m.Name), r.undoAddition(context.WithoutCancel(ctx), a))
 	}
-	s.Lanes = append(slices.DeleteFunc(s.Lanes, func(l Lane) bool { return l.Dir == m.Dir }), m.Lane)
-	return os.Remove(s.additionFile())
+	r.Lanes = append(slices.DeleteFunc(r.Lanes, func(l Lane) bool { return l.Dir == m.Dir }), m.Lane)
+	return os.Remove(r.additionFile())
 }
 
-func (s *Repo) isLocked(dir string) bool {
-	l, _ := s.At(dir)
+func (r *Repo) isLocked(dir string) bool {
+	l, _ := r.At(dir)
 	return l.locked
 }
 
-func (s *Repo) checkOutLane(ctx context.Context, m *CreateResult) error {
-	if m.again {
+func (r *Repo) checkOutLane(ctx context.Context, m *CreateResult) error {
+	if m.recreated {
 		// Git would delete the old git directory, with what was staged and the submodules' commits.
-		if err := s.discardAndTell(ctx, m.Lane, "The lane "+m.Name+" was made again"); err != nil {
+		if err := r.discardWithNotice(ctx, m.Lane, "The lane "+m.Name+" was made again"); err != nil {
 			return err
 		}
 	}
-	w, hookErr, err := s.addWorktree(ctx, m.Dir, m.add)
+	w, hookErr, err := r.addWorktree(ctx, m.Dir, m.gitArgs)
 	if err != nil {
 		return err
 	}
@@ -82,90 +82,90 @@ func (s *Repo) checkOutLane(ctx context.Context, m *CreateResult) error {
 		}
 		m.record.Pending, m.record.HookDue = true, true
 	}
-	if err := s.fillSubmodules(ctx, m.Dir, s.checkouts()); err != nil {
+	if err := r.fillSubmodules(ctx, m.Dir, r.checkouts()); err != nil {
 		return err
 	}
 	m.gitDir = w.GitDir
 	return diskError(m.saveRecord(os.WriteFile), "cannot make the lane %s", m.Name)
 }
 
-func (s *Repo) discardAndTell(ctx context.Context, l Lane, why string) error {
-	discarded, err := s.discard(ctx, l, why)
+func (r *Repo) discardWithNotice(ctx context.Context, l Lane, why string) error {
+	discarded, err := r.discard(ctx, l, why)
 	if notice := discarded.Notice(); notice != "" {
-		s.Notices = append(s.Notices, why+". "+notice)
+		r.Notices = append(r.Notices, why+". "+notice)
 	}
 	return err
 }
 
 // undoAddition removes what git had made of a lane, and its branch if that is new and has not moved.
-func (s *Repo) undoAddition(ctx context.Context, a addition) error {
-	if err := s.awaitGit(addingLock); err != nil {
+func (r *Repo) undoAddition(ctx context.Context, a addition) error {
+	if err := r.awaitGit(addingLock); err != nil {
 		return err
 	}
-	if s.gitDirFor(a.Dir) != "" {
-		if err := s.discardAndTell(ctx, Lane{Name: a.Record.Name, Dir: a.Dir, Head: a.Head}, "A half-made lane was taken back"); err != nil {
+	if r.gitDirFor(a.Dir) != "" {
+		if err := r.discardWithNotice(ctx, Lane{Name: a.Record.Name, Dir: a.Dir, Head: a.Head}, "A half-made lane was taken back"); err != nil {
 			return err
 		}
 	}
-	if err := s.read(ctx); err != nil {
+	if err := r.readWorktrees(ctx); err != nil {
 		return err
 	}
-	if _, held := s.holder(a.Branch); a.NewBranch && !held {
-		_, _ = s.git(s.Root).run(ctx, "update-ref", "-d", "refs/heads/"+a.Branch, a.Head) // It may never have been made.
+	if _, held := r.laneOnBranch(a.Branch); a.NewBranch && !held {
+		_, _ = r.git(r.Root).run(ctx, "update-ref", "-d", "refs/heads/"+a.Branch, a.Head) // It may never have been made.
 	}
-	return os.Remove(s.additionFile())
+	return os.Remove(r.additionFile())
 }
 
 // recoverAddition takes back the lane that a killed command was making, so that it can be made afresh.
 // One in which work has begun is finished instead. The caller holds the lock on the lanes.
-func (s *Repo) recoverAddition(ctx context.Context) error {
-	a, ok := s.readAddition()
+func (r *Repo) recoverAddition(ctx context.Context) error {
+	a, ok := r.readAddition()
 	if !ok {
 		return nil
 	}
-	if err := s.awaitGit(addingLock); err != nil {
+	if err := r.awaitGit(addingLock); err != nil {
 		return err
 	}
-	w, whole := s.checkedOut(a.Dir)
+	w, whole := r.checkedOut(a.Dir)
 	l := Lane{Name: a.Record.Name, Dir: a.Dir, gitDir: w.GitDir, record: a.Record}
-	if !whole || !s.isInUse(ctx, l, a.Head) {
-		return s.undoAddition(ctx, a)
+	if !whole || !r.isInUse(ctx, l, a.Head) {
+		return r.undoAddition(ctx, a)
 	}
-	if err := s.read(ctx); err != nil {
+	if err := r.readWorktrees(ctx); err != nil {
 		return err
 	}
-	if err := s.shareKeys(l.gitDir); err != nil {
+	if err := r.shareKeys(l.gitDir); err != nil {
 		return err
 	}
-	if err := s.fillSubmodules(ctx, l.Dir, s.checkouts()); err != nil {
+	if err := r.fillSubmodules(ctx, l.Dir, r.checkouts()); err != nil {
 		return err
 	}
 	if err := l.saveRecord(files.Write); err != nil {
 		return diskError(err, "cannot finish the lane %s", l.Name)
 	}
-	return os.Remove(s.additionFile())
+	return os.Remove(r.additionFile())
 }
 
 // isInUse reports whether anybody has committed in the lane since it was at head, has changed a file, or is there now.
-func (s *Repo) isInUse(ctx context.Context, l Lane, head string) bool {
-	if now, _ := s.git(l.Dir).Resolve(ctx, "HEAD"); now != head {
+func (r *Repo) isInUse(ctx context.Context, l Lane, head string) bool {
+	if now, _ := r.git(l.Dir).Resolve(ctx, "HEAD"); now != head {
 		return true
 	}
-	if changes, _ := s.Changes(ctx, l); len(changes.Work)+len(changes.Decisions) > 0 {
+	if changes, _ := r.Changes(ctx, l); len(changes.Work)+len(changes.Decisions) > 0 {
 		return true
 	}
 	there, _ := proc.WorkingIn(ctx, l.Dir) // Without an answer, the trash still keeps their files.
 	return len(there) > 0
 }
 
-// takeBackCutShort discards those of the wanted lanes whose `git worktree add` was killed and was not ours.
-func (s *Repo) takeBackCutShort(ctx context.Context, wanted []Spec) error {
+// discardCutShort discards those of the wanted lanes whose `git worktree add` was killed and was not ours.
+func (r *Repo) discardCutShort(ctx context.Context, wanted []Spec) error {
 	for _, want := range wanted {
-		if l, ok := s.named(want.Name); ok && l.isCutShort() {
-			if err := s.discardAndTell(ctx, l, "A half-made lane was taken back"); err != nil {
+		if l, ok := r.named(want.Name); ok && l.isCutShort() {
+			if err := r.discardWithNotice(ctx, l, "A half-made lane was taken back"); err != nil {
 				return err
 			}
-			if err := s.read(ctx); err != nil {
+			if err := r.readWorktrees(ctx); err != nil {
 				return err
 			}
 		}
@@ -182,9 +182,9 @@ func (l Lane) isCutShort() bool {
 	return strings.TrimSpace(string(reason)) == "initializing" && !files.Exists(filepath.Join(l.gitDir, "index"))
 }
 
-// halfMade refuses a lane whose making has not ended. Its missing files would pass for deletions.
-func (s *Repo) halfMade(l Lane) error {
-	a, adding := s.readAddition()
+// checkComplete refuses a lane whose making has not ended. Its missing files would pass for deletions.
+func (r *Repo) checkComplete(l Lane) error {
+	a, adding := r.readAddition()
 	name := l.Name
 	if adding && files.Same(a.Dir, l.Dir) {
 		name = a.Record.Name
