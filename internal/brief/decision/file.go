@@ -14,7 +14,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"handoff/internal/legacy"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
 )
@@ -40,7 +39,7 @@ func parse(name string, data []byte) (Decision, error) {
 	if !utf8.ValidString(content) {
 		return Decision{}, files.CheckUTF8(content)
 	}
-	fields, err := legacy.DecisionFields(content)
+	fields, err := splitFields(content)
 	if err != nil {
 		return Decision{}, err
 	}
@@ -93,7 +92,7 @@ func parse(name string, data []byte) (Decision, error) {
 }
 
 // supersededNames reads one name or a list of them.
-func supersededNames(f legacy.DecisionField) (string, error) {
+func supersededNames(f field) (string, error) {
 	names, err := f.List()
 	return strings.Join(names, ", "), err
 }

@@ -1,17 +1,17 @@
-package legacy
+package decision
 
 import (
 	"strings"
 	"testing"
 )
 
-func FuzzDecisionFields(f *testing.F) {
+func FuzzFields(f *testing.F) {
 	for _, seed := range []string{"id: a\ntitle: Fix #12: \"now\"\ntags:\n  - a\n  # b\n  - 'c\n", "  context: |\n    one\n\n    two\n",
 		"tags: [a,\n]\nTags: b", "%YAML 1.2\n---\ntitle:\n\u00a0\n...", "a: &x [*x]", "<<<<<<< ours", "title: \"\\q\x1b\""} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		fields, err := DecisionFields(text)
+		fields, err := splitFields(text)
 		problems, last := []error{err}, 0
 		for _, field := range fields {
 			if field.Line <= last || field.Line > strings.Count(text, "\n")+1 {

@@ -1,4 +1,4 @@
-package legacy
+package decision
 
 import (
 	"fmt"
@@ -7,18 +7,18 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// DecisionField is one top-level key of a decision file, with the lines that belong to it.
-type DecisionField struct {
+// field is one top-level key of a decision file, with the lines that belong to it.
+type field struct {
 	Key   string // in lower case
 	Line  int    // counted from 1
 	value string
 	more  []string
 }
 
-// DecisionFields splits a decision file, with LF line ends, into its keys. Values are parsed one by one
+// splitFields splits a decision file, with LF line ends, into its keys. Values are parsed one by one
 // and on demand, since the Node tool wrote bare text that YAML rejects or takes for something else.
-func DecisionFields(text string) ([]DecisionField, error) {
-	var fields []DecisionField
+func splitFields(text string) ([]field, error) {
+	var fields []field
 	margin, lineOf := "", map[string]int{}
 	for i, line := range strings.Split(text, "\n") {
 		trimmed := strings.TrimSpace(line)
@@ -43,14 +43,14 @@ func DecisionFields(text string) ([]DecisionField, error) {
 				return nil, fmt.Errorf("line %d: %s is already set on line %d", i+1, key, first)
 			}
 			lineOf[key] = i + 1
-			fields = append(fields, DecisionField{Key: key, Line: i + 1, value: strings.TrimSpace(value)})
+			fields = append(fields, field{Key: key, Line: i + 1, value: strings.TrimSpace(value)})
 		}
 	}
 	return fields, nil
 }
 
 // Text returns the field's value as one text.
-func (f DecisionField) Text() (string, error) {
+func (f field) Text() (string, error) {
 	rest := strings.TrimSpace(strings.Join(f.more, "\n"))
 	var text string
 	if f.value == "" {
@@ -76,7 +76,7 @@ func (f DecisionField) Text() (string, error) {
 }
 
 // List returns the field's value as a list. A single text is a list of one.
-func (f DecisionField) List() (items []string, err error) {
+func (f field) List() (items []string, err error) {
 	lines := trimEach(f.more)
 	if strings.HasPrefix(f.value, "[") || f.value == "" && len(lines) > 0 && lines[0][0] == '[' {
 		if err := f.decode(&items); err != nil {
@@ -87,7 +87,7 @@ func (f DecisionField) List() (items []string, err error) {
 	if f.value == "null" || f.value == "~" {
 		return nil, nil
 	}
-	parts := []DecisionField{f}
+	parts := []field{f}
 	if f.value == "" || f.value[0] == '#' {
 		parts = f.items()
 	}
@@ -104,7 +104,7 @@ func (f DecisionField) List() (items []string, err error) {
 }
 
 // items splits a block list at each dash that is indented no deeper than the first.
-func (f DecisionField) items() (items []DecisionField) {
+func (f field) items() (items []field) {
 	depth := 0
 	for i, line := range f.more {
 		text := strings.TrimLeft(line, " \t")
@@ -113,7 +113,7 @@ func (f DecisionField) items() (items []DecisionField) {
 		case len(items) == 0 && (text == "" || text[0] == '#'), strings.HasPrefix(text, "#") && indent <= depth:
 		case len(items) == 0, strings.HasPrefix(text, "-") && indent <= depth:
 			depth = indent
-			items = append(items, DecisionField{Key: f.Key, Line: f.Line + 1 + i, value: strings.TrimSpace(strings.TrimPrefix(text, "-"))})
+			items = append(items, field{Key: f.Key, Line: f.Line + 1 + i, value: strings.TrimSpace(strings.TrimPrefix(text, "-"))})
 		default:
 			last := &items[len(items)-1]
 			last.more = append(last.more, line)
@@ -123,7 +123,7 @@ func (f DecisionField) items() (items []DecisionField) {
 }
 
 // decode reads the value as YAML. The error leaves out the parser's line, which counts from the key.
-func (f DecisionField) decode(into any) error {
+func (f field) decode(into any) error {
 	var doc struct{ V yaml.Node }
 	err := yaml.Unmarshal([]byte("v: "+f.value+"\n"+strings.Join(f.more, "\n")+"\n"), &doc)
 	if err == nil {
