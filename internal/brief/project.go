@@ -15,12 +15,15 @@ import (
 	"handoff/internal/storage/project"
 )
 
+// Progress is told of each step of long work. total is 0 where it is not known.
+type Progress func(step string, done, total int)
+
 // Project is a folder whose trees can be compared. It writes nothing under .git.
 type Project struct {
 	Root   string
 	Config *config.Config
-	// Progress, if set, hears of each step of long work. total is 0 where it is not known.
-	Progress func(step string, done, total int)
+	// Progress may be nil.
+	Progress Progress
 	// LaneBase, if set, names the branch into which this worktree is merged, or is "".
 	LaneBase func(context.Context) string
 

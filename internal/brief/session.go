@@ -91,37 +91,53 @@ func (s *Session) check() error {
 	return nil
 }
 
-// Init starts a session at the files as they are now, and returns how many there are.
-// It replaces an earlier baseline and nothing else.
-func (p *Project) Init(ctx context.Context, force bool) (s *Session, tracked int, notes []string, err error) {
+// InitResult is a session that has just begun.
+type InitResult struct {
+	// Files counts the files of the baseline.
+	Files     int    `json:"files"`
+	Project   string `json:"project"`
+	SessionID string `json:"session_id"`
+	// Notes says what the baseline could not hold.
+	Notes []string `json:"-"`
+}
+
+// Init starts a session at the files as they are now. It replaces an earlier baseline and nothing else.
+func (p *Project) Init(ctx context.Context, force bool) (InitResult, error) {
 	if err := p.refuseHome(); err != nil {
-		return nil, 0, nil, err
+		return InitResult{}, err
 	}
 	lock, err := p.lock()
 	if err != nil {
-		return nil, 0, nil, err
+		return InitResult{}, err
 	}
 	defer lock.Close()
 	if !force && HasSession(p.Root) {
-		return nil, 0, nil, fault.Refuse("a session already exists in %s", p.Root).Coded("E103").
+		return InitResult{}, fault.Refuse("a session already exists in %s", p.Root).Coded("E103").
 			WithHint("run `handoff init --force` to start again; decisions and settings stay")
 	}
-	s = p.NewSession()
-	if s.Commit, err = p.head(ctx); err != nil {
-		return nil, 0, nil, err
+	session := p.NewSession()
+	if session.Commit, err = p.head(ctx); err != nil {
+		return InitResult{}, err
 	}
 	snapshot, err := p.KeepSnapshot(ctx)
 	if err != nil {
-		return nil, 0, nil, err
+		return InitResult{}, err
 	}
-	s.Tree = snapshot.Tree
-	if tracked, err = p.git.Count(ctx); err != nil {
-		return nil, 0, nil, err
+	session.Tree = snapshot.Tree
+	count, err := p.git.Count(ctx)
+	if err != nil {
+		return InitResult{}, err
 	}
-	if err := project.WriteJSON(p.Path(sessionFile), s); err != nil {
-		return nil, 0, nil, err
+	if err := project.WriteJSON(p.Path(sessionFile), session); err != nil {
+		return InitResult{}, err
 	}
-	return s, tracked, snapshot.Notes, errors.Join(os.RemoveAll(p.Path("snapshots")), os.RemoveAll(p.Path(sentFile)))
+	// What agents were sent, and handoff-cli's copies of the files, belong to the earlier baseline.
+	for _, outdated := range []string{sentFile, "snapshots"} {
+		if err := os.RemoveAll(p.Path(outdated)); err != nil {
+			return InitResult{}, fmt.Errorf("remove the earlier baseline: %w", err)
+		}
+	}
+	return InitResult{Files: count, Project: p.Root, SessionID: session.ID, Notes: snapshot.Notes}, nil
 }
 
 // RecordExport notes an export in the session, if there is one, and keeps the keys that we do not know.

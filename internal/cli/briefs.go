@@ -11,6 +11,7 @@ import (
 
 	"handoff/internal/brief"
 	"handoff/internal/brief/export"
+	"handoff/internal/op"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
@@ -20,21 +21,25 @@ func briefCommands(a *app) []*cobra.Command {
 	return []*cobra.Command{initCommand(a), exportCommand(a), diffCommand(a), validateCommand(a), schemaCommand(a), watchCommand(a)}
 }
 
-// inProject gives a command --dir, and runs it in the project that holds that folder.
-func (a *app) inProject(cmd *cobra.Command, run func(ctx context.Context, p *brief.Project, args []string) error) *cobra.Command {
+// inProject gives a command --dir, and runs it with the entry that is aimed at that folder.
+func (a *app) inProject(cmd *cobra.Command, run func(ctx context.Context, entry *op.Entry, args []string) error) *cobra.Command {
 	dir := cmd.Flags().StringP("dir", "d", "", "a `folder` of the project (default: the current one)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		p, err := export.Open(cmd.Context(), *dir)
-		if err != nil {
+		// The folder is checked here so that a refusal names it as it was typed.
+		if err := export.CheckDir(*dir); err != nil {
 			return err
 		}
-		defer p.Close()
-		if err = run(cmd.Context(), p, args); err != nil && cmd.Context().Err() != nil {
-			return fault.Refuse("interrupted")
-		}
-		return err
+		return run(cmd.Context(), a.at(*dir), args)
 	}
 	return cmd
+}
+
+// ifChanged returns a flag's value if the flag was given, and otherwise nil.
+func ifChanged[T any](cmd *cobra.Command, flag string, value *T) *T {
+	if !cmd.Flags().Changed(flag) {
+		return nil
+	}
+	return value
 }
 
 func (a *app) remarkAll(remarks []string) {
@@ -52,16 +57,18 @@ func initCommand(a *app) *cobra.Command {
 	}
 	force := cmd.Flags().BoolP("force", "f", false, "start again; decisions and settings stay")
 	asJSON := cmd.Flags().Bool("json", false, "print the session as JSON")
-	return a.inProject(cmd, func(ctx context.Context, p *brief.Project, _ []string) error {
-		done := a.showProgress(p)
-		session, tracked, notes, err := p.Init(ctx, *force)
-		if done(); err != nil {
+	return a.inProject(cmd, func(ctx context.Context, entry *op.Entry, _ []string) error {
+		progress, clearProgress := a.showProgress()
+		result, err := op.Run(ctx, entry, op.InitSession, op.InitInput{Force: *force, Progress: progress})
+		clearProgress()
+		if err != nil {
 			return err
 		}
-		if a.remarkAll(notes); *asJSON {
-			return a.printJSON(map[string]any{"session_id": session.ID, "project": p.Root, "files": tracked})
+		a.remarkAll(result.Notes)
+		if *asJSON {
+			return a.printJSON(result)
 		}
-		a.print("Session initialized: %s\nTracking %d files in %s", session.ID, tracked, plain.Text(p.Root))
+		a.print("Session initialized: %s\nTracking %d files in %s", result.SessionID, result.Files, plain.Text(result.Project))
 		return nil
 	})
 }
@@ -79,58 +86,60 @@ branch left the integration branch.`,
   handoff export --format agents`,
 		Args: cobra.NoArgs,
 	}
-	var req export.Options
+	var options export.Options
 	flags := cmd.Flags()
-	flags.StringVarP(&req.Message, "message", "m", "", "the summary: goal, state and next steps (`text`, or - for standard input)")
-	flags.StringVar(&req.Since, "since", "", "start at this `revision`")
+	flags.StringVarP(&options.Message, "message", "m", "", "the summary: goal, state and next steps (`text`, or - for standard input)")
+	flags.StringVar(&options.Since, "since", "", "start at this `revision`")
 	compress := flags.Bool("compress", false, "fit the brief to the token budget, what matters most first")
 	budget := flags.Int("token-budget", 0, "the most `tokens` for the whole brief; implies --compress (default: the setting, or 8000)")
-	flags.StringVar(&req.Query, "for", "", "put first the files that mention these `words`")
-	flags.StringVar(&req.To, "to", "", "leave out what this `agent` has been sent")
-	flags.BoolVar(&req.NoDiff, "no-diff", false, "list files, line counts and symbols only")
-	flags.BoolVar(&req.Decisions, "include-decisions", false, "add the accepted and proposed decisions")
-	flags.BoolVar(&req.Memory, "include-memory", false, "add CLAUDE.md, AGENTS.md and the other memory files")
-	flags.StringVar((*string)(&req.Format), "format", "markdown", "markdown (HANDOFF.md), json (HANDOFF.json), claude or agents (a section of CLAUDE.md or AGENTS.md)")
-	flags.StringVarP(&req.Output, "output", "o", "", "write to this `file`, or - for standard output")
+	flags.StringVar(&options.Query, "for", "", "put first the files that mention these `words`")
+	flags.StringVar(&options.To, "to", "", "leave out what this `agent` has been sent")
+	flags.BoolVar(&options.NoDiff, "no-diff", false, "list files, line counts and symbols only")
+	flags.BoolVar(&options.Decisions, "include-decisions", false, "add the accepted and proposed decisions")
+	flags.BoolVar(&options.Memory, "include-memory", false, "add CLAUDE.md, AGENTS.md and the other memory files")
+	flags.StringVar((*string)(&options.Format), "format", "markdown",
+		"markdown (HANDOFF.md), json (HANDOFF.json), claude or agents (a section of CLAUDE.md or AGENTS.md)")
+	flags.StringVarP(&options.Output, "output", "o", "", "write to this `file`, or - for standard output")
 	asJSON := flags.Bool("json", false, "report on the export as JSON")
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions([]string{"markdown", "json", "claude", "agents"}, cobra.ShellCompDirectiveNoFileComp))
-	return a.inProject(cmd, func(ctx context.Context, p *brief.Project, _ []string) error {
-		if flags.Changed("compress") {
-			req.Compress = compress
-		}
-		if flags.Changed("token-budget") {
-			req.Budget = budget
-		}
-		if *asJSON && req.Output == export.Stdout {
-			if flags.Changed("format") && req.Format != brief.JSON {
-				return fault.Refuse("--json and --format %s cannot both go to standard output", req.Format).WithHint("leave out one of them")
+	formats := []string{"markdown", "json", "claude", "agents"}
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
+	return a.inProject(cmd, func(ctx context.Context, entry *op.Entry, _ []string) error {
+		options.Compress = ifChanged(cmd, "compress", compress)
+		options.Budget = ifChanged(cmd, "token-budget", budget)
+		if *asJSON && options.Output == export.Stdout {
+			if flags.Changed("format") && options.Format != brief.JSON {
+				return fault.Refuse("--json and --format %s cannot both go to standard output", options.Format).WithHint("leave out one of them")
 			}
-			req.Format = brief.JSON
+			options.Format = brief.JSON
 		}
-		if req.Message == "-" {
-			text, err := files.ReadAtMost(a.in, export.MaxMessage)
-			if err != nil {
-				return fault.Refuse("cannot read the summary: %w", err).WithHint("put the detail in a file of the project, and name that file")
-			}
-			req.Message = string(text)
-		}
-		done := a.showProgress(p)
-		res, err := export.Run(ctx, p, req)
-		p.Close() // now, since a reader that closes the pipe ends this process
-		if done(); err != nil {
-			return err
-		}
-		a.remarkAll(res.Remarks)
-		switch {
-		case res.Path == export.Stdout:
-			_, err = io.WriteString(a.out, res.Text)
-		case *asJSON:
-			err = a.printJSON(res)
-		default:
-			a.printExport(res)
-		}
-		return err
+		return a.runExport(ctx, entry, options, *asJSON)
 	})
+}
+
+func (a *app) runExport(ctx context.Context, entry *op.Entry, options export.Options, asJSON bool) error {
+	if options.Message == "-" {
+		text, err := files.ReadAtMost(a.in, export.MaxMessage)
+		if err != nil {
+			return fault.Refuse("cannot read the summary: %w", err).WithHint("put the detail in a file of the project, and name that file")
+		}
+		options.Message = string(text)
+	}
+	progress, clearProgress := a.showProgress()
+	result, err := op.Run(ctx, entry, op.Export, op.ExportInput{Options: options, Progress: progress})
+	clearProgress()
+	if err != nil {
+		return err
+	}
+	a.remarkAll(result.Remarks)
+	if result.Path == export.Stdout {
+		_, err := io.WriteString(a.out, result.Text)
+		return err
+	}
+	if asJSON {
+		return a.printJSON(result)
+	}
+	a.printExport(result)
+	return nil
 }
 
 // thousands writes a count with commas.
@@ -142,20 +151,20 @@ func thousands(n int) string {
 }
 
 // printExport keeps to the words of the Node tool, plurals too, since scripts match on them.
-func (a *app) printExport(res *export.Result) {
-	n := thousands
-	if res.Delta != nil {
-		a.print("Delta for %s: %d new changes, %d unchanged (skipped)", res.Delta.Agent, res.Total, res.Delta.Unchanged)
+func (a *app) printExport(result *export.Result) {
+	if result.Delta != nil {
+		a.print("Delta for %s: %d new changes, %d unchanged (skipped)", result.Delta.Agent, result.Total, result.Delta.Unchanged)
 	}
-	if len(res.Keywords) > 0 {
-		a.print("Query keywords: %s", strings.Join(res.Keywords, ", "))
+	if len(result.Keywords) > 0 {
+		a.print("Query keywords: %s", strings.Join(result.Keywords, ", "))
 	}
-	if res.Budget > 0 {
+	if result.Budget > 0 {
 		a.print("Compressed: %s changes -> %s shown (~%s / %s tokens, %d%% used)",
-			n(res.Total), n(res.Shown), n(res.Tokens), n(res.Budget), brief.Percent(res.Tokens, res.Budget))
+			thousands(result.Total), thousands(result.Shown), thousands(result.Tokens), thousands(result.Budget),
+			brief.Percent(result.Tokens, result.Budget))
 	}
-	a.print("Exported to %s\nChanges: %s", plain.Text(res.Path), res.Changes)
-	if res.Decisions > 0 {
-		a.print("Decisions: %d included", res.Decisions)
+	a.print("Exported to %s\nChanges: %s", plain.Text(result.Path), result.Changes)
+	if result.Decisions > 0 {
+		a.print("Decisions: %d included", result.Decisions)
 	}
 }

@@ -8,19 +8,20 @@ import (
 
 	"handoff/internal/brief"
 	"handoff/internal/brief/export"
+	"handoff/internal/op"
 	"handoff/internal/platform/plain"
 )
 
 // sessionStatus is the part of status that tells of the session.
 type sessionStatus export.Status
 
-// briefStatus returns nil if the project that holds dir has no session.
-func briefStatus(ctx context.Context, dir string) (*sessionStatus, error) {
-	status, err := export.StatusOf(ctx, dir)
+// briefStatus returns nil if the entry's project has no session.
+func briefStatus(ctx context.Context, entry *op.Entry) (*sessionStatus, error) {
+	status, err := op.Run(ctx, entry, op.BriefStatus, op.None{})
 	return (*sessionStatus)(status), err
 }
 
-// text has no final newline.
+// text renders the status, with no final newline.
 func (s *sessionStatus) text() string {
 	now, exported := time.Now(), "never"
 	if s.LastExport != "" {

@@ -1,30 +1,21 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"handoff/internal/brief"
 	"handoff/internal/brief/export"
+	"handoff/internal/op"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
 	"handoff/internal/storage/project"
 )
-
-// validation is what validate reports.
-type validation struct {
-	Path  string `json:"path"`
-	Valid bool   `json:"valid"`
-	brief.Report
-	Drift []string `json:"drift,omitempty"`
-}
 
 func validateCommand(a *app) *cobra.Command {
 	var strict, asJSON bool
@@ -38,17 +29,20 @@ func validateCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			v := validation{Path: path, Report: brief.Validate(text, time.Now()), Drift: briefDrift(cmd.Context(), path, text)}
-			v.Valid = len(v.Errors) == 0 && (!strict || len(v.Warnings) == 0)
-			if asJSON {
-				err = a.printJSON(v)
-			} else {
-				a.printValidation(v)
+			options := export.ValidateOptions{Path: path, Text: text, Strict: strict}
+			result, err := op.Run(cmd.Context(), a.at(filepath.Dir(path)), op.ValidateBrief, options)
+			if err != nil {
+				return err
 			}
-			if err == nil && !v.Valid {
+			if !asJSON {
+				a.printValidation(result)
+			} else if err := a.printJSON(result); err != nil {
+				return err
+			}
+			if !result.Valid {
 				return fault.Silent(fault.Refused)
 			}
-			return err
+			return nil
 		},
 	}
 	cmd.Flags().BoolVar(&strict, "strict", false, "fail on warnings too")
@@ -56,6 +50,8 @@ func validateCommand(a *app) *cobra.Command {
 	return cmd
 }
 
+// readBrief reads the file that args name, or standard input for "-". Without args it reads the HANDOFF.md of
+// the current folder, or else that of the project.
 func (a *app) readBrief(args []string) (path, text string, err error) {
 	switch {
 	case len(args) > 0 && args[0] == "-":
@@ -71,33 +67,21 @@ func (a *app) readBrief(args []string) (path, text string, err error) {
 	default:
 		path = filepath.Join(project.Root("."), "HANDOFF.md")
 	}
-	if path, err = filepath.Abs(path); err == nil {
-		text, err = files.ReadText(path)
+	path, err = filepath.Abs(path)
+	if err != nil {
+		return "", "", fault.Refuse("cannot read the brief: %w", err).Coded("E201").WithHint("name the file by its whole path")
 	}
+	text, err = files.ReadText(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", "", fault.Refuse("there is no %s", path).Coded("E201").WithHint("run `handoff export`, or name the file")
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", "", fault.Refuse("cannot read the brief: %w", err).Coded("E201").WithHint("name a file that you may read")
 	}
 	return path, text, nil
 }
 
-// briefDrift is advice only, so a project that cannot be opened has none.
-func briefDrift(ctx context.Context, path, text string) []string {
-	branch, commit := brief.RecordedPosition(text)
-	if commit == "" {
-		return nil
-	}
-	p, err := export.Open(ctx, filepath.Dir(path))
-	if err != nil {
-		return nil
-	}
-	defer p.Close()
-	drift, _ := p.Drift(ctx, branch, commit)
-	return drift
-}
-
-func (a *app) printValidation(v validation) {
+func (a *app) printValidation(v export.ValidateResult) {
 	list := func(say func(string, ...any), title, mark string, findings []brief.Finding) {
 		for i, f := range findings {
 			if i == 0 {
@@ -133,10 +117,7 @@ func schemaCommand(a *app) *cobra.Command {
 				_, err := fmt.Fprint(a.out, brief.Schema)
 				return err
 			}
-			path, err := filepath.Abs(output)
-			if err == nil {
-				err = export.WriteFile(path, []byte(brief.Schema))
-			}
+			path, err := writeSchema(output)
 			if err != nil {
 				return fault.Refuse("cannot write %s: %w", output, err).Coded("E203").WithHint("name another file, or leave out --output")
 			}
@@ -146,4 +127,13 @@ func schemaCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write to this `file`")
 	return cmd
+}
+
+// writeSchema returns the absolute path of the file that it wrote.
+func writeSchema(output string) (string, error) {
+	path, err := filepath.Abs(output)
+	if err != nil {
+		return "", err
+	}
+	return path, export.WriteFile(path, []byte(brief.Schema))
 }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/brief"
 	"handoff/internal/brief/export"
+	"handoff/internal/op"
 	"handoff/internal/platform/plain"
 )
 
@@ -26,33 +26,46 @@ func watchCommand(a *app) *cobra.Command {
 	threshold := flags.Int("threshold", 0, "how many `changes` call for a rewrite (default: the setting, or 3)")
 	asJSON := flags.Bool("json", false, "print the watcher's state as JSON")
 	cmd.MarkFlagsMutuallyExclusive("stop", "status", "no-detach")
-	return a.inProject(cmd, func(ctx context.Context, p *brief.Project, _ []string) (err error) {
-		if flags.Changed("debounce") {
-			p.Config.Daemon.DebounceMS = *debounce
+	return a.inProject(cmd, func(ctx context.Context, entry *op.Entry, _ []string) error {
+		options := export.WatchOptions{
+			Action:     export.WatchStart,
+			DebounceMS: ifChanged(cmd, "debounce", debounce),
+			Threshold:  ifChanged(cmd, "threshold", threshold),
+			Log:        func(format string, args ...any) { a.print("%s", plain.Text(fmt.Sprintf(format, args...))) },
 		}
-		if flags.Changed("threshold") {
-			p.Config.Daemon.ChangeThreshold = *threshold
-		}
-		w, text := export.WatcherStatus(p), "No watcher is running."
 		switch {
 		case *foreground:
-			return export.Watch(ctx, p, func(format string, args ...any) { a.print("%s", plain.Text(fmt.Sprintf(format, args...))) })
-		case *stop && w.Running:
-			text = fmt.Sprintf("Watcher stopped (PID: %d)", w.PID)
-			w, err = export.Watcher{}, export.StopWatcher(ctx, p)
-		case w.Running:
-			text = fmt.Sprintf("Watcher running (PID: %d)\nStarted: %s\nRewrites: %d\nChanges since the last: %d", w.PID, w.StartedAt, w.Rewrites, w.Pending)
-		case !*stop && !*status:
-			w, err = export.StartWatcher(ctx, p)
-			text = fmt.Sprintf("Watcher started (PID: %d)\nEnd it with `handoff watch --stop`.", w.PID)
+			options.Action = export.WatchInForeground
+		case *stop:
+			options.Action = export.WatchStop
+		case *status:
+			options.Action = export.WatchReport
 		}
+		result, err := op.Run(ctx, entry, op.WatchBrief, options)
 		if err != nil {
 			return err
 		}
-		if *asJSON {
-			return a.printJSON(w)
+		if *foreground {
+			return nil
 		}
-		a.print("%s", text)
+		if *asJSON {
+			return a.printJSON(result.After)
+		}
+		a.printWatcher(result.Before, result.After)
 		return nil
 	})
+}
+
+func (a *app) printWatcher(before, after export.Watcher) {
+	switch {
+	case before.Running && after.Running:
+		a.print("Watcher running (PID: %d)\nStarted: %s\nRewrites: %d\nChanges since the last: %d",
+			after.PID, after.StartedAt, after.Rewrites, after.Pending)
+	case before.Running:
+		a.print("Watcher stopped (PID: %d)", before.PID)
+	case after.Running:
+		a.print("Watcher started (PID: %d)\nEnd it with `handoff watch --stop`.", after.PID)
+	default:
+		a.print("No watcher is running.")
+	}
 }

@@ -6,9 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/brief/decision"
+	"handoff/internal/op"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"
-	"handoff/internal/storage/project"
 )
 
 func decisionCommands(a *app) []*cobra.Command {
@@ -24,22 +24,21 @@ func decideCommand(a *app) *cobra.Command {
 		Short: "Record a decision, and why it was made",
 		Example: `  handoff decide "Store notes in SQLite" -c "Notes must survive a restart" \
     -a PostgreSQL "Flat JSON files" -t storage database`,
-		RunE: func(_ *cobra.Command, args []string) error {
-			if draft.Title = strings.Join(lists.take(args), " "); draft.Title == "" {
+		RunE: func(cmd *cobra.Command, args []string) error {
+			draft.Title = strings.Join(lists.take(args), " ")
+			if draft.Title == "" {
 				return fault.Refuse("a decision needs a title").
 					WithHint("put it first, as --tags and --alternatives take every word up to the next flag")
 			}
-			d, warnings, err := decision.Record(project.Root("."), draft)
+			result, err := op.Run(cmd.Context(), a.here(), op.Decide, draft)
 			if err != nil {
 				return err
 			}
-			for _, warning := range warnings {
-				a.remark("warning: %s", plain.Text(warning))
-			}
+			a.printDecisionWarnings(result.Warnings)
 			if asJSON {
-				return a.printJSON(d)
+				return a.printJSON(result.Decision)
 			}
-			a.printRecorded(d)
+			a.printRecorded(result.Decision)
 			return nil
 		},
 	}
@@ -69,13 +68,10 @@ func (a *app) printRecorded(d decision.Decision) {
 	a.print("\nSee it with `handoff decisions show %s`.", d.ID)
 }
 
-// journal loads the decisions, and names each file that it could not read.
-func (a *app) journal() []decision.Decision {
-	all, problems := decision.Load(project.Root("."))
-	for _, problem := range problems {
-		a.remark("warning: skipped %s", plain.Text(problem.Error()))
+func (a *app) printDecisionWarnings(warnings []string) {
+	for _, warning := range warnings {
+		a.remark("warning: %s", plain.Text(warning))
 	}
-	return all
 }
 
 func decisionsCommand(a *app) *cobra.Command {
@@ -93,26 +89,27 @@ func listDecisionsCommand(a *app, use string) *cobra.Command {
 		Short:   "List the decisions of this worktree and its siblings, oldest first",
 		Example: "  handoff decisions --search sqlite --status accepted",
 		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
+		RunE: func(cmd *cobra.Command, _ []string) error {
 			if format != "table" && format != "json" {
 				return fault.Refuse("%q is not a format", format).Coded("E602").WithHint("use table or json")
 			}
-			all := a.journal()
-			matches, err := filter.Apply(all)
+			result, err := op.Run(cmd.Context(), a.here(), op.ListDecisions, filter)
+			a.printDecisionWarnings(result.Warnings)
 			switch {
 			case err != nil:
 				return err
 			case asJSON || format == "json":
-				return a.printJSON(matches)
-			case len(all) == 0:
+				return a.printJSON(result.Decisions)
+			case result.Total == 0:
 				a.print("No decisions recorded yet.")
 				a.remark(`Record one with: handoff decide "What was decided" --context "Why"`)
-			case len(matches) == 0:
+			case len(result.Decisions) == 0:
 				a.print("No decisions match the given filters.")
 			default:
-				a.printDecisions(matches)
+				a.printDecisions(result.Decisions)
 			}
-			if pending, _ := decision.Pending(project.Root(".")); len(pending) > 0 { // review reports a broken list
+			// A list of suggestions that cannot be read is reported by `decisions review`.
+			if pending, _ := op.Run(cmd.Context(), a.here(), op.PendingSuggestions, op.None{}); len(pending) > 0 {
 				a.remark("Suggestions that wait for `handoff decisions review`: %d", len(pending))
 			}
 			return nil
@@ -134,7 +131,8 @@ func (a *app) printDecisions(all []decision.Decision) {
 		if len(title) > 50 {
 			title = append(title[:47], []rune("...")...)
 		}
-		a.print("| `%s` | %s | %s | %s | %s |", d.ID, cell(string(title)), d.Status, d.Day(), cell(plain.Line(strings.Join(d.Tags, ", "), 200)))
+		tags := plain.Line(strings.Join(d.Tags, ", "), 200)
+		a.print("| `%s` | %s | %s | %s | %s |", d.ID, cell(string(title)), d.Status, d.Day(), cell(tags))
 	}
 	a.print("\n%s total", plain.Count(len(all), "decision"))
 	for _, d := range all {
@@ -154,15 +152,16 @@ func showDecisionCommand(a *app) *cobra.Command {
 		Short:   "Print one decision; the start of its id is enough",
 		Example: "  handoff decisions show gg6xa71a",
 		Args:    cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			d, err := decision.Find(a.journal(), args[0])
+		RunE: func(cmd *cobra.Command, args []string) error {
+			result, err := op.Run(cmd.Context(), a.here(), op.ShowDecision, args[0])
+			a.printDecisionWarnings(result.Warnings)
 			if err != nil {
 				return err
 			}
 			if asJSON {
-				return a.printJSON(d)
+				return a.printJSON(result.Decision)
 			}
-			a.print("%s", d.Markdown())
+			a.print("%s", result.Decision.Markdown())
 			return nil
 		},
 	}

@@ -4,16 +4,14 @@ import (
 	"bufio"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"handoff/internal/brief/decision"
+	"handoff/internal/op"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"
-	"handoff/internal/storage/project"
-	"handoff/internal/work/succession"
 )
 
 // suggestionReview is one run of `decisions review`, and what --json prints of it.
@@ -23,69 +21,56 @@ type suggestionReview struct {
 	Pending  []decision.Suggestion `json:"pending"`
 
 	app    *app
-	root   string
 	asJSON bool
 }
 
 func reviewDecisionsCommand(a *app) *cobra.Command {
 	r := &suggestionReview{app: a, Accepted: []decision.Decision{}, Rejected: []string{}}
-	var accept, reject []string
-	var acceptAll, rejectAll bool
+	var options decision.SettleOptions
 	cmd := &cobra.Command{
 		Use:     "review",
 		Short:   "Accept or reject the decisions found in commit messages and transcripts",
 		Example: "  handoff decisions review\n  handoff decisions review --accept 3f9a1c07be --reject-all",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			r.root = project.Root(".")
-			if err := succession.SuggestDecisions(r.root); err != nil {
-				a.remark("Transcripts suggested nothing: %v", err)
-			}
-			if r.Pending, err = decision.Pending(r.root); err != nil {
-				return err
-			}
-			for _, s := range r.Pending {
-				switch {
-				case slices.Contains(accept, s.ID) || slices.Contains(reject, s.ID):
-				case acceptAll:
-					accept = append(accept, s.ID)
-				case rejectAll:
-					reject = append(reject, s.ID)
-				}
-			}
-			switch {
-			case len(accept)+len(reject) > 0:
-				err = r.settle(accept, reject)
-			case r.asJSON:
-			case len(r.Pending) == 0:
-				a.print("No pending decisions to review.")
-			default:
-				err = r.ask(cmd.Context())
-			}
-			if err != nil {
-				return err
-			}
-			return r.report()
-		},
+		RunE:    func(cmd *cobra.Command, _ []string) error { return r.run(cmd.Context(), options) },
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&accept, "accept", nil, "accept the suggestions with these `ids`")
-	flags.StringSliceVar(&reject, "reject", nil, "reject the suggestions with these `ids`")
-	flags.BoolVar(&acceptAll, "accept-all", false, "accept all others")
-	flags.BoolVar(&rejectAll, "reject-all", false, "reject all others")
-	flags.BoolVarP(&acceptAll, "yes", "y", false, "the same as --accept-all")
+	flags.StringSliceVar(&options.Accept, "accept", nil, "accept the suggestions with these `ids`")
+	flags.StringSliceVar(&options.Reject, "reject", nil, "reject the suggestions with these `ids`")
+	flags.BoolVar(&options.AcceptOthers, "accept-all", false, "accept all others")
+	flags.BoolVar(&options.RejectOthers, "reject-all", false, "reject all others")
+	flags.BoolVarP(&options.AcceptOthers, "yes", "y", false, "the same as --accept-all")
 	flags.BoolVar(&r.asJSON, "json", false, "ask nothing, and print what was done and what is pending as JSON")
 	cmd.MarkFlagsMutuallyExclusive("accept-all", "reject-all", "yes")
 	return cmd
 }
 
-func (r *suggestionReview) settle(accept, reject []string) error {
-	accepted, rejected, err := decision.Settle(r.root, accept, reject)
-	r.Accepted, r.Rejected = append(r.Accepted, accepted...), append(r.Rejected, rejected...)
-	for _, d := range accepted {
+// run settles what the flags name. If they name nothing, it goes through the pending suggestions.
+func (r *suggestionReview) run(ctx context.Context, options decision.SettleOptions) error {
+	if _, err := op.Run(ctx, r.app.here(), op.SuggestDecisions, op.None{}); err != nil {
+		r.app.remark("Transcripts suggested nothing: %v", err)
+	}
+	if err := r.settle(ctx, options); err != nil {
+		return err
+	}
+	settledNothing := len(r.Accepted)+len(r.Rejected) == 0
+	if settledNothing && !r.asJSON {
+		if err := r.ask(ctx); err != nil {
+			return err
+		}
+	}
+	return r.report(ctx)
+}
+
+// settle also prints what was settled before an error.
+func (r *suggestionReview) settle(ctx context.Context, options decision.SettleOptions) error {
+	result, err := op.Run(ctx, r.app.here(), op.SettleSuggestions, options)
+	r.Accepted = append(r.Accepted, result.Accepted...)
+	r.Rejected = append(r.Rejected, result.Rejected...)
+	for _, d := range result.Accepted {
 		r.say("Decision recorded: %s (%s)", d.ID, plain.Line(d.Title, 100))
 	}
-	for _, id := range rejected {
+	for _, id := range result.Rejected {
 		r.say("Rejected: %s", id)
 	}
 	return err
@@ -99,20 +84,30 @@ func (r *suggestionReview) say(format string, args ...any) {
 
 // ask shows each suggestion, and asks about it if a person is there. An agent gets the list and is never kept waiting.
 func (r *suggestionReview) ask(ctx context.Context) error {
+	pending, err := op.Run(ctx, r.app.here(), op.PendingSuggestions, op.None{})
+	if err != nil {
+		return err
+	}
+	if len(pending) == 0 {
+		r.app.print("No pending decisions to review.")
+	}
 	answers := bufio.NewScanner(r.app.in)
-	for _, s := range r.Pending {
+	for _, s := range pending {
 		r.app.print("%s\n", plain.Text(fmt.Sprintf("[%s] %s\n  From:    %s\n  Context: %s", s.ID, s.Title, s.Origin, s.Context)))
 		if !isTerminal(r.app.in) {
 			continue
 		}
 		answer, err := r.prompt(ctx, answers)
+		if err != nil {
+			return err
+		}
 		switch answer {
 		case 'y':
-			err = r.settle([]string{s.ID}, nil)
+			err = r.settle(ctx, decision.SettleOptions{Accept: []string{s.ID}})
 		case 'n':
-			err = r.settle(nil, []string{s.ID})
+			err = r.settle(ctx, decision.SettleOptions{Reject: []string{s.ID}})
 		case 'q':
-			return err
+			return nil
 		}
 		if err != nil {
 			return err
@@ -146,10 +141,12 @@ func (r *suggestionReview) prompt(ctx context.Context, answers *bufio.Scanner) (
 	}
 }
 
-func (r *suggestionReview) report() (err error) {
-	if r.Pending, err = decision.Pending(r.root); err != nil {
+func (r *suggestionReview) report(ctx context.Context) error {
+	pending, err := op.Run(ctx, r.app.here(), op.PendingSuggestions, op.None{})
+	if err != nil {
 		return err
 	}
+	r.Pending = pending
 	if r.asJSON {
 		return r.app.printJSON(r)
 	}

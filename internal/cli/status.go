@@ -57,7 +57,7 @@ func statusCommands(a *app) []*cobra.Command {
 			}
 		}
 		var err error
-		if report.Brief, err = briefStatus(cmd.Context(), *dir); err != nil {
+		if report.Brief, err = briefStatus(cmd.Context(), a.at(*dir)); err != nil {
 			if len(report.Agents) == 0 {
 				return err
 			}

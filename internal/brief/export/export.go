@@ -17,10 +17,18 @@ import (
 	"handoff/internal/storage/project"
 )
 
+// CheckDir refuses a path that is not a folder. An empty one stands for the current folder.
+func CheckDir(dir string) error {
+	if info, err := os.Stat(cmp.Or(dir, ".")); err != nil || !info.IsDir() {
+		return fault.Refuse("%s is not a folder", dir).Coded("E201").WithHint("name the project's folder, or one inside it")
+	}
+	return nil
+}
+
 // Open opens the project that holds dir. Close it after use.
 func Open(ctx context.Context, dir string) (*brief.Project, error) {
-	if info, err := os.Stat(cmp.Or(dir, ".")); err != nil || !info.IsDir() {
-		return nil, fault.Refuse("%s is not a folder", dir).Coded("E201").WithHint("name the project's folder, or one inside it")
+	if err := CheckDir(dir); err != nil {
+		return nil, err
 	}
 	p, err := brief.Open(ctx, project.Root(dir))
 	if err != nil {

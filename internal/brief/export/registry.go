@@ -19,15 +19,16 @@ const watchersFolder = "watchers"
 
 // register notes a running watcher, and returns the function that takes the note away.
 // A watcher that cannot write to the home, as in a sandbox, runs all the same.
-func register(root string) (forget func()) {
+func register(root string) (unregister func()) {
 	h, err := home.Find()
 	if err != nil {
 		return func() {}
 	}
 	note := h.Path(watchersFolder, fmt.Sprintf("%.8x", sha256.Sum256([]byte(root))))
-	if os.MkdirAll(filepath.Dir(note), 0o700) == nil {
-		_ = files.Write(note, []byte(root), 0o600)
+	if err := os.MkdirAll(filepath.Dir(note), 0o700); err != nil {
+		return func() {}
 	}
+	_ = files.Write(note, []byte(root), 0o600)
 	return func() { _ = os.Remove(note) }
 }
 
@@ -50,7 +51,7 @@ func WatchedRoots(h home.Home, others ...string) []string {
 func StopWatchers(ctx context.Context, roots []string) error {
 	var failures []error
 	for _, root := range roots {
-		if err := StopWatcher(ctx, &brief.Project{Root: root}); err != nil {
+		if err := stopWatcher(ctx, &brief.Project{Root: root}); err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", root, err))
 		}
 	}
