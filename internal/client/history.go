@@ -8,16 +8,22 @@ import (
 	"strings"
 	"time"
 
+	"handoff/internal/client/transcript"
 	"handoff/internal/platform/proc"
 	"handoff/internal/platform/redact"
 )
 
-// Historian is a client whose transcripts can be read for a successor.
-type Historian interface {
+// Historian is the old name of TranscriptReader.
+type Historian = TranscriptReader
+
+// TranscriptReader is a client whose transcripts can be found and read.
+type TranscriptReader interface {
 	// Transcripts returns at most limit of the sessions that a person ran in dir, the latest first.
 	Transcripts(env proc.Env, dir string, limit int) []Transcript
 	// TranscriptOf returns the path of a session's transcript, or "".
 	TranscriptOf(env proc.Env, session string) string
+	// TranscriptFormat returns the reader of those files.
+	TranscriptFormat() transcript.Format
 	// History reads a transcript as a stream. It passes over unknown records and torn lines.
 	History(r io.Reader) (*History, error)
 	// FreshArgs returns args without those that would go on with an earlier conversation, or give a first prompt.

@@ -5,19 +5,17 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"handoff/internal/client"
 	"handoff/internal/platform/redact"
 )
 
 // content is a message's or a tool result's: one text, or a list of blocks.
-type content []block
+type content []oldBlock
 
-type block struct {
+type oldBlock struct {
 	Type, Text, ID, Name string
 	Call                 string `json:"tool_use_id"`
 	Failed               bool   `json:"is_error"`
@@ -39,7 +37,7 @@ func (c *content) UnmarshalJSON(data []byte) error {
 		*c = content{{Type: "text"}}
 		return json.Unmarshal(data, &(*c)[0].Text)
 	}
-	_ = json.Unmarshal(data, (*[]block)(c))
+	_ = json.Unmarshal(data, (*[]oldBlock)(c))
 	return nil
 }
 
@@ -56,12 +54,12 @@ func (c content) String() string {
 type historian struct {
 	client.History
 	// awaited holds the calls whose result is worth decoding, by their id.
-	awaited map[string]block
+	awaited map[string]oldBlock
 }
 
 // History implements client.Historian.
 func (Client) History(r io.Reader) (*client.History, error) {
-	h := &historian{awaited: map[string]block{}}
+	h := &historian{awaited: map[string]oldBlock{}}
 	return &h.History, client.Lines(r, h.read)
 }
 
@@ -153,10 +151,7 @@ func (h *historian) prompt(text, origin string) {
 	}
 }
 
-// pasteTags are what Claude Code puts around a long paste.
-var pasteTags = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`</?pasted_content[^>]*>`) })
-
-func (h *historian) call(b block) {
+func (h *historian) call(b oldBlock) {
 	in, await := b.Input, false
 	switch b.Name {
 	case "Bash", "PowerShell":
@@ -192,7 +187,7 @@ func (h *historian) call(b block) {
 }
 
 // result follows the end of a call. If it only went into the background, job is its id there.
-func (h *historian) result(b block, job string, background bool) {
+func (h *historian) result(b oldBlock, job string, background bool) {
 	call, output := h.awaited[b.Call], b.Content.String()
 	delete(h.awaited, b.Call)
 	what := call.Input.Description

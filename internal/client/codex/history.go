@@ -16,19 +16,39 @@ import (
 	"handoff/internal/platform/proc"
 )
 
-// rollouts lists every transcript, the latest first. Its name ends in its session's id.
-func rollouts(env proc.Env) (all []client.Transcript) {
+// rollouts lists the file in which each session goes on, the latest first. A name ends in the session's id. After a
+// rewind, an underscore and a second id follow, and those ids sort by time.
+func rollouts(env proc.Env) []client.Transcript {
 	const idLength = 36
+	var all []client.Transcript
+	places := map[string]int{}
 	top := files.Real(filepath.Join(ConfigDir(env), "sessions"))
-	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, _ error) error { // what cannot be read is no transcript
-		if name, ok := strings.CutSuffix(filepath.Base(path), ".jsonl"); ok && len(name) > idLength {
-			if info, err := entry.Info(); err == nil {
-				all = append(all, client.Transcript{Session: name[len(name)-idLength:], Path: path, Written: info.ModTime()})
-			}
+	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, _ error) error { // What cannot be read is no transcript.
+		name, isRollout := strings.CutSuffix(filepath.Base(path), ".jsonl")
+		name, _, _ = strings.Cut(name, "_")
+		if !isRollout || len(name) <= idLength {
+			return nil
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return nil //nolint:nilerr // The file has just been deleted.
+		}
+		t := client.Transcript{Session: name[len(name)-idLength:], Path: path, Written: info.ModTime()}
+		if at, known := places[t.Session]; !known {
+			places[t.Session] = len(all)
+			all = append(all, t)
+		} else if rewindID(path) > rewindID(all[at].Path) {
+			all[at] = t
 		}
 		return nil
 	})
 	return client.Latest(all)
+}
+
+// rewindID returns the second id in a rollout's name, or "" for a session's first file.
+func rewindID(path string) string {
+	_, id, _ := strings.Cut(filepath.Base(path), "_")
+	return id
 }
 
 // Transcripts implements client.Historian.
@@ -156,4 +176,14 @@ func called(h *client.History, id, tool, arguments string) {
 	case tool == "request_user_input" && len(in.Questions) > 0:
 		h.Questions = client.Opened(h.Questions, id, in.Questions[0].Question)
 	}
+}
+
+type texts []struct{ Text string }
+
+func (t texts) String() string {
+	var parts []string
+	for _, part := range t {
+		parts = append(parts, part.Text)
+	}
+	return strings.Join(parts, "\n")
 }

@@ -1,82 +1,139 @@
 package codex
 
 import (
-	"bytes"
-	"encoding/json"
-	"slices"
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"handoff/internal/client"
+	"handoff/internal/client/transcript"
 )
 
-type texts []struct{ Text string }
+// record is one line of a rollout, which is Codex's word for a transcript. Proof, context use and the dialogue are all
+// read from it. Its payload stays undecoded until a part is asked for.
+type record struct {
+	kind      string // It is "event_msg" for what the person saw, and "response_item" for what the model was given.
+	event     string // It is the payload's own type.
+	timestamp string
+	payload   gjson.Result
+}
 
-func (t texts) String() string {
-	var parts []string
-	for _, part := range t {
-		parts = append(parts, part.Text)
+// decode reads a valid JSON object. A field of an unexpected type is taken for empty.
+func decode(line string) record {
+	var r record
+	for key, value := range gjson.Parse(line).All() {
+		switch key.Str {
+		case "type":
+			r.kind = value.Str
+		case "timestamp":
+			r.timestamp = value.Str
+		case "payload":
+			r.payload, r.event = value, value.Get("type").Str
+		}
 	}
-	return strings.Join(parts, "\n")
+	return r
 }
 
-type window struct {
-	Used   float64 `json:"used_percent"`
-	Resets int64   `json:"resets_at"`
+// decodeLine is decode for a line that may be torn, which gives the zero record.
+func decodeLine(line []byte) record {
+	if !transcript.IsRecord(line) {
+		return record{}
+	}
+	return decode(string(line))
 }
 
-// Record implements client.Client. An assistant message alone is no reply: a compaction summary is one too.
+// item returns the item that the record completes, and its type.
+func (r record) item() (item gjson.Result, kind string) {
+	if r.event != "item_completed" {
+		return gjson.Result{}, ""
+	}
+	item = r.payload.Get("item")
+	return item, item.Get("type").Str
+}
+
+// hookContext returns the text of a record in which a hook's output can reach the model, if it is of that kind.
+func (r record) hookContext() (string, bool) {
+	if r.kind == "response_item" && r.event == "message" && r.payload.Get("role").Str == "developer" {
+		return textOf(r.payload.Get("content")), true
+	}
+	if item, kind := r.item(); kind == "HookPrompt" {
+		return textOf(item.Get("fragments")), true
+	}
+	return "", false
+}
+
+// isReply reports whether the model has answered. An assistant message alone is no reply, since a compaction's summary is one too.
+func (r record) isReply() bool {
+	_, kind := r.item()
+	isCall := r.kind == "response_item" && strings.HasSuffix(r.event, "_call")
+	return isCall || kind == "AgentMessage"
+}
+
+// spentWindowResets returns when the last of the subscription's spent windows ends, or zero if none is spent.
+func (r record) spentWindowResets() time.Time {
+	var resets time.Time
+	limits := r.payload.Get("rate_limits")
+	for _, name := range []string{"primary", "secondary"} {
+		window := limits.Get(name)
+		at := time.Unix(window.Get("resets_at").Int(), 0)
+		if window.Get("used_percent").Float() >= 100 && at.After(resets) {
+			resets = at
+		}
+	}
+	return resets
+}
+
+// textOf returns all the text of a content, which is one string or a list of parts.
+func textOf(content gjson.Result) string {
+	if !content.IsArray() {
+		return content.Str
+	}
+	var texts []string
+	for part := range content.Values() {
+		texts = append(texts, part.Get("text").Str)
+	}
+	return strings.Join(texts, "\n")
+}
+
+// Record implements client.Client.
 func (Client) Record(line []byte, _ bool) client.Record {
-	if !slices.ContainsFunc([]string{`"developer"`, `"HookPrompt"`, `"AgentMessage"`, `_call"`, `"task_complete"`, `"turn_aborted"`, `"compacted"`, `"resets_at"`},
-		func(word string) bool { return bytes.Contains(line, []byte(word)) }) {
+	if !transcript.HasAny(line, `"developer"`, `"HookPrompt"`, `"AgentMessage"`, `_call"`, `"task_complete"`, `"turn_aborted"`,
+		`"compacted"`, `"resets_at"`) {
 		return client.Record{}
 	}
-	var r struct {
-		Type      string
-		Timestamp time.Time
-		Payload   struct {
-			Type, Role string
-			Turn       string `json:"turn_id"`
-			Content    texts
-			Item       struct {
-				Type      string
-				Fragments texts
-			}
-			Error *struct {
-				Info    any `json:"codex_error_info"`
-				Message string
-			}
-			Limits struct{ Primary, Secondary window } `json:"rate_limits"`
+	r := decodeLine(line)
+	proof := client.Record{Turn: r.payload.Get("turn_id").Str}
+	failure := r.payload.Get("error")
+	switch context, isContext := r.hookContext(); {
+	case r.kind == "compacted":
+		proof.Mark = client.Forgotten
+	case isContext:
+		proof.Mark, proof.Text = client.Given, context
+	case r.isReply():
+		proof.Mark = client.Replied
+	case r.event == "task_complete" && failure.IsObject():
+		proof.Mark, proof.Limited = client.Errored, failure.Get("codex_error_info").Str == "usage_limit_exceeded"
+		if proof.Limited {
+			proof.Resets = client.ResetTime(failure.Get("message").Str, transcript.ParseTime(r.timestamp).Local())
 		}
+	case r.event == "task_complete":
+		proof.Mark = client.TurnEnded
+	case r.event == "turn_aborted":
+		proof.Mark = client.Aborted
 	}
-	if json.Unmarshal(line, &r) != nil {
-		return client.Record{}
+	if resets := r.spentWindowResets(); resets.After(proof.Resets) {
+		proof.Resets = resets
 	}
-	p := r.Payload
-	record := client.Record{Turn: p.Turn}
-	switch {
-	case r.Type == "compacted":
-		record.Mark = client.Forgotten
-	case r.Type == "response_item" && p.Type == "message" && p.Role == "developer":
-		record.Mark, record.Text = client.Given, p.Content.String()
-	case p.Type == "item_completed" && p.Item.Type == "HookPrompt":
-		record.Mark, record.Text = client.Given, p.Item.Fragments.String()
-	case p.Type == "item_completed" && p.Item.Type == "AgentMessage", r.Type == "response_item" && strings.HasSuffix(p.Type, "_call"):
-		record.Mark = client.Replied
-	case p.Type == "task_complete" && p.Error != nil:
-		record.Mark, record.Limited = client.Errored, p.Error.Info == "usage_limit_exceeded"
-		if record.Limited {
-			record.Resets = client.ResetTime(p.Error.Message, r.Timestamp.Local())
-		}
-	case p.Type == "task_complete":
-		record.Mark = client.TurnEnded
-	case p.Type == "turn_aborted":
-		record.Mark = client.Aborted
-	}
-	for _, w := range []window{p.Limits.Primary, p.Limits.Secondary} {
-		if at := time.Unix(w.Resets, 0); w.Used >= 100 && at.After(record.Resets) {
-			record.Resets = at
-		}
-	}
-	return record
+	return proof
+}
+
+// Context implements client.ContextMeter.
+func (Client) Context(e client.Event) (used, window int, model string) {
+	transcript.LastLine(e.Transcript, `"token_count"`, func(line []byte) bool {
+		info := decodeLine(line).payload.Get("info")
+		used, window = int(info.Get("last_token_usage.total_tokens").Int()), int(info.Get("model_context_window").Int())
+		return window > 0
+	})
+	return used, window, gjson.GetBytes(e.Payload, "model").Str
 }

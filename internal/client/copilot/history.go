@@ -2,9 +2,13 @@ package copilot
 
 import (
 	"bufio"
+	"bytes"
+	"encoding/json"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"time"
 
 	"handoff/internal/client"
 	"handoff/internal/platform/files"
@@ -95,7 +99,7 @@ func (h *historian) read(line []byte) {
 	}
 }
 
-func (h *historian) ended(r record) {
+func (h *historian) ended(r oldRecord) {
 	id, output := r.Data.ToolCallID, r.Data.Result.Content
 	c := h.running[id]
 	delete(h.running, id)
@@ -113,4 +117,32 @@ func (h *historian) ended(r record) {
 	case len(c.Paths) > 0:
 		h.Wrote(c.Paths[0])
 	}
+}
+
+// oldRecord is a line of events.jsonl.
+type oldRecord struct {
+	Type, ID, ParentID, AgentID string
+	Timestamp                   time.Time
+	Data                        struct {
+		Content, TransformedContent, Source, Model, Message string
+		SummaryContent, ToolCallID, ToolName                string
+		Arguments                                           json.RawMessage
+		Success                                             bool
+		Context                                             struct{ Cwd string }
+		Result                                              struct{ Content string }
+		Error                                               struct{ Message string }
+		ShellExecution                                      *struct{ ExitCode int }
+	}
+}
+
+// parse gives no type to a torn line, or to a subagent's. A field of another type is only left out.
+func parse(line []byte) (r oldRecord) {
+	if _ = json.Unmarshal(line, &r); r.AgentID != "" {
+		r.Type = ""
+	}
+	return r
+}
+
+func holdsAny(line []byte, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(line, []byte(word)) })
 }

@@ -1,59 +1,71 @@
 package copilot
 
 import (
-	"bytes"
-	"encoding/json"
-	"slices"
-	"time"
+	"github.com/tidwall/gjson"
 
 	"handoff/internal/client"
+	"handoff/internal/client/transcript"
 )
 
-// record is a line of events.jsonl.
+// record is one line of events.jsonl. Proof, the mode and the dialogue are all read from it.
+// Its data stays undecoded until a part is asked for.
 type record struct {
-	Type, ID, ParentID, AgentID string
-	Timestamp                   time.Time
-	Data                        struct {
-		Content, TransformedContent, Source, Model, Message string
-		SummaryContent, ToolCallID, ToolName                string
-		Arguments                                           json.RawMessage
-		Success                                             bool
-		Context                                             struct{ Cwd string }
-		Result                                              struct{ Content string }
-		Error                                               struct{ Message string }
-		ShellExecution                                      *struct{ ExitCode int }
-	}
+	kind, id, parent, timestamp string
+	isSubagents                 bool
+	data                        gjson.Result
 }
 
-// parse gives no type to a torn line, or to a subagent's. A field of another type is only left out.
-func parse(line []byte) (r record) {
-	if _ = json.Unmarshal(line, &r); r.AgentID != "" {
-		r.Type = ""
+// decode reads a valid JSON object. A field of an unexpected type is taken for empty.
+func decode(line string) record {
+	var r record
+	for key, value := range gjson.Parse(line).All() {
+		switch key.Str {
+		case "type":
+			r.kind = value.Str
+		case "id":
+			r.id = value.Str
+		case "parentId":
+			r.parent = value.Str
+		case "timestamp":
+			r.timestamp = value.Str
+		case "agentId":
+			r.isSubagents = value.Str != ""
+		case "data":
+			r.data = value
+		}
 	}
 	return r
 }
 
-func holdsAny(line []byte, words ...string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(line, []byte(word)) })
+// decodeLine is decode for a line that may be torn, which gives the zero record.
+func decodeLine(line []byte) record {
+	if !transcript.IsRecord(line) {
+		return record{}
+	}
+	return decode(string(line))
 }
+
+// text returns a string of the record's data, or "".
+func (r record) text(path string) string { return r.data.Get(path).Str }
 
 // Record implements client.Client. A hook's output is also in hook.end, whether or not the model gets it.
 // A prompt that Esc takes back is cut from the file; one that stays is followed by a reply, an error or an abort.
 func (Client) Record(line []byte, chain bool) client.Record {
-	if !chain && !holdsAny(line, `"user.message"`, `"tool.execution_complete"`, `"assistant.message"`, `"session.error"`) {
+	if !chain && !transcript.HasAny(line, `"user.message"`, `"tool.execution_complete"`, `"assistant.message"`, `"session.error"`) {
 		return client.Record{}
 	}
-	r := parse(line)
-	record := client.Record{ID: r.ID, Parent: r.ParentID}
+	r := decodeLine(line)
+	proof := client.Record{ID: r.id, Parent: r.parent}
 	switch {
-	case r.Type == "user.message":
-		record.Mark, record.Text = client.Given, r.Data.Content+"\n"+r.Data.TransformedContent
-	case r.Type == "tool.execution_complete":
-		record.Mark, record.Text = client.Given, r.Data.Result.Content
-	case r.Type == "assistant.message" && r.Data.Model != "": // the client writes some itself
-		record.Mark = client.Replied
-	case r.Type == "session.error", r.Type == "abort":
-		record.Mark, record.Resets = client.Errored, client.ResetTime(r.Data.Message, r.Timestamp.Local())
+	case r.isSubagents:
+	case r.kind == "user.message":
+		proof.Mark, proof.Text = client.Given, r.text("content")+"\n"+r.text("transformedContent")
+	case r.kind == "tool.execution_complete":
+		proof.Mark, proof.Text = client.Given, r.text("result.content")
+	case r.kind == "assistant.message" && r.text("model") != "": // The client writes some itself.
+		proof.Mark = client.Replied
+	case r.kind == "session.error", r.kind == "abort":
+		proof.Mark, proof.Resets = client.Errored, client.ResetTime(r.text("message"), transcript.ParseTime(r.timestamp).Local())
 	}
-	return record
+	return proof
 }
