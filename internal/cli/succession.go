@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -18,23 +19,21 @@ import (
 
 func successionCommands(a *app) []*cobra.Command { return scoped(a, nextCommand(a), chainCommand(a)) }
 
-// anyDesk is desk on every system, and needs no team.
-func (a *app) anyDesk() (*delivery.Request, error) {
-	h, err := home.Find()
-	if err != nil {
-		return nil, err
+// hintAtSandbox adds a hint to an error if a session ran the command, and may not write to handoff's home.
+func (a *app) hintAtSandbox(err error) error {
+	if c, _ := delivery.SessionIn(os.Environ()); c == nil || a.here().Spool() != "" {
+		return err
 	}
-	d, err := a.here().Request(op.NeedsStore)
-	if c, _ := delivery.SessionIn(os.Environ()); err != nil && c != nil && !proc.CanWrite(h.Dir) {
-		err = fault.Refuse("%w", err).WithHint("if this is a sandbox, ask to run the same command outside it")
+	if h, findErr := home.Find(); findErr != nil || proc.CanWrite(h.Dir) {
+		return err
 	}
-	return d, err
+	return fault.Refuse("%w", err).WithHint("if this is a sandbox, ask to run the same command outside it")
 }
 
 // nextRun is one run of `next`.
 type nextRun struct {
 	*app
-	req            succession.WriteOptions
+	options        succession.WriteOptions
 	notes          string
 	launch, asJSON bool
 }
@@ -55,17 +54,18 @@ It needs nothing from that session, and starts nothing unless you ask for a laun
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&r.notes, "notes", "", "the session's own notes, in a `file` (- for standard input)")
-	flags.StringVar(&r.req.Session, "session", "", "hand over the session with this `id`")
-	flags.StringVar(&r.req.Document, "document", "", "write nothing new, and use the document with this `id` or path")
-	flags.StringVar(&r.req.Lane, "lane", "", "the `lane` that the work must be in (default: the session's)")
-	flags.IntVar(&r.req.Budget, "token-budget", 0, "the document's size in `tokens` (default 4000)")
+	flags.StringVar(&r.options.Session, "session", "", "hand over the session with this `id`")
+	flags.StringVar(&r.options.Document, "document", "", "write nothing new, and use the document with this `id` or path")
+	flags.StringVar(&r.options.Lane, "lane", "", "the `lane` that the work must be in (default: the session's)")
+	flags.IntVar(&r.options.Budget, "token-budget", 0, "the document's size in `tokens` (default 4000)")
 	flags.BoolVar(&r.launch, "launch", false, "start the successor beside the old session")
-	flags.BoolVar(&r.req.Auto, "auto", false, "launch only if the notes' User Instructions begin with the word auto")
-	flags.StringVar(&r.req.How.Client, "client", "", "the successor's `client`, with any arguments (default: the same)")
-	flags.BoolVar(&r.req.How.Replace, "replace", false, "launch in the idle agent's own pane")
-	flags.BoolVar(&r.req.How.Here, "here", false, "launch in this terminal")
-	flags.StringSliceVar(&r.req.How.Deferred, "defer", nil, "leave these `kinds` of loose end open: jobs, git, questions, turn or all")
-	flags.BoolVar(&r.req.DryRun, "dry-run", false, "print the whole document and the launch, and write and start nothing")
+	flags.BoolVar(&r.options.Auto, "auto", false, "launch only if the notes' User Instructions begin with the word auto")
+	flags.StringVar(&r.options.Launch.Client, "client", "", "the successor's `client`, with any arguments (default: the same)")
+	flags.BoolVar(&r.options.Launch.Replace, "replace", false, "launch in the idle agent's own pane")
+	flags.BoolVar(&r.options.Launch.Here, "here", false, "launch in this terminal")
+	flags.StringSliceVar(&r.options.Launch.Deferred, "defer", nil,
+		"leave these `kinds` of loose end open: jobs, git, questions, turn or all")
+	flags.BoolVar(&r.options.DryRun, "dry-run", false, "print the whole document and the launch, and write and start nothing")
 	flags.BoolVar(&r.asJSON, "json", false, "print JSON")
 	cmd.MarkFlagsMutuallyExclusive("replace", "here", "auto")
 	cmd.MarkFlagsMutuallyExclusive("launch", "auto")
@@ -75,60 +75,52 @@ It needs nothing from that session, and starts nothing unless you ask for a laun
 	return cmd
 }
 
-func (r *nextRun) parse(name string) (err error) {
-	r.req.Name, r.req.Dir, r.req.Board = name, files.Real("."), os.Getenv("HANDOFF_PROJECT_NUM")
-	switch {
-	case name != "" && r.req.Session != "":
+// parse checks the flags, and completes the options.
+func (r *nextRun) parse(name string) error {
+	r.options.Name, r.options.Board = name, os.Getenv("HANDOFF_PROJECT_NUM")
+	r.options.Launch.Tell = func(note string) { r.remark("%s", note) }
+	if name != "" && r.options.Session != "" {
 		return fault.Refuse("there is both a name and --session").WithHint("give one of them")
-	case r.req.How.Here && !r.req.DryRun && !isTerminal(r.in):
+	}
+	if r.options.Launch.Here && !r.options.DryRun && !isTerminal(r.in) {
 		return fault.Refuse("--here needs a terminal").WithHint("run it in one, or use --launch")
-	case r.notes == "-":
-		var data []byte
-		data, err = files.ReadAtMost(r.in, files.MaxText)
-		r.req.Notes = files.Text(data)
-	case r.notes != "":
-		r.req.Notes, err = files.ReadText(r.notes)
 	}
-	if err == nil {
-		err = files.CheckUTF8(r.req.Notes)
-	}
+	notes, err := r.readNotes()
 	if err != nil {
 		return fault.Refuse("cannot read --notes: %w", err).WithHint("give a short text, in a file or on standard input with `--notes -`")
 	}
-	return succession.CheckDeferred(r.req.How.Deferred)
+	r.options.Notes = notes
+	return nil
 }
 
-func (r *nextRun) run(ctx context.Context, name string) (err error) {
+func (r *nextRun) readNotes() (string, error) {
+	var data []byte
+	var err error
+	switch r.notes {
+	case "":
+	case "-":
+		data, err = files.ReadAtMost(r.in, files.MaxText)
+	default:
+		data, err = files.Read(r.notes, files.MaxText)
+	}
+	if err != nil {
+		return "", err
+	}
+	text := files.Text(data)
+	return text, files.CheckUTF8(text)
+}
+
+func (r *nextRun) run(ctx context.Context, name string) error {
 	if err := r.parse(name); err != nil {
 		return err
 	}
-	var d *delivery.Request
-	var h *succession.Handoff
-	if sandbox() != "" {
-		h, err = op.Run(ctx, r.here(), op.Next, r.req)
-	} else if d, err = r.anyDesk(); err == nil {
-		h, err = succession.Write(ctx, d, r.req)
-	}
+	h, err := op.Run(ctx, r.here(), op.Next, r.options)
 	if err != nil {
-		return err
+		return r.hintAtSandbox(err)
 	}
 	r.showDocument(h)
-	var launched *succession.LaunchResult
-	switch {
-	case !r.launch && !h.Auto && !r.req.How.Replace && !r.req.How.Here:
-		if !r.req.DryRun {
-			r.remark("Nothing was started. Give a new session the Starting Prompt, or run `%s`.", h.Command(r.req.How))
-		}
-	case d == nil:
-		err = fault.Refuse("a sandbox cannot launch a successor").WithHint("ask to run `%s` outside the sandbox", h.Command(r.req.How))
-	default:
-		r.req.How.Tell = func(note string) { r.remark("%s", note) }
-		var l succession.LaunchResult
-		if l, err = h.Launch(ctx, d, r.req.How); err == nil || r.req.DryRun && l.Command != "" {
-			launched = &l
-			r.showLaunch(h, l)
-		}
-	}
+	// The document is printed even if its launch is refused.
+	launched, launchErr := r.launchIfAsked(ctx, h)
 	if r.asJSON {
 		if err := r.printJSON(struct {
 			*succession.Handoff
@@ -137,7 +129,29 @@ func (r *nextRun) run(ctx context.Context, name string) (err error) {
 			return err
 		}
 	}
-	return err
+	return launchErr
+}
+
+// launchIfAsked launches the successor and prints how that went. The result is nil if there is nothing to show.
+func (r *nextRun) launchIfAsked(ctx context.Context, h *succession.Handoff) (*succession.LaunchResult, error) {
+	options := r.options.Launch
+	if isAsked := r.launch || h.Auto || options.Replace || options.Here; !isAsked {
+		if !r.options.DryRun {
+			r.remark("Nothing was started. Give a new session the Starting Prompt, or run `%s`.", h.Command(options))
+		}
+		return nil, nil
+	}
+	if r.here().Spool() != "" {
+		return nil, fault.Refuse("a sandbox cannot launch a successor").WithHint("ask to run `%s` outside the sandbox", h.Command(options))
+	}
+	result, err := op.Run(ctx, r.here(), op.LaunchSuccessor, op.SuccessorLaunch{Handoff: h, Options: options})
+	// A dry run shows the command also when a check would refuse it.
+	showsCommand := r.options.DryRun && result.Command != ""
+	if err != nil && !showsCommand {
+		return nil, err
+	}
+	r.showLaunch(h, result)
+	return &result, err
 }
 
 func (r *nextRun) showDocument(h *succession.Handoff) {
@@ -146,14 +160,14 @@ func (r *nextRun) showDocument(h *succession.Handoff) {
 	}
 	switch {
 	case r.asJSON:
-	case r.req.DryRun:
+	case r.options.DryRun:
 		r.print("%s", h.Text)
 	default:
 		r.print("%s", h.Prompt)
 	}
 	switch {
-	case r.req.Document != "":
-	case r.req.DryRun:
+	case r.options.Document != "":
+	case r.options.DryRun:
 		r.remark("Would write these %d tokens to %s, and a copy to %s.", h.Tokens, h.Path, h.Copy)
 	default:
 		r.remark("Wrote the document %s for S%d (%d tokens).", h.ID, h.Number, h.Tokens)
@@ -162,17 +176,19 @@ func (r *nextRun) showDocument(h *succession.Handoff) {
 
 func (r *nextRun) showLaunch(h *succession.Handoff, l succession.LaunchResult) {
 	switch {
-	case r.req.DryRun:
+	case r.options.DryRun:
 		if !r.asJSON {
-			r.print("%s", plain.Text("LANE: "+h.Lane+"\nWORKTREE: "+l.Dir+"\nHANDOFF_DOC: "+h.Path+"\nSHORT_PROMPT: "+l.Prompt+"\nCOMMAND: "+l.Command))
+			r.print("%s", plain.Text(fmt.Sprintf("LANE: %s\nWORKTREE: %s\nHANDOFF_DOC: %s\nSHORT_PROMPT: %s\nCOMMAND: %s",
+				h.Lane, l.Dir, h.Path, l.Prompt, l.Command)))
 		}
 	case l.Run != "":
 		r.remark("There is no terminal to open the successor in, so nothing was started. Run this in one, in %s:\n  %s", l.Dir, l.Run)
 	case l.Pane == "":
 		r.remark("Opened S%d (%s) in a new tab. Once it is up, close the old session with /exit.", h.Number, l.Client)
-	case r.req.How.Replace:
+	case r.options.Launch.Replace:
 		r.remark("S%d (%s) is up in pane %s, and is now %s.", h.Number, l.Client, l.Pane, l.Agent)
 	default:
-		r.remark("S%d (%s) is up in pane %s, and is now %s. The old session gets no more mail: close it with /exit.", h.Number, l.Client, l.Pane, l.Agent)
+		r.remark("S%d (%s) is up in pane %s, and is now %s. The old session gets no more mail: close it with /exit.",
+			h.Number, l.Client, l.Pane, l.Agent)
 	}
 }

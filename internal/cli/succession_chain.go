@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"handoff/internal/op"
-	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
 	"handoff/internal/work/succession"
 )
@@ -19,19 +16,22 @@ import (
 func chainCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "chain [AGENT|LANE|ID]",
-		Short: "Show the sessions of each line of work as a tree, with their documents",
-		Long: `Show the sessions of each line of work as a tree, with their documents.
+		Short: "Show the sessions of each line of work as a tree, with tsuccessor documents",
+		Long: `Show the sessions of each line of work as a tree, with tsuccessor documents.
 An old session_chain.db is imported by itself, from CLAUDE_HANDOFF_DB or ~/.claude/handoff.`,
 		Example: "  handoff chain\n  handoff chain impl --json\n  handoff chain --all --import ~/backup/session_chain.db",
 		Args:    cobra.MaximumNArgs(1),
 	}
-	var pick succession.ChainOptions
-	cmd.Flags().BoolVar(&pick.AllScopes, "all", false, "show every project")
+	var options succession.ChainOptions
+	cmd.Flags().BoolVar(&options.AllScopes, "all", false, "show every project")
 	old := cmd.Flags().String("import", "", "also import this session_chain.db `file`")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		pick.Word = append(args, "")[0]
-		roots, err := a.chain(cmd.Context(), pick, *old)
+		options.Word = append(args, "")[0]
+		if err := a.importChain(cmd.Context(), *old); err != nil {
+			return err
+		}
+		roots, err := op.Run(cmd.Context(), a.here(), op.Chain, options)
 		switch {
 		case err != nil:
 			return err
@@ -48,28 +48,24 @@ An old session_chain.db is imported by itself, from CLAUDE_HANDOFF_DB or ~/.clau
 	return cmd
 }
 
-func (a *app) chain(ctx context.Context, pick succession.ChainOptions, named string) ([]*succession.Node, error) {
-	if sandbox() != "" && named == "" {
-		return op.Run(ctx, a.here(), op.Chain, pick)
+// importChain imports an old session_chain.db. Only the failure of a file that the user named is an error.
+func (a *app) importChain(ctx context.Context, named string) error {
+	if named == "" && a.here().Spool() != "" { // A sandbox cannot write to the store.
+		return nil
 	}
-	d, err := a.anyDesk()
-	if err != nil {
-		return nil, err
+	result, err := op.Run(ctx, a.here(), op.ImportChain, named)
+	switch {
+	case err != nil:
+		return a.hintAtSandbox(err)
+	case result.Problem != "":
+		a.remark("%s.", result.Problem)
+	case result.Added > 0 || named != "":
+		a.remark("Handoffs imported from %s: %d.", result.Path, result.Added)
 	}
-	if path := cmp.Or(named, os.Getenv("CLAUDE_HANDOFF_DB"), filepath.Join(d.Home.Drop, "session_chain.db")); named != "" || files.Exists(path) {
-		switch added, err := succession.Import(d.Service, path); {
-		case err != nil && named != "":
-			return nil, err
-		case err != nil:
-			a.remark("%v.", err)
-		case added > 0 || named != "":
-			a.remark("Handoffs imported from %s: %d.", path, added)
-		}
-	}
-	return succession.Chain(d, pick)
+	return nil
 }
 
-// printSession draws a session after lead, and what hangs from it after indent.
+// printSession prints a session's line after lead, and the lines of its documents and their successors after indent.
 func (a *app) printSession(n *succession.Node, lead, indent string) {
 	line := fmt.Sprintf("S%d %s %s", n.Number, n.Client, cmp.Or(n.Session, "(no session)"))
 	if n.Agent != "" {
@@ -92,9 +88,9 @@ func (a *app) printSession(n *succession.Node, lead, indent string) {
 		if link.Path != "" {
 			a.print("%s%s", indent, plain.Text(link.Path))
 		}
-		for j, heir := range link.Successors {
+		for j, successor := range link.Successors {
 			lead, indent := branch(indent, j, len(link.Successors))
-			a.printSession(heir, lead, indent)
+			a.printSession(successor, lead, indent)
 		}
 	}
 }

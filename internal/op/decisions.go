@@ -86,7 +86,7 @@ var SuggestDecisions = Op[None, None]{
 	Name: "decisions suggest",
 	Who:  Everyone,
 	Do: func(_ context.Context, r *delivery.Request, _ None) (None, error) {
-		return None{}, succession.SuggestDecisions(project.Root(r.Dir))
+		return None{}, succession.SuggestDecisions(r.Env, project.Root(r.Dir))
 	},
 }
 

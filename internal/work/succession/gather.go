@@ -15,70 +15,102 @@ import (
 	"handoff/internal/core/lane"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/plain"
+	"handoff/internal/storage/store"
 )
 
-// gather asks the project, the store and GitHub.
-func (h *Handoff) gather(ctx context.Context, d *delivery.Request, s *sources, m memory, req WriteOptions) (doc *brief.Document, budget int, err error) {
-	var work sync.WaitGroup
-	defer work.Wait()
+// gather asks the project, the store and GitHub for the rest of the sources. It returns the document and its budget.
+func (h *Handoff) gather(
+	ctx context.Context, r *delivery.Request, s *sources, m memory, options WriteOptions,
+) (*brief.Document, int, error) {
+	var github sync.WaitGroup
+	defer github.Wait()
 	var backlog backlog
-	var unreached error
-	if _, ok := git.Find(s.root); ok {
-		work.Go(func() { backlog, unreached = fetchBacklog(ctx, s.root, req.Board) })
+	var githubErr error
+	if _, inGit := git.Find(s.root); inGit {
+		github.Go(func() { backlog, githubErr = fetchBacklog(ctx, s.root, options.Board) })
 	}
 	p, err := export.Open(ctx, s.root)
 	if err != nil {
 		return nil, 0, err
 	}
 	defer p.Close()
-	budget = cmp.Or(req.Budget, p.Config.Next.TokenBudget)
-	b := h.brief(ctx, p, s, budget)
-	var problems []string
-	b.Memory, problems = p.Memory(ctx)
-	b.Memory, h.Remarks = append(b.Memory, m.notes()...), slices.Concat(h.Remarks, problems, b.Span.Notes)
+	budget := cmp.Or(options.Budget, p.Config.Next.TokenBudget)
+	b := h.projectBrief(ctx, p, s, budget)
+	memoryFiles, problems := p.Memory(ctx)
+	b.Memory = slices.Concat(memoryFiles, m.notes())
+	h.Remarks = slices.Concat(h.Remarks, problems, b.Span.Notes)
 	for i, file := range b.Memory {
-		b.Memory[i].Text, s.references = s.Replace(file.Text), append(s.references, file.Path)
+		b.Memory[i].Text = s.Replace(file.Text)
+		s.references = append(s.references, file.Path)
 	}
 	s.references = append(s.references, projectDocs(s.root)...)
-	if s.ends, err = s.looseEnds(d.DB); err != nil {
+	if err := s.loadOpenWork(r.DB); err != nil {
 		return nil, 0, err
 	}
-	if s.owed, err = s.subject.owed(d.DB); err == nil && s.agent != nil {
-		if s.unread, err = delivery.Box(s.agent).Unread(d.DB); err == nil {
-			s.awaited, err = s.subject.awaited(d.DB)
-		}
-	}
-	if err != nil {
-		return nil, 0, err
-	}
-	if work.Wait(); unreached != nil && (req.Board != "" || hasRemote(ctx, s.root)) {
-		h.remark("Going on without GitHub: %s.", brief.CleanLine(unreached.Error()))
+	github.Wait()
+	if githubErr != nil && missesGitHub(ctx, s.root, options.Board) {
+		h.remark("Going on without GitHub: %s.", brief.CleanLine(githubErr.Error()))
 	}
 	s.candidates = backlog.candidates(nextInPlan(s.root))
 	h.Summary = summary(cmp.Or(s.text(s.notes.Text[brief.StartingPrompt]), s.intent.Goal, s.request(), s.intent.Task, "no notes"))
-	return &brief.Document{Brief: b, Name: "session_handoff" + strings.Replace(strings.TrimPrefix(m.name, "session-handoff"), "-", "_", 1),
-		Summary: h.label(), Opening: h.opening(ctx, b), Passages: s.passages(h.Number), Uncut: strings.TrimSuffix(h.Path, ".md") + ".uncut.md"}, budget, nil
+	return &brief.Document{
+		Brief:    b,
+		Name:     "session_handoff" + strings.Replace(strings.TrimPrefix(m.name, "session-handoff"), "-", "_", 1),
+		Summary:  h.label(),
+		Opening:  h.opening(ctx, b),
+		Passages: s.passages(h.Number),
+		Uncut:    strings.TrimSuffix(h.Path, ".md") + ".uncut.md",
+	}, budget, nil
 }
 
+// loadOpenWork reads the session's loose ends and its open mail.
+func (s *sources) loadOpenWork(q store.Q) error {
+	var err error
+	if s.ends, err = s.looseEnds(q); err != nil {
+		return err
+	}
+	if s.agent == nil {
+		return nil
+	}
+	if s.owed, err = s.predecessor.owed(q); err != nil {
+		return fmt.Errorf("list the unanswered mail: %w", err)
+	}
+	if s.unread, err = delivery.Box(s.agent).Unread(q); err != nil {
+		return fmt.Errorf("list the unread mail: %w", err)
+	}
+	if s.awaited, err = s.predecessor.awaited(q); err != nil {
+		return fmt.Errorf("list the requests that await an answer: %w", err)
+	}
+	return nil
+}
+
+// summary returns the first line of a text, as the chain shows it.
 func summary(text string) string {
 	first, _, _ := strings.Cut(text, "\n")
 	return plain.Line(strings.TrimLeft(first, "#* "), 70)
 }
 
-// brief never fails: a session must be able to hand over from a folder whose changes cannot be told.
-func (h *Handoff) brief(ctx context.Context, p *brief.Project, s *sources, budget int) *brief.Brief {
-	b := &brief.Brief{Session: *p.NewSession(), Time: h.Created}
+// loadChanges fills in the changes and the git state of a brief.
+func loadChanges(ctx context.Context, p *brief.Project, b *brief.Brief, budget int) error {
 	session, err := p.Session()
-	if err == nil {
-		b.Span, err = p.Span(ctx, "", session)
-	}
-	if err == nil {
-		b.Files, err = p.Changes(ctx, &b.Span, brief.ChangeOptions{Lines: true, HunkBytes: brief.DocumentHunkBytes(budget)})
-	}
-	if err == nil {
-		b.Git, err = p.State(ctx, b.Span)
-	}
 	if err != nil {
+		return err
+	}
+	if b.Span, err = p.Span(ctx, "", session); err != nil {
+		return err
+	}
+	if b.Files, err = p.Changes(ctx, &b.Span, brief.ChangeOptions{Lines: true, HunkBytes: brief.DocumentHunkBytes(budget)}); err != nil {
+		return err
+	}
+	b.Git, err = p.State(ctx, b.Span)
+	return err
+}
+
+// projectBrief returns the project's changes and decisions. It never fails, because a session must be able to hand over
+// from a folder whose changes cannot be listed.
+func (h *Handoff) projectBrief(ctx context.Context, p *brief.Project, s *sources, budget int) *brief.Brief {
+	b := &brief.Brief{Session: *p.NewSession(), Time: h.Created}
+	if err := loadChanges(ctx, p, b, budget); err != nil {
 		b.Span.Since, b.Span.Notes = "unknown", []string{"The changes could not be listed: " + brief.CleanLine(err.Error())}
 	}
 	for _, f := range b.Files {
@@ -100,7 +132,7 @@ func (h *Handoff) brief(ctx context.Context, p *brief.Project, s *sources, budge
 
 // heading names the document, which is how a session that is given the prompt joins the chain.
 func (h *Handoff) heading() string {
-	return fmt.Sprintf("[LANE=%s] %s This is S%d. On this machine, the whole document is %s", h.Lane, continues, h.Number, h.Path)
+	return fmt.Sprintf("[LANE=%s] %s This is S%d. On this machine, the whole document is %s", h.Lane, continueMark, h.Number, h.Path)
 }
 
 // label describes the document in Claude Code's memory. Every session of the project is shown these words,
@@ -112,7 +144,7 @@ func (h *Handoff) label() string {
 	return "only for the successor of the agent " + h.Agent
 }
 
-// opening is the heading, and says where the work is.
+// opening returns the heading and a sentence that says where the work is.
 func (h *Handoff) opening(ctx context.Context, b *brief.Brief) string {
 	main := h.Dir
 	if w, ok := git.Find(h.Dir); ok {
@@ -126,7 +158,8 @@ func (h *Handoff) opening(ctx context.Context, b *brief.Brief) string {
 	if url, err := repo.Run(ctx, "remote", "get-url", "origin"); err == nil {
 		text += " (" + brief.Code(url) + ")"
 	}
-	text += fmt.Sprintf(" in %s, branch %s, commit %s", brief.Code(h.Dir), brief.Code(cmp.Or(h.Branch, "none")), cmp.Or(lane.ShortCommit(h.Commit), "none"))
+	text += fmt.Sprintf(" in %s, branch %s, commit %s",
+		brief.Code(h.Dir), brief.Code(cmp.Or(h.Branch, "none")), cmp.Or(lane.ShortCommit(h.Commit), "none"))
 	if issue := lane.Issue(h.Dir); issue != "" {
 		text += ", issue #" + issue
 	}
@@ -137,9 +170,11 @@ func (h *Handoff) opening(ctx context.Context, b *brief.Brief) string {
 }
 
 // uncommitted counts the paths that differ from HEAD, or is zero if git cannot tell.
-func uncommitted(ctx context.Context, dir string) (n int) {
+func uncommitted(ctx context.Context, dir string) int {
+	n := 0
 	w, _ := git.Find(dir)
-	status, _ := git.Repo{Dir: dir}.Run(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
+	status, _ := git.Repo{Dir: dir}.Run(ctx,
+		"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
 	for _, entry := range git.Fields(status) {
 		if path, untracked := strings.CutPrefix(entry, "?? "); !untracked || !w.IsForeign(path) {
 			n++

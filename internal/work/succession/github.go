@@ -1,7 +1,6 @@
 package succession
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -14,7 +13,7 @@ import (
 	"handoff/internal/platform/github"
 )
 
-// githubTime is all that a handoff waits for GitHub.
+// githubTime is how long a handoff waits for GitHub in all.
 const githubTime = 5 * time.Second
 
 // mostBoardItems is as many as GitHub lets a board hold.
@@ -23,18 +22,20 @@ const mostBoardItems = "50000"
 type issue struct {
 	Number int
 	Title  string
-	Labels []struct{ Name string }
+	Labels []label
 }
 
-func (i issue) labelled(word string) bool {
-	return slices.ContainsFunc(i.Labels, func(l struct{ Name string }) bool { return strings.Contains(strings.ToLower(l.Name), word) })
+type label struct{ Name string }
+
+func (i issue) hasLabelWith(word string) bool {
+	return slices.ContainsFunc(i.Labels, func(l label) bool { return strings.Contains(strings.ToLower(l.Name), word) })
 }
 
 type boardItem struct {
 	Title, Status string
 	Content       struct {
 		Number     int
-		Repository string // OWNER/NAME; a draft has none
+		Repository string // It is OWNER/NAME, or empty for a draft.
 	}
 }
 
@@ -45,27 +46,40 @@ type backlog struct {
 }
 
 // fetchBacklog returns what it could get, and the first failure.
-func fetchBacklog(ctx context.Context, dir, board string) (b backlog, err error) {
+func fetchBacklog(ctx context.Context, dir, board string) (backlog, error) {
 	ctx, cancel := context.WithTimeout(ctx, githubTime)
 	defer cancel()
+	var b backlog
 	var work sync.WaitGroup
-	var errs [3]error
-	for i, into := range []*[]issue{&b.p0, &b.p1} {
-		work.Go(func() {
-			errs[i] = github.JSON(ctx, dir, into, "issue", "list", "--label", fmt.Sprintf("P%d", i), "--state", "open", "--limit", "20", "--json", "number,title,labels")
-		})
-	}
+	var p0Err, p1Err, boardErr error
+	work.Go(func() { b.p0, p0Err = fetchIssues(ctx, dir, "P0") })
+	work.Go(func() { b.p1, p1Err = fetchIssues(ctx, dir, "P1") })
 	if board != "" {
-		b.board, errs[2] = fetchBoard(ctx, dir, board)
+		b.board, boardErr = fetchBoard(ctx, dir, board)
 	}
 	work.Wait()
-	return b, cmp.Or(errs[:]...)
+	for _, err := range []error{p0Err, p1Err, boardErr} {
+		if err != nil {
+			return b, err
+		}
+	}
+	return b, nil
 }
 
-// hasRemote tells a project that may be on GitHub from one whose owner does not miss it.
-func hasRemote(ctx context.Context, dir string) bool {
-	names, _ := git.Repo{Dir: dir}.Run(ctx, "remote")
-	return names != ""
+func fetchIssues(ctx context.Context, dir, label string) ([]issue, error) {
+	var issues []issue
+	err := github.JSON(ctx, dir, &issues,
+		"issue", "list", "--label", label, "--state", "open", "--limit", "20", "--json", "number,title,labels")
+	return issues, err
+}
+
+// missesGitHub reports whether a failure of gh is worth a remark, which it is if the user has a board or the project has a remote.
+func missesGitHub(ctx context.Context, dir, board string) bool {
+	if board != "" {
+		return true
+	}
+	remotes, _ := git.Repo{Dir: dir}.Run(ctx, "remote")
+	return remotes != ""
 }
 
 func fetchBoard(ctx context.Context, dir, number string) ([]boardItem, error) {
@@ -80,7 +94,8 @@ func fetchBoard(ctx context.Context, dir, number string) ([]boardItem, error) {
 		return nil, err
 	}
 	var board struct{ Items []boardItem }
-	err := github.JSON(ctx, dir, &board, "project", "item-list", number, "--owner", repository.Owner.Login, "--limit", mostBoardItems, "--format", "json")
+	err := github.JSON(ctx, dir, &board,
+		"project", "item-list", number, "--owner", repository.Owner.Login, "--limit", mostBoardItems, "--format", "json")
 	// A board spans repositories, and another one's number means something else here.
 	return slices.DeleteFunc(board.Items, func(item boardItem) bool {
 		return item.Content.Repository != "" && !strings.EqualFold(item.Content.Repository, repository.NameWithOwner)
@@ -88,18 +103,20 @@ func fetchBoard(ctx context.Context, dir, number string) ([]boardItem, error) {
 }
 
 // candidates lists blocked P1 bugs, board items in progress, P0 issues, the plan's next item, and then the other P1 issues.
-func (b backlog) candidates(planned string) (all []string) {
+func (b backlog) candidates(planned string) []string {
+	var all []string
 	seen := map[int]bool{}
 	add := func(number int, title, why string) {
 		switch {
 		case number == 0:
 			all = append(all, fmt.Sprintf("%s (%s)", brief.CleanLine(title), why))
 		case !seen[number]:
-			all, seen[number] = append(all, fmt.Sprintf("#%d %s (%s)", number, brief.CleanLine(title), why)), true
+			seen[number] = true
+			all = append(all, fmt.Sprintf("#%d %s (%s)", number, brief.CleanLine(title), why))
 		}
 	}
 	for _, i := range b.p1 {
-		if i.labelled("bug") && i.labelled("block") {
+		if i.hasLabelWith("bug") && i.hasLabelWith("block") {
 			add(i.Number, i.Title, "blocked P1 bug")
 		}
 	}

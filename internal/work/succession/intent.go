@@ -7,28 +7,23 @@ import (
 	"unicode"
 
 	"handoff/internal/brief"
-	"handoff/internal/core/delivery"
+	"handoff/internal/core/lineage"
 	"handoff/internal/platform/files"
 	"handoff/internal/storage/store"
 )
 
-// intent is what the work is for, cleared of secrets.
 type intent struct {
-	Goal         string   `json:"goal"`
-	Instructions []string `json:"instructions"`
-	Task         string   `json:"task"`
-	Context      string   `json:"context"`
-
-	given string // the document that it came with, and the prompt that names it
+	lineage.Intent
+	given string
 }
 
 // inherit numbers the document, and returns what the session was given by the one before it.
 func (h *Handoff) inherit(db *store.DB, m memory) (intent, error) {
-	parent, err := origin(db, h.Author)
+	parent, err := lineage.OriginOf(db, h.Author)
 	// A session without our hooks joins its chain now.
-	if id := documentIn(h.subject.history.Goal); parent == nil && err == nil && id != "" {
-		if parent, err = get(db, id); parent != nil && !h.dryRun {
-			err = delivery.RecordSuccession(db, h.Author, h.Client, id)
+	if id := documentIn(h.predecessor.history.Goal); parent == nil && err == nil && id != "" {
+		if parent, err = lineage.Get(db, id); parent != nil && !h.dryRun {
+			err = lineage.AddSuccessor(db, lineage.Successor{Session: h.Author, Client: h.Client, Document: id})
 		}
 	}
 	if err != nil {
@@ -37,26 +32,25 @@ func (h *Handoff) inherit(db *store.DB, m memory) (intent, error) {
 	if parent != nil && parent.Number > 0 {
 		h.Number = parent.Number + 1
 		document, _ := files.ReadText(parent.Path) // without it, all of a pasted prompt passes for the user's
-		parent.Intent.given = parent.shortPrompt() + document
-		return parent.Intent, nil
+		return intent{parent.Intent, shortPrompt(parent.Record) + document}, nil
 	}
 	// Its own earlier document has taken the place of any old one.
-	own, err := store.First(db, scanStored, "SELECT data FROM documents WHERE author = ? AND author != '' ORDER BY created DESC", h.Author)
+	own, err := lineage.LatestBy(db, h.Author)
 	if own != nil && own.Number > 0 {
 		h.Number = own.Number
-		return intent{Task: own.Intent.Task, Context: own.Intent.Context}, nil
+		return intent{Intent: lineage.Intent{Task: own.Intent.Task, Context: own.Intent.Context}}, nil
 	}
 	h.Number = 2
 	if old := m.latest(); old != nil && old.id == "" {
 		h.Number = max(1, old.Number) + 1
 		h.remark("Read the earlier document %s.", old.path)
-		return old.intent(), err
+		return intent{Intent: old.intent()}, err
 	}
 	return intent{}, err
 }
 
-func (e *earlier) intent() intent {
-	in := intent{Task: brief.Clean(e.Text[brief.StartingPrompt]), Context: brief.Clean(e.Text[brief.KeyContext])}
+func (e *documentFile) intent() lineage.Intent {
+	in := lineage.Intent{Task: brief.Clean(e.Text[brief.StartingPrompt]), Context: brief.Clean(e.Text[brief.KeyContext])}
 	if words := brief.Clean(e.Text[brief.UserInstructions]); words != "" {
 		in.Instructions = []string{words}
 	}
@@ -70,7 +64,7 @@ func (s *sources) gatherIntent(inherited intent, number int) {
 	follows := number > 2 || inherited.Goal+inherited.Task != ""
 	s.intent = inherited
 	for _, prompt := range append([]string{s.history.Goal}, s.history.Instructions...) {
-		if strings.Contains(prompt, continues) && follows {
+		if strings.Contains(prompt, continueMark) && follows {
 			prompt = inherited.added(prompt)
 		}
 		switch {
@@ -94,14 +88,14 @@ func (in intent) added(prompt string) string {
 	}
 	known := bare(in.given)
 	lines := slices.DeleteFunc(strings.Split(prompt, "\n"), func(line string) bool {
-		return known == "" || strings.Contains(line, continues) || strings.Contains(known, bare(line))
+		return known == "" || strings.Contains(line, continueMark) || strings.Contains(known, bare(line))
 	})
 	return strings.Join(lines, "\n")
 }
 
 // bequest is what the successor's own document starts from: the words that came with this handoff bind it too.
-func (s *sources) bequest() intent {
-	in := s.intent
+func (s *sources) bequest() lineage.Intent {
+	in := s.intent.Intent
 	if wishes := s.text(s.notes.Text[brief.UserInstructions]); wishes != "" {
 		in.Instructions = append(slices.Clone(in.Instructions), wishes)
 	}

@@ -23,7 +23,7 @@ import (
 // memory is the place of a lane's latest document, in the directory that Claude Code keeps for the project.
 type memory struct {
 	dir, name string
-	// former lists where older tools put the same file: they encoded the path in another way.
+	// former lists the directories in which older tools put the same file, since they encoded the path in another way.
 	former []string
 }
 
@@ -45,32 +45,37 @@ func memoryOf(env proc.Env, root, laneName string) memory {
 
 func (m memory) path() string { return filepath.Join(m.dir, m.name+".md") }
 
-// earlier is a document that was found in a file.
-type earlier struct {
+// documentFile is a document that was read from a file.
+type documentFile struct {
 	brief.Parts
 	path, text string
-	id         string // empty unless we wrote it
+	id         string // It is empty unless handoff wrote the document.
 }
 
-func readEarlier(path string) (*earlier, error) {
+func readDocumentFile(path string) (*documentFile, error) {
 	data, err := files.Read(path, files.MaxText)
 	if err != nil {
 		return nil, err
 	}
-	e := &earlier{Parts: brief.ReadParts(data), path: path, text: files.Text(data)}
-	e.id = documentIn(e.Text[brief.StartingPrompt])
-	return e, nil
+	file := &documentFile{Parts: brief.ReadParts(data), path: path, text: files.Text(data)}
+	file.id = documentIn(file.Text[brief.StartingPrompt])
+	return file, nil
 }
 
+func (f *documentFile) isEmpty() bool { return f.Parts == brief.Parts{} }
+
 // latest returns the newest of the lane's documents in any of these directories, or nil.
-func (m memory) latest() (found *earlier) {
+func (m memory) latest() *documentFile {
+	var found *documentFile
 	var newest time.Time
 	for _, dir := range append([]string{m.dir}, m.former...) {
 		path := filepath.Join(dir, m.name+".md")
-		if info, err := os.Stat(path); err == nil && info.ModTime().After(newest) {
-			if e, err := readEarlier(path); err == nil && e.Parts != (brief.Parts{}) {
-				found, newest = e, info.ModTime()
-			}
+		info, err := os.Stat(path)
+		if err != nil || !info.ModTime().After(newest) {
+			continue
+		}
+		if file, err := readDocumentFile(path); err == nil && !file.isEmpty() {
+			found, newest = file, info.ModTime()
 		}
 	}
 	return found
@@ -82,7 +87,8 @@ func (m memory) replace(h home.Home, scope, text string) (kept string, err error
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
-	if ours, _ := files.Read(documentPath(h, scope, documentIn(string(old))), files.MaxText); len(old) > 0 && !bytes.Equal(ours, old) {
+	original, _ := files.Read(documentPath(h, scope, documentIn(string(old))), files.MaxText) // Another tool's file has none.
+	if len(old) > 0 && !bytes.Equal(original, old) {
 		// It was never cleared of secrets, so it stays out of the directory that agents may read.
 		kept = h.Path("replaced", fmt.Sprintf("%s-%.6x.md", m.name, sha256.Sum256(old)))
 		if err := writeFile(kept, string(old), 0o600); err != nil {
@@ -96,7 +102,7 @@ func (m memory) replace(h home.Home, scope, text string) (kept string, err error
 	return kept, nil
 }
 
-// unlist takes out of Claude Code's index the line that it made from the copy before, which may still hold that one's goal.
+// unlist removes the line that Claude Code's index made from the previous copy, since it may still hold that copy's goal.
 func (m memory) unlist() {
 	path := filepath.Join(m.dir, "MEMORY.md")
 	index, _ := files.Read(path, files.MaxText) // Most projects have none.
@@ -113,15 +119,19 @@ func (m memory) unlist() {
 }
 
 // notes returns Claude Code's own memory files.
-func (m memory) notes() (all []brief.Memory) {
-	entries, _ := os.ReadDir(m.dir)
+func (m memory) notes() []brief.Memory {
+	var all []brief.Memory
+	entries, _ := os.ReadDir(m.dir) // Most projects have no memory.
 	for _, entry := range entries {
 		path := filepath.Join(m.dir, entry.Name())
 		if filepath.Ext(path) != ".md" || strings.HasPrefix(entry.Name(), "session-handoff") || !entry.Type().IsRegular() {
 			continue
 		}
 		text, err := files.ReadText(path)
-		if text = withoutHandoffs(text); err == nil && strings.TrimSpace(text) != "" {
+		if err != nil {
+			continue
+		}
+		if text = withoutHandoffs(text); strings.TrimSpace(text) != "" {
 			all = append(all, brief.Memory{Path: brief.CleanLine(path), Text: brief.Clean(text)})
 		}
 	}

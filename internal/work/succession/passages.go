@@ -13,7 +13,7 @@ import (
 
 // sources is all that a document is made of, beside the brief.
 type sources struct {
-	*subject
+	*predecessor
 	scrubber
 	root       string
 	notes      brief.Parts
@@ -60,7 +60,7 @@ func (s *sources) passages(number int) []brief.Passage {
 		{Title: "References", Text: list(s.references, brief.Code), Most: 600},
 
 		{Part: brief.TaskState, Title: "Progress", Text: s.text(s.notes.Text[brief.TaskState]), Intent: true},
-		{Part: brief.TaskState, Title: "Left open", Text: list(s.ends, func(e LooseEnd) string { return e.Text }), Intent: true, Most: 1000},
+		{Part: brief.TaskState, Title: "Left open", Text: listLooseEnds(s.ends), Intent: true, Most: 1000},
 		{Part: brief.TaskState, Title: "Unanswered mail", Text: s.mail(), Intent: true, Most: 3000},
 		{Part: brief.TaskState, Title: "Requests that it sent, whose answers will come as mail", Text: list(s.awaited, s.sent), Intent: true, Most: 1500},
 		{Part: brief.TaskState, Title: "Task list", Text: s.tasks(), Most: 1500},

@@ -3,11 +3,13 @@ package succession
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path/filepath"
 	"strings"
 
 	"handoff/internal/brief"
 	"handoff/internal/core/delivery"
+	"handoff/internal/core/lineage"
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
@@ -15,77 +17,91 @@ import (
 )
 
 // reuse takes a document as it stands, by its id or its path.
-func reuse(ctx context.Context, d *delivery.Request, req WriteOptions) (*Handoff, error) {
-	if known, err := get(d.DB, req.Document); err != nil {
-		return nil, err
-	} else if known != nil {
-		return reuseOurs(ctx, d, req, known)
-	}
-	file, err := readEarlier(req.Document)
-	if err != nil && mail.IsID(req.Document) {
-		return nil, fault.Refuse("there is no document %s", req.Document).WithHint("see their ids with `handoff chain`")
-	} else if err != nil {
-		return nil, fault.Refuse("cannot read --document: %w", err).WithHint("check the path, or give an id that `handoff chain` shows")
-	}
-	known, err := get(d.DB, cmp.Or(file.id, strings.TrimSuffix(strings.TrimPrefix(filepath.Base(file.path), filePrefix), ".md")))
+func reuse(ctx context.Context, r *delivery.Request, options WriteOptions) (*Handoff, error) {
+	known, err := lineage.Get(r.DB, options.Document)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("find the document %s: %w", options.Document, err)
 	}
 	if known != nil {
-		if ours, err := readEarlier(known.Path); err == nil && ours.text == file.text {
-			return reuseOurs(ctx, d, req, known)
+		return reuseStored(ctx, r, options, known)
+	}
+	file, err := readDocumentFile(options.Document)
+	switch {
+	case err != nil && mail.IsID(options.Document):
+		return nil, fault.Refuse("there is no document %s", options.Document).WithHint("see their ids with `handoff chain`")
+	case err != nil:
+		return nil, fault.Refuse("cannot read --document: %w", err).WithHint("check the path, or give an id that `handoff chain` shows")
+	}
+	idInName := strings.TrimSuffix(strings.TrimPrefix(filepath.Base(file.path), filePrefix), ".md")
+	original, err := lineage.Get(r.DB, cmp.Or(file.id, idInName))
+	if err != nil {
+		return nil, fmt.Errorf("find the original of %s: %w", file.path, err)
+	}
+	if original != nil {
+		if stored, err := readDocumentFile(original.Path); err == nil && stored.text == file.text {
+			return reuseStored(ctx, r, options, original)
 		}
 	}
-	return adopt(ctx, d, req, file, known)
+	return adopt(ctx, r, options, file, original)
 }
 
-// adopt clears a file of secrets and gives it a place among our documents. If it is an edited copy of one, was is that.
-func adopt(ctx context.Context, d *delivery.Request, req WriteOptions, file *earlier, was *stored) (*Handoff, error) {
-	if file.Parts == (brief.Parts{}) {
+// adopt clears a file of secrets and stores it as a new document. original is the document that it is an edited copy of, or nil.
+func adopt(
+	ctx context.Context, r *delivery.Request, options WriteOptions, file *documentFile, original *lineage.Document,
+) (*Handoff, error) {
+	if file.isEmpty() {
 		return nil, fault.Refuse("the document %s is empty", file.path).WithHint("write one with `handoff next`")
 	}
 	if name, ok := strings.CutPrefix(strings.TrimSuffix(filepath.Base(file.path), ".md"), "session-handoff-"); ok {
-		req.Lane = cmp.Or(req.Lane, name)
+		options.Lane = cmp.Or(options.Lane, name)
 	}
-	h, err := begin(ctx, d, req)
+	h, err := begin(ctx, r, options)
 	if err != nil {
 		return nil, err
 	}
-	in := file.intent()
-	h.Number, h.Summary, h.Text, h.Prompt = max(2, file.Number), summary(in.Task), brief.Clean(file.text)+"\n", h.shortPrompt()+"\n\n"+in.Task
-	if was != nil && file.id != "" {
-		h.Text, h.Prompt = strings.ReplaceAll(h.Text, was.Path, h.Path), strings.ReplaceAll(in.Task, was.Path, h.Path)
-		h.Summary, h.Branch, h.Commit = was.Summary, was.Branch, was.Commit
-		_, in.Task, _ = strings.Cut(in.Task, "\n") // the line that names the document
+	intent := file.intent()
+	h.Number, h.Summary = max(2, file.Number), summary(intent.Task)
+	h.Text = brief.Clean(file.text) + "\n"
+	h.Prompt = shortPrompt(h.Record) + "\n\n" + intent.Task
+	if original != nil && file.id != "" {
+		h.Text = strings.ReplaceAll(h.Text, original.Path, h.Path)
+		h.Prompt = strings.ReplaceAll(intent.Task, original.Path, h.Path)
+		h.Summary, h.Branch, h.Commit = original.Summary, original.Branch, original.Commit
+		_, intent.Task, _ = strings.Cut(intent.Task, "\n") // The first line only names the document.
 	}
-	if req.DryRun {
+	if options.DryRun {
 		return h, nil
 	}
-	return h, h.save(d.DB, in)
+	return h, h.save(r.DB, intent)
 }
 
-func reuseOurs(ctx context.Context, d *delivery.Request, req WriteOptions, known *stored) (*Handoff, error) {
-	file, err := readEarlier(known.Path)
+// reuseStored returns a stored document, unless the options contradict it.
+func reuseStored(ctx context.Context, r *delivery.Request, options WriteOptions, known *lineage.Document) (*Handoff, error) {
+	file, err := readDocumentFile(known.Path)
 	switch {
 	case known.Path == "":
-		return nil, fault.Refuse("%s is an imported link, which has no text", known.ID).WithHint("give the old document's path, or write a new one with `handoff next`")
+		return nil, fault.Refuse("%s is an imported link, which has no text", known.ID).
+			WithHint("give the old document's path, or write a new one with `handoff next`")
 	case err != nil:
 		return nil, fault.Refuse("the document %s is gone: %w", known.ID, err).WithHint("write a new one with `handoff next`")
-	case req.Name != "" && !team.Same(req.Name, known.Agent):
-		return nil, fault.Refuse("the document %s is not %s's", known.ID, req.Name).WithHint("leave the name out, or see that agent's with `handoff chain %s`", req.Name)
+	case options.Name != "" && !team.Same(options.Name, known.Agent):
+		return nil, fault.Refuse("the document %s is not %s's", known.ID, options.Name).
+			WithHint("leave the name out, or see that agent's with `handoff chain %s`", options.Name)
 	case !files.Exists(known.Dir):
-		return relocate(ctx, d, req, known, file)
-	case req.Lane != "" && req.Lane != known.Lane:
-		return nil, fault.Refuse("the document %s is for the lane %s", known.ID, known.Lane).WithHint("leave --lane out, or see that lane's with `handoff chain %s`", req.Lane)
+		return relocate(ctx, r, options, known, file)
+	case options.Lane != "" && options.Lane != known.Lane:
+		return nil, fault.Refuse("the document %s is for the lane %s", known.ID, known.Lane).
+			WithHint("leave --lane out, or see that lane's with `handoff chain %s`", options.Lane)
 	}
-	h := &Handoff{Record: known.Record, Prompt: file.Text[brief.StartingPrompt], Text: file.text, Remarks: []string{}, from: known.Dir, dryRun: req.DryRun}
-	desk := *d
-	desk.Scope = known.Scope
-	if h.subject, err = findSubject(ctx, &desk, known.Agent, known.Author, known.Dir); err != nil {
+	h := &Handoff{Record: known.Record, Prompt: file.Text[brief.StartingPrompt], Text: file.text,
+		Remarks: []string{}, from: known.Dir, dryRun: options.DryRun}
+	inItsScope := *r
+	inItsScope.Scope = known.Scope
+	if h.predecessor, err = findPredecessor(ctx, &inItsScope, known.Agent, known.Author, known.Dir); err != nil {
 		return nil, err
 	}
-	if h.subject.self {
-		h.from = req.Dir
+	if h.predecessor.self {
+		h.from = r.Dir
 	}
 	return h, nil
 }

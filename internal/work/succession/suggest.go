@@ -6,12 +6,13 @@ import (
 
 	"handoff/internal/brief/decision"
 	"handoff/internal/client"
+	"handoff/internal/platform/proc"
 )
 
 // SuggestDecisions puts the choices that were stated in a project's latest sessions on the list of `decisions review`.
-func SuggestDecisions(root string) error {
+func SuggestDecisions(env proc.Env, root string) error {
 	const sessions = 5
-	for _, t := range recent(environment(), root, sessions) {
+	for _, t := range recent(withHome(env), root, sessions) {
 		if history, err := readHistory(t.client, t.Path); err == nil { // one that cannot be read suggests nothing
 			if _, err := suggest(root, t.client, t.Session, history); err != nil {
 				return err

@@ -5,94 +5,99 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 	"unicode"
 
 	"handoff/internal/brief"
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/lane"
+	"handoff/internal/core/lineage"
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
+	"handoff/internal/storage/home"
 	"handoff/internal/storage/project"
 	"handoff/internal/storage/store"
 	"handoff/internal/work/workspace"
 )
 
-// WriteOptions is a handoff that somebody asks for.
+// WriteOptions says whose work to hand over, and how.
 type WriteOptions struct {
-	Name, Session string // whose work it is, if not the caller's
-	Dir           string // where the caller stands
+	// Name and Session say whose work it is, if it is not the caller's.
+	Name, Session string
 	Lane          string
 	Notes         string
-	Board         string // the number of a GitHub project
+	Board         string // It is the number of a GitHub project.
 	Budget        int
 	DryRun        bool
 	// Document is the id or the path of one that exists, to be used in place of a new one.
 	Document string
 	// Auto says that a first word `auto` under User Instructions asks for a launch.
 	Auto bool
-	// How is the launch that may follow. One that cannot work is refused before anything is written.
-	How LaunchOptions `json:"-"`
+	// Launch is the launch that may follow. One that cannot work is refused before anything is written.
+	Launch LaunchOptions `json:"-"`
 }
 
 // Handoff is a document that is ready for a successor.
 type Handoff struct {
-	Record
+	lineage.Record
 	Prompt  string   `json:"starting_prompt"`
 	Text    string   `json:"text"`
 	Tokens  int      `json:"tokens"`
-	Copy    string   `json:"copy"` // the latest copy, in Claude Code's memory
-	Auto    bool     `json:"auto"` // the user's first word asked for a launch
+	Copy    string   `json:"copy"` // It is the path of the copy in Claude Code's memory.
+	Auto    bool     `json:"auto"` // The user's first word asked for a launch.
 	Remarks []string `json:"remarks"`
 
-	subject *subject
-	from    string // the directory that the lane check looks at
-	dryRun  bool
+	predecessor *predecessor
+	from        string // The lane check looks at this directory.
+	dryRun      bool
 }
 
 func (h *Handoff) remark(format string, args ...any) {
 	h.Remarks = append(h.Remarks, fmt.Sprintf(format, args...))
 }
 
-// WriteOwn is Write for a sandboxed agent, which may name no other session and no path.
-func WriteOwn(ctx context.Context, d *delivery.Request, req WriteOptions) (*Handoff, error) {
-	if d.IsGuest() || req.Session+req.Document+req.Lane != "" || req.Name != "" && !team.Same(req.Name, d.Name()) || d.Scope != d.Agent.Scope {
-		return nil, fault.Refuse("from a sandbox, an agent can only write its own document").WithHint("ask to run the same command outside the sandbox")
+// checkSandboxed refuses what a sandboxed agent may not ask for: another session's work, or a path.
+func checkSandboxed(r *delivery.Request, options WriteOptions) error {
+	namesPlace := options.Session != "" || options.Document != "" || options.Lane != ""
+	namesOther := options.Name != "" && !team.Same(options.Name, r.Name())
+	if r.IsGuest() || namesPlace || namesOther || r.Scope != r.Agent.Scope {
+		return fault.Refuse("from a sandbox, an agent can only write its own document").
+			WithHint("ask to run the same command outside the sandbox")
 	}
-	req.Dir = d.Agent.Session.Dir
-	return Write(ctx, d, req)
+	return nil
 }
 
 // Write gathers what a successor needs and writes its document. It starts nothing.
-func Write(ctx context.Context, d *delivery.Request, req WriteOptions) (*Handoff, error) {
-	if req.Document != "" {
-		return reuse(ctx, d, req)
-	}
-	h, err := begin(ctx, d, req)
-	if err != nil {
-		return nil, err
-	}
-	if req.Lane != "" { // the document would take the place of that lane's latest
-		if err := h.checkLane(ctx, d.Home, h.from); err != nil {
+func Write(ctx context.Context, r *delivery.Request, options WriteOptions) (*Handoff, error) {
+	if r.Sandboxed {
+		if err := checkSandboxed(r, options); err != nil {
 			return nil, err
 		}
 	}
-	s := &sources{subject: h.subject, scrubber: cleaner(h.subject.history), root: project.Root(h.Dir), notes: brief.ReadParts([]byte(req.Notes))}
-	if words := s.notes.Text[brief.UserInstructions]; words == "$ARGUMENTS" { // a client that does not fill it in
-		s.notes.Text[brief.UserInstructions] = ""
-	} else if rest, ok := strings.CutPrefix(words, "auto"); ok && req.Auto && (rest == "" || strings.IndexFunc(rest, unicode.IsSpace) == 0) {
-		h.Auto, s.notes.Text[brief.UserInstructions] = true, strings.TrimSpace(rest)
+	if options.Document != "" {
+		return reuse(ctx, r, options)
 	}
-	memory := memoryOf(s.env, s.root, h.Lane)
-	inherited, err := h.inherit(d.DB, memory)
+	h, err := begin(ctx, r, options)
 	if err != nil {
 		return nil, err
 	}
-	if s.gatherIntent(inherited, h.Number); req.How.fresh {
-		s.intent = intent{Task: s.intent.Task}
+	if options.Lane != "" { // The document would take the place of that lane's latest one.
+		if err := checkLane(ctx, r.Home, r.Env, h.Record, h.from); err != nil {
+			return nil, err
+		}
 	}
-	doc, budget, err := h.gather(ctx, d, s, memory, req)
+	s := &sources{predecessor: h.predecessor, scrubber: cleaner(h.predecessor.history), root: project.Root(h.Dir)}
+	s.notes, h.Auto = readNotes(options.Notes, options.Auto)
+	memory := memoryOf(s.env, s.root, h.Lane)
+	inherited, err := h.inherit(r.DB, memory)
+	if err != nil {
+		return nil, err
+	}
+	s.gatherIntent(inherited, h.Number)
+	if options.Launch.fresh {
+		s.intent = intent{Intent: lineage.Intent{Task: s.intent.Task}}
+	}
+	doc, budget, err := h.gather(ctx, r, s, memory, options)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +105,8 @@ func Write(ctx context.Context, d *delivery.Request, req WriteOptions) (*Handoff
 	if err != nil {
 		return nil, err
 	}
-	if h.Text, h.Prompt, h.Tokens, h.Copy = written.Text, written.Prompt, written.Tokens, memory.path(); req.DryRun {
+	h.Text, h.Prompt, h.Tokens, h.Copy = written.Text, written.Prompt, written.Tokens, memory.path()
+	if options.DryRun {
 		return h, nil
 	}
 	if written.Uncut != "" {
@@ -108,14 +114,39 @@ func Write(ctx context.Context, d *delivery.Request, req WriteOptions) (*Handoff
 			return nil, err
 		}
 	}
-	if req.How.fresh { // "end your turn" is for this successor alone
-		s.intent.Task = "It came as mail."
+	passedOn := s.bequest()
+	if options.Launch.fresh { // The order to end the turn is for this successor alone.
+		passedOn.Task = "It came as mail."
 	}
-	if err := h.save(d.DB, s.bequest()); err != nil {
+	if err := h.save(r.DB, passedOn); err != nil {
 		return nil, err
 	}
-	// The document is safe, so what fails from here on is only a remark.
-	if kept, err := memory.replace(d.Home, h.Scope, h.Text); err != nil {
+	h.copyAndSuggest(r.Home, memory, s)
+	return h, nil
+}
+
+// readNotes parses a session's notes. If mayLaunch is set and the user's instructions begin with the word auto,
+// it takes that word off and reports true.
+func readNotes(text string, mayLaunch bool) (brief.Parts, bool) {
+	notes := brief.ReadParts([]byte(text))
+	instructions := notes.Text[brief.UserInstructions]
+	if instructions == "$ARGUMENTS" { // Some clients do not fill in the skill's placeholder.
+		notes.Text[brief.UserInstructions] = ""
+		return notes, false
+	}
+	rest, hasAuto := strings.CutPrefix(instructions, "auto")
+	isWholeWord := rest == "" || strings.IndexFunc(rest, unicode.IsSpace) == 0
+	if !mayLaunch || !hasAuto || !isWholeWord {
+		return notes, false
+	}
+	notes.Text[brief.UserInstructions] = strings.TrimSpace(rest)
+	return notes, true
+}
+
+// copyAndSuggest copies the document to Claude Code's memory and suggests decisions. The document is safe by now,
+// so a failure is only a remark.
+func (h *Handoff) copyAndSuggest(state home.Home, m memory, s *sources) {
+	if kept, err := m.replace(state, h.Scope, h.Text); err != nil {
 		h.Copy = ""
 		h.remark("There is no copy in Claude Code's memory: %v.", err)
 	} else if kept != "" {
@@ -126,58 +157,60 @@ func Write(ctx context.Context, d *delivery.Request, req WriteOptions) (*Handoff
 	} else if added > 0 {
 		h.remark("Decisions suggested by the transcript: %d. See `handoff decisions review`.", added)
 	}
-	return h, nil
 }
 
 // begin finds the session, its lane and its scope, and names a new document.
-func begin(ctx context.Context, d *delivery.Request, req WriteOptions) (*Handoff, error) {
-	s, err := findSubject(ctx, d, req.Name, req.Session, req.Dir)
+func begin(ctx context.Context, r *delivery.Request, options WriteOptions) (*Handoff, error) {
+	p, err := findPredecessor(ctx, r, options.Name, options.Session, r.Dir)
 	if err != nil {
 		return nil, err
 	}
-	if req.Session != "" && s.agent == nil && s.transcript == "" {
-		return nil, fault.Refuse("there is no transcript of the session %s", req.Session).WithHint("give its whole id, or leave --session out to take this directory's latest")
+	if options.Session != "" && p.agent == nil && p.transcript == "" {
+		return nil, fault.Refuse("there is no transcript of the session %s", options.Session).
+			WithHint("give its whole id, or leave --session out to take this directory's latest")
 	}
-	h := &Handoff{subject: s, from: s.dir, dryRun: req.DryRun, Remarks: append([]string{}, s.remarks...),
-		Record: Record{ID: mail.NewID(), Created: time.Now(), Author: s.id(), Client: s.client, Dir: project.Root(s.dir)}}
-	here := lane.NameAt(s.dir)
-	if h.Lane = cmp.Or(req.Lane, lane.Marker(s.history.Goal), here); lane.Marker("[LANE="+h.Lane+"]") == "" {
+	h := &Handoff{predecessor: p, from: p.dir, dryRun: options.DryRun, Remarks: append([]string{}, p.remarks...),
+		Record: lineage.Record{ID: mail.NewID(), Created: r.Now(), Author: p.id(), Client: p.client, Dir: project.Root(p.dir)}}
+	here := lane.NameAt(p.dir)
+	h.Lane = cmp.Or(options.Lane, lane.Marker(p.history.Goal), here)
+	if lane.Marker("[LANE="+h.Lane+"]") == "" {
 		return nil, fault.Refuse("%q is not a lane's name", h.Lane).WithHint("see the lanes with `handoff lane list`")
 	}
-	if s.self {
-		h.from = req.Dir
-	} else if d.Agent != nil {
+	if p.self {
+		h.from = r.Dir
+	} else if r.Agent != nil {
 		h.remark("This Starting Prompt is for that session's successor, and not for you.")
 	}
-	if s.agent != nil {
-		h.Scope, h.Agent, h.Dir = s.agent.Scope, s.agent.Name, s.dir
+	if p.agent != nil {
+		h.Scope, h.Agent, h.Dir = p.agent.Scope, p.agent.Name, p.dir
 	}
-	if h.Lane != here && h.Lane == lane.NameAt(h.from) { // the session has moved into its lane
+	if h.Lane != here && h.Lane == lane.NameAt(h.from) { // The session has moved into its lane.
 		h.Dir = project.Root(h.from)
 	}
 	if h.Scope == "" {
-		scope, err := workspace.EnsureScope(d, h.Dir)
+		scope, err := workspace.EnsureScope(r, h.Dir)
 		if err != nil {
 			return nil, err
 		}
 		h.Scope = scope.Name
 	}
-	h.Path = documentPath(d.Home, h.Scope, h.ID)
+	h.Path = documentPath(r.Home, h.Scope, h.ID)
 	// A document that nobody can take up would still replace the latest copy, and pass for the session's own notes.
-	if req.How.Client != "" {
-		if _, _, _, err := h.plan(ctx, d, req.How); err != nil {
+	if options.Launch.Client != "" {
+		if _, err := h.planLaunch(ctx, r, options.Launch); err != nil {
 			return nil, err
 		}
 	}
-	if req.How.Replace {
-		return h, h.mayReplace(ctx, req.How)
+	if options.Launch.Replace {
+		return h, h.checkReplace(ctx, options.Launch, r.Now())
 	}
 	return h, nil
 }
 
-func (h *Handoff) save(db *store.DB, in intent) error {
+// save writes the document's file, and then its record.
+func (h *Handoff) save(db *store.DB, intent lineage.Intent) error {
 	if err := writeFile(h.Path, h.Text, 0o400); err != nil {
 		return err
 	}
-	return (&stored{h.Record, in}).insert(db)
+	return lineage.Insert(db, &lineage.Document{Record: h.Record, Intent: intent})
 }

@@ -15,7 +15,7 @@ func planFiles() []string {
 }
 
 // projectDocs lists the pages that a newcomer would open, as paths from the root.
-func projectDocs(root string) (docs []string) {
+func projectDocs(root string) []string {
 	names := append([]string{"README.md", "ARCHITECTURE.md", "CONTRIBUTING.md"}, planFiles()...)
 	entries, _ := os.ReadDir(filepath.Join(root, "docs"))
 	for _, entry := range entries {

@@ -5,19 +5,23 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/core/delivery"
+	"handoff/internal/core/lineage"
 )
 
 // WhyStopped returns why a session that holds no name may not go on after a prompt or a tool call, or "" if it may.
 // Clients start turns by themselves, as when a usage limit resets or a background job ends, and the old session
 // would then work beside its successor in one worktree.
-func WhyStopped(o *delivery.Service, e client.Event) (string, error) {
+func WhyStopped(s *delivery.Service, e client.Event) (string, error) {
 	// The session that launched its own successor still has to tell the person so.
 	if e.Kind == client.ToolsDone && bytes.Contains(e.Payload, []byte("handoff next")) {
 		return "", nil
 	}
-	succeeded, err := delivery.WasSucceeded(o.DB, e.Session)
-	if err != nil || !succeeded {
+	succeeded, err := lineage.WasSucceeded(s.DB, e.Session)
+	if err != nil {
 		return "", err
+	}
+	if !succeeded {
+		return "", nil
 	}
 	if e.Kind == client.ToolsDone {
 		return "handoff: a successor has taken over this session's work. Change nothing more, and end your turn.", nil

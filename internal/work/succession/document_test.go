@@ -3,6 +3,8 @@ package succession
 import (
 	"strings"
 	"testing"
+
+	"handoff/internal/core/lineage"
 )
 
 func FuzzDocumentIn(f *testing.F) {
@@ -12,7 +14,7 @@ func FuzzDocumentIn(f *testing.F) {
 		if strings.Contains(dir, "\n") {
 			return
 		}
-		prompt := Record{Lane: "main", Path: dir + "/succession-abcdefgh2345.md"}.shortPrompt() + "\n" + after
+		prompt := shortPrompt(lineage.Record{Lane: "main", Path: dir + "/succession-abcdefgh2345.md"}) + "\n" + after
 		if id := documentIn(prompt); id != "abcdefgh2345" {
 			t.Errorf("%q names %q", prompt, id)
 		}
