@@ -7,6 +7,7 @@ import (
 	"handoff/internal/core/delivery"
 	"handoff/internal/op/spool"
 	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
 	"handoff/internal/platform/proc"
 	"handoff/internal/storage/home"
 )
@@ -28,7 +29,8 @@ type Entry struct {
 	mu        sync.Mutex
 	request   *delivery.Request // set once the caller is known
 	ownsStore bool
-	given     bool // the request came from the entry point, which is therefore in no sandbox
+	given     bool // the caller was known from the start, so this process is not in its sandbox
+	onBehalf  bool // this process's environment is not the caller's, so programs get that of the caller's agent
 }
 
 // NewEntry returns the entry of whoever runs this process.
@@ -37,6 +39,66 @@ func NewEntry(options Options) *Entry { return &Entry{options: options} }
 // EntryFor returns the entry of a caller that is already known, on a store that stays the entry point's to close.
 func EntryFor(r *delivery.Request) *Entry {
 	return &Entry{options: Options{Dir: r.Dir, Env: r.Env, Scope: r.Scope}, request: r, given: true}
+}
+
+// OpenModelEntry returns the entry of the model that calls an MCP tool. session is the id that the call gave, if any.
+// An agent's operations are aimed at its own directory, whatever the server's is.
+func OpenModelEntry(options Options, session string) (*Entry, error) {
+	if err := CheckUnix(); err != nil {
+		return nil, err
+	}
+	h, err := home.Find()
+	if err != nil {
+		return nil, err
+	}
+	s, err := delivery.Open(h)
+	if err != nil {
+		return nil, err
+	}
+	r, err := modelRequest(s, options, session)
+	if err != nil {
+		_ = s.DB.Close()
+		return nil, err
+	}
+	return &Entry{options: options, request: r, ownsStore: true, given: true, onBehalf: true}, nil
+}
+
+func modelRequest(s *delivery.Service, options Options, session string) (*delivery.Request, error) {
+	caller, err := s.IdentifyModel(session)
+	if err != nil {
+		return nil, err
+	}
+	caller.Dir, caller.Env = options.Dir, options.Env
+	if caller.Agent != nil && caller.Agent.Session.Dir != "" {
+		caller.Dir = files.Real(caller.Agent.Session.Dir)
+	}
+	return s.NewRequest(caller, options.Scope)
+}
+
+// InScope returns the same caller's entry in another scope. If e has opened the store, the two share it.
+func (e *Entry) InScope(scope string) *Entry {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.request == nil {
+		options := e.options
+		options.Scope = scope
+		return NewEntry(options)
+	}
+	r := *e.request
+	r.Scope = scope
+	return EntryFor(&r)
+}
+
+// HasTeams reports whether teams may exist for this caller, so that a command can do without creating a store.
+func (e *Entry) HasTeams() bool {
+	if CheckUnix() != nil {
+		return false
+	}
+	h, err := home.Find()
+	if err != nil {
+		return false
+	}
+	return files.Exists(h.Store()) || e.Spool() != ""
 }
 
 // SetDir aims later operations at another directory. A scope that has been picked stays.

@@ -2,16 +2,20 @@ package op
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
 	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
+	"handoff/internal/storage/project"
 )
 
 func mailRows() []Row {
-	return []Row{Send, Wait, Done, Retry, Show, Inbox, Confirm, Log, Status}
+	return []Row{Send, Wait, Done, Retry, Show, Inbox, Confirm, Log, OpenThread, Status, CheckBodyFile}
 }
 
 // Send sends a message, or answers one.
@@ -26,6 +30,7 @@ var Send = Op[delivery.Draft, *mail.Message]{
 // Wait waits until a message is in a state, or is answered.
 var Wait = Op[delivery.WaitOptions, delivery.WaitResult]{
 	Name: "wait", Who: Everyone, Needs: NeedsCourier, Spool: true,
+	Check: func(in delivery.WaitOptions) error { return CheckWaitState(in.State) },
 	Do: func(ctx context.Context, r *delivery.Request, in delivery.WaitOptions) (delivery.WaitResult, error) {
 		return r.Wait(ctx, in)
 	},
@@ -79,12 +84,68 @@ var Log = Op[delivery.LogOptions, delivery.LogResult]{
 	},
 }
 
+// OpenThread returns a message's thread. If the caller is the person, what it holds for them is then read.
+var OpenThread = Op[mail.Message, []*mail.Message]{
+	Name: "open thread", Who: Everyone, Needs: NeedsTeam,
+	Do: func(_ context.Context, r *delivery.Request, m mail.Message) ([]*mail.Message, error) {
+		return r.OpenThread(&m)
+	},
+}
+
 // Status looks at every agent afresh.
 var Status = Op[None, delivery.Status]{
 	Name: "status", Who: Everyone, Needs: NeedsCourier, Spool: true,
 	Do: func(ctx context.Context, r *delivery.Request, in None) (delivery.Status, error) {
 		return r.Status(ctx, in)
 	},
+}
+
+// CheckBodyFile refuses a model a file outside its lane, since its client runs our commands without asking.
+var CheckBodyFile = Op[string, None]{Name: "check body file", Who: Everyone, Needs: NeedsCourier, Do: checkBodyFile}
+
+func checkBodyFile(_ context.Context, r *delivery.Request, path string) (None, error) {
+	if r.IsPerson() {
+		return None{}, nil
+	}
+	laneDir := project.Root(r.Dir)
+	if r.Agent != nil {
+		laneDir = delivery.LaneDir(r.Agent)
+	}
+	if !files.Within(laneDir, inDir(r.Dir, path)) {
+		return None{}, fault.Refuse("%s is outside your lane %s", path, laneDir).WithHint("give the text on standard input instead")
+	}
+	return None{}, nil
+}
+
+// ReadBodyFile reads the text of a message from a file, if the caller may. Inside a sandbox, the sandbox decides that.
+func ReadBodyFile(ctx context.Context, e *Entry, path string) (string, error) {
+	if e.Spool() == "" {
+		if _, err := Run(ctx, e, CheckBodyFile, path); err != nil {
+			return "", err
+		}
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return "", fault.Refuse("cannot read --file: %w", err).WithHint("check the path")
+	}
+	defer f.Close()
+	return mail.ReadBody(f)
+}
+
+// inDir resolves a path that may be relative to dir.
+func inDir(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+// CheckWaitState refuses a state that a message never reaches on its way to done.
+func CheckWaitState(state mail.State) error {
+	if !mail.Done.Reached(state) {
+		return fault.Refuse("cannot wait for the state %q", state).WithHint("use sent, delivered, read or done")
+	}
+	return nil
 }
 
 // CheckType refuses a type of mail that a sender may not choose.

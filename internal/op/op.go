@@ -92,8 +92,11 @@ type Row interface {
 
 // Table lists every operation.
 func Table() []Row {
-	return slices.Concat(mailRows(), switchRows(), paneMailRows(), bridgeRows(), reviewRows(), relayRows(), laneRows(),
-		teamRows(), briefRows(), decisionRows(), successionRows(), trashRows())
+	return slices.Concat(
+		mailRows(), switchRows(), scopeRows(), completionRows(), paneMailRows(), bridgeRows(),
+		reviewRows(), relayRows(), laneRows(), teamRows(),
+		briefRows(), decisionRows(), successionRows(), trashRows(),
+	)
 }
 
 // Info returns what the row declares.

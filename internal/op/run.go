@@ -37,6 +37,9 @@ func Run[In, Out any](ctx context.Context, e *Entry, o Op[In, Out], in In) (Out,
 	if o.Needs.Has(NeedsCourier) {
 		e.StartCourier()
 	}
+	if e.onBehalf {
+		ctx = r.OnBehalf(ctx)
+	}
 	return o.Do(ctx, r, in)
 }
 

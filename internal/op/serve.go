@@ -36,6 +36,8 @@ func spoolHandler(s *delivery.Service, env proc.Env, rows []Row) spool.Handler {
 			return nil, err
 		}
 		r.RepeatKey = "spool " + id
-		return rows[at].runJSON(r.OnBehalf(ctx), EntryFor(r), asked.In)
+		e := EntryFor(r)
+		e.onBehalf = true
+		return rows[at].runJSON(ctx, e, asked.In)
 	}
 }

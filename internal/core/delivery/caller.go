@@ -1,12 +1,10 @@
 package delivery
 
 import (
-	"cmp"
-	"os"
+	"fmt"
 	"slices"
 
 	"handoff/internal/client"
-	"handoff/internal/client/clients"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/proc"
 )
@@ -54,8 +52,8 @@ type Caller struct {
 	Sandboxed bool
 
 	Client    client.Client // the client that it runs inside, if any
-	Session   string
-	Process   proc.Info // that client's process, if it can be seen
+	Session   string        // the id of that client's session, if it is known
+	Process   proc.Info     // that client's process, if it can be seen
 	Ancestors []proc.Info
 }
 
@@ -90,115 +88,40 @@ func SandboxedCaller(a *team.Agent, session string, courierEnv proc.Env) Caller 
 	return c
 }
 
-// SessionIn returns the client whose session id env holds, and that id.
-func SessionIn(env proc.Env) (client.Client, string) {
-	for _, c := range clients.All() {
-		if name := c.Traits().SessionVar; name != "" && env.Get(name) != "" {
-			return c, env.Get(name)
-		}
-	}
-	return nil, ""
-}
-
-// Identify finds the caller by its client's session id, else by its nearest client ancestor. The ancestor also
-// decides whose session id counts, since a nested client inherits the id of the one around it.
-func (o *Service) Identify(env proc.Env) (Caller, error) {
-	c := Caller{Env: env, Ancestors: proc.Ancestors()}
-	byProcess, err := o.nearest(&c)
-	if err != nil {
-		return c, err
-	}
-	if c.Client != nil {
-		c.Session = env.Get(c.Client.Traits().SessionVar)
-	} else {
-		c.Client, c.Session = SessionIn(env)
-	}
-	return o.seat(c, byProcess)
-}
-
-// ToolsOnly is the client of an agent that is known only by its MCP server, and lasts as long as that.
-const ToolsOnly = "mcp"
-
-// IdentifyModel finds whoever calls this process's MCP tools, which is never a person. session is its id, if the call gave one.
-func (o *Service) IdentifyModel(session string) (Caller, error) {
-	self, _ := proc.Get(os.Getpid())
-	self.TTY = 0 // its terminal is that of a client whose screen we cannot read
-	c := Caller{Ancestors: append([]proc.Info{self}, proc.Ancestors()...), Session: session}
-	byProcess, err := o.nearest(&c)
-	if err != nil {
-		return c, err
-	}
-	if c.Client == nil {
-		c.Client, c.Process = clients.Named(ToolsOnly), self
-	}
-	return o.seat(c, byProcess)
-}
-
-// nearest fills in the first client of the caller's line, and returns the agent whose process that is, if any.
-func (o *Service) nearest(c *Caller) (*team.Agent, error) {
-	bound, err := team.ByProcess(o.DB, c.Ancestors)
-	for i, p := range c.Ancestors {
-		running := clients.Running(p)
-		if at := slices.IndexFunc(bound, func(a *team.Agent) bool {
-			return a.Process == p.ID || a.Process == wrapper(a, running, c.Ancestors[i+1:])
-		}); at >= 0 {
-			c.Client, c.Process = clients.Named(bound[at].Client), p
-			return bound[at], err
-		}
-		if running != nil {
-			c.Client, c.Process = running, p
-			break
-		}
-	}
-	return nil, err
-}
-
-// seat gives the caller its agent and its kind. Another session in an agent's process is a subagent, and so a guest.
-func (o *Service) seat(c Caller, byProcess *team.Agent) (Caller, error) {
-	bySession, err := team.BySession(o.DB, c.Session)
-	if err != nil {
-		return c, err
-	}
-	c.Agent = cmp.Or(bySession, byProcess)
-	switch {
-	case bySession != nil:
-		c.Kind = KindAgent
-	case c.Agent == nil && c.Client == nil:
-		c.Kind = KindPerson
-	case c.Agent == nil, c.Client != nil && c.Agent.Hooked && c.Session != "":
-		c.Kind = KindGuest
-	default:
-		c.Kind = KindAgent
-	}
-	return c, nil
-}
-
-// Nested reports whether the caller's client was started by an agent's or another client's tool.
-// The processes of its own kind right above it are only its launcher, or the session that started its daemon.
-func (o *Service) Nested(c Caller) (bool, error) {
-	above := Caller{Ancestors: c.ClientAncestors()}
-	for len(above.Ancestors) > 0 {
-		if running := clients.Running(above.Ancestors[0]); running == nil || running.Traits().Name != c.Client.Traits().Name {
-			break
-		}
-		above.Ancestors = above.Ancestors[1:]
-	}
-	_, err := o.nearest(&above)
-	return above.Client != nil, err
-}
-
 // ClientAncestors returns the ancestors of the caller's client.
 func (c Caller) ClientAncestors() []proc.Info {
-	if at := slices.IndexFunc(c.Ancestors, func(p proc.Info) bool { return p.ID == c.Process.ID }); at >= 0 {
-		return c.Ancestors[at+1:]
+	at := slices.IndexFunc(c.Ancestors, func(p proc.Info) bool { return p.ID == c.Process.ID })
+	if at < 0 {
+		return nil
 	}
-	return nil
+	return c.Ancestors[at+1:]
 }
 
-// wrapper returns the ancestor that launched this client for an agent whose hooks have not yet named the client's own process.
-func wrapper(a *team.Agent, running client.Client, above []proc.Info) proc.ID {
-	if !a.Hooked && running != nil && running.Traits().Name == a.Client && len(above) > 0 {
-		return above[0].ID
+// ScopeKeys returns the keys under which `use` remembers a scope for this caller: its session, then its terminal.
+func (c Caller) ScopeKeys() []string {
+	var keys []string
+	if c.Session != "" {
+		keys = append(keys, "session "+c.Session)
 	}
-	return proc.ID{PID: -1}
+	// A client with no terminal is a daemon, whose ancestors are those of whoever happened to start it.
+	isDaemon := c.Process.PID != 0 && c.Process.TTY == 0
+	if isDaemon || len(c.Ancestors) == 0 {
+		return keys
+	}
+	anchor := c.Ancestors[0]
+	if at := slices.IndexFunc(c.Ancestors, func(p proc.Info) bool { return p.TTY != 0 }); at >= 0 {
+		if leader, ok := c.Ancestors[at].Leader(); ok {
+			anchor = leader
+		}
+	}
+	return append(keys, fmt.Sprintf("terminal %d %s", anchor.PID, anchor.Start))
+}
+
+// underDaemon reports whether the caller's session runs under a process that serves other sessions too.
+func (c Caller) underDaemon() bool {
+	if c.Client == nil || c.Process.PID == 0 {
+		return false
+	}
+	daemon, ok := c.Client.(client.Daemon)
+	return ok && daemon.UnderDaemon(c.Process, c.Env)
 }
