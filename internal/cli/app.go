@@ -1,17 +1,14 @@
 package cli
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
-	"io"
 	"os"
-	"unicode"
-	"unicode/utf8"
 
-	"golang.org/x/term"
-
+	"handoff/internal/core/delivery"
 	"handoff/internal/op"
+	"handoff/internal/platform/desktop"
+	"handoff/internal/platform/files"
+	"handoff/internal/storage/daemon"
+	"handoff/internal/storage/home"
 )
 
 // app is what commands share. It opens nothing until a command asks.
@@ -23,39 +20,51 @@ type app struct {
 	entry    *op.Entry
 }
 
-// print writes a line of data.
-func (a *app) print(format string, args ...any) { fmt.Fprintf(a.out, format+"\n", args...) }
+func newApp() *app { return &app{in: os.Stdin, out: os.Stdout, err: os.Stderr} }
 
-// remark writes a line that is not data.
-func (a *app) remark(format string, args ...any) { fmt.Fprintf(a.err, format+"\n", args...) }
-
-func (a *app) printJSON(value any) error { return writeJSON(a.out, value, "  ") }
-
-func writeJSON(w io.Writer, value any, indent string) error {
-	enc := json.NewEncoder(inert{w})
-	enc.SetEscapeHTML(false)
-	enc.SetIndent("", indent)
-	return enc.Encode(value)
+// here returns the entry to hand to op.Run. It is aimed at the current directory, unless at has named another.
+func (a *app) here() *op.Entry {
+	if a.entry == nil {
+		a.entry = op.NewEntry(op.Options{Dir: files.Real("."), Env: os.Environ(), Scope: a.scope, StartCourier: a.ensureCourier})
+	}
+	return a.entry
 }
 
-// inert escapes the control characters that the JSON encoder lets through, and a terminal would obey. It is given whole values.
-type inert struct{ io.Writer }
-
-func (w inert) Write(data []byte) (int, error) {
-	active := func(r rune) bool { return r > '~' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) }
-	if !bytes.ContainsFunc(data, active) {
-		return w.Writer.Write(data)
-	}
-	var escaped []byte
-	for _, r := range string(data) {
-		if active(r) {
-			escaped = fmt.Appendf(escaped, `\u%04x`, r)
-		} else {
-			escaped = utf8.AppendRune(escaped, r)
-		}
-	}
-	_, err := w.Writer.Write(escaped)
-	return len(data), err
+// at is here for a command that --dir aims at another directory.
+func (a *app) at(dir string) *op.Entry {
+	a.here().SetDir(files.Real(dir))
+	return a.entry
 }
 
-func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+func (a *app) close() {
+	if a.entry != nil {
+		a.entry.Close()
+	}
+}
+
+// desk opens the store for a command that has no row yet.
+func (a *app) desk(dir string) (*delivery.Request, error) {
+	if a.entry != nil && dir == "." {
+		return a.entry.Request(op.NeedsTeam)
+	}
+	return a.at(dir).Request(op.NeedsTeam)
+}
+
+// sandbox returns the spool through which this command must work, or "".
+func sandbox() string { return op.NewEntry(op.Options{Env: os.Environ()}).Spool() }
+
+// teamHome returns the home for a command that needs agents, terminals or the courier.
+func teamHome() (home.Home, error) {
+	if err := op.CheckUnix(); err != nil {
+		return home.Home{}, err
+	}
+	return home.Find()
+}
+
+// ensureCourier starts the courier unless it runs. A failure is only remarked on, since mail still flows at every hook.
+func (a *app) ensureCourier(h home.Home) {
+	_ = desktop.Remember(h.Desktop(), os.Environ()) // Without this record, notifications go to tmux.
+	if err := daemon.Ensure(h); err != nil {
+		a.remark("The courier did not start, so idle agents are not rung: %v", err)
+	}
+}

@@ -15,7 +15,6 @@ import (
 	"handoff/internal/core/mail"
 	"handoff/internal/op"
 	"handoff/internal/platform/fault"
-	"handoff/internal/platform/plain"
 )
 
 func inboxCommand(a *app) *cobra.Command {
@@ -33,15 +32,15 @@ func inboxCommand(a *app) *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	timeout := timeoutFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		f := delivery.FetchOptions{Name: strings.Join(args, ""), Peek: *peek, Framed: !*asJSON}
+		options := delivery.FetchOptions{Name: strings.Join(args, ""), Peek: *peek, Framed: !*asJSON}
 		if *wait {
-			f.Wait = time.Duration(*timeout)
+			options.Wait = time.Duration(*timeout)
 		}
-		got, err := op.Run(cmd.Context(), a.here(), op.Inbox, f)
+		got, err := op.Run(cmd.Context(), a.here(), op.Inbox, options)
 		if err != nil {
 			return err
 		}
-		return a.hand(cmd.Context(), got, func() error {
+		return a.printAndConfirm(cmd.Context(), got, func() error {
 			switch {
 			case *asJSON:
 				return a.printJSON(append([]*mail.Message{}, got.Messages...))
@@ -49,15 +48,15 @@ func inboxCommand(a *app) *cobra.Command {
 				a.remark("No unread mail.")
 				return nil
 			}
-			return a.printText(cmp.Or(got.Text, letters(got.Messages...)))
+			return a.printText(cmp.Or(got.Text, renderMessages(got.Messages...)))
 		})
 	}
 	return cmd
 }
 
-// hand prints fetched mail and then confirms it, so that mail which could not be printed stays unread.
-func (a *app) hand(ctx context.Context, got delivery.FetchResult, show func() error) error {
-	signal.Ignore(syscall.SIGPIPE)
+// printAndConfirm prints fetched mail and then confirms it, so that mail which could not be printed stays unread.
+func (a *app) printAndConfirm(ctx context.Context, got delivery.FetchResult, show func() error) error {
+	signal.Ignore(syscall.SIGPIPE) // A closed pipe must be an error that can be recorded, and not the end of this process.
 	printErr := show()
 	if got.More > 0 {
 		a.remark("%d more to come: run `handoff inbox` again.", got.More)
@@ -73,17 +72,8 @@ func (a *app) hand(ctx context.Context, got delivery.FetchResult, show func() er
 	return err
 }
 
-// printText prints other people's words, ending in a newline. A terminal gets no control character of theirs.
-func (a *app) printText(text string) error {
-	if isTerminal(a.out) {
-		text = plain.Text(text)
-	}
-	_, err := fmt.Fprintln(a.out, strings.TrimSuffix(text, "\n"))
-	return err
-}
-
-// letters renders messages whole, for a person.
-func letters(messages ...*mail.Message) string {
+// renderMessages renders messages whole, for a person.
+func renderMessages(messages ...*mail.Message) string {
 	var all []string
 	for _, m := range messages {
 		all = append(all, fmt.Sprintf("── %s to %s, %s: %s\n%s\n",
@@ -116,7 +106,7 @@ func showCommand(a *app) *cobra.Command {
 			_, err = a.out.WriteString(m.Body)
 			return err
 		}
-		return a.printText(letters(m))
+		return a.printText(renderMessages(m))
 	}
 	return cmd
 }

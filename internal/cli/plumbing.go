@@ -22,9 +22,10 @@ func plumbingCommands(a *app) []*cobra.Command {
 
 func trustCommand(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use:     "trust",
-		Short:   "Review this repository's settings, and let their commands run",
-		Long:    "Show the main worktree's .handoff/config.json and ask whether the commands in it may run. Until then it can only\ntighten your own settings. Any change to it asks again.",
+		Use:   "trust",
+		Short: "Review this repository's settings, and let their commands run",
+		Long: "Show the main worktree's .handoff/config.json and ask whether the commands in it may run. Until then it can only\n" +
+			"tighten your own settings. Any change to it asks again.",
 		Example: "  handoff trust",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
@@ -62,9 +63,10 @@ func trustCommand(a *app) *cobra.Command {
 
 func repairCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "repair",
-		Short:   "Keep a damaged store aside, and go on with all that can be read of it",
-		Long:    "Check the whole store. If it is damaged, keep its files under damaged/ beside it, and put in its place a new one with every\nrecord that can still be read. A sound store is left as it is.",
+		Use:   "repair",
+		Short: "Keep a damaged store aside, and go on with all that can be read of it",
+		Long: "Check the whole store. If it is damaged, keep its files under damaged/ beside it, and put in its place a new one with every\n" +
+			"record that can still be read. A sound store is left as it is.",
 		Example: "  handoff repair",
 		Args:    cobra.NoArgs,
 	}
@@ -105,7 +107,7 @@ func demoCommand(a *app) *cobra.Command {
 	}
 }
 
-// hookCommand is only help: main sends real calls on their way before the command tree is built.
+// hookCommand only has a help page: main runs a real hook before it builds the command tree.
 func hookCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "hook CLIENT [EVENT]",
@@ -115,6 +117,7 @@ func hookCommand() *cobra.Command {
 	}
 }
 
+// standInCommand runs the scripted client that the demo and the tests use.
 func standInCommand() *cobra.Command {
 	var o standin.Options
 	cmd := &cobra.Command{Use: standin.Name, Hidden: true, Args: cobra.NoArgs}
@@ -128,10 +131,10 @@ func standInCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if *rules != "" {
 			data, err := os.ReadFile(*rules)
-			if err == nil {
-				err = json.Unmarshal(data, &o.Rules)
-			}
 			if err != nil {
+				return fault.Refuse("--rules: %w", err)
+			}
+			if err := json.Unmarshal(data, &o.Rules); err != nil {
 				return fault.Refuse("--rules: %w", err)
 			}
 		}

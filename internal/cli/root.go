@@ -1,4 +1,5 @@
-// Package cli is the command line: flags in, text or JSON out, and no rules of its own.
+// Package cli is the command line. A command parses its flags, hands a row of package op to op.Run, and prints the
+// result as text or JSON. It has no rules of its own.
 package cli
 
 import (
@@ -19,23 +20,27 @@ import (
 // version is set by the release build.
 var version = "0.1.0"
 
+// family makes the commands of one file.
+type family = func(*app) []*cobra.Command
+
 // group is one heading of the help page.
 type group struct {
 	title    string
-	commands []func(*app) []*cobra.Command
+	families []family
 }
 
+// groups lists every command, in the order of the help page.
 func groups() []group {
 	return []group{
-		{"Team", []func(*app) []*cobra.Command{teamCommands, joinCommands, paneCommands, statusCommands, topCommands}},
-		{"Mail", []func(*app) []*cobra.Command{mailCommands}},
-		{"Switches", []func(*app) []*cobra.Command{switchCommands}},
-		{"Review loop", []func(*app) []*cobra.Command{reviewCommands}},
-		{"Briefs", []func(*app) []*cobra.Command{briefCommands, decisionCommands}},
-		{"Succession", []func(*app) []*cobra.Command{successionCommands}},
-		{"Lanes", []func(*app) []*cobra.Command{laneCommands}},
-		{"Raw panes", []func(*app) []*cobra.Command{bridgeCommands}},
-		{"Plumbing", []func(*app) []*cobra.Command{installCommands, plumbingCommands, statusLineCommands, mcpCommands, relayCommands}},
+		{"Team", []family{teamCommands, joinCommands, paneCommands, statusCommands, topCommands}},
+		{"Mail", []family{mailCommands}},
+		{"Switches", []family{switchCommands}},
+		{"Review loop", []family{reviewCommands}},
+		{"Briefs", []family{briefCommands, decisionCommands}},
+		{"Succession", []family{successionCommands}},
+		{"Lanes", []family{laneCommands}},
+		{"Raw panes", []family{bridgeCommands}},
+		{"Plumbing", []family{installCommands, plumbingCommands, statusLineCommands, mcpCommands, relayCommands}},
 	}
 }
 
@@ -45,27 +50,36 @@ func Main(args []string) int {
 	defer stop()
 	// A second signal ends a command that does not watch its context.
 	context.AfterFunc(ctx, stop)
-	a := &app{in: os.Stdin, out: os.Stdout, err: os.Stderr}
+	return newApp().run(ctx, args)
+}
+
+// Root returns the command tree, from which the manual is made.
+func Root() *cobra.Command { return newRoot(newApp()) }
+
+func (a *app) run(ctx context.Context, args []string) int {
 	root := newRoot(a)
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
-	if a.entry != nil {
-		a.entry.Close()
-	}
+	a.close()
 	if err == nil {
 		return 0
 	}
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) && fault.Of(err).Exit == fault.Internal {
 		err = fault.Refuse("interrupted")
 	}
-	if _, refusal := errors.AsType[*fault.Error](err); !refusal && !a.parsed {
-		hint := "run `" + cmd.CommandPath() + " --help`"
-		if cmd.Use != cmd.Name() {
-			hint += "; the usage is `" + cmd.Parent().CommandPath() + " " + cmd.Use + "`"
-		}
-		err = fault.Refuse("%w", err).WithHint("%s", hint)
+	if _, isRefusal := errors.AsType[*fault.Error](err); !isRefusal && !a.parsed {
+		err = usageError(cmd, err)
 	}
 	return a.report(err)
+}
+
+// usageError turns cobra's complaint about flags or arguments into a refusal that points to the help.
+func usageError(cmd *cobra.Command, err error) error {
+	hint := "run `" + cmd.CommandPath() + " --help`"
+	if cmd.Use != cmd.Name() {
+		hint += "; the usage is `" + cmd.Parent().CommandPath() + " " + cmd.Use + "`"
+	}
+	return fault.Refuse("%w", err).WithHint("%s", hint)
 }
 
 func newRoot(a *app) *cobra.Command {
@@ -75,10 +89,12 @@ func newRoot(a *app) *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
-			if a.parsed = err == nil; !a.parsed {
+			// Cobra would check these only after this function. Both complaints are shown.
+			missing, conflicting := cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()
+			if err := errors.Join(missing, conflicting); err != nil {
 				return err
 			}
+			a.parsed = true
 			a.warnOfSettings(cmd)
 			return a.keepToLane(cmd)
 		},
@@ -96,14 +112,14 @@ func newRoot(a *app) *cobra.Command {
 	cobra.EnableCommandSorting = false
 	for _, g := range groups() {
 		root.AddGroup(&cobra.Group{ID: g.title, Title: g.title + ":"})
-		for _, commands := range g.commands {
+		for _, commands := range g.families {
 			for _, cmd := range commands(a) {
 				cmd.GroupID = g.title
 				root.AddCommand(cmd)
 			}
 		}
 	}
-	complete(a, root)
+	addCompletions(a, root)
 	return root
 }
 
@@ -111,7 +127,10 @@ func newRoot(a *app) *cobra.Command {
 func needsSubcommand(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		cmd.SetOut(cmd.ErrOrStderr())
-		return errors.Join(cmd.Help(), fault.Silent(fault.Refused))
+		if err := cmd.Help(); err != nil {
+			return err
+		}
+		return fault.Silent(fault.Refused)
 	}
 	refusal := fault.Refuse("unknown command %q", args[0]).WithHint("see them all with `%s --help`", cmd.CommandPath())
 	cmd.SuggestionsMinimumDistance = 2
@@ -126,7 +145,7 @@ func (a *app) report(err error) int {
 	f := fault.Of(err)
 	text := plain.Text(err.Error())
 	switch {
-	case f.Err == nil:
+	case f.Err == nil: // The command has said all that there is to say.
 	case f.Exit == fault.Internal && f.Hint == "":
 		a.remark("Unexpected error: %s", text)
 	case f.Code != "":

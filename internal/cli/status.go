@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,13 +13,19 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/core/delivery"
-	"handoff/internal/core/lane"
 	"handoff/internal/core/mail"
 	"handoff/internal/op"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
 )
+
+// statusReport is the JSON of `handoff status`.
+type statusReport struct {
+	delivery.Status
+	Relay string         `json:"relay_problem"`
+	Brief *sessionStatus `json:"brief"`
+}
 
 func statusCommands(a *app) []*cobra.Command {
 	cmd := &cobra.Command{
@@ -28,36 +35,16 @@ func statusCommands(a *app) []*cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
-	dir := cmd.Flags().StringP("dir", "d", ".", "a `directory` of the project")
+	dir := projectDirFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if !files.Exists(*dir) {
 			return fault.Refuse("there is no directory %s", plain.Line(*dir, 200)).WithHint("give --dir a directory of the project")
 		}
-		var report struct {
-			delivery.Status
-			Relay string         `json:"relay_problem"`
-			Brief *sessionStatus `json:"brief"`
+		report, err := teamStatus(cmd.Context(), a.at(*dir))
+		if err != nil {
+			return err
 		}
-		report.Status = delivery.EmptyStatus()
-		// Someone who uses only briefs gets no store and no courier from this.
-		if h, err := teamHome(); err == nil && (files.Exists(h.Store()) || sandbox() != "") {
-			if sandbox() == "" {
-				if _, err := a.desk(*dir); err != nil {
-					return err
-				}
-				a.ensureCourier(h)
-			}
-			if report.Status, err = op.Run(cmd.Context(), a.here(), op.Status, struct{}{}); err != nil {
-				return err
-			}
-			report.Relay, _ = op.Run(cmd.Context(), a.here(), op.RelayProblem, struct{}{}) // the team is shown all the same
-		} else if err == nil {
-			if _, untrusted := lane.UntrustedCommand(h, *dir); untrusted != "" {
-				report.Untrusted = []string{untrusted}
-			}
-		}
-		var err error
-		if report.Brief, err = briefStatus(cmd.Context(), a.at(*dir)); err != nil {
+		if report.Brief, err = briefStatus(cmd.Context(), a.here()); err != nil {
 			if len(report.Agents) == 0 {
 				return err
 			}
@@ -66,18 +53,42 @@ func statusCommands(a *app) []*cobra.Command {
 		if *asJSON {
 			return a.printJSON(report)
 		}
-		if report.Relay != "" {
-			a.print("The relay is not connected: %s.", plain.Line(report.Relay, 300))
-		}
-		err = a.printTeam(report.Status)
-		if report.Brief != nil {
-			a.print("\n%s", report.Brief.text())
-		} else if len(report.Agents) == 0 {
-			a.print("No active handoff session. `handoff export` needs none; `handoff init` starts one, from which briefs then count.")
-		}
-		return err
+		return a.printStatus(report)
 	}
 	return scoped(a, cmd)
+}
+
+// teamStatus fills in the team's part of the report. Someone who uses only briefs gets no store and no courier from it.
+func teamStatus(ctx context.Context, e *op.Entry) (statusReport, error) {
+	if !e.HasTeams() {
+		report := statusReport{Status: delivery.EmptyStatus()}
+		// This fails only where no gate could run.
+		if untrusted, _ := op.Run(ctx, e, op.UntrustedCommand, op.None{}); untrusted != "" {
+			report.Untrusted = []string{untrusted}
+		}
+		return report, nil
+	}
+	status, err := op.Run(ctx, e, op.Status, op.None{})
+	if err != nil {
+		return statusReport{}, err
+	}
+	relay, _ := op.Run(ctx, e, op.RelayProblem, op.None{}) // The team is shown even if the relay cannot be asked.
+	return statusReport{Status: status, Relay: relay}, nil
+}
+
+func (a *app) printStatus(report statusReport) error {
+	if report.Relay != "" {
+		a.print("The relay is not connected: %s.", plain.Line(report.Relay, 300))
+	}
+	if err := a.printTeam(report.Status); err != nil {
+		return err
+	}
+	if report.Brief != nil {
+		a.print("\n%s", report.Brief.text())
+	} else if len(report.Agents) == 0 {
+		a.print("No active handoff session. `handoff export` needs none; `handoff init` starts one, from which briefs then count.")
+	}
+	return nil
 }
 
 func (a *app) printTeam(s delivery.Status) error {
@@ -100,42 +111,61 @@ func (a *app) printTeam(s delivery.Status) error {
 	}
 	table := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "AGENT\tCLIENT\tSTATE\tFOR\tPANE\tLANE\tISSUE\tCONTEXT\tUNREAD\tOWES")
-	var held []string
+	var notes []string
 	for _, agent := range s.Agents {
 		if s.Scope == "" {
 			agent.Name = agent.Scope + "/" + agent.Name
 		}
-		issue, context, unread := "-", "-", fmt.Sprint(agent.Unread)
-		if agent.Issue != "" {
-			issue = "#" + plain.Line(agent.Issue, 12)
-		}
-		if agent.Context != nil {
-			context = fmt.Sprintf("%d%%", *agent.Context)
-		}
-		state := plain.Line(string(agent.State), 10)
-		if agent.Job {
-			state += " (a job runs)"
-		}
-		if agent.Stale > 0 {
-			unread += fmt.Sprintf(" (%d stale)", agent.Stale)
-		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%d\n", plain.Line(agent.Name, 200), cmp.Or(plain.Line(agent.Client, 30), "-"), state,
-			plain.Age(time.Since(agent.Since.Time)), cmp.Or(agent.Pane, "-"), plain.Line(agent.Lane, 64), issue, context, unread, agent.Owes)
-		told := ""
-		// A switch has been named above.
-		if agent.Held != "" && (mail.Host(agent.Name) != "" || s.Armed && s.Halts[agent.Scope] == "") {
-			held = append(held, "Mail for "+agent.Name+" is held: "+plain.Text(agent.Held)+".")
-			told = agent.Held
-		}
-		if !strings.Contains(told, agent.Stall) {
-			held = append(held, agent.Name+": "+plain.Text(agent.Stall)+".")
-		}
+		fmt.Fprintln(table, strings.Join(statusCells(agent), "\t"))
+		notes = append(notes, statusNotes(s, agent)...)
 	}
-	err := table.Flush()
-	for _, line := range held {
-		a.print("%s", line)
+	if err := table.Flush(); err != nil {
+		return err
 	}
-	return err
+	for _, note := range notes {
+		a.print("%s", note)
+	}
+	return nil
+}
+
+// statusCells returns an agent's row of the table, in the order of its heading.
+func statusCells(agent delivery.AgentStatus) []string {
+	state := plain.Line(string(agent.State), 10)
+	if agent.Job {
+		state += " (a job runs)"
+	}
+	issue := "-"
+	if agent.Issue != "" {
+		issue = "#" + plain.Line(agent.Issue, 12)
+	}
+	contextUse := "-"
+	if agent.Context != nil {
+		contextUse = fmt.Sprintf("%d%%", *agent.Context)
+	}
+	unread := fmt.Sprint(agent.Unread)
+	if agent.Stale > 0 {
+		unread += fmt.Sprintf(" (%d stale)", agent.Stale)
+	}
+	return []string{
+		plain.Line(agent.Name, 200), cmp.Or(plain.Line(agent.Client, 30), "-"), state, plain.Age(time.Since(agent.Since.Time)),
+		cmp.Or(agent.Pane, "-"), plain.Line(agent.Lane, 64), issue, contextUse, unread, fmt.Sprint(agent.Owes),
+	}
+}
+
+// statusNotes says why an agent's mail is held and what stalls it. It repeats nothing that the report says elsewhere.
+func statusNotes(s delivery.Status, agent delivery.AgentStatus) []string {
+	switchedOff := !s.Armed || s.Halts[agent.Scope] != ""
+	heldByASwitch := switchedOff && mail.Host(agent.Name) == ""
+	var notes []string
+	told := ""
+	if agent.Held != "" && !heldByASwitch {
+		notes = append(notes, "Mail for "+agent.Name+" is held: "+plain.Text(agent.Held)+".")
+		told = agent.Held
+	}
+	if !strings.Contains(told, agent.Stall) {
+		notes = append(notes, agent.Name+": "+plain.Text(agent.Stall)+".")
+	}
+	return notes
 }
 
 // printWaits names what the team waits for that no agent's row shows.

@@ -10,8 +10,8 @@ import (
 	"handoff/internal/storage/project"
 )
 
-// warnOfSettings names what the settings ask for in vain, before a command acts on them.
-// The commands of mail and the like stay quiet, since agents run them all day.
+// warnOfSettings names the settings that will have no effect, before a command acts on the others.
+// Mail commands and their like stay quiet, since agents run them all day.
 func (a *app) warnOfSettings(cmd *cobra.Command) {
 	top := cmd
 	for top.HasParent() && top.Parent().HasParent() {
@@ -28,12 +28,4 @@ func (a *app) warnOfSettings(cmd *cobra.Command) {
 	for _, warning := range settings.Warnings() {
 		a.remark("warning: %s", plain.Text(warning))
 	}
-}
-
-// workDir is the folder that a command is aimed at.
-func workDir(cmd *cobra.Command) string {
-	if flag := cmd.Flags().Lookup("dir"); flag != nil && flag.Changed {
-		return flag.Value.String()
-	}
-	return "."
 }
