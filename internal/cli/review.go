@@ -2,15 +2,14 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"handoff/internal/client/claude"
 	"handoff/internal/op"
+	"handoff/internal/platform/files"
 	"handoff/internal/platform/proc"
-	"handoff/internal/storage/home"
 	"handoff/internal/work/review"
 )
 
@@ -27,30 +26,24 @@ func handbackCommand(a *app) *cobra.Command {
 	}
 	file := cmd.Flags().String("file", "", "read the report from this `path`")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
-	cmd.RunE = func(cmd *cobra.Command, words []string) (err error) {
-		report := review.Report{Dir: ".", Permitted: os.Getenv(claude.UnaskedVar) == ""}
-		if report.Text, err = a.optionalText(words, *file, proc.OwnInput, proc.UnclearInput); err != nil {
-			return err
-		}
-		if report.Sandboxed, err = gateInSandbox(cmd.Context()); err != nil {
-			return err
-		}
-		r, err := op.Run(cmd.Context(), a.here(), op.Handback, report)
+	cmd.RunE = func(cmd *cobra.Command, words []string) error {
+		text, err := a.optionalText(words, *file, proc.OwnInput, proc.UnclearInput)
 		if err != nil {
 			return err
 		}
-		return a.printRound(r, *asJSON)
+		report := review.Report{Text: text, Dir: files.Real("."), Permitted: os.Getenv(claude.UnaskedVar) == ""}
+		if spool := a.here().Spool(); spool != "" {
+			if report.Sandboxed, err = op.Run(cmd.Context(), a.here(), op.GateInSandbox, spool); err != nil {
+				return err
+			}
+		}
+		result, err := op.Run(cmd.Context(), a.here(), op.Handback, report)
+		if err != nil {
+			return err
+		}
+		return a.printRound(result, *asJSON)
 	}
 	return cmd
-}
-
-func gateInSandbox(ctx context.Context) (*review.Gate, error) {
-	h, err := home.Find()
-	spoolDir := sandbox()
-	if err != nil || spoolDir == "" {
-		return nil, err
-	}
-	return review.GateInSandbox(ctx, h, ".", spoolDir)
 }
 
 func verdictCommand(a *app) *cobra.Command {
@@ -90,7 +83,8 @@ func (a *app) printRound(r review.Result, asJSON bool) error {
 	if asJSON {
 		return a.printJSON(r)
 	}
-	a.print("%s %s to %s (round %d, tree %.10s): %s", r.Message.Type, r.Message.ID, r.Message.To, r.Round, cmp.Or(r.Tree, "unknown"), standing(r.Message))
+	m := r.Message
+	a.print("%s %s to %s (round %d, tree %.10s): %s", m.Type, m.ID, m.To, r.Round, cmp.Or(r.Tree, "unknown"), standing(m))
 	if r.Gate != nil {
 		a.print("Gate: %s", r.Gate.Summary())
 	}

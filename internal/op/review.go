@@ -6,13 +6,19 @@ import (
 )
 
 func reviewRows() []Row {
-	return []Row{Handback, Verdict, LogLines}
+	return []Row{Handback, GateInSandbox, Verdict, LogLines}
 }
 
 // Handback hands work to the auditor.
 var Handback = Op[review.Report, review.Result]{
 	Name: "handback", Who: Everyone, Needs: NeedsCourier, Spool: true,
 	Do: review.Handback,
+}
+
+// GateInSandbox runs the gate with only the sandbox's rights, before a hand-back from there. Its input is the caller's spool.
+var GateInSandbox = Op[string, *review.Gate]{
+	Name: "gate in sandbox", Who: Everyone, Needs: NeedsHome,
+	Do: review.GateInSandbox,
 }
 
 // Verdict answers a hand-back.

@@ -10,11 +10,11 @@ import (
 const marker = "→ handed back"
 
 var (
-	// The marker at the start or the end of a line, with whatever Markdown around it. Within a sentence it is only talked about.
+	// markerLine matches the marker at the start or end of a line, in any Markdown. Within a sentence it is only talked about.
 	markerLine = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile("(?im)^[ \t*_`>-]*(→|->) ?handed back|(^|[^`\"'“‘])(→|->) ?handed back[^`\"'”’\n]*$")
 	})
-	// A command that merges, and not one such as merge-base.
+	// mergeCommand matches a command that merges, and not one such as merge-base.
 	mergeCommand = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`\b(git|handoff|gh pr)\b[^;&|\n]*?\smerge($|[\s;&|)])`)
 	})
@@ -27,7 +27,8 @@ func saysHandedBack(text string) bool {
 
 // isReport reports whether a message has three of the fields of a hand-back, Pane Handoff's or ours.
 func isReport(text string) bool {
-	text, fields := strings.ReplaceAll(text, "*", ""), 0
+	text = strings.ReplaceAll(text, "*", "")
+	fields := 0
 	for _, field := range []string{"Step:", "Merged SHA:", "Gate:", "Net-new LOC:", "Surface assessment:", "Next-axis recommendation:",
 		"Deviations from plan:", "Commit:", "Tree:"} {
 		if strings.Contains(text, field) {
@@ -43,7 +44,11 @@ func merges(command string) (local, remote bool) {
 		return false, false
 	}
 	for _, match := range mergeCommand().FindAllStringSubmatch(command, -1) {
-		local, remote = local || match[1] != "gh pr", remote || match[1] == "gh pr"
+		if match[1] == "gh pr" {
+			remote = true
+		} else {
+			local = true
+		}
 	}
 	return local, remote
 }

@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func TestSaysHandedBack(t *testing.T) {
+func TestOnlyAMarkerAtTheStartOrEndOfALineClaimsAHandBack(t *testing.T) {
 	for text, want := range map[string]bool{
 		"→ handed back":                               true,
 		"Done.\r\n\r\n**→ Handed back**\r\n":          true,
@@ -23,7 +23,7 @@ func TestSaysHandedBack(t *testing.T) {
 	}
 }
 
-func TestMerges(t *testing.T) {
+func TestACommandThatOnlyMentionsMergingDoesNotMerge(t *testing.T) {
 	for command, want := range map[string][2]bool{
 		"git merge --no-ff work":            {true, false},
 		"git -C ../shop merge work && make": {true, false},
@@ -51,8 +51,8 @@ func FuzzClaims(f *testing.F) {
 		if local, remote := merges(strings.TrimSpace(before) + ";\ngit merge work;\ngh pr merge 7"); !local || !remote {
 			t.Errorf("%q hides a merge", before)
 		}
-		moves := readMoves(before + "\nabc a{b@{17} merge x} y: Fast-forward")
-		if got := moves[len(moves)-1]; got != (move{"abc", "merge x} y: Fast-forward", 17}) {
+		moves := parseReflog(before + "\nabc a{b@{17} merge x} y: Fast-forward")
+		if got := moves[len(moves)-1]; got != (reflogEntry{"abc", "merge x} y: Fast-forward", 17}) {
 			t.Errorf("after %q the move is %+v", before, got)
 		}
 	})

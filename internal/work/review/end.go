@@ -1,7 +1,6 @@
 package review
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -14,61 +13,79 @@ import (
 	"handoff/internal/storage/store"
 )
 
-// nextRound numbers a hand-back, or ends the loop if it is getting nowhere. A person's word lets the same tree through again,
-// and so does a gate that had not passed and now ends otherwise.
-func nextRound(d *delivery.Request, f *facts, gate gateState, report string, limit int) (*round, error) {
-	r := &round{scope: d.Scope, author: d.Name(), number: 1, dir: f.dir, head: f.head, tree: f.tree}
-	last, err := latest(d.DB, "scope = ? AND author = ?", r.scope, r.author)
-	if last == nil || err != nil {
-		return r, err
-	}
-	if last.verdict != Approve && last.ended == 0 {
-		r.number = last.number + 1
-	}
-	lastGate, err := gateOf(d.DB, last)
+// nextRound returns the round that a hand-back starts. If the loop is getting nowhere, it ends the loop and refuses.
+func nextRound(req *delivery.Request, f *facts, gate gateState, report string, maxRounds int) (*round, error) {
+	last, err := lastRound(req.DB, req.Scope, req.Name())
 	if err != nil {
 		return nil, err
 	}
-	gateMoved := lastGate != gateClear && gate != lastGate
-	scope, err := team.GetScope(d.DB, d.Scope)
-	overruled := d.IsPerson() || last.ended > horizon() || last.ended != 0 && scope.Progress.UnixMilli() > last.ended
-	var why string
-	switch {
-	case err != nil || overruled:
-		return r, err
-	case last.tree == r.tree && !gateMoved:
-		why = fmt.Sprintf("it has stalled: %s handed back the same tree (%s) as last time%s", r.author, short(r.tree),
-			map[string]string{Approve: ", which is approved", Changes: ", although changes were asked for", "": ", which has no verdict yet"}[last.verdict])
-	case limit > 0 && r.number > limit:
-		why = tooManyRounds(r.author, limit)
-	default:
+	r := &round{scope: req.Scope, author: req.Name(), number: roundNumber(last), dir: f.dir, head: f.head, tree: f.tree}
+	if last == nil {
 		return r, nil
 	}
-	err = d.DB.Write(func(tx store.Q) error {
-		return cmp.Or(end(tx, last, why, "Its report, which was not sent", report), noteRefused(tx, d.Scope, r.author))
+	lastGate, err := gateOf(req.DB, last)
+	if err != nil {
+		return nil, err
+	}
+	scope, err := team.GetScope(req.DB, req.Scope)
+	if err != nil {
+		return nil, err
+	}
+	now := req.Now()
+	next := attempt{
+		last: last, lastGate: lastGate, gate: gate, tree: f.tree,
+		byPerson: req.IsPerson(), progress: scope.Progress, maxRounds: maxRounds,
+	}
+	why := next.whyLoopEnds(now)
+	if why == "" {
+		return r, nil
+	}
+	err = req.DB.Write(func(tx store.Q) error {
+		if err := endLoop(tx, last, ending{why: why, heading: "Its report, which was not sent", text: report}, now); err != nil {
+			return err
+		}
+		return recordRefusal(tx, r.scope, r.author, now)
 	})
-	return nil, cmp.Or[error](err, fault.Refuse("nothing was sent, and the loop has ended: %s", why).WithHint("the user has been told; end your turn, and wait for them"))
+	if err != nil {
+		return nil, err
+	}
+	return nil, fault.Refuse("nothing was sent, and the loop has ended: %s", why).WithHint(waitForUser)
 }
 
-func tooManyRounds(author string, limit int) string {
-	return fmt.Sprintf("%s's step is not approved after %d rounds (the setting review.max_rounds)", author, limit)
-}
+// waitForUser is the hint for an agent whose command has ended the loop.
+const waitForUser = "the user has been told; end your turn, and wait for them"
 
-// end ends the loop at a round, and tells the user why, once.
-func end(tx store.Q, r *round, why, heading, text string) error {
-	_, err := tx.Exec("UPDATE rounds SET ended = ? WHERE n = ?", time.Now().UnixMilli(), r.n)
-	if err = cmp.Or(err, excuse(tx, r.scope, r.author, team.User, skills.Auditor)); err != nil || r.ended != 0 {
+// ending says why a loop ends. Its text, if any, is shown to the user under its heading.
+type ending struct{ why, heading, text string }
+
+// endLoop ends the loop at a round, and tells the user why unless it had ended there before.
+func endLoop(tx store.Q, r *round, e ending, now time.Time) error {
+	if err := saveEnded(tx, r, now); err != nil {
 		return err
 	}
-	notice := fmt.Sprintf("The review loop has ended: %s. The last hand-back is %s. To go on, prompt %s or %s.", why, r.message, r.author, skills.Auditor)
-	if text = strings.TrimSpace(text); text != "" {
-		notice += "\n\n" + heading + ":\n" + strings.ToValidUTF8(text[:min(len(text), mail.MaxBody/2)], "")
+	if err := suppressNotices(tx, r.scope, r.author, team.User, skills.Auditor); err != nil {
+		return err
 	}
-	return delivery.QueueNotice(tx, mail.Box{Scope: r.scope, Name: team.User}, nil, notice)
+	if r.ended != 0 {
+		return nil
+	}
+	return delivery.QueueNotice(tx, mail.Box{Scope: r.scope, Name: team.User}, nil, e.notice(r))
 }
 
-// excuse keeps one stop of the loop from being reported again for each of these senders' requests that it leaves open.
-func excuse(tx store.Q, scope, author string, senders ...string) error {
-	return cmp.Or(delivery.SuppressNotice(tx, mail.Box{Scope: scope, Name: author}, senders...),
-		delivery.SuppressNotice(tx, mail.Box{Scope: scope, Name: skills.Auditor}, senders...))
+func (e ending) notice(r *round) string {
+	notice := fmt.Sprintf("The review loop has ended: %s. The last hand-back is %s. To go on, prompt %s or %s.",
+		e.why, r.message, r.author, skills.Auditor)
+	text := strings.TrimSpace(e.text)
+	if text == "" {
+		return notice
+	}
+	return notice + "\n\n" + e.heading + ":\n" + strings.ToValidUTF8(text[:min(len(text), mail.MaxBody/2)], "")
+}
+
+// suppressNotices keeps these senders from hearing again, for each of their open requests, that the author or the auditor has stopped.
+func suppressNotices(tx store.Q, scope, author string, senders ...string) error {
+	if err := delivery.SuppressNotice(tx, mail.Box{Scope: scope, Name: author}, senders...); err != nil {
+		return err
+	}
+	return delivery.SuppressNotice(tx, mail.Box{Scope: scope, Name: skills.Auditor}, senders...)
 }

@@ -20,16 +20,16 @@ const listBytes = 3500
 // facts is what handoff itself finds in the author's lane.
 type facts struct {
 	dir, head, tree string
-	state           string
-	dirty           bool // the tree is not that of head
-	hides           bool // untrusted settings leave files out of a plain `handoff diff`
+	state           string // This describes head for the reviewer.
+	dirty           bool   // The tree is not that of head.
+	hides           bool   // Untrusted settings leave files out of a plain `handoff diff`.
 	files           []brief.File
 	span            brief.Span
 }
 
-// open opens a lane as its reviewer is to see it. Only a person's settings may leave files out.
+// openForReview opens a lane as its reviewer is to see it. Only a person's settings may leave files out.
 // hides reports whether other settings would have.
-func open(ctx context.Context, h home.Home, dir string) (p *brief.Project, hides bool, err error) {
+func openForReview(ctx context.Context, h home.Home, dir string) (p *brief.Project, hides bool, err error) {
 	if p, err = brief.Open(ctx, dir); err != nil {
 		return nil, false, err
 	}
@@ -40,65 +40,84 @@ func open(ctx context.Context, h home.Home, dir string) (p *brief.Project, hides
 	return p, hides, nil
 }
 
-// gather keeps the working tree, so that the next hand-back can be compared with it, and lists what the author has changed.
-func gather(ctx context.Context, d *delivery.Request, dir string) (*facts, error) {
-	p, hides, err := open(ctx, d.Home, dir)
+// gatherFacts keeps the working tree, so that the next hand-back can be compared with it, and lists what the author has changed.
+func gatherFacts(ctx context.Context, req *delivery.Request, dir string) (*facts, error) {
+	p, hides, err := openForReview(ctx, req.Home, dir)
 	if err != nil {
 		return nil, err
 	}
 	defer p.Close()
-	now, err := p.KeepSnapshot(ctx)
+	snapshot, err := p.KeepSnapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
-	f := &facts{dir: dir, tree: now.Tree, state: "none", hides: hides}
+	f := &facts{dir: dir, tree: snapshot.Tree, state: "none", hides: hides}
 	w, inGit := git.Find(dir)
 	integration := ""
 	if inGit {
 		if err := f.readHead(ctx, w.Repo()); err != nil {
 			return nil, err
 		}
-		integration = integrationAt(ctx, d.Home, dir)
+		integration = integrationBranch(ctx, req.Home, dir)
 	}
-	judged, err := latest(d.DB, "scope = ? AND author = ? AND dir = ? AND verdict != '' AND tree != ''", d.Scope, d.Name(), dir)
-	if judged != nil {
-		f.span = brief.Span{From: judged.tree, Commit: judged.head, Rev: short(judged.tree), Since: "the last verdict", Notes: now.Notes}
-	} else if err == nil {
-		onIntegration := integration != "" && w.Position().Branch == integration
-		f.span, err = f.firstSpan(ctx, d, p, onIntegration)
-	}
+	judged, err := lastJudgedRound(req.DB, req.Scope, req.Name(), dir)
 	if err != nil {
 		return nil, err
 	}
-	if integration != "" && f.head != "" {
-		if err := f.keepOwn(ctx, p, w, integration); err != nil {
+	if judged != nil {
+		f.span = brief.Span{From: judged.tree, Commit: judged.head, Rev: short(judged.tree), Since: "the last verdict", Notes: snapshot.Notes}
+	} else {
+		onIntegration := integration != "" && w.Position().Branch == integration
+		if f.span, err = f.firstSpan(ctx, req, p, onIntegration); err != nil {
 			return nil, err
 		}
 	}
-	f.span.To = f.tree
-	from := f.span.From
-	if f.files, err = p.Changes(ctx, &f.span, brief.ChangeOptions{Lines: true}); f.span.From != from {
-		f.span.Rev = short(f.span.From)
+	if integration != "" && f.head != "" {
+		if err := f.skipWorkOfOthers(ctx, p, w, integration); err != nil {
+			return nil, err
+		}
 	}
-	return f, err
+	if err := f.listChanges(ctx, p); err != nil {
+		return nil, err
+	}
+	return f, nil
 }
 
-func (f *facts) readHead(ctx context.Context, repo git.Repo) (err error) {
-	if f.head, err = repo.Resolve(ctx, "HEAD"); f.head == "" {
+func (f *facts) listChanges(ctx context.Context, p *brief.Project) error {
+	f.span.To = f.tree
+	wantedFrom := f.span.From
+	files, err := p.Changes(ctx, &f.span, brief.ChangeOptions{Lines: true})
+	if err != nil {
 		return err
 	}
-	out, err := repo.Run(ctx, "log", "-1", "--no-show-signature", "--format=%T %s", f.head, "--")
+	f.files = files
+	if f.span.From != wantedFrom { // Changes picks another start if git has pruned the wanted one.
+		f.span.Rev = short(f.span.From)
+	}
+	return nil
+}
+
+func (f *facts) readHead(ctx context.Context, repo git.Repo) error {
+	head, err := repo.Resolve(ctx, "HEAD")
+	if head == "" { // With no error, the repository has no commit yet.
+		return err
+	}
+	out, err := repo.Run(ctx, "log", "-1", "--no-show-signature", "--format=%T %s", head, "--")
+	if err != nil {
+		return err
+	}
 	tree, subject, _ := strings.Cut(out, " ")
-	f.state = f.head + " " + plain.Line(brief.CleanLine(subject), 100)
-	if f.dirty = tree != f.tree; f.dirty {
+	f.head, f.dirty = head, tree != f.tree
+	f.state = head + " " + plain.Line(brief.CleanLine(subject), 100)
+	if f.dirty {
 		f.state += " (and uncommitted changes)"
 	}
-	return err
+	return nil
 }
 
 // firstSpan starts where a brief would. The fork says nothing of commits that are on the integration branch already,
 // so on that branch, and in a lane with nothing else to show, it starts where the implementer did.
-func (f *facts) firstSpan(ctx context.Context, d *delivery.Request, p *brief.Project, onIntegration bool) (brief.Span, error) {
+func (f *facts) firstSpan(ctx context.Context, req *delivery.Request, p *brief.Project, onIntegration bool) (brief.Span, error) {
 	session, err := p.Session()
 	if err != nil {
 		return brief.Span{}, err
@@ -111,15 +130,16 @@ func (f *facts) firstSpan(ctx context.Context, d *delivery.Request, p *brief.Pro
 	if !onIntegration && !allLanded {
 		return span, nil
 	}
-	w, err := watched(d.DB, d.Scope)
-	if w.base == "" || err != nil {
+	log, err := readImplementerLog(req.DB, req.Scope, req.Now())
+	if err != nil || log.base == "" {
 		return span, err
 	}
-	if earlier, err := p.Span(ctx, w.base, nil); err == nil {
-		earlier.Since = "commit " + short(earlier.From)
-		return earlier, nil
+	earlier, err := p.Span(ctx, log.base, nil)
+	if err != nil {
+		return span, nil // That commit is gone.
 	}
-	return span, nil // that commit is gone
+	earlier.Since = "commit " + short(earlier.From)
+	return earlier, nil
 }
 
 func (f *facts) render(gate string) string {
@@ -132,7 +152,8 @@ func (f *facts) render(gate string) string {
 		if len(line) > listBytes/5 {
 			line = plain.Line(line, listBytes/5)
 		}
-		if room -= len(line); room < 0 {
+		room -= len(line)
+		if room < 0 {
 			fmt.Fprintf(&b, "  and %d more\n", len(f.files)-i)
 			break
 		}
@@ -141,7 +162,8 @@ func (f *facts) render(gate string) string {
 	for _, note := range f.span.Notes {
 		fmt.Fprintf(&b, "Note: %s\n", note)
 	}
-	if fmt.Fprintf(&b, "Read it: cd %s; handoff diff", plain.Shell(f.dir)); f.span.Rev != "" {
+	fmt.Fprintf(&b, "Read it: cd %s; handoff diff", plain.Shell(f.dir))
+	if f.span.Rev != "" {
 		b.WriteString(" --since " + f.span.Rev)
 	}
 	if f.hides {
@@ -152,13 +174,13 @@ func (f *facts) render(gate string) string {
 
 // treeAt returns the working tree's id, or "" if it cannot be had.
 func treeAt(ctx context.Context, h home.Home, dir string) string {
-	p, _, err := open(ctx, h, dir)
+	p, _, err := openForReview(ctx, h, dir)
 	if err != nil {
 		return ""
 	}
 	defer p.Close()
-	now, _ := p.Snapshot(ctx)
-	return now.Tree
+	snapshot, _ := p.Snapshot(ctx)
+	return snapshot.Tree
 }
 
 func short(id string) string { return id[:min(len(id), 10)] }

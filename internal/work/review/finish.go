@@ -13,45 +13,49 @@ import (
 	"handoff/internal/storage/store"
 )
 
-// reportHeading stands before the author's own words in a hand-back.
-func reportHeading(author string) string { return "\n\nThe report, in " + author + "'s words:\n" }
-
-// finished is the tasks whose work a last approval completes.
-type finished struct {
+// finishedTasks are the tasks whose work a final approval completes.
+type finishedTasks struct {
 	// The person's tasks are closed by the approval itself.
 	person []*mail.Message
 	// Another agent's task needs a report, since that agent goes on to use the work.
 	author, auditor []*mail.Message
 }
 
-// finishedBy sorts the tasks that a round completes: those that it answers, and those that the auditor passed on as directives.
-func finishedBy(q store.Q, r *round) (f finished, err error) {
+// tasksFinishedBy returns the tasks that a round answers, and those that the auditor passed on as its directives.
+func tasksFinishedBy(q store.Q, r *round) (finishedTasks, error) {
 	requests, err := requestsOf(q, r)
 	if err != nil {
-		return f, err
+		return finishedTasks{}, err
 	}
-	passedOn, err := tasksBehind(q, r, requests)
+	passedOn, err := tasksPassedOn(q, r, requests)
 	if err != nil {
-		return f, err
+		return finishedTasks{}, err
 	}
-	for _, m := range slices.Concat(requests, passedOn) {
-		switch {
-		case m.Type != mail.TypeTask || team.Same(m.From, skills.Auditor):
-		case team.Same(delivery.SenderName(m), team.User):
-			f.person = append(f.person, m)
-		case !m.Owed:
-		case team.Same(m.To, skills.Auditor):
-			f.auditor = append(f.auditor, m)
-		default:
-			f.author = append(f.author, m)
-		}
-	}
-	return f, nil
+	return sortTasks(slices.Concat(requests, passedOn)), nil
 }
 
-// tasksBehind returns the auditor's own open tasks for which it gave one of these requests. While other work that it has
+// sortTasks groups the tasks among these messages by who is to close them.
+func sortTasks(messages []*mail.Message) finishedTasks {
+	var tasks finishedTasks
+	for _, m := range messages {
+		switch {
+		case m.Type != mail.TypeTask:
+		case team.Same(m.From, skills.Auditor): // The hand-back has answered it.
+		case team.Same(delivery.SenderName(m), team.User):
+			tasks.person = append(tasks.person, m)
+		case !m.Owed:
+		case team.Same(m.To, skills.Auditor):
+			tasks.auditor = append(tasks.auditor, m)
+		default:
+			tasks.author = append(tasks.author, m)
+		}
+	}
+	return tasks
+}
+
+// tasksPassedOn returns the auditor's own open tasks for which it gave one of these requests. While other work that it has
 // handed out is open, there are none.
-func tasksBehind(q store.Q, r *round, requests []*mail.Message) ([]*mail.Message, error) {
+func tasksPassedOn(q store.Q, r *round, requests []*mail.Message) ([]*mail.Message, error) {
 	var directive *mail.Message
 	for _, m := range requests {
 		if team.Same(m.From, skills.Auditor) {
@@ -73,7 +77,8 @@ func tasksBehind(q store.Q, r *round, requests []*mail.Message) ([]*mail.Message
 	if err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(owed, func(m *mail.Message) bool { return m.Type == mail.TypeHandback && !team.Same(m.From, r.author) }) {
+	isAnothersHandback := func(m *mail.Message) bool { return m.Type == mail.TypeHandback && !team.Same(m.From, r.author) }
+	if slices.ContainsFunc(owed, isAnothersHandback) {
 		return nil, nil
 	}
 	return slices.DeleteFunc(owed, func(m *mail.Message) bool {
@@ -81,7 +86,7 @@ func tasksBehind(q store.Q, r *round, requests []*mail.Message) ([]*mail.Message
 	}), nil
 }
 
-// reminders tells an agent who still waits for its report.
+// reminders returns a line for each task whose sender still waits for a report.
 func reminders(tasks []*mail.Message) string {
 	var lines []string
 	for _, task := range tasks {
@@ -90,8 +95,8 @@ func reminders(tasks []*mail.Message) string {
 	return strings.Join(lines, "\n")
 }
 
-// tellPerson answers each of the person's tasks with the approval, and closes it.
-func tellPerson(tx store.Q, d *delivery.Request, r *round, handback, approval *mail.Message, tasks []*mail.Message) error {
+// closePersonsTasks answers each of the person's tasks with the approval, and closes it.
+func closePersonsTasks(tx store.Q, req *delivery.Request, r *round, handback, approval *mail.Message, tasks []*mail.Message) error {
 	if err := mail.LoadBodies(tx, append(slices.Clone(tasks), handback)...); err != nil {
 		return err
 	}
@@ -102,11 +107,11 @@ func tellPerson(tx store.Q, d *delivery.Request, r *round, handback, approval *m
 	}
 	for _, task := range tasks {
 		body := fmt.Sprintf("Your task is done and approved: %s\n%s approved %s's work in %s. The facts: handoff show %s\n\n%s reports:\n%s",
-			plain.Line(task.Body, 200), d.Name(), r.author, work, handback.ID,
+			plain.Line(task.Body, 200), req.Name(), r.author, work, handback.ID,
 			r.author, quote(report, quoteBytes, "the hand-back has it whole"))
 		m := &mail.Message{Type: mail.TypeApproval, Body: body, ReplyTo: task.ID, Thread: task.Thread, Ref: task.Ref,
-			Cause: approval.ID, Hops: approval.Hops + 1, Silent: d.IsPerson()}
-		if err := d.Post(tx, delivery.Draft{To: task.From, ForceTarget: true}, m); err != nil {
+			Cause: approval.ID, Hops: approval.Hops + 1, Silent: req.IsPerson()}
+		if err := req.Post(tx, delivery.Draft{To: task.From, ForceTarget: true}, m); err != nil {
 			return fmt.Errorf("tell %s of the approval: %w", task.From, err)
 		}
 		if err := mail.Move(tx, mail.Done, task); err != nil {

@@ -20,15 +20,15 @@ import (
 // Gate is how the configured gate went. Its output is cleared of secrets.
 type Gate struct {
 	lane.Outcome
-	NotRun    string `json:"not_run"`   // why not, although there is one
-	Sandboxed bool   `json:"sandboxed"` // the agent ran it itself, so the result is its word
+	NotRun    string `json:"not_run"`   // This says why a configured gate did not run.
+	Sandboxed bool   `json:"sandboxed"` // The agent ran it itself, so handoff has only its word.
 }
 
 // gateState is what a round keeps of its gate.
 type gateState string
 
 const (
-	gateClear  gateState = "" // it passed, or none is configured
+	gateClear  gateState = "" // The gate passed, or none is configured.
 	gateFailed gateState = "failed"
 	gateNotRun gateState = "not run"
 	// gateSkipped is the gate of a report that did not come by `handoff handback`.
@@ -61,9 +61,13 @@ func mainOf(dir string) string {
 // settingsAt reads the main worktree's settings, so that a lane cannot pick its own gate.
 func settingsAt(dir string) (*config.Config, error) { return config.Load(mainOf(dir)) }
 
-// GateInSandbox runs the gate where the caller is, unless the user lets the courier run it outside.
-func GateInSandbox(ctx context.Context, h home.Home, dir, spool string) (*Gate, error) {
-	dir = project.Root(dir)
+// GateInSandbox runs the gate inside the sandbox whose spool is given. It returns nil outside a sandbox, and if the user
+// lets the courier run the gate.
+func GateInSandbox(ctx context.Context, req *delivery.Request, spool string) (*Gate, error) {
+	if spool == "" {
+		return nil, nil
+	}
+	dir := project.Root(req.Dir)
 	if w, ok := git.Find(dir); ok {
 		dir = w.Root
 	}
@@ -71,15 +75,17 @@ func GateInSandbox(ctx context.Context, h home.Home, dir, spool string) (*Gate, 
 	if err != nil || settings.GateAllowed() {
 		return nil, err
 	}
-	return run(ctx, h, settings, dir, spool)
+	return runGate(ctx, req.Home, settings, dir, spool)
 }
 
-func runGate(ctx context.Context, d *delivery.Request, settings *config.Config, dir string, report Report) (*Gate, error) {
+// gateFor runs the gate for a hand-back if the caller may have it run, and otherwise takes the result from its sandbox.
+func gateFor(ctx context.Context, req *delivery.Request, settings *config.Config, dir string, report Report) (*Gate, error) {
+	allowedByUser := settings.GateAllowed() && req.Agent != nil
 	switch {
 	case settings.Gate == "":
 		return &Gate{}, nil
-	case report.Permitted, settings.GateAllowed() && d.Agent != nil:
-		return run(ctx, d.Home, settings, dir, "")
+	case report.Permitted || allowedByUser:
+		return runGate(ctx, req.Home, settings, dir, "")
 	case report.Sandboxed != nil:
 		report.Sandboxed.Sandboxed = true
 		return report.Sandboxed, nil
@@ -87,8 +93,8 @@ func runGate(ctx context.Context, d *delivery.Request, settings *config.Config, 
 	return &Gate{NotRun: `the user has not let agents run it unasked ("allow_gate": true in ~/.handoffrc)`}, nil
 }
 
-// run is given a spool only inside a sandbox.
-func run(ctx context.Context, h home.Home, settings *config.Config, dir, spool string) (*Gate, error) {
+// runGate runs the gate if its command is trusted. It is given a spool only inside a sandbox.
+func runGate(ctx context.Context, h home.Home, settings *config.Config, dir, spool string) (*Gate, error) {
 	if err := settings.MayRun(h, "gate"); err != nil {
 		return &Gate{NotRun: fmt.Sprintf("%v; the user must %s", err, fault.Of(err).Hint)}, nil
 	}
@@ -101,7 +107,7 @@ func run(ctx context.Context, h home.Home, settings *config.Config, dir, spool s
 	return &Gate{Outcome: outcome}, err
 }
 
-// Summary is one line, and for a failure the end of the output.
+// Summary describes the result in one line, followed for a failure by the end of the output.
 func (g *Gate) Summary() string {
 	command := "`" + plain.Line(brief.CleanLine(g.Command), 200) + "`"
 	if g.Sandboxed {
@@ -120,5 +126,7 @@ func (g *Gate) Summary() string {
 	if g.EndedAfter > 0 {
 		how = "and ended at its time limit of " + plain.Count(g.EndedAfter, "second") + " (gate_timeout_seconds)"
 	}
-	return strings.TrimRight(fmt.Sprintf("FAILED %s: %s\n  | %s", how, command, strings.Join(lines[max(0, len(lines)-20):], "\n  | ")), "\n| ")
+	const shownLines = 20
+	tail := strings.Join(lines[max(0, len(lines)-shownLines):], "\n  | ")
+	return strings.TrimRight(fmt.Sprintf("FAILED %s: %s\n  | %s", how, command, tail), "\n| ")
 }

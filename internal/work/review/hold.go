@@ -1,7 +1,6 @@
 package review
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -18,155 +17,233 @@ import (
 	"handoff/internal/work/fileinbox"
 )
 
-// maxHolds is how often an agent is kept from stopping before the others are told instead.
-const maxHolds = 2
+// gitTimeout bounds what a hook spends on git.
+const gitTimeout = 3 * time.Second
 
-// gitTime bounds what a hook spends on git.
-const gitTime = 3 * time.Second
-
-// Hold is the rider that keeps the loop from stopping unnoticed. On any error it holds nobody.
-// Its words have no <, > or &, which Codex would escape.
-func Hold(ctx context.Context, o *delivery.Service, a *team.Agent, e client.Event, _ int) (string, error) {
-	implementer := team.Same(a.Name, skills.Implementer)
-	switch {
-	case implementer && (e.Kind == client.Started || e.Kind == client.Prompted): // a session that claims the name has started before
-		return "", noteStart(ctx, o.DB, a)
-	case implementer && e.Kind == client.ToolsDone:
-		return "", noteCalls(o, a, e)
-	case e.Kind != client.Stopping || o.Home.Halted(a.Scope) != "":
-	case implementer:
-		return holdImplementer(ctx, o, a, e)
-	case team.Same(a.Name, skills.Auditor):
-		return holdAuditor(o, a)
+// Hold is the hook handler that keeps the loop from stopping unnoticed. It returns the words that keep an agent's turn going,
+// or "". They have no <, > or &, which Codex would escape. On any error it holds nobody.
+func Hold(ctx context.Context, service *delivery.Service, a *team.Agent, e client.Event, _ int) (string, error) {
+	h := holder{Service: service, agent: a, now: service.Now()}
+	isImplementer := team.Same(a.Name, skills.Implementer)
+	switch e.Kind {
+	case client.Started, client.Prompted: // A session that claims the name later has started before, so a prompt counts too.
+		if isImplementer {
+			return "", recordBase(ctx, h.DB, a, h.now)
+		}
+	case client.ToolsDone:
+		if isImplementer {
+			return "", recordToolCalls(h.DB, a, e, h.now)
+		}
+	case client.Stopping:
+		switch {
+		case h.Home.Halted(a.Scope) != "":
+			return "", nil
+		case isImplementer:
+			return h.holdImplementer(ctx, e.LastText)
+		case team.Same(a.Name, skills.Auditor):
+			return h.holdAuditor()
+		}
 	}
 	return "", nil
 }
 
-func holdImplementer(ctx context.Context, o *delivery.Service, a *team.Agent, e client.Event) (string, error) {
-	w, err := watched(o.DB, a.Scope)
+// holder judges one agent that is about to stop.
+type holder struct {
+	*delivery.Service
+	agent *team.Agent
+	now   time.Time
+}
+
+func (h holder) holdImplementer(ctx context.Context, lastText string) (string, error) {
+	a := h.agent
+	log, err := readImplementerLog(h.DB, a.Scope, h.now)
 	if err != nil {
 		return "", err
 	}
-	since := w.since(a)
-	if w.held < since {
-		w.holds = 0
-	}
-	ctx, cancel := context.WithTimeout(ctx, gitTime)
+	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
-	lapse, err := lapseOf(ctx, o, a, e, w, since)
+	lapse, err := h.lapse(ctx, lastText, log)
 	if err != nil {
 		return "", err
 	}
 	if lapse == "" {
-		// Mail may keep this turn going, and what was sent so far must not excuse what comes then.
-		if count, err := delivery.Box(a).Count(o.DB); err != nil || count.Queued == 0 {
-			return "", err
-		}
-		return "", stamp(o.DB, a.Scope, "settled")
+		return "", h.settleIfTurnGoesOn()
 	}
-	if w.holds >= maxHolds {
-		return "", o.DB.Write(func(tx store.Q) error {
-			return cmp.Or(stamp(tx, a.Scope, "settled"), giveUp(tx, a, a.Name, lapse+", but handed nothing back", team.User, skills.Auditor))
+	holds := log.holdsSince(log.unsettledSince(a))
+	if holds >= maxHolds {
+		return "", h.DB.Write(func(tx store.Q) error {
+			if err := setTime(tx, a.Scope, columnSettled, h.Now()); err != nil {
+				return err
+			}
+			return h.giveUp(tx, a.Name, lapse+", but handed nothing back", team.User, skills.Auditor)
 		})
 	}
-	text := "handoff: you " + lapse + ", but audit has been sent nothing, and cannot see your chat. Run now: handoff handback 'REPORT'. " +
-		"If there is nothing to review, tell it so: handoff send audit 'TEXT'."
-	return text, o.DB.Write(func(tx store.Q) error {
-		return cmp.Or(stamp(tx, a.Scope, "held"), note(tx, a.Scope, "holds", w.holds+1), logHold(tx, a, lapse))
+	err = h.DB.Write(func(tx store.Q) error {
+		if err := setTime(tx, a.Scope, columnHeld, h.now); err != nil {
+			return err
+		}
+		if err := setColumn(tx, a.Scope, columnHolds, holds+1); err != nil {
+			return err
+		}
+		return h.logHold(tx, lapse)
 	})
+	if err != nil {
+		return "", err
+	}
+	return "handoff: you " + lapse + ", but audit has been sent nothing, and cannot see your chat. Run now: handoff handback 'REPORT'. " +
+		"If there is nothing to review, tell it so: handoff send audit 'TEXT'.", nil
 }
 
-// lapseOf says what the implementer did since a time that calls for a hand-back which it has not sent, or is "".
-func lapseOf(ctx context.Context, o *delivery.Service, a *team.Agent, e client.Event, w watch, since int64) (string, error) {
-	says, reports, ran := saysHandedBack(e.LastText), isReport(e.LastText), max(w.ran, w.merging, w.pulled) >= since
-	if !says && !reports && !ran || w.tried >= since {
+// settleIfTurnGoesOn starts the accounting afresh if queued mail may keep this turn going. What the implementer has sent
+// so far must not excuse what it does then.
+func (h holder) settleIfTurnGoesOn() error {
+	count, err := delivery.Box(h.agent).Count(h.DB)
+	if err != nil || count.Queued == 0 {
+		return err
+	}
+	return setTime(h.DB, h.agent.Scope, columnSettled, h.Now())
+}
+
+// lapse says what the implementer did that calls for a hand-back which it has not sent, or is "".
+// It asks the cheap questions first, since it runs at the end of every turn.
+func (h holder) lapse(ctx context.Context, lastText string, log implementerLog) (string, error) {
+	since := log.unsettledSince(h.agent)
+	seen := signsOf(lastText, log, since)
+	if !seen.claimsHandback() && !seen.ranTools {
 		return "", nil
 	}
-	if auditor, err := team.Get(o.DB, a.Scope, skills.Auditor); auditor == nil {
+	excused, err := h.isImplementerExcused(since)
+	if err != nil || excused {
 		return "", err
 	}
-	if sent, err := sentSince(o, a, skills.Auditor, since, true); sent || err != nil {
-		return "", err
-	}
-	if runs, _ := lane.GateIn(o.Home, delivery.LaneDir(a)); runs {
-		return "", nil // Its hand-back goes on in the background.
-	}
-	if ran {
-		if merged, err := mergedSince(ctx, o, a, w, since); merged || err != nil && !says && !reports {
-			return "merged to the integration branch", err
+	if seen.ranTools {
+		merged, err := h.hasMergedUnapproved(ctx, log, since)
+		if merged {
+			return "merged to the integration branch", nil
+		}
+		// A claim can still be judged when git fails.
+		if !seen.claimsHandback() {
+			return "", err
 		}
 	}
-	if !says && !reports {
-		return "", nil
-	}
-	last, err := latest(o.DB, "scope = ? AND author = ?", a.Scope, a.Name)
-	// It is true of a hand-back that still awaits its verdict, and a person may ask to hear a report again.
-	if err != nil || last != nil && (last.verdict == "" || !says && a.Cause == "") && !edited(ctx, o.Home, last) {
+	last, err := lastRound(h.DB, h.agent.Scope, h.agent.Name)
+	if err != nil {
 		return "", err
 	}
-	if says {
+	promptedByPerson := h.agent.Cause == ""
+	if seen.mayReferTo(last, promptedByPerson) && !isEditedSince(ctx, h.Home, last) {
+		return "", nil
+	}
+	if seen.saysHandedBack {
 		return "said " + strconv.Quote(marker), nil
 	}
 	return "wrote a report in chat", nil
 }
 
-// edited reports whether the files are known to differ from a round's tree.
-func edited(ctx context.Context, h home.Home, r *round) bool {
-	now := treeAt(ctx, h, r.dir)
-	return now != "" && now != r.tree
-}
-
-// sentSince reports whether an agent has sent the other mail, or anyone if that will do, or the other's inbox file was written.
-func sentSince(o *delivery.Service, a *team.Agent, other string, since int64, toAnyone bool) (bool, error) {
-	// Text goes from the file to the store, so in this order none is missed on its way.
-	if fileinbox.HasPendingText(o.Home, team.Key{Scope: a.Scope, Name: other}, time.UnixMilli(since)) {
+// isImplementerExcused reports whether the team has no auditor, the implementer has sent mail, or its hand-back is still running.
+func (h holder) isImplementerExcused(since int64) (bool, error) {
+	auditor, err := team.Get(h.DB, h.agent.Scope, skills.Auditor)
+	if err != nil {
+		return false, err
+	}
+	if auditor == nil {
 		return true, nil
 	}
-	return store.First(o.DB, store.Column[bool], `SELECT 1 FROM (SELECT * FROM messages WHERE scope = ? ORDER BY n DESC LIMIT 1000)
-		WHERE created BETWEEN ?2 AND ?7 AND (sender = ?3 AND ?4 OR sender IN (?3, ?5) AND recipient = ?6)`, a.Scope, since, a.Name, toAnyone, team.File, other, horizon())
+	routes, err := h.routesSince(since, skills.Auditor)
+	if err != nil {
+		return false, err
+	}
+	if hasWritten(routes, h.agent.Name) || hasWrittenTo(routes, h.agent.Name, skills.Auditor) {
+		return true, nil
+	}
+	gateRuns, _ := lane.GateIn(h.Home, delivery.LaneDir(h.agent))
+	return gateRuns, nil
 }
 
-func holdAuditor(o *delivery.Service, a *team.Agent) (string, error) {
-	if a.Cause == "" { // a person prompted this turn
+// routesSince returns who has written to whom since a time. Text that still waits in the recipient's inbox file counts too.
+func (h holder) routesSince(since int64, recipient string) ([]mail.Route, error) {
+	from := time.UnixMilli(since)
+	// Text moves from the file to the store, so looking in this order misses none on its way.
+	if fileinbox.HasPendingText(h.Home, team.Key{Scope: h.agent.Scope, Name: recipient}, from) {
+		return []mail.Route{{From: team.File, To: recipient}}, nil
+	}
+	return mail.RecentRoutes(h.DB, h.agent.Scope, from, latestCredible(h.Now()))
+}
+
+// isEditedSince reports whether the files are known to differ from a round's tree.
+func isEditedSince(ctx context.Context, h home.Home, r *round) bool {
+	tree := treeAt(ctx, h, r.dir)
+	return tree != "" && tree != r.tree
+}
+
+func (h holder) holdAuditor() (string, error) {
+	if h.agent.Cause == "" { // A person prompted this turn.
 		return "", nil
 	}
-	r, err := latest(o.DB, `holds <= ?1 AND n = (SELECT max(n) FROM rounds AS r WHERE scope = ?2 AND author = rounds.author)
-		AND message IN (SELECT id FROM messages WHERE scope = ?2 AND recipient = ?3 AND owed = 1 AND state NOT IN ('queued', 'dead'))`, maxHolds, a.Scope, a.Name)
-	if r == nil || err != nil {
+	r, handback, err := h.unansweredRound()
+	if err != nil || r == nil {
 		return "", err
 	}
-	request, err := mail.Get(o.DB, r.message)
-	if err != nil {
+	routes, err := h.routesSince(max(h.agent.Turn.Began.UnixMilli(), handback.Created.UnixMilli()), r.author)
+	if err != nil || hasWrittenTo(routes, h.agent.Name, r.author) {
 		return "", err
 	}
-	since := max(a.Turn.Began.UnixMilli(), request.Created.UnixMilli())
-	if sent, err := sentSince(o, a, r.author, since, false); sent || err != nil {
-		return "", err
-	}
-	lapse, text := "stopped with no verdict on the hand-back "+r.message, ""
-	if r.holds < maxHolds {
-		text = fmt.Sprintf("handoff: %s is waiting for your verdict on the hand-back %s, and cannot see your chat. "+
-			"Run now: handoff verdict changes 'FINDINGS', or: handoff verdict approve", r.author, r.message)
-	}
-	return text, o.DB.Write(func(tx store.Q) error {
-		_, err := tx.Exec("UPDATE rounds SET holds = holds + 1 WHERE n = ?", r.n)
-		if text != "" {
-			return cmp.Or(err, logHold(tx, a, lapse))
+	lapse := "stopped with no verdict on the hand-back " + r.message
+	givesUp := r.holds >= maxHolds
+	err = h.DB.Write(func(tx store.Q) error {
+		if err := saveHolds(tx, r, r.holds+1); err != nil {
+			return err
 		}
-		return cmp.Or(err, giveUp(tx, a, r.author, lapse, team.User)) // the author is told as of any request that is left open
+		if givesUp {
+			return h.giveUp(tx, r.author, lapse, team.User) // The author gets the usual notice of an unanswered request.
+		}
+		return h.logHold(tx, lapse)
 	})
-}
-
-func logHold(tx store.Q, a *team.Agent, reason string) error {
-	return fileinbox.Log(tx, a.Scope, fmt.Sprintf("[enforce-handback] BLOCKED scope=%s session=%.8s reason=%s %s", a.Scope, a.Session.ID, a.Name, reason))
-}
-
-// giveUp tells others that holding has not helped.
-func giveUp(tx store.Q, a *team.Agent, author, lapse string, others ...string) error {
-	err := excuse(tx, a.Scope, author, others...)
-	text := fmt.Sprintf("The review loop is waiting: %s %s, and was reminded %d times in vain.", a.Name, lapse, maxHolds)
-	for _, name := range others {
-		err = cmp.Or(err, delivery.QueueNotice(tx, mail.Box{Scope: a.Scope, Name: name}, nil, text))
+	if err != nil || givesUp {
+		return "", err
 	}
-	return err
+	return fmt.Sprintf("handoff: %s is waiting for your verdict on the hand-back %s, and cannot see your chat. "+
+		"Run now: handoff verdict changes 'FINDINGS', or: handoff verdict approve", r.author, r.message), nil
+}
+
+// unansweredRound returns the newest round that waits for the auditor and has not been given up on, or nil.
+func (h holder) unansweredRound() (*round, *mail.Message, error) {
+	rounds, err := lastRoundOfEachAuthor(h.DB, h.agent.Scope)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, r := range rounds {
+		if r.holds > maxHolds {
+			continue
+		}
+		handback, err := mail.Get(h.DB, r.message)
+		if err != nil {
+			return nil, nil, err
+		}
+		if awaitsVerdictOf(h.agent.Name, handback) {
+			return r, handback, nil
+		}
+	}
+	return nil, nil, nil
+}
+
+// logHold writes the line that Pane Handoff's hook wrote.
+func (h holder) logHold(tx store.Q, lapse string) error {
+	a := h.agent
+	line := fmt.Sprintf("[enforce-handback] BLOCKED scope=%s session=%.8s reason=%s %s", a.Scope, a.Session.ID, a.Name, lapse)
+	return fileinbox.Log(tx, a.Scope, line)
+}
+
+// giveUp tells others that holding the agent has not helped.
+func (h holder) giveUp(tx store.Q, author, lapse string, others ...string) error {
+	if err := suppressNotices(tx, h.agent.Scope, author, others...); err != nil {
+		return err
+	}
+	text := fmt.Sprintf("The review loop is waiting: %s %s, and was reminded %d times in vain.", h.agent.Name, lapse, maxHolds)
+	for _, name := range others {
+		if err := delivery.QueueNotice(tx, mail.Box{Scope: h.agent.Scope, Name: name}, nil, text); err != nil {
+			return err
+		}
+	}
+	return nil
 }

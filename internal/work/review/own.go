@@ -12,23 +12,23 @@ import (
 	"handoff/internal/platform/plain"
 )
 
-// mostMerges bounds how many of an author's merges are searched for conflicts.
-const mostMerges = 5
+// maxSearchedMerges bounds how many of an author's merges are searched for conflicts.
+const maxSearchedMerges = 5
 
 // commit is one that a worktree has gained since the start of a span.
 type commit struct {
 	id, tree string
 	parents  []string
-	own      bool // it was made in this worktree, or is not on the integration branch
+	own      bool // It was made in this worktree, or is not on the integration branch.
 }
 
 func (c commit) isMerge() bool { return len(c.parents) > 1 }
 
-func (c commit) byOthers() bool { return !c.own && !c.isMerge() }
+func (c commit) isByOthers() bool { return !c.own && !c.isMerge() }
 
-// keepOwn moves the start of the span past the work of others that the author has merged, pulled or rebased onto.
+// skipWorkOfOthers moves the start of the span past the work of others that the author has merged, pulled or rebased onto.
 // integration is the branch where work lands.
-func (f *facts) keepOwn(ctx context.Context, p *brief.Project, w git.Worktree, integration string) error {
+func (f *facts) skipWorkOfOthers(ctx context.Context, p *brief.Project, w git.Worktree, integration string) error {
 	if f.span.Commit == "" {
 		return nil
 	}
@@ -39,14 +39,15 @@ func (f *facts) keepOwn(ctx context.Context, p *brief.Project, w git.Worktree, i
 	if err != nil {
 		return fmt.Errorf("list the commits since %s: %w", f.span.Since, err)
 	}
-	f.span.Notes = append(f.span.Notes, resolutions(ctx, w.Repo(), gained)...)
-	if !slices.ContainsFunc(gained, commit.byOthers) {
+	f.span.Notes = append(f.span.Notes, conflictNotes(ctx, w.Repo(), gained)...)
+	if !slices.ContainsFunc(gained, commit.isByOthers) {
 		return nil
 	}
 	since := f.span.Since
 	moveTo := func(id, tree, name string) {
 		f.span.From, f.span.Commit, f.span.Rev, f.span.Since = id, id, short(tree), name
-		f.span.Notes = append(f.span.Notes, "Work of others has come in since "+since+". It is left out, and this is all that the author has changed beside it.")
+		f.span.Notes = append(f.span.Notes,
+			"Work of others has come in since "+since+". It is left out, and this is all that the author has changed beside it.")
 	}
 
 	fork, err := p.Span(ctx, "", nil)
@@ -72,7 +73,8 @@ func (f *facts) keepOwn(ctx context.Context, p *brief.Project, w git.Worktree, i
 }
 
 // lastOfOthers returns the newest of these commits, which come parents first, that holds none of the author's new work.
-// mixed counts the commits of others if it does not hold all of them. A commit of the tree judged is no new work.
+// A commit whose tree has been judged is no new work. If that base would lack some of the others' commits, their work
+// cannot be left out, and mixed is their number.
 func lastOfOthers(gained []commit, judged string) (base commit, mixed int) {
 	holdsOwn := map[string]bool{}
 	for _, c := range gained {
@@ -84,14 +86,15 @@ func lastOfOthers(gained []commit, judged string) (base commit, mixed int) {
 			base = c
 		}
 	}
-	held, others, missed := map[string]bool{base.id: true}, 0, false
+	inBase := map[string]bool{base.id: true}
+	others, missed := 0, false
 	for _, c := range slices.Backward(gained) {
 		for _, parent := range c.parents {
-			held[parent] = held[parent] || held[c.id]
+			inBase[parent] = inBase[parent] || inBase[c.id]
 		}
-		if c.byOthers() {
+		if c.isByOthers() {
 			others++
-			missed = missed || !held[c.id]
+			missed = missed || !inBase[c.id]
 		}
 	}
 	if missed {
@@ -102,8 +105,10 @@ func lastOfOthers(gained []commit, judged string) (base commit, mixed int) {
 
 // gainedSince lists the commits that a worktree has and start lacks, parents first, with those of an uncommitted merge.
 func gainedSince(ctx context.Context, w git.Worktree, start, integration string) ([]commit, error) {
-	repo, span := w.Repo(), []string{"--ignore-missing", "HEAD", "MERGE_HEAD", "^" + start}
-	log, err := repo.Run(ctx, slices.Concat([]string{"log", "--topo-order", "--reverse", "--no-show-signature", "--format=%H %T %P"}, span, []string{"--"})...)
+	repo := w.Repo()
+	span := []string{"--ignore-missing", "HEAD", "MERGE_HEAD", "^" + start}
+	logCommand := []string{"log", "--topo-order", "--reverse", "--no-show-signature", "--format=%H %T %P"}
+	log, err := repo.Run(ctx, slices.Concat(logCommand, span, []string{"--"})...)
 	if err != nil || log == "" {
 		return nil, err
 	}
@@ -112,7 +117,7 @@ func gainedSince(ctx context.Context, w git.Worktree, start, integration string)
 	if err != nil {
 		return nil, err
 	}
-	moves, err := movesOf(ctx, repo, "HEAD")
+	reflog, err := readReflog(ctx, repo, "HEAD")
 	if err != nil {
 		return nil, err
 	}
@@ -120,11 +125,11 @@ func gainedSince(ctx context.Context, w git.Worktree, start, integration string)
 	for _, id := range strings.Fields(unlanded) {
 		own[id] = true
 	}
-	for _, m := range moves {
-		own[m.to] = own[m.to] || m.commits()
+	for _, m := range reflog {
+		own[m.to] = own[m.to] || m.madeCommit()
 	}
 	// Without a reflog, nothing tells the author's commits on the integration branch from others'.
-	unknown := len(moves) == 0 && w.Position().Branch == integration
+	unknown := len(reflog) == 0 && w.Position().Branch == integration
 	var gained []commit
 	for line := range strings.Lines(log) {
 		if words := strings.Fields(line); len(words) >= 2 {
@@ -134,14 +139,16 @@ func gainedSince(ctx context.Context, w git.Worktree, start, integration string)
 	return gained, nil
 }
 
-// resolutions names the files in which the author's merges differ from what git makes by itself.
+// conflictNotes names the files in which the author's merges differ from what git makes by itself.
 // Git can tell that from version 2.36 on.
-func resolutions(ctx context.Context, repo git.Repo, gained []commit) (notes []string) {
+func conflictNotes(ctx context.Context, repo git.Repo, gained []commit) []string {
+	var notes []string
 	merges := slices.DeleteFunc(slices.Clone(gained), func(c commit) bool { return !c.own || !c.isMerge() })
-	for _, c := range merges[max(0, len(merges)-mostMerges):] {
+	for _, c := range merges[max(0, len(merges)-maxSearchedMerges):] {
 		out, _ := repo.Run(ctx, "show", "--remerge-diff", "--no-show-signature", "--format=", "--name-only", "-z", c.id, "--")
 		if paths := git.Fields(out); len(paths) > 0 {
-			notes = append(notes, "In the merge "+short(c.id)+" the author resolved conflicts, or edited by hand, in: "+brief.CleanLine(lane.Abbreviate(paths)))
+			listed := brief.CleanLine(lane.Abbreviate(paths))
+			notes = append(notes, "In the merge "+short(c.id)+" the author resolved conflicts, or edited by hand, in: "+listed)
 		}
 	}
 	return notes

@@ -83,7 +83,7 @@ func (l *loop) shows(want ...string) string {
 func TestANewLaneOfACloneHandsBackOnlyItsOwnChange(t *testing.T) {
 	l := newLoop(t)
 	l.cloned()
-	l.must(note(l.DB, "shop", "base", l.git("rev-parse", "HEAD")))
+	l.must(setColumn(l.DB, "shop", columnBase, l.git("rev-parse", "HEAD")))
 	l.land("landed.txt")
 	lane := l.implLane()
 	lane.write("own.txt", "ours\n")
@@ -156,7 +156,7 @@ func TestOnTheIntegrationBranchTheAuthorsCommitsAreNeverHidden(t *testing.T) {
 	l := newLoop(t)
 	l.cloned()
 	l.commit("unpushed.txt", "the user's\n")
-	l.must(note(l.DB, "shop", "base", l.git("rev-parse", "HEAD")))
+	l.must(setColumn(l.DB, "shop", columnBase, l.git("rev-parse", "HEAD")))
 	l.write("first.txt", "ours\n")
 	l.shows("first.txt")
 	l.approve()

@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"handoff/internal/brief"
 	"handoff/internal/client"
@@ -17,8 +18,8 @@ import (
 const (
 	// quoteBytes bounds what a hand-back quotes, so that it is still handed over in one piece.
 	quoteBytes = 3000
-	// mostQuoted is how many requests or prompts share that room.
-	mostQuoted = 4
+	// maxQuoted is how many requests or prompts share that room.
+	maxQuoted = 4
 )
 
 // requestsFor returns the mail that asked for the work which an author now hands back, oldest first.
@@ -30,7 +31,7 @@ func requestsFor(q store.Q, r *round, agent *team.Agent) ([]*mail.Message, error
 	}
 	requests := slices.DeleteFunc(owed, func(m *mail.Message) bool { return !asksForWork(m) })
 
-	last, err := latest(q, "scope = ? AND author = ?", r.scope, r.author)
+	last, err := lastRound(q, r.scope, r.author)
 	if err != nil {
 		return nil, err
 	}
@@ -79,18 +80,30 @@ func continues(last *round, hasOpenRequests bool) bool {
 
 // lastGiven returns the newest task or note that the author has read since its last round and that no round answers, or nil.
 func lastGiven(q store.Q, r, last *round) (*mail.Message, error) {
-	previous := ""
+	since := time.UnixMilli(0)
 	if last != nil {
-		previous = last.message
+		handback, err := mail.Get(q, last.message)
+		if err != nil {
+			return nil, err
+		}
+		if handback != nil {
+			since = handback.Created.Time
+		}
 	}
-	id, err := store.First(q, store.Column[string], `SELECT id FROM messages
-		WHERE scope = ? AND recipient = ? AND type IN ('task', 'note') AND state NOT IN ('queued', 'dead')
-		AND updated >= coalesce((SELECT created FROM messages WHERE id = ?), 0) AND id NOT IN (SELECT message FROM round_requests)
-		ORDER BY n DESC LIMIT 1`, r.scope, r.author, previous)
+	ids, err := mail.Box{Scope: r.scope, Name: r.author}.ReceivedSince(q, since, mail.TypeTask, mail.TypeNote)
 	if err != nil {
 		return nil, fmt.Errorf("find what %s was last given: %w", r.author, err)
 	}
-	return mail.Get(q, id)
+	for _, id := range ids {
+		answered, err := store.First(q, store.Column[bool], "SELECT 1 FROM round_requests WHERE message = ? LIMIT 1", id)
+		if err != nil {
+			return nil, fmt.Errorf("find the hand-back that answers %s: %w", id, err)
+		}
+		if !answered {
+			return mail.Get(q, id)
+		}
+	}
+	return nil, nil
 }
 
 // standsForRequest reports whether mail counts as asking for the work although it may await no answer: a task that was
@@ -101,21 +114,19 @@ func standsForRequest(given *mail.Message, hasOthers bool) bool {
 
 // requestsOf returns the requests that a round answers, oldest first.
 func requestsOf(q store.Q, r *round) ([]*mail.Message, error) {
-	ids, err := store.All(q, store.Column[string], "SELECT id FROM round_requests JOIN messages ON id = message WHERE round = ? ORDER BY n", r.n)
+	ids, err := store.All(q, store.Column[string], "SELECT message FROM round_requests WHERE round = ?", r.n)
 	if err != nil {
 		return nil, fmt.Errorf("read the requests of a hand-back: %w", err)
 	}
-	var requests []*mail.Message
-	for _, id := range ids {
-		m, err := mail.Get(q, id)
-		if err != nil {
-			return nil, err
-		}
-		if m != nil {
-			requests = append(requests, m)
-		}
+	return mail.GetAll(q, ids)
+}
+
+func idsOf(messages []*mail.Message) []string {
+	var ids []string
+	for _, m := range messages {
+		ids = append(ids, m.ID)
 	}
-	return requests, nil
+	return ids
 }
 
 func saveRequests(tx store.Q, r *round, requests []*mail.Message) error {
@@ -132,18 +143,14 @@ func whatWasAsked(q store.Q, requests []*mail.Message, agent *team.Agent) (strin
 	if len(requests) == 0 {
 		return quotePrompts(agent), nil
 	}
-	split := max(0, len(requests)-mostQuoted)
+	split := max(0, len(requests)-maxQuoted)
 	older, newest := requests[:split], requests[split:]
 	if err := mail.LoadBodies(q, newest...); err != nil {
 		return "", err
 	}
 	var parts []string
 	if len(older) > 0 {
-		var ids []string
-		for _, m := range older {
-			ids = append(ids, m.ID)
-		}
-		parts = append(parts, "Asked for earlier (handoff show ID prints one): "+strings.Join(ids, ", "))
+		parts = append(parts, "Asked for earlier (handoff show ID prints one): "+strings.Join(idsOf(older), ", "))
 	}
 	for _, m := range newest {
 		quoted := quote(m.Body, quoteBytes/len(newest), "handoff show "+m.ID+" --body prints it whole")
@@ -172,7 +179,7 @@ func quotePrompts(agent *team.Agent) string {
 		return ""
 	}
 	prompts := append([]string{history.Goal}, history.Instructions...)
-	prompts = prompts[max(0, len(prompts)-mostQuoted):]
+	prompts = prompts[max(0, len(prompts)-maxQuoted):]
 	for i, prompt := range prompts {
 		prompts[i] = quote(prompt, quoteBytes/len(prompts), "ask "+agent.Name+" for the rest")
 	}
