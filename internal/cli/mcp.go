@@ -22,7 +22,7 @@ A client starts this command. "handoff setup" registers it with those that it kn
 				a.remark("Waiting for an MCP client on standard input; Ctrl-C ends it. `handoff setup` registers this server.")
 			}
 			signal.Ignore(syscall.SIGPIPE) // Mail that could not be written is then queued again.
-			return mcp.Serve(cmd.Context(), a.in, a.out, mcp.Options{Version: version, Scope: a.scope, Home: teamHome})
+			return mcp.Serve(cmd.Context(), a.in, a.out, mcp.Options{Version: version, Scope: a.scope})
 		},
 	})
 }

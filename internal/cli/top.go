@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/cli/dashboard"
+	"handoff/internal/op"
 	"handoff/internal/platform/fault"
 )
 
@@ -22,21 +23,21 @@ func topCommands(a *app) []*cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "print JSON, once")
 	cmd.Flags().StringVar(&a.scope, "scope", "", "show only the team of this `name`")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if sandbox() != "" {
+		if a.here().Spool() != "" {
 			return fault.Refuse("top is for a person, and cannot run in a sandbox").WithHint("run `handoff status`")
 		}
-		d, err := a.desk(".")
+		caller, err := op.Run(cmd.Context(), a.here(), op.WhoAmI, op.None{})
 		if err != nil {
 			return err
 		}
+		entry := a.here()
 		if a.scope == "" {
-			d.Scope = ""
+			entry = entry.InScope("") // Without --scope, top shows every team and not only the caller's.
 		}
-		a.ensureCourier(d.Home)
 		if !*asJSON && isTerminal(a.in) && isTerminal(a.out) {
-			return dashboard.Run(cmd.Context(), d)
+			return dashboard.Run(cmd.Context(), entry, caller.Name)
 		}
-		board, err := dashboard.Once(cmd.Context(), d)
+		board, err := op.Run(cmd.Context(), entry, op.Overview, op.None{})
 		if err != nil {
 			return err
 		}
@@ -44,7 +45,7 @@ func topCommands(a *app) []*cobra.Command {
 			return a.printJSON(board)
 		}
 		width, _ := strconv.Atoi(os.Getenv("COLUMNS"))
-		a.print("%s", board.Text(width))
+		a.print("%s", dashboard.Text(board, width))
 		return nil
 	}
 	return []*cobra.Command{cmd}

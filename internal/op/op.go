@@ -93,7 +93,7 @@ type Row interface {
 // Table lists every operation.
 func Table() []Row {
 	return slices.Concat(
-		mailRows(), switchRows(), scopeRows(), completionRows(), paneMailRows(), bridgeRows(),
+		mailRows(), switchRows(), scopeRows(), completionRows(), paneMailRows(), bridgeRows(), overviewRows(),
 		reviewRows(), relayRows(), laneRows(), teamRows(),
 		briefRows(), decisionRows(), successionRows(), trashRows(),
 	)

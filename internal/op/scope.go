@@ -11,12 +11,17 @@ import (
 	"handoff/internal/work/workspace"
 )
 
-func scopeRows() []Row { return []Row{CurrentScope, EnsureScope, Bindings, UntrustedCommand} }
+func scopeRows() []Row { return []Row{WhoAmI, EnsureScope, Bindings, UntrustedCommand} }
 
-// CurrentScope returns the caller's scope, or "".
-var CurrentScope = Op[None, string]{
-	Name: "current scope", Who: Everyone, Needs: NeedsCourier,
-	Do: func(_ context.Context, r *delivery.Request, _ None) (string, error) { return r.Scope, nil },
+// Identity is a caller's name in mail, and its scope, which may be "".
+type Identity struct{ Name, Scope string }
+
+// WhoAmI returns who the caller is taken to be.
+var WhoAmI = Op[None, Identity]{
+	Name: "who am i", Who: Everyone, Needs: NeedsCourier,
+	Do: func(_ context.Context, r *delivery.Request, _ None) (Identity, error) {
+		return Identity{Name: r.Name(), Scope: r.Scope}, nil
+	},
 }
 
 // EnsureScope gives a folder that is no repository a scope, in which the caller's later operations then run.

@@ -18,7 +18,9 @@ func TestLeavingWaitsForTheMessage(t *testing.T) {
 		if m.press(tea.KeyPressMsg{Code: 'q', Text: "q"}) != nil {
 			t.Fatal("top left before the message was stored")
 		}
-		if _, next := m.Update(send()); (next != nil) != (failure == nil) || failure != nil && string(m.prompt.text) != "hello" {
+		_, next := m.Update(send())
+		lostText := failure != nil && string(m.prompt.text) != "hello"
+		if (next != nil) != (failure == nil) || lostText {
 			t.Errorf("after %v, leaves: %v; the prompt: %+v", failure, next != nil, m.prompt)
 		}
 	}

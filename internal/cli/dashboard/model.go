@@ -1,3 +1,4 @@
+// Package dashboard is the screen of `handoff top`. It draws what package overview gathers, and turns keys into operations.
 package dashboard
 
 import (
@@ -11,70 +12,84 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"golang.org/x/term"
 
-	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
+	"handoff/internal/op"
 	"handoff/internal/platform/plain"
-	"handoff/internal/terminal/terminals"
+	"handoff/internal/work/overview"
 	"handoff/internal/work/summary"
 )
 
-// model is the board and where the person is in it.
+// lineLength is how many characters are kept of a reason or an error.
+const lineLength = 200
+
+// model is the board, and where the person is in it.
 type model struct {
 	ctx           context.Context
-	desk          *delivery.Request
+	entry         *op.Entry
+	callerName    string // the name to which the caller's mail is addressed
 	width, height int
 
-	Board
+	board
 	loaded bool
-	agent  team.Key // the selection follows an agent or a message, wherever it moves
-	letter string
-	inMail bool
+	// The selection follows an agent or a message, wherever that moves on the board.
+	selectedAgent team.Key
+	selectedMail  string
+	inMail        bool
 
-	preview previewed
+	preview previewMsg
 	thread  []*mail.Message // shown in place of the board while it is set
 	help    bool
 	scroll  int
 	prompt  *prompt
-	notice  summary.Span // until the next key
+	notice  summary.Span // shown until the next key
 
-	working int  // answers to prompts that are still being carried out
-	leaving bool // once they are
+	working int  // how many answers to prompts are still being carried out
+	leaving bool // top ends once they are done
 }
 
-// What reaches Update, beside keys.
+// The messages that reach Update, beside those of Bubble Tea.
 type (
-	read struct {
-		Board
-		err error
+	// boardMsg is a new board, or why there is none.
+	boardMsg struct {
+		board overview.Board
+		err   error
 	}
-	ticked    struct{}
-	previewed struct {
-		agent team.Key
-		lines []string
-		at    time.Time
-		still bool // it was the same the time before
+	// tickMsg comes once a second.
+	tickMsg struct{}
+	// previewMsg is an agent's screen.
+	previewMsg struct {
+		agent     team.Key
+		lines     []string
+		at        time.Time
+		unchanged bool // it was the same the time before
 	}
-	opened struct {
-		thread []*mail.Message
-		again  bool
+	// threadMsg is a thread to show or, with isUpdate, a newer state of the one that is shown.
+	threadMsg struct {
+		thread   []*mail.Message
+		isUpdate bool
 	}
 	// outcome is how an action ended.
 	outcome struct {
 		text   string
 		err    error
-		unsent *prompt
+		unsent *prompt // opened again, so that what was typed is not lost
 	}
-	// answered is the outcome of a prompt.
-	answered outcome
+	// promptOutcome is the outcome of an answer to a prompt.
+	promptOutcome outcome
 )
 
-// Run shows the dashboard until the person leaves it.
-func Run(ctx context.Context, d *delivery.Request) error {
+// Run shows the dashboard until the person leaves it. callerName is the name to which the entry's caller gets mail.
+func Run(ctx context.Context, entry *op.Entry, callerName string) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	program := tea.NewProgram(&model{ctx: ctx, desk: d}, tea.WithContext(ctx), tea.WithFPS(20))
-	go followBoard(ctx, d, func(b Board, err error) { program.Send(read{b, err}) })
+	program := tea.NewProgram(&model{ctx: ctx, entry: entry, callerName: callerName}, tea.WithContext(ctx), tea.WithFPS(20))
+	show := func(b overview.Board, err error) { program.Send(boardMsg{b, err}) }
+	go func() {
+		if _, err := op.Run(ctx, entry, op.WatchOverview, show); err != nil {
+			show(overview.Board{}, err)
+		}
+	}()
 	_, err := program.Run()
 	if ctx.Err() != nil || errors.Is(err, tea.ErrInterrupted) {
 		return nil
@@ -82,7 +97,7 @@ func Run(ctx context.Context, d *delivery.Request) error {
 	return err
 }
 
-func tick() tea.Cmd { return tea.Tick(time.Second, func(time.Time) tea.Msg { return ticked{} }) }
+func tick() tea.Cmd { return tea.Tick(time.Second, func(time.Time) tea.Msg { return tickMsg{} }) }
 
 func (m *model) Init() tea.Cmd { return tick() }
 
@@ -90,32 +105,24 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
-	case read:
-		return m, m.show(msg)
-	case ticked:
-		return m, tea.Batch(tick(), m.look(), m.resized())
-	case previewed:
-		msg.still = msg.agent == m.preview.agent && slices.Equal(msg.lines, m.preview.lines)
+	case boardMsg:
+		return m, m.showBoard(msg)
+	case tickMsg:
+		return m, tea.Batch(tick(), m.refreshPreview(), m.checkSize())
+	case previewMsg:
+		msg.unchanged = msg.agent == m.preview.agent && slices.Equal(msg.lines, m.preview.lines)
 		m.preview = msg
-	case opened:
-		if !msg.again {
-			m.thread, m.scroll = msg.thread, 0
-		} else if m.thread != nil && m.thread[0].Thread == msg.thread[0].Thread {
-			m.thread = msg.thread
-		}
-	case answered:
-		m.working, m.leaving = m.working-1, m.leaving && msg.err == nil
+	case threadMsg:
+		m.showThread(msg)
+	case promptOutcome:
+		m.working--
+		m.leaving = m.leaving && msg.err == nil // The person has to see a failure.
 		if m.leaving && m.working == 0 {
 			return m, tea.Quit
 		}
-		return m.Update(outcome(msg))
+		m.showOutcome(outcome(msg))
 	case outcome:
-		if m.notice = (summary.Span{Tone: summary.Green, Text: msg.text}); msg.err != nil {
-			m.notice = complaint(msg.err)
-		}
-		if msg.err != nil && m.prompt == nil {
-			m.prompt = msg.unsent
-		}
+		m.showOutcome(msg)
 	case tea.PasteMsg:
 		if m.prompt != nil && !m.prompt.confirm {
 			m.prompt.insert(msg.Content)
@@ -123,77 +130,111 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.KeyPressMsg:
 		m.notice = summary.Span{}
 		cmd := m.press(msg)
-		return m, tea.Batch(cmd, m.look())
+		return m, tea.Batch(cmd, m.refreshPreview())
 	}
 	return m, nil
 }
 
-// resized makes up for a resize that Bubble Tea has missed: it reads the size some time before it listens for changes.
-func (m *model) resized() tea.Cmd {
-	if width, height, err := term.GetSize(int(os.Stdout.Fd())); err != nil || width*height == 0 || width == m.width && height == m.height {
+// checkSize makes up for a resize that Bubble Tea has missed: it reads the size some time before it listens for changes.
+func (m *model) checkSize() tea.Cmd {
+	width, height, err := term.GetSize(int(os.Stdout.Fd()))
+	if err != nil || width*height == 0 {
+		return nil
+	}
+	if width == m.width && height == m.height {
 		return nil
 	}
 	return tea.RequestWindowSize
 }
 
-func (m *model) show(r read) tea.Cmd {
-	if r.err != nil {
-		m.notice = complaint(r.err)
+func (m *model) showBoard(msg boardMsg) tea.Cmd {
+	if msg.err != nil {
+		m.notice = errorNotice(msg.err)
 		return nil
 	}
-	newMail := !slices.Equal(m.Mail, r.Mail)
-	m.Board, m.loaded = r.Board, true
+	mailChanged := !slices.Equal(m.Mail, msg.board.Mail)
+	m.Board, m.loaded = msg.board, true
 	if row := m.selected(); row != nil {
-		m.agent = row.agent.Key()
+		m.selectedAgent = row.Record.Key()
 	}
-	if m.thread != nil && newMail {
-		return m.open(m.thread[0], true)
+	if m.thread != nil && mailChanged {
+		return m.openThread(m.thread[0], true)
 	}
-	return m.look()
+	return m.refreshPreview()
 }
 
-func (m *model) agentAt() int {
-	return max(0, slices.IndexFunc(m.Agents, func(r Row) bool { return r.agent.Key() == m.agent }))
+func (m *model) showThread(msg threadMsg) {
+	if !msg.isUpdate {
+		m.thread, m.scroll = msg.thread, 0
+		return
+	}
+	// The person may have left the thread while it was being read again.
+	if m.thread != nil && m.thread[0].Thread == msg.thread[0].Thread {
+		m.thread = msg.thread
+	}
 }
 
-func (m *model) letterAt() int {
-	return max(0, slices.IndexFunc(m.Mail, func(l *mail.Message) bool { return l.ID == m.letter }))
+func (m *model) showOutcome(o outcome) {
+	if o.err == nil {
+		m.notice = summary.Span{Tone: summary.Green, Text: o.text}
+		return
+	}
+	m.notice = errorNotice(o.err)
+	if m.prompt == nil {
+		m.prompt = o.unsent
+	}
 }
 
-func (m *model) selected() *Row {
+func (m *model) agentIndex() int {
+	return max(0, slices.IndexFunc(m.Agents, func(r overview.Row) bool { return r.Record.Key() == m.selectedAgent }))
+}
+
+func (m *model) mailIndex() int {
+	return max(0, slices.IndexFunc(m.Mail, func(message *mail.Message) bool { return message.ID == m.selectedMail }))
+}
+
+// selected returns the selected agent's row, or nil if there are no agents.
+func (m *model) selected() *overview.Row {
 	if len(m.Agents) == 0 {
 		return nil
 	}
-	return &m.Agents[m.agentAt()]
+	return &m.Agents[m.agentIndex()]
 }
 
-// look reads the selected pane: at once for a new selection, and less often while it stands still.
-func (m *model) look() tea.Cmd {
-	row, pause := m.selected(), time.Second/2
+// refreshPreview reads the selected pane: at once for a new selection, and less often while it stands still.
+func (m *model) refreshPreview() tea.Cmd {
+	row := m.selected()
 	if row == nil || m.thread != nil || m.help {
 		return nil
 	}
-	a := row.agent
-	if m.preview.still && row.State != team.Busy && m.preview.at.After(a.Since) {
-		pause = 5 * time.Second / 2
+	agent := row.Record
+	pause := 500 * time.Millisecond
+	if m.preview.unchanged && row.State != team.Busy && m.preview.at.After(agent.Since) {
+		pause = 2500 * time.Millisecond
 	}
-	if m.preview.agent == a.Key() && time.Since(m.preview.at) < pause {
+	if m.preview.agent == agent.Key() && time.Since(m.preview.at) < pause {
 		return nil
 	}
 	return func() tea.Msg {
-		lines := []string{"It has no pane on this machine that handoff knows."}
-		if terminal := terminals.Of(a.Pane, a.Session.Env); terminal != nil {
-			view, err := terminal.Look(m.ctx, a.Pane)
-			if lines = condense(view.String()); err != nil {
-				lines = []string{"No preview: " + plain.Line(err.Error(), previewLength) + "."}
-			}
-		}
-		return previewed{agent: a.Key(), lines: lines, at: time.Now()}
+		lines := m.previewLines(agent)
+		return previewMsg{agent: agent.Key(), lines: lines, at: time.Now()}
 	}
 }
 
-// condense keeps the lines of a screen that say something, since a preview has only a few.
-func condense(screen string) (lines []string) {
+func (m *model) previewLines(agent team.Agent) []string {
+	preview, err := op.Run(m.ctx, m.entry, op.PreviewAgent, agent)
+	switch {
+	case err != nil:
+		return []string{"No preview: " + plain.Line(err.Error(), lineLength) + "."}
+	case !preview.HasPane:
+		return []string{"It has no pane on this machine that handoff knows."}
+	}
+	return condense(preview.Screen)
+}
+
+// condense keeps the lines of a screen that say something, since a preview has room for only a few.
+func condense(screen string) []string {
+	var lines []string
 	for line := range strings.SplitSeq(plain.Text(screen), "\n") {
 		if strings.Trim(line, " \u00a0─━╌═-╭╮╰╯│▀▄") != "" {
 			lines = append(lines, strings.TrimRight(strings.ReplaceAll(line, "\t", "    "), " "))

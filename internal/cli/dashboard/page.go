@@ -6,12 +6,13 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/plain"
 	"handoff/internal/work/summary"
 )
 
-// mostShown bounds a body in a thread.
+// mostShown is how many bytes of a body a thread shows.
 const mostShown = 20_000
 
 func (m *model) pageRoom() int {
@@ -20,26 +21,35 @@ func (m *model) pageRoom() int {
 }
 
 // page returns the help or the open thread, whole, or nil.
-func (m *model) page() (lines []string) {
+func (m *model) page() []string {
 	if m.help {
 		return help(m.width)
 	}
-	for _, l := range m.thread {
-		lines = append(lines, " "+strings.Join([]string{faint.Paint(l.Created.Local().Format("Jan 2 15:04")), m.route(l, 64),
-			summary.Bold.Paint(plain.Line(l.Type, 20)), receipt(l), faint.Paint(plain.Line(l.ID, 40))}, "  "))
-		body := strings.ToValidUTF8(l.Body[:min(len(l.Body), mostShown)], "")
-		if len(l.Body) > mostShown {
-			body += "… (`handoff show " + l.ID + "` prints it whole)"
+	var lines []string
+	for _, message := range m.thread {
+		heading := []string{
+			faint.Paint(message.Created.Local().Format("Jan 2 15:04")), m.route(message, 64),
+			summary.Bold.Paint(plain.Line(message.Type, 20)), receipt(message), faint.Paint(plain.Line(message.ID, 40)),
 		}
-		if l.Held != "" {
-			body += "\n(held: " + l.Held + ")"
-		}
-		for line := range strings.SplitSeq(ansi.Wrap(strings.ReplaceAll(plain.Text(strings.TrimRight(body, "\n")), "\t", "    "), max(1, m.width-4), ""), "\n") {
+		lines = append(lines, " "+strings.Join(heading, "  "))
+		for line := range strings.SplitSeq(ansi.Wrap(shownBody(message), max(1, m.width-4), ""), "\n") {
 			lines = append(lines, faint.Paint(" │ ")+line)
 		}
 		lines = append(lines, "")
 	}
 	return lines
+}
+
+// shownBody returns a message's text as a thread shows it: bounded, with no control character, and with why it is held.
+func shownBody(message *mail.Message) string {
+	body := strings.ToValidUTF8(message.Body[:min(len(message.Body), mostShown)], "")
+	if len(message.Body) > mostShown {
+		body += "… (`handoff show " + message.ID + "` prints it whole)"
+	}
+	if message.Held != "" {
+		body += "\n(held: " + message.Held + ")"
+	}
+	return strings.ReplaceAll(plain.Text(strings.TrimRight(body, "\n")), "\t", "    ")
 }
 
 func help(width int) []string {

@@ -15,26 +15,34 @@ import (
 // prompt is a question on the last line. What it is about was fixed when it opened, however the board moves.
 type prompt struct {
 	label   string
-	types   []string // of mail; the first is chosen
+	types   []string // the types of mail to choose from; the first is the chosen one
 	confirm bool     // it takes y, and any other key is no
 	text    []rune
 	cursor  int
 	submit  func(*prompt) outcome
 }
 
-func (m *model) answer(key tea.KeyPressMsg) tea.Cmd {
+func (m *model) pressInPrompt(key tea.KeyPressMsg) tea.Cmd {
 	p, name := m.prompt, key.String()
 	switch {
-	case name == "enter" && len(p.types) > 0 && strings.TrimSpace(string(p.text)) == "":
-	case p.confirm && strings.EqualFold(name, "y"), !p.confirm && name == "enter":
-		m.prompt, m.notice.Text, m.working = nil, "Working…", m.working+1
-		return func() tea.Msg { return answered(p.submit(p)) }
+	case p.isSubmittedBy(name):
+		m.prompt, m.notice.Text = nil, "Working…"
+		m.working++
+		return func() tea.Msg { return promptOutcome(p.submit(p)) }
 	case p.confirm, name == "esc":
 		m.prompt = nil
-	default:
+	case name != "enter":
 		p.edit(name, key.Text)
 	}
 	return nil
+}
+
+func (p *prompt) isSubmittedBy(key string) bool {
+	if p.confirm {
+		return strings.EqualFold(key, "y")
+	}
+	isEmptyMail := len(p.types) > 0 && strings.TrimSpace(string(p.text)) == ""
+	return key == "enter" && !isEmptyMail
 }
 
 func (p *prompt) edit(key, typed string) {
@@ -82,9 +90,11 @@ func (p *prompt) line(width int) (string, int) {
 		label = " " + p.types[0] + label
 	}
 	shown := func(text []rune) string { return strings.NewReplacer("\n", "¶", "\t", " ").Replace(string(text)) }
-	before, room := shown(p.text[max(0, p.cursor-width):p.cursor]), max(1, width-ansi.StringWidth(label)-2)
+	before := shown(p.text[max(0, p.cursor-width):p.cursor])
+	room := max(1, width-ansi.StringWidth(label)-2)
 	if over := ansi.StringWidth(before) - room; over > 0 {
 		before = ansi.TruncateLeft(before, over+1, "…")
 	}
-	return summary.Bold.Paint(label) + before + shown(p.text[p.cursor:min(len(p.text), p.cursor+width)]), min(width-1, ansi.StringWidth(label+before))
+	after := shown(p.text[p.cursor:min(len(p.text), p.cursor+width)])
+	return summary.Bold.Paint(label) + before + after, min(width-1, ansi.StringWidth(label+before))
 }

@@ -13,14 +13,18 @@ import (
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/plain"
+	"handoff/internal/work/overview"
 	"handoff/internal/work/summary"
 )
 
-// Faint and bold text keep the terminal's own colour, so they suit any background. Yellow is hard to read on a light one, and is not for words.
+// Faint and bold text keep the terminal's own colour, so they suit any background.
+// Yellow is hard to read on a light one, and is not for words.
 const (
-	faint  summary.Tone = "2"
-	urgent summary.Tone = "1;31"
-	accent summary.Tone = "36"
+	faint   summary.Tone = "2"
+	urgent  summary.Tone = "1;31"
+	accent  summary.Tone = "36"
+	inverse summary.Tone = "7"
+	badge   summary.Tone = "1;7;36"
 )
 
 // fit cuts or pads painted text to a width.
@@ -29,18 +33,22 @@ func fit(text string, width int) string {
 	return text + strings.Repeat(" ", max(0, width-ansi.StringWidth(text)))
 }
 
-// align pads cells into columns, leaving out those that are empty in every row from the first that counts.
-func align(rows [][]string, first int, gap string) []string {
+// align pads cells into columns. It leaves out a column that is empty in every row below the first headings rows.
+func align(rows [][]string, headings int, gap string) []string {
+	if len(rows) == 0 {
+		return nil
+	}
 	lines := make([]string, len(rows))
-	for column := 0; len(rows) > 0 && column < len(rows[0]); column++ {
-		width, used := 0, false
-		for i, row := range rows {
-			width, used = max(width, ansi.StringWidth(row[column])), used || i >= first && row[column] != ""
+	for column := range rows[0] {
+		if !slices.ContainsFunc(rows[headings:], func(row []string) bool { return row[column] != "" }) {
+			continue
+		}
+		width := 0
+		for _, row := range rows {
+			width = max(width, ansi.StringWidth(row[column]))
 		}
 		for i, row := range rows {
-			if used {
-				lines[i] += fit(row[column], width) + gap
-			}
+			lines[i] += fit(row[column], width) + gap
 		}
 	}
 	for i := range lines {
@@ -49,7 +57,7 @@ func align(rows [][]string, first int, gap string) []string {
 	return lines
 }
 
-// window returns the part of a list of n that has room, with the one at inside it.
+// window returns the range of a list of n lines that fits the room and holds the line at.
 func window(n, at, room int) (from, to int) {
 	from = max(0, min(at-room/2, n-room))
 	return from, min(n, from+max(0, room))
@@ -62,24 +70,32 @@ func marked(line string, selected bool) string {
 	return "  " + line
 }
 
-func (b Board) manyScopes() bool {
-	return slices.ContainsFunc(b.Agents, func(r Row) bool { return r.Scope != b.Agents[0].Scope })
+func (b board) manyScopes() bool {
+	return slices.ContainsFunc(b.Agents, func(r overview.Row) bool { return r.Scope != b.Agents[0].Scope })
 }
 
-// table returns the heading and the rows from..to. To fit, it gives up the gauge, the wide gaps, the note, and the ends of names.
-func (b Board) table(from, to, selected, width int) (lines []string) {
-	const marker, shortNote = 2, 16
-	for _, try := range []struct {
-		gauge          bool
-		gap            string
-		nameRoom, note int
-	}{{true, "  ", 64, shortNote}, {false, "  ", 64, shortNote}, {false, " ", 24, 0}, {false, " ", 14, 0}, {false, " ", 9, 0}} {
-		lines = align(b.cells(from, to, selected, try.nameRoom, try.gauge), 1, try.gap)
-		needed := strings.Index(ansi.Strip(lines[0]), "NOTE") + try.note
-		if needed < try.note { // there is no note
-			needed = ansi.StringWidth(slices.MaxFunc(lines, func(x, y string) int { return ansi.StringWidth(x) - ansi.StringWidth(y) }))
-		}
-		if marker+needed <= width {
+// tableLayout is one way to draw the table.
+type tableLayout struct {
+	gaugeBar bool
+	gap      string
+	nameRoom int
+	noteRoom int // how much of the note has to show
+}
+
+// table returns the heading and the rows from..to. To fit, it gives up the gauge's bar, the wide gaps, the note,
+// and the ends of names, in that order.
+func (b board) table(from, to, selected, width int) []string {
+	const markerWidth = 2
+	var lines []string
+	for _, layout := range []tableLayout{
+		{gaugeBar: true, gap: "  ", nameRoom: 64, noteRoom: 16},
+		{gap: "  ", nameRoom: 64, noteRoom: 16},
+		{gap: " ", nameRoom: 24},
+		{gap: " ", nameRoom: 14},
+		{gap: " ", nameRoom: 9},
+	} {
+		lines = align(b.cells(from, to, selected, layout), 1, layout.gap)
+		if markerWidth+neededWidth(lines, layout.noteRoom) <= width {
 			break
 		}
 	}
@@ -89,8 +105,20 @@ func (b Board) table(from, to, selected, width int) (lines []string) {
 	return lines
 }
 
-func (b Board) cells(from, to, selected, nameRoom int, gauge bool) [][]string {
-	many := b.manyScopes()
+// neededWidth returns how wide a table is if its notes, the last column, are cut to noteRoom.
+func neededWidth(lines []string, noteRoom int) int {
+	if noteAt := strings.Index(ansi.Strip(lines[0]), "NOTE"); noteAt >= 0 {
+		return noteAt + noteRoom
+	}
+	widest := 0
+	for _, line := range lines {
+		widest = max(widest, ansi.StringWidth(line))
+	}
+	return widest
+}
+
+func (b board) cells(from, to, selected int, layout tableLayout) [][]string {
+	many, nameRoom := b.manyScopes(), layout.nameRoom
 	rows := [][]string{{"AGENT", "STATE", "FOR", "CLIENT", "LANE", "GIT", "ISSUE", "CTX", "MAIL", "NOTE"}}
 	for i := range rows[0] {
 		rows[0][i] = faint.Paint(rows[0][i])
@@ -110,7 +138,7 @@ func (b Board) cells(from, to, selected, nameRoom int, gauge bool) [][]string {
 			issue = summary.Orange.Paint("#" + plain.Line(r.Issue, 12))
 		}
 		rows = append(rows, []string{name, state(r.State), plain.Age(time.Since(r.Since.Time)), plain.Line(r.Client, 8),
-			summary.Magenta.Paint(plain.Line(r.Lane, nameRoom)), r.distance(), issue, r.gauge(gauge), r.unread(), r.note()})
+			summary.Magenta.Paint(plain.Line(r.Lane, nameRoom)), distance(r.Standing), issue, gauge(r, layout.gaugeBar), unread(r), note(r)})
 	}
 	return rows
 }
@@ -127,6 +155,7 @@ func state(s team.State) string {
 	return signed(look, string(s))
 }
 
+// signed puts a coloured sign before a word, which takes the colour too unless that is yellow.
 func signed(sign summary.Span, word string) string {
 	if sign.Tone == summary.Yellow {
 		return sign.Tone.Paint(sign.Text) + " " + plain.Line(word, 10)
@@ -134,7 +163,8 @@ func signed(sign summary.Span, word string) string {
 	return sign.Tone.Paint(sign.Text + " " + plain.Line(word, 10))
 }
 
-func (s Standing) distance() string {
+// distance shows how far a lane is ahead and behind, and whether it conflicts.
+func distance(s overview.Standing) string {
 	var parts []string
 	if s.Ahead > 0 {
 		parts = append(parts, summary.Green.Paint(fmt.Sprint("↑", s.Ahead)))
@@ -148,19 +178,20 @@ func (s Standing) distance() string {
 	return strings.Join(parts, " ")
 }
 
-func (r Row) gauge(bar bool) string {
+// gauge shows how full an agent's context is.
+func gauge(r overview.Row, bar bool) string {
 	if r.Context == nil || r.State == team.Gone {
 		return ""
 	}
 	const cells = 8
-	tone, full := summary.ContextTone(*r.Context, r.hint), max(0, min(cells, (*r.Context*cells+50)/100))
+	tone, full := summary.ContextTone(*r.Context, r.HintPercent), max(0, min(cells, (*r.Context*cells+50)/100))
 	if !bar {
 		return tone.Paint(fmt.Sprintf("%2d%%", *r.Context))
 	}
 	return tone.Paint(strings.Repeat("━", full)) + faint.Paint(strings.Repeat("─", cells-full)) + tone.Paint(fmt.Sprintf(" %2d%%", *r.Context))
 }
 
-func (r Row) unread() string {
+func unread(r overview.Row) string {
 	switch {
 	case r.Stale > 0:
 		return urgent.Paint(fmt.Sprint(r.Unread, "!"))
@@ -171,63 +202,71 @@ func (r Row) unread() string {
 }
 
 // notes says what is worth knowing of an agent, most urgent first: briefly, and in full.
-func (r Row) notes() (brief summary.Line, full []string) {
+func notes(r overview.Row) (brief summary.Line, full []string) {
 	add := func(has bool, tone summary.Tone, short, long string) {
 		if has {
-			brief, full = append(brief, summary.Span{Tone: tone, Text: short}), append(full, tone.Paint(plain.Line(cmp.Or(long, short), previewLength)))
+			brief = append(brief, summary.Span{Tone: tone, Text: short})
+			full = append(full, tone.Paint(plain.Line(cmp.Or(long, short), lineLength)))
 		}
 	}
 	add(r.State == team.Blocked, summary.Red, "dialog open", "a dialog waits for you: Enter jumps there")
 	add(r.Asks, summary.Bold, "wrote to you", "it wrote to you: t opens the thread")
 	limit := "usage limit"
-	if resets := r.agent.Limit.Resets; resets.After(time.Now()) {
+	if resets := r.Record.Limit.Resets; resets.After(time.Now()) {
 		limit = "limit until " + plain.FutureTime(resets, time.Now())
 	}
 	add(r.State == team.Limited, summary.Bold, limit, "")
 	add(r.Stale > 0, summary.Red, "stale mail", fmt.Sprint(r.Stale, " stale"))
-	add(r.State == team.Gone && r.Unread+r.Owes > 0, summary.Red, "work waits", "`handoff restore "+r.Name+"` brings it back")
+	add(r.IsGoneWithWork(), summary.Red, "work waits", "`handoff restore "+r.Name+"` brings it back")
 	for _, other := range slices.Sorted(maps.Keys(r.Conflicts)) {
-		add(true, summary.Red, "conflicts with "+plain.Line(other, 64), "conflicts with "+other+" in "+strings.Join(r.Conflicts[other], ", "))
+		where := strings.Join(r.Conflicts[other], ", ")
+		add(true, summary.Red, "conflicts with "+plain.Line(other, 64), "conflicts with "+other+" in "+where)
 	}
-	add(r.Context != nil && *r.Context >= r.hint && r.State != team.Gone, summary.Bold, "time to hand off", "its context is nearly full: n hands off")
+	nearlyFull := r.Context != nil && *r.Context >= r.HintPercent && r.State != team.Gone
+	add(nearlyFull, summary.Bold, "time to hand off", "its context is nearly full: n hands off")
 	add(r.Held != "" && r.State != team.Blocked, faint, "mail held", "mail is held: "+r.Held)
 	add(r.Job, summary.Green, "a job runs", "a job runs in its background")
 	add(r.Owes > 0, faint, fmt.Sprint("owes ", r.Owes), fmt.Sprint("requests to answer: ", r.Owes))
 	if r.Problem != "" {
-		full = append(full, faint.Paint(plain.Line(r.Problem, previewLength)))
+		full = append(full, faint.Paint(plain.Line(r.Problem, lineLength)))
 	}
 	return brief, full
 }
 
-func (r Row) note() string {
-	brief, _ := r.notes()
+func note(r overview.Row) string {
+	brief, _ := notes(r)
 	return brief[:min(1, len(brief))].Painted()
 }
 
 // receipt shows how far a message has come.
-func receipt(l *mail.Message) string {
-	if awaitsPerson(l) {
+func receipt(message *mail.Message) string {
+	if awaitsPerson(message) {
 		return summary.Yellow.Paint("● ") + summary.Bold.Paint(" for you")
 	}
 	look := map[mail.State]summary.Span{
 		mail.Queued: {Tone: summary.Yellow, Text: "· "}, mail.Sent: {Text: "✓ "}, mail.Delivered: {Text: "✓✓"},
 		mail.Read: {Tone: accent, Text: "✓✓"}, mail.Done: {Tone: summary.Green, Text: "✓✓"}, mail.Dead: {Tone: urgent, Text: "× "},
-	}[l.State]
-	return signed(look, string(l.State))
+	}[message.State]
+	return signed(look, string(message.State))
 }
 
-func (b Board) route(l *mail.Message, room int) string {
-	route := plain.Line(l.From, room) + faint.Paint(" → ") + plain.Line(l.To, room)
+func (b board) route(message *mail.Message, room int) string {
+	route := plain.Line(message.From, room) + faint.Paint(" → ") + plain.Line(message.To, room)
 	if b.manyScopes() {
-		return faint.Paint(plain.Line(l.Scope, room)+"/") + route
+		return faint.Paint(plain.Line(message.Scope, room)+"/") + route
 	}
 	return route
 }
 
-func (b Board) letters(from, to, selected int) []string {
+func (b board) mailLines(from, to, selected int) []string {
 	var rows [][]string
-	for _, l := range b.Mail[from:to] {
-		rows = append(rows, []string{faint.Paint(plain.Age(time.Since(l.Created.Time))), b.route(l, 14), receipt(l), faint.Paint(plain.Line(l.Type, 10)+": ") + l.Body})
+	for _, message := range b.Mail[from:to] {
+		rows = append(rows, []string{
+			faint.Paint(plain.Age(time.Since(message.Created.Time))),
+			b.route(message, 14),
+			receipt(message),
+			faint.Paint(plain.Line(message.Type, 10)+": ") + message.Body,
+		})
 	}
 	lines := align(rows, 0, "  ")
 	for i := range lines {

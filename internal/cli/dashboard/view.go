@@ -13,6 +13,7 @@ import (
 
 	"handoff/internal/core/team"
 	"handoff/internal/platform/plain"
+	"handoff/internal/work/overview"
 	"handoff/internal/work/summary"
 )
 
@@ -20,6 +21,8 @@ const (
 	noAgents = "  No agents yet. Start some with `handoff start impl=claude audit=codex`."
 	// sideBySide is the width from which the mail and the preview stand next to each other.
 	sideBySide = 150
+	// noSelection is the index of the selected line in a list that has none.
+	noSelection = -1
 )
 
 func (m *model) View() tea.View {
@@ -32,7 +35,7 @@ func (m *model) View() tea.View {
 	if page := m.page(); page != nil {
 		lines = append(lines, page[min(m.scroll, len(page)):]...)
 	} else if m.loaded {
-		lines = append(lines, m.board(m.height-len(lines)-len(footer))...)
+		lines = append(lines, m.body(m.height-len(lines)-len(footer))...)
 	}
 	lines = append(box(lines, m.width, m.height-len(footer)), box(footer, m.width, len(footer))...)
 	view.SetContent(strings.Join(lines, "\n"))
@@ -42,15 +45,21 @@ func (m *model) View() tea.View {
 	return view
 }
 
-// Text is the board without colour, for a pipe. Zero is the usual width.
-func (b Board) Text(width int) string {
+// board adds the ways of drawing to an overview.
+type board struct{ overview.Board }
+
+// Text draws a board without colour, for a pipe. A width of zero is the usual one.
+func Text(from overview.Board, width int) string {
+	b := board{from}
 	width = cmp.Or(max(0, width), 120)
-	lines := append(b.header(), noAgents)
-	if len(b.Agents) > 0 {
-		lines = append(b.header(), b.table(0, len(b.Agents), -1, width)...)
+	lines := b.header()
+	if len(b.Agents) == 0 {
+		lines = append(lines, noAgents)
+	} else {
+		lines = append(lines, b.table(0, len(b.Agents), noSelection, width)...)
 	}
 	if len(b.Mail) > 0 {
-		lines = slices.Concat(lines, []string{"", rule("Mail", false, width)}, b.letters(0, min(10, len(b.Mail)), -1))
+		lines = slices.Concat(lines, []string{"", rule("Mail", false, width)}, b.mailLines(0, min(10, len(b.Mail)), noSelection))
 	}
 	for i, line := range lines {
 		lines[i] = ansi.Truncate(ansi.Strip(line), width, "…")
@@ -67,6 +76,7 @@ func box(lines []string, width, height int) []string {
 	return out
 }
 
+// rule draws the line that heads a part of the screen.
 func rule(title string, focused bool, width int) string {
 	tone := summary.Bold
 	if focused {
@@ -75,17 +85,20 @@ func rule(title string, focused bool, width int) string {
 	return faint.Paint("─ ") + tone.Paint(title) + faint.Paint(" "+strings.Repeat("─", max(0, width-ansi.StringWidth(title)-3)))
 }
 
-func (b Board) header() []string {
+// header returns the title line, the alarms, and an empty line.
+func (b board) header() []string { return slices.Concat([]string{b.title()}, b.alarms(), []string{""}) }
+
+func (b board) title() string {
 	needy, busy := 0, 0
 	for _, r := range b.Agents {
-		if r.need() < calm {
+		if r.NeedsPerson() {
 			needy++
 		}
 		if r.State == team.Busy {
 			busy++
 		}
 	}
-	title, parts := " handoff ", []string{plain.Count(len(b.Agents), "agent")}
+	parts := []string{plain.Count(len(b.Agents), "agent")}
 	if len(b.Agents) > 0 && !b.manyScopes() {
 		parts = append([]string{summary.Bold.Paint(b.Agents[0].Scope)}, parts...)
 	}
@@ -97,18 +110,23 @@ func (b Board) header() []string {
 	count(busy, summary.Green, "busy")
 	count(needy, urgent, "waiting on you")
 	count(b.Unread, summary.Bold, "unread")
-	lines := []string{summary.Tone("1;7;36").Paint(title) + "  " + strings.Join(parts, faint.Paint(" · "))}
-	if !b.Armed && b.Agents != nil {
+	return badge.Paint(" handoff ") + "  " + strings.Join(parts, faint.Paint(" · "))
+}
+
+// alarms returns a line for each thing that holds up a whole team.
+func (b board) alarms() []string {
+	var lines []string
+	if isLoaded := b.Agents != nil; isLoaded && !b.Armed {
 		lines = append(lines, summary.Alarm.Paint(" OFF ")+" all mail is kept until `handoff on`")
 	}
 	if b.Relay != "" {
-		lines = append(lines, summary.Alarm.Paint(" RELAY ")+" not connected: "+plain.Line(b.Relay, previewLength))
+		lines = append(lines, summary.Alarm.Paint(" RELAY ")+" not connected: "+plain.Line(b.Relay, lineLength))
 	}
 	for _, untrusted := range b.Untrusted {
 		lines = append(lines, summary.Alarm.Paint(" TRUST ")+" run `handoff trust`. "+untrusted)
 	}
 	for _, r := range b.Gates {
-		tone := summary.Tone("7")
+		tone := inverse
 		if r.Quiet(time.Now()) {
 			tone = summary.Alarm
 		}
@@ -116,20 +134,21 @@ func (b Board) header() []string {
 	}
 	var halts []string
 	for _, scope := range slices.Sorted(maps.Keys(b.Halts)) {
-		halts = append(halts, summary.Bold.Paint(scope+": ")+plain.Line(b.Halts[scope], max(12, previewLength/(len(b.Halts)*len(b.Halts)*2))))
+		room := max(12, lineLength/(2*len(b.Halts)*len(b.Halts))) // All the reasons share one line.
+		halts = append(halts, summary.Bold.Paint(scope+": ")+plain.Line(b.Halts[scope], room))
 	}
 	if len(halts) > 0 {
 		lines = append(lines, summary.Alarm.Paint(" HALT ")+" "+strings.Join(halts, faint.Paint(" · ")))
 	}
-	return append(lines, "")
+	return lines
 }
 
-// board shares room between the table, the mail and the preview.
-func (m *model) board(room int) []string {
+// body shares the room between the table, the mail and the preview.
+func (m *model) body(room int) []string {
 	lines, row := []string{noAgents, ""}, m.selected()
 	if row != nil {
-		from, to := window(len(m.Agents), m.agentAt(), max(min(3, room-1), room/2-1))
-		lines = append(m.table(from, to, m.agentAt(), m.width), "")
+		from, to := window(len(m.Agents), m.agentIndex(), max(min(3, room-1), room/2-1))
+		lines = append(m.table(from, to, m.agentIndex(), m.width), "")
 		if to-from < len(m.Agents) {
 			lines[len(lines)-1] = faint.Paint(fmt.Sprintf("  %d–%d of %d", from+1, to, len(m.Agents)))
 		}
@@ -141,42 +160,43 @@ func (m *model) board(room int) []string {
 	case row == nil || room < 6:
 		return append(lines, m.mailbox(m.width, room)...)
 	case m.width < sideBySide:
-		air := make([]string, min(1, room/14))
-		room -= 2 * len(air)
+		gap := make([]string, min(1, room/14))
+		room -= 2 * len(gap)
 		mailRoom := min(room/2, 1+max(1, len(m.Mail)))
-		return slices.Concat(lines, m.mailbox(m.width, mailRoom), air, m.pane(row, m.width, room-mailRoom))
+		return slices.Concat(lines, m.mailbox(m.width, mailRoom), gap, m.pane(*row, m.width, room-mailRoom))
 	}
 	left := m.width * 11 / 20
-	pane := m.pane(row, m.width-left-2, room)
+	pane := m.pane(*row, m.width-left-2, room)
 	for i, line := range m.mailbox(left, room) {
 		lines = append(lines, fit(line, left)+"  "+pane[i])
 	}
 	return lines
 }
 
+// mailbox draws the list of the latest mail.
 func (m *model) mailbox(width, height int) []string {
-	at, lines := -1, []string{rule("Mail", m.inMail, width)}
+	at, lines := noSelection, []string{rule("Mail", m.inMail, width)}
 	if m.inMail {
-		at = m.letterAt()
+		at = m.mailIndex()
 	}
 	if len(m.Mail) == 0 {
 		lines = append(lines, faint.Paint("  None yet: s writes to the selected agent."))
 	}
 	from, to := window(len(m.Mail), at, height-1)
-	return box(append(lines, m.letters(from, to, at)...), width, height)
+	return box(append(lines, m.mailLines(from, to, at)...), width, height)
 }
 
 // pane shows what there is to say of an agent, and the end of its screen.
-func (m *model) pane(r *Row, width, height int) []string {
+func (m *model) pane(r overview.Row, width, height int) []string {
 	title := slices.DeleteFunc([]string{r.Name, plain.Line(r.Pane, 12), r.Model}, func(part string) bool { return part == "" })
 	lines := []string{rule(plain.Line(strings.Join(title, " · "), max(2, width-6)), false, width)}
-	if _, notes := r.notes(); len(notes) > 0 {
+	if _, notes := notes(r); len(notes) > 0 {
 		wrapped := strings.Split(ansi.Wrap(strings.Join(notes, faint.Paint(" · ")), max(1, width-2), ""), "\n")
 		for _, line := range wrapped[:min(2, len(wrapped))] {
 			lines = append(lines, "  "+line)
 		}
 	}
-	if m.preview.agent == r.agent.Key() {
+	if m.preview.agent == r.Record.Key() {
 		for _, line := range m.preview.lines[max(0, len(m.preview.lines)-max(0, height-len(lines))):] {
 			lines = append(lines, faint.Paint("  │ ")+line)
 		}
@@ -192,30 +212,38 @@ func (m *model) footer() (lines []string, cursor int) {
 		}
 		lines = lines[:min(len(lines), m.height/4)]
 	}
-	keys := "enter:jump  s:send  t:thread  h:halt  n:hand off  tab:mail  ?:help  q:quit"
-	if row := m.selected(); row != nil && m.Halts[row.Scope] != "" {
-		keys = strings.Replace(keys, "h:halt", "r:resume", 1)
-	}
-	switch {
-	case m.prompt != nil:
+	if m.prompt != nil {
 		var line string
 		line, cursor = m.prompt.line(m.width)
-		if lines, keys = append(lines, line), "enter:go  esc:cancel"; m.prompt.confirm {
-			keys = "y:yes  n:no"
-		} else if len(m.prompt.types) > 0 {
-			keys = "enter:send  tab:type  esc:cancel"
-		}
-	case m.help:
-		keys = "q:back"
-	case m.thread != nil:
-		keys = "↑↓:scroll  s:reply  q:back"
-	case m.inMail:
-		keys = "enter:thread  tab:agents  ?:help  q:quit"
+		lines = append(lines, line)
 	}
-	line := ""
-	for hint := range strings.SplitSeq(keys, "  ") {
+	var hints []string
+	for _, hint := range m.keyHints() {
 		key, what, _ := strings.Cut(hint, ":")
-		line += " " + summary.Cyan.Paint(key) + " " + faint.Paint(what) + " "
+		hints = append(hints, summary.Cyan.Paint(key)+" "+faint.Paint(what))
 	}
-	return append(lines, strings.TrimSuffix(line, " ")), cursor
+	return append(lines, " "+strings.Join(hints, "  ")), cursor
+}
+
+// keyHints lists the keys of the view that is shown, each as KEY:MEANING.
+func (m *model) keyHints() []string {
+	switch {
+	case m.prompt != nil && m.prompt.confirm:
+		return []string{"y:yes", "n:no"}
+	case m.prompt != nil && len(m.prompt.types) > 0:
+		return []string{"enter:send", "tab:type", "esc:cancel"}
+	case m.prompt != nil:
+		return []string{"enter:go", "esc:cancel"}
+	case m.help:
+		return []string{"q:back"}
+	case m.thread != nil:
+		return []string{"↑↓:scroll", "s:reply", "q:back"}
+	case m.inMail:
+		return []string{"enter:thread", "tab:agents", "?:help", "q:quit"}
+	}
+	halt := "h:halt"
+	if row := m.selected(); row != nil && m.Halts[row.Scope] != "" {
+		halt = "r:resume"
+	}
+	return []string{"enter:jump", "s:send", "t:thread", halt, "n:hand off", "tab:mail", "?:help", "q:quit"}
 }

@@ -10,25 +10,26 @@ import (
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
+	"handoff/internal/work/overview"
 )
 
 func crowded() *model {
-	m := &model{loaded: true, Board: Board{Halts: map[string]string{"a": "why\x1b[2J\nnot"}}}
+	m := &model{loaded: true, board: board{overview.Board{Halts: map[string]string{"a": "why\x1b[2J\nnot"}}}}
 	for i := range 50 {
 		key := team.Key{Scope: fmt.Sprint("a-long-scope-", i%3), Name: fmt.Sprint(i, "-an-agent-with-a-long-name")}
-		m.Agents = append(m.Agents, Row{agent: team.Agent{Scope: key.Scope, Name: key.Name}, hint: 80,
-			Standing: Standing{Ahead: 12, Behind: 34, Conflicts: map[string][]string{"main": {"商店\x1b[2J.go"}}},
+		m.Agents = append(m.Agents, overview.Row{Record: team.Agent{Scope: key.Scope, Name: key.Name}, HintPercent: 80,
+			Standing: overview.Standing{Ahead: 12, Behind: 34, Conflicts: map[string][]string{"main": {"商店\x1b[2J.go"}}},
 			AgentStatus: delivery.AgentStatus{Scope: key.Scope, Name: key.Name, Client: "opencode", State: team.Blocked, Lane: "a-lane-with-a-long-name",
 				Issue: "4711", Context: new(99), Unread: 77, Stale: 1}})
 		m.Mail = append(m.Mail, &mail.Message{ID: fmt.Sprint(i), Scope: key.Scope, From: key.Name, To: "user", State: mail.Read, Body: strings.Repeat("購物車 ", 40)})
 	}
-	m.agent = m.Agents[37].agent.Key()
+	m.selectedAgent = m.Agents[37].Record.Key()
 	return m
 }
 
 func TestEveryViewFitsEverySize(t *testing.T) {
 	for _, show := range []func(*model){
-		func(*model) {}, func(m *model) { m.help = true }, func(m *model) { m.thread = m.Mail[:2] }, func(m *model) { m.Board = Board{} },
+		func(*model) {}, func(m *model) { m.help = true }, func(m *model) { m.thread = m.Mail[:2] }, func(m *model) { m.Board = overview.Board{} },
 		func(m *model) {
 			m.prompt = &prompt{label: "to a:", text: []rune(strings.Repeat("商\n", 200)), cursor: 300}
 		},

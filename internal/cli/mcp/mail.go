@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
+	"handoff/internal/op"
 	"handoff/internal/platform/fault"
-	"handoff/internal/platform/files"
 	"handoff/internal/work/workspace"
 )
 
@@ -21,7 +19,8 @@ const (
 	longestWait = 9 * time.Minute
 )
 
-type letter struct {
+// content is what send, reply and ask share.
+type content struct {
 	Text string `json:"text"`
 	Ref  string `json:"ref,omitempty" jsonschema:"what it concerns, such as an issue number"`
 	Key  string `json:"key,omitempty" jsonschema:"makes the call repeatable: the same key sends once"`
@@ -29,20 +28,20 @@ type letter struct {
 
 type sendInput struct {
 	To string `json:"to" jsonschema:"NAME, SCOPE/NAME or user"`
-	letter
+	content
 	Type   string `json:"type,omitempty" jsonschema:"note (the default), task, question, status or done; a task or question is owed an answer"`
 	Silent bool   `json:"silent,omitempty" jsonschema:"wake nobody; it comes with the recipient's next turn"`
 }
 
 type replyInput struct {
 	ID string `json:"id" jsonschema:"the message to answer"`
-	letter
+	content
 	Type string `json:"type,omitempty" jsonschema:"answer (the default); status or question leaves a request open"`
 }
 
 type askInput struct {
 	To string `json:"to" jsonschema:"NAME, SCOPE/NAME or user"`
-	letter
+	content
 	Wait uint16 `json:"wait_seconds,omitempty" jsonschema:"50 by default"`
 }
 
@@ -62,7 +61,9 @@ type claimInput struct {
 
 func (s *server) addMailTools() {
 	add(s, "status", reads, "Show your own name (you), and each teammate's state and unread mail.",
-		func(ctx context.Context, c call, in struct{}) (any, error) { return c.Status(ctx, in) })
+		func(ctx context.Context, c call, in struct{}) (any, error) {
+			return op.Run(ctx, c.entry, op.Status, in)
+		})
 	add(s, "claim", writes, "Take a free name in the team, so that this session gets its mail and signs with it.", claim)
 	add(s, "send", writes, "Send a message to a teammate, who cannot see your chat. An answer comes to you as mail.",
 		func(ctx context.Context, c call, in sendInput) (any, error) {
@@ -74,19 +75,24 @@ func (s *server) addMailTools() {
 		})
 	add(s, "ask", writes, "Send a question and wait for its answer.", s.ask)
 	add(s, "done", writes, "Close a message that was sent to you, without an answer.",
-		func(ctx context.Context, c call, in idInput) (any, error) { return c.Close(ctx, in.ID) })
+		func(ctx context.Context, c call, in idInput) (any, error) {
+			return op.Run(ctx, c.entry, op.Done, in.ID)
+		})
 	add(s, "inbox", writes, "Fetch your unread mail. In a client with handoff's hooks it comes by itself, so do not poll there.", s.inbox)
 	add(s, "show", reads, "Show a message whole, with its state.",
-		func(ctx context.Context, c call, in idInput) (any, error) { return c.Show(ctx, in.ID) })
+		func(ctx context.Context, c call, in idInput) (any, error) {
+			return op.Run(ctx, c.entry, op.Show, in.ID)
+		})
 }
 
 // claim takes no live agent's name and lets no held mail in: those are the user's to decide.
 func claim(ctx context.Context, c call, in claimInput) (any, error) {
-	a, err := workspace.Claim(ctx, c.Request, in.Name, files.Real(c.dir), false, false)
+	r, _ := c.entry.Request(op.NeedsTeam)
+	a, err := workspace.Claim(r.OnBehalf(ctx), r, in.Name, r.Dir, false, false)
 	if err != nil {
 		return nil, err
 	}
-	briefing, err := delivery.Briefing(c.DB, a)
+	briefing, err := delivery.Briefing(r.DB, a)
 	briefing += "\nThese commands are also tools of this server, under the same names."
 	if a.Client == delivery.ToolsOnly {
 		briefing += " But this client cannot be rung: mail comes only when you call inbox, which can wait for it."
@@ -94,19 +100,17 @@ func claim(ctx context.Context, c call, in claimInput) (any, error) {
 	return text(briefing), err
 }
 
-func (l letter) send(ctx context.Context, c call, draft delivery.Draft) (*mail.Message, error) {
-	if !slices.Contains(mail.Types(), draft.Type) {
-		return nil, fault.Refuse("unknown type %q", draft.Type).WithHint("use one of %s", strings.Join(mail.Types(), ", "))
+func (m content) send(ctx context.Context, c call, draft delivery.Draft) (*mail.Message, error) {
+	draft.Body, draft.Ref, draft.Key = m.Text, m.Ref, m.Key
+	sent, err := op.Run(ctx, c.entry, op.Send, draft)
+	if err != nil {
+		return nil, err
 	}
-	draft.Body, draft.Ref, draft.Key = l.Text, l.Ref, l.Key
-	m, err := c.Send(ctx, draft)
-	if err == nil {
-		m.Body = "" // the model has just written it
-	}
-	return m, err
+	sent.Body = "" // The model has just written it.
+	return sent, nil
 }
 
-func patience(seconds uint16) time.Duration {
+func waitTime(seconds uint16) time.Duration {
 	return min(time.Duration(seconds)*time.Second, longestWait)
 }
 
@@ -115,8 +119,9 @@ func (s *server) ask(ctx context.Context, c call, in askInput) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	w, err := c.Wait(ctx, delivery.WaitOptions{ID: m.ID, State: mail.Done, Answer: true, Timeout: cmp.Or(patience(in.Wait), defaultWait)})
-	if err != nil {
+	options := delivery.WaitOptions{ID: m.ID, State: mail.Done, Answer: true, Timeout: cmp.Or(waitTime(in.Wait), defaultWait)}
+	w, err := op.Run(ctx, c.entry, op.Wait, options)
+	if err != nil { // The question is sent, so this must not look like a failure to send.
 		w.Early = err.Error()
 	}
 	switch {
@@ -126,11 +131,11 @@ func (s *server) ask(ctx context.Context, c call, in askInput) (any, error) {
 		return text(fmt.Sprintf("Question %s was closed without an answer.", m.ID)), nil
 	}
 	w.Answer.Text = cmp.Or(w.Answer.Text, w.Answer.Messages[len(w.Answer.Messages)-1].Body)
-	return s.hand(ctx, w.Answer), nil
+	return s.mailResult(ctx, c, w.Answer), nil
 }
 
 func (s *server) inbox(ctx context.Context, c call, in inboxInput) (any, error) {
-	got, err := c.Inbox(ctx, delivery.FetchOptions{Name: in.Name, Peek: in.Peek, Framed: true, Wait: patience(in.Wait)})
+	got, err := op.Run(ctx, c.entry, op.Inbox, delivery.FetchOptions{Name: in.Name, Peek: in.Peek, Framed: true, Wait: waitTime(in.Wait)})
 	switch {
 	case err != nil && fault.Of(err).Exit == fault.WaitEnded:
 		return text("No unread mail: " + err.Error() + "."), nil
@@ -139,5 +144,5 @@ func (s *server) inbox(ctx context.Context, c call, in inboxInput) (any, error) 
 	case len(got.Messages) == 0:
 		return text("No unread mail."), nil
 	}
-	return s.hand(ctx, got), nil
+	return s.mailResult(ctx, c, got), nil
 }

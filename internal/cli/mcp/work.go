@@ -4,9 +4,11 @@ import (
 	"context"
 	"strings"
 
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"handoff/internal/brief/decision"
 	"handoff/internal/brief/export"
-	"handoff/internal/storage/project"
+	"handoff/internal/op"
 	"handoff/internal/work/review"
 )
 
@@ -49,52 +51,41 @@ type verdictInput struct {
 func (s *server) addWorkTools() {
 	add(s, "decide", writes, "Record a decision in the project's journal, and why it was made.", decide)
 	add(s, "decisions", reads, "List the project's decisions, oldest first.", decisions)
-	add(s, "export", writes, "Return a brief of what has changed in your lane: git state, files, symbols and diffs, cleared of secrets.", brief)
+	add(s, "export", writes,
+		"Return a brief of what has changed in your lane: git state, files, symbols and diffs, cleared of secrets.", exportBrief)
 	add(s, "handback", writes, "Hand your work to the auditor for review. The facts of your lane are added to your report.",
 		func(ctx context.Context, c call, in handbackInput) (any, error) {
-			return review.Handback(ctx, c.Request, review.Report{Text: in.Text})
+			return op.Run(ctx, c.entry, op.Handback, review.Report{Text: in.Text})
 		})
 	add(s, "verdict", writes, "As the auditor, answer the newest hand-back.",
 		func(ctx context.Context, c call, in verdictInput) (any, error) {
-			return review.Verdict(ctx, c.Request, review.VerdictOptions{Verdict: in.Verdict, Text: in.Text, To: in.To})
+			return op.Run(ctx, c.entry, op.Verdict, review.VerdictOptions{Verdict: in.Verdict, Text: in.Text, To: in.To})
 		})
 }
 
-func decide(_ context.Context, c call, in decideInput) (any, error) {
-	draft := decision.Decision{Title: in.Title, Context: in.Context, Decision: in.Decision, Alternatives: in.Alternatives,
-		Consequences: in.Consequences, Tags: in.Tags, Status: in.Status, Supersedes: in.Supersedes}
-	if c.Agent != nil {
-		draft.Agent = c.Agent.Name
-	}
-	d, warnings, err := decision.Record(project.Root(c.dir), draft)
-	return map[string]any{"decision": d, "warnings": append([]string{}, warnings...)}, err
+func decide(ctx context.Context, c call, in decideInput) (any, error) {
+	return op.Run(ctx, c.entry, op.Decide, decision.Decision{
+		Title: in.Title, Context: in.Context, Decision: in.Decision, Alternatives: in.Alternatives,
+		Consequences: in.Consequences, Tags: in.Tags, Status: in.Status, Supersedes: in.Supersedes,
+	})
 }
 
-func decisions(_ context.Context, c call, in decisionsInput) (any, error) {
-	all, problems := decision.Load(project.Root(c.dir))
-	warnings := []string{}
-	for _, problem := range problems {
-		warnings = append(warnings, "skipped "+problem.Error())
-	}
-	matches, err := decision.Filter(in).Apply(all)
-	return map[string]any{"decisions": matches, "warnings": warnings}, err
+func decisions(ctx context.Context, c call, in decisionsInput) (any, error) {
+	return op.Run(ctx, c.entry, op.ListDecisions, decision.Filter(in))
 }
 
-// brief always keeps to a budget, since it goes straight into a model's context.
-func brief(ctx context.Context, c call, in exportInput) (any, error) {
-	p, err := export.Open(ctx, c.dir)
+// exportBrief always keeps to a budget, since the brief goes straight into a model's context.
+func exportBrief(ctx context.Context, c call, in exportInput) (any, error) {
+	exported, err := op.Run(ctx, c.entry, op.Export, op.ExportInput{Options: export.Options{
+		Output: export.Stdout, Compress: new(true),
+		Message: in.Message, Since: in.Since, Budget: in.Budget, Query: in.Query, NoDiff: in.NoDiff, Decisions: in.Decisions,
+	}})
 	if err != nil {
 		return nil, err
 	}
-	defer p.Close()
-	res, err := export.Run(ctx, p, export.Options{Output: export.Stdout, Compress: new(true),
-		Message: in.Message, Since: in.Since, Budget: in.Budget, Query: in.Query, NoDiff: in.NoDiff, Decisions: in.Decisions})
-	if err != nil {
-		return nil, err
-	}
-	result := text(res.Text)
-	if len(res.Remarks) > 0 {
-		result.Content = append(result.Content, text("Note: "+strings.Join(res.Remarks, "\nNote: ")).Content...)
+	result := text(exported.Text)
+	if len(exported.Remarks) > 0 {
+		result.Content = append(result.Content, &sdk.TextContent{Text: "Note: " + strings.Join(exported.Remarks, "\nNote: ")})
 	}
 	return result, nil
 }
