@@ -2,12 +2,9 @@ package brief
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"handoff/internal/platform/fault"
-	"handoff/internal/platform/files"
 )
 
 // Span is the two trees that a brief compares.
@@ -24,37 +21,54 @@ type Span struct {
 }
 
 // Span runs up to the working tree: from rev, else from the session's baseline, else from where
-// this branch left the integration branch. rev and s may be empty.
-func (p *Project) Span(ctx context.Context, rev string, s *Session) (span Span, err error) {
-	switch {
-	case rev != "":
-		span, err = p.sinceRev(ctx, rev)
-	case s != nil:
-		span = Span{From: s.Tree, Commit: s.Commit, FromStart: s.Commit == "" && s.Tree != "", Since: "the start of the session"}
-	default:
-		span, err = p.sinceFork(ctx)
-	}
+// this branch left the integration branch. rev may be empty, and session nil.
+func (p *Project) Span(ctx context.Context, rev string, session *Session) (Span, error) {
+	span, err := p.spanStart(ctx, rev, session)
 	if err != nil {
-		return span, err
+		return Span{}, err
 	}
 	now, err := p.Snapshot(ctx)
 	if err != nil {
-		return span, err
+		return Span{}, err
 	}
-	span.To, span.Notes = now.Tree, append(span.Notes, now.Notes...)
-	if span.From == "" {
-		span.From, err = p.oldBaseline(ctx, s)
+	span.To = now.Tree
+	span.Notes = append(span.Notes, now.Notes...)
+	if span.From != "" {
+		return span, nil
 	}
+	// Only a session of handoff-cli has no tree. It is made after the snapshot, whose entries it needs.
+	span.From, err = p.treeFromHashes(ctx, session)
 	return span, err
 }
 
-// sinceRev starts at the fork if rev has moved on, so that others' work does not show as undone.
-func (p *Project) sinceRev(ctx context.Context, rev string) (Span, error) {
+func (p *Project) spanStart(ctx context.Context, rev string, session *Session) (Span, error) {
+	if rev != "" {
+		return p.sinceRev(ctx, rev)
+	}
+	if session == nil {
+		return p.sinceFork(ctx)
+	}
+	beganBeforeFirstCommit := session.Commit == "" && session.Tree != ""
+	return Span{From: session.Tree, Commit: session.Commit, FromStart: beganBeforeFirstCommit, Since: "the start of the session"}, nil
+}
+
+// checkRevision refuses what git would resolve, but what is not one revision.
+func checkRevision(rev string) error {
 	if strings.HasPrefix(rev, "^") || strings.Contains(rev, "..") {
-		return Span{}, fault.Refuse("%q is a range, and --since takes the one revision at which it starts", rev).WithHint("the changes always run up to the working tree")
+		return fault.Refuse("%q is a range, and --since takes the one revision at which it starts", rev).
+			WithHint("the changes always run up to the working tree")
 	}
 	if strings.Index(rev, ":") > 0 && !strings.Contains(rev, "{") {
-		return Span{}, fault.Refuse("%q names a path in a commit, and --since takes a revision", rev).WithHint("leave out the colon and what follows it")
+		return fault.Refuse("%q names a path in a commit, and --since takes a revision", rev).
+			WithHint("leave out the colon and what follows it")
+	}
+	return nil
+}
+
+// sinceRev starts at the merge base if rev has moved on, so that others' work does not show as undone.
+func (p *Project) sinceRev(ctx context.Context, rev string) (Span, error) {
+	if err := checkRevision(rev); err != nil {
+		return Span{}, err
 	}
 	id, err := p.git.Resolve(ctx, rev)
 	if err != nil {
@@ -63,26 +77,30 @@ func (p *Project) sinceRev(ctx context.Context, rev string) (Span, error) {
 	tree, _ := p.git.Resolve(ctx, id+"^{tree}")
 	if id == "" || tree == "" {
 		if !p.git.Tracked {
-			return Span{}, fault.Refuse("--since needs git, and %s is in no repository", p.Root).WithHint("run `handoff init` to mark a starting point")
+			return Span{}, fault.Refuse("--since needs git, and %s is in no repository", p.Root).
+				WithHint("run `handoff init` to mark a starting point")
 		}
 		return Span{}, fault.Refuse("%q names no commit", rev).WithHint("pick one from `git log --oneline`")
 	}
-	span := Span{From: tree, Rev: short(tree), Since: quoted(rev)}
 	commit, _ := p.git.Resolve(ctx, id+"^{commit}")
 	if commit == "" {
-		return span, nil
+		return Span{From: tree, Rev: short(tree), Since: quoted(rev)}, nil
 	}
+	since := quoted(rev)
+	var notes []string
 	fork, err := p.git.MergeBase(ctx, commit, "HEAD")
-	if fork == "" && err == nil {
-		span.Notes = append(span.Notes, p.noForkNote(quoted(rev), "what only that has shows as undone"))
-	} else if fork != "" && fork != commit {
-		commit, span.Since = fork, "the merge base with "+span.Since
+	switch {
+	case err != nil:
+		// HEAD may have no commit yet. The revision itself is then the start.
+	case fork == "":
+		notes = []string{p.noForkNote(since, "what only that has shows as undone")}
+	case fork != commit:
+		commit, since = fork, "the merge base with "+since
 	}
-	span.From, span.Commit, span.Rev = commit, commit, short(commit)
-	span.Since += " (" + short(commit) + ")"
-	return span, nil
+	return Span{From: commit, Commit: commit, Rev: short(commit), Since: since + " (" + short(commit) + ")", Notes: notes}, nil
 }
 
+// sinceFork starts where this branch left the integration branch, or else at the last commit.
 func (p *Project) sinceFork(ctx context.Context) (Span, error) {
 	head, err := p.head(ctx)
 	if err != nil {
@@ -95,12 +113,16 @@ func (p *Project) sinceFork(ctx context.Context) (Span, error) {
 		empty, err := p.git.Tree(ctx, nil)
 		return Span{From: empty, Since: "an empty folder, as there is no commit and no session"}, err
 	}
-	branches, err := p.integration(ctx)
+	branches, err := p.integrationBranches(ctx)
 	if err != nil {
 		return Span{}, err
 	}
-	if fork, branch, err := p.newestFork(ctx, head, branches); fork != "" || err != nil {
-		return Span{From: fork, Commit: fork, Since: "the merge base with " + quoted(branch) + " (" + short(fork) + ")"}, err
+	fork, branch, err := p.newestFork(ctx, head, branches)
+	if err != nil {
+		return Span{}, err
+	}
+	if fork != "" {
+		return Span{From: fork, Commit: fork, Since: "the merge base with " + quoted(branch) + " (" + short(fork) + ")"}, nil
 	}
 	span := Span{From: head, Commit: head, Since: "the last commit"}
 	if len(branches) > 0 {
@@ -119,20 +141,8 @@ func (p *Project) noForkNote(branch, effect string) string {
 	return "There is no merge base with " + branch + ", so " + effect + "."
 }
 
-// SkipLargeFiles makes later snapshots quick, at the price that the content of large files cannot be read from them.
-// It suits a caller that only counts the changes.
-func (p *Project) SkipLargeFiles() { p.git.SkipLargeFiles() }
-
-// refuseHome keeps a snapshot from copying every file that the user has.
-func (p *Project) refuseHome() error {
-	if home, _ := os.UserHomeDir(); !p.git.Tracked && (p.Root == files.Real(home) || p.Root == filepath.Dir(p.Root)) {
-		return fault.Refuse("%s is no project's folder", p.Root).Coded("E101").WithHint("change to one, or name it with --dir")
-	}
-	return nil
-}
-
-// fallBack mends a span whose first tree git has pruned in part. It reports whether that was the trouble.
-func (p *Project) fallBack(ctx context.Context, span *Span) bool {
+// replacePrunedStart moves the start of a span if git has pruned part of its first tree, and reports whether it did.
+func (p *Project) replacePrunedStart(ctx context.Context, span *Span) bool {
 	if ctx.Err() != nil || p.git.IsReadable(ctx, span.From+"^{tree}") {
 		return false
 	}
@@ -148,12 +158,5 @@ func (p *Project) fallBack(ctx context.Context, span *Span) bool {
 	return true
 }
 
-// head returns "" before the first commit and without git.
-func (p *Project) head(ctx context.Context) (string, error) {
-	if !p.git.Tracked {
-		return "", nil
-	}
-	return p.git.Resolve(ctx, "HEAD")
-}
-
+// short abbreviates a git id.
 func short(id string) string { return id[:min(len(id), 10)] }

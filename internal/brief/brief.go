@@ -1,3 +1,8 @@
+// Package brief finds what changed in a project and renders it for the next reader, cleared of secrets and within a token budget.
+//
+// A Project picks the Span to compare (baseline.go), lists its changed files (change.go), finds their facts and symbols
+// (examine.go) and writes their hunks (hunk.go). A Brief holds the result. Render chooses what fits the budget (fit.go),
+// and writes that view as HANDOFF.md (markdown.go), as JSON (json.go) or as a section of an instruction file (section.go).
 package brief
 
 import (
@@ -42,8 +47,15 @@ const (
 
 // FileName returns the name that the format is written to, or refuses an unknown format.
 func (f Format) FileName() (string, error) {
-	if file := map[Format]string{Markdown: "HANDOFF.md", JSON: "HANDOFF.json", Claude: "CLAUDE.md", Agents: "AGENTS.md"}[f]; file != "" {
-		return file, nil
+	switch f {
+	case Markdown:
+		return "HANDOFF.md", nil
+	case JSON:
+		return "HANDOFF.json", nil
+	case Claude:
+		return "CLAUDE.md", nil
+	case Agents:
+		return "AGENTS.md", nil
 	}
 	return "", fault.Refuse("unknown format %q", f).Coded("E602").WithHint("use markdown, json, claude or agents")
 }

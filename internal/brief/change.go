@@ -38,7 +38,7 @@ type File struct {
 
 	relevance int
 	pair      git.Pair
-	groups    [][]git.Edit // one for each hunk
+	groups    [][]git.Edit // the edits of each hunk
 }
 
 // Symbol is a function, method or type that was added, changed or removed.
@@ -59,7 +59,8 @@ func (c Counts) String() string {
 }
 
 // Count totals the files.
-func Count(files []File) (c Counts) {
+func Count(files []File) Counts {
+	var c Counts
 	for _, f := range files {
 		switch f.Type {
 		case Added:
@@ -94,39 +95,44 @@ const largestFile = 16 << 20
 
 // Changes lists what differs in the span, what matters most first. Earlier briefs and excluded files
 // stay out. If git has pruned the span's start, the span is moved and gets a note.
-func (p *Project) Changes(ctx context.Context, span *Span, d ChangeOptions) ([]File, error) {
-	files, err := p.changes(ctx, span, d)
-	if err != nil && p.fallBack(ctx, span) {
-		return p.changes(ctx, span, d)
+func (p *Project) Changes(ctx context.Context, span *Span, options ChangeOptions) ([]File, error) {
+	files, err := p.changes(ctx, span, options)
+	if err != nil && p.replacePrunedStart(ctx, span) {
+		return p.changes(ctx, span, options)
 	}
 	return files, err
 }
 
-func (p *Project) changes(ctx context.Context, span *Span, d ChangeOptions) ([]File, error) {
+func (p *Project) changes(ctx context.Context, span *Span, options ChangeOptions) ([]File, error) {
 	p.step("Comparing files", 0, 0)
-	listed, err := p.list(ctx, span, d)
+	listed, err := p.list(ctx, span, options)
 	if err != nil {
 		return nil, err
 	}
 	files := []File{}
-	err = p.read(ctx, "Reading changes", listed, func(f *File, before, after git.Blob) (err error) {
-		if f.onlyBrief(&before, &after) || d.Skip != nil && d.Skip(*f) {
+	err = p.read(ctx, "Reading changes", listed, func(f *File, before, after git.Blob) error {
+		if onlyBriefChanged := f.stripBriefs(&before, &after); onlyBriefChanged {
 			return nil
 		}
-		if d.Lines {
-			err = p.examine(ctx, f, before, after, d)
+		if options.Skip != nil && options.Skip(*f) {
+			return nil
+		}
+		if options.Lines {
+			if err := p.examine(ctx, f, before, after, options); err != nil {
+				return err
+			}
 		}
 		files = append(files, *f)
-		return err
+		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	slices.SortFunc(files, func(a, b File) int { return cmp.Or(byPriority(&a, &b), cmp.Compare(a.Path, b.Path)) })
-	return files, p.prepareHunks(ctx, files, d)
+	return files, p.prepareHunks(ctx, files, options)
 }
 
-// read hands over each file with its content before and after the change.
+// read calls each for every file, with its content before and after the change.
 func (p *Project) read(ctx context.Context, step string, files []*File, each func(f *File, before, after git.Blob) error) error {
 	pairs := make([]git.Pair, len(files))
 	for i, f := range files {
@@ -138,50 +144,68 @@ func (p *Project) read(ctx context.Context, step string, files []*File, each fun
 	})
 }
 
-func (p *Project) list(ctx context.Context, span *Span, d ChangeOptions) (files []*File, err error) {
-	pairs, err := p.git.DiffTrees(ctx, span.From, span.To, d.Lines)
+// list returns the files that differ in the span and are neither excluded nor handoff's own. It reads no content.
+func (p *Project) list(ctx context.Context, span *Span, options ChangeOptions) ([]*File, error) {
+	pairs, err := p.git.DiffTrees(ctx, span.From, span.To, options.Lines)
 	if err != nil {
 		return nil, err
 	}
 	entries := make([]git.Entry, len(pairs))
 	for i, pair := range pairs {
-		if entries[i] = pair.New; pair.New.Mode == "" {
+		entries[i] = pair.New
+		if pair.New.Mode == "" {
 			entries[i] = pair.Old
 		}
 	}
 	excluded, err := p.git.Matching(ctx, entries, p.Config.ExcludePatterns)
-	for _, pair := range pairs {
-		path := pair.New.Path
-		if excluded[path] || strings.Contains("/"+path, "/.handoff/") || d.Only != nil && !d.Only(path) && !d.Only(pair.Old.Path) {
-			continue
-		}
-		f := &File{Path: name(path), Type: Modified, Tier: tierOf(path), Generated: generatedPath(path), pair: pair}
-		switch {
-		case pair.Old.Mode == "":
-			f.Type = Added
-		case pair.New.Mode == "":
-			f.Type = Deleted
-		case pair.Old.Path != path:
-			f.Type, f.OldPath = Renamed, name(pair.Old.Path)
-		}
-		files = append(files, f)
+	if err != nil {
+		return nil, err
 	}
-	return files, err
+	var files []*File
+	for _, pair := range pairs {
+		isOurs := strings.Contains("/"+pair.New.Path, "/.handoff/")
+		if !excluded[pair.New.Path] && !isOurs && options.picks(pair) {
+			files = append(files, newFile(pair))
+		}
+	}
+	return files, nil
 }
 
-// onlyBrief takes earlier briefs out of both sides, and reports whether nothing else has changed.
-func (f *File) onlyBrief(before, after *git.Blob) bool {
-	if project.IsBrief(after.Data) || f.Type == Deleted && project.IsBrief(before.Data) {
+// picks reports whether Only lets a file through, by its old path or its new one.
+func (o ChangeOptions) picks(pair git.Pair) bool {
+	return o.Only == nil || o.Only(pair.New.Path) || o.Only(pair.Old.Path)
+}
+
+func newFile(pair git.Pair) *File {
+	path := pair.New.Path
+	f := &File{Path: name(path), Type: Modified, Tier: tierOf(path), Generated: isGeneratedPath(path), pair: pair}
+	switch {
+	case pair.Old.Mode == "":
+		f.Type = Added
+	case pair.New.Mode == "":
+		f.Type = Deleted
+	case pair.Old.Path != path:
+		f.Type, f.OldPath = Renamed, name(pair.Old.Path)
+	}
+	return f
+}
+
+// stripBriefs takes earlier briefs out of both sides, and reports whether nothing else has changed.
+func (f *File) stripBriefs(before, after *git.Blob) (onlyBriefChanged bool) {
+	isDeletedBrief := f.Type == Deleted && project.IsBrief(before.Data)
+	if isDeletedBrief || project.IsBrief(after.Data) {
 		return true
 	}
 	stripped := false
-	for _, b := range []*git.Blob{before, after} {
+	for _, blob := range []*git.Blob{before, after} {
 		var rest []byte
-		if !project.IsBrief(b.Data) {
-			rest = withoutSection(b.Data)
+		if !project.IsBrief(blob.Data) {
+			rest = withoutSection(blob.Data)
 		}
-		if len(rest) != len(b.Data) {
-			b.Data, b.Size, stripped, f.pair.Edits = rest, len(rest), true, nil
+		if len(rest) != len(blob.Data) {
+			blob.Data, blob.Size = rest, len(rest)
+			f.pair.Edits = nil // Git's edits refer to the lines before the stripping.
+			stripped = true
 		}
 	}
 	return stripped && f.Type != Renamed && bytes.Equal(bytes.TrimSpace(before.Data), bytes.TrimSpace(after.Data))
@@ -193,7 +217,7 @@ func (f File) Version() string {
 }
 
 // CurrentChanges lists what has changed up to the working tree: since rev if it is given, else as Span says.
-func (p *Project) CurrentChanges(ctx context.Context, rev string, d ChangeOptions) ([]File, Span, error) {
+func (p *Project) CurrentChanges(ctx context.Context, rev string, options ChangeOptions) ([]File, Span, error) {
 	session, err := p.Session()
 	if err != nil {
 		return nil, Span{}, err
@@ -202,6 +226,6 @@ func (p *Project) CurrentChanges(ctx context.Context, rev string, d ChangeOption
 	if err != nil {
 		return nil, span, err
 	}
-	files, err := p.Changes(ctx, &span, d)
+	files, err := p.Changes(ctx, &span, options)
 	return files, span, err
 }

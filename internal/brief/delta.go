@@ -27,17 +27,18 @@ type Recipient struct {
 	Files       map[string]string `json:"knownFileHashes"`
 
 	agent   string
-	changed map[string]bool // the files that Has was asked about
-	skipped int
+	changed map[string]bool // the files that SkipFilter was asked about
+	skipped int             // how many of them the agent has
 }
 
-type sent struct {
+// sentRecord is the content of sentFile. Its agents' names are in lower case.
+type sentRecord struct {
 	Version string                `json:"version"`
 	Agents  map[string]*Recipient `json:"agents"`
 }
 
-func (p *Project) readSent() (sent, error) {
-	s := sent{Version: "1.0"}
+func (p *Project) readSent() (sentRecord, error) {
+	s := sentRecord{Version: "1.0"}
 	if err := project.ReadJSON(p.Path(sentFile), &s); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return s, fault.Refuse("%s: %w", p.Path(sentFile), err).WithHint("mend it, or delete it to send each agent everything again")
 	}
@@ -49,27 +50,33 @@ func (p *Project) readSent() (sent, error) {
 
 // Recipient returns what the agent has been sent, which may be nothing.
 func (p *Project) Recipient(agent string) (*Recipient, error) {
-	const legal = "abcdefghijklmnopqrstuvwxyz0123456789_-"
-	if len(agent) > 64 || strings.Trim(strings.ToLower(agent), legal) != "" {
+	const allowed = "abcdefghijklmnopqrstuvwxyz0123456789_-"
+	if len(agent) > 64 || strings.Trim(strings.ToLower(agent), allowed) != "" {
 		return nil, fault.Refuse("%q is not an agent's name", agent).Coded("E802").WithHint("use 1 to 64 letters, digits, _ or -")
 	}
 	s, err := p.readSent()
+	if err != nil {
+		return nil, err
+	}
 	r := &Recipient{agent: agent, changed: map[string]bool{}, Decisions: []string{}, Files: map[string]string{}}
 	if known := s.Agents[strings.ToLower(agent)]; known != nil {
-		r.LastHandoff, r.Decisions = known.LastHandoff, append(r.Decisions, known.Decisions...)
+		r.LastHandoff = known.LastHandoff
+		r.Decisions = append(r.Decisions, known.Decisions...)
 		maps.Copy(r.Files, known.Files)
 	}
-	return r, err
+	return r, nil
 }
 
 // nameOnly marks a file that was sent without all its hunks.
 const nameOnly = " named"
 
-// Has returns the filter that drops what the reader has. Where hunks are wanted, a name alone is not enough.
-func (r *Recipient) Has(hunks bool) func(File) bool {
+// SkipFilter returns the ChangeOptions.Skip that drops what the reader has. Where hunks are wanted, a name alone is not enough.
+func (r *Recipient) SkipFilter(wantHunks bool) func(File) bool {
 	return func(f File) bool {
 		r.changed[f.Path] = true
-		has := r.Files[f.Path] == f.Version() || !hunks && r.Files[f.Path] == f.Version()+nameOnly
+		hasWhole := r.Files[f.Path] == f.Version()
+		nameSuffices := !wantHunks && r.Files[f.Path] == f.Version()+nameOnly
+		has := hasWhole || nameSuffices
 		if has {
 			r.skipped++
 		}
@@ -77,10 +84,11 @@ func (r *Recipient) Has(hunks bool) func(File) bool {
 	}
 }
 
-// Address turns a brief whose files went through Has into a delta, from the reader's second brief on.
-func (r *Recipient) Address(b *Brief) {
+// MakeDelta completes a brief whose files went through SkipFilter. It drops the decisions that the reader has, notes the
+// changes that are gone, and marks every brief but the reader's first as a delta.
+func (r *Recipient) MakeDelta(b *Brief) {
 	if r.LastHandoff != "" {
-		b.Delta = &Delta{r.agent, r.skipped}
+		b.Delta = &Delta{Agent: r.agent, Unchanged: r.skipped}
 	}
 	b.Decisions = slices.DeleteFunc(b.Decisions, func(d Decision) bool { return slices.Contains(r.Decisions, d.ID) })
 	for _, path := range slices.Sorted(maps.Keys(r.Files)) {

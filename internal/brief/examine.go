@@ -11,40 +11,52 @@ import (
 )
 
 // examine fills in all that needs the file's content, but for the text of its hunks.
-func (p *Project) examine(ctx context.Context, f *File, before, after git.Blob, d ChangeOptions) error {
+func (p *Project) examine(ctx context.Context, f *File, before, after git.Blob, options ChangeOptions) error {
 	f.Facts = modeFacts(f.pair, before, after)
-	f.Generated = f.Generated || generatedText(after.Data)
+	f.Generated = f.Generated || isGeneratedText(after.Data)
 	edits, err := p.edits(ctx, f, before, after)
 	if err != nil {
 		return err
 	}
-	for _, e := range edits {
-		f.Added, f.Removed = f.Added+e.Added, f.Removed+e.Removed
-	}
-	if len(edits) > 0 && f.noteEncoding(before.Data, after.Data) {
-		edits = nil
+	f.countLines(edits)
+	if len(edits) > 0 {
+		facts, onlyLineEndings := encodingFacts(before.Data, after.Data)
+		f.Facts = append(f.Facts, facts...)
+		if onlyLineEndings {
+			edits = nil
+		}
 	}
 	if f.Generated {
-		f.Tier, f.Facts = Low, append(f.Facts, "generated")
+		f.Tier = Low
+		f.Facts = append(f.Facts, "generated")
 	} else if len(edits) > 0 {
 		for _, change := range outline.Changed(f.pair.New.Path, before.Data, after.Data) {
 			f.Symbols = append(f.Symbols, Symbol{name(change.Name), change.Kind})
 		}
 	}
-	if len(d.Keywords) > 0 {
-		f.raise(d.Keywords, editedText(edits, before.Data, after.Data))
+	if len(options.Keywords) > 0 {
+		f.raise(options.Keywords, editedText(edits, before.Data, after.Data))
 	}
-	if d.Uncut || !f.Generated && f.Type != Deleted {
-		f.groups = group(edits, p.contextLines())
+	worthShowing := !f.Generated && f.Type != Deleted
+	if worthShowing || options.Uncut {
+		f.groups = groupEdits(edits, p.contextLines())
 		f.HunkCount = len(f.groups)
 	}
 	return nil
 }
 
-// edits returns no edits for what has no lines to compare.
+func (f *File) countLines(edits []git.Edit) {
+	for _, e := range edits {
+		f.Added += e.Added
+		f.Removed += e.Removed
+	}
+}
+
+// edits returns the lines that changed. For a file that has no lines to compare it returns none, and notes why on the file.
 func (p *Project) edits(ctx context.Context, f *File, before, after git.Blob) ([]git.Edit, error) {
 	unknown := bytes.HasPrefix(before.Data, []byte(unknownContent))
-	f.Binary = after.Binary || before.Binary && !unknown
+	wasBinary := before.Binary && !unknown
+	f.Binary = after.Binary || wasBinary
 	switch {
 	case f.Binary, !f.pair.Old.Regular() && !f.pair.New.Regular():
 		return nil, nil
@@ -53,9 +65,7 @@ func (p *Project) edits(ctx context.Context, f *File, before, after git.Blob) ([
 		return nil, nil
 	case max(before.Size, after.Size) > largestFile:
 		f.Facts = append(f.Facts, "too large to show: "+plain.Count(max(before.Size, after.Size), "byte"))
-		for _, e := range f.pair.Edits {
-			f.Added, f.Removed = f.Added+e.Added, f.Removed+e.Removed
-		}
+		f.countLines(f.pair.Edits)
 		return nil, nil
 	case bytes.Equal(before.Data, after.Data):
 		return nil, nil
@@ -64,7 +74,7 @@ func (p *Project) edits(ctx context.Context, f *File, before, after git.Blob) ([
 	case f.pair.Edits != nil:
 		return f.pair.Edits, nil
 	}
-	// A brief was taken out, or .gitattributes calls this text binary.
+	// Git gave no edits, because a brief was taken out or because .gitattributes calls this text binary.
 	from, err := p.git.Store(ctx, "", before.Data)
 	if err != nil {
 		return nil, err
@@ -76,7 +86,8 @@ func (p *Project) edits(ctx context.Context, f *File, before, after git.Blob) ([
 	return p.git.DiffBlobs(ctx, from, to)
 }
 
-func modeFacts(pair git.Pair, before, after git.Blob) (facts []string) {
+// modeFacts describes an executable bit, a link or a submodule, none of which a diff's lines show.
+func modeFacts(pair git.Pair, before, after git.Blob) []string {
 	describe := func(e git.Entry, b git.Blob) string {
 		switch e.Mode {
 		case git.ModeLink:
@@ -102,25 +113,28 @@ func modeFacts(pair git.Pair, before, after git.Blob) (facts []string) {
 	return []string{"was a " + was + ", now a " + is}
 }
 
-// noteEncoding reports whether the line endings are all that changed.
-func (f *File) noteEncoding(before, after []byte) bool {
+// encodingFacts remarks on bytes that are not UTF-8 and on line endings, and reports whether those endings are all that changed.
+func encodingFacts(before, after []byte) (facts []string, onlyLineEndings bool) {
 	if !utf8.Valid(before) || !utf8.Valid(after) {
-		f.Facts = append(f.Facts, "not UTF-8, so some bytes are shown as escapes")
+		facts = append(facts, "not UTF-8, so some bytes are shown as escapes")
+	}
+	if len(before) == 0 || len(after) == 0 {
+		return facts, false
 	}
 	crlf, lf := []byte("\r\n"), []byte("\n")
-	was, is := bytes.Contains(before, crlf), bytes.Contains(after, crlf)
-	if !was && !is || len(before) == 0 || len(after) == 0 {
-		return false
+	hadCRLF, hasCRLF := bytes.Contains(before, crlf), bytes.Contains(after, crlf)
+	if !hadCRLF && !hasCRLF {
+		return facts, false
 	}
 	fact := "line endings changed"
-	if was != is {
-		fact += either(is, " to CRLF", " to LF")
+	if hadCRLF != hasCRLF {
+		fact += either(hasCRLF, " to CRLF", " to LF")
 	}
-	only := bytes.Equal(bytes.ReplaceAll(before, crlf, lf), bytes.ReplaceAll(after, crlf, lf))
-	if only {
-		f.Facts = append(f.Facts, "only "+fact)
-	} else if was != is {
-		f.Facts = append(f.Facts, fact)
+	if bytes.Equal(bytes.ReplaceAll(before, crlf, lf), bytes.ReplaceAll(after, crlf, lf)) {
+		return append(facts, "only "+fact), true
 	}
-	return only
+	if hadCRLF != hasCRLF {
+		facts = append(facts, fact)
+	}
+	return facts, false
 }

@@ -7,38 +7,50 @@ import (
 	"handoff/internal/platform/git"
 )
 
-// integration returns the names under which the integration branch may be found, the one to tell the reader first.
+// integrationBranches returns the names under which the integration branch exists, the one to tell the reader first.
 // Merges land on the local branch and fetches on the remote one, so either may be the newer.
-func (p *Project) integration(ctx context.Context) ([]string, error) {
+func (p *Project) integrationBranches(ctx context.Context) ([]string, error) {
 	usual, err := p.git.Integration(ctx, p.Config.IntegrationBranch)
 	if err != nil {
 		return nil, err
 	}
-	local := p.Config.IntegrationBranch
-	if local == "" && p.LaneBase != nil {
-		local = p.LaneBase(ctx)
+	var candidates []string
+	// On the integration branch itself only the usual name counts, so that what the remote lacks is new.
+	worktree, _ := git.Find(p.Root)
+	if local := p.localIntegrationBranch(ctx, usual); local != "" && local != worktree.Position().Branch {
+		candidates = []string{local, "origin/" + local}
 	}
-	if local == "" && usual == "origin/HEAD" {
-		target, _ := p.git.Run(ctx, "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD")
-		local = strings.TrimPrefix(target, "refs/remotes/origin/")
-	}
-	// On the integration branch itself, what is new is what the remote lacks.
 	var names []string
-	if w, _ := git.Find(p.Root); local != "" && local != w.Position().Branch {
-		for _, name := range []string{local, "origin/" + local} {
-			id, err := p.git.Resolve(ctx, name+"^{commit}")
-			if err != nil {
-				return nil, err
-			}
-			if id != "" {
-				names = append(names, name)
-			}
+	for _, name := range candidates {
+		id, err := p.git.Resolve(ctx, name+"^{commit}")
+		if err != nil {
+			return nil, err
+		}
+		if id != "" {
+			names = append(names, name)
 		}
 	}
 	if len(names) == 0 && usual != "" {
-		names = []string{usual}
+		return []string{usual}, nil
 	}
 	return names, nil
+}
+
+// localIntegrationBranch returns the branch that the settings name, else the lane's base, else the remote's default, or "".
+func (p *Project) localIntegrationBranch(ctx context.Context, usual string) string {
+	if p.Config.IntegrationBranch != "" {
+		return p.Config.IntegrationBranch
+	}
+	if p.LaneBase != nil {
+		if base := p.LaneBase(ctx); base != "" {
+			return base
+		}
+	}
+	if usual != "origin/HEAD" {
+		return ""
+	}
+	target, _ := p.git.Run(ctx, "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD")
+	return strings.TrimPrefix(target, "refs/remotes/origin/")
 }
 
 // newestFork returns the newest commit that the working tree has from one of the branches, and that branch.
@@ -54,20 +66,29 @@ func (p *Project) newestFork(ctx context.Context, head string, branches []string
 			if err != nil {
 				return "", "", err
 			}
-			if found == "" || found == fork {
-				continue
+			newer, err := p.isNewerCommit(ctx, found, fork)
+			if err != nil {
+				return "", "", err
 			}
-			if fork != "" {
-				older, err := p.git.MergeBase(ctx, fork, found)
-				if err != nil {
-					return "", "", err
-				}
-				if older != fork {
-					continue
-				}
+			if newer {
+				fork, branch = found, name
 			}
-			fork, branch = found, name
 		}
 	}
 	return fork, branch, nil
+}
+
+// isNewerCommit reports whether commit descends from other. Any commit is newer than none.
+func (p *Project) isNewerCommit(ctx context.Context, commit, other string) (bool, error) {
+	if commit == "" || commit == other {
+		return false, nil
+	}
+	if other == "" {
+		return true, nil
+	}
+	base, err := p.git.MergeBase(ctx, other, commit)
+	if err != nil {
+		return false, err
+	}
+	return base == other, nil
 }

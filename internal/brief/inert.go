@@ -3,6 +3,7 @@ package brief
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"handoff/internal/platform/markdown"
 )
@@ -64,24 +65,22 @@ func escapeEveryLine(text string) string {
 	return out.String()
 }
 
-// escapeImports leaves mail addresses alone. In code it escapes only an @ after a blank: Gemini CLI pairs the backticks
-// of a whole file, so a stray one of the user's would turn our code into prose.
+// escapeImports puts a backslash before each @ that a client would read as an import.
 func escapeImports(text string, inCode bool) string {
 	var out strings.Builder
-	previous, backslashes, wordHasAt := '`', 0, false
+	previous := '`' // The text may follow a code span, so its first character need not start a word.
+	backslashes, wordHasAt := 0, false
 	for at, r := range text {
 		if r == '@' {
-			next := text[at+1:]
-			startsWord := unicode.IsSpace(previous) || previous == '\ufeff'
-			address := isWordRune(previous) && !wordHasAt && strings.IndexFunc(next, isWordRune) == 0
-			bare := next == "" || strings.IndexFunc(next, unicode.IsSpace) == 0
-			imports := startsWord || !inCode && !address
-			if imports && !bare && backslashes%2 == 0 {
+			alreadyEscaped := backslashes%2 == 1
+			if !alreadyEscaped && isImport(previous, text[at+1:], wordHasAt, inCode) {
 				out.WriteByte('\\')
 			}
 			wordHasAt = true
 		}
-		if backslashes++; r != '\\' {
+		if r == '\\' {
+			backslashes++
+		} else {
 			backslashes = 0
 		}
 		if unicode.IsSpace(r) {
@@ -91,6 +90,20 @@ func escapeImports(text string, inCode bool) string {
 		previous = r
 	}
 	return out.String()
+}
+
+// isImport judges an @ by the character before it and the text after it. A mail address is no import. In code only an @ after
+// a blank counts: Gemini CLI pairs the backticks of a whole file, so a stray one of the user's would turn our code into prose.
+func isImport(previous rune, rest string, wordHasAt, inCode bool) bool {
+	next, _ := utf8.DecodeRuneInString(rest)
+	if rest == "" || unicode.IsSpace(next) {
+		return false
+	}
+	if unicode.IsSpace(previous) || previous == '\ufeff' {
+		return true
+	}
+	isAddress := isWordRune(previous) && !wordHasAt && isWordRune(next)
+	return !inCode && !isAddress
 }
 
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }

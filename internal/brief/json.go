@@ -5,39 +5,51 @@ import (
 	"strings"
 )
 
-// json writes the brief for programs. It has no hunks and no memory files.
+// jsonBrief is HANDOFF.json. It has no hunks and no memory files.
+type jsonBrief struct {
+	Version     string           `json:"handoff_version"`
+	Session     jsonSession      `json:"session"`
+	Message     *string          `json:"message"`
+	Git         *State           `json:"git"`
+	Since       string           `json:"since"`
+	Notes       []string         `json:"notes,omitempty"`
+	Delta       *Delta           `json:"delta,omitempty"`
+	Changes     []File           `json:"changes"`
+	Folded      []fold           `json:"folded,omitempty"`
+	Compression *jsonCompression `json:"compression"`
+	Decisions   []any            `json:"decisions"`
+	LeftOut     omissions        `json:"left_out,omitzero"`
+	GeneratedAt string           `json:"generated_at"`
+}
+
+type jsonSession struct {
+	ID         string `json:"id"`
+	CreatedAt  string `json:"created_at"`
+	WorkingDir string `json:"working_dir"`
+	Agent      string `json:"agent,omitempty"`
+}
+
+type jsonCompression struct {
+	Total       int `json:"total"`
+	Included    int `json:"included"`
+	Omitted     int `json:"omitted"`
+	TokensUsed  int `json:"tokens_used"`
+	TokenBudget int `json:"token_budget"`
+}
+
+// json writes the brief for programs.
 func (v *view) json() string {
-	type session struct {
-		ID         string `json:"id"`
-		CreatedAt  string `json:"created_at"`
-		WorkingDir string `json:"working_dir"`
-		Agent      string `json:"agent,omitempty"`
-	}
-	type compression struct {
-		Total       int `json:"total"`
-		Included    int `json:"included"`
-		Omitted     int `json:"omitted"`
-		TokensUsed  int `json:"tokens_used"`
-		TokenBudget int `json:"token_budget"`
-	}
-	doc := struct {
-		Version     string       `json:"handoff_version"`
-		Session     session      `json:"session"`
-		Message     *string      `json:"message"`
-		Git         *State       `json:"git"`
-		Since       string       `json:"since"`
-		Notes       []string     `json:"notes,omitempty"`
-		Delta       *Delta       `json:"delta,omitempty"`
-		Changes     []File       `json:"changes"`
-		Folded      []fold       `json:"folded,omitempty"`
-		Compression *compression `json:"compression"`
-		Decisions   []any        `json:"decisions"`
-		LeftOut     omissions    `json:"left_out,omitzero"`
-		GeneratedAt string       `json:"generated_at"`
-	}{
-		Version: Version, Session: session{v.Session.ID, v.Session.CreatedAt, v.Session.WorkingDir, v.Session.Agent},
-		Since: v.Span.Since, Notes: v.Span.Notes[:v.notes], Delta: v.Delta, Changes: v.namedFiles(), Folded: v.folds(),
-		Decisions: []any{}, LeftOut: v.omissions(), GeneratedAt: Timestamp(v.Time),
+	doc := jsonBrief{
+		Version:     Version,
+		Session:     jsonSession{ID: v.Session.ID, CreatedAt: v.Session.CreatedAt, WorkingDir: v.Session.WorkingDir, Agent: v.Session.Agent},
+		Since:       v.Span.Since,
+		Notes:       v.Span.Notes[:v.notes],
+		Delta:       v.Delta,
+		Changes:     v.namedFiles(),
+		Folded:      v.folds(),
+		Decisions:   []any{},
+		LeftOut:     v.omissions(),
+		GeneratedAt: Timestamp(v.Time),
 	}
 	if message := v.summary(); message != "" {
 		doc.Message = &message
@@ -51,7 +63,10 @@ func (v *view) json() string {
 		doc.Changes[i].Symbols = f.Symbols[:min(len(f.Symbols), v.symbols)]
 	}
 	if v.Budget > 0 {
-		doc.Compression = &compression{len(v.Files), v.named, len(v.Files) - v.named, v.used, v.Budget}
+		doc.Compression = &jsonCompression{
+			Total: len(v.Files), Included: v.named, Omitted: len(v.Files) - v.named,
+			TokensUsed: v.used, TokenBudget: v.Budget,
+		}
 	}
 	for _, d := range picked(v.Decisions, v.decisions) {
 		doc.Decisions = append(doc.Decisions, d.JSON)
@@ -64,6 +79,6 @@ func encodeJSON(value any) string {
 	enc := json.NewEncoder(&out)
 	enc.SetEscapeHTML(false)
 	enc.SetIndent("", "  ")
-	_ = enc.Encode(value) // our own types always encode
+	_ = enc.Encode(value) // Our own types always encode.
 	return out.String()
 }

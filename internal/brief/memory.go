@@ -19,31 +19,41 @@ func (p *Project) Memory(ctx context.Context) (memory []Memory, problems []strin
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(p.Root, path)
 		}
-		if path = files.Real(path); seen[path] {
+		path = files.Real(path)
+		if seen[path] {
 			continue
 		}
 		seen[path] = true
-		if !files.Within(p.Root, path) {
-			problems = append(problems, "The memory file "+quoted(entry)+" is outside the project, and is left out.")
-			continue
+		text, problem := p.readMemoryFile(ctx, entry, path)
+		if problem != "" {
+			problems = append(problems, problem)
 		}
-		if files.Special(path) {
-			problems = append(problems, "The memory file "+quoted(entry)+" is not a plain file, and is left out.")
-			continue
-		}
-		if files.Exists(path) && !p.mayShow(ctx, entry, path) {
-			problems = append(problems, "The memory file "+quoted(entry)+" is ignored or excluded, and is left out until `handoff trust` is run.")
-			continue
-		}
-		text, err := files.ReadText(path)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			problems = append(problems, "A memory file is left out: "+quoted(err.Error()))
-		}
-		if text = Clean(redact.File(path, string(withoutSection([]byte(text))))); text != "" && !project.IsBrief([]byte(text)) {
-			memory = append(memory, Memory{name(entry), text})
+		if text != "" && !project.IsBrief([]byte(text)) {
+			memory = append(memory, Memory{Path: name(entry), Text: text})
 		}
 	}
 	return memory, problems
+}
+
+// readMemoryFile returns a file's text without our section and cleared of secrets, or the reason for leaving it out.
+// entry is the file's name in the settings.
+func (p *Project) readMemoryFile(ctx context.Context, entry, path string) (text, problem string) {
+	switch {
+	case !files.Within(p.Root, path):
+		return "", "The memory file " + quoted(entry) + " is outside the project, and is left out."
+	case files.Special(path):
+		return "", "The memory file " + quoted(entry) + " is not a plain file, and is left out."
+	case files.Exists(path) && !p.mayShow(ctx, entry, path):
+		return "", "The memory file " + quoted(entry) + " is ignored or excluded, and is left out until `handoff trust` is run."
+	}
+	text, err := files.ReadText(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", ""
+	}
+	if err != nil {
+		return "", "A memory file is left out: " + quoted(err.Error())
+	}
+	return Clean(redact.File(path, string(withoutSection([]byte(text))))), ""
 }
 
 // mayShow keeps a project's untrusted settings from naming a private file as a memory file. They can name only

@@ -45,8 +45,10 @@ var (
 	sessionNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bS(\d{1,6})\b`) })
 )
 
-// ReadParts is lenient, since models write these files. What comes before any known heading is the Starting Prompt.
-func ReadParts(data []byte) (parts Parts) {
+// ReadParts splits a document or notes into the parts. It is lenient, since models write these files.
+// What comes before any known heading is the Starting Prompt.
+func ReadParts(data []byte) Parts {
+	var parts Parts
 	text := strings.TrimSpace(frontMatter().ReplaceAllString(files.Text(data), ""))
 	if title, rest, _ := strings.Cut(text, "\n"); strings.HasPrefix(strings.ToLower(title), "# session handoff") {
 		text = rest

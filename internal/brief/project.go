@@ -1,15 +1,15 @@
-// Package brief finds what changed in a project and renders it for the next reader,
-// cleared of secrets and within a token budget.
 package brief
 
 import (
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"handoff/internal/platform/fault"
+	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
 	"handoff/internal/storage/config"
 	"handoff/internal/storage/project"
@@ -32,16 +32,18 @@ type Project struct {
 
 // Open opens the project at root, with or without git. Close it after use.
 func Open(ctx context.Context, root string) (*Project, error) {
-	p := &Project{Root: root}
-	var err error
-	if p.Config, err = config.LoadWorktree(root); err != nil {
+	settings, err := config.LoadWorktree(root)
+	if err != nil {
 		return nil, err
 	}
+	p := &Project{Root: root, Config: settings}
 	if err := config.RefuseLinks(p.Path("objects"), p.Path("index"), p.Path(sessionFile), p.Path(sentFile), p.Path("snapshots")); err != nil {
 		return nil, err
 	}
-	p.git, err = git.OpenPrivate(ctx, root, p.Path())
-	return p, err
+	if p.git, err = git.OpenPrivate(ctx, root, p.Path()); err != nil {
+		return nil, err
+	}
+	return p, nil
 }
 
 // Close forgets the snapshots that were not kept.
@@ -70,24 +72,35 @@ func (p *Project) Snapshot(ctx context.Context) (Snapshot, error) {
 	for _, problem := range problems {
 		s.Notes = append(s.Notes, "Git could not read a file, so its changes are missing: "+quoted(problem))
 	}
-	if w, ok := git.Find(p.Root); ok && w.Root != p.Root {
-		if _, err := p.git.Run(ctx, "check-ignore", "--quiet", "."); err == nil {
-			s.Notes = append(s.Notes, "The repository "+quoted(w.Root)+" ignores this folder, so its changes are missing. Run `git init` here.")
-		}
+	if repository, ignored := p.ignoringRepository(ctx); ignored {
+		s.Notes = append(s.Notes, "The repository "+quoted(repository)+" ignores this folder, so its changes are missing. Run `git init` here.")
 	}
-	unsettled, err := p.git.DirtySubmodules(ctx)
-	for _, path := range unsettled {
+	submodules, err := p.git.DirtySubmodules(ctx)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	for _, path := range submodules {
 		s.Notes = append(s.Notes, "Submodule "+quoted(path)+" has uncommitted changes, which are not shown.")
 	}
-	return s, err
+	return s, nil
+}
+
+// ignoringRepository returns the repository around the project, if that ignores the project's folder.
+func (p *Project) ignoringRepository(ctx context.Context) (root string, ignored bool) {
+	worktree, inGit := git.Find(p.Root)
+	if !inGit || worktree.Root == p.Root {
+		return "", false
+	}
+	_, err := p.git.Run(ctx, "check-ignore", "--quiet", ".")
+	return worktree.Root, err == nil
 }
 
 // scan starts again if a file goes while git reads the folder, as those of a running build or editor do.
 func (p *Project) scan(ctx context.Context) (tree string, problems []string, err error) {
 	const tries = 10
-	ours := []string{"node_modules/", ".handoff/", "*.handoff-tmp", "/HANDOFF.md", "/HANDOFF.json"}
+	neverShown := []string{"node_modules/", ".handoff/", "*.handoff-tmp", "/HANDOFF.md", "/HANDOFF.json"}
 	for try := 1; ; try++ {
-		tree, problems, err = p.git.Snapshot(ctx, slices.Concat(ours, p.Config.ExcludePatterns))
+		tree, problems, err = p.git.Snapshot(ctx, slices.Concat(neverShown, p.Config.ExcludePatterns))
 		failed, ok := errors.AsType[*git.Error](err)
 		if !ok || !strings.Contains(failed.Stderr, "unable to stat") {
 			return tree, problems, err
@@ -99,7 +112,7 @@ func (p *Project) scan(ctx context.Context) (tree string, problems []string, err
 	}
 }
 
-// KeepSnapshot is Snapshot for a tree that later runs can read too. No passing snapshot may come before it.
+// KeepSnapshot is Snapshot for a tree that later runs can read too. It must be the first snapshot since Open.
 func (p *Project) KeepSnapshot(ctx context.Context) (Snapshot, error) {
 	if err := project.Prepare(p.Root); err != nil {
 		return Snapshot{}, err
@@ -108,10 +121,34 @@ func (p *Project) KeepSnapshot(ctx context.Context) (Snapshot, error) {
 		return Snapshot{}, project.Unwritable(err)
 	}
 	s, err := p.Snapshot(ctx)
-	if err == nil {
-		err = p.git.KeepIndex()
+	if err != nil {
+		return Snapshot{}, err
 	}
-	return s, err
+	return s, p.git.KeepIndex()
+}
+
+// SkipLargeFiles makes later snapshots quick, at the price that the content of large files cannot be read from them.
+// It suits a caller that only counts the changes.
+func (p *Project) SkipLargeFiles() { p.git.SkipLargeFiles() }
+
+// refuseHome keeps a snapshot from copying every file that the user has.
+func (p *Project) refuseHome() error {
+	if p.git.Tracked {
+		return nil
+	}
+	home, _ := os.UserHomeDir()
+	if p.Root == files.Real(home) || p.Root == filepath.Dir(p.Root) {
+		return fault.Refuse("%s is no project's folder", p.Root).Coded("E101").WithHint("change to one, or name it with --dir")
+	}
+	return nil
+}
+
+// head returns "" before the first commit and without git.
+func (p *Project) head(ctx context.Context) (string, error) {
+	if !p.git.Tracked {
+		return "", nil
+	}
+	return p.git.Resolve(ctx, "HEAD")
 }
 
 func (p *Project) step(name string, done, total int) {

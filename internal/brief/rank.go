@@ -14,7 +14,7 @@ func byPriority(a, b *File) int {
 		switch {
 		case f.Generated:
 			return 2
-		case f.Tier == Low && isLock(strings.ToLower(path.Base(f.Path))):
+		case f.Tier == Low && isLockFile(strings.ToLower(path.Base(f.Path))):
 			return 1
 		}
 		return 0
@@ -35,7 +35,7 @@ func byHunkPriority(a, b *File) int {
 	return cmp.Or(byPriority(a, b), lastIf(a.Type == Added, b.Type == Added))
 }
 
-// lastIf orders what a condition holds for after the rest.
+// lastIf compares two items by a condition, and puts the one that meets it last.
 func lastIf(a, b bool) int {
 	switch {
 	case a == b:
@@ -47,13 +47,15 @@ func lastIf(a, b bool) int {
 }
 
 var importLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[-+]\s*(?:$|import\b|from \S+ import |(?:use|using) [\w.:\\{}, *]+;$|#include\b|require\b|(?:[\w.]+ )?"[\w./-]+"$)`)
+	return regexp.MustCompile(`^[-+]\s*(?:$|import\b|from \S+ import |` +
+		`(?:use|using) [\w.:\\{}, *]+;$|#include\b|require\b|(?:[\w.]+ )?"[\w./-]+"$)`)
 })
 
-// onlyImports reports whether a hunk changes nothing but imports and blank lines, which the other hunks imply.
-func onlyImports(hunk string) bool {
+// changesOnlyImports reports whether a hunk changes nothing but imports and blank lines, which the other hunks imply.
+func changesOnlyImports(hunk string) bool {
 	for line := range strings.Lines(hunk) {
-		if (line[0] == '+' || line[0] == '-') && !importLine().MatchString(strings.TrimSpace(line)) {
+		isEdit := line[0] == '+' || line[0] == '-'
+		if isEdit && !importLine().MatchString(strings.TrimSpace(line)) {
 			return false
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -31,7 +30,7 @@ type Session struct {
 	Tree        string `json:"baseline_tree,omitempty"`
 	Commit      string `json:"baseline_commit,omitempty"`
 
-	// A session of the Node tool has these and snapshots/ in place of a tree.
+	// A session of handoff-cli has these and snapshots/ in place of a tree.
 	FileHashes map[string]string `json:"file_hashes,omitempty"`
 	Excluded   []string          `json:"excluded_patterns,omitempty"`
 }
@@ -64,28 +63,35 @@ func HasSession(root string) bool {
 
 // Session returns nil if init has not been run.
 func (p *Project) Session() (*Session, error) {
-	s, path := &Session{}, p.Path(sessionFile)
-	err := project.ReadJSON(path, s)
+	path := p.Path(sessionFile)
+	session, err := readSession(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	if err == nil {
-		err = s.check()
-	}
 	if err != nil {
-		return nil, fault.Refuse("%s: %w", path, err).Coded("E202").WithHint("mend it, or run `handoff init --force` to start from the files as they are now")
+		return nil, fault.Refuse("%s: %w", path, err).Coded("E202").
+			WithHint("mend it, or run `handoff init --force` to start from the files as they are now")
 	}
-	return s, nil
+	return session, nil
+}
+
+func readSession(path string) (*Session, error) {
+	session := &Session{}
+	if err := project.ReadJSON(path, session); err != nil {
+		return nil, err
+	}
+	return session, session.check()
 }
 
 func (s *Session) check() error {
-	_, err := time.Parse(time.RFC3339, s.CreatedAt)
-	switch {
-	case s.ID == "":
+	if s.ID == "" {
 		return errors.New("session_id is missing")
-	case err != nil:
+	}
+	if _, err := time.Parse(time.RFC3339, s.CreatedAt); err != nil {
 		return errors.New("created_at is not a time stamp")
-	case s.Tree == "" && s.FileHashes == nil, strings.Trim(s.Tree+s.Commit, "0123456789abcdef") != "":
+	}
+	hasBaseline := s.Tree != "" || s.FileHashes != nil
+	if !hasBaseline || !isHex(s.Tree+s.Commit) {
 		return errors.New("the baseline is missing or is not a git id")
 	}
 	return nil
@@ -155,7 +161,8 @@ func (p *Project) RecordExport(b *Brief, watched bool) error {
 	if err := project.ReadJSON(p.Path(sessionFile), &keys); err != nil {
 		return err
 	}
-	if keys["last_export"] = Timestamp(b.Time); watched {
+	keys["last_export"] = Timestamp(b.Time)
+	if watched {
 		keys["last_message"] = b.Message
 	}
 	return project.WriteJSON(p.Path(sessionFile), keys)

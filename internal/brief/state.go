@@ -29,57 +29,78 @@ type Commit struct {
 
 const mostCommits = 50
 
-// State lists the commits of the span. It is nil for a folder without git.
+// State returns where git stands, with the commits of the span. It is nil for a folder without git.
 func (p *Project) State(ctx context.Context, span Span) (*State, error) {
-	w, ok := git.Find(p.Root)
-	if !ok {
+	worktree, inGit := git.Find(p.Root)
+	if !inGit {
 		return nil, nil
 	}
-	s := &State{Commits: []Commit{}}
-	var err error
-	if s.Unfinished, s.Branch = w.Unfinished(); s.Branch == "" {
-		if s.Branch, err = p.git.Run(ctx, "branch", "--show-current"); err != nil {
+	// During a rebase HEAD is detached, and only the rebase's own files name the branch.
+	unfinished, branch := worktree.Unfinished()
+	if branch == "" {
+		current, err := p.git.Run(ctx, "branch", "--show-current")
+		if err != nil {
 			return nil, err
 		}
+		branch = current
 	}
-	s.Branch = name(s.Branch)
-	if s.Unfinished != "" {
+	head, err := p.head(ctx)
+	if err != nil {
+		return nil, err
+	}
+	state := &State{Branch: name(branch), Commit: head, Unfinished: unfinished, Commits: []Commit{}}
+	if unfinished != "" {
 		paths, err := git.Repo{Dir: p.Root}.Conflicts(ctx)
 		if err != nil {
 			return nil, err
 		}
 		for _, path := range paths {
-			s.Conflicts = append(s.Conflicts, name(path))
+			state.Conflicts = append(state.Conflicts, name(path))
 		}
 	}
-	if s.Commit, err = p.head(ctx); err != nil || s.Commit == "" {
-		return s, err
+	if err := p.addCommits(ctx, state, span); err != nil {
+		return nil, err
 	}
-	base := span.Commit
-	if base == "" && !span.FromStart {
-		return s, nil
+	return state, nil
+}
+
+// addCommits lists the commits of the span, if it is known where they start.
+func (p *Project) addCommits(ctx context.Context, state *State, span Span) error {
+	startIsKnown := span.Commit != "" || span.FromStart
+	if state.Commit == "" || !startIsKnown {
+		return nil
 	}
-	commits, count, err := p.git.Commits(ctx, base, s.Commit, mostCommits)
-	if err != nil && base != "" {
-		if there, _ := p.git.Resolve(ctx, base+"^{commit}"); there == "" {
-			return s, nil // history was rewritten and pruned since
+	commits, count, err := p.git.Commits(ctx, span.Commit, state.Commit, mostCommits)
+	if err != nil {
+		if span.Commit != "" && !p.hasCommit(ctx, span.Commit) {
+			return nil // The history has been rewritten, and git has pruned the span's first commit.
 		}
+		return err
 	}
-	s.CommitCount = count
+	state.CommitCount = count
 	for _, c := range commits {
 		message := Clean(c.Message)
 		subject, _, _ := strings.Cut(message, "\n")
-		s.Commits = append(s.Commits, Commit{short(c.ID), plain.Line(subject, 100), message})
+		state.Commits = append(state.Commits, Commit{ID: short(c.ID), Subject: plain.Line(subject, 100), Message: message})
 	}
-	return s, err
+	return nil
+}
+
+func (p *Project) hasCommit(ctx context.Context, commit string) bool {
+	id, _ := p.git.Resolve(ctx, commit+"^{commit}")
+	return id != ""
 }
 
 // Drift says how the history has moved since a brief recorded its branch and commit, if it has.
-func (p *Project) Drift(ctx context.Context, branch, commit string) (drift []string, err error) {
+func (p *Project) Drift(ctx context.Context, branch, commit string) ([]string, error) {
 	now, err := p.State(ctx, Span{Commit: commit})
-	if err != nil || now == nil || commit == "" {
+	if err != nil {
 		return nil, err
 	}
+	if now == nil || commit == "" {
+		return nil, nil
+	}
+	var drift []string
 	if branch != "" && branch != now.Branch {
 		fate := "is not checked out here"
 		if id, _ := p.git.Resolve(ctx, "refs/heads/"+branch); id == "" {
@@ -91,7 +112,8 @@ func (p *Project) Drift(ctx context.Context, branch, commit string) (drift []str
 		return append(drift, "Its commit "+short(commit)+" is not in the history of HEAD."), nil
 	}
 	if now.CommitCount > 0 {
-		drift = append(drift, fmt.Sprintf("HEAD is %s past it: see `handoff diff --since %s`.", plain.Count(now.CommitCount, "commit"), short(commit)))
+		commits := plain.Count(now.CommitCount, "commit")
+		drift = append(drift, fmt.Sprintf("HEAD is %s past it: see `handoff diff --since %s`.", commits, short(commit)))
 	}
 	return drift, nil
 }

@@ -24,24 +24,28 @@ func Clean(text string) string {
 // name returns a path or other name on one line, in Go's quotes if it has characters that do not print.
 func name(s string) string {
 	s = redact.Text(s)
-	if !utf8.ValidString(s) || strings.ContainsFunc(s, hidden) || strings.ContainsAny(s, "\t\u2028\u2029") {
+	if !utf8.ValidString(s) || strings.ContainsFunc(s, isHidden) || strings.ContainsAny(s, "\t\u2028\u2029") {
 		return strconv.Quote(s)
 	}
 	return s
 }
 
-func hidden(r rune) bool {
-	return r != '\t' && (unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r))
+// isHidden reports whether a character acts on a terminal or reorders text, and does not print.
+func isHidden(r rune) bool {
+	if r <= unicode.MaxLatin1 {
+		return r != '\t' && unicode.IsControl(r)
+	}
+	return unicode.Is(unicode.Bidi_Control, r)
 }
 
 // visible spells out the characters of a line that would act on a terminal.
 func visible(line string) string {
-	if !strings.ContainsFunc(line, hidden) {
+	if !strings.ContainsFunc(line, isHidden) {
 		return line
 	}
 	var out strings.Builder
 	for _, r := range line {
-		if hidden(r) {
+		if isHidden(r) {
 			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		} else {
 			out.WriteRune(r)
@@ -50,6 +54,7 @@ func visible(line string) string {
 	return out.String()
 }
 
+// quoted returns a name as a code span.
 func quoted(s string) string { return code(name(s)) }
 
 // code returns one line as a Markdown code span, whatever backticks it holds.
@@ -67,11 +72,13 @@ func fenced(language, text string) string {
 	return fence + language + "\n" + strings.TrimSuffix(text, "\n") + "\n" + fence + "\n"
 }
 
-// backticks returns a run longer than any in s.
+// backticks returns a run of at least so many backticks that is longer than any in s.
 func backticks(s string, least int) string {
 	run := 0
 	for i := range len(s) {
-		if run++; s[i] != '`' {
+		if s[i] == '`' {
+			run++
+		} else {
 			run = 0
 		}
 		least = max(least, run+1)
@@ -87,8 +94,9 @@ func prefix(s string, n int) string {
 	return s[:min(n, len(s))]
 }
 
-func either(first bool, a, b string) string {
-	if first {
+// either returns a if the condition holds, and otherwise b.
+func either(condition bool, a, b string) string {
+	if condition {
 		return a
 	}
 	return b

@@ -57,47 +57,66 @@ func words(text string) []string {
 	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
+// The words that decide a file's tier, in lower case.
+const (
+	sourceExtensions = `.go .py .pyi .ts .tsx .mts .cts .js .jsx .mjs .cjs .rs .java .kt .kts .cs .c .h .cc .cpp .cxx .hh .hpp .rb .php
+		.swift .sh .bash .zsh .sql .vue .svelte .scala .ex .exs .erl .hs .lua .m .mm .dart .zig .sol .proto .tf .pl .r .clj .ml .s`
+	manifestNames  = "package.json go.mod cargo.toml pyproject.toml requirements.txt gemfile pom.xml nginx.conf .env"
+	buildToolStems = "dockerfile docker-compose tsconfig webpack vite"
+	sensitiveWords = `auth authn authz oauth oauth2 authentication authorization crypto security secret secrets password passwords
+		token tokens credential credentials migration migrations`
+	proseExtensions = ".md .mdx .rst .adoc .txt"
+	proseStems      = "readme changelog license licence copying notice authors"
+	testDirs        = "test tests __tests__ spec specs testdata fixtures e2e"
+	testWords       = "test tests spec conftest"
+)
+
+// tierOf judges a file by its path. The first rule that applies decides, so the test of a login is a test.
 func tierOf(file string) Tier {
 	lower := strings.ToLower(file)
 	dirs, base, ext := strings.Split(path.Dir(lower), "/"), path.Base(lower), path.Ext(lower)
-	source := anyOf(`.go .py .pyi .ts .tsx .mts .cts .js .jsx .mjs .cjs .rs .java .kt .kts .cs .c .h .cc .cpp .cxx .hh .hpp .rb .php
-		.swift .sh .bash .zsh .sql .vue .svelte .scala .ex .exs .erl .hs .lua .m .mm .dart .zig .sol .proto .tf .pl .r .clj .ml .s`, ext)
 	stem, _, _ := strings.Cut(base, ".")
+
+	isSource := anyOf(sourceExtensions, ext)
+	isProse := anyOf(proseExtensions, ext) && base != "cmakelists.txt"
+	isInDocs := anyOf("doc docs", dirs...) || anyOf(proseStems, stem)
+	isTest := anyOf(testDirs, dirs...) || anyOf(testWords, words(path.Base(file))...)
+	isBuildSetting := dirs[0] == ".github" || strings.HasPrefix(base, ".env.") || anyOf(buildToolStems, stem)
 	switch {
-	case anyOf("package.json go.mod cargo.toml pyproject.toml requirements.txt gemfile pom.xml nginx.conf .env", base):
+	case anyOf(manifestNames, base):
 		return Critical
-	case generatedPath(file), isLock(base), anyOf(".md .mdx .rst .adoc .txt", ext) && base != "cmakelists.txt",
-		!source && (anyOf("doc docs", dirs...) || anyOf("readme changelog license licence copying notice authors", stem)):
+	case isGeneratedPath(file), isLockFile(base), isProse, isInDocs && !isSource:
 		return Low
-	case anyOf("test tests __tests__ spec specs testdata fixtures e2e", dirs...), anyOf("test tests spec conftest", words(path.Base(file))...):
+	case isTest:
 		return Medium
-	case dirs[0] == ".github", strings.HasPrefix(base, ".env."), anyOf("dockerfile docker-compose tsconfig webpack vite", stem),
-		anyOf(`auth authn authz oauth oauth2 authentication authorization crypto security secret secrets password passwords
-			token tokens credential credentials migration migrations`, words(file)...):
+	case isBuildSetting, anyOf(sensitiveWords, words(file)...):
 		return Critical
-	case source:
+	case isSource:
 		return High
 	}
 	return Medium
 }
 
-func isLock(base string) bool {
+func isLockFile(base string) bool {
 	return anyOf(".lock .lockb .lockfile", path.Ext(base)) ||
 		anyOf("package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.sum go.work.sum packages.lock.json package.resolved", base)
 }
 
-func generatedPath(file string) bool {
-	dirs, parts := strings.Split(path.Dir(file), "/"), strings.Split(path.Base(file), ".")
-	return anyOf("dist vendor node_modules __pycache__ __snapshots__ __generated__ generated", dirs...) ||
-		len(parts) > 2 && anyOf("min generated gen pb", parts[1:len(parts)-1]...) ||
-		anyOf(".snap .map .pyc", path.Ext(file)) || strings.HasSuffix(parts[0], "_pb2")
+func isGeneratedPath(file string) bool {
+	dirs, nameParts := strings.Split(path.Dir(file), "/"), strings.Split(path.Base(file), ".")
+	inOutputDir := anyOf("dist vendor node_modules __pycache__ __snapshots__ __generated__ generated", dirs...)
+	hasInfix := len(nameParts) > 2 && anyOf("min generated gen pb", nameParts[1:len(nameParts)-1]...)
+	return inOutputDir || hasInfix || anyOf(".snap .map .pyc", path.Ext(file)) || strings.HasSuffix(nameParts[0], "_pb2")
 }
 
-// generatedText looks for the comment that generators put at the top.
-func generatedText(data []byte) bool {
+// isGeneratedText looks for the comment that generators put at the top of a file.
+func isGeneratedText(data []byte) bool {
 	for line := range bytes.Lines(data[:min(len(data), 1024)]) {
-		if strings.IndexByte("/#*-;<", line[0]) >= 0 && (bytes.Contains(line, []byte("@generated")) ||
-			bytes.Contains(line, []byte("DO NOT EDIT")) && bytes.Contains(bytes.ToLower(line), []byte("generated"))) {
+		if isComment := strings.IndexByte("/#*-;<", line[0]) >= 0; !isComment {
+			continue
+		}
+		forbidsEditing := bytes.Contains(line, []byte("DO NOT EDIT")) && bytes.Contains(bytes.ToLower(line), []byte("generated"))
+		if forbidsEditing || bytes.Contains(line, []byte("@generated")) {
 			return true
 		}
 	}

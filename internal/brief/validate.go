@@ -38,35 +38,65 @@ func Validate(text string, now time.Time) Report {
 	if top == nil {
 		return r
 	}
-	if n := r.required(top, "handoff_version"); n != nil && !regexp.MustCompile(`^\d+\.\d+(\.\d+)?$`).MatchString(n.Value) {
-		r.fail("handoff_version", n.Line, "must be a version such as 2.0")
-	}
+	r.checkVersion(top)
 	r.required(top, "session_id")
 	r.required(top, "working_dir")
-	if n := r.required(top, "created_at"); n != nil {
-		if created, ok := parseTime(n.Value); !ok {
-			r.fail("created_at", n.Line, "must be a time such as 2026-01-02T03:04:05Z")
-		} else if now.Sub(created) > staleAfter {
-			r.warn("created_at", n.Line, "the session began over 48 hours ago")
-		}
-	}
-	if changes := child(top, "changes"); changes == nil || changes.Kind != yaml.MappingNode {
-		r.fail("changes", top.Line, "must hold modified, added and deleted")
-	} else {
-		counts := []int{r.number(changes, "changes.modified"), r.number(changes, "changes.added"), r.number(changes, "changes.deleted")}
-		if slices.Equal(counts, []int{0, 0, 0}) {
-			r.warn("changes", changes.Line, "no file has changed")
-		}
-	}
-	if c := child(top, "compression"); c != nil && child(c, "token_budget") != nil {
-		budget := r.number(c, "compression.token_budget")
-		if budget == 0 {
-			r.fail("compression.token_budget", child(c, "token_budget").Line, "must be above 0")
-		} else if used := child(c, "tokens_used"); budget > 0 && used != nil && r.number(c, "compression.tokens_used") > budget {
-			r.warn("compression.tokens_used", used.Line, "is above the budget")
-		}
-	}
+	r.checkCreatedAt(top, now)
+	r.checkChanges(top)
+	r.checkCompression(top)
 	return r
+}
+
+func (r *Report) checkVersion(top *yaml.Node) {
+	version := r.required(top, "handoff_version")
+	if version != nil && !regexp.MustCompile(`^\d+\.\d+(\.\d+)?$`).MatchString(version.Value) {
+		r.fail("handoff_version", version.Line, "must be a version such as 2.0")
+	}
+}
+
+func (r *Report) checkCreatedAt(top *yaml.Node, now time.Time) {
+	node := r.required(top, "created_at")
+	if node == nil {
+		return
+	}
+	created, ok := parseTime(node.Value)
+	if !ok {
+		r.fail("created_at", node.Line, "must be a time such as 2026-01-02T03:04:05Z")
+	} else if now.Sub(created) > staleAfter {
+		r.warn("created_at", node.Line, "the session began over 48 hours ago")
+	}
+}
+
+func (r *Report) checkChanges(top *yaml.Node) {
+	changes := child(top, "changes")
+	if changes == nil || changes.Kind != yaml.MappingNode {
+		r.fail("changes", top.Line, "must hold modified, added and deleted")
+		return
+	}
+	modified := r.number(changes, "changes.modified")
+	added := r.number(changes, "changes.added")
+	deleted := r.number(changes, "changes.deleted")
+	if modified == 0 && added == 0 && deleted == 0 {
+		r.warn("changes", changes.Line, "no file has changed")
+	}
+}
+
+func (r *Report) checkCompression(top *yaml.Node) {
+	compression := child(top, "compression")
+	if compression == nil || child(compression, "token_budget") == nil {
+		return
+	}
+	budget := r.number(compression, "compression.token_budget")
+	if budget == 0 {
+		r.fail("compression.token_budget", child(compression, "token_budget").Line, "must be above 0")
+	}
+	used := child(compression, "tokens_used")
+	if budget <= 0 || used == nil {
+		return
+	}
+	if r.number(compression, "compression.tokens_used") > budget {
+		r.warn("compression.tokens_used", used.Line, "is above the budget")
+	}
 }
 
 func (r *Report) fail(field string, line int, text string) {
@@ -77,6 +107,7 @@ func (r *Report) warn(field string, line int, text string) {
 	r.Warnings = append(r.Warnings, Finding{field, line, text})
 }
 
+// frontmatter returns the mapping at the top of the text, or nil after reporting why there is none.
 func (r *Report) frontmatter(text string) *yaml.Node {
 	lines := strings.Split(text, "\n")
 	isRule := func(line string) bool { return strings.TrimRight(line, " \t") == "---" }
@@ -91,12 +122,10 @@ func (r *Report) frontmatter(text string) *yaml.Node {
 		return nil
 	}
 	// Blank lines in place of what precedes keep YAML's line numbers those of the file.
+	source := strings.Repeat("\n", start+1) + strings.Join(lines[start+1:start+1+length], "\n")
 	var doc yaml.Node
-	if err := yaml.Unmarshal([]byte(strings.Repeat("\n", start+1)+strings.Join(lines[start+1:start+1+length], "\n")), &doc); err != nil {
-		line, cause := start+1, strings.TrimPrefix(err.Error(), "yaml: ")
-		if _, err := fmt.Sscanf(cause, "line %d:", &line); err == nil {
-			_, cause, _ = strings.Cut(cause, ": ")
-		}
+	if err := yaml.Unmarshal([]byte(source), &doc); err != nil {
+		line, cause := splitYAMLError(err, start+1)
 		r.fail("frontmatter", line, cause)
 		return nil
 	}
@@ -107,6 +136,17 @@ func (r *Report) frontmatter(text string) *yaml.Node {
 	return doc.Content[0]
 }
 
+// splitYAMLError returns the line that an error of the YAML parser names, or else fallback, and its cause.
+func splitYAMLError(yamlErr error, fallback int) (line int, cause string) {
+	cause = strings.TrimPrefix(yamlErr.Error(), "yaml: ")
+	if _, err := fmt.Sscanf(cause, "line %d:", &line); err != nil {
+		return fallback, cause
+	}
+	_, cause, _ = strings.Cut(cause, ": ")
+	return line, cause
+}
+
+// child returns the value of a key in a mapping, or nil.
 func child(parent *yaml.Node, key string) *yaml.Node {
 	for i := 0; parent.Kind == yaml.MappingNode && i+1 < len(parent.Content); i += 2 {
 		if parent.Content[i].Value == key {
@@ -116,6 +156,7 @@ func child(parent *yaml.Node, key string) *yaml.Node {
 	return nil
 }
 
+// required returns the value of a field, or nil after reporting that it is missing or empty.
 func (r *Report) required(parent *yaml.Node, field string) *yaml.Node {
 	n := child(parent, field)
 	switch {
@@ -129,8 +170,9 @@ func (r *Report) required(parent *yaml.Node, field string) *yaml.Node {
 	return nil
 }
 
-// number returns -1 after reporting anything but a count.
-func (r *Report) number(parent *yaml.Node, field string) (value int) {
+// number returns the count in a field such as changes.added, or -1 after reporting that it holds none.
+func (r *Report) number(parent *yaml.Node, field string) int {
+	var value int
 	_, key, _ := strings.Cut(field, ".")
 	n := child(parent, key)
 	switch {
@@ -145,7 +187,8 @@ func (r *Report) number(parent *yaml.Node, field string) (value int) {
 }
 
 func parseTime(text string) (time.Time, bool) {
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
+	layouts := []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04"}
+	for _, layout := range layouts {
 		if t, err := time.Parse(layout, text); err == nil {
 			return t, true
 		}

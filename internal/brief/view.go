@@ -15,21 +15,23 @@ type view struct {
 	Layout
 	order []int // the files that may be named, as indexes, the most worth naming first
 
-	message   int // bytes
-	notes     int
-	conflicts int
-	commits   int
-	named     int // the first of order; the rest is folded
-	depth     int // of the directories that files fold into
-	symbols   int // for each file
+	message   int // how many bytes of the message are shown
+	notes     int // how many notes are shown
+	conflicts int // how many files in conflict are listed
+	commits   int // how many commits are listed
+	named     int // how many files of order are named; the rest are folded
+	depth     int // how many levels of directories the folds have
+	symbols   int // how many symbols each file shows
 	decisions []bool
 	memory    []bool
-	hunks     map[int][]bool // by file
+	hunks     map[int][]bool // which hunks are shown, by the index of their file
 
-	used int // tokens
+	used int // the size of the draft in tokens
 }
 
-func picked[T any](items []T, picks []bool) (out []T) {
+// picked returns the items whose pick is set.
+func picked[T any](items []T, picks []bool) []T {
+	var out []T
 	for i, pick := range picks {
 		if pick {
 			out = append(out, items[i])
@@ -50,6 +52,7 @@ func (v *view) namedFiles() []File {
 	return named
 }
 
+// summary returns as much of the message as the draft shows.
 func (v *view) summary() string {
 	if v.message >= len(v.Message) {
 		return v.Message
@@ -74,19 +77,27 @@ func (v *view) folds() []fold {
 			named = named[1:]
 			continue
 		}
-		end := 0
-		for range v.depth {
-			end += strings.IndexByte(f.Path[end:], '/') + 1
-		}
-		dir := cmp.Or(f.Path[:end], "./")
+		dir := leadingDirs(f.Path, v.depth)
 		sum := dirs[dir]
-		sum.Dir, sum.Files, sum.Added, sum.Removed = dir, sum.Files+1, sum.Added+f.Added, sum.Removed+f.Removed
+		sum.Dir = dir
+		sum.Files++
+		sum.Added += f.Added
+		sum.Removed += f.Removed
 		if f.Generated {
 			sum.Generated++
 		}
 		dirs[dir] = sum
 	}
 	return slices.SortedFunc(maps.Values(dirs), func(a, b fold) int { return cmp.Compare(a.Dir, b.Dir) })
+}
+
+// leadingDirs returns the first directories of a path, at most depth of them, with a final slash.
+func leadingDirs(path string, depth int) string {
+	end := 0
+	for range depth {
+		end += strings.IndexByte(path[end:], '/') + 1
+	}
+	return cmp.Or(path[:end], "./")
 }
 
 // omissions counts what the draft leaves out.
@@ -108,10 +119,12 @@ func (v *view) omissions() omissions {
 		Notes:     len(v.Span.Notes) - v.notes,
 	}
 	for _, f := range v.Files {
-		o.Symbols, o.Hunks = o.Symbols+len(f.Symbols), o.Hunks+f.HunkCount
+		o.Symbols += len(f.Symbols)
+		o.Hunks += f.HunkCount
 	}
 	for _, f := range v.namedFiles() {
-		o.Symbols, o.Hunks = o.Symbols-min(len(f.Symbols), v.symbols), o.Hunks-len(f.Hunks)
+		o.Symbols -= min(len(f.Symbols), v.symbols)
+		o.Hunks -= len(f.Hunks)
 	}
 	if o.Files+o.Symbols+o.Hunks+o.Notes > 0 {
 		o.Command = v.diffCommand()

@@ -2,12 +2,10 @@
 package decision
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"handoff/internal/platform/fault"
-	"handoff/internal/platform/plain"
 	"handoff/internal/platform/redact"
 )
 
@@ -19,8 +17,8 @@ const (
 	Deprecated = "deprecated"
 )
 
-// stamp is the layout of Date, which is in UTC and so sorts as text.
-const stamp = "2006-01-02T15:04:05.000Z"
+// dateLayout is the layout of Date, which is in UTC and so sorts as text.
+const dateLayout = "2006-01-02T15:04:05.000Z"
 
 // Decision is one entry of the journal.
 type Decision struct {
@@ -56,6 +54,7 @@ func (d Decision) Day() string {
 // redacted returns the decision cleared of secrets, which a file written by hand may hold.
 func (d Decision) redacted() Decision { return d.mapText(redact.Text) }
 
+// mapText returns a copy in which change has been applied to every text that a user gave.
 func (d Decision) mapText(change func(string) string) Decision {
 	d.Alternatives, d.Tags = slices.Clone(d.Alternatives), slices.Clone(d.Tags)
 	for _, text := range []*string{&d.Title, &d.Context, &d.Decision, &d.Consequences, &d.Agent, &d.Supersedes} {
@@ -88,20 +87,31 @@ type Filter struct {
 // Apply returns the decisions that match every field, never nil.
 func (f Filter) Apply(all []Decision) ([]Decision, error) {
 	if f.Status != "" {
-		var err error
-		if f.Status, err = ParseStatus(f.Status); err != nil {
+		status, err := ParseStatus(f.Status)
+		if err != nil {
 			return nil, err
 		}
+		f.Status = status
 	}
 	matches := []Decision{}
 	for _, d := range all {
-		text := strings.Join(slices.Concat([]string{d.Title, d.Context, d.Decision, d.Consequences}, d.Alternatives, d.Tags), "\n")
-		tagged := f.Tag == "" || slices.ContainsFunc(d.Tags, func(tag string) bool { return strings.EqualFold(tag, strings.TrimSpace(f.Tag)) })
-		if tagged && (f.Status == "" || f.Status == d.Status) && strings.Contains(strings.ToLower(text), strings.ToLower(f.Search)) {
+		if f.matches(d) {
 			matches = append(matches, d)
 		}
 	}
 	return matches, nil
+}
+
+func (f Filter) matches(d Decision) bool {
+	if f.Status != "" && f.Status != d.Status {
+		return false
+	}
+	isWantedTag := func(tag string) bool { return strings.EqualFold(tag, strings.TrimSpace(f.Tag)) }
+	if f.Tag != "" && !slices.ContainsFunc(d.Tags, isWantedTag) {
+		return false
+	}
+	text := strings.Join(slices.Concat([]string{d.Title, d.Context, d.Decision, d.Consequences}, d.Alternatives, d.Tags), "\n")
+	return strings.Contains(strings.ToLower(text), strings.ToLower(f.Search))
 }
 
 // Find returns the decision with this id, or the only one whose id starts so.
@@ -114,73 +124,16 @@ func Find(all []Decision, id string) (Decision, error) {
 			return d, nil
 		}
 		if id != "" && strings.HasPrefix(strings.ToLower(d.ID), strings.ToLower(id)) {
-			found, ids = d, append(ids, d.ID)
+			found = d
+			ids = append(ids, d.ID)
 		}
 	}
 	switch len(ids) {
 	case 0:
-		return found, fault.Refuse("no decision has the id %q", id).Coded("E101").WithHint("run `handoff decisions` to list them")
+		return Decision{}, fault.Refuse("no decision has the id %q", id).Coded("E101").WithHint("run `handoff decisions` to list them")
 	case 1:
 		return found, nil
 	}
-	return Decision{}, fault.Refuse("%q is the start of several ids: %s", id, strings.Join(ids, ", ")).Coded("E101").WithHint("give the whole id")
-}
-
-// Markdown renders the decision under a third-level heading, with no final newline.
-// Its text cannot open a heading, a code fence or an HTML block that would swallow what follows.
-func (d Decision) Markdown() string {
-	var b strings.Builder
-	fmt.Fprintf(&b, "### [%s] %s\n\n**Status:** %s | **Date:** %s", d.ID, oneLine(d.Title), d.Status, d.Day())
-	if d.Agent != "" {
-		b.WriteString(" | **Agent:** " + oneLine(d.Agent))
-	}
-	if d.Worktree != "" {
-		b.WriteString(" | **Worktree:** " + oneLine(d.Worktree))
-	}
-	if len(d.Tags) > 0 {
-		b.WriteString("\n**Tags:** " + codeList(d.Tags))
-	}
-	section := func(label, text string) {
-		if text != "" {
-			fmt.Fprintf(&b, "\n\n**%s:**\n%s", label, text)
-		}
-	}
-	var alternatives []string
-	for _, text := range d.Alternatives {
-		alternatives = append(alternatives, "- "+inert(oneLine(text)))
-	}
-	section("Context", inert(d.Context))
-	section("Decision", inert(d.Decision))
-	section("Alternatives considered", strings.Join(alternatives, "\n"))
-	section("Consequences", inert(d.Consequences))
-	if d.Supersedes != "" {
-		fmt.Fprintf(&b, "\n\n*Supersedes decision %s*", codeList([]string{d.Supersedes}))
-	}
-	if len(d.SupersededBy) > 0 {
-		fmt.Fprintf(&b, "\n\n*Superseded by %s*", codeList(d.SupersededBy))
-	}
-	return b.String()
-}
-
-func oneLine(text string) string { return strings.Join(strings.Fields(plain.Text(text)), " ") }
-
-func codeList(words []string) string {
-	spans := make([]string, len(words))
-	for i, word := range words {
-		spans[i] = "`" + strings.ReplaceAll(oneLine(word), "`", "'") + "`"
-	}
-	return strings.Join(spans, ", ")
-}
-
-// inert escapes the lines that would give the document around them another structure.
-func inert(text string) string {
-	lines := strings.Split(plain.Text(text), "\n")
-	for i, line := range lines {
-		rest := strings.TrimLeft(line, " \t")
-		opens := slices.ContainsFunc([]string{"#", "```", "~~~", "<"}, func(mark string) bool { return strings.HasPrefix(rest, mark) })
-		if opens || rest != "" && strings.Trim(rest, "-= ") == "" {
-			lines[i] = line[:len(line)-len(rest)] + `\` + rest
-		}
-	}
-	return strings.Join(lines, "\n")
+	return Decision{}, fault.Refuse("%q is the start of several ids: %s", id, strings.Join(ids, ", ")).Coded("E101").
+		WithHint("give the whole id")
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -31,53 +32,69 @@ type Suggestion struct {
 const decisionLabel = "Decision:"
 
 var (
-	choice = sync.OnceValue(func() *regexp.Regexp {
+	// choicePattern matches the words with which people state a choice.
+	choicePattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)^decision:|\b(?:decided (?:to|on|against|not|that)|opted (?:for|to)|settled on|standardi[sz]ed? on|` +
 			`(?:we|i) chose|(?:chose|choose|picked|prefer) .+ over|(?:we|i)(?:'re|'m|'ll| are| will)? (?:go|going|went) with|` +
 			`(?:switch|migrate)(?:e?d)? (?:.+ )?from .+ to|switch(?:ed)? to|in favou?r of|` +
 			`(?:use|adopt|store|keep) .+ (?:instead of|rather than)|replaced? .+ with .+ (?:because|since))\b`)
 	})
-	doubt = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\?$|^(?:merge|revert|fixup!|squash!)|\b(?:maybe|might|could|whether|todo|(?:not|n't|never)(?: yet)? decided)\b|n't decided`)
+	// doubtPattern matches a question, a choice that is still open, and the subject of a commit that git wrote.
+	doubtPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)\?$|^(?:merge|revert|fixup!|squash!)|` +
+			`\b(?:maybe|might|could|whether|todo|(?:not|n't|never)(?: yet)? decided)\b|n't decided`)
 	})
-	// lead is a list mark, or a commit subject's type and scope.
-	lead = sync.OnceValue(func() *regexp.Regexp {
+	// leadPattern matches a list mark, or a commit subject's type and scope.
+	leadPattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(?:[-*] +|(?i:decision|feat|fix|chore|refactor|perf|build|ci|docs|test)(?:\([^)]*\))?!?: +)`)
 	})
 )
 
 // extract returns a suggestion for each paragraph of the source that states a choice.
-func extract(source Source) (found []Suggestion) {
-	if !mayChoose(source.Text) {
+func extract(source Source) []Suggestion {
+	if !mayStateChoice(source.Text) {
 		return nil
 	}
-	parts := paragraphs(redact.Text(source.Text))
-	for i, paragraph := range parts {
-		for _, sentence := range strings.SplitAfter(paragraph, ". ") {
-			sentence = strings.TrimSpace(sentence)
-			if len(sentence) > 600 || !mayChoose(sentence) || !choice().MatchString(sentence) || doubt().MatchString(sentence) {
-				continue
-			}
-			sentence = strings.TrimSuffix(lead().ReplaceAllString(sentence, ""), ".")
-			title := plain.Line(sentence, 100)
-			context := plain.Line(strings.Join(parts[max(0, i-1):min(len(parts), i+2)], " / "), 600)
-			found = append(found, Suggestion{ID: fingerprint(title), Title: title, Context: context,
-				Decision: oneLine(sentence), Origin: plain.Line(redact.Text(source.Origin), 200)})
-			break
+	var found []Suggestion
+	all := paragraphs(redact.Text(source.Text))
+	for i, paragraph := range all {
+		sentence, ok := firstChoice(paragraph)
+		if !ok {
+			continue
 		}
+		title := plain.Line(sentence, 100)
+		withNeighbours := all[max(0, i-1):min(len(all), i+2)]
+		found = append(found, Suggestion{
+			ID:       fingerprint(title),
+			Title:    title,
+			Context:  plain.Line(strings.Join(withNeighbours, " / "), 600),
+			Decision: oneLine(sentence),
+			Origin:   plain.Line(redact.Text(source.Origin), 200),
+		})
 	}
 	return found
 }
 
-// mayChoose spares most texts the patterns and the redactor.
-func mayChoose(text string) bool {
-	text = strings.ToLower(text)
-	for _, cue := range []string{"deci", "opted", "settled", "standardi", "chose", "over", "with", "switch", "migrate", "favo", "instead", "rather"} {
-		if strings.Contains(text, cue) {
-			return true
+// firstChoice returns the first sentence of a paragraph that states a choice, without a leading mark and the full stop.
+func firstChoice(paragraph string) (string, bool) {
+	const longestSentence = 600
+	for _, sentence := range strings.SplitAfter(paragraph, ". ") {
+		sentence = strings.TrimSpace(sentence)
+		if len(sentence) > longestSentence || !mayStateChoice(sentence) {
+			continue
+		}
+		if choicePattern().MatchString(sentence) && !doubtPattern().MatchString(sentence) {
+			return strings.TrimSuffix(leadPattern().ReplaceAllString(sentence, ""), "."), true
 		}
 	}
-	return false
+	return "", false
+}
+
+// mayStateChoice is a quick test that spares most texts the slow patterns and the redactor.
+func mayStateChoice(text string) bool {
+	text = strings.ToLower(text)
+	cues := []string{"deci", "opted", "settled", "standardi", "chose", "over", "with", "switch", "migrate", "favo", "instead", "rather"}
+	return slices.ContainsFunc(cues, func(cue string) bool { return strings.Contains(text, cue) })
 }
 
 // paragraphs unwraps prose, and leaves out code and quotations. Each item of a list is a paragraph,

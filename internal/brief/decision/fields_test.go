@@ -14,12 +14,12 @@ func FuzzFields(f *testing.F) {
 		fields, err := splitFields(text)
 		problems, last := []error{err}, 0
 		for _, field := range fields {
-			if field.Line <= last || field.Line > strings.Count(text, "\n")+1 {
-				t.Errorf("%q is on line %d, after line %d", field.Key, field.Line, last)
+			if field.line <= last || field.line > strings.Count(text, "\n")+1 {
+				t.Errorf("%q is on line %d, after line %d", field.key, field.line, last)
 			}
-			_, textErr := field.Text()
-			_, listErr := field.List()
-			problems, last = append(problems, textErr, listErr), field.Line
+			_, textErr := field.text()
+			_, listErr := field.list()
+			problems, last = append(problems, textErr, listErr), field.line
 		}
 		for _, err := range problems {
 			if err != nil && !strings.HasPrefix(err.Error(), "line ") {

@@ -7,9 +7,10 @@ import (
 	"strings"
 )
 
-// link marks each decision that another supersedes, and returns a problem for each link that leads nowhere.
+// applyLinks marks each decision that another supersedes, and returns a problem for each link that leads nowhere.
 // The link decides, since the older file may lie in another worktree, where we never write.
-func link(all []Decision) (problems []error) {
+func applyLinks(all []Decision) []error {
+	var problems []error
 	for _, d := range all {
 		for _, name := range namesIn(all, d.Supersedes) {
 			at := indexNamed(all, name)
@@ -31,15 +32,17 @@ func link(all []Decision) (problems []error) {
 }
 
 // namesIn splits a list of decisions. A title may itself hold a comma.
-func namesIn(all []Decision, list string) (names []string) {
+func namesIn(all []Decision, list string) []string {
 	if list == "" {
 		return nil
 	}
 	if indexNamed(all, list) >= 0 {
 		return []string{list}
 	}
+	var names []string
 	for name := range strings.SplitSeq(list, ",") {
-		if name = strings.Trim(name, " `[]#"); name != "" && !strings.EqualFold(name, "none") {
+		name = strings.Trim(name, " `[]#")
+		if name != "" && !strings.EqualFold(name, "none") {
 			names = append(names, name)
 		}
 	}
@@ -51,10 +54,11 @@ func indexNamed(all []Decision, name string) int {
 	if at := slices.IndexFunc(all, func(d Decision) bool { return d.ID == name }); at >= 0 {
 		return at
 	}
-	if at := slices.IndexFunc(all, func(d Decision) bool {
+	hasFileOrTitle := func(d Decision) bool {
 		file := filepath.Base(d.path)
 		return file == filepath.Base(name) || strings.TrimSuffix(file, filepath.Ext(file)) == name || strings.EqualFold(d.Title, name)
-	}); at >= 0 {
+	}
+	if at := slices.IndexFunc(all, hasFileOrTitle); at >= 0 {
 		return at
 	}
 	const shortestStart = 4

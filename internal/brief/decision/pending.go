@@ -22,7 +22,8 @@ func suggestionsPath(root string) string {
 	return filepath.Join(root, project.Folder, "suggestions.json")
 }
 
-func readSuggestions(root string) (s suggestions, err error) {
+func readSuggestions(root string) (suggestions, error) {
+	var s suggestions
 	path := suggestionsPath(root)
 	if err := config.RefuseLinks(filepath.Dir(path), path); err != nil {
 		return s, err
@@ -68,7 +69,7 @@ func settledIDs(root string) map[string]bool {
 
 // Suggest adds the choices stated in the sources to the pending list, and counts the new ones.
 // It never writes to the journal, and never repeats what was accepted or rejected.
-func Suggest(root string, sources []Source) (added int, err error) {
+func Suggest(root string, sources []Source) (int, error) {
 	var found []Suggestion
 	for _, source := range sources {
 		found = append(found, extract(source)...)
@@ -76,7 +77,8 @@ func Suggest(root string, sources []Source) (added int, err error) {
 	if len(found) == 0 {
 		return 0, nil
 	}
-	err = updateSuggestions(root, func(s *suggestions) error {
+	added := 0
+	err := updateSuggestions(root, func(s *suggestions) error {
 		known := settledIDs(root)
 		for _, pending := range s.Pending {
 			known[pending.ID] = true

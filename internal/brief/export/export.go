@@ -14,6 +14,7 @@ import (
 	"handoff/internal/core/lane"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
+	"handoff/internal/storage/config"
 	"handoff/internal/storage/project"
 )
 
@@ -70,111 +71,192 @@ type Result struct {
 	Remarks []string `json:"remarks,omitempty"`
 }
 
-// Limits, in bytes.
+// These limits are in bytes.
 const (
 	MaxMessage   = 1 << 20
 	largestBrief = 10 << 20
 )
 
 // Run builds a brief, writes it, and notes that it did.
-func Run(ctx context.Context, p *brief.Project, req Options) (*Result, error) {
-	if err := files.CheckUTF8(files.Text([]byte(req.Message))); err != nil {
+func Run(ctx context.Context, p *brief.Project, options Options) (*Result, error) {
+	if err := files.CheckUTF8(files.Text([]byte(options.Message))); err != nil {
 		return nil, fault.Refuse("the summary: %w", err).WithHint("convert it, as with `iconv -f ENCODING -t UTF-8`")
 	}
-	layout, err := req.layout(p)
+	layout, err := options.layout(p.Config)
 	if err != nil {
 		return nil, err
 	}
-	res := &Result{Budget: layout.Budget, Keywords: brief.Keywords(req.Query)}
-	detail := brief.ChangeOptions{Lines: true, Keywords: res.Keywords}
-	if !req.NoDiff {
-		detail.HunkBytes = layout.HunkBytes()
-	}
-	var reader *brief.Recipient
-	if req.To != "" {
-		if reader, err = p.Recipient(req.To); err != nil {
+	e := &exporter{project: p, options: options, layout: layout}
+	e.result = &Result{Budget: layout.Budget, Keywords: brief.Keywords(options.Query)}
+	if options.To != "" {
+		if e.recipient, err = p.Recipient(options.To); err != nil {
 			return nil, err
 		}
-		detail.Skip = reader.Has(detail.HunkBytes > 0)
 	}
-	b, err := gather(ctx, p, req, detail)
+	b, err := e.gather(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if req.Memory && layout.Format == brief.Markdown {
-		b.Memory, res.Remarks = p.Memory(ctx)
-	}
-	res.Remarks = append(res.Remarks, b.Span.Notes...)
-	if reader != nil {
-		reader.Address(b)
-	} else if len(b.Files) == 0 && b.Git != nil && req.Since == "" {
-		res.Remarks = append(res.Remarks, "Nothing has changed since "+b.Span.Since+". `--since REV` starts earlier.")
-	}
-	shown, err := b.Render(layout)
+	shown, err := e.render(b)
 	if err != nil {
 		return nil, err
 	}
-	if len(shown.Text) > largestBrief {
-		return nil, fault.Refuse("the brief would be over 10 MiB").Coded("E205").WithHint("add --compress")
-	}
-	res.Text, res.Tokens, res.Delta = shown.Text, shown.Tokens, b.Delta
-	res.Changes, res.Total, res.Shown, res.Decisions = brief.Count(b.Files), len(b.Files), len(shown.Files), len(shown.Decisions)
-	if err := write(ctx, p, req.Output, layout.Format, res); err != nil {
+	if err := e.write(ctx); err != nil {
 		return nil, err
 	}
-	// The brief is out, so what fails from here on is only a remark.
-	watched, _ := brief.Markdown.FileName()
-	res.remark(p.RecordExport(b, files.Real(res.Path) == files.Real(filepath.Join(p.Root, watched))))
-	if reader != nil {
-		res.remark(p.RecordSent(reader, shown))
-	}
-	if layout.Format == brief.Markdown {
-		res.remark(publish(p, b, shown.Text))
-	}
-	res.suggest(p.Root, b.Git)
-	return res, nil
+	e.record(b, shown)
+	return e.result, nil
 }
 
-func (req Options) layout(p *brief.Project) (l brief.Layout, err error) {
-	settings := p.Config.Compression
-	l = brief.Layout{Format: cmp.Or(req.Format, brief.Markdown), MaxDiffLines: p.Config.MaxDiffLines}
-	if _, err := l.Format.FileName(); err != nil {
-		return l, err
+// layout joins the options with the project's settings.
+func (o Options) layout(settings *config.Config) (brief.Layout, error) {
+	layout := brief.Layout{Format: cmp.Or(o.Format, brief.Markdown), MaxDiffLines: settings.MaxDiffLines}
+	if _, err := layout.Format.FileName(); err != nil {
+		return brief.Layout{}, err
 	}
-	if req.Budget == nil && !*cmp.Or(req.Compress, &settings.Enabled) {
-		return l, nil
+	compress := settings.Compression.Enabled
+	if o.Compress != nil {
+		compress = *o.Compress
 	}
-	if l.Budget = *cmp.Or(req.Budget, &settings.TokenBudget); l.Budget <= 0 {
-		return l, fault.Refuse("a budget of %d tokens holds nothing", l.Budget).WithHint("use --token-budget 500 or more")
+	switch {
+	case o.Budget != nil:
+		layout.Budget = *o.Budget
+	case compress:
+		layout.Budget = settings.Compression.TokenBudget
+	default:
+		return layout, nil
 	}
-	l.Threshold, err = brief.ParseTier(settings.PriorityThreshold)
-	return l, err
+	if layout.Budget <= 0 {
+		return brief.Layout{}, fault.Refuse("a budget of %d tokens holds nothing", layout.Budget).WithHint("use --token-budget 500 or more")
+	}
+	threshold, err := brief.ParseTier(settings.Compression.PriorityThreshold)
+	if err != nil {
+		return brief.Layout{}, err
+	}
+	layout.Threshold = threshold
+	return layout, nil
 }
 
-func gather(ctx context.Context, p *brief.Project, req Options, detail brief.ChangeOptions) (*brief.Brief, error) {
+// exporter is one run of an export. Each step adds to its result.
+type exporter struct {
+	project   *brief.Project
+	options   Options
+	layout    brief.Layout
+	recipient *brief.Recipient // nil unless the brief is for one agent
+	result    *Result
+}
+
+func (e *exporter) remark(remarks ...string) { e.result.Remarks = append(e.result.Remarks, remarks...) }
+
+// gather reads all that the brief could show.
+func (e *exporter) gather(ctx context.Context) (*brief.Brief, error) {
+	b, err := e.gatherChanges(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if e.options.Decisions {
+		decisions, notes := Decisions(e.project.Root)
+		b.Decisions = decisions
+		b.Span.Notes = append(b.Span.Notes, notes...)
+	}
+	if e.options.Memory && e.layout.Format == brief.Markdown {
+		memory, problems := e.project.Memory(ctx)
+		b.Memory = memory
+		e.remark(problems...)
+	}
+	e.remark(b.Span.Notes...)
+	if e.recipient != nil {
+		e.recipient.MakeDelta(b)
+	} else if len(b.Files) == 0 && b.Git != nil && e.options.Since == "" {
+		e.remark("Nothing has changed since " + b.Span.Since + ". `--since REV` starts earlier.")
+	}
+	return b, nil
+}
+
+func (e *exporter) gatherChanges(ctx context.Context) (*brief.Brief, error) {
+	p := e.project
 	session, err := p.Session()
 	if err != nil {
 		return nil, err
 	}
-	b := &brief.Brief{Message: brief.Clean(req.Message)}
-	if b.Span, err = p.Span(ctx, req.Since, session); err != nil {
+	span, err := p.Span(ctx, e.options.Since, session)
+	if err != nil {
 		return nil, err
 	}
-	fresh := p.NewSession()
-	b.Session, b.Time = *cmp.Or(session, fresh), time.Now()
-	b.Session.WorkingDir = fresh.WorkingDir // the project may have moved since init
-	if b.Files, err = p.Changes(ctx, &b.Span, detail); err != nil {
+	if session == nil {
+		session = p.NewSession()
+	}
+	session.WorkingDir = filepath.ToSlash(p.Root) // The project may have moved since init.
+	b := &brief.Brief{Session: *session, Time: time.Now(), Message: brief.Clean(e.options.Message), Span: span}
+
+	wanted := brief.ChangeOptions{Lines: true, Keywords: e.result.Keywords}
+	if !e.options.NoDiff {
+		wanted.HunkBytes = e.layout.HunkBytes()
+	}
+	if e.recipient != nil {
+		wanted.Skip = e.recipient.SkipFilter(wanted.HunkBytes > 0)
+	}
+	if b.Files, err = p.Changes(ctx, &b.Span, wanted); err != nil {
 		return nil, err
 	}
 	if b.Git, err = p.State(ctx, b.Span); err != nil {
 		return nil, err
 	}
-	if req.Decisions {
-		var notes []string
-		b.Decisions, notes = Decisions(p.Root)
-		b.Span.Notes = append(b.Span.Notes, notes...)
-	}
 	return b, nil
+}
+
+func (e *exporter) render(b *brief.Brief) (brief.Rendering, error) {
+	shown, err := b.Render(e.layout)
+	if err != nil {
+		return brief.Rendering{}, err
+	}
+	if len(shown.Text) > largestBrief {
+		return brief.Rendering{}, fault.Refuse("the brief would be over 10 MiB").Coded("E205").WithHint("add --compress")
+	}
+	e.result.Text = shown.Text
+	e.result.Tokens = shown.Tokens
+	e.result.Delta = b.Delta
+	e.result.Changes = brief.Count(b.Files)
+	e.result.Total = len(b.Files)
+	e.result.Shown = len(shown.Files)
+	e.result.Decisions = len(shown.Decisions)
+	return shown, nil
+}
+
+// record notes the export wherever later commands look for it. The brief is already out, so a failure is only a remark.
+func (e *exporter) record(b *brief.Brief, shown brief.Rendering) {
+	p := e.project
+	watchedFile, _ := brief.Markdown.FileName()
+	isWatched := files.Real(e.result.Path) == files.Real(filepath.Join(p.Root, watchedFile))
+	if err := p.RecordExport(b, isWatched); err != nil {
+		e.remark(err.Error())
+	}
+	if e.recipient != nil {
+		if err := p.RecordSent(e.recipient, shown); err != nil {
+			e.remark(err.Error())
+		}
+	}
+	if e.layout.Format == brief.Markdown {
+		if err := publish(p, b, shown.Text); err != nil {
+			e.remark(err.Error())
+		}
+	}
+	if b.Git != nil {
+		e.suggestDecisions(b.Git.Commits)
+	}
+}
+
+func (e *exporter) suggestDecisions(commits []brief.Commit) {
+	var sources []decision.Source
+	for _, c := range commits {
+		sources = append(sources, decision.Source{Origin: "commit " + c.ID[:7], Text: c.Message})
+	}
+	added, err := decision.Suggest(e.project.Root, sources)
+	if err != nil {
+		e.remark(err.Error())
+	} else if added > 0 {
+		e.remark(fmt.Sprintf("Decisions suggested by commit messages: %d. See `handoff decisions review`.", added))
+	}
 }
 
 // Decisions returns the decisions that still stand, ready for a brief, and a note for each file that cannot be read.
@@ -189,24 +271,4 @@ func Decisions(root string) (active []brief.Decision, notes []string) {
 		notes = append(notes, "A decision is left out: "+brief.CleanLine(problem.Error()))
 	}
 	return active, notes
-}
-
-func (res *Result) remark(err error) {
-	if err != nil {
-		res.Remarks = append(res.Remarks, err.Error())
-	}
-}
-
-func (res *Result) suggest(root string, state *brief.State) {
-	if state == nil || len(state.Commits) == 0 {
-		return
-	}
-	var sources []decision.Source
-	for _, c := range state.Commits {
-		sources = append(sources, decision.Source{Origin: "commit " + c.ID[:7], Text: c.Message})
-	}
-	added, err := decision.Suggest(root, sources)
-	if res.remark(err); added > 0 {
-		res.Remarks = append(res.Remarks, fmt.Sprintf("Decisions suggested by commit messages: %d. See `handoff decisions review`.", added))
-	}
 }

@@ -28,13 +28,23 @@ func StatusOf(ctx context.Context, dir string) (*Status, error) {
 	}
 	defer p.Close()
 	session, err := p.Session()
-	if session == nil {
+	if err != nil {
 		return nil, err
+	}
+	if session == nil {
+		return nil, nil
 	}
 	p.SkipLargeFiles()
 	files, span, err := p.CurrentChanges(ctx, "", brief.ChangeOptions{})
 	if err != nil {
 		return nil, err
 	}
-	return &Status{session.ID, p.Root, session.CreatedAt, session.LastExport, brief.Count(files), span.Notes}, nil
+	return &Status{
+		SessionID:  session.ID,
+		Project:    p.Root,
+		CreatedAt:  session.CreatedAt,
+		LastExport: session.LastExport,
+		Changes:    brief.Count(files),
+		Notes:      span.Notes,
+	}, nil
 }

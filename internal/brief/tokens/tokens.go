@@ -21,27 +21,33 @@ func (c Counter) Count(text string) int { return c.upTo(text, math.MaxInt) }
 // Fits reports whether text has at most limit tokens, and reads no more of it than it must.
 func (c Counter) Fits(text string, limit int) bool { return c.upTo(text, limit) <= limit }
 
-// longestToken is in bytes.
+// longestToken is the length in bytes of the longest token.
 const longestToken = 128
 
-func (c Counter) upTo(text string, limit int) (total int) {
+// upTo counts the tokens of text, but may stop at any number above limit.
+func (c Counter) upTo(text string, limit int) int {
 	if len(text)/longestToken > limit {
 		return limit + 1
 	}
+	total := 0
 	for text != "" && total <= limit {
-		run := text[:runEnd(text)]
-		n, known := c[run]
-		if !known {
-			var err error
-			if n, err = o200k().Count(run); err != nil {
-				n = len(run) // no token is shorter than a byte
-			}
-			c[strings.Clone(run)] = n
-		}
-		total += n
-		text = text[len(run):]
+		end := runEnd(text)
+		total += c.countRun(text[:end])
+		text = text[end:]
 	}
 	return total
+}
+
+func (c Counter) countRun(run string) int {
+	if n, known := c[run]; known {
+		return n
+	}
+	n, err := o200k().Count(run)
+	if err != nil {
+		n = len(run) // No token is shorter than a byte.
+	}
+	c[strings.Clone(run)] = n // The copy lets the draft that holds the run be freed.
+	return n
 }
 
 // runEnd finds the first line break that no token spans. A token reaches over one only into
@@ -53,7 +59,9 @@ func runEnd(text string) int {
 			return len(text)
 		}
 		at += next + 1
-		if rest := strings.TrimLeft(text[at:], " \t"); rest != "" && text[at] != '/' && rest[0] > ' ' && rest[0] < 0x7f {
+		rest := strings.TrimLeft(text[at:], " \t")
+		startsWithVisibleASCII := rest != "" && rest[0] > ' ' && rest[0] < 0x7f
+		if startsWithVisibleASCII && text[at] != '/' {
 			return at
 		}
 	}

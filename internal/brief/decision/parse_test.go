@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
@@ -84,7 +85,7 @@ func FuzzRoundTrip(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		want, err := complete(Decision{ID: "abc", Title: text, Context: text, Alternatives: []string{text}})
+		want, err := complete(Decision{ID: "abc", Title: text, Context: text, Alternatives: []string{text}}, time.Now())
 		if err != nil {
 			return
 		}

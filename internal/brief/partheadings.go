@@ -11,22 +11,23 @@ import (
 
 // partNamed returns the part that a heading opens. With exact, nothing may follow the part's title.
 func partNamed(heading string, exact bool) (Part, bool) {
-	title := lettersOf(heading)
-	for p := range UserInstructions + 1 {
-		for _, known := range p.titles() {
-			known = lettersOf(known)
-			mistyped := len(known) == len([]rune(known)) && plain.Nearest(title, []string{known}) != ""
-			if title == known || mistyped {
-				return p, true
-			}
-			if !exact && strings.HasPrefix(title, known) {
-				return p, true
+	given := lettersOf(heading)
+	for part := range UserInstructions + 1 {
+		for _, title := range part.titles() {
+			title = lettersOf(title)
+			// A Chinese title is too short for one wrong character to count as a slip.
+			isASCII := len(title) == len([]rune(title))
+			isMistyped := isASCII && plain.Nearest(given, []string{title}) != ""
+			isContinued := !exact && strings.HasPrefix(given, title)
+			if given == title || isMistyped || isContinued {
+				return part, true
 			}
 		}
 	}
 	return 0, false
 }
 
+// lettersOf returns the letters of a text, in lower case.
 func lettersOf(text string) string {
 	return strings.Map(func(r rune) rune {
 		if !unicode.IsLetter(r) {
