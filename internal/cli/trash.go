@@ -6,17 +6,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/core/lane"
+	"handoff/internal/op"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
-	"handoff/internal/storage/home"
 	"handoff/internal/storage/trash"
 )
-
-func userTrash() (trash.Bin, error) {
-	h, err := home.Find()
-	return trash.In(h.Dir), err
-}
 
 func trashCommand(a *app) *cobra.Command {
 	cmd := trashListCommand(a)
@@ -39,15 +34,12 @@ until you restore it or empty the trash. Without a subcommand, this lists the en
 func trashListCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the entries, oldest first", Example: "  handoff trash list --json", Args: cobra.NoArgs}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
-	cmd.RunE = func(*cobra.Command, []string) error {
-		bin, err := userTrash()
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		list, err := op.Run(cmd.Context(), a.here(), op.ListTrash, op.None{})
 		if err != nil {
 			return err
 		}
-		entries, err := bin.List()
-		if err != nil {
-			return err
-		}
+		entries := list.Entries
 		if *asJSON {
 			return a.printJSON(entries)
 		}
@@ -57,7 +49,7 @@ func trashListCommand(a *app) *cobra.Command {
 		if len(entries) == 0 {
 			a.remark("The trash is empty.")
 		} else {
-			a.remark("%s in %s. `%s` brings an entry back.", trash.Size(trash.Total(entries)), plain.Text(bin.Dir), trash.RestoreCommand("ID"))
+			a.remark("%s in %s. `%s` brings an entry back.", trash.Size(trash.Total(entries)), plain.Text(list.Dir), trash.RestoreCommand("ID"))
 		}
 		return nil
 	}
@@ -75,32 +67,24 @@ To have them in a lane again, add the lane first. The start of an id is enough.`
 	}
 	to := cmd.Flags().String("to", "", "put the files in this `folder` instead")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		bin, err := userTrash()
-		if err != nil {
-			return err
-		}
-		entry, err := bin.Find(args[0])
-		if err != nil {
-			return err
-		}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *to != "" {
 			*to = files.Real(*to)
 		}
-		done, err := bin.Restore(entry, *to)
+		done, err := op.Run(cmd.Context(), a.here(), op.RestoreFromTrash, op.TrashRestoreOptions{ID: args[0], To: *to})
 		if err != nil {
 			return err
 		}
-		if *asJSON {
-			err = a.printJSON(done)
-		} else {
+		if !*asJSON {
 			a.printRestored(done)
+		} else if err := a.printJSON(done); err != nil {
+			return err
 		}
-		if err == nil && len(done.InTheWay) > 0 {
+		if len(done.InTheWay) > 0 {
 			return fault.Refuse("these stay in the trash, since other files have their place: %s", lane.Abbreviate(done.InTheWay)).
-				WithHint("put them elsewhere with `%s --to DIR`", trash.RestoreCommand(entry.ID))
+				WithHint("put them elsewhere with `%s --to DIR`", trash.RestoreCommand(done.ID))
 		}
-		return err
+		return nil
 	}
 	return cmd
 }
@@ -122,15 +106,8 @@ func trashEmptyCommand(a *app) *cobra.Command {
 		Example: "  handoff trash empty",
 	}
 	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
-	cmd.RunE = func(_ *cobra.Command, ids []string) error {
-		if err := a.mayEmptyTrash(); err != nil {
-			return err
-		}
-		bin, err := userTrash()
-		if err != nil {
-			return err
-		}
-		entries, err := bin.Pick(ids)
+	cmd.RunE = func(cmd *cobra.Command, ids []string) error {
+		entries, err := op.Run(cmd.Context(), a.here(), op.PickTrash, ids)
 		if err != nil {
 			return err
 		}
@@ -142,27 +119,11 @@ func trashEmptyCommand(a *app) *cobra.Command {
 		if !*yes && !a.agree("Delete %s for good?", what) {
 			return fault.Refuse("nothing was deleted").WithHint("to delete %s for good, answer yes at a terminal or add --yes", what)
 		}
-		if err := bin.Empty(entries); err != nil {
+		if _, err := op.Run(cmd.Context(), a.here(), op.EmptyTrash, entries); err != nil {
 			return err
 		}
 		a.print("Deleted %s.", what)
 		return nil
 	}
 	return cmd
-}
-
-// mayEmptyTrash keeps an agent from taking away the net beneath its own mistakes.
-func (a *app) mayEmptyTrash() error {
-	refusal := fault.Refuse("only a person can empty the trash").WithHint("ask the user to run `handoff trash empty`")
-	if sandbox() != "" {
-		return refusal
-	}
-	d, err := a.desk(".")
-	if err != nil {
-		return err
-	}
-	if !d.IsPerson() {
-		return refusal
-	}
-	return nil
 }
