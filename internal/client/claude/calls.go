@@ -61,7 +61,10 @@ func (d *decoder) endCall(r *record, result block, at transcript.Entry) {
 	if result.isError {
 		outcome := outcomeOfError(output)
 		d.emit(at.Ended(use.Call, outcome, output))
-		if outcome == transcript.Refused {
+		// A tool of an MCP server chooses the text of its own errors, so there only the client's field counts.
+		if outcome == transcript.Refused && strings.HasPrefix(use.Tool, "mcp__") {
+			d.emit(at.Refused(use.Call, r.feedback))
+		} else if outcome == transcript.Refused {
 			d.emit(at.Refused(use.Call, refusalWords(output, r.feedback)))
 		}
 		return

@@ -149,13 +149,16 @@ func (d *decoder) queueOperation(r *record, at transcript.Entry) {
 	switch r.queueOperation {
 	case "enqueue":
 		if strings.HasPrefix(text, taskNotification) {
-			d.prompt(at, text, "")
+			d.noteJob(at, text)
 		}
 		d.queue.add(queuedPrompt{at: at, text: text})
 	case "dequeue":
 		d.queue.dequeue()
 	case "remove":
 		d.queue.remove(text)
+		if r.queueReason != "" { // A version that gives a reason also writes an attachment for each prompt that the model gets.
+			d.queue.takeRemoved()
+		}
 	case "popAll": // The person took the queue back into the input line.
 		d.queue.waiting = nil
 	}
@@ -166,8 +169,9 @@ const taskNotification = "<task-notification>"
 // prompt emits a text that stands where the person's prompts do, unless the client or another agent wrote it.
 func (d *decoder) prompt(at transcript.Entry, text, origin string) {
 	if strings.HasPrefix(text, taskNotification) {
-		if status := transcript.Between(text, "<status>", "</status>"); status != "" && status != "running" {
-			d.endJob(at, transcript.Between(text, "<task-id>", "</task-id>"))
+		d.noteJob(at, text)
+		if ring := unwrap(text); client.RingKindOf(ring) != "" {
+			d.emit(client.PromptEntry(at, ring))
 		}
 		return
 	}
@@ -181,6 +185,13 @@ func (d *decoder) prompt(at transcript.Entry, text, origin string) {
 	fromElsewhere := origin != "" && origin != "human"
 	if entry.Speaker == transcript.Handoff || !fromElsewhere {
 		d.emit(entry)
+	}
+}
+
+// noteJob reads the notice with which Claude Code tells the model of a job.
+func (d *decoder) noteJob(at transcript.Entry, notice string) {
+	if status := transcript.Between(notice, "<status>", "</status>"); status != "" && status != "running" {
+		d.endJob(at, transcript.Between(notice, "<task-id>", "</task-id>"))
 	}
 }
 
@@ -239,10 +250,12 @@ func withoutAdditions(text string) string {
 func withoutSummaryFrame(text string) string {
 	if strings.HasPrefix(text, "This session is being continued") {
 		if _, rest, found := strings.Cut(text, "\n"); found {
-			text = rest
+			text = withoutAdditions(rest)
 		}
 	}
-	for _, closing := range []string{"\nIf you need specific details from before", "\nPlease continue the conversation from where", "\nContinue the conversation from where"} {
+	for _, closing := range []string{
+		"\nIf you need specific details from before", "\nPlease continue the conversation from where", "\nContinue the conversation from where",
+	} {
 		if at := strings.LastIndex(text, closing); at >= 0 {
 			text = text[:at]
 		}

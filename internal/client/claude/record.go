@@ -29,6 +29,7 @@ type record struct {
 	plan             string // It is the approved plan with which a cleared conversation begins.
 	feedback         string // The person typed it while refusing a call.
 	queueOperation   string
+	queueReason      string
 	content          gjson.Result // It belongs to a queue operation or a system record.
 	attachment       gjson.Result
 	toolResult       gjson.Result // It holds the details of a call's result, which the model does not get.
@@ -81,6 +82,8 @@ func decode(line string) record {
 			r.feedback = value.Str
 		case "operation":
 			r.queueOperation = value.Str
+		case "reason":
+			r.queueReason = value.Str
 		case "content":
 			r.content = value
 		case "attachment":

@@ -1,7 +1,6 @@
 package gemini
 
 import (
-	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -14,6 +13,8 @@ import (
 func (Client) TranscriptFormat() transcript.Format {
 	return transcript.Format{
 		NewDecoder: func(_ *transcript.Info, emit func(transcript.Entry)) transcript.Decoder { return &decoder{emit: emit} },
+		NewRewinds: func() transcript.Rewinds { return &rewinds{} },
+		Needed:     []string{summaryAccepted, `activate_skill"`},
 	}
 }
 
@@ -25,7 +26,18 @@ type decoder struct {
 	texts, counted, began, ended transcript.Recent[struct{}]
 	// handingOff says that /handoff was just typed. Its words follow as a prompt, and come with the notes.
 	handingOff bool
+	// prompt waits for the next message, which tells whether it was a summary that Gemini CLI wrote in the person's place.
+	prompt *transcript.Entry
+	// planFile and plan are the path and the text of the plan that the model wrote last.
+	planFile, plan string
 }
+
+// setLineLength leaves room for the line that updates the time between two messages. Under a filter, the prompt that
+// waits may be a much earlier one.
+const setLineLength = 100
+
+// summaryAccepted is the reply that Gemini CLI writes for the model after a compaction.
+const summaryAccepted = "Got it. Thanks for the additional context!"
 
 // Decode implements transcript.Decoder.
 func (d *decoder) Decode(line string, at transcript.Entry) {
@@ -34,6 +46,7 @@ func (d *decoder) Decode(line string, at transcript.Entry) {
 	switch r.kind {
 	case "user":
 		if d.texts.IsNew(r.id) {
+			d.Flush()
 			d.user(&r, at)
 		}
 	case "gemini":
@@ -41,8 +54,13 @@ func (d *decoder) Decode(line string, at transcript.Entry) {
 	}
 }
 
-// Flush implements transcript.Decoder. Nothing is held back.
-func (*decoder) Flush() {}
+// Flush implements transcript.Decoder.
+func (d *decoder) Flush() {
+	if d.prompt != nil {
+		d.emit(*d.prompt)
+		d.prompt = nil
+	}
+}
 
 // user takes the person's words from the first part alone. The others are attached files and what hooks added.
 func (d *decoder) user(r *record, at transcript.Entry) {
@@ -53,7 +71,8 @@ func (d *decoder) user(r *record, at transcript.Entry) {
 	text := textOfPart(parts[0])
 	switch {
 	case text == "", strings.HasPrefix(text, "<session_context>"), strings.HasPrefix(text, "<hook_context>"):
-	case strings.Contains(text, "<state_snapshot>"):
+	case strings.HasPrefix(text, "I ran the following shell command:"): // It is a shell escape, with its output.
+	case strings.Contains(text, "<state_snapshot>") && strings.Contains(text, "</state_snapshot>"):
 		d.emit(at.Said(transcript.Model, transcript.Summary, text))
 	case client.IsFollowUp(text):
 		d.emit(client.PromptEntry(at, text))
@@ -61,22 +80,31 @@ func (d *decoder) user(r *record, at transcript.Entry) {
 	case d.handingOff:
 		d.handingOff = false
 	case len(r.displayContent.Array()) > 0:
-		d.emit(client.PromptEntry(at, textOfPart(r.displayContent.Array()[0])))
+		d.prompt = new(client.PromptEntry(at, textOfPart(r.displayContent.Array()[0])))
 	default:
-		d.emit(client.PromptEntry(at, text))
+		d.prompt = new(client.PromptEntry(at, text))
 	}
 	for _, part := range parts {
 		if context := textOfPart(part); strings.HasPrefix(context, "<hook_context>") && client.HasMail(context) {
+			d.Flush()
 			d.emit(at.Said(transcript.Handoff, transcript.Mail, transcript.Between(context, "<hook_context>", "</hook_context>")))
 		}
 	}
 }
 
 func (d *decoder) reply(r *record, at transcript.Entry) {
+	text := strings.TrimSpace(spokenText(r.content))
+	if text == summaryAccepted && r.model == "" {
+		if d.prompt != nil && d.prompt.End >= at.Start-setLineLength {
+			d.prompt = new(d.prompt.Said(transcript.Model, transcript.Summary, d.prompt.Text))
+		}
+		d.Flush()
+		return
+	}
+	d.Flush()
 	if r.tokens.IsObject() && d.counted.IsNew(r.id) {
 		d.emit(at.Used(r.usage()))
 	}
-	text := strings.TrimSpace(spokenText(r.content))
 	isSpoken := text != "" && !strings.HasPrefix(text, "[The previous response was interrupted")
 	if isSpoken && d.texts.IsNew(r.id) {
 		d.handingOff = false
@@ -107,67 +135,3 @@ func (r *record) usage() transcript.Usage {
 	}
 }
 
-func (d *decoder) call(object gjson.Result, at transcript.Entry) {
-	call, args := transcript.Call{ID: object.Get("id").Str, Tool: object.Get("name").Str}, object.Get("args")
-	switch call.Tool {
-	case "run_shell_command":
-		call.Command = args.Get("command").Str
-	case "read_file":
-		call.Reads = args.Get("file_path").Str
-	case "write_file", "replace":
-		call.Writes = []string{args.Get("file_path").Str}
-	case "ask_user":
-		for question := range args.Get("questions").Values() {
-			call.Questions = append(call.Questions, question.Get("question").Str)
-		}
-	}
-	if d.began.IsNew(call.ID) {
-		d.handingOff = call.Tool == "activate_skill" && args.Get("name").Str == "handoff"
-		d.emit(at.Began(call))
-	}
-	status := object.Get("status").Str
-	hasEnded := status == "success" || status == "error" || status == "cancelled"
-	if hasEnded && d.ended.IsNew(call.ID) {
-		output := textOf(object.Get("result"))
-		output = strings.TrimSuffix(strings.TrimPrefix(output, "<untrusted_context>\n"), "\n</untrusted_context>")
-		d.endCall(at, call, args, status, output)
-	}
-}
-
-func (d *decoder) endCall(at transcript.Entry, call transcript.Call, args gjson.Result, status, output string) {
-	outcome := outcomeOf(call, args, status, output)
-	if outcome == transcript.Background {
-		call.Job = call.ID
-	}
-	d.emit(at.Ended(call, outcome, strings.TrimPrefix(output, "Output: ")))
-	if outcome != transcript.Succeeded {
-		return
-	}
-	switch call.Tool {
-	case "ask_user":
-		for i, question := range args.Get("questions").Array() {
-			answer := gjson.Get(output, "answers."+strconv.Itoa(i)).String()
-			d.emit(at.Answered(question.Get("question").Str, transcript.WithMeanings(answer, question.Get("options"))))
-		}
-	case "write_todos":
-		var tasks []transcript.Task
-		for todo := range args.Get("todos").Values() {
-			tasks = append(tasks, transcript.Task{Text: todo.Get("description").Str, Status: todo.Get("status").Str})
-		}
-		d.emit(at.Listed(tasks))
-	}
-}
-
-func outcomeOf(call transcript.Call, args gjson.Result, status, output string) transcript.Outcome {
-	switch {
-	case status == "cancelled" && strings.Contains(output, "User denied"):
-		return transcript.Refused
-	case status == "cancelled":
-		return transcript.Cancelled
-	case status == "error", call.Command != "" && exitedBadly(output):
-		return transcript.Failed
-	case call.Command != "" && args.Get("is_background").Bool():
-		return transcript.Background
-	}
-	return transcript.Succeeded
-}

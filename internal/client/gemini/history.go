@@ -163,7 +163,7 @@ func (h *historian) call(c call) {
 		if ended && in.Background {
 			h.Jobs = client.Opened(h.Jobs, c.ID, d.Command)
 		} else if ended {
-			h.Ended(run, c.Status == "error" || exitedBadly(output), strings.TrimPrefix(output, "Output: "))
+			h.Ended(run, c.Status == "error" || hasFailureCode(output), strings.TrimPrefix(output, "Output: "))
 		}
 	case c.Name == "ask_user" && len(in.Questions) > 0 && c.Status != "success":
 		h.Questions = client.Opened(h.Questions, c.ID, in.Questions[0].Question)

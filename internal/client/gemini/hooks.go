@@ -142,9 +142,9 @@ func (Client) ToolCalls(e client.Event) []client.ToolCall {
 	}
 	c := call{Name: p.Tool, Args: p.Input}.described(e.Dir)
 	c.Output = response.Content.String()
-	c.Failed = response.Error != nil || c.Command != "" && exitedBadly(c.Output)
+	c.Failed = response.Error != nil || c.Command != "" && hasFailureCode(c.Output)
 	return []client.ToolCall{c}
 }
 
-// exitedBadly goes by a line that the shell tool adds only for a failure.
-func exitedBadly(output string) bool { return strings.Contains(output, "\nExit Code: ") }
+// hasFailureCode goes by a line that the shell tool adds only for a failure.
+func hasFailureCode(output string) bool { return strings.Contains(output, "\nExit Code: ") }

@@ -90,7 +90,7 @@ type Call struct {
 	Writes      []string // An editing tool writes these files, if it succeeds.
 	Questions   []string // The call asks them of the person.
 	Outcome     Outcome
-	Job         string // It names the job that a call in the Background became.
+	Job         string // It names the job that a call in the Background became, if the client will record its end.
 }
 
 // Task is an item of the model's own list.

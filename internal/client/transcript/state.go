@@ -94,7 +94,9 @@ func (s *State) end(call Call, output string) {
 	}
 	switch call.Outcome {
 	case Background:
-		s.Jobs = push(s.Jobs, Open{strings.Clone(call.Job), Head(cmp.Or(call.Command, call.Description))}, mostOpen)
+		if call.Job != "" {
+			s.Jobs = push(s.Jobs, Open{strings.Clone(call.Job), Head(cmp.Or(call.Command, call.Description))}, mostOpen)
+		}
 	case Succeeded:
 		s.Questions = without(s.Questions, call.ID)
 		for _, path := range call.Writes {
