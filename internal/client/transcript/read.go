@@ -96,6 +96,20 @@ func (f Format) Read(path string, options Options, yield func(Entry) bool) (Info
 	return r.info, err
 }
 
+// FirstPrompt returns the prompt with which a session began, even if the person took it back, or "" if none can be read.
+func (f Format) FirstPrompt(path string) string {
+	const searched = 4 << 20
+	f.NewRewinds = nil
+	var first string
+	_, _ = f.Read(path, Options{}, func(e Entry) bool { // What cannot be read has no prompt.
+		if e.Kind == Prompt {
+			first = e.Text
+		}
+		return first == "" && e.End < searched
+	})
+	return first
+}
+
 // reader is the state of one Read.
 type reader struct {
 	format  Format

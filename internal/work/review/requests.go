@@ -2,7 +2,6 @@ package review
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"handoff/internal/brief"
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
+	"handoff/internal/client/transcript"
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
 	"handoff/internal/storage/store"
@@ -165,21 +165,21 @@ func quotePrompts(agent *team.Agent) string {
 	if agent == nil {
 		return ""
 	}
-	historian, ok := clients.Named(agent.Client).(client.Historian)
+	reader, ok := clients.Named(agent.Client).(client.TranscriptReader)
 	if !ok {
 		return ""
 	}
-	transcript, err := os.Open(agent.Session.Transcript)
-	if err != nil {
+	var prompts []string
+	_, err := reader.TranscriptFormat().Read(agent.Session.Transcript, transcript.Options{}, func(e transcript.Entry) bool {
+		if e.Speaker == transcript.Person {
+			prompts = append(prompts, transcript.Head(e.Question+"\n"+e.Text))
+			prompts = prompts[max(0, len(prompts)-maxQuoted):]
+		}
+		return true
+	})
+	if err != nil || len(prompts) == 0 {
 		return ""
 	}
-	defer transcript.Close()
-	history, err := historian.History(transcript)
-	if err != nil || history.Goal == "" {
-		return ""
-	}
-	prompts := append([]string{history.Goal}, history.Instructions...)
-	prompts = prompts[max(0, len(prompts)-maxQuoted):]
 	for i, prompt := range prompts {
 		prompts[i] = quote(prompt, quoteBytes/len(prompts), "ask "+agent.Name+" for the rest")
 	}

@@ -3,8 +3,6 @@ package workspace
 import (
 	"context"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -40,7 +38,7 @@ func Restore(ctx context.Context, d *delivery.Request, names []string, t StartOp
 // resume has a member go on with its agent's session. A first prompt among its arguments is not given again.
 func resume(ctx context.Context, m *Member, a *team.Agent) {
 	id, transcript := a.Session.StoredAs()
-	if h, ok := clients.Named(a.Client).(client.Historian); ok {
+	if h, ok := clients.Named(a.Client).(client.TranscriptReader); ok {
 		m.Args = withoutGoal(h.FreshArgs(m.Args), h, transcript)
 	}
 	m.Mode = delivery.ModeOf(ctx, a)
@@ -53,19 +51,13 @@ func resume(ctx context.Context, m *Member, a *team.Agent) {
 
 // withoutGoal drops a last argument that was the session's first prompt. After a flag that we do not know,
 // only the transcript tells a prompt from that flag's value.
-func withoutGoal(args []string, h client.Historian, transcript string) []string {
-	const start = 4 << 20 // the part of a transcript that holds its first prompt
+func withoutGoal(args []string, reader client.TranscriptReader, path string) []string {
 	last := len(args) - 1
 	if last < 0 || strings.HasPrefix(args[last], "-") {
 		return args
 	}
-	f, err := os.Open(transcript)
-	if err != nil {
-		return args
-	}
-	defer f.Close()
-	history, err := h.History(io.LimitReader(f, start))
-	if err != nil || history.Goal == "" || history.Goal != strings.TrimSpace(args[last]) {
+	first := reader.TranscriptFormat().FirstPrompt(path)
+	if first == "" || first != strings.TrimSpace(args[last]) {
 		return args
 	}
 	return args[:last]
