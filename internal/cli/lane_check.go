@@ -84,7 +84,7 @@ func (c laneCheck) open(ctx context.Context) (s *lane.Repo, err error) {
 	if openErr != nil {
 		s = &lane.Repo{Root: files.Real(dir)}
 	}
-	if s.LanesFile, err = lane.FindLanesFile(s.Root, c.lanesFile, c.memoryDir); err == nil && s.LanesFile.Path == "" {
+	if s.LanesFile, err = lane.FindLanesFile(os.Environ(), s.Root, c.lanesFile, c.memoryDir); err == nil && s.LanesFile.Path == "" {
 		err = openErr
 	}
 	return s, err

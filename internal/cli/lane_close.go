@@ -22,7 +22,7 @@ func laneSweepCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		swept, warning := s.Sweep(cmd.Context(), time.Duration(*days)*24*time.Hour, !*noIssues)
+		swept, warning := s.Sweep(cmd.Context(), time.Now().Add(-time.Duration(*days)*24*time.Hour), !*noIssues)
 		if warning != nil {
 			a.warnAll([]string{"issues were left out: " + warning.Error()})
 		}

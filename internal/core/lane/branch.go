@@ -1,13 +1,15 @@
 package lane
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"handoff/internal/platform/fault"
+	"handoff/internal/platform/git"
+	"handoff/internal/storage/home"
 )
 
 // Branch is a local branch and the commit that it stands on.
@@ -16,35 +18,45 @@ type Branch struct {
 	Commit string `json:"commit"`
 }
 
-// refs maps the full name of every branch, local or remote, to its commit, and origin/HEAD to the branch that it names.
-type refs map[string]string
+const (
+	originPrefix = "refs/remotes/origin/"
+	originHead   = originPrefix + "HEAD"
+)
 
-const originHead = "refs/remotes/origin/HEAD"
+// refs maps the full name of every branch, local or remote, to its commit. It maps origin/HEAD to the branch that this names.
+type refs map[string]string
 
 func (r *Repo) refs(ctx context.Context) (refs, error) {
 	out, err := r.git(r.Root).run(ctx, "for-each-ref", "--format=%(refname) %(objectname) %(symref)", "refs/heads", "refs/remotes")
+	if err != nil {
+		return nil, gitRefusal(err, "git cannot list the branches")
+	}
 	all := refs{}
 	for line := range strings.Lines(out) {
-		if f := strings.Fields(line); len(f) > 1 {
-			all[f[0]] = f[1]
-			if f[0] == originHead {
-				all[f[0]] = strings.TrimPrefix(f[len(f)-1], "refs/remotes/origin/")
-			}
+		fields := strings.Fields(line)
+		if len(fields) < 2 {
+			continue
+		}
+		all[fields[0]] = fields[1]
+		if fields[0] == originHead {
+			all[originHead] = strings.TrimPrefix(fields[len(fields)-1], originPrefix)
 		}
 	}
-	return all, gitRefusal(err, "git cannot list the branches")
+	return all, nil
 }
 
-func (r refs) local(name string) string { return r["refs/heads/"+name] }
+// local returns the commit of a local branch, or "".
+func (all refs) local(name string) string { return all["refs/heads/"+name] }
 
-// isLongLived holds for a branch that by custom is a line of its own, and no piece of work for another.
-func (r refs) isLongLived(name string) bool {
-	return slices.Contains([]string{"main", "master", "develop", "trunk", "stable", "staging", "production", r[originHead]}, name) ||
-		strings.HasPrefix(name, "release/") || strings.HasPrefix(name, "release-") && strings.ContainsAny(name, "0123456789")
+// isLongLived reports whether a branch is by custom a line of its own, and not a piece of work for another branch.
+func (all refs) isLongLived(name string) bool {
+	usual := []string{"main", "master", "develop", "trunk", "stable", "staging", "production", all[originHead]}
+	numberedRelease := strings.HasPrefix(name, "release-") && strings.ContainsAny(name, "0123456789")
+	return slices.Contains(usual, name) || strings.HasPrefix(name, "release/") || numberedRelease
 }
 
-// Integration returns the branch where finished work lands: that of the settings, else the one that panes.conf names or
-// that the lanes were made for, else origin's default, main, master, or the main worktree's.
+// Integration returns the branch where finished work lands. That is the one in the settings, else the one that panes.conf
+// names or that the lanes were made for, else origin's default, main, master, or the main worktree's.
 func (r *Repo) Integration(ctx context.Context) (Branch, error) {
 	all, err := r.refs(ctx)
 	if err != nil {
@@ -53,26 +65,41 @@ func (r *Repo) Integration(ctx context.Context) (Branch, error) {
 	return r.integration(all, "")
 }
 
+// integration is Integration for known branches. The branch that the caller names, if any, comes before all others.
 func (r *Repo) integration(all refs, named string) (Branch, error) {
-	for _, name := range []string{named, r.Settings.IntegrationBranch, projectBranch(r.Root)} {
-		if name != "" && all.local(name) == "" {
+	if name := cmp.Or(named, r.Settings.IntegrationBranch, projectBranch(r.Env, r.Root)); name != "" {
+		if all.local(name) == "" {
 			return Branch{}, fault.Refuse("the integration branch %s does not exist in %s", name, r.Root).
 				WithHint("make it, as with `git branch %[1]s origin/%[1]s`, or correct integration_branch or panes.conf", name)
-		} else if name != "" {
-			return Branch{name, all.local(name)}, nil
 		}
+		return Branch{name, all.local(name)}, nil
 	}
-	var names []string
+	var candidates []string
 	for _, l := range r.Lanes {
-		names = append(names, l.record.From)
+		candidates = append(candidates, l.record.From)
 	}
 	main, _ := r.named(Main)
-	for _, name := range append(names, all[originHead], "main", "master", main.Branch) {
+	for _, name := range append(candidates, all[originHead], "main", "master", main.Branch) {
 		if all.local(name) != "" {
 			return Branch{name, all.local(name)}, nil
 		}
 	}
-	return Branch{}, fault.Refuse("%s has no commit on a branch for lanes to start from", r.Root).WithHint("commit something, or set integration_branch")
+	return Branch{}, fault.Refuse("%s has no commit on a branch for lanes to start from", r.Root).
+		WithHint("commit something, or set integration_branch")
+}
+
+// BaseAt names the branch into which the lane that holds dir is merged. It is "" for the main worktree, for a folder
+// without git, and where the branch cannot be found.
+func BaseAt(ctx context.Context, dir string) string {
+	if w, ok := git.Find(dir); !ok || w.GitDir == w.CommonDir {
+		return ""
+	}
+	r, err := Open(ctx, home.Home{}, dir)
+	if err != nil {
+		return ""
+	}
+	branch, _ := r.Integration(ctx)
+	return branch.Name
 }
 
 // laneOnBranch returns the lane that has the branch checked out.
@@ -86,25 +113,34 @@ func (r *Repo) Distance(ctx context.Context, head, base string) (ahead, behind i
 		return 0, 0, nil
 	}
 	out, err := r.git(r.Root).run(ctx, "rev-list", "--left-right", "--count", head+"..."+base, "--")
+	if err != nil {
+		return 0, 0, gitRefusal(err, "git cannot compare %s with %s", ShortCommit(head), ShortCommit(base))
+	}
 	left, right, _ := strings.Cut(out, "\t")
 	ahead, _ = strconv.Atoi(left)
 	behind, _ = strconv.Atoi(right)
-	return ahead, behind, gitRefusal(err, "git cannot compare %s with %s", ShortCommit(head), ShortCommit(base))
-}
-
-// ShortCommit abbreviates a commit for people.
-func ShortCommit(commit string) string { return commit[:min(len(commit), 10)] }
-
-// Abbreviate lists the first few items, and counts the rest.
-func Abbreviate(items []string) string {
-	const most = 12
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
-	}
-	return strings.Join(items, ", ")
+	return ahead, behind, nil
 }
 
 // Tree returns the tree of the lane's last commit.
 func (r *Repo) Tree(ctx context.Context, l Lane) (string, error) {
 	return r.git(r.Root).run(ctx, "rev-parse", l.Head+"^{tree}")
+}
+
+// ownsBranch reports whether handoff made the lane's branch for this lane's work, so that it may go with the lane.
+func (r *Repo) ownsBranch(ctx context.Context, l Lane) bool {
+	if !l.record.NewBranch || l.Branch != l.record.Branch {
+		return false
+	}
+	all, err := r.refs(ctx)
+	if err != nil {
+		return false
+	}
+	base, err := r.integration(all, "")
+	return err == nil && l.Branch != base.Name && !all.isLongLived(l.Branch)
+}
+
+// deleteBranch deletes a branch if it exists and still stands on head.
+func (r *Repo) deleteBranch(ctx context.Context, branch, head string) {
+	_, _ = r.git(r.Root).run(ctx, "update-ref", "-d", "refs/heads/"+branch, head)
 }

@@ -15,30 +15,29 @@ import (
 
 // pendingClose is written before a lane's folders go. If the command is killed after that, the next one does the rest from it.
 type pendingClose struct {
-	Closed  CloseResult `json:"closed"`
+	Result  CloseResult `json:"closed"`
 	GitDir  string      `json:"git_dir"`
 	TrashID string      `json:"trash_id"`
-	Branch  string      `json:"branch"` // to delete, if it still stands on Head
-	Head    string      `json:"head"`
-	Issue   string      `json:"issue"` // to mark again if the lane stays
+	// Branch is to be deleted, if it still stands on Head.
+	Branch string `json:"branch"`
+	Head   string `json:"head"`
+	// Issue is marked again if the lane stays.
+	Issue string `json:"issue"`
 }
 
 func (r *Repo) pendingCloseFile() string { return filepath.Join(r.commonDir, "handoff-close") }
 
-func (r *Repo) notePending(p pendingClose) error {
-	data, err := json.Marshal(p)
-	if err == nil {
-		err = files.Write(r.pendingCloseFile(), data, 0o600)
-	}
-	if err != nil {
-		return fault.Refuse("the lane %s is kept, since the git directory cannot be written: %w", p.Closed.Lane, err).WithHint("check that the disk has room")
+func (r *Repo) writePendingClose(p pendingClose) error {
+	if err := writeJSON(files.Write, r.pendingCloseFile(), p, 0o600); err != nil {
+		return fault.Refuse("the lane %s is kept, since the git directory cannot be written: %w", p.Result.Lane, err).
+			WithHint("check that the disk has room")
 	}
 	return nil
 }
 
 // finishClose does what is left once the lane's folders are gone. It may be repeated.
 func (r *Repo) finishClose(ctx context.Context, p pendingClose) CloseResult {
-	c := p.Closed
+	c := p.Result
 	if p.Branch != "" {
 		r.deleteBranch(ctx, p.Branch, p.Head)
 		if c.Saved != "" {
@@ -51,7 +50,7 @@ func (r *Repo) finishClose(ctx context.Context, p pendingClose) CloseResult {
 	if err := r.markClosed(&c); err != nil {
 		c.Warnings = append(c.Warnings, err.Error())
 	}
-	_ = os.Remove(r.pendingCloseFile()) // the next command would only repeat the above
+	_ = os.Remove(r.pendingCloseFile()) // If it stays, the next command only repeats this function.
 	return c
 }
 
@@ -60,22 +59,23 @@ func (r *Repo) finishClose(ctx context.Context, p pendingClose) CloseResult {
 func (r *Repo) resumeClose(ctx context.Context) error {
 	data, err := os.ReadFile(r.pendingCloseFile())
 	if err != nil {
-		return nil // there is none, as a rule
+		return nil // No close was killed.
 	}
 	if err := r.trashBin().Recover(); err != nil {
-		return fault.Refuse("an interrupted `lane close` cannot be finished: %w", err).WithHint("check that you may write to %s", r.trashBin().Dir)
+		return fault.Refuse("an interrupted `lane close` cannot be finished: %w", err).
+			WithHint("check that you may write to %s", r.trashBin().Dir)
 	}
 	var p pendingClose
 	if json.Unmarshal(data, &p) != nil || files.Exists(p.GitDir) {
-		if p.Issue != "" && isRepository(p.Closed.Dir) {
-			_ = SetIssue(p.Closed.Dir, p.Issue) // the mark is not worth stopping every command for
+		if p.Issue != "" && isRepository(p.Result.Dir) {
+			_ = SetIssue(p.Result.Dir, p.Issue) // A lost mark must not stop every command.
 		}
 		return os.Remove(r.pendingCloseFile())
 	}
 	ctx = context.WithoutCancel(ctx)
 	if entry, ok := r.trashBin().Get(p.TrashID); ok {
 		r.detachModules(ctx, entry)
-		p.Closed.Trash, p.Closed.SetAside = entry.ID, entry.Names
+		p.Result.Trash, p.Result.SetAside = entry.ID, entry.Names
 	}
 	closed := r.finishClose(ctx, p)
 	r.resumed = &closed
@@ -89,12 +89,13 @@ func (r *Repo) resumeClose(ctx context.Context) error {
 	return nil
 }
 
-// resumeIfIdle is resumeClose for any command. It leaves alone a close that still runs, and what this process may not write to.
+// resumeIfIdle is resumeClose for a caller without the lock. It does nothing while a close still runs,
+// or if this process may not write to the git directory.
 func (r *Repo) resumeIfIdle(ctx context.Context) error {
 	if !files.Exists(r.pendingCloseFile()) {
 		return nil
 	}
-	lock, err := files.TryLock(r.lockFile("lanes"))
+	lock, err := files.TryLock(r.lockFile(lanesLock))
 	if err != nil {
 		return nil
 	}

@@ -2,9 +2,7 @@ package lane
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,13 +10,14 @@ import (
 
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/proc"
 )
 
-// addition is our note of a lane that git is making. It is written before git's first step and removed after the last,
-// and lanes are made one at a time, so a note that the next run finds is that of a command that was killed.
-type addition struct {
+// pendingCreate describes a lane that git is making. It is written before git's first step and removed after the last.
+// Lanes are made one at a time, so one that the next run finds belongs to a command that was killed.
+type pendingCreate struct {
 	Dir       string `json:"dir"`
 	Branch    string `json:"branch"`
 	Head      string `json:"head"`
@@ -26,48 +25,45 @@ type addition struct {
 	Record    record `json:"record"`
 }
 
-func (r *Repo) additionFile() string { return filepath.Join(r.commonDir, "handoff-adding") }
+// halfMadeRemoved is the notice, and the trash's reason, for a lane whose checkout did not finish.
+const halfMadeRemoved = "A half-made lane was taken back"
 
-func (r *Repo) readAddition() (a addition, ok bool) {
-	data, err := os.ReadFile(r.additionFile())
-	if err != nil {
-		return a, false
-	}
-	// Git is not started until the note is whole, so one that is not stands for nothing.
-	err = json.Unmarshal(data, &a)
-	return a, err == nil
+func (r *Repo) pendingCreateFile() string { return filepath.Join(r.commonDir, "handoff-adding") }
+
+// readPendingCreate ignores a file that is not whole, because git is not started until it is.
+func (r *Repo) readPendingCreate() (pendingCreate, bool) {
+	var p pendingCreate
+	ok := readJSON(r.pendingCreateFile(), &p)
+	return p, ok
 }
 
 // add makes a lane's worktree with its submodules, or else leaves nothing. The caller holds the lock on the lanes.
 func (r *Repo) add(ctx context.Context, m *CreateResult) error {
-	if m.recreated && r.isLocked(m.Dir) {
-		return fault.Refuse("the folder of the lane %s is gone, and its worktree is locked", m.Name).WithHint("run `%s`", plain.Shell("git", "worktree", "unlock", m.Dir))
+	if m.recreated {
+		if old, _ := r.At(m.Dir); old.locked {
+			return fault.Refuse("the folder of the lane %s is gone, and its worktree is locked", m.Name).
+				WithHint("run `%s`", plain.Shell("git", "worktree", "unlock", m.Dir))
+		}
 	}
-	a := addition{Dir: m.Dir, Branch: m.Branch, Head: m.Head, NewBranch: slices.Contains(m.gitArgs, "-b"), Record: m.record}
-	data, err := json.Marshal(a)
-	if err == nil {
-		err = os.WriteFile(r.additionFile(), data, 0o644) // Git does not wait for the disk with the files beside it either.
-	}
-	if err != nil {
+	p := pendingCreate{Dir: m.Dir, Branch: m.Branch, Head: m.Head, NewBranch: slices.Contains(m.gitArgs, "-b"), Record: m.record}
+	// Git does not wait for the disk with the files that it writes next, so this write need not either.
+	if err := writeJSON(os.WriteFile, r.pendingCreateFile(), p, 0o644); err != nil {
 		return diskError(err, "cannot make the lane %s", m.Name)
 	}
 	if err := r.checkOutLane(ctx, m); err != nil {
 		m.gitDir = ""
-		return errors.Join(gitRefusal(err, "git cannot make the lane %s", m.Name), r.undoAddition(context.WithoutCancel(ctx), a))
+		undoErr := r.undoPendingCreate(context.WithoutCancel(ctx), p)
+		return errors.Join(gitRefusal(err, "git cannot make the lane %s", m.Name), undoErr)
 	}
-	r.Lanes = append(slices.DeleteFunc(r.Lanes, func(l Lane) bool { return l.Dir == m.Dir }), m.Lane)
-	return os.Remove(r.additionFile())
-}
-
-func (r *Repo) isLocked(dir string) bool {
-	l, _ := r.At(dir)
-	return l.locked
+	r.Lanes = slices.DeleteFunc(r.Lanes, func(l Lane) bool { return l.Dir == m.Dir })
+	r.Lanes = append(r.Lanes, m.Lane)
+	return os.Remove(r.pendingCreateFile())
 }
 
 func (r *Repo) checkOutLane(ctx context.Context, m *CreateResult) error {
 	if m.recreated {
 		// Git would delete the old git directory, with what was staged and the submodules' commits.
-		if err := r.discardWithNotice(ctx, m.Lane, "The lane "+m.Name+" was made again"); err != nil {
+		if err := r.discardWithNotice(ctx, m.Lane, deleteCopies, "The lane "+m.Name+" was made again"); err != nil {
 			return err
 		}
 	}
@@ -76,8 +72,8 @@ func (r *Repo) checkOutLane(ctx context.Context, m *CreateResult) error {
 		return err
 	}
 	if hookErr != nil {
-		nothingCouldHelp := !m.record.Pending && !files.Exists(filepath.Join(m.Dir, modulesFile))
-		if nothingCouldHelp {
+		// A second try helps only if files, a set-up or submodules are still to come.
+		if !m.record.Pending && !files.Exists(filepath.Join(m.Dir, modulesFile)) {
 			return hookErr
 		}
 		m.record.Pending, m.record.HookDue = true, true
@@ -89,47 +85,82 @@ func (r *Repo) checkOutLane(ctx context.Context, m *CreateResult) error {
 	return diskError(m.saveRecord(os.WriteFile), "cannot make the lane %s", m.Name)
 }
 
-func (r *Repo) discardWithNotice(ctx context.Context, l Lane, why string) error {
-	discarded, err := r.discard(ctx, l, why)
-	if notice := discarded.Notice(); notice != "" {
-		r.Notices = append(r.Notices, why+". "+notice)
+// addWorktree runs `git worktree add`, with args, for the folder dir. If the files are all there and only the
+// post-checkout hook has failed, that is returned as hookErr, since the hook may need what the set-up installs.
+func (r *Repo) addWorktree(ctx context.Context, dir string, args []string) (w git.Worktree, hookErr, err error) {
+	addErr := r.runLocked(ctx, addingLock, r.git(r.Root).withSettings(r.gitCryptSettings(ctx)...), args...)
+	w, whole := r.checkedOut(dir)
+	onlyHookFailed := whole && git.ExitCode(addErr) > 0
+	if addErr != nil && !onlyHookFailed {
+		return w, nil, addErr
 	}
-	return err
+	return w, addErr, r.shareKeys(w.GitDir)
 }
 
-// undoAddition removes what git had made of a lane, and its branch if that is new and has not moved.
-func (r *Repo) undoAddition(ctx context.Context, a addition) error {
+// checkedOut returns the worktree at dir, and whether git has written all its files. Git writes the index last.
+func (r *Repo) checkedOut(dir string) (w git.Worktree, whole bool) {
+	w, ok := r.worktreeAt(dir)
+	return w, ok && files.Exists(filepath.Join(w.GitDir, "index"))
+}
+
+// undoPendingCreate removes what git had made of a lane, and its branch if that is new and has not moved.
+func (r *Repo) undoPendingCreate(ctx context.Context, p pendingCreate) error {
 	if err := r.awaitGit(addingLock); err != nil {
 		return err
 	}
-	if r.gitDirFor(a.Dir) != "" {
-		if err := r.discardWithNotice(ctx, Lane{Name: a.Record.Name, Dir: a.Dir, Head: a.Head}, "A half-made lane was taken back"); err != nil {
+	if r.gitDirFor(p.Dir) != "" {
+		if err := r.discardWithNotice(ctx, Lane{Name: p.Record.Name, Dir: p.Dir, Head: p.Head}, deleteCopies, halfMadeRemoved); err != nil {
 			return err
 		}
 	}
 	if err := r.readWorktrees(ctx); err != nil {
 		return err
 	}
-	if _, held := r.laneOnBranch(a.Branch); a.NewBranch && !held {
-		_, _ = r.git(r.Root).run(ctx, "update-ref", "-d", "refs/heads/"+a.Branch, a.Head) // It may never have been made.
+	if _, inUse := r.laneOnBranch(p.Branch); p.NewBranch && !inUse {
+		r.deleteBranch(ctx, p.Branch, p.Head)
 	}
-	return os.Remove(r.additionFile())
+	return os.Remove(r.pendingCreateFile())
 }
 
-// recoverAddition takes back the lane that a killed command was making, so that it can be made afresh.
-// One in which work has begun is finished instead. The caller holds the lock on the lanes.
-func (r *Repo) recoverAddition(ctx context.Context) error {
-	a, ok := r.readAddition()
+// recoverCreation clears away what killed commands have left of the wanted lanes, and reads the worktrees afresh.
+// The caller holds the lock on the lanes.
+func (r *Repo) recoverCreation(ctx context.Context, wanted []Spec) error {
+	if err := r.recoverPendingCreate(ctx); err != nil {
+		return err
+	}
+	if err := r.readWorktrees(ctx); err != nil {
+		return err
+	}
+	// A `git worktree add` that the user ran may have been killed too.
+	for _, spec := range wanted {
+		l, ok := r.named(spec.Name)
+		if !ok || !l.isCutShort() {
+			continue
+		}
+		if err := r.discardWithNotice(ctx, l, deleteCopies, halfMadeRemoved); err != nil {
+			return err
+		}
+		if err := r.readWorktrees(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// recoverPendingCreate removes the lane that a killed command was making, so that it can be made afresh.
+// A lane in which work has begun is finished instead.
+func (r *Repo) recoverPendingCreate(ctx context.Context) error {
+	p, ok := r.readPendingCreate()
 	if !ok {
 		return nil
 	}
 	if err := r.awaitGit(addingLock); err != nil {
 		return err
 	}
-	w, whole := r.checkedOut(a.Dir)
-	l := Lane{Name: a.Record.Name, Dir: a.Dir, gitDir: w.GitDir, record: a.Record}
-	if !whole || !r.isInUse(ctx, l, a.Head) {
-		return r.undoAddition(ctx, a)
+	w, whole := r.checkedOut(p.Dir)
+	l := Lane{Name: p.Record.Name, Dir: p.Dir, gitDir: w.GitDir, record: p.Record}
+	if !whole || !r.isInUse(ctx, l, p.Head) {
+		return r.undoPendingCreate(ctx, p)
 	}
 	if err := r.readWorktrees(ctx); err != nil {
 		return err
@@ -143,7 +174,7 @@ func (r *Repo) recoverAddition(ctx context.Context) error {
 	if err := l.saveRecord(files.Write); err != nil {
 		return diskError(err, "cannot finish the lane %s", l.Name)
 	}
-	return os.Remove(r.additionFile())
+	return os.Remove(r.pendingCreateFile())
 }
 
 // isInUse reports whether anybody has committed in the lane since it was at head, has changed a file, or is there now.
@@ -151,29 +182,14 @@ func (r *Repo) isInUse(ctx context.Context, l Lane, head string) bool {
 	if now, _ := r.git(l.Dir).Resolve(ctx, "HEAD"); now != head {
 		return true
 	}
-	if changes, _ := r.Changes(ctx, l); len(changes.Work)+len(changes.Decisions) > 0 {
+	if changes, _ := r.Changes(ctx, l); len(changes.authored()) > 0 {
 		return true
 	}
-	there, _ := proc.WorkingIn(ctx, l.Dir) // Without an answer, the trash still keeps their files.
-	return len(there) > 0
+	processes, _ := proc.WorkingIn(ctx, l.Dir) // If they cannot be listed, the trash still keeps their files.
+	return len(processes) > 0
 }
 
-// discardCutShort discards those of the wanted lanes whose `git worktree add` was killed and was not ours.
-func (r *Repo) discardCutShort(ctx context.Context, wanted []Spec) error {
-	for _, want := range wanted {
-		if l, ok := r.named(want.Name); ok && l.isCutShort() {
-			if err := r.discardWithNotice(ctx, l, "A half-made lane was taken back"); err != nil {
-				return err
-			}
-			if err := r.readWorktrees(ctx); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// isCutShort holds while the lock that git takes for a worktree's first checkout is there, and the index is not.
+// isCutShort reports whether git's lock for a worktree's first checkout is there, and the index is not.
 func (l Lane) isCutShort() bool {
 	if !l.locked || l.gitDir == "" {
 		return false
@@ -182,22 +198,13 @@ func (l Lane) isCutShort() bool {
 	return strings.TrimSpace(string(reason)) == "initializing" && !files.Exists(filepath.Join(l.gitDir, "index"))
 }
 
-// checkComplete refuses a lane whose making has not ended. Its missing files would pass for deletions.
+// checkComplete refuses a lane that is only half made, because its missing files would pass for deletions.
 func (r *Repo) checkComplete(l Lane) error {
-	a, adding := r.readAddition()
 	name := l.Name
-	if adding && files.Same(a.Dir, l.Dir) {
-		name = a.Record.Name
+	if p, pending := r.readPendingCreate(); pending && files.Same(p.Dir, l.Dir) {
+		name = p.Record.Name
 	} else if !l.isCutShort() {
 		return nil
 	}
 	return fault.Refuse("the lane %s is only half made", name).WithHint("finish it with `handoff lane add %s`", name)
-}
-
-// diskError turns a failed write of ours into a refusal. It passes nil through.
-func diskError(err error, format string, args ...any) error {
-	if err == nil {
-		return nil
-	}
-	return fault.Refuse("%s: %w", fmt.Sprintf(format, args...), err).WithHint("check that the disk has room and that you may write there, and run the command again")
 }

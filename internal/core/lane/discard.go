@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"handoff/internal/platform/fault"
@@ -19,9 +17,12 @@ import (
 
 // DiscardResult is what became of the files that were not in git when their worktree was removed.
 type DiscardResult struct {
-	Deleted  []string `json:"deleted"`   // caches, proved by their own mark
-	SetAside []string `json:"set_aside"` // all the rest
-	Trash    string   `json:"trash"`     // the entry of the trash that holds those
+	// Deleted are the caches, each proved by its own mark.
+	Deleted []string `json:"deleted"`
+	// SetAside is all the rest.
+	SetAside []string `json:"set_aside"`
+	// Trash is the entry of the trash that holds what was set aside.
+	Trash string `json:"trash"`
 }
 
 // Notice says what was set aside and how to get it back. It is empty if nothing was.
@@ -32,39 +33,45 @@ func (d DiscardResult) Notice() string {
 	return fmt.Sprintf("Set aside in the trash: %s. `%s` brings that back.", Abbreviate(d.SetAside), trash.RestoreCommand(d.Trash))
 }
 
-func (r *Repo) trashBin() trash.Bin { return trash.In(r.Home.Dir) }
+// trashHint is the remedy for a failed write to the trash.
+const trashHint = "mend that, as by making room with `handoff trash empty`, and run the command again"
 
 // stagedFolder, in a worktree's git directory, takes what is only in the index on its way to the trash.
 const stagedFolder = "handoff-staged"
 
-// removal is a linked worktree, sorted into what may be deleted and what may not.
-type removal struct {
-	Lane
-	known   versions // what the commits that outlast it hold
-	index   versions
-	folders []trash.Folder
-	caches  []string
-}
+func (r *Repo) trashBin() trash.Bin { return trash.In(r.Home.Dir) }
 
 // discard removes a worktree that handoff made and nobody was meant to work in, in whatever state it is.
-// What it merely got from the main worktree is deleted too. The caller holds the lock on the lanes.
-func (r *Repo) discard(ctx context.Context, l Lane, why string) (DiscardResult, error) {
+// The caller holds the lock on the lanes.
+func (r *Repo) discard(ctx context.Context, l Lane, policy deletePolicy, why string) (DiscardResult, error) {
 	ctx = context.WithoutCancel(ctx)
 	l.gitDir = r.gitDirFor(l.Dir)
-	var commits []string
 	if l.gitDir != "" {
-		if head, _ := r.gitOnly(l.gitDir).Resolve(ctx, "HEAD"); head != "" { // a half-made worktree has none
+		if head, _ := r.gitOnly(l.gitDir).Resolve(ctx, "HEAD"); head != "" { // A half-made worktree has no HEAD.
 			l.Head = head
 		}
 	}
+	var commits []string
 	if !l.isUnborn() {
-		commits = append(commits, l.Head)
+		commits = []string{l.Head}
 	}
-	plan, err := r.planRemoval(ctx, l, commits, true)
+	plan, err := r.planRemoval(ctx, l, commits, policy)
 	if err != nil {
 		return DiscardResult{}, err
 	}
 	return r.removeWorktree(ctx, plan, trash.NewID(time.Now()), why)
+}
+
+// discardWithNotice is discard that tells the user if anything went to the trash.
+func (r *Repo) discardWithNotice(ctx context.Context, l Lane, policy deletePolicy, why string) error {
+	discarded, err := r.discard(ctx, l, policy, why)
+	if err != nil {
+		return err
+	}
+	if notice := discarded.Notice(); notice != "" {
+		r.Notices = append(r.Notices, why+". "+notice)
+	}
+	return nil
 }
 
 // gitDirFor finds the git directory of a linked worktree from either end of their link.
@@ -75,126 +82,49 @@ func (r *Repo) gitDirFor(dir string) string {
 	return r.gitDirOf(files.Real(dir))
 }
 
-// planRemoval changes nothing. Where git cannot answer, nothing is proved and the files are kept.
-// With copies, the files and submodule repositories that are only copies of the main worktree's are disposable.
-func (r *Repo) planRemoval(ctx context.Context, l Lane, commits []string, copies bool) (removal, error) {
-	plan := removal{Lane: l, caches: []string{}}
-	if files.Within(l.Dir, r.Root) || files.Within(l.Dir, r.commonDir) {
-		return plan, fault.Refuse("%s holds the repository itself, and cannot be removed", l.Dir).WithHint("name another lane; `handoff lane list` shows them")
-	}
-	plan.known, _ = r.git(r.Root).commitVersions(ctx, commits...)
-	if l.gitDir != "" {
-		plan.index, _ = r.gitOnly(l.gitDir).indexVersions(ctx) // a half-made worktree has none
-	}
-	// A folder in which something is staged is no cache, whatever its mark.
-	for name := range plan.index {
-		if _, committed := plan.known[name]; !committed {
-			plan.known[name] = nil
-		}
-	}
-	// The folder may by now be another repository's, and is then left alone.
-	there, _ := gitDirsAt(l.Dir)
-	foreign := there != "" && !files.Same(there, l.gitDir)
-	if info, err := os.Lstat(l.Dir); err == nil && info.IsDir() && !foreign {
-		plan.folders = append(plan.folders, trash.Folder{Place: trash.Files, Path: l.Dir, Disposable: r.disposable(ctx, &plan, "", plan.known, copies)})
-	}
-	if l.gitDir != "" {
-		plan.folders = append(plan.folders, trash.Folder{Place: trash.Git, Path: l.gitDir, Holding: r.commonDir, Disposable: r.disposableInGitDir(ctx, l.gitDir, copies)})
-	}
-	return plan, ctx.Err()
-}
-
-// disposable lists what may be deleted of the checkout at prefix, which is the worktree itself or one of its submodules.
-func (r *Repo) disposable(ctx context.Context, plan *removal, prefix string, known versions, copies bool) []trash.Disposable {
-	g := r.git(filepath.Join(plan.Dir, prefix)).withoutHooks()
-	inv := takeInventory(g.Dir, known)
-	var found []trash.Disposable
-	// The stamp is taken first, so that a write during the proof spoils it.
-	offer := func(name string, proved func() bool) {
-		if info, err := os.Lstat(inv.full(name)); err == nil && proved() {
-			found = append(found, trash.Disposable{Path: prefix + name, Stamp: trash.Stamp(info)})
-		}
-	}
-	offer(".git", func() bool { return !files.Special(inv.full(".git")) })
-	for _, name := range inv.tracked {
-		offer(name, func() bool {
-			return isStored(inv.full(name), known[name]) || r.sameInMain(plan.Lane, prefix+name) || g.isCheckout(ctx, name, known[name])
-		})
-	}
-	for _, name := range inv.loose {
-		offer(name, func() bool { return copies && r.sameInMain(plan.Lane, prefix+name) })
-	}
-	for _, name := range inv.caches {
-		found = append(found, trash.Disposable{Path: prefix + strings.TrimSuffix(name, "/")})
-		plan.caches = append(plan.caches, prefix+name)
-	}
-	for _, name := range inv.submodules {
-		// One whose repository lies anywhere else is kept whole.
-		if gitDir, _ := gitDirsAt(inv.full(name)); gitDir != "" && plan.gitDir != "" && files.Within(plan.gitDir, gitDir) {
-			inner := r.git(inv.full(name)).withoutHooks()
-			if committed, err := inner.commitVersions(ctx, "HEAD"); err == nil && !inner.hasStaged(ctx) {
-				found = append(found, r.disposable(ctx, plan, prefix+name+"/", committed, copies)...)
-			}
-		}
-	}
-	return found
-}
-
-func (g gitRunner) hasStaged(ctx context.Context) bool {
-	staged, err := g.stagedFiles(ctx)
-	return err != nil || len(staged) > 0
-}
-
-// disposableInGitDir lists what may be deleted of a worktree's git directory: all that holds no work.
-func (r *Repo) disposableInGitDir(ctx context.Context, gitDir string, copies bool) (found []trash.Disposable) {
-	kept := []string{stagedFolder, stashFolder}
-	worked := func(m module) bool {
-		g := r.gitOnly(m.gitDir)
-		made, _ := g.commitsMadeHere(ctx)
-		return len(made) > 0 || g.hasStaged(ctx) || r.hasOwnCommits(ctx, m.gitDir)
-	}
-	if !copies || slices.ContainsFunc(modulesOf(gitDir), worked) {
-		kept = append(kept, modulesFolder)
-	}
-	entries, _ := os.ReadDir(gitDir) // then all of it is kept
-	for _, entry := range entries {
-		if !slices.Contains(kept, entry.Name()) {
-			found = append(found, trash.Disposable{Path: entry.Name()})
-		}
-	}
-	return found
-}
-
 // removeWorktree is the one place where a worktree is removed. If it fails, the worktree is as it was.
-func (r *Repo) removeWorktree(ctx context.Context, plan removal, id, why string) (DiscardResult, error) {
+func (r *Repo) removeWorktree(ctx context.Context, plan removal, trashID, why string) (DiscardResult, error) {
 	if len(plan.folders) == 0 {
 		return DiscardResult{Deleted: plan.caches, SetAside: []string{}}, nil
 	}
-	var entry trash.Entry
-	issue := ""
-	err := r.exportStaged(ctx, plan)
-	if there, _ := gitDirsAt(plan.Dir); err == nil && there != "" && files.Same(there, plan.gitDir) {
-		issue = Issue(plan.Dir)
-		err = SetIssue(plan.Dir, "") // a copy of the mark lies outside the worktree
-	}
-	if err == nil {
-		entry, err = r.trashBin().Remove(id, why, plan.folders...)
-	}
+	entry, err := r.moveToTrash(ctx, plan, trashID, why)
 	if err != nil {
-		if issue != "" {
-			err = errors.Join(err, SetIssue(plan.Dir, issue))
-		}
 		if plan.gitDir != "" {
-			_ = os.RemoveAll(filepath.Join(plan.gitDir, stagedFolder)) // the index still has it all
+			_ = os.RemoveAll(filepath.Join(plan.gitDir, stagedFolder)) // The index still has all of it.
 		}
-		return DiscardResult{}, fault.Refuse("%s is kept: %w", plan.Dir, err).WithHint("mend that, as by making room with `handoff trash empty`, and run the command again")
+		return DiscardResult{}, fault.Refuse("%s is kept: %w", plan.Dir, err).WithHint(trashHint)
 	}
 	for _, dir := range entry.Left {
 		r.Notices = append(r.Notices, dir+" could not be deleted; remove it as the owner of its files")
 	}
-	_ = os.Remove(filepath.Join(r.commonDir, "worktrees")) // as git does after the last one
+	_ = os.Remove(filepath.Join(r.commonDir, "worktrees")) // Git too removes this folder once it is empty.
 	r.detachModules(ctx, entry)
 	return DiscardResult{Deleted: plan.caches, SetAside: append([]string{}, entry.Names...), Trash: entry.ID}, nil
+}
+
+// moveToTrash takes the planned folders away. It also clears the issue mark, because a copy of that lies outside the worktree.
+func (r *Repo) moveToTrash(ctx context.Context, plan removal, trashID, why string) (trash.Entry, error) {
+	if err := r.exportStaged(ctx, plan); err != nil {
+		return trash.Entry{}, err
+	}
+	issue := ""
+	markAgain := func() error {
+		if issue == "" {
+			return nil
+		}
+		return SetIssue(plan.Dir, issue)
+	}
+	if there, _ := gitDirsAt(plan.Dir); there != "" && files.Same(there, plan.gitDir) {
+		issue = Issue(plan.Dir)
+		if err := SetIssue(plan.Dir, ""); err != nil {
+			return trash.Entry{}, errors.Join(err, markAgain())
+		}
+	}
+	entry, err := r.trashBin().Remove(trashID, why, plan.folders...)
+	if err != nil {
+		return trash.Entry{}, errors.Join(err, markAgain())
+	}
+	return entry, nil
 }
 
 // exportStaged writes out what is staged and neither committed nor on disk, since the index goes with the worktree.
@@ -208,21 +138,14 @@ func (r *Repo) exportStaged(ctx context.Context, plan removal) error {
 		if err := r.git(r.Root).stream(ctx, &content, "cat-file", "blob", v.id); err != nil {
 			return fmt.Errorf("read the staged %s: %w", name, err)
 		}
-		if content.Len() > 0 {
-			if err := writeUnder(filepath.Join(plan.gitDir, stagedFolder), name, content.Bytes(), 0o600); err != nil {
-				return fmt.Errorf("keep the staged %s: %w", name, err)
-			}
+		if content.Len() == 0 {
+			continue
+		}
+		if err := writeUnder(filepath.Join(plan.gitDir, stagedFolder), name, content.Bytes(), 0o600); err != nil {
+			return fmt.Errorf("keep the staged %s: %w", name, err)
 		}
 	}
 	return nil
-}
-
-func writeUnder(dir, name string, data []byte, mode os.FileMode) error {
-	file := filepath.Join(dir, name)
-	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
-		return err
-	}
-	return files.Write(file, data, mode)
 }
 
 // detachModules lets git open the submodule repositories in the trash, whose settings name a working tree that is gone.
@@ -231,7 +154,8 @@ func (r *Repo) detachModules(ctx context.Context, entry trash.Entry) {
 		return
 	}
 	for _, m := range modulesOf(filepath.Join(entry.Dir, trash.Git)) {
-		_, _ = r.git(r.Root).run(ctx, "config", "--file", filepath.Join(m.gitDir, "config"), "--unset", "core.worktree") // it may not be set
+		// This fails if the setting is not there.
+		_, _ = r.git(r.Root).run(ctx, "config", "--file", filepath.Join(m.gitDir, "config"), "--unset", "core.worktree")
 	}
 }
 
@@ -242,8 +166,9 @@ func (r *Repo) setAside(from, dir string, paths []string, why string) error {
 	}
 	entry, err := r.trashBin().Copy(why, from, dir, paths)
 	if err != nil {
-		return fault.Refuse("cannot set %s aside: %w", Abbreviate(paths), err).WithHint("mend that, as by making room with `handoff trash empty`, and run the command again")
+		return fault.Refuse("cannot set %s aside: %w", Abbreviate(paths), err).WithHint(trashHint)
 	}
-	r.Notices = append(r.Notices, fmt.Sprintf("%s: set aside in the trash: %s. `%s --to DIR` brings that back.", why, Abbreviate(paths), trash.RestoreCommand(entry.ID)))
+	r.Notices = append(r.Notices, fmt.Sprintf("%s: set aside in the trash: %s. `%s --to DIR` brings that back.",
+		why, Abbreviate(paths), trash.RestoreCommand(entry.ID)))
 	return nil
 }

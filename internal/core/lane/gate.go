@@ -22,7 +22,7 @@ import (
 const (
 	// tailBytes is how much of a command's output is kept to tell why it failed.
 	tailBytes = 4000
-	// exitTimedOut is the exit code of a command that we ended, as with timeout(1).
+	// exitTimedOut is the exit code of a command that reached its time limit, as with timeout(1).
 	exitTimedOut = 124
 )
 
@@ -30,36 +30,37 @@ const (
 type Outcome struct {
 	Command string `json:"command"`
 	Exit    int    `json:"exit"`
-	Tail    string `json:"tail"` // the end of its output, not cleared of secrets
+	// Tail is the end of the command's output. It is not cleared of secrets.
+	Tail string `json:"tail"`
 	// EndedAfter is the time limit in seconds, if that ended the command.
 	EndedAfter int `json:"ended_after_seconds,omitempty"`
 }
 
-// RunGate runs the configured gate in dir, and copies its output to out, which may be nil. A gate that fails is no error,
+// RunGateShownIn runs the configured gate in dir, and copies its output to out, which may be nil. A gate that fails is no error,
 // but one that reaches its time limit is. A caller that no person approved must ask settings.GateAllowed first.
-func RunGate(ctx context.Context, h home.Home, settings *config.Config, dir string, env proc.Env, out io.Writer) (Outcome, error) {
-	return RunGateShownIn(ctx, "", h, settings, dir, env, out)
-}
-
-// RunGateShownIn is RunGate for a caller in a sandbox, which can show that its gate runs only in the folder of its spool.
-func RunGateShownIn(ctx context.Context, folder string, h home.Home, settings *config.Config, dir string, env proc.Env, out io.Writer) (Outcome, error) {
-	if err := settings.MayRun(h, "gate"); settings.Gate != "" && err != nil {
-		return Outcome{}, err
+// The folder in which the running gate is shown is empty, but for a caller in a sandbox, which can write only to its spool.
+func RunGateShownIn(
+	ctx context.Context, folder string, h home.Home, settings *config.Config, dir string, env proc.Env, out io.Writer,
+) (Outcome, error) {
+	if settings.Gate != "" {
+		if err := settings.MayRun(h, "gate"); err != nil {
+			return Outcome{}, err
+		}
 	}
-	r := RunningCommand{Kind: KindGate, Command: settings.Gate, Dir: dir, Limit: settings.GateTimeoutSeconds}
-	return r.run(ctx, h, cmp.Or(folder, runningDir(h)), env, out)
+	command := RunningCommand{Kind: KindGate, Command: settings.Gate, Dir: dir, Limit: settings.GateTimeoutSeconds}
+	return command.run(ctx, h, cmp.Or(folder, runningDir(h)), env, out)
 }
 
-// runSetup runs the set-up command in dir as RunGate runs the gate.
+// runSetup runs the set-up command in dir in the same way as the gate.
 func (r *Repo) runSetup(ctx context.Context, dir string, env proc.Env, out io.Writer) (Outcome, error) {
 	command := RunningCommand{Kind: KindSetup, Command: r.Settings.LaneSetup, Dir: dir, Limit: r.Settings.GateTimeoutSeconds}
 	return command.run(ctx, r.Home, runningDir(r.Home), env, out)
 }
 
 // run runs the command within its time limit, and shows in a folder that it does.
-func (c RunningCommand) run(ctx context.Context, h home.Home, folder string, env proc.Env, out io.Writer) (o Outcome, err error) {
+func (c RunningCommand) run(ctx context.Context, h home.Home, folder string, env proc.Env, out io.Writer) (Outcome, error) {
 	if strings.TrimSpace(c.Command) == "" {
-		return o, nil
+		return Outcome{}, nil
 	}
 	c.Lane, c.Repository, c.ForMerge = env.Get("HANDOFF_LANE"), Repository(c.Dir), isScratch(c.Dir)
 	if c.ForMerge {
@@ -71,17 +72,16 @@ func (c RunningCommand) run(ctx context.Context, h home.Home, folder string, env
 		limited, cancel = context.WithTimeout(ctx, seconds(c.Limit))
 		defer cancel()
 	}
-	end := &tail{copy: out, touch: runningPath(folder)}
+	output := &tailWriter{copy: out, runningFile: runningPath(folder)}
 	hide := func() {}
-	o.Command = c.Command
-	o.Exit, err = proc.Shell(limited, c.Dir, worktreeEnv(env, c.Dir), c.Command, end, func(group int) {
+	exit, err := proc.Shell(limited, c.Dir, worktreeEnv(env, c.Dir), c.Command, output, func(group int) {
 		c.Group, c.Began = group, time.Now()
-		hide = c.show(end.touch)
+		hide = c.show(output.runningFile)
 		h.Announce()
 	})
 	hide()
 	h.Announce()
-	o.Tail = strings.TrimSpace(plain.Text(strings.ToValidUTF8(string(end.kept), "")))
+	o := Outcome{Command: c.Command, Exit: exit, Tail: strings.TrimSpace(plain.Text(strings.ToValidUTF8(string(output.kept), "")))}
 	switch {
 	case err == nil:
 		return o, nil
@@ -89,32 +89,34 @@ func (c RunningCommand) run(ctx context.Context, h home.Home, folder string, env
 		return o, ctx.Err()
 	case errors.Is(err, context.DeadlineExceeded):
 		o.Exit, o.EndedAfter = exitTimedOut, c.Limit
-		return o, fault.Refuse("the %s `%s` was ended at its time limit of %s%s", c.Kind, c.Command, plain.Count(c.Limit, "second"), o.tailUnlessShown(out)).
+		return o, fault.Refuse("the %s `%s` was ended at its time limit of %s%s",
+			c.Kind, c.Command, plain.Count(c.Limit, "second"), o.tailUnlessShown(out)).
 			WithHint("mend what hangs, or raise the setting gate_timeout_seconds, and run the same command again")
 	}
 	return o, fault.Refuse("`%s` did not run to its end: %w", c.Command, err).WithHint("run it again")
 }
 
-// seconds does not overflow, however large a setting is.
+// seconds converts a setting to a duration without overflowing, however large it is.
 func seconds(n int) time.Duration { return time.Duration(min(n, 1<<30)) * time.Second }
 
-type tail struct {
+// tailWriter keeps the end of a command's output, and copies all of it to a writer if there is one.
+type tailWriter struct {
 	copy io.Writer
 	kept []byte
-	// touch is the file whose time says when the command last printed.
-	touch   string
-	touched time.Time
+	// runningFile is touched at most once a second, so that its time says when the command last printed.
+	runningFile string
+	touched     time.Time
 }
 
-func (t *tail) Write(data []byte) (int, error) {
+func (t *tailWriter) Write(data []byte) (int, error) {
 	t.kept = append(t.kept, data...)
 	t.kept = t.kept[max(0, len(t.kept)-tailBytes):]
 	if now := time.Now(); now.Sub(t.touched) >= time.Second {
 		t.touched = now
-		_ = os.Chtimes(t.touch, now, now)
+		_ = os.Chtimes(t.runningFile, now, now)
 	}
 	if t.copy != nil {
-		_, _ = t.copy.Write(data) // a closed terminal must not fail the command
+		_, _ = t.copy.Write(data) // A closed terminal must not fail the command.
 	}
 	return len(data), nil
 }

@@ -2,14 +2,13 @@ package lane
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
 )
 
-// mergeInto merges a commit into a clean worktree, and has its submodules follow. If that fails, it takes the merge back and
+// mergeInto merges a commit into a clean worktree, and has its submodules follow. If that fails, it aborts the merge and
 // returns the files that conflict.
 func (r *Repo) mergeInto(ctx context.Context, dir, commit, mode, message string) (conflicts []string, err error) {
 	w, _ := git.Find(dir)
@@ -21,24 +20,24 @@ func (r *Repo) mergeInto(ctx context.Context, dir, commit, mode, message string)
 		return nil, diskError(err, "cannot merge in %s", dir)
 	}
 	defer r.followPendingSubmodules(context.WithoutCancel(ctx), w)
-	if conflicts, err = r.beginMerge(ctx, dir, commit, mode, message); err != nil {
+	if conflicts, err := r.beginMerge(ctx, dir, commit, mode, message); err != nil {
 		return conflicts, err
 	}
 	if !files.Exists(filepath.Join(w.GitDir, "MERGE_HEAD")) {
 		return nil, nil // It was a fast-forward.
 	}
 	var hooks git.Hooks
-	if !r.isRestricted() {
-		hooks, err = r.git(dir).Hooks(ctx)
+	if !r.restricted {
+		if hooks, err = r.git(dir).Hooks(ctx); err != nil {
+			r.abortMerge(ctx, dir)
+			return nil, err
+		}
 	}
-	if err == nil {
-		err = r.commitMerge(ctx, w, hooks, "pre-merge-commit")
-	}
-	if err != nil {
+	if err := r.commitMerge(ctx, w, hooks, "pre-merge-commit"); err != nil {
 		r.abortMerge(ctx, dir)
 		return nil, err
 	}
-	_ = hooks.Run(ctx, r.git(dir).Repo, "post-merge", "0") // As with git, it cannot fail the merge.
+	_ = hooks.Run(ctx, r.git(dir).Repo, "post-merge", "0") // As with git, this hook cannot fail the merge.
 	return nil, nil
 }
 
@@ -52,7 +51,7 @@ func (r *Repo) beginMerge(ctx context.Context, dir, commit, mode, message string
 	if err == nil || mode == "--ff-only" {
 		return nil, err
 	}
-	conflicts, _ = g.Conflicts(ctx) // Then git's own words tell the cause.
+	conflicts, _ = g.Conflicts(ctx) // If they cannot be listed, err still tells the cause.
 	r.abortMerge(ctx, dir)
 	return conflicts, err
 }
@@ -78,5 +77,5 @@ func (r *Repo) commitMerge(ctx context.Context, w git.Worktree, hooks git.Hooks,
 	if err := runCheck(ctx, hooks, g, "commit-msg", message); err != nil {
 		return err
 	}
-	return r.runLocked(ctx, mergingLock, g, "-c", "core.hooksPath="+os.DevNull, "commit", "--quiet", "--no-verify", "--no-edit")
+	return r.runLocked(ctx, mergingLock, g.withSettings(noHooks), "commit", "--quiet", "--no-verify", "--no-edit")
 }

@@ -17,9 +17,6 @@ import (
 // commitHooks are the hooks that can refuse a merge's commit.
 var commitHooks = []string{"pre-merge-commit", "pre-commit", "prepare-commit-msg", "commit-msg"}
 
-// isRestricted holds for work that no person approved.
-func (r *Repo) isRestricted() bool { return slices.Contains(r.gitFlags, "core.hooksPath="+os.DevNull) }
-
 // hookError is a hook that refused.
 type hookError struct {
 	name   string
@@ -32,6 +29,7 @@ func (e *hookError) Error() string {
 	return strings.TrimSuffix(fmt.Sprintf("the %s hook exited %d:\n%s", e.name, e.exit, output), ":\n")
 }
 
+// runCheck runs a hook that may refuse. Its refusal wraps a hookError.
 func runCheck(ctx context.Context, hooks git.Hooks, g gitRunner, name string, args ...string) error {
 	err := hooks.Run(ctx, g.Repo, name, args...)
 	if failed, ok := errors.AsType[*git.Error](err); ok {
@@ -77,16 +75,20 @@ func (r *Repo) noteUnchecked(commit string) error {
 	return files.Write(filepath.Join(r.uncheckedDir(), commit), nil, 0o644)
 }
 
-// uncheckedCommits returns those that head has and base lacks, the oldest first.
+// uncheckedCommits returns the commits without hooks that head has and base lacks, the oldest first.
 func (r *Repo) uncheckedCommits(ctx context.Context, base, head string) ([]string, error) {
 	if !files.Exists(r.uncheckedDir()) {
 		return nil, nil
 	}
 	out, err := r.git(r.Root).run(ctx, "rev-list", "--reverse", base+".."+head, "--")
-	return slices.DeleteFunc(strings.Fields(out), func(commit string) bool { return !files.Exists(filepath.Join(r.uncheckedDir(), commit)) }), err
+	if err != nil {
+		return nil, err
+	}
+	wasChecked := func(commit string) bool { return !files.Exists(filepath.Join(r.uncheckedDir(), commit)) }
+	return slices.DeleteFunc(strings.Fields(out), wasChecked), nil
 }
 
-// forgetUnchecked drops the notes of commits that have landed. One that stays is never asked for again.
+// forgetUnchecked drops the notes of commits that have landed. A note that cannot be removed is never read again.
 func (r *Repo) forgetUnchecked(ctx context.Context, base, head string) {
 	commits, _ := r.uncheckedCommits(ctx, base, head)
 	for _, commit := range commits {

@@ -19,36 +19,45 @@ type ignoreSet map[string]bool
 func (g gitRunner) findIgnored(ctx context.Context, names []string) (ignoreSet, error) {
 	asked := map[string]bool{}
 	for _, name := range names {
-		asked["./"+name] = true // a leading colon would otherwise be read as magic
+		asked["./"+name] = true // Git would take a leading colon for the start of a pathspec's options.
 		for dir := path.Dir(strings.TrimSuffix(name, "/")); dir != "." && !asked["./"+dir+"/"]; dir = path.Dir(dir) {
 			asked["./"+dir+"/"] = true
 		}
 	}
-	found := ignoreSet{}
-	if len(asked) == 0 {
-		return found, nil
-	}
-	var out strings.Builder
-	input := strings.NewReader(strings.Join(slices.Sorted(maps.Keys(asked)), "\x00"))
-	err := g.Pipe(ctx, input, &out, slices.Concat(g.flags, []string{"check-ignore", "--no-index", "-z", "--stdin"})...)
-	if err != nil && git.ExitCode(err) != 1 { // it exits 1 if nothing is ignored
+	ignored, err := g.checkIgnore(ctx, slices.Sorted(maps.Keys(asked)), "--no-index")
+	if err != nil {
 		return nil, err
 	}
-	for _, name := range git.Fields(out.String()) {
+	found := ignoreSet{}
+	for _, name := range ignored {
 		found[strings.TrimPrefix(name, "./")] = true
 	}
 	return found, nil
 }
 
-// Names that build output usually has. They prove nothing, so such files do not hold up a close but go to the trash.
+// checkIgnore returns those of the names that `git check-ignore`, with these flags, calls ignored.
+func (g gitRunner) checkIgnore(ctx context.Context, names []string, flags ...string) ([]string, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	var out strings.Builder
+	args := slices.Concat([]string{"check-ignore"}, flags, []string{"-z", "--stdin"})
+	err := g.pipe(ctx, strings.NewReader(strings.Join(names, "\x00")), &out, args...)
+	if err != nil && git.ExitCode(err) != 1 { // Git exits 1 if nothing is ignored.
+		return nil, err
+	}
+	return git.Fields(out.String()), nil
+}
+
+// Build output usually has these names. They prove nothing, so such files do not block a close but go to the trash.
 var (
 	outputEndings = []string{".DS_Store", ".pyc", ".o", ".a", ".so", ".class", ".log", ".tsbuildinfo", ".eslintcache", ".coverage"}
 	outputWords   = []string{"vendor", "deps", "build", "dist", "out", "target", "bin", "obj", "coverage"}
-	outputFolders = []string{"node_modules", "bower_components", "Pods", "_build", "htmlcov", "__pycache__", "DerivedData", ".build", ".cache",
-		".dart_tool", ".gradle", ".next", ".nuxt", ".nox", ".parcel-cache", ".svelte-kit", ".tox", ".turbo", ".zig-cache", "zig-out"}
+	outputFolders = []string{"node_modules", "bower_components", "Pods", "_build", "htmlcov", "__pycache__", "DerivedData", ".build",
+		".cache", ".dart_tool", ".gradle", ".next", ".nuxt", ".nox", ".parcel-cache", ".svelte-kit", ".tox", ".turbo", ".zig-cache", "zig-out"}
 )
 
-// looksBuilt holds for an ignored file or folder in root that is named like build output, or lies in a folder that is.
+// looksBuilt reports whether an ignored file or folder in root is named like build output, or lies in a folder that is.
 // An everyday word counts only if git ignores that very folder: notes/out is a part of the notes.
 func (ignored ignoreSet) looksBuilt(root, name string) bool {
 	if !ignored[name] {
@@ -71,10 +80,4 @@ func (ignored ignoreSet) looksBuilt(root, name string) bool {
 		}
 	}
 	return false
-}
-
-// sameInMain reports whether the main worktree has a file's content too, and not merely by a link into the lane.
-func (r *Repo) sameInMain(l Lane, file string) bool {
-	main := filepath.Join(r.Root, file)
-	return files.Equal(filepath.Join(l.Dir, file), main) && !files.Within(l.Dir, main)
 }

@@ -1,99 +1,33 @@
 package lane
 
 import (
-	"bytes"
-	"context"
-	"crypto/sha1"
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
 	"handoff/internal/storage/trash"
 )
 
-// version is a file as the index or a commit has it.
-type version struct {
-	mode, id string
-	commit   string // empty in the index
-	unmerged bool
-	flagged  bool // marked assume-unchanged or skip-worktree
-	sparse   bool // marked skip-worktree
-}
-
-// versions maps each path to what git has of it.
-type versions map[string][]version
-
-func (all versions) has(name, id string) bool {
-	return slices.ContainsFunc(all[name], func(v version) bool { return v.id == id })
-}
-
-func (all versions) isSubmodule(name string) bool {
-	return slices.ContainsFunc(all[name], func(v version) bool { return v.mode == git.ModeSubmodule })
-}
-
-// withoutHooks returns git that runs neither hooks nor a file monitor, which a repository inside a lane could name.
-func (g gitRunner) withoutHooks() gitRunner {
-	g.flags = slices.Concat(g.flags, []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false"})
-	return g
-}
-
-// offline returns git that fetches nothing, as a partial clone would by a command that its own settings name.
-func (g gitRunner) offline() gitRunner { return g.with("GIT_ALLOW_PROTOCOL=none") }
-
-// gitOnly is git in a git directory whose working tree may be gone.
-func (r *Repo) gitOnly(gitDir string) gitRunner {
-	return r.git(gitDir).with("GIT_DIR="+gitDir, "GIT_WORK_TREE="+gitDir).withoutHooks()
-}
-
-func (g gitRunner) indexVersions(ctx context.Context) (versions, error) {
-	rows, err := g.paths(ctx, "ls-files", "-z", "-v", "--stage")
-	all := versions{}
-	for _, row := range rows {
-		facts, name, _ := strings.Cut(row, "\t")
-		if f := strings.Fields(facts); len(f) == 4 {
-			all[name] = append(all[name], version{mode: f[1], id: f[2], unmerged: f[3] != "0", flagged: strings.ContainsAny(f[0], "hsS"), sparse: strings.EqualFold(f[0], "s")})
-		}
-	}
-	return all, err
-}
-
-func (g gitRunner) commitVersions(ctx context.Context, commits ...string) (versions, error) {
-	all := versions{}
-	for _, commit := range commits {
-		rows, err := g.paths(ctx, "ls-tree", "-r", "-z", "--full-tree", commit)
-		if err != nil {
-			return all, err
-		}
-		for _, row := range rows {
-			facts, name, _ := strings.Cut(row, "\t")
-			if f := strings.Fields(facts); len(f) == 3 && !all.has(name, f[2]) {
-				all[name] = append(all[name], version{mode: f[0], id: f[2], commit: commit})
-			}
-		}
-	}
-	return all, nil
-}
-
 // inventory is what lies in a working tree. It is read from the disk, since settings and index flags hide files from git status.
 type inventory struct {
-	dir        string
-	known      versions
-	tracked    []string
-	loose      []string // the other files and links; a folder that cannot be read ends in a slash
-	caches     []string // proved by their own mark; a folder ends in a slash
-	submodules []string // those that are checked out
-	clones     []string // all other repositories
-
-	parents map[string]bool // the folders that hold known files
+	dir   string
+	known versions
+	// tracked are the files and links of which git has a version.
+	tracked []string
+	// loose are the other files and links. A folder that cannot be read is among them, with a slash at its end.
+	loose []string
+	// caches are proved by their own mark. A folder ends in a slash.
+	caches []string
+	// submodules are those that are checked out.
+	submodules []string
+	// clones are all other repositories.
+	clones []string
+	// parents are the folders that hold known files.
+	parents map[string]bool
 }
 
 func takeInventory(dir string, known versions) *inventory {
@@ -109,6 +43,15 @@ func takeInventory(dir string, known versions) *inventory {
 }
 
 func (inv *inventory) full(name string) string { return filepath.Join(inv.dir, name) }
+
+// untracked names what git does not track, apart from caches, with a slash after each repository.
+func (inv *inventory) untracked() []string {
+	names := slices.Clone(inv.loose)
+	for _, clone := range inv.clones {
+		names = append(names, clone+"/")
+	}
+	return names
+}
 
 func (inv *inventory) walk(dir string) {
 	entries, err := os.ReadDir(inv.full(dir))
@@ -144,7 +87,7 @@ func (inv *inventory) walk(dir string) {
 	}
 }
 
-// addCache leaves out a cache with a repository in it, such as a dependency that somebody is mending.
+// addCache does not count a folder as a cache if a repository lies in it, such as a dependency that somebody is working on.
 func (inv *inventory) addCache(name string, isDir bool) {
 	if !isDir {
 		inv.caches = append(inv.caches, name)
@@ -155,7 +98,7 @@ func (inv *inventory) addCache(name string, isDir bool) {
 		if err != nil || entry.Name() != ".git" || !isRepository(filepath.Dir(at)) {
 			return nil
 		}
-		clone, _ := filepath.Rel(inv.dir, filepath.Dir(at)) // the walk began beneath inv.dir
+		clone, _ := filepath.Rel(inv.dir, filepath.Dir(at)) // The walk began beneath inv.dir.
 		inv.clones = append(inv.clones, filepath.ToSlash(clone))
 		return fs.SkipDir
 	})
@@ -172,7 +115,7 @@ func (inv *inventory) matchSpellings() {
 			continue
 		}
 		want, err := os.Lstat(inv.full(name))
-		if err != nil || want.IsDir() || files.Real(filepath.Dir(inv.full(name))) != filepath.Join(files.Real(inv.dir), path.Dir(name)) {
+		if err != nil || want.IsDir() || inv.isBehindLink(name) {
 			continue
 		}
 		inv.tracked = append(inv.tracked, name)
@@ -183,118 +126,12 @@ func (inv *inventory) matchSpellings() {
 	}
 }
 
-func setOf(names []string) map[string]bool {
-	set := make(map[string]bool, len(names))
-	for _, name := range names {
-		set[name] = true
-	}
-	return set
+// isBehindLink reports whether one of the folders above the file is a link.
+func (inv *inventory) isBehindLink(name string) bool {
+	return files.Real(filepath.Dir(inv.full(name))) != filepath.Join(files.Real(inv.dir), path.Dir(name))
 }
 
 func isRepository(dir string) bool {
 	_, linked := git.Link(dir)
 	return linked || files.Exists(filepath.Join(dir, ".git", "HEAD"))
-}
-
-// isStored reports whether the file holds one of these versions byte for byte, or with every line end as on Windows.
-func isStored(file string, stored []version) bool {
-	info, err := os.Lstat(file)
-	if err != nil || len(stored) == 0 {
-		return false
-	}
-	matches := func(size int64, content io.Reader) bool {
-		id := blobID(len(stored[0].id), size, content)
-		return slices.ContainsFunc(stored, func(v version) bool { return v.id == id })
-	}
-	if target, err := os.Readlink(file); err == nil {
-		return matches(int64(len(target)), strings.NewReader(target))
-	}
-	if !info.Mode().IsRegular() {
-		return false
-	}
-	if info.Size() > 1<<20 {
-		f, err := os.Open(file)
-		if err != nil {
-			return false
-		}
-		defer f.Close()
-		return matches(info.Size(), f)
-	}
-	data, err := os.ReadFile(file)
-	if err != nil {
-		return false
-	}
-	if matches(int64(len(data)), bytes.NewReader(data)) {
-		return true
-	}
-	unix := bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
-	allConverted := len(data)-len(unix) == bytes.Count(data, []byte("\n"))
-	return allConverted && matches(int64(len(unix)), bytes.NewReader(unix))
-}
-
-// blobID returns the id that git gives this content in a repository whose ids have that many digits, or "".
-func blobID(digits int, size int64, content io.Reader) string {
-	sum := sha1.New()
-	if digits == 2*sha256.Size {
-		sum = sha256.New()
-	}
-	fmt.Fprintf(sum, "blob %d\x00", size)
-	if _, err := io.Copy(sum, content); err != nil {
-		return ""
-	}
-	return hex.EncodeToString(sum.Sum(nil))
-}
-
-// differing returns those of the named files that exist and do not hold a known version. It reads every one.
-func differing(dir string, known versions, names []string) (differ []string) {
-	for _, name := range names {
-		file := filepath.Join(dir, name)
-		if info, err := os.Lstat(file); err == nil && !info.IsDir() && !isStored(file, known[name]) {
-			differ = append(differ, name)
-		}
-	}
-	return differ
-}
-
-// editedFiles is differing without the files that git's filters, such as LFS, turn into a known version.
-func (g gitRunner) editedFiles(ctx context.Context, known versions, names []string) (edits []string, err error) {
-	var filtered []string
-	for _, name := range differing(g.Dir, known, names) {
-		if info, err := os.Lstat(filepath.Join(g.Dir, name)); err == nil && info.Mode().IsRegular() {
-			filtered = append(filtered, name)
-		} else {
-			edits = append(edits, name)
-		}
-	}
-	for batch := range slices.Chunk(filtered, 100) {
-		out, err := g.run(ctx, slices.Concat([]string{"-c", "core.safecrlf=false", "hash-object", "--"}, batch)...)
-		if err != nil {
-			return nil, err
-		}
-		for i, id := range strings.Fields(out) {
-			if !known.has(batch[i], id) {
-				edits = append(edits, batch[i])
-			}
-		}
-	}
-	return edits, nil
-}
-
-// isCheckout reports whether checking out one of these committed versions would write the file exactly as it is.
-// That git calls a file unchanged is not enough: a filter may strip things from it, as from a notebook.
-func (g gitRunner) isCheckout(ctx context.Context, name string, stored []version) bool {
-	file := filepath.Join(g.Dir, name)
-	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	want := files.Digest(file)
-	return slices.ContainsFunc(stored, func(v version) bool {
-		sum := sha256.New()
-		return g.stream(ctx, sum, "cat-file", "--filters", v.commit+":"+name) == nil && string(sum.Sum(nil)) == want
-	})
-}
-
-// stream runs a command whose output may be large or binary.
-func (g gitRunner) stream(ctx context.Context, out io.Writer, args ...string) error {
-	return g.Pipe(ctx, nil, out, slices.Concat(g.flags, args)...)
 }

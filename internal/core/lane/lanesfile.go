@@ -1,109 +1,143 @@
 package lane
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
 	"handoff/internal/client/claude"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
+	"handoff/internal/platform/proc"
 )
 
 const lanesFileName = "LANES.md"
 
-// LanesFile is a LANES.md. Path is empty if the repository has none.
+// The statuses in LANES.md that have an effect.
+const (
+	statusActive = "active"
+	statusClosed = "closed"
+)
+
+// LanesFile is Mercury's LANES.md, which names worktrees and says where they go.
 type LanesFile struct {
-	Path     string
-	Lanes    []ListedLane // with their paths made absolute
+	// Path is empty if the repository has no such file.
+	Path string
+	// Lanes have their paths made absolute.
+	Lanes    []ListedLane
 	Problems []string
 }
 
 // FindLanesFile reads the given file, else the LANES.md of the given memory folder, of MERCURY_MEMORY_DIR, of
 // Claude Code's memory for the repository at root, or of root itself.
-func FindLanesFile(root, file, memoryDir string) (r LanesFile, err error) {
+func FindLanesFile(env proc.Env, root, file, memoryDir string) (LanesFile, error) {
 	if file == "" && memoryDir != "" {
 		file = filepath.Join(memoryDir, lanesFileName)
 	}
-	if r.Path = cmp.Or(expand(file, ""), defaultLanesFile(root)); r.Path == "" {
-		return r, nil
+	f := LanesFile{Path: ExpandPath(env, file, "")}
+	if f.Path == "" {
+		f.Path = defaultLanesFile(env, root)
 	}
-	text, err := files.ReadText(r.Path)
+	if f.Path == "" {
+		return f, nil
+	}
+	text, err := files.ReadText(f.Path)
 	if err != nil {
 		return LanesFile{}, fault.Refuse("cannot read the lanes file: %w", err).WithHint("check its path and mode")
 	}
 	lanes, problems := parseLanesFile(text)
 	for _, l := range lanes {
-		for i, path := range l.Paths {
-			l.Paths[i] = files.Real(expand(path, root))
+		for i, dir := range l.Paths {
+			l.Paths[i] = files.Real(ExpandPath(env, dir, root))
 		}
 	}
 	for _, p := range problems {
-		r.Problems = append(r.Problems, fmt.Sprintf("%s: line %d: %s", r.Path, p.Line, p.Cause))
+		f.Problems = append(f.Problems, fmt.Sprintf("%s: line %d: %s", f.Path, p.Line, p.Cause))
 	}
-	r.Lanes = lanes
-	return r, nil
+	f.Lanes = lanes
+	return f, nil
 }
 
-func defaultLanesFile(root string) string {
-	env := os.Environ()
+func defaultLanesFile(env proc.Env, root string) string {
 	// Mercury's scripts name a project's folder in another way than Claude Code does.
 	encoded := strings.TrimLeft(strings.NewReplacer(":", "-", `\`, "-", "/", "-").Replace(root), "-")
 	mercury := filepath.Join(claude.ConfigDir(env), "projects", encoded, "memory")
-	for _, dir := range []string{os.Getenv("MERCURY_MEMORY_DIR"), claude.MemoryDir(env, root), mercury, root} {
-		if info, err := os.Stat(filepath.Join(dir, lanesFileName)); dir != "" && err == nil && info.Mode().IsRegular() {
-			return filepath.Join(dir, lanesFileName)
+	for _, dir := range []string{env.Get("MERCURY_MEMORY_DIR"), claude.MemoryDir(env, root), mercury, root} {
+		file := filepath.Join(dir, lanesFileName)
+		if info, err := os.Stat(file); dir != "" && err == nil && info.Mode().IsRegular() {
+			return file
 		}
 	}
 	return ""
 }
 
-// expand reads a path as people write it: from their home, or else relative to base.
-func expand(path, base string) string {
+// ExpandPath reads a path as people write it: from their home, or else relative to base.
+func ExpandPath(env proc.Env, name, base string) string {
 	for _, prefix := range []string{"~", "$HOME", "${HOME}"} {
-		if rest, ok := strings.CutPrefix(path, prefix); ok && (rest == "" || rest[0] == '/') {
-			home, _ := os.UserHomeDir()
-			return filepath.Join(home, rest)
+		if name == prefix || strings.HasPrefix(name, prefix+"/") {
+			return filepath.Join(homeDir(env), name[len(prefix):])
 		}
 	}
-	if path == "" || filepath.IsAbs(path) {
-		return path
+	if name == "" || filepath.IsAbs(name) {
+		return name
 	}
-	return filepath.Join(base, path)
+	return filepath.Join(base, name)
 }
 
-func (r LanesFile) lane(name string) (ListedLane, bool) {
-	if at := slices.IndexFunc(r.Lanes, func(l ListedLane) bool { return strings.EqualFold(l.Name, name) }); at >= 0 {
-		return r.Lanes[at], true
+func homeDir(env proc.Env) string {
+	if runtime.GOOS == "windows" {
+		return env.Get("USERPROFILE")
+	}
+	return env.Get("HOME")
+}
+
+func (f LanesFile) lane(name string) (ListedLane, bool) {
+	if at := slices.IndexFunc(f.Lanes, func(l ListedLane) bool { return strings.EqualFold(l.Name, name) }); at >= 0 {
+		return f.Lanes[at], true
 	}
 	return ListedLane{}, false
 }
 
-// nameOf names the lane at dir, an open one first: a closed lane's folder may have been used again.
-func (r LanesFile) nameOf(dir string) (name string) {
-	for _, l := range r.Lanes {
-		if len(l.Paths) == 1 && l.Paths[0] == dir && l.Name != Main {
-			if name = l.Name; l.Status != "closed" {
-				break
-			}
+// nameOf names the lane at dir, or returns "". An open lane wins, because a closed lane's folder may have been used again.
+func (f LanesFile) nameOf(dir string) string {
+	closedName := ""
+	for _, l := range f.Lanes {
+		if len(l.Paths) != 1 || l.Paths[0] != dir || l.Name == Main {
+			continue
 		}
+		if l.Status != statusClosed {
+			return l.Name
+		}
+		closedName = l.Name
 	}
-	return name
+	return closedName
+}
+
+// setClosed changes the lane's status in the file, and reports whether it could.
+func (f LanesFile) setClosed(l ListedLane) bool {
+	data, err := files.Read(f.Path, files.MaxText)
+	if err != nil {
+		return false
+	}
+	changed, ok := withStatusClosed(data, l)
+	return ok && files.Write(f.Path, changed, 0o644) == nil
 }
 
 // WithoutWorktree returns the lanes that LANES.md calls active although they have no worktree.
-func (r *Repo) WithoutWorktree() (lanes []Lane) {
+func (r *Repo) WithoutWorktree() []Lane {
+	var lanes []Lane
 	for _, listed := range r.LanesFile.Lanes {
-		if _, made := r.named(listed.Name); !made && listed.Status == "active" {
-			l := Lane{Name: listed.Name, Missing: true}
-			if len(listed.Paths) > 0 {
-				l.Dir = listed.Paths[0]
-			}
-			lanes = append(lanes, l)
+		if _, exists := r.named(listed.Name); exists || listed.Status != statusActive {
+			continue
 		}
+		l := Lane{Name: listed.Name, Missing: true}
+		if len(listed.Paths) > 0 {
+			l.Dir = listed.Paths[0]
+		}
+		lanes = append(lanes, l)
 	}
 	return lanes
 }

@@ -16,33 +16,42 @@ import (
 
 // Loss is what closing a lane would take away.
 type Loss struct {
-	Commits      []string `json:"commits"`      // not on the integration branch
-	Files        []string `json:"files"`        // uncommitted, or ignored and not as in the main worktree
-	Repositories []string `json:"repositories"` // inside the lane, with work of their own, which not even Force passes over
-	Operation    string   `json:"operation"`    // an unfinished merge or rebase
-	Processes    []string `json:"processes"`
+	// Commits are those that the integration branch lacks.
+	Commits []string `json:"commits"`
+	// Files are uncommitted, or ignored and not as in the main worktree.
+	Files []string `json:"files"`
+	// Repositories lie inside the lane and have work of their own. Not even Force closes a lane with any.
+	Repositories []string `json:"repositories"`
+	// Operation is an unfinished merge or rebase.
+	Operation string   `json:"operation"`
+	Processes []string `json:"processes"`
 
 	changes Changes
-	private map[string]bool // files that must not be put under a ref: ignored ones, and those that were hidden from git
-	landed  bool            // it has commits that the integration branch has only in another form
-	tips    []string        // commits under refs that only this worktree has
+	private map[string]bool // These files must not be put under a ref: they are ignored, or were hidden from git.
+	landed  bool            // The integration branch has some of the lane's commits only in another form.
+	tips    []string        // Only this worktree points at these commits.
 }
 
 func noLoss() Loss {
 	return Loss{Commits: []string{}, Files: []string{}, Repositories: []string{}, Processes: []string{}, private: map[string]bool{}}
 }
 
+// HasWork reports whether commits or files would be lost.
+func (l Loss) HasWork() bool { return len(l.Commits)+len(l.Files) > 0 }
+
 // Lines describes the loss, and is empty if there is none.
-func (l Loss) Lines() (lines []string) {
-	for _, part := range []struct {
-		what  string
-		items []string
-	}{{"unmerged commits", l.Commits}, {"files that are in no commit", l.Files}, {"repositories with work of their own", l.Repositories},
-		{"unfinished", strings.Fields(l.Operation)}, {"running there", l.Processes}} {
-		if len(part.items) > 0 {
-			lines = append(lines, part.what+": "+Abbreviate(part.items))
+func (l Loss) Lines() []string {
+	var lines []string
+	add := func(what string, items []string) {
+		if len(items) > 0 {
+			lines = append(lines, what+": "+Abbreviate(items))
 		}
 	}
+	add("unmerged commits", l.Commits)
+	add("files that are in no commit", l.Files)
+	add("repositories with work of their own", l.Repositories)
+	add("unfinished", strings.Fields(l.Operation))
+	add("running there", l.Processes)
 	return lines
 }
 
@@ -64,25 +73,25 @@ func (l Loss) Remedy(name string) string {
 	return strings.Join(steps, ", then ")
 }
 
-// Loss asks git and the system, and no record of ours, what closing the lane would take away.
-// Processes for which leaving holds are left out; it may be nil.
-func (r *Repo) Loss(ctx context.Context, l Lane, leaving func(proc.Info) bool) (loss Loss, err error) {
-	loss = noLoss()
+// Loss finds out what closing the lane would take away. It asks git and the system, and trusts no record of handoff's.
+// The function isLeaving, which may be nil, names processes that are about to end and do not count.
+func (r *Repo) Loss(ctx context.Context, l Lane, isLeaving func(proc.Info) bool) (Loss, error) {
+	loss := noLoss()
 	if err := r.checkNotLost(l); err != nil {
 		return loss, err
 	}
 	if err := r.addCommits(ctx, l, &loss); err != nil {
-		return loss, gitRefusal(err, "git cannot read the lane %s", l.Name)
+		return loss, unreadable(err, l)
 	}
 	if !l.Missing {
 		if err := r.addFiles(ctx, l, &loss); err != nil {
-			return loss, gitRefusal(err, "git cannot read the lane %s", l.Name)
+			return loss, unreadable(err, l)
 		}
-		loss.Operation, loss.Processes = l.operation(), runningIn(ctx, l.Dir, leaving)
+		loss.Operation, loss.Processes = l.operation(), runningIn(ctx, l.Dir, isLeaving)
 	}
-	for _, module := range modulesOf(l.gitDir) {
-		if r.hasOwnCommits(ctx, module.gitDir) {
-			loss.Repositories = append(loss.Repositories, module.name+"/")
+	for _, m := range modulesOf(l.gitDir) {
+		if r.hasOwnCommits(ctx, m.gitDir) {
+			loss.Repositories = append(loss.Repositories, m.name+"/")
 		}
 	}
 	slices.Sort(loss.Repositories)
@@ -92,8 +101,11 @@ func (r *Repo) Loss(ctx context.Context, l Lane, leaving func(proc.Info) bool) (
 
 // checkNotLost refuses a lane that git calls missing although its files still exist.
 func (r *Repo) checkNotLost(l Lane) error {
-	if err := r.CheckLinked(l); err != nil || !l.Missing {
+	if err := r.CheckLinked(l); err != nil {
 		return err
+	}
+	if !l.Missing {
+		return nil
 	}
 	if entries, _ := os.ReadDir(l.Dir); len(entries) > 0 && !isRepository(l.Dir) {
 		return fault.Refuse("git has lost the lane %s, since %s has no .git", l.Name, l.Dir).
@@ -102,10 +114,14 @@ func (r *Repo) checkNotLost(l Lane) error {
 	return nil
 }
 
+// addCommits adds the lane's commits that have not landed in any form, the newest first.
 func (r *Repo) addCommits(ctx context.Context, l Lane, loss *Loss) error {
 	base, err := r.Integration(ctx)
-	if err != nil || l.isUnborn() {
+	if err != nil {
 		return err
+	}
+	if l.isUnborn() {
+		return nil
 	}
 	g := r.git(r.Root)
 	own, err := g.commitsOnlyIn(ctx, base.Commit, l.Head)
@@ -117,7 +133,8 @@ func (r *Repo) addCommits(ctx context.Context, l Lane, loss *Loss) error {
 		return err
 	}
 	loss.landed = len(waiting) < len(own)
-	if loss.tips = r.ownTips(ctx, l); len(loss.tips) > 0 {
+	loss.tips = r.ownTips(ctx, l)
+	if len(loss.tips) > 0 {
 		more, err := g.commitsOnlyIn(ctx, base.Commit, append([]string{"^" + l.Head}, loss.tips...)...)
 		if err != nil {
 			return err
@@ -135,58 +152,49 @@ func (r *Repo) ownTips(ctx context.Context, l Lane) []string {
 	if l.gitDir == "" {
 		return nil
 	}
-	refs, _ := r.gitOnly(l.gitDir).run(ctx, "for-each-ref", "--format=%(objectname)", "refs/worktree") // a half-made worktree has none
-	return append(strings.Fields(refs), l.rebaseNote("orig-head")...)
+	tips, _ := r.gitOnly(l.gitDir).run(ctx, "for-each-ref", "--format=%(objectname)", "refs/worktree") // A half-made worktree has none.
+	return append(strings.Fields(tips), l.rebaseNote("orig-head")...)
 }
 
 // rebaseNote returns the words in one of the files that git keeps on an unfinished rebase.
-func (l Lane) rebaseNote(name string) (words []string) {
+func (l Lane) rebaseNote(name string) []string {
+	var words []string
 	for _, dir := range []string{"rebase-merge", "rebase-apply"} {
-		data, _ := os.ReadFile(filepath.Join(l.gitDir, dir, name)) // at most one of the two exists
+		data, _ := os.ReadFile(filepath.Join(l.gitDir, dir, name)) // At most one of the two folders exists.
 		words = append(words, strings.Fields(string(data))...)
 	}
 	return words
 }
 
-// addFiles starts from git status, and adds what that does not show.
-func (r *Repo) addFiles(ctx context.Context, l Lane, loss *Loss) (err error) {
-	if loss.changes, err = r.Changes(ctx, l); err != nil {
+// addFiles adds the files and repositories that are in no commit. It starts from git status, and adds what that does not show.
+func (r *Repo) addFiles(ctx context.Context, l Lane, loss *Loss) error {
+	changes, err := r.Changes(ctx, l)
+	if err != nil {
 		return err
 	}
-	c, g := &loss.changes, r.git(l.Dir).withoutHooks()
-	// A name that ends in a slash is another repository, which the inventory finds too.
-	c.Work = slices.DeleteFunc(c.Work, func(file string) bool { return strings.HasSuffix(file, "/") })
-	shown := setOf(slices.Concat(c.Work, c.Decisions, c.Ours))
+	changes.Work = slices.DeleteFunc(changes.Work, isNestedRepository) // The inventory finds those too.
+	g := r.git(l.Dir).withoutHooks()
 	index, err := g.indexVersions(ctx)
 	if err != nil {
 		return err
 	}
 	inv := takeInventory(l.Dir, index)
-	hidden, err := g.editedFiles(ctx, index, slices.DeleteFunc(inv.tracked, func(file string) bool { return shown[file] }))
+	ignored, err := g.findIgnored(ctx, inv.untracked())
 	if err != nil {
 		return err
 	}
-	ignored, err := g.findIgnored(ctx, inv.unknown())
+	hidden, err := r.hiddenFiles(ctx, l, inv, ignored, setOf(changes.all()))
 	if err != nil {
 		return err
-	}
-	included, err := r.included(ctx, l.Dir)
-	if err != nil {
-		return err
-	}
-	wanted := setOf(included)
-	for _, file := range inv.loose {
-		if !shown[file] && r.blocksClose(l, "", file, ignored, wanted[file]) {
-			hidden = append(hidden, file)
-		}
 	}
 	for _, file := range hidden {
-		c.add(l.Dir, file)
+		changes.add(l.Dir, file)
 		loss.private[file] = true
 	}
-	loss.Files = append(loss.Files, c.Work...)
+	loss.changes = changes
+	loss.Files = append(loss.Files, changes.Work...)
 	// A decision moves to the main worktree, unless that has another version of it.
-	for _, file := range c.Decisions {
+	for _, file := range changes.Decisions {
 		if files.Exists(filepath.Join(r.Root, file)) && !r.sameInMain(l, file) {
 			loss.Files = append(loss.Files, file)
 		}
@@ -195,16 +203,26 @@ func (r *Repo) addFiles(ctx context.Context, l Lane, loss *Loss) (err error) {
 	return nil
 }
 
-// unknown names what git does not track, with a slash after each repository.
-func (inv *inventory) unknown() []string {
-	names := slices.Clone(inv.loose)
-	for _, clone := range inv.clones {
-		names = append(names, clone+"/")
+// hiddenFiles returns the edits and the untracked files that block a close although git status has not shown them.
+func (r *Repo) hiddenFiles(ctx context.Context, l Lane, inv *inventory, ignored ignoreSet, shown map[string]bool) ([]string, error) {
+	hidden, err := r.git(l.Dir).withoutHooks().editedFiles(ctx, inv.known, without(inv.tracked, shown))
+	if err != nil {
+		return nil, err
 	}
-	return names
+	included, err := r.included(ctx, l.Dir)
+	if err != nil {
+		return nil, err
+	}
+	isIncluded := setOf(included)
+	for _, file := range without(inv.loose, shown) {
+		if r.blocksClose(l, "", file, ignored, isIncluded[file]) {
+			hidden = append(hidden, file)
+		}
+	}
+	return hidden, nil
 }
 
-// blocksClose decides whether an untracked file of the checkout at prefix is a reason to keep the lane. What is not goes to the trash.
+// blocksClose decides whether an untracked file of the checkout at prefix is a reason to keep the lane. Any other goes to the trash.
 func (r *Repo) blocksClose(l Lane, prefix, file string, ignored ignoreSet, included bool) bool {
 	info, err := os.Lstat(filepath.Join(l.Dir, prefix, file))
 	if err != nil {
@@ -222,14 +240,15 @@ func (r *Repo) blocksClose(l Lane, prefix, file string, ignored ignoreSet, inclu
 	return !isOurs(l.Dir, prefix+file) && !r.sameInMain(l, prefix+file)
 }
 
-func runningIn(ctx context.Context, dir string, leaving func(proc.Info) bool) []string {
+// runningIn describes the processes that work in dir. A failure to list them is described too, so that it blocks a close.
+func runningIn(ctx context.Context, dir string, isLeaving func(proc.Info) bool) []string {
 	names := []string{}
 	running, err := proc.WorkingIn(ctx, dir)
 	if err != nil {
 		names = append(names, "not known, since lsof failed: "+err.Error())
 	}
 	for _, p := range running {
-		if leaving == nil || !leaving(p) {
+		if isLeaving == nil || !isLeaving(p) {
 			names = append(names, fmt.Sprintf("%s (pid %d)", p.Name, p.PID))
 		}
 	}

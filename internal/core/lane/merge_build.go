@@ -15,7 +15,7 @@ import (
 
 // build returns the merge commit if it passes the hooks and the gate. It works in a temporary worktree.
 func (r *Repo) build(ctx context.Context, l Lane, base Branch, opts MergeOptions, m *MergeResult) (string, error) {
-	// They are the main worktree's hooks, so that a lane cannot change what checks it.
+	// The hooks are the main worktree's, so that a lane cannot change what checks it.
 	var hooks git.Hooks
 	if !opts.NoVerify {
 		var err error
@@ -51,6 +51,8 @@ func (r *Repo) build(ctx context.Context, l Lane, base Branch, opts MergeOptions
 	return commit, b.checkCommits(ctx)
 }
 
+const skipHooksHint = "the user can skip the hooks with --no-verify"
+
 // builder is one merge on its way through the temporary worktree.
 type builder struct {
 	repo   *Repo
@@ -60,7 +62,7 @@ type builder struct {
 	result *MergeResult
 	w      scratch
 	hooks  git.Hooks
-	notes  []string // What the set-up left out, which may be why something fails.
+	notes  []string // They name what the set-up left out, which may be why something fails.
 }
 
 func (b *builder) merge(ctx context.Context) error {
@@ -71,43 +73,46 @@ func (b *builder) merge(ctx context.Context) error {
 	conflicts, err := b.repo.beginMerge(ctx, b.w.Root, b.lane.Head, "--no-ff", cmp.Or(b.opts.Message, message))
 	if len(conflicts) > 0 {
 		return fault.Refuse("the lane %s conflicts with %s in: %s", b.lane.Name, b.base.Name, Abbreviate(conflicts)).
-			WithHint("%s is as it was; in the lane, run `%s`, resolve and commit, then merge again", b.base.Name, plain.Shell("git", "merge", b.base.Name))
+			WithHint("%s is as it was; in the lane, run `%s`, resolve and commit, then merge again",
+				b.base.Name, plain.Shell("git", "merge", b.base.Name))
 	}
 	return gitRefusal(err, "git cannot merge the lane %s", b.lane.Name)
 }
 
 // setUp gives the merged tree what a lane has, before any hook needs it.
 func (b *builder) setUp(ctx context.Context) error {
-	s, in := b.repo, b.repo.git(b.w.Root)
-	if err := s.Settings.MayRun(s.Home, "lane_setup"); err != nil {
+	r, g := b.repo, b.repo.git(b.w.Root)
+	if err := r.Settings.MayRun(r.Home, "lane_setup"); err != nil {
 		return err
 	}
-	merged, err := in.run(ctx, "write-tree")
+	merged, err := g.run(ctx, "write-tree")
 	if err != nil {
 		return err
 	}
-	if err := s.fillSubmodules(ctx, b.w.Root, s.checkouts()); err != nil {
+	if err := r.fillSubmodules(ctx, b.w.Root, r.checkouts()); err != nil {
 		return err
 	}
-	include, err := s.filesToCopy(ctx)
+	toCopy, err := r.filesToCopy(ctx)
 	if err != nil {
 		return err
 	}
-	o, notes, err := s.setUpWorktree(ctx, b.w.name, b.w.Root, include, b.opts.Output)
+	if b.notes, err = r.copyIgnored(b.w.Root, toCopy); err != nil {
+		return err
+	}
+	o, err := r.runSetup(ctx, b.w.Root, r.commandEnv(b.w.name), b.opts.Output)
 	if err != nil {
 		return err
 	}
-	b.notes = notes
 	if o.Exit != 0 {
 		return b.failed("set-up", o)
 	}
 	if b.w.hookDue && !b.opts.NoVerify {
-		if err := s.rerunPostCheckout(ctx, b.w.Root); err != nil {
+		if err := r.rerunPostCheckout(ctx, b.w.Root); err != nil {
 			return err
 		}
 	}
 	// Whatever the set-up has staged is no part of the merge.
-	_, err = in.run(ctx, "read-tree", "--reset", "--no-recurse-submodules", merged)
+	_, err = g.run(ctx, "read-tree", "--reset", "--no-recurse-submodules", merged)
 	return err
 }
 
@@ -116,7 +121,7 @@ func (b *builder) commit(ctx context.Context) (string, error) {
 	err := b.repo.commitMerge(ctx, b.w.Worktree, b.hooks, "pre-merge-commit", "pre-commit")
 	if refused, ok := errors.AsType[*hookError](err); ok {
 		return "", fault.Refuse("on %s merged with %s, %w", b.base.Name, b.lane.Name, refused).
-			WithHint("%s is as it was; mend it in the lane, or have lane_setup install what the hook needs; the user can skip the hooks with --no-verify", b.base.Name)
+			WithHint("%s is as it was; mend it in the lane, or have lane_setup install what the hook needs; %s", b.base.Name, skipHooksHint)
 	}
 	if err != nil {
 		return "", gitRefusal(err, "git cannot commit the merge of the lane %s", b.lane.Name)
@@ -125,12 +130,16 @@ func (b *builder) commit(ctx context.Context) (string, error) {
 }
 
 func (b *builder) runGate(ctx context.Context) error {
-	o, err := RunGate(ctx, b.repo.Home, b.repo.Settings, b.w.Root, b.repo.commandEnv(b.w.name), b.opts.Output)
+	r := b.repo
+	o, err := RunGateShownIn(ctx, "", r.Home, r.Settings, b.w.Root, r.commandEnv(b.w.name), b.opts.Output)
 	b.result.Gate = o.Command
-	if err == nil && o.Exit != 0 {
+	if err != nil {
+		return err
+	}
+	if o.Exit != 0 {
 		return b.failed("gate", o)
 	}
-	return err
+	return nil
 }
 
 func (b *builder) failed(what string, o Outcome) error {
@@ -140,7 +149,7 @@ func (b *builder) failed(what string, o Outcome) error {
 		WithHint("%s is as it was; run `handoff sync %s`, mend it in the lane, commit, and merge again", b.base.Name, b.lane.Name)
 }
 
-// checkCommits runs the hooks on each commit that was made without them. It uses the worktree up.
+// checkCommits runs the hooks on each commit that was made without them. It comes last, because it moves the worktree.
 func (b *builder) checkCommits(ctx context.Context) error {
 	if !b.hooks.Has("pre-commit") && !b.hooks.Has("commit-msg") {
 		return nil
@@ -153,7 +162,8 @@ func (b *builder) checkCommits(ctx context.Context) error {
 		err := b.repo.checkCommit(ctx, b.w.Worktree, b.hooks, commit)
 		if refused, ok := errors.AsType[*hookError](err); ok {
 			return fault.Refuse("on the commit %s, which was made from a sandbox without hooks, %w", ShortCommit(commit), refused).
-				WithHint("%s is as it was; in the lane, run `git reset --soft %s^`, mend it and commit again; the user can skip the hooks with --no-verify", b.base.Name, ShortCommit(commit))
+				WithHint("%s is as it was; in the lane, run `git reset --soft %s^`, mend it and commit again; %s",
+					b.base.Name, ShortCommit(commit), skipHooksHint)
 		}
 		if err != nil {
 			return err

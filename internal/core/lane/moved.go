@@ -21,19 +21,28 @@ func (r *Repo) findMoved(l Lane) string {
 		}
 	}
 	for _, dir := range candidates {
-		// A link that leads to another repository makes the folder that one's, and ours a copy.
-		if to, ok := git.Link(dir); ok && (to == l.gitDir || filepath.Base(to) == filepath.Base(l.gitDir) && !files.Exists(to)) {
+		if to, ok := git.Link(dir); ok && l.isGitDir(to) {
 			return dir
 		}
 	}
 	return ""
 }
 
-// CheckLinked refuses a lane whose files still exist where git does not see them. To take it for gone would pass over its work.
-// It also refuses one that is only half made.
+// isGitDir reports whether the target of a worktree's link is the lane's git directory, or was before the repository moved.
+// If another target still exists, the worktree belongs to that repository, and this one is a copy.
+func (l Lane) isGitDir(target string) bool {
+	movedAway := filepath.Base(target) == filepath.Base(l.gitDir) && !files.Exists(target)
+	return target == l.gitDir || movedAway
+}
+
+// CheckLinked refuses a lane that is only half made, and one whose files still exist where git does not see them.
+// To take that for gone would overlook its work.
 func (r *Repo) CheckLinked(l Lane) error {
-	if err := r.checkComplete(l); err != nil || !l.Missing {
+	if err := r.checkComplete(l); err != nil {
 		return err
+	}
+	if !l.Missing {
+		return nil
 	}
 	dir := r.findMoved(l)
 	if dir == "" {
@@ -45,14 +54,18 @@ func (r *Repo) CheckLinked(l Lane) error {
 
 // CheckPresent refuses a lane that has no working folder.
 func (r *Repo) CheckPresent(l Lane) error {
-	if err := r.CheckLinked(l); err != nil || !l.Missing {
+	if err := r.CheckLinked(l); err != nil {
 		return err
 	}
-	return fault.Refuse("the folder of the lane %s is gone", l.Name).WithHint("bring it back with `handoff lane add %s`", l.Name)
+	if l.Missing {
+		return fault.Refuse("the folder of the lane %s is gone", l.Name).WithHint("bring it back with `handoff lane add %s`", l.Name)
+	}
+	return nil
 }
 
-// Warnings tells of each lane that Unlinked refuses, or whose set-up has not ended well.
-func (r *Repo) Warnings() (warnings []string) {
+// Warnings tell of each lane that CheckLinked refuses, or whose set-up has not finished.
+func (r *Repo) Warnings() []string {
+	var warnings []string
 	for _, l := range r.Lanes {
 		if err := r.CheckLinked(l); err != nil {
 			warnings = append(warnings, err.Error()+": "+fault.Of(err).Hint)
@@ -71,5 +84,6 @@ func notInGit(dir string) error {
 				WithHint("in the repository, run `%s`", plain.Shell("git", "worktree", "repair", at))
 		}
 	}
-	return fault.Refuse("%s is not in a git repository, and lanes are git worktrees", dir).WithHint("change to one, or run `git init` and commit")
+	return fault.Refuse("%s is not in a git repository, and lanes are git worktrees", dir).
+		WithHint("change to one, or run `git init` and commit")
 }

@@ -12,8 +12,8 @@ import (
 	"handoff/internal/platform/git"
 )
 
-// addRepositories adds the repositories inside the checkout at prefix that a close must not pass over.
-// Only a submodule, or a clone among build output, is let go, and only if it has no work of its own.
+// addRepositories adds the repositories inside the checkout at prefix that block a close.
+// That is every one but a submodule, or a clone among build output, that has no work of its own.
 func (r *Repo) addRepositories(ctx context.Context, l Lane, prefix string, inv *inventory, ignored ignoreSet, loss *Loss) {
 	for _, name := range slices.Concat(inv.submodules, inv.clones) {
 		dir := prefix + name + "/"
@@ -34,7 +34,7 @@ func gitDirsAt(dir string) (gitDir, common string) {
 	return "", ""
 }
 
-// hasOwnWork looks at the repository at prefix, and names its uncommitted files in the loss. One that cannot be read has work.
+// hasOwnWork looks at the repository at prefix, and adds its uncommitted files to the loss. One that cannot be read has work.
 func (r *Repo) hasOwnWork(ctx context.Context, l Lane, prefix, gitDir string, isSubmodule bool, loss *Loss) bool {
 	if gitDir == "" {
 		return true
@@ -56,39 +56,46 @@ func (r *Repo) hasOwnWork(ctx context.Context, l Lane, prefix, gitDir string, is
 	if err != nil {
 		return true
 	}
-	ignored, err := g.findIgnored(ctx, inv.unknown())
+	work = append(work, staged...)
+	ignored, err := g.findIgnored(ctx, inv.untracked())
 	if err != nil {
 		return true
 	}
-	work = append(work, staged...)
-	var named []string
+	// A submodule's ignored files block a close as the lane's own do, and Force moves them to the trash.
+	var ignoredFiles []string
 	for _, file := range inv.loose {
-		switch {
-		case !r.blocksClose(l, prefix, file, ignored, false):
-		case !ignored[file]:
+		if !r.blocksClose(l, prefix, file, ignored, false) {
+			continue
+		}
+		if !ignored[file] {
 			work = append(work, file)
-		case isSubmodule:
-			named = append(named, file)
+		} else if isSubmodule {
+			ignoredFiles = append(ignoredFiles, file)
 		}
 	}
-	for _, file := range slices.Compact(slices.Sorted(slices.Values(append(named, work...)))) {
+	for _, file := range sortedUnique(slices.Concat(ignoredFiles, work)) {
 		loss.Files = append(loss.Files, prefix+file)
 	}
 	r.addRepositories(ctx, l, prefix, inv, ignored, loss)
 	if len(work) > 0 {
 		return true
 	}
-	return !files.Within(l.gitDir, gitDir) && r.hasOwnCommits(ctx, gitDir) // Loss looks at those in the lane's git directory
+	// Loss itself looks at the commits of the repositories in the lane's git directory.
+	return !files.Within(l.gitDir, gitDir) && r.hasOwnCommits(ctx, gitDir)
 }
 
-// hasOwnCommits holds for a repository with commits that it did not merely fetch and that no remote has, and for one that cannot be read.
-// A tag proves nothing: it may have come from the remote or have been made here.
+// hasOwnCommits reports whether a repository has commits that it did not merely fetch and that no remote has.
+// One that cannot be read has. A tag proves nothing: it may have come from the remote or have been made here.
 func (r *Repo) hasOwnCommits(ctx context.Context, gitDir string) bool {
 	g := r.gitOnly(gitDir).offline()
 	unpushed, err := g.run(ctx, "rev-list", "--all", "--not", "--remotes")
-	if err != nil || unpushed == "" {
-		return err != nil
+	if err != nil {
+		return true
 	}
+	if unpushed == "" {
+		return false
+	}
+	// The brackets keep git from reading refs/stash as a folder.
 	onBranch, err := g.run(ctx, "rev-list", "-1", "--branches", "--glob=refs/stas[h]", "--not", "--remotes")
 	if err != nil || onBranch != "" {
 		return true
@@ -121,8 +128,9 @@ func modulesOf(gitDir string) []module {
 	return modulesIn(filepath.Join(gitDir, modulesFolder), "")
 }
 
-func modulesIn(dir, prefix string) (found []module) {
-	entries, _ := os.ReadDir(dir) // most repositories have no submodules
+func modulesIn(dir, prefix string) []module {
+	var found []module
+	entries, _ := os.ReadDir(dir) // Most repositories have no submodules.
 	for _, entry := range entries {
 		at, name := filepath.Join(dir, entry.Name()), path.Join(prefix, entry.Name())
 		if !entry.IsDir() {

@@ -8,23 +8,26 @@ import (
 	"unicode"
 )
 
-// maxPanes is more than any screen shows, and keeps a slip of the finger from making thousands of worktrees.
+// maxPanes is more than any screen shows, and keeps a typing mistake from making thousands of worktrees.
 const maxPanes = 64
 
 // ProjectLine is a line of claude-multipane's panes.conf.
 type ProjectLine struct {
-	Name    string
-	Dir     string // as written: ~ is not expanded
-	Branch  string // the integration branch
+	Name string
+	Dir  string
+	// Branch is the integration branch.
+	Branch  string
 	Panes   int
 	Session string
 	Window  int
 	Line    int
-	Err     error // why the line is wrong; only Name and Line then count
+	// Err says why the line is wrong. Only Name and Line then count.
+	Err error
 }
 
-// parsePanesConf reads every project of a panes.conf, in order. The text has LF line endings.
-func parsePanesConf(text string) (projects []ProjectLine) {
+// parsePanesConf reads every project of a panes.conf, in order, with its folder as written. The text has LF line endings.
+func parsePanesConf(text string) []ProjectLine {
+	var projects []ProjectLine
 	for i, line := range strings.Split(text, "\n") {
 		words, err := confWords(line)
 		if len(words) == 0 && err == nil {
@@ -34,15 +37,15 @@ func parsePanesConf(text string) (projects []ProjectLine) {
 		if len(words) > 0 {
 			p.Name = words[0]
 		}
-		if err == nil {
-			p.Err = p.read(words)
+		if p.Err == nil {
+			p.Err = p.readFields(words)
 		}
 		projects = append(projects, p)
 	}
 	return projects
 }
 
-func (p *ProjectLine) read(words []string) (err error) {
+func (p *ProjectLine) readFields(words []string) error {
 	const want = "NAME PATH BRANCH PANES SESSION:WINDOW"
 	if len(words) < 5 {
 		return fmt.Errorf("it has %d of the 5 fields %s", len(words), want)
@@ -54,6 +57,7 @@ func (p *ProjectLine) read(words []string) (err error) {
 	if p.Name == "" || p.Dir == "" || p.Branch == "" {
 		return errors.New("the name, path or branch is empty")
 	}
+	var err error
 	if p.Panes, err = strconv.Atoi(words[3]); err != nil || p.Panes < 1 || p.Panes > maxPanes {
 		return fmt.Errorf("the pane count %q is not a number from 1 to %d", words[3], maxPanes)
 	}
@@ -70,33 +74,37 @@ func (p *ProjectLine) read(words []string) (err error) {
 
 // confWords splits a line at blanks, up to a comment. A quote counts at the start of a word or after ~/, and a backslash
 // only before a blank, so that O'Brien and D:\Work stay as they are.
-func confWords(line string) (words []string, err error) {
+func confWords(line string) ([]string, error) {
 	closers := map[rune]rune{'"': '"', '\'': '\'', '“': '”', '‘': '’'}
-	var word strings.Builder
-	var closer rune
-	begun := false
+	var (
+		words  []string
+		word   strings.Builder
+		inWord bool
+		closer rune // It is 0 outside quotes.
+	)
 	runes := []rune(line + " ")
 	for i := 0; i < len(runes); i++ {
-		switch r := runes[i]; {
-		case closer != 0 && r == closer:
+		mayQuote := !inWord || word.String() == "~/"
+		switch c := runes[i]; {
+		case closer != 0 && c == closer:
 			closer = 0
 		case closer != 0:
-			word.WriteRune(r)
-		case r == '#' && !begun:
+			word.WriteRune(c)
+		case c == '#' && !inWord:
 			return words, nil
-		case unicode.IsSpace(r) || r == '\ufeff':
-			if begun {
-				words, begun = append(words, word.String()), false
+		case unicode.IsSpace(c) || c == '\ufeff':
+			if inWord {
+				words, inWord = append(words, word.String()), false
 				word.Reset()
 			}
-		case closers[r] != 0 && (!begun || word.String() == "~/"):
-			closer, begun = closers[r], true
+		case closers[c] != 0 && mayQuote:
+			closer, inWord = closers[c], true
 		default:
-			if r == '\\' && i+2 < len(runes) && runes[i+1] == ' ' {
+			if c == '\\' && i+2 < len(runes) && runes[i+1] == ' ' {
 				i++
 			}
 			word.WriteRune(runes[i])
-			begun = true
+			inWord = true
 		}
 	}
 	if closer != 0 {

@@ -10,8 +10,6 @@ import (
 	"strings"
 
 	"handoff/internal/platform/files"
-	"handoff/internal/platform/git"
-	"handoff/internal/platform/proc"
 )
 
 // relocation turns paths in the main worktree into the same paths in another. A link, a script or an editable install
@@ -69,8 +67,8 @@ func (r relocation) link(name, target string) string {
 	return target
 }
 
-// holdsInstallPaths holds for the files into which installers write where an environment or its sources are:
-// launchers, activation scripts, and the records of editable installs.
+// holdsInstallPaths reports whether installers write into such a file where an environment or its sources are.
+// Those are launchers, activation scripts, and the records of editable installs.
 func holdsInstallPaths(name string) bool {
 	return slices.Contains([]string{"bin", ".bin", "Scripts", "site-packages"}, path.Base(path.Dir(name))) ||
 		slices.Contains([]string{".pth", ".egg-link"}, path.Ext(name)) ||
@@ -78,7 +76,8 @@ func holdsInstallPaths(name string) bool {
 }
 
 // importRoots returns the folders of the other worktree that stand for the main worktree's editable installs in a Python environment.
-func (r relocation) importRoots(environment string) (roots []string) {
+func (r relocation) importRoots(environment string) []string {
+	var roots []string
 	sites, _ := filepath.Glob(filepath.Join(globQuote(environment), "lib", "*", "site-packages"))
 	for _, site := range append(sites, filepath.Join(environment, "Lib", "site-packages")) {
 		entries, _ := os.ReadDir(site) // Only one of the two layouts exists.
@@ -105,43 +104,4 @@ func (r relocation) importRoots(environment string) (roots []string) {
 
 func globQuote(path string) string {
 	return strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(path)
-}
-
-// worktreeEnv returns the environment for a command in the worktree that holds dir. The person's shell may have the main
-// worktree's virtual environment active, or its folders on a search path, and the command must find this worktree's code.
-func worktreeEnv(env proc.Env, dir string) proc.Env {
-	w, ok := git.Find(dir)
-	if !ok || w.Main() == w.Root {
-		return env
-	}
-	r := newRelocation(w.Main(), w.Root)
-	for _, name := range []string{"PATH", "PYTHONPATH", "NODE_PATH", "RUBYLIB", "PERL5LIB"} {
-		var list []string
-		for _, entry := range filepath.SplitList(env.Get(name)) {
-			moved, inMain := r.path(entry)
-			list = append(list, moved)
-			// What is installed there, and not checked out, may be the only copy.
-			mayBeNeeded := name == "PATH" || !files.Exists(moved)
-			if inMain && mayBeNeeded {
-				list = append(list, entry)
-			}
-		}
-		if len(list) > 0 {
-			env = env.With(name + "=" + strings.Join(list, string(os.PathListSeparator)))
-		}
-	}
-	for _, name := range []string{"VIRTUAL_ENV", "CONDA_PREFIX"} {
-		active := env.Get(name)
-		if active == "" {
-			continue
-		}
-		if roots := r.importRoots(active); len(roots) > 0 {
-			roots = append(roots, filepath.SplitList(env.Get("PYTHONPATH"))...)
-			env = env.With("PYTHONPATH=" + strings.Join(roots, string(os.PathListSeparator)))
-		}
-		if moved, inMain := r.path(active); inMain && files.Exists(moved) {
-			env = env.With(name + "=" + moved)
-		}
-	}
-	return env
 }

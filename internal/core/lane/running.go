@@ -35,16 +35,16 @@ const (
 
 // RunningCommand is a gate or a set-up command that is under way. Its JSON is a promise: fields are only ever added.
 type RunningCommand struct {
-	Kind       string    `json:"kind"` // KindGate or KindSetup
+	Kind       string    `json:"kind"` // It is KindGate or KindSetup.
 	Command    string    `json:"command"`
 	Lane       string    `json:"lane"`
 	Dir        string    `json:"dir"`
 	Repository string    `json:"repository"`
 	ForMerge   bool      `json:"for_merge"`
 	Began      time.Time `json:"began"`
-	Printed    time.Time `json:"printed"`         // when it last printed anything
-	Limit      int       `json:"timeout_seconds"` // 0 is none
-	Group      int       `json:"process_group"`   // 0 inside an agent's sandbox, whose ids are its own
+	Printed    time.Time `json:"printed"`         // It is when the command last printed anything.
+	Limit      int       `json:"timeout_seconds"` // It is 0 for no limit.
+	Group      int       `json:"process_group"`   // It is 0 inside an agent's sandbox, whose process ids are its own.
 
 	ended bool
 }
@@ -62,7 +62,8 @@ func (c RunningCommand) Quiet(now time.Time) bool { return now.Sub(c.Printed) >=
 
 // Describe says in one line what runs, for how long, and when it will be ended.
 func (c RunningCommand) Describe(now time.Time) string {
-	text := fmt.Sprintf("the %s of the lane %s has run for %s", plain.Line(c.Kind, 10), plain.Line(c.Lane, 80), plain.Age(now.Sub(c.Began)))
+	text := fmt.Sprintf("the %s of the lane %s has run for %s",
+		plain.Line(c.Kind, 10), plain.Line(c.Lane, 80), plain.Age(now.Sub(c.Began)))
 	if c.Quiet(now) {
 		text += ", and printed nothing for " + plain.Age(now.Sub(c.Printed))
 	}
@@ -90,13 +91,14 @@ func AllRunning(h home.Home) []RunningCommand {
 func GateIn(h home.Home, dir string) (runs, justEnded bool) {
 	for _, r := range allRecent(h) {
 		if r.Kind == KindGate && r.Dir == dir {
-			runs, justEnded = runs || !r.ended, justEnded || r.ended
+			runs = runs || !r.ended
+			justEnded = justEnded || r.ended
 		}
 	}
 	return runs, justEnded
 }
 
-// allRecent finds the commands in agents' sandboxes in their spools.
+// allRecent lists the commands that run or have just ended, the oldest first. Those in sandboxes are found in their spools.
 func allRecent(h home.Home) []RunningCommand {
 	all := commandsIn(runningDir(h))
 	scopes, _ := os.ReadDir(h.Spool("", ""))
@@ -115,8 +117,8 @@ func allRecent(h home.Home) []RunningCommand {
 
 func runningDir(h home.Home) string { return h.Path("running") }
 
-// commandsIn works through an os.Root, since an agent may put anything in its spool.
-func commandsIn(dir string) (all []RunningCommand) {
+// commandsIn lists the commands that are shown in dir. It works through an os.Root, since an agent may put anything in its spool.
+func commandsIn(dir string) []RunningCommand {
 	entries, _ := os.ReadDir(dir)
 	entries = slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return !strings.HasSuffix(entry.Name(), runningSuffix) })
 	if len(entries) == 0 {
@@ -127,6 +129,7 @@ func commandsIn(dir string) (all []RunningCommand) {
 		return nil
 	}
 	defer root.Close()
+	var all []RunningCommand
 	for _, entry := range entries {
 		if r, ok := readRunning(root, entry.Name()); ok {
 			all = append(all, r)
@@ -135,8 +138,9 @@ func commandsIn(dir string) (all []RunningCommand) {
 	return all
 }
 
-// readRunning also removes the file of a command that is long over.
-func readRunning(root *os.Root, name string) (r RunningCommand, ok bool) {
+// readRunning reads one command's file, and removes it if the command is long over.
+func readRunning(root *os.Root, name string) (RunningCommand, bool) {
+	var r RunningCommand
 	f, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return r, false

@@ -18,7 +18,7 @@ const scratchMark = ".handoff-merge-"
 // scratchNamePrefix turns a lane's name into that of its merge's worktree.
 const scratchNamePrefix = "merge_"
 
-// isScratch holds for such a worktree, which is no lane. Earlier releases marked the folder around it.
+// isScratch reports whether dir is a merge's worktree, which is no lane. Earlier releases marked the folder around it.
 func isScratch(dir string) bool {
 	return strings.Contains(filepath.Base(dir), scratchMark) || strings.HasPrefix(filepath.Base(filepath.Dir(dir)), scratchMark[1:])
 }
@@ -26,10 +26,13 @@ func isScratch(dir string) bool {
 // scratch is the temporary worktree of a merge.
 type scratch struct {
 	git.Worktree
-	name    string // What the set-up and the gate know it by, so that they do not take the live lane's port or database.
-	hookDue bool   // Its post-checkout hook has failed, and gets another try after the set-up.
+	// name is what the set-up and the gate know it by, so that they do not take the live lane's port or database.
+	name string
+	// hookDue says that the post-checkout hook has failed, and gets another try after the set-up.
+	hookDue bool
 }
 
+// scratchNote names the file that holds the path of the merge's worktree for as long as that may exist.
 func (r *Repo) scratchNote() string { return filepath.Join(r.commonDir, "handoff-merge") }
 
 // makeScratch checks a commit out beside the main worktree, where a build finds the same neighbours as in a lane.
@@ -40,7 +43,7 @@ func (r *Repo) makeScratch(ctx context.Context, l Lane, commit string) (scratch,
 		parent = files.Real(os.TempDir())
 	}
 	dir := filepath.Join(parent, filepath.Base(r.Root)+scratchMark+strings.ToLower(rand.Text()[:6]))
-	lock, err := r.lock("lanes")
+	lock, err := r.lock(lanesLock)
 	if err != nil {
 		return scratch{}, err
 	}
@@ -49,7 +52,10 @@ func (r *Repo) makeScratch(ctx context.Context, l Lane, commit string) (scratch,
 		return scratch{}, diskError(err, "cannot make a temporary worktree")
 	}
 	w, hookErr, err := r.addWorktree(ctx, dir, []string{"worktree", "add", "--quiet", "--detach", dir, commit})
-	return scratch{Worktree: w, name: r.scratchName(l), hookDue: hookErr != nil}, gitRefusal(err, "git cannot make a temporary worktree")
+	if err != nil {
+		return scratch{}, gitRefusal(err, "git cannot make a temporary worktree")
+	}
+	return scratch{Worktree: w, name: r.scratchName(l), hookDue: hookErr != nil}, nil
 }
 
 func (r *Repo) scratchName(l Lane) string {
@@ -62,11 +68,11 @@ func (r *Repo) scratchName(l Lane) string {
 
 // discardScratch removes the worktree of this merge, or of one that was killed. The caller holds the merge lock.
 func (r *Repo) discardScratch(ctx context.Context) error {
-	dir, err := os.ReadFile(r.scratchNote())
+	note, err := os.ReadFile(r.scratchNote())
 	if err != nil {
-		return nil
+		return nil // There is no such worktree.
 	}
-	lock, err := r.lock("lanes")
+	lock, err := r.lock(lanesLock)
 	if err != nil {
 		return err
 	}
@@ -74,16 +80,17 @@ func (r *Repo) discardScratch(ctx context.Context) error {
 	if err := r.awaitGit(addingLock); err != nil {
 		return err
 	}
-	if isScratch(string(dir)) {
-		r.abortScratchMerge(ctx, string(dir))
-		if err := r.discardWithNotice(ctx, Lane{Name: "merge", Dir: string(dir)}, "The merge's worktree was removed"); err != nil {
+	if dir := string(note); isScratch(dir) {
+		r.abortScratchMerge(ctx, dir)
+		if err := r.discardWithNotice(ctx, Lane{Name: "merge", Dir: dir}, deleteCopies, "The merge's worktree was removed"); err != nil {
 			return err
 		}
 	}
 	return os.Remove(r.scratchNote())
 }
 
-// abortScratchMerge spares the trash the merged files, which are all in the lane's commits. Git keeps any that were edited since.
+// abortScratchMerge keeps the merged files, which are all in the lane's commits, out of the trash.
+// Git leaves any that were edited since.
 func (r *Repo) abortScratchMerge(ctx context.Context, dir string) {
 	if w, whole := r.checkedOut(dir); whole && files.Exists(filepath.Join(w.GitDir, "MERGE_HEAD")) {
 		r.abortMerge(ctx, dir)

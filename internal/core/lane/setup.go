@@ -11,19 +11,24 @@ import (
 	"handoff/internal/platform/proc"
 )
 
-// finishSetup gives a lane its ignored files and runs the set-up command, once however many ask for it.
-func (r *Repo) finishSetup(ctx context.Context, m *CreateResult, include []string, out io.Writer) error {
+// finishSetup gives a lane its ignored files and runs the set-up command, once however many processes ask for it.
+func (r *Repo) finishSetup(ctx context.Context, m *CreateResult, toCopy []string, out io.Writer) error {
 	l := m.Lane
 	lock, err := files.Lock(filepath.Join(l.gitDir, "handoff-setup.lock"))
 	if err != nil {
 		return diskError(err, "cannot set the lane %s up", l.Name)
 	}
 	defer lock.Close()
-	if l.record = readRecord(l.gitDir); !l.record.Pending {
+	l.record = readRecord(l.gitDir)
+	if !l.record.Pending {
 		return nil
 	}
-	o, notes, err := r.setUpWorktree(ctx, l.Name, l.Dir, include, out)
+	notes, err := r.copyIgnored(l.Dir, toCopy)
+	if err != nil {
+		return err
+	}
 	m.Notes = append(m.Notes, notes...)
+	o, err := r.runSetup(ctx, l.Dir, r.commandEnv(l.Name), out)
 	if err != nil {
 		return err
 	}
@@ -42,25 +47,28 @@ func (r *Repo) finishSetup(ctx context.Context, m *CreateResult, include []strin
 
 // filesToCopy lists the ignored files of the main worktree that a new worktree gets.
 func (r *Repo) filesToCopy(ctx context.Context) ([]string, error) {
-	include, err := r.included(ctx, r.Root)
+	included, err := r.included(ctx, r.Root)
 	if err != nil {
 		return nil, err
 	}
 	hooks, err := r.ignoredHooks(ctx)
-	return append(include, hooks...), err
+	if err != nil {
+		return nil, err
+	}
+	return append(included, hooks...), nil
 }
 
-// setUpWorktree copies those files to the worktree at dir, and runs the set-up command there. The notes name what was not copied.
-func (r *Repo) setUpWorktree(ctx context.Context, name, dir string, include []string, out io.Writer) (o Outcome, notes []string, err error) {
-	left, err := copyRelocated(newRelocation(r.Root, dir), include)
+// copyIgnored copies files of the main worktree to the worktree at dir. The notes name what was not copied.
+func (r *Repo) copyIgnored(dir string, toCopy []string) (notes []string, err error) {
+	leftOut, err := copyRelocated(newRelocation(r.Root, dir), toCopy)
 	if err != nil {
-		return o, nil, fault.Refuse("cannot copy the files of %s: %w", includeFile, err).WithHint("mend that, and run the same command again")
+		return nil, fault.Refuse("cannot copy the files of %s: %w", includeFile, err).WithHint("mend that, and run the same command again")
 	}
-	if len(left) > 0 {
-		notes = append(notes, fmt.Sprintf("Not copied, since that would run the main worktree's code: %s. Have lane_setup install the project.", Abbreviate(left)))
+	if len(leftOut) == 0 {
+		return nil, nil
 	}
-	o, err = r.runSetup(ctx, dir, r.commandEnv(name), out)
-	return o, notes, err
+	const note = "Not copied, since that would run the main worktree's code: %s. Have lane_setup install the project."
+	return []string{fmt.Sprintf(note, Abbreviate(leftOut))}, nil
 }
 
 // commandEnv is the environment of the set-up and the gate in the worktree of this name.
@@ -68,7 +76,7 @@ func (r *Repo) commandEnv(name string) proc.Env {
 	return r.Env.With("HANDOFF_LANE="+name, "HANDOFF_MAIN="+r.Root)
 }
 
-// tailUnlessShown returns the end of the output if there was nowhere to copy it to.
+// tailUnlessShown returns the end of the output, on a new line, if there was no writer to copy it to.
 func (o Outcome) tailUnlessShown(out io.Writer) string {
 	if out != nil || o.Tail == "" {
 		return ""

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -19,114 +20,126 @@ import (
 )
 
 // stashFolder, in a worktree's git directory, has copies of its uncommitted files while a merge runs there.
+// Git's own stash is not used, because all worktrees share it.
 const stashFolder = "handoff-aside"
 
-// blockedError is uncommitted work that keeps a merge from starting. Its state is Dirty or Conflict.
+// blockedError is uncommitted work that keeps a merge from starting.
 type blockedError struct {
-	state string
+	state string // It is Dirty or Conflict.
 	files []string
 }
 
-func (o *blockedError) Error() string {
-	if o.state == Conflict {
-		return "these uncommitted decisions conflict with the incoming changes: " + Abbreviate(o.files)
+func (e *blockedError) Error() string {
+	if e.state == Conflict {
+		return "these uncommitted decisions conflict with the incoming changes: " + Abbreviate(e.files)
 	}
-	return "what is uncommitted here would be overwritten: " + Abbreviate(o.files)
+	return "what is uncommitted here would be overwritten: " + Abbreviate(e.files)
 }
 
-func (o *blockedError) refuse(l Lane) error {
-	return fault.Refuse("%s is as it was, since %w", l.Dir, o).WithHint("commit that or move it away, and run the command again")
+// refuseBlocked returns a refusal that wraps a blockedError.
+func refuseBlocked(l Lane, state string, names []string) error {
+	return fault.Refuse("%s is as it was, since %w", l.Dir, &blockedError{state, names}).
+		WithHint("commit that or move it away, and run the command again")
 }
 
-// aside runs a fast-forward to commit as update does.
-func (r *Repo) aside(ctx context.Context, l Lane, c Changes, commit string, merge func() error) error {
-	return r.mergeWithStash(ctx, l, c, pendingUpdate{Commit: commit}, merge)
+// stashPlan says what happens to a worktree's uncommitted files around a merge.
+type stashPlan struct {
+	copied    []string // These are copied to the stash, and put back afterwards.
+	cleared   []string // These are among the copied, and make way for incoming versions.
+	untouched []string // Git will not write these, so an undo must leave them alone.
 }
 
 // mergeWithStash runs a merge in a worktree with its uncommitted briefs and decisions out of the way, and then puts them back.
-// The merge happens whole or not at all: what a failure leaves is undone at once, and what a kill leaves by the next recover.
-func (r *Repo) mergeWithStash(ctx context.Context, l Lane, c Changes, p pendingUpdate, merge func() error) (err error) {
+// The merge happens whole or not at all. What a failure leaves is undone at once, and what a kill leaves is undone by recoverMerges.
+func (r *Repo) mergeWithStash(ctx context.Context, l Lane, c Changes, p pendingUpdate, merge func() error) error {
 	if l.isInterrupted() {
-		return fault.Refuse("an interrupted merge in %s could not be taken back", l.Dir).WithHint("mend what the warning names, and run `handoff sync`")
+		return fault.Refuse("an interrupted merge in %s could not be taken back", l.Dir).
+			WithHint("mend what the warning names, and run `handoff sync`")
 	}
-	g := r.git(l.Dir).withoutHooks()
-	if p.Head, err = g.Resolve(ctx, "HEAD"); err != nil {
+	var err error
+	if p.Head, err = r.git(l.Dir).withoutHooks().Resolve(ctx, "HEAD"); err != nil {
 		return err
 	}
-	held, cleared, err := r.planStash(ctx, l, c, &p)
+	plan, err := r.planStash(ctx, l, c, p)
 	if err != nil {
 		return err
 	}
 	ctx = context.WithoutCancel(ctx)
-	p.Time = time.Now().Add(-time.Second) // the clock of a file system lags a little
+	p.Untouched = plan.untouched
+	p.Time = time.Now().Add(-time.Second) // The clock of a file system lags a little.
 	if err := p.write(l); err != nil {
 		return err
 	}
-	err = stashFiles(l, held)
-	if err == nil {
-		err = g.reset(ctx, cleared, nil)
+	if err := r.stash(ctx, l, plan); err != nil {
+		_, undoErr := r.finishOrUndo(ctx, l, p)
+		return errors.Join(err, undoErr)
 	}
-	if err == nil {
-		err = merge()
-		p.Begun = true
-	}
-	_, settleErr := r.finishOrUndo(ctx, l, p)
-	return errors.Join(err, settleErr)
+	mergeErr := merge()
+	p.Begun = true
+	_, finishErr := r.finishOrUndo(ctx, l, p)
+	return errors.Join(mergeErr, finishErr)
 }
 
-// planStash refuses a merge that would harm uncommitted work, and notes in p what an undo must leave alone.
-// It returns the files to hold a copy of, and those among them that must make way.
-func (r *Repo) planStash(ctx context.Context, l Lane, c Changes, p *pendingUpdate) (held, cleared []string, err error) {
+// planStash refuses a merge that would harm uncommitted work, and otherwise says which files to stash.
+func (r *Repo) planStash(ctx context.Context, l Lane, c Changes, p pendingUpdate) (stashPlan, error) {
 	g := r.git(l.Dir).withoutHooks()
 	changed, err := g.changedSince(ctx, p.Head, p.Commit)
 	if err != nil {
-		return nil, nil, err
+		return stashPlan{}, err
 	}
 	index, err := g.indexVersions(ctx)
 	if err != nil {
-		return nil, nil, err
+		return stashPlan{}, err
 	}
-	incoming, shown := setOf(changed), setOf(slices.Concat(c.Work, c.Decisions, c.Ours))
-	atRisk := slices.DeleteFunc(slices.Sorted(maps.Keys(index)), func(file string) bool {
-		exposed := incoming[file] || index[file][0].flagged
-		return shown[file] || !exposed
-	})
-	hidden, err := g.editedFiles(ctx, index, atRisk)
+	incoming := setOf(changed)
+	hidden, err := g.hiddenEdits(ctx, index, c, incoming)
 	if err != nil {
-		return nil, nil, err
+		return stashPlan{}, err
 	}
-	lost, err := g.replacedSubmodules(ctx, index, changed, p.Commit)
+	replaced, err := g.replacedSubmodules(ctx, index, changed, p.Commit)
 	if err != nil {
-		return nil, nil, err
+		return stashPlan{}, err
 	}
-	if lost = append(lost, slices.DeleteFunc(slices.Clone(hidden), func(file string) bool { return !incoming[file] })...); len(lost) > 0 {
-		return nil, nil, (&blockedError{Dirty, lost}).refuse(l)
+	if lost := slices.Concat(replaced, within(hidden, incoming)); len(lost) > 0 {
+		return stashPlan{}, refuseBlocked(l, Dirty, lost)
 	}
-	// A merge that fails resets the whole worktree, edits that were hidden from git included.
+	plan := stashPlan{untouched: slices.Clone(c.Work)}
 	for _, file := range slices.Concat(hidden, c.Ours, c.Decisions) {
-		if info, err := os.Lstat(filepath.Join(l.Dir, file)); err != nil || !info.Mode().IsRegular() {
+		if !isRegularFile(filepath.Join(l.Dir, file)) {
 			continue
 		}
 		if incoming[file] {
-			cleared = append(cleared, file)
+			plan.cleared = append(plan.cleared, file)
 		}
+		// A merge that fails resets every tracked file, edits that were hidden from git included.
 		if incoming[file] || len(index[file]) > 0 {
-			held = append(held, file)
+			plan.copied = append(plan.copied, file)
 		}
 	}
-	p.Untouched = slices.Clone(c.Work)
 	for _, file := range changed {
 		untracked := len(index[file]) == 0 && files.Exists(filepath.Join(l.Dir, file))
-		if untracked && !slices.Contains(cleared, file) {
-			p.Untouched = append(p.Untouched, file)
+		if untracked && !slices.Contains(plan.cleared, file) {
+			plan.untouched = append(plan.untouched, file)
 		}
 	}
-	return held, cleared, r.checkDecisionsMerge(ctx, l, *p, cleared, index)
+	return plan, r.checkDecisionsMerge(ctx, l, p, plan.cleared, index)
+}
+
+// hiddenEdits returns the edited files that git status does not show, among the incoming ones and those with an index flag.
+func (g gitRunner) hiddenEdits(ctx context.Context, index versions, shown Changes, incoming map[string]bool) ([]string, error) {
+	var atRisk []string
+	for _, file := range without(slices.Sorted(maps.Keys(index)), setOf(shown.all())) {
+		if incoming[file] || index[file][0].flagged {
+			atRisk = append(atRisk, file)
+		}
+	}
+	return g.editedFiles(ctx, index, atRisk)
 }
 
 // replacedSubmodules returns the submodules whose folders hold something, and in whose place commit has a file or a plain folder.
-// Git would write over them without a look.
-func (g gitRunner) replacedSubmodules(ctx context.Context, index versions, changed []string, commit string) (replaced []string, err error) {
+// Git would overwrite them without checking.
+func (g gitRunner) replacedSubmodules(ctx context.Context, index versions, changed []string, commit string) ([]string, error) {
+	var replaced []string
 	for _, name := range changed {
 		if !index.isSubmodule(name) {
 			continue
@@ -135,7 +148,7 @@ func (g gitRunner) replacedSubmodules(ctx context.Context, index versions, chang
 		if err != nil {
 			return nil, err
 		}
-		contents, _ := os.ReadDir(filepath.Join(g.Dir, name)) // it may not be checked out
+		contents, _ := os.ReadDir(filepath.Join(g.Dir, name)) // The submodule may not be checked out.
 		if len(contents) > 0 && entry != "" && !strings.HasPrefix(entry, git.ModeSubmodule) {
 			replaced = append(replaced, name+"/")
 		}
@@ -143,7 +156,7 @@ func (g gitRunner) replacedSubmodules(ctx context.Context, index versions, chang
 	return replaced, nil
 }
 
-// checkDecisionsMerge refuses if a decision's uncommitted edit could not be merged with the incoming one, or if a third version is staged.
+// checkDecisionsMerge refuses if a decision's uncommitted edit conflicts with the incoming one, or if a third version is staged.
 func (r *Repo) checkDecisionsMerge(ctx context.Context, l Lane, p pendingUpdate, cleared []string, index versions) error {
 	g := r.git(l.Dir).withoutHooks()
 	var conflicts []string
@@ -160,8 +173,9 @@ func (r *Repo) checkDecisionsMerge(ctx context.Context, l Lane, p pendingUpdate,
 			return fmt.Errorf("read the decision: %w", err)
 		}
 		if len(index[file]) > 0 {
-			if staged := g.content(ctx, "", file); !bytes.Equal(staged, edited) && !bytes.Equal(staged, g.content(ctx, p.Head, file)) {
-				return (&blockedError{Dirty, []string{file}}).refuse(l)
+			staged := g.content(ctx, "", file)
+			if !bytes.Equal(staged, edited) && !bytes.Equal(staged, g.content(ctx, p.Head, file)) {
+				return refuseBlocked(l, Dirty, []string{file})
 			}
 		}
 		if _, ok := g.mergeText(ctx, edited, g.content(ctx, shared, file), g.content(ctx, p.Commit, file)); !ok {
@@ -169,18 +183,9 @@ func (r *Repo) checkDecisionsMerge(ctx context.Context, l Lane, p pendingUpdate,
 		}
 	}
 	if len(conflicts) > 0 {
-		return (&blockedError{Conflict, conflicts}).refuse(l)
+		return refuseBlocked(l, Conflict, conflicts)
 	}
 	return nil
-}
-
-// content returns a file as a checkout of the commit would write it, or of the index for "". It is nil if there is none.
-func (g gitRunner) content(ctx context.Context, commit, file string) []byte {
-	var out bytes.Buffer
-	if g.stream(ctx, &out, "cat-file", "--filters", commit+":"+file) != nil {
-		return nil
-	}
-	return out.Bytes()
 }
 
 // mergeText merges two edits of base. It reports false if they conflict, or if git cannot tell.
@@ -188,14 +193,14 @@ func (g gitRunner) mergeText(ctx context.Context, ours, base, theirs []byte) ([]
 	if bytes.Equal(base, theirs) || bytes.Equal(ours, theirs) {
 		return ours, true
 	}
-	scratch, err := tempDir("handoff-text-")
+	tmp, err := tempDir("handoff-text-")
 	if err != nil {
 		return nil, false
 	}
-	defer func() { _ = os.RemoveAll(scratch) }()
+	defer func() { _ = os.RemoveAll(tmp) }()
 	args := []string{"merge-file", "--stdout"}
 	for i, text := range [][]byte{ours, base, theirs} {
-		file := filepath.Join(scratch, fmt.Sprint(i))
+		file := filepath.Join(tmp, strconv.Itoa(i))
 		if os.WriteFile(file, text, 0o600) != nil {
 			return nil, false
 		}
@@ -206,56 +211,65 @@ func (g gitRunner) mergeText(ctx context.Context, ours, base, theirs []byte) ([]
 	return merged.Bytes(), err == nil
 }
 
-func stashFiles(l Lane, names []string) error {
-	for _, name := range names {
-		copied := filepath.Join(l.gitDir, stashFolder, name)
-		err := os.MkdirAll(filepath.Dir(copied), 0o700)
-		if err == nil {
-			err = files.Copy(filepath.Join(l.Dir, name), copied)
-		}
-		if err != nil {
+// stash copies the planned files to the stash, and only then clears those that must make way.
+func (r *Repo) stash(ctx context.Context, l Lane, plan stashPlan) error {
+	for _, name := range plan.copied {
+		if err := stashFile(l, name); err != nil {
 			return fault.Refuse("cannot keep a copy of %s: %w", name, err).WithHint("check that the disk has room")
 		}
 	}
-	return nil
+	return r.git(l.Dir).withoutHooks().reset(ctx, plan.cleared, nil)
 }
 
-// unstash returns the held files to the worktree. One that cannot go back without overwriting other work goes to the trash.
+func stashFile(l Lane, name string) error {
+	stashed := filepath.Join(l.gitDir, stashFolder, name)
+	if err := os.MkdirAll(filepath.Dir(stashed), 0o700); err != nil {
+		return err
+	}
+	return files.Copy(filepath.Join(l.Dir, name), stashed)
+}
+
+// unstash returns the stashed files to the worktree. One that cannot go back without overwriting other work goes to the trash.
 func (r *Repo) unstash(ctx context.Context, l Lane, p pendingUpdate) error {
-	store := filepath.Join(l.gitDir, stashFolder)
-	if !files.Exists(store) {
+	dir := filepath.Join(l.gitDir, stashFolder)
+	if !files.Exists(dir) {
 		return nil
 	}
 	var displaced []string
-	err := fs.WalkDir(os.DirFS(store), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || strings.HasSuffix(name, ".handoff-tmp") {
+	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
 			return err
 		}
-		back, err := r.unstashFile(ctx, l, p, name)
-		if !back {
+		if entry.IsDir() || strings.HasSuffix(name, ".handoff-tmp") {
+			return nil
+		}
+		restored, err := r.unstashFile(ctx, l, p, name)
+		if !restored {
 			displaced = append(displaced, name)
 		}
 		return err
 	})
 	if err != nil {
-		return fault.Refuse("cannot put back the files that lie in %s: %w", store, err).WithHint("check that the disk has room, and run `handoff sync`")
+		return fault.Refuse("cannot put back the files that lie in %s: %w", dir, err).
+			WithHint("check that the disk has room, and run `handoff sync`")
 	}
-	if err := r.setAside(store, l.Dir, displaced, "uncommitted before a merge in the lane "+l.Name); err != nil {
+	if err := r.setAside(dir, l.Dir, displaced, "uncommitted before a merge in the lane "+l.Name); err != nil {
 		return err
 	}
-	return os.RemoveAll(store)
+	return os.RemoveAll(dir)
 }
 
+// unstashFile reports whether the stashed file is back in its place.
 func (r *Repo) unstashFile(ctx context.Context, l Lane, p pendingUpdate, name string) (bool, error) {
-	g, copied, file := r.git(l.Dir).withoutHooks(), filepath.Join(l.gitDir, stashFolder, name), filepath.Join(l.Dir, name)
-	if files.Equal(copied, file) {
+	stashed, file := filepath.Join(l.gitDir, stashFolder, name), filepath.Join(l.Dir, name)
+	if files.Equal(stashed, file) {
 		return true, nil
 	}
-	info, err := os.Lstat(copied)
+	info, err := os.Lstat(stashed)
 	if err != nil {
 		return false, err
 	}
-	// The merge may have put a link or a folder in its place.
+	// The merge may have put a link or a folder in the file's place.
 	there, err := os.Lstat(file)
 	missing := errors.Is(err, fs.ErrNotExist)
 	plainFile := err == nil && there.Mode().IsRegular()
@@ -265,69 +279,30 @@ func (r *Repo) unstashFile(ctx context.Context, l Lane, p pendingUpdate, name st
 	if !info.Mode().IsRegular() || !files.Within(l.Dir, file) {
 		return false, nil
 	}
-	held, err := os.ReadFile(copied)
+	content, err := os.ReadFile(stashed)
 	if err != nil {
 		return false, err
 	}
 	if plainFile {
-		now, err := os.ReadFile(file)
+		current, err := os.ReadFile(file)
 		if err != nil {
 			return false, err
 		}
-		ok := p.Head != "" // without it, nothing is known of the merge
-		if ok && isDecision(name) {
-			held, ok = g.mergeText(ctx, held, g.content(ctx, p.Head, name), now)
-		} else if ok {
-			ok = bytes.Equal(now, g.content(ctx, "HEAD", name))
-		}
-		if !ok {
+		var ok bool
+		if content, ok = r.git(l.Dir).withoutHooks().combine(ctx, p, name, content, current); !ok {
 			return false, nil
 		}
 	}
-	return true, writeUnder(l.Dir, name, held, info.Mode().Perm())
+	return true, writeUnder(l.Dir, name, content, info.Mode().Perm())
 }
 
-// reset makes the files as HEAD has them, and for indexOnly just their index entries. The caller has made sure that nothing is lost.
-func (g gitRunner) reset(ctx context.Context, names, indexOnly []string) error {
-	if len(names)+len(indexOnly) == 0 {
-		return nil
+// combine returns what a file should hold, given its stashed and its current content. It reports false if one would be lost.
+func (g gitRunner) combine(ctx context.Context, p pendingUpdate, name string, stashed, current []byte) ([]byte, bool) {
+	switch {
+	case p.Head == "": // Nothing is known of the merge.
+		return nil, false
+	case isDecision(name):
+		return g.mergeText(ctx, stashed, g.content(ctx, p.Head, name), current)
 	}
-	staged, err := g.stagedFiles(ctx)
-	if err != nil {
-		return err
-	}
-	concerned := setOf(slices.Concat(names, indexOnly))
-	if staged = slices.DeleteFunc(staged, func(name string) bool { return !concerned[name] }); len(staged) > 0 {
-		if err := g.feedPaths(ctx, staged, "--literal-pathspecs", "reset", "--quiet", "HEAD", "--pathspec-from-file=-", "--pathspec-file-nul"); err != nil {
-			return err
-		}
-	}
-	for _, name := range names {
-		file := filepath.Join(g.Dir, name)
-		if !files.Exists(file) {
-			continue
-		}
-		if err := os.Remove(file); err != nil {
-			return fault.Refuse("cannot reset %s: %w", name, err).WithHint("make its folder writable")
-		}
-		for dir := filepath.Dir(file); dir != g.Dir && os.Remove(dir) == nil; {
-			dir = filepath.Dir(dir)
-		}
-	}
-	index, err := g.indexVersions(ctx)
-	if err != nil {
-		return err
-	}
-	missing := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		return len(index[name]) == 0 || index[name][0].sparse || index[name][0].mode == git.ModeSubmodule || files.Exists(filepath.Join(g.Dir, name))
-	})
-	if len(missing) == 0 {
-		return nil
-	}
-	return g.feedPaths(ctx, missing, "checkout-index", "-z", "--stdin")
-}
-
-// stagedFiles lists the files whose index entries differ from HEAD, unmerged ones included.
-func (g gitRunner) stagedFiles(ctx context.Context) ([]string, error) {
-	return g.paths(ctx, "diff-index", "--cached", "--name-only", "-z", "--ignore-submodules=none", "HEAD", "--")
+	return stashed, bytes.Equal(current, g.content(ctx, "HEAD", name))
 }

@@ -61,7 +61,8 @@ func (r *Repo) submodulesOf(ctx context.Context, dir string) ([]submodule, error
 func isCheckedOut(dir string) bool { return files.Exists(filepath.Join(dir, ".git")) }
 
 // copiesIn returns the folders in which the other checkouts have this submodule.
-func (m submodule) copiesIn(checkouts []string, own string) (copies []string) {
+func (m submodule) copiesIn(checkouts []string, own string) []string {
+	var copies []string
 	for _, checkout := range checkouts {
 		if dir := filepath.Join(checkout, m.path); checkout != own && isCheckedOut(dir) {
 			copies = append(copies, dir)
@@ -86,17 +87,18 @@ func (r *Repo) withCommit(ctx context.Context, repositories []string, commit str
 
 // leftoverModules returns the submodule repositories of lanes whose folders are gone, in the git directory or in the trash.
 // A branch may record a commit that was made in one of them.
-func (r *Repo) leftoverModules() (dirs []string) {
+func (r *Repo) leftoverModules() []string {
 	var modules []module
 	for _, l := range r.Lanes {
 		if l.Missing {
 			modules = append(modules, modulesOf(l.gitDir)...)
 		}
 	}
-	entries, _ := r.trashBin().List() // Then the commit is asked of the remote.
+	entries, _ := r.trashBin().List() // If the trash cannot be read, the commit is fetched from the remote.
 	for _, entry := range entries {
 		modules = append(modules, modulesOf(filepath.Join(entry.Dir, trash.Git))...)
 	}
+	var dirs []string
 	for _, m := range modules {
 		dirs = append(dirs, m.gitDir)
 	}
@@ -124,28 +126,36 @@ func (r *Repo) fillSubmodule(ctx context.Context, dir string, m submodule, copie
 	if !files.Exists(target) {
 		return nil
 	}
-	if isCheckedOut(target) {
-		return r.fillSubmodules(ctx, target, copies)
-	}
-	g, origin, source := r.git(dir), "", ""
-	if len(copies) > 0 {
-		origin, _ = r.git(copies[0]).run(ctx, "config", "remote.origin.url") // It may have none.
-		if source = r.withCommit(ctx, copies, m.commit); source == "" {
-			source = r.withCommit(ctx, r.leftoverModules(), m.commit)
+	if !isCheckedOut(target) {
+		if err := r.cloneSubmodule(ctx, dir, m, copies); err != nil {
+			return gitRefusal(err, "git cannot check out the submodule %s at %s", m.path, ShortCommit(m.commit))
 		}
-		g.flags = slices.Concat(g.flags, []string{"-c", "submodule." + m.name + ".active=true", "-c", "submodule." + m.name + ".url=" + cmp.Or(source, origin)})
-	}
-	if source != "" {
-		g.flags = append(g.flags, "-c", "protocol.file.allow=always")
-	}
-	err := r.runLocked(ctx, addingLock, g, "--literal-pathspecs", "submodule", "--quiet", "update", "--checkout", "--no-recommend-shallow", "--", m.path)
-	if err == nil && source != "" {
-		err = r.adoptOrigin(ctx, target, source, origin)
-	}
-	if err != nil {
-		return gitRefusal(err, "git cannot check out the submodule %s at %s", m.path, ShortCommit(m.commit))
 	}
 	return r.fillSubmodules(ctx, target, copies)
+}
+
+func (r *Repo) cloneSubmodule(ctx context.Context, dir string, m submodule, copies []string) error {
+	g := r.git(dir)
+	var origin, source string
+	if len(copies) > 0 {
+		origin, _ = r.git(copies[0]).run(ctx, "config", "remote.origin.url") // The copy may have no origin.
+		source = r.withCommit(ctx, copies, m.commit)
+		if source == "" {
+			source = r.withCommit(ctx, r.leftoverModules(), m.commit)
+		}
+		g = g.withSettings("submodule."+m.name+".active=true", "submodule."+m.name+".url="+cmp.Or(source, origin))
+	}
+	if source != "" {
+		g = g.withSettings("protocol.file.allow=always")
+	}
+	update := []string{"--literal-pathspecs", "submodule", "--quiet", "update", "--checkout", "--no-recommend-shallow", "--", m.path}
+	if err := r.runLocked(ctx, addingLock, g, update...); err != nil {
+		return err
+	}
+	if source == "" {
+		return nil
+	}
+	return r.adoptOrigin(ctx, filepath.Join(dir, m.path), source, origin)
 }
 
 // adoptOrigin makes a clone of source look like one of source's own origin, so that fetch and push go where the user expects.
@@ -157,15 +167,16 @@ func (r *Repo) adoptOrigin(ctx context.Context, clone, source, origin string) er
 		return err
 	}
 	// The source's own branches get a name of their own, which shows that their commits are safe elsewhere.
-	_, err := r.git(clone).run(ctx, "-c", "protocol.file.allow=always", "fetch", "--quiet", "--prune", "--no-recurse-submodules", "--", source,
-		"+refs/heads/*:refs/remotes/main-worktree/*", "+refs/remotes/origin/*:refs/remotes/origin/*")
+	_, err := r.git(clone).run(ctx, "-c", "protocol.file.allow=always", "fetch", "--quiet", "--prune", "--no-recurse-submodules",
+		"--", source, "+refs/heads/*:refs/remotes/main-worktree/*", "+refs/remotes/origin/*:refs/remotes/origin/*")
 	return err
 }
 
 // followFile, in a worktree's git directory, names the commit that a merge began at, until the submodules have followed it.
 const followFile = "handoff-submodules-from"
 
-// followPendingSubmodules moves the submodules of the worktree that a merge has changed. What cannot be moved is told, and stays as it is.
+// followPendingSubmodules moves the submodules of a worktree that a merge has changed.
+// One that cannot be moved stays as it is, and gets a notice.
 func (r *Repo) followPendingSubmodules(ctx context.Context, w git.Worktree) {
 	note := filepath.Join(w.GitDir, followFile)
 	from, err := os.ReadFile(note)
@@ -207,16 +218,14 @@ func (r *Repo) followSubmodules(ctx context.Context, dir, from string, checkouts
 	return nil
 }
 
+// moveSubmodule brings the submodule at dir from one recorded commit to the next, and then its own submodules.
 func (r *Repo) moveSubmodule(ctx context.Context, dir, from, to string, copies []string) error {
 	g := r.git(dir)
 	// The commit may exist only in a lane, which is about to be closed.
 	if source := r.withCommit(ctx, slices.Concat([]string{dir}, copies, r.leftoverModules()), to); source != dir {
 		fetchCtx, cancel := context.WithTimeout(ctx, fetchTime)
 		defer cancel()
-		if source == "" {
-			source = "origin"
-		}
-		if _, err := g.run(fetchCtx, "fetch", "--quiet", "--no-recurse-submodules", "--", source, to); err != nil {
+		if _, err := g.run(fetchCtx, "fetch", "--quiet", "--no-recurse-submodules", "--", cmp.Or(source, "origin"), to); err != nil {
 			return err
 		}
 	}
@@ -224,13 +233,15 @@ func (r *Repo) moveSubmodule(ctx context.Context, dir, from, to string, copies [
 	if err != nil {
 		return err
 	}
+	if head != from && head != to {
+		return nil // Somebody has moved it by hand.
+	}
 	if head == from {
 		g.Shielded = true
-		if err := r.runLocked(context.WithoutCancel(ctx), mergingLock, g, "checkout", "--quiet", "--no-overwrite-ignore", "--detach", to); err != nil {
+		err := r.runLocked(context.WithoutCancel(ctx), mergingLock, g, "checkout", "--quiet", "--no-overwrite-ignore", "--detach", to)
+		if err != nil {
 			return err
 		}
-	} else if head != to {
-		return nil
 	}
 	return r.followSubmodules(ctx, dir, from, copies)
 }

@@ -12,48 +12,64 @@ import (
 
 // SweepResult is how lately a lane was used.
 type SweepResult struct {
-	Lane    string    `json:"lane"`
-	Verdict string    `json:"verdict"` // fresh or stale
+	Lane string `json:"lane"`
+	// Verdict is fresh or stale.
+	Verdict string    `json:"verdict"`
 	Last    time.Time `json:"last,omitzero"`
 }
 
-// Sweep calls a lane stale if its commits, files, handoff document and, with issues, its labelled issues are all older than limit.
-// It changes nothing. The warning says why GitHub was left out.
-func (r *Repo) Sweep(ctx context.Context, limit time.Duration, issues bool) (swept []SweepResult, warning error) {
-	swept = []SweepResult{}
+// include moves Last forward to t.
+func (s *SweepResult) include(t time.Time) {
+	if t.After(s.Last) {
+		s.Last = t.UTC().Truncate(time.Second)
+	}
+}
+
+// Sweep calls a lane stale if its commits, its files and its handoff document are all from before cutoff.
+// With askGitHub, so must its labelled issues be, and the warning says why those were left out. Sweep changes nothing.
+func (r *Repo) Sweep(ctx context.Context, cutoff time.Time, askGitHub bool) (results []SweepResult, warning error) {
+	results = []SweepResult{}
 	for _, l := range slices.Concat(r.Lanes, r.WithoutWorktree()) {
 		if l.Name == Main {
 			continue
 		}
-		row := SweepResult{Lane: l.Name, Verdict: "fresh"}
-		note := func(t time.Time) {
-			if t.After(row.Last) {
-				row.Last = t.UTC().Truncate(time.Second)
-			}
-		}
+		result := SweepResult{Lane: l.Name, Verdict: "fresh"}
 		if !l.Missing {
-			note(LastChange(ctx, l.Dir))
+			result.include(LastChange(ctx, l.Dir))
 		}
 		if listed, ok := r.LanesFile.lane(l.Name); ok {
-			if info, err := os.Stat(filepath.Join(filepath.Dir(r.LanesFile.Path), "session-handoff-"+l.Name+".md")); err == nil {
-				note(info.ModTime())
-			}
-			date, _ := r.git(r.Root).run(ctx, "for-each-ref", "--count=1", "--sort=-committerdate", "--format=%(committerdate:iso-strict)",
-				"refs/heads/lane/"+listed.Short, "refs/heads/feature/lane-"+listed.Name)
-			committed, _ := time.Parse(time.RFC3339, date) // it may have no branch
-			note(committed)
+			result.include(r.documentTime(l.Name))
+			result.include(r.lastCommitTime(ctx, listed))
 		}
-		if issues && warning == nil && time.Since(row.Last) > limit {
+		if askGitHub && warning == nil && result.Last.Before(cutoff) {
 			var labelled []struct{ UpdatedAt time.Time }
-			warning = github.JSON(ctx, r.Root, &labelled, "issue", "list", "--label", labelPrefix+l.Name, "--state", "all", "--json", "updatedAt")
+			warning = github.JSON(ctx, r.Root, &labelled,
+				"issue", "list", "--label", labelPrefix+l.Name, "--state", "all", "--json", "updatedAt")
 			for _, issue := range labelled {
-				note(issue.UpdatedAt)
+				result.include(issue.UpdatedAt)
 			}
 		}
-		if time.Since(row.Last) > limit {
-			row.Verdict = "stale"
+		if result.Last.Before(cutoff) {
+			result.Verdict = "stale"
 		}
-		swept = append(swept, row)
+		results = append(results, result)
 	}
-	return swept, warning
+	return results, warning
+}
+
+// documentTime returns when the lane's handoff document beside LANES.md was written, or the zero time.
+func (r *Repo) documentTime(name string) time.Time {
+	info, err := os.Stat(filepath.Join(filepath.Dir(r.LanesFile.Path), "session-handoff-"+name+".md"))
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+// lastCommitTime returns the time of the latest commit on any of a listed lane's branches, or the zero time.
+func (r *Repo) lastCommitTime(ctx context.Context, listed ListedLane) time.Time {
+	date, _ := r.git(r.Root).run(ctx, "for-each-ref", "--count=1", "--sort=-committerdate", "--format=%(committerdate:iso-strict)",
+		"refs/heads/lane/"+listed.Short, "refs/heads/feature/lane-"+listed.Name)
+	committed, _ := time.Parse(time.RFC3339, date)
+	return committed
 }

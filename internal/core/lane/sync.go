@@ -10,19 +10,15 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-	"time"
 
 	"handoff/internal/platform/plain"
 )
 
-const fetchTime = time.Minute
-
-// What a sync makes of a lane or of the integration branch.
+// The states in which a sync leaves a lane or the integration branch.
 const (
 	Current  = "up to date"
 	Updated  = "updated"
-	Behind   = "behind" // a dry run would update it
+	Behind   = "behind" // A dry run would update it.
 	Skipped  = "skipped"
 	Dirty    = "dirty"
 	Conflict = "conflict"
@@ -31,81 +27,111 @@ const (
 
 // Step is what a sync did to one lane, or to the integration branch.
 type Step struct {
-	Lane    string   `json:"lane"`
-	State   string   `json:"state"`
-	Commits int      `json:"commits"` // how many it was behind
-	Files   []string `json:"files"`   // that are dirty, that conflict, or that changed
-	Reason  string   `json:"reason"`
+	Lane  string `json:"lane"`
+	State string `json:"state"`
+	// Commits is how far the lane was behind.
+	Commits int `json:"commits"`
+	// Files are those that are dirty, that conflict or that changed, by the state.
+	Files  []string `json:"files"`
+	Reason string   `json:"reason"`
 }
 
-// SyncResult is a sync. Remote is the step of the integration branch.
-type SyncResult struct {
-	Branch Branch `json:"integration"`
-	Remote Step   `json:"remote"`
-	Lanes  []Step `json:"lanes"`
-	// Warnings say what was set aside, or could not be mended, on the way.
-	Warnings []string `json:"warnings"`
+// withState returns the step with its outcome. Its Files are never nil.
+func (step Step) withState(state, format string, args ...any) Step {
+	step.State, step.Reason = state, fmt.Sprintf(format, args...)
+	step.Files = append([]string{}, step.Files...)
+	return step
 }
+
+func (step Step) failed(err error) Step { return step.withState(Failed, "%v", err) }
 
 // SyncOptions says how to sync.
 type SyncOptions struct {
-	Lanes  []string  // by default all, but for lines of their own such as a release
-	DryRun bool      // it does not fetch either
-	Output io.Writer // for a word while it waits; may be nil
-	// Busy says why a lane's files must not change now, or is "".
+	// Lanes names those to sync. By default that is all but the independent ones, such as a release.
+	Lanes []string
+	// DryRun changes nothing, and does not fetch.
+	DryRun bool
+	// Output is told if the sync has to wait. It may be nil.
+	Output io.Writer
+	// Busy, if set, says why a lane's files must not change now, or returns "".
 	Busy func(Lane) string
 }
 
-// Sync fast-forwards the integration branch from its remote, and merges it into every clean lane. A lane that conflicts stays as it was.
-func (r *Repo) Sync(ctx context.Context, opts SyncOptions) (out SyncResult, err error) {
+// SyncResult is what a sync did.
+type SyncResult struct {
+	Branch Branch `json:"integration"`
+	// Remote is the step of the integration branch.
+	Remote Step   `json:"remote"`
+	Lanes  []Step `json:"lanes"`
+	// Warnings say what was set aside, or could not be repaired, on the way.
+	Warnings []string `json:"warnings"`
+}
+
+// Sync fast-forwards the integration branch from its remote, and merges it into every clean lane.
+// A lane that conflicts stays as it was.
+func (r *Repo) Sync(ctx context.Context, opts SyncOptions) (SyncResult, error) {
+	var result SyncResult
 	lock, err := r.lockForMerge(ctx, opts.Output)
 	if err != nil {
-		return out, err
+		return result, err
 	}
 	defer lock.Close()
-	for i, name := range opts.Lanes {
+	named := map[string]bool{}
+	for _, name := range opts.Lanes {
 		l, err := r.Find(name)
 		if err != nil {
-			return out, err
+			return result, err
 		}
-		opts.Lanes[i] = l.Name
+		named[l.Name] = true
 	}
-	if out.Branch, err = r.Integration(ctx); err != nil {
-		return out, err
+	if result.Branch, err = r.Integration(ctx); err != nil {
+		return result, err
 	}
-	out.Remote = r.pullIntegration(ctx, out.Branch, opts.DryRun)
+	result.Remote = r.pullIntegration(ctx, result.Branch, opts.DryRun)
 	all, err := r.refs(ctx)
-	if err == nil {
-		out.Branch, err = r.integration(all, "")
-	}
-	if err == nil {
-		err = r.reload(ctx)
-	}
 	if err != nil {
-		return out, err
+		return result, err
 	}
-	out.Lanes = []Step{}
+	if result.Branch, err = r.integration(all, ""); err != nil {
+		return result, err
+	}
+	if err := r.reload(ctx); err != nil {
+		return result, err
+	}
+	result.Lanes = []Step{}
 	for _, l := range r.Lanes {
-		if ctx.Err() != nil {
-			return out, ctx.Err()
+		if err := ctx.Err(); err != nil {
+			return result, err
 		}
-		switch named := slices.Contains(opts.Lanes, l.Name); {
-		case l.Branch == out.Branch.Name, !named && len(opts.Lanes) > 0:
-		case !named && l.Branch != "" && (l.record.Independent || all.isLongLived(l.Branch)):
-			out.Lanes = append(out.Lanes, Step{Lane: l.Name}.withState(Skipped, "%s is a line of its own; name the lane to merge %s into it", l.Branch, out.Branch.Name))
-		default:
-			out.Lanes = append(out.Lanes, r.withFinished(ctx, l, r.syncLane(ctx, l, out.Branch, opts)))
+		leftOut := len(named) > 0 && !named[l.Name]
+		if leftOut || l.Branch == result.Branch.Name {
+			continue
 		}
+		step := Step{Lane: l.Name}
+		if !named[l.Name] && l.isIndependent(all) {
+			step = step.withState(Skipped, "%s is a line of its own; name the lane to merge %s into it", l.Branch, result.Branch.Name)
+		} else {
+			step = r.withFinished(ctx, l, r.syncLane(ctx, l, result.Branch, opts))
+		}
+		result.Lanes = append(result.Lanes, step)
 	}
-	out.Warnings, r.Notices = append([]string{}, r.Notices...), nil
-	return out, nil
+	result.Warnings = append([]string{}, r.TakeNotices()...)
+	return result, nil
+}
+
+// isIndependent reports whether the lane is on a branch that does not follow the integration branch.
+func (l Lane) isIndependent(all refs) bool {
+	if l.Branch == "" {
+		return false
+	}
+	return l.record.Independent || all.isLongLived(l.Branch)
 }
 
 // withFinished adds what a killed sync had already merged into the lane, so that its agents hear of those files too.
 func (r *Repo) withFinished(ctx context.Context, l Lane, step Step) Step {
 	at := slices.IndexFunc(r.finished, func(f finishedUpdate) bool { return f.lane == l.Name })
-	inStep := step.State == Current || step.State == Updated
-	if at < 0 || !inStep {
+	caughtUp := step.State == Current || step.State == Updated
+	if at < 0 || !caughtUp {
 		return step
 	}
 	changed, err := r.git(l.Dir).changedSince(ctx, r.finished[at].from, "HEAD")
@@ -116,155 +142,122 @@ func (r *Repo) withFinished(ctx context.Context, l Lane, step Step) Step {
 	return step.withState(Updated, "%s", cmp.Or(step.Reason, "by a sync that was interrupted"))
 }
 
-func (step Step) withState(state, format string, args ...any) Step {
-	step.State, step.Reason, step.Files = state, fmt.Sprintf(format, args...), append([]string{}, step.Files...)
-	return step
-}
-
-func (r *Repo) pullIntegration(ctx context.Context, base Branch, dryRun bool) Step {
-	step, g := Step{Lane: base.Name}, r.git(r.Root)
-	upstream, _ := g.run(ctx, "for-each-ref", "--format=%(upstream:remotename) %(upstream:remoteref)", "refs/heads/"+base.Name)
-	remote, ref, _ := strings.Cut(upstream, " ")
-	if remote == "" {
-		if _, err := g.run(ctx, "remote", "get-url", "origin"); err != nil {
-			return step.withState(Skipped, "it has no remote")
-		}
-		remote, ref = "origin", "refs/heads/"+base.Name
-	}
-	if dryRun {
-		return step.withState(Skipped, "a dry run does not fetch from %s", remote)
-	}
-	theirs, err := r.fetch(ctx, remote, ref)
-	if err != nil && strings.Contains(err.Error(), "couldn't find remote ref") {
-		return step.withState(Skipped, "%s has no such branch", remote)
-	}
-	ahead := 0
-	if err == nil {
-		ahead, step.Commits, err = r.Distance(ctx, base.Commit, theirs)
-	}
-	switch {
-	case err != nil:
-	case step.Commits == 0:
-		return step.withState(Current, "with %s", remote)
-	case ahead > 0:
-		return step.withState(Failed, "it has %s that %s lacks, and lacks %d of that one's: merge or rebase it by hand", plain.Count(ahead, "commit"), remote, step.Commits)
-	default:
-		err = r.fastForward(ctx, base, theirs)
-	}
-	if err != nil {
-		return step.withState(Failed, "%v", err)
-	}
-	return step.withState(Updated, "%s from %s", plain.Count(step.Commits, "commit"), remote)
-}
-
-// fetch tries twice, and returns the commit of the remote's branch. FETCH_HEAD will not do: any other fetch rewrites it.
-func (r *Repo) fetch(ctx context.Context, remote, ref string) (commit string, err error) {
-	const fetched = "refs/handoff/fetched"
-	ctx, cancel := context.WithTimeout(ctx, fetchTime)
-	defer cancel()
-	g := r.git(r.Root)
-	_ = os.Remove(filepath.Join(r.commonDir, fetched+".lock")) // syncs take turns, so only a killed one can have left it
-	for range 2 {
-		if _, err = g.run(ctx, "fetch", "--quiet", "--", remote, "+"+ref+":"+fetched); err == nil {
-			commit, err = g.run(ctx, "rev-parse", fetched)
-			_, _ = g.run(ctx, "update-ref", "-d", fetched) // the next fetch overwrites it anyway
-			return commit, err
-		}
-	}
-	if ctx.Err() != nil {
-		return "", fmt.Errorf("%s did not answer in time", remote)
-	}
-	return "", gitRefusal(err, "cannot fetch from %s", remote)
-}
-
+// syncLane merges the integration branch into one lane, unless something speaks against it.
 func (r *Repo) syncLane(ctx context.Context, l Lane, base Branch, opts SyncOptions) Step {
 	step := Step{Lane: l.Name}
-	switch op := l.operation(); {
-	case r.CheckLinked(l) != nil:
-		return step.withState(Skipped, "git has lost its folder; `handoff lane list` says how to mend that")
-	case l.Missing:
-		return step.withState(Skipped, "its folder is gone")
-	case l.isInterrupted():
-		return step.withState(Failed, "an interrupted merge could not be taken back")
-	case op != "":
-		return step.withState(Skipped, "it is in the middle of a %s", op)
-	case l.Branch == "" || l.isUnborn():
-		return step.withState(Skipped, "it is on no branch")
+	if state, reason := r.whyNotSyncable(l); state != "" {
+		return step.withState(state, "%s", reason)
 	}
 	var err error
-	if _, step.Commits, err = r.Distance(ctx, l.Head, base.Commit); err == nil && step.Commits == 0 {
+	if _, step.Commits, err = r.Distance(ctx, l.Head, base.Commit); err != nil {
+		return step.failed(err)
+	}
+	if step.Commits == 0 {
 		return step.withState(Current, "")
 	}
-	var changes Changes
-	if err == nil {
-		changes, err = r.Changes(ctx, l)
-	}
+	changes, err := r.Changes(ctx, l)
 	if err != nil {
-		return step.withState(Failed, "%v", err)
+		return step.failed(err)
 	}
-	if step.Files = changes.Work; len(step.Files) > 0 {
+	if len(changes.Work) > 0 {
+		step.Files = changes.Work
 		return step.withState(Dirty, "%s", Abbreviate(step.Files))
 	}
-	if why := opts.Busy(l); why != "" {
-		return step.withState(Skipped, "%s", why)
+	if opts.Busy != nil {
+		if reason := opts.Busy(l); reason != "" {
+			return step.withState(Skipped, "%s", reason)
+		}
 	}
 	if step.Files, err = r.git(r.Root).changedSince(ctx, l.Head, base.Commit); err != nil {
-		return step.withState(Failed, "%v", err)
-	} else if len(step.Files) == 0 && r.git(r.Root).areUnrelated(ctx, l.Head, base.Commit) {
+		return step.failed(err)
+	}
+	if len(step.Files) == 0 && r.git(r.Root).areUnrelated(ctx, l.Head, base.Commit) {
 		return step.withState(Skipped, "it shares no history with %s", base.Name)
 	}
 	if opts.DryRun {
 		return step.withState(Behind, "by %s", plain.Count(step.Commits, "commit"))
 	}
+	return r.mergeIntegration(ctx, l, base, changes, step)
+}
+
+// whyNotSyncable returns the state and the reason of a lane that cannot take a merge at all. The state is "" for any other.
+func (r *Repo) whyNotSyncable(l Lane) (state, reason string) {
+	switch operation := l.operation(); {
+	case r.CheckLinked(l) != nil:
+		return Skipped, "git has lost its folder; `handoff lane list` says how to mend that"
+	case l.Missing:
+		return Skipped, "its folder is gone"
+	case l.isInterrupted():
+		return Failed, "an interrupted merge could not be taken back"
+	case operation != "":
+		return Skipped, "it is in the middle of a " + operation
+	case l.Branch == "" || l.isUnborn():
+		return Skipped, "it is on no branch"
+	}
+	return "", ""
+}
+
+// mergeIntegration does the merge of a sync in a clean lane. The step names the incoming files.
+func (r *Repo) mergeIntegration(ctx context.Context, l Lane, base Branch, changes Changes, step Step) Step {
 	// Git heeds --no-overwrite-ignore only in a fast-forward.
-	if lost, err := r.untrackedInTheWay(ctx, l, changes, step.Files); err != nil {
-		return step.withState(Failed, "%v", err)
-	} else if len(lost) > 0 {
+	lost, err := r.untrackedInTheWay(ctx, l, changes, step.Files)
+	if err != nil {
+		return step.failed(err)
+	}
+	if len(lost) > 0 {
 		step.Files = lost
 		return step.withState(Dirty, "%s would overwrite the ignored %s", base.Name, Abbreviate(lost))
 	}
 	var conflicts []string
-	merge := pendingUpdate{Commit: base.Commit, Message: fmt.Sprintf("Merge %s into %s", base.Name, l.Branch)}
-	err = r.mergeWithStash(ctx, l, changes, merge, func() (err error) {
-		conflicts, err = r.mergeInto(ctx, l.Dir, merge.Commit, "--ff", merge.Message)
+	update := pendingUpdate{Commit: base.Commit, Message: fmt.Sprintf("Merge %s into %s", base.Name, l.Branch)}
+	err = r.mergeWithStash(ctx, l, changes, update, func() error {
+		var err error
+		conflicts, err = r.mergeInto(ctx, l.Dir, update.Commit, "--ff", update.Message)
 		return err
 	})
-	inWay, stopped := errors.AsType[*blockedError](err)
-	switch {
-	case stopped:
-		step.Files = inWay.files
-		return step.withState(inWay.state, "%v", inWay)
-	case len(conflicts) > 0:
+	if blocked, ok := errors.AsType[*blockedError](err); ok {
+		step.Files = blocked.files
+		return step.withState(blocked.state, "%v", blocked)
+	}
+	if len(conflicts) > 0 {
 		step.Files = conflicts
 		return step.withState(Conflict, "%s", Abbreviate(conflicts))
-	case err != nil:
-		return step.withState(Failed, "%v", gitRefusal(err, "git cannot merge"))
+	}
+	if err != nil {
+		return step.failed(gitRefusal(err, "git cannot merge"))
 	}
 	return step.withState(Updated, "%s", plain.Count(step.Commits, "commit"))
 }
 
-// untrackedInTheWay returns what lies in the lane, although git does not track it there, and would have to give way to the incoming files.
+// untrackedInTheWay returns the untracked files that the incoming ones would replace, apart from those that get stashed.
 func (r *Repo) untrackedInTheWay(ctx context.Context, l Lane, c Changes, incoming []string) ([]string, error) {
 	tracked, err := r.git(l.Dir).paths(ctx, "ls-files", "-z")
-	var lost []string
-	note := func(path string, entry fs.DirEntry, err error) error {
-		file := filepath.ToSlash(path[len(l.Dir)+1:])
-		if _, isTracked := slices.BinarySearch(tracked, file); err == nil && !entry.IsDir() && !isTracked && !slices.Contains(c.Ours, file) && !slices.Contains(c.Decisions, file) {
-			lost = append(lost, file)
+	if err != nil {
+		return nil, err
+	}
+	var inTheWay []string
+	for _, file := range without(incoming, setOf(tracked)) {
+		inTheWay = append(inTheWay, filesInPlaceOf(l.Dir, file)...)
+	}
+	safe := setOf(slices.Concat(tracked, c.Ours, c.Decisions))
+	return slices.Compact(without(inTheWay, safe)), nil
+}
+
+// filesInPlaceOf lists what must go for a file to be written beneath root. That is the file itself,
+// the contents of a folder of its name, or a file that stands where it needs a folder.
+func filesInPlaceOf(root, file string) []string {
+	top := filepath.Join(root, file)
+	for parent := filepath.Dir(top); parent != root; parent = filepath.Dir(parent) {
+		if info, err := os.Lstat(parent); err == nil && !info.IsDir() {
+			top = parent
+		}
+	}
+	var found []string
+	_ = filepath.WalkDir(top, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			found = append(found, filepath.ToSlash(name[len(root)+1:]))
 		}
 		return nil
-	}
-	for _, file := range incoming {
-		// A folder may stand where a file comes, or a file where a folder does.
-		path := filepath.Join(l.Dir, file)
-		for parent := filepath.Dir(path); parent != l.Dir; parent = filepath.Dir(parent) {
-			if info, err := os.Lstat(parent); err == nil && !info.IsDir() {
-				path = parent
-			}
-		}
-		if _, isTracked := slices.BinarySearch(tracked, file); !isTracked {
-			_ = filepath.WalkDir(path, note) // note never fails
-		}
-	}
-	return slices.Compact(lost), err
+	})
+	return found
 }
