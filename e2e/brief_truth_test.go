@@ -228,7 +228,7 @@ func TestBriefOpensASessionOfTheNodeTool(t *testing.T) {
 				write(name, text)
 			}
 			text := w.Handoff("export", "-d", w.Path(dir+"/src"), "-o", "-", "--include-decisions", "--to", "codex").OK()
-			holds(t, "the brief", text, `session_id: "0b9c1f0e-old"`, "3 files modified, 1 files added, 1 files deleted", "changed `total`", "-  return 0;\n+  return 1;\n",
+			holds(t, "the brief", text, `session_id: "0b9c1f0e-old"`, "3 files modified, 1 file added, 1 file deleted", "changed `total`", "-  return 0;\n+  return 1;\n",
 				"`logo.png` | [binary file]", "earlier content was not kept", "decisions_included: 1", "[aaaa0002]", "broken01.yaml", "Delta Handoff")
 			holds(t, "session.json", w.Read(dir+"/.handoff/session.json"), "last_query", "file_hashes", "last_export")
 			holds(t, "the copy", w.Read(dir+"/.handoff/ipc/context/HANDOFF.md"), "0b9c1f0e-old")

@@ -59,7 +59,8 @@ func (v *view) writeSessionInfo(out *strings.Builder) {
 
 func (v *view) writeChanges(out *strings.Builder) {
 	counts, named := Count(v.Files), v.namedFiles()
-	writeLine(out, "\n## Changes This Session\n\n**%d files modified, %d files added, %d files deleted**", counts.Modified, counts.Added, counts.Deleted)
+	writeLine(out, "\n## Changes This Session\n\n**%s modified, %s added, %s deleted**",
+		plain.Count(counts.Modified, "file"), plain.Count(counts.Added, "file"), plain.Count(counts.Deleted, "file"))
 	if len(v.Files) == 0 {
 		writeLine(out, "\nNothing has changed.")
 	}

@@ -68,7 +68,7 @@ func initCommand(a *app) *cobra.Command {
 		if *asJSON {
 			return a.printJSON(result)
 		}
-		a.print("Session initialized: %s\nTracking %d files in %s", result.SessionID, result.Files, plain.Text(result.Project))
+		a.print("Session initialized: %s\nTracking %s in %s", result.SessionID, plain.Count(result.Files, "file"), plain.Text(result.Project))
 		return nil
 	})
 }
@@ -150,17 +150,21 @@ func thousands(n int) string {
 	return fmt.Sprintf("%s,%03d", thousands(n/1000), n%1000)
 }
 
-// printExport keeps to the words of the Node tool, plurals too, since scripts match on them.
+// printExport keeps to the words of handoff-cli, since scripts match on them.
 func (a *app) printExport(result *export.Result) {
 	if result.Delta != nil {
-		a.print("Delta for %s: %d new changes, %d unchanged (skipped)", result.Delta.Agent, result.Total, result.Delta.Unchanged)
+		a.print("Delta for %s: %s, %d unchanged (skipped)", result.Delta.Agent, plain.Count(result.Total, "new change"), result.Delta.Unchanged)
 	}
 	if len(result.Keywords) > 0 {
 		a.print("Query keywords: %s", strings.Join(result.Keywords, ", "))
 	}
 	if result.Budget > 0 {
-		a.print("Compressed: %s changes -> %s shown (~%s / %s tokens, %d%% used)",
-			thousands(result.Total), thousands(result.Shown), thousands(result.Tokens), thousands(result.Budget),
+		changes := thousands(result.Total) + " changes"
+		if result.Total == 1 {
+			changes = "1 change"
+		}
+		a.print("Compressed: %s -> %s shown (~%s / %s tokens, %d%% used)",
+			changes, thousands(result.Shown), thousands(result.Tokens), thousands(result.Budget),
 			brief.Percent(result.Tokens, result.Budget))
 	}
 	a.print("Exported to %s\nChanges: %s", plain.Text(result.Path), result.Changes)
