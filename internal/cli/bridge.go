@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/core/delivery"
 	"handoff/internal/op"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"
@@ -46,28 +45,27 @@ func bridgeList(a *app) *cobra.Command {
 	sessionFlag(cmd, &session)
 	pretty := cmd.Flags().Bool("pretty", false, "print a table")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
-	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Request, _ []string) error {
-		board, err := workspace.ListPanes(ctx, d, session)
-		if err != nil {
-			return err
-		}
-		if len(board.Near) == 0 {
-			board.Near = board.All
-		}
-		rows, err := paneRows(ctx, d, board.Near)
+	dir := projectDirFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		panes, err := op.Run(cmd.Context(), a.at(*dir), op.ListPanes, workspace.ListOptions{Session: session, Near: true})
 		switch {
 		case err != nil:
 			return err
 		case *asJSON:
-			return a.printJSON(rows)
+			return a.printJSON(panes.Rows)
 		case *pretty:
-			return a.printPanes(rows, d.Scope)
+			return a.printPanes(panes)
 		}
-		for _, r := range rows {
-			a.print("%s | %s | %s | %dx%d | %s", r.Pane, cmp.Or(r.Label, "-"), cmp.Or(r.Process, "-"), r.Width, r.Height, map[bool]string{true: "active", false: "idle"}[r.Active])
+		for _, row := range panes.Rows {
+			focus := "idle"
+			if row.Active {
+				focus = "active"
+			}
+			a.print("%s | %s | %s | %dx%d | %s", row.Pane, cmp.Or(row.Label, "-"), cmp.Or(row.Process, "-"), row.Width, row.Height, focus)
 		}
 		return nil
-	})
+	}
+	return cmd
 }
 
 // paneVerb completes a verb whose first argument names a pane. run gets the other arguments.
@@ -178,7 +176,9 @@ func bridgeName(a *app) *cobra.Command {
 		Example: "  handoff bridge name %3 server",
 		Args:    cobra.ExactArgs(2),
 	}
-	return a.atPane(cmd, func(ctx context.Context, p workspace.Pane, args []string) error { return a.labelPane(ctx, p, args[0]) })
+	return a.paneVerb(cmd, func(ctx context.Context, pane workspace.Target, args []string) error {
+		return a.labelPane(ctx, workspace.LabelOptions{Target: pane, Label: args[0]})
+	})
 }
 
 func bridgeResolve(a *app) *cobra.Command {

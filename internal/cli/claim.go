@@ -2,14 +2,11 @@ package cli
 
 import (
 	"context"
-	"os"
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/client"
-	"handoff/internal/core/delivery"
+	"handoff/internal/op"
 	"handoff/internal/platform/fault"
-	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
 	"handoff/internal/work/workspace"
 )
@@ -21,10 +18,13 @@ func claimCommand(a *app) *cobra.Command {
 		Example: "  handoff claim audit",
 		Args:    cobra.ExactArgs(1),
 	}
-	var accept bool
-	acceptMailFlag(cmd, &accept)
-	force := cmd.Flags().Bool("force", false, "take the name from a live agent")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error { return a.claim(cmd.Context(), args[0], *force, accept) }
+	options := workspace.ClaimOptions{ByClaimCommand: true}
+	acceptMailFlag(cmd, &options.AcceptMail)
+	cmd.Flags().BoolVar(&options.Force, "force", false, "take the name from a live agent")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		options.Name = args[0]
+		return a.claim(cmd.Context(), options)
+	}
 	return cmd
 }
 
@@ -36,34 +36,29 @@ func joinCommands(a *app) []*cobra.Command {
 			"A client whose rules go by a command's first words can therefore approve it whole.",
 		Example: "  handoff join audit",
 		Args:    cobra.ExactArgs(1),
-		RunE:    func(cmd *cobra.Command, args []string) error { return a.claim(cmd.Context(), args[0], false, false) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.claim(cmd.Context(), workspace.ClaimOptions{Name: args[0]})
+		},
 	})
 }
 
-func (a *app) claim(ctx context.Context, name string, force, accept bool) error {
-	needsUser := force || accept
-	if !needsUser && inLiftersSandbox() {
-		return fault.Refuse("a name cannot be taken from inside the sandbox").WithHint("run `%s` as a command of its own, or else outside the sandbox", plain.Shell("handoff", "join", name))
+func (a *app) claim(ctx context.Context, options workspace.ClaimOptions) error {
+	// This comes before the operation, which could not open the store there, and would say only that.
+	if !options.NeedsUser() && inClientSandbox() {
+		return fault.Refuse("a name cannot be taken from inside the sandbox").
+			WithHint("run `%s` as a command of its own, or else outside the sandbox", plain.Shell("handoff", "join", options.Name))
 	}
-	d, err := a.desk(".")
+	claimed, err := op.Run(ctx, a.here(), op.ClaimName, options)
 	if err != nil {
 		return err
 	}
-	if lifter, lifts := d.Client.(client.SandboxReader); lifts && needsUser && lifter.ApprovesAnyClaim(os.Environ()) {
-		return fault.Refuse("the rules of an earlier `handoff setup` ran this without asking the user").WithHint("ask the user to run `handoff setup` again")
+	a.here().StartCourier()
+	if claimed.InClient {
+		a.print("%s", claimed.Briefing)
+	} else {
+		a.print("The next session with handoff's hooks that starts in this shell is %s.", claimed.Agent.Address(""))
 	}
-	agent, err := workspace.Claim(ctx, d, name, files.Real("."), force, accept)
-	if err != nil {
-		return err
-	}
-	a.ensureCourier(d.Home)
-	if d.Client == nil {
-		a.print("The next session with handoff's hooks that starts in this shell is %s.", agent.Address(""))
-		return nil
-	}
-	briefing, err := delivery.Briefing(d.DB, agent)
-	a.print("%s", briefing)
-	return err
+	return nil
 }
 
 func useCommand(a *app) *cobra.Command {
@@ -72,21 +67,15 @@ func useCommand(a *app) *cobra.Command {
 		Short:   "Choose the scope for this pane or session",
 		Example: "  handoff use shop",
 		Args:    cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			a.scope = args[0]
-			d, err := a.desk(".")
+		RunE: func(cmd *cobra.Command, args []string) error {
+			a.scope = args[0] // So the name is checked, and no scope is made for the current directory.
+			used, err := op.Run(cmd.Context(), a.here(), op.UseScope, args[0])
 			if err != nil {
 				return err
 			}
-			scope, err := d.Use(args[0], ".")
-			if err != nil {
-				return err
-			}
-			a.print("This pane now uses the scope %s.", scope.Name)
-			if d.Agent != nil && d.Agent.Scope != scope.Name {
-				a.remark("You are the agent %s, whose scope comes first; `handoff claim NAME --scope %s` moves you.", d.Agent.Address(""), scope.Name)
-			} else if set := os.Getenv("HANDOFF_SCOPE"); set != "" && set != scope.Name {
-				a.remark("HANDOFF_SCOPE is %s here, and comes first.", set)
+			a.print("This pane now uses the scope %s.", used.Scope)
+			if used.Overridden != "" {
+				a.remark("%s", used.Overridden)
 			}
 			return nil
 		},

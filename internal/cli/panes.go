@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/core/delivery"
 	"handoff/internal/core/team"
-	"handoff/internal/platform/plain"
+	"handoff/internal/op"
 	"handoff/internal/work/workspace"
 )
 
@@ -18,113 +18,95 @@ func paneCommands(a *app) []*cobra.Command {
 	return scoped(a, focusCommand(a), layoutCommand(a))
 }
 
-// atDesk completes a command that works at the desk of the project that --dir names.
-func (a *app) atDesk(cmd *cobra.Command, run func(ctx context.Context, d *delivery.Request, args []string) error) *cobra.Command {
-	dir := cmd.Flags().StringP("dir", "d", ".", "a `directory` of the project")
+func attachCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "attach [NAME]",
+		Short:   "Show the team's tmux session, or one agent's pane in it",
+		Example: "  handoff attach\n  handoff attach impl",
+		Args:    cobra.MaximumNArgs(1),
+	}
+	var options workspace.AttachOptions
+	sessionFlag(cmd, &options.Session)
+	dir := projectDirFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		d, err := a.desk(*dir)
-		if err != nil {
-			return err
+		if len(args) == 1 {
+			options.Pane = &args[0]
 		}
-		return run(cmd.Context(), d, args)
+		_, err := op.Run(cmd.Context(), a.at(*dir), op.Attach, options)
+		return err
 	}
 	return cmd
 }
 
-// atPane completes a command whose first argument names a pane. run gets the other arguments.
-func (a *app) atPane(cmd *cobra.Command, run func(ctx context.Context, p workspace.Pane, args []string) error) *cobra.Command {
-	var session string
-	sessionFlag(cmd, &session)
-	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Request, args []string) error {
-		p, err := workspace.FindPane(ctx, d, session, args[0])
-		if err != nil {
-			return err
-		}
-		return run(ctx, p, args[1:])
-	})
-}
-
 func focusCommand(a *app) *cobra.Command {
-	cmd := &cobra.Command{Use: "focus NAME", Short: "Go to a pane, by its agent, label or id", Example: "  handoff focus audit", Args: cobra.ExactArgs(1)}
-	return a.atPane(cmd, func(ctx context.Context, p workspace.Pane, _ []string) error { return p.Focus(ctx) })
+	cmd := &cobra.Command{
+		Use:     "focus NAME",
+		Short:   "Go to a pane, by its agent, label or id",
+		Example: "  handoff focus audit",
+		Args:    cobra.ExactArgs(1),
+	}
+	return a.paneVerb(cmd, func(ctx context.Context, pane workspace.Target, _ []string) error {
+		_, err := op.Run(ctx, a.here(), op.FocusPane, pane)
+		return err
+	})
 }
 
 func layoutCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:       "layout STYLE",
-		Short:     "Arrange the team's panes: grid, horizontal or vertical",
-		Long:      "Arrange the team's panes: grid (or tiled), horizontal, vertical, main-horizontal or main-vertical.\nThe choice holds for added and restored panes too.",
+		Use:   "layout STYLE",
+		Short: "Arrange the team's panes: grid, horizontal or vertical",
+		Long: "Arrange the team's panes: grid (or tiled), horizontal, vertical, main-horizontal or main-vertical.\n" +
+			"The choice holds for added and restored panes too.",
 		Example:   "  handoff layout horizontal",
 		Args:      cobra.ExactArgs(1),
 		ValidArgs: workspace.Layouts(),
 	}
 	var session string
 	sessionFlag(cmd, &session)
-	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Request, args []string) error {
-		return workspace.Arrange(ctx, d, session, args[0])
-	})
-}
-
-// paneRow is a pane as the lists print it.
-type paneRow struct {
-	Pane    string     `json:"pane"`
-	Address string     `json:"address"`
-	Label   string     `json:"label"`
-	Process string     `json:"process"`
-	Scope   string     `json:"scope"`
-	Agent   string     `json:"agent"`
-	State   team.State `json:"state"`
-	Width   int        `json:"width"`
-	Height  int        `json:"height"`
-	Active  bool       `json:"active"`
-}
-
-func paneRows(ctx context.Context, d *delivery.Request, panes []workspace.Pane) ([]paneRow, error) {
-	rows := []paneRow{}
-	for _, p := range panes {
-		row := paneRow{Pane: p.ID, Address: plain.Text(p.Address), Label: plain.Text(p.Label), Process: plain.Text(p.Process()), Scope: p.Scope,
-			Width: p.Width, Height: p.Height, Active: p.Active}
-		if p.Agent != nil {
-			agent, err := d.Observe(ctx, p.Agent)
-			if err != nil {
-				return nil, err
-			}
-			row.Scope, row.Agent, row.State = agent.Scope, agent.Name, agent.State
-		}
-		rows = append(rows, row)
+	dir := projectDirFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		_, err := op.Run(cmd.Context(), a.at(*dir), op.ArrangePanes, workspace.ArrangeOptions{Session: session, Style: args[0]})
+		return err
 	}
-	return rows, nil
-}
-
-func (a *app) printPanes(rows []paneRow, scope string) error {
-	table := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "Pane\tLabel\tProcess\tAgent\tStatus\tAddress")
-	for _, r := range rows {
-		if r.Agent != "" && !team.Same(r.Scope, scope) {
-			r.Agent = r.Scope + "/" + r.Agent
-		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", r.Pane, cmp.Or(r.Label, "-"), cmp.Or(r.Process, "-"), cmp.Or(r.Agent, "-"), cmp.Or(r.State, "-"), cmp.Or(r.Address, "-"))
-	}
-	return table.Flush()
+	return cmd
 }
 
 func listCommand(a *app) *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List every pane of the terminal, and its agent", Example: "  handoff list --json", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "List every pane of the terminal, and its agent",
+		Example: "  handoff list --json",
+		Args:    cobra.NoArgs,
+	}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
-	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Request, _ []string) error {
-		board, err := workspace.ListPanes(ctx, d, "")
+	dir := projectDirFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		panes, err := op.Run(cmd.Context(), a.at(*dir), op.ListPanes, workspace.ListOptions{})
 		if err != nil {
 			return err
 		}
-		rows, err := paneRows(ctx, d, board.All)
-		switch {
-		case err != nil:
-			return err
-		case *asJSON:
-			return a.printJSON(rows)
+		if *asJSON {
+			return a.printJSON(panes.Rows)
 		}
-		return a.printPanes(rows, d.Scope)
-	})
+		return a.printPanes(panes)
+	}
+	return cmd
+}
+
+func (a *app) printPanes(panes workspace.PaneTable) error {
+	table := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "Pane\tLabel\tProcess\tAgent\tStatus\tAddress")
+	for _, row := range panes.Rows {
+		if row.Agent != "" && !team.Same(row.Scope, panes.Scope) {
+			row.Agent = row.Scope + "/" + row.Agent
+		}
+		cells := []string{row.Pane, row.Label, row.Process, row.Agent, string(row.State), row.Address}
+		for i, cell := range cells {
+			cells[i] = cmp.Or(cell, "-")
+		}
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
+	}
+	return table.Flush()
 }
 
 func nameCommand(a *app) *cobra.Command {
@@ -137,37 +119,40 @@ func nameCommand(a *app) *cobra.Command {
 		Args: cobra.ExactArgs(1),
 	}
 	target := cmd.Flags().StringP("pane", "p", "", "the `pane`, by its id, agent or label")
-	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Request, args []string) (err error) {
-		var p workspace.Pane
-		if *target == "" {
-			p, err = workspace.OwnPane(ctx, d)
-		} else {
-			p, err = workspace.FindPane(ctx, d, "", *target)
-		}
-		if err != nil {
-			return err
-		}
-		return a.labelPane(ctx, p, args[0])
-	})
+	dir := projectDirFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		a.at(*dir)
+		return a.labelPane(cmd.Context(), workspace.LabelOptions{Target: workspace.Target{Name: *target}, Own: *target == "", Label: args[0]})
+	}
+	return cmd
 }
 
-func (a *app) labelPane(ctx context.Context, p workspace.Pane, label string) error {
-	err := p.SetLabel(ctx, label)
-	if err == nil {
-		a.print("Pane %s is labelled %s.", p.ID, label)
+func (a *app) labelPane(ctx context.Context, options workspace.LabelOptions) error {
+	id, err := op.Run(ctx, a.here(), op.LabelPane, options)
+	if err != nil {
+		return err
 	}
-	return err
+	a.print("Pane %s is labelled %s.", id, options.Label)
+	return nil
 }
 
 func relabelCommand(a *app) *cobra.Command {
-	cmd := &cobra.Command{Use: "relabel", Short: "Put the labels back on the team's panes", Example: "  handoff relabel", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use:     "relabel",
+		Short:   "Put the labels back on the team's panes",
+		Example: "  handoff relabel",
+		Args:    cobra.NoArgs,
+	}
 	var session string
 	sessionFlag(cmd, &session)
-	return a.atDesk(cmd, func(ctx context.Context, d *delivery.Request, _ []string) error {
-		count, err := workspace.Relabel(ctx, d, session)
-		if err == nil {
-			a.print("Panes relabelled: %d.", count)
+	dir := projectDirFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		count, err := op.Run(cmd.Context(), a.at(*dir), op.RelabelPanes, session)
+		if err != nil {
+			return err
 		}
-		return err
-	})
+		a.print("Panes relabelled: %d.", count)
+		return nil
+	}
+	return cmd
 }

@@ -10,55 +10,11 @@ import (
 	"handoff/internal/client/standin"
 	"handoff/internal/courier"
 	"handoff/internal/platform/fault"
-	"handoff/internal/platform/git"
-	"handoff/internal/storage/config"
 	"handoff/internal/storage/home"
-	"handoff/internal/storage/project"
 )
 
 func plumbingCommands(a *app) []*cobra.Command {
 	return []*cobra.Command{trustCommand(a), repairCommand(a), demoCommand(a), courierCommand(a), hookCommand(), standInCommand()}
-}
-
-func trustCommand(a *app) *cobra.Command {
-	return &cobra.Command{
-		Use:   "trust",
-		Short: "Review this repository's settings, and let their commands run",
-		Long: "Show the main worktree's .handoff/config.json and ask whether the commands in it may run. Until then it can only\n" +
-			"tighten your own settings. Any change to it asks again.",
-		Example: "  handoff trust",
-		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			root := project.Root(".")
-			if w, ok := git.Find("."); ok {
-				root = w.Main()
-			}
-			settings, err := config.Load(root)
-			if err != nil {
-				return err
-			}
-			d, err := a.desk(".")
-			if err != nil {
-				return err
-			}
-			path, text := settings.RepoFile()
-			switch {
-			case text == "":
-				a.print("There is no %s, so there is nothing to trust.", path)
-				return nil
-			case settings.Trusted(d.Home):
-				a.print("%s is trusted already.", path)
-				return nil
-			case !d.IsPerson() || !isTerminal(a.in):
-				return fault.Refuse("only a person at a terminal can trust %s", path).WithHint("run `handoff trust` in your own shell")
-			}
-			trusted, err := a.askForTrust(d, settings)
-			if err == nil && !trusted {
-				return fault.Refuse("%s is not trusted", path)
-			}
-			return err
-		},
-	}
 }
 
 func repairCommand(a *app) *cobra.Command {

@@ -18,6 +18,7 @@ import (
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
+	"handoff/internal/work/workspace"
 )
 
 // statusReport is the JSON of `handoff status`.
@@ -182,7 +183,7 @@ func (a *app) printWaits(s delivery.Status) {
 		a.print("The user owes %d more (`handoff log`).", more)
 	}
 	for _, untrusted := range s.Untrusted {
-		a.print("%s.", untrustedLine(untrusted))
+		a.print("%s.", workspace.UntrustedNote(untrusted))
 	}
 	for _, r := range s.Gates {
 		a.print("Under way: %s. To end it now: %s", r.Describe(time.Now()), r.EndNow())

@@ -125,7 +125,7 @@ type SpawnResult struct {
 var Spawn = Op[SpawnOptions, SpawnResult]{Name: "spawn", Who: Everyone, Needs: NeedsTeam, Do: spawn}
 
 func spawn(ctx context.Context, r *delivery.Request, in SpawnOptions) (SpawnResult, error) {
-	members, err := workspace.ParseMembers([]string{in.Member}, r.Dir, in.AcceptMail)
+	members, err := workspace.ParseMembers(r.Env, []string{in.Member}, r.Dir, in.AcceptMail)
 	if err != nil {
 		return SpawnResult{}, err
 	}

@@ -60,5 +60,5 @@ func jumpToAgent(ctx context.Context, r *delivery.Request, shown team.Agent) (bo
 		return false, fmt.Errorf("look up the agent %s: %w", shown.Name, err)
 	}
 	a := cmp.Or(stored, &shown)
-	return terminals.Here(r.Env).Server == a.Pane.Server, workspace.Focus(ctx, a)
+	return terminals.Here(r.Env).Server == a.Pane.Server, workspace.FocusAgent(ctx, r.Env, a)
 }

@@ -130,17 +130,16 @@ func claimAs(name string) func(*pane, context.Context) error {
 		if err := p.needDesk(); err != nil {
 			return err
 		}
-		a, err := workspace.Claim(ctx, p.desk, name, files.Real("."), slices.Contains(p.args, "--force"), slices.Contains(p.args, "--accept-mail"))
+		options := workspace.ClaimOptions{Name: name, Force: slices.Contains(p.args, "--force"), AcceptMail: slices.Contains(p.args, "--accept-mail")}
+		claimed, err := workspace.Claim(ctx, p.desk, options)
 		if err != nil {
 			return err
 		}
-		say("%s scope=%s bound to %s", strings.ToUpper(name), a.Scope, fileinbox.Target(a))
-		if p.desk.Client == nil {
-			return nil
+		say("%s scope=%s bound to %s", strings.ToUpper(name), claimed.Agent.Scope, fileinbox.Target(claimed.Agent))
+		if claimed.InClient {
+			fmt.Println(claimed.Briefing)
 		}
-		briefing, err := delivery.Briefing(p.desk.DB, a)
-		fmt.Println(briefing)
-		return err
+		return nil
 	}
 }
 

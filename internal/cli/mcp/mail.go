@@ -87,17 +87,15 @@ func (s *server) addMailTools() {
 
 // claim takes no live agent's name and lets no held mail in: those are the user's to decide.
 func claim(ctx context.Context, c call, in claimInput) (any, error) {
-	r, _ := c.entry.Request(op.NeedsTeam)
-	a, err := workspace.Claim(r.OnBehalf(ctx), r, in.Name, r.Dir, false, false)
+	claimed, err := op.Run(ctx, c.entry, op.ClaimName, workspace.ClaimOptions{Name: in.Name})
 	if err != nil {
 		return nil, err
 	}
-	briefing, err := delivery.Briefing(r.DB, a)
-	briefing += "\nThese commands are also tools of this server, under the same names."
-	if a.Client == delivery.ToolsOnly {
+	briefing := claimed.Briefing + "\nThese commands are also tools of this server, under the same names."
+	if claimed.Agent.Client == delivery.ToolsOnly {
 		briefing += " But this client cannot be rung: mail comes only when you call inbox, which can wait for it."
 	}
-	return text(briefing), err
+	return text(briefing), nil
 }
 
 func (m content) send(ctx context.Context, c call, draft delivery.Draft) (*mail.Message, error) {

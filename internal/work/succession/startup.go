@@ -57,7 +57,7 @@ func (s *startup) execHere(ctx context.Context) error {
 			return err
 		}
 	}
-	return launch.Exec(ctx, s.request.Service)
+	return launch.Exec(ctx, s.request.Service, s.request.Env)
 }
 
 // openPane starts the successor in a pane, and returns once it has the name.
@@ -68,7 +68,7 @@ func (s *startup) openPane(ctx context.Context) (terminal.Pane, error) {
 	if s.options.Replace && old.Alive(s.request.Now()) {
 		place.Pane, place.Replace = old.Pane, true
 	}
-	pane, err := workspace.Open(ctx, s.request.Service, s.launch, place)
+	pane, err := workspace.Open(ctx, s.request, s.launch, place)
 	switch {
 	case errors.Is(err, errEndedEarly):
 		return pane, s.cleanUpEarlyEnd(ctx, pane)

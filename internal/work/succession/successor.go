@@ -74,7 +74,7 @@ func (h *Handoff) mode(ctx context.Context, env proc.Env, next client.Client, op
 	}
 	setsMode := func(args []string) bool { return !slices.Equal(keeper.WithoutMode(args), args) }
 	if options.Client != "" {
-		given, err := workspace.ParseMembers([]string{options.Client}, "", false)
+		given, err := workspace.ParseMembers(env, []string{options.Client}, "", false)
 		if err != nil {
 			return client.Mode{}, err
 		}
@@ -118,7 +118,7 @@ func (h *Handoff) member(r *delivery.Request, options LaunchOptions) (workspace.
 		}
 	}
 	if spec := cmp.Or(options.Client, m.Client, h.Client, claudeName()); spec != m.Client {
-		given, err := workspace.ParseMembers([]string{spec}, "", false)
+		given, err := workspace.ParseMembers(r.Env, []string{spec}, "", false)
 		if err != nil {
 			return m, err
 		}

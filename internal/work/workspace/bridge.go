@@ -9,30 +9,33 @@ import (
 	"handoff/internal/platform/fault"
 )
 
-// Mailbox is Desk.Inbox, but a name that is no agent's has a box too, which may be empty.
-func Mailbox(ctx context.Context, d *delivery.Request, f delivery.FetchOptions) (delivery.FetchResult, error) {
-	if team.CheckName("agent name", f.Name) == nil {
-		if count, err := (mail.Box{Scope: d.Scope, Name: f.Name}).Count(d.DB); err != nil || count.Unread() == 0 {
+// Mailbox is Request.Inbox, except that a valid name that is no agent's has an empty mailbox, and is not refused.
+func Mailbox(ctx context.Context, r *delivery.Request, opts delivery.FetchOptions) (delivery.FetchResult, error) {
+	if team.CheckName("agent name", opts.Name) == nil {
+		count, err := mail.Box{Scope: r.Scope, Name: opts.Name}.Count(r.DB)
+		if err != nil || count.Unread() == 0 {
 			return delivery.FetchResult{}, err
 		}
 	}
-	return d.Inbox(ctx, f)
+	return r.Inbox(ctx, opts)
 }
 
-// Target is a pane as the bridge names it.
-type Target struct{ Session, Name string }
-
 // Addressee returns the address of the agent that a target stands for.
-func Addressee(ctx context.Context, d *delivery.Request, t Target) (string, error) {
-	if a, err := team.Get(d.DB, d.Scope, t.Name); err != nil || t.Session == "" && (a != nil || team.Same(t.Name, team.User)) {
-		return t.Name, err
+func Addressee(ctx context.Context, r *delivery.Request, target Target) (string, error) {
+	a, err := team.Get(r.DB, r.Scope, target.Name)
+	if err != nil {
+		return "", err
 	}
-	p, err := FindPane(ctx, d, t.Session, t.Name)
+	isAddress := a != nil || team.Same(target.Name, team.User)
+	if isAddress && target.Session == "" {
+		return target.Name, nil
+	}
+	p, err := FindPane(ctx, r, target.Session, target.Name)
 	switch {
 	case err != nil:
 		return "", err
 	case p.Agent != nil:
-		return p.Agent.Address(d.Scope), nil
+		return p.Agent.Address(r.Scope), nil
 	case p.Label == team.Control && p.Scope != "":
 		return p.Scope + "/" + team.User, nil
 	}

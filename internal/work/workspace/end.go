@@ -2,10 +2,9 @@ package workspace
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"slices"
+	"strings"
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/lane"
@@ -13,13 +12,12 @@ import (
 	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
-	"handoff/internal/platform/git"
 	"handoff/internal/platform/proc"
 	"handoff/internal/storage/store"
 	"handoff/internal/terminal/terminals"
 )
 
-// EndResult is what end did.
+// EndResult is what End did. Its JSON is a promise: fields are only ever added.
 type EndResult struct {
 	Scope  string             `json:"scope"`
 	Agents []string           `json:"agents"` // all that were ended
@@ -27,7 +25,7 @@ type EndResult struct {
 	Kept   []KeptLane         `json:"kept"`
 }
 
-// KeptLane is a lane that end has left as it is.
+// KeptLane is a lane that End has left as it is.
 type KeptLane struct {
 	Lane   string   `json:"lane"`
 	Dir    string   `json:"dir"`
@@ -35,140 +33,161 @@ type KeptLane struct {
 	Agents []string `json:"agents"` // whom restore can bring back to it
 }
 
-// End ends all of a scope's agents if agreed says so, and closes their panes and their finished lanes.
-// It forgets the agents, but for those whose lane holds unfinished work. agreed is told who is in the middle of a turn.
-func End(ctx context.Context, d *delivery.Request, agreed func(agents, working []string) error) (EndResult, error) {
-	out := EndResult{Scope: d.Scope, Agents: []string{}, Closed: []lane.CloseResult{}, Kept: []KeptLane{}}
-	if err := d.RequireScope(); err != nil {
-		return out, err
+// End ends all of a scope's agents, and closes their panes and their finished lanes.
+// It deletes the agents, except those whose lane holds unfinished work.
+func End(ctx context.Context, r *delivery.Request, consent Consent) (EndResult, error) {
+	if err := r.RequireScope(); err != nil {
+		return EndResult{}, err
 	}
-	leavers, err := findLeavers(ctx, d)
+	targets, err := findStopTargets(ctx, r)
 	if err != nil {
-		return out, err
+		return EndResult{}, err
 	}
-	var names, working []string
-	for _, l := range leavers {
-		names = append(names, l.Name)
-		if l.inTurn() {
-			working = append(working, l.Name)
-		}
+	if who := describeTargets(targets); !consent.agrees("End " + who + ", and close their finished lanes?") {
+		return EndResult{}, fault.Refuse("the team was left as it is: %s", who).Coded("E601").WithHint("add --yes to end it")
 	}
-	if err := agreed(names, working); err != nil {
-		return out, err
-	}
-	lock, err := lockPanes(d.Service, d.Scope)
+	lock, err := lockPanes(r.Home, r.Scope)
 	if err != nil {
-		return out, err
+		return EndResult{}, err
 	}
 	defer lock.Close()
 	// The person may have taken long to answer, and used a pane meanwhile.
-	if leavers, err = findLeavers(ctx, d); err != nil {
-		return out, err
+	if targets, err = findStopTargets(ctx, r); err != nil {
+		return EndResult{}, err
 	}
-	scope, err := team.GetScope(d.DB, d.Scope)
-	if err != nil {
-		return out, err
-	}
-	set, lanes, err := lanesOf(ctx, d.Service, scope, leavers)
-	if err != nil {
-		return out, err
-	}
-	for _, l := range leavers {
-		if err := l.stop(ctx, d.Service); err != nil {
-			return out, err
-		}
-		out.Agents = append(out.Agents, l.Name)
-	}
-	if err := closeControl(ctx, d.Service, scope); err != nil {
-		return out, err
-	}
-	for _, l := range lanes {
-		out.close(ctx, set, l)
-	}
-	if err := ctx.Err(); err != nil {
-		return out, err
-	}
-	return out, out.forgetFinished(d.Service, leavers)
+	return endTeam(ctx, r, targets)
 }
 
-func findLeavers(ctx context.Context, d *delivery.Request) (leavers []leaver, err error) {
-	agents, err := team.List(d.DB, d.Scope)
+func endTeam(ctx context.Context, r *delivery.Request, targets []stopTarget) (EndResult, error) {
+	scope, err := team.GetScope(r.DB, r.Scope)
+	if err != nil {
+		return EndResult{}, err
+	}
+	lanes, err := findTeamLanes(ctx, r.Service, scope, targets)
+	if err != nil {
+		return EndResult{}, err
+	}
+	result := EndResult{Scope: r.Scope, Agents: []string{}, Closed: []lane.CloseResult{}, Kept: []KeptLane{}}
+	for _, t := range targets {
+		if err := t.stop(ctx, r.Service); err != nil {
+			return result, err
+		}
+		result.Agents = append(result.Agents, t.Name)
+	}
+	if err := closeControl(ctx, r, scope); err != nil {
+		return result, err
+	}
+	for _, l := range lanes {
+		result.closeOrKeep(ctx, l)
+	}
+	if err := ctx.Err(); err != nil {
+		return result, err
+	}
+	for _, t := range targets {
+		if slices.ContainsFunc(result.Kept, func(kept KeptLane) bool { return slices.Contains(kept.Agents, t.Name) }) {
+			continue
+		}
+		if err := deleteWithNotices(r.Service, t.Agent); err != nil {
+			return result, fmt.Errorf("forget %s: %w", t.Name, err)
+		}
+	}
+	return result, nil
+}
+
+// findStopTargets is findStopTarget for all the agents of the request's scope.
+func findStopTargets(ctx context.Context, r *delivery.Request) ([]stopTarget, error) {
+	agents, err := team.List(r.DB, r.Scope)
 	if err != nil {
 		return nil, err
 	}
 	if len(agents) == 0 {
-		return nil, fault.Refuse("scope %s has no agents", d.Scope).Coded("E403").WithHint("see its lanes with `handoff lane list`, and close one with `handoff lane close NAME`")
+		return nil, fault.Refuse("scope %s has no agents", r.Scope).Coded("E403").
+			WithHint("see its lanes with `handoff lane list`, and close one with `handoff lane close NAME`")
 	}
-	if d.Agent != nil && team.Same(d.Agent.Scope, d.Scope) {
-		return nil, fault.Refuse("%s cannot end its own team", d.Agent.Name).WithHint("ask the user to run `handoff end`")
+	if r.Agent != nil && team.Same(r.Agent.Scope, r.Scope) {
+		return nil, fault.Refuse("%s cannot end its own team", r.Agent.Name).WithHint("ask the user to run `handoff end`")
 	}
+	var targets []stopTarget
 	for _, a := range agents {
-		l, err := findLeaver(ctx, d, a.Name)
+		t, err := findStopTarget(ctx, r, a.Name)
 		if err != nil {
 			return nil, err
 		}
-		leavers = append(leavers, l)
+		targets = append(targets, t)
 	}
-	return leavers, nil
+	return targets, nil
+}
+
+// describeTargets names the agents, and says which are in the middle of a turn.
+func describeTargets(targets []stopTarget) string {
+	var names, working []string
+	for _, t := range targets {
+		names = append(names, t.Name)
+		if t.isInTurn() {
+			working = append(working, t.Name)
+		}
+	}
+	if len(working) == 0 {
+		return strings.Join(names, ", ")
+	}
+	return strings.Join(names, ", ") + " (in the middle of a turn: " + strings.Join(working, ", ") + ")"
 }
 
 // teamLane is a lane in which some of the team work.
 type teamLane struct {
 	lane.Lane
-	agents    []string
-	notOurs   string      // why it is not the team's to close, if it is not
-	strangers []proc.Info // what runs there and does not end with the team
+	repo       *lane.Repo
+	agents     []string
+	whyNotOurs string      // why it is not the team's to close, if it is not
+	unrelated  []proc.Info // what runs there and does not end with the team
 }
 
-// lanesOf returns the lanes that the agents work in. As for remove, only one that is named after an agent is the team's own.
-func lanesOf(ctx context.Context, o *delivery.Service, scope team.Scope, leavers []leaver) (set *lane.Repo, lanes []teamLane, err error) {
-	if _, inGit := git.Find(scope.Root); scope.Root == "" || !inGit {
-		return nil, nil, nil
+// findTeamLanes returns the lanes that the scope's agents work in. As for Remove, only one that is named after an agent is theirs.
+func findTeamLanes(ctx context.Context, svc *delivery.Service, scope team.Scope, targets []stopTarget) ([]teamLane, error) {
+	repo, err := openLanes(ctx, svc.Home, scope)
+	if err != nil || repo == nil {
+		return nil, err
 	}
-	if set, err = lane.Open(ctx, o.Home, scope.Root); err != nil {
-		return nil, nil, err
-	}
-	everyone, err := team.List(o.DB, "")
+	everyone, err := team.List(svc.DB, "")
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	for _, l := range set.Lanes {
-		if files.Same(l.Dir, set.Root) {
+	var lanes []teamLane
+	for _, l := range repo.Lanes {
+		if files.Same(l.Dir, repo.Root) {
 			continue
 		}
-		used := teamLane{Lane: l, agents: []string{}}
-		if !slices.ContainsFunc(leavers, func(a leaver) bool { return team.Same(a.Name, l.Name) }) {
-			used.notOurs = "it is not named after one of the agents, so close it yourself with `handoff lane close " + l.Name + "`"
+		used := teamLane{Lane: l, repo: repo}
+		if !slices.ContainsFunc(targets, func(t stopTarget) bool { return team.Same(t.Name, l.Name) }) {
+			used.whyNotOurs = "it is not named after one of the agents, so close it yourself with `handoff lane close " + l.Name + "`"
 		}
 		for _, a := range everyone {
-			switch {
-			case a.Session.Dir == "" || !files.Within(l.Dir, a.Session.Dir):
-			case team.Same(a.Scope, scope.Name):
+			if a.Session.Dir == "" || !files.Within(l.Dir, a.Session.Dir) {
+				continue
+			}
+			if team.Same(a.Scope, scope.Name) {
 				used.agents = append(used.agents, a.Name)
-			default:
-				used.notOurs = a.Address("") + " works there"
+			} else {
+				used.whyNotOurs = a.Address("") + " works there"
 			}
 		}
-		if len(used.agents) == 0 {
-			continue
+		if len(used.agents) > 0 {
+			used.unrelated = unrelatedProcesses(ctx, l.Dir, targets...)
+			lanes = append(lanes, used)
 		}
-		running, _ := proc.WorkingIn(ctx, l.Dir) // Close says so if they cannot be told
-		used.strangers = slices.DeleteFunc(running, func(p proc.Info) bool {
-			return slices.ContainsFunc(leavers, func(a leaver) bool { return a.takesAlong(p) })
-		})
-		lanes = append(lanes, used)
 	}
-	return set, lanes, nil
+	return lanes, nil
 }
 
-// close closes a lane, or notes why it is kept.
-func (e *EndResult) close(ctx context.Context, set *lane.Repo, l teamLane) {
-	if l.notOurs != "" {
-		e.Kept = append(e.Kept, KeptLane{Lane: l.Name, Dir: l.Dir, Reason: "the lane " + l.Name + " is kept: " + l.notOurs, Agents: []string{}})
+// closeOrKeep closes a lane, or records why it is kept.
+func (e *EndResult) closeOrKeep(ctx context.Context, l teamLane) {
+	if l.whyNotOurs != "" {
+		reason := "the lane " + l.Name + " is kept: " + l.whyNotOurs
+		e.Kept = append(e.Kept, KeptLane{Lane: l.Name, Dir: l.Dir, Reason: reason, Agents: []string{}})
 		return
 	}
-	outwaitRest(ctx, l.Dir, l.strangers)
-	closed, err := set.Close(ctx, l.Name, lane.CloseOptions{})
+	waitForStragglers(ctx, l.Dir, l.unrelated)
+	closed, err := l.repo.Close(ctx, l.Name, lane.CloseOptions{})
 	if err != nil {
 		e.Kept = append(e.Kept, KeptLane{Lane: l.Name, Dir: l.Dir, Reason: err.Error(), Agents: l.agents})
 		return
@@ -176,40 +195,28 @@ func (e *EndResult) close(ctx context.Context, set *lane.Repo, l teamLane) {
 	e.Closed = append(e.Closed, closed)
 }
 
-// forgetFinished forgets the agents that no kept lane needs. Our notices to them, such as that a teammate has exited,
-// would only mislead the next agents of their names.
-func (e *EndResult) forgetFinished(o *delivery.Service, leavers []leaver) error {
-	for _, l := range leavers {
-		if slices.ContainsFunc(e.Kept, func(kept KeptLane) bool { return slices.Contains(kept.Agents, l.Name) }) {
-			continue
-		}
-		err := o.DB.Write(func(tx store.Q) error {
-			queued, err := delivery.Box(l.Agent).In(tx, mail.Queued, -1)
-			if err != nil {
-				return err
-			}
-			return mail.Move(tx, mail.Done, slices.DeleteFunc(queued, func(m *mail.Message) bool { return m.From != team.System })...)
-		})
-		if err := errors.Join(err, forget(o, l.Key())); err != nil {
-			return fmt.Errorf("forget %s: %w", l.Name, err)
-		}
+// deleteWithNotices deletes an agent and all our notices to it. One that says that a teammate has exited, for example,
+// would only mislead the next agent of its name.
+func deleteWithNotices(svc *delivery.Service, a *team.Agent) error {
+	err := svc.DB.Write(func(tx store.Q) error { return dropNotices(tx, a, func(*mail.Message) bool { return true }) })
+	if err != nil {
+		return err
 	}
-	return nil
+	return deleteAgent(svc, a.Key())
 }
 
 // closeControl closes the control shell, unless something runs in it. The caller's own pane stays, to show the outcome.
-func closeControl(ctx context.Context, o *delivery.Service, scope team.Scope) error {
-	s, err := findSession(ctx, o, scope, "")
+func closeControl(ctx context.Context, r *delivery.Request, scope team.Scope) error {
+	s, err := findSession(ctx, r, scope, "")
 	if err != nil {
-		return nil //nolint:nilerr // a team that runs in terminals of its own needs no tmux
+		return nil //nolint:nilerr // A team that runs in terminals of its own needs no tmux.
 	}
-	at := slices.IndexFunc(s.panes, labelled(team.Control))
-	if at < 0 || is(terminals.Here(os.Environ()))(s.panes[at]) {
+	control, exists := s.labelled(team.Control)
+	if !exists || samePane(control, terminals.Here(r.Env)) {
 		return nil
 	}
-	control := s.panes[at].Pane
-	if view, err := s.term.Look(ctx, control); err == nil && free(view) {
-		return leftover{term: s.term, pane: control, view: view}.close(ctx)
+	if view, err := s.term.Look(ctx, control); err == nil && isIdleShell(view) {
+		return idlePane{term: s.term, pane: control, view: view}.close(ctx)
 	}
 	return nil
 }

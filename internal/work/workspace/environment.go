@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"os"
 	"path/filepath"
 
 	"handoff/internal/client"
@@ -12,15 +11,13 @@ import (
 	"handoff/internal/storage/home"
 )
 
-// fresh is our environment without what ties it to the agent that may be calling.
-func fresh() proc.Env { return untied(os.Environ()) }
-
-func untied(env proc.Env) proc.Env {
+// withoutAgentVars returns env without the variables that tie it to the agent that may be calling.
+func withoutAgentVars(env proc.Env) proc.Env {
 	return env.Without(append(clients.NestedEnv(), home.SpoolVar, "HANDOFF_SCOPE")...)
 }
 
-// finding returns env with a PATH on which `handoff` is the program at self.
-func finding(env proc.Env, self string) proc.Env {
+// withSelfOnPath returns env with a PATH on which `handoff` is the program at self.
+func withSelfOnPath(env proc.Env, self string) proc.Env {
 	if found, _ := env.Find("handoff"); found == self {
 		return env
 	}
@@ -28,32 +25,32 @@ func finding(env proc.Env, self string) proc.Env {
 }
 
 // EnvFor returns the environment for an agent that the caller starts. old is the agent that it succeeds, or nil.
-func EnvFor(d *delivery.Request, old *team.Agent) proc.Env {
-	env := fresh()
+func EnvFor(r *delivery.Request, old *team.Agent) proc.Env {
+	env := withoutAgentVars(r.Env)
 	// A client changes the environment of its commands: it turns off pagers, editors and colours, and may hide keys.
-	if d.Agent != nil {
-		if live := d.LiveEnv(d.Agent); live != nil {
-			env = untied(live).With(env.Only(clients.Named(d.Agent.Client).Traits().KeepEnv...)...)
+	// So an agent passes on the environment that its client was started in.
+	if r.Agent != nil {
+		if live := r.LiveEnv(r.Agent); live != nil {
+			env = withoutAgentVars(live).With(env.Only(clients.Named(r.Agent.Client).Traits().KeepEnv...)...)
 		}
 	}
 	if old == nil {
 		return env
 	}
 	// What the caller sets wins, so that a successor can be given another account.
-	before := untied(d.LiveEnv(old))
+	before := withoutAgentVars(r.LiveEnv(old))
 	return before.With(env...).PathFirst(before.Get("PATH"))
 }
 
-// locating returns the member's environment with the variables that lead a client to the settings and conversations
-// that it had before. A conversation is found only under those very values. For a new session the caller's own win.
-func locating(m Member, traits client.Traits) proc.Env {
-	env := m.Env
+// envWithClientDirs returns the member's environment with the variables that lead its client to its earlier settings and
+// conversations. A conversation is found only under those very values. For a new session the caller's own values win.
+func envWithClientDirs(m Member, traits client.Traits) proc.Env {
 	if m.PreviousEnv == nil {
-		return env
+		return m.Env
 	}
-	remembered := untied(m.PreviousEnv).Only(traits.KeepEnv...)
+	previous := withoutAgentVars(m.PreviousEnv).Only(traits.KeepEnv...)
 	if m.Resume != "" {
-		return env.Without(traits.KeepEnv...).With(remembered...)
+		return m.Env.Without(traits.KeepEnv...).With(previous...)
 	}
-	return env.With(remembered.With(env.Only(traits.KeepEnv...)...)...)
+	return m.Env.With(previous.With(m.Env.Only(traits.KeepEnv...)...)...)
 }

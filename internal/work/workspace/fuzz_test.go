@@ -11,7 +11,7 @@ func FuzzParseMembers(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, spec string) {
-		members, err := ParseMembers([]string{spec}, "/", false)
+		members, err := ParseMembers(nil, []string{spec}, "/", false)
 		if err == nil && (len(members) != 1 || team.CheckAgentName(members[0].Name) != nil) {
 			t.Errorf("%q is taken for %+v", spec, members)
 		}

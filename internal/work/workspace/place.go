@@ -3,111 +3,136 @@ package workspace
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"handoff/internal/core/team"
-	"handoff/internal/platform/proc"
 	"handoff/internal/terminal"
 	"handoff/internal/terminal/tmux"
 )
 
-// open gives each launch a pane, and returns them by name. A new control shell begins with the remarks, since tmux covers what start printed.
-func (s *session) open(ctx context.Context, t StartOptions, launches []Launch, remarks []string, u *undo) (map[string]terminal.Pane, error) {
-	_, inTmux := s.server()
+// The size of a new session, if the caller has no terminal.
+const (
+	defaultWidth  = 200
+	defaultHeight = 50
+)
+
+// openPanes gives each launch a pane, adds the control shell if it is missing, and returns the launches' panes by name.
+func (p *plan) openPanes(ctx context.Context) (map[string]terminal.Pane, error) {
+	_, inTmux := p.tmuxServer()
 	// In a new session nobody is typing yet, so each pane may take the focus, and the control shell has it last.
-	opened, focus := map[string]terminal.Pane{}, inTmux && len(s.panes) == 0 && !s.shared()
-	panes := opening{office: s.office}
-	defer panes.close()
-	for _, l := range launches {
-		spawn, err := panes.client(l, u)
+	takeFocus := inTmux && len(p.panes) == 0 && !p.isShared()
+	opener := paneOpener{svc: p.request.Service}
+	defer opener.close()
+	opened := map[string]terminal.Pane{}
+	for _, l := range p.launches {
+		spec, err := opener.launchSpec(l, &p.undo)
 		if err != nil {
-			return opened, err
+			return nil, err
 		}
-		spawn.Focus = focus
-		if opened[l.Name], err = s.place(ctx, t, spawn, u); err != nil {
-			return opened, cannotOpen(l.Name, err)
+		spec.Focus = takeFocus
+		if opened[l.Name], err = p.place(ctx, spec); err != nil {
+			return nil, cannotOpen(l.Name, err)
 		}
 	}
-	if !inTmux || slices.ContainsFunc(s.panes, labelled(team.Control)) {
-		return opened, panes.wait(ctx)
+	if _, hasControl := p.labelled(team.Control); inTmux && !hasControl {
+		if err := p.openControl(ctx, &opener, takeFocus); err != nil {
+			return nil, err
+		}
 	}
-	var greeting []string
-	if len(remarks) > 0 {
-		greeting = []string{"printf", `%s\n`, cut(strings.Join(remarks, "\n"))}
-	}
-	control, err := panes.shell(s.scope.Name, team.Control, t.Dir, t.env, greeting...)
-	if err != nil {
-		return opened, err
-	}
-	control.Focus = focus
-	if _, err := s.place(ctx, t, control, u); err != nil {
-		return opened, cannotOpen(team.Control, err)
-	}
-	return opened, panes.wait(ctx)
+	return opened, opener.wait(ctx)
 }
 
-// cut keeps remarks within what one tmux command may hold.
-func cut(text string) string { return strings.ToValidUTF8(text[:min(len(text), 4000)], "") }
+// openControl opens the control shell. It begins by printing the remarks, since tmux covers what the command printed.
+func (p *plan) openControl(ctx context.Context, opener *paneOpener, takeFocus bool) error {
+	var greeting []string
+	if remarks := p.result.Remarks(); len(remarks) > 0 {
+		greeting = []string{"printf", `%s\n`, fitTmuxCommand(strings.Join(remarks, "\n"))}
+	}
+	spec, err := opener.shellSpec(p.scope.Name, team.Control, p.opts.Dir, p.env, greeting...)
+	if err != nil {
+		return err
+	}
+	spec.Focus = takeFocus
+	if _, err := p.place(ctx, spec); err != nil {
+		return cannotOpen(team.Control, err)
+	}
+	return nil
+}
 
-// place runs a program in the pane that the name had, if that is free, and else in a new one.
-func (s *session) place(ctx context.Context, t StartOptions, spawn terminal.PaneSpec, u *undo) (pane terminal.Pane, err error) {
-	spawn.Scope, spawn.Layout = s.scope.Name, layoutOf(s.scope.Name).or(s.office.DB, tiled)
-	server, inTmux := s.server()
-	if at := slices.IndexFunc(s.panes, labelled(spawn.Label)); at >= 0 {
-		old := s.panes[at].Pane
-		if view, err := s.term.Look(ctx, old); inTmux && err == nil && free(view) {
-			u.add(func() error { return s.backToShell(context.WithoutCancel(ctx), server, old, spawn) })
-			return server.Replace(ctx, old, spawn)
+// fitTmuxCommand cuts text to what one tmux command may hold.
+func fitTmuxCommand(text string) string {
+	const maxBytes = 4000
+	return strings.ToValidUTF8(text[:min(len(text), maxBytes)], "")
+}
+
+// place runs a program in the pane that already has its label, if that holds only an idle shell, and else in a new pane.
+func (p *plan) place(ctx context.Context, spec terminal.PaneSpec) (terminal.Pane, error) {
+	spec.Scope = p.scope.Name
+	spec.Layout = layoutOf(p.scope.Name).get(p.request.DB, tiled)
+	if old, exists := p.labelled(spec.Label); exists {
+		if server, inTmux := p.tmuxServer(); inTmux && holdsIdleShell(ctx, server, old) {
+			p.undo.push(func() error { return p.restoreShell(context.WithoutCancel(ctx), server, old, spec) })
+			return server.Replace(ctx, old, spec)
 		}
-		if err := s.term.Label(ctx, old, ""); err != nil {
-			return pane, err
+		// The person uses the old pane, so it only gives up its label.
+		if err := p.term.Label(ctx, old, ""); err != nil {
+			return terminal.Pane{}, err
 		}
 	}
-	switch first := inTmux && len(s.panes) == 0; {
-	case first && s.shared():
-		pane, err = server.NewWindow(ctx, s.name, spawn)
-	case first:
-		window := windowOf(s.scope.Name).or(s.office.DB, "")
-		if t.Project != nil {
-			window = strconv.Itoa(t.Project.Window)
-		}
-		pane, err = server.NewSession(ctx, tmux.Session{Name: s.name, Window: window, Width: cmp.Or(t.Width, 200), Height: cmp.Or(t.Height, 50)}, spawn)
-		if err == nil && !t.NoConfig {
-			s.configErr = server.LoadConf(ctx, pane) // It comes before the other panes, which take their history's length from it.
-		}
-	default:
-		spawn.Below = !inTmux && len(s.panes) > 0 // the agents make a column beside the person's pane
-		pane, err = s.term.Split(ctx, s.home(), spawn)
-	}
-	u.closes(ctx, s.term, pane)
-	s.panes = append(s.panes, terminal.PaneInfo{Pane: pane, Label: spawn.Label})
+	pane, err := p.newPane(ctx, spec)
+	p.undo.pushClose(ctx, p.term, pane)
+	p.panes = append(p.panes, terminal.PaneInfo{Pane: pane, Label: spec.Label})
 	return pane, err
 }
 
-// backToShell ends what was started in a pane that held only a shell, and gives it a shell again.
-func (s *session) backToShell(ctx context.Context, server tmux.Server, pane terminal.Pane, started terminal.PaneSpec) error {
-	panes := opening{office: s.office}
-	defer panes.close()
-	shell, err := panes.shell(s.scope.Name, started.Label, started.Dir, fresh())
+// newPane makes a session or a window for the scope's first pane in tmux, and splits for any other.
+func (p *plan) newPane(ctx context.Context, spec terminal.PaneSpec) (terminal.Pane, error) {
+	server, inTmux := p.tmuxServer()
+	isFirst := len(p.panes) == 0
+	switch {
+	case !inTmux:
+		spec.Below = !isFirst // The agents make a column beside the person's pane.
+		return p.term.Split(ctx, p.anchor(), spec)
+	case !isFirst:
+		return server.Split(ctx, p.anchor(), spec)
+	case p.isShared():
+		return server.NewWindow(ctx, p.name, spec)
+	}
+	return p.newTmuxSession(ctx, server, spec)
+}
+
+func (p *plan) newTmuxSession(ctx context.Context, server tmux.Server, first terminal.PaneSpec) (terminal.Pane, error) {
+	wanted := tmux.Session{
+		Name:   p.name,
+		Window: windowOf(p.scope.Name).get(p.request.DB, ""),
+		Width:  cmp.Or(p.opts.Width, defaultWidth),
+		Height: cmp.Or(p.opts.Height, defaultHeight),
+	}
+	if p.opts.Project != nil {
+		wanted.Window = strconv.Itoa(p.opts.Project.Window)
+	}
+	pane, err := server.NewSession(ctx, wanted, first)
+	if err != nil {
+		return pane, err
+	}
+	// The settings are loaded before the other panes open, which take the length of their history from them.
+	if !p.opts.NoConfig {
+		p.configErr = server.LoadConf(ctx, pane)
+	}
+	return pane, nil
+}
+
+// restoreShell ends what was started in a pane that held only a shell, and gives it a shell again.
+func (p *plan) restoreShell(ctx context.Context, server tmux.Server, pane terminal.Pane, started terminal.PaneSpec) error {
+	opener := paneOpener{svc: p.request.Service}
+	defer opener.close()
+	spec, err := opener.shellSpec(p.scope.Name, started.Label, started.Dir, withoutAgentVars(p.request.Env))
 	if err != nil {
 		return err
 	}
-	if _, err := server.Replace(ctx, pane, shell); err != nil {
+	if _, err := server.Replace(ctx, pane, spec); err != nil {
 		return err
 	}
-	return panes.wait(ctx)
-}
-
-// free reports whether a pane holds only a shell at an empty prompt, with no job and nobody typing.
-// The prompt's mark must be the row's first, since a command that was left half typed may end in one too.
-func free(view terminal.View) bool {
-	shell, _ := proc.Get(view.PID)
-	row := strings.TrimSpace(view.Row(view.CursorY).String())
-	words := strings.Fields(row)
-	mark := slices.IndexFunc(words, func(word string) bool { return strings.TrimRight(word, "$#%>❯") != word })
-	return !view.Attended && !view.InMode && shell.IsInteractiveShell() && proc.Childless(shell.PID) &&
-		mark >= 0 && mark == len(words)-1 && view.CursorX > utf8.RuneCountInString(row)
+	return opener.wait(ctx)
 }

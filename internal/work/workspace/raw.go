@@ -1,8 +1,8 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
@@ -11,49 +11,68 @@ import (
 	"handoff/internal/terminal"
 )
 
-// readLasts is how long a look at a pane satisfies the read guard.
-const readLasts = time.Minute
+// readValidity is how long a read of a pane satisfies CheckRecentlyRead.
+const readValidity = time.Minute
 
-// guardKey names the caller and the pane for the read guard.
-func (p Pane) guardKey() (reader, pane string) {
-	if places := p.desk.ScopeKeys(); p.desk.Agent != nil {
-		reader = p.desk.Agent.Address("")
-	} else if len(places) > 0 {
-		reader = places[0]
+// readKey names the caller and the pane in the table pane_reads.
+func (p Pane) readKey() (reader, pane string) {
+	if p.request.Agent != nil {
+		reader = p.request.Agent.Address("")
+	} else if keys := p.request.ScopeKeys(); len(keys) > 0 {
+		reader = keys[0]
 	}
 	return reader, p.Server + " " + p.ID
 }
 
-// Read returns the pane's last lines, and notes that the caller has seen them. Unless raw, blanks at the ends of lines and of the screen are dropped.
+// Read returns the pane's last lines, and records that the caller has seen them.
+// Unless raw, the blanks at the ends of lines and of the screen are dropped.
 func (p Pane) Read(ctx context.Context, count int, raw bool) (string, error) {
 	text, err := p.term.Read(ctx, p.Pane, count)
 	if err != nil {
 		return "", err
 	}
+	return lastLines(text, count, raw), p.recordRead(p.request.Now())
+}
+
+func lastLines(text string, count int, raw bool) string {
 	if !raw {
 		text = strings.TrimRight(text, " \n")
 	}
 	lines := strings.Split(text, "\n")
 	lines = lines[max(0, len(lines)-count):]
-	for i := 0; i < len(lines) && !raw; i++ {
-		lines[i] = strings.TrimRight(lines[i], " ")
+	if !raw {
+		for i, line := range lines {
+			lines[i] = strings.TrimRight(line, " ")
+		}
 	}
-	reader, pane := p.guardKey()
-	return strings.Join(lines, "\n"), p.desk.DB.Write(func(tx store.Q) error {
-		_, pruning := tx.Exec("DELETE FROM pane_reads WHERE at < ?", time.Now().Add(-readLasts).UnixMilli())
-		_, err := tx.Exec("REPLACE INTO pane_reads (reader, pane, at) VALUES (?, ?, ?)", reader, pane, time.Now().UnixMilli())
-		return cmp.Or(pruning, err)
+	return strings.Join(lines, "\n")
+}
+
+func (p Pane) recordRead(now time.Time) error {
+	reader, pane := p.readKey()
+	return p.request.DB.Write(func(tx store.Q) error {
+		if _, err := tx.Exec("DELETE FROM pane_reads WHERE at < ?", now.Add(-readValidity).UnixMilli()); err != nil {
+			return fmt.Errorf("delete old reads of panes: %w", err)
+		}
+		if _, err := tx.Exec("REPLACE INTO pane_reads (reader, pane, at) VALUES (?, ?, ?)", reader, pane, now.UnixMilli()); err != nil {
+			return fmt.Errorf("record the read of %s: %w", p, err)
+		}
+		return nil
 	})
 }
 
 // CheckRecentlyRead refuses unless the caller has read this pane within the last minute.
 func (p Pane) CheckRecentlyRead() error {
-	reader, pane := p.guardKey()
-	at, err := store.First(p.desk.DB, store.Column[int64], "SELECT at FROM pane_reads WHERE reader = ? AND pane = ?", reader, pane)
-	if err == nil && time.Since(time.UnixMilli(at)).Abs() > readLasts {
-		return fault.Refuse("you have not read %s in the last minute", p).Coded("E404").WithHint("look first, with `handoff bridge read %s`", p.ID)
+	reader, pane := p.readKey()
+	at, err := store.First(p.request.DB, store.Column[int64], "SELECT at FROM pane_reads WHERE reader = ? AND pane = ?", reader, pane)
+	if err != nil {
+		return fmt.Errorf("look up the last read of %s: %w", p, err)
 	}
-	return err
+	if p.request.Now().Sub(time.UnixMilli(at)).Abs() > readValidity {
+		return fault.Refuse("you have not read %s in the last minute", p).Coded("E404").
+			WithHint("look first, with `handoff bridge read %s`", p.ID)
+	}
+	return nil
 }
 
 // Type sends text with no Enter, whatever the pane shows.
@@ -64,7 +83,7 @@ func (p Pane) Type(ctx context.Context, text string) error {
 	return p.term.Type(ctx, p.Pane, text)
 }
 
-// Press presses keys, whatever the pane shows, but never in other panes as well.
+// Press presses keys, whatever the pane shows. It refuses if they would reach other panes too.
 func (p Pane) Press(ctx context.Context, names []string) error {
 	view, err := p.term.Look(ctx, p.Pane)
 	if err != nil {

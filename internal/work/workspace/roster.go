@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"handoff/internal/core/team"
@@ -15,19 +14,22 @@ type roster struct {
 	agents []*team.Agent
 }
 
-// agent returns the one of that name, or nil.
+// agent returns the agent of that name, or nil.
 func (r roster) agent(name string) *team.Agent {
-	if at := slices.IndexFunc(r.agents, func(a *team.Agent) bool { return team.Same(a.Name, name) }); at >= 0 {
-		return r.agents[at]
+	for _, a := range r.agents {
+		if team.Same(a.Name, name) {
+			return a
+		}
 	}
 	return nil
 }
 
-func (r roster) unknown(name string) error {
+// refuseUnknown returns the refusal for a name that is none of the agents'.
+func (r roster) refuseUnknown(name string) error {
 	var names []string
 	for _, a := range r.agents {
 		names = append(names, a.Name)
 	}
-	return fault.Refuse("scope %s has no agent %q; it has: %s", r.scope.Name, name, cmp.Or(strings.Join(names, ", "), "none")).Coded("E403").
-		WithHint("see them with `handoff status`")
+	return fault.Refuse("scope %s has no agent %q; it has: %s", r.scope.Name, name, cmp.Or(strings.Join(names, ", "), "none")).
+		Coded("E403").WithHint("see them with `handoff status`")
 }

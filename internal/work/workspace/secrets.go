@@ -53,7 +53,8 @@ func fillSecrets(env proc.Env, words ...string) ([]string, error) {
 			case !closed:
 				words[i] += secretOpen + part
 			case env.Get(name) == "":
-				return nil, fault.Refuse("its command needs the secret in $%s, which is never stored", name).WithHint("export %s, and run this again", name)
+				return nil, fault.Refuse("its command needs the secret in $%s, which is never stored", name).
+					WithHint("export %s, and run this again", name)
 			default:
 				words[i] += env.Get(name) + rest
 			}
@@ -72,9 +73,11 @@ func withSecrets(m Member) (Member, error) {
 	return m, nil
 }
 
-// storedSession is the launch's session as it may be written down.
+// storedSession returns the launch's session without its secrets, so that it may be stored.
 func (l Launch) storedSession() client.Session {
 	s := l.Session
-	s.GivenName, s.Program, s.Args = hideSecrets(l.Env, s.GivenName)[0], hideSecrets(l.Env, s.Program...), hideSecrets(l.Env, s.Args...)
+	s.GivenName = hideSecrets(l.Env, s.GivenName)[0]
+	s.Program = hideSecrets(l.Env, s.Program...)
+	s.Args = hideSecrets(l.Env, s.Args...)
 	return s
 }

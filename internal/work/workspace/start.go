@@ -1,31 +1,18 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"os"
 	"slices"
-	"strconv"
-	"time"
+	"strings"
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/lane"
-	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
-	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
-	"handoff/internal/platform/proc"
-	"handoff/internal/platform/watch"
-	"handoff/internal/storage/store"
 )
 
-// launchTime is how long a new pane may take to run its launcher.
-const launchTime = time.Minute
-
-// StartOptions is what start is asked for. With no members it is the scope's agents as they were last started.
+// StartOptions are what start, add and restore are asked for. With no members, they mean the scope's agents as they were last started.
 type StartOptions struct {
 	Members       []Member
 	Dir           string
@@ -33,19 +20,20 @@ type StartOptions struct {
 	Project       *lane.Project // of panes.conf, which then names the members, their lanes and the session
 	Worktrees     bool          // each member gets the lane of its name
 	Adding        bool          // the session must be there, and the members must not
-	Restoring     bool          // each member goes on with its conversation, and one that cannot start stops no other
 	AcceptMail    bool
 	NoConfig      bool // do not load the tmux settings that setup wrote
 	DryRun        bool
-	Attended      bool // a person is about to see the panes
-	Elsewhere     bool // the caller is not in the scope, so commands for them must name it
-	Width, Height int
+	Attended      bool      // a person is about to see the panes
+	Elsewhere     bool      // the caller is not in the scope, so commands for them must name it
+	Width, Height int       // of the caller's terminal, or 0
 	Output        io.Writer // for the lanes' set-up command
+	// AskTrust, if set, asks a person about a gate or set-up command that may not run yet.
+	AskTrust TrustPrompt
 
-	env proc.Env // of the new agents and the control shell
+	restoring bool // each member goes on with its conversation, and one that cannot start stops no other
 }
 
-// StartResult is what start did, or would do.
+// StartResult is what Start did, or would do. Its JSON is a promise: fields are only ever added.
 type StartResult struct {
 	Scope    string              `json:"scope"`
 	Terminal string              `json:"terminal"`
@@ -53,26 +41,12 @@ type StartResult struct {
 	Agents   []StartedAgent      `json:"agents"`
 	Lanes    []lane.CreateResult `json:"lanes"`
 	Notes    []string            `json:"notes"`
-	Shown    bool                `json:"-"` // the remarks stand in a new control pane
+
+	RemarksShown bool `json:"-"` // a new control pane shows the remarks
+	restored     bool
 }
 
-// Remarks returns all that the person should be told, a sentence each.
-func (s StartResult) Remarks() (all []string) {
-	for _, a := range s.Agents {
-		for _, note := range append([]string{a.Failure}, a.Notes...) {
-			if note != "" {
-				all = append(all, a.Name+": "+note)
-			}
-		}
-	}
-	all = append(all, s.Notes...)
-	for i := range all {
-		all[i] = plain.Text(all[i]) + "."
-	}
-	return all
-}
-
-// StartedAgent is one agent of a Started.
+// StartedAgent is one agent of a StartResult.
 type StartedAgent struct {
 	Name    string   `json:"name"`
 	Client  string   `json:"client"`
@@ -85,179 +59,91 @@ type StartedAgent struct {
 	Notes   []string `json:"notes"`
 }
 
-// EnsureScope returns the desk's scope, stored if it is new. Outside any repository, the folder at dir gets one.
-func EnsureScope(d *delivery.Request, dir string) (scope team.Scope, err error) {
-	err = d.DB.Write(func(tx store.Q) error {
-		if d.Scope == "" {
-			scope, err = team.CreateScope(tx, dir)
-		} else {
-			scope, err = team.EnsureScope(tx, d.Scope, dir)
+// Remarks returns all that the person should be told, a sentence each.
+func (s StartResult) Remarks() []string {
+	var remarks []string
+	for _, a := range s.Agents {
+		for _, note := range append([]string{a.Failure}, a.Notes...) {
+			if note != "" {
+				remarks = append(remarks, a.Name+": "+note)
+			}
 		}
-		if err != nil {
-			return err
-		}
-		return team.SetMark(tx, scope)
-	})
-	d.Scope = scope.Name
-	return scope, err
+	}
+	remarks = append(remarks, s.Notes...)
+	for i, remark := range remarks {
+		remarks[i] = plain.Text(remark) + "."
+	}
+	return remarks
 }
 
-// lockPanes has those who open and close a scope's panes take turns.
-func lockPanes(o *delivery.Service, scope string) (*os.File, error) {
-	return files.Lock(o.Home.Path("start." + scope + ".lock"))
+// Failure returns a refusal that names the agents who are not running, or nil if all are.
+func (s StartResult) Failure() error {
+	var failed []string
+	for _, a := range s.Agents {
+		if a.Failure != "" {
+			failed = append(failed, a.Name)
+		}
+	}
+	if len(failed) == 0 {
+		return nil
+	}
+	if s.restored {
+		return fault.Refuse("not restored: %s", strings.Join(failed, ", ")).WithHint("mend that, and run `handoff restore` again")
+	}
+	return fault.Refuse("not started: %s", strings.Join(failed, ", ")).
+		WithHint("mend that and run the command again, or forget the agent with `handoff remove %s`", failed[0])
+}
+
+// HasSession reports whether there is a tmux session to attach to. Restore opens none if all agents run in terminals of their own.
+func (s StartResult) HasSession() bool {
+	if s.restored && !slices.ContainsFunc(s.Agents, func(a StartedAgent) bool { return a.Pane != "" }) {
+		return false
+	}
+	return s.Session != ""
 }
 
 // Start opens a pane for each member that is not running, and the control shell if it is missing.
 // It checks everything first, and on a failure takes back what it has done.
-func Start(ctx context.Context, d *delivery.Request, t StartOptions) (out StartResult, err error) {
-	if info, err := os.Stat(t.Dir); err != nil || !info.IsDir() {
-		return out, fault.Refuse("there is no directory %s", t.Dir).WithHint("check --dir")
-	}
-	scope, err := EnsureScope(d, t.Dir)
+func Start(ctx context.Context, r *delivery.Request, opts StartOptions) (StartResult, error) {
+	trustNotes, err := offerTrust(r, opts)
 	if err != nil {
-		return out, err
+		return StartResult{}, err
 	}
-	lock, err := lockPanes(d.Service, scope.Name)
+	result, err := start(ctx, r, opts)
+	result.Notes = append(result.Notes, trustNotes...)
+	return result, err
+}
+
+func start(ctx context.Context, r *delivery.Request, opts StartOptions) (StartResult, error) {
+	if !isDir(opts.Dir) {
+		return StartResult{}, fault.Refuse("there is no directory %s", opts.Dir).WithHint("check --dir")
+	}
+	scope, err := EnsureScope(r, opts.Dir)
 	if err != nil {
-		return out, err
+		return StartResult{}, err
+	}
+	lock, err := lockPanes(r.Home, scope.Name)
+	if err != nil {
+		return StartResult{}, err
 	}
 	defer lock.Close()
-	s, err := findSession(ctx, d.Service, scope, t.Session)
-	if err == nil {
-		err = s.mayOpen(t)
-	}
+	s, err := findSession(ctx, r, scope, opts.Session)
 	if err != nil {
-		return out, err
+		return StartResult{}, err
 	}
-	t.env = EnvFor(d, nil)
-	var u undo
-	defer u.onFailure(&err)
-	p := &plan{session: s, StartOptions: t, undo: &u, out: StartResult{Scope: scope.Name, Terminal: s.kind(), Agents: []StartedAgent{}, Lanes: []lane.CreateResult{}, Notes: []string{}}}
-	if _, inTmux := s.server(); inTmux {
-		p.out.Session = s.name
+	if err := s.checkCanOpen(opts.Adding); err != nil {
+		return StartResult{}, err
 	}
-	if err := p.make(ctx); err != nil || t.DryRun || t.Restoring && len(p.launches) == 0 && len(s.panes) == 0 {
-		return p.out, err
+	p := newPlan(s, opts)
+	if err := p.build(ctx); err != nil {
+		return p.result, p.undo.rollBack(err)
 	}
-	err = p.apply(ctx)
-	return p.out, err
-}
-
-func (p *plan) apply(ctx context.Context) error {
-	if err := p.reserve(); err != nil {
-		return err
+	nothingToRestore := opts.restoring && len(p.launches) == 0 && len(s.panes) == 0
+	if opts.DryRun || nothingToRestore {
+		return p.result, nil
 	}
-	p.out.Shown = !slices.ContainsFunc(p.panes, labelled(team.Control))
-	panes, err := p.open(ctx, p.StartOptions, p.launches, p.out.Remarks(), p.undo)
-	if err == nil {
-		err = confirm(ctx, p.office, p.launches, proc.ID{})
+	if err := p.apply(ctx); err != nil {
+		return p.result, p.undo.rollBack(err)
 	}
-	if err != nil {
-		return err
-	}
-	for i, a := range p.out.Agents {
-		p.out.Agents[i].Pane = cmp.Or(panes[a.Name].ID, a.Pane)
-	}
-	if p.configErr != nil {
-		p.out.Notes = append(p.out.Notes, "the tmux settings that `handoff setup` wrote did not load: "+p.configErr.Error())
-	}
-	if err := p.report(ctx); err != nil {
-		return err
-	}
-	return p.office.DB.Write(func(tx store.Q) error {
-		if p.Project != nil {
-			err = windowOf(p.scope.Name).set(tx, strconv.Itoa(p.Project.Window))
-		}
-		return cmp.Or(err, team.SetSession(tx, p.scope.Name, p.out.Session), p.urge(tx))
-	})
-}
-
-// report watches the new clients come up, and says what became of those that did not, and what holds up any agent.
-// A client that has exited is no longer among the launches afterwards.
-func (p *plan) report(ctx context.Context) error {
-	for i, l := range p.launches {
-		p.launches[i].before = p.agent(l.Name)
-	}
-	if err := watchAll(ctx, p.office, p.launches, p.Attended); err != nil {
-		return err
-	}
-	from := p.scope.Name
-	if p.Elsewhere {
-		from = ""
-	}
-	for i := range p.out.Agents {
-		row := &p.out.Agents[i]
-		a, err := team.Get(p.office.DB, p.scope.Name, row.Name)
-		if err != nil {
-			return fmt.Errorf("looking up %s: %w", row.Name, err)
-		}
-		if a == nil || row.Failure != "" {
-			continue
-		}
-		var l Launch
-		at := slices.IndexFunc(p.launches, func(l Launch) bool { return l.Name == row.Name })
-		if at >= 0 {
-			l = p.launches[at]
-		}
-		row.Notes = append(row.Notes, l.untold(p.office.Stall(a, from))...)
-		if at >= 0 && a.ExitedAtLaunch() {
-			row.New, row.Resumed, row.Failure, row.Notes = false, "", a.Exit.String(), []string{}
-			p.launches = slices.Delete(p.launches, at, at+1)
-		}
-	}
-	return nil
-}
-
-// reserve enrols all the names before any client starts, so that the first one up already knows its peers.
-func (p *plan) reserve() error {
-	return p.office.DB.Write(func(tx store.Q) error {
-		for _, l := range p.launches {
-			if _, err := p.office.Enrol(tx, delivery.Enrolment{Key: l.Key, Client: l.Client, Session: l.storedSession(), State: team.Starting}); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-// release puts a name back as it was before, which is nil if it is new. Its pane has been closed.
-func release(ctx context.Context, o *delivery.Service, key team.Key, before *team.Agent) error {
-	if a, _ := team.Get(o.DB, key.Scope, key.Name); a != nil {
-		outwait(context.WithoutCancel(ctx), a.Process)
-	}
-	if before == nil {
-		return forget(o, key)
-	}
-	_, err := o.Update(key, func(_ store.Q, a *team.Agent) error {
-		a.Client, a.Session, a.Process, a.Launcher, a.Pane = before.Client, before.Session, before.Process, before.Launcher, before.Pane
-		a.SetState(team.Gone, time.Now())
-		return nil
-	})
-	return err
-}
-
-// forget removes an agent and its files. Its mail stays.
-func forget(o *delivery.Service, key team.Key) error {
-	return errors.Join(team.Remove(o.DB, key.Scope, key.Name), labelOf(key).set(o.DB, ""),
-		os.RemoveAll(o.Home.AgentFiles(key.Scope, key.Name)), os.RemoveAll(o.Home.Spool(key.Scope, key.Name)))
-}
-
-// confirm waits until each pane's launcher has become its client, and so has taken the place of the one before.
-func confirm(ctx context.Context, o *delivery.Service, launches []Launch, before proc.ID) error {
-	ctx, cancel := context.WithTimeout(ctx, launchTime)
-	defer cancel()
-	changes := watch.On(ctx, o.Home.Events())
-	for waiting := launches; len(waiting) > 0; {
-		l := waiting[0]
-		a, err := team.Get(o.DB, l.Scope, l.Name)
-		switch {
-		case err != nil:
-			return err
-		case a != nil && a.Launcher.PID != 0 && a.Launcher != before:
-			waiting = waiting[1:]
-		case changes.Sleep(ctx, time.Second) != nil:
-			return fault.Refuse("the pane of %s did not start its client", l.Name).WithHint("see what goes wrong with `handoff run %s=%s`", l.Name, l.Session.GivenName)
-		}
-	}
-	return nil
+	return p.result, nil
 }

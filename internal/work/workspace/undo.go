@@ -8,27 +8,31 @@ import (
 	"handoff/internal/terminal"
 )
 
-// undo is the steps that take back what has been done so far.
-type undo []func() error
+// undoStack holds the steps that take back what a command has done so far.
+type undoStack []func() error
 
-func (u *undo) add(step func() error) { *u = append(*u, step) }
+func (u *undoStack) push(step func() error) { *u = append(*u, step) }
 
-func (u *undo) closes(ctx context.Context, term terminal.Terminal, pane terminal.Pane) {
-	if pane.ID != "" {
-		u.add(func() error {
-			if err := term.Close(context.WithoutCancel(ctx), pane); !errors.Is(err, terminal.ErrPaneGone) {
-				return err
-			}
-			return nil
-		})
-	}
-}
-
-func (u *undo) onFailure(err *error) {
-	if *err == nil {
+// pushClose adds the closing of a pane, if one was opened.
+func (u *undoStack) pushClose(ctx context.Context, term terminal.Terminal, pane terminal.Pane) {
+	if pane.ID == "" {
 		return
 	}
+	u.push(func() error { return closePane(context.WithoutCancel(ctx), term, pane) })
+}
+
+// rollBack runs all the steps, the last first, and returns the cause of the rollback with their failures.
+func (u *undoStack) rollBack(cause error) error {
 	for _, step := range slices.Backward(*u) {
-		*err = errors.Join(*err, step())
+		cause = errors.Join(cause, step())
 	}
+	return cause
+}
+
+// closePane closes a pane. One that has gone already is no failure.
+func closePane(ctx context.Context, term terminal.Terminal, pane terminal.Pane) error {
+	if err := term.Close(ctx, pane); !errors.Is(err, terminal.ErrPaneGone) {
+		return err
+	}
+	return nil
 }
