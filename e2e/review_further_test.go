@@ -26,5 +26,5 @@ func TestGeminiImplementsAndCopilotAudits(t *testing.T) {
 	c.prompt(c.pane("impl"), "/handoff mind the cents")
 	c.Model.Wait(rig.Has("Nothing was started").Has("Round half up"))
 	holds(t, "the document", c.latestCopy(""), "## User Instructions\n\nmind the cents\n")
-	lacks(t, "the document", c.latestCopy(""), "The user's goal")
+	lacks(t, "the document", c.latestCopy(""), "last asked for")
 }

@@ -72,7 +72,8 @@ func TestNextCarriesTheGoalDownAChain(t *testing.T) {
 	}
 	c.pastSession("second", strings.NewReplacer("`", "", "### ", "", ", branch", ",\n  branch").Replace(two.Prompt)+"\nBegin with its test", "Codes expire")
 	three := c.next("")
-	holds(t, "the next document", three.Text, "This is S3", "Add coupons", "- Codes ignore case\n- Keep the old form\n- Begin with its test\n- Codes expire", "Build the form", "No reflection")
+	holds(t, "the next document", three.Text, "This is S3", "main task: what the user last asked for\n\n> Codes expire",
+		"- User: Add coupons\n- User: Codes ignore case\n- User: Keep the old form\n- User: Begin with its test", "Build the form", "No reflection")
 	lacks(t, "the next document", three.Text, "This is S2")
 	if again := c.next("", "--session", "first"); again.Number != 2 || c.Read(two.Path) != two.Text {
 		t.Errorf("the first session's second document is for S%d, or changed its first", again.Number)

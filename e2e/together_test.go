@@ -39,7 +39,7 @@ func TestATakeOverKnowsWhoWaitsForWhom(t *testing.T) {
 func TestALaunchPromptIsNoGoal(t *testing.T) {
 	c := newCrew(t)
 	c.pastSession("second", c.next("").Prompt)
-	lacks(t, "the second document", c.next("").Text, "The user's goal", "This is S2")
+	lacks(t, "the second document", c.next("").Text, "last asked for", "This is S2")
 }
 
 func TestAnAgentInItsOwnTerminal(t *testing.T) {

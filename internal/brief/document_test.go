@@ -53,7 +53,7 @@ func TestADocumentKeepsToItsBudget(t *testing.T) {
 	}
 	doc := Document{Brief: b, Opening: "Go on.", Uncut: "/uncut.md", Passages: []Passage{
 		{Title: "Task", Text: strings.Repeat("修复购物车的舍入错误。\n", 120) + "The last step", Intent: true},
-		{Part: TaskState, Title: "Output", Text: strings.Repeat("line of a log\n", 3000), Verbatim: true, Ending: true, Most: 1000},
+		{Part: TaskState, Title: "Output", Text: strings.Repeat("line of a log\n", 3000), Verbatim: true, KeepEnd: true, Limit: 1000},
 	}}
 	for _, budget := range []int{500, 1000, 4000, 20000} {
 		w, err := doc.Write(budget)

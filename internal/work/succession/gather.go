@@ -52,14 +52,16 @@ func (h *Handoff) gather(
 		h.remark("Going on without GitHub: %s.", brief.CleanLine(githubErr.Error()))
 	}
 	s.candidates = backlog.candidates(nextInPlan(s.root))
-	h.Summary = summary(cmp.Or(s.text(s.notes.Text[brief.StartingPrompt]), s.intent.Goal, s.request(), s.intent.Task, "no notes"))
+	s.rank(budget)
+	h.Summary = summary(cmp.Or(s.subject(), "no notes"))
 	return &brief.Document{
-		Brief:    b,
-		Name:     "session_handoff" + strings.Replace(strings.TrimPrefix(m.name, "session-handoff"), "-", "_", 1),
-		Summary:  h.label(),
-		Opening:  h.opening(ctx, b),
-		Passages: s.passages(h.Number),
-		Uncut:    strings.TrimSuffix(h.Path, ".md") + ".uncut.md",
+		Brief:     b,
+		Name:      "session_handoff" + strings.Replace(strings.TrimPrefix(m.name, "session-handoff"), "-", "_", 1),
+		Summary:   h.label(),
+		Opening:   h.opening(ctx, b),
+		Passages:  s.passages(h.Number),
+		Sentences: s.recap.Len(),
+		Uncut:     strings.TrimSuffix(h.Path, ".md") + ".uncut.md",
 	}, budget, nil
 }
 

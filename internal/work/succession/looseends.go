@@ -70,7 +70,7 @@ func (p *predecessor) awaited(q store.Q) ([]*mail.Message, error) {
 
 // looseEnds lists what the session has begun and not finished.
 func (p *predecessor) looseEnds(q store.Q) ([]LooseEnd, error) {
-	ends, clean := []LooseEnd{}, cleaner(p.history)
+	ends, clean := []LooseEnd{}, scrubberFor(p.history)
 	add := func(kind, format string, args ...any) {
 		ends = append(ends, LooseEnd{kind, fmt.Sprintf(format, args...)})
 	}

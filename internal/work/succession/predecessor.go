@@ -6,31 +6,32 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 	"time"
 
+	"handoff/internal/brief"
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
+	"handoff/internal/platform/plain"
 	"handoff/internal/platform/proc"
 	"handoff/internal/storage/project"
 )
 
 // predecessor is the session that hands over.
 type predecessor struct {
-	agent      *team.Agent // It is nil outside a team.
-	self       bool        // The session is the caller.
-	client     string
-	session    string
-	transcript string
-	dir        string
-	env        proc.Env
-	history    *client.History
-	remarks    []string
+	agent   *team.Agent // It is nil outside a team.
+	self    bool        // The session is the caller.
+	client  string
+	session string
+	path    string // It is the transcript's, if there is one.
+	dir     string
+	env     proc.Env
+	history *history
+	remarks []string
 }
 
 // withHome gives an environment a HOME on Windows too, where clients fall back on the profile.
@@ -41,14 +42,9 @@ func withHome(env proc.Env) proc.Env {
 	return env
 }
 
-func readerOf(name string) (client.TranscriptReader, bool) {
-	h, ok := clients.Named(name).(client.TranscriptReader)
-	return h, ok
-}
-
 // findPredecessor takes the named agent or session, else the caller, else the latest session in dir.
 func findPredecessor(ctx context.Context, r *delivery.Request, name, session, dir string) (*predecessor, error) {
-	p := &predecessor{session: session, env: withHome(r.Env), history: &client.History{}}
+	p := &predecessor{session: session, env: withHome(r.Env), history: &history{}}
 	if err := p.identify(r, name, dir); err != nil {
 		return nil, err
 	}
@@ -101,7 +97,7 @@ func (p *predecessor) identify(r *delivery.Request, name, dir string) error {
 		p.client, p.session, p.self = r.Client.Traits().Name, r.Session, true
 	default:
 		if latest := recent(p.env, dir, 1); len(latest) > 0 {
-			p.client, p.session, p.transcript = latest[0].client, latest[0].Session, latest[0].Path
+			p.client, p.session, p.path = latest[0].client, latest[0].Session, latest[0].Path
 			p.remarks = append(p.remarks, "Taking this directory's latest session, "+p.client+" "+p.session+".")
 		}
 	}
@@ -117,21 +113,18 @@ func (p *predecessor) identify(r *delivery.Request, name, dir string) error {
 func (p *predecessor) takeAgent(r *delivery.Request) {
 	a := p.agent
 	p.client, p.session = a.Client, a.Session.ID
-	_, p.transcript = a.Session.StoredAs()
+	_, p.path = a.Session.StoredAs()
 	p.env = p.env.With(a.Session.Env...)
 	p.self = r.Agent != nil && !r.IsGuest() && r.Agent.Key() == a.Key()
 }
 
 // read finds and reads the transcript. Without one there is still git to go by.
 func (p *predecessor) read() {
-	for _, c := range clients.All() {
-		if h, ok := c.(client.TranscriptReader); ok && p.session != "" && p.transcript == "" {
-			if p.transcript = h.TranscriptOf(p.env, p.session); p.transcript != "" {
-				p.client = c.Traits().Name
-			}
-		}
+	if p.session != "" && p.path == "" {
+		p.findTranscript()
 	}
-	history, err := readHistory(p.client, p.transcript)
+	var err error
+	p.history, err = readHistory(p.client, p.path)
 	switch {
 	case errors.Is(err, errors.ErrUnsupported) && p.client != "":
 		p.remarks = append(p.remarks, "Transcripts of "+p.client+" are not read, so the document rests on the notes and the project.")
@@ -139,21 +132,35 @@ func (p *predecessor) read() {
 		p.remarks = append(p.remarks, "There is no transcript, so the document rests on the notes and the project.")
 	case err != nil:
 		p.remarks = append(p.remarks, "The transcript could not be read: "+err.Error()+".")
+	case p.history.IsUnknownFormat():
+		p.remarks = append(p.remarks, p.unknownFormat())
 	}
-	p.history = cmp.Or(history, p.history)
 }
 
-func readHistory(clientName, path string) (*client.History, error) {
-	h, ok := readerOf(clientName)
-	if !ok {
-		return nil, errors.ErrUnsupported
+// findTranscript asks each client for the session's transcript.
+func (p *predecessor) findTranscript() {
+	for _, c := range clients.All() {
+		reader, ok := c.(client.TranscriptReader)
+		if !ok {
+			continue
+		}
+		if p.path = reader.TranscriptOf(p.env, p.session); p.path != "" {
+			p.client = c.Traits().Name
+			return
+		}
 	}
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
+}
+
+// unknownFormat says that the transcript has records but no dialogue, or is "" if that is not so.
+func (p *predecessor) unknownFormat() string {
+	if !p.history.IsUnknownFormat() {
+		return ""
 	}
-	defer f.Close()
-	return h.History(f)
+	version := cmp.Or(plain.Line(brief.Clean(p.history.Version), 40), "of an unknown version")
+	return fmt.Sprintf("The transcript %s has %s, but no dialogue that handoff can read. "+
+		"Unless nothing was said, %s %s writes a format that this handoff does not know. "+
+		"The document rests on the notes, the project and the mail.",
+		brief.Code(p.path), plain.Count(p.history.Records, "record"), p.client, version)
 }
 
 // recentSession is a transcript with the name of its client.

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"handoff/internal/brief"
-	"handoff/internal/client"
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/lane"
 	"handoff/internal/core/lineage"
@@ -98,7 +97,7 @@ func authorAt(ctx context.Context, r *delivery.Request, known *lineage.Document,
 	if err != nil {
 		return nil, fmt.Errorf("find the agent %s: %w", known.Agent, err)
 	}
-	p := &predecessor{client: known.Client, session: known.Author, env: withHome(r.Env), history: &client.History{}, dir: files.Real(dir)}
+	p := &predecessor{client: known.Client, session: known.Author, env: withHome(r.Env), history: &history{}, dir: files.Real(dir)}
 	if a != nil {
 		if p.agent, err = r.ObserveSettled(ctx, a); err != nil {
 			return nil, err

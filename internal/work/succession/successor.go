@@ -113,7 +113,7 @@ func (h *Handoff) member(r *delivery.Request, options LaunchOptions) (workspace.
 			m.Args = past.FreshArgs(m.Args)
 		}
 		// No list of flags tells a first prompt from a flag's value, but the transcript does.
-		if n := len(m.Args) - 1; n >= 0 && m.Args[n] != "" && strings.TrimSpace(m.Args[n]) == h.predecessor.history.Goal {
+		if n := len(m.Args) - 1; n >= 0 && m.Args[n] != "" && strings.TrimSpace(m.Args[n]) == h.predecessor.history.firstPrompt {
 			m.Args = m.Args[:n]
 		}
 	}

@@ -86,16 +86,16 @@ func Write(ctx context.Context, r *delivery.Request, options WriteOptions) (*Han
 			return nil, err
 		}
 	}
-	s := &sources{predecessor: h.predecessor, scrubber: cleaner(h.predecessor.history), root: project.Root(h.Dir)}
+	s := &sources{predecessor: h.predecessor, scrubber: scrubberFor(h.predecessor.history), root: project.Root(h.Dir)}
 	s.notes, h.Auto = readNotes(options.Notes, options.Auto)
 	memory := memoryOf(s.env, s.root, h.Lane)
 	inherited, err := h.inherit(r.DB, memory)
 	if err != nil {
 		return nil, err
 	}
-	s.gatherIntent(inherited, h.Number)
-	if options.Launch.fresh {
-		s.intent = intent{Intent: lineage.Intent{Task: s.intent.Task}}
+	s.joinInheritance(inherited)
+	if options.Launch.fresh { // The old work is set aside, so its words would only mislead.
+		s.dialogue, s.context = nil, ""
 	}
 	doc, budget, err := h.gather(ctx, r, s, memory, options)
 	if err != nil {
@@ -114,7 +114,7 @@ func Write(ctx context.Context, r *delivery.Request, options WriteOptions) (*Han
 			return nil, err
 		}
 	}
-	passedOn := s.bequest()
+	passedOn := s.intentToPassOn()
 	if options.Launch.fresh { // The order to end the turn is for this successor alone.
 		passedOn.Task = "It came as mail."
 	}
@@ -165,14 +165,14 @@ func begin(ctx context.Context, r *delivery.Request, options WriteOptions) (*Han
 	if err != nil {
 		return nil, err
 	}
-	if options.Session != "" && p.agent == nil && p.transcript == "" {
+	if options.Session != "" && p.agent == nil && p.path == "" {
 		return nil, fault.Refuse("there is no transcript of the session %s", options.Session).
 			WithHint("give its whole id, or leave --session out to take this directory's latest")
 	}
 	h := &Handoff{predecessor: p, from: p.dir, dryRun: options.DryRun, Remarks: append([]string{}, p.remarks...),
 		Record: lineage.Record{ID: mail.NewID(), Created: r.Now(), Author: p.id(), Client: p.client, Dir: project.Root(p.dir)}}
 	here := lane.NameAt(p.dir)
-	h.Lane = cmp.Or(options.Lane, lane.Marker(p.history.Goal), here)
+	h.Lane = cmp.Or(options.Lane, lane.Marker(p.history.firstPrompt), here)
 	if lane.Marker("[LANE="+h.Lane+"]") == "" {
 		return nil, fault.Refuse("%q is not a lane's name", h.Lane).WithHint("see the lanes with `handoff lane list`")
 	}
