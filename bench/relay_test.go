@@ -165,7 +165,7 @@ func TestRelayFiftyHosts(t *testing.T) {
 	for _, name := range names {
 		d := s.request(home.Home{Dir: s.Path("~/" + name), Drop: s.Path("~/" + name + "/drop")})
 		s.must(team.Join(d.DB, team.Server{Host: name, URL: s.url, Creds: s.Path("~/relay/" + name + ".creds")}))
-		_, err := relay.Share(d, "shop", true)
+		_, err := relay.Share(context.Background(), d, relay.ShareOptions{Scope: "shop"})
 		s.must(err)
 		for i := range agents {
 			s.must(team.Save(d.DB, &team.Agent{Scope: "shop", Name: fmt.Sprint("agent", i), Client: "claude", State: team.Idle, Session: client.Session{ID: mail.NewID()}}))

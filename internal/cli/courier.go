@@ -6,22 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/core/delivery"
 	"handoff/internal/courier"
-	"handoff/internal/courier/notify"
 	"handoff/internal/op"
+	"handoff/internal/platform/files"
 	"handoff/internal/storage/daemon"
 	"handoff/internal/storage/home"
-	"handoff/internal/work/fileinbox"
-	"handoff/internal/work/relay"
 )
-
-// courierJobs lists what the courier does beside ringing.
-func courierJobs() []courier.Job {
-	return []courier.Job{serveSpools, fileinbox.Watch, notify.Watch, relay.Run}
-}
-
-func serveSpools(ctx context.Context, s *delivery.Service) { op.ServeSpools(ctx, s, os.Environ()) }
 
 func courierCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
@@ -32,39 +22,59 @@ func courierCommand(a *app) *cobra.Command {
 		Args:    cobra.ArbitraryArgs,
 		RunE:    needsSubcommand,
 	}
-	verb := func(name, short string, run func(context.Context, home.Home) error) *cobra.Command {
-		sub := &cobra.Command{Use: name, Short: short, Example: "  handoff courier " + name, Args: cobra.NoArgs,
-			RunE: func(cmd *cobra.Command, _ []string) error {
-				h, err := teamHome()
-				if err != nil {
-					return err
-				}
-				return run(cmd.Context(), h)
-			}}
-		cmd.AddCommand(sub)
-		return sub
+	cmd.AddCommand(
+		courierVerb("start", "Start it unless it runs", a.startCourierAndWait),
+		courierVerb("stop", "End it, until the next command or hook starts it", a.stopCourier),
+		courierStatusCommand(a),
+		courierVerb("run", "Be the courier, in the foreground", courier.Run),
+	)
+	return cmd
+}
+
+func courierVerb(name, short string, run func(context.Context, home.Home) error) *cobra.Command {
+	return &cobra.Command{
+		Use:     name,
+		Short:   short,
+		Example: "  handoff courier " + name,
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := op.CheckUnix(); err != nil {
+				return err
+			}
+			h, err := home.Find()
+			if err != nil {
+				return err
+			}
+			return run(cmd.Context(), h)
+		},
 	}
-	verb("start", "Start it unless it runs", func(ctx context.Context, h home.Home) error {
-		if _, err := a.desk("."); err != nil {
-			return err
-		}
-		id, err := daemon.Start(ctx, h)
-		if err == nil {
-			a.print("The courier is running (pid %d).", id.PID)
-		}
+}
+
+func (a *app) startCourierAndWait(ctx context.Context, h home.Home) error {
+	id, err := courier.Start(ctx, h, files.Real("."), os.Environ())
+	if err != nil {
 		return err
-	})
-	verb("stop", "End it, until the next command or hook starts it", func(ctx context.Context, h home.Home) error {
-		stopped, err := daemon.Stop(ctx, h)
-		if stopped && err == nil {
-			a.print("The courier has stopped.")
-		} else if err == nil {
-			a.print("The courier is not running.")
-		}
+	}
+	a.print("The courier is running (pid %d).", id.PID)
+	return nil
+}
+
+func (a *app) stopCourier(ctx context.Context, h home.Home) error {
+	wasRunning, err := daemon.Stop(ctx, h)
+	if err != nil {
 		return err
-	})
+	}
+	if wasRunning {
+		a.print("The courier has stopped.")
+	} else {
+		a.print("The courier is not running.")
+	}
+	return nil
+}
+
+func courierStatusCommand(a *app) *cobra.Command {
 	var asJSON bool
-	verb("status", "Say whether it runs", func(_ context.Context, h home.Home) error {
+	cmd := courierVerb("status", "Say whether it runs", func(_ context.Context, h home.Home) error {
 		id, running := daemon.Running(h)
 		switch {
 		case asJSON:
@@ -75,9 +85,7 @@ func courierCommand(a *app) *cobra.Command {
 			a.print("The courier is not running.")
 		}
 		return nil
-	}).Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	verb("run", "Be the courier, in the foreground", func(ctx context.Context, h home.Home) error {
-		return courier.Run(ctx, h, courierJobs()...)
 	})
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }

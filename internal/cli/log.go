@@ -12,7 +12,8 @@ import (
 	"handoff/internal/platform/plain"
 )
 
-const logLines = 50
+// defaultLogLength is how many messages `handoff log` lists unless it is told otherwise.
+const defaultLogLength = 50
 
 func logCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
@@ -25,41 +26,59 @@ func logCommand(a *app) *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	follow := cmd.Flags().BoolP("follow", "f", false, "go on to print each new message and change of state")
-	limit := cmd.Flags().IntP("last", "n", logLines, "only the last `N` messages; 0, the default with --json, is all")
+	limit := cmd.Flags().IntP("last", "n", defaultLogLength, "only the last `N` messages; 0, the default with --json, is all")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if *limit <= 0 || *asJSON && !*follow && !cmd.Flags().Changed("last") {
-			*limit = -1
+		options := delivery.LogOptions{Limit: *limit}
+		dumpsAll := *asJSON && !*follow && !cmd.Flags().Changed("last")
+		if dumpsAll || *limit <= 0 {
+			options.Limit = -1
 		}
-		got, err := op.Run(cmd.Context(), a.here(), op.Log, delivery.LogOptions{Limit: *limit})
-		if err == nil && *asJSON && !*follow {
+		got, err := op.Run(cmd.Context(), a.here(), op.Log, options)
+		switch {
+		case err != nil:
+			return err
+		case *follow:
+			return a.followLog(cmd.Context(), got, *asJSON)
+		case *asJSON:
 			return a.printJSON(got.Messages)
-		}
-		if err == nil && len(got.Messages) == 0 && !*follow {
+		case len(got.Messages) == 0:
 			a.remark("No mail yet.")
 		}
-		if err == nil && *follow && !*asJSON {
-			go a.followLines(cmd.Context())
+		for _, m := range got.Messages {
+			a.printLogLine(m, got.Scope == "", false)
 		}
-		for shown := map[string]bool{}; err == nil; {
-			for _, m := range got.Messages {
-				if !*asJSON {
-					a.printLogLine(m, got.Scope == "", shown[m.ID])
-					shown[m.ID] = true
-				} else if err := writeJSON(a.out, m, ""); err != nil {
-					return err
-				}
-			}
-			if !*follow {
-				return nil
-			}
-			if got, err = op.Run(cmd.Context(), a.here(), op.Log, delivery.LogOptions{Follow: true, Rev: got.Rev}); cmd.Context().Err() != nil {
-				return nil
-			}
-		}
-		return err
+		return nil
 	}
 	return cmd
+}
+
+// followLog prints the messages that it is given, and then each change until ctx ends.
+func (a *app) followLog(ctx context.Context, got delivery.LogResult, asJSON bool) error {
+	if !asJSON {
+		go a.followLines(ctx)
+	}
+	shown := map[string]bool{}
+	for {
+		for _, m := range got.Messages {
+			if asJSON {
+				if err := writeJSON(a.out, m, ""); err != nil {
+					return err
+				}
+				continue
+			}
+			a.printLogLine(m, got.Scope == "", shown[m.ID])
+			shown[m.ID] = true
+		}
+		var err error
+		got, err = op.Run(ctx, a.here(), op.Log, delivery.LogOptions{Follow: true, Rev: got.Rev})
+		if ctx.Err() != nil {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
 }
 
 // followLines prints the file inbox's lines until ctx ends. If the store fails, the mail's own loop says so.
@@ -86,5 +105,6 @@ func (a *app) printLogLine(m *mail.Message, withScope, again bool) {
 		a.print("%s  %s  %s", time.Now().Format(time.TimeOnly), m.ID, standing(m))
 		return
 	}
-	a.print("%s  %s  %s → %s  %s, %s\n    %s", plain.Clock(m.Created.Time), m.ID, m.From, to, m.Type, standing(m), plain.Line(m.Body, 100))
+	a.print("%s  %s  %s → %s  %s, %s\n    %s",
+		plain.Clock(m.Created.Time), m.ID, m.From, to, m.Type, standing(m), plain.Line(m.Body, 100))
 }

@@ -3,17 +3,16 @@ package cli
 import (
 	"cmp"
 	"context"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/core/delivery"
 	"handoff/internal/core/team"
 	"handoff/internal/op"
 	"handoff/internal/platform/plain"
+	"handoff/internal/storage/home"
 	"handoff/internal/work/relay"
 )
 
@@ -37,25 +36,28 @@ func relayCommands(a *app) []*cobra.Command {
 
 func relayInitCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "init DIR ADDRESS [HOST...]",
-		Short:   "Write a server's config, with TLS and a user for each host",
-		Long:    "Write the config for a nats-server that the hosts reach at ADDRESS (NAME or NAME:PORT). Run it again to add hosts.\nFor a cluster, give its addresses with commas between.",
+		Use:   "init DIR ADDRESS [HOST...]",
+		Short: "Write a server's config, with TLS and a user for each host",
+		Long: "Write the config for a nats-server that the hosts reach at ADDRESS (NAME or NAME:PORT). Run it again to add hosts.\n" +
+			"For a cluster, give its addresses with commas between.",
 		Example: "  handoff relay init ~/relay relay.example.com laptop build",
 		Args:    cobra.MinimumNArgs(2),
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		p, err := relay.InitServer(args[0], args[1], args[2:])
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		server, err := op.Run(cmd.Context(), a.here(), op.RelayInit, relay.InitOptions{Dir: args[0], Addresses: args[1], Hosts: args[2:]})
 		if err != nil {
 			return err
 		}
 		if *asJSON {
-			return a.printJSON(p)
+			return a.printJSON(server)
 		}
-		a.print("Hosts that the server lets in: %s.", cmp.Or(strings.Join(p.Hosts, ", "), "none"))
-		a.print("Start the server, or have a running one reload, with:\n  %s\n  nats-server --signal reload", plain.Shell("nats-server", "-c", p.Config))
-		for _, creds := range p.Creds {
-			a.print("Move %s to that host, and run there:\n  %s", creds, plain.Shell("handoff", "relay", "join", p.URL, "--creds", filepath.Base(creds)))
+		a.print("Hosts that the server lets in: %s.", cmp.Or(strings.Join(server.Hosts, ", "), "none"))
+		a.print("Start the server, or have a running one reload, with:\n  %s\n  nats-server --signal reload",
+			plain.Shell("nats-server", "-c", server.Config))
+		for _, creds := range server.Creds {
+			join := plain.Shell("handoff", "relay", "join", server.URL, "--creds", filepath.Base(creds))
+			a.print("Move %s to that host, and run there:\n  %s", creds, join)
 		}
 		return nil
 	}
@@ -64,9 +66,10 @@ func relayInitCommand(a *app) *cobra.Command {
 
 func relayJoinCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "join URL",
-		Short:   "Connect this host to a server",
-		Long:    "Try the server, and have the courier keep the connection. Off loopback it needs TLS and credentials.\nFor a cluster, give its URLs with commas between.",
+		Use:   "join URL",
+		Short: "Connect this host to a server",
+		Long: "Try the server, and have the courier keep the connection. Off loopback it needs TLS and credentials.\n" +
+			"For a cluster, give its URLs with commas between.",
 		Example: "  handoff relay join tls://relay.example.com:4222 --creds laptop.creds",
 		Args:    cobra.ExactArgs(1),
 	}
@@ -76,16 +79,14 @@ func relayJoinCommand(a *app) *cobra.Command {
 	cmd.Flags().StringVar(&s.CA, "ca", "", "a PEM `file` with the authority that signed the server's certificate")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		d, err := a.userDesk()
-		if err != nil {
-			return err
-		}
 		s.URL = args[0]
-		joined, err := relay.Join(cmd.Context(), d, s)
+		joined, err := op.Run(cmd.Context(), a.here(), op.RelayJoin, s)
 		if err != nil {
 			return err
 		}
-		a.awaitLink(cmd.Context(), d)
+		if err := a.awaitLink(cmd.Context()); err != nil {
+			return err
+		}
 		if joined.Unguarded {
 			a.remark("This server lets a host write under any name. `handoff relay init` sets one up that does not.")
 		}
@@ -102,20 +103,13 @@ func relayJoinCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-// userDesk is the desk for what only the user may do.
-func (a *app) userDesk() (*delivery.Request, error) {
-	if sandbox() != "" {
-		return nil, relay.OnlyTheUser()
+// awaitLink starts the courier and lets it connect, so that what follows finds the link up. In a sandbox it runs already.
+func (a *app) awaitLink(ctx context.Context) error {
+	if home.CourierOff() || a.here().Spool() != "" {
+		return nil
 	}
-	return a.desk(".")
-}
-
-// awaitLink starts the courier, and lets it connect, so that what follows finds the link up.
-func (a *app) awaitLink(ctx context.Context, d *delivery.Request) {
-	a.ensureCourier(d.Home)
-	if os.Getenv("HANDOFF_COURIER") != "off" {
-		relay.AwaitLink(ctx, d)
-	}
+	_, err := op.Run(ctx, a.here(), op.RelayAwait, op.None{})
+	return err
 }
 
 func relayShareCommand(a *app) *cobra.Command {
@@ -128,16 +122,13 @@ func relayShareCommand(a *app) *cobra.Command {
 		Args: cobra.MaximumNArgs(1),
 	}
 	off := cmd.Flags().Bool("off", false, "take no more mail from other hosts")
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		d, err := a.userDesk()
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		scope, err := op.Run(cmd.Context(), a.here(), op.RelayShare, relay.ShareOptions{Scope: strings.Join(args, ""), Off: *off})
 		if err != nil {
 			return err
 		}
-		scope, err := relay.Share(d, strings.Join(args, ""), !*off)
-		if err != nil {
-			return err
-		}
-		if a.ensureCourier(d.Home); *off {
+		a.here().StartCourier()
+		if *off {
 			a.print("Scope %s takes no mail from other hosts.", scope)
 		} else {
 			a.print("Scope %s takes mail from the other hosts.", scope)
@@ -154,17 +145,16 @@ func relayLeaveCommand(a *app) *cobra.Command {
 		Example: "  handoff relay leave",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			d, err := a.userDesk()
+			left, err := op.Run(cmd.Context(), a.here(), op.RelayLeave, op.None{})
 			if err != nil {
 				return err
 			}
-			left, err := relay.Leave(cmd.Context(), d)
-			if err == nil && left.Host == "" {
+			if left.Host == "" {
 				a.print("This host has joined no relay.")
-			} else if err == nil {
+			} else {
 				a.print("Left %s. Mail to and from host %s is kept until it joins again.", left.URL, left.Host)
 			}
-			return err
+			return nil
 		},
 	}
 }
@@ -178,14 +168,10 @@ func relayStatusCommand(a *app) *cobra.Command {
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if sandbox() == "" {
-			d, err := a.desk(".")
-			if err != nil {
-				return err
-			}
-			a.awaitLink(cmd.Context(), d)
+		if err := a.awaitLink(cmd.Context()); err != nil {
+			return err
 		}
-		s, err := op.Run(cmd.Context(), a.here(), op.RelayStatus, struct{}{})
+		s, err := op.Run(cmd.Context(), a.here(), op.RelayStatus, op.None{})
 		if err != nil {
 			return err
 		}

@@ -1,4 +1,4 @@
-// Package courier is the one background process of a home. It rings agents and answers their spools.
+// Package courier is the one background process of a home. It runs the loops that jobs.go lists.
 package courier
 
 import (
@@ -16,29 +16,38 @@ import (
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/proc"
 	"handoff/internal/platform/watch"
+	"handoff/internal/storage/daemon"
 	"handoff/internal/storage/home"
 )
 
-// Job is one of the courier's loops. It runs until ctx ends.
-type Job func(ctx context.Context, service *delivery.Service)
+// Start starts the courier's process unless it runs, and waits until it does. It first opens the store as any command in dir
+// would, so that a store which cannot be used is explained to the caller and not only in the courier's log.
+func Start(ctx context.Context, h home.Home, dir string, env proc.Env) (proc.ID, error) {
+	request, err := delivery.OpenRequest(h, "", dir, env)
+	if err != nil {
+		return proc.ID{}, err
+	}
+	defer request.DB.Close()
+	return daemon.Start(ctx, h)
+}
 
 // Run is the courier. It returns at once if another runs, and else when ctx ends or its home is removed.
 // When its executable is replaced it becomes the new one.
-func Run(ctx context.Context, h home.Home, jobs ...Job) error {
+func Run(ctx context.Context, h home.Home) error {
 	self, err := proc.Self()
 	if err != nil {
 		return err
 	}
 	// The courier keeps very little in memory, so by default most of its heap would be garbage below the 4 MB threshold.
 	debug.SetGCPercent(30)
-	err = serve(ctx, h, self, jobs)
+	err = serve(ctx, h, self)
 	if errors.Is(err, errReplaced) {
 		return proc.Exec(self, []string{self, "courier", "run"}, os.Environ())
 	}
 	return err
 }
 
-func serve(ctx context.Context, h home.Home, self string, jobs []Job) error {
+func serve(ctx context.Context, h home.Home, self string) error {
 	if err := os.MkdirAll(h.Dir, 0o700); err != nil {
 		return err
 	}
@@ -61,8 +70,8 @@ func serve(ctx context.Context, h home.Home, self string, jobs []Job) error {
 	var work sync.WaitGroup
 	defer work.Wait()
 	defer stop()
-	for _, job := range append([]Job{deliver, prune}, jobs...) {
-		work.Go(func() { supervise(ctx, service, job) })
+	for _, run := range jobs() {
+		work.Go(func() { supervise(ctx, service, run) })
 	}
 	err = upkeep(ctx, h, self)
 	log.Printf("courier %d ends: %v", os.Getpid(), err)
@@ -73,11 +82,11 @@ func serve(ctx context.Context, h home.Home, self string, jobs []Job) error {
 }
 
 // supervise runs a job, and starts it afresh after a panic, which would otherwise end the ringing of every agent.
-func supervise(ctx context.Context, service *delivery.Service, job Job) {
+func supervise(ctx context.Context, service *delivery.Service, run job) {
 	for pause := time.Second; ; pause = min(2*pause, time.Hour) {
 		jobCtx, stop := context.WithCancel(ctx)
 		err := fault.Caught(func() error {
-			job(jobCtx, service)
+			run(jobCtx, service)
 			return nil
 		})
 		stop()

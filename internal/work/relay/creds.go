@@ -17,46 +17,64 @@ const maxCreds = 1 << 20
 
 // credentials is what a --creds file holds. No error or log may quote it.
 type credentials struct {
-	host         string // if the file names one
+	host         string // It is empty unless the file names one.
 	password     string
 	jwt          string
 	key          nkeys.KeyPair
-	certificates string // PEM
+	certificates string // They are in PEM.
 }
 
 // readCreds reads a file of `relay init`, a NATS credentials or seed file, or one line: USER:PASSWORD.
-func readCreds(path string) (c credentials, err error) {
+func readCreds(path string) (credentials, error) {
 	if path == "" {
-		return c, nil
+		return credentials{}, nil
 	}
 	data, err := files.Read(path, maxCreds)
 	if err != nil {
-		return c, fault.Refuse("cannot read the credentials: %w", err).WithHint("give --creds the file that was made for this host")
+		return credentials{}, fault.Refuse("cannot read the credentials: %w", err).WithHint("give --creds the file that was made for this host")
 	}
-	if c, ok := parseCreds(files.Text(data)); ok {
-		return c, nil
+	c, ok := parseCreds(files.Text(data))
+	if !ok {
+		return credentials{}, fault.Refuse("%s holds no credentials", path).
+			WithHint("use a file from `handoff relay init`, a NATS .creds file, or one line: USER:PASSWORD")
 	}
-	return c, fault.Refuse("%s holds no credentials", path).WithHint("use a file from `handoff relay init`, a NATS .creds file, or one line: USER:PASSWORD")
+	return c, nil
 }
 
-func parseCreds(text string) (c credentials, ok bool) {
+func parseCreds(text string) (credentials, bool) {
 	find := func(pattern string) string {
 		if match := regexp.MustCompile(pattern).FindStringSubmatch(text); match != nil {
 			return match[1]
 		}
 		return ""
 	}
-	if seed := find(`(?m)^\s*(SU[A-Z2-7]{56})\s*$`); seed != "" {
-		c = credentials{host: find(`(?m)^\s*host:\s*([\w-]+)\s*$`), jwt: find(`USER JWT-+\s+(\S+)`), certificates: find(`(?s)(-----BEGIN CERTIFICATE.*END CERTIFICATE-----)`)}
-		if c.host == "" {
-			c.host = userOf(c.jwt)
-		}
-		var err error
-		c.key, err = nkeys.FromSeed([]byte(seed))
-		return c, err == nil
+	seed := find(`(?m)^\s*(SU[A-Z2-7]{56})\s*$`)
+	if seed == "" {
+		return parsePassword(text)
 	}
-	user, password, _ := strings.Cut(strings.TrimSpace(text), ":")
-	return credentials{host: user, password: password}, user != "" && password != "" && !strings.Contains(user+password, "\n")
+	key, err := nkeys.FromSeed([]byte(seed))
+	if err != nil {
+		return credentials{}, false
+	}
+	c := credentials{
+		key:          key,
+		host:         find(`(?m)^\s*host:\s*([\w-]+)\s*$`),
+		jwt:          find(`USER JWT-+\s+(\S+)`),
+		certificates: find(`(?s)(-----BEGIN CERTIFICATE.*END CERTIFICATE-----)`),
+	}
+	if c.host == "" {
+		c.host = userOf(c.jwt)
+	}
+	return c, true
+}
+
+func parsePassword(text string) (credentials, bool) {
+	line := strings.TrimSpace(text)
+	user, password, _ := strings.Cut(line, ":")
+	if user == "" || password == "" || strings.Contains(line, "\n") {
+		return credentials{}, false
+	}
+	return credentials{host: user, password: password}, true
 }
 
 // userOf returns the name in a user's JWT, or "". The server checks the token; the name is only a default.

@@ -1,13 +1,11 @@
 package relay
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
-	"net"
-	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -21,38 +19,16 @@ import (
 )
 
 const (
-	patience = 5 * time.Second // for each answer of the server
-	// expiry is how long a host that has gone silent still counts as online.
-	expiry = 45 * time.Second
+	// serverTimeout is how long each answer of the server may take.
+	serverTimeout = 5 * time.Second
+	// hostExpiry is how long a host that has gone silent still counts as online.
+	hostExpiry = 45 * time.Second
 )
 
 var errDenied = errors.New("the relay server does not let this host write there")
 
-// checkURLs reports whether any of a server's addresses is off loopback, and refuses those that are not safe to use.
-func checkURLs(s team.Server) (far bool, err error) {
-	for address := range strings.SplitSeq(s.URL, ",") {
-		// What is refused is never quoted, since it may hold a password.
-		if strings.Contains(address, "@") {
-			return far, fault.Refuse("the URL holds credentials, which would show in process lists and logs").WithHint("put USER:PASSWORD in a file, and give that with --creds")
-		}
-		u, err := url.Parse(address)
-		if err != nil || u.Hostname() == "" || u.Scheme != "nats" && u.Scheme != "tls" || strings.Trim(u.Path, "/")+u.RawQuery+u.Fragment != "" {
-			return far, fault.Refuse("that is not the URL of a NATS server").WithHint("write tls://NAME:4222, or nats://127.0.0.1:4222; for a cluster, several with commas between")
-		}
-		if loopback(u.Hostname()) {
-			continue
-		}
-		if far = true; u.Scheme != "tls" || s.Creds == "" {
-			return far, fault.Refuse("%s is off loopback, so it needs TLS and credentials", u.Hostname()).
-				WithHint("use tls://%s with --creds FILE; `handoff relay init` sets such a server up", u.Host)
-		}
-	}
-	return far, nil
-}
-
-func loopback(name string) bool { return name == "localhost" || net.ParseIP(name).IsLoopback() }
-
-// conn is one connection to the server. It never reconnects: whatever goes wrong ends its context, and a new one starts from the store.
+// conn is one connection to the server. It never reconnects: whatever goes wrong ends its context,
+// and a new connection starts again from what the store holds.
 type conn struct {
 	nc   *nats.Conn
 	js   jetstream.JetStream
@@ -74,28 +50,36 @@ type write struct {
 // identity tells a server that has lost its data, or another server, from the one that was there before.
 func (c *conn) identity() string { return c.stream.CachedInfo().Created.UTC().Format(time.RFC3339Nano) }
 
-// connect runs work on a connection, in a context that ends with it. It returns the first thing that went wrong, in the user's words.
+// causeOr returns why ctx has ended, which says more than the error that this caused, or else err.
+func causeOr(ctx context.Context, err error) error {
+	if cause := context.Cause(ctx); cause != nil {
+		return cause
+	}
+	return err
+}
+
+// connect runs work on a connection, in a context that ends with it. It returns the first thing that went wrong, as a refusal.
 func connect(ctx context.Context, s team.Server, work func(context.Context, *conn) error) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	c := &conn{host: s.Host, fail: fail}
-	err := c.dial(s)
-	if err == nil {
-		defer c.nc.Close()
-		defer context.AfterFunc(ctx, c.nc.Close)()
-		err = c.prepare(ctx)
+	if err := c.dial(s); err != nil {
+		return explain(s, causeOr(ctx, err))
 	}
-	if err == nil {
-		err = work(ctx, c)
+	defer c.nc.Close()
+	stopClosing := context.AfterFunc(ctx, c.nc.Close)
+	defer stopClosing()
+	if err := c.openStreams(ctx); err != nil {
+		return explain(s, causeOr(ctx, err))
 	}
-	if err == nil {
-		return nil
+	if err := work(ctx, c); err != nil {
+		return explain(s, causeOr(ctx, err))
 	}
-	return explain(s, cmp.Or(context.Cause(ctx), err))
+	return nil
 }
 
 func (c *conn) dial(s team.Server) error {
-	far, err := checkURLs(s)
+	offLoopback, err := checkURLs(s)
 	if err != nil {
 		return err
 	}
@@ -103,74 +87,115 @@ func (c *conn) dial(s team.Server) error {
 	if err != nil {
 		return err
 	}
-	// Servers that a cluster tells of have not passed checkURLs.
-	options := append(creds.options(), nats.Name("handoff "+s.Host), nats.NoReconnect(), nats.IgnoreDiscoveredServers(),
-		nats.Timeout(patience), nats.PingInterval(expiry/3), nats.CustomInboxPrefix(inbox(s.Host)), nats.ErrorHandler(c.onError),
-		nats.ClosedHandler(func(nc *nats.Conn) { c.fail(cmp.Or(nc.LastError(), nats.ErrConnectionClosed)) }))
-	if s.CA != "" {
-		if creds.certificates, err = files.ReadText(s.CA); err != nil {
-			return fault.Refuse("cannot read the certificate: %w", err).WithHint("give --ca a PEM file")
-		}
+	authorities, err := trustedAuthorities(s, creds)
+	if err != nil {
+		return err
 	}
-	if far || s.CA+creds.certificates != "" {
-		secure := &tls.Config{MinVersion: tls.VersionTLS12}
-		if s.CA+creds.certificates != "" {
-			if secure.RootCAs = x509.NewCertPool(); !secure.RootCAs.AppendCertsFromPEM([]byte(creds.certificates)) {
-				return fault.Refuse("%s holds no valid certificate", cmp.Or(s.CA, s.Creds)).WithHint("copy it from the server again")
-			}
-		}
-		options = append(options, nats.Secure(secure))
+	options := append(creds.options(),
+		nats.Name("handoff "+s.Host),
+		nats.NoReconnect(),
+		nats.IgnoreDiscoveredServers(), // Servers that a cluster tells of have not passed checkURLs.
+		nats.Timeout(serverTimeout),
+		nats.PingInterval(hostExpiry/3),
+		nats.CustomInboxPrefix(inbox(s.Host)),
+		nats.ErrorHandler(c.onError),
+		nats.ClosedHandler(c.onClosed),
+	)
+	if offLoopback || authorities != nil {
+		options = append(options, nats.Secure(&tls.Config{MinVersion: tls.VersionTLS12, RootCAs: authorities}))
 	}
 	if c.nc, err = nats.Connect(s.URL, options...); err != nil {
 		return err
 	}
-	if far && !c.nc.AuthRequired() {
+	if offLoopback && !c.nc.AuthRequired() {
 		c.nc.Close()
-		return fault.Refuse("the relay server is off loopback and lets anybody in").WithHint("give it a user for each host, as `handoff relay init` does")
+		return fault.Refuse("the relay server is off loopback and lets anybody in").
+			WithHint("give it a user for each host, as `handoff relay init` does")
 	}
-	c.js, err = jetstream.New(c.nc, jetstream.WithDefaultTimeout(patience))
+	c.js, err = jetstream.New(c.nc, jetstream.WithDefaultTimeout(serverTimeout))
 	return err
 }
 
+// trustedAuthorities returns the certificates of --ca, or else those of the credentials. With neither it returns nil,
+// which stands for the system's.
+func trustedAuthorities(s team.Server, creds credentials) (*x509.CertPool, error) {
+	certificates, path := creds.certificates, s.Creds
+	if s.CA != "" {
+		text, err := files.ReadText(s.CA)
+		if err != nil {
+			return nil, fault.Refuse("cannot read the certificate: %w", err).WithHint("give --ca a PEM file")
+		}
+		certificates, path = text, s.CA
+	} else if certificates == "" {
+		return nil, nil
+	}
+	pool := x509.NewCertPool()
+	if !pool.AppendCertsFromPEM([]byte(certificates)) {
+		return nil, fault.Refuse("%s holds no valid certificate", path).WithHint("copy it from the server again")
+	}
+	return pool, nil
+}
+
+func (c *conn) onClosed(nc *nats.Conn) {
+	err := nc.LastError()
+	if err == nil {
+		err = nats.ErrConnectionClosed
+	}
+	c.fail(err)
+}
+
 func (c *conn) onError(_ *nats.Conn, _ *nats.Subscription, err error) {
-	if w := c.writing.Load(); w != nil && errors.Is(err, nats.ErrPermissionViolation) && strings.Contains(err.Error(), `"`+w.subject+`"`) {
+	w := c.writing.Load()
+	switch {
+	case w != nil && errors.Is(err, nats.ErrPermissionViolation) && strings.Contains(err.Error(), `"`+w.subject+`"`):
 		w.deny(errDenied)
-	} else if !errors.Is(err, nats.ErrConsumerNotActive) { // a watcher mends that itself
+	case errors.Is(err, nats.ErrConsumerNotActive): // A bucket's watcher mends this by itself.
+	default:
 		c.fail(err)
 	}
 }
 
-// publish returns once the server has stored data, which may take a while on a slow line.
+// publish returns once the server has stored data. It allows for a line as slow as 32 KiB a second.
 func (c *conn) publish(ctx context.Context, subject string, data []byte) error {
+	const slowestBytesPerSecond = 32 << 10
 	ctx, deny := context.WithCancelCause(ctx)
 	defer deny(nil)
-	c.writing.Store(&write{subject, deny})
+	c.writing.Store(&write{subject: subject, deny: deny})
 	defer c.writing.Store(nil)
-	ctx, cancel := context.WithTimeout(ctx, patience+time.Duration(len(data)/(32<<10))*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, serverTimeout+time.Duration(len(data)/slowestBytesPerSecond)*time.Second)
 	defer cancel()
 	if _, err := c.js.Publish(ctx, subject, data); err != nil {
-		return cmp.Or(context.Cause(ctx), err)
+		return causeOr(ctx, err)
 	}
 	return nil
 }
 
+// explain turns what ended a connection into a refusal that says what to do.
 func explain(s team.Server, err error) error {
-	_, refusal := errors.AsType[*fault.Error](err)
-	_, certificate := errors.AsType[*tls.CertificateVerificationError](err)
-	_, answered := errors.AsType[*jetstream.APIError](err)
+	isAny := func(targets ...error) bool {
+		return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
+	}
+	_, isRefusal := errors.AsType[*fault.Error](err)
+	_, isBadCertificate := errors.AsType[*tls.CertificateVerificationError](err)
+	_, isServersAnswer := errors.AsType[*jetstream.APIError](err)
 	switch {
-	case refusal:
+	case isRefusal:
 		return err
-	case errors.Is(err, nats.ErrAuthorization), errors.Is(err, nats.ErrAuthExpired), errors.Is(err, nats.ErrAuthRevoked), errors.Is(err, nats.ErrNkeysNotSupported):
-		return fault.Refuse("the relay server refuses this host's credentials").WithHint("give --creds the file that was made for this host on that server")
-	case errors.Is(err, nats.ErrPermissionViolation), errors.Is(err, errDenied):
-		return fault.Refuse("the relay server does not let these credentials act as host %s (%w)", s.Host, err).WithHint("give --host the name that they were made for")
-	case certificate:
-		return fault.Refuse("the relay server's certificate is not trusted: %w", err).WithHint("use the name that it was made for, and give its authority with --ca FILE")
-	case errors.Is(err, nats.ErrNoResponders), errors.Is(err, jetstream.ErrJetStreamNotEnabled), errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
-		return fault.Refuse("JetStream does not answer on the relay server").WithHint("start the server with JetStream on, as `handoff relay init` sets it up")
-	case answered:
-		return fault.Refuse("the relay server refuses: %w", err).WithHint("see the server's log, its free disk space, and the account's limits")
+	case isAny(nats.ErrAuthorization, nats.ErrAuthExpired, nats.ErrAuthRevoked, nats.ErrNkeysNotSupported):
+		return fault.Refuse("the relay server refuses this host's credentials").
+			WithHint("give --creds the file that was made for this host on that server")
+	case isAny(nats.ErrPermissionViolation, errDenied):
+		return fault.Refuse("the relay server does not let these credentials act as host %s (%w)", s.Host, err).
+			WithHint("give --host the name that they were made for")
+	case isBadCertificate:
+		return fault.Refuse("the relay server's certificate is not trusted: %w", err).
+			WithHint("use the name that it was made for, and give its authority with --ca FILE")
+	case isAny(nats.ErrNoResponders, jetstream.ErrJetStreamNotEnabled, jetstream.ErrJetStreamNotEnabledForAccount):
+		return fault.Refuse("JetStream does not answer on the relay server").
+			WithHint("start the server with JetStream on, as `handoff relay init` sets it up")
+	case isServersAnswer:
+		return fault.Refuse("the relay server refuses: %w", err).
+			WithHint("see the server's log, its free disk space, and the account's limits")
 	}
 	return fault.Refuse("no link to %s: %w", s.URL, err).WithHint("see that nats-server runs there, and that its port is open")
 }

@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -27,14 +28,15 @@ func TestOffLoopbackNeedsTLSAndCredentials(t *testing.T) {
 		{"", "", garbled},
 	} {
 		_, err := checkURLs(team.Server{URL: c.url, Creds: c.creds})
-		if (err == nil) != (c.refusal == "") || err != nil && (!strings.Contains(err.Error(), c.refusal) || strings.Contains(err.Error(), "hunter2")) {
+		said := fmt.Sprint(err)
+		if (err == nil) != (c.refusal == "") || !strings.Contains(said, c.refusal) || strings.Contains(said, "hunter2") {
 			t.Errorf("%q with credentials %q: %v, want %q", c.url, c.creds, err, c.refusal)
 		}
 	}
 }
 
 func TestStreamThatRewritesSubjectsIsRefused(t *testing.T) {
-	if checkStream(jetstream.StreamConfig{}) != nil || checkStream(jetstream.StreamConfig{SubjectTransform: &jetstream.SubjectTransformConfig{}}) == nil {
+	if checkProvesSenders(jetstream.StreamConfig{}) != nil || checkProvesSenders(jetstream.StreamConfig{SubjectTransform: &jetstream.SubjectTransformConfig{}}) == nil {
 		t.Error("only the second should be refused")
 	}
 }

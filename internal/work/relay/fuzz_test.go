@@ -8,31 +8,33 @@ import (
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
+	"handoff/internal/rig/fixture"
 	"handoff/internal/storage/home"
 )
 
 // Whatever a host sends, it must not fail the queue, nor be stored as from anybody but that host.
 func FuzzEnvelope(f *testing.F) {
+	fixture.Slow(f)
 	const letter = `"from_scope":"shop","from":"impl","scope":"shop","to":"user","type":"note"`
 	for _, seed := range []string{"", "{}", `{"items":[7,null]}`, `{"items":[{"id":"aaaaaaaaaaaa",` + letter + `,"body":"aGk=","size":2}]}`,
 		`{"items":[{"id":"bbbbbbbbbbbb",` + letter + `,"body":"aGk=","size":4},{"id":"bbbbbbbbbbbb",` + letter + `,"body":"aGk=","offset":2,"size":4}]}`,
 		`{"items":[{"id":"cccccccccccc","state":"dead","version":9,"reason":"no"}]}`, `{"items":[{"id":"dddddddddddd","offset":9223372036854775807,"size":-1}]}`} {
 		f.Add([]byte(seed))
 	}
-	o, err := delivery.Open(home.Home{Dir: f.TempDir(), Drop: f.TempDir()})
+	service, err := delivery.Open(home.Home{Dir: f.TempDir(), Drop: f.TempDir()})
 	if err != nil {
 		f.Fatal(err)
 	}
-	defer o.DB.Close()
-	if _, err = team.EnsureScope(o.DB, "shop", ""); err != nil || team.SetShared(o.DB, "shop", true) != nil {
+	defer service.DB.Close()
+	if _, err = team.EnsureScope(service.DB, "shop", ""); err != nil || team.SetShared(service.DB, "shop", true) != nil {
 		f.Fatal("cannot share", err)
 	}
-	k := &keeper{Service: o, server: team.Server{Host: "here"}}
+	w := &worker{Service: service, server: team.Server{Host: "here"}}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if err := k.receive(t.Context(), "there", data); err != nil {
+		if err := w.receive(t.Context(), "there", data); err != nil {
 			t.Fatal(err)
 		}
-		stored, err := mail.Latest(o.DB, "", 5)
+		stored, err := mail.Latest(service.DB, "", 5)
 		if err != nil || slices.ContainsFunc(stored, func(m *mail.Message) bool { return mail.Host(m.From) != "there" || m.Scope != "shop" }) {
 			t.Errorf("stored %+v: %v", stored, err)
 		}

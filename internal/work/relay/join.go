@@ -14,125 +14,143 @@ import (
 	"handoff/internal/storage/store"
 )
 
-// OnlyTheUser is the refusal for an agent that would join, share or leave.
-func OnlyTheUser() error {
-	return fault.Refuse("only the user decides which machines may steer this team").WithHint("ask them to run this in a terminal of their own")
-}
-
-func needPerson(d *delivery.Request) error {
-	if d.IsPerson() {
-		return nil
-	}
-	return OnlyTheUser()
-}
-
 // JoinResult is a server that has let this host in.
 type JoinResult struct {
 	team.Server
-	Shared    []string `json:"shared"`    // from an earlier join of the same server
-	Unguarded bool     `json:"unguarded"` // it lets this host write under other names too
+	Shared    []string `json:"shared"`    // These scopes are still shared from an earlier join of the same server.
+	Unguarded bool     `json:"unguarded"` // The server lets this host write under other names too.
 }
 
 // Join tries a server and, if it takes this host, records it for the courier.
-func Join(ctx context.Context, d *delivery.Request, s team.Server) (j JoinResult, err error) {
-	if err := needPerson(d); err != nil {
-		return j, err
+func Join(ctx context.Context, req *delivery.Request, given team.Server) (JoinResult, error) {
+	server, err := completeServer(given, req.Dir)
+	if err != nil {
+		return JoinResult{}, err
 	}
-	if s, err = complete(s); err != nil {
-		return j, err
+	before, err := team.GetLink(req.DB)
+	if err != nil {
+		return JoinResult{}, err
 	}
-	before, linkErr := team.GetLink(d.DB)
-	j.Server = s
-	if j.Shared, err = sharedScopes(d.DB); cmp.Or(linkErr, err) != nil {
-		return j, cmp.Or(linkErr, err)
+	shared, err := sharedScopes(req.DB)
+	if err != nil {
+		return JoinResult{}, err
 	}
-	err = connect(ctx, s, func(ctx context.Context, c *conn) error {
-		if len(j.Shared) > 0 && before.URL != s.URL && before.Stream != c.identity() {
-			return fault.Refuse("this host has joined %s, and what it shares there (%s) would be open to the hosts of another server", before.URL, strings.Join(j.Shared, ", ")).
-				WithHint("run `handoff relay leave` first")
+	result := JoinResult{Server: server, Shared: shared}
+	err = connect(ctx, server, func(ctx context.Context, c *conn) (err error) {
+		isAnotherServer := before.URL != server.URL && before.Stream != c.identity()
+		if isAnotherServer && len(shared) > 0 {
+			return fault.Refuse("this host has joined %s, and what it shares there (%s) would be open to the hosts of another server",
+				before.URL, strings.Join(shared, ", ")).WithHint("run `handoff relay leave` first")
 		}
-		_, err := (&keeper{Service: d.Service}).read(ctx, c)
-		if err == nil {
-			_, err = c.consumer(ctx)
-		}
-		if err == nil {
-			err = c.publish(ctx, subject(s.Host, s.Host), nil)
-		}
-		if err != nil {
-			return err
-		}
-		// No host can be named "-".
-		if err = c.publish(ctx, subject(s.Host, "-"), nil); errors.Is(err, errDenied) {
-			return nil
-		}
-		j.Unguarded = true
+		result.Unguarded, err = probe(ctx, req.Service, c)
 		return err
 	})
-	if err != nil || s == before.Server {
-		return j, err
+	if err != nil {
+		return JoinResult{}, err
 	}
-	return j, team.Join(d.DB, s)
+	if server == before.Server {
+		return result, nil
+	}
+	return result, team.Join(req.DB, server)
 }
 
-// complete makes the paths absolute, for the courier, and names the host: as given, as the credentials do, or as the machine is named.
-func complete(s team.Server) (_ team.Server, err error) {
+// probe tries all that the courier will need of a server, and reports whether it also lets this host write under another name.
+func probe(ctx context.Context, service *delivery.Service, c *conn) (unguarded bool, err error) {
+	if _, err := (&worker{Service: service}).readBuckets(ctx, c); err != nil {
+		return false, err
+	}
+	if _, err := c.consumer(ctx); err != nil {
+		return false, err
+	}
+	if err := c.publish(ctx, subject(c.host, c.host), nil); err != nil {
+		return false, err
+	}
+	err = c.publish(ctx, subject(c.host, "-"), nil) // No host can be named "-".
+	if errors.Is(err, errDenied) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// completeServer makes the paths absolute, since the courier works elsewhere than in dir, and names the host:
+// as given, else as the credentials do, else as the machine is named.
+func completeServer(s team.Server, dir string) (team.Server, error) {
 	s.URL = strings.Join(strings.Fields(s.URL), "")
 	if _, err := checkURLs(s); err != nil {
 		return s, err
 	}
-	for _, path := range []*string{&s.Creds, &s.CA} {
-		if *path != "" && err == nil {
-			*path, err = filepath.Abs(*path)
-		}
+	if s.Creds != "" {
+		s.Creds = absolute(dir, s.Creds)
 	}
-	creds, credsErr := readCreds(s.Creds)
+	if s.CA != "" {
+		s.CA = absolute(dir, s.CA)
+	}
+	creds, err := readCreds(s.Creds)
+	if err != nil {
+		return s, err
+	}
 	if team.CheckName("host", creds.host) != nil {
 		creds.host = ""
 	}
-	machine, _ := os.Hostname()
+	machine, _ := os.Hostname() // Without any name, the check below refuses.
 	machine, _, _ = strings.Cut(machine, ".")
 	s.Host = strings.ToLower(cmp.Or(s.Host, creds.host, team.SanitizeName(machine)))
-	return s, cmp.Or(err, credsErr, team.CheckName("host", s.Host))
+	return s, team.CheckName("host", s.Host)
 }
 
-// Leave forgets the server and what was shared, and returns the server that was joined. Mail is kept, here and there.
-func Leave(ctx context.Context, d *delivery.Request) (left team.Server, err error) {
-	link, err := team.GetLink(d.DB)
-	if err = cmp.Or(needPerson(d), err); err != nil || link.Host == "" {
-		return left, err
+func absolute(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
 	}
-	if err := team.Leave(d.DB); err != nil {
-		return left, err
+	return filepath.Join(dir, path)
+}
+
+// Leave forgets the server and what was shared, and returns the server that was joined, if any. Mail is kept, here and there.
+func Leave(ctx context.Context, req *delivery.Request, _ struct{}) (team.Server, error) {
+	link, err := team.GetLink(req.DB)
+	if err != nil || link.Host == "" {
+		return team.Server{}, err
 	}
-	// If the server cannot be told, the entry expires, and the others can lift our halts themselves.
+	if err := team.Leave(req.DB); err != nil {
+		return team.Server{}, err
+	}
+	// If the server cannot be told, this host's entry expires, and the others can lift its halts themselves.
 	_ = connect(ctx, link.Server, func(ctx context.Context, c *conn) error {
-		b, err := (&keeper{Service: d.Service}).read(ctx, c)
+		b, err := (&worker{Service: req.Service}).readBuckets(ctx, c)
 		if err != nil {
 			return err
 		}
-		return cmp.Or(b.syncHalts(ctx), c.agents.Delete(ctx, c.host))
+		_ = b.syncHalts(ctx)
+		return c.agents.Delete(ctx, c.host)
 	})
 	return link.Server, nil
 }
 
-// Share opens a scope, by default the caller's, to mail from other hosts, or closes it. It returns the scope's name.
-func Share(d *delivery.Request, name string, on bool) (string, error) {
-	link, err := team.GetLink(d.DB)
-	if err = cmp.Or(needPerson(d), err); err != nil {
+// ShareOptions say which scope to open to mail from other hosts, or to close.
+type ShareOptions struct {
+	Scope string // It defaults to the caller's.
+	Off   bool
+}
+
+// Share opens or closes a scope, and returns its name.
+func Share(_ context.Context, req *delivery.Request, options ShareOptions) (string, error) {
+	link, err := team.GetLink(req.DB)
+	if err != nil {
 		return "", err
 	}
 	if link.Host == "" {
 		return "", fault.Refuse("this host has joined no relay").WithHint("run `handoff relay join URL --creds FILE`")
 	}
-	if name = cmp.Or(name, d.Scope); name == "" {
-		return "", d.RequireScope()
+	name := cmp.Or(options.Scope, req.Scope)
+	if name == "" {
+		return "", req.RequireScope()
 	}
-	err = d.DB.Write(func(tx store.Q) error {
-		scope, err := team.EnsureScope(tx, name, "")
-		if name = scope.Name; err != nil {
+	var scope team.Scope
+	err = req.DB.Write(func(tx store.Q) (err error) {
+		if scope, err = team.EnsureScope(tx, name, ""); err != nil {
 			return err
 		}
-		return team.SetShared(tx, name, on)
+		return team.SetShared(tx, scope.Name, !options.Off)
 	})
-	return name, err
+	return scope.Name, err
 }

@@ -20,113 +20,75 @@ import (
 	"handoff/internal/storage/store"
 )
 
-const maxAgents = 1000 // of one host
+// maxAgents is how many agents one host may announce.
+const maxAgents = 1000
 
 // presence is what one connection knows of who is online.
 type presence struct {
-	machine  string
-	twin     bool   // another machine is online under this host's name
-	told     []byte // our own entry
-	heard    map[string]heard
-	unstored map[string][]team.RemoteAgent // nil for a host that has gone
+	host      string
+	machine   string // This tells our home from another that uses the same host name.
+	nameTaken bool   // Another machine is online under this host's name.
+	ownEntry  []byte
+	heard     map[string]lastEntry
+	unsaved   map[string][]team.RemoteAgent // These hosts have changed. The list is nil for one that has gone.
 }
 
-type heard struct {
-	at  time.Time // by our own clock, since an entry's expiry is not announced
+// lastEntry is the last that was heard of a host.
+type lastEntry struct {
+	at  time.Time // The time is by our own clock, since the server does not announce an entry's expiry.
 	sum [sha256.Size]byte
 }
 
-func newPresence(h home.Home, host string) presence {
-	name, _ := os.Hostname()
-	sum := sha256.Sum256([]byte(name + "\x00" + h.Dir))
-	return presence{machine: hex.EncodeToString(sum[:8]), heard: map[string]heard{host: {at: time.Now()}}, unstored: map[string][]team.RemoteAgent{}}
-}
-
-func (b *board) alone() error {
-	if !b.twin {
-		return nil
+func newPresence(h home.Home, host string, now time.Time) presence {
+	hostname, _ := os.Hostname() // The home's path alone still tells most machines apart.
+	sum := sha256.Sum256([]byte(hostname + "\x00" + h.Dir))
+	return presence{
+		host:    host,
+		machine: hex.EncodeToString(sum[:8]),
+		heard:   map[string]lastEntry{host: {at: now}},
+		unsaved: map[string][]team.RemoteAgent{},
 	}
-	return fault.Refuse("another machine is online as host %s, and two would take each other's mail", b.conn.host).
-		WithHint("give this one its own credentials; or run `handoff relay leave` on the other, or wait %s after it has stopped", b.conn.expiry)
 }
 
-// noteHost takes in an entry. Most only renew the one before, and are not even read.
-func (b *board) noteHost(entry jetstream.KeyValueEntry) {
-	host, sum := entry.Key(), sha256.Sum256(entry.Value())
+// hear takes in a host's entry. Most entries only renew the one before, and are not even parsed.
+func (p *presence) hear(host string, value []byte, now time.Time) {
 	if !isHost(host) {
 		return
 	}
-	before := b.heard[host].sum
-	if b.heard[host] = (heard{time.Now(), sum}); sum == before {
+	before, sum := p.heard[host].sum, sha256.Sum256(value)
+	p.heard[host] = lastEntry{at: now, sum: sum}
+	if sum == before {
 		return
 	}
-	var r roll
-	online := json.Unmarshal(entry.Value(), &r) == nil // a deletion has no value
+	var entry hostEntry
+	online := json.Unmarshal(value, &entry) == nil // A deletion has no value.
 	switch {
-	case host == b.conn.host:
-		b.twin = online && r.Machine != b.machine
+	case host == p.host:
+		p.nameTaken = online && entry.Machine != p.machine
 	case online:
-		b.unstored[host] = inert(r.Agents)
+		p.unsaved[host] = sanitizeAgents(entry.Agents, now)
 	default:
-		b.unstored[host] = nil
+		p.unsaved[host] = nil
 	}
 }
 
-// announce writes this host's agents if they have changed.
-func (b *board) announce(ctx context.Context) error {
-	shares, err := team.Shares(b.DB)
-	if err != nil {
-		return err
-	}
-	agents, err := b.Presence(shares)
-	if err != nil {
-		return err
-	}
-	data, err := json.Marshal(roll{Machine: b.machine, Agents: agents[:min(len(agents), maxAgents)]})
-	if err == nil && !bytes.Equal(data, b.told) {
-		_, err = b.conn.agents.Put(ctx, b.conn.host, data)
-		b.told = data
-	}
-	return err
-}
-
-// renew keeps this host's entry and its link from expiring, and forgets the hosts that have.
-func (b *board) renew(ctx context.Context) error {
-	for host, last := range b.heard {
-		switch {
-		case time.Since(last.at) <= b.conn.expiry:
-		case host == b.conn.host:
+// expire forgets the hosts that have been silent for too long. It fails if even our own renewals no longer come back.
+func (p *presence) expire(expiry time.Duration, now time.Time) error {
+	for host, last := range p.heard {
+		if now.Sub(last.at) <= expiry {
+			continue
+		}
+		if host == p.host {
 			return errors.New("the server no longer tells of changes")
-		default:
-			delete(b.heard, host)
-			b.unstored[host] = nil
 		}
+		delete(p.heard, host)
+		p.unsaved[host] = nil
 	}
-	if _, err := b.conn.agents.Put(ctx, b.conn.host, b.told); err != nil {
-		return err
-	}
-	return b.DB.Write(b.store)
+	return nil
 }
 
-// store records the hosts that have changed, and that the link is up.
-func (b *board) store(tx store.Q) error {
-	link, err := team.GetLink(tx)
-	if err == nil && link.Stream != b.conn.identity() {
-		return errRejoined
-	}
-	for host, agents := range b.unstored {
-		if err == nil {
-			err = team.SetHost(tx, host, agents)
-		}
-	}
-	if clear(b.unstored); err != nil {
-		return err
-	}
-	return team.LinkUp(tx, link.Stream, b.conn.expiry)
-}
-
-// inert makes another host's account of its agents fit to be shown.
-func inert(agents []team.RemoteAgent) []team.RemoteAgent {
+// sanitizeAgents makes another host's account of its agents safe to show, and drops those that make no sense.
+func sanitizeAgents(agents []team.RemoteAgent, now time.Time) []team.RemoteAgent {
 	kept := []team.RemoteAgent{}
 	states := []team.State{team.Starting, team.Idle, team.Busy, team.Blocked, team.Limited, team.Gone}
 	for _, a := range agents[:min(len(agents), maxAgents)] {
@@ -136,8 +98,74 @@ func inert(agents []team.RemoteAgent) []team.RemoteAgent {
 		if team.CheckName("client", a.Client) != nil {
 			a.Client = ""
 		}
-		a.Lane, a.Issue, a.Held, a.Since = plain.Line(a.Lane, 64), plain.Line(a.Issue, 20), plain.Line(a.Held, 300), time.Unix(max(0, min(a.Since.Unix(), time.Now().Unix())), 0)
+		a.Lane = plain.Line(a.Lane, 64)
+		a.Issue = plain.Line(a.Issue, 20)
+		a.Held = plain.Line(a.Held, 300)
+		a.Since = time.Unix(max(0, min(a.Since.Unix(), now.Unix())), 0)
 		kept = append(kept, a)
 	}
 	return kept
+}
+
+func (b *buckets) noteHost(entry jetstream.KeyValueEntry) {
+	b.hear(entry.Key(), entry.Value(), time.Now())
+}
+
+func (b *buckets) checkNameIsOurs() error {
+	if !b.nameTaken {
+		return nil
+	}
+	return fault.Refuse("another machine is online as host %s, and two would take each other's mail", b.host).
+		WithHint("give this one its own credentials; or run `handoff relay leave` on the other, or wait %s after it has stopped", b.conn.expiry)
+}
+
+// announce writes this host's agents to the server if they have changed.
+func (b *buckets) announce(ctx context.Context) error {
+	shares, err := team.Shares(b.DB)
+	if err != nil {
+		return err
+	}
+	agents, err := b.Presence(shares)
+	if err != nil {
+		return err
+	}
+	data, err := json.Marshal(hostEntry{Machine: b.machine, Agents: agents[:min(len(agents), maxAgents)]})
+	if err != nil {
+		return err
+	}
+	if bytes.Equal(data, b.ownEntry) {
+		return nil
+	}
+	b.ownEntry = data
+	_, err = b.conn.agents.Put(ctx, b.host, data)
+	return err
+}
+
+// renew keeps this host's entry and its link from expiring, and forgets the hosts that have expired.
+func (b *buckets) renew(ctx context.Context, now time.Time) error {
+	if err := b.expire(b.conn.expiry, now); err != nil {
+		return err
+	}
+	if _, err := b.conn.agents.Put(ctx, b.host, b.ownEntry); err != nil {
+		return err
+	}
+	return b.DB.Write(b.saveHosts)
+}
+
+// saveHosts stores the hosts that have changed, and that the link is up.
+func (b *buckets) saveHosts(tx store.Q) error {
+	link, err := team.GetLink(tx)
+	if err != nil {
+		return err
+	}
+	if link.Stream != b.conn.identity() {
+		return errRejoined
+	}
+	for host, agents := range b.unsaved {
+		if err := team.SetHost(tx, host, agents); err != nil {
+			return err
+		}
+	}
+	clear(b.unsaved)
+	return team.LinkUp(tx, link.Stream, b.conn.expiry)
 }

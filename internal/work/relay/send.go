@@ -1,12 +1,10 @@
 package relay
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"slices"
-	"strings"
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
@@ -21,113 +19,178 @@ const (
 )
 
 // sendAll empties the outbox whenever it fills, giving each host a turn.
-func (k *keeper) sendAll(ctx context.Context, c *conn) error {
+func (w *worker) sendAll(ctx context.Context, c *conn) error {
 	for {
-		hosts, err := mail.Destinations(k.DB)
-		for i := 0; i < len(hosts) && err == nil; i++ {
-			err = k.send(ctx, c, hosts[i])
-		}
+		hosts, err := mail.Destinations(w.DB)
 		if err != nil {
 			return err
 		}
-		if len(hosts) == 0 {
-			select {
-			case <-ctx.Done():
-				return ctx.Err()
-			case <-k.outbox:
+		for _, host := range hosts {
+			if err := w.send(ctx, c, host); err != nil {
+				return err
 			}
+		}
+		if len(hosts) > 0 {
+			continue
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-w.wakeSender:
 		}
 	}
 }
 
 // send publishes the head of a host's queue. One envelope is under way at a time, and each try starts at
 // the oldest entry that the server has not confirmed, so one that lands late can only repeat what is there.
-func (k *keeper) send(ctx context.Context, c *conn, host string) error {
-	queue, err := mail.Outbox(k.DB, host, batchItems)
+func (w *worker) send(ctx context.Context, c *conn, host string) error {
+	queue, err := mail.Outbox(w.DB, host, batchItems)
 	if err != nil || len(queue) == 0 {
 		return err
 	}
 	room := min(batchBytes, int(c.nc.MaxPayload())*7/8)
-	var items []json.RawMessage
-	var halted []string
-	size, taken := 0, 0
-	for ; taken < len(queue) && size < room; taken++ {
-		parts, scope, err := k.pack(queue[taken], room/2)
-		if err != nil {
-			return err
-		}
-		if scope != "" && !slices.Contains(halted, scope) && k.ownHalt(scope) != "" {
-			halted = append(halted, scope)
-		}
-		for _, part := range parts {
-			items, size = append(items, part), size+len(part)
-		}
+	b, err := w.packBatch(queue, room)
+	if err != nil {
+		return err
 	}
-	for len(items) > 0 && err == nil {
-		n := 1
-		for size = len(items[0]); n < len(items) && size+len(items[n]) < room; n++ {
-			size += len(items[n]) + 1
-		}
-		var data []byte
-		if data, err = json.Marshal(envelope{Items: items[:n], Halted: halted}); err == nil {
-			err = c.publish(ctx, subject(host, c.host), data)
-		}
-		items = items[n:]
-	}
+	err = b.publish(ctx, c, host, room)
 	denied := errors.Is(err, errDenied)
 	if err != nil && !denied {
 		return err
 	}
-	return k.DB.Write(func(tx store.Q) error {
-		for _, o := range queue[:taken] {
-			if !denied || o.State != "" {
-				continue
-			}
-			m, err := mail.Get(tx, o.ID)
-			if m != nil {
-				err = delivery.Bounce(tx, m, 0, "the relay server does not let host "+c.host+" write to "+host)
-			}
-			if err != nil {
+	return w.DB.Write(func(tx store.Q) error {
+		if denied {
+			if err := bounceAll(tx, b.entries, "the relay server does not let host "+c.host+" write to "+host); err != nil {
 				return err
 			}
 		}
-		return mail.MarkPublished(tx, host, queue[taken-1].N)
+		return mail.MarkPublished(tx, host, b.entries[len(b.entries)-1].N)
 	})
 }
 
+// batch is the first entries of a host's queue, ready to be published.
+type batch struct {
+	entries []mail.Outgoing
+	items   []json.RawMessage
+	halted  []string // These scopes of the senders are halted on this host.
+}
+
+// packBatch takes entries from a queue until their items fill room bytes.
+func (w *worker) packBatch(queue []mail.Outgoing, room int) (batch, error) {
+	var b batch
+	size := 0
+	for _, entry := range queue {
+		items, scope, err := w.pack(entry, room/2)
+		if err != nil {
+			return batch{}, err
+		}
+		if scope != "" && !slices.Contains(b.halted, scope) && w.ownHalt(scope) != "" {
+			b.halted = append(b.halted, scope)
+		}
+		b.entries = append(b.entries, entry)
+		b.items = append(b.items, items...)
+		for _, it := range items {
+			size += len(it)
+		}
+		if size >= room {
+			break
+		}
+	}
+	return b, nil
+}
+
+func (b batch) publish(ctx context.Context, c *conn, host string, room int) error {
+	for _, items := range splitItems(b.items, room) {
+		data, err := json.Marshal(envelope{Items: items, Halted: b.halted})
+		if err != nil {
+			return err
+		}
+		if err := c.publish(ctx, subject(host, c.host), data); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// splitItems groups items, in order, into envelopes of up to room bytes. Every envelope gets at least one.
+func splitItems(items []json.RawMessage, room int) [][]json.RawMessage {
+	var envelopes [][]json.RawMessage
+	for len(items) > 0 {
+		n, size := 1, len(items[0])
+		for n < len(items) && size+len(items[n]) < room {
+			size += len(",") + len(items[n])
+			n++
+		}
+		envelopes = append(envelopes, items[:n])
+		items = items[n:]
+	}
+	return envelopes
+}
+
+// bounceAll gives the messages among these entries back to their senders. Receipts are only dropped.
+func bounceAll(tx store.Q, entries []mail.Outgoing, reason string) error {
+	for _, entry := range entries {
+		if entry.State != "" {
+			continue
+		}
+		m, err := mail.Get(tx, entry.ID)
+		if err != nil {
+			return err
+		}
+		if m == nil {
+			continue
+		}
+		if err := delivery.Bounce(tx, m, 0, reason); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // pack turns an entry of the outbox into items, none with more than partBytes of a body. For mail it also returns the sender's scope.
-func (k *keeper) pack(o mail.Outgoing, partBytes int) (parts []json.RawMessage, scope string, err error) {
-	if o.State != "" {
-		receipt, err := json.Marshal(item{ID: o.ID, State: o.State, Version: o.N, Reason: o.Reason})
+func (w *worker) pack(entry mail.Outgoing, partBytes int) (items []json.RawMessage, scope string, err error) {
+	if entry.State != "" {
+		receipt, err := json.Marshal(item{ID: entry.ID, State: entry.State, Version: entry.N, Reason: entry.Reason})
 		return []json.RawMessage{receipt}, "", err
 	}
-	m, err := mail.Get(k.DB, o.ID)
+	m, err := mail.Get(w.DB, entry.ID)
 	if err != nil || m == nil {
 		return nil, "", err
 	}
-	journey, journeyErr := mail.RemoteStatusOf(k.DB, m.ID)
-	from, scopeErr := team.GetScope(k.DB, m.Scope)
-	if err := cmp.Or(journeyErr, scopeErr, mail.LoadBodies(k.DB, m)); err != nil {
+	if err := mail.LoadBodies(w.DB, m); err != nil {
 		return nil, "", err
 	}
-	to := delivery.RemoteBox(m.To, m.Scope)
-	it := item{ID: m.ID, FromScope: m.Scope, From: m.From, Scope: to.Scope, To: to.Name, Type: m.Type, Label: m.Label, Ref: m.Ref,
-		ReplyTo: m.ReplyTo, Thread: m.Thread, Cause: m.Cause, Seq: m.Seq, Hops: m.Hops, Created: m.Created.UnixMilli(),
-		Progress: from.Progress.UnixMilli(), Silent: m.Silent, Forced: journey.Forced, Retried: journey.Retried, Size: len(m.Body)}
-	for it.Body = range slices.Chunk([]byte(m.Body), partBytes) {
-		part, err := json.Marshal(it)
+	it, err := itemFor(w.DB, m)
+	if err != nil {
+		return nil, "", err
+	}
+	for part := range slices.Chunk([]byte(m.Body), partBytes) {
+		it.Body = part
+		data, err := json.Marshal(it)
 		if err != nil {
 			return nil, "", err
 		}
-		parts, it.Offset = append(parts, part), it.Offset+len(it.Body)
+		items = append(items, data)
+		it.Offset += len(part)
 	}
-	return parts, m.Scope, nil
+	return items, m.Scope, nil
 }
 
-// ownHalt returns why a scope was halted on this host, or "" if it was not, or only follows another host.
-func (k *keeper) ownHalt(scope string) string {
-	if reason := k.Home.Halted(scope); !strings.HasPrefix(reason, adoptedMark) {
-		return reason
+// itemFor returns all that another host is told of a message, but for its body.
+func itemFor(q store.Q, m *mail.Message) (item, error) {
+	status, err := mail.RemoteStatusOf(q, m.ID)
+	if err != nil {
+		return item{}, err
 	}
-	return ""
+	scope, err := team.GetScope(q, m.Scope)
+	if err != nil {
+		return item{}, err
+	}
+	to := delivery.RemoteBox(m.To, m.Scope)
+	return item{
+		ID: m.ID, FromScope: m.Scope, From: m.From, Scope: to.Scope, To: to.Name,
+		Type: m.Type, Label: m.Label, Ref: m.Ref, ReplyTo: m.ReplyTo, Thread: m.Thread, Cause: m.Cause,
+		Seq: m.Seq, Hops: m.Hops, Created: m.Created.UnixMilli(), Progress: scope.Progress.UnixMilli(),
+		Silent: m.Silent, Forced: status.Forced, Retried: status.Retried, Size: len(m.Body),
+	}, nil
 }

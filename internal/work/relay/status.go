@@ -1,9 +1,7 @@
 package relay
 
 import (
-	"cmp"
 	"context"
-	"database/sql"
 	"time"
 
 	"handoff/internal/core/delivery"
@@ -20,75 +18,86 @@ type Status struct {
 	Problem   string          `json:"problem"`
 	Shared    []string        `json:"shared"`
 	Hosts     []team.Host     `json:"hosts"`
-	Outbox    int             `json:"outbox"`    // mail that the server does not have yet
-	OnServer  int             `json:"on_server"` // mail that waits there for its host
-	Awaited   []string        `json:"awaited"`   // the hosts that such mail is for
+	Outbox    int             `json:"outbox"`    // The server does not have this mail yet.
+	OnServer  int             `json:"on_server"` // This mail waits there for its host.
+	Awaited   []string        `json:"awaited"`   // Mail of either kind is for these hosts.
 	Dead      []*mail.Message `json:"dead"`
 	SetAside  []RejectedInput `json:"set_aside"`
 }
 
-// RejectedInput is input from another host that was refused or made no sense.
-type RejectedInput struct {
-	Host   string    `json:"host"`
-	At     mail.Time `json:"at"`
-	Reason string    `json:"reason"`
-	Start  string    `json:"start"`
+// ReadStatus reads the status from the store alone.
+func ReadStatus(ctx context.Context, req *delivery.Request, _ struct{}) (Status, error) {
+	link, err := team.GetLink(req.DB)
+	if err != nil {
+		return Status{}, err
+	}
+	s := Status{Server: link.Server, Connected: link.Up, Problem: link.Problem}
+	if s.Shared, err = sharedScopes(req.DB); err != nil {
+		return Status{}, err
+	}
+	if s.Hosts, err = team.Hosts(req.DB, ""); err != nil {
+		return Status{}, err
+	}
+	if s.Outbox, s.OnServer, err = mail.CountInTransit(req.DB); err != nil {
+		return Status{}, err
+	}
+	if s.Awaited, err = mail.AwaitedHosts(req.DB); err != nil {
+		return Status{}, err
+	}
+	if s.Dead, err = deadLetters(ctx, req); err != nil {
+		return Status{}, err
+	}
+	if s.SetAside, err = rejectedInputs(req.DB); err != nil {
+		return Status{}, err
+	}
+	return s, nil
 }
 
-// ReadStatus reads the status from the store alone.
-func ReadStatus(ctx context.Context, d *delivery.Request, _ struct{}) (s Status, err error) {
-	link, linkErr := team.GetLink(d.DB)
-	s = Status{Server: link.Server, Connected: link.Up, Problem: link.Problem}
-	s.Shared, err = sharedScopes(d.DB)
-	if err = cmp.Or(linkErr, err); err == nil {
-		s.Hosts, err = team.Hosts(d.DB, "")
-	}
-	if err == nil {
-		s.Outbox, s.OnServer, err = mail.CountInTransit(d.DB)
-	}
-	if err == nil {
-		s.Awaited, err = mail.AwaitedHosts(d.DB)
-	}
-	if err == nil {
-		s.Dead, err = mail.DeadLetters(d.DB)
-	}
-	for i := 0; i < len(s.Dead) && err == nil; i++ {
-		s.Dead[i], err = d.Show(ctx, s.Dead[i].ID)
-	}
+// deadLetters returns the dead mail to and from other hosts, as `handoff show` gives it.
+func deadLetters(ctx context.Context, req *delivery.Request) ([]*mail.Message, error) {
+	dead, err := mail.DeadLetters(req.DB)
 	if err != nil {
-		return s, err
+		return nil, err
 	}
-	s.SetAside, err = store.All(d.DB, func(rows *sql.Rows) (a RejectedInput, err error) {
-		var at int64
-		err = rows.Scan(&a.Host, &at, &a.Reason, &a.Start)
-		a.At.Time = time.UnixMilli(at)
-		return a, err
-	}, "SELECT host, at, reason, start FROM set_aside ORDER BY n")
-	return s, err
+	for i, m := range dead {
+		if dead[i], err = req.Show(ctx, m.ID); err != nil {
+			return nil, err
+		}
+	}
+	return dead, nil
 }
 
 func sharedScopes(q store.Q) ([]string, error) {
 	shares, err := team.Shares(q)
+	if err != nil {
+		return nil, err
+	}
 	names := []string{}
 	for _, share := range shares {
 		names = append(names, share.Scope)
 	}
-	return names, err
+	return names, nil
 }
 
 // ConnectionError says why the server that is joined cannot be reached, or is "".
-func ConnectionError(_ context.Context, d *delivery.Request, _ struct{}) (string, error) {
-	link, err := team.GetLink(d.DB)
+func ConnectionError(_ context.Context, req *delivery.Request, _ struct{}) (string, error) {
+	link, err := team.GetLink(req.DB)
 	return link.Problem, err
 }
 
 // AwaitLink gives a courier that has just started a moment to connect or fail.
-func AwaitLink(ctx context.Context, d *delivery.Request) {
+func AwaitLink(ctx context.Context, req *delivery.Request, _ struct{}) (struct{}, error) {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
-	for changes := watch.On(ctx, d.Home.Events()); ctx.Err() == nil; _ = changes.Sleep(ctx, time.Second) {
-		if link, err := team.GetLink(d.DB); err != nil || link.Host == "" || link.Up || link.Problem != "" {
-			return
+	changes := watch.On(ctx, req.Home.Events())
+	for {
+		link, err := team.GetLink(req.DB)
+		if err != nil {
+			return struct{}{}, err
+		}
+		isConnecting := link.Host != "" && !link.Up && link.Problem == ""
+		if !isConnecting || changes.Sleep(ctx, time.Second) != nil {
+			return struct{}{}, nil
 		}
 	}
 }

@@ -1,4 +1,8 @@
 // Package relay carries mail, receipts, halts and who is online between hosts, over NATS JetStream.
+//
+// The local store stays the outbox, and the server only carries. Run keeps one connection, on which three loops send the
+// outbox (send.go), store what arrives (receive.go), and exchange halts and agents (buckets.go). The package owns the
+// tables parts and set_aside.
 package relay
 
 import (
@@ -9,32 +13,33 @@ import (
 	"handoff/internal/core/team"
 )
 
-// What the hosts keep on the server.
+// These name what the hosts keep on the server.
 const (
-	streamName   = "handoff"        // mail and receipts, until their host has them
-	agentsBucket = "handoff_agents" // HOST: its roll, for as long as it renews them
-	haltsBucket  = "handoff_halts"  // HOST.SCOPE: why that host has halted the scope
+	streamName   = "handoff"        // The stream holds mail and receipts until their host has them.
+	agentsBucket = "handoff_agents" // The key HOST holds a hostEntry for as long as the host renews it.
+	haltsBucket  = "handoff_halts"  // The key HOST.SCOPE holds why that host has halted the scope.
 )
 
 // subject is where one host writes to another. The server's permissions tie its last word to a user.
 func subject(to, from string) string { return "handoff.mail." + to + "." + from }
 
+// inbox is the prefix of the subjects on which the server answers a host.
 func inbox(host string) string { return "_INBOX_" + host }
 
 func isHost(name string) bool {
 	return team.CheckName("host", name) == nil && name == strings.ToLower(name)
 }
 
-// roll is what a host says of itself. Fields are only ever added.
-type roll struct {
-	Machine string             `json:"machine"` // tells apart two homes that use one name
+// hostEntry is what a host says of itself. Fields are only ever added.
+type hostEntry struct {
+	Machine string             `json:"machine"` // It tells apart two homes that use one name.
 	Agents  []team.RemoteAgent `json:"agents"`
 }
 
 // envelope is one JetStream message: what one host has for another, in order. Fields are only ever added.
 type envelope struct {
 	Items  []json.RawMessage `json:"items"`
-	Halted []string          `json:"halted,omitempty"` // scopes that the sender has halted
+	Halted []string          `json:"halted,omitempty"` // The sender has halted these scopes.
 }
 
 // item is a message, a part of one, or with a State a receipt.
@@ -57,8 +62,8 @@ type item struct {
 	Cause     string `json:"cause,omitempty"`
 	Seq       int    `json:"seq,omitempty"`
 	Hops      int    `json:"hops,omitempty"`
-	Created   int64  `json:"created,omitempty"`  // Unix milliseconds
-	Progress  int64  `json:"progress,omitempty"` // likewise
+	Created   int64  `json:"created,omitempty"` // Both times are in Unix milliseconds.
+	Progress  int64  `json:"progress,omitempty"`
 	Silent    bool   `json:"silent,omitempty"`
 	Forced    bool   `json:"forced,omitempty"`
 	Retried   bool   `json:"retried,omitempty"`
@@ -68,3 +73,5 @@ type item struct {
 	Offset int    `json:"offset,omitempty"`
 	Size   int    `json:"size,omitempty"`
 }
+
+func (it item) isReceipt() bool { return it.State != "" }

@@ -10,11 +10,11 @@ import (
 )
 
 func TestAPanicEndsOnlyTheLinkAndIsToldInOneLine(t *testing.T) {
-	problem := explain(team.Server{}, contained(func() error { panic("a bad envelope") })).Error()
+	problem := explain(team.Server{}, recoverPanic(func() error { panic("a bad envelope") })).Error()
 	if !strings.HasPrefix(problem, "a fault in handoff") || strings.Contains(problem, "\n") {
 		t.Errorf("the link's problem is %q", problem)
 	}
-	if err := contained(func() error { return io.EOF }); !errors.Is(err, io.EOF) {
+	if err := recoverPanic(func() error { return io.EOF }); !errors.Is(err, io.EOF) {
 		t.Errorf("an ordinary failure became %v", err)
 	}
 }
