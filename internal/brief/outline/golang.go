@@ -15,6 +15,7 @@ func goSymbols(before, after string) (was, is []symbol) {
 	return goOutline(old, now), goOutline(now, old)
 }
 
+// goOutline returns the symbols of one version's pieces. others are the pieces of the other version.
 func goOutline(pieces, others []string) []symbol {
 	shared := make(map[string]bool, len(others))
 	for _, p := range others {
@@ -41,7 +42,7 @@ func goPieces(src string) []string {
 	var pieces []string
 	start, depth := 0, 0
 	for i := 0; i < len(src); i++ {
-		switch c := src[i]; c {
+		switch src[i] {
 		case '{', '(':
 			depth++
 		case '}', ')':
@@ -49,13 +50,7 @@ func goPieces(src string) []string {
 		case '`':
 			i = past(src, i+1, "`") - 1
 		case '"', '\'':
-			for i+1 < len(src) && src[i+1] != '\n' {
-				if i++; src[i] == c {
-					break
-				} else if src[i] == '\\' {
-					i++
-				}
-			}
+			i = goQuoteEnd(src, i)
 		case '/':
 			if strings.HasPrefix(src[i:], "//") {
 				i = lineEnd(src, i) - 1
@@ -63,15 +58,39 @@ func goPieces(src string) []string {
 				i = past(src, i+2, "*/") - 1
 			}
 		case '\n':
-			rest := src[i+1:]
-			if strings.HasPrefix(rest, "func ") || depth <= 0 &&
-				(strings.HasPrefix(rest, "type ") || strings.HasPrefix(rest, "var ") || strings.HasPrefix(rest, "const ")) {
+			if startsGoDeclaration(src[i+1:], depth) {
 				pieces = append(pieces, src[start:i+1])
 				start, depth = i+1, 0
 			}
 		}
 	}
 	return append(pieces, src[start:])
+}
+
+// goQuoteEnd returns the offset of the quote that matches the one at i, or else that of the last byte of the line.
+func goQuoteEnd(src string, i int) int {
+	mark := src[i]
+	for i+1 < len(src) && src[i+1] != '\n' {
+		i++
+		if src[i] == mark {
+			break
+		}
+		if src[i] == '\\' {
+			i++
+		}
+	}
+	return i
+}
+
+// startsGoDeclaration judges the start of a line, before which depth brackets are open.
+func startsGoDeclaration(rest string, depth int) bool {
+	if strings.HasPrefix(rest, "func ") {
+		return true
+	}
+	if depth > 0 {
+		return false
+	}
+	return strings.HasPrefix(rest, "type ") || strings.HasPrefix(rest, "var ") || strings.HasPrefix(rest, "const ")
 }
 
 // goDeclarations reads one piece. Where it does not parse, the parser's partial tree still has the name.
@@ -82,21 +101,23 @@ func goDeclarations(piece string) []symbol {
 		piece = "package p;" + piece
 	}
 	file, err := parser.ParseFile(set, "", piece, mode)
-	if err != nil && len(file.Decls) == 0 { // it gives up after ten errors
+	if err != nil && len(file.Decls) == 0 { // The parser gives up after ten errors, so the first line is read alone.
 		piece = strings.TrimSpace(piece)
 		file, _ = parser.ParseFile(set, "", piece[:lineEnd(piece, 0)], mode)
 	}
 	var symbols []symbol
+	broken := err != nil
 	add := func(name string, node ast.Node, seed digest) {
-		text := piece
-		if err == nil {
-			text = piece[node.Pos()-file.FileStart : node.End()-file.FileStart]
-		}
-		if name != "_" {
+		switch {
+		case name == "_":
+		case !broken:
+			text := piece[node.Pos()-file.FileStart : node.End()-file.FileStart]
+			symbols = append(symbols, symbol{name: name, sum: goSum(seed, text)})
+		case len(symbols) == 0:
+			// Positions cannot be trusted in a broken piece, so all of it counts towards its first symbol.
+			symbols = append(symbols, symbol{name: name, sum: goSum(seed, piece)})
+		default:
 			symbols = append(symbols, symbol{name: name, sum: seed})
-			if err == nil || len(symbols) == 1 {
-				symbols[len(symbols)-1].sum = goSum(seed, text)
-			}
 		}
 	}
 	for _, decl := range file.Decls {
@@ -104,8 +125,8 @@ func goDeclarations(piece string) []symbol {
 		case *ast.FuncDecl:
 			add(receiver(decl)+decl.Name.Name, decl, 0)
 		case *ast.GenDecl:
-			if err != nil && len(symbols) > 0 {
-				continue // a local declaration, stranded by a stray brace
+			if broken && len(symbols) > 0 {
+				continue // This is a local declaration that a stray brace has put outside its function.
 			}
 			for _, spec := range decl.Specs {
 				switch spec := spec.(type) {
@@ -122,19 +143,20 @@ func goDeclarations(piece string) []symbol {
 	return symbols
 }
 
+// receiver returns the name of a method's type with a dot after it, or "" for a function.
 func receiver(decl *ast.FuncDecl) string {
-	name := ""
-	if decl.Recv != nil && len(decl.Recv.List) > 0 && decl.Recv.List[0].Type != nil {
-		ast.Inspect(decl.Recv.List[0].Type, func(n ast.Node) bool {
-			if id, ok := n.(*ast.Ident); ok && name == "" {
-				name = id.Name + "."
-			}
-			return name == ""
-		})
+	if decl.Recv == nil || len(decl.Recv.List) == 0 || decl.Recv.List[0].Type == nil {
+		return ""
 	}
-	return name
+	for node := range ast.Preorder(decl.Recv.List[0].Type) {
+		if id, ok := node.(*ast.Ident); ok {
+			return id.Name + "."
+		}
+	}
+	return ""
 }
 
+// goSum adds the tokens and comments of a text to a sum, so that its layout does not count.
 func goSum(sum digest, text string) digest {
 	var s scanner.Scanner
 	s.Init(gotoken.NewFileSet().AddFile("", -1, len(text)), []byte(text), nil, scanner.ScanComments)

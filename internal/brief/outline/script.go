@@ -8,7 +8,7 @@ func (s statement) script(in place) declaration {
 		return s.scriptMember(in)
 	}
 	n := 0
-	for among(s.at(n), " export default declare abstract async ") || s.at(n) == "const" && s.at(n+1) == "enum" {
+	for s.isStatementModifier(n) {
 		n++
 	}
 	key, name := s.at(n), ""
@@ -35,13 +35,27 @@ func (s statement) script(in place) declaration {
 	case isDefault:
 		return s.value("default", n, true)
 	}
-	declares := among(key, " const let var ")
+	return s.scriptAssignment(n, in)
+}
+
+func (s statement) isStatementModifier(n int) bool {
+	if s.at(n) == "const" {
+		return s.at(n+1) == "enum"
+	}
+	return among(s.at(n), " export default declare abstract async ")
+}
+
+// scriptAssignment reads a variable or an assignment from the nth token on.
+func (s statement) scriptAssignment(n int, in place) declaration {
+	declares := among(s.at(n), " const let var ")
 	if declares {
 		n++
 	}
 	name, next := s.path(n)
 	equals := s.find(" = ")
-	if name == "" || next != equals && (!declares || s.at(next) != ":") || s.at(equals+1) == "require" {
+	hasType := declares && s.at(next) == ":"
+	assignsToName := next == equals || hasType
+	if name == "" || !assignsToName || s.at(equals+1) == "require" {
 		return declaration{inside: local}
 	}
 	exported := name == "module.exports" || strings.HasPrefix(strings.TrimPrefix(name, "module."), "exports.")
@@ -50,8 +64,9 @@ func (s statement) script(in place) declaration {
 			name = strings.TrimPrefix(name, prefix)
 		}
 	}
-	listed := s.f.text(s.from-1) == ","
-	return s.value(name, equals+1, in == top && (declares || exported || listed))
+	followsComma := s.f.text(s.from-1) == "," // It is the b of `const a = 1, b = 2`.
+	isDeclared := declares || exported || followsComma
+	return s.value(name, equals+1, in == top && isDeclared)
 }
 
 // path reads a.b.c from the nth token on, leaving out prototype.
@@ -89,23 +104,37 @@ func (s statement) isFunction(n int) bool {
 	if s.at(n) == "<" {
 		n++
 	}
-	return s.at(n) == "function" || s.at(n+1) == "=>" || s.at(n) == "(" && s.at(n+1) == ":"
+	hasReturnType := s.at(n) == "(" && s.at(n+1) == ":"
+	return s.at(n) == "function" || s.at(n+1) == "=>" || hasReturnType
 }
 
+// isMemberModifier reports whether the nth token modifies a member. A member may itself be named get or static.
+func (s statement) isMemberModifier(n int) bool {
+	if s.at(n) == "*" {
+		return true
+	}
+	isKeyword := among(s.at(n), " public private protected static readonly abstract override declare async get set accessor ")
+	return isKeyword && !among(s.at(n+1), " ( < = : ? ")
+}
+
+// scriptMember reads a member of a class or an object literal.
 func (s statement) scriptMember(in place) declaration {
 	n := 0
-	for s.at(n) == "*" || among(s.at(n), " public private protected static readonly abstract override declare async get set accessor ") &&
-		!among(s.at(n+1), " ( < = : ? ") {
+	for s.isMemberModifier(n) {
 		n++
 	}
-	if s.at(n) == "" || s.at(n) != "[" && s.f.tokens[s.head[n]].kind == punct {
+	if s.at(n) == "" {
+		return declaration{inside: local}
+	}
+	if isComputedName := s.at(n) == "["; !isComputedName && s.f.tokens[s.head[n]].kind == punct {
 		return declaration{inside: local}
 	}
 	name := ""
 	for i := s.head[n]; i <= s.f.tokens[s.head[n]].end && len(name) <= maxName; i++ {
 		name += strings.Trim(s.f.text(i), `"'`)
 	}
-	if n++; s.at(n) == "?" {
+	n++
+	if s.at(n) == "?" {
 		n++
 	}
 	switch {
@@ -115,7 +144,7 @@ func (s statement) scriptMember(in place) declaration {
 		return s.value(name, s.find(" = ")+1, false)
 	case s.at(n+1) == "{" && in == inline:
 		return declaration{inside: inline}
-	case s.at(n+1) == "{": // a group of methods, such as a component's
+	case s.at(n+1) == "{": // This is a group of methods, such as a component's.
 		return declaration{name: name, inside: object}
 	}
 	return s.value(name, n+1, false)

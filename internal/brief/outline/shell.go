@@ -28,7 +28,7 @@ func shellSymbols(src string) []symbol {
 			return true
 		}
 		from, to := int(decl.Pos().Offset()), min(int(decl.End().Offset()), len(src))
-		symbols = append(symbols, symbol{name: decl.Name.Value, at: from, sum: wordSum(src[min(from, to):to])})
+		symbols = append(symbols, symbol{name: decl.Name.Value, at: from, sum: digest(0).addWords(src[min(from, to):to])})
 		return false
 	})
 	return symbols
@@ -37,25 +37,26 @@ func shellSymbols(src string) []symbol {
 // shellByLayout reads a script that does not parse: a function ends at the brace that is indented as its name is.
 func shellByLayout(src string) []symbol {
 	var symbols []symbol
-	at, indent, open := 0, 0, false
+	at, functionIndent, inFunction := 0, 0, false
 	for line := range strings.Lines(src) {
-		text := strings.TrimSpace(line)
-		if name := shellFunction(text); name != "" && (!open || width(line) <= indent) {
+		text, indent := strings.TrimSpace(line), indentWidth(line)
+		isInBody := inFunction && indent > functionIndent
+		if name := shellFunction(text); name != "" && !isInBody {
 			symbols = append(symbols, symbol{name: name, at: at})
-			indent, open = width(line), true
+			functionIndent, inFunction = indent, true
 		}
-		if open {
-			s := &symbols[len(symbols)-1]
-			for w := range strings.FieldsSeq(text) {
-				s.sum = s.sum.add(w)
-			}
-			open = width(line) > indent || !strings.HasPrefix(text, "}") && !strings.HasSuffix(text, " }") && text != ")"
+		if inFunction {
+			current := &symbols[len(symbols)-1]
+			current.sum = current.sum.addWords(text)
+			closes := strings.HasPrefix(text, "}") || strings.HasSuffix(text, " }") || text == ")"
+			inFunction = isInBody || !closes
 		}
 		at += len(line)
 	}
 	return symbols
 }
 
+// shellFunction returns the name of the function that a line starts, or "".
 func shellFunction(line string) string {
 	line, keyword := strings.CutPrefix(line, "function ")
 	name := line[:strings.IndexAny(line+" ", " \t({=$\"'#")]
