@@ -15,10 +15,12 @@ import (
 
 func main() {
 	exit := run(filepath.Base(os.Args[0]), os.Args[1:])
+	// Gemini CLI drops the output of a command that ends before it has begun to read.
 	gemini.AwaitReader(os.Stdout, os.Stderr)
 	os.Exit(exit)
 }
 
+// run picks the program by the name under which it was called, and returns the exit code.
 func run(name string, args []string) int {
 	if exit, known := compat.Main(name, args); known {
 		return exit

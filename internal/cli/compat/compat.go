@@ -1,18 +1,15 @@
-// Package compat answers to the command names of the tools that handoff replaces.
+// Package compat answers to the command names of the tools that handoff replaces, with their arguments and their output.
 package compat
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"os"
 	"os/signal"
 	"slices"
-	"strings"
 	"syscall"
 
 	"handoff/internal/platform/fault"
-	"handoff/internal/platform/plain"
 	"handoff/internal/platform/proc"
 )
 
@@ -21,20 +18,20 @@ type command func(ctx context.Context, name string, args []string) int
 
 func commands() map[string]command {
 	return map[string]command{
-		"handoff-use":         paneHandoff("<scope>", "use SCOPE", (*pane).use),
-		"handoff-scope":       paneHandoff("", "status", (*pane).scope),
-		"handoff-claim-impl":  paneHandoff(claimFlags, "claim impl", claimAs("impl")),
-		"handoff-claim-audit": paneHandoff(claimFlags, "claim audit", claimAs("audit")),
-		"handoff-on":          paneHandoff("", "on", arm(true)),
-		"handoff-off":         paneHandoff("", "off", arm(false)),
-		"handoff-status":      paneHandoff("", "status", (*pane).status),
-		"handoff-targets":     paneHandoff("", "status", (*pane).targets),
-		"handoff-halt":        paneHandoff(textArgs, "halt REASON", (*pane).halt),
-		"handoff-resume":      paneHandoff("", "resume", (*pane).resume),
+		"handoff-use":         paneHandoff("<scope>", "use SCOPE", useScope),
+		"handoff-scope":       paneHandoff(noArgs, "status", showScope),
+		"handoff-claim-impl":  paneHandoff(claimArgs, "claim impl", claimAs("impl")),
+		"handoff-claim-audit": paneHandoff(claimArgs, "claim audit", claimAs("audit")),
+		"handoff-on":          paneHandoff(noArgs, "on", arm(true)),
+		"handoff-off":         paneHandoff(noArgs, "off", arm(false)),
+		"handoff-status":      paneHandoff(noArgs, "status", showArmed),
+		"handoff-targets":     paneHandoff(noArgs, "status", showTargets),
+		"handoff-halt":        paneHandoff(textArgs, "halt REASON", halt),
+		"handoff-resume":      paneHandoff(noArgs, "resume", resume),
 		"send-impl":           paneHandoff(textArgs, "send impl", sendTo("impl")),
 		"send-audit":          paneHandoff(textArgs, "send audit", sendTo("audit")),
-		"pane-msg":            subcommand,
-		"pane-inbox-await":    subcommand,
+		"pane-msg":            execSubcommand,
+		"pane-inbox-await":    execSubcommand,
 	}
 }
 
@@ -52,50 +49,20 @@ func Main(name string, args []string) (exit int, known bool) {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal ends a command that waits for its input
+	context.AfterFunc(ctx, stop) // A second signal ends a command that waits for its input.
 	return run(ctx, name, args), true
 }
 
-// subcommand becomes `handoff NAME ARGS`.
-func subcommand(_ context.Context, name string, args []string) int {
-	self, err := proc.Self()
-	if err == nil {
-		err = proc.Exec(self, append([]string{"handoff", name}, args...), os.Environ())
-	}
-	remark("ERROR: cannot run handoff: %v", err)
+// execSubcommand replaces this process with `handoff NAME ARGS`, and so returns only if that fails.
+func execSubcommand(_ context.Context, name string, args []string) int {
+	remark("ERROR: cannot run handoff: %v", execSelf(append([]string{"handoff", name}, args...)))
 	return fault.Internal
 }
 
-// paneHandoff makes a command that reports as Pane Handoff's shell functions did. ours is what replaces it.
-func paneHandoff(usage, ours string, run func(*pane, context.Context) error) command {
-	return func(ctx context.Context, name string, args []string) int {
-		p := &pane{args: args, usage: strings.TrimSpace(name + " " + usage)}
-		if slices.Equal(args, []string{"--help"}) || slices.Equal(args, []string{"-h"}) {
-			fmt.Printf("usage: %s\nSee also: handoff %s\n", p.usage, ours)
-			return 0
-		}
-		err := p.misused(usage == "" && len(args) > 0)
-		if err == nil {
-			err = p.with(ctx, run)
-		}
-		if err == nil {
-			return 0
-		}
-		f := fault.Of(err)
-		if f.Err != nil {
-			remark("ERROR: %s", err)
-		}
-		if f.Hint != "" {
-			remark("  Fix: %s", f.Hint)
-		}
-		return f.Exit
+func execSelf(argv []string) error {
+	self, err := proc.Self()
+	if err != nil {
+		return err
 	}
-}
-
-func say(format string, args ...any) {
-	fmt.Println("[handoff]", plain.Text(fmt.Sprintf(format, args...)))
-}
-
-func remark(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, "[handoff]", plain.Text(fmt.Sprintf(format, args...)))
+	return proc.Exec(self, argv, os.Environ())
 }

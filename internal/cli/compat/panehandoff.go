@@ -15,58 +15,98 @@ import (
 	"handoff/internal/core/team"
 	"handoff/internal/op"
 	"handoff/internal/platform/fault"
-	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
+	"handoff/internal/platform/plain"
 	"handoff/internal/storage/home"
 	"handoff/internal/terminal/terminals"
 	"handoff/internal/work/fileinbox"
 	"handoff/internal/work/workspace"
 )
 
+// The arguments of Pane Handoff's commands, as their usage lines give them.
 const (
-	claimFlags = "[--force] [--accept-mail]"
-	textArgs   = "[TEXT...]  (or the text on standard input)"
+	noArgs    = ""
+	claimArgs = "[--force] [--accept-mail]"
+	textArgs  = "[TEXT...]  (or the text on standard input)"
 )
 
-func (p *pane) misused(wrong bool) error {
-	if !wrong {
-		return nil
+// paneHandoff makes a command that reports as Pane Handoff's shell functions did. replacement is our own command for it.
+func paneHandoff(takes, replacement string, do action) command {
+	return func(ctx context.Context, name string, args []string) int {
+		in := &invocation{args: args, usage: strings.TrimSpace(name + " " + takes)}
+		if slices.Equal(args, []string{"--help"}) || slices.Equal(args, []string{"-h"}) {
+			fmt.Printf("usage: %s\nSee also: handoff %s\n", in.usage, replacement)
+			return 0
+		}
+		if takes == noArgs && len(args) > 0 {
+			return reportFailure(in.printUsage())
+		}
+		if err := in.run(ctx, do); err != nil {
+			return reportFailure(err)
+		}
+		return 0
 	}
-	remark("usage: %s", p.usage)
+}
+
+// reportFailure prints an error in Pane Handoff's form, and returns the exit code.
+func reportFailure(err error) int {
+	f := fault.Of(err)
+	if f.Err != nil {
+		remark("ERROR: %s", err)
+	}
+	if f.Hint != "" {
+		remark("  Fix: %s", f.Hint)
+	}
+	return f.Exit
+}
+
+func say(format string, args ...any) {
+	fmt.Println("[handoff]", plain.Text(fmt.Sprintf(format, args...)))
+}
+
+func remark(format string, args ...any) {
+	fmt.Fprintln(os.Stderr, "[handoff]", plain.Text(fmt.Sprintf(format, args...)))
+}
+
+// printUsage answers wrong arguments, and returns the refusal that ends the command.
+func (in *invocation) printUsage() error {
+	remark("usage: %s", in.usage)
 	return fault.Silent(fault.Refused)
 }
 
-// findScope returns the caller's scope or "", and creates no store only to learn that there is none.
-func (p *pane) findScope() (string, error) {
-	given := os.Getenv("HANDOFF_SCOPE")
-	if given != "" {
-		if err := checkScope(given); err != nil || p.spool != "" {
-			return given, err
+// findScope returns the caller's scope or "". It creates no store only to learn that there is no scope.
+func (in *invocation) findScope(ctx context.Context) (string, error) {
+	if named := os.Getenv("HANDOFF_SCOPE"); named != "" {
+		if err := checkScope(named); err != nil {
+			return "", err
 		}
-	}
-	if _, inRepository := git.Find("."); given == "" && !inRepository && !files.Exists(p.home.Store()) {
+		if in.inSandbox() {
+			return named, nil
+		}
+	} else if _, inRepository := git.Find("."); !inRepository && !in.entry.HasTeams() {
 		return "", nil
 	}
-	if err := p.open(""); err != nil {
-		return "", err
-	}
-	return p.desk.Scope, nil
+	caller, err := op.Run(ctx, in.entry, op.WhoAmI, op.None{})
+	return caller.Scope, err
 }
 
-func (p *pane) needScope() error {
-	scope, err := p.findScope()
-	if err == nil && scope == "" {
-		err = fault.Refuse("HANDOFF_SCOPE is not set in this pane.").WithHint("run 'handoff-use <project>' before claiming/sending.")
+func (in *invocation) requireScope(ctx context.Context) error {
+	scope, err := in.findScope(ctx)
+	if err != nil {
+		return err
 	}
-	return err
+	if scope == "" {
+		return fault.Refuse("HANDOFF_SCOPE is not set in this pane.").WithHint("run 'handoff-use <project>' before claiming/sending.")
+	}
+	return nil
 }
 
-// needDesk is needScope for a command that no sandbox may run.
-func (p *pane) needDesk() error {
-	if p.spool != "" {
+// requireScopeOutsideSandbox is requireScope for a command whose operation the spool does not carry.
+func (in *invocation) requireScopeOutsideSandbox(ctx context.Context) error {
+	if in.inSandbox() {
 		return fault.Refuse("this cannot be done from inside a sandbox").WithHint("ask the user to run it")
 	}
-	return p.needScope()
+	return in.requireScope(ctx)
 }
 
 func checkScope(scope string) error {
@@ -76,62 +116,71 @@ func checkScope(scope string) error {
 	return nil
 }
 
-func (p *pane) text(prompt string) (string, error) {
-	if len(p.args) > 0 && !slices.Equal(p.args, []string{"-"}) {
-		return strings.Join(p.args, " "), nil
+// text returns the arguments as one text or, if there are none or they are "-", standard input. what names it at a terminal.
+func (in *invocation) text(what string) (string, error) {
+	if len(in.args) > 0 && !slices.Equal(in.args, []string{"-"}) {
+		return strings.Join(in.args, " "), nil
 	}
 	if term.IsTerminal(int(os.Stdin.Fd())) {
-		remark("reading %s from stdin (Ctrl-D to finish):", prompt)
+		remark("reading %s from stdin (Ctrl-D to finish):", what)
 	}
 	return mail.ReadBody(os.Stdin)
 }
 
-func (p *pane) use(context.Context) error {
-	if err := p.misused(len(p.args) != 1); err != nil {
+func useScope(ctx context.Context, in *invocation) error {
+	if len(in.args) != 1 {
+		return in.printUsage()
+	}
+	name := in.args[0]
+	if err := checkScope(name); err != nil {
 		return err
 	}
-	if err := checkScope(p.args[0]); err != nil {
-		return err
-	}
-	if err := p.open(p.args[0]); err != nil {
-		return err
-	}
-	scope, err := p.desk.Use(p.args[0], ".")
+	entry := newEntry(name)
+	defer entry.Close()
+	used, err := op.Run(ctx, entry, op.UseScope, name)
 	if err != nil {
 		return err
 	}
-	say("scope set: %s (pane: %s)", scope.Name, cmp.Or(terminals.Here(os.Environ()).ID, "this terminal"))
-	if a := p.desk.Agent; a != nil && a.Scope != scope.Name {
-		remark("WARN: this session is %s, whose scope comes first; `handoff claim %s --scope %s` moves it", a.Address(""), a.Name, scope.Name)
-	} else if set := os.Getenv("HANDOFF_SCOPE"); set != "" && set != scope.Name {
-		remark("WARN: HANDOFF_SCOPE is %s here, and comes first", set)
+	entry.StartCourier()
+	say("scope set: %s (pane: %s)", used.Scope, cmp.Or(terminals.Here(os.Environ()).ID, "this terminal"))
+	if a := used.Agent; a != nil && a.Scope != used.Scope {
+		remark("WARN: this session is %s, whose scope comes first; `handoff claim %s --scope %s` moves it", a.Address(""), a.Name, used.Scope)
+	} else if named := os.Getenv("HANDOFF_SCOPE"); named != "" && named != used.Scope {
+		remark("WARN: HANDOFF_SCOPE is %s here, and comes first", named)
 	}
 	return nil
 }
 
-func (p *pane) scope(context.Context) error {
-	scope, err := p.findScope()
-	switch {
-	case err != nil:
-	case scope == "":
+func showScope(ctx context.Context, in *invocation) error {
+	scope, err := in.findScope(ctx)
+	if err != nil {
+		return err
+	}
+	if scope == "" {
 		say("no scope set (run: handoff-use <project>)")
-	default:
+	} else {
 		say("current scope: %s", scope)
 	}
-	return err
+	return nil
 }
 
-func claimAs(name string) func(*pane, context.Context) error {
-	return func(p *pane, ctx context.Context) error {
-		unknown := slices.ContainsFunc(p.args, func(arg string) bool { return arg != "--force" && arg != "--accept-mail" })
-		if err := p.misused(unknown); err != nil {
+func claimAs(name string) action {
+	return func(ctx context.Context, in *invocation) error {
+		options := workspace.ClaimOptions{Name: name}
+		for _, arg := range in.args {
+			switch arg {
+			case "--force":
+				options.Force = true
+			case "--accept-mail":
+				options.AcceptMail = true
+			default:
+				return in.printUsage()
+			}
+		}
+		if err := in.requireScopeOutsideSandbox(ctx); err != nil {
 			return err
 		}
-		if err := p.needDesk(); err != nil {
-			return err
-		}
-		options := workspace.ClaimOptions{Name: name, Force: slices.Contains(p.args, "--force"), AcceptMail: slices.Contains(p.args, "--accept-mail")}
-		claimed, err := workspace.Claim(ctx, p.desk, options)
+		claimed, err := op.Run(ctx, in.entry, op.ClaimName, options)
 		if err != nil {
 			return err
 		}
@@ -143,56 +192,58 @@ func claimAs(name string) func(*pane, context.Context) error {
 	}
 }
 
-func arm(on bool) func(*pane, context.Context) error {
-	return func(p *pane, _ context.Context) error {
-		if err := p.open(""); err != nil { // first, since a new store arms
+func arm(on bool) action {
+	return func(ctx context.Context, in *invocation) error {
+		if _, err := op.Run(ctx, in.entry, op.Arm, on); err != nil {
 			return err
 		}
-		if err := p.home.Arm(on); err != nil {
-			return err
-		}
-		say("%s", p.armed())
+		in.entry.StartCourier()
+		say("%s", armedWord(on))
 		return nil
 	}
 }
 
-func (p *pane) armed() string {
-	if p.home.Armed() {
+func armedWord(armed bool) string {
+	if armed {
 		return "ARMED"
 	}
 	return "DISARMED"
 }
 
-func (p *pane) status(context.Context) error {
-	fmt.Println(p.armed())
+func showArmed(ctx context.Context, in *invocation) error {
+	armed, err := op.Run(ctx, in.entry, op.IsArmed, op.None{})
+	if err != nil {
+		return err
+	}
+	fmt.Println(armedWord(armed))
 	return nil
 }
 
-func (p *pane) targets(context.Context) error {
-	if err := p.open(""); err != nil {
+func showTargets(ctx context.Context, in *invocation) error {
+	bindings, err := op.Run(ctx, in.entry, op.Bindings, op.None{})
+	if err != nil {
 		return err
 	}
-	agents, err := team.List(p.desk.DB, "")
 	fmt.Println("=== Handoff targets ===")
-	for _, a := range agents {
-		fmt.Printf("  %-40s %s\n", fileinbox.Binding(a), fileinbox.Target(a))
+	for _, b := range bindings {
+		fmt.Printf("  %-40s %s\n", b.Name, b.Target)
 	}
-	return err
+	return nil
 }
 
-func sendTo(name string) func(*pane, context.Context) error {
-	return func(p *pane, ctx context.Context) error {
-		if err := p.needScope(); err != nil {
+func sendTo(name string) action {
+	return func(ctx context.Context, in *invocation) error {
+		if err := in.requireScope(ctx); err != nil {
 			return err
 		}
-		body, err := p.text("the message")
-		if err == nil && strings.TrimSpace(body) == "" {
-			return p.misused(true)
-		}
-		if err = cmp.Or(err, mail.CheckBody(body)); err != nil {
+		body, err := in.text("the message")
+		if err != nil {
 			return err
 		}
-		m, err := op.Run(ctx, p.entry, op.Send, delivery.Draft{To: name, Body: body, ForceTarget: true})
+		if strings.TrimSpace(body) == "" {
+			return in.printUsage()
+		}
+		m, err := op.Run(ctx, in.entry, op.Send, delivery.Draft{To: name, Body: body, ForceTarget: true})
 		if err != nil {
 			return err
 		}
@@ -204,28 +255,30 @@ func sendTo(name string) func(*pane, context.Context) error {
 	}
 }
 
-func (p *pane) halt(ctx context.Context) error {
-	if err := p.needScope(); err != nil {
+func halt(ctx context.Context, in *invocation) error {
+	if err := in.requireScope(ctx); err != nil {
 		return err
 	}
-	reason, err := p.text("HALT reason")
+	reason, err := in.text("HALT reason")
 	if err != nil {
 		return err
 	}
-	scope, err := op.Run(ctx, p.entry, op.Halt, cmp.Or(strings.TrimSpace(reason), home.NoReason))
-	if err == nil {
-		say("HALT written: %s", p.home.HaltFile(scope))
+	scope, err := op.Run(ctx, in.entry, op.Halt, cmp.Or(strings.TrimSpace(reason), home.NoReason))
+	if err != nil {
+		return err
 	}
-	return err
+	say("HALT written: %s", in.home.HaltFile(scope))
+	return nil
 }
 
-func (p *pane) resume(context.Context) error {
-	if err := p.needDesk(); err != nil {
+func resume(ctx context.Context, in *invocation) error {
+	if err := in.requireScopeOutsideSandbox(ctx); err != nil {
 		return err
 	}
-	if err := p.home.Resume(p.desk.Scope); err != nil {
+	resumed, err := op.Run(ctx, in.entry, op.Resume, op.None{})
+	if err != nil {
 		return err
 	}
-	say("HALT cleared for scope=%s", p.desk.Scope)
+	say("HALT cleared for scope=%s", resumed.Scope)
 	return nil
 }

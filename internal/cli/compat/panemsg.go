@@ -5,11 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net/url"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -21,9 +18,7 @@ import (
 	"handoff/internal/core/delivery"
 	"handoff/internal/op"
 	"handoff/internal/platform/fault"
-	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
-	"handoff/internal/platform/watch"
 	"handoff/internal/work/panemail"
 )
 
@@ -45,35 +40,38 @@ See also: handoff inbox --wait`
 
 // PaneMsg runs pane-msg, and returns its exit code.
 func PaneMsg(ctx context.Context, args []string) int {
-	verbs := map[string]func(*pane, context.Context) error{
-		"send": (*pane).sendMsg, "read": readMsgs(false), "peek": readMsgs(true),
-		"status": (*pane).mailboxes, "whoami": (*pane).whoami, "sweep": (*pane).sweep,
+	verbs := map[string]action{
+		"send": sendToPane, "read": readPane(false), "peek": readPane(true),
+		"status": showMailboxes, "whoami": showOwnPane, "sweep": sweep,
 	}
 	if len(args) == 0 || verbs[args[0]] == nil {
 		fmt.Println(paneMsgHelp)
 		return fault.Refused
 	}
-	return multipane(ctx, "pane-msg", &pane{args: args[1:], usage: paneMsgHelp}, verbs[args[0]])
+	return runMultipane(ctx, "pane-msg", &invocation{args: args[1:], usage: paneMsgHelp}, verbs[args[0]])
 }
 
 // PaneInboxAwait runs pane-inbox-await, and returns its exit code.
 func PaneInboxAwait(ctx context.Context, args []string) int {
-	return multipane(ctx, "pane-inbox-await", &pane{args: args, usage: awaitHelp}, (*pane).await)
+	return runMultipane(ctx, "pane-inbox-await", &invocation{args: args, usage: awaitHelp}, awaitMail)
 }
 
-// multipane runs a command of claude-multipane.
-func multipane(ctx context.Context, name string, p *pane, run func(*pane, context.Context) error) int {
-	err := p.with(ctx, func(p *pane, ctx context.Context) error {
-		if p.spool == "" {
-			if err := p.open(""); err != nil {
+// runMultipane runs a command of claude-multipane, and reports as that tool did.
+func runMultipane(ctx context.Context, name string, in *invocation, do action) int {
+	err := in.run(ctx, func(ctx context.Context, in *invocation) error {
+		// This creates the store, whose changes the commands that wait are going to watch.
+		if !in.inSandbox() {
+			if _, err := op.Run(ctx, in.entry, op.WhoAmI, op.None{}); err != nil {
 				return err
 			}
 		}
-		return run(p, ctx)
+		return do(ctx, in)
 	})
 	if errors.Is(err, pflag.ErrHelp) {
-		fmt.Println(p.usage)
-	} else if err != nil {
+		fmt.Println(in.usage)
+		return 0
+	}
+	if err != nil {
 		f := fault.Of(err)
 		fmt.Fprintln(os.Stderr, plain.Text(strings.TrimSpace(fmt.Sprintf("%s: %v\n%s", name, err, f.Hint))))
 		return f.Exit
@@ -81,70 +79,65 @@ func multipane(ctx context.Context, name string, p *pane, run func(*pane, contex
 	return 0
 }
 
-func (p *pane) wrong(format string, args ...any) error {
-	return fault.Refuse(format, args...).WithHint("%s", p.usage)
+func (in *invocation) usageError(format string, args ...any) error {
+	return fault.Refuse(format, args...).WithHint("%s", in.usage)
 }
 
-// seconds parses two flags that each give a time, and returns the other words.
-func (p *pane) seconds(limitFlag string, limit, interval float64) (total, step time.Duration, words []string, err error) {
-	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	flags.Float64Var(&limit, limitFlag, limit, "")
-	flags.Float64Var(&interval, "interval", interval, "")
-	if err = flags.Parse(p.args); err != nil && !errors.Is(err, pflag.ErrHelp) {
-		err = p.wrong("%w", err)
-	} else if valid := limit >= 0 && limit < 1e9 && interval >= 0 && interval < 1e9; !valid {
-		err = p.wrong("--%s and --interval take a number of seconds", limitFlag)
-	}
-	return time.Duration(limit * float64(time.Second)), time.Duration(max(interval, 0.1) * float64(time.Second)), flags.Args(), err
+// sendArgs are the arguments of `pane-msg send`.
+type sendArgs struct {
+	delivery.Draft
+	forceNudge bool
 }
 
-// draft reads flags wherever they stand after the target. Every other word, an unknown flag too, is part of the body.
-func (p *pane) draft() (d delivery.Draft, forced bool, err error) {
-	if len(p.args) == 0 || p.args[0] == "" || strings.HasPrefix(p.args[0], "--") {
-		return d, false, p.wrong("send needs a target first")
+// parseSend reads flags wherever they stand after the target. Every other word, an unknown flag too, is part of the body.
+func (in *invocation) parseSend() (sendArgs, error) {
+	if len(in.args) == 0 || in.args[0] == "" || strings.HasPrefix(in.args[0], "--") {
+		return sendArgs{}, in.usageError("send needs a target first")
 	}
-	d.To = p.args[0]
+	parsed := sendArgs{Draft: delivery.Draft{To: in.args[0]}}
+	values := map[string]*string{"--type": &parsed.Type, "--ref": &parsed.Ref, "--from": &parsed.Label}
 	var body []string
-	for i := 1; i < len(p.args); i++ {
-		word := p.args[i]
-		switch value := map[string]*string{"--type": &d.Type, "--ref": &d.Ref, "--from": &d.Label}[word]; {
-		case value != nil && i+1 == len(p.args):
-			return d, false, p.wrong("%s needs a value", word)
-		case value != nil:
-			i++
-			*value = p.args[i]
-		case word == "--nudge", word == "--silent", word == "--force-nudge":
-			d.Silent, forced = word == "--silent", word == "--force-nudge"
-		case word == "--force-target":
-			d.ForceTarget = true
+	for rest := in.args[1:]; len(rest) > 0; rest = rest[1:] {
+		switch word := rest[0]; word {
+		case "--type", "--ref", "--from":
+			if len(rest) == 1 {
+				return sendArgs{}, in.usageError("%s needs a value", word)
+			}
+			rest = rest[1:]
+			*values[word] = rest[0]
+		case "--nudge", "--silent", "--force-nudge": // The last of these holds.
+			parsed.Silent, parsed.forceNudge = word == "--silent", word == "--force-nudge"
+		case "--force-target":
+			parsed.ForceTarget = true
 		default:
 			body = append(body, word)
 		}
 	}
-	if d.Body = strings.Join(body, " "); strings.TrimSpace(d.Body) == "" {
-		err = p.wrong("the message is empty")
+	parsed.Body = strings.Join(body, " ")
+	if strings.TrimSpace(parsed.Body) == "" {
+		return sendArgs{}, in.usageError("the message is empty")
 	}
-	return d, forced, err
+	return parsed, nil
 }
 
-func (p *pane) sendMsg(ctx context.Context) error {
-	draft, forced, err := p.draft()
+func sendToPane(ctx context.Context, in *invocation) error {
+	args, err := in.parseSend()
 	if err != nil {
 		return err
 	}
-	sent, err := op.Run(ctx, p.entry, op.PaneSend, draft)
-	switch {
-	case err != nil:
+	sent, err := op.Run(ctx, in.entry, op.PaneSend, args.Draft)
+	if err != nil {
 		return err
-	case draft.Silent:
+	}
+	switch {
+	case args.Silent:
 		fmt.Printf("queued → %s (no send-time nudge; the courier wakes its reader once that is free)\n", sent.Target)
 	case sent.Held != "":
 		fmt.Printf("queued → %s (not nudged — %s)\n", sent.Target, plain.Text(sent.Held))
-		if forced {
+		if args.forceNudge {
 			fmt.Fprintln(os.Stderr, "pane-msg: --force-nudge never types into a draft, a dialog or a shell; the mail goes as soon as it safely can")
 		}
-	case forced:
+	case args.forceNudge:
 		fmt.Printf("queued + nudged (forced) → %s\n", sent.Target)
 	default:
 		fmt.Printf("queued + nudged → %s (input was clear)\n", sent.Target)
@@ -152,135 +145,88 @@ func (p *pane) sendMsg(ctx context.Context) error {
 	return nil
 }
 
-func readMsgs(peek bool) func(*pane, context.Context) error {
-	return func(p *pane, ctx context.Context) error {
-		if len(p.args) > 1 {
-			return p.wrong("give at most one target")
+// readPane prints a pane's mail and then confirms it, so that mail which could not be printed stays unread.
+func readPane(peek bool) action {
+	return func(ctx context.Context, in *invocation) error {
+		if len(in.args) > 1 {
+			return in.usageError("give at most one target")
 		}
-		got, err := op.Run(ctx, p.entry, op.PaneRead, delivery.FetchOptions{Name: strings.Join(p.args, ""), Peek: peek})
+		got, err := op.Run(ctx, in.entry, op.PaneRead, delivery.FetchOptions{Name: strings.Join(in.args, ""), Peek: peek})
 		if err != nil {
 			return err
 		}
+		text := renderPaneMail(got)
+		if term.IsTerminal(int(os.Stdout.Fd())) {
+			text = plain.Text(text)
+		}
 		signal.Ignore(syscall.SIGPIPE)
-		_, printErr := fmt.Print(render(got))
+		_, printErr := fmt.Print(text)
+		var confirmErr error
 		if got.Receipt.Mark != "" {
 			got.Receipt.Printed = printErr == nil
-			_, err = op.Run(context.WithoutCancel(ctx), p.entry, op.Confirm, got.Receipt)
+			_, confirmErr = op.Run(context.WithoutCancel(ctx), in.entry, op.Confirm, got.Receipt)
 		}
 		if printErr != nil {
 			return fault.Refuse("cannot print the mail, so it stays unread: %w", printErr)
 		}
-		return err
+		return confirmErr
 	}
 }
 
-func render(got panemail.ReadResult) string {
+func renderPaneMail(got panemail.ReadResult) string {
+	if got.Total == 0 {
+		return "(inbox empty)\n"
+	}
+	if len(got.Messages) == 0 {
+		return "(no new messages)\n"
+	}
 	var text strings.Builder
 	for i, m := range got.Messages {
 		ref := ""
 		if m.Ref != "" {
 			ref = " ref=" + m.Ref
 		}
-		fmt.Fprintf(&text, "── #%d [%s] from %s%s  %s\n%s\n\n", i+1, m.Type, cmp.Or(m.Label, m.From), ref, m.Created.UTC().Format(time.RFC3339), m.Body)
-	}
-	switch {
-	case got.Total == 0:
-		return "(inbox empty)\n"
-	case len(got.Messages) == 0:
-		return "(no new messages)\n"
-	case term.IsTerminal(int(os.Stdout.Fd())):
-		return plain.Text(text.String())
+		from, at := cmp.Or(m.Label, m.From), m.Created.UTC().Format(time.RFC3339)
+		fmt.Fprintf(&text, "── #%d [%s] from %s%s  %s\n%s\n\n", i+1, m.Type, from, ref, at, m.Body)
 	}
 	return text.String()
 }
 
-func (p *pane) mailboxes(ctx context.Context) error {
-	boxes, err := op.Run(ctx, p.entry, op.PaneList, false)
-	if err == nil && len(boxes) == 0 {
-		fmt.Println("(no mailboxes yet)")
-	}
-	stale, notSet := strconv.Atoi(os.Getenv("PANE_MSG_STALE_MIN"))
-	if notSet != nil {
-		stale = 10
-	}
-	for _, box := range boxes {
-		age, minutes := "", int(time.Since(box.Oldest).Minutes())
-		if box.Unread > 0 && minutes >= stale {
-			age = fmt.Sprintf("  ⚠ STALE %dmin", minutes)
-		} else if box.Unread > 0 {
-			age = fmt.Sprintf("  (oldest %dmin)", minutes)
-		}
-		fmt.Printf("%-16s %d unread (%d total)%s\n", plain.Text(box.Key), box.Unread, box.Total, age)
-	}
-	return err
-}
-
-func (p *pane) whoami(ctx context.Context) error {
-	box, err := op.Run(ctx, p.entry, op.PaneCount, "")
-	fmt.Print(box.Target)
-	return err
-}
-
-func (p *pane) sweep(ctx context.Context) error {
-	window, interval, words, err := p.seconds("window", 90, 10)
-	if err != nil || len(words) > 0 {
-		return cmp.Or(err, p.wrong("sweep takes no target"))
-	}
-	changes := watch.On(ctx, p.home.Events())
-	for first, end := true, time.Now().Add(window); ; first = false {
-		boxes, err := op.Run(ctx, p.entry, op.PaneList, first)
-		var left []string
-		for _, box := range boxes {
-			if box.Unread > 0 {
-				left = append(left, fmt.Sprintf("%s (%d)", box.Target, box.Unread))
-			}
-		}
-		switch {
-		case err != nil:
-			return err
-		case len(left) == 0:
-			fmt.Println("sweep: all mail is read")
-			return nil
-		case time.Now().After(end) || changes.Sleep(ctx, min(interval, time.Until(end))) != nil:
-			fmt.Printf("sweep: still unread: %s; `handoff doctor` says why\n", plain.Text(strings.Join(left, ", ")))
-			return nil
-		}
-	}
-}
-
-// await exits 0 whatever the outcome, since its end is what wakes the agent that runs it.
-func (p *pane) await(ctx context.Context) error {
-	timeout, interval, words, err := p.seconds("timeout", 3600, 20)
-	if err != nil || len(words) > 1 {
-		return cmp.Or(err, p.wrong("give at most one target"))
-	}
-	target := strings.Join(words, "")
-	if target == "" && os.Getenv("TMUX_PANE") == "" {
-		fmt.Println("pane-inbox-await: not inside tmux, so there is no pane to wait for")
-		return nil
-	}
-	changes := watch.On(ctx, p.home.Events())
-	box, err := op.Run(ctx, p.entry, op.PaneCount, target)
+func showMailboxes(ctx context.Context, in *invocation) error {
+	boxes, err := op.Run(ctx, in.entry, op.PaneList, false)
 	if err != nil {
 		return err
 	}
-	lock, err := files.TryLock(filepath.Join(cmp.Or(p.spool, p.home.Dir), "await-"+url.PathEscape(box.Target)+".lock"))
-	if errors.Is(err, files.ErrLocked) {
-		fmt.Printf("pane-inbox-await: another is already waiting for %s\n", box.Target)
-		return nil
-	} else if err != nil {
+	if len(boxes) == 0 {
+		fmt.Println("(no mailboxes yet)")
+	}
+	staleMinutes, err := strconv.Atoi(os.Getenv("PANE_MSG_STALE_MIN"))
+	if err != nil {
+		staleMinutes = 10
+	}
+	for _, box := range boxes {
+		fmt.Println(mailboxLine(box, staleMinutes, time.Now()))
+	}
+	return nil
+}
+
+func mailboxLine(box panemail.Mailbox, staleMinutes int, now time.Time) string {
+	line := fmt.Sprintf("%-16s %d unread (%d total)", plain.Text(box.Key), box.Unread, box.Total)
+	minutes := int(now.Sub(box.Oldest).Minutes())
+	switch {
+	case box.Unread == 0:
+		return line
+	case minutes >= staleMinutes:
+		return fmt.Sprintf("%s  ⚠ STALE %dmin", line, minutes)
+	}
+	return fmt.Sprintf("%s  (oldest %dmin)", line, minutes)
+}
+
+func showOwnPane(ctx context.Context, in *invocation) error {
+	box, err := op.Run(ctx, in.entry, op.PaneCount, "")
+	if err != nil {
 		return err
 	}
-	defer lock.Close()
-	for end := time.Now().Add(timeout); box.Queued == 0; {
-		if time.Now().After(end) || changes.Sleep(ctx, min(interval, time.Until(end))) != nil {
-			fmt.Printf("pane-inbox-await: no mail for %s within %gs — run it again to go on waiting\n", box.Target, timeout.Seconds())
-			return nil
-		}
-		if box, err = op.Run(ctx, p.entry, op.PaneCount, target); err != nil {
-			return err
-		}
-	}
-	fmt.Printf("📨 %d unread message(s) waiting for %s — run 'pane-msg read'\n", box.Queued, box.Target)
+	fmt.Print(box.Target)
 	return nil
 }

@@ -11,13 +11,20 @@ func FuzzPaneMsgArguments(f *testing.F) {
 	f.Add("impl --silent --force-nudge  two  spaces")
 	f.Add("--timeout NaN --interval=-1")
 	f.Fuzz(func(t *testing.T, line string) {
-		p := &pane{args: strings.Split(line, " ")}
-		if total, step, _, err := p.seconds("timeout", 1, 1); err == nil && (total < 0 || step <= 0) {
-			t.Errorf("%q waits %v in steps of %v", line, total, step)
+		in := &invocation{args: strings.Split(line, " ")}
+		if wait, err := in.parseWait("timeout", 1, 1); err == nil {
+			if wait.total < 0 || wait.interval <= 0 {
+				t.Errorf("%q waits %v in steps of %v", line, wait.total, wait.interval)
+			}
 		}
-		d, _, err := p.draft()
-		if _, rest, _ := strings.Cut(line, " "); err == nil && (d.To != p.args[0] || !strings.Contains(rest, "--") && d.Body != rest) {
-			t.Errorf("%q is %+v", line, d)
+		parsed, err := in.parseSend()
+		if err != nil {
+			return
+		}
+		_, rest, _ := strings.Cut(line, " ")
+		lostWords := !strings.Contains(rest, "--") && parsed.Body != rest
+		if parsed.To != in.args[0] || lostWords {
+			t.Errorf("%q is %+v", line, parsed)
 		}
 	})
 }
