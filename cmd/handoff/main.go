@@ -15,7 +15,7 @@ import (
 
 func main() {
 	exit := run(filepath.Base(os.Args[0]), os.Args[1:])
-	// Gemini CLI drops the output of a command that ends before it has begun to read.
+	// Gemini CLI drops what it has not read soon after a command ends.
 	gemini.AwaitReader(os.Stdout, os.Stderr)
 	os.Exit(exit)
 }

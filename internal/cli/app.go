@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"os"
 
 	"handoff/internal/core/delivery"
@@ -13,6 +14,7 @@ import (
 
 // app is what commands share. It opens nothing until a command asks.
 type app struct {
+	ctx      context.Context // the running command's, for helpers that are not given it
 	in       *os.File
 	out, err *os.File
 	parsed   bool   // the flags and arguments were accepted, so an error is no usage error

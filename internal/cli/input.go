@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bufio"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,7 +18,7 @@ func (a *app) text(words []string, file string) (string, error) {
 	case file != "" && len(words) > 0:
 		return "", fault.Refuse("there is both a text and --file").WithHint("give one of them")
 	case file != "" && file != "-":
-		return op.ReadBodyFile(context.Background(), a.here(), file)
+		return op.ReadBodyFile(a.ctx, a.here(), file)
 	case len(words) == 0 || slices.Equal(words, []string{"-"}):
 		if isTerminal(a.in) {
 			a.remark("Type the text, then Ctrl-D:")

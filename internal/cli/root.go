@@ -57,6 +57,7 @@ func Main(args []string) int {
 func Root() *cobra.Command { return newRoot(newApp()) }
 
 func (a *app) run(ctx context.Context, args []string) int {
+	a.ctx = ctx
 	root := newRoot(a)
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)

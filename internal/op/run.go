@@ -40,6 +40,7 @@ func Run[In, Out any](ctx context.Context, e *Entry, o Op[In, Out], in In) (Out,
 	if e.onBehalf {
 		ctx = r.OnBehalf(ctx)
 	}
+	traceRun(ctx, o.Name, r.Caller)
 	return o.Do(ctx, r, in)
 }
 

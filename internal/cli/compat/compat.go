@@ -43,14 +43,18 @@ func Main(name string, args []string) (exit int, known bool) {
 	if name == "handoff" {
 		return 0, false
 	}
-	run, known := commands()[name]
-	if !known {
+	if _, known := commands()[name]; !known {
 		return 0, false
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second signal ends a command that waits for its input.
-	return run(ctx, name, args), true
+	return Run(ctx, name, args), true
+}
+
+// Run runs the old command of this name, which is one of Names, and returns its exit code.
+func Run(ctx context.Context, name string, args []string) int {
+	return commands()[name](ctx, name, args)
 }
 
 // execSubcommand replaces this process with `handoff NAME ARGS`, and so returns only if that fails.

@@ -147,7 +147,7 @@ func (d demo) show(ctx context.Context, server tmux.Server, pace time.Duration) 
 		return err
 	}
 	control := panes[len(panes)-1]
-	logPane := terminal.Spawn{Label: "log", Dir: d.dir, Argv: []string{d.self, "log", "--follow"}}
+	logPane := terminal.PaneSpec{Label: "log", Dir: d.dir, Argv: []string{d.self, "log", "--follow"}}
 	if _, err := server.Replace(ctx, control.Pane, logPane); err != nil {
 		return err
 	}
