@@ -4,11 +4,13 @@ import (
 	"fmt"
 
 	"handoff/internal/core/delivery"
+	"handoff/internal/core/team"
 )
 
 // UseResult is what Use did.
 type UseResult struct {
 	Scope string
+	Agent *team.Agent // the caller's, if any
 	// Overridden, if set, says why the caller's commands still go to another scope.
 	Overridden string
 }
@@ -19,7 +21,7 @@ func Use(r *delivery.Request, name string) (UseResult, error) {
 	if err != nil {
 		return UseResult{}, err
 	}
-	result := UseResult{Scope: scope.Name}
+	result := UseResult{Scope: scope.Name, Agent: r.Agent}
 	inEnv := r.Env.Get("HANDOFF_SCOPE")
 	switch {
 	case r.Agent != nil && r.Agent.Scope != scope.Name:
