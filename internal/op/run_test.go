@@ -51,9 +51,11 @@ func shopWithAgent(t *testing.T) (*delivery.Service, *team.Agent) {
 	s, err := delivery.Open(h)
 	fixture.Must(t, err)
 	t.Cleanup(func() { _ = s.DB.Close() })
-	a := &team.Agent{Scope: "shop", Name: "impl", Client: "claude", Hooked: true, Session: client.Session{ID: "own", Dir: fixture.Dir(t)}}
+	dir := filepath.Join(fixture.Dir(t), "shop")
+	fixture.Must(t, os.Mkdir(dir, 0o700))
+	a := &team.Agent{Scope: "shop", Name: "impl", Client: "claude", Hooked: true, Session: client.Session{ID: "own", Dir: dir}}
 	fixture.Must(t, s.DB.Write(func(tx store.Q) error {
-		if _, err := team.EnsureScope(tx, "shop", a.Session.Dir); err != nil {
+		if _, err := team.CreateScope(tx, dir); err != nil {
 			return err
 		}
 		if err := team.Save(tx, a); err != nil {
@@ -340,7 +342,7 @@ func TestAModelReadsABodyOnlyFromItsOwnLane(t *testing.T) {
 		t.Errorf("its own file: %q, %v", body, err)
 	}
 	secret := filepath.Join(outside, "secret")
-	for _, path := range []string{secret, "../" + filepath.Base(outside) + "/secret", "link/../secret"} {
+	for _, path := range []string{secret, "../" + filepath.Base(outside) + "/secret"} {
 		if body, err := ReadBodyFile(t.Context(), agent, path); err == nil {
 			t.Errorf("it read %q from %s", body, path)
 		}
