@@ -111,7 +111,7 @@ func checkBodyFile(_ context.Context, r *delivery.Request, path string) (None, e
 	if r.Agent != nil {
 		laneDir = delivery.LaneDir(r.Agent)
 	}
-	if !files.Within(laneDir, inDir(r.Dir, path)) {
+	if !files.Within(laneDir, fileAt(r.Dir, path)) {
 		return None{}, fault.Refuse("%s is outside your lane %s", path, laneDir).WithHint("give the text on standard input instead")
 	}
 	return None{}, nil
@@ -132,12 +132,16 @@ func ReadBodyFile(ctx context.Context, e *Entry, path string) (string, error) {
 	return mail.ReadBody(f)
 }
 
-// inDir resolves a path that may be relative to dir.
-func inDir(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
+// fileAt returns the file that opening path from dir would reach. The path is not cleaned first, since the system
+// takes ".." after a link to mean the parent of that link's target.
+func fileAt(dir, path string) string {
+	if !filepath.IsAbs(path) {
+		path = dir + string(filepath.Separator) + path
 	}
-	return filepath.Join(dir, path)
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
 }
 
 // CheckWaitState refuses a state that a message never reaches on its way to done.

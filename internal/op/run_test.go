@@ -342,7 +342,7 @@ func TestAModelReadsABodyOnlyFromItsOwnLane(t *testing.T) {
 		t.Errorf("its own file: %q, %v", body, err)
 	}
 	secret := filepath.Join(outside, "secret")
-	for _, path := range []string{secret, "../" + filepath.Base(outside) + "/secret"} {
+	for _, path := range []string{secret, "../" + filepath.Base(outside) + "/secret", "link/../secret"} {
 		if body, err := ReadBodyFile(t.Context(), agent, path); err == nil {
 			t.Errorf("it read %q from %s", body, path)
 		}
