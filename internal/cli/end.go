@@ -40,7 +40,7 @@ It refuses while the agent is in a turn, its lane holds work that is not merged,
 		}
 		a.print("Removed %s from workspace.", removed.Name)
 		if removed.Lane != nil {
-			a.printClosed(*removed.Lane, false)
+			a.printClosed(*removed.Lane)
 		}
 		if removed.Unread > 0 {
 			a.remark("Its unread mail (%d) is kept for the next agent of that name: see `handoff inbox %s --peek`.", removed.Unread, removed.Name)
@@ -106,7 +106,7 @@ The other lanes are kept and named, and restore can bring their agents back. Mai
 func (a *app) printEnded(ended workspace.EndResult) {
 	a.print("Ended %s.", strings.Join(ended.Agents, ", "))
 	for _, closed := range ended.Closed {
-		a.printClosed(closed, false)
+		a.printClosed(closed)
 	}
 	for _, kept := range ended.Kept {
 		a.say("%s", strings.ToUpper(kept.Reason[:1])+kept.Reason[1:])

@@ -3,12 +3,14 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"handoff/internal/core/lane"
+	"handoff/internal/op"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
@@ -17,8 +19,8 @@ import (
 
 func laneCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "lane", Short: "Add, list, check and close lanes: worktrees with a name", Example: "  handoff lane add coupons\n  handoff lane list",
-		Args: cobra.ArbitraryArgs, RunE: needsSubcommand,
+		Use: "lane", Short: "Add, list, check and close lanes: worktrees with a name",
+		Example: "  handoff lane add coupons\n  handoff lane list", Args: cobra.ArbitraryArgs, RunE: needsSubcommand,
 	}
 	cmd.AddCommand(laneAddCommand(a), scoped(a, laneListCommand(a))[0], laneCheckCommand(a), laneCommitCommand(a),
 		laneClaimCommand(a), laneSweepCommand(a), laneCloseCommand(a))
@@ -35,44 +37,32 @@ lane_setup in it. A lane that exists stays as it is. If --dir is a worktree alre
   handoff lane add hotfix --from v1.4 --branch fix/rounding`,
 		Args: cobra.ExactArgs(1),
 	}
-	var want lane.Spec
-	plan := lane.CreateOptions{Output: a.err}
-	cmd.Flags().StringVar(&want.Branch, "branch", "", "its `branch`, new or not (default NAME)")
-	cmd.Flags().StringVar(&want.Dir, "dir", "", "its `folder` (default REPO_NAME, beside the repository)")
-	cmd.Flags().StringVar(&plan.From, "from", "", "the `commit` where a new branch starts (default: the integration branch)")
-	cmd.Flags().BoolVar(&plan.DryRun, "dry-run", false, "print the steps, and do nothing")
-	issue := cmd.Flags().String("issue", "", "mark the issue with this `number` on it")
+	var opts orchestrate.AddOptions
+	cmd.Flags().StringVar(&opts.Branch, "branch", "", "its `branch`, new or not (default NAME)")
+	cmd.Flags().StringVar(&opts.Dir, "dir", "", "its `folder` (default REPO_NAME, beside the repository)")
+	cmd.Flags().StringVar(&opts.From, "from", "", "the `commit` where a new branch starts (default: the integration branch)")
+	cmd.Flags().BoolVar(&opts.DryRun, "dry-run", false, "print the steps, and do nothing")
+	cmd.Flags().StringVar(&opts.Issue, "issue", "", "mark the issue with this `number` on it")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		s, err := a.lanes(cmd.Context())
-		if err == nil && *issue != "" {
-			_, err = lane.ParseIssue(*issue)
+		opts.Name, opts.Local = args[0], a.laneLocal()
+		opts.Local.Output = a.err // The set-up's output is shown even without a terminal.
+		if opts.Dir != "" {
+			opts.Dir = files.Real(lane.ExpandPath(os.Environ(), opts.Dir, ""))
 		}
+		made, err := op.Run(cmd.Context(), a.here(), op.AddLane, opts)
 		if err != nil {
 			return err
 		}
-		want.Name = args[0]
-		plan.Lanes = []lane.Spec{want}
-		made, err := s.Create(cmd.Context(), plan)
-		a.tellNotices(s)
-		for _, m := range made {
-			a.warnAll(m.Notes)
-		}
-		if err == nil && *issue != "" && !plan.DryRun {
-			err = lane.SetIssue(made[0].Dir, *issue)
-		}
-		if err != nil {
-			return err
-		}
-		switch m := made[0]; {
+		switch {
 		case *asJSON:
-			return a.printJSON(m)
-		case plan.DryRun && len(m.Steps) > 0:
-			a.say("Would do:\n  %s", strings.Join(m.Steps, "\n  "))
-		case m.New:
-			a.say("Made the lane %s in %s, on the branch %s.", m.Name, m.Dir, m.Branch)
+			return a.printJSON(made)
+		case opts.DryRun && len(made.Steps) > 0:
+			a.say("Would do:\n  %s", strings.Join(made.Steps, "\n  "))
+		case made.New:
+			a.say("Made the lane %s in %s, on the branch %s.", made.Name, made.Dir, made.Branch)
 		default:
-			a.say("The lane %s is already in %s.", m.Name, m.Dir)
+			a.say("The lane %s is already in %s.", made.Name, made.Dir)
 		}
 		return nil
 	}
@@ -87,19 +77,24 @@ func laneListCommand(a *app) *cobra.Command {
 	most := cmd.Flags().Int("max", 0, "exit 1 if there are more lanes than this `number`")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		listed, err := listLanes.run(cmd.Context(), a, struct{}{})
+		listed, err := op.Run(cmd.Context(), a.here(), op.ListLanes, orchestrate.ListOptions{Local: a.laneLocal()})
 		if err != nil {
 			return err
 		}
-		if a.warnAll(listed.Problems); *asJSON {
+		a.warnAll(listed.Problems)
+		if *asJSON {
 			err = a.printJSON(listed.Rows)
 		} else {
 			err = a.printLanes(listed.Rows)
 		}
-		if err == nil && *most > 0 && len(listed.Rows) > *most {
-			return fault.Refuse("there are %d lanes, and the limit is %d", len(listed.Rows), *most).WithHint("find those to close with `handoff lane sweep`")
+		if err != nil {
+			return err
 		}
-		return err
+		if *most > 0 && len(listed.Rows) > *most {
+			return fault.Refuse("there are %d lanes, and the limit is %d", len(listed.Rows), *most).
+				WithHint("find those to close with `handoff lane sweep`")
+		}
+		return nil
 	}
 	return cmd
 }
@@ -114,8 +109,8 @@ func (a *app) printLanes(rows []orchestrate.Row) error {
 		if r.Missing {
 			r.Dir += " (no worktree)"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\t%d\t%d\t%s\n", r.Name, cmp.Or(plain.Text(r.Branch), "-"), cmp.Or(strings.Join(r.Agents, ","), "-"),
-			cmp.Or(r.Issue, "-"), r.Ahead, r.Behind, r.Dirty, plain.Line(r.Dir, 1000))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\t%d\t%d\t%s\n", r.Name, cmp.Or(plain.Text(r.Branch), "-"),
+			cmp.Or(strings.Join(r.Agents, ","), "-"), cmp.Or(r.Issue, "-"), r.Ahead, r.Behind, r.Dirty, plain.Line(r.Dir, 1000))
 	}
 	return table.Flush()
 }
@@ -127,26 +122,21 @@ func laneClaimCommand(a *app) *cobra.Command {
 		Example: "  handoff lane claim coupons 42",
 		Args:    cobra.ExactArgs(2),
 	}
-	var how lane.ClaimOptions
-	cmd.Flags().BoolVar(&how.NoAssignee, "no-assignee", false, "only label it")
-	cmd.Flags().BoolVar(&how.DryRun, "dry-run", false, "say what would be done, and do nothing")
+	var opts orchestrate.ClaimOptions
+	cmd.Flags().BoolVar(&opts.NoAssignee, "no-assignee", false, "only label it")
+	cmd.Flags().BoolVar(&opts.DryRun, "dry-run", false, "say what would be done, and do nothing")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		issue, err := lane.ParseIssue(args[1])
+		opts.Lane, opts.Issue, opts.Local = args[0], args[1], a.laneLocal()
+		claimed, err := op.Run(cmd.Context(), a.here(), op.ClaimIssue, opts)
 		if err != nil {
 			return err
 		}
-		s, err := a.lanes(cmd.Context())
-		if err != nil {
-			return err
+		if opts.DryRun {
+			a.print("Would give issue #%s the label %s.", claimed.Issue, claimed.Label)
+		} else {
+			a.say("Issue #%s of %s has the label %s.", claimed.Issue, cmp.Or(claimed.Repository, "this repository"), claimed.Label)
 		}
-		claimed, err := s.Claim(cmd.Context(), args[0], args[1], how)
-		if err == nil && how.DryRun {
-			a.print("Would give issue #%s the label %s.", issue, claimed.Label)
-		} else if err == nil {
-			s.Home.Announce()
-			a.say("Issue #%s of %s has the label %s.", issue, cmp.Or(claimed.Repository, "this repository"), claimed.Label)
-		}
-		return err
+		return nil
 	}
 	return cmd
 }
@@ -159,14 +149,15 @@ func laneCommitCommand(a *app) *cobra.Command {
 From a sandbox, git runs no hooks until the merge, and the main worktree and the integration branch are refused.`,
 		Example: "  handoff lane commit -m 'Add the coupon field'",
 	}
-	var c orchestrate.CommitOptions
-	cmd.Flags().StringVarP(&c.Message, "message", "m", "", "the commit's `text`")
+	var opts orchestrate.CommitOptions
+	cmd.Flags().StringVarP(&opts.Message, "message", "m", "", "the commit's `text`")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		for _, path := range args {
-			c.Paths = append(c.Paths, files.Real(path))
+			opts.Paths = append(opts.Paths, files.Real(path))
 		}
-		done, err := commitLane.run(cmd.Context(), a, c)
+		opts.Local = a.laneLocal()
+		done, err := op.Run(cmd.Context(), a.here(), op.CommitLane, opts)
 		if err != nil {
 			return err
 		}

@@ -1,34 +1,19 @@
 package cli
 
 import (
-	"cmp"
-	"context"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"handoff/internal/core/lane"
+	"handoff/internal/op"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
-	"handoff/internal/platform/git"
-	"handoff/internal/storage/home"
+	"handoff/internal/work/orchestrate"
 )
 
-// laneCheck has the flags of Mercury's lane-assertion.sh.
-type laneCheck struct {
-	marker, memoryDir, lanesFile, root, cwd, branch, format string
-	json                                                    bool
-}
-
+// laneCheckCommand has the flags and the exit codes of Mercury's lane-assertion.sh.
 func laneCheckCommand(a *app) *cobra.Command {
-	// Exit 1 means a missing marker here, so a usage error has a code of its own.
-	usage := func(cmd *cobra.Command, err error) error {
-		if err == nil {
-			return nil
-		}
-		return fault.Refuse("%w", err).Exits(lane.BadArguments).WithHint("%s", cmp.Or(fault.Of(err).Hint, "run `"+cmd.CommandPath()+" --help`"))
-	}
 	cmd := &cobra.Command{
 		Use:   "check [LANE]",
 		Short: "Assert that a lane's marker, this directory and this branch agree",
@@ -39,86 +24,87 @@ Exit 0: aligned. 1: no marker. 2: wrong directory. 3: wrong branch. 4: unknown l
 5: bad arguments. 6: more than one worktree path.`,
 		Example: `  handoff lane check coupons
   handoff lane check --marker '[LANE=coupons]' --json`,
-		Args: func(cmd *cobra.Command, args []string) error { return usage(cmd, cobra.MaximumNArgs(1)(cmd, args)) },
+		Args: func(cmd *cobra.Command, args []string) error {
+			return badCheckArguments(cmd, cobra.MaximumNArgs(1)(cmd, args))
+		},
 	}
-	cmd.SetFlagErrorFunc(usage)
-	var c laneCheck
+	cmd.SetFlagErrorFunc(badCheckArguments)
+	var opts orchestrate.CheckOptions
 	f := cmd.Flags()
-	f.StringVar(&c.marker, "marker", "", "a `text` whose first word is [LANE=NAME]")
-	f.StringVar(&c.lanesFile, "lanes-file", "", "the `path` of LANES.md")
-	f.StringVar(&c.memoryDir, "memory-dir", "", "the `folder` that holds LANES.md")
-	f.StringVar(&c.root, "repo-root", "", "a `folder` of the repository")
-	f.StringVar(&c.cwd, "cwd", ".", "the `directory` to check")
-	f.StringVar(&c.branch, "branch", "", "the `branch` to check (default: the one there)")
-	f.StringVar(&c.format, "format", "text", "`text` or json")
-	f.BoolVar(&c.json, "json", false, "print JSON")
+	f.StringVar(&opts.Marker, "marker", "", "a `text` whose first word is [LANE=NAME]")
+	f.StringVar(&opts.LanesFile, "lanes-file", "", "the `path` of LANES.md")
+	f.StringVar(&opts.MemoryDir, "memory-dir", "", "the `folder` that holds LANES.md")
+	f.StringVar(&opts.Root, "repo-root", "", "a `folder` of the repository")
+	f.StringVar(&opts.Dir, "cwd", ".", "the `directory` to check")
+	f.StringVar(&opts.Branch, "branch", "", "the `branch` to check (default: the one there)")
+	format := f.String("format", "text", "`text` or json")
+	asJSON := f.Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if c.format != "text" && c.format != "json" {
-			return usage(cmd, fault.Refuse("unknown format %q", c.format).WithHint("use text or json"))
+		if *format != "text" && *format != "json" {
+			return badCheckArguments(cmd, fault.Refuse("unknown format %q", *format).WithHint("use text or json"))
 		}
-		v := lane.CheckResult{Verdict: "disabled"}
-		if os.Getenv(lane.CheckDisabledVar) != "1" {
-			s, err := c.open(cmd.Context())
-			if err != nil {
-				return usage(cmd, err)
-			}
-			a.warnAll(s.LanesFile.Problems)
-			v = s.Check(c.name(a, args), c.cwd, c.branch)
+		if len(args) > 0 {
+			opts.Lane = &args[0]
 		}
-		return c.report(a, v)
+		if opts.Root != "" {
+			opts.Root = files.Real(opts.Root)
+		}
+		opts.Dir, opts.ReadPrompt, opts.Local = files.Real(opts.Dir), a.readPipedPrompt, a.laneLocal()
+		result, err := op.Run(cmd.Context(), a.here(), op.CheckLane, opts)
+		if err != nil {
+			return badCheckArguments(cmd, err)
+		}
+		if *asJSON || *format == "json" {
+			return a.printCheckJSON(result)
+		}
+		return a.printCheck(result)
 	}
 	return cmd
 }
 
-// open also serves a directory outside any repository, if there is a LANES.md to check it against.
-func (c laneCheck) open(ctx context.Context) (s *lane.Repo, err error) {
-	h, err := home.Find()
-	if err != nil {
-		return nil, err
+// badCheckArguments gives an error an exit code of its own, because 1 means a missing marker here. It passes nil through.
+func badCheckArguments(cmd *cobra.Command, err error) error {
+	if err == nil {
+		return nil
 	}
-	dir := cmp.Or(c.root, c.cwd)
-	if _, inGit := git.Find(dir); !inGit && c.root == "" {
-		dir = "."
+	hint := fault.Of(err).Hint
+	if hint == "" {
+		hint = "run `" + cmd.CommandPath() + " --help`"
 	}
-	s, openErr := lane.Open(ctx, h, dir)
-	if openErr != nil {
-		s = &lane.Repo{Root: files.Real(dir)}
-	}
-	if s.LanesFile, err = lane.FindLanesFile(os.Environ(), s.Root, c.lanesFile, c.memoryDir); err == nil && s.LanesFile.Path == "" {
-		err = openErr
-	}
-	return s, err
+	return fault.Refuse("%w", err).Exits(lane.BadArguments).WithHint("%s", hint)
 }
 
-func (c laneCheck) name(a *app, args []string) string {
-	if len(args) > 0 {
-		return cmp.Or(lane.Marker(args[0]), lane.Marker("[LANE="+args[0]+"]"))
+// readPipedPrompt returns the start of standard input. A hook's script passes its own input on,
+// so only a terminal, and a file that a shell loop has begun to read, are left alone.
+func (a *app) readPipedPrompt() string {
+	if offset, _ := a.in.Seek(0, io.SeekCurrent); offset > 0 || isTerminal(a.in) {
+		return ""
 	}
-	name := cmp.Or(lane.Marker(c.marker), lane.Marker(os.Getenv("MERCURY_LANE_MARKER")), lane.Marker(os.Getenv("BOOTSTRAP_PROMPT")))
-	// A hook's script passes its own input on, so only a file that a loop has begun to read is left alone.
-	if offset, _ := a.in.Seek(0, io.SeekCurrent); name == "" && !isTerminal(a.in) && offset <= 0 {
-		prompt, _ := io.ReadAll(io.LimitReader(a.in, 64<<10)) // what cannot be read holds no marker
-		name = lane.Marker(files.Text(prompt))
-	}
-	return name
+	prompt, _ := io.ReadAll(io.LimitReader(a.in, 64<<10)) // What cannot be read holds no marker.
+	return files.Text(prompt)
 }
 
-func (c laneCheck) report(a *app, v lane.CheckResult) error {
+func (a *app) printCheckJSON(result lane.CheckResult) error {
+	if err := writeJSON(a.out, result, ""); err != nil {
+		return err
+	}
+	if result.Exit != 0 {
+		return fault.Silent(result.Exit)
+	}
+	return nil
+}
+
+func (a *app) printCheck(result lane.CheckResult) error {
 	switch {
-	case c.json || c.format == "json":
-		if err := writeJSON(a.out, v, ""); err != nil || v.Exit == 0 {
-			return err
-		}
-		return fault.Silent(v.Exit)
-	case v.Exit != 0:
-		return fault.Refuse("BLOCKED — %s", v.Reason).WithHint("%s", v.Remedy).Exits(v.Exit)
-	case v.Verdict == "disabled":
+	case result.Exit != 0:
+		return fault.Refuse("BLOCKED — %s", result.Reason).WithHint("%s", result.Remedy).Exits(result.Exit)
+	case result.Verdict == lane.VerdictDisabled:
 		a.print("The check is off: %s=1.", lane.CheckDisabledVar)
 	default:
-		a.say("aligned — lane=%s cwd=%s branch=%s", v.Lane, v.Cwd, v.Branch)
+		a.say("aligned — lane=%s cwd=%s branch=%s", result.Lane, result.Cwd, result.Branch)
 	}
-	if v.Warning != "" {
-		a.warnAll([]string{v.Warning})
+	if result.Warning != "" {
+		a.warnAll([]string{result.Warning})
 	}
 	return nil
 }

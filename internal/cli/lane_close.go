@@ -7,24 +7,25 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/core/lane"
+	"handoff/internal/op"
 	"handoff/internal/platform/plain"
+	"handoff/internal/work/orchestrate"
 )
 
 func laneSweepCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "sweep", Short: "Say which lanes have gone stale; it changes nothing", Example: "  handoff lane sweep --days 7", Args: cobra.NoArgs,
+		Use: "sweep", Short: "Say which lanes have gone stale; it changes nothing",
+		Example: "  handoff lane sweep --days 7", Args: cobra.NoArgs,
 	}
 	days := cmd.Flags().Uint16("days", 14, "a lane is stale after this `number` of days without a change")
 	noIssues := cmd.Flags().Bool("no-issue-check", false, "do not ask GitHub about the lane's issues")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		s, err := a.lanes(cmd.Context())
+		cutoff := time.Now().Add(-time.Duration(*days) * 24 * time.Hour)
+		opts := orchestrate.SweepOptions{Cutoff: cutoff, AskGitHub: !*noIssues, Local: a.laneLocal()}
+		swept, err := op.Run(cmd.Context(), a.here(), op.SweepLanes, opts)
 		if err != nil {
 			return err
-		}
-		swept, warning := s.Sweep(cmd.Context(), time.Now().Add(-time.Duration(*days)*24*time.Hour), !*noIssues)
-		if warning != nil {
-			a.warnAll([]string{"issues were left out: " + warning.Error()})
 		}
 		if *asJSON {
 			return a.printJSON(swept)
@@ -54,39 +55,40 @@ It deletes only what is in git or provably a cache; the rest goes to the trash. 
 		Example: "  handoff lane close coupons",
 		Args:    cobra.ExactArgs(1),
 	}
-	var how lane.CloseOptions
-	cmd.Flags().BoolVarP(&how.Force, "force", "f", false, "save the work, print how to bring it back, and close anyway")
-	cmd.Flags().BoolVar(&how.DryRun, "dry-run", false, "say whether it would close, and do nothing")
+	var opts orchestrate.CloseOptions
+	cmd.Flags().BoolVarP(&opts.Force, "force", "f", false, "save the work, print how to bring it back, and close anyway")
+	cmd.Flags().BoolVar(&opts.DryRun, "dry-run", false, "say whether it would close, and do nothing")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		s, err := a.lanes(cmd.Context())
+		opts.Lane, opts.Local = args[0], a.laneLocal()
+		closed, err := op.Run(cmd.Context(), a.here(), op.CloseLane, opts)
 		if err != nil {
 			return err
 		}
-		closed, err := s.Close(cmd.Context(), args[0], how)
-		if a.tellNotices(s); err != nil {
-			return err
-		}
-		if *asJSON {
+		switch {
+		case *asJSON:
 			return a.printJSON(closed)
+		case opts.DryRun:
+			a.printClosePreview(closed)
+		default:
+			a.printClosed(closed)
 		}
-		a.printClosed(closed, how.DryRun)
 		return nil
 	}
 	return cmd
 }
 
-func (a *app) printClosed(c lane.CloseResult, dryRun bool) {
-	if dryRun {
-		a.say("%s", strings.Join(append([]string{"Would close the lane " + c.Lane + "."}, c.Loss.Lines()...), "\n  "))
-		if len(c.Deleted) > 0 {
-			a.say("Would delete as generated: %s", lane.Abbreviate(c.Deleted))
-		}
-		if len(c.SetAside) > 0 {
-			a.say("Would set aside in the trash: %s", lane.Abbreviate(c.SetAside))
-		}
-		return
+func (a *app) printClosePreview(c lane.CloseResult) {
+	a.say("%s", strings.Join(append([]string{"Would close the lane " + c.Lane + "."}, c.Loss.Lines()...), "\n  "))
+	if len(c.Deleted) > 0 {
+		a.say("Would delete as generated: %s", lane.Abbreviate(c.Deleted))
 	}
+	if len(c.SetAside) > 0 {
+		a.say("Would set aside in the trash: %s", lane.Abbreviate(c.SetAside))
+	}
+}
+
+func (a *app) printClosed(c lane.CloseResult) {
 	a.print("Closed the lane %s.", c.Lane)
 	if len(c.Deleted) > 0 {
 		a.say("Deleted as generated: %s", lane.Abbreviate(c.Deleted))
@@ -100,7 +102,7 @@ func (a *app) printClosed(c lane.CloseResult, dryRun bool) {
 	if c.Trash != "" {
 		a.say("%s", c.Notice())
 	}
-	if c.Saved != "" && len(c.Loss.Commits)+len(c.Loss.Files) == 0 {
+	if c.Saved != "" && !c.Loss.HasWork() {
 		a.say("Its commits have landed in another form. The originals are kept as %s.", c.Saved)
 	} else if c.Saved != "" {
 		a.say("Its work is saved as %s. To bring it back:\n  %s", c.Saved, c.Restore)

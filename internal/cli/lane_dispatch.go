@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"handoff/internal/platform/fault"
+	"handoff/internal/op"
 	"handoff/internal/platform/proc"
 	"handoff/internal/work/orchestrate"
 )
@@ -23,8 +23,9 @@ branch and its commit, and how to report back. The issue is marked on that lane.
 	cmd.Flags().BoolVar(&t.Fresh, "fresh", false, "give the agent a new session first")
 	file := cmd.Flags().String("file", "", "read the text from this `path`")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
-	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		t.To = args[0]
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		t.To, t.Local = args[0], a.laneLocal()
+		var err error
 		if t.Issue == "" {
 			t.Text, err = a.text(args[1:], *file)
 		} else {
@@ -33,11 +34,11 @@ branch and its commit, and how to report back. The issue is marked on that lane.
 		if err != nil {
 			return err
 		}
-		sent, err := dispatchTask.run(cmd.Context(), a, t)
+		sent, err := op.Run(cmd.Context(), a.here(), op.Dispatch, t)
 		if err != nil {
 			return err
 		}
-		if sandbox() == "" {
+		if a.here().Spool() == "" {
 			a.here().StartCourier()
 		}
 		a.warnAll(sent.Warnings)
@@ -54,17 +55,16 @@ func issueCommand(a *app) *cobra.Command {
   handoff issue --clear --lane pane2`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	var m orchestrate.IssueOptions
-	cmd.Flags().StringVar(&m.Lane, "lane", "", "the lane's `name` (default: this one)")
-	cmd.Flags().BoolVar(&m.Clear, "clear", false, "remove the mark")
+	var opts orchestrate.IssueOptions
+	cmd.Flags().StringVar(&opts.Lane, "lane", "", "the lane's `name` (default: this one)")
+	cmd.Flags().BoolVar(&opts.Clear, "clear", false, "remove the mark")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if len(args) > 0 && m.Clear {
-			return fault.Refuse("there is both an issue and --clear").WithHint("give one of them")
-		} else if len(args) > 0 {
-			m.Issue = args[0]
+		if len(args) > 0 {
+			opts.Issue = args[0]
 		}
-		mark, err := markIssue.run(cmd.Context(), a, m)
+		opts.Local = a.laneLocal()
+		mark, err := op.Run(cmd.Context(), a.here(), op.MarkIssue, opts)
 		switch {
 		case err != nil:
 			return err

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/core/lane"
+	"handoff/internal/op"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"
 	"handoff/internal/work/orchestrate"
@@ -23,34 +24,48 @@ A lane that conflicts stays as it was. It exits 1 after a conflict or a failure,
 	dryRun := cmd.Flags().Bool("dry-run", false, "say which lanes are behind, and change nothing")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		synced, err := syncLanes.run(cmd.Context(), a, orchestrate.SyncOptions{Lanes: args, DryRun: *dryRun})
-		if err == nil && *asJSON {
-			err = a.printJSON(synced)
-		}
+		opts := orchestrate.SyncOptions{Lanes: args, DryRun: *dryRun, Local: a.laneLocal()}
+		synced, err := op.Run(cmd.Context(), a.here(), op.Sync, opts)
 		if err != nil {
 			return err
 		}
-		a.warnAll(synced.Warnings)
-		for i, step := range append([]lane.Step{synced.Remote}, synced.Lanes...) {
-			line := step.Lane + ": " + step.State
-			if i == 0 {
-				line = step.Lane + " is at " + lane.ShortCommit(synced.Branch.Commit) + "; fetch: " + step.State
-			}
-			if step.Reason != "" {
-				line += " (" + plain.Line(step.Reason, 1000) + ")"
-			}
-			if !*asJSON {
-				a.say("%s", line)
-			}
-			if step.State == lane.Conflict {
-				err = fault.Refuse("a lane that conflicts was left as it was").WithHint("have its agent run `%s` and resolve that", plain.Shell("git", "merge", synced.Branch.Name))
-			} else if step.State == lane.Failed && err == nil {
-				err = fault.Silent(fault.Refused)
+		if *asJSON {
+			if err := a.printJSON(synced); err != nil {
+				return err
 			}
 		}
-		return err
+		a.warnAll(synced.Warnings)
+		if !*asJSON {
+			a.printSynced(synced)
+		}
+		return syncExit(synced)
 	}
 	return cmd
+}
+
+func (a *app) printSynced(synced lane.SyncResult) {
+	describe := func(step lane.Step) string {
+		if step.Reason == "" {
+			return step.State
+		}
+		return step.State + " (" + plain.Line(step.Reason, 1000) + ")"
+	}
+	a.say("%s is at %s; fetch: %s", synced.Remote.Lane, lane.ShortCommit(synced.Branch.Commit), describe(synced.Remote))
+	for _, step := range synced.Lanes {
+		a.say("%s: %s", step.Lane, describe(step))
+	}
+}
+
+// syncExit makes the command exit 1 after a conflict or a failure. A failure's cause has already been printed.
+func syncExit(synced lane.SyncResult) error {
+	if synced.HasState(lane.Conflict) {
+		return fault.Refuse("a lane that conflicts was left as it was").
+			WithHint("have its agent run `%s` and resolve that", plain.Shell("git", "merge", synced.Branch.Name))
+	}
+	if synced.HasState(lane.Failed) {
+		return fault.Silent(fault.Refused)
+	}
+	return nil
 }
 
 func mergeCommand(a *app) *cobra.Command {
@@ -62,16 +77,17 @@ integration branch. Merges take turns. Nothing is pushed. With no name, it is th
 		Example: "  handoff merge pane2",
 		Args:    cobra.MaximumNArgs(1),
 	}
-	var m orchestrate.MergeOptions
-	cmd.Flags().StringVarP(&m.Message, "message", "m", "", "the merge commit's `text`")
-	cmd.Flags().BoolVar(&m.DryRun, "dry-run", false, "build the merge and run the gate, but land nothing")
-	cmd.Flags().BoolVar(&m.NoVerify, "no-verify", false, "do not let git's commit hooks refuse the merge")
+	var opts orchestrate.MergeOptions
+	cmd.Flags().StringVarP(&opts.Message, "message", "m", "", "the merge commit's `text`")
+	cmd.Flags().BoolVar(&opts.DryRun, "dry-run", false, "build the merge and run the gate, but land nothing")
+	cmd.Flags().BoolVar(&opts.NoVerify, "no-verify", false, "do not let git's commit hooks refuse the merge")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) > 0 {
-			m.Lane = args[0]
+			opts.Lane = args[0]
 		}
-		done, err := mergeLane.run(cmd.Context(), a, m)
+		opts.Local = a.laneLocal()
+		done, err := op.Run(cmd.Context(), a.here(), op.Merge, opts)
 		if err != nil {
 			return err
 		}
@@ -107,31 +123,19 @@ changed and git can merge. Nothing in the repository changes.`,
 	check := cmd.Flags().Bool("check", false, "exit 1 if there is a conflict")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		s, err := a.lanes(cmd.Context())
+		clashes, err := op.Run(cmd.Context(), a.here(), op.Conflicts, orchestrate.ConflictsOptions{Lanes: args, Local: a.laneLocal()})
 		if err != nil {
 			return err
 		}
-		var only lane.Lane
-		if len(args) > 0 {
-			if only, err = s.Find(args[0]); err != nil {
-				return err
-			}
-		}
-		a.warnAll(s.Warnings())
-		clashes, err := s.Conflicts(cmd.Context())
-		if err != nil {
-			return err
-		}
-		clashes = slices.DeleteFunc(clashes, func(c lane.Clash) bool { return only.Name != "" && c.A != only.Name && c.B != only.Name })
-		if *asJSON {
-			err = a.printJSON(clashes)
-		} else {
+		if !*asJSON {
 			a.printClashes(clashes)
+		} else if err := a.printJSON(clashes); err != nil {
+			return err
 		}
-		if err == nil && *check && slices.ContainsFunc(clashes, func(c lane.Clash) bool { return len(c.Conflicts) > 0 }) {
+		if *check && slices.ContainsFunc(clashes, func(c lane.Clash) bool { return len(c.Conflicts) > 0 }) {
 			return fault.Silent(fault.Refused)
 		}
-		return err
+		return nil
 	}
 	return cmd
 }

@@ -23,6 +23,9 @@ const (
 // CheckDisabledVar is the variable that turns the check off when it is 1.
 const CheckDisabledVar = "MERCURY_LANE_ASSERT_DISABLED"
 
+// VerdictDisabled is the verdict of a check that CheckDisabledVar has turned off.
+const VerdictDisabled = "disabled"
+
 // CheckResult is the result of a check. Its JSON has the keys of lane-assertion.sh.
 type CheckResult struct {
 	Verdict          string `json:"verdict"`

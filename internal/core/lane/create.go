@@ -23,7 +23,7 @@ type CreateOptions struct {
 	From   string
 	DryRun bool
 	// Output gets what the set-up command prints. It may be nil.
-	Output io.Writer `json:"-"`
+	Output io.Writer
 }
 
 // CreateResult is one lane that was asked for.

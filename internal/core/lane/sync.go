@@ -67,6 +67,11 @@ type SyncResult struct {
 	Warnings []string `json:"warnings"`
 }
 
+// HasState reports whether the sync left the integration branch or any lane in this state.
+func (s SyncResult) HasState(state string) bool {
+	return s.Remote.State == state || slices.ContainsFunc(s.Lanes, func(step Step) bool { return step.State == state })
+}
+
 // Sync fast-forwards the integration branch from its remote, and merges it into every clean lane.
 // A lane that conflicts stays as it was.
 func (r *Repo) Sync(ctx context.Context, opts SyncOptions) (SyncResult, error) {
