@@ -18,10 +18,10 @@ import (
 // LogFile is where the courier says what it does.
 func LogFile(h home.Home) string { return h.Path("courier.log") }
 
-// Running returns the courier's process, if one holds the lock.
+// Running returns the courier's process, if one holds the lock. Its id is zero until it has written it there.
 func Running(h home.Home) (id proc.ID, running bool) {
 	if !files.Locked(h.CourierLock()) {
-		return id, false
+		return proc.ID{}, false
 	}
 	data, _ := os.ReadFile(h.CourierLock())
 	if json.Unmarshal(data, &id) != nil || !id.Alive() {
@@ -48,32 +48,40 @@ func spawn(h home.Home) error {
 	}
 	_ = lock.Close()
 	self, err := proc.Self()
-	if err == nil {
-		_, err = proc.Detach([]string{self, "courier", "run"}, Environment(h), LogFile(h))
+	if err != nil {
+		return err
 	}
+	_, err = proc.Detach([]string{self, "courier", "run"}, Environment(h), LogFile(h))
 	return err
 }
 
-// Environment is all that a courier is given. Its first caller may be any agent of any project, whose
-// variables must not decide where another's mail goes.
+// Environment returns all the variables that a courier is given. Its first caller may be any agent of any project,
+// whose variables must not decide where another's mail goes.
 func Environment(h home.Home) proc.Env {
 	return proc.Env(os.Environ()).Only("HOME", "HANDOFF_PORTABLE", "HANDOFF_TMP", "TZ").With(h.Env()...).
 		With("PATH=/usr/local/bin:/opt/homebrew/bin:/usr/bin:/bin", "LANG=C.UTF-8")
 }
 
 // Start starts the courier unless it runs, and waits until it does.
-func Start(ctx context.Context, h home.Home) (id proc.ID, err error) {
-	var last time.Time
-	up := WaitUntil(ctx, func() bool {
-		if id, _ = Running(h); id.PID == 0 && time.Since(last) > time.Second {
-			last, err = time.Now(), spawn(h)
+func Start(ctx context.Context, h home.Home) (proc.ID, error) {
+	var id proc.ID
+	var spawnErr error
+	var lastSpawn time.Time
+	inTime := WaitUntil(ctx, func() bool {
+		if id, _ = Running(h); id.PID != 0 {
+			return true
 		}
-		return id.PID != 0 || err != nil
+		// A courier that is still ending keeps the first new one from starting, so this tries again.
+		if time.Since(lastSpawn) > time.Second {
+			lastSpawn = time.Now()
+			spawnErr = spawn(h)
+		}
+		return spawnErr != nil
 	})
-	if !up {
-		err = fault.Refuse("the courier did not start").WithHint("see why in %s", LogFile(h))
+	if !inTime {
+		return proc.ID{}, fault.Refuse("the courier did not start").WithHint("see why in %s", LogFile(h))
 	}
-	return id, err
+	return id, spawnErr
 }
 
 // Stop ends the courier, and reports whether one was running. The next command or hook starts another.

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"strconv"
+	"strings"
 
 	"handoff/internal/platform/files"
 	"handoff/internal/storage/home"
@@ -18,40 +19,52 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-// due returns the script that brings a store of this version up to date, or "".
-func due(version int) (script string, err error) {
+// scriptFrom returns the script that brings a store of this version up to date, or "".
+func scriptFrom(version int) (string, error) {
 	steps, err := migrations.ReadDir("migrations")
-	for _, step := range steps {
-		if number, _ := strconv.Atoi(step.Name()[:3]); number > version && err == nil {
-			var text []byte
-			text, err = migrations.ReadFile("migrations/" + step.Name())
-			script += fmt.Sprintf("%s\nPRAGMA user_version = %d;\n", text, number)
-		}
+	if err != nil {
+		return "", err
 	}
-	return script, err
+	var script strings.Builder
+	for _, step := range steps {
+		number, err := strconv.Atoi(step.Name()[:3])
+		if err != nil {
+			return "", fmt.Errorf("number the migration %s: %w", step.Name(), err)
+		}
+		if number <= version {
+			continue
+		}
+		text, err := migrations.ReadFile("migrations/" + step.Name())
+		if err != nil {
+			return "", err
+		}
+		fmt.Fprintf(&script, "%s\nPRAGMA user_version = %d;\n", text, number)
+	}
+	return script.String(), nil
 }
 
 func version(q Q) (int, error) { return First(q, Column[int], "PRAGMA user_version") }
 
-func dueFor(q Q) (string, error) {
+func pendingScript(q Q) (string, error) {
 	n, err := version(q)
 	if err != nil {
 		return "", err
 	}
-	return due(n)
+	return scriptFrom(n)
 }
 
 func upgrade(tx Q) error {
-	script, err := dueFor(tx)
-	if err == nil && script != "" {
-		_, err = tx.Exec(script)
+	script, err := pendingScript(tx)
+	if err != nil || script == "" {
+		return err
 	}
+	_, err = tx.Exec(script)
 	return err
 }
 
 // migrate takes the write lock only if there is something to do.
 func (db *DB) migrate() error {
-	if script, err := dueFor(db); err != nil || script == "" {
+	if script, err := pendingScript(db); err != nil || script == "" {
 		return err
 	}
 	return db.Write(upgrade)
@@ -68,53 +81,67 @@ func create(h home.Home) error {
 		return nil
 	}
 	path, err := build(h, func(Q) error { return nil })
-	if err == nil {
-		err = h.Arm(true)
-	}
 	if err != nil {
+		return err
+	}
+	if err := h.Arm(true); err != nil {
 		return err
 	}
 	return install(h, path)
 }
 
 // build makes an up-to-date store beside the real one, and returns its path.
-func build(h home.Home, fill func(tx Q) error) (path string, err error) {
-	path = h.Store() + ".new"
-	if err := errors.Join(remove(path+"-wal", path+"-shm"), os.WriteFile(path, nil, 0o600)); err != nil {
+func build(h home.Home, fill func(tx Q) error) (string, error) {
+	path := h.Store() + ".new"
+	// An interrupted build may have left these files.
+	if err := removeIfPresent(path+"-wal", path+"-shm"); err != nil {
 		return "", err
 	}
-	conn, err := sql.Open("sqlite", address(path, "mode=rw&_pragma=journal_mode(MEMORY)&"+durable))
+	if err := os.WriteFile(path, nil, 0o600); err != nil {
+		return "", err
+	}
+	conn, err := sql.Open("sqlite", fileURI(path, "mode=rw&_pragma=journal_mode(MEMORY)&"+durable))
 	if err != nil {
 		return "", err
 	}
-	tx, err := conn.Begin()
-	if err == nil {
-		if err = upgrade(tx); err == nil {
-			err = fill(tx)
-		}
-		if err == nil {
-			err = tx.Commit()
-		}
-		_ = tx.Rollback()
-	}
-	if err == nil {
-		_, err = conn.Exec("PRAGMA journal_mode = WAL")
-	}
-	if err = errors.Join(err, conn.Close()); err != nil {
+	fillErr := initialize(conn, fill)
+	closeErr := conn.Close()
+	if err := errors.Join(fillErr, closeErr); err != nil {
 		_ = os.Remove(path)
+		return "", err
 	}
-	return path, err
+	return path, nil
 }
 
-// install makes path the store. SQLite would take an earlier store's log for this one's.
+// initialize makes the tables and fills them in one transaction, and then turns the write-ahead log on.
+func initialize(conn *sql.DB, fill func(tx Q) error) error {
+	tx, err := conn.Begin()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+	if err := upgrade(tx); err != nil {
+		return err
+	}
+	if err := fill(tx); err != nil {
+		return err
+	}
+	if err := tx.Commit(); err != nil {
+		return err
+	}
+	_, err = conn.Exec("PRAGMA journal_mode = WAL")
+	return err
+}
+
+// install makes path the store. It removes an earlier store's log, which SQLite would take for this one's.
 func install(h home.Home, path string) error {
-	if err := remove(h.Store()+"-wal", h.Store()+"-shm"); err != nil {
+	if err := removeIfPresent(h.Store()+"-wal", h.Store()+"-shm"); err != nil {
 		return err
 	}
 	return os.Rename(path, h.Store())
 }
 
-func remove(paths ...string) error {
+func removeIfPresent(paths ...string) error {
 	for _, path := range paths {
 		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err

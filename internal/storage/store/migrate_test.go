@@ -11,12 +11,12 @@ import (
 
 func TestAnOlderStoreIsBroughtUpToDateAndKeepsItsRows(t *testing.T) {
 	h := home.Home{Dir: t.TempDir(), Drop: t.TempDir()}
-	all, err := due(0)
+	all, err := scriptFrom(0)
 	first, _, found := strings.Cut(all, "PRAGMA user_version = 1;")
 	if err != nil || !found {
 		t.Fatal(err)
 	}
-	old, err := sql.Open("sqlite", address(h.Store(), "mode=rwc"))
+	old, err := sql.Open("sqlite", fileURI(h.Store(), "mode=rwc"))
 	if err == nil {
 		_, err = old.Exec(first + "PRAGMA user_version = 1; INSERT INTO scopes (name) VALUES ('shop')")
 		_ = old.Close()
@@ -29,7 +29,7 @@ func TestAnOlderStoreIsBroughtUpToDateAndKeepsItsRows(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer db.Close()
-	left, _ := dueFor(db)
+	left, _ := pendingScript(db)
 	name, err := First(db, Column[string], "SELECT name FROM scopes WHERE NOT EXISTS (SELECT 1 FROM heartbeats)")
 	if left != "" || name != "shop" {
 		t.Errorf("%d bytes of migrations are left, and the scope is %q: %v", len(left), name, err)

@@ -7,7 +7,7 @@ import (
 
 // OldLink is a row of the session_chain.db that the older /handoff plugin kept.
 type OldLink struct {
-	Parent, Child string // no child while it is pending
+	Parent, Child string // The child is empty while the link is pending.
 	Time          string
 	Dir, Task     string
 }
@@ -18,7 +18,7 @@ func OldLinks(path string) ([]OldLink, error) {
 	if err != nil {
 		return nil, err
 	}
-	db, err := sql.Open("sqlite", address(path, "mode=ro&_pragma=busy_timeout(5000)"))
+	db, err := sql.Open("sqlite", fileURI(path, "mode=ro&_pragma=busy_timeout(5000)"))
 	if err != nil {
 		return nil, err
 	}

@@ -17,28 +17,37 @@ var ErrInUse = errors.New("another process has the store open")
 
 // IsDamaged reads the whole store, and reports whether any of it is damaged.
 func IsDamaged(h home.Home) (bool, error) {
-	verdict := ""
+	result, err := checkIntegrity(h)
+	switch {
+	case errors.Is(err, ErrAbsent):
+		return false, nil
+	case IsDamage(err):
+		return true, nil
+	case err != nil:
+		return false, err
+	}
+	return result != "ok", nil
+}
+
+func checkIntegrity(h home.Home) (string, error) {
 	db, err := Peek(h, time.Minute)
-	if err == nil {
-		defer db.Close()
-		verdict, err = First(db, Column[string], "PRAGMA integrity_check(1)")
+	if err != nil {
+		return "", err
 	}
-	if IsDamage(err) || errors.Is(err, ErrAbsent) {
-		return IsDamage(err), nil
-	}
-	return err == nil && verdict != "ok", err
+	defer db.Close()
+	return First(db, Column[string], "PRAGMA integrity_check(1)")
 }
 
 // SalvageResult is what became of a damaged store.
 type SalvageResult struct {
-	Kept   string   // the folder that has its files
-	Broken []string // the tables that could not be read to their end
+	Kept   string   // This folder has its files.
+	Broken []string // These tables could not be read to their end.
 }
 
 // Repair keeps the store aside, and puts in its place one with every row that can still be read. mend makes those rows
 // agree with each other. Until the last step the damaged store stays where it is, so no command ever finds an empty one.
 func Repair(h home.Home, mend func(tx Q, s SalvageResult) error) error {
-	lock, err := files.TryLock(useLock(h))
+	lock, err := files.TryLock(useLockFile(h))
 	if errors.Is(err, files.ErrLocked) {
 		return ErrInUse
 	}
@@ -50,8 +59,9 @@ func Repair(h home.Home, mend func(tx Q, s SalvageResult) error) error {
 	if s.Kept, err = keepAside(h); err != nil {
 		return explain(h, err)
 	}
-	// Read-only, so that closing it does not fold the log into what is kept; writable_schema makes SQLite read on past a file that is cut short.
-	old, err := sql.Open("sqlite", address(h.Store(), "mode=ro&_pragma=writable_schema(1)"))
+	// The old store is read-only, so that closing it does not fold its log in.
+	// writable_schema makes SQLite read on in a file that is cut short.
+	old, err := sql.Open("sqlite", fileURI(h.Store(), "mode=ro&_pragma=writable_schema(1)"))
 	if err != nil {
 		return err
 	}
@@ -61,13 +71,15 @@ func Repair(h home.Home, mend func(tx Q, s SalvageResult) error) error {
 		}
 		return mend(tx, s)
 	})
-	if _ = old.Close(); err != nil {
-		_ = os.RemoveAll(s.Kept) // the store itself is still there
+	_ = old.Close()
+	if err != nil {
+		_ = os.RemoveAll(s.Kept) // The store itself is still there.
 		return explain(h, err)
 	}
 	return explain(h, install(h, path))
 }
 
+// keepAside copies the store's files to a new folder, and returns it.
 func keepAside(h home.Home) (dir string, err error) {
 	if err := os.MkdirAll(h.Path("damaged"), 0o700); err != nil {
 		return "", err

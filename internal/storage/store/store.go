@@ -1,4 +1,5 @@
-// Package store is the one door to the SQLite database.
+// Package store opens, migrates and repairs the SQLite database, and runs transactions on it. The SQL for each table
+// is in the package that owns the table.
 package store
 
 import (
@@ -34,17 +35,18 @@ type Q interface {
 type DB struct {
 	sql  *sql.DB
 	home home.Home
-	use  *os.File // keeps a repair from moving the store away beneath it
+	use  *os.File // This shared lock keeps a repair from replacing the store while it is open.
 }
 
 // Open opens the store, creating and migrating it if need be. Its creation arms the handing over of mail.
 func Open(h home.Home) (*DB, error) {
-	err := os.MkdirAll(h.Events(), 0o700)
-	if err == nil && !files.Exists(h.Store()) {
-		err = create(h)
-	}
-	if err != nil {
+	if err := os.MkdirAll(h.Events(), 0o700); err != nil {
 		return nil, explain(h, err)
+	}
+	if !files.Exists(h.Store()) {
+		if err := create(h); err != nil {
+			return nil, explain(h, err)
+		}
 	}
 	db, err := Peek(h, 30*time.Second)
 	if err != nil {
@@ -57,23 +59,25 @@ func Open(h home.Home) (*DB, error) {
 	return db, nil
 }
 
-// Peek opens a store as it is, for hooks and the status line, and waits for a lock no longer than patience.
-func Peek(h home.Home, patience time.Duration) (*DB, error) {
+// Peek opens a store as it is, for hooks and the status line, and waits for a lock no longer than timeout.
+func Peek(h home.Home, timeout time.Duration) (*DB, error) {
 	info, err := os.Stat(h.Store())
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, ErrAbsent
 	case err != nil:
 		return nil, explain(h, err)
-	case info.Size() == 0: // SQLite would start afresh, and delete the log
+	case info.Size() == 0: // SQLite would start afresh, and delete the log.
 		return nil, explain(h, errEmpty)
 	}
-	// Where the lock cannot even be opened, SQLite has the better word on why.
-	use, err := files.Share(useLock(h), patience)
+	// If the lock cannot even be opened, opening the store fails too, with a better explanation.
+	use, err := files.Share(useLockFile(h), timeout)
 	if errors.Is(err, files.ErrLocked) {
-		return nil, fault.Refuse("the store %s is being repaired, so nothing was stored", h.Store()).WithHint("run the command again when `handoff repair` has ended")
+		return nil, fault.Refuse("the store %s is being repaired, so nothing was stored", h.Store()).
+			WithHint("run the command again when `handoff repair` has ended")
 	}
-	conn, err := sql.Open("sqlite", address(h.Store(), fmt.Sprintf("mode=rw&_txlock=immediate&_pragma=busy_timeout(%d)&"+durable, patience.Milliseconds())))
+	options := fmt.Sprintf("mode=rw&_txlock=immediate&_pragma=busy_timeout(%d)&%s", timeout.Milliseconds(), durable)
+	conn, err := sql.Open("sqlite", fileURI(h.Store(), options))
 	if err != nil {
 		_ = use.Close()
 		return nil, explain(h, err)
@@ -82,10 +86,10 @@ func Peek(h home.Home, patience time.Duration) (*DB, error) {
 	return &DB{sql: conn, home: h, use: use}, nil
 }
 
-func useLock(h home.Home) string { return h.Path("store.lock") }
+func useLockFile(h home.Home) string { return h.Path("store.lock") }
 
-// address is the URI of the file at an absolute path.
-func address(path, query string) string {
+// fileURI is the URI of the file at an absolute path.
+func fileURI(path, query string) string {
 	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: query}).String()
 }
 
@@ -118,15 +122,19 @@ func (db *DB) Write(work func(tx Q) error) error {
 	}
 	defer func() { _ = begun.Rollback() }()
 	tx := &transaction{Tx: begun}
-	if err = work(tx); err == nil {
-		err = begun.Commit()
+	if err := work(tx); err != nil {
+		return explain(db.home, err)
 	}
-	if err == nil && tx.changed {
+	if err := begun.Commit(); err != nil {
+		return explain(db.home, err)
+	}
+	if tx.changed {
 		db.home.Announce()
 	}
-	return explain(db.home, err)
+	return nil
 }
 
+// transaction notes whether it has changed a row, since only then is anybody woken.
 type transaction struct {
 	*sql.Tx
 	changed bool
@@ -134,11 +142,13 @@ type transaction struct {
 
 func (tx *transaction) Exec(query string, args ...any) (sql.Result, error) {
 	result, err := tx.Tx.Exec(query, args...)
-	if err == nil {
-		n, _ := result.RowsAffected()
-		tx.changed = tx.changed || n > 0
+	if err != nil {
+		return nil, err
 	}
-	return result, err
+	if n, _ := result.RowsAffected(); n > 0 {
+		tx.changed = true
+	}
+	return result, nil
 }
 
 // All runs a query and scans each row.

@@ -18,15 +18,17 @@ func closeEvents(ctx context.Context, signal func()) (watch func(dir string)) {
 	}
 	fd, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
 	if err != nil {
-		return func(string) {} // an open file is also looked at now and then
+		return func(string) {} // An open file is also checked now and then.
 	}
 	events := os.NewFile(uintptr(fd), "inotify")
 	context.AfterFunc(ctx, func() { _ = events.Close() })
 	go func() {
-		for buffer := make([]byte, 4096); ; signal() {
+		buffer := make([]byte, 4096)
+		for {
 			if _, err := events.Read(buffer); err != nil {
 				return
 			}
+			signal()
 		}
 	}()
 	return func(dir string) { _, _ = unix.InotifyAddWatch(fd, dir, unix.IN_CLOSE_WRITE) }
@@ -47,8 +49,15 @@ func openForWriting(path string) (open, known bool) {
 		_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETLEASE, unix.F_UNLCK)
 		return false, true
 	}
-	// Network file systems deny every lease in the same words.
+	// Network file systems deny every lease with the same error, so there it proves nothing.
+	return true, errors.Is(err, unix.EAGAIN) && isOnLocalDisk(fd)
+}
+
+func isOnLocalDisk(fd int) bool {
 	var system unix.Statfs_t
-	remote := unix.Fstatfs(fd, &system) != nil || slices.Contains([]uint32{unix.NFS_SUPER_MAGIC, unix.CIFS_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC}, uint32(system.Type))
-	return true, errors.Is(err, unix.EAGAIN) && !remote
+	if unix.Fstatfs(fd, &system) != nil {
+		return false
+	}
+	network := []uint32{unix.NFS_SUPER_MAGIC, unix.CIFS_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC}
+	return !slices.Contains(network, uint32(system.Type))
 }

@@ -14,8 +14,12 @@ import (
 	"handoff/internal/storage/store"
 )
 
-// keptLines is how many lines the store holds. The courier's log has them all.
-const keptLines = 1000
+const (
+	// keptLines is how many lines the store holds. The courier's log has them all.
+	keptLines = 1000
+	// tailLines is how many earlier lines a new follower is shown.
+	tailLines = 10
+)
 
 // Line is a line of the log that takes the place of Pane Handoff's.
 type Line struct {
@@ -23,41 +27,55 @@ type Line struct {
 	Text string
 }
 
-// Log adds a line, for one scope or with none for all.
+// Log adds a line, cleared of secrets, for one scope or with none for all.
 func Log(q store.Q, scope, text string) error {
-	_, err := q.Exec("INSERT INTO log_lines (scope, text) VALUES (?, ?)", scope, plain.Text(redact.Text(text)))
-	if err == nil {
-		_, err = q.Exec("DELETE FROM log_lines WHERE n <= (SELECT max(n) FROM log_lines) - ?", keptLines)
+	if _, err := q.Exec("INSERT INTO log_lines (scope, text) VALUES (?, ?)", scope, plain.Text(redact.Text(text))); err != nil {
+		return fmt.Errorf("add a line to the log: %w", err)
 	}
-	return err
+	if _, err := q.Exec("DELETE FROM log_lines WHERE n <= (SELECT max(n) FROM log_lines) - ?", keptLines); err != nil {
+		return fmt.Errorf("drop old lines of the log: %w", err)
+	}
+	return nil
 }
 
-func say(q store.Q, scope, format string, args ...any) error {
+func logf(q store.Q, scope, format string, args ...any) error {
 	return Log(q, scope, "[handoff] "+fmt.Sprintf(format, args...))
 }
 
-// linesAfter returns the last lines after number n, oldest first.
+func lastLineNumber(q store.Q) (int64, error) {
+	return store.First(q, store.Column[int64], "SELECT coalesce(max(n), 0) FROM log_lines")
+}
+
+// linesAfter returns the last lines after number n, oldest first. With no scope, it returns those of all.
 func linesAfter(q store.Q, scope string, n int64, limit int) ([]Line, error) {
-	lines, err := store.All(q, func(rows *sql.Rows) (l Line, err error) {
-		err = rows.Scan(&l.N, &l.Text)
+	scan := func(rows *sql.Rows) (Line, error) {
+		var l Line
+		err := rows.Scan(&l.N, &l.Text)
 		return l, err
-	}, "SELECT n, text FROM log_lines WHERE n > ?1 AND (?2 = '' OR scope IN ('', ?2)) ORDER BY n DESC LIMIT ?3", n, scope, limit)
+	}
+	const query = "SELECT n, text FROM log_lines WHERE n > ?1 AND (?2 = '' OR scope IN ('', ?2)) ORDER BY n DESC LIMIT ?3"
+	lines, err := store.All(q, scan, query, n, scope, limit)
 	slices.Reverse(lines)
 	return lines, err
 }
 
-// Follow waits up to a minute for the desk's lines after number n. At 0 it starts with the last few, as tail does.
-func Follow(ctx context.Context, d *delivery.Request, n int64) ([]Line, error) {
+// Follow waits up to a minute for the lines of the caller's scope after number n. At 0 it starts with the last few, as tail does.
+func Follow(ctx context.Context, req *delivery.Request, n int64) ([]Line, error) {
 	limit := keptLines
 	if n == 0 {
-		limit = 10
+		limit = tailLines
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	for changes := watch.On(ctx, d.Home.Events()); ; limit = keptLines {
-		lines, err := linesAfter(d.DB, d.Scope, n, limit)
-		if len(lines) > 0 || err != nil || changes.Sleep(ctx, 5*time.Second) != nil {
+	changes := watch.On(ctx, req.Home.Events())
+	for {
+		lines, err := linesAfter(req.DB, req.Scope, n, limit)
+		if err != nil || len(lines) > 0 {
 			return lines, err
 		}
+		if changes.Sleep(ctx, 5*time.Second) != nil {
+			return lines, nil
+		}
+		limit = keptLines // All lines from here on are new.
 	}
 }

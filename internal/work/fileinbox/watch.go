@@ -1,4 +1,8 @@
-// Package fileinbox is the file inbox: it turns to-NAME.SCOPE.txt in the drop directory into mail, and logs what it does.
+// Package fileinbox turns the files to-NAME.SCOPE.txt in the drop directory into mail, as Pane Handoff's users expect.
+//
+// An inbox file is first renamed to a copy (take.go), so that the next write cannot replace its text. Once its writer is done,
+// the copy is queued and removed (post.go). Each step is logged in Pane Handoff's words (report.go).
+// The package owns the tables dropped and log_lines.
 package fileinbox
 
 import (
@@ -6,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"log"
-	"os"
 	"sync"
 	"time"
 
@@ -16,68 +19,79 @@ import (
 	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/watch"
-	"handoff/internal/storage/store"
 )
 
-// pollEvery is the pace where the directory cannot be watched.
+// pollEvery is the pace of scans where the directory cannot be watched.
 const pollEvery = 200 * time.Millisecond
 
-// watcher is the inbox's state between two looks.
+// watcher is what one scan of the drop directory leaves for the next.
 type watcher struct {
 	*delivery.Service
-	taking      sync.Mutex
-	flag        string
-	targets     map[team.Key]string
-	echoed      int64
-	said, still map[string]bool  // the lines about lasting states, at the last look and at this one
-	seen        map[string]sight // the copies, as they were at the last look
-	again       time.Duration    // when to look next
+	taking     sync.Mutex           // It is held while files are renamed.
+	copies     map[string]copyState // The copies were like this at the last scan.
+	nextScanIn time.Duration
+
+	flag     string // The log last said ACTIVE or INACTIVE.
+	targets  map[team.Key]string
+	lastEcho int64 // The courier's log has the lines up to this number.
+	// These hold the lines about lasting states that the last scan and this one have logged.
+	loggedBefore, loggedNow map[string]bool
 }
 
 // Watch is the courier's job. It takes files even while mail is off or halted, since the next write would replace them.
-func Watch(ctx context.Context, o *delivery.Service) {
-	w := &watcher{Service: o}
-	w.echoed, _ = store.First(o.DB, store.Column[int64], "SELECT coalesce(max(n), 0) FROM log_lines")
-	changes := watch.On(ctx, o.Home.Events())
-	// Files are taken apart from the rest, which may wait for the store while the next write comes.
+func Watch(ctx context.Context, service *delivery.Service) {
+	w := &watcher{Service: service}
+	w.lastEcho, _ = lastLineNumber(w.DB) // If this fails, the courier's log repeats some lines.
+	changes := watch.On(ctx, w.Home.Events())
 	writes := make(chan struct{}, 1)
-	go func() {
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-writes:
-				_ = fault.Caught(func() error { _, _, err := w.takeAll(); return err }) // the next look says what is wrong
-				changes.Signal()
-			}
-		}
-	}()
-	watch := watchWrites(ctx, func() {
+	go w.takeOnWrites(ctx, writes, changes.Signal)
+	watchDir := watchWrites(ctx, func() {
 		select {
 		case writes <- struct{}{}:
-		default:
+		default: // A signal is already waiting.
 		}
 	})
-	lastErr := ""
-	for ok := true; ok; ok = changes.Sleep(ctx, w.again) == nil {
-		if w.again = time.Minute; !watch(o.Home.Drop) {
-			w.again = pollEvery
+	lastError := ""
+	for {
+		w.nextScanIn = time.Minute
+		if !watchDir(w.Home.Drop) {
+			w.nextScanIn = pollEvery
 		}
-		err := w.look()
-		if err != nil {
-			w.soon(time.Second)
-		}
-		if text := fmt.Sprint(err); text != lastErr && ctx.Err() == nil {
-			if lastErr = text; err != nil {
+		if err := w.scan(); err != nil {
+			w.scanWithin(time.Second)
+			if err.Error() != lastError && ctx.Err() == nil {
 				log.Printf("file inbox: %v", err)
 			}
+			lastError = err.Error()
+		} else {
+			lastError = ""
+		}
+		if changes.Sleep(ctx, w.nextScanIn) != nil {
+			return
 		}
 	}
 }
 
-// watchWrites signals changes in the directory that watch was last given, which may have been made anew since.
+// takeOnWrites takes files as soon as they are written. It runs beside the scans, which may wait for the store while the next write comes.
+func (w *watcher) takeOnWrites(ctx context.Context, writes <-chan struct{}, startScan func()) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-writes:
+		}
+		// The scan that follows meets the same error, and logs it.
+		_ = fault.Caught(func() error {
+			_, _, err := w.takeAll()
+			return err
+		})
+		startScan()
+	}
+}
+
+// watchWrites signals changes in the directory that watchDir was last given, which may have been made anew since.
 // Every system has these events, and no poll is quick enough to take a file before the next write replaces it.
-func watchWrites(ctx context.Context, signal func()) (watch func(dir string) bool) {
+func watchWrites(ctx context.Context, signal func()) (watchDir func(dir string) bool) {
 	events, err := fsnotify.NewWatcher()
 	if err != nil {
 		return func(string) bool { return false }
@@ -100,36 +114,34 @@ func watchWrites(ctx context.Context, signal func()) (watch func(dir string) boo
 	}
 }
 
-func (w *watcher) look() error {
-	w.said, w.still = w.still, map[string]bool{}
+// scan takes and posts what has been written, and logs what has changed.
+func (w *watcher) scan() error {
+	w.loggedBefore, w.loggedNow = w.loggedNow, map[string]bool{}
 	names, warnings, err := w.takeAll()
 	if err != nil {
 		return err
 	}
 	for _, warning := range warnings {
-		w.once(scopeOf(warning.file), "WARN: %s", warning.text)
+		w.logOnce(scopeOf(warning.file), "WARN: %s", warning.text)
 	}
-	return errors.Join(w.reportSwitches(names), w.postAll(names), w.reportBindings(), w.reportFates(), w.echo())
+	// The steps are independent, so each runs although another has failed.
+	switchErr := w.reportSwitches(names)
+	postErr := w.postAll(names)
+	bindingErr := w.reportBindings()
+	outcomeErr := w.reportOutcomes()
+	echoErr := w.echo()
+	return errors.Join(switchErr, postErr, bindingErr, outcomeErr, echoErr)
 }
 
-// list returns the names in dir, in order, without its subdirectories.
-func list(dir string) (names []string, err error) {
-	entries, err := os.ReadDir(dir)
-	if errors.Is(err, os.ErrNotExist) {
-		return nil, nil
-	}
-	for _, entry := range entries {
-		if !entry.IsDir() {
-			names = append(names, entry.Name())
+func (w *watcher) scanWithin(d time.Duration) { w.nextScanIn = min(w.nextScanIn, d) }
+
+// logOnce logs a line about a lasting state, unless the last scan did. If that fails, the next scan tries again.
+func (w *watcher) logOnce(scope, format string, args ...any) {
+	text := fmt.Sprintf(format, args...)
+	if !w.loggedNow[text] && !w.loggedBefore[text] {
+		if err := logf(w.DB, scope, "%s", text); err != nil {
+			return
 		}
 	}
-	return names, err
-}
-
-func (w *watcher) soon(d time.Duration) { w.again = min(w.again, d) }
-
-// once logs a line about a state, unless the last look did.
-func (w *watcher) once(scope, format string, args ...any) {
-	text := fmt.Sprintf(format, args...)
-	w.still[text] = w.still[text] || w.said[text] || say(w.DB, scope, "%s", text) == nil
+	w.loggedNow[text] = true
 }
