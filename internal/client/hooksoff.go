@@ -10,8 +10,8 @@ type Switchable interface {
 
 // HooksOff says why a session runs none of our hooks.
 type HooksOff struct {
-	Why string // the cause, and what mends it
-	Fix string // the command for that, if there is one
+	Why string // It says what the user must do.
+	Fix string // It is the command for that, if there is one.
 
 	// Missing says that they were never set up. The session is still rung, so that it fetches its mail itself.
 	Missing bool

@@ -8,9 +8,9 @@ import (
 
 // Mode is how much a session may do without asking. One with no Name is not known.
 type Mode struct {
-	Name     string   `json:"name"`      // in the client's words
-	ReadOnly bool     `json:"read_only"` // it may change nothing, as in plan mode
-	Args     []string `json:"args"`      // the flags that start a session in it
+	Name     string   `json:"name"`      // It is the client's name for the mode.
+	ReadOnly bool     `json:"read_only"` // The session may change nothing, as in plan mode.
+	Args     []string `json:"args"`      // These flags start a session in the mode.
 }
 
 // ModeKeeper is a client in which the person can change the mode during a session.
@@ -41,9 +41,4 @@ func InMode(c Client, s Session) Session {
 	s.Program = slices.Concat(s.Program[:own], keeper.WithoutMode(s.Program[own:]))
 	s.Args = slices.Concat(s.StartMode.Args, keeper.WithoutMode(s.Args))
 	return s
-}
-
-// WithoutSwitches returns args without these flags, which take no value.
-func WithoutSwitches(args []string, switches ...string) []string {
-	return slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return slices.Contains(switches, arg) })
 }

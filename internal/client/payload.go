@@ -3,7 +3,6 @@ package client
 import (
 	"encoding/json"
 	"fmt"
-	"strings"
 )
 
 // Payload is the hook input that Claude Code defined and other clients follow.
@@ -36,28 +35,4 @@ func ReadPayload(name string, data []byte, kinds map[string]Kind) (Event, Payloa
 		e.Human = e.Ring == ""
 	}
 	return e, p, nil
-}
-
-// Option returns the value of the last of these flags in args, given as `--flag value` or `--flag=value`,
-// and args without any of them.
-func Option(args []string, flags ...string) (value string, rest []string) {
-next:
-	for i := 0; i < len(args); i++ {
-		if args[i] == "--" {
-			return value, append(rest, args[i:]...)
-		}
-		for _, flag := range flags {
-			if joined, ok := strings.CutPrefix(args[i], flag+"="); ok {
-				value = joined
-				continue next
-			}
-			if args[i] == flag && i+1 < len(args) {
-				i++
-				value = args[i]
-				continue next
-			}
-		}
-		rest = append(rest, args[i])
-	}
-	return value, rest
 }

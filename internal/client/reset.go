@@ -8,10 +8,12 @@ import (
 	"time"
 )
 
-// roundedOff is how far behind a message its reset may lie and still be today's, since clients leave out the seconds.
-const roundedOff = 5 * time.Minute
+// roundingSlack is how far behind a message its reset may lie and still be today's, since clients leave out the seconds.
+const roundingSlack = 5 * time.Minute
 
-var resetPatterns = sync.OnceValue(func() (p struct{ moment, wait, amount *regexp.Regexp }) {
+type limitPatterns struct{ moment, wait, amount *regexp.Regexp }
+
+var resetPatterns = sync.OnceValue(func() limitPatterns {
 	const (
 		lead   = `(?i)\b(?:resets?|try again|retry)\s+`
 		amount = `(\d+(?:\.\d+)?) ?(d|h|m|s)(?:ays?|ours?|rs?|inutes?|ins?|econds?|ecs?)?`
@@ -20,10 +22,11 @@ var resetPatterns = sync.OnceValue(func() (p struct{ moment, wait, amount *regex
 		clock = `(?P<clock>\d{1,2}(?::\d\d)?[ \x{202f}]?[ap]m|\d{1,2}:\d\d)`
 		zone  = `(?: \((?P<zone>[\w/+-]+)\)| (?P<offset>(?:UTC|GMT)(?:[+-]\d{1,2}(?::\d\d)?)?))?`
 	)
-	p.moment = regexp.MustCompile(lead + `(?:at |on )?` + day + `(?:at )?` + clock + zone)
-	p.wait = regexp.MustCompile(lead + `(?:in|after) ((?:` + amount + `,? ?(?:and )?)+)\b`)
-	p.amount = regexp.MustCompile(`(?i)` + amount)
-	return p
+	return limitPatterns{
+		moment: regexp.MustCompile(lead + `(?:at |on )?` + day + `(?:at )?` + clock + zone),
+		wait:   regexp.MustCompile(lead + `(?:in|after) ((?:` + amount + `,? ?(?:and )?)+)\b`),
+		amount: regexp.MustCompile(`(?i)` + amount),
+	}
 })
 
 // ResetTime reads when a usage limit ends from a message that was written at now, or returns zero. It knows a time
@@ -51,7 +54,7 @@ func ResetTime(text string, now time.Time) time.Time {
 		for day := now.Day() - 1; ; day++ {
 			at := on(now.Year(), now.Month(), day)
 			rightDay := part("weekday") == "" || strings.EqualFold(at.Format("Mon"), part("weekday"))
-			if rightDay && now.Sub(at) < roundedOff {
+			if rightDay && now.Sub(at) < roundingSlack {
 				return at
 			}
 		}
@@ -86,7 +89,7 @@ func readClock(text string) (time.Time, bool) {
 func readZone(name, offset string, otherwise *time.Location) *time.Location {
 	if offset != "" {
 		hours, minutes, _ := strings.Cut(offset[len("GMT"):], ":")
-		span, _ := time.ParseDuration(hours + "h0" + minutes + "m") // a bare GMT or UTC gives zero
+		span, _ := time.ParseDuration(hours + "h0" + minutes + "m") // A bare GMT or UTC gives zero.
 		return time.FixedZone(offset, int(span.Seconds()))
 	}
 	if zone, err := time.LoadLocation(name); err == nil && name != "" {
@@ -98,7 +101,7 @@ func readZone(name, offset string, otherwise *time.Location) *time.Location {
 func waitIn(text string) (wait time.Duration) {
 	units := map[string]time.Duration{"d": 24 * time.Hour, "h": time.Hour, "m": time.Minute, "s": time.Second}
 	for _, match := range resetPatterns().amount.FindAllStringSubmatch(text, -1) {
-		count, _ := strconv.ParseFloat(match[1], 64) // the pattern admits only numbers
+		count, _ := strconv.ParseFloat(match[1], 64) // The pattern admits only numbers.
 		wait += time.Duration(count * float64(units[strings.ToLower(match[2])]))
 	}
 	return wait

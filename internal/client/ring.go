@@ -1,8 +1,10 @@
 package client
 
 import (
+	"context"
 	"crypto/rand"
 	"strings"
+	"time"
 )
 
 // RingKind is a way to ring. It is the first letter of the ring's nonce, so that even a stale ring tells how it came.
@@ -17,6 +19,19 @@ const (
 	ByLaunch RingKind = "l"
 )
 
+// RingMethod is one way to ring a session.
+type RingMethod struct {
+	Kind    RingKind
+	Timeout time.Duration // The session may take this long to answer.
+	// Ring is nil for a typed ring, which goes through the typing guard.
+	Ring func(ctx context.Context, line string) error
+	// IgnoredAfterEsc says that the client ignores such a ring from an interruption until the person's next prompt.
+	IgnoredAfterEsc bool
+}
+
+// TypedRing returns the way to ring that needs nothing of a client but its screen rule.
+func TypedRing() RingMethod { return RingMethod{Kind: ByKeys, Timeout: 5 * time.Second} }
+
 const (
 	ringHead    = "handoff ring "
 	ringTail    = ": if no mail comes with this, run handoff inbox"
@@ -24,8 +39,8 @@ const (
 )
 
 // NewRing returns the fixed line with a fresh nonce. Clients drop a line that repeats.
-func NewRing(way RingKind) string {
-	return ringHead + string(way) + strings.ToLower(rand.Text()[:nonceLength-1]) + ringTail
+func NewRing(kind RingKind) string {
+	return ringHead + string(kind) + strings.ToLower(rand.Text()[:nonceLength-1]) + ringTail
 }
 
 // RingsIn returns the rings that a text may show. The text has no white space, so it does not matter how they were wrapped.
@@ -39,7 +54,7 @@ func RingsIn(squeezed string) []string {
 	return rings
 }
 
-// RingKindOf returns how prompt rang if it is exactly a ring, else "".
+// RingKindOf returns the kind of a prompt that is exactly a ring, and "" for any other.
 func RingKindOf(prompt string) RingKind {
 	rest, head := strings.CutPrefix(strings.TrimSpace(prompt), ringHead)
 	nonce, tail := strings.CutSuffix(rest, ringTail)

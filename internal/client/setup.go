@@ -8,12 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
 	"mvdan.cc/sh/v3/shell"
 
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/proc"
 	"handoff/internal/platform/settings"
+	"handoff/internal/storage/config"
 )
 
 // Installable is a client that `handoff setup` can prepare for sessions started by hand.
@@ -25,11 +27,11 @@ type Installable interface {
 
 // Setup is what a client needs to find in the user's settings.
 type Setup struct {
-	Tested                  string // the version that the tests run
-	Skills                  string // the folder in which it finds the user's skills
+	Tested                  string // The tests run this version.
+	Skills                  string // The client finds the user's skills in this folder.
 	Hooks, MCP, Permissions Addition
-	Folders                 Addition // ours that it must trust
-	Pending, Fix            string   // what the user must still do before the hooks run, if anything, and the command for it
+	Folders                 Addition // It makes the client trust handoff's folders.
+	Pending, Fix            string   // They say what the user must still do before the hooks run, and give the command.
 }
 
 // Addition is entries for a settings file that we share, or else the whole Content of a file of our own.
@@ -58,16 +60,18 @@ func HookEntries(name string, hooks map[string]any) (entries []settings.Entry) {
 	return entries
 }
 
+// commandIn returns the command of a group's first hook, or "".
 func commandIn(group any) string {
-	var read struct{ Hooks [1]struct{ Command string } }
-	data, _ := json.Marshal(group)
-	_ = json.Unmarshal(data, &read)
-	return read.Hooks[0].Command
+	data, err := json.Marshal(group)
+	if err != nil {
+		return ""
+	}
+	return gjson.GetBytes(data, "hooks.0.command").Str
 }
 
 // HookedProgram returns the program that our hook for an event runs in a settings file, or "" if there is no such hook or program.
 func HookedProgram(env proc.Env, file, name, event string) string {
-	data, _ := files.Read(file, files.MaxText)
+	data, _ := files.Read(file, files.MaxText) // A missing file has no hooks.
 	f, err := settings.Parse(file, data)
 	if err != nil {
 		return ""
@@ -83,16 +87,28 @@ func IsHookCommand(command, name string) bool {
 	return command == HookCommand(hookProgram(command), name)
 }
 
+// hookProgram returns the program that a hook's command runs, or "" if the command cannot be read.
 func hookProgram(command string) string {
-	_, last, guarded := strings.Cut(command, "; exec ")
-	if !guarded {
-		last = command
+	if _, guarded, found := strings.Cut(command, "; exec "); found {
+		command = guarded
 	}
-	words, _ := shell.Fields(last, os.Getenv)
-	return append(words, "")[0]
+	words, err := shell.Fields(command, os.Getenv)
+	if err != nil || len(words) == 0 {
+		return ""
+	}
+	return words[0]
 }
 
 // ServerEntry registers the MCP server in the usual JSON form.
 func ServerEntry(server map[string]any) []settings.Entry {
 	return []settings.Entry{{Path: []string{"mcpServers", "handoff"}, Value: server, Command: fmt.Sprint(server["command"])}}
+}
+
+// UnmarshalSettings decodes a client's settings, which are JSON that may have comments and trailing commas.
+func UnmarshalSettings(text string, into any) error {
+	data, err := config.Standard(text)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, into)
 }

@@ -1,19 +1,19 @@
 package client
 
 import (
-	"bytes"
 	"encoding/json"
-	"os"
 	"path/filepath"
+
+	"github.com/tidwall/gjson"
 )
 
 // ToolCall is one call that the model made.
 type ToolCall struct {
 	Tool    string
 	Input   json.RawMessage
-	Command string   // what a shell tool ran
-	Paths   []string // the files that an editing tool wrote, absolute
-	Output  string   // what the model was told, if that is text
+	Command string   // A shell tool ran it.
+	Paths   []string // An editing tool wrote these files. They are absolute.
+	Output  string   // It is what the model was told, if that is text.
 	Failed  bool
 }
 
@@ -41,9 +41,9 @@ type ToolPayload struct {
 // Call fills in what such a call means on every client.
 func (p ToolPayload) Call() ToolCall {
 	call := ToolCall{Tool: p.Tool, Input: p.Input}
-	_ = json.Unmarshal(p.Response, &call.Output) // some tools answer with an object
+	_ = json.Unmarshal(p.Response, &call.Output) // Some tools answer with an object instead.
 	var blocks []struct{ Text string }
-	_ = json.Unmarshal(p.Response, &blocks) // and some with blocks of text
+	_ = json.Unmarshal(p.Response, &blocks) // Others answer with blocks of text.
 	for _, block := range blocks {
 		call.Output += block.Text
 	}
@@ -54,13 +54,7 @@ func (p ToolPayload) Call() ToolCall {
 }
 
 // Field returns a string of the call's input, or "".
-func (c ToolCall) Field(name string) (value string) {
-	var fields map[string]json.RawMessage
-	if json.Unmarshal(c.Input, &fields) == nil {
-		_ = json.Unmarshal(fields[name], &value)
-	}
-	return value
-}
+func (c ToolCall) Field(name string) string { return gjson.GetBytes(c.Input, name).Str }
 
 // Wrote adds a path, which may be relative to dir.
 func (c *ToolCall) Wrote(dir, path string) {
@@ -71,31 +65,4 @@ func (c *ToolCall) Wrote(dir, path string) {
 		path = filepath.Join(dir, path)
 	}
 	c.Paths = append(c.Paths, path)
-}
-
-// LastLine offers a transcript's lines that hold word to take, newest first, until it takes one.
-// It looks at the last 2 MB at most, so its cost does not grow with the transcript.
-func LastLine(path, word string, take func(line []byte) bool) bool {
-	f, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer f.Close()
-	info, err := f.Stat()
-	for size := int64(32 << 10); err == nil && size <= 2<<20; size *= 8 {
-		start := max(0, info.Size()-size)
-		data := make([]byte, info.Size()-start)
-		_, err = f.ReadAt(data, start)
-		for len(data) > 0 {
-			cut := bytes.LastIndexByte(data, '\n')
-			if line := data[cut+1:]; (cut >= 0 || start == 0) && bytes.Contains(line, []byte(word)) && take(line) {
-				return true
-			}
-			data = data[:max(cut, 0)]
-		}
-		if start == 0 {
-			break
-		}
-	}
-	return false
 }

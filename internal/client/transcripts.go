@@ -1,12 +1,42 @@
 package client
 
 import (
+	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"handoff/internal/client/transcript"
+	"handoff/internal/platform/proc"
 )
+
+// TranscriptReader is a client whose transcripts can be found and read.
+type TranscriptReader interface {
+	// Transcripts returns at most limit of the sessions that a person ran in dir, the latest first.
+	Transcripts(env proc.Env, dir string, limit int) []Transcript
+	// TranscriptOf returns the path of a session's transcript, or "".
+	TranscriptOf(env proc.Env, session string) string
+	// TranscriptFormat returns the reader of those files.
+	TranscriptFormat() transcript.Format
+	// History reads a transcript as a stream. It passes over unknown records and torn lines.
+	History(r io.Reader) (*History, error)
+	// FreshArgs returns args without those that would go on with an earlier conversation, or give a first prompt.
+	FreshArgs(args []string) []string
+}
+
+// Transcript is the file in which a client records a session.
+type Transcript struct {
+	Session, Path string
+	Written       time.Time
+}
+
+// Latest sorts transcripts in place, the latest first, and returns them.
+func Latest(all []Transcript) []Transcript {
+	slices.SortStableFunc(all, func(a, b Transcript) int { return b.Written.Compare(a.Written) })
+	return all
+}
 
 // These are the beginnings of the texts that handoff itself gives to a model.
 var (
@@ -36,4 +66,10 @@ func PromptEntry(at transcript.Entry, text string) transcript.Entry {
 // HasMail reports whether a text, such as the output of a hook, holds mail in handoff's frame.
 func HasMail(text string) bool {
 	return strings.Contains(text, ", through handoff. ") && mailStart().MatchString(text)
+}
+
+// TranscriptMover is a client that finds a conversation only from the folder that it was had in.
+type TranscriptMover interface {
+	// MoveTranscript puts a session's transcript where the client looks for those of s.Dir, and returns its path.
+	MoveTranscript(s Session) (string, error)
 }

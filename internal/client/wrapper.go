@@ -8,26 +8,49 @@ import (
 
 // wrapper describes a program that runs the command which follows its own arguments.
 type wrapper struct {
-	valued   string // its options that take the next word as their value
-	operands int    // the words between its options and the command
+	valued   string // These options take the next word as their value.
+	operands int    // This many words stand between its options and the command.
 }
 
 func wrappers() map[string]wrapper {
 	return map[string]wrapper{
-		"env": {valued: "-u --unset -C --chdir -P"}, "nice": {valued: "-n --adjustment"}, "ionice": {valued: "-c --class -n --classdata"},
-		"nohup": {}, "time": {valued: "-f --format -o --output"}, "stdbuf": {valued: "-i -o -e"}, "caffeinate": {valued: "-t -w"}, "arch": {},
-		"timeout": {valued: "-k --kill-after -s --signal", operands: 1}, "taskset": {operands: 1}, "chrt": {operands: 1},
-		"systemd-run": {valued: "-p --property -u --unit --slice -E --setenv"}, "systemd-inhibit": {valued: "--what --who --why --mode"},
-		"proxychains": {valued: "-f"}, "proxychains4": {valued: "-f"}, "envchain": {operands: 1}, "dotenv": {valued: "-e -f -c -v"},
-		"npx": {valued: "-p --package"}, "bunx": {valued: "-p --package"}, "pnpx": {}, "pnpm": {operands: 1}, "npm": {operands: 1}, "yarn": {operands: 1},
-		"direnv": {operands: 2}, "asdf": {operands: 1}, "volta": {operands: 1}, "devbox": {operands: 1}, "uv": {operands: 1}, "poetry": {operands: 1},
+		"arch":            {},
+		"asdf":            {operands: 1},
+		"bunx":            {valued: "-p --package"},
+		"caffeinate":      {valued: "-t -w"},
+		"chrt":            {operands: 1},
+		"devbox":          {operands: 1},
+		"direnv":          {operands: 2},
+		"dotenv":          {valued: "-e -f -c -v"},
+		"env":             {valued: "-u --unset -C --chdir -P"},
+		"envchain":        {operands: 1},
+		"ionice":          {valued: "-c --class -n --classdata"},
+		"nice":            {valued: "-n --adjustment"},
+		"nohup":           {},
+		"npm":             {operands: 1},
+		"npx":             {valued: "-p --package"},
+		"pnpm":            {operands: 1},
+		"pnpx":            {},
+		"poetry":          {operands: 1},
+		"proxychains":     {valued: "-f"},
+		"proxychains4":    {valued: "-f"},
+		"stdbuf":          {valued: "-i -o -e"},
+		"systemd-inhibit": {valued: "--what --who --why --mode"},
+		"systemd-run":     {valued: "-p --property -u --unit --slice -E --setenv"},
+		"taskset":         {operands: 1},
+		"time":            {valued: "-f --format -o --output"},
+		"timeout":         {valued: "-k --kill-after -s --signal", operands: 1},
+		"uv":              {operands: 1},
+		"volta":           {operands: 1},
+		"yarn":            {operands: 1},
 	}
 }
 
-// runsElsewhere reports whether a program starts its command on another machine, in a container or as another user, where our hooks cannot follow.
+// runsElsewhere reports whether a program starts its command on another machine, in a container or as another user,
+// where our hooks cannot follow.
 func runsElsewhere(program string) bool {
-	return slices.Contains(strings.Fields(`ssh mosh docker podman nerdctl kubectl devcontainer lxc incus limactl multipass vagrant wsl gcloud gh
-		sudo doas bwrap firejail nsjail unshare chroot distrobox toolbox`), program)
+	return slices.Contains(strings.Fields(`ssh mosh docker podman nerdctl kubectl devcontainer lxc incus limactl multipass
+		vagrant wsl gcloud gh sudo doas bwrap firejail nsjail unshare chroot distrobox toolbox`), program)
 }
 
 // IsAssignment reports whether a word of a command sets a variable, as in ACCOUNT=work.

@@ -9,12 +9,13 @@ import (
 	"time"
 
 	"handoff/internal/client"
+	"handoff/internal/client/transcript"
 	"handoff/internal/platform/git"
 	"handoff/internal/storage/config"
 )
 
 // Claude Code's permission rules cannot depend on a repository's settings, and do not apply to a command whose text looks
-// odd to it, such as a here-document with JSON in it. In those cases the PreToolUse hook gives the word that a rule would.
+// odd to it, such as a here-document with JSON in it. In those cases the PreToolUse hook allows what a rule would.
 
 // plainWord is a shell word in which no shell expands anything.
 const plainWord = `(?:[\w./:@+,-][\w./:@+,=-]*|'[^']*'|\\'|"[^"$` + "`" + `\\!]*")+`
@@ -81,7 +82,7 @@ func approves(script string, s client.Session) bool {
 	}
 	runs := func(command string) bool { return strings.HasPrefix(line+" ", "handoff "+command+" ") }
 	if runs("handback") {
-		return rules.allow("verdict") && gateNeedsNoWord(s.Dir)
+		return rules.allow("verdict") && mayRunGate(s.Dir)
 	}
 	return slices.ContainsFunc(client.ApprovedCommands(), func(command string) bool { return runs(command) && rules.allow(command) })
 }
@@ -95,8 +96,8 @@ func sameRepository(dir, own string) bool {
 	return inGit && there.CommonDir == here.CommonDir
 }
 
-// gateNeedsNoWord reports whether a hand-back from dir runs no gate, or one that the user lets agents run.
-func gateNeedsNoWord(dir string) bool {
+// mayRunGate reports whether a hand-back from dir runs no gate, or one that the user lets agents run.
+func mayRunGate(dir string) bool {
 	if w, ok := git.Find(dir); ok {
 		dir = w.Main()
 	}
@@ -167,21 +168,19 @@ func followsSkill(script string, s client.Session) bool {
 }
 
 // skillIsActive reports whether Claude Code itself has put the skill in the conversation since the last prompt.
-func skillIsActive(transcript string) (active bool) {
-	client.LastLine(transcript, `"type":"user"`, func(line []byte) bool {
-		var record struct {
-			Type          string
-			IsMeta        bool
-			Origin        json.RawMessage
-			ToolUseResult json.RawMessage
-			Message       struct{ Content json.RawMessage }
-		}
-		if json.Unmarshal(line, &record) != nil || record.Type != "user" || record.ToolUseResult != nil {
+func skillIsActive(path string) bool {
+	active := false
+	transcript.LastLine(path, `"type":"user"`, func(line []byte) bool {
+		r := decodeLine(line)
+		if r.kind != "user" || r.toolResult.Exists() {
 			return false
 		}
-		content := string(record.Message.Content)
-		active = record.IsMeta && record.Origin == nil && strings.Contains(content, "Base directory for this skill") && strings.Contains(content, skillTitle)
-		return active || !record.IsMeta || record.Origin != nil
+		if !r.isMeta || r.hasOrigin {
+			return true // It is a prompt, so the turn began here.
+		}
+		content := r.message.content.Raw
+		active = strings.Contains(content, "Base directory for this skill") && strings.Contains(content, skillTitle)
+		return active
 	})
 	return active
 }

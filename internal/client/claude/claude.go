@@ -22,9 +22,13 @@ type Client struct{}
 // Traits implements client.Client.
 func (Client) Traits() client.Traits {
 	return client.Traits{
-		Name: "claude", Program: []string{"claude"}, SessionVar: "CLAUDE_CODE_SESSION_ID", KeepEnv: []string{"CLAUDE_CONFIG_DIR", socketVar},
-		NestedEnv: []string{"CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PID", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_MESSAGING_TOKEN", socketVar, jobVar},
-		Install:   "npm install -g @anthropic-ai/claude-code",
+		Name: "claude", Program: []string{"claude"}, SessionVar: "CLAUDE_CODE_SESSION_ID",
+		KeepEnv: []string{"CLAUDE_CONFIG_DIR", socketVar},
+		NestedEnv: []string{
+			"CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PID", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_CHILD_SESSION",
+			"CLAUDE_CODE_MESSAGING_TOKEN", socketVar, jobVar,
+		},
+		Install: "npm install -g @anthropic-ai/claude-code",
 	}
 }
 
@@ -50,17 +54,18 @@ func (Client) Status(s client.Session) (client.Status, bool) {
 	activity, known := map[string]client.Activity{
 		"idle": client.Waiting, idleWithJob: client.Waiting, "busy": client.Working, "waiting": client.Asking,
 	}[entry.Status]
-	return client.Status{Activity: activity, Since: time.UnixMilli(entry.Since), HasJob: entry.Status == idleWithJob, Folder: entry.Folder}, known
+	since := time.UnixMilli(entry.Since)
+	return client.Status{Activity: activity, Since: since, HasJob: entry.Status == idleWithJob, Folder: entry.Folder}, known
 }
 
 // RingMethods implements client.Client.
-func (Client) RingMethods(s client.Session) (ways []client.RingMethod) {
+func (Client) RingMethods(s client.Session) (methods []client.RingMethod) {
 	// A session that would hold the ring shows a dialog for it. That is so when mail was accepted only after its launch.
-	if socket := s.Env.Get(socketVar); socket != "" && holds(s, launchedAccepting(s)) == "" {
-		ways = append(ways, client.RingMethod{Kind: client.BySocket, Timeout: 3 * time.Second,
+	if socket := s.Env.Get(socketVar); socket != "" && whyMailIsHeld(s, launchedAccepting(s)) == "" {
+		methods = append(methods, client.RingMethod{Kind: client.BySocket, Timeout: 3 * time.Second,
 			Ring: func(ctx context.Context, line string) error { return post(ctx, socket, line) }})
 	}
-	return append(ways, client.RingMethod{Kind: client.ByFile, Timeout: 5 * time.Second,
+	return append(methods, client.RingMethod{Kind: client.ByFile, Timeout: 5 * time.Second,
 		Ring: func(_ context.Context, line string) error { return files.Write(ringFile(s), []byte(line), 0o600) }},
 		client.TypedRing())
 }

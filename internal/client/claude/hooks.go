@@ -11,7 +11,7 @@ import (
 	"handoff/internal/platform/proc"
 )
 
-// PostToolBatch stands in for PostToolUse: it fires once for parallel calls, and after failed ones too.
+// kinds names the events. PostToolBatch takes the place of PostToolUse: it fires once for parallel calls, and after failed ones too.
 func kinds() map[string]client.Kind {
 	return map[string]client.Kind{
 		"SessionStart": client.Started, "UserPromptSubmit": client.Prompted, "PostToolBatch": client.ToolsDone,
@@ -30,7 +30,7 @@ func Hooks(handoff string) map[string]any {
 		}
 		group := map[string]any{"hooks": []any{hook}}
 		if event == "PreToolUse" {
-			var each []any // a condition names one tool
+			var each []any // A condition names only one tool.
 			for _, call := range []string{"Bash(handoff *)", "mcp__handoff__inbox", "mcp__plugin_handoff_handoff__inbox"} {
 				hook["if"] = call
 				each = append(each, maps.Clone(hook))
@@ -49,7 +49,7 @@ func (Client) Event(name string, payload []byte, env proc.Env) (client.Event, er
 	e.ShellDir, e.Background = true, inBackground(env)
 	e.Limited = p.Error == "rate_limit" || p.Error == "billing_error"
 	if strings.HasPrefix(e.Prompt, "<task-notification>") {
-		e.Human, e.Ring = false, client.RingKindOf(unwrap(e.Prompt))
+		e.Human, e.Ring = false, client.RingKindOf(fileRingIn(e.Prompt))
 	}
 	if e.Name == "PreToolUse" && p.Subagent != "" {
 		e.ToGuest = refuseInbox(payload)
@@ -71,17 +71,18 @@ func refuseInbox(payload []byte) client.Output {
 			Peek    bool
 		} `json:"tool_input"`
 	}
-	_ = json.Unmarshal(payload, &call) // what cannot be read is no call of inbox
+	_ = json.Unmarshal(payload, &call) // What cannot be read is no call of inbox.
 	byShell := strings.Contains(call.Input.Command, "handoff inbox") && !strings.Contains(call.Input.Command, "--peek")
-	if byTool := strings.HasSuffix(call.Tool, "handoff__inbox") && !call.Input.Peek; !byShell && !byTool {
+	byTool := strings.HasSuffix(call.Tool, "handoff__inbox") && !call.Input.Peek
+	if !byShell && !byTool {
 		return client.Output{}
 	}
 	return client.JSON(map[string]any{"hookSpecificOutput": map[string]any{"hookEventName": "PreToolUse", "permissionDecision": "deny",
 		"permissionDecisionReason": "A subagent takes no mail. Peek to look at it: --peek, or the tool's argument peek."}})
 }
 
-// unwrap returns the one line inside the prompt that a file ring makes, or "" if the prompt holds anything more.
-func unwrap(prompt string) string {
+// fileRingIn returns the one line inside the prompt that a file ring makes, or "" if the prompt holds anything more.
+func fileRingIn(prompt string) string {
 	_, inner, _ := strings.Cut(prompt, "</task-notification>\n<system-reminder>\n")
 	inner, closed := strings.CutSuffix(strings.TrimSpace(inner), "</system-reminder>")
 	_, line, _ := strings.Cut(inner, `": `)
@@ -106,13 +107,13 @@ func (Client) Answer(e client.Event, a client.Answer) client.Output {
 		}
 	case "FileChanged":
 		return fileRing(e, a.Session)
-	case "SessionStart", "CwdChanged": // a change of directory drops the watch
+	case "SessionStart", "CwdChanged": // A change of directory drops the watch.
 		specific := map[string]any{"hookEventName": e.Name, "watchPaths": []string{ringFile(a.Session)}}
 		if a.Context != "" {
 			specific["additionalContext"] = a.Context
 		}
 		object["hookSpecificOutput"] = specific
-		_ = os.MkdirAll(filepath.Dir(ringFile(a.Session)), 0o700) // without it the next way to ring is used
+		_ = os.MkdirAll(filepath.Dir(ringFile(a.Session)), 0o700) // Without the folder, the next way to ring is used.
 	}
 	return client.JSON(object)
 }

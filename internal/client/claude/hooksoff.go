@@ -28,7 +28,7 @@ func (Client) HooksOff(s client.Session) *client.HooksOff {
 	}
 	// The strongest layer that has the key decides.
 	for _, source := range slices.Backward(ownLayers(s, args)) {
-		settings, _ := readSettings(source, s.Dir) // Claude Code tells the user of a file that it cannot read
+		settings, _ := readSettings(source, s.Dir) // Claude Code tells the user of a file that it cannot read.
 		disabled, set := settings[disableKey].(bool)
 		switch {
 		case !set:
@@ -75,7 +75,7 @@ func policyFiles(s client.Session) []string {
 func offByPolicy(files []string) *client.HooksOff {
 	decided := map[string]bool{}
 	for _, file := range slices.Backward(files) {
-		settings, _ := readSettings(file, "") // most machines have none
+		settings, _ := readSettings(file, "") // Most machines have none.
 		for _, key := range []string{disableKey, "allowManagedHooksOnly", "strictPluginOnlyCustomization"} {
 			value, set := settings[key]
 			if !set || decided[key] {

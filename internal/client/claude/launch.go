@@ -1,11 +1,12 @@
 package claude
 
 import (
-	"cmp"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"handoff/internal/client"
 	"handoff/internal/client/skills"
@@ -26,29 +27,12 @@ func Allowed() []any {
 // Launch adds one settings file to the user's own. Claude Code takes only the last --settings, so one of the user's is merged in.
 func (c Client) Launch(l client.Launch) (client.Command, error) {
 	given, args := client.Option(l.Args, "--settings")
-	settings, err := readSettings(given, l.Dir)
-	if given != "" && err != nil {
-		return client.Command{}, fault.Refuse("--settings %s: %w", given, err).WithHint("give claude a JSON object or the path of one")
-	}
-	ours := map[string]any{
-		"hooks":       Hooks(hookProgram(l)),
-		"permissions": map[string]any{"allow": Allowed()},
-		"sandbox":     map[string]any{"filesystem": map[string]any{"allowWrite": []any{l.Spool}}},
-	}
-	if l.AcceptMail {
-		ours[inboundKey] = "accept"
-	}
-	var all any = settings
-	for _, part := range []map[string]any{ours, ownEnvironment(l), roleSettings(l), successionSettings(l), statusLineSettings(l)} {
-		all = join(all, part)
-	}
-	data, err := json.MarshalIndent(all, "", "  ")
-	if err == nil {
-		err = files.Write(launchSettings(l.Session), data, 0o600)
+	if err := writeLaunchSettings(l, given); err != nil {
+		return client.Command{}, err
 	}
 	plugin := l.Home.Path("plugin")
-	if err == nil {
-		err = writePlugin(plugin)
+	if err := writePlugin(plugin); err != nil {
+		return client.Command{}, fmt.Errorf("write the skills for Claude Code: %w", err)
 	}
 	command := client.Command{Args: []string{"--settings", launchSettings(l.Session), "--plugin-dir", plugin}}
 	if name, _ := client.Option(args, "--name", "-n"); name == "" {
@@ -64,13 +48,49 @@ func (c Client) Launch(l client.Launch) (client.Command, error) {
 	if refusal := c.Refusal(l.Session); refusal != "" {
 		command.Notes = append(command.Notes, "its mail will wait: "+refusal)
 	}
-	return command, err
+	return command, nil
+}
+
+// writeLaunchSettings writes our settings for a session, merged with the value of the user's own --settings, if any.
+func writeLaunchSettings(l client.Launch, given string) error {
+	var all any
+	if given != "" {
+		theirs, err := readSettings(given, l.Dir)
+		if err != nil {
+			return fault.Refuse("--settings %s: %w", given, err).WithHint("give claude a JSON object or the path of one")
+		}
+		all = theirs
+	}
+	for _, part := range []map[string]any{mailSettings(l), ownEnvironment(l), roleSettings(l), successionSettings(l), statusLineSettings(l)} {
+		all = merge(all, part)
+	}
+	data, err := json.MarshalIndent(all, "", "  ")
+	if err != nil {
+		return fmt.Errorf("encode the settings for Claude Code: %w", err)
+	}
+	if err := files.Write(launchSettings(l.Session), data, 0o600); err != nil {
+		return fmt.Errorf("write the settings for Claude Code: %w", err)
+	}
+	return nil
+}
+
+// mailSettings returns what a session needs to get and send mail.
+func mailSettings(l client.Launch) map[string]any {
+	settings := map[string]any{
+		"hooks":       Hooks(hookProgram(l)),
+		"permissions": map[string]any{"allow": Allowed()},
+		"sandbox":     map[string]any{"filesystem": map[string]any{"allowWrite": []any{l.Spool}}},
+	}
+	if l.AcceptMail {
+		settings[inboundKey] = "accept"
+	}
+	return settings
 }
 
 func launchSettings(s client.Session) string { return filepath.Join(s.Files, "settings.json") }
 
-// join adds ours to theirs: objects merge and lists add up.
-func join(theirs, ours any) any {
+// merge adds ours to theirs: objects merge and lists add up.
+func merge(theirs, ours any) any {
 	switch ours := ours.(type) {
 	case map[string]any:
 		object, _ := theirs.(map[string]any)
@@ -78,7 +98,7 @@ func join(theirs, ours any) any {
 			object = map[string]any{}
 		}
 		for key, value := range ours {
-			object[key] = join(object[key], value)
+			object[key] = merge(object[key], value)
 		}
 		return object
 	case []any:
@@ -92,9 +112,18 @@ func join(theirs, ours any) any {
 func writePlugin(dir string) error {
 	manifest := filepath.Join(dir, ".claude-plugin", "plugin.json")
 	if !files.Exists(manifest) {
-		if err := cmp.Or(os.MkdirAll(filepath.Dir(manifest), 0o700), files.Write(manifest, []byte(`{"name": "handoff"}`+"\n"), 0o600)); err != nil {
+		if err := os.MkdirAll(filepath.Dir(manifest), 0o700); err != nil {
+			return err
+		}
+		if err := files.Write(manifest, []byte(`{"name": "handoff"}`+"\n"), 0o600); err != nil {
 			return err
 		}
 	}
 	return skills.Write(filepath.Join(dir, "skills"))
+}
+
+// successionSettings lets a session read its scope's documents with no dialog. Two slashes mark an absolute path.
+func successionSettings(l client.Launch) map[string]any {
+	dir := strings.NewReplacer("[", `\[`, "]", `\]`, "*", `\*`, "?", `\?`).Replace(filepath.ToSlash(l.Home.Documents(l.Scope)))
+	return map[string]any{"permissions": map[string]any{"allow": []any{"Read(/" + dir + "/**)"}}}
 }

@@ -1,19 +1,22 @@
 package claude
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 
 	"handoff/internal/client"
+	"handoff/internal/client/transcript"
 	"handoff/internal/platform/screen"
 )
 
 const planMode = "plan"
 
+// permissionModeName is a mode as flags name it, and as the screen shows it.
+type permissionModeName struct{ name, shown string }
+
 // modes lists the permission modes, the one that allows least first, each with its words under the input line.
-func modes() []struct{ name, shown string } {
-	return []struct{ name, shown string }{
+func modes() []permissionModeName {
+	return []permissionModeName{
 		{planMode, "plan mode on"}, {"dontAsk", "don't ask on"}, {"default", "manual mode on"},
 		{"acceptEdits", "accept edits on"}, {"auto", "auto mode on"}, {"bypassPermissions", "bypass permissions on"},
 	}
@@ -26,12 +29,13 @@ func modeNamed(name string) client.Mode {
 // LastMode implements client.ModeKeeper. Hooks miss a change after the last turn, and the transcript learns of one
 // only at a prompt or a clean exit. Where the two differ, the mode that allows less counts.
 func (Client) LastMode(s client.Session) client.Mode {
-	var recorded struct{ PermissionMode string }
-	client.LastLine(s.Transcript, `"permissionMode"`, func(line []byte) bool {
-		return json.Unmarshal(line, &recorded) == nil && recorded.PermissionMode != ""
+	var recorded string
+	transcript.LastLine(s.Transcript, `"permissionMode"`, func(line []byte) bool {
+		recorded = decodeLine(line).permissionMode
+		return recorded != ""
 	})
 	for _, mode := range modes() {
-		if mode.name == s.Mode || mode.name == recorded.PermissionMode {
+		if mode.name == s.Mode || mode.name == recorded {
 			return modeNamed(mode.name)
 		}
 	}

@@ -24,6 +24,8 @@ type record struct {
 	isAPIError       bool
 	apiError         string
 	origin           string // It says who sent a prompt, in versions that tell.
+	hasOrigin        bool
+	permissionMode   string
 	compactTrigger   string
 	limitResetsAt    int64
 	plan             string // It is the approved plan with which a cleared conversation begins.
@@ -71,7 +73,9 @@ func decode(line string) record {
 		case "error":
 			r.apiError = value.Str
 		case "origin":
-			r.origin = value.Get("kind").Str
+			r.origin, r.hasOrigin = value.Get("kind").Str, true
+		case "permissionMode":
+			r.permissionMode = value.Str
 		case "compactMetadata":
 			r.compactTrigger = value.Get("trigger").Str
 		case "quotaLimits":
@@ -95,6 +99,14 @@ func decode(line string) record {
 		}
 	}
 	return r
+}
+
+// decodeLine is decode for a line that may be torn, which gives the zero record.
+func decodeLine(line []byte) record {
+	if !transcript.IsRecord(line) {
+		return record{}
+	}
+	return decode(string(line))
 }
 
 func decodeMessage(object gjson.Result) message {
@@ -167,11 +179,10 @@ func (r *record) limitResets() time.Time {
 
 // Record implements client.Client.
 func (Client) Record(line []byte, chain bool) client.Record {
-	matters := chain || transcript.HasAny(line, `"assistant"`, `"hook_additional_context"`, `"compact_boundary"`)
-	if !matters || !transcript.IsRecord(line) {
+	if !chain && !transcript.HasAny(line, `"assistant"`, `"hook_additional_context"`, `"compact_boundary"`) {
 		return client.Record{}
 	}
-	r := decode(string(line))
+	r := decodeLine(line)
 	if r.isSidechain {
 		return client.Record{}
 	}
@@ -197,10 +208,7 @@ func (Client) Context(e client.Event) (used, window int, model string) {
 		return 0, 0, ""
 	}
 	transcript.LastLine(e.Transcript, `"usage"`, func(line []byte) bool {
-		if !transcript.IsRecord(line) {
-			return false
-		}
-		if r := decode(string(line)); !r.isSidechain {
+		if r := decodeLine(line); !r.isSidechain {
 			used = r.usage().Sent()
 		}
 		return used > 0

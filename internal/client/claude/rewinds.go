@@ -46,10 +46,7 @@ func (w *rewinds) TakenBack(line []byte, at transcript.Span) transcript.Span {
 	if !onBranch && !mayBePrompt {
 		return transcript.Span{}
 	}
-	if !transcript.IsRecord(line) {
-		return transcript.Span{}
-	}
-	r := decode(string(line))
+	r := decodeLine(line)
 	if r.isSidechain || r.kind == "assistant" || r.subtype == "compact_boundary" {
 		return transcript.Span{}
 	}

@@ -14,7 +14,7 @@ const UnaskedVar = "HANDOFF_UNASKED"
 
 const handbackRule = "Bash(handoff handback:*)"
 
-// ReviewAllowed returns the permission rule for a hand-back, which runs the gate and so takes the user's word.
+// ReviewAllowed returns the permission rule for a hand-back, which runs the gate and so needs the user's consent.
 func ReviewAllowed(settings *config.Config) []any {
 	if settings.GateAllowed() {
 		return []any{handbackRule}
@@ -33,7 +33,7 @@ func roleSettings(l client.Launch) map[string]any {
 		rules = append(rules, "Bash(handoff diff:*)")
 		if l.Config.Loop.ReadOnly {
 			permissions["deny"] = []any{"Edit", "Write", "NotebookEdit"}
-			if lanes := otherLanes(l.Dir); lanes != nil { // Claude Code rejects the whole file over a null
+			if lanes := otherLanes(l.Dir); lanes != nil { // Claude Code rejects the whole file over a null.
 				permissions["additionalDirectories"] = lanes
 			}
 		}

@@ -21,12 +21,12 @@ func (Client) ReadScreen(s screen.Screen, _ client.Session) client.ScreenState {
 	if !isInput(s.Row(top-1), rows) {
 		return client.WithoutInput(s, trustDialog)
 	}
-	reading := client.ScreenState{Activity: client.Waiting}
+	state := client.ScreenState{Activity: client.Waiting}
 	if strings.Contains(s.Text(s.CursorY+1, len(s.Rows)), "esc to interrupt") {
-		reading.Activity = client.Working
+		state.Activity = client.Working
 	}
-	reading.Empty = len(rows) == 1 && s.CursorX == 2 && rows[0].HasPrefix(promptMark) && placeholder(rows[0].From(2))
-	return reading
+	state.Empty = len(rows) == 1 && s.CursorX == 2 && rows[0].HasPrefix(promptMark) && isPlaceholder(rows[0].From(2))
+	return state
 }
 
 // isInput tells the input from other things between two rules. A long draft scrolls its mark away, and the upper rule then says so.
@@ -37,8 +37,8 @@ func isInput(upperRule screen.Row, rows []screen.Row) bool {
 	return rows[0].HasPrefix(promptMark) || rows[0].HasPrefix(shellMark) || strings.Contains(upperRule.String(), "─ ↑ ")
 }
 
-// placeholder reports whether text is blank or a dim suggestion, whose first character is inverse under the cursor.
-func placeholder(text screen.Row) bool {
+// isPlaceholder reports whether text is blank or a dim suggestion, whose first character is inverse under the cursor.
+func isPlaceholder(text screen.Row) bool {
 	if text.Faint() {
 		return true
 	}

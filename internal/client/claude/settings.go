@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"runtime"
@@ -11,30 +10,30 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
-	"handoff/internal/storage/config"
 )
 
 const inboundKey = "crossSessionInbound"
 
 // Refusal implements client.Client.
-func (Client) Refusal(s client.Session) string { return holds(s, s.AcceptMail) }
+func (Client) Refusal(s client.Session) string { return whyMailIsHeld(s, s.AcceptMail) }
 
-// holds follows Claude Code's own rule for outside messages: an organisation or a repository can only tighten
+// whyMailIsHeld follows Claude Code's own rule for outside messages: an organisation or a repository can only tighten
 // it, and a session that bypasses permissions needs an explicit accept.
-func holds(s client.Session, accepted bool) string {
-	user := filepath.Join(ConfigDir(s.Env), "settings.json")
+func whyMailIsHeld(s client.Session, accepted bool) string {
+	user := userSettings(s.Env)
 	given, _ := client.Option(s.Args, "--settings")
 
 	own, ownSource, mode := "", "", ""
 	for _, source := range settingsSources(s, given) {
-		settings, _ := readSettings(source, s.Dir) // Claude Code tells the user of a file that it cannot read
+		settings, _ := readSettings(source, s.Dir) // Claude Code tells the user of a file that it cannot read.
 		if permissions, ok := settings["permissions"].(map[string]any); ok && permissions["defaultMode"] != nil {
 			mode = fmt.Sprint(permissions["defaultMode"])
 		}
 		value, set := settings[inboundKey].(string)
+		policyAccepts := source == managedSettings() && value == "accept"
 		switch {
 		case !set:
-		case source == user || source == given || source == managedSettings() && value == "accept":
+		case source == user, source == given, policyAccepts:
 			own, ownSource = value, source
 		case value != "accept":
 			return fmt.Sprintf("%s is %q in %s; remove it there to let mail in", inboundKey, value, source)
@@ -54,7 +53,7 @@ func holds(s client.Session, accepted bool) string {
 
 // settingsSources lists a session's settings, weakest first. given is its --settings.
 func settingsSources(s client.Session, given string) []string {
-	sources := []string{filepath.Join(ConfigDir(s.Env), "settings.json")}
+	sources := []string{userSettings(s.Env)}
 	for _, dir := range projectDirs(s.Dir) {
 		sources = append(sources, filepath.Join(dir, ".claude", "settings.json"), filepath.Join(dir, ".claude", "settings.local.json"))
 	}
@@ -96,19 +95,24 @@ func managedSettings() string {
 }
 
 // readSettings takes a JSON object or the path of one, as --settings does.
-func readSettings(source, dir string) (settings map[string]any, err error) {
-	text := source
-	if !strings.HasPrefix(strings.TrimSpace(source), "{") {
-		if !filepath.IsAbs(source) {
-			source = filepath.Join(dir, source)
-		}
-		if text, err = files.ReadText(source); err != nil {
-			return nil, err
-		}
+func readSettings(source, dir string) (map[string]any, error) {
+	text, err := settingsText(source, dir)
+	if err != nil {
+		return nil, err
 	}
-	data, err := config.Standard(text)
-	if err == nil {
-		err = json.Unmarshal(data, &settings)
+	var settings map[string]any
+	if err := client.UnmarshalSettings(text, &settings); err != nil {
+		return nil, err
 	}
-	return settings, err
+	return settings, nil
+}
+
+func settingsText(source, dir string) (string, error) {
+	if strings.HasPrefix(strings.TrimSpace(source), "{") {
+		return source, nil
+	}
+	if !filepath.IsAbs(source) {
+		source = filepath.Join(dir, source)
+	}
+	return files.ReadText(source)
 }

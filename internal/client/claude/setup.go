@@ -16,10 +16,11 @@ import (
 func (Client) Setup(env proc.Env, handoff string) client.Setup {
 	own, err := config.Load("")
 	if err != nil {
-		own = config.Defaults() // setup and doctor report it
+		own = config.Defaults() // Setup and doctor report the error themselves.
 	}
 	var rules []settings.Entry
-	for _, rule := range slices.Concat(Allowed(), ReviewAllowed(own), []any{"Bash(handoff claim:*)", "Bash(handoff join:*)", "mcp__handoff"}) {
+	forSessionsStartedByHand := []any{"Bash(handoff claim:*)", "Bash(handoff join:*)", "mcp__handoff"}
+	for _, rule := range slices.Concat(Allowed(), ReviewAllowed(own), forSessionsStartedByHand) {
 		rules = append(rules, settings.Entry{Path: []string{"permissions", "allow"}, Value: rule, Item: true})
 	}
 	// Taking a live agent's name and letting outside mail in are the user's to decide.
@@ -35,7 +36,8 @@ func (Client) Setup(env proc.Env, handoff string) client.Setup {
 			Entries: client.ServerEntry(map[string]any{"type": "stdio", "command": handoff, "args": []string{"mcp"}})},
 	}
 	if theirs, _ := readSettings(userSettings(env), ""); theirs["disableAllHooks"] == true {
-		s.Pending, s.Fix = "Claude Code runs no hook until you remove disableAllHooks from "+userSettings(env), "${EDITOR:-vi} "+plain.Shell(userSettings(env))
+		s.Pending = "Claude Code runs no hook until you remove disableAllHooks from " + userSettings(env)
+		s.Fix = "${EDITOR:-vi} " + plain.Shell(userSettings(env))
 	}
 	return s
 }

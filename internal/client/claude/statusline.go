@@ -35,7 +35,7 @@ func statusLineSettings(l client.Launch) map[string]any {
 type LineInput struct {
 	Session, Dir   string
 	Model, ModelID string
-	Context        *int // percent
+	Context        *int // It is the context's use in percent.
 }
 
 // ReadLineInput takes what it can from the input, whatever that is.
@@ -54,7 +54,7 @@ func ReadLineInput(data []byte) LineInput {
 			Used any `json:"used_percentage"`
 		} `json:"context_window"`
 	}
-	_ = json.Unmarshal(files.Decode(data), &raw)
+	_ = json.Unmarshal(files.Decode(data), &raw) // Fields of another type stay empty.
 	in := LineInput{Session: raw.Session, Dir: cmp.Or(raw.Workspace.Dir, raw.Cwd), Model: raw.Model.Name, ModelID: raw.Model.ID}
 	if used, known := raw.Window.Used.(float64); known {
 		in.Context = new(int(math.Round(max(0, min(used, 100)))))
@@ -62,13 +62,18 @@ func ReadLineInput(data []byte) LineInput {
 	return in
 }
 
-// NoteModel keeps ~/.claude/models/SESSION.txt, from which people's own scripts resume with the same model, if they have that folder.
+// NoteModel keeps ~/.claude/models/SESSION.txt up to date if the user has that folder. People's own scripts read it
+// to resume with the same model.
 func (in LineInput) NoteModel(user string) {
-	model, path := in.ModelID, filepath.Join(user, ".claude", "models", in.Session+".txt")
-	if name := strings.ToLower(in.Model); strings.Contains(name, "1m") && !strings.HasSuffix(model, "[1m]") {
+	if in.ModelID == "" {
+		return
+	}
+	model := in.ModelID
+	if strings.Contains(strings.ToLower(in.Model), "1m") && !strings.HasSuffix(model, "[1m]") {
 		model += "[1m]"
 	}
-	if old, _ := os.ReadFile(path); in.ModelID != "" && strings.TrimSpace(string(old)) != model {
-		_ = files.Write(path, []byte(model+"\n"), 0o600)
+	path := filepath.Join(user, ".claude", "models", in.Session+".txt")
+	if old, _ := os.ReadFile(path); strings.TrimSpace(string(old)) != model {
+		_ = files.Write(path, []byte(model+"\n"), 0o600) // It fails if the user has no such folder.
 	}
 }

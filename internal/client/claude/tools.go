@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"handoff/internal/client"
 )
@@ -34,7 +33,6 @@ func (Client) ToolCalls(e client.Event) (calls []client.ToolCall) {
 
 // tellsOfFailure goes by the words that the model is given, since a batch has no flag for it.
 func tellsOfFailure(output string) bool {
-	return slices.ContainsFunc([]string{"Exit code ", "<tool_use_error>", "Permission to use ", "Permission for this ",
-		"The user doesn't want to ", "PreToolUse:", "Command timed out", "[Request interrupted", "File does not exist"},
-		func(start string) bool { return strings.HasPrefix(output, start) })
+	return hasAnyPrefix(output, "Exit code ", "<tool_use_error>", "Permission to use ", "Permission for this ",
+		refusalStart, "PreToolUse:", "Command timed out", "[Request interrupted", "File does not exist")
 }

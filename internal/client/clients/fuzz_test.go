@@ -44,7 +44,7 @@ func FuzzTranscripts(f *testing.F) {
 					t.Errorf("%s: %q proves %q, and in a chain %q", name, line, short.Text, chained.Text)
 				}
 			}
-			historian, ok := c.(client.Historian)
+			historian, ok := c.(client.TranscriptReader)
 			if !ok {
 				continue
 			}

@@ -28,7 +28,7 @@ func (Client) Traits() client.Traits {
 	}
 }
 
-// Status implements client.Client. Codex has no word of its own.
+// Status implements client.Client. Codex does not say what it is doing.
 func (Client) Status(client.Session) (client.Status, bool) { return client.Status{}, false }
 
 // Refusal implements client.Client. Codex has no setting for outside messages.
@@ -37,29 +37,39 @@ func (Client) Refusal(client.Session) string { return "" }
 // RingMethods puts keys first, since a session without the daemon looks at its queue only every ten seconds.
 // The queue names the thread, so it is the only way while a side chat could take the keys.
 func (c Client) RingMethods(s client.Session) []client.RingMethod {
-	ways := []client.RingMethod{client.TypedRing()}
 	if s.ID == "" {
-		return ways
+		return []client.RingMethod{client.TypedRing()}
 	}
+	byQueue := client.RingMethod{Kind: client.ByQueue, Timeout: 25 * time.Second, IgnoredAfterEsc: true,
+		Ring: func(ctx context.Context, line string) error { return c.queue(ctx, s, line) }}
 	if hasSideChat(s) {
-		ways = nil
+		return []client.RingMethod{byQueue}
 	}
-	program := s.Program
-	if len(program) == 0 {
-		program = c.Traits().Program
+	return []client.RingMethod{client.TypedRing(), byQueue}
+}
+
+// queue gives a line to a session through `codex queue`.
+func (c Client) queue(ctx context.Context, s client.Session, line string) error {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	command := slices.Concat(c.bareProgram(s), []string{"queue", "--thread", s.ID, "--message", line})
+	out, err := proc.Output(ctx, s.Dir, s.Env, command...)
+	if err != nil {
+		return fmt.Errorf("codex queue: %w: %s", err, strings.TrimSpace(out))
 	}
-	return append(ways, client.RingMethod{Kind: client.ByQueue, Timeout: 25 * time.Second, IgnoredAfterEsc: true,
-		Ring: func(ctx context.Context, line string) error {
-			ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-			defer cancel()
-			// Flags in a configured command are the session's, and queue would refuse them.
-			named, _ := client.Unwrap(program, c.Traits())
-			words := max(0, named)
-			words += slices.IndexFunc(append(slices.Clone(program[words:]), "--"), func(word string) bool { return strings.HasPrefix(word, "-") })
-			out, err := proc.Output(ctx, s.Dir, s.Env, slices.Concat(program[:words], []string{"queue", "--thread", s.ID, "--message", line})...)
-			if err != nil {
-				return fmt.Errorf("codex queue: %w: %s", err, strings.TrimSpace(out))
-			}
-			return nil
-		}})
+	return nil
+}
+
+// bareProgram returns the session's configured command up to Codex's first flag, since queue would refuse those flags.
+func (c Client) bareProgram(s client.Session) []string {
+	if len(s.Program) == 0 {
+		return c.Traits().Program
+	}
+	named, _ := client.Unwrap(s.Program, c.Traits())
+	for at := max(0, named); at < len(s.Program); at++ {
+		if strings.HasPrefix(s.Program[at], "-") {
+			return s.Program[:at]
+		}
+	}
+	return s.Program
 }

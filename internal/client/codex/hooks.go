@@ -25,7 +25,7 @@ func (Client) Event(name string, payload []byte, _ proc.Env) (client.Event, erro
 	return e, err
 }
 
-// CanCarry leaves to a ring any text that the Stop hook would reach the model with escaped.
+// CanCarry refuses a text with <, > or & at the end of a turn, where Codex would escape them. A ring carries it instead.
 func (Client) CanCarry(e client.Event, text string) bool {
 	if e.Kind == client.Stopping {
 		return !strings.ContainsAny(text, "<>&")

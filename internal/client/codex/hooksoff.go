@@ -25,12 +25,12 @@ type hookSettings struct {
 }
 
 func parseHookSettings(text string) (s hookSettings) {
-	_ = toml.Unmarshal([]byte(text), &s) // Codex does not start with settings that it cannot read
+	_ = toml.Unmarshal([]byte(text), &s) // Codex does not start with settings that it cannot read.
 	return s
 }
 
 func readHookSettings(file string) hookSettings {
-	text, _ := files.ReadText(file) // most layers are absent
+	text, _ := files.ReadText(file) // Most layers are absent.
 	return parseHookSettings(text)
 }
 
@@ -48,7 +48,7 @@ func (Client) HooksOff(s client.Session) *client.HooksOff {
 		return off
 	}
 	args := slices.Concat(s.Program, s.Args)
-	if reviewed(s.Env) || slices.Contains(args, "--dangerously-bypass-hook-trust") {
+	if hooksAreTrusted(s.Env) || slices.Contains(args, "--dangerously-bypass-hook-trust") {
 		return nil
 	}
 	return &client.HooksOff{Why: "type /hooks in it, and trust those that run `handoff hook codex`", Unreviewed: true}
@@ -77,6 +77,7 @@ func switchedOff(s client.Session) *client.HooksOff {
 	return nil
 }
 
+// unless returns off, or nil if the hooks are on.
 func unless(on bool, off *client.HooksOff) *client.HooksOff {
 	if on {
 		return nil

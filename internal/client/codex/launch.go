@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -11,6 +10,8 @@ import (
 	"strings"
 
 	"handoff/internal/client"
+	"handoff/internal/client/skills"
+	"handoff/internal/platform/git"
 	"handoff/internal/platform/proc"
 )
 
@@ -28,49 +29,76 @@ func (Client) UsesLoginShell() {}
 // Launch keeps the session out of the shared daemon, whose hooks and commands see another pane's environment.
 // Codex fires no hook before its first prompt, so that prompt is a ring unless there is another.
 func (Client) Launch(l client.Launch) (client.Command, error) {
-	var command client.Command
+	if err := skills.Write(skillsDir(l.Session)); err != nil {
+		return client.Command{}, fmt.Errorf("write the skills for Codex: %w", err)
+	}
+	args := resumeArgs(l)
+	command := client.Command{Args: slices.Concat(environmentArgs(l), sandboxArgs(l), hookArgs(l), args)}
+	hooksOn := switchedOff(l.Session) == nil
+	prompt := l.Prompt
+	if prompt == "" && hooksOn { // Without hooks, a ring would only cost a turn.
+		prompt = client.NewRing(client.ByLaunch)
+	}
+	if prompt != "" && takesPrompt(args) {
+		command.Args = append(command.Args, "--", prompt)
+	}
+	if w, ok := git.Find(l.Dir); ok && w.Root != w.Main() {
+		command.Notes = append(command.Notes, laneNote)
+	}
+	if hooksOn && !hooksAreTrusted(l.Env) {
+		command.Notes = append(command.Notes, reviewNote)
+	}
+	return command, nil
+}
+
+const laneNote = "its sandbox forbids .git, so it commits with `handoff lane commit`, which asks nothing and runs no git hooks; " +
+	"if it runs `git commit` or `git merge` instead, Codex asks you to approve that"
+
+// environmentArgs returns the flags that give the session's hooks and commands the environment of its own pane.
+func environmentArgs(l client.Launch) []string {
+	var args []string
 	if !slices.Contains(slices.Concat(l.Program, l.Args), "--no-daemon") {
-		command.Args = append(command.Args, "--no-daemon")
+		args = append(args, "--no-daemon")
 	}
 	// A login shell's profile may replace the PATH that the session was started with, as Debian's does.
-	command.Args = append(command.Args, "-c", "allow_login_shell=false")
+	args = append(args, "-c", "allow_login_shell=false")
 	// The user's shell_environment_policy may let few variables through, and handoff cannot work in the sandbox without these.
 	for _, variable := range append(l.Home.Env(), "HANDOFF_SPOOL="+l.Spool) {
 		name, value, _ := strings.Cut(variable, "=")
-		quoted, _ := json.Marshal(value) // a JSON string is a TOML string
-		command.Args = append(command.Args, "-c", "shell_environment_policy.set."+name+"="+string(quoted))
+		args = append(args, "-c", "shell_environment_policy.set."+name+"="+asTOML(value))
 	}
-	if err := cmp.Or(sandbox(l, &command), giveSkills(l, &command)); err != nil {
-		return command, err
-	}
-	hook, err := json.Marshal(client.HookCommand(l.Handoff, "codex")) // a JSON string is a TOML string
+	return args
+}
+
+// hookArgs returns the flags that add each hook which the user's own settings lack.
+func hookArgs(l client.Launch) []string {
+	var args []string
+	hook := asTOML(client.HookCommand(l.Handoff, "codex"))
 	for _, event := range slices.Sorted(maps.Keys(kinds())) {
-		if !hooked(l.Env, event) {
-			command.Args = append(command.Args, "-c", fmt.Sprintf(`hooks.%s=[{hooks=[{type="command",command=%s}]}]`, event, hook))
+		if !isHooked(l.Env, event) {
+			args = append(args, "-c", fmt.Sprintf(`hooks.%s=[{hooks=[{type="command",command=%s}]}]`, event, hook))
 		}
 	}
-	args := l.Args
-	if l.Resume != "" {
-		// Codex would ask which folder to use if the conversation was had in another, as before a move.
-		if dir, _ := client.Option(slices.Concat(l.Program, args), "-C", "--cd"); dir == "" {
-			args = append([]string{"--cd", l.Dir}, args...)
-		}
-		args = append([]string{"resume", l.Resume}, args...)
+	return args
+}
+
+// resumeArgs returns the user's arguments, behind those that go on with an earlier session if there is one.
+func resumeArgs(l client.Launch) []string {
+	if l.Resume == "" {
+		return l.Args
 	}
-	command.Args = append(command.Args, args...)
-	hooksOff := switchedOff(l.Session) != nil // a ring would then only cost a turn
-	if takesPrompt(args) {
-		if l.Prompt == "" && !hooksOff {
-			l.Prompt = client.NewRing(client.ByLaunch)
-		}
-		if l.Prompt != "" {
-			command.Args = append(command.Args, "--", l.Prompt)
-		}
+	args := []string{"resume", l.Resume}
+	// Codex would ask which folder to use if the conversation was had in another, as before a move.
+	if dir, _ := client.Option(slices.Concat(l.Program, l.Args), "-C", "--cd"); dir == "" {
+		args = append(args, "--cd", l.Dir)
 	}
-	if !hooksOff && !reviewed(l.Env) {
-		command.Notes = append(command.Notes, reviewNote)
-	}
-	return command, err
+	return append(args, l.Args...)
+}
+
+// asTOML writes a string or a list of strings. Their JSON form is valid TOML.
+func asTOML[T string | []string](value T) string {
+	data, _ := json.Marshal(value) // Strings can always be written as JSON.
+	return string(data)
 }
 
 // takesPrompt reports whether args leave room for a first prompt.
@@ -78,15 +106,16 @@ func takesPrompt(args []string) bool {
 	_, args = client.Option(args, "-c", "--config", "--enable", "--disable", "--remote", "--remote-auth-token-env", "--env", "-i", "--image",
 		"-m", "--model", "--local-provider", "-p", "--profile", "-s", "--sandbox", "-C", "--cd", "--add-dir", "-a", "--ask-for-approval")
 	words := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return strings.HasPrefix(arg, "-") })
-	if len(words) > 0 && (words[0] == "resume" || words[0] == "fork") {
-		return len(words) == 2 && !slices.Contains(args, "--last")
+	if len(words) == 0 {
+		return !slices.Contains(args, "--")
 	}
-	return len(words) == 0 && !slices.Contains(args, "--")
+	continues := words[0] == "resume" || words[0] == "fork"
+	return continues && len(words) == 2 && !slices.Contains(args, "--last")
 }
 
-// reviewed reports whether the user has trusted our hooks before.
-func reviewed(env proc.Env) bool {
-	if hooked(env, "Stop") {
+// hooksAreTrusted reports whether the user has trusted our hooks before.
+func hooksAreTrusted(env proc.Env) bool {
+	if isHooked(env, "Stop") {
 		return Client{}.Setup(env, "handoff").Pending == ""
 	}
 	config, _ := os.ReadFile(filepath.Join(ConfigDir(env), "config.toml"))

@@ -1,88 +1,73 @@
 package codex
 
 import (
-	"bytes"
-	"encoding/json"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"handoff/internal/client"
+	"handoff/internal/client/transcript"
 )
 
 const (
 	readOnly     = "read-only"
-	auditProfile = "handoff-audit" // see sandbox
+	auditProfile = "handoff-audit" // It is the permission profile that sandboxArgs gives the auditor.
 )
 
-// threadSettings is what a rollout records at each turn, and whenever the person changes a setting.
-type threadSettings struct {
-	Approval any    `json:"approval_policy"`
-	Reviewer string `json:"approvals_reviewer"`
-	Profile  struct {
-		Type       string
-		FileSystem struct{ Entries []struct{ Access string } } `json:"file_system"`
-	} `json:"permission_profile"`
-	Active        struct{ ID string }   `json:"active_permission_profile"`
-	Collaboration struct{ Mode string } `json:"collaboration_mode"`
-}
-
 // LastMode implements client.ModeKeeper. Hooks say "default" whatever the sandbox is, so only the rollout tells.
-func (Client) LastMode(s client.Session) (mode client.Mode) {
-	f, err := os.Open(s.Transcript)
-	if err != nil {
-		return mode
-	}
-	defer f.Close()
-	_ = client.Lines(f, func(line []byte) { // what was read before a failure still counts
-		if !bytes.Contains(line, []byte(`"approval_policy"`)) {
-			return
+func (Client) LastMode(s client.Session) client.Mode {
+	var mode client.Mode
+	_ = transcript.EachLine(s.Transcript, func(line []byte, _ transcript.Span) bool { // What was read before a failure still counts.
+		if !transcript.HasAny(line, `"approval_policy"`) {
+			return true
 		}
-		var r struct {
-			Type    string
-			Payload struct {
-				threadSettings
-				Applied *threadSettings `json:"thread_settings"`
-			}
+		// The settings are recorded at each turn, and whenever the person changes one.
+		r := decodeLine(line)
+		if changed := r.payload.Get("thread_settings"); changed.IsObject() {
+			mode = modeOf(changed)
+		} else if r.kind == "turn_context" {
+			mode = modeOf(r.payload)
 		}
-		switch {
-		case json.Unmarshal(line, &r) != nil:
-		case r.Payload.Applied != nil:
-			mode = r.Payload.Applied.mode()
-		case r.Type == "turn_context":
-			mode = r.Payload.mode()
-		}
+		return true
 	})
 	return mode
 }
 
-func (t threadSettings) mode() client.Mode {
-	var mode client.Mode
-	writes := slices.ContainsFunc(t.Profile.FileSystem.Entries, func(e struct{ Access string }) bool { return e.Access == "write" })
-	sandbox := func(name string) { mode.Name, mode.Args = name, []string{"--sandbox", name} }
-	switch id := t.Active.ID; {
-	case id == auditProfile: // Launch gives it again
-		mode.Name = id
-	case id != "" && !strings.HasPrefix(id, ":"): // a profile of the user's own
-		mode.Name, mode.Args = id, []string{"-c", "default_permissions=" + strconv.Quote(id)}
-	case t.Profile.Type == "disabled":
-		sandbox("danger-full-access")
-	case t.Profile.Type != "managed":
+// modeOf returns the mode that a thread's settings amount to, or the zero Mode if its sandbox is of an unknown kind.
+func modeOf(thread gjson.Result) client.Mode {
+	mode := sandboxMode(thread.Get("active_permission_profile.id").Str, thread.Get("permission_profile"))
+	if mode.Name == "" {
 		return mode
-	case writes:
-		sandbox("workspace-write")
-	default:
-		sandbox(readOnly)
 	}
-	if policy, named := t.Approval.(string); named {
-		mode.Args = append(mode.Args, "-c", "approval_policy="+strconv.Quote(policy))
+	if policy := thread.Get("approval_policy"); policy.Type == gjson.String {
+		mode.Args = append(mode.Args, "-c", "approval_policy="+strconv.Quote(policy.Str))
 	}
-	if t.Reviewer != "" {
-		mode.Args = append(mode.Args, "-c", "approvals_reviewer="+strconv.Quote(t.Reviewer))
+	if reviewer := thread.Get("approvals_reviewer").Str; reviewer != "" {
+		mode.Args = append(mode.Args, "-c", "approvals_reviewer="+strconv.Quote(reviewer))
 	}
-	mode.ReadOnly = mode.Name == readOnly || t.Collaboration.Mode == "plan"
+	mode.ReadOnly = mode.Name == readOnly || thread.Get("collaboration_mode.mode").Str == "plan"
 	return mode
+}
+
+// sandboxMode names a permission profile. The ids of Codex's own profiles begin with a colon.
+func sandboxMode(id string, profile gjson.Result) client.Mode {
+	builtIn := func(name string) client.Mode { return client.Mode{Name: name, Args: []string{"--sandbox", name}} }
+	allowsWriting := func(entry gjson.Result) bool { return entry.Get("access").Str == "write" }
+	switch kind := profile.Get("type").Str; {
+	case id == auditProfile: // Launch gives it again.
+		return client.Mode{Name: id}
+	case id != "" && !strings.HasPrefix(id, ":"):
+		return client.Mode{Name: id, Args: []string{"-c", "default_permissions=" + strconv.Quote(id)}}
+	case kind == "disabled":
+		return builtIn("danger-full-access")
+	case kind != "managed":
+		return client.Mode{}
+	case slices.ContainsFunc(profile.Get("file_system.entries").Array(), allowsWriting):
+		return builtIn("workspace-write")
+	}
+	return builtIn(readOnly)
 }
 
 // ReadOnlyMode implements client.ModeKeeper. A resumed conversation keeps plan mode by itself, but no flag starts a new one in it.

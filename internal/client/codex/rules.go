@@ -1,11 +1,8 @@
 package codex
 
 import (
-	"bufio"
 	"encoding/json"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -21,9 +18,8 @@ func rules(env proc.Env, handoff string) client.Addition {
 	for _, command := range append(client.ApprovedCommands(), "join") {
 		text += allowRule(command)
 	}
-	path, _ := json.Marshal(handoff) // A string can always be written as JSON, and Codex reads that form.
 	text += "# Without this, the rules would hold for any program of this name, such as one that the model has written.\n" +
-		fmt.Sprintf("host_executable(name=\"handoff\", paths=[%s])\n", path)
+		fmt.Sprintf("host_executable(name=\"handoff\", paths=[%s])\n", asTOML(handoff))
 	return client.Addition{File: rulesFile(env), Content: text, Withdrawn: []string{allowRule("claim")}}
 }
 
@@ -57,48 +53,4 @@ func claimAsJoin(payload []byte) client.Output {
 	return client.JSON(map[string]any{"hookSpecificOutput": map[string]any{
 		"hookEventName": beforeTool, "permissionDecision": "allow", "updatedInput": map[string]any{"command": "handoff join " + arguments},
 	}})
-}
-
-// Sandbox implements client.SandboxReader. The transcript has the settings of each turn, and the first folder in its first line.
-func (Client) Sandbox(env proc.Env, session string) (sandbox client.Sandbox) {
-	if session == "" || strings.ContainsAny(session, `*?[\/`) {
-		return sandbox
-	}
-	sessions := filepath.Join(ConfigDir(env), "sessions")
-	found, _ := fs.Glob(os.DirFS(sessions), "*/*/*/rollout-*-"+session+".jsonl") // The pattern is well formed.
-	if len(found) == 0 {
-		return sandbox
-	}
-	take := func(line []byte) bool {
-		var record struct {
-			Type    string
-			Payload struct {
-				Cwd     string
-				Profile struct{ Type string } `json:"permission_profile"`
-			}
-		}
-		if json.Unmarshal(line, &record) != nil {
-			return false
-		}
-		if record.Type != "turn_context" && record.Type != "session_meta" {
-			return false
-		}
-		sandbox = client.Sandbox{Dir: record.Payload.Cwd, Off: record.Payload.Profile.Type == "disabled"}
-		return true
-	}
-	path := filepath.Join(sessions, found[len(found)-1])
-	if !client.LastLine(path, `"turn_context"`, take) {
-		take(firstLine(path))
-	}
-	return sandbox
-}
-
-func firstLine(path string) []byte {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer f.Close()
-	line, _ := bufio.NewReader(f).ReadBytes('\n') // A line that is cut short does not parse.
-	return line
 }

@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -11,21 +10,23 @@ import (
 
 	"handoff/internal/client"
 	"handoff/internal/client/skills"
+	"handoff/internal/client/transcript"
 	"handoff/internal/platform/files"
+	"handoff/internal/platform/proc"
 )
 
-// sandbox grants the agent its spool. The auditor gets a profile in which that and the temporary folders are all
-// it can write, since the mode read-only would take the spool from it too.
-func sandbox(l client.Launch, command *client.Command) error {
-	if !strings.EqualFold(l.Agent, skills.Auditor) || !l.Config.Loop.ReadOnly || choosesSandbox(slices.Concat(l.Program, l.Args)) {
-		command.Args = append(command.Args, grantSpool(l)...)
-		return nil
+// sandboxArgs returns the flags that grant the agent its spool. The auditor gets a profile in which that and the
+// temporary folders are all it can write, since the mode read-only would take the spool from it too.
+func sandboxArgs(l client.Launch) []string {
+	isReadOnlyAuditor := strings.EqualFold(l.Agent, skills.Auditor) && l.Config.Loop.ReadOnly
+	if !isReadOnlyAuditor || choosesSandbox(slices.Concat(l.Program, l.Args)) {
+		return grantSpool(l)
 	}
-	spool, err := json.Marshal(l.Spool) // a JSON string is a TOML string
-	dir, _ := json.Marshal(l.Dir)
-	command.Args = append(command.Args, "-c", `default_permissions="handoff-audit"`, "-c", fmt.Sprintf(
-		`permissions.handoff-audit={extends=":read-only",filesystem={%s="write",":tmpdir"="write",":slash_tmp"="write",%s="read"}}`, spool, dir))
-	return err
+	const profile = `permissions.%s={extends=":read-only",filesystem={%s="write",":tmpdir"="write",":slash_tmp"="write",%s="read"}}`
+	return []string{
+		"-c", "default_permissions=" + asTOML(auditProfile),
+		"-c", fmt.Sprintf(profile, auditProfile, asTOML(l.Spool), asTOML(l.Dir)),
+	}
 }
 
 // grantSpool avoids --add-dir where it can: with that flag Codex exits in a folder that it does not trust yet.
@@ -44,12 +45,13 @@ func grantSpool(l client.Launch) []string {
 		return nil
 	}
 	project, _ := files.ReadText(filepath.Join(l.Dir, ".codex", "config.toml"))
-	if toml.Unmarshal([]byte(text), &config) != nil || config.Profile+profile != "" || choosesSandbox(args) ||
-		strings.Contains(project+strings.Join(args, " "), "writable_roots") {
+	isUnreadable := toml.Unmarshal([]byte(text), &config) != nil
+	hasProfile := config.Profile != "" || profile != ""
+	setsRootsElsewhere := strings.Contains(project+strings.Join(args, " "), "writable_roots")
+	if isUnreadable || hasProfile || setsRootsElsewhere || choosesSandbox(args) {
 		return []string{"--add-dir", l.Spool}
 	}
-	roots, _ := json.Marshal(append(config.Write.Roots, l.Spool)) // a JSON list of strings is a TOML one
-	return []string{"-c", "sandbox_workspace_write.writable_roots=" + string(roots)}
+	return []string{"-c", "sandbox_workspace_write.writable_roots=" + asTOML(append(config.Write.Roots, l.Spool))}
 }
 
 // choosesSandbox reports whether the user's own arguments say what this session may do.
@@ -59,4 +61,25 @@ func choosesSandbox(args []string) bool {
 		return slices.Contains([]string{"--full-auto", "--yolo", "--dangerously-bypass-approvals-and-sandbox"}, arg) ||
 			strings.Contains(arg, "sandbox_mode=") || strings.Contains(arg, "default_permissions=")
 	})
+}
+
+// Sandbox implements client.SandboxReader. The transcript has the settings of each turn, and the first folder in its first line.
+func (Client) Sandbox(env proc.Env, session string) client.Sandbox {
+	path := findRollout(env, session)
+	if path == "" {
+		return client.Sandbox{}
+	}
+	var sandbox client.Sandbox
+	take := func(line []byte) bool {
+		r := decodeLine(line)
+		if r.kind != "turn_context" && r.kind != "session_meta" {
+			return false
+		}
+		sandbox = client.Sandbox{Dir: r.payload.Get("cwd").Str, Off: r.payload.Get("permission_profile.type").Str == "disabled"}
+		return true
+	}
+	if !transcript.LastLine(path, `"turn_context"`, take) {
+		take(transcript.FirstLine(path))
+	}
+	return sandbox
 }

@@ -94,10 +94,10 @@ func (Client) ReadScreen(s screen.Screen, _ client.Session) client.ScreenState {
 	case !found:
 		return client.WithoutInput(s, dialogs...)
 	}
-	reading := client.ScreenState{Activity: client.Waiting}
+	state := client.ScreenState{Activity: client.Waiting}
 	spinner, _ := utf8.DecodeRuneInString(s.Title)
 	if unicode.Is(unicode.Braille, spinner) || strings.Contains(s.Text(in.top-8, in.top), " to interrupt)") {
-		reading.Activity = client.Working
+		state.Activity = client.Working
 	}
 	// An empty input shows a dim placeholder. A blank row is a draft of spaces.
 	text := in.rows[0].From(markWidth)
@@ -105,8 +105,8 @@ func (Client) ReadScreen(s screen.Screen, _ client.Session) client.ScreenState {
 	if s.TextOnly {
 		isPlaceholder = text.String() == placeholder
 	}
-	reading.Empty = !in.shell && len(in.rows) == 1 && isPlaceholder
-	return reading
+	state.Empty = !in.shell && len(in.rows) == 1 && isPlaceholder
+	return state
 }
 
 // InputHolds implements client.Client.

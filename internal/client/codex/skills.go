@@ -8,19 +8,11 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/client/skills"
 	"handoff/internal/platform/files"
-	"handoff/internal/platform/git"
 )
 
+// skillsDir is among our own files. Codex looks for skills only in the worktree and the user's home, which are not
+// ours to change, so it is told of this folder.
 func skillsDir(s client.Session) string { return filepath.Join(s.Files, "skills") }
-
-// giveSkills puts the skills among our own files: Codex looks for them only in the worktree and the user's home, which are not ours to change.
-func giveSkills(l client.Launch, command *client.Command) error {
-	if w, ok := git.Find(l.Dir); ok && w.Root != w.Main() {
-		command.Notes = append(command.Notes, "its sandbox forbids .git, so it commits with `handoff lane commit`, which asks nothing and runs no git hooks; "+
-			"if it runs `git commit` or `git merge` instead, Codex asks you to approve that")
-	}
-	return skills.Write(skillsDir(l.Session))
-}
 
 // SkillList implements client.SkillLister.
 func (Client) SkillList(s client.Session) string {

@@ -1,10 +1,6 @@
 package codex
 
 import (
-	"bufio"
-	"encoding/json"
-	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -13,6 +9,7 @@ import (
 	"sync"
 
 	"handoff/internal/client"
+	"handoff/internal/client/transcript"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/proc"
 	"handoff/internal/platform/screen"
@@ -20,39 +17,25 @@ import (
 
 // thread is what the first line of a transcript says of its session.
 type thread struct {
-	Cwd        string
-	Source     any    // It is an object for a subagent.
-	Purpose    string `json:"thread_source"`
-	Attached   bool   `json:"attached_thread"`
-	ForkedFrom string `json:"forked_from_id"`
+	dir, forkedFrom        string
+	isSideChat, isSubagent bool
 }
 
 // readThread returns the zero thread for a transcript that cannot be read.
 func readThread(path string) thread {
-	f, err := os.Open(path)
-	if err != nil {
-		return thread{}
+	header := decodeLine(transcript.FirstLine(path)).payload
+	return thread{
+		dir:        header.Get("cwd").Str,
+		forkedFrom: header.Get("forked_from_id").Str,
+		isSideChat: header.Get("attached_thread").Bool() || header.Get("thread_source").Str == "tui_side_chat",
+		isSubagent: header.Get("source").IsObject(),
 	}
-	defer f.Close()
-	first, _ := bufio.NewReader(io.LimitReader(f, 1<<20)).ReadBytes('\n')
-	var r struct{ Payload thread }
-	if json.Unmarshal(first, &r) != nil {
-		return thread{}
-	}
-	return r.Payload
-}
-
-func (t thread) isSideChat() bool { return t.Attached || t.Purpose == "tui_side_chat" }
-
-func (t thread) isSubagent() bool {
-	_, spawned := t.Source.(map[string]any)
-	return spawned
 }
 
 // Lineage implements client.LineageReader. The hooks of /side look like those of /fork, but its transcript says what it is.
 func (Client) Lineage(e client.Event, _ proc.Env) client.Lineage {
 	t := readThread(e.Transcript)
-	return client.Lineage{Side: t.isSideChat() || t.isSubagent(), ForkedFrom: t.ForkedFrom}
+	return client.Lineage{Side: t.isSideChat || t.isSubagent, ForkedFrom: t.forkedFrom}
 }
 
 // UnderDaemon implements client.Daemon.
@@ -83,22 +66,12 @@ func otherThreads(s client.Session) (threads []loadedThread) {
 	return threads
 }
 
-// read finds the thread's transcript by its name, which costs less than listing them all.
-func (t loadedThread) read(env proc.Env) thread {
-	top := filepath.Join(ConfigDir(env), "sessions")
-	found, _ := fs.Glob(os.DirFS(top), "*/*/*/*-"+t.id+".jsonl")
-	if len(found) == 0 {
-		return thread{}
-	}
-	return readThread(filepath.Join(top, found[0]))
-}
-
 // hasSideChat reports whether a side chat is open in the session's pane, where it may have the keys.
 func hasSideChat(s client.Session) bool {
 	return slices.ContainsFunc(otherThreads(s), func(other loadedThread) bool {
-		t := other.read(s.Env)
-		ours := other.proved || t.ForkedFrom == s.ID
-		return ours && t.isSideChat()
+		t := readThread(findRollout(s.Env, other.id))
+		ours := other.proved || t.forkedFrom == s.ID
+		return ours && t.isSideChat
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"handoff/internal/client"
+	"handoff/internal/client/transcript"
 )
 
 // ToolCalls implements client.ToolCalls.
@@ -19,29 +20,23 @@ func (Client) ToolCalls(e client.Event) []client.ToolCall {
 		call.Failed = commandFailed(e.Transcript, p.ID)
 	case "apply_patch":
 		call.Failed = !strings.HasPrefix(call.Output, "Exit code: 0") && !strings.HasPrefix(call.Output, "Success")
-		for line := range strings.Lines(call.Field("command")) {
-			for _, heading := range []string{"*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "} {
-				if path, ok := strings.CutPrefix(line, heading); ok {
-					call.Wrote(e.Dir, strings.TrimSpace(path))
-				}
-			}
+		for _, path := range patchedFiles(call.Field("command")) {
+			call.Wrote(e.Dir, path)
 		}
 	}
 	return []client.ToolCall{call}
 }
 
 // commandFailed asks the transcript, since the hook is given a command's output but not its exit code.
-func commandFailed(transcript, id string) bool {
-	var record struct {
-		Payload struct {
-			Item struct {
-				ID   string
-				Exit int `json:"exit_code"`
-			}
+func commandFailed(path, id string) bool {
+	failed := false
+	transcript.LastLine(path, `"CommandExecution"`, func(line []byte) bool {
+		item, _ := decodeLine(line).item()
+		if item.Get("id").Str != id {
+			return false
 		}
-	}
-	return client.LastLine(transcript, `"CommandExecution"`, func(line []byte) bool {
-		record.Payload.Item.Exit = 0
-		return json.Unmarshal(line, &record) == nil && record.Payload.Item.ID == id
-	}) && record.Payload.Item.Exit != 0
+		failed = item.Get("exit_code").Int() != 0
+		return true
+	})
+	return failed
 }

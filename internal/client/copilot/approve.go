@@ -10,9 +10,9 @@ import (
 	"handoff/internal/client"
 )
 
-// approved reports whether a permission request is for an MCP tool of ours, or one approved command and nothing more.
+// isApproved reports whether a permission request is for an MCP tool of ours, or one approved command and nothing more.
 // Copilot CLI's own rules can allow only all of a program. A user's rule that denies it still wins.
-func approved(payload []byte) bool {
+func isApproved(payload []byte) bool {
 	var p struct {
 		ToolName  string
 		ToolInput struct{ Command string }
@@ -28,15 +28,22 @@ func approved(payload []byte) bool {
 		return false
 	}
 	stmt := script.Stmts[0]
-	call, simple := stmt.Cmd.(*syntax.CallExpr)
-	return simple && !stmt.Background && literal(stmt) && slices.ContainsFunc(client.ApprovedCommands(), func(command string) bool {
-		words := strings.Fields("handoff " + command)
-		return slices.EqualFunc(words, call.Args[:min(len(words), len(call.Args))], func(word string, arg *syntax.Word) bool { return arg.Lit() == word })
+	call, isSimple := stmt.Cmd.(*syntax.CallExpr)
+	if !isSimple || stmt.Background || !isLiteral(stmt) {
+		return false
+	}
+	return slices.ContainsFunc(client.ApprovedCommands(), func(command string) bool {
+		return beginsWith(call, strings.Fields("handoff "+command))
 	})
 }
 
-// literal reports whether a command has only plain words, quotes and here-documents.
-func literal(stmt *syntax.Stmt) bool {
+func beginsWith(call *syntax.CallExpr, words []string) bool {
+	first := call.Args[:min(len(words), len(call.Args))]
+	return slices.EqualFunc(words, first, func(word string, arg *syntax.Word) bool { return arg.Lit() == word })
+}
+
+// isLiteral reports whether a command has only plain words, quotes and here-documents.
+func isLiteral(stmt *syntax.Stmt) bool {
 	all := true
 	syntax.Walk(stmt, func(node syntax.Node) bool {
 		switch node := node.(type) {

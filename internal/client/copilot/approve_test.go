@@ -32,7 +32,7 @@ func TestOnlyAPlainCommandOfOursIsApproved(t *testing.T) {
 		``:                                            false,
 	} {
 		payload, _ := json.Marshal(map[string]any{"toolName": "bash", "toolInput": map[string]string{"command": command}})
-		if approved(payload) != want {
+		if isApproved(payload) != want {
 			t.Errorf("%q: approved is %v", command, !want)
 		}
 	}
@@ -40,7 +40,7 @@ func TestOnlyAPlainCommandOfOursIsApproved(t *testing.T) {
 
 func TestOnlyOurToolsAreApproved(t *testing.T) {
 	for tool, want := range map[string]bool{"handoff/send": true, "handoff-tools/deploy": false, "github/send": false, "edit": false} {
-		if approved([]byte(`{"toolName": "`+tool+`"}`)) != want {
+		if isApproved([]byte(`{"toolName": "`+tool+`"}`)) != want {
 			t.Errorf("%s: approved is %v", tool, !want)
 		}
 	}

@@ -4,6 +4,7 @@ package copilot
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -42,12 +43,12 @@ func Server(handoff string) map[string]any {
 // Launch gives the hooks as a plugin, unless the user's settings have them: both would run.
 // Copilot CLI fires no hook before its first prompt, so that prompt is a ring unless there is another.
 func (c Client) Launch(l client.Launch) (client.Command, error) {
-	documents := l.Home.Documents(l.Scope) // a successor reads its own there
+	documents := l.Home.Documents(l.Scope) // A successor reads its document there.
 	command := client.Command{Args: []string{"--add-dir", documents}}
 	if client.HookedProgram(l.Env, HooksFile(l.Env), "copilot", "agentStop") == "" {
 		plugin := filepath.Join(l.Files, "copilot-plugin")
 		if err := writePlugin(plugin, l.Handoff); err != nil {
-			return command, err
+			return client.Command{}, fmt.Errorf("write the hooks for Copilot CLI: %w", err)
 		}
 		command.Args = append(command.Args, "--plugin-dir", plugin)
 	}
@@ -69,12 +70,19 @@ func (c Client) Launch(l client.Launch) (client.Command, error) {
 
 func writePlugin(dir, handoff string) error {
 	hooks, err := json.MarshalIndent(Hooks(handoff), "", "  ")
-	return cmp.Or(err, os.MkdirAll(dir, 0o700),
-		files.Write(filepath.Join(dir, "plugin.json"), []byte(`{"name": "handoff"}`+"\n"), 0o600),
-		files.Write(filepath.Join(dir, "hooks.json"), hooks, 0o600))
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	if err := files.Write(filepath.Join(dir, "plugin.json"), []byte(`{"name": "handoff"}`+"\n"), 0o600); err != nil {
+		return err
+	}
+	return files.Write(filepath.Join(dir, "hooks.json"), hooks, 0o600)
 }
 
-// Status implements client.Client. Copilot CLI has no word of its own.
+// Status implements client.Client. Copilot CLI does not say what it is doing.
 func (Client) Status(client.Session) (client.Status, bool) { return client.Status{}, false }
 
 // Refusal implements client.Client. Copilot CLI has no setting for outside messages.

@@ -39,7 +39,7 @@ func (d *decoder) Decode(line string, at transcript.Entry) {
 	if r.kind == "session.usage_record" {
 		d.emit(at.Used(r.usage(r.data.Get("usage"))))
 	}
-	if r.isSubagents {
+	if r.bySubagent {
 		return
 	}
 	switch r.kind {
@@ -79,7 +79,7 @@ func (*decoder) Flush() {}
 func (r record) usage(counts gjson.Result) transcript.Usage {
 	count := func(name string) int { return int(counts.Get(name).Int()) }
 	usage := transcript.Usage{
-		ID: cmp.Or(counts.Get("accounting.usageId").Str, r.id), Model: counts.Get("model").Str, Subagent: r.isSubagents,
+		ID: cmp.Or(counts.Get("accounting.usageId").Str, r.id), Model: counts.Get("model").Str, Subagent: r.bySubagent,
 		CacheRead: count("cacheReadTokens"), CacheWrite: count("cacheWriteTokens"), Output: count("outputTokens"),
 	}
 	usage.Input = max(0, count("inputTokens")-usage.CacheRead-usage.CacheWrite)

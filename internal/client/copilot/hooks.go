@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"handoff/internal/client"
+	"handoff/internal/client/transcript"
 	"handoff/internal/platform/proc"
 )
 
@@ -49,7 +50,7 @@ func (Client) Event(name string, payload []byte, env proc.Env) (client.Event, er
 	case e.Kind == client.Prompted:
 		e.Ring = client.RingKindOf(typedPart(p.Prompt))
 		e.Human = e.Ring == "" && !strings.HasPrefix(p.Prompt, "<system_notification>")
-		e.Revocable = true // Esc before any output takes a prompt back
+		e.Revocable = true // Esc before any output takes a prompt back.
 	case e.Kind == client.Failed:
 		e.Limited = tellsOfLimit(p.Error.Message)
 	case e.Kind == client.Stopping && !e.Guest:
@@ -73,11 +74,16 @@ func tellsOfLimit(message string) bool {
 	return strings.Contains(message, "rate limit") || strings.Contains(message, "usage limit") || strings.Contains(message, "quota")
 }
 
-func lastText(transcript string) (text string) {
-	client.LastLine(transcript, `"assistant.message"`, func(line []byte) bool {
-		r := parse(line)
-		text = r.Data.Content
-		return r.Type == "assistant.message"
+// lastText returns the model's last words, which the hook is not given.
+func lastText(path string) string {
+	var text string
+	transcript.LastLine(path, `"assistant.message"`, func(line []byte) bool {
+		r := decodeLine(line)
+		if r.kind != "assistant.message" || r.bySubagent {
+			return false
+		}
+		text = r.text("content")
+		return true
 	})
 	return text
 }
@@ -93,7 +99,7 @@ func (Client) Answer(e client.Event, a client.Answer) client.Output {
 		a = a.FollowUp()
 	}
 	switch {
-	case e.Kind == client.Housekeeping && approved(e.Payload):
+	case e.Kind == client.Housekeeping && isApproved(e.Payload):
 		return client.JSON(map[string]any{"behavior": "allow"})
 	case a.Block != "":
 		return client.JSON(map[string]any{"decision": "block", "reason": a.Block})
@@ -116,7 +122,8 @@ func (Client) ToolCalls(e client.Event) []client.ToolCall {
 	c := describe(p.ToolName, p.ToolArgs, e.Dir)
 	c.Output = p.ToolResult.TextResultForLlm
 	_, code, exited := strings.Cut(c.Output[strings.LastIndexByte(c.Output, '\n')+1:], " with exit code ")
-	c.Failed = p.ToolResult.ResultType != "success" || c.Command != "" && exited && code != "0>"
+	commandFailed := c.Command != "" && exited && code != "0>"
+	c.Failed = commandFailed || p.ToolResult.ResultType != "success"
 	return []client.ToolCall{c}
 }
 

@@ -2,14 +2,12 @@ package copilot
 
 import (
 	"cmp"
-	"encoding/json"
 	"path/filepath"
 	"runtime"
 
 	"handoff/internal/client"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
-	"handoff/internal/storage/config"
 )
 
 const disableKey = "disableAllHooks"
@@ -20,11 +18,10 @@ type hookSettings struct {
 	ManagedOnly bool  `json:"allowManagedHooksOnly"`
 }
 
-func readHookSettings(file string) (s hookSettings) {
-	text, _ := files.ReadText(file) // most layers are absent
-	if data, err := config.Standard(text); err == nil {
-		_ = json.Unmarshal(data, &s) // Copilot CLI tells the user of a file that it cannot read
-	}
+func readHookSettings(file string) hookSettings {
+	var s hookSettings
+	text, _ := files.ReadText(file)        // Most layers are absent.
+	_ = client.UnmarshalSettings(text, &s) // Copilot CLI tells the user of a file that it cannot read.
 	return s
 }
 
@@ -42,7 +39,7 @@ func (Client) HooksOff(s client.Session) *client.HooksOff {
 		return client.OffByPolicy("allowManagedHooksOnly", managedSettings())
 	}
 	w, _ := git.Find(s.Dir)
-	var layers []string // strongest first
+	var layers []string // The strongest comes first.
 	for _, name := range []string{"settings.local.json", "settings.json"} {
 		for _, dir := range []string{".github/copilot", ".claude"} {
 			layers = append(layers, filepath.Join(cmp.Or(w.Root, s.Dir), dir, name))

@@ -1,11 +1,10 @@
 package copilot
 
 import (
-	"encoding/json"
-	"os"
 	"slices"
 
 	"handoff/internal/client"
+	"handoff/internal/client/transcript"
 )
 
 const planMode = "plan"
@@ -17,31 +16,26 @@ func allowSwitches() []string {
 
 // LastMode implements client.ModeKeeper. The transcript records only changes, so it starts from the session's flags.
 func (c Client) LastMode(s client.Session) client.Mode {
-	f, err := os.Open(s.Transcript)
+	s = client.InMode(c, s)
+	name, allowed := modeIn(slices.Concat(s.Program, s.Args))
+	err := transcript.EachLine(s.Transcript, func(line []byte, _ transcript.Span) bool {
+		if !transcript.HasAny(line, `"session.mode_changed"`, `"session.permissions_changed"`) {
+			return true
+		}
+		switch r := decodeLine(line); {
+		case r.bySubagent:
+		case r.kind == "session.mode_changed":
+			name = r.text("newMode")
+		case r.kind == "session.permissions_changed" && r.text("allowAllPermissionMode") == "on":
+			allowed = []string{"--allow-all"}
+		case r.kind == "session.permissions_changed":
+			allowed = nil
+		}
+		return true
+	})
 	if err != nil {
 		return client.Mode{}
 	}
-	defer f.Close()
-	s = client.InMode(c, s)
-	name, allowed := modeIn(slices.Concat(s.Program, s.Args))
-	_ = client.Lines(f, func(line []byte) { // what was read before a failure still counts
-		var r struct {
-			Type, AgentID string
-			Data          struct{ NewMode, AllowAllPermissionMode string }
-		}
-		if !holdsAny(line, `"session.mode_changed"`, `"session.permissions_changed"`) || json.Unmarshal(line, &r) != nil || r.AgentID != "" {
-			return
-		}
-		switch {
-		case r.Type == "session.mode_changed":
-			name = r.Data.NewMode
-		case r.Type != "session.permissions_changed":
-		case r.Data.AllowAllPermissionMode == "on":
-			allowed = []string{"--allow-all"}
-		default:
-			allowed = nil
-		}
-	})
 	return client.Mode{Name: name, ReadOnly: name == planMode, Args: append([]string{"--mode", name}, allowed...)}
 }
 

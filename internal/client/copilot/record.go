@@ -11,7 +11,7 @@ import (
 // Its data stays undecoded until a part is asked for.
 type record struct {
 	kind, id, parent, timestamp string
-	isSubagents                 bool
+	bySubagent                  bool
 	data                        gjson.Result
 }
 
@@ -29,7 +29,7 @@ func decode(line string) record {
 		case "timestamp":
 			r.timestamp = value.Str
 		case "agentId":
-			r.isSubagents = value.Str != ""
+			r.bySubagent = value.Str != ""
 		case "data":
 			r.data = value
 		}
@@ -57,7 +57,7 @@ func (Client) Record(line []byte, chain bool) client.Record {
 	r := decodeLine(line)
 	proof := client.Record{ID: r.id, Parent: r.parent}
 	switch {
-	case r.isSubagents:
+	case r.bySubagent:
 	case r.kind == "user.message":
 		proof.Mark, proof.Text = client.Given, r.text("content")+"\n"+r.text("transformedContent")
 	case r.kind == "tool.execution_complete":

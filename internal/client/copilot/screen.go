@@ -17,7 +17,7 @@ var trustDialog = client.DialogWords{Dialog: client.FolderTrust, Words: "Yes, an
 type input struct {
 	rows    []screen.Row
 	footer  string
-	atStart bool // the cursor is in the first column of text
+	atStart bool // The cursor is in the first column of text.
 	shell   bool
 }
 
@@ -61,14 +61,14 @@ func (Client) ReadScreen(s screen.Screen, _ client.Session) client.ScreenState {
 	if !found {
 		return client.WithoutInput(s, trustDialog)
 	}
-	reading := client.ScreenState{Activity: client.Waiting}
+	state := client.ScreenState{Activity: client.Waiting}
 	for _, hint := range []string{"Working", "esc interrupt", "esc edit"} {
 		if strings.Contains(in.footer, hint) {
-			reading.Activity = client.Working
+			state.Activity = client.Working
 		}
 	}
-	reading.Empty = !in.shell && len(in.rows) == 1 && in.atStart && in.rows[0].From(1).Blank()
-	return reading
+	state.Empty = !in.shell && len(in.rows) == 1 && in.atStart && in.rows[0].From(1).Blank()
+	return state
 }
 
 // InputHolds implements client.Client.

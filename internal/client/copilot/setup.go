@@ -10,7 +10,7 @@ import (
 
 // Setup implements client.Installable. It approves no command, so Copilot CLI asks before the first.
 func (Client) Setup(env proc.Env, handoff string) client.Setup {
-	hooks, _ := json.MarshalIndent(Hooks(handoff), "", "  ") // they hold only strings and a number
+	hooks, _ := json.MarshalIndent(Hooks(handoff), "", "  ") // They hold only strings and a number.
 	return client.Setup{
 		Tested: "1.0.102",
 		Skills: filepath.Join(ConfigDir(env), "skills"),

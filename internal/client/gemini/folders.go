@@ -2,14 +2,12 @@ package gemini
 
 import (
 	"cmp"
-	"encoding/json"
 	"path/filepath"
 
 	"handoff/internal/client"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/proc"
 	"handoff/internal/platform/settings"
-	"handoff/internal/storage/config"
 	"handoff/internal/storage/home"
 )
 
@@ -32,6 +30,5 @@ func Folders(env proc.Env) client.Addition {
 func trustsDocuments(l client.Launch) bool {
 	var folders map[string]string
 	text, _ := files.ReadText(trustFile(l.Env))
-	data, err := config.Standard(text)
-	return err == nil && json.Unmarshal(data, &folders) == nil && folders[l.Home.Documents("")] == trusted
+	return client.UnmarshalSettings(text, &folders) == nil && folders[l.Home.Documents("")] == trusted
 }

@@ -36,7 +36,8 @@ func ConfigDir(env proc.Env) string {
 func (Client) Launch(l client.Launch) (client.Command, error) {
 	command := client.Command{Args: slices.Clone(l.Args)}
 	documents := l.Home.Documents(l.Scope)
-	if l.Prompt+l.Resume != "" && files.Exists(documents) && trustsDocuments(l) {
+	mayBeSuccessor := l.Prompt != "" || l.Resume != ""
+	if mayBeSuccessor && files.Exists(documents) && trustsDocuments(l) {
 		command.Args = append(command.Args, "--include-directories="+documents)
 	}
 	if l.Resume != "" {
@@ -49,7 +50,8 @@ func (Client) Launch(l client.Launch) (client.Command, error) {
 		return client.HookedProgram(l.Env, filepath.Join(dir, "settings.json"), "gemini", "AfterAgent") != ""
 	}
 	if !hooked(ConfigDir(l.Env)) && !hooked(filepath.Join(l.Dir, ".gemini")) {
-		command.Notes = append(command.Notes, "Gemini CLI takes hooks only from its settings: until you run `handoff setup`, it is rung to fetch its mail and asks you each time")
+		command.Notes = append(command.Notes, "Gemini CLI takes hooks only from its settings: "+
+			"until you run `handoff setup`, it is rung to fetch its mail and asks you each time")
 	}
 	return command, nil
 }
@@ -94,7 +96,7 @@ func Server(handoff string) map[string]any {
 	return map[string]any{"command": handoff, "args": []any{"mcp"}}
 }
 
-// Status implements client.Client. Gemini CLI has no word of its own.
+// Status implements client.Client. Gemini CLI does not say what it is doing.
 func (Client) Status(client.Session) (client.Status, bool) { return client.Status{}, false }
 
 // Refusal implements client.Client. Gemini CLI has no setting for outside messages.

@@ -2,7 +2,6 @@ package gemini
 
 import (
 	"cmp"
-	"encoding/json"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -10,7 +9,6 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/proc"
-	"handoff/internal/storage/config"
 )
 
 // hooksConfig is what one settings file says of hooks.
@@ -23,10 +21,8 @@ func readHooksConfig(file string) hooksConfig {
 	var settings struct {
 		Hooks hooksConfig `json:"hooksConfig"`
 	}
-	text, _ := files.ReadText(file) // most layers are absent
-	if data, err := config.Standard(text); err == nil {
-		_ = json.Unmarshal(data, &settings) // Gemini CLI tells the user of a file that it cannot read
-	}
+	text, _ := files.ReadText(file)               // Most layers are absent.
+	_ = client.UnmarshalSettings(text, &settings) // Gemini CLI tells the user of a file that it cannot read.
 	return settings.Hooks
 }
 
@@ -40,7 +36,8 @@ func systemSettings(env proc.Env) string {
 
 // HooksOff implements client.Switchable. The strongest layer decides whether hooks are enabled, and the lists of disabled ones add up.
 func (Client) HooksOff(s client.Session) *client.HooksOff {
-	system, project, user := systemSettings(s.Env), filepath.Join(s.Dir, ".gemini", "settings.json"), filepath.Join(ConfigDir(s.Env), "settings.json")
+	system := systemSettings(s.Env)
+	project, user := filepath.Join(s.Dir, ".gemini", "settings.json"), filepath.Join(ConfigDir(s.Env), "settings.json")
 	defaults := cmp.Or(s.Env.Get("GEMINI_CLI_SYSTEM_DEFAULTS_PATH"), filepath.Join(filepath.Dir(system), "system-defaults.json"))
 	enabled, present := false, false
 	for _, file := range []string{system, project, user, defaults} {

@@ -24,7 +24,7 @@ func (Client) LastMode(s client.Session) client.Mode {
 // ShownMode implements client.ModeShower. The words stand just above the input, one column from the edge,
 // where neither a draft nor the model's text begins.
 func (Client) ShownMode(s screen.Screen) client.Mode {
-	const reach = 12 // rows, which leaves room for a draft
+	const reach = 12 // So many rows leave room for a draft.
 	shown := map[string]string{" plan": planMode, " Shift+Tab to accept edits": "default", " auto-accept edits": "auto_edit", " YOLO": "yolo"}
 	for y := s.CursorY - 1; y >= s.CursorY-reach; y-- {
 		row := s.Row(y).String() + " "

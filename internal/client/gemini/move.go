@@ -38,7 +38,7 @@ func (Client) MoveTranscript(s client.Session) (string, error) {
 }
 
 func projectRoot(project string) string {
-	text, _ := files.ReadText(filepath.Join(project, rootFile)) // without one it is nobody's
+	text, _ := files.ReadText(filepath.Join(project, rootFile)) // A directory without one belongs to no folder.
 	return strings.TrimSpace(text)
 }
 

@@ -25,7 +25,7 @@ func AwaitReader(outputs ...*os.File) {
 	}
 	for _, out := range outputs {
 		if term.IsTerminal(int(out.Fd())) {
-			_, _ = out.WriteString(strings.Repeat(resetStyle, overflowBytes/len(resetStyle))) // a closed terminal has no reader to wait for
+			_, _ = out.WriteString(strings.Repeat(resetStyle, overflowBytes/len(resetStyle))) // A closed terminal has no reader.
 			return
 		}
 	}

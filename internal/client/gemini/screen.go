@@ -60,7 +60,8 @@ func guessCursor(s screen.Screen) screen.Screen {
 func isPlaceholder(text string) bool {
 	words := screen.Squeeze(text)
 	known := func(placeholder string) bool { return strings.HasPrefix(words, screen.Squeeze(placeholder)) }
-	return strings.HasPrefix(text, "  ") && slices.ContainsFunc([]string{"Type your message", "Press 'Esc' for NORMAL", "Press 'i' for INSERT"}, known)
+	placeholders := []string{"Type your message", "Press 'Esc' for NORMAL", "Press 'i' for INSERT"}
+	return strings.HasPrefix(text, "  ") && slices.ContainsFunc(placeholders, known)
 }
 
 // tellsOfLimit reads the first words of the last box. No hook and no record tells of a usage limit.
@@ -81,12 +82,12 @@ func (Client) ReadScreen(s screen.Screen, _ client.Session) client.ScreenState {
 	case !found:
 		return client.WithoutInput(s, trustDialog)
 	}
-	reading := client.ScreenState{Activity: client.Waiting}
+	state := client.ScreenState{Activity: client.Waiting}
 	if strings.HasPrefix(s.Title, "✦") || strings.HasPrefix(s.Title, "⏲") || strings.Contains(s.Text(in.top-8, in.top), "(esc to cancel") {
-		reading.Activity = client.Working
+		state.Activity = client.Working
 	}
-	reading.Empty = in.mark != shellMark && in.top == s.CursorY && s.CursorX == markWidth && isPlaceholder(in.text)
-	return reading
+	state.Empty = in.mark != shellMark && in.top == s.CursorY && s.CursorX == markWidth && isPlaceholder(in.text)
+	return state
 }
 
 // InputHolds implements client.Client.

@@ -1,41 +1,57 @@
 package gemini
 
 import (
-	"bytes"
 	"encoding/json"
+	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
+	"github.com/tidwall/gjson"
+
 	"handoff/internal/client"
+	"handoff/internal/client/transcript"
 	"handoff/internal/platform/screen"
 )
 
 // Delegating implements client.Delegator. Gemini CLI writes a call down before it runs it, and a subagent's calls go to another file.
 func (Client) Delegating(s client.Session) bool {
 	var delegated, callsUs bool
-	client.LastLine(s.Transcript, `"toolCalls"`, func(line []byte) bool {
-		var r struct {
-			ToolCalls []struct {
-				Name, Status string
-				Args         json.RawMessage
-			}
+	for _, call := range latestCalls(s.Transcript) {
+		name, status := call.Get("name").Str, call.Get("status").Str
+		switch {
+		case status != "scheduled" && status != "executing":
+		case name == "invoke_agent":
+			delegated = true
+		case strings.Contains(name, "handoff"), strings.Contains(call.Get("args").Raw, "handoff"):
+			callsUs = true
 		}
-		if json.Unmarshal(line, &r) != nil || len(r.ToolCalls) == 0 {
-			return false
-		}
-		for _, c := range r.ToolCalls {
-			switch {
-			case c.Status != "scheduled" && c.Status != "executing":
-			case c.Name == "invoke_agent":
-				delegated = true
-			case strings.Contains(c.Name, "handoff"), bytes.Contains(c.Args, []byte("handoff")):
-				callsUs = true
-			}
-		}
-		return true
-	})
+	}
 	return delegated && !callsUs
+}
+
+// isOwnCall reports whether the session's own model made the call. A subagent's hooks look just the same,
+// but its calls are not in this transcript.
+func isOwnCall(e client.Event) bool {
+	var p client.ToolPayload
+	if json.Unmarshal(e.Payload, &p) != nil || len(p.Input) == 0 {
+		return false
+	}
+	input := gjson.ParseBytes(p.Input).Value()
+	return slices.ContainsFunc(latestCalls(e.Transcript), func(call gjson.Result) bool {
+		return call.Get("name").Str == p.Tool && reflect.DeepEqual(call.Get("args").Value(), input)
+	})
+}
+
+// latestCalls returns the calls of the last message in a transcript that has any.
+func latestCalls(path string) []gjson.Result {
+	var calls []gjson.Result
+	transcript.LastLine(path, `"toolCalls"`, func(line []byte) bool {
+		calls = decodeLine(line).toolCalls.Array()
+		return len(calls) > 0
+	})
+	return calls
 }
 
 var jobCount = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)\d+ Background process(es)? *$`) })

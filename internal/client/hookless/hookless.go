@@ -19,8 +19,8 @@ type Client struct {
 	Name    string
 	Program []string
 	Install string
-	Ready   string                     // its readyPattern, unless the settings give one
-	Prompt  func(text string) []string // the arguments that give it a first prompt, if any do
+	Ready   string                     // It is the readyPattern, unless the settings give one.
+	Prompt  func(text string) []string // It returns the arguments that give a first prompt, and may be nil.
 }
 
 // Traits implements client.Client.
@@ -63,24 +63,35 @@ func (Client) RingMethods(client.Session) []client.RingMethod { return nil }
 // Anything else may be a draft, a dialog or work in progress, and there is no telling which.
 func (c Client) ReadScreen(s screen.Screen, session client.Session) client.ScreenState {
 	row := strings.TrimRightFunc(s.Row(s.CursorY).String(), unicode.IsSpace)
-	ready := slices.Contains([]string{">", ">>", ">>>", "❯", "›", "»", "→"}, strings.Trim(row, " \u00a0│┃"))
-	if source := cmp.Or(session.Ready, c.Ready); source != "" {
-		pattern, err := regexp.Compile(source)
-		ready = err == nil && (pattern.MatchString(row) || pattern.MatchString(row+" "))
-	}
-	if ready {
+	if isReady(row, cmp.Or(session.Ready, c.Ready)) {
 		return client.ScreenState{Activity: client.Waiting, Empty: true}
 	}
 	return client.ScreenState{Activity: client.Working}
 }
 
-// InputHolds reports whether the cursor stands right behind the end of text, which is unique, or behind the chip that stands for a long paste.
+func isReady(row, readyPattern string) bool {
+	if readyPattern == "" {
+		return slices.Contains([]string{">", ">>", ">>>", "❯", "›", "»", "→"}, strings.Trim(row, " \u00a0│┃"))
+	}
+	pattern, err := regexp.Compile(readyPattern)
+	if err != nil {
+		return false
+	}
+	// A pattern may end in the space after the prompt mark, which a captured row has lost.
+	return pattern.MatchString(row) || pattern.MatchString(row+" ")
+}
+
+// InputHolds reports whether the cursor stands right behind the end of text, which is unique,
+// or behind the "[Pasted …]" label that stands for a long paste.
 func (Client) InputHolds(s screen.Screen, text string) bool {
 	bare := func(text string) string {
 		return strings.NewReplacer("│", "", "┃", "").Replace(screen.Squeeze(text))
 	}
 	row := bare(s.Row(s.CursorY).String())
-	if chip := strings.TrimLeft(row, ">❯›»→"); strings.HasPrefix(chip, "[Pasted") && strings.Index(chip, "]") == len(chip)-1 {
+	if row == "" {
+		return false
+	}
+	if label := strings.TrimLeft(row, ">❯›»→"); strings.HasPrefix(label, "[Pasted") && strings.Index(label, "]") == len(label)-1 {
 		return true
 	}
 	end := bare(text)
@@ -91,5 +102,5 @@ func (Client) InputHolds(s screen.Screen, text string) bool {
 		_, typed, _ := strings.Cut(s.Row(y).String(), "> ")
 		unprompted += typed
 	}
-	return row != "" && (strings.HasSuffix(bare(s.Text(s.CursorY-3, s.CursorY+1)), end) || strings.HasSuffix(bare(unprompted), end))
+	return strings.HasSuffix(bare(s.Text(s.CursorY-3, s.CursorY+1)), end) || strings.HasSuffix(bare(unprompted), end)
 }

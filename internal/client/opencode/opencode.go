@@ -14,7 +14,7 @@ import (
 // Client is opencode.
 type Client struct{ hookless.Client }
 
-// New returns it.
+// New returns the client for opencode.
 func New() Client {
 	return Client{hookless.Client{Name: "opencode", Program: []string{"opencode"}, Install: "npm install -g opencode-ai",
 		Prompt: func(text string) []string { return []string{"--prompt=" + text} }}}
@@ -64,7 +64,7 @@ func guessCursor(s screen.Screen) screen.Screen {
 func (Client) ReadScreen(s screen.Screen, _ client.Session) client.ScreenState {
 	s = guessCursor(s)
 	rows, atStart := input(s)
-	footer := s.Text(s.CursorY+1, len(s.Rows)) // it also names the folder and the branch
+	footer := s.Text(s.CursorY+1, len(s.Rows)) // It also names the folder and the branch.
 	switch {
 	case len(rows) == 0 && strings.Contains(s.String(), "△ Permission required"):
 		return client.ScreenState{Activity: client.Asking}
@@ -78,8 +78,10 @@ func (Client) ReadScreen(s screen.Screen, _ client.Session) client.ScreenState {
 	text := screen.Squeeze(strings.Join(rows, ""))
 	// Shell mode differs only in the name that stands where the agent's does.
 	shell := strings.HasPrefix(screen.Squeeze(s.Row(s.CursorY+len(rows)+1).String()), edge+"Shell")
-	return client.ScreenState{Activity: client.Waiting,
-		Empty: atStart && !shell && (text == "" && len(rows) == 1 || strings.HasPrefix(text, `Askanything…"`) && strings.HasSuffix(text, `"`))}
+	isBlank := text == "" && len(rows) == 1
+	isPlaceholder := strings.HasPrefix(text, `Askanything…"`) && strings.HasSuffix(text, `"`)
+	hasNoDraft := isBlank || isPlaceholder
+	return client.ScreenState{Activity: client.Waiting, Empty: atStart && !shell && hasNoDraft}
 }
 
 // A narrow pane cuts the words about interrupting short, but not the bar before them.
@@ -88,11 +90,11 @@ var progressBar = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 // A picker floats over the screen, and its title has the word "esc" at its far end.
 var pickerTitle = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)\w {4,}esc( {2,}| *$)`) })
 
-var chip = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\[Pasted~\d+lines\]$`) })
+var pasteLabel = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\[Pasted~\d+lines\]$`) })
 
-// InputHolds reports whether the input is text, or only the chip that stands for a long paste.
+// InputHolds reports whether the input is text, or only the label that stands for a long paste.
 func (Client) InputHolds(s screen.Screen, text string) bool {
 	rows, _ := input(guessCursor(s))
 	typed := screen.Squeeze(strings.Join(rows, ""))
-	return typed == screen.Squeeze(text) || chip().MatchString(typed)
+	return typed == screen.Squeeze(text) || pasteLabel().MatchString(typed)
 }

@@ -22,18 +22,18 @@ import (
 type Rule struct {
 	When   string   `json:"when"`
 	Say    string   `json:"say,omitempty"`
-	Run    []string `json:"run,omitempty"`    // a tool call; $1 and so on stand for the groups of When
-	Dialog bool     `json:"dialog,omitempty"` // ask before the tool call; any key answers
-	Limit  bool     `json:"limit,omitempty"`  // fail once with a usage limit
+	Run    []string `json:"run,omitempty"`    // It is a tool call, in which $1 and so on stand for the groups of When.
+	Dialog bool     `json:"dialog,omitempty"` // The stand-in asks before the tool call, and any key answers.
+	Limit  bool     `json:"limit,omitempty"`  // The stand-in fails once with a usage limit.
 }
 
 // Options are the stand-in's flags.
 type Options struct {
-	Dir    string // where its transcripts go
+	Dir    string // Its transcripts go there.
 	Resume string
 	Prompt string
 	Rules  []Rule
-	Pace   time.Duration // a pause before each reply, for a person who watches
+	Pace   time.Duration // It pauses this long before each reply, for a person who watches.
 	// DeafFor drops Enter for this long after a paste, as clients that detect bursts do.
 	DeafFor time.Duration
 	// Lose names a file. When it appears, the stand-in removes it and discards a hook's output, as after a timeout.
@@ -45,9 +45,9 @@ type session struct {
 	ui      *ui
 	self    string
 	id      string
-	unseen  string // what the model has not yet replied to
+	unseen  string // The model has not yet replied to it.
 	limited bool
-	lost    bool // the last hook with something to say was discarded
+	lost    bool // The last hook with something to say was discarded.
 }
 
 // Run is the stand-in's program. It returns at /exit, or when its terminal closes.
@@ -116,8 +116,11 @@ func (s *session) turn(ctx context.Context, prompt string) {
 // steps returns the rules that apply to the unseen text, with their groups filled in.
 func (s *session) steps() (steps []Rule) {
 	for _, rule := range s.Rules {
+		if rule.Limit && s.limited {
+			continue
+		}
 		pattern, err := regexp.Compile(rule.When)
-		if err != nil || rule.Limit && s.limited {
+		if err != nil {
 			continue
 		}
 		for _, match := range pattern.FindAllStringSubmatchIndex(s.unseen, -1) {
@@ -176,11 +179,12 @@ func (s *session) hook(ctx context.Context, event string, fields map[string]any)
 	cmd := s.command(ctx, s.self, "hook", Name, event)
 	cmd.Stdin = bytes.NewReader(input)
 	if out, err := cmd.Output(); err == nil {
-		_ = json.Unmarshal(out, &answer) // like a real client, it drops the output of a hook that failed
+		_ = json.Unmarshal(out, &answer) // Like a real client, it drops output that it cannot read.
 	}
-	// Never twice in a row, so that no message is lost often enough to die.
+	// It never discards twice in a row, so that no message is lost often enough to die.
 	if answer.Context != "" && event != "start" {
-		if s.lost = !s.lost && os.Remove(s.Lose) == nil; s.lost {
+		s.lost = !s.lost && os.Remove(s.Lose) == nil
+		if s.lost {
 			return hookAnswer{}
 		}
 	}
@@ -199,12 +203,16 @@ func (s *session) record(kind, text string) {
 	if text == "" {
 		return
 	}
-	f, err := os.OpenFile(s.transcript(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	if err == nil {
-		defer f.Close()
-		err = json.NewEncoder(f).Encode(Line{Type: kind, Text: text})
-	}
-	if err != nil {
+	if err := appendLine(s.transcript(), Line{Type: kind, Text: text}); err != nil {
 		s.ui.show(fmt.Sprint("cannot write the transcript: ", err))
 	}
+}
+
+func appendLine(path string, line Line) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	return json.NewEncoder(f).Encode(line)
 }

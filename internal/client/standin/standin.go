@@ -57,7 +57,7 @@ func (Client) Answer(_ client.Event, a client.Answer) client.Output {
 
 // Line is a line of the stand-in's transcript. Its model has seen every line of type prompt or context.
 type Line struct {
-	Type string `json:"type"` // prompt, context, reply, tool or dialog
+	Type string `json:"type"` // It is prompt, context, reply, tool or dialog.
 	Text string `json:"text"`
 }
 

@@ -30,7 +30,7 @@ type ui struct {
 	history []string
 	input   []rune
 	working bool
-	dialog  chan string // gets the key that answers the open dialog
+	dialog  chan string // It gets the key that answers the open dialog.
 }
 
 func openUI(deafFor time.Duration) (*ui, error) {
@@ -52,7 +52,7 @@ func openUI(deafFor time.Duration) (*ui, error) {
 }
 
 func (u *ui) close() {
-	u.mu.Lock() // never released, so that nothing is drawn on the shell's screen
+	u.mu.Lock() // The lock is never released, so that nothing is drawn on the shell's screen.
 	fmt.Print("\x1b[?2004l\x1b[?1049l")
 	_ = term.Restore(int(os.Stdin.Fd()), u.restore)
 }
@@ -109,14 +109,14 @@ func (u *ui) readKeys() {
 	}
 }
 
-func (u *ui) press(key rune, pasting, deaf bool) {
+func (u *ui) press(key rune, pasting, ignoresEnter bool) {
 	switch {
 	case u.dialog != nil:
 		u.dialog <- string(key)
 		u.dialog = nil
-	case pasting || key == '\n' || key >= ' ' && key != '\x7f':
+	case pasting, key == '\n', key >= ' ' && key != '\x7f':
 		u.input = append(u.input, key)
-	case key == '\r' && !deaf && len(u.input) > 0:
+	case key == '\r' && !ignoresEnter && len(u.input) > 0:
 		u.history = append(u.history, "\x1b[2m"+promptMark+plain.Line(string(u.input), 60))
 		u.prompts <- string(u.input)
 		u.input = nil

@@ -8,13 +8,13 @@ import (
 	"handoff/internal/platform/screen"
 )
 
-// ScreenState is what a screen rule makes of a screen. The zero Reading says that the screen is not known:
+// ScreenState is what a screen rule makes of a screen. The zero ScreenState says that the screen is not known:
 // it shows neither the client's input nor a dialog.
 type ScreenState struct {
 	Activity Activity
-	Empty    bool   // the input line is there, and nothing is in it
-	Limited  bool   // Asking: the dialog tells of a usage limit
-	Dialog   Dialog // Asking: which dialog it is, if it is one with a name
+	Empty    bool   // The input line is there, and nothing is in it.
+	Limited  bool   // With Asking, the dialog tells of a usage limit.
+	Dialog   Dialog // With Asking, it names the dialog if that is a known one.
 }
 
 // Dialog names a dialog that keeps a client from starting.
@@ -47,7 +47,8 @@ func NameDialog(s screen.Screen, known ...DialogWords) Dialog {
 // Every client's dialogs end in a line that says what Enter or Esc does, or mark one of their numbered choices.
 var (
 	keyHint = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\b(enter|esc)( to)? (accept|back|cancel|clear|close|confirm|continue|dismiss|exit|go back|quit|select|skip|submit)\b`)
+		const actions = `accept|back|cancel|clear|close|confirm|continue|dismiss|exit|go back|quit|select|skip|submit`
+		return regexp.MustCompile(`(?i)\b(enter|esc)( to)? (` + actions + `)\b`)
 	})
 	markedChoice = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^| )[❯›●] \d+\. \S`) })
 )
@@ -62,7 +63,7 @@ func WithoutInput(s screen.Screen, known ...DialogWords) ScreenState {
 	return ScreenState{}
 }
 
-// BoxHolds is Holds for an input line that stands between two rules, behind a mark.
+// BoxHolds is InputHolds for an input line that stands between two rules, behind a mark.
 func BoxHolds(s screen.Screen, mark, text string) bool {
 	rows, _ := s.Box()
 	input, marked := strings.CutPrefix(screen.Join(rows, 0), mark)

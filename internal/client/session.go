@@ -5,10 +5,42 @@ import (
 	"slices"
 	"strings"
 
+	"handoff/internal/client/transcript"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/proc"
 	"handoff/internal/platform/screen"
 )
+
+// Session is what is known of one conversation in a client.
+type Session struct {
+	ID         string   `json:"id"`
+	Transcript string   `json:"transcript"`
+	Mode       string   `json:"mode"` // It is the permission mode, in the client's words.
+	PID        int      `json:"pid"`
+	Dir        string   `json:"dir"` // It follows the session from one worktree to another.
+	Args       []string `json:"args"`
+	GivenName  string   `json:"given"` // It is the client as the user named it.
+	Program    []string `json:"program"`
+	Env        proc.Env `json:"env"`   // It holds the few variables that lead to the session's sockets, settings and programs.
+	Files      string   `json:"files"` // It is handoff's own directory for this agent.
+	AcceptMail bool     `json:"accept_mail"`
+	Ready      string   `json:"ready"` // It is the readyPattern of a client without hooks.
+
+	// FirstDir is what Dir was before the session first moved.
+	FirstDir string `json:"began"`
+	// Folder is the session's own folder and ReportedDir the one that its hooks name, as last heard from its client.
+	Folder      string `json:"folder"`
+	ReportedDir string `json:"reported"`
+	// Earlier is the id and transcript that the conversation had before its client moved it to the background.
+	Earlier EarlierSession `json:"earlier"`
+	// Background says that it runs under its client's daemon, and outlives its pane. Viewer is then the process in that pane.
+	Background bool    `json:"background"`
+	Viewer     proc.ID `json:"viewer"`
+	HasJob     bool    `json:"job"` // A command that it started goes on in the background.
+
+	// StartMode is the mode that it took over from an earlier session. It overrides the one that Program and Args choose.
+	StartMode Mode `json:"start_mode"`
+}
 
 // Lineage is how a session is related to the others of its client.
 type Lineage struct {
@@ -51,11 +83,11 @@ type EarlierSession struct {
 
 // StoredAs returns the id and the transcript under which the conversation is on disk. After a move to the background,
 // Claude Code copies it to its new transcript only with the next turn.
-func (s Session) StoredAs() (id, transcript string) {
+func (s Session) StoredAs() (id, path string) {
 	if s.Earlier.ID == "" || !files.Exists(s.Earlier.Transcript) {
 		return s.ID, s.Transcript
 	}
-	if LastLine(s.Transcript, `"type":"assistant"`, func([]byte) bool { return true }) {
+	if transcript.LastLine(s.Transcript, `"type":"assistant"`, func([]byte) bool { return true }) {
 		return s.ID, s.Transcript
 	}
 	return s.Earlier.ID, s.Earlier.Transcript
@@ -76,18 +108,18 @@ func (s *Session) MoveTo(dir string) {
 	s.Args = slices.Clone(args)
 	for i, arg := range s.Args {
 		if flag, value, joined := strings.Cut(arg, "="); joined && strings.HasPrefix(flag, "--") {
-			s.Args[i] = flag + "=" + stillFound(value, old, dir)
+			s.Args[i] = flag + "=" + pathFromNewDir(value, old, dir)
 		} else {
-			s.Args[i] = stillFound(arg, old, dir)
+			s.Args[i] = pathFromNewDir(arg, old, dir)
 		}
 	}
 	if filepath.Base(s.GivenName) != s.GivenName {
-		s.GivenName = stillFound(s.GivenName, old, dir)
+		s.GivenName = pathFromNewDir(s.GivenName, old, dir)
 	}
 }
 
-// stillFound makes a word absolute if it names a file that can be found from the old folder and not from the new.
-func stillFound(word, old, dir string) string {
+// pathFromNewDir makes a word absolute if it names a file that can be found from the old folder and not from the new.
+func pathFromNewDir(word, old, dir string) string {
 	if word == "" || filepath.IsAbs(word) {
 		return word
 	}

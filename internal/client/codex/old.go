@@ -5,91 +5,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
-	"io/fs"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"handoff/internal/client"
-	"handoff/internal/platform/files"
-	"handoff/internal/platform/proc"
 )
-
-// rollouts lists the file in which each session goes on, the latest first. A name ends in the session's id. After a
-// rewind, an underscore and a second id follow, and those ids sort by time.
-func rollouts(env proc.Env) []client.Transcript {
-	const idLength = 36
-	var all []client.Transcript
-	places := map[string]int{}
-	top := files.Real(filepath.Join(ConfigDir(env), "sessions"))
-	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, _ error) error { // What cannot be read is no transcript.
-		name, isRollout := strings.CutSuffix(filepath.Base(path), ".jsonl")
-		name, _, _ = strings.Cut(name, "_")
-		if !isRollout || len(name) <= idLength {
-			return nil
-		}
-		info, err := entry.Info()
-		if err != nil {
-			return nil //nolint:nilerr // The file has just been deleted.
-		}
-		t := client.Transcript{Session: name[len(name)-idLength:], Path: path, Written: info.ModTime()}
-		if at, known := places[t.Session]; !known {
-			places[t.Session] = len(all)
-			all = append(all, t)
-		} else if rewindID(path) > rewindID(all[at].Path) {
-			all[at] = t
-		}
-		return nil
-	})
-	return client.Latest(all)
-}
-
-// rewindID returns the second id in a rollout's name, or "" for a session's first file.
-func rewindID(path string) string {
-	_, id, _ := strings.Cut(filepath.Base(path), "_")
-	return id
-}
-
-// Transcripts implements client.Historian.
-func (Client) Transcripts(env proc.Env, dir string, limit int) (found []client.Transcript) {
-	for _, t := range rollouts(env) {
-		if len(found) < limit && beganIn(t.Path, dir) {
-			found = append(found, t)
-		}
-	}
-	return found
-}
-
-// beganIn reports whether a transcript is that of a conversation in dir, and not of a subagent or a side chat.
-func beganIn(path, dir string) bool {
-	t := readThread(path)
-	if t.Cwd == "" || t.isSubagent() || t.isSideChat() {
-		return false
-	}
-	return files.Real(t.Cwd) == files.Real(dir)
-}
-
-// TranscriptOf implements client.Historian.
-func (Client) TranscriptOf(env proc.Env, session string) string {
-	for _, t := range rollouts(env) {
-		if t.Session == session {
-			return t.Path
-		}
-	}
-	return ""
-}
-
-// FreshArgs implements client.Historian.
-func (Client) FreshArgs(args []string) (kept []string) {
-	for i := 0; i < len(args) && args[i] != "--"; i++ {
-		// A word that is no flag's value is resume, fork, a session's id or a prompt.
-		if args[i] != "--last" && args[i] != "--all" && takesPrompt(append(slices.Clone(kept), args[i])) {
-			kept = append(kept, args[i])
-		}
-	}
-	return kept
-}
 
 type rollout struct {
 	Type    string
@@ -108,7 +29,7 @@ type rollout struct {
 	}
 }
 
-// History implements client.Historian. It reads the clean items, since the raw ones mix AGENTS.md into the person's prompts.
+// History implements client.TranscriptReader. It reads the clean items, since the raw ones mix AGENTS.md into the person's prompts.
 func (Client) History(r io.Reader) (*client.History, error) {
 	h := &client.History{}
 	return h, client.Lines(r, func(line []byte) {

@@ -18,7 +18,7 @@ func TestAfreshDropsAFirstPromptWhereverItStands(t *testing.T) {
 		{"gemini", "--include-directories a PROMPT", "--include-directories a"},
 		{"copilot", "--allow-tool a b -i PROMPT --model m", "--allow-tool a b --model m"},
 	} {
-		got := Named(test.client).(client.Historian).FreshArgs(strings.Fields(test.args))
+		got := Named(test.client).(client.TranscriptReader).FreshArgs(strings.Fields(test.args))
 		if strings.Join(got, " ") != test.want {
 			t.Errorf("%s %s: got %q, want %q", test.client, test.args, got, test.want)
 		}

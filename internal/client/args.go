@@ -7,8 +7,8 @@ import (
 
 // Flags says how many words a client's flags take. A flag that is in neither list takes one.
 type Flags struct {
-	Switches []string // take none
-	Lists    []string // take all up to the next flag
+	Switches []string // These flags take no value.
+	Lists    []string // These flags take every word up to the next flag.
 }
 
 // Without returns args without these flags and their values, and without a first prompt, which is any word that is no flag's value.
@@ -40,3 +40,31 @@ func (f Flags) values(arg string, rest []string) int {
 }
 
 func isFlag(arg string) bool { return strings.HasPrefix(arg, "-") }
+
+// Option returns the value of the last of these flags in args, given as `--flag value` or `--flag=value`,
+// and args without any of them.
+func Option(args []string, flags ...string) (value string, rest []string) {
+	for i := 0; i < len(args); i++ {
+		if args[i] == "--" {
+			return value, append(rest, args[i:]...)
+		}
+		flag, joined, isJoined := strings.Cut(args[i], "=")
+		switch {
+		case !slices.Contains(flags, flag):
+			rest = append(rest, args[i])
+		case isJoined:
+			value = joined
+		case i+1 < len(args):
+			i++
+			value = args[i]
+		default:
+			rest = append(rest, args[i])
+		}
+	}
+	return value, rest
+}
+
+// WithoutSwitches returns args without these flags, which take no value.
+func WithoutSwitches(args []string, switches ...string) []string {
+	return slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return slices.Contains(switches, arg) })
+}

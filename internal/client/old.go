@@ -6,41 +6,12 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"time"
 
-	"handoff/internal/client/transcript"
-	"handoff/internal/platform/proc"
 	"handoff/internal/platform/redact"
 )
 
 // Historian is the old name of TranscriptReader.
 type Historian = TranscriptReader
-
-// TranscriptReader is a client whose transcripts can be found and read.
-type TranscriptReader interface {
-	// Transcripts returns at most limit of the sessions that a person ran in dir, the latest first.
-	Transcripts(env proc.Env, dir string, limit int) []Transcript
-	// TranscriptOf returns the path of a session's transcript, or "".
-	TranscriptOf(env proc.Env, session string) string
-	// TranscriptFormat returns the reader of those files.
-	TranscriptFormat() transcript.Format
-	// History reads a transcript as a stream. It passes over unknown records and torn lines.
-	History(r io.Reader) (*History, error)
-	// FreshArgs returns args without those that would go on with an earlier conversation, or give a first prompt.
-	FreshArgs(args []string) []string
-}
-
-// Transcript is a session's file.
-type Transcript struct {
-	Session, Path string
-	Written       time.Time
-}
-
-// Latest sorts transcripts, the latest first.
-func Latest(all []Transcript) []Transcript {
-	slices.SortStableFunc(all, func(a, b Transcript) int { return b.Written.Compare(a.Written) })
-	return all
-}
 
 // History is what a successor needs of a transcript, in bounded memory. It is not yet cleared of secrets.
 type History struct {

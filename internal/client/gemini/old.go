@@ -1,79 +1,15 @@
 package gemini
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"handoff/internal/client"
-	"handoff/internal/platform/proc"
 	"handoff/internal/platform/redact"
 )
-
-// Transcripts implements client.Historian.
-func (Client) Transcripts(env proc.Env, dir string, limit int) (all []client.Transcript) {
-	var registry struct{ Projects map[string]string }
-	data, err := os.ReadFile(filepath.Join(ConfigDir(env), "projects.json"))
-	if err != nil || json.Unmarshal(data, &registry) != nil || registry.Projects[dir] == "" {
-		return nil
-	}
-	chats := filepath.Join(ConfigDir(env), "tmp", registry.Projects[dir], "chats")
-	entries, _ := os.ReadDir(chats)
-	for _, entry := range entries {
-		path := filepath.Join(chats, entry.Name())
-		if info, err := entry.Info(); err == nil && !entry.IsDir() {
-			all = append(all, client.Transcript{Path: path, Written: info.ModTime()})
-		}
-	}
-	var own []client.Transcript
-	for _, t := range client.Latest(all) {
-		if len(own) == limit {
-			break
-		}
-		if t.Session = sessionIn(t.Path); t.Session != "" && fullest(chats, t.Session, "") == t.Path {
-			own = append(own, t)
-		}
-	}
-	return own
-}
-
-// sessionIn returns the id in a transcript's first line, unless it is a subagent's.
-func sessionIn(path string) string {
-	f, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer f.Close()
-	var header struct{ SessionID, Kind string }
-	line, _ := bufio.NewReader(f).ReadSlice('\n')
-	if json.Unmarshal(line, &header) != nil || header.Kind == "subagent" {
-		return ""
-	}
-	return header.SessionID
-}
-
-// TranscriptOf implements client.Historian.
-func (Client) TranscriptOf(env proc.Env, session string) string {
-	top := filepath.Join(ConfigDir(env), "tmp")
-	projects, _ := os.ReadDir(top)
-	for _, project := range projects {
-		if path := fullest(filepath.Join(top, project.Name(), "chats"), session, ""); path != "" && sessionIn(path) == session {
-			return path
-		}
-	}
-	return ""
-}
-
-// FreshArgs implements client.Historian.
-func (Client) FreshArgs(args []string) []string {
-	flags := client.Flags{Switches: strings.Fields("--debug -d --skip-trust --sandbox -s --yolo -y --screen-reader --raw-output --accept-raw-output-risk")}
-	return flags.Without(args, "--resume", "-r", "--session-id", "--session-file", "--prompt-interactive", "-i", "--worktree", "-w")
-}
 
 // message is a line of the transcript that holds one. A message is written again whenever it changes.
 type message struct {
@@ -91,7 +27,7 @@ type historian struct {
 	handingOff bool
 }
 
-// History implements client.Historian.
+// History implements client.TranscriptReader.
 func (Client) History(r io.Reader) (*client.History, error) {
 	h := &historian{}
 	return &h.History, client.Lines(r, h.read)

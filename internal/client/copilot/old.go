@@ -1,69 +1,22 @@
 package copilot
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"handoff/internal/client"
-	"handoff/internal/platform/files"
-	"handoff/internal/platform/proc"
 	"handoff/internal/platform/redact"
 )
-
-// Transcripts implements client.Historian. All sessions share one folder, and each names its directory in its first line.
-func (Client) Transcripts(env proc.Env, dir string, limit int) (own []client.Transcript) {
-	var all []client.Transcript
-	entries, _ := os.ReadDir(filepath.Join(ConfigDir(env), "session-state"))
-	for _, entry := range entries {
-		path := transcriptPath(env, entry.Name())
-		if info, err := os.Stat(path); err == nil {
-			all = append(all, client.Transcript{Session: entry.Name(), Path: path, Written: info.ModTime()})
-		}
-	}
-	for _, t := range client.Latest(all) {
-		if len(own) < limit && beganIn(t.Path) == dir {
-			own = append(own, t)
-		}
-	}
-	return own
-}
-
-func beganIn(path string) string {
-	f, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer f.Close()
-	line, _ := bufio.NewReaderSize(f, 64<<10).ReadSlice('\n')
-	return parse(line).Data.Context.Cwd
-}
-
-// TranscriptOf implements client.Historian.
-func (Client) TranscriptOf(env proc.Env, session string) string {
-	if path := transcriptPath(env, filepath.Base(session)); files.Exists(path) {
-		return path
-	}
-	return ""
-}
-
-// FreshArgs implements client.Historian.
-func (Client) FreshArgs(args []string) []string {
-	flags := client.Flags{Lists: []string{"--allow-tool", "--deny-tool", "--available-tools", "--excluded-tools", "--secret-env-vars", "--allow-url", "--deny-url"}}
-	return flags.Without(args, "--resume", "-r", "--continue", "--session-id", "--connect", "--interactive", "-i", "--worktree", "-w")
-}
 
 type historian struct {
 	client.History
 	running map[string]client.ToolCall
 }
 
-// History implements client.Historian. The model's task list is not in the transcript, but in a database of the client's.
+// History implements client.TranscriptReader. The model's task list is not in the transcript, but in a database of the client's.
 func (Client) History(r io.Reader) (*client.History, error) {
 	h := &historian{running: map[string]client.ToolCall{}}
 	return &h.History, client.Lines(r, h.read)

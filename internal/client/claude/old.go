@@ -57,7 +57,7 @@ type historian struct {
 	awaited map[string]oldBlock
 }
 
-// History implements client.Historian.
+// History implements client.TranscriptReader.
 func (Client) History(r io.Reader) (*client.History, error) {
 	h := &historian{awaited: map[string]oldBlock{}}
 	return &h.History, client.Lines(r, h.read)

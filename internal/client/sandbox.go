@@ -4,8 +4,8 @@ import "handoff/internal/platform/proc"
 
 // Sandbox is what a client lets a session's commands do.
 type Sandbox struct {
-	Dir string // the session's folder, which is not always where a command of it runs; "" if the client does not say
-	Off bool   // the session may do anything anyway
+	Dir string // It is the session's folder, if the client says. A command of the session may run elsewhere.
+	Off bool   // The session has no sandbox.
 }
 
 // SandboxReader is a Client that runs our approved commands outside its sandbox, in whatever folder the model names.

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf16"
 
 	"handoff/internal/client"
@@ -12,20 +13,15 @@ import (
 	"handoff/internal/platform/proc"
 )
 
-// successionSettings lets a session read its scope's documents with no dialog. Two slashes mark an absolute path.
-func successionSettings(l client.Launch) map[string]any {
-	dir := strings.NewReplacer("[", `\[`, "]", `\]`, "*", `\*`, "?", `\?`).Replace(filepath.ToSlash(l.Home.Documents(l.Scope)))
-	return map[string]any{"permissions": map[string]any{"allow": []any{"Read(/" + dir + "/**)"}}}
-}
-
-// projectDir is where Claude Code keeps what belongs to a directory.
+// projectDir is where Claude Code keeps what belongs to a directory. It is named as Claude Code names it in JavaScript:
+// by the path's letters and digits, and if that is too long, by a hash of the path as well.
 func projectDir(env proc.Env, dir string) string {
 	const longest = 200
 	var name []byte
 	var hash int32
 	for _, unit := range utf16.Encode([]rune(files.Real(dir))) {
 		hash = hash*31 + int32(unit)
-		if (unit < '0' || unit > '9') && (unit|0x20 < 'a' || unit|0x20 > 'z') {
+		if !isASCIIAlphanumeric(rune(unit)) {
 			unit = '-'
 		}
 		name = append(name, byte(unit))
@@ -36,25 +32,32 @@ func projectDir(env proc.Env, dir string) string {
 	return filepath.Join(ConfigDir(env), "projects", string(name))
 }
 
+func isASCIIAlphanumeric(r rune) bool {
+	return r <= unicode.MaxASCII && unicode.In(r, unicode.Letter, unicode.Digit)
+}
+
 // MemoryDir returns the directory of a project's memory. root is its main worktree, whose memory all others share.
 func MemoryDir(env proc.Env, root string) string {
 	return filepath.Join(projectDir(env, root), "memory")
 }
 
-// Transcripts implements client.Historian.
+// Transcripts implements client.TranscriptReader.
 func (Client) Transcripts(env proc.Env, dir string, limit int) (all []client.Transcript) {
 	folder := projectDir(env, dir)
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
-		id, ok := strings.CutSuffix(entry.Name(), ".jsonl")
-		if info, err := entry.Info(); ok && err == nil && info.Size() > 0 && !strings.HasPrefix(id, "agent-") {
+		id, isTranscript := strings.CutSuffix(entry.Name(), ".jsonl")
+		if !isTranscript || strings.HasPrefix(id, "agent-") { // Older versions keep a subagent's transcript here too.
+			continue
+		}
+		if info, err := entry.Info(); err == nil && info.Size() > 0 {
 			all = append(all, client.Transcript{Session: id, Path: filepath.Join(folder, entry.Name()), Written: info.ModTime()})
 		}
 	}
 	return client.Latest(all)[:min(limit, len(all))]
 }
 
-// TranscriptOf implements client.Historian.
+// TranscriptOf implements client.TranscriptReader.
 func (Client) TranscriptOf(env proc.Env, session string) string {
 	top := filepath.Join(ConfigDir(env), "projects")
 	entries, _ := os.ReadDir(top)
@@ -66,7 +69,7 @@ func (Client) TranscriptOf(env proc.Env, session string) string {
 	return ""
 }
 
-// FreshArgs implements client.Historian.
+// FreshArgs implements client.TranscriptReader.
 func (Client) FreshArgs(args []string) []string {
 	flags := client.Flags{
 		Switches: strings.Fields(`--allow-account-switch --allow-dangerously-skip-permissions --ax-screen-reader --bare --brief --chrome
