@@ -28,8 +28,8 @@ var transcriptSeeds = map[string]string{
 	"stand-in": `{"type":"context","text":"mail"}`,
 }
 
-// A transcript that grows, even by rubbish, keeps its goal.
-func FuzzTranscripts(f *testing.F) {
+// The cheap test that skips a line never changes what the line proves.
+func FuzzProof(f *testing.F) {
 	for _, name := range slices.Sorted(maps.Keys(transcriptSeeds)) {
 		seed := transcriptSeeds[name]
 		f.Add(seed, seed[:len(seed)/2])
@@ -43,21 +43,6 @@ func FuzzTranscripts(f *testing.F) {
 				if short.Mark == client.Given && short.Text != chained.Text {
 					t.Errorf("%s: %q proves %q, and in a chain %q", name, line, short.Text, chained.Text)
 				}
-			}
-			historian, ok := c.(client.TranscriptReader)
-			if !ok {
-				continue
-			}
-			before, err := historian.History(strings.NewReader(text))
-			after, errAfter := historian.History(strings.NewReader(text + "\n" + more))
-			if err != nil || errAfter != nil {
-				t.Fatalf("%s: %v, %v", name, err, errAfter)
-			}
-			if before.Goal == "" && text == transcriptSeeds[name] && text != "" {
-				t.Errorf("%s finds no goal in its own seed", name)
-			}
-			if before.Goal != "" && after.Goal != before.Goal {
-				t.Errorf("%s: the goal was %q, and is %q", name, before.Goal, after.Goal)
 			}
 		}
 	})

@@ -53,7 +53,7 @@ func follow(h *client.History, r *rollout) {
 	case r.Type == "compacted":
 		h.Summarise(p.Message)
 	case p.Type == "function_call":
-		called(h, p.Call, p.Name, p.Arguments)
+		oldCalled(h, p.Call, p.Name, p.Arguments)
 	case p.Type == "function_call_output":
 		output, _ := p.Output.(string)
 		if run := h.Run(p.Call); run != nil && !run.Ended && strings.Contains(output, stillRunning) {
@@ -79,7 +79,7 @@ func follow(h *client.History, r *rollout) {
 	}
 }
 
-func called(h *client.History, id, tool, arguments string) {
+func oldCalled(h *client.History, id, tool, arguments string) {
 	var in struct {
 		Cmd       string
 		Plan      []struct{ Step, Status string }

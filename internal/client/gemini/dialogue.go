@@ -134,4 +134,3 @@ func (r *record) usage() transcript.Usage {
 		Input: max(0, count("input")-count("cached")) + count("tool"), CacheRead: count("cached"), Output: count("output") + count("thoughts"),
 	}
 }
-

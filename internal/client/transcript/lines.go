@@ -48,6 +48,9 @@ type longLine struct {
 }
 
 func (l *longLine) add(piece []byte) {
+	if len(l.data)+len(piece) > cap(l.data) { // Doubling leaves less garbage than append's smaller steps.
+		l.data = slices.Grow(l.data, min(len(l.data), longestLine-len(l.data))+2*len(piece))
+	}
 	l.data = append(l.data, piece...)
 	if len(l.data) <= longestLine {
 		return

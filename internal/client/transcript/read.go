@@ -12,7 +12,8 @@ import (
 
 // Options says which part of a transcript to read. The zero Options reads all of it.
 type Options struct {
-	// From is the End of an earlier read. Only what was written since then is yielded.
+	// From is the End of an earlier read. Only what was written since then is yielded,
+	// unless the file has become shorter, in which case all of it is.
 	From int64
 	// Filter skips each line for which it reports false, without decoding it. It sees raw JSON, in which quotes,
 	// backslashes and control characters are escaped, and other characters may be. The entries of a few other lines
@@ -141,6 +142,9 @@ func (r *reader) read(part Part, isLast bool) error {
 	// The size is fixed here, so that the search for rewinds sees the same records as the decoder.
 	r.file = io.NewSectionReader(f, 0, min(part.End, stat.Size()))
 	r.takenBack, r.knowsRewinds = nil, false
+	if r.options.From > r.file.Size() { // The client has cut the file back.
+		r.options.From, r.info.End = 0, 0
+	}
 	if err := eachLine(r.file, r.start(), r.readLine); err != nil {
 		return fmt.Errorf("read the transcript: %w", err)
 	}
