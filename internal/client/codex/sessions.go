@@ -97,9 +97,13 @@ func findRollout(env proc.Env, session string) string {
 		return ""
 	}
 	sessions := filepath.Join(ConfigDir(env), "sessions")
-	found, _ := fs.Glob(os.DirFS(sessions), "*/*/*/rollout-*-"+session+".jsonl") // The pattern is well formed.
-	if len(found) == 0 {
-		return ""
+	found, _ := fs.Glob(os.DirFS(sessions), "*/*/*/rollout-*-"+session+"*.jsonl") // The pattern is well formed.
+	latest := ""
+	for _, path := range found {
+		isSessions := strings.HasSuffix(path, session+".jsonl") || strings.Contains(path, session+"_")
+		if isSessions && rewindID(path) >= rewindID(latest) {
+			latest = filepath.Join(sessions, path)
+		}
 	}
-	return filepath.Join(sessions, found[len(found)-1])
+	return latest
 }

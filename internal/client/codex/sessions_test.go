@@ -59,3 +59,11 @@ func TestARewindFindsItsBaseInTheFolderOfAnotherDay(t *testing.T) {
 	transcripttest.ReadFile(t, Client{}.TranscriptFormat(), latest, transcript.Options{}).
 		WantDialogue("person prompt: Keep cents", "person prompt: Round up")
 }
+
+func TestTheSandboxOfARewoundSessionIsThatOfItsLatestFile(t *testing.T) {
+	const turn = `{"type":"turn_context","payload":{"cwd":%q,"permission_profile":{"type":%q}}}`
+	env, _ := writeRollouts(t, fmt.Sprintf(turn, "/old", "disabled"), fmt.Sprintf(turn, "/new", "managed"))
+	if got := (Client{}).Sandbox(env, sessionID); got != (client.Sandbox{Dir: "/new"}) {
+		t.Errorf("got %+v", got)
+	}
+}
