@@ -1,7 +1,6 @@
 package client
 
 import (
-	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,8 +19,6 @@ type TranscriptReader interface {
 	TranscriptOf(env proc.Env, session string) string
 	// TranscriptFormat returns the reader of those files.
 	TranscriptFormat() transcript.Format
-	// History reads a transcript as a stream. It passes over unknown records and torn lines.
-	History(r io.Reader) (*History, error)
 	// FreshArgs returns args without those that would go on with an earlier conversation, or give a first prompt.
 	FreshArgs(args []string) []string
 }

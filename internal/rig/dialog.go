@@ -15,20 +15,27 @@ var selectedRow = regexp.MustCompile(`[❯›●] [^│\n]*`)
 // Choose waits for a dialog that offers a choice, moves down to it and presses Enter, as a person would.
 func (p *Pane) Choose(choice string) {
 	p.w.T.Helper()
-	selected := func() bool {
-		return slices.ContainsFunc(p.selection(), func(row string) bool { return strings.Contains(row, choice) })
-	}
+	p.Select(choice)
+	p.w.Eventually("the dialog to take the choice "+choice, func() bool {
+		return p.press("Enter", func() bool { return !p.isSelected(choice) })
+	})
+}
+
+// Select waits for a dialog that offers a choice, and moves down to it.
+func (p *Pane) Select(choice string) {
+	p.w.T.Helper()
 	p.WaitFor(choice)
 	p.w.Eventually("the choice "+choice, func() bool {
-		if !selected() {
+		if !p.isSelected(choice) {
 			before := p.selection()
 			p.press("Down", func() bool { return !slices.Equal(p.selection(), before) })
 		}
-		return selected()
+		return p.isSelected(choice)
 	})
-	p.w.Eventually("the dialog to take the choice "+choice, func() bool {
-		return p.press("Enter", func() bool { return !selected() })
-	})
+}
+
+func (p *Pane) isSelected(choice string) bool {
+	return slices.ContainsFunc(p.selection(), func(row string) bool { return strings.Contains(row, choice) })
 }
 
 // Dismiss waits for a dialog that shows a text, and closes it with Esc.

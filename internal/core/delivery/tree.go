@@ -111,7 +111,7 @@ func followFolder(a *team.Agent, folder string) {
 	}
 	s.Folder = folder
 	// The transcript moves with the session.
-	if h, ok := clients.Named(a.Client).(client.Historian); ok && s.Transcript != "" && !files.Exists(s.Transcript) {
+	if h, ok := clients.Named(a.Client).(client.TranscriptReader); ok && s.Transcript != "" && !files.Exists(s.Transcript) {
 		s.Transcript = cmp.Or(h.TranscriptOf(s.Env, s.ID), s.Transcript)
 	}
 }
