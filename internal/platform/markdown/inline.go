@@ -2,6 +2,7 @@ package markdown
 
 import (
 	"strings"
+	"sync"
 
 	"github.com/yuin/goldmark/v2/ast"
 	"github.com/yuin/goldmark/v2/parser"
@@ -19,12 +20,13 @@ func CodeSpans(prose string) []Span {
 	}
 	trimmed := strings.TrimLeft(prose, " \t")
 	indent := len(prose) - len(trimmed)
-	code := newCodeTracker()
-	parseInline(trimmed, code)
 	var spans []Span
-	for _, node := range code.inOrder {
-		span := code.spans[node]
-		spans = append(spans, Span{indent + span.Start, indent + span.End})
+	for paragraph := range codeSpanParser().ParseStringSource(trimmed).Children() {
+		for node := range paragraph.Children() {
+			if code, ok := node.(*locatedCode); ok {
+				spans = append(spans, Span{indent + code.span.Start, indent + code.span.End})
+			}
+		}
 	}
 	return spans
 }
@@ -37,7 +39,6 @@ func Plain(prose string) string {
 	}
 	prose = strings.TrimSpace(prose)
 	source := []byte(prose)
-	code := newCodeTracker()
 	var out strings.Builder
 	var write func(parent ast.Node)
 	write = func(parent ast.Node) {
@@ -48,9 +49,8 @@ func Plain(prose string) string {
 				if node.SoftLineBreak() || node.HardLineBreak() {
 					out.WriteByte('\n')
 				}
-			case *ast.CodeSpan:
-				span := code.spans[node]
-				out.WriteString(prose[span.Start:span.End])
+			case *locatedCode:
+				out.WriteString(prose[node.span.Start:node.span.End])
 			case *ast.Paragraph:
 				if node.PreviousSibling() != nil {
 					out.WriteString("\n\n")
@@ -61,12 +61,21 @@ func Plain(prose string) string {
 			}
 		}
 	}
-	write(parseInline(prose, code, parser.NewLinkParser(), parser.NewEmphasisParser()))
+	write(plainParser().ParseStringSource(prose))
 	return out.String()
 }
 
-// parseInline reads a text as paragraphs, whatever their lines begin with.
-func parseInline(prose string, inOrderOfPriority ...parser.InlineParser) ast.Node {
+var (
+	codeSpanParser = sync.OnceValue(func() parser.Parser {
+		return newInlineParser(codeLocator{parser.NewCodeSpanParser()})
+	})
+	plainParser = sync.OnceValue(func() parser.Parser {
+		return newInlineParser(codeLocator{parser.NewCodeSpanParser()}, parser.NewLinkParser(), parser.NewEmphasisParser())
+	})
+)
+
+// newInlineParser returns a parser that reads a text as paragraphs, whatever their lines begin with.
+func newInlineParser(inOrderOfPriority ...parser.InlineParser) parser.Parser {
 	var parsers []util.PrioritizedValue[parser.InlineParser]
 	for priority, p := range inOrderOfPriority {
 		parsers = append(parsers, util.Prioritized(p, priority))
@@ -75,27 +84,25 @@ func parseInline(prose string, inOrderOfPriority ...parser.InlineParser) ast.Nod
 		parser.WithDefaultParsers(false),
 		parser.WithBlockParsers(util.Prioritized(parser.NewParagraphParser(), 0)),
 		parser.WithInlineParsers(parsers...),
-	).ParseStringSource(prose)
+	)
 }
 
-// codeTracker notes where inline code lies together with its backticks, which goldmark's tree leaves out.
-type codeTracker struct {
-	parser.InlineParser
-	inOrder []ast.Node
-	spans   map[ast.Node]Span
+// locatedCode is inline code with the place of its backticks, which goldmark's own node leaves out.
+type locatedCode struct {
+	*ast.CodeSpan
+	span Span
 }
 
-func newCodeTracker() *codeTracker {
-	return &codeTracker{InlineParser: parser.NewCodeSpanParser(), spans: map[ast.Node]Span{}}
-}
+// codeLocator turns each piece of inline code into a locatedCode.
+type codeLocator struct{ parser.InlineParser }
 
-func (p *codeTracker) Parse(parent ast.Node, reader text.Reader, pc parser.Context) ast.Node {
+func (p codeLocator) Parse(parent ast.Node, reader text.Reader, pc parser.Context) ast.Node {
 	_, before := reader.Position()
 	node := p.InlineParser.Parse(parent, reader, pc)
-	if _, isCode := node.(*ast.CodeSpan); isCode {
-		_, after := reader.Position()
-		p.inOrder = append(p.inOrder, node)
-		p.spans[node] = Span{before.Start, after.Start}
+	code, isCode := node.(*ast.CodeSpan)
+	if !isCode {
+		return node
 	}
-	return node
+	_, after := reader.Position()
+	return &locatedCode{CodeSpan: code, span: Span{before.Start, after.Start}}
 }

@@ -63,6 +63,7 @@ func TestPlainKeepsWordsAndCode(t *testing.T) {
 		"**Bold** and _soft_ [link](http://a.example)": "Bold and soft link",
 		"run ``a ` *b*`` now\nnext_line_here":          "run ``a ` *b*`` now\nnext_line_here",
 		`2 \* 3 in Vec<T>`:                             "2 * 3 in Vec<T>",
+		"*`a` b* [`c`](d)":                             "`a` b `c`",
 		"# not a heading `x`":                          "# not a heading `x`",
 	} {
 		if got := Plain(prose); got != want {
