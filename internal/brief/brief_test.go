@@ -51,7 +51,7 @@ func TestSpliceChangesOnlyItsSection(t *testing.T) {
 	}
 }
 
-func TestValidate(t *testing.T) {
+func TestValidateNamesTheFieldAndLineOfEachFault(t *testing.T) {
 	const changes = "changes:\n  modified: 1\n  added: 0\n  deleted: 0\n"
 	const clean = "---\nhandoff_version: \"2.0\"\nsession_id: \"s\"\ncreated_at: \"2026-01-02T03:04:05.678Z\"\nworking_dir: \"/p\"\n" + changes + "---\n"
 	for _, c := range []struct {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"handoff/internal/rig/fixture"
 )
 
 var mark = regexp.MustCompile(`«(.*?)»`)
@@ -54,7 +56,7 @@ func TestHowAFileIsSavedChangesNothing(t *testing.T) {
 	}
 }
 
-func TestEdits(t *testing.T) {
+func TestAnEditIsNamedByWhatItMeans(t *testing.T) {
 	for _, c := range []struct{ why, path, before, after, want string }{
 		{"file order", "a.go", "package p\nfunc a(){}\nfunc b(){}\nfunc c(){}\nfunc d(){}\n", "package p\nfunc z(){}\nfunc a(){x()}\nfunc b(){}\nfunc d(){}\nfunc e(){}\n", "[{z added} {a changed} {c removed} {e added}]"},
 		{"moved", "a.go", "package p\nfunc a(){}\nfunc b(){}", "package p\nfunc b(){}\n\nfunc a(){}\n", "[]"},
@@ -80,7 +82,7 @@ func TestEdits(t *testing.T) {
 		{"a range of strings", "a.rb", "A = [*'a'..'z']\ndef a\nend\n", "A = [*'a'..'z']\ndef a\n  x\nend\n", "[{a changed}]"},
 		{"private outdented", "a.rb", "", "class A\nprivate\n  def a\n  end\n  def A.b\n  end\nend\n", "[{A added} {A.a added} {A.b added}]"},
 		{"unknown language", "a.txt", "", "def a(): pass", "[]"},
-		{"too large", "a.js", "", "function a(){}" + strings.Repeat("x;", 6<<20), "[]"},
+		{"too large", "a.js", "", "function a(){}" + strings.Repeat("x;", maxSize/2), "[]"},
 	} {
 		if got := fmt.Sprint(Changed(c.path, []byte(c.before), []byte(c.after))); got != c.want {
 			t.Errorf("%s, %s: got %s, want %s", c.path, c.why, got, c.want)
@@ -91,6 +93,9 @@ func TestEdits(t *testing.T) {
 func FuzzChanged(f *testing.F) {
 	for path, sample := range samples {
 		f.Add(path, unmarked(sample), unmarked(sample[:len(sample)/2]))
+		if testing.Short() {
+			continue // The deep nestings take a second.
+		}
 		for _, opener := range []string{"{", "(", "`${", `"#{`, "=<a ", "=/[", "class a{", "#if\n"} {
 			f.Add(path, []byte(nil), []byte(strings.Repeat(opener, 2000)))
 		}
@@ -98,7 +103,8 @@ func FuzzChanged(f *testing.F) {
 	f.Fuzz(checkBothWays)
 }
 
-func TestMangledFiles(t *testing.T) {
+func TestMangledFilesNameTheSameSymbolsBothWays(t *testing.T) {
+	fixture.Slow(t)
 	r := rand.New(rand.NewPCG(1, 2))
 	for _, path := range slices.Sorted(maps.Keys(samples)) {
 		text := unmarked(samples[path])

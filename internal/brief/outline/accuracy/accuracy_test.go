@@ -125,7 +125,8 @@ func edit(r *rand.Rand, text string, functions []function) (before, after string
 		f := functions[n]
 		kind := []string{"body", "signature", "added", "removed"}[r.IntN(4)]
 		spots, inPlace := map[string][]int{"body": f.Body, "signature": f.Signature}[kind]
-		if f.From < at || inPlace && len(spots) == 0 || want[f.Name] != "" {
+		hasNoSpot := inPlace && len(spots) == 0
+		if f.From < at || hasNoSpot || want[f.Name] != "" {
 			continue
 		}
 		was, is := text[f.From:f.To], text[f.From:f.To]
