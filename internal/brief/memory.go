@@ -5,13 +5,14 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"unicode/utf8"
 
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/redact"
 	"handoff/internal/storage/project"
 )
 
-// Memory reads the configured memory files that exist, and says why it passed over any.
+// Memory reads the configured memory files that exist, and says what is wrong with any.
 func (p *Project) Memory(ctx context.Context) (memory []Memory, problems []string) {
 	seen := map[string]bool{}
 	for _, entry := range p.Config.MemoryFiles {
@@ -35,7 +36,7 @@ func (p *Project) Memory(ctx context.Context) (memory []Memory, problems []strin
 	return memory, problems
 }
 
-// readMemoryFile returns a file's text without our section and cleared of secrets, or the reason for leaving it out.
+// readMemoryFile returns a file's text without our section and cleared of secrets, and a remark on any problem.
 // entry is the file's name in the settings.
 func (p *Project) readMemoryFile(ctx context.Context, entry, path string) (text, problem string) {
 	switch {
@@ -53,7 +54,10 @@ func (p *Project) readMemoryFile(ctx context.Context, entry, path string) (text,
 	if err != nil {
 		return "", "A memory file is left out: " + quoted(err.Error())
 	}
-	return Clean(redact.File(path, string(withoutSection([]byte(text))))), ""
+	if !utf8.ValidString(text) {
+		problem = "The memory file " + quoted(entry) + " is not UTF-8, so some bytes are shown as escapes."
+	}
+	return Clean(redact.File(path, string(withoutSection([]byte(text))))), problem
 }
 
 // mayShow keeps a project's untrusted settings from naming a private file as a memory file. They can name only

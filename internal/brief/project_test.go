@@ -105,3 +105,16 @@ func TestDriftCountsTheCommitsSinceABriefAndNamesALostBranch(t *testing.T) {
 	fixture.Must(t, err)
 	wantAll(t, strings.Join(drift, " "), "`gone` no longer exists", "HEAD is 1 commit past it")
 }
+
+func TestAMemoryFileThatIsNotUTF8IsShownWithEscapesAndARemark(t *testing.T) {
+	root := fixture.Repo(t)
+	writeIn(t, root, "AGENTS.md", "rules\ncaf\xe9\n")
+	p := openProject(t, root)
+	_, err := p.Snapshot(t.Context())
+	fixture.Must(t, err)
+	memory, remarks := p.Memory(t.Context())
+	if len(memory) != 1 || memory[0].Text != "rules\ncaf\\xe9" {
+		t.Errorf("the memory is %q", memory)
+	}
+	wantAll(t, strings.Join(remarks, "\n"), "`AGENTS.md` is not UTF-8")
+}
