@@ -1,54 +1,55 @@
 package delivery
 
-import (
-	"context"
-
-	"handoff/internal/core/mail"
-	"handoff/internal/core/team"
-	"handoff/internal/platform/fault"
-	"handoff/internal/storage/store"
-)
-
 // Close marks a message done without an answer, which wakes nobody. Its recipient may, and so may the person.
-func (d *Request) Close(_ context.Context, id string) (m *mail.Message, err error) {
-	err = d.DB.Write(func(tx store.Q) error {
-		if m, err = d.own(tx, id, "close"); m == nil || err != nil && !d.IsPerson() {
+func (r *Request) Close(_ context.Context, id string) (*mail.Message, error) {
+	return r.changeMessage(id, func(tx store.Q, m *mail.Message) error {
+		if err := r.checkRecipient(m, "close"); err != nil && !r.IsPerson() {
 			return err
 		}
 		if m.State == mail.Done {
 			return nil
 		}
-		if mail.Host(m.To) != "" {
-			return mail.SettleRemote(tx, m, mail.Done, 0, "")
-		}
-		return mail.Move(tx, mail.Done, m)
+		return mail.Close(tx, m)
 	})
-	if err != nil {
-		return nil, err
-	}
-	return m, d.describe(m)
 }
 
 // Retry queues a message again: a dead one, or one that a rewind took out of the conversation.
-func (d *Request) Retry(_ context.Context, id string) (m *mail.Message, err error) {
-	err = d.DB.Write(func(tx store.Q) error {
-		if m, err = find(tx, id); err != nil || m.State == mail.Queued {
+func (r *Request) Retry(_ context.Context, id string) (*mail.Message, error) {
+	return r.changeMessage(id, r.retry)
+}
+
+func (r *Request) retry(tx store.Q, m *mail.Message) error {
+	if m.State == mail.Queued {
+		return nil
+	}
+	if !r.IsPerson() && !r.owns(recipientOf(m)) && !r.owns(senderOf(m)) {
+		return fault.Refuse("message %s is neither from you nor to you", m.ID).WithHint("ask %s or the user to retry it", m.From)
+	}
+	if mail.Host(m.To) != "" {
+		return retryRemote(tx, m)
+	}
+	a, err := team.Get(tx, m.Scope, m.To)
+	if err != nil {
+		return fmt.Errorf("look up agent %s: %w", m.To, err)
+	}
+	if a != nil && m.State == mail.Sent && a.Handover.Mark == m.Mark {
+		return nil // It is on its way, and the courier repeats it if it stays unproved.
+	}
+	m.Failures, m.Told = 0, ""
+	return mail.Move(tx, mail.Queued, m)
+}
+
+// changeMessage changes a message in one transaction, and returns it whole.
+func (r *Request) changeMessage(id string, change func(tx store.Q, m *mail.Message) error) (*mail.Message, error) {
+	var m *mail.Message
+	err := r.DB.Write(func(tx store.Q) (err error) {
+		if m, err = findMessage(tx, id); err != nil {
 			return err
 		}
-		if !d.IsPerson() && !d.is(mail.Box{Scope: m.Scope, Name: m.To}) && !d.is(splitAddress(m.From, m.Scope)) {
-			return fault.Refuse("message %s is neither from you nor to you", m.ID).WithHint("ask %s or the user to retry it", m.From)
-		}
-		if mail.Host(m.To) != "" {
-			return retryAbroad(tx, m)
-		}
-		if a, err := team.Get(tx, m.Scope, m.To); err != nil || a != nil && m.State == mail.Sent && a.Handover.Mark == m.Mark {
-			return err // on its way, and repeated by itself if it stays unproved
-		}
-		m.Failures, m.Told = 0, ""
-		return mail.Move(tx, mail.Queued, m)
+		return change(tx, m)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return m, d.describe(m)
+	return m, r.describe(m)
 }

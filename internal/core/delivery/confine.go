@@ -13,7 +13,7 @@ import (
 // DirUse is what a command that a client runs without asking does in its folder.
 type DirUse int
 
-// The errands.
+// The uses of a folder.
 const (
 	UsesScope DirUse = iota // The folder may only say which team is meant.
 	RunsGit                 // Git runs there, or will once it is the caller's lane.
@@ -21,27 +21,30 @@ const (
 
 // MayRunIn keeps a model, whose client runs some of our commands without asking and outside its sandbox, from aiming
 // them at another project. Git would run the commands in that repository's settings, which the model may have written.
-func (c Caller) MayRunIn(env proc.Env, dir string, errand DirUse) error {
+func (c Caller) MayRunIn(env proc.Env, dir string, use DirUse) error {
 	if c.Agent != nil && c.Agent.Session.Dir != "" {
-		if errand == UsesScope || sameProject(c.Agent.Session.Dir, dir) {
+		if use == UsesScope || sameProject(c.Agent.Session.Dir, dir) {
 			return nil
 		}
-		return fault.Refuse("%s is outside the project of your lane %s", files.Real(dir), LaneDir(c.Agent)).WithHint("run it in your lane, or ask the user to run it there")
+		return fault.Refuse("%s is outside the project of your lane %s", files.Real(dir), LaneDir(c.Agent)).
+			WithHint("run it in your lane, or ask the user to run it there")
 	}
-	lifter, lifts := c.Client.(client.SandboxReader)
-	if !lifts {
+	reader, hasSandbox := c.Client.(client.SandboxReader)
+	if !hasSandbox {
 		return nil
 	}
-	sandbox := lifter.Sandbox(env, c.Session)
+	sandbox := reader.Sandbox(env, c.Session)
 	switch {
-	case sandbox.Off, sandbox.Dir == "" && errand == UsesScope:
+	case sandbox.Off, sandbox.Dir == "" && use == UsesScope:
 		return nil
 	case sandbox.Dir == "":
-		return fault.Refuse("your client keeps no record of this session, so its project is not known").WithHint("ask the user to run the command")
+		return fault.Refuse("your client keeps no record of this session, so its project is not known").
+			WithHint("ask the user to run the command")
 	case sameProject(sandbox.Dir, dir):
 		return nil
 	}
-	return fault.Refuse("%s is outside the project of your session %s", files.Real(dir), sandbox.Dir).WithHint("run it there, or ask the user to run it")
+	return fault.Refuse("%s is outside the project of your session %s", files.Real(dir), sandbox.Dir).
+			WithHint("run it there, or ask the user to run it")
 }
 
 // sameProject reports whether git, run in dir, would read only the settings of the repository that holds own.

@@ -8,9 +8,9 @@ import (
 )
 
 // gatesOf returns the gates and set-up commands that run in the repositories of these scopes and agents.
-func (o *Service) gatesOf(scopes []team.Scope, agents []*team.Agent) []lane.RunningCommand {
+func (s *Service) gatesOf(scopes []team.Scope, agents []*team.Agent) []lane.RunningCommand {
 	gates := []lane.RunningCommand{}
-	running := lane.AllRunning(o.Home)
+	running := lane.AllRunning(s.Home)
 	if len(running) == 0 {
 		return gates
 	}
@@ -25,9 +25,9 @@ func (o *Service) gatesOf(scopes []team.Scope, agents []*team.Agent) []lane.Runn
 			repositories = append(repositories, lane.Repository(a.Session.Dir))
 		}
 	}
-	for _, r := range running {
-		if slices.Contains(repositories, r.Repository) {
-			gates = append(gates, r)
+	for _, gate := range running {
+		if slices.Contains(repositories, gate.Repository) {
+			gates = append(gates, gate)
 		}
 	}
 	return gates

@@ -1,20 +1,5 @@
 package delivery
 
-import (
-	"cmp"
-	"context"
-	"errors"
-	"time"
-
-	"handoff/internal/client"
-	"handoff/internal/client/clients"
-	"handoff/internal/core/team"
-	"handoff/internal/platform/watch"
-	"handoff/internal/storage/store"
-	"handoff/internal/terminal"
-	"handoff/internal/terminal/terminals"
-)
-
 const dialogOpen = "dialog open"
 
 // UnknownScreen is why an agent gets no keys while its screen shows neither its input nor a dialog that we know.
@@ -32,47 +17,79 @@ const (
 	errAttended     heldError = "a person is typing in its pane"
 	errDraft        heldError = "its input line holds a draft"
 	errUnknown      heldError = UnknownScreen
-	errNotReady     heldError = "its screen shows no empty prompt"
-	errStuck        heldError = "the last paste is unsent in its input line: send or remove it, and if this client takes lines one by one set its oneLine"
 	errNotShown     heldError = "the typed text does not stand alone in its input line"
 )
 
-// A paste is given drawTime to show, and lateTime before it counts as lost. A hookless client's screen must stay as it is for stillTime.
+// A paste is given drawTime to show, and lateTime before it counts as lost.
 const (
-	drawTime  = 3 * time.Second
-	lateTime  = 15 * time.Second
-	stillTime = 400 * time.Millisecond
+	drawTime = 3 * time.Second
+	lateTime = 15 * time.Second
 )
 
 // guard is the typing guard for one agent. It fails closed: whatever it cannot see or prove is a reason to wait.
+// It is no pure rule, since it must look at the screen again just before each key.
 type guard struct {
 	agent  *team.Agent
 	client client.Client
-	term   terminal.Terminal
+	term   terminal.Terminal // nil if the agent has no pane
+	// checkProcess says why the agent's process would not get the keys of the terminal at this path.
+	checkProcess func(tty string) error
+	// record stores what text of ours may stand in the input, and the ids of the mail in it. Only the courier's guard has it.
+	record func(text string, ids []string) error
 }
 
 func newGuard(a *team.Agent, c client.Client) guard {
-	return guard{agent: a, client: c, term: terminals.Of(a.Pane, a.Session.Env)}
+	return guard{
+		agent:        a,
+		client:       c,
+		term:         terminals.Of(a.Pane, a.Session.Env),
+		checkProcess: func(tty string) error { return checkForeground(a.Process, tty) },
+	}
 }
 
-// look returns the pane if the agent's own process has it, and no person or mode does.
+// newGuard returns a guard that records text before it types it, so that a courier that dies before Enter can be
+// followed by one that finishes.
+func (s *Service) newGuard(a *team.Agent, c client.Client) guard {
+	g := newGuard(a, c)
+	g.record = func(text string, ids []string) error {
+		return s.updateAgent(a.Key(), func(a *team.Agent) {
+			a.Ring.Typed, a.Ring.TypedAt, a.Ring.Pasted = text, s.Now(), ids
+			a.Turn.Unfinished = a.Turn.Unfinished || ids != nil
+		})
+	}
+	return g
+}
+
+// forget records that no text of ours stands in the input.
+func (g guard) forget() error { return g.record("", nil) }
+
+func checkForeground(process proc.ID, tty string) error {
+	p, alive := process.Info()
+	switch {
+	case !alive || !p.On(tty):
+		return errNoPane
+	case !p.HasTerminal(tty):
+		return errNotInFront
+	case p.IsInteractiveShell():
+		return errShell
+	}
+	return nil
+}
+
+// look returns the pane if the agent's own process has it, and no person, mode or dialog does.
 func (g guard) look(ctx context.Context) (terminal.View, error) {
 	if g.term == nil {
 		return terminal.View{}, errNoPane
 	}
 	view, err := g.term.Look(ctx, g.agent.Pane)
-	p, alive := g.agent.Process.Info()
-	switch {
-	case err != nil:
-		return view, heldError(err.Error())
-	case !alive || !p.On(view.TTY):
-		return view, errNoPane
-	case !p.HasTerminal(view.TTY):
-		return view, errNotInFront
-	case p.IsInteractiveShell():
-		return view, errShell
+	if err != nil {
+		return view, asHeld(err)
 	}
-	switch activity := g.client.ReadScreen(view.Screen, g.agent.Session).Activity; {
+	if err := g.checkProcess(view.TTY); err != nil {
+		return view, err
+	}
+	activity := g.client.ReadScreen(view.Screen, g.agent.Session).Activity
+	switch {
 	case activity == client.Asking:
 		return view, errDialog
 	case activity == client.Working && !g.client.Traits().Hookless:
@@ -89,50 +106,87 @@ func (g guard) look(ctx context.Context) (terminal.View, error) {
 	return view, nil
 }
 
+// lookAtEmptyInput is look, and also demands that nothing stands in the input.
+func (g guard) lookAtEmptyInput(ctx context.Context) (terminal.View, error) {
+	view, err := g.look(ctx)
+	if err != nil {
+		return view, err
+	}
+	if !g.isEmpty(view) {
+		return view, errDraft
+	}
+	return view, nil
+}
+
+func (g guard) isEmpty(view terminal.View) bool {
+	return g.client.ReadScreen(view.Screen, g.agent.Session).Empty
+}
+
+// holds reports whether the input holds the text and nothing else.
+func (g guard) holds(view terminal.View, text string) bool {
+	return g.client.InputHolds(view.Screen, text)
+}
+
 // paste records text and pastes it, if the input is then still empty.
-func (g guard) paste(ctx context.Context, o *Service, text string, ids []string) error {
+func (g guard) paste(ctx context.Context, text string, ids []string) error {
 	if _, err := g.submitKey(); err != nil {
 		return err
 	}
-	if err := o.noteTyped(g.agent, text, ids); err != nil {
+	if err := g.record(text, ids); err != nil {
 		return err
 	}
-	// The record may have waited long for the store, and an input is also empty just after its prompt was sent.
-	now, err := g.atRest(ctx)
-	if err == nil {
-		if err = g.term.Paste(ctx, g.agent.Pane, now, text); !errors.Is(err, terminal.ErrChanged) {
-			return refused(err)
+	// The record may have waited long for the store, so the screen is read again.
+	view, refusal := g.lookAtEmptyInput(ctx)
+	if refusal == nil {
+		refusal = g.term.Paste(ctx, g.agent.Pane, view, text)
+		if !errors.Is(refusal, terminal.ErrChanged) {
+			return asHeld(refusal) // After any other failure the text may have gone out, so its record stays.
 		}
 	}
-	return cmp.Or(o.noteTyped(g.agent, "", nil), refused(err))
+	if err := g.forget(); err != nil {
+		return err
+	}
+	return asHeld(refusal)
 }
 
-// enter presses the key that submits once, when the input holds text and nothing else. before runs just ahead of the key.
-func (g guard) enter(ctx context.Context, text string, before func() error) error {
+// enter presses the key that submits, once, when the input holds text and nothing else.
+// beforeKey, if it is not nil, runs just ahead of the key.
+func (g guard) enter(ctx context.Context, text string, beforeKey func() error) error {
 	key, err := g.submitKey()
 	if err != nil {
 		return err
 	}
-	settle := g.client.Traits().PasteSettle
-	for began, deadline := time.Now(), time.Now().Add(drawTime+settle); ; {
-		view, err := g.look(ctx)
+	traits := g.client.Traits()
+	settle := traits.PasteSettle
+	began := time.Now()
+	deadline := began.Add(drawTime + settle)
+	for {
+		view, refusal := g.look(ctx)
+		shown := refusal == nil && g.holds(view, text)
+		notYetDrawn := refusal == nil && !shown && g.isEmpty(view)
+		looksSlow := notYetDrawn || errors.Is(refusal, errDialog)
+		// Mail is pasted only once, and a "[Pasted …]" label is known to be ours only while we watch. So a slow client is waited for.
+		patient := traits.Hookless && time.Since(began) < lateTime && !view.Attended
 		pause := 20 * time.Millisecond
-		// Mail is pasted only once, and its chip is known for ours only while we watch. So a slow client is waited for.
-		patient := g.client.Traits().Hookless && since(began) < lateTime && !view.Attended
-		switch holds := err == nil && g.client.InputHolds(view.Screen, text); {
-		case patient && (errors.Is(err, errDialog) || err == nil && !holds && g.client.ReadScreen(view.Screen, g.agent.Session).Empty):
+		switch {
+		case patient && looksSlow:
 			deadline = time.Now().Add(drawTime + settle)
-		case errors.Is(err, errUnknown) && time.Now().Before(deadline): // A client that is drawing shows half a screen.
-		case err != nil:
-			return err
-		case holds && settle > 0:
+		case errors.Is(refusal, errUnknown) && time.Now().Before(deadline):
+			// A client that is drawing shows half a screen.
+		case refusal != nil:
+			return refusal
+		case shown && settle > 0:
 			pause, settle = settle, 0
-		case holds:
-			if err := before(); err != nil {
-				return err
+		case shown:
+			if beforeKey != nil {
+				if err := beforeKey(); err != nil {
+					return err
+				}
 			}
-			if err := g.term.PressIfUnchanged(ctx, g.agent.Pane, view, key); !patient || !errors.Is(err, terminal.ErrChanged) {
-				return refused(err)
+			err := g.term.PressIfUnchanged(ctx, g.agent.Pane, view, key)
+			tryAgain := patient && errors.Is(err, terminal.ErrChanged)
+			if !tryAgain {
+				return asHeld(err)
 			}
 		case time.Now().After(deadline):
 			return errNotShown
@@ -143,69 +197,24 @@ func (g guard) enter(ctx context.Context, text string, before func() error) erro
 	}
 }
 
-func refused(err error) error {
-	if err != nil {
-		return heldError(err.Error())
-	}
-	return nil
-}
-
-// typeRing types a ring into an idle agent's empty input, or submits an earlier one that stands there alone.
-func (o *Service) typeRing(ctx context.Context, a *team.Agent, c client.Client, line string) error {
-	if a.State == team.Busy {
-		return errBusy
-	}
-	g := newGuard(a, c)
-	view, err := g.look(ctx)
-	if err != nil {
-		return err
-	}
-	switch standing := g.standingRing(view); {
-	case standing != "":
-		line = standing
-	case !c.ReadScreen(view.Screen, a.Session).Empty:
-		return errDraft
-	case a.Ring.Typed != "" && a.Ring.TypedAt.After(a.Ring.At) && a.Ring.TypedAt.After(a.Ring.Answered) && since(a.Ring.TypedAt) < lateTime:
-		return errNotShown // a second paste would join the first, once that is drawn
-	default:
-		if err := g.paste(ctx, o, line, nil); err != nil {
-			return err
-		}
-	}
-	err = g.submit(ctx, line)
-	if errors.Is(err, errNotSubmitted) { // It was erased.
-		if err := o.noteTyped(a, "", nil); err != nil {
-			return err
-		}
-	}
-	return err
-}
-
-// noteTyped records text before it is typed, so that a courier that dies before Enter can be followed by one that finishes.
-func (o *Service) noteTyped(a *team.Agent, text string, ids []string) error {
-	_, err := o.Update(a.Key(), func(_ store.Q, a *team.Agent) error {
-		a.Ring.Typed, a.Ring.TypedAt, a.Ring.Pasted = text, time.Now(), ids
-		a.Turn.Unfinished = a.Turn.Unfinished || ids != nil
+// asHeld turns a terminal's failure into a reason to wait.
+func asHeld(err error) error {
+	if err == nil {
 		return nil
-	})
-	return err
+	}
+	return heldError(err.Error())
 }
 
 // CheckIdle says why an agent's pane may not be disturbed, as the typing guard sees it. Its input line must be empty.
 func CheckIdle(ctx context.Context, a *team.Agent) error {
 	shown := *a
 	shown.Process = a.PaneProcess() // No key is sent, so it does not matter which conversation the pane shows.
-	_, err := newGuard(&shown, clients.Named(a.Client)).atRest(ctx)
+	_, err := newGuard(&shown, clients.Named(a.Client)).lookAtEmptyInput(ctx)
 	return err
 }
 
-func (g guard) atRest(ctx context.Context) (terminal.View, error) {
-	view, err := g.look(ctx)
-	if err == nil && !g.client.ReadScreen(view.Screen, g.agent.Session).Empty {
-		err = errDraft
-	}
-	return view, err
-}
+// IsDialog reports whether CheckIdle refused because of an open dialog, such as the one that a usage limit leaves.
+func IsDialog(err error) bool { return errors.Is(err, errDialog) }
 
 // Submit types one line into an agent's empty input and submits it, under the typing guard.
 func Submit(ctx context.Context, a *team.Agent, line string) error {
@@ -213,15 +222,15 @@ func Submit(ctx context.Context, a *team.Agent, line string) error {
 	if _, err := g.submitKey(); err != nil {
 		return err
 	}
-	view, err := g.atRest(ctx)
+	view, err := g.lookAtEmptyInput(ctx)
 	if err != nil {
 		return err
 	}
 	if err := g.term.Paste(ctx, a.Pane, view, line); err != nil {
 		return err
 	}
-	if g.client.Traits().Hookless { // A program that takes lines may leave them on its screen.
-		return g.enter(ctx, line, func() error { return nil })
+	if g.client.Traits().Hookless {
+		return g.enter(ctx, line, nil) // A program that takes lines may leave them on its screen.
 	}
 	return g.submit(ctx, line)
 }

@@ -1,73 +1,66 @@
 package delivery
 
-import (
-	"cmp"
-	"errors"
-	"log"
-	"slices"
-	"time"
-
-	"handoff/internal/core/mail"
-	"handoff/internal/core/team"
-	"handoff/internal/platform/files"
-	"handoff/internal/platform/plain"
-	"handoff/internal/storage/home"
-	"handoff/internal/storage/store"
-)
-
 // withheld stands in for the text of an agent's own mail while its client refuses outside messages.
 const withheld = "(This text is held until the user lets mail in.)"
 
+const noSuchAgentYet = "no agent has this name yet"
+
 // describe fills in the messages' bodies, and why those that wait do so.
-func (d *Request) describe(messages ...*mail.Message) error {
+func (r *Request) describe(messages ...*mail.Message) error {
 	agents := map[mail.Box]*team.Agent{}
 	for _, m := range messages {
 		if m.State.Reached(mail.Read) {
 			continue
 		}
-		box := mail.Box{Scope: m.Scope, Name: m.To}
-		a, known := agents[box]
+		a, known := agents[recipientOf(m)]
 		if !known {
 			var err error
-			if a, err = team.Get(d.DB, m.Scope, m.To); err != nil {
-				return err
+			if a, err = team.Get(r.DB, m.Scope, m.To); err != nil {
+				return fmt.Errorf("look up agent %s: %w", m.To, err)
 			}
-			agents[box] = a
+			agents[recipientOf(m)] = a
 		}
-		m.Held = d.held(a, m)
+		m.Held = r.whyWaiting(a, m)
 	}
-	err := mail.LoadBodies(d.DB, messages...)
-	waits := func(m *mail.Message) bool {
-		return m.State == mail.Queued && d.is(mail.Box{Scope: m.Scope, Name: m.To})
+	if err := mail.LoadBodies(r.DB, messages...); err != nil {
+		return err
 	}
-	if d.Agent != nil && slices.ContainsFunc(messages, waits) && refusal(d.Agent) != "" {
-		for _, m := range messages {
-			if waits(m) {
-				m.Body = withheld
-			}
-		}
-	}
-	return err
+	r.withholdRefused(messages)
+	return nil
 }
 
-// held says why a message is waiting for its agent, which is nil if there is none.
-func (d *Request) held(a *team.Agent, m *mail.Message) string {
+// withholdRefused hides the text of the caller's own queued mail, if its client refuses outside messages.
+func (r *Request) withholdRefused(messages []*mail.Message) {
+	waitsForCaller := func(m *mail.Message) bool { return m.State == mail.Queued && r.owns(recipientOf(m)) }
+	if r.Agent == nil || !slices.ContainsFunc(messages, waitsForCaller) || clientRefusal(r.Agent) == "" {
+		return
+	}
+	for _, m := range messages {
+		if waitsForCaller(m) {
+			m.Body = withheld
+		}
+	}
+}
+
+// whyWaiting says why a message is waiting for its agent, or is "". The agent is nil if none has the name.
+func (r *Request) whyWaiting(a *team.Agent, m *mail.Message) string {
 	if mail.Host(m.To) != "" {
-		return d.heldAbroad(m)
+		return r.whyRemoteWaiting(m)
 	}
 	if a != nil && m.State == mail.Sent && slices.Contains(a.Ring.Pasted, m.ID) {
-		return a.Held // its paste still waits for Enter
+		return a.Held // Its paste still waits for Enter.
 	}
-	if m.To == team.User || m.State != mail.Queued && m.State != mail.Delivered {
+	waits := m.State == mail.Queued || m.State == mail.Delivered
+	if !waits || m.To == team.User {
 		return ""
 	}
-	if stopped := d.StopReason(m.Scope); stopped != "" {
+	if stopped := r.StopReason(m.Scope); stopped != "" {
 		return stopped
 	}
 	if a == nil {
-		return "no agent has this name yet"
+		return noSuchAgentYet
 	}
-	if reason := d.obstacleFor(a, d.Scope); reason != "" {
+	if reason := r.obstacle(a, r.Scope); reason != "" {
 		return reason
 	}
 	switch {
@@ -77,41 +70,38 @@ func (d *Request) held(a *team.Agent, m *mail.Message) string {
 		return "silent; it comes with the next turn"
 	case a.State == team.Busy:
 		return "busy; it comes after the current step"
-	case home.CourierOff() && !files.Locked(d.Home.CourierLock()):
+	case home.CourierOff() && !files.Locked(r.Home.CourierLock()):
 		return "no courier runs to ring it; `handoff courier start` starts one"
 	}
 	return ""
 }
 
-// obstacle says what keeps all mail from an agent, switches aside.
-func (o *Service) obstacle(a *team.Agent) string { return o.obstacleFor(a, a.Scope) }
-
-// obstacleFor is obstacle for someone in the scope from.
-func (o *Service) obstacleFor(a *team.Agent, from string) string {
-	stall := o.Stall(a, from).Text
-	if !a.Alive(time.Now()) {
+// obstacle says what keeps all mail from an agent, or is "". Its commands are written for someone in the scope from.
+func (s *Service) obstacle(a *team.Agent, from string) string {
+	stall := s.Stall(a, from).Text
+	if !a.Alive(s.Now()) {
 		return "gone; " + cmp.Or(stall, "it waits for the next session")
 	}
-	if barred := o.barred(a); barred != "" {
+	if barred := s.barReason(a); barred != "" {
 		return barred
 	}
 	switch a.State {
 	case team.Blocked:
 		return cmp.Or(stall, dialogOpen)
 	case team.Limited:
-		if askedOfLimit(a) {
+		if hasLimitDialog(a) {
 			return "usage limit; its dialog waits for the person"
 		}
-		return "usage limit; it is rung again at " + plain.Clock(a.Limit.At.Add(o.limitPause(a)))
+		return "usage limit; it is rung again at " + plain.Clock(a.Limit.At.Add(s.limitPause(a)))
 	case team.Starting:
 		return cmp.Or(stall, "starting")
 	}
-	if o.deaf(a) {
+	if s.isRingUseless(a) {
 		return stall
 	}
 	// Each hand-over clears Held, even one that then comes to nothing.
-	if err := fruitless(a); err != nil && a.Held == "" && a.Hooked {
-		return err.Error()
+	if reason := whyRingsFail(a); reason != nil && a.Held == "" && a.Hooked {
+		return reason.Error()
 	}
 	return a.Held
 }
@@ -123,11 +113,11 @@ func (h heldError) Error() string { return string(h) }
 
 const errFetched heldError = "a reader has taken earlier mail and not yet printed it; that is given up after a minute"
 
-// noteHeld stores why the agent could not be reached, or that it could. Any other error is passed on.
-func (o *Service) noteHeld(a *team.Agent, err error) error {
-	reason, held := errors.AsType[heldError](err)
-	if err != nil && !held {
-		return err
+// noteHeld stores why the agent could not be reached or, for a nil outcome, that it could. Any other error is passed on.
+func (s *Service) noteHeld(a *team.Agent, outcome error) error {
+	reason, held := errors.AsType[heldError](outcome)
+	if outcome != nil && !held {
+		return outcome
 	}
 	if a.Held == string(reason) {
 		return nil
@@ -135,9 +125,5 @@ func (o *Service) noteHeld(a *team.Agent, err error) error {
 	if held {
 		log.Printf("%s: held: %s", a.Address(""), reason)
 	}
-	_, err = o.Update(a.Key(), func(_ store.Q, a *team.Agent) error {
-		a.Held = string(reason)
-		return nil
-	})
-	return err
+	return s.updateAgent(a.Key(), func(a *team.Agent) { a.Held = string(reason) })
 }

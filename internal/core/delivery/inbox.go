@@ -1,23 +1,7 @@
 package delivery
 
-import (
-	"cmp"
-	"context"
-	"slices"
-	"strings"
-	"time"
-
-	"handoff/internal/core/mail"
-	"handoff/internal/core/team"
-	"handoff/internal/platform/fault"
-	"handoff/internal/storage/store"
-)
-
-// A fetch holds its mail as sent until the reader confirms that it has printed it. One that never does gives it back.
-const (
-	fetchMark  = "fetch "
-	fetchLease = time.Minute
-)
+// Fetching has the same two steps as a hook's hand-over. Inbox holds the mail as sent, and Confirm marks it as read
+// once it is printed. Mail that is never confirmed is queued again.
 
 // FetchOptions asks for the unread mail of a box, by default the caller's.
 type FetchOptions struct {
@@ -43,179 +27,209 @@ type Receipt struct {
 }
 
 // Inbox fetches mail. Call Confirm once it is printed.
-func (d *Request) Inbox(ctx context.Context, f FetchOptions) (got FetchResult, err error) {
-	box := splitAddress(cmp.Or(f.Name, d.Name()), d.Scope)
-	if f.Name == "" && d.Agent != nil {
-		box = Box(d.Agent)
+func (r *Request) Inbox(ctx context.Context, options FetchOptions) (FetchResult, error) {
+	box := splitAddress(cmp.Or(options.Name, r.Name()), r.Scope)
+	if options.Name == "" && r.Agent != nil {
+		box = Box(r.Agent)
 	}
-	if err := d.mayFetch(box, f); err != nil {
-		return got, err
+	if err := r.checkMayFetch(box, options); err != nil {
+		return FetchResult{}, err
 	}
-	began := time.Now()
-	look := func() (bool, error) {
-		if got, err = d.fetch(ctx, box, f, began); err != nil || len(got.Messages) > 0 {
-			return true, err
+	began := r.Now()
+	var result FetchResult
+	finished, err := r.await(ctx, options.Wait, func() (done bool, err error) {
+		if result, err = r.fetch(ctx, box, options, began); err != nil {
+			return false, err
 		}
-		if stopped := d.StopReason(box.Scope); stopped != "" && f.Wait > 0 && box.Name != team.User {
-			return true, ended("the wait for mail ended: %s", stopped)
+		if len(result.Messages) > 0 || options.Wait == 0 {
+			return true, nil
 		}
-		return f.Wait == 0, nil
+		if stopped := r.StopReason(box.Scope); stopped != "" && options.Wait > 0 && box.Name != team.User {
+			return false, waitEnded("the wait for mail ended: %s", stopped)
+		}
+		return false, nil
+	})
+	if finished || err != nil {
+		return result, err
 	}
-	if met, err := d.await(ctx, f.Wait, look); met || err != nil {
-		return got, err
-	}
-	return got, ended("no mail came for %s within %s", box.Name, f.Wait).WithHint("wait again with `handoff inbox --wait`")
+	return result, waitEnded("no mail came for %s within %s", box.Name, options.Wait).WithHint("wait again with `handoff inbox --wait`")
 }
 
-func (d *Request) mayFetch(box mail.Box, f FetchOptions) error {
+func (r *Request) checkMayFetch(box mail.Box, options FetchOptions) error {
 	if host := mail.Host(box.Name); host != "" {
 		return fault.Refuse("that inbox is on host %s", host).WithHint("see what was sent there with `handoff log`")
 	}
 	if box.Scope == "" {
-		return d.RequireScope()
+		return r.NeedScope()
 	}
-	a, err := team.Get(d.DB, box.Scope, box.Name)
+	a, err := team.Get(r.DB, box.Scope, box.Name)
 	if err != nil {
-		return err
+		return fmt.Errorf("look up agent %s: %w", box.Name, err)
 	}
-	count, err := box.Count(d.DB)
+	count, err := box.Count(r.DB)
+	if err != nil {
+		return fmt.Errorf("count the mail of %s: %w", box.Name, err)
+	}
+	peeksByName := options.Peek && options.Name != ""
+	own := r.owns(box)
 	switch {
-	case err != nil:
-		return err
 	case a == nil && count.Unread() == 0 && !team.Same(box.Name, team.User):
-		return d.unknown(d.DB, box)
-	case d.IsGuest() && (f.Name == "" || !f.Peek):
+		return r.refuseUnknownAgent(r.DB, box)
+	case r.IsGuest() && !peeksByName:
 		return fault.Refuse("this session is not an agent of a team, so it takes no mail").
 			WithHint("look with `handoff inbox NAME --peek`, or enrol it with `handoff claim NAME`")
-	case d.IsPerson() || f.Peek && (!d.is(box) || a == nil || refusal(a) == ""):
+	case r.IsPerson(), options.Peek && !own:
 		return nil
-	case !d.is(box):
+	case !own:
 		return fault.Refuse("%s's mail is not yours to take", box.Name).WithHint("look with `handoff inbox %s --peek`", box.Name)
+	case a == nil, options.Peek && clientRefusal(a) == "":
+		return nil // A halt lets an agent look at its own mail, but its client's refusal does not.
 	}
-	if barred := d.barred(a); barred != "" {
+	if barred := r.barReason(a); barred != "" {
 		return fault.Refuse("your mail is held: %s", barred).WithHint("that is for the user to change; the mail is kept")
 	}
 	return nil
 }
 
-func (d *Request) fetch(ctx context.Context, box mail.Box, f FetchOptions, began time.Time) (got FetchResult, err error) {
-	own := d.Agent != nil && d.is(box) && !f.Peek
-	if own {
-		d.awaitProof(ctx, d.Agent.Key(), true)
+// fetch takes or peeks at the mail that is in the box now. began is when the command began.
+func (r *Request) fetch(ctx context.Context, box mail.Box, options FetchOptions, began time.Time) (FetchResult, error) {
+	if r.Agent != nil && r.owns(box) && !options.Peek {
+		return r.fetchOwn(ctx, box, options, began)
 	}
-	take := func(tx store.Q, a *team.Agent) error {
-		if own { // its model is running and has not got the unproved hand-over, so that failed
-			a.Handover.Ran = false
-			if err := cmp.Or(catchUp(tx, a), takeBack(tx, a)); err != nil {
-				return err
-			}
-		}
-		if err := expireFetches(tx, box); err != nil {
-			return err
-		}
-		waiting, err := box.In(tx, mail.Queued, -1)
+	var result FetchResult
+	err := r.DB.Write(func(tx store.Q) error {
+		queued, err := r.queuedMail(tx, box)
 		if err != nil {
 			return err
 		}
-		if own && f.Wait > 0 && len(waiting) > 0 && unwatched(a, began) {
-			return ended("you have mail, which comes next")
-		}
-		taken, err := box.In(tx, mail.Sent, -1)
-		if err != nil {
-			return err
-		}
-		if taken = slices.DeleteFunc(taken, func(m *mail.Message) bool { return !d.took(m) }); len(taken) > 0 {
-			got, err = d.pick(tx, taken, f)
-			got.More += len(waiting)
-		} else {
-			got, err = d.pick(tx, waiting, f)
-		}
-		if err != nil || f.Peek || len(got.Messages) == 0 {
-			return err
-		}
-		if own {
-			given(a, got.Messages)
-			a.Ring.Misses, a.Ring.Unheard, a.Ring.Answered = 0, 0, time.Now()
-		}
-		got.Receipt, err = d.claim(tx, box, got.Messages)
+		result, err = r.take(tx, box, queued, options)
 		return err
+	})
+	if err != nil || !options.Peek {
+		return result, err
 	}
-	if own {
-		_, err = d.Update(d.Agent.Key(), take)
-	} else {
-		err = d.DB.Write(func(tx store.Q) error { return take(tx, nil) })
+	return result, r.describe(result.Messages...)
+}
+
+// fetchOwn is fetch for an agent that takes its own mail, which then counts as handed over.
+func (r *Request) fetchOwn(ctx context.Context, box mail.Box, options FetchOptions, began time.Time) (FetchResult, error) {
+	r.awaitProofOrLoss(ctx, r.Agent.Key())
+	var result FetchResult
+	_, err := r.Update(r.Agent.Key(), func(tx store.Q, a *team.Agent) error {
+		t := r.within(tx, a)
+		if err := t.readTranscript(); err != nil {
+			return err
+		}
+		// The model runs and has not got the unproved hand-over. This fetch brings that mail, so it counts as no failure.
+		a.Handover.Ran = false
+		if err := t.requeueHandover(); err != nil {
+			return err
+		}
+		queued, err := r.queuedMail(tx, box)
+		if err != nil {
+			return err
+		}
+		if options.Wait > 0 && len(queued) > 0 && r.isOutputUnwatched(a, began) {
+			return waitEnded("you have mail, which comes next")
+		}
+		if result, err = r.take(tx, box, queued, options); err != nil || len(result.Messages) == 0 {
+			return err
+		}
+		noteGiven(a, result.Messages)
+		a.Ring.Misses, a.Ring.Unheard, a.Ring.Answered = 0, 0, r.Now()
+		return nil
+	})
+	return result, err
+}
+
+// queuedMail returns the box's queued mail, after it has given up the fetches that were never confirmed.
+func (r *Request) queuedMail(tx store.Q, box mail.Box) ([]*mail.Message, error) {
+	now := r.Now()
+	expired := func(m *mail.Message) bool { return isFetchExpired(m, now) }
+	if err := moveSent(storedBox{tx, box}, mail.Queued, expired); err != nil {
+		return nil, err
 	}
-	if err == nil && f.Peek {
-		err = d.describe(got.Messages...)
+	return box.In(tx, mail.Queued, -1)
+}
+
+// take selects mail and, unless it only peeks, claims it. Mail that an earlier run of the request has claimed comes alone.
+func (r *Request) take(tx store.Q, box mail.Box, queued []*mail.Message, options FetchOptions) (FetchResult, error) {
+	claimed, err := sentWhere(storedBox{tx, box}, r.hasClaimed)
+	if err != nil {
+		return FetchResult{}, err
 	}
-	return got, err
+	candidates, behind := queued, 0
+	if len(claimed) > 0 {
+		candidates, behind = claimed, len(queued)
+	}
+	result, err := r.selectMail(tx, candidates, options)
+	if err != nil {
+		return FetchResult{}, err
+	}
+	result.More += behind
+	if options.Peek || len(result.Messages) == 0 {
+		return result, nil
+	}
+	result.Receipt, err = r.claim(tx, box, result.Messages)
+	return result, err
 }
 
 // maxFetch bounds the bytes of one fetch, since a full box can hold gigabytes.
 const maxFetch = 64 << 20
 
-func (d *Request) pick(q store.Q, waiting []*mail.Message, f FetchOptions) (FetchResult, error) {
-	if f.Framed && !d.IsPerson() {
-		parcel, err := mail.Pack(q, waiting, mail.MaxHandover)
-		return FetchResult{Messages: parcel.Messages, Text: parcel.Text, More: len(waiting) - len(parcel.Messages)}, err
+// selectMail returns as many of the messages as one fetch carries, with their bodies.
+func (r *Request) selectMail(q store.Q, messages []*mail.Message, options FetchOptions) (FetchResult, error) {
+	if options.Framed && !r.IsPerson() {
+		batch, err := mail.Pack(q, messages, mail.MaxHandover)
+		return FetchResult{Messages: batch.Messages, Text: batch.Text, More: len(messages) - len(batch.Messages)}, err
 	}
 	n := 0
-	for size := 0; n < len(waiting) && size < maxFetch; n++ {
-		if err := mail.LoadBodies(q, waiting[n]); err != nil {
+	for size := 0; n < len(messages) && size < maxFetch; n++ {
+		if err := mail.LoadBodies(q, messages[n]); err != nil {
 			return FetchResult{}, err
 		}
-		size += len(waiting[n].Body)
+		size += len(messages[n].Body)
 	}
-	return FetchResult{Messages: waiting[:n], More: len(waiting) - n}, nil
+	return FetchResult{Messages: messages[:n], More: len(messages) - n}, nil
 }
 
 // claim holds messages for a reader, who is shown them in the state that its receipt will give them.
-func (d *Request) claim(tx store.Q, box mail.Box, messages []*mail.Message) (r Receipt, err error) {
-	r = Receipt{Box: box, Mark: fetchMark + d.RepeatKey + "/" + mail.NewID()}
-	if at := slices.IndexFunc(messages, d.took); at >= 0 {
-		r.Mark = messages[at].Mark
+func (r *Request) claim(tx store.Q, box mail.Box, messages []*mail.Message) (Receipt, error) {
+	receipt := Receipt{Box: box, Mark: r.claimPrefix() + mail.NewID()}
+	if at := slices.IndexFunc(messages, r.hasClaimed); at >= 0 {
+		receipt.Mark = messages[at].Mark
 	} else {
 		for _, m := range messages {
-			m.Mark, m.Told = r.Mark, ""
+			m.Mark, m.Told = receipt.Mark, ""
 		}
-		err = mail.Move(tx, mail.Sent, messages...)
+		if err := mail.Move(tx, mail.Sent, messages...); err != nil {
+			return Receipt{}, err
+		}
 	}
 	for _, m := range messages {
 		m.State = mail.Read
 	}
-	return r, err
+	return receipt, nil
 }
 
-// took reports whether an earlier run of this request has claimed m. The reader may have that run's answer or not,
+func (r *Request) claimPrefix() string { return fetchMark + r.RepeatKey + "/" }
+
+// hasClaimed reports whether an earlier run of this request has claimed m. The reader may have that run's answer or not,
 // so this one gives the same mail with the same receipt.
-func (d *Request) took(m *mail.Message) bool {
-	return d.RepeatKey != "" && m.State == mail.Sent && strings.HasPrefix(m.Mark, fetchMark+d.RepeatKey+"/")
+func (r *Request) hasClaimed(m *mail.Message) bool {
+	return r.RepeatKey != "" && m.State == mail.Sent && strings.HasPrefix(m.Mark, r.claimPrefix())
 }
 
 // Confirm marks fetched mail as read, or queues it again if it could not be printed.
-func (d *Request) Confirm(_ context.Context, r Receipt) (struct{}, error) {
-	if !strings.HasPrefix(r.Mark, fetchMark) {
+func (r *Request) Confirm(_ context.Context, receipt Receipt) (struct{}, error) {
+	if !strings.HasPrefix(receipt.Mark, fetchMark) {
 		return struct{}{}, nil
 	}
 	state := mail.Queued
-	if r.Printed {
+	if receipt.Printed {
 		state = mail.Read
 	}
-	return struct{}{}, d.DB.Write(func(tx store.Q) error {
-		held, err := marked(tx, r.Box, r.Mark)
-		return cmp.Or(err, mail.Move(tx, state, held...))
+	return struct{}{}, r.DB.Write(func(tx store.Q) error {
+		return moveSent(storedBox{tx, receipt.Box}, state, hasMark(receipt.Mark))
 	})
-}
-
-func marked(q store.Q, box mail.Box, mark string) ([]*mail.Message, error) {
-	sent, err := box.In(q, mail.Sent, -1)
-	return slices.DeleteFunc(sent, func(m *mail.Message) bool { return m.Mark != mark }), err
-}
-
-func expireFetches(tx store.Q, box mail.Box) error {
-	sent, err := box.In(tx, mail.Sent, -1)
-	expired := slices.DeleteFunc(sent, func(m *mail.Message) bool {
-		return !strings.HasPrefix(m.Mark, fetchMark) || since(m.Updated) < fetchLease
-	})
-	return cmp.Or(err, mail.Move(tx, mail.Queued, expired...))
 }

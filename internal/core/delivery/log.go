@@ -1,21 +1,12 @@
 package delivery
 
-import (
-	"context"
-	"time"
-
-	"handoff/internal/core/mail"
-	"handoff/internal/core/team"
-	"handoff/internal/storage/store"
-)
-
 // Show returns a message, whole.
-func (d *Request) Show(_ context.Context, id string) (*mail.Message, error) {
-	m, err := find(d.DB, id)
+func (r *Request) Show(_ context.Context, id string) (*mail.Message, error) {
+	m, err := findMessage(r.DB, id)
 	if err != nil {
 		return nil, err
 	}
-	return m, d.describe(m)
+	return m, r.describe(m)
 }
 
 // LogOptions asks for the last Limit messages or, with Follow, waits for those that change after Rev.
@@ -33,39 +24,55 @@ type LogResult struct {
 }
 
 // Log lists the scope's mail, or with no scope all mail.
-func (d *Request) Log(ctx context.Context, l LogOptions) (out LogResult, err error) {
-	out.Scope, out.Rev = d.Scope, l.Rev
-	if l.Follow {
-		_, err = d.await(ctx, time.Minute, func() (bool, error) {
-			out.Messages, err = mail.ChangedSince(d.DB, d.Scope, l.Rev)
-			return len(out.Messages) > 0, err
-		})
-	} else if out.Rev, err = mail.Rev(d.DB); err == nil {
-		out.Messages, err = mail.Latest(d.DB, d.Scope, l.Limit)
+func (r *Request) Log(ctx context.Context, options LogOptions) (LogResult, error) {
+	if options.Follow {
+		return r.followLog(ctx, options.Rev)
 	}
+	// The number is read first, so that a reader who follows on from it misses no change.
+	rev, err := mail.Rev(r.DB)
 	if err != nil {
-		return out, err
+		return LogResult{}, fmt.Errorf("find the latest change: %w", err)
 	}
-	if n := len(out.Messages); l.Follow && n > 0 {
-		out.Rev = out.Messages[n-1].Rev
+	messages, err := mail.Latest(r.DB, r.Scope, options.Limit)
+	if err != nil {
+		return LogResult{}, fmt.Errorf("list the latest mail: %w", err)
 	}
-	return out, d.describe(out.Messages...)
+	return LogResult{Scope: r.Scope, Messages: messages, Rev: rev}, r.describe(messages...)
 }
 
-// OpenThread returns a message's thread, whole. What it holds for the person is then read, if the caller is the person.
-func (d *Request) OpenThread(m *mail.Message) ([]*mail.Message, error) {
+// followLog waits for up to a minute for messages that change after rev.
+func (r *Request) followLog(ctx context.Context, rev int64) (LogResult, error) {
+	var changed []*mail.Message
+	_, err := r.await(ctx, time.Minute, func() (done bool, err error) {
+		changed, err = mail.ChangedSince(r.DB, r.Scope, rev)
+		return len(changed) > 0, err
+	})
+	if err != nil {
+		return LogResult{}, fmt.Errorf("list the mail that has changed: %w", err)
+	}
+	if len(changed) > 0 {
+		rev = changed[len(changed)-1].Rev
+	}
+	return LogResult{Scope: r.Scope, Messages: changed, Rev: rev}, r.describe(changed...)
+}
+
+// OpenThread returns a message's thread, whole. If the caller is the person, their mail in it then counts as read.
+func (r *Request) OpenThread(m *mail.Message) ([]*mail.Message, error) {
 	var thread []*mail.Message
-	err := d.DB.Write(func(tx store.Q) (err error) {
-		thread, err = mail.Thread(tx, m)
+	err := r.DB.Write(func(tx store.Q) (err error) {
+		if thread, err = mail.Thread(tx, m); err != nil || !r.IsPerson() {
+			return err
+		}
+		var unread []*mail.Message
 		for _, m := range thread {
-			if err == nil && d.IsPerson() && team.Same(m.To, team.User) && m.State == mail.Queued {
-				err = mail.Move(tx, mail.Read, m)
+			if team.Same(m.To, team.User) && m.State == mail.Queued {
+				unread = append(unread, m)
 			}
 		}
-		return err
+		return mail.Move(tx, mail.Read, unread...)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return thread, d.describe(thread...)
+	return thread, r.describe(thread...)
 }

@@ -41,41 +41,40 @@ func ShownMode(ctx context.Context, a *team.Agent) client.Mode {
 }
 
 // NoteMode stores the mode that a running agent's screen names.
-func (o *Service) NoteMode(ctx context.Context, a *team.Agent) error {
+func (s *Service) NoteMode(ctx context.Context, a *team.Agent) error {
 	shown := ShownMode(ctx, a)
 	if shown.Name == "" || shown.Name == a.Session.Mode {
 		return nil
 	}
-	_, err := o.Update(a.Key(), func(_ store.Q, now *team.Agent) error {
-		if now.Process == a.Process {
-			now.Session.Mode = shown.Name
+	return s.updateAgent(a.Key(), func(current *team.Agent) {
+		if current.Process == a.Process {
+			current.Session.Mode = shown.Name
 		}
-		return nil
 	})
-	return err
 }
 
-// modeEvery is how often the mode of an agent is read while nothing else happens to it.
-const modeEvery = 20 * time.Second
+// modeInterval is how often the mode of an agent is read while nothing else happens to it.
+const modeInterval = 20 * time.Second
 
-// ModePoller keeps the mode of those agents on record whose client tells it only on its screen, which a reboot takes away.
+// ModePoller stores the mode of those agents whose client shows it only on its screen, since a reboot takes the screen away.
 type ModePoller struct{ looked map[team.Key]time.Time }
 
 // Poll reads the mode of each such agent that has changed its state, or has not been looked at for a while.
-func (w *ModePoller) Poll(ctx context.Context, o *Service, agents []*team.Agent) (err error) {
-	if w.looked == nil {
-		w.looked = map[team.Key]time.Time{}
+func (p *ModePoller) Poll(ctx context.Context, s *Service, agents []*team.Agent) error {
+	if p.looked == nil {
+		p.looked = map[team.Key]time.Time{}
 	}
+	var failures []error
 	for _, a := range agents {
-		last := w.looked[a.Key()]
-		current := last.After(a.Since) && since(last) < modeEvery
-		if current || a.State == team.Gone {
+		last, now := p.looked[a.Key()], s.Now()
+		upToDate := last.After(a.Since) && elapsed(last, now) < modeInterval
+		if upToDate || a.State == team.Gone {
 			continue
 		}
-		w.looked[a.Key()] = time.Now()
-		if _, speaksForItself := clients.Named(a.Client).Status(a.Session); !speaksForItself {
-			err = errors.Join(err, o.NoteMode(ctx, a))
+		p.looked[a.Key()] = now
+		if _, selfReported := clients.Named(a.Client).Status(a.Session); !selfReported {
+			failures = append(failures, s.NoteMode(ctx, a))
 		}
 	}
-	return err
+	return errors.Join(failures...)
 }

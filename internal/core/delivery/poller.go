@@ -1,50 +1,40 @@
 package delivery
 
-import (
-	"context"
-	"errors"
-	"slices"
-	"time"
-
-	"handoff/internal/core/team"
-)
-
 // Poller finds the changes of state that fire no hook, such as Esc, a crash or Codex's usage limit.
 // A look can cost a process, so agents take turns.
 type Poller struct{ looked map[team.Key]time.Time }
 
-// NeedsPolling reports whether an agent is in a state that can end without a hook.
-func NeedsPolling(a *team.Agent) bool {
-	return a.State == team.Busy || a.State == team.Blocked || a.State == team.Starting || askedOfLimit(a)
-}
-
-// Poll observes every agent whose process has died, and the few longest overdue of those that every says are due.
-// It brings agents up to date in place.
-func (p *Poller) Poll(ctx context.Context, o *Service, agents []*team.Agent, most int, every func(*team.Agent) time.Duration) (err error) {
+// Poll observes every agent whose process has died, and at most limit of the others, the longest overdue first.
+// interval says how often an agent is due, and zero means never. Poll brings the agents up to date in place.
+func (p *Poller) Poll(ctx context.Context, s *Service, agents []*team.Agent, limit int, interval func(*team.Agent) time.Duration) error {
 	if p.looked == nil {
 		p.looked = map[team.Key]time.Time{}
 	}
-	due := func(a *team.Agent) time.Time {
+	dueAt := func(a *team.Agent) time.Time {
 		if last := p.looked[a.Key()]; last.After(a.Since) {
-			return last.Add(every(a))
+			return last.Add(interval(a))
 		}
-		return a.Since.Add(every(a))
+		return a.Since.Add(interval(a))
 	}
-	for _, a := range slices.SortedFunc(slices.Values(agents), func(a, b *team.Agent) int { return due(a).Compare(due(b)) }) {
+	var failures []error
+	for _, a := range slices.SortedFunc(slices.Values(agents), func(a, b *team.Agent) int { return dueAt(a).Compare(dueAt(b)) }) {
+		now := s.Now()
 		switch {
 		case a.State == team.Gone:
 			continue
-		case most > 0 && every(a) > 0 && time.Now().After(due(a)):
-			most--
-		case a.Alive(time.Now()):
+		case limit > 0 && interval(a) > 0 && now.After(dueAt(a)):
+			limit--
+		case a.Alive(now):
 			continue
 		}
-		p.looked[a.Key()] = time.Now()
-		if now, failure := o.Observe(ctx, a); failure == nil {
-			*a = *now
-		} else if !errors.Is(failure, ErrNoAgent) {
-			err = errors.Join(err, failure)
+		p.looked[a.Key()] = now
+		seen, err := s.Observe(ctx, a)
+		switch {
+		case err == nil:
+			*a = *seen
+		case !errors.Is(err, ErrNoAgent):
+			failures = append(failures, err)
 		}
 	}
-	return err
+	return errors.Join(failures...)
 }

@@ -129,7 +129,7 @@ func TestRecordedSessionsAreTheAgentsOnlyIfTheyAreItsOwn(t *testing.T) {
 					pid, _ := strconv.Atoi(call.Process)
 					from.Process = proc.Info{ID: proc.ID{PID: pid, Start: "recorded"}, TTY: 2}
 				}
-				a, err := b.owner(e, from, func() []proc.Info { return []proc.Info{from.Process, pane} })
+				a, err := b.findAgent(e, from, func() []proc.Info { return []proc.Info{from.Process, pane} })
 				b.must(err)
 				mayOwn := own[e.Session] && !e.Guest
 				mustOwn := mayOwn && slices.Contains([]client.Kind{client.Prompted, client.ToolsDone, client.Stopping}, e.Kind)

@@ -16,26 +16,30 @@ import (
 
 // Relocate records that a scope's project is now at root, and finds and relinks its lanes.
 // Given the root that the scope has, it mends only the lanes of its agents, and so finishes a run that was cut short.
-func (o *Service) Relocate(ctx context.Context, scope team.Scope, root string) error {
-	agents, err := team.List(o.DB, scope.Name)
+func (s *Service) Relocate(ctx context.Context, scope team.Scope, root string) error {
+	agents, err := team.List(s.DB, scope.Name)
 	if err != nil {
 		return fmt.Errorf("list the agents of scope %s: %w", scope.Name, err)
 	}
 	m := newMove(scope, root, agents)
-	if scope.Root == root && len(m.strays) == 0 {
+	if scope.Root == root && len(m.lanes) == 0 {
 		return nil
 	}
-	err = o.DB.Write(func(tx store.Q) error {
-		if now, err := team.GetScope(tx, scope.Name); err != nil || now.Root != scope.Root {
-			return err // without one, another command has just moved it
+	err = s.DB.Write(func(tx store.Q) error {
+		current, err := team.GetScope(tx, scope.Name)
+		if err != nil {
+			return fmt.Errorf("look up scope %s: %w", scope.Name, err)
+		}
+		if current.Root != scope.Root {
+			return nil // Another command has just moved it.
 		}
 		return m.record(tx)
 	})
 	if err != nil {
 		return err
 	}
-	for _, stray := range m.strays {
-		if err := stray.Relink(ctx); err != nil {
+	for _, moved := range m.lanes {
+		if err := moved.Relink(ctx); err != nil {
 			return err
 		}
 	}
@@ -47,7 +51,7 @@ type move struct {
 	from     team.Scope
 	root     string
 	worktree git.Worktree // zero for a project without git
-	strays   []git.MovedWorktree
+	lanes []git.MovedWorktree // those whose links are broken
 }
 
 func newMove(from team.Scope, root string, agents []*team.Agent) move {
@@ -57,16 +61,16 @@ func newMove(from team.Scope, root string, agents []*team.Agent) move {
 		return m
 	}
 	m.worktree = w
-	m.strays = w.FindMoved(cmp.Or(from.Repository, w.CommonDir), func(was string) []string {
+	m.lanes = w.FindMoved(cmp.Or(from.Repository, w.CommonDir), func(was string) []string {
 		guesses := []string{m.alongside(was), was}
 		for _, a := range agents {
 			guesses = append(guesses, a.Session.Dir)
 		}
-		return slices.Concat(guesses, beside(root, was))
+		return slices.Concat(guesses, siblingDirs(root, was))
 	})
 	if root == from.Root {
 		// A copy has the original's lanes on record too, so only those of its own agents are taken for its own.
-		m.strays = slices.DeleteFunc(m.strays, func(s git.MovedWorktree) bool {
+		m.lanes = slices.DeleteFunc(m.lanes, func(s git.MovedWorktree) bool {
 			return !slices.ContainsFunc(agents, func(a *team.Agent) bool {
 				return files.Within(s.Was, a.Session.Dir) || files.Within(s.Is, a.Session.Dir)
 			})
@@ -94,12 +98,12 @@ func (m move) path(path string) string {
 		return path
 	}
 	// Lanes come first, since one may lie inside the project.
-	for _, moved := range slices.Concat(m.strays, []git.MovedWorktree{{Was: m.from.Root, Is: m.root}}) {
+	for _, moved := range slices.Concat(m.lanes, []git.MovedWorktree{{Was: m.from.Root, Is: m.root}}) {
 		if rel, err := filepath.Rel(moved.Was, path); err == nil && filepath.IsLocal(rel) {
 			return filepath.Join(moved.Is, rel)
 		}
 	}
-	// A lane whose links are relative, or lead through a link at the old place, has moved along without straying.
+	// A lane whose links are relative, or lead through a link at the old place, has moved along with its links intact.
 	along := m.alongside(path)
 	if w, ok := git.Find(along); ok && w.CommonDir == m.worktree.CommonDir && files.Exists(along) {
 		if !files.Exists(path) || files.Same(path, along) {

@@ -14,30 +14,30 @@ import (
 	"handoff/internal/storage/store"
 )
 
-// FollowMove brings a team along if the project at dir is its own, moved. A copy or a clone takes no team.
-func (o *Service) FollowMove(ctx context.Context, dir string) error {
-	here, err := team.ScopeAt(o.DB, dir)
+// FollowMove gives a team its new folder, if the project at dir is its own and has been moved. A copy or a clone takes no team.
+func (s *Service) FollowMove(ctx context.Context, dir string) error {
+	here, err := team.ScopeAt(s.DB, dir)
 	if err != nil {
 		return fmt.Errorf("find the scope of %s: %w", dir, err)
 	}
-	if here.Name != "" && files.Real(here.Root) != here.Root { // a link stands at its old place
-		return o.Relocate(ctx, here, files.Real(here.Root))
+	if here.Name != "" && files.Real(here.Root) != here.Root { // A link stands at its old place.
+		return s.Relocate(ctx, here, files.Real(here.Root))
 	}
 	w, inGit := git.Find(dir)
 	if !inGit {
 		return nil
 	}
 	mark := team.ReadMark(w.CommonDir)
-	marked, err := mark.Scope(o.DB)
+	marked, err := mark.Scope(s.DB)
 	switch {
 	case err != nil:
 		return fmt.Errorf("look up the mark of %s: %w", w.Root, err)
 	case marked.Name == "" && here.Name == "", marked.Name == here.Name && mark.Original:
 		return nil
 	case marked.Name == "", marked.Name == here.Name:
-		return o.checkUnmarked(ctx, here)
+		return s.checkUnmarked(ctx, here)
 	}
-	copied, err := o.isCopy(mark, marked, w)
+	copied, err := s.isCopy(mark, marked, w)
 	if err != nil {
 		return err
 	}
@@ -45,46 +45,46 @@ func (o *Service) FollowMove(ctx context.Context, dir string) error {
 		team.DropMark(w.CommonDir)
 		return nil
 	}
-	return o.takeFrom(ctx, marked, w.Main())
+	return s.relocateUnlessInUse(ctx, marked, w.Main())
 }
 
 // checkUnmarked deals with a repository that is at a scope's path without a mark of its own: either the team is older than
 // marks, or a clone or copy has taken the place of its repository. The team stays here unless that repository is found.
-func (o *Service) checkUnmarked(ctx context.Context, scope team.Scope) error {
-	ids, err := team.MarksOf(o.DB, scope.Name)
+func (s *Service) checkUnmarked(ctx context.Context, scope team.Scope) error {
+	ids, err := team.MarksOf(s.DB, scope.Name)
 	if err != nil {
 		return fmt.Errorf("list the marks of scope %s: %w", scope.Name, err)
 	}
 	if len(ids) > 0 {
 		if root := findOriginal(ids, scope.Root); root != "" {
-			return o.takeFrom(ctx, scope, root)
+			return s.relocateUnlessInUse(ctx, scope, root)
 		}
 		return nil
 	}
-	agents, err := team.List(o.DB, scope.Name)
+	agents, err := team.List(s.DB, scope.Name)
 	if err != nil || len(agents) == 0 {
 		return err
 	}
-	return o.DB.Write(func(tx store.Q) error { return team.SetMark(tx, scope) })
+	return s.DB.Write(func(tx store.Q) error { return team.SetMark(tx, scope) })
 }
 
 // isCopy reports whether another repository than w has the better claim to the scope whose mark w carries.
-func (o *Service) isCopy(mark team.Mark, scope team.Scope, w git.Worktree) (bool, error) {
-	rival := team.ReadMark(scope.Repository)
+func (s *Service) isCopy(mark team.Mark, scope team.Scope, w git.Worktree) (bool, error) {
+	other := team.ReadMark(scope.Repository)
 	if mark.Original {
-		return rival == mark, nil
+		return other == mark, nil
 	}
-	rivals, err := rival.Scope(o.DB)
+	otherScope, err := other.Scope(s.DB)
 	if err != nil {
 		return false, fmt.Errorf("look up the mark of %s: %w", scope.Root, err)
 	}
 	// A move to another disk is a copy whose original has gone.
-	return rivals.Name == scope.Name || findOriginal([]string{mark.ID}, scope.Root, w.Main()) != "", nil
+	return otherScope.Name == scope.Name || findOriginal([]string{mark.ID}, scope.Root, w.Main()) != "", nil
 }
 
 // findOriginal looks beside the folders for the repository in which one of these marks was written, and returns its root or "".
 func findOriginal(ids []string, folders ...string) string {
-	for _, dir := range beside(folders...) {
+	for _, dir := range siblingDirs(folders...) {
 		if w, ok := git.Find(dir); ok && w.Root == dir {
 			if mark := team.ReadMark(w.CommonDir); mark.Original && slices.Contains(ids, mark.ID) {
 				return w.Main()
@@ -94,10 +94,10 @@ func findOriginal(ids []string, folders ...string) string {
 	return ""
 }
 
-// beside lists the folders that share a parent with one of these.
-func beside(folders ...string) (all []string) {
+// siblingDirs lists the folders that share a parent with one of these.
+func siblingDirs(folders ...string) (all []string) {
 	for _, folder := range folders {
-		entries, _ := os.ReadDir(filepath.Dir(folder)) // the parent may have been moved too
+		entries, _ := os.ReadDir(filepath.Dir(folder)) // The parent may have been moved too.
 		for _, entry := range entries {
 			if entry.IsDir() {
 				all = append(all, filepath.Join(filepath.Dir(folder), entry.Name()))
@@ -107,19 +107,20 @@ func beside(folders ...string) (all []string) {
 	return all
 }
 
-// takeFrom is Relocate, unless the team is at work in a clone that stands where its repository was.
-func (o *Service) takeFrom(ctx context.Context, scope team.Scope, root string) error {
-	agents, err := team.List(o.DB, scope.Name)
+// relocateUnlessInUse is Relocate, unless the team is at work in a clone that stands where its repository was.
+func (s *Service) relocateUnlessInUse(ctx context.Context, scope team.Scope, root string) error {
+	agents, err := team.List(s.DB, scope.Name)
 	if err != nil {
 		return fmt.Errorf("list the agents of scope %s: %w", scope.Name, err)
 	}
-	rival := team.ReadMark(scope.Repository)
-	adopted, err := rival.Scope(o.DB)
+	other := team.ReadMark(scope.Repository)
+	adopted, err := other.Scope(s.DB)
 	if err != nil {
 		return fmt.Errorf("look up the mark of %s: %w", scope.Root, err)
 	}
-	if adopted.Name == scope.Name && rival.Original && slices.ContainsFunc(agents, func(a *team.Agent) bool { return a.Alive(time.Now()) }) {
+	atWork := slices.ContainsFunc(agents, func(a *team.Agent) bool { return a.Alive(s.Now()) })
+	if adopted.Name == scope.Name && other.Original && atWork {
 		return nil
 	}
-	return o.Relocate(ctx, scope, root)
+	return s.Relocate(ctx, scope, root)
 }

@@ -1,18 +1,5 @@
 package delivery
 
-import (
-	"cmp"
-	"fmt"
-	"slices"
-	"time"
-
-	"handoff/internal/client/clients"
-	"handoff/internal/core/mail"
-	"handoff/internal/core/team"
-	"handoff/internal/platform/fault"
-	"handoff/internal/storage/store"
-)
-
 // Arrival is a message from another host. Only Host is proved; all else is that host's word.
 type Arrival struct {
 	Host     string
@@ -21,7 +8,8 @@ type Arrival struct {
 	Progress time.Time    // the last human prompt or change in a lane of the sender's scope
 }
 
-// AcknowledgeRepeat reports whether a host's message is in the store already. It then repeats the receipt, and revives a dead one that is retried.
+// AcknowledgeRepeat reports whether a host's message is in the store already. It then repeats the receipt,
+// and queues a dead message again if its sender has retried it.
 func AcknowledgeRepeat(tx store.Q, host, id string, retried bool) (bool, error) {
 	m, err := mail.Get(tx, id)
 	switch {
@@ -37,91 +25,133 @@ func AcknowledgeRepeat(tx store.Q, host, id string, retried bool) (bool, error) 
 }
 
 // Arrive queues a message from another host. A refusal has changed nothing, and is for its sender to read.
-func (o *Service) Arrive(tx store.Q, in Arrival) error {
+func (s *Service) Arrive(tx store.Q, in Arrival) error {
 	m := &in.Message
-	if err := cmp.Or(team.CheckName("scope", m.Scope), team.CheckName("agent name", m.To),
-		team.CheckName("scope", in.From.Scope), team.CheckName("agent name", in.From.Name)); err != nil {
+	if err := checkBox(recipientOf(m)); err != nil {
 		return err
 	}
-	// The review loop's types change what may be merged, and a notice speaks for handoff.
-	if notice := team.Same(in.From.Name, team.System); notice != (m.Type == mail.TypeNotice) || !notice && !slices.Contains(mail.Types(), m.Type) {
+	if err := checkBox(in.From); err != nil {
+		return err
+	}
+	if !mayCrossHosts(m.Type, in.From.Name) {
 		return fault.Refuse("mail of this type does not cross hosts")
 	}
-	scope, err := o.admit(tx, m)
+	scope, err := sharedScope(tx, m.Scope)
 	if err != nil {
 		return err
 	}
-	m.From = RemoteAddress(in.From, in.Host, m.Scope)
-	if err := link(tx, in.Host, m); err != nil {
+	m.Scope = scope.Name
+	if m.To, err = s.admittedName(tx, m); err != nil {
 		return err
 	}
-	if _, err := mail.Add(tx, m); err != nil || m.Hops == 1 || !in.Progress.After(scope.Progress) {
+	m.From = RemoteAddress(in.From, in.Host, m.Scope)
+	if err := limitReferences(tx, in.Host, m); err != nil {
+		return fmt.Errorf("check what message %s refers to: %w", m.ID, err)
+	}
+	if _, err := mail.Add(tx, m); err != nil {
 		return err
+	}
+	if m.Hops == 1 || !in.Progress.After(scope.Progress) {
+		return nil
 	}
 	return team.NoteProgress(tx, scope.Name, in.Progress)
 }
 
-// admit refuses mail that its recipient does not take from other hosts.
-func (o *Service) admit(q store.Q, m *mail.Message) (scope team.Scope, err error) {
-	shared, err := team.IsShared(q, m.Scope)
-	if err != nil || !shared {
-		return scope, cmp.Or[error](err, fault.Refuse("scope %s is not shared; its user can run `handoff relay share %[1]s` there", m.Scope))
+// mayCrossHosts reports whether mail of a type is taken from this sender on another host. The review loop's types
+// never are, since they change what may be merged. Only handoff itself sends notices, and it sends nothing else.
+func mayCrossHosts(kind, sender string) bool {
+	if team.Same(sender, team.System) {
+		return kind == mail.TypeNotice
 	}
-	if scope, err = team.GetScope(q, m.Scope); err != nil {
-		return scope, err
+	return slices.Contains(mail.Types(), kind)
+}
+
+// sharedScope returns a scope, or a refusal if it takes no mail from other hosts.
+func sharedScope(q store.Q, name string) (team.Scope, error) {
+	shared, err := team.IsShared(q, name)
+	if err != nil {
+		return team.Scope{}, fmt.Errorf("find whether scope %s is shared: %w", name, err)
 	}
-	m.Scope = scope.Name
+	if !shared {
+		return team.Scope{}, fault.Refuse("scope %s is not shared; its user can run `handoff relay share %[1]s` there", name)
+	}
+	return team.GetScope(q, name)
+}
+
+// admittedName returns the name of m's recipient as it is spelled here, or a refusal if that takes no mail from other hosts.
+func (s *Service) admittedName(q store.Q, m *mail.Message) (string, error) {
 	a, err := team.Get(q, m.Scope, m.To)
 	switch {
 	case err != nil:
-	case a != nil && a.Client != "" && clients.Named(a.Client).Traits().Hookless:
-		err = fault.Refuse("%s", noHooks(a))
+		return "", fmt.Errorf("look up agent %s: %w", m.To, err)
+	case a != nil && takesNoRemoteMail(a):
+		return "", fault.Refuse("%s", hooklessRefusal(a))
 	case a != nil:
-		m.To = a.Name
+		return a.Name, nil
 	case team.Same(m.To, team.User):
-		m.To = team.User
+		return team.User, nil
 	case m.Forced:
-		err = team.CheckAgentName(m.To)
-	default:
-		err = o.unknown(q, mail.Box{Scope: m.Scope, Name: m.To})
+		return m.To, team.CheckAgentName(m.To)
 	}
-	return scope, err
+	return "", s.refuseUnknownAgent(q, recipientOf(m))
 }
 
-func noHooks(a *team.Agent) string {
+func takesNoRemoteMail(a *team.Agent) bool { return a.Client != "" && isHookless(a) }
+
+func hooklessRefusal(a *team.Agent) string {
 	return fmt.Sprintf("%s's client has no hooks, and mail from another host is never typed", a.Name)
 }
 
-// link keeps of m's ties to other messages those that its host has a right to, so that it cannot pass for the answer to another's question.
-func link(q store.Q, host string, m *mail.Message) error {
-	theirs := func(id string) (bool, error) {
-		other, err := mail.Get(q, id)
-		return other != nil && (mail.Host(other.To) == host || mail.Host(other.From) == host), err
-	}
-	if ok, err := theirs(m.ReplyTo); err != nil {
+// limitReferences lets m refer only to mail that went to or came from its host, so that it cannot pass for the answer
+// to a question that was put to someone else.
+func limitReferences(q store.Q, host string, m *mail.Message) error {
+	known, err := involvesHost(q, m.ReplyTo, host)
+	if err != nil {
 		return err
-	} else if !ok {
+	}
+	if !known {
 		m.ReplyTo = ""
 	}
-	ok, err := theirs(m.Cause)
 	if m.Hops == 1 {
 		m.Cause = ""
-	} else if err == nil && !ok {
-		m.Cause, err = mail.InferCause(q, m)
+		return nil
 	}
+	if known, err = involvesHost(q, m.Cause, host); err != nil || known {
+		return err
+	}
+	m.Cause, err = mail.InferCause(q, m)
 	return err
+}
+
+func involvesHost(q store.Q, id, host string) (bool, error) {
+	m, err := mail.Get(q, id)
+	if err != nil || m == nil {
+		return false, err
+	}
+	return mail.Host(m.To) == host || mail.Host(m.From) == host, nil
 }
 
 // RefuseRemote sends back the mail from other hosts that was queued before a client without hooks took the agent's name.
 func RefuseRemote(tx store.Q, a *team.Agent) error {
-	if a.Client == "" || !clients.Named(a.Client).Traits().Hookless {
+	if !takesNoRemoteMail(a) {
 		return nil
 	}
-	waiting, err := Box(a).In(tx, mail.Queued, -1)
-	for _, m := range waiting {
-		if host := mail.Host(m.From); host != "" && err == nil {
-			err = cmp.Or(mail.Move(tx, mail.Dead, m), mail.QueueOutgoing(tx, host, mail.Outgoing{ID: m.ID, State: mail.Dead, Reason: noHooks(a)}))
+	queued, err := Box(a).In(tx, mail.Queued, -1)
+	if err != nil {
+		return fmt.Errorf("list the mail of %s: %w", a.Name, err)
+	}
+	for _, m := range queued {
+		host := mail.Host(m.From)
+		if host == "" {
+			continue
+		}
+		if err := mail.Move(tx, mail.Dead, m); err != nil {
+			return err
+		}
+		// This receipt, with its reason, replaces the one that Move has queued.
+		if err := mail.QueueOutgoing(tx, host, mail.Outgoing{ID: m.ID, State: mail.Dead, Reason: hooklessRefusal(a)}); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }

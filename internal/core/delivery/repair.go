@@ -22,7 +22,7 @@ type RepairResult struct {
 	Lost     []string `json:"lost"` // the waiting messages whose text is gone
 }
 
-// String reports it to a person.
+// String returns the report for a person.
 func (r RepairResult) String() string {
 	if !r.Damaged {
 		return "The store is sound, and was left as it is."
@@ -40,31 +40,55 @@ func (r RepairResult) String() string {
 	if len(r.Lost) > 0 {
 		text += " The text of " + plain.Count(len(r.Lost), "waiting message") + " is lost, and the senders are told."
 	}
-	return text + " Check `handoff status` and `handoff log`: a missing agent comes back with `handoff start` or `handoff claim`, and missing mail must be sent again."
+	return text + " Check `handoff status` and `handoff log`: " +
+		"a missing agent comes back with `handoff start` or `handoff claim`, and missing mail must be sent again."
 }
 
 // Repair replaces a damaged store by what can be read of it, and tells the person in every scope, and each sender whose text is lost.
 func Repair(h home.Home) (RepairResult, error) {
-	r := RepairResult{Damaged: true, Lost: []string{}}
-	err := store.Repair(h, func(tx store.Q, s store.SalvageResult) (err error) {
-		r.Kept, r.Broken = s.Kept, append([]string{}, s.Broken...)
-		if r.Agents, err = team.Repair(tx); err == nil {
-			r.Messages, err = mail.CountAll(tx)
+	result := RepairResult{Damaged: true, Lost: []string{}}
+	err := store.Repair(h, func(tx store.Q, salvaged store.SalvageResult) (err error) {
+		result.Kept, result.Broken = salvaged.Kept, append([]string{}, salvaged.Broken...)
+		if result.Agents, err = team.Repair(tx); err != nil {
+			return fmt.Errorf("repair the agents: %w", err)
 		}
-		if err != nil {
+		if result.Messages, err = mail.CountAll(tx); err != nil {
+			return fmt.Errorf("count the mail: %w", err)
+		}
+		if result.Lost, err = repairMail(tx); err != nil {
+			return fmt.Errorf("repair the mail: %w", err)
+		}
+		return notifyEveryScope(tx, result.String())
+	})
+	return result, err
+}
+
+// repairMail closes the messages whose text is lost, tells their senders, and returns their ids.
+func repairMail(tx store.Q) ([]string, error) {
+	lost, err := mail.Repair(tx)
+	if err != nil {
+		return nil, err
+	}
+	ids := []string{}
+	for _, m := range lost {
+		text := fmt.Sprintf("The text of your %s %s to %s was lost when the store was damaged. Send it again.", m.Type, m.ID, m.To)
+		if err := QueueNotice(tx, senderOf(m), m, text); err != nil {
+			return nil, err
+		}
+		ids = append(ids, m.ID)
+	}
+	return ids, nil
+}
+
+func notifyEveryScope(tx store.Q, text string) error {
+	scopes, err := team.Scopes(tx)
+	if err != nil {
+		return fmt.Errorf("list the scopes: %w", err)
+	}
+	for _, scope := range scopes {
+		if err := QueueNotice(tx, mail.Box{Scope: scope.Name, Name: team.User}, nil, text); err != nil {
 			return err
 		}
-		lost, err := mail.Repair(tx)
-		for _, m := range lost {
-			r.Lost = append(r.Lost, m.ID)
-			err = cmp.Or(err, QueueNotice(tx, splitAddress(m.From, m.Scope), m,
-				fmt.Sprintf("The text of your %s %s to %s was lost when the store was damaged. Send it again.", m.Type, m.ID, m.To)))
-		}
-		scopes, scopesErr := team.Scopes(tx)
-		for _, scope := range scopes {
-			err = cmp.Or(err, QueueNotice(tx, mail.Box{Scope: scope.Name, Name: team.User}, nil, r.String()))
-		}
-		return cmp.Or(err, scopesErr)
-	})
-	return r, err
+	}
+	return nil
 }

@@ -1,92 +1,107 @@
 package delivery
 
-import (
-	"cmp"
-	"context"
-	"fmt"
-	"slices"
-	"time"
+// Agents that write to each other to no effect use up the person's money. Two limits halt such a team.
 
-	"handoff/internal/core/lane"
-	"handoff/internal/core/mail"
-	"handoff/internal/core/team"
-	"handoff/internal/storage/store"
-)
-
-// chain continues the chain of the mail that the sender was last given. One that has run too long to no effect
-// halts the scope before m is queued, so m is kept and not handed over.
-func (d *Request) chain(ctx context.Context, m *mail.Message) error {
-	if d.Agent == nil || d.Agent.Cause == "" {
+// continueChain makes m follow from the mail that its sender was last given. A chain that has run too long with no
+// progress halts the scope before m is queued, so m is kept and not handed over.
+func (r *Request) continueChain(ctx context.Context, m *mail.Message) error {
+	if r.Agent == nil || r.Agent.Cause == "" {
 		return nil
 	}
-	link, err := mail.Get(d.DB, d.Agent.Cause)
-	if err != nil || link == nil {
+	cause, err := mail.Get(r.DB, r.Agent.Cause)
+	if err != nil || cause == nil {
 		return err
 	}
-	m.Cause, m.Hops = link.ID, link.Hops+1
-	limit := d.Settings(d.Agent.Scope).Mail.MaxHops
+	m.Cause, m.Hops = cause.ID, cause.Hops+1
+	limit := r.Settings(r.Agent.Scope).Mail.MaxHops
 	if limit <= 0 || m.Hops <= limit {
 		return nil
 	}
-	for range limit - 1 {
-		earlier, err := mail.Get(d.DB, link.Cause)
-		if err != nil {
-			return err
-		}
-		link = cmp.Or(earlier, link)
-	}
-	if progress, err := d.progressSince(ctx, d.Agent.Scope, link.Created.Time); progress || err != nil {
+	first, err := walkBack(r.DB, cause, limit-1)
+	if err != nil {
 		return err
 	}
-	return d.haltBurn(d.Agent.Scope, fmt.Sprintf("mail has run %d hops with no human prompt and no change in any lane (the setting mail.max_hops)", limit))
+	if progressed, err := r.hasProgressedSince(ctx, r.Agent.Scope, first.Created.Time); progressed || err != nil {
+		return err
+	}
+	reason := fmt.Sprintf("mail has run %d hops with no human prompt and no change in any lane (the setting mail.max_hops)", limit)
+	return r.haltRunaway(r.Agent.Scope, reason)
 }
 
-// progressSince reports whether a person has prompted, or a lane has changed, after a time.
-func (o *Service) progressSince(ctx context.Context, scope string, t time.Time) (bool, error) {
-	s, err := team.GetScope(o.DB, scope)
-	if err == nil && time.Until(s.Progress) > time.Second { // the clock was set back, so the count starts afresh
-		return true, team.NoteProgress(o.DB, scope, time.Now())
+// walkBack returns the message that lies so many hops before m, or the earliest of its chain that is still stored.
+func walkBack(q store.Q, m *mail.Message, hops int) (*mail.Message, error) {
+	for range hops {
+		earlier, err := mail.Get(q, m.Cause)
+		if err != nil {
+			return nil, fmt.Errorf("look up the cause of message %s: %w", m.ID, err)
+		}
+		if earlier == nil {
+			break
+		}
+		m = earlier
 	}
-	if err != nil || s.Progress.After(t) {
-		return true, err
+	return m, nil
+}
+
+// hasProgressedSince reports whether a person has prompted, or a lane has changed, after a time. It stores what it finds.
+func (s *Service) hasProgressedSince(ctx context.Context, name string, t time.Time) (bool, error) {
+	scope, err := team.GetScope(s.DB, name)
+	if err != nil {
+		return false, fmt.Errorf("look up scope %s: %w", name, err)
 	}
-	agents, err := team.List(o.DB, scope)
-	var seen []string
+	if now := s.Now(); scope.Progress.Sub(now) > time.Second {
+		return true, team.NoteProgress(s.DB, name, now) // The clock was set back, so the count starts afresh.
+	}
+	if scope.Progress.After(t) {
+		return true, nil
+	}
+	agents, err := team.List(s.DB, name)
+	if err != nil {
+		return false, fmt.Errorf("list the agents of scope %s: %w", name, err)
+	}
+	seen := map[string]bool{}
 	for _, a := range agents {
-		if dir := LaneDir(a); !slices.Contains(seen, dir) {
-			if changed := lane.LastChange(ctx, dir); changed.After(t) {
-				return true, team.NoteProgress(o.DB, scope, changed)
-			}
-			seen = append(seen, dir)
+		dir := LaneDir(a)
+		if seen[dir] {
+			continue
+		}
+		seen[dir] = true
+		if changed := lane.LastChange(ctx, dir); changed.After(t) {
+			return true, team.NoteProgress(s.DB, name, changed)
 		}
 	}
-	return false, err
+	return false, nil
 }
 
-// burns halts the scope if the agent has been rung too often within the hour while its lane stayed as it was.
-func (o *Service) burns(ctx context.Context, a *team.Agent) (bool, error) {
-	limit := o.Settings(a.Scope).Mail.MaxRingsPerHour
-	if limit <= 0 || a.Ring.InHour < limit || since(a.Ring.Hour) > time.Hour {
+// haltIfRungTooOften halts the scope if the agent has had all its rings for the hour while its lane stayed as it was.
+func (s *Service) haltIfRungTooOften(ctx context.Context, a *team.Agent) (halted bool, err error) {
+	limit := s.Settings(a.Scope).Mail.MaxRingsPerHour
+	if !isRungTooOften(a, limit, s.Now()) {
 		return false, nil
 	}
 	changed := lane.LastChange(ctx, LaneDir(a)).After(a.Ring.Hour)
-	_, err := o.Update(a.Key(), func(_ store.Q, a *team.Agent) error {
-		a.Ring.Hour, a.Ring.InHour = time.Time{}, 0
-		return nil
-	})
+	err = s.updateAgent(a.Key(), func(a *team.Agent) { a.Ring.Hour, a.Ring.InHour = time.Time{}, 0 })
 	if err != nil || changed {
 		return false, err
 	}
-	return true, o.haltBurn(a.Scope, fmt.Sprintf("%s was rung %d times within an hour with no change in its lane (the setting mail.max_rings_per_hour)", a.Name, limit))
+	reason := fmt.Sprintf("%s was rung %d times within an hour with no change in its lane (the setting mail.max_rings_per_hour)",
+		a.Name, limit)
+	return true, s.haltRunaway(a.Scope, reason)
 }
 
-// haltBurn halts a scope and tells the user, once. The count starts afresh, however the halt is lifted.
-func (o *Service) haltBurn(scope, reason string) error {
-	return o.DB.Write(func(tx store.Q) error {
-		if o.Home.Halted(scope) != "" {
+// haltRunaway halts a scope and tells the user, once. The count of hops starts afresh, however the halt is lifted.
+func (s *Service) haltRunaway(scope, reason string) error {
+	return s.DB.Write(func(tx store.Q) error {
+		if s.Home.Halted(scope) != "" {
 			return nil
 		}
-		return cmp.Or(o.Home.Halt(scope, reason), team.NoteProgress(tx, scope, time.Now()),
-			QueueNotice(tx, mail.Box{Scope: scope, Name: team.User}, nil, "The team is halted: "+reason+". All mail is kept; `handoff resume` goes on."))
+		if err := s.Home.Halt(scope, reason); err != nil {
+			return err
+		}
+		if err := team.NoteProgress(tx, scope, s.Now()); err != nil {
+			return err
+		}
+		text := "The team is halted: " + reason + ". All mail is kept; `handoff resume` goes on."
+		return QueueNotice(tx, mail.Box{Scope: scope, Name: team.User}, nil, text)
 	})
 }

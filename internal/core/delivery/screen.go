@@ -19,11 +19,11 @@ const redrawTime = 150 * time.Millisecond
 // ReadScreen returns an agent's screen and what its client's rule makes of it. It reports false if there is nothing to read:
 // the agent has no pane, another program has its terminal, or nothing is drawn yet.
 func ReadScreen(ctx context.Context, a *team.Agent) (screen.Screen, client.ScreenState, bool) {
-	s, reading, seen := readScreenOnce(ctx, a)
-	if seen && reading.Activity == client.Unknown && watch.Pause(ctx, redrawTime) == nil {
+	s, state, ok := readScreenOnce(ctx, a)
+	if ok && state.Activity == client.Unknown && watch.Pause(ctx, redrawTime) == nil {
 		return readScreenOnce(ctx, a) // The first look may have caught the client while it drew.
 	}
-	return s, reading, seen
+	return s, state, ok
 }
 
 func readScreenOnce(ctx context.Context, a *team.Agent) (screen.Screen, client.ScreenState, bool) {

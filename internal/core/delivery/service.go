@@ -1,23 +1,4 @@
-// Package delivery gets mail to the right agent's model: ring, hand over, prove.
 package delivery
-
-import (
-	"errors"
-	"math"
-	"time"
-
-	"handoff/internal/client/clients"
-	"handoff/internal/core/mail"
-	"handoff/internal/core/team"
-	"handoff/internal/platform/fault"
-	"handoff/internal/platform/plain"
-	"handoff/internal/storage/config"
-	"handoff/internal/storage/home"
-	"handoff/internal/storage/store"
-)
-
-// settleTime is how long an agent must be idle before its transcript is taken to be complete.
-const settleTime = 2 * time.Second
 
 // Service is one home and its open store.
 type Service struct {
@@ -27,15 +8,7 @@ type Service struct {
 	Clock func() time.Time
 }
 
-// Now returns the time by the service's clock.
-func (o *Service) Now() time.Time {
-	if o.Clock == nil {
-		return time.Now()
-	}
-	return o.Clock()
-}
-
-// Open opens the office, creating its store if need be.
+// Open opens the store of a home, and creates it if need be.
 func Open(h home.Home) (*Service, error) {
 	db, err := store.Open(h)
 	if err != nil {
@@ -44,18 +17,28 @@ func Open(h home.Home) (*Service, error) {
 	return &Service{Home: h, DB: db}, nil
 }
 
+// Now returns the time by the service's clock.
+func (s *Service) Now() time.Time {
+	if s.Clock == nil {
+		return time.Now()
+	}
+	return s.Clock()
+}
+
 // ErrNoAgent says that the agent to be changed does not exist, or no longer does.
 var ErrNoAgent = errors.New("no agent")
 
 // Update changes an agent and whatever else belongs in the same transaction, and returns the agent as it then is.
-func (o *Service) Update(key team.Key, change func(tx store.Q, a *team.Agent) error) (a *team.Agent, err error) {
-	err = o.DB.Write(func(tx store.Q) error {
+func (s *Service) Update(key team.Key, change func(tx store.Q, a *team.Agent) error) (*team.Agent, error) {
+	var a *team.Agent
+	err := s.DB.Write(func(tx store.Q) (err error) {
 		if a, err = team.Get(tx, key.Scope, key.Name); err != nil {
 			return err
 		}
 		if a == nil {
 			return fault.Refuse("scope %s has %w %s", key.Scope, ErrNoAgent, key.Name).WithHint("see who is there with `handoff status`")
 		}
+		a.FollowClock(s.Now())
 		if err := change(tx, a); err != nil {
 			return err
 		}
@@ -64,56 +47,57 @@ func (o *Service) Update(key team.Key, change func(tx store.Q, a *team.Agent) er
 	return a, err
 }
 
+// updateAgent is Update for a change to the agent alone.
+func (s *Service) updateAgent(key team.Key, change func(a *team.Agent)) error {
+	_, err := s.Update(key, func(_ store.Q, a *team.Agent) error {
+		change(a)
+		return nil
+	})
+	return err
+}
+
 // Settings returns a scope's settings. A broken file must not stop mail, so it is passed over; start reports it.
-func (o *Service) Settings(scope string) *config.Config {
-	s, _ := team.GetScope(o.DB, scope)
-	settings, _ := config.LoadLenient(s.Root)
+func (s *Service) Settings(scope string) *config.Config {
+	stored, _ := team.GetScope(s.DB, scope)
+	settings, _ := config.LoadLenient(stored.Root)
 	return settings
 }
 
+// SettingsOnce is Settings for one pass over many agents: it reads each scope's files once.
+func (s *Service) SettingsOnce() func(scope string) *config.Config {
+	read := map[string]*config.Config{}
+	return func(scope string) *config.Config {
+		if read[scope] == nil {
+			read[scope] = s.Settings(scope)
+		}
+		return read[scope]
+	}
+}
+
 // StopReason says which switch keeps a scope's mail from being handed over, or is "".
-func (o *Service) StopReason(scope string) string {
-	if reason := o.Home.Halted(scope); reason != "" {
+func (s *Service) StopReason(scope string) string {
+	if reason := s.Home.Halted(scope); reason != "" {
 		return "halted (" + plain.Line(reason, 120) + "); `handoff resume` lifts it"
 	}
-	if !o.Home.Armed() {
+	if !s.Home.Armed() {
 		return "handoff is off; `handoff on` turns it on"
 	}
 	return ""
 }
 
-// barred says why the agent may be given no mail on any path, or is "".
-func (o *Service) barred(a *team.Agent) string {
-	if stopped := o.StopReason(a.Scope); stopped != "" {
+// barReason says why the agent may be given no mail on any path, or is "".
+func (s *Service) barReason(a *team.Agent) string {
+	if stopped := s.StopReason(a.Scope); stopped != "" {
 		return stopped
 	}
-	return refusal(a)
+	return clientRefusal(a)
 }
 
-// refusal says which of its client's settings keeps outside messages from the agent, or is "".
-func refusal(a *team.Agent) string { return clients.Named(a.Client).Refusal(a.Session) }
+// clientRefusal says which of its client's settings keeps outside messages from the agent, or is "".
+func clientRefusal(a *team.Agent) string { return clients.Named(a.Client).Refusal(a.Session) }
 
-// Box returns an agent's mail.
+// isHookless reports whether the agent's client has no hooks, so that its mail is pasted.
+func isHookless(a *team.Agent) bool { return clients.Named(a.Client).Traits().Hookless }
+
+// Box returns an agent's mailbox.
 func Box(a *team.Agent) mail.Box { return mail.Box{Scope: a.Scope, Name: a.Name} }
-
-// since is time.Since, but a time in the future counts as long ago, so that no wait outlasts a clock that was set back.
-func since(t time.Time) time.Duration {
-	if d := time.Since(t); d > -time.Second {
-		return d
-	}
-	return math.MaxInt64
-}
-
-// backoff doubles first n times, but no more than limit times.
-func backoff(first time.Duration, n, limit int) time.Duration { return first << max(0, min(n, limit)) }
-
-// SettingsOnce is Settings for one pass over many agents: it reads each scope's files once.
-func (o *Service) SettingsOnce() func(scope string) *config.Config {
-	read := map[string]*config.Config{}
-	return func(scope string) *config.Config {
-		if read[scope] == nil {
-			read[scope] = o.Settings(scope)
-		}
-		return read[scope]
-	}
-}

@@ -18,7 +18,7 @@ import (
 	"handoff/internal/storage/store"
 )
 
-// bench is an office with the idle agent impl, whose hooks and transcript the test plays.
+// bench is a service with the idle agent impl, whose hooks and transcript the test plays.
 type bench struct {
 	*Service
 	t   *testing.T
@@ -72,8 +72,8 @@ func (b bench) record(text string) {
 	b.must(os.WriteFile(b.agent().Session.Transcript, append(data, '\n'), 0o600))
 }
 
-// tended returns a message's state after the courier has looked at the agent.
-func (b bench) tended(m *mail.Message) mail.State {
+// stateAfterAdvance returns a message's state after the courier has looked at the agent.
+func (b bench) stateAfterAdvance(m *mail.Message) mail.State {
 	_, err := b.Advance(b.t.Context(), b.key)
 	b.must(err)
 	m, err = mail.Get(b.DB, m.ID)
@@ -89,7 +89,7 @@ func TestARecordThatComesAfterTheNextHooksIsNoLoss(t *testing.T) {
 		t.Errorf("a hook repeated it: %s", again)
 	}
 	b.record(text)
-	if state := b.tended(m); state != mail.Delivered {
+	if state := b.stateAfterAdvance(m); state != mail.Delivered {
 		t.Errorf("it is %s", state)
 	}
 }
@@ -108,11 +108,11 @@ func TestMailWhoseHandOverIsForgottenIsQueuedAgain(t *testing.T) {
 	b := newBench(t, standin.Name)
 	m := b.send("on its way")
 	b.hook(client.Event{Kind: client.ToolsDone})
-	if state := b.tended(m); state != mail.Sent {
+	if state := b.stateAfterAdvance(m); state != mail.Sent {
 		t.Fatalf("it is %s", state)
 	}
 	b.change(func(a *team.Agent) { a.Handover = team.Handover{} })
-	if state := b.tended(m); state != mail.Queued {
+	if state := b.stateAfterAdvance(m); state != mail.Queued {
 		t.Errorf("it is %s, and so holds up all that follows", state)
 	}
 }
@@ -126,11 +126,11 @@ func TestRingsBackOffWhileTurnsLeaveTheirMailUnread(t *testing.T) {
 		b.must(b.noteRing(b.agent(), time.Now().Add(-time.Minute), 0))
 		b.hook(client.Event{Kind: client.Stopping})
 	}
-	if a := b.agent(); fruitless(a) == nil {
+	if a := b.agent(); whyRingsFail(a) == nil {
 		t.Errorf("after three turns in vain: %+v", a.Ring)
 	}
 	me, _ := proc.Get(os.Getpid())
-	if reason := b.obstacle(b.change(func(a *team.Agent) { a.Process, a.Held = me.ID, "" })); !strings.Contains(reason, "rings") {
+	if reason := b.obstacle(b.change(func(a *team.Agent) { a.Process, a.Held = me.ID, "" }), "shop"); !strings.Contains(reason, "rings") {
 		t.Errorf("once a hand-over has cleared the stored reason, mail is held for %q", reason)
 	}
 }
@@ -141,11 +141,11 @@ func TestRingsThatFailAfterAUsageLimitBackOff(t *testing.T) {
 		a.State, a.Limit = team.Limited, team.Limit{At: time.Now().Add(-time.Hour), Count: 1}
 		a.Ring = team.Ring{At: a.Limit.At.Add(-time.Second), Misses: 8}
 	})
-	if !b.due(a, sight{}, mail.Count{Waking: 1}, false) {
+	if !b.shouldRing(agentState{agent: a, count: mail.Count{Waking: 1}}) {
 		t.Fatal("it is not rung when the limit ends")
 	}
 	b.must(b.noteRing(a, time.Now(), 0))
-	if b.due(b.agent(), sight{}, mail.Count{Waking: 1}, false) {
+	if b.shouldRing(agentState{agent: b.agent(), count: mail.Count{Waking: 1}}) {
 		t.Error("it is rung again at once")
 	}
 }

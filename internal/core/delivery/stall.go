@@ -10,9 +10,6 @@ import (
 	"handoff/internal/platform/plain"
 )
 
-// fruitlessRings is how often a session whose hooks were never heard is rung in vain. Each ring costs a turn.
-const fruitlessRings = 3
-
 // Stall is what keeps an agent from working until a person acts. The zero Stall is none.
 type Stall struct {
 	Text string // the cause, and what mends it
@@ -20,26 +17,26 @@ type Stall struct {
 }
 
 // Stall returns what keeps an agent from working. Its commands are written for someone in the scope from.
-func (o *Service) Stall(a *team.Agent, from string) Stall {
+func (s *Service) Stall(a *team.Agent, from string) Stall {
 	attach := plain.Shell("handoff", "attach", a.Address(from))
 	where := "with `" + attach + "`"
 	if a.Pane.ID == "" {
 		attach, where = "", "in its terminal"
 	}
-	if !a.Alive(time.Now()) {
-		return endedAtLaunch(a, from)
+	if !a.Alive(s.Now()) {
+		return stallAtLaunch(a, from)
 	}
 	if a.State == team.Blocked {
 		question := DialogQuestion(a.Screen.Dialog)
-		if a.Screen.Dialog == "" && !unheard(a) {
-			return Stall{} // an agent at work asks for approvals all the time
+		if a.Screen.Dialog == "" && !hasHadNoHook(a) {
+			return Stall{} // An agent at work asks for approvals all the time.
 		}
 		return Stall{Text: dialogOpen + ": " + question + "; answer it " + where, Fix: attach}
 	}
-	if off := o.hooksOff(a); off != nil {
+	if off := s.hooksOff(a); off != nil {
 		return Stall{Text: HooksOffText(off), Fix: cmp.Or(off.Fix, attach)}
 	}
-	if silent(a) {
+	if isHookOverdue(a) {
 		return Stall{Fix: attach, Text: "none of our hooks has run in it, so they are off or its folder is not trusted; " +
 			"look at /hooks " + where + ", and then give it a prompt"}
 	}
@@ -68,7 +65,7 @@ func HooksOffText(off *client.HooksOff) string {
 	return "its hooks are off, so it gets no mail; " + off.Why
 }
 
-func endedAtLaunch(a *team.Agent, from string) Stall {
+func stallAtLaunch(a *team.Agent, from string) Stall {
 	if !a.ExitedAtLaunch() {
 		return Stall{}
 	}
@@ -82,25 +79,25 @@ func endedAtLaunch(a *team.Agent, from string) Stall {
 	return Stall{Text: a.Exit.String() + "; mend that, and run `" + plain.Shell(again...) + "`", Fix: plain.Shell(again...)}
 }
 
-// unheard reports whether the agent's client has hooks, and none has run in it yet.
-func unheard(a *team.Agent) bool { return !a.Hooked && !clients.Named(a.Client).Traits().Hookless }
+// hasHadNoHook reports whether the agent's client has hooks, and none has run in it yet.
+func hasHadNoHook(a *team.Agent) bool { return !a.Hooked && !isHookless(a) }
 
-// silent reports whether a hook of a client that we launched is overdue.
-func silent(a *team.Agent) bool {
-	if !unheard(a) || a.Launched.IsZero() || a.State == team.Starting {
+// isHookOverdue reports whether a hook of a client that we launched is overdue.
+func isHookOverdue(a *team.Agent) bool {
+	if !hasHadNoHook(a) || a.Launched.IsZero() || a.State == team.Starting {
 		return false
 	}
 	return a.Ring.Unheard > 0 || !clients.Named(a.Client).Traits().LateHooks
 }
 
 // hooksOff returns the setting that keeps our hooks from running in the agent's session, or nil.
-// Hooks that answer outweigh our reading of the settings.
-func (o *Service) hooksOff(a *team.Agent) *client.HooksOff {
+// If hooks do run, that counts for more than our reading of the settings.
+func (s *Service) hooksOff(a *team.Agent) *client.HooksOff {
 	if a.Hooked && a.Ring.Unheard == 0 {
 		return nil
 	}
 	session := a.Session
-	if live := o.LiveEnv(a); live != nil {
+	if live := s.LiveEnv(a); live != nil {
 		session.Env = live
 	}
 	off := client.HooksOffIn(clients.Named(a.Client), session)
@@ -113,10 +110,10 @@ func (o *Service) hooksOff(a *team.Agent) *client.HooksOff {
 	return off
 }
 
-// deaf reports whether a ring would only cost the agent a turn, since no hook would answer it.
-func (o *Service) deaf(a *team.Agent) bool {
-	if off := o.hooksOff(a); off != nil {
+// isRingUseless reports whether a ring would only cost the agent a turn, since no hook would answer it.
+func (s *Service) isRingUseless(a *team.Agent) bool {
+	if off := s.hooksOff(a); off != nil {
 		return !off.Missing
 	}
-	return silent(a) && a.Ring.Misses >= fruitlessRings
+	return isHookOverdue(a) && a.Ring.Misses >= maxVainRings
 }

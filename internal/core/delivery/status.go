@@ -40,7 +40,10 @@ type OpenQuestion struct {
 
 // EmptyStatus is the Status of a user who has no team.
 func EmptyStatus() Status {
-	return Status{Armed: true, Agents: []AgentStatus{}, Halts: map[string]string{}, Asked: []OpenQuestion{}, Gates: []lane.RunningCommand{}, Untrusted: []string{}}
+	return Status{
+		Armed: true, Agents: []AgentStatus{}, Halts: map[string]string{},
+		Asked: []OpenQuestion{}, Gates: []lane.RunningCommand{}, Untrusted: []string{},
+	}
 }
 
 // AgentStatus is one agent of a Status.
@@ -66,102 +69,125 @@ type AgentStatus struct {
 }
 
 // Status looks at every agent afresh.
-func (d *Request) Status(ctx context.Context, _ struct{}) (Status, error) {
-	agents, err := team.List(d.DB, d.Scope)
-	for i := 0; i < len(agents) && err == nil; i++ {
-		agents[i], err = d.Observe(ctx, agents[i])
-	}
+func (r *Request) Status(ctx context.Context, _ struct{}) (Status, error) {
+	agents, err := team.List(r.DB, r.Scope)
 	if err != nil {
-		return Status{}, err
+		return Status{}, fmt.Errorf("list the agents: %w", err)
 	}
-	return d.Describe(agents)
+	for i, a := range agents {
+		if agents[i], err = r.Observe(ctx, a); err != nil {
+			return Status{}, err
+		}
+	}
+	return r.Describe(agents)
 }
 
 // Describe is Status for agents as they are stored. Those of other hosts follow them.
-func (d *Request) Describe(agents []*team.Agent) (s Status, err error) {
-	s = EmptyStatus()
-	s.Scope, s.Armed, s.You = d.Scope, d.Home.Armed(), d.Name()
-	scopes, err := d.shownScopes()
+func (r *Request) Describe(agents []*team.Agent) (Status, error) {
+	status := EmptyStatus()
+	status.Scope, status.Armed, status.You = r.Scope, r.Home.Armed(), r.Name()
+	scopes, err := r.shownScopes()
 	if err != nil {
-		return s, err
+		return status, fmt.Errorf("list the scopes: %w", err)
 	}
 	for _, scope := range scopes {
-		if reason := d.Home.Halted(scope.Name); reason != "" {
-			s.Halts[scope.Name] = reason
-		}
-		count, err := mail.Box{Scope: scope.Name, Name: team.User}.Count(d.DB)
-		if err != nil {
-			return s, err
-		}
-		s.Unread += count.Unread()
-		asked, err := d.askedOfPerson(scope.Name)
-		if err != nil {
-			return s, err
-		}
-		s.Asked = append(s.Asked, asked...)
-		if scope.Root != "" {
-			if _, untrusted := lane.UntrustedCommand(d.Home, scope.Root); untrusted != "" {
-				s.Untrusted = append(s.Untrusted, untrusted)
-			}
+		if err := r.addScope(&status, scope); err != nil {
+			return status, fmt.Errorf("describe scope %s: %w", scope.Name, err)
 		}
 	}
-	s.Gates = d.gatesOf(scopes, agents)
-	s.Halt = s.Halts[d.Scope]
-	settings := d.SettingsOnce()
+	status.Gates = r.gatesOf(scopes, agents)
+	status.Halt = status.Halts[r.Scope]
+	settings := r.SettingsOnce()
 	for _, a := range agents {
-		row, err := d.row(a, settings(a.Scope).StaleAfter())
+		row, err := r.agentStatus(a, settings(a.Scope).StaleAfter())
 		if err != nil {
-			return s, err
+			return status, fmt.Errorf("describe agent %s: %w", a.Name, err)
 		}
-		s.Agents = append(s.Agents, row)
+		status.Agents = append(status.Agents, row)
 	}
-	remote, err := RemoteAgents(d.DB, d.Scope)
-	s.Agents = append(s.Agents, remote...)
-	return s, err
+	remote, err := RemoteAgents(r.DB, r.Scope)
+	if err != nil {
+		return status, err
+	}
+	status.Agents = append(status.Agents, remote...)
+	return status, nil
 }
 
-// shownScopes returns the desk's scope, or all if it has none.
-func (d *Request) shownScopes() ([]team.Scope, error) {
-	if d.Scope == "" {
-		return team.Scopes(d.DB)
+// addScope adds a scope's halt, the person's mail in it and its commands that wait for trust.
+func (s *Service) addScope(status *Status, scope team.Scope) error {
+	if reason := s.Home.Halted(scope.Name); reason != "" {
+		status.Halts[scope.Name] = reason
 	}
-	scope, err := team.GetScope(d.DB, d.Scope)
-	scope.Name = d.Scope
+	persons := mail.Box{Scope: scope.Name, Name: team.User}
+	count, err := persons.Count(s.DB)
+	if err != nil {
+		return err
+	}
+	status.Unread += count.Unread()
+	asked, err := openQuestions(s.DB, persons)
+	if err != nil {
+		return err
+	}
+	status.Asked = append(status.Asked, asked...)
+	if scope.Root == "" {
+		return nil
+	}
+	if _, untrusted := lane.UntrustedCommand(s.Home, scope.Root); untrusted != "" {
+		status.Untrusted = append(status.Untrusted, untrusted)
+	}
+	return nil
+}
+
+// shownScopes returns the request's scope, or all if it has none.
+func (r *Request) shownScopes() ([]team.Scope, error) {
+	if r.Scope == "" {
+		return team.Scopes(r.DB)
+	}
+	scope, err := team.GetScope(r.DB, r.Scope)
+	scope.Name = r.Scope
 	return []team.Scope{scope}, err
 }
 
-func (o *Service) askedOfPerson(scope string) (asked []OpenQuestion, err error) {
-	owed, err := mail.Box{Scope: scope, Name: team.User}.Owed(o.DB)
+func openQuestions(q store.Q, box mail.Box) ([]OpenQuestion, error) {
+	owed, err := box.Owed(q)
 	if err != nil {
 		return nil, err
 	}
+	var asked []OpenQuestion
 	for _, m := range owed {
-		start, err := mail.Preview(o.DB, m)
+		preview, err := mail.Preview(q, m)
 		if err != nil {
 			return nil, err
 		}
-		asked = append(asked, OpenQuestion{ID: m.ID, Scope: m.Scope, From: m.From, Type: m.Type, Summary: plain.Line(start, 100)})
+		asked = append(asked, OpenQuestion{ID: m.ID, Scope: m.Scope, From: m.From, Type: m.Type, Summary: plain.Line(preview, 100)})
 	}
 	return asked, nil
 }
 
-func (d *Request) row(a *team.Agent, staleAfter time.Duration) (AgentStatus, error) {
-	count, err := Box(a).Count(d.DB)
+func (r *Request) agentStatus(a *team.Agent, staleAfter time.Duration) (AgentStatus, error) {
+	count, err := Box(a).Count(r.DB)
 	if err != nil {
 		return AgentStatus{}, err
 	}
-	owed, err := Box(a).Owed(d.DB)
-	use := activity.ContextUseOf(d.Home, a.Scope, a.Name, a.Session.ID)
-	row := AgentStatus{Name: a.Name, Client: a.Client, State: a.State, Pane: a.Pane.ID, Lane: LaneOf(a), Dir: a.Session.Dir, Issue: lane.Issue(a.Session.Dir),
-		Unread: count.Unread(), Owes: len(owed), Since: mail.Time{Time: a.Since}, Scope: a.Scope, Session: a.Session.ID, Context: use.Percent, Model: use.Model}
-	row.Stall = d.Stall(a, d.Scope).Text
-	row.Job = a.Session.HasJob && a.State == team.Idle
+	owed, err := Box(a).Owed(r.DB)
+	if err != nil {
+		return AgentStatus{}, err
+	}
+	use := activity.ContextUseOf(r.Home, a.Scope, a.Name, a.Session.ID)
+	row := AgentStatus{
+		Scope: a.Scope, Name: a.Name, Client: a.Client, Session: a.Session.ID, Pane: a.Pane.ID,
+		State: a.State, Since: mail.Time{Time: a.Since}, Job: a.Session.HasJob && a.State == team.Idle,
+		Lane: LaneOf(a), Dir: a.Session.Dir, Issue: lane.Issue(a.Session.Dir),
+		Unread: count.Unread(), Owes: len(owed), Stall: r.Stall(a, r.Scope).Text,
+		Context: use.Percent, Model: use.Model,
+	}
 	if count.Waking+count.Delivered > 0 || a.Ring.Pasted != nil {
-		row.Held = d.obstacleFor(a, d.Scope)
+		row.Held = r.obstacle(a, r.Scope)
 	}
-	if row.Unread > 0 && err == nil {
-		row.Stale, err = Box(a).Stale(d.DB, staleAfter, time.Now())
+	if row.Unread == 0 {
+		return row, nil
 	}
+	row.Stale, err = Box(a).Stale(r.DB, staleAfter, r.Now())
 	return row, err
 }
 

@@ -1,49 +1,39 @@
 package delivery
 
-import (
-	"cmp"
-	"database/sql"
-	"encoding/json"
-	"slices"
-
-	"handoff/internal/client"
-	"handoff/internal/core/mail"
-	"handoff/internal/core/team"
-	"handoff/internal/platform/proc"
-	"handoff/internal/storage/store"
-)
-
 // Successor is a client that was launched to take over a name. Until its first hook the name stays with its holder,
-// so a launch that fails changes nothing.
+// so a launch that fails changes nothing. This file has all SQL for their table, whose stored name is heirs.
 type Successor struct {
 	Enrolment
 	Document string
 }
 
-// ExpectSuccessor records an heir, in place of any other for that name.
+// ExpectSuccessor records a successor, in place of any other for that name.
 func ExpectSuccessor(tx store.Q, document string, e Enrolment) error {
 	data, err := json.Marshal(e)
-	if err == nil {
-		_, err = tx.Exec("REPLACE INTO heirs (scope, name, document, data) VALUES (?, ?, ?, ?)", e.Scope, e.Name, document, string(data))
+	if err != nil {
+		return fmt.Errorf("encode the successor of %s: %w", e.Name, err)
 	}
+	_, err = tx.Exec("REPLACE INTO heirs (scope, name, document, data) VALUES (?, ?, ?, ?)", e.Scope, e.Name, document, string(data))
 	return err
 }
 
-func scanHeir(rows *sql.Rows) (*Successor, error) {
-	h := &Successor{}
+const selectSuccessors = "SELECT document, data FROM heirs"
+
+func scanSuccessor(rows *sql.Rows) (*Successor, error) {
+	next := &Successor{}
 	var data []byte
-	if err := rows.Scan(&h.Document, &data); err != nil {
+	if err := rows.Scan(&next.Document, &data); err != nil {
 		return nil, err
 	}
-	return h, json.Unmarshal(data, &h.Enrolment)
+	return next, json.Unmarshal(data, &next.Enrolment)
 }
 
-// PendingSuccessor returns the heir that a name waits for, or nil.
+// PendingSuccessor returns the successor that a name waits for, or nil.
 func PendingSuccessor(q store.Q, key team.Key) (*Successor, error) {
-	return store.First(q, scanHeir, "SELECT document, data FROM heirs WHERE scope = ? AND name = ?", key.Scope, key.Name)
+	return store.First(q, scanSuccessor, selectSuccessors+" WHERE scope = ? AND name = ?", key.Scope, key.Name)
 }
 
-// CancelSuccessor stops waiting for a name's heir.
+// CancelSuccessor stops waiting for a name's successor.
 func CancelSuccessor(q store.Q, key team.Key) error {
 	_, err := q.Exec("DELETE FROM heirs WHERE scope = ? AND name = ?", key.Scope, key.Name)
 	return err
@@ -55,31 +45,75 @@ func RecordSuccession(q store.Q, session, clientName, document string) error {
 	return err
 }
 
-// inherit gives the name, and with it the mail, to the heir whose first hook this is. It returns nil for any other session.
-func (o *Service) inherit(e client.Event, from Origin, line []proc.Info) (*team.Agent, error) {
-	// A store that no command has migrated yet has no such table, and so no heir.
-	heirs, _ := store.All(o.DB, scanHeir, "SELECT document, data FROM heirs")
-	for _, h := range heirs {
-		if h.Client == from.Client.Traits().Name && slices.ContainsFunc(line, func(p proc.Info) bool { return p.ID == h.Process }) {
-			return o.PromoteSuccessor(h, e.Session)
+// WasSucceeded reports whether another session has gone on from a document of this one, and this one has not since
+// taken work over itself. The links of an imported chain do not count, since nobody saw those sessions being replaced.
+func WasSucceeded(q store.Q, session string) (bool, error) {
+	found, err := store.First(q, store.Column[bool], `SELECT 1 FROM documents JOIN successors ON document = id
+		WHERE author = ?1 AND session != ?1 AND data ->> 'path' != ''
+		AND successors.rowid > coalesce((SELECT rowid FROM successors WHERE session = ?1), 0)`, session)
+	if err != nil {
+		return false, fmt.Errorf("look for a successor of session %s: %w", session, err)
+	}
+	return found, nil
+}
+
+// promoteByHook gives the name, and with it the mail, to the successor whose first hook this is. It returns nil for any other session.
+func (s *Service) promoteByHook(e client.Event, from Origin, processes []proc.Info) (*team.Agent, error) {
+	// A store that no command has migrated yet has no such table, and so no successor.
+	pending, _ := store.All(s.DB, scanSuccessor, selectSuccessors)
+	for _, next := range pending {
+		if next.Client == from.Client.Traits().Name && hasProcess(processes, next.Process) {
+			return s.PromoteSuccessor(next, e.Session)
 		}
 	}
 	return nil, nil
 }
 
-// PromoteSuccessor moves a name to its heir, unless it no longer waits for this one. A client without hooks has no session.
-func (o *Service) PromoteSuccessor(h *Successor, session string) (a *team.Agent, err error) {
-	err = o.DB.Write(func(tx store.Q) error {
-		if still, err := PendingSuccessor(tx, h.Key); still == nil || still.Process != h.Process {
+// PromoteSuccessor moves a name to its successor, and returns nil if the name no longer waits for this one.
+// A client without hooks has no session.
+func (s *Service) PromoteSuccessor(next *Successor, session string) (*team.Agent, error) {
+	var a *team.Agent
+	err := s.DB.Write(func(tx store.Q) error {
+		pending, err := PendingSuccessor(tx, next.Key)
+		if err != nil {
+			return fmt.Errorf("look up the successor of %s: %w", next.Name, err)
+		}
+		if pending == nil || pending.Process != next.Process {
+			return nil
+		}
+		if err := s.retire(tx, next.Key); err != nil {
+			return fmt.Errorf("take the name %s from its session: %w", next.Name, err)
+		}
+		next.Session.ID, next.Session.Transcript = session, ""
+		if a, err = s.Enrol(tx, next.Enrolment); err != nil {
 			return err
 		}
-		h.Session.ID, h.Session.Transcript = session, ""
-		if a, err = o.handDown(tx, h.Enrolment); err != nil {
+		if err := CancelSuccessor(tx, next.Key); err != nil {
 			return err
 		}
-		return cmp.Or(CancelSuccessor(tx, h.Key), RecordSuccession(tx, cmp.Or(session, h.Document), h.Client, h.Document))
+		return RecordSuccession(tx, cmp.Or(session, next.Document), next.Client, next.Document)
 	})
 	return a, err
+}
+
+// retire takes a name from its session, and queues again the mail that this has not replied to.
+func (s *Service) retire(tx store.Q, key team.Key) error {
+	a, err := team.Get(tx, key.Scope, key.Name)
+	if err != nil || a == nil {
+		return err
+	}
+	t := s.within(tx, a)
+	if err := t.readTranscript(); err != nil {
+		return err
+	}
+	if err := t.requeueUnanswered(); err != nil {
+		return err
+	}
+	notePredecessor(a)
+	// Clear the state, or Enrol would tell the waiting senders that this agent has exited.
+	a.State, a.Session, a.CutOff = "", client.Session{}, false
+	a.Turn, a.Limit, a.ToldHalt = team.Turn{}, team.Limit{}, ""
+	return team.Save(tx, a)
 }
 
 // notePredecessor remembers the pane that the agent's session is left in, so that remove can close it.
@@ -88,30 +122,7 @@ func notePredecessor(a *team.Agent) {
 	if a.Pane.ID == "" {
 		return
 	}
-	all := a.Predecessors[max(0, len(a.Predecessors)-most+1):]
-	a.Predecessors = slices.Concat(all, []team.Predecessor{{Client: a.Client, Process: a.Process, Pane: a.Pane, Limited: a.State == team.Limited}})
-}
-
-// handDown is Enrol for a name that is never without a session, so nobody is told that its agent has exited.
-func (o *Service) handDown(tx store.Q, e Enrolment) (*team.Agent, error) {
-	old, err := team.Get(tx, e.Scope, e.Name)
-	if err != nil {
-		return nil, err
-	}
-	if old != nil {
-		if err := cmp.Or(catchUp(tx, old), takeBack(tx, old)); err != nil {
-			return nil, err
-		}
-		if _, err := Box(old).MoveAll(tx, mail.Delivered, mail.Queued); err != nil {
-			return nil, err
-		}
-		notePredecessor(old)
-		// Clear the state first, or Enrol would tell the waiting senders that this agent has exited.
-		old.CutOff = false
-		old.State, old.Session, old.Turn, old.Limit, old.ToldHalt = "", client.Session{}, team.Turn{}, team.Limit{}, ""
-		if err := team.Save(tx, old); err != nil {
-			return nil, err
-		}
-	}
-	return o.Enrol(tx, e)
+	kept := a.Predecessors[max(0, len(a.Predecessors)-most+1):]
+	latest := team.Predecessor{Client: a.Client, Process: a.Process, Pane: a.Pane, Limited: a.State == team.Limited}
+	a.Predecessors = append(slices.Clone(kept), latest)
 }

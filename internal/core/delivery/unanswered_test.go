@@ -42,10 +42,10 @@ func (b debt) after(state team.State, d time.Duration, text string, want int) {
 	b.t.Helper()
 	_, err := b.Update(b.key, func(tx store.Q, a *team.Agent) error {
 		if state == team.Gone {
-			return b.bury(tx, a)
+			return b.endSession(tx, a)
 		}
 		a.State, a.Since = state, time.Now().Add(-d)
-		return b.tellOfSilence(tx, a)
+		return b.notifyUnanswered(tx, a)
 	})
 	b.must(err)
 	notices, err := mail.Replies(b.DB, b.task.ID)

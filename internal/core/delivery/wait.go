@@ -1,38 +1,24 @@
 package delivery
 
-import (
-	"cmp"
-	"context"
-	"slices"
-	"time"
-
-	"handoff/internal/client/clients"
-	"handoff/internal/core/mail"
-	"handoff/internal/core/team"
-	"handoff/internal/platform/fault"
-	"handoff/internal/platform/watch"
-	"handoff/internal/storage/store"
-)
-
 // DefaultWait ends before the two minutes after which clients kill a shell command.
 const DefaultWait = 100 * time.Second
 
-// ended is the error of a wait that ended early, with nothing lost.
-func ended(format string, args ...any) *fault.Error {
+// waitEnded returns the error of a wait that ended early, with nothing lost.
+func waitEnded(format string, args ...any) *fault.Error {
 	return fault.Refuse(format, args...).Exits(fault.WaitEnded)
 }
 
-// await calls met after every change until it is true, and reports whether that came within limit.
-func (o *Service) await(ctx context.Context, limit time.Duration, met func() (bool, error)) (bool, error) {
+// await calls isMet after every change until it is true or fails, and reports whether it came true within limit.
+func (s *Service) await(ctx context.Context, limit time.Duration, isMet func() (bool, error)) (bool, error) {
 	if limit <= 0 {
-		return met()
+		return isMet()
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	changes := watch.On(ctx, o.Home.Events(), o.Home.Drop)
+	changes := watch.On(ctx, s.Home.Events(), s.Home.Drop)
 	for {
-		if ok, err := met(); ok || err != nil {
-			return ok, err
+		if met, err := isMet(); met || err != nil {
+			return met, err
 		}
 		if changes.Sleep(ctx, 5*time.Second) != nil {
 			return false, nil
@@ -55,108 +41,165 @@ type WaitResult struct {
 	Early   string      // why the wait ended early, or ""
 }
 
-// Wait waits on events, and also ends when the scope halts or the waiting agent gets other mail.
-func (d *Request) Wait(ctx context.Context, w WaitOptions) (out WaitResult, err error) {
-	began := time.Now()
-	met, err := d.await(ctx, w.Timeout, func() (bool, error) {
-		if out.Message, err = find(d.DB, w.ID); err == nil && !out.Message.State.Reached(w.State) {
-			if out.Early, err = d.interruption(out.Message, w.State); out.Early == "" || err != nil {
-				return false, err
-			}
-			out.Message, err = find(d.DB, w.ID) // the mail that ends the wait may be the answer, come since the first look
+// Wait waits for a message to reach a state. It also ends when the scope halts or the waiting agent gets other mail.
+func (r *Request) Wait(ctx context.Context, options WaitOptions) (WaitResult, error) {
+	began := r.Now()
+	var result WaitResult
+	finished, err := r.await(ctx, options.Timeout, func() (done bool, err error) {
+		result, err = r.checkWait(options)
+		if err != nil {
+			return false, err
 		}
-		if err == nil && out.Message.State.Reached(w.State) {
-			if out.Early = ""; w.Answer {
-				err = d.takeAnswer(&out, began)
-			}
-		}
-		return true, err
+		return result.Early != "" || result.Message.State.Reached(options.State), nil
 	})
 	if err != nil {
-		return out, err
+		return result, err
 	}
-	if !met {
-		out.Early = "it was not " + string(w.State) + " within " + w.Timeout.String()
+	switch {
+	case !finished:
+		result.Early = "it was not " + string(options.State) + " within " + options.Timeout.String()
+	case result.Early == "" && options.Answer:
+		if err := r.takeAnswer(&result, began); err != nil {
+			return result, err
+		}
 	}
-	return out, d.describe(out.Message)
+	return result, r.describe(result.Message)
 }
 
-func (d *Request) interruption(m *mail.Message, goal mail.State) (string, error) {
-	if m.State == mail.Dead {
-		return cmp.Or(d.held(nil, m), "it could not be handed over") + "; `handoff retry " + m.ID + "` tries again", nil
+// checkWait returns the message as it stands and, if it has not reached its state, any reason to stop waiting.
+func (r *Request) checkWait(options WaitOptions) (WaitResult, error) {
+	m, err := findMessage(r.DB, options.ID)
+	if err != nil || m.State.Reached(options.State) {
+		return WaitResult{Message: m}, err
 	}
-	if stopped := d.StopReason(m.Scope); stopped != "" && m.To != team.User {
+	reason, err := r.whyStopWaiting(m, options.State)
+	if err != nil || reason == "" {
+		return WaitResult{Message: m}, err
+	}
+	// The mail that ends the wait may be the answer, which has come since the first look.
+	if m, err = findMessage(r.DB, options.ID); err != nil || m.State.Reached(options.State) {
+		return WaitResult{Message: m}, err
+	}
+	return WaitResult{Message: m, Early: reason}, nil
+}
+
+// whyStopWaiting says why a wait for a message should end before that has reached its goal, or is "".
+func (r *Request) whyStopWaiting(m *mail.Message, goal mail.State) (string, error) {
+	if m.State == mail.Dead {
+		return cmp.Or(r.whyWaiting(nil, m), "it could not be handed over") + "; `handoff retry " + m.ID + "` tries again", nil
+	}
+	if stopped := r.StopReason(m.Scope); stopped != "" && m.To != team.User {
 		return stopped, nil
 	}
-	to, err := team.Get(d.DB, m.Scope, m.To)
-	if to != nil && m.State == mail.Sent && goal != mail.Done && clients.Named(to.Client).Traits().Hookless {
+	to, err := team.Get(r.DB, m.Scope, m.To)
+	if err != nil {
+		return "", fmt.Errorf("look up agent %s: %w", m.To, err)
+	}
+	if to != nil && m.State == mail.Sent && goal != mail.Done && isHookless(to) {
 		return m.To + "'s client has no hooks, so there will be no proof", nil
 	}
+	if r.Agent == nil {
+		return r.unreadReply(m)
+	}
+	if r.IsGuest() {
+		return "", nil
+	}
+	count, err := Box(r.Agent).Count(r.DB)
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("count the mail of %s: %w", r.Agent.Name, err)
 	}
-	replies, err := mail.Replies(d.DB, m.ID)
-	for _, reply := range replies {
-		if err == nil && reply.State == mail.Queued && !reply.Silent && d.Agent == nil {
-			err = mail.LoadBodies(d.DB, reply)
-			return reply.Heading() + ": " + reply.Body, err
-		}
+	if count.Waking > 0 && r.barReason(r.Agent) == "" {
+		return "you have other mail, which comes next", nil
 	}
-	if d.Agent == nil || d.IsGuest() || err != nil {
-		return "", err
-	}
-	count, err := Box(d.Agent).Count(d.DB)
-	if count.Waking > 0 && d.barred(d.Agent) == "" {
-		return "you have other mail, which comes next", err
-	}
-	return "", err
+	return "", nil
 }
 
-// unwatched reports whether the model may have stopped reading a command of the agent's that began at a time.
-// Mail that such a command took would be lost, so it is left to the hooks.
-func unwatched(a *team.Agent, began time.Time) bool {
-	yields := clients.Named(a.Client).Traits().ShellWait
-	return a.Hooked && (a.Turn.Ended.After(began) || yields > 0 && since(began) > yields)
+// unreadReply returns the heading and text of the first unread mail about m, such as a question back or a notice, or "".
+func (r *Request) unreadReply(m *mail.Message) (string, error) {
+	replies, err := mail.Replies(r.DB, m.ID)
+	if err != nil {
+		return "", fmt.Errorf("list the replies to %s: %w", m.ID, err)
+	}
+	at := slices.IndexFunc(replies, func(reply *mail.Message) bool { return reply.State == mail.Queued && !reply.Silent })
+	if at < 0 {
+		return "", nil
+	}
+	reply := replies[at]
+	if err := mail.LoadBodies(r.DB, reply); err != nil {
+		return "", err
+	}
+	return reply.Heading() + ": " + reply.Body, nil
 }
 
-// takeAnswer fetches the answer, unless it would overtake earlier mail from the same sender, or go unseen.
-func (d *Request) takeAnswer(out *WaitResult, began time.Time) error {
+// isOutputUnwatched reports whether the agent's model may no longer read the output of a command that began at a time.
+func (s *Service) isOutputUnwatched(a *team.Agent, began time.Time) bool {
+	return mayHaveStoppedReading(a, began, clients.Named(a.Client).Traits().ShellWait, s.Now())
+}
+
+// takeAnswer fetches the answer into the result, unless it would overtake earlier mail from the same sender, or go unseen.
+func (r *Request) takeAnswer(result *WaitResult, began time.Time) error {
 	barred := ""
-	if d.Agent != nil {
-		barred = d.barred(d.Agent)
+	if r.Agent != nil {
+		barred = r.barReason(r.Agent)
 	}
-	return d.DB.Write(func(tx store.Q) error {
-		replies, err := mail.Replies(tx, out.Message.ID)
-		replies = slices.DeleteFunc(replies, func(m *mail.Message) bool { return m.Type == mail.TypeNotice })
-		if err != nil || len(replies) == 0 {
+	return r.DB.Write(func(tx store.Q) error {
+		answer, err := lastAnswer(tx, result.Message)
+		if err != nil || answer == nil || !r.owns(recipientOf(answer)) {
 			return err
 		}
-		answer := replies[len(replies)-1]
-		box := mail.Box{Scope: answer.Scope, Name: answer.To}
+		if barred != "" {
+			result.Early = "the answer is held: " + barred
+			return nil
+		}
+		box := recipientOf(answer)
 		a, err := team.Get(tx, box.Scope, box.Name)
-		if err != nil || !d.is(box) {
+		if err != nil {
+			return fmt.Errorf("look up agent %s: %w", box.Name, err)
+		}
+		// The answer is only shown, and not taken, if a hook was quicker or it is another session's.
+		available := answer.State == mail.Queued || r.hasClaimed(answer)
+		anotherSessions := a != nil && r.IsGuest()
+		takes := available && !anotherSessions
+		if takes && a != nil {
+			overtakes, err := wouldOvertake(tx, answer)
+			if err != nil {
+				return err
+			}
+			if overtakes || r.isOutputUnwatched(a, began) {
+				result.Early = "the answer has come, and reaches you as mail next"
+				return nil
+			}
+		}
+		if result.Answer, err = r.selectMail(tx, []*mail.Message{answer}, FetchOptions{Framed: true}); err != nil || !takes {
 			return err
 		}
-		waiting, err := box.In(tx, mail.Queued, -1)
-		overtakes := slices.ContainsFunc(waiting, func(m *mail.Message) bool { return m.From == answer.From && m.Seq < answer.Seq })
-		takes := (answer.State == mail.Queued || d.took(answer)) && (a == nil || !d.IsGuest()) // else a hook was quicker, or it is another session's
-		switch {
-		case err != nil:
-			return err
-		case barred != "":
-			out.Early = "the answer is held: " + barred
-			return nil
-		case takes && a != nil && (overtakes || unwatched(a, began)):
-			out.Early = "the answer has come, and reaches you as mail next"
-			return nil
-		}
-		if out.Answer, err = d.pick(tx, []*mail.Message{answer}, FetchOptions{Framed: true}); err != nil || !takes {
+		if result.Answer.Receipt, err = r.claim(tx, box, result.Answer.Messages); err != nil || a == nil {
 			return err
 		}
-		if out.Answer.Receipt, err = d.claim(tx, box, out.Answer.Messages); err != nil || a == nil {
-			return err
-		}
-		given(a, out.Answer.Messages)
+		noteGiven(a, result.Answer.Messages)
 		return team.Save(tx, a)
 	})
+}
+
+// lastAnswer returns the last reply to a request that is not a notice, or nil.
+func lastAnswer(q store.Q, request *mail.Message) (*mail.Message, error) {
+	replies, err := mail.Replies(q, request.ID)
+	if err != nil {
+		return nil, fmt.Errorf("list the replies to %s: %w", request.ID, err)
+	}
+	for _, reply := range slices.Backward(replies) {
+		if reply.Type != mail.TypeNotice {
+			return reply, nil
+		}
+	}
+	return nil, nil
+}
+
+// wouldOvertake reports whether earlier mail from the same sender still waits in m's box.
+func wouldOvertake(q store.Q, m *mail.Message) (bool, error) {
+	queued, err := recipientOf(m).In(q, mail.Queued, -1)
+	if err != nil {
+		return false, fmt.Errorf("list the mail of %s: %w", m.To, err)
+	}
+	return slices.ContainsFunc(queued, func(other *mail.Message) bool { return other.From == m.From && other.Seq < m.Seq }), nil
 }

@@ -13,8 +13,8 @@ import (
 	"handoff/internal/storage/store"
 )
 
-// followTree moves the agent when its hooks report another folder than before. Until then, a folder that it has claimed stands.
-func (o *Service) followTree(a *team.Agent, e client.Event) (*team.Agent, error) {
+// followWorkDir moves the agent when its hooks report another folder than before. Until then, a folder that it has claimed stands.
+func (s *Service) followWorkDir(a *team.Agent, e client.Event) (*team.Agent, error) {
 	if e.Dir == "" || e.Dir == a.Session.ReportedDir {
 		return a, nil
 	}
@@ -23,11 +23,11 @@ func (o *Service) followTree(a *team.Agent, e client.Event) (*team.Agent, error)
 		status, _ := clients.Named(a.Client).Status(a.Session)
 		folder = cmp.Or(status.Folder, a.Session.Folder, a.Session.Dir, e.Dir)
 	}
-	return o.Update(a.Key(), func(tx store.Q, a *team.Agent) error {
-		s := &a.Session
-		justClaimed := s.ReportedDir == "" && s.Dir != "" && a.Launched.IsZero()
-		stayed := s.ReportedDir != "" && folder == s.Folder && inOneTree(s.ReportedDir, e.Dir)
-		s.ReportedDir, s.Folder = e.Dir, folder
+	return s.Update(a.Key(), func(tx store.Q, a *team.Agent) error {
+		session := &a.Session
+		justClaimed := session.ReportedDir == "" && session.Dir != "" && a.Launched.IsZero()
+		stayed := session.ReportedDir != "" && folder == session.Folder && inSameWorktree(session.ReportedDir, e.Dir)
+		session.ReportedDir, session.Folder = e.Dir, folder
 		if justClaimed || stayed {
 			return nil
 		}
@@ -35,14 +35,14 @@ func (o *Service) followTree(a *team.Agent, e client.Event) (*team.Agent, error)
 		if err != nil {
 			return err
 		}
-		if s.Dir == "" || files.Real(dir) != files.Real(s.Dir) {
-			s.MoveTo(dir)
+		if session.Dir == "" || files.Real(dir) != files.Real(session.Dir) {
+			session.MoveTo(dir)
 		}
 		return nil
 	})
 }
 
-func inOneTree(a, b string) bool {
+func inSameWorktree(a, b string) bool {
 	first, _ := git.Find(a)
 	second, _ := git.Find(b)
 	return first.Root == second.Root
@@ -50,7 +50,7 @@ func inOneTree(a, b string) bool {
 
 // workDir returns where an agent works, given its session's own folder and the place of its model's shell.
 // The model decides on the second, so that counts only as another worktree of the same repository.
-// In a teammate's worktree, the agent is a visitor.
+// A teammate's worktree does not count either.
 func workDir(q store.Q, a *team.Agent, folder, shell string) (string, error) {
 	if shell == folder {
 		return folder, nil
@@ -86,8 +86,8 @@ func ClaimTree(tx store.Q, a *team.Agent, dir string) error {
 	return team.Save(tx, a)
 }
 
-// WorkDirFrom returns the root of the tree that a command of the agent's speaks of when it runs in dir. That is the agent's lane,
-// unless dir is in a worktree inside that lane: the command may have followed a change of folder that no hook has reported yet.
+// WorkDirFrom returns the root of the tree that a command of the agent's speaks of when it runs in dir. That is the
+// agent's lane, unless dir is in a worktree inside that lane, since no hook may have reported the change of folder yet.
 func WorkDirFrom(a *team.Agent, dir string) string {
 	root := LaneDir(a)
 	if dir == "" || !files.Within(root, dir) {
@@ -111,13 +111,14 @@ func followFolder(a *team.Agent, folder string) {
 	}
 	s.Folder = folder
 	// The transcript moves with the session.
-	if h, ok := clients.Named(a.Client).(client.TranscriptReader); ok && s.Transcript != "" && !files.Exists(s.Transcript) {
-		s.Transcript = cmp.Or(h.TranscriptOf(s.Env, s.ID), s.Transcript)
+	reader, ok := clients.Named(a.Client).(client.TranscriptReader)
+	if ok && s.Transcript != "" && !files.Exists(s.Transcript) {
+		s.Transcript = cmp.Or(reader.TranscriptOf(s.Env, s.ID), s.Transcript)
 	}
 }
 
-// leaveLostTree takes an ended session back to where it began, if the worktree that it had entered is gone.
-func leaveLostTree(s *client.Session) {
+// leaveLostWorktree takes an ended session back to where it began, if the worktree that it had entered is gone.
+func leaveLostWorktree(s *client.Session) {
 	if s.FirstDir != "" && !files.Exists(s.Dir) && files.Exists(s.FirstDir) {
 		s.Dir, s.FirstDir = s.FirstDir, ""
 	}
