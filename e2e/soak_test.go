@@ -57,10 +57,11 @@ func mutant(t *testing.T, file string, oldAndNew ...string) string {
 
 func TestSoakNoticesFaultsWithoutTheProofOrTheGuard(t *testing.T) {
 	mutants := map[string][]string{
-		"mail": {"internal/core/delivery/event.go", "return mail.Move(tx, mail.Sent, parcel.Messages...)",
-			"a.Handover = team.Handover{}\n\treturn mail.Move(tx, mail.Read, parcel.Messages...)"},
-		"keys": {"internal/core/delivery/guard.go", "case !c.Read(view.Screen, a.Session).Empty:", "case false:",
-			"if err == nil && !g.client.Read(view.Screen, g.agent.Session).Empty {", "if false {", "holds := err == nil && g.client.Holds(view.Screen, text)", "holds := err == nil"},
+		"mail": {"internal/core/delivery/hook.go", "return t.box.Move(mail.Sent, batch.Messages...)",
+			"t.agent.Handover = team.Handover{}\n\treturn t.box.Move(mail.Read, batch.Messages...)"},
+		"keys": {"internal/core/delivery/guard.go",
+			"return g.client.ReadScreen(view.Screen, g.agent.Session).Empty", "return true",
+			"shown := refusal == nil && g.holds(view, text)", "shown := refusal == nil"},
 	}
 	for promise, change := range mutants {
 		t.Run(promise, func(t *testing.T) {

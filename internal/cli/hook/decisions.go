@@ -16,7 +16,7 @@ import (
 
 // recallDecisions names the decisions that stand, the latest first, to a session that begins or was compacted.
 func recallDecisions(_ context.Context, _ *delivery.Service, a *team.Agent, e client.Event, room int) (string, error) {
-	const most, lastLine = 2000, 60
+	const mostBytes, lastLineBytes = 2000, 60
 	if e.Kind != client.Started {
 		return "", nil
 	}
@@ -29,7 +29,7 @@ func recallDecisions(_ context.Context, _ *delivery.Service, a *team.Agent, e cl
 	text := "These decisions of the project stand (handoff decisions show ID prints one whole):"
 	for i, d := range slices.Backward(active) {
 		line := fmt.Sprintf("\n- %s: %q", plain.Line(d.ID, 40), plain.Line(d.Title, 200))
-		if len(text)+len(line)+lastLine > min(room, most) {
+		if len(text)+len(line)+lastLineBytes > min(room, mostBytes) {
 			return text + fmt.Sprintf("\n- and %d more: see handoff decisions", i+1), nil
 		}
 		text += line

@@ -1,4 +1,4 @@
-// Package hook is the door through which a client's hooks call handoff.
+// Package hook is the command that a client's hooks run. It reads the event, lets delivery follow it, and prints the answer.
 package hook
 
 import (
@@ -35,64 +35,75 @@ func Main(args []string) (exit int) {
 	}
 	defer func() {
 		if failure := recover(); failure != nil {
-			record(h, fmt.Errorf("panic: %v\n%s", failure, debug.Stack()))
+			logFailure(h, fmt.Errorf("panic: %v\n%s", failure, debug.Stack()))
 			exit = 0
 		}
 	}()
-	out, err := run(h, append(args, "", ""))
+	args = append(args, "", "") // Both arguments may be missing.
+	out, err := run(h, clients.Named(args[0]), args[1], os.Stdin, os.Environ())
 	if err != nil && !errors.Is(err, store.ErrAbsent) {
-		record(h, err)
+		logFailure(h, err)
 	}
 	_, _ = os.Stdout.Write(out.Stdout)
 	_, _ = os.Stderr.Write(out.Stderr)
 	return out.Exit
 }
 
-func run(h home.Home, args []string) (out client.Output, err error) {
-	payload, err := io.ReadAll(io.LimitReader(os.Stdin, maxInput))
+// run answers one call of a hook. Its output is to be printed even when it also returns an error.
+func run(h home.Home, c client.Client, eventName string, input io.Reader, env proc.Env) (client.Output, error) {
+	payload, err := io.ReadAll(io.LimitReader(input, maxInput))
 	if err != nil {
-		return out, err
+		return client.Output{}, fmt.Errorf("read the hook's input: %w", err)
 	}
 	if len(payload) == 0 {
-		return out, nil // the client ended before it wrote the event
+		return client.Output{}, nil // The client ended before it wrote the event.
 	}
-	env, c := proc.Env(os.Environ()), clients.Named(args[0])
-	e, err := c.Event(args[1], payload, env)
+	e, err := c.Event(eventName, payload, env)
 	if err != nil || e.Guest || e.Kind == 0 {
 		return e.ToGuest, err
 	}
-	follow(h, c, e)
-	// The store cannot say whose session this is, but one that we launched has a spool.
-	defer func() {
-		if store.IsDamage(err) && env.Get(home.SpoolVar) != "" && e.Kind == client.Prompted && len(out.Stdout) == 0 {
-			out = c.Answer(e, client.Answer{Notice: "handoff: its store is damaged, so no mail flows. Run `handoff repair`."})
-		}
-	}()
+	if err := trackWork(h, c, e, env); err != nil {
+		logFailure(h, err)
+	}
+	out, err := answerEvent(h, c, e, env)
+	// A damaged store cannot say whose session this is, but one that we launched has a spool.
+	if store.IsDamage(err) && env.Get(home.SpoolVar) != "" && e.Kind == client.Prompted && len(out.Stdout) == 0 {
+		out = c.Answer(e, client.Answer{Notice: "handoff: its store is damaged, so no mail flows. Run `handoff repair`."})
+	}
+	return out, err
+}
+
+// answerEvent does the part of a hook that needs the store.
+func answerEvent(h home.Home, c client.Client, e client.Event, env proc.Env) (client.Output, error) {
 	db, err := store.Peek(h, lockTime)
 	if err != nil {
-		return out, err
+		return client.Output{}, err
 	}
 	defer db.Close()
-	o := &delivery.Service{Home: h, DB: db}
+	s := &delivery.Service{Home: h, DB: db}
 	from := delivery.Origin{Client: c, Process: proc.NonShellParent(), Env: env}
-	a, err := o.AgentForEvent(e, from)
-	if a == nil {
-		if err == nil {
-			out, err = greetStranger(o, c, e)
-		}
-		return out, err
+	a, err := s.AgentForEvent(e, from)
+	if err != nil {
+		return client.Output{}, err
 	}
-	answer, err := o.OnEvent(context.Background(), a, e, from, riders()...)
+	if a == nil {
+		return answerUnenrolled(s, c, e)
+	}
+	var out client.Output
+	answer, eventErr := s.OnEvent(context.Background(), a, e, from, handlers()...)
 	if answer.Session.ID != "" {
 		out = c.Answer(e, answer)
 	}
 	if e.Kind == client.Ended {
-		return out, err
+		return out, eventErr
 	}
-	return out, errors.Join(err, daemon.Ensure(h))
+	// The courier is started even after a failure, since it is what mends one.
+	courierErr := daemon.Ensure(h)
+	return out, errors.Join(eventErr, courierErr)
 }
 
-func record(h home.Home, failure error) {
+// logFailure appends to the hooks' log. If that cannot be written, there is nowhere else to say so.
+func logFailure(h home.Home, failure error) {
 	path := h.Path("hook.log")
 	files.Rotate(path, config.LogLimit())
 	if f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {

@@ -11,28 +11,30 @@ import (
 	"handoff/internal/work/succession"
 )
 
-func greetSuccessor(ctx context.Context, o *delivery.Service, a *team.Agent, e client.Event, room int) (string, error) {
-	const forOthers = 600 // the riders that follow
-	return succession.DeliverDocument(ctx, o, a.Client, e, room-forOthers)
+// deliverDocument gives a successor the document that it goes on from.
+func deliverDocument(ctx context.Context, s *delivery.Service, a *team.Agent, e client.Event, room int) (string, error) {
+	const forLaterHandlers = 600
+	return succession.DeliverDocument(ctx, s, a.Client, e, room-forLaterHandlers)
 }
 
-// greetStranger leaves a session that nobody enrolled alone, unless it is given a successor's prompt or has been succeeded.
-func greetStranger(o *delivery.Service, c client.Client, e client.Event) (client.Output, error) {
-	var answer client.Answer
-	var err error
-	switch e.Kind {
-	case client.Prompted:
-		answer.Context, err = succession.DeliverDocument(context.Background(), o, c.Traits().Name, e, mail.MaxHandover)
-	case client.ToolsDone:
-	default:
+// answerUnenrolled leaves a session that is no agent alone, unless it is given a successor's prompt or has been succeeded.
+// Either of those two is answered even if the look-up of the other fails.
+func answerUnenrolled(s *delivery.Service, c client.Client, e client.Event) (client.Output, error) {
+	if e.Kind != client.Prompted && e.Kind != client.ToolsDone {
 		return client.Output{}, nil
 	}
-	refusal, refusalErr := succession.WhyStopped(o, e)
-	if refusal != "" {
-		answer = client.Answer{Block: refusal}
+	var document string
+	var documentErr error
+	if e.Kind == client.Prompted {
+		document, documentErr = succession.DeliverDocument(context.Background(), s, c.Traits().Name, e, mail.MaxHandover)
 	}
-	if answer.Context == "" && answer.Block == "" {
-		return client.Output{}, errors.Join(err, refusalErr)
+	refusal, refusalErr := succession.WhyStopped(s, e)
+	var out client.Output
+	switch {
+	case refusal != "":
+		out = c.Answer(e, client.Answer{Block: refusal})
+	case document != "":
+		out = c.Answer(e, client.Answer{Context: document})
 	}
-	return c.Answer(e, answer), errors.Join(err, refusalErr)
+	return out, errors.Join(documentErr, refusalErr)
 }

@@ -14,45 +14,55 @@ import (
 	"handoff/internal/platform/desktop"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/plain"
+	"handoff/internal/platform/proc"
 	"handoff/internal/storage/home"
 )
 
-// follow keeps the issue and the touched worktree up to date. It says nothing to the session and needs no store,
-// so it also serves a session that has only our status line.
-func follow(h home.Home, c client.Client, e client.Event) {
-	var err error
-	changes, touched := activity.Read(client.CallsOf(c, e), e.Dir, os.Getenv("HOME"))
+// trackWork keeps the issue and the touched worktree up to date. It says nothing to the session and needs no store,
+// so it also serves a session that has only our status line. One failure does not keep the rest from being recorded.
+func trackWork(h home.Home, c client.Client, e client.Event, env proc.Env) error {
+	var failures []error
+	changes, touched := activity.Read(client.CallsOf(c, e), e.Dir, env.Get("HOME"))
 	for _, change := range changes {
-		if change.Taken {
-			err = errors.Join(err, lane.SetIssue(e.Dir, change.Number))
-		} else if lane.Issue(e.Dir) == change.Number {
-			err = errors.Join(err, lane.SetIssue(e.Dir, ""))
+		switch {
+		case change.Taken:
+			failures = append(failures, lane.SetIssue(e.Dir, change.Number))
+		case lane.Issue(e.Dir) == change.Number:
+			failures = append(failures, lane.SetIssue(e.Dir, ""))
 		}
 		h.Announce()
 	}
-	if touched != "" {
+	switch {
+	case touched != "":
 		own, _ := git.Find(e.Dir)
-		err = errors.Join(err, activity.SaveTouch(h, e.Session, own.Root, touched))
-	} else if e.Kind == client.Ended {
-		err = activity.ForgetTouch(h, e.Session)
+		failures = append(failures, activity.SaveTouch(h, e.Session, own.Root, touched))
+	case e.Kind == client.Ended:
+		failures = append(failures, activity.ForgetTouch(h, e.Session))
 	}
-	if err != nil {
-		record(h, err)
-	}
+	return errors.Join(failures...)
 }
 
-// noteSession records the way to the desktop, and the context use of an agent whose status line does not state it.
-func noteSession(_ context.Context, o *delivery.Service, a *team.Agent, e client.Event, _ int) (string, error) {
-	if e.Kind == client.Started {
-		return "", desktop.Remember(o.Home.Desktop(), os.Environ())
+// noteSession records how to reach the desktop when a session starts, and its use of context after the model has answered.
+func noteSession(_ context.Context, s *delivery.Service, a *team.Agent, e client.Event, _ int) (string, error) {
+	switch e.Kind {
+	case client.Started:
+		return "", desktop.Remember(s.Home.Desktop(), os.Environ())
+	case client.ToolsDone, client.Stopping:
+		return "", noteContextUse(s.Home, a, e)
 	}
-	gauge, ok := clients.Named(a.Client).(client.ContextMeter)
-	if !ok || e.Kind != client.ToolsDone && e.Kind != client.Stopping || activity.ContextUseOf(o.Home, a.Scope, a.Name, e.Session).Stated {
-		return "", nil
+	return "", nil
+}
+
+// noteContextUse records how full the context is, for an agent whose status line does not state that.
+func noteContextUse(h home.Home, a *team.Agent, e client.Event) error {
+	meter, ok := clients.Named(a.Client).(client.ContextMeter)
+	if !ok || activity.ContextUseOf(h, a.Scope, a.Name, e.Session).Stated {
+		return nil
 	}
-	used, window, model := gauge.Context(e)
+	used, window, model := meter.Context(e)
 	if used <= 0 || window <= 0 {
-		return "", nil
+		return nil
 	}
-	return "", activity.SaveContextUse(o.Home, a.Scope, a.Name, activity.ContextUse{Session: e.Session, Percent: new(min(100, (100*used+window/2)/window)), Model: plain.Line(model, 40)})
+	percent := min(100, (100*used+window/2)/window)
+	return activity.SaveContextUse(h, a.Scope, a.Name, activity.ContextUse{Session: e.Session, Percent: &percent, Model: plain.Line(model, 40)})
 }

@@ -1,5 +1,16 @@
 package delivery
 
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
+	"handoff/internal/platform/fault"
+	"handoff/internal/storage/store"
+)
+
 // splitAddress reads NAME or SCOPE/NAME as written within a scope. An address on another host stays whole,
 // as the name of a box in that scope.
 func splitAddress(address, within string) mail.Box {
@@ -47,7 +58,7 @@ func (r *Request) address(tx store.Q, draft Draft, m *mail.Message) error {
 	}
 	to := splitAddress(draft.To, r.Scope)
 	if to.Scope == "" {
-		return r.NeedScope()
+		return r.RequireScope()
 	}
 	if err := checkBox(to); err != nil {
 		return err

@@ -1,5 +1,17 @@
 package delivery
 
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"handoff/internal/client/clients"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
+	"handoff/internal/storage/store"
+)
+
 // Pending returns the agents that the courier must look after: those with waiting mail, an owed answer or unfinished
 // work on mail, and those that are about to be up or may have text of ours in their input.
 // The keys are folded, so that an agent whose mail spells its name in another case gets no second worker.
@@ -17,7 +29,7 @@ func (s *Service) Pending() ([]team.Key, error) {
 	}
 	var pending []team.Key
 	for _, key := range keys {
-		if key = key.Folded(); key.Name != team.User && !slices.Contains(pending, key) {
+		if key = key.Fold(); key.Name != team.User && !slices.Contains(pending, key) {
 			pending = append(pending, key)
 		}
 	}

@@ -1,5 +1,19 @@
 package delivery
 
+import (
+	"cmp"
+	"path/filepath"
+
+	"handoff/internal/client"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/proc"
+	"handoff/internal/storage/store"
+	"handoff/internal/terminal"
+	"handoff/internal/terminal/terminals"
+)
+
 // rebind ties the agent to the event's process, session and transcript if one of them is new, and returns it as it then is.
 func (s *Service) rebind(a *team.Agent, e client.Event, from Origin) (*team.Agent, error) {
 	if !needsBinding(a, e, from) {

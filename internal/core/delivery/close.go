@@ -1,5 +1,15 @@
 package delivery
 
+import (
+	"context"
+	"fmt"
+
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
+	"handoff/internal/platform/fault"
+	"handoff/internal/storage/store"
+)
+
 // Close marks a message done without an answer, which wakes nobody. Its recipient may, and so may the person.
 func (r *Request) Close(_ context.Context, id string) (*mail.Message, error) {
 	return r.changeMessage(id, func(tx store.Q, m *mail.Message) error {

@@ -44,7 +44,7 @@ func (c Caller) MayRunIn(env proc.Env, dir string, use DirUse) error {
 		return nil
 	}
 	return fault.Refuse("%s is outside the project of your session %s", files.Real(dir), sandbox.Dir).
-			WithHint("run it there, or ask the user to run it")
+		WithHint("run it there, or ask the user to run it")
 }
 
 // sameProject reports whether git, run in dir, would read only the settings of the repository that holds own.

@@ -1,5 +1,18 @@
 package delivery
 
+import (
+	"fmt"
+	"time"
+
+	"handoff/internal/client"
+	"handoff/internal/client/clients"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
+	"handoff/internal/platform/proc"
+	"handoff/internal/storage/store"
+	"handoff/internal/terminal"
+)
+
 // Enrolment puts a session, or a place where one will start, under a name. A successor's is stored as JSON.
 type Enrolment struct {
 	team.Key

@@ -3,7 +3,6 @@ package delivery
 import (
 	"cmp"
 	"context"
-	"os"
 
 	"handoff/internal/client/clients"
 	"handoff/internal/core/team"

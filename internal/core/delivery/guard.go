@@ -1,5 +1,19 @@
 package delivery
 
+import (
+	"context"
+	"errors"
+	"time"
+
+	"handoff/internal/client"
+	"handoff/internal/client/clients"
+	"handoff/internal/core/team"
+	"handoff/internal/platform/proc"
+	"handoff/internal/platform/watch"
+	"handoff/internal/terminal"
+	"handoff/internal/terminal/terminals"
+)
+
 const dialogOpen = "dialog open"
 
 // UnknownScreen is why an agent gets no keys while its screen shows neither its input nor a dialog that we know.

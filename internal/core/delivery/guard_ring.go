@@ -1,5 +1,17 @@
 package delivery
 
+import (
+	"context"
+	"errors"
+	"log"
+	"time"
+
+	"handoff/internal/client"
+	"handoff/internal/core/team"
+	"handoff/internal/platform/screen"
+	"handoff/internal/terminal"
+)
+
 // typeRing types a ring into an idle agent's empty input, or submits an earlier one that stands there alone.
 func (g guard) typeRing(ctx context.Context, line string) error {
 	if g.agent.State == team.Busy {

@@ -1,5 +1,16 @@
 package delivery
 
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"handoff/internal/client"
+	"handoff/internal/platform/watch"
+	"handoff/internal/terminal"
+)
+
 // Why a client's keymap keeps keys from reaching it.
 const (
 	errNoSubmitKey heldError = "its keymap submits a prompt by no key that handoff can press; " +

@@ -1,5 +1,19 @@
 package delivery
 
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log"
+	"slices"
+
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/plain"
+	"handoff/internal/storage/home"
+)
+
 // withheld stands in for the text of an agent's own mail while its client refuses outside messages.
 const withheld = "(This text is held until the user lets mail in.)"
 

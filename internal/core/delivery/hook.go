@@ -1,5 +1,17 @@
 package delivery
 
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"handoff/internal/client"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
+	"handoff/internal/platform/plain"
+	"handoff/internal/storage/store"
+)
+
 // HookHandler has something to tell an agent at a hook, ahead of its mail and in at most room bytes. It runs outside any
 // transaction. At Stopping, its text makes the turn go on.
 type HookHandler func(ctx context.Context, s *Service, a *team.Agent, e client.Event, room int) (string, error)

@@ -1,5 +1,16 @@
 package delivery
 
+import (
+	"slices"
+	"time"
+
+	"handoff/internal/client"
+	"handoff/internal/client/clients"
+	"handoff/internal/core/lineage"
+	"handoff/internal/core/team"
+	"handoff/internal/platform/proc"
+)
+
 // Origin is where a hook runs.
 type Origin struct {
 	Client  client.Client
@@ -49,12 +60,12 @@ func (s *Service) findAgent(e client.Event, from Origin, ancestors func() []proc
 	if !e.Background {
 		processes = ancestors()
 	}
-	var lineage client.Lineage
+	var descent client.Lineage
 	if canBind(e) {
-		if lineage = from.lineage(e); lineage.Side {
+		if descent = from.lineage(e); descent.Side {
 			return nil, nil
 		}
-		if a, err := team.BySession(s.DB, lineage.MovedFrom); a != nil || err != nil {
+		if a, err := team.BySession(s.DB, descent.MovedFrom); a != nil || err != nil {
 			return a, err
 		}
 		if a, err := s.promoteByHook(e, from, processes); a != nil || err != nil {
@@ -79,7 +90,7 @@ func (s *Service) findAgent(e client.Event, from Origin, ancestors func() []proc
 	if !canBind(e) {
 		return nil, nil
 	}
-	return s.formerAgent(e, from, lineage)
+	return s.formerAgent(e, from, descent)
 }
 
 // canBind reports whether a session can become an agent's with this event.
@@ -117,7 +128,7 @@ func isInFront(e client.Event, traits client.Traits) bool {
 }
 
 // formerAgent returns the agent whose name a resumed session gets back, or nil. It never takes a name from a live session.
-func (s *Service) formerAgent(e client.Event, from Origin, lineage client.Lineage) (*team.Agent, error) {
+func (s *Service) formerAgent(e client.Event, from Origin, descent client.Lineage) (*team.Agent, error) {
 	inDaemon := from.Process.TTY == 0
 	former, err := team.ByPastSession(s.DB, e.Session)
 	if err != nil {
@@ -125,7 +136,7 @@ func (s *Service) formerAgent(e client.Event, from Origin, lineage client.Lineag
 	}
 	// In Codex's daemon a conversation goes on as a fork after /cd, and no process of its own tells whose it is.
 	if former == nil && inDaemon && e.Human {
-		if former, err = team.BySession(s.DB, lineage.ForkedFrom); err != nil {
+		if former, err = team.BySession(s.DB, descent.ForkedFrom); err != nil {
 			return nil, err
 		}
 	}
@@ -137,7 +148,7 @@ func (s *Service) formerAgent(e client.Event, from Origin, lineage client.Lineag
 	}
 	// A session that was succeeded does not take the name back when its successor ends.
 	if former.Session.ID != e.Session {
-		if succeeded, err := WasSucceeded(s.DB, e.Session); succeeded || err != nil {
+		if succeeded, err := lineage.WasSucceeded(s.DB, e.Session); succeeded || err != nil {
 			return nil, err
 		}
 	}

@@ -1,5 +1,19 @@
 package delivery
 
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
+	"handoff/internal/platform/fault"
+	"handoff/internal/storage/store"
+)
+
 // Fetching has the same two steps as a hook's hand-over. Inbox holds the mail as sent, and Confirm marks it as read
 // once it is printed. Mail that is never confirmed is queued again.
 
@@ -60,7 +74,7 @@ func (r *Request) checkMayFetch(box mail.Box, options FetchOptions) error {
 		return fault.Refuse("that inbox is on host %s", host).WithHint("see what was sent there with `handoff log`")
 	}
 	if box.Scope == "" {
-		return r.NeedScope()
+		return r.RequireScope()
 	}
 	a, err := team.Get(r.DB, box.Scope, box.Name)
 	if err != nil {

@@ -1,5 +1,15 @@
 package delivery
 
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
+	"handoff/internal/storage/store"
+)
+
 // Show returns a message, whole.
 func (r *Request) Show(_ context.Context, id string) (*mail.Message, error) {
 	m, err := findMessage(r.DB, id)

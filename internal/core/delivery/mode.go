@@ -8,7 +8,6 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
 	"handoff/internal/core/team"
-	"handoff/internal/storage/store"
 	"handoff/internal/terminal/terminals"
 )
 

@@ -1,5 +1,13 @@
 package delivery
 
+import (
+	"fmt"
+
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
+	"handoff/internal/storage/store"
+)
+
 // QueueNotice queues a notice from handoff itself, unless the box is too full to take it.
 // about is the message that it concerns, if any. A notice for the sender of a dropped file goes to the person.
 func QueueNotice(tx store.Q, to mail.Box, about *mail.Message, text string) error {

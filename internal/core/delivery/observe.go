@@ -1,5 +1,17 @@
 package delivery
 
+import (
+	"context"
+	"fmt"
+
+	"handoff/internal/client"
+	"handoff/internal/client/clients"
+	"handoff/internal/core/team"
+	"handoff/internal/platform/screen"
+	"handoff/internal/platform/watch"
+	"handoff/internal/storage/store"
+)
+
 // look asks the client what it is doing. With mayReadScreen, it also reads the screen where that can tell more.
 func (s *Service) look(ctx context.Context, a *team.Agent, mayReadScreen bool) observation {
 	now := s.Now()

@@ -1,5 +1,20 @@
 package delivery
 
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"handoff/internal/client"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
+	"handoff/internal/platform/screen"
+	"handoff/internal/platform/watch"
+	"handoff/internal/storage/store"
+	"handoff/internal/terminal"
+)
+
 // Why a client without hooks gets no paste.
 const (
 	errNotReady heldError = "its screen shows no empty prompt"

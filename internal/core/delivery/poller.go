@@ -1,5 +1,14 @@
 package delivery
 
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"handoff/internal/core/team"
+)
+
 // Poller finds the changes of state that fire no hook, such as Esc, a crash or Codex's usage limit.
 // A look can cost a process, so agents take turns.
 type Poller struct{ looked map[team.Key]time.Time }

@@ -1,5 +1,21 @@
 package delivery
 
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"time"
+
+	"handoff/internal/client/clients"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
+	"handoff/internal/platform/watch"
+	"handoff/internal/storage/store"
+)
+
 // Mail is queued again only after readTranscript has run in the same transaction. A record that had reached the disk
 // and was not read would make its mail arrive twice.
 

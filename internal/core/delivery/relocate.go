@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"handoff/internal/core/lineage"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
@@ -50,8 +51,8 @@ func (s *Service) Relocate(ctx context.Context, scope team.Scope, root string) e
 type move struct {
 	from     team.Scope
 	root     string
-	worktree git.Worktree // zero for a project without git
-	lanes []git.MovedWorktree // those whose links are broken
+	worktree git.Worktree        // zero for a project without git
+	lanes    []git.MovedWorktree // those whose links are broken
 }
 
 func newMove(from team.Scope, root string, agents []*team.Agent) move {
@@ -125,8 +126,11 @@ func (m move) record(tx store.Q) (err error) {
 		if err := m.recordAgents(tx, scope.Name); err != nil {
 			return fmt.Errorf("move the agents of scope %s: %w", scope.Name, err)
 		}
-		if err := m.recordWork(tx, scope.Name); err != nil {
-			return fmt.Errorf("move the hand-backs and documents of scope %s: %w", scope.Name, err)
+		if err := m.recordRounds(tx, scope.Name); err != nil {
+			return fmt.Errorf("move the hand-backs of scope %s: %w", scope.Name, err)
+		}
+		if err := m.recordDocuments(tx, scope.Name); err != nil {
+			return fmt.Errorf("move the documents of scope %s: %w", scope.Name, err)
 		}
 	}
 	return nil
@@ -153,21 +157,29 @@ func (m move) recordAgents(tx store.Q, scope string) error {
 	return nil
 }
 
-// recordWork keeps open hand-backs fit for a verdict, and documents fit for a launch.
-func (m move) recordWork(tx store.Q, scope string) error {
-	dirs, err := store.All(tx, store.Column[string],
-		"SELECT dir FROM rounds WHERE scope = ?1 UNION SELECT coalesce(data ->> 'dir', '') FROM documents WHERE scope = ?1", scope)
+// recordRounds keeps open hand-backs fit for a verdict. The table is that of work/review, which core cannot import.
+func (m move) recordRounds(tx store.Q, scope string) error {
+	dirs, err := store.All(tx, store.Column[string], "SELECT DISTINCT dir FROM rounds WHERE scope = ? ORDER BY dir", scope)
 	if err != nil {
 		return err
 	}
 	for _, dir := range dirs {
-		for _, statement := range []string{
-			"UPDATE rounds SET dir = ?3 WHERE scope = ?1 AND dir = ?2",
-			"UPDATE documents SET data = json_set(data, '$.dir', ?3) WHERE scope = ?1 AND data ->> 'dir' = ?2",
-		} {
-			if _, err := tx.Exec(statement, scope, dir, m.path(dir)); err != nil {
-				return err
-			}
+		if _, err := tx.Exec("UPDATE rounds SET dir = ? WHERE scope = ? AND dir = ?", m.path(dir), scope, dir); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// recordDocuments keeps documents fit for a launch.
+func (m move) recordDocuments(tx store.Q, scope string) error {
+	dirs, err := lineage.Dirs(tx, scope)
+	if err != nil {
+		return err
+	}
+	for _, dir := range dirs {
+		if err := lineage.MoveDir(tx, scope, dir, m.path(dir)); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"handoff/internal/core/team"
 	"handoff/internal/platform/files"

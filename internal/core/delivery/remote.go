@@ -1,5 +1,20 @@
 package delivery
 
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"handoff/internal/core/lane"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/plain"
+	"handoff/internal/storage/store"
+)
+
 // Mail to another host is kept in its sender's scope, with the whole address as its recipient. Its state is that of its last receipt.
 
 // RemoteAddress writes how a box on another host is addressed from within a scope.
@@ -34,7 +49,7 @@ func (r *Request) addressRemote(tx store.Q, draft Draft, m *mail.Message) error 
 		draft.To, _, _ = strings.Cut(draft.To, "@")
 		return r.address(tx, draft, m)
 	}
-	if err := r.NeedScope(); err != nil {
+	if err := r.RequireScope(); err != nil {
 		return err
 	}
 	if err := checkBox(to); err != nil {

@@ -1,5 +1,16 @@
 package delivery
 
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
+	"handoff/internal/platform/fault"
+	"handoff/internal/storage/store"
+)
+
 // Arrival is a message from another host. Only Host is proved; all else is that host's word.
 type Arrival struct {
 	Host     string

@@ -1,5 +1,15 @@
 package delivery
 
+import (
+	"context"
+	"errors"
+	"log"
+	"time"
+
+	"handoff/internal/client"
+	"handoff/internal/core/team"
+)
+
 const errOnlyKeys heldError = "only keys can reach it now, and a side chat is open in its pane"
 
 // shouldRing reports whether a ring is due, and neither the switches nor the client's settings speak against it.

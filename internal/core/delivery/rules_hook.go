@@ -1,5 +1,16 @@
 package delivery
 
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"handoff/internal/client"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
+)
+
 // These rules say what a hook does to an agent, and what it answers. followHook applies them in this order.
 
 // maxStops is how often in a row mail may continue a turn. Claude Code records a ninth, but makes no request for it.

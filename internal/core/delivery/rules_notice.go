@@ -1,5 +1,14 @@
 package delivery
 
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
+)
+
 // These rules say who is told that their request has no answer, and why.
 
 // What a request's sender has been told. These words are stored, and a sender hears each reason once in a row.

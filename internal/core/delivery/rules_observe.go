@@ -1,5 +1,13 @@
 package delivery
 
+import (
+	"time"
+
+	"handoff/internal/client"
+	"handoff/internal/core/team"
+	"handoff/internal/platform/proc"
+)
+
 // These rules say what a look at an agent means. Hooks alone are not enough, since they miss Esc, crashes and some errors.
 
 // observation is what the process, the client and the screen showed of an agent.

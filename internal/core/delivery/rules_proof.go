@@ -1,5 +1,15 @@
 package delivery
 
+import (
+	"strings"
+	"time"
+	"unicode"
+
+	"handoff/internal/client"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
+)
+
 // These rules say what a transcript proves, and when mail without a proof is given up.
 
 // needsTranscript reports whether new records could change anything: mail awaits them, or a turn or a usage limit may end.

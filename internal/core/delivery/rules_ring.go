@@ -1,5 +1,15 @@
 package delivery
 
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"handoff/internal/client"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
+)
+
 // These rules say when the courier rings an agent, by which method, and when it looks again.
 
 // maxVainRings is the number of rings without a result after which the person is told that something is wrong.

@@ -1,5 +1,12 @@
 package delivery
 
+import (
+	"math"
+	"time"
+
+	"handoff/internal/core/team"
+)
+
 const (
 	// settleTime is how long an agent must be idle before its transcript is taken to be complete.
 	settleTime = 2 * time.Second

@@ -1,5 +1,14 @@
 package delivery
 
+import (
+	"slices"
+	"time"
+
+	"handoff/internal/client"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
+)
+
 // These rules move an agent through its start-up, its turns and its end. Hooks, transcripts and observations all use them.
 
 // newStartup returns what a newly enrolled session has yet to do.

@@ -1,5 +1,16 @@
 package delivery
 
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"handoff/internal/core/lane"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
+	"handoff/internal/storage/store"
+)
+
 // Agents that write to each other to no effect use up the person's money. Two limits halt such a team.
 
 // continueChain makes m follow from the mail that its sender was last given. A chain that has run too long with no

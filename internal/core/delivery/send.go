@@ -1,5 +1,17 @@
 package delivery
 
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
+	"handoff/internal/platform/fault"
+	"handoff/internal/storage/store"
+)
+
 // Draft is a message to be sent. With ReplyTo it goes to that message's sender.
 type Draft struct {
 	To, ReplyTo string

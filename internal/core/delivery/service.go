@@ -1,5 +1,19 @@
 package delivery
 
+import (
+	"errors"
+	"time"
+
+	"handoff/internal/client/clients"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/plain"
+	"handoff/internal/storage/config"
+	"handoff/internal/storage/home"
+	"handoff/internal/storage/store"
+)
+
 // Service is one home and its open store.
 type Service struct {
 	Home home.Home

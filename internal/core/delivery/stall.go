@@ -2,7 +2,6 @@ package delivery
 
 import (
 	"cmp"
-	"time"
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"

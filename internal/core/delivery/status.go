@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"handoff/internal/core/activity"
@@ -10,6 +11,7 @@ import (
 	"handoff/internal/core/team"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/plain"
+	"handoff/internal/storage/store"
 )
 
 // Status is a scope's team, or with no scope every team. Its JSON is a promise: fields are only ever added.

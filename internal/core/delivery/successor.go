@@ -1,5 +1,19 @@
 package delivery
 
+import (
+	"cmp"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"handoff/internal/client"
+	"handoff/internal/core/lineage"
+	"handoff/internal/core/team"
+	"handoff/internal/platform/proc"
+	"handoff/internal/storage/store"
+)
+
 // Successor is a client that was launched to take over a name. Until its first hook the name stays with its holder,
 // so a launch that fails changes nothing. This file has all SQL for their table, whose stored name is heirs.
 type Successor struct {
@@ -39,24 +53,6 @@ func CancelSuccessor(q store.Q, key team.Key) error {
 	return err
 }
 
-// RecordSuccession records that a session goes on from a document, unless it already does from one.
-func RecordSuccession(q store.Q, session, clientName, document string) error {
-	_, err := q.Exec("INSERT OR IGNORE INTO successors (session, document, client, given) VALUES (?, ?, ?, 0)", session, document, clientName)
-	return err
-}
-
-// WasSucceeded reports whether another session has gone on from a document of this one, and this one has not since
-// taken work over itself. The links of an imported chain do not count, since nobody saw those sessions being replaced.
-func WasSucceeded(q store.Q, session string) (bool, error) {
-	found, err := store.First(q, store.Column[bool], `SELECT 1 FROM documents JOIN successors ON document = id
-		WHERE author = ?1 AND session != ?1 AND data ->> 'path' != ''
-		AND successors.rowid > coalesce((SELECT rowid FROM successors WHERE session = ?1), 0)`, session)
-	if err != nil {
-		return false, fmt.Errorf("look for a successor of session %s: %w", session, err)
-	}
-	return found, nil
-}
-
 // promoteByHook gives the name, and with it the mail, to the successor whose first hook this is. It returns nil for any other session.
 func (s *Service) promoteByHook(e client.Event, from Origin, processes []proc.Info) (*team.Agent, error) {
 	// A store that no command has migrated yet has no such table, and so no successor.
@@ -91,7 +87,7 @@ func (s *Service) PromoteSuccessor(next *Successor, session string) (*team.Agent
 		if err := CancelSuccessor(tx, next.Key); err != nil {
 			return err
 		}
-		return RecordSuccession(tx, cmp.Or(session, next.Document), next.Client, next.Document)
+		return lineage.AddSuccessor(tx, lineage.Successor{Session: cmp.Or(session, next.Document), Client: next.Client, Document: next.Document})
 	})
 	return a, err
 }

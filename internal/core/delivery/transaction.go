@@ -1,5 +1,15 @@
 package delivery
 
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
+	"handoff/internal/storage/store"
+)
+
 // agentTx is one agent and its mailbox inside a write transaction. Its methods load what a rule needs, apply the rule,
 // and write what it decided. The caller saves the agent.
 type agentTx struct {

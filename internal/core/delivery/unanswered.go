@@ -1,5 +1,17 @@
 package delivery
 
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"handoff/internal/client/skills"
+	"handoff/internal/core/lane"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
+	"handoff/internal/storage/store"
+)
+
 // notifyUnanswered tells those who are owed an answer that the agent has stopped, hit its limit or exited without giving one.
 func (s *Service) notifyUnanswered(tx store.Q, a *team.Agent) error {
 	owed, err := Box(a).Owed(tx)

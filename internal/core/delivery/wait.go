@@ -1,5 +1,20 @@
 package delivery
 
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"handoff/internal/client/clients"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/watch"
+	"handoff/internal/storage/store"
+)
+
 // DefaultWait ends before the two minutes after which clients kill a shell command.
 const DefaultWait = 100 * time.Second
 
