@@ -68,7 +68,7 @@ type agentState struct {
 	owesAnswer   bool // it is looked up only under a usage limit
 }
 
-// refresh looks at an agent, and then draws in one transaction all conclusions from that and from the time that has passed.
+// refresh looks at an agent, and commits what follows from that.
 func (s *Service) refresh(ctx context.Context, key team.Key) (agentState, error) {
 	a, err := team.Get(s.DB, key.Scope, key.Name)
 	if err != nil || a == nil {
@@ -78,8 +78,14 @@ func (s *Service) refresh(ctx context.Context, key team.Key) (agentState, error)
 	if err != nil {
 		return agentState{}, fmt.Errorf("count the mail of %s: %w", a.Name, err)
 	}
-	seen := s.look(ctx, a, shouldReadScreen(a, count, s.StopReason(a.Scope) != ""))
+	stopped := s.StopReason(a.Scope) != ""
+	return s.commitLook(key, s.look(ctx, a, shouldReadScreen(a, count, stopped)))
+}
+
+// commitLook is the courier's transaction: it draws all conclusions from an observation and from the time that has passed.
+func (s *Service) commitLook(key team.Key, seen observation) (agentState, error) {
 	state := agentState{selfReported: seen.selfReported}
+	var err error
 	state.agent, err = s.Update(key, func(tx store.Q, a *team.Agent) (err error) {
 		if err := s.settle(tx, a, seen); err != nil {
 			return err

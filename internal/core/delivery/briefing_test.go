@@ -8,18 +8,20 @@ import (
 	"handoff/internal/brief/tokens"
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
+	"handoff/internal/rig/fixture"
 	"handoff/internal/storage/home"
 	"handoff/internal/storage/store"
 )
 
 func TestABriefingStaysShortInALargeTeam(t *testing.T) {
-	o, err := Open(home.Home{Dir: t.TempDir(), Drop: t.TempDir()})
+	fixture.Slow(t)
+	s, err := Open(home.Home{Dir: t.TempDir(), Drop: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer o.DB.Close()
+	defer s.DB.Close()
 	var a *team.Agent
-	err = o.DB.Write(func(tx store.Q) error {
+	err = s.DB.Write(func(tx store.Q) error {
 		for i := range 100 {
 			a = &team.Agent{Scope: "the-shop-and-its-admin-pages", Name: fmt.Sprint("w", i), Client: "codex"}
 			if err := team.Save(tx, a); err != nil {

@@ -130,13 +130,7 @@ func (r *Request) fetchOwn(ctx context.Context, box mail.Box, options FetchOptio
 	r.awaitProofOrLoss(ctx, r.Agent.Key())
 	var result FetchResult
 	_, err := r.Update(r.Agent.Key(), func(tx store.Q, a *team.Agent) error {
-		t := r.within(tx, a)
-		if err := t.readTranscript(); err != nil {
-			return err
-		}
-		// The model runs and has not got the unproved hand-over. This fetch brings that mail, so it counts as no failure.
-		a.Handover.Ran = false
-		if err := t.requeueHandover(); err != nil {
+		if err := r.within(tx, a).requeueForFetch(); err != nil {
 			return err
 		}
 		queued, err := r.queuedMail(tx, box)

@@ -133,6 +133,16 @@ func (t agentTx) requeueUnanswered() error {
 	return t.requeueHandover()
 }
 
+// requeueForFetch gives up the unproved hand-over of an agent whose model runs and asks for its mail.
+// The fetch brings that mail, so the loss counts as no failure.
+func (t agentTx) requeueForFetch() error {
+	if err := t.readTranscript(); err != nil {
+		return err
+	}
+	t.agent.Handover.Ran = false
+	return t.requeueHandover()
+}
+
 // requeueOverdue queues again the mail whose proof or receipt can no longer come.
 func (t agentTx) requeueOverdue() error {
 	a, now := t.agent, t.now()

@@ -1,7 +1,6 @@
 package delivery
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/proc"
+	"handoff/internal/rig/fixture"
 	"handoff/internal/storage/home"
 	"handoff/internal/storage/store"
 )
@@ -26,13 +26,13 @@ type bench struct {
 }
 
 func newBench(t *testing.T, clientName string) bench {
-	dir := t.TempDir()
-	t.Setenv("HOME", dir)
-	o, err := Open(home.Home{Dir: t.TempDir(), Drop: t.TempDir()})
-	b := bench{o, t, team.Key{Scope: "shop", Name: "impl"}}
+	fixture.Slow(t)
+	dir := fixture.Home(t)
+	s, err := Open(home.Home{Dir: t.TempDir(), Drop: t.TempDir()})
+	b := bench{s, t, team.Key{Scope: "shop", Name: "impl"}}
 	b.must(err)
-	t.Cleanup(func() { _ = o.DB.Close() })
-	b.must(team.Save(o.DB, &team.Agent{Scope: "shop", Name: "impl", Client: clientName, Hooked: true, State: team.Idle,
+	t.Cleanup(func() { _ = s.DB.Close() })
+	b.must(team.Save(s.DB, &team.Agent{Scope: "shop", Name: "impl", Client: clientName, Hooked: true, State: team.Idle,
 		Session: client.Session{ID: "one", Transcript: filepath.Join(dir, "one.jsonl"), Dir: dir, Env: proc.Env{"HOME=" + dir}}}))
 	return b
 }
@@ -52,10 +52,24 @@ func (b bench) change(change func(a *team.Agent)) *team.Agent {
 
 func (b bench) agent() *team.Agent { return b.change(func(*team.Agent) {}) }
 
+func (b bench) asPerson() *Request {
+	return &Request{Service: b.Service, Caller: Caller{Kind: KindPerson}, Scope: "shop"}
+}
+
+func (b bench) asAgent() *Request {
+	return &Request{Service: b.Service, Caller: AgentCaller(b.agent()), Scope: "shop"}
+}
+
 func (b bench) send(body string) *mail.Message {
-	m, err := (&Request{Service: b.Service, Caller: Caller{Kind: KindPerson}, Scope: "shop"}).Send(b.t.Context(), Draft{To: "impl", Body: body})
+	m, err := b.asPerson().Send(b.t.Context(), Draft{To: "impl", Body: body})
 	b.must(err)
 	return m
+}
+
+func (b bench) stateOf(m *mail.Message) mail.State {
+	stored, err := mail.Get(b.DB, m.ID)
+	b.must(err)
+	return stored.State
 }
 
 func (b bench) hook(e client.Event) string {
@@ -67,18 +81,14 @@ func (b bench) hook(e client.Event) string {
 }
 
 func (b bench) record(text string) {
-	data, err := json.Marshal(standin.Line{Type: "context", Text: text})
-	b.must(err)
-	b.must(os.WriteFile(b.agent().Session.Transcript, append(data, '\n'), 0o600))
+	appendLines(b.t, b.agent().Session.Transcript, standin.Line{Type: "context", Text: text})
 }
 
 // stateAfterAdvance returns a message's state after the courier has looked at the agent.
 func (b bench) stateAfterAdvance(m *mail.Message) mail.State {
 	_, err := b.Advance(b.t.Context(), b.key)
 	b.must(err)
-	m, err = mail.Get(b.DB, m.ID)
-	b.must(err)
-	return m.State
+	return b.stateOf(m)
 }
 
 func TestARecordThatComesAfterTheNextHooksIsNoLoss(t *testing.T) {

@@ -3,15 +3,18 @@ package mail
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
+	"handoff/internal/rig/fixture"
 	"handoff/internal/storage/home"
 	"handoff/internal/storage/store"
 )
 
 func open(t *testing.T) *store.DB {
+	fixture.Slow(t)
 	db, err := store.Open(home.Home{Dir: t.TempDir(), Drop: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
@@ -41,7 +44,8 @@ func TestAnyMailIsPackedWithinTheLimitOnceAndInOrder(t *testing.T) {
 				t.Fatalf("%d frame lines for %d messages", frames, len(p.Messages))
 			}
 			for i, m := range p.Messages {
-				if m != waiting[i] || !strings.Contains(p.Text, "\n"+m.Body+"\n") && !strings.Contains(p.Text, "handoff show "+m.ID+" --body") {
+				available := strings.Contains(p.Text, "\n"+m.Body+"\n") || strings.Contains(p.Text, "handoff show "+m.ID+" --body")
+				if m != waiting[i] || !available {
 					t.Fatalf("message %d is out of turn, or neither whole nor to be had whole", m.Seq)
 				}
 			}
@@ -104,5 +108,61 @@ func TestOnlyTheUsersOwnMailHasTheirAuthority(t *testing.T) {
 		if strings.Contains(got, denial) != test.denied || strings.Contains(got, "the user's own") != test.mixed {
 			t.Errorf("%s: %s", name, got)
 		}
+	}
+}
+
+func pack(t *testing.T, room int, messages ...*Message) Batch {
+	batch, err := PackWith(func(*Message) error { return nil }, messages, room)
+	fixture.Must(t, err)
+	return batch
+}
+
+func TestALongMessageIsCutOnlyWhenItComesFirst(t *testing.T) {
+	short, long := &Message{ID: "short", Body: "hello"}, &Message{ID: "long", Body: strings.Repeat("漢", 1000)}
+	if batch := pack(t, 1000, short, long, short); len(batch.Messages) != 1 || strings.Contains(batch.Text, "漢") {
+		t.Errorf("behind another it gave %d messages: %s", len(batch.Messages), batch.Text)
+	}
+	batch := pack(t, 1000, long, short)
+	if len(batch.Messages) != 1 || len(batch.Text) > 1000 || !utf8.ValidString(batch.Text) || !strings.Contains(batch.Text, "show long --body") {
+		t.Errorf("in front it gave %d messages: %s", len(batch.Messages), batch.Text)
+	}
+}
+
+func TestTheFrameNamesTheCommandThatAnswersAMessage(t *testing.T) {
+	for _, test := range []struct {
+		message Message
+		want    string
+	}{
+		{Message{Type: TypeNote}, "Only if it needs an answer"},
+		{Message{Type: TypeQuestion, Owed: true, From: "lead"}, "lead is waiting"},
+		{Message{Type: TypeTask, Owed: true, From: "lead", To: "impl"}, "If audit is to review"},
+		{Message{Type: TypeTask, Owed: true, From: "audit", To: "impl"}, "When it is done: handoff handback"},
+		{Message{Type: TypeChanges, Owed: true}, "When it is done: handoff handback"},
+		{Message{Type: TypeApproval}, "Only if it needs an answer"},
+		{Message{Type: TypeHandback, Owed: true}, "handoff verdict"},
+	} {
+		if got := test.message.howToAnswer(); !strings.Contains(got, test.want) {
+			t.Errorf("%s from %q: %s", test.message.Type, test.message.From, got)
+		}
+	}
+}
+
+func TestAPasteHasNoControlCharacterAndNoLineThatAClientWouldRun(t *testing.T) {
+	batch := pack(t, MaxHandover, &Message{Body: "first\x1b[201~\n  /exit\n!rm\tall"})
+	text := batch.PasteText("You are\nimpl.", false)
+	lines := strings.Split(text, "\n")
+	if len(lines) != 5 || slices.ContainsFunc(lines, looksLikeCommand) || strings.ContainsAny(text, "\x1b\t") {
+		t.Errorf("the paste is %q", text)
+	}
+	if oneLine := batch.PasteText("", true); strings.Contains(oneLine, "\n") || !strings.HasSuffix(oneLine, "["+batch.Mark+"]") {
+		t.Errorf("as one line it is %q", oneLine)
+	}
+}
+
+func TestThePersonIsShownFourMessagesAndNotTheMark(t *testing.T) {
+	batch := pack(t, MaxHandover, slices.Repeat([]*Message{{Type: TypeNote, From: "lead", Body: "two\nlines"}}, 6)...)
+	notice := batch.Notice()
+	if strings.Count(notice, "\n") != 4 || !strings.Contains(notice, "and 2 more") || strings.Contains(notice, batch.Mark) {
+		t.Errorf("the notice is %q", notice)
 	}
 }
