@@ -6,6 +6,8 @@ import (
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/task"
+	"handoff/internal/work/taskagent"
+	"handoff/internal/work/tasklane"
 )
 
 func schedulerRows() []Row { return []Row{ObserveTasks, TakeStep} }
@@ -16,11 +18,32 @@ var ObserveTasks = Op[task.View, task.Facts]{Name: "observe tasks", Who: Courier
 // TakeStep takes a step that the scheduler has recorded. A step that was taken already gives the same outcome again.
 var TakeStep = Op[task.Job, task.Outcome]{Name: "take step", Who: Courier, Needs: NeedsTeam, Do: takeStep}
 
-func observeTasks(_ context.Context, r *delivery.Request, _ task.View) (task.Facts, error) {
-	facts := task.Facts{Stopped: r.StopReason(r.Scope)}
+func observeTasks(ctx context.Context, r *delivery.Request, view task.View) (task.Facts, error) {
+	sessions, err := taskagent.Observe(ctx, r, view)
+	if err != nil {
+		return task.Facts{}, err
+	}
+	facts := task.Facts{Sessions: sessions, Stopped: r.StopReason(r.Scope)}
 	return facts, nil
 }
 
-func takeStep(_ context.Context, _ *delivery.Request, job task.Job) (task.Outcome, error) {
+func takeStep(ctx context.Context, r *delivery.Request, job task.Job) (task.Outcome, error) {
+	switch job.Step.Kind {
+	case task.StepMakeLane:
+		return tasklane.Make(ctx, r, job)
+	case task.StepLaunch:
+		return taskagent.Launch(ctx, r, job)
+	case task.StepTell:
+		return taskagent.Tell(ctx, r, job)
+	case task.StepCheck:
+		return tasklane.Check(ctx, r, job)
+	case task.StepLand:
+		return tasklane.Land(ctx, r, job)
+	case task.StepCleanUp:
+		if err := taskagent.End(ctx, r, &job.Task); err != nil {
+			return task.Outcome{}, err
+		}
+		return tasklane.Close(ctx, r, job)
+	}
 	return task.Outcome{}, fmt.Errorf("this version knows no step %q", job.Step.Kind)
 }
