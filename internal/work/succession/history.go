@@ -70,7 +70,8 @@ func (h *history) addPrompt(e transcript.Entry) {
 	if h.firstPrompt == "" {
 		h.firstPrompt = transcript.Head(e.Text)
 	}
-	if e.Speaker != transcript.Person {
+	// A Starting Prompt that was pasted below the person's own words is not theirs either.
+	if e.Speaker != transcript.Person || documentIn(e.Text) != "" {
 		h.kept.Add(recap.Message{Kind: recap.Handover, Text: e.Text})
 		return
 	}

@@ -36,7 +36,7 @@ type sources struct {
 }
 
 // searchHint tells the successor how to find what its document lacks.
-const searchHint = "This document is a selection. `handoff search WORDS` finds the rest in transcripts, mail, decisions and documents."
+const searchHint = "`handoff search WORDS` finds it, in the transcripts, mail, decisions and earlier documents."
 
 // note returns one part of the session's notes, cleared of secrets.
 func (s *sources) note(part brief.Part) string { return s.text(s.notes.Text[part]) }
@@ -61,7 +61,8 @@ func (s *sources) passages(number int) []brief.Passage {
 		{Title: "The user adds", Text: instructions, Intent: true},
 		{Title: "Rules that the user gave earlier, oldest first", Text: bullets(s.rules), Intent: true},
 		s.failure(),
-		{Title: "References", Lead: searchHint, Text: list(s.references, brief.Code), Limit: 600},
+		{Title: "References", Text: list(s.references, brief.Code), Limit: 600},
+		{Title: "What this document leaves out", Text: searchHint, Intent: true},
 
 		{Part: brief.TaskState, Title: "Progress", Text: s.note(brief.TaskState), Intent: true},
 		{Part: brief.TaskState, Title: "The transcript was not understood", Text: s.unknownFormat(), Intent: true},

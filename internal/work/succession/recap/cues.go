@@ -21,7 +21,7 @@ var (
 		"| never ", "| always ", "| don't ", "| dont ", "| do not ", "| avoid ", "| only use ", "| use only ", "| no more ",
 		"| stop using ", "| stop doing ", "| stop adding ", "| stop asking ", "| remember to ", "| remember that ",
 		" must not ", " mustn't ", " must never ", " must always ", " should never ", " should always ", " we never ",
-		" we always ", " from now on ", " going forward ", " in future ", " in the future ", " i prefer ", " i don't want ", " i do not want ",
+		" we always ", " from now on ", " going forward ", " i prefer ", " i don't want ", " i do not want ",
 		" not allowed ", " under no ", " rule |", " niemals ", " nunca ", " jamais ", " никогда ", "不要", "不准", "禁止", "必须", "永远", "必ず", "ないで",
 	}
 	preferenceCues = []string{

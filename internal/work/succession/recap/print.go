@@ -148,6 +148,8 @@ func joinIf(sentences []*sentence, isShown func(*sentence) bool) string {
 		switch {
 		case previous == nil:
 			text = words
+		case s.item != previous.item && s.depth > 1:
+			text += newLine + "  • " + words
 		case s.item != previous.item && s.item > 0:
 			text += newLine + "• " + words
 		case s.item != previous.item, s.isHeading:

@@ -44,6 +44,7 @@ func Rank(dialogue []Message, options Options) *Recap {
 			r.sentences = append(r.sentences, sentencesOf(i, m)...)
 		}
 	}
+	linkAnswers(dialogue, r.sentences)
 	weigh(dialogue, r.sentences)
 	c := &chooser{Recap: r, told: map[string]int{}, turnsWith: turnsWith(dialogue, r.sentences), said: map[string]bool{}}
 	for _, text := range options.Shown {
@@ -55,6 +56,18 @@ func Rank(dialogue []Message, options Options) *Recap {
 	c.takeEnding(options.Tokens / 3)
 	c.takeBest(options.Tokens * 3 / 2) // The cost of a sentence is only an estimate.
 	return r
+}
+
+// linkAnswers makes the agent's closing question the lead of a request that leans on it, so that the two are shown together.
+func linkAnswers(dialogue []Message, sentences []*sentence) {
+	const longestQuestion = 160
+	for i := 1; i < len(sentences); i++ {
+		question, answer := sentences[i-1], sentences[i]
+		isExchange := question.message == answer.message-1 && isReply(dialogue[question.message]) && dialogue[answer.message].Kind == Prompt
+		if isExchange && isQuestion(question.text) && len(question.text) <= longestQuestion && LeansOnReply(dialogue[answer.message].Text) {
+			answer.lead = question
+		}
+	}
 }
 
 // The weights of sentences. They are relative, and 1 is the weight of what the agent has just said.

@@ -24,7 +24,8 @@ type sentence struct {
 	section                    string // It is the heading above it.
 	isHeading, isCode, isProse bool
 	// item numbers the list item or table row that it belongs to, from 1. It is 0 in ordinary prose.
-	item int
+	item  int
+	depth int // It counts the lists around it.
 
 	weight float64
 	rank   int // The best sentence has rank 1, and one that is never shown has 0.
@@ -49,6 +50,7 @@ type splitter struct {
 	// items counts the list items and table rows so far, and inItem says that the current block belongs to the last of them.
 	items  int
 	inItem bool
+	depth  int
 	// leads holds, for each depth of list, the sentence that introduces what is nested in it. Depth 0 is outside any list.
 	leads []*sentence
 }
@@ -73,7 +75,7 @@ func sentencesOf(index int, m Message) []*sentence {
 func (sp *splitter) add(text string, lead *sentence) *sentence {
 	s := &sentence{text: Shorten(strings.Join(strings.Fields(text), " "), longestSentence), lead: lead}
 	if sp.inItem {
-		s.item = sp.items
+		s.item, s.depth = sp.items, sp.depth
 	}
 	if sp.heading != nil {
 		s.section = sp.heading.text
@@ -112,7 +114,7 @@ func (sp *splitter) setLead(depth int, s *sentence) {
 }
 
 func (sp *splitter) addBlock(block markdown.Block) {
-	sp.inItem = block.ListDepth > 0
+	sp.inItem, sp.depth = block.ListDepth > 0, block.ListDepth
 	if block.StartsItem {
 		sp.items++
 	}
