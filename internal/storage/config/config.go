@@ -26,7 +26,8 @@ type Config struct {
 	Visibility
 	Panes
 
-	Tmux Tmux `json:"tmux"`
+	Tmux  Tmux  `json:"tmux"`
+	Tasks Tasks `json:"tasks"`
 
 	// IntegrationBranch is where finished work lands; empty means origin/HEAD, main or master.
 	IntegrationBranch string `json:"integration_branch" untrusted:"any"`
@@ -38,7 +39,7 @@ type Config struct {
 // Defaults returns the settings that hold with no file.
 func Defaults() *Config {
 	return &Config{Team: defaultTeam(), Briefs: defaultBriefs(), Lanes: defaultLanes(), Review: defaultReview(),
-		Succession: defaultSuccession(), Visibility: defaultSight(), Panes: defaultPanes(), Tmux: defaultTmux()}
+		Succession: defaultSuccession(), Visibility: defaultSight(), Panes: defaultPanes(), Tmux: defaultTmux(), Tasks: defaultTasks()}
 }
 
 // Load reads the user's settings and, unless root is empty, those of the project at root.

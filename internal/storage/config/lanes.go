@@ -6,6 +6,8 @@ type Lanes struct {
 	Gate string `json:"gate" untrusted:"command"`
 	// LaneSetup is the shell command that makes a new worktree usable, such as "npm ci".
 	LaneSetup string `json:"lane_setup" untrusted:"command"`
+	// LaneTeardown is the shell command that undoes LaneSetup before a lane is closed, such as "docker compose down".
+	LaneTeardown string `json:"lane_teardown" untrusted:"command"`
 	// GateTimeoutSeconds is how long the gate or the set-up command may run before it is ended. Zero is no limit.
 	GateTimeoutSeconds int `json:"gate_timeout_seconds" untrusted:"lower"`
 	// MergeNeedsApproval makes merge ask for a reviewer's approval of the lane exactly as it is.

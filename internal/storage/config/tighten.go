@@ -14,6 +14,8 @@ const (
 	anyValue        = "any"     // It guards nothing.
 	onlyOn          = "on"      // It may be switched on.
 	onlyLower       = "lower"   // It is a limit, of which 0 is none, and may be lowered.
+	onlyCheaper     = "cheaper" // It is a budget, and may be lowered.
+	onlyMore        = "more"    // It is a list of guards, and may grow.
 	checkedAtUse    = "command" // It is taken unless it is blank, and MayRun then refuses it by name.
 	checkedAtLaunch = "launch"  // It is taken even if blank, since every launch asks MayRun.
 )
@@ -74,11 +76,40 @@ func (t *tightener) allows(rule string, current reflect.Value, value any) bool {
 		limit, _ := value.(float64)
 		lower := current.Int() == 0 || limit <= float64(current.Int())
 		return limit > 0 && lower
+	case onlyCheaper:
+		var wanted Budget
+		return decode(value, &wanted) && isCheaper(wanted, Budget(current.String()))
+	case onlyMore:
+		var wanted List
+		guards, _ := current.Interface().(List)
+		return decode(value, &wanted) && keepsAll(wanted, guards)
 	case checkedAtUse:
 		command, _ := value.(string)
 		return !t.inLane && strings.TrimSpace(command) != ""
 	}
 	return false
+}
+
+// decode reports whether a value from a file could be read as a setting's type.
+func decode(value, into any) bool {
+	data, err := json.Marshal(value)
+	return err == nil && json.Unmarshal(data, into) == nil
+}
+
+func isCheaper(wanted, current Budget) bool {
+	limit, err := current.Amount()
+	if err != nil {
+		return false
+	}
+	amount, err := wanted.Amount()
+	return err == nil && amount.isWithin(limit)
+}
+
+// keepsAll reports whether a list of patterns has all the guards, and takes none of them back with a "!".
+func keepsAll(wanted, guards List) bool {
+	isMissing := func(guard string) bool { return !slices.Contains(wanted, guard) }
+	negates := func(pattern string) bool { return strings.Contains(pattern, "!") }
+	return !slices.ContainsFunc(guards, isMissing) && !slices.ContainsFunc(wanted, negates)
 }
 
 func sameValue(current reflect.Value, value any) bool {

@@ -98,7 +98,8 @@ func TestAKeyWithNoRuleNeedsTrust(t *testing.T) {
 }
 
 func TestEveryRuleFitsItsField(t *testing.T) {
-	kinds := map[string]reflect.Kind{onlyOn: reflect.Bool, onlyLower: reflect.Int, checkedAtUse: reflect.String, checkedAtLaunch: reflect.String}
+	kinds := map[string]reflect.Kind{onlyOn: reflect.Bool, onlyLower: reflect.Int, checkedAtUse: reflect.String, checkedAtLaunch: reflect.String,
+		onlyCheaper: reflect.String, onlyMore: reflect.Slice}
 	var check func(reflect.Type)
 	check = func(parent reflect.Type) {
 		if parent.Kind() == reflect.Map {
