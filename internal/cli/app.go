@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 
-	"handoff/internal/core/delivery"
 	"handoff/internal/op"
 	"handoff/internal/platform/desktop"
 	"handoff/internal/platform/files"
@@ -42,25 +41,6 @@ func (a *app) close() {
 	if a.entry != nil {
 		a.entry.Close()
 	}
-}
-
-// desk opens the store for a command that has no row yet.
-func (a *app) desk(dir string) (*delivery.Request, error) {
-	if a.entry != nil && dir == "." {
-		return a.entry.Request(op.NeedsTeam)
-	}
-	return a.at(dir).Request(op.NeedsTeam)
-}
-
-// sandbox returns the spool through which this command must work, or "".
-func sandbox() string { return op.NewEntry(op.Options{Env: os.Environ()}).Spool() }
-
-// teamHome returns the home for a command that needs agents, terminals or the courier.
-func teamHome() (home.Home, error) {
-	if err := op.CheckUnix(); err != nil {
-		return home.Home{}, err
-	}
-	return home.Find()
 }
 
 // ensureCourier starts the courier unless it runs. A failure is only remarked on, since mail still flows at every hook.

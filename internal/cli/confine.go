@@ -25,7 +25,7 @@ func (a *app) keepToLane(cmd *cobra.Command) error {
 	if !guarded {
 		return nil
 	}
-	if sandbox() != "" || inClientSandbox() {
+	if a.here().Spool() != "" || inClientSandbox() {
 		return nil // The sandbox limits the command.
 	}
 	caller := peekCaller()

@@ -16,19 +16,19 @@ import (
 	"handoff/internal/work/install"
 )
 
-// consent is the flags of a command that shows a plan and asks.
-type consent struct{ dryRun, yes, asJSON bool }
+// planFlags are the flags of a command that shows a plan and asks before it goes ahead.
+type planFlags struct{ dryRun, yes, asJSON bool }
 
-func (c *consent) flags(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&c.dryRun, "dry-run", false, "show the plan, and change nothing")
-	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "do not ask")
-	cmd.Flags().BoolVar(&c.asJSON, "json", false, "print JSON")
+func (f *planFlags) add(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "show the plan, and change nothing")
+	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask")
+	cmd.Flags().BoolVar(&f.asJSON, "json", false, "print JSON")
 }
 
-// given shows the steps and asks, unless the flags have answered or nothing is to be done.
-func (c *consent) given(a *app, plan *install.Plan) error {
-	answered := c.dryRun || c.yes || !plan.HasChanges()
-	if !c.asJSON {
+// confirmPlan shows the steps and asks, unless the flags have answered or nothing is to be done.
+func (a *app) confirmPlan(plan *install.Plan, flags planFlags) error {
+	answered := flags.dryRun || flags.yes || !plan.HasChanges()
+	if !flags.asJSON {
 		printPlan(a.out, plan)
 	} else if !answered {
 		printPlan(a.err, plan)
@@ -39,36 +39,61 @@ func (c *consent) given(a *app, plan *install.Plan) error {
 	return fault.Refuse("nothing was changed").WithHint("add --yes to go ahead without being asked")
 }
 
-// printPlan gives skills and links one line for each folder.
-func printPlan(to io.Writer, plan *install.Plan) {
-	place := func(s install.Step) string {
-		switch {
-		case s.Note == "" && slices.Contains(s.Parts, install.Skills):
-			return s.Path[:strings.LastIndex(s.Path, "/skills/")+len("/skills/")]
-		case s.Note == "" && slices.Contains(s.Parts, install.Compat):
-			return filepath.Dir(s.Path) + "/"
-		}
-		return s.Path
-	}
-	table := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
-	counts := map[string]int{}
-	for _, s := range plan.Steps {
-		counts[string(s.Action)+place(s)]++
-	}
-	for _, s := range plan.Steps {
-		n := counts[string(s.Action)+place(s)]
-		delete(counts, string(s.Action)+place(s))
-		if s.Action == install.None || n == 0 {
+// stepGroup is the steps that share a line of a printed plan.
+type stepGroup struct {
+	first install.Step
+	place string
+	count int
+}
+
+// groupSteps joins the steps that do the same to the skills or links of one folder, and leaves out those that do nothing.
+func groupSteps(steps []install.Step) []stepGroup {
+	var groups []stepGroup
+	for _, step := range steps {
+		if step.Action == install.None {
 			continue
 		}
-		path, what := s.Path, strings.TrimPrefix(s.Client+": "+install.JoinParts(s.Parts, ", "), ": ")
-		if n > 1 {
-			path = fmt.Sprintf("%d files in %s", n, tilde(place(s)))
+		place := placeOfStep(step)
+		at := slices.IndexFunc(groups, func(g stepGroup) bool { return g.place == place && g.first.Action == step.Action })
+		if at < 0 {
+			at = len(groups)
+			groups = append(groups, stepGroup{first: step, place: place})
 		}
-		if s.Note != "" {
-			what += " (" + s.Note + ")"
+		groups[at].count++
+	}
+	return groups
+}
+
+// placeOfStep returns the folder of a skill or a link, and the file of any other step. A step with a note keeps its own line.
+func placeOfStep(step install.Step) string {
+	const skillsFolder = "/skills/"
+	switch {
+	case step.Note != "":
+		return step.Path
+	case slices.Contains(step.Parts, install.Skills):
+		return step.Path[:strings.LastIndex(step.Path, skillsFolder)+len(skillsFolder)]
+	case slices.Contains(step.Parts, install.Compat):
+		return filepath.Dir(step.Path) + "/"
+	}
+	return step.Path
+}
+
+func printPlan(to io.Writer, plan *install.Plan) {
+	table := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
+	for _, group := range groupSteps(plan.Steps) {
+		step := group.first
+		path := tilde(step.Path)
+		if group.count > 1 {
+			path = fmt.Sprintf("%d files in %s", group.count, tilde(group.place))
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\n", s.Action, plain.Text(tilde(path)), plain.Text(what))
+		what := install.JoinParts(step.Parts, ", ")
+		if step.Client != "" {
+			what = step.Client + ": " + what
+		}
+		if step.Note != "" {
+			what += " (" + step.Note + ")"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\n", step.Action, plain.Text(path), plain.Text(what))
 	}
 	if plan.Imports > 0 {
 		fmt.Fprintf(table, "import\t%s\tof the older tools, whose files stay as they are\n", plain.Count(plan.Imports, "unread message"))

@@ -9,6 +9,7 @@ import (
 	"handoff/internal/cli/demo"
 	"handoff/internal/client/standin"
 	"handoff/internal/courier"
+	"handoff/internal/op"
 	"handoff/internal/platform/fault"
 	"handoff/internal/storage/home"
 )
@@ -55,7 +56,7 @@ func demoCommand(a *app) *cobra.Command {
 		Example: "  handoff demo",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if _, err := teamHome(); err != nil {
+			if err := op.CheckUnix(); err != nil {
 				return err
 			}
 			return demo.Run(cmd.Context(), a.out, isTerminal(a.in) && isTerminal(a.out))

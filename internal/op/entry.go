@@ -144,9 +144,6 @@ func (e *Entry) StartCourier() {
 	})
 }
 
-// Request returns the caller's request with what needs names. It serves commands that have no row yet.
-func (e *Entry) Request(needs Needs) (*delivery.Request, error) { return e.prepare(needs) }
-
 // prepare returns the caller's request, with at least what a row needs.
 func (e *Entry) prepare(needs Needs) (*delivery.Request, error) {
 	if needs.Has(NeedsUnix) {

@@ -2,6 +2,7 @@ package install
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -12,10 +13,10 @@ import (
 	"handoff/internal/platform/proc"
 )
 
-// writable refuses a read-only file, which a rename would replace all the same.
-func (t target) writable() error {
+// checkWritable refuses a read-only file, which a rename would replace all the same, and a read-only folder.
+func (t target) checkWritable() error {
 	path := t.path
-	if !t.link() {
+	if !t.isLink() {
 		path = files.Real(path)
 		if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o200 == 0 {
 			return fault.Refuse("%s is read-only", t.path).WithHint("run `chmod u+w %s`", plain.Shell(path))
@@ -26,54 +27,65 @@ func (t target) writable() error {
 		dir = filepath.Dir(dir)
 	}
 	if !proc.CanWrite(dir) {
-		return fault.Refuse("cannot write %s: the folder %s is read-only", t.path, dir).WithHint("make it writable, and run this in your own shell")
+		return fault.Refuse("cannot write %s: the folder %s is read-only", t.path, dir).
+			WithHint("make it writable, and run this in your own shell")
 	}
 	return nil
 }
 
-// apply looks at the file again, since its client may have written to it while the plan was on show, and starts over if it does so meanwhile.
-func (t target) apply(l *ledger) (step Step, err error) {
-	const tries = 10
-	for range tries {
-		if step, err = t.applyOnce(l); !errors.Is(err, files.ErrChanged) {
-			break
+// apply works the change out again, since the client may have written to the file while the plan was shown.
+// It starts over if the client writes to it meanwhile.
+func (t target) apply(l *ledger) (Step, error) {
+	const maxTries = 10
+	for try := 1; ; try++ {
+		step, err := t.applyOnce(l)
+		if try == maxTries || !errors.Is(err, files.ErrChanged) {
+			return step, err
 		}
 	}
-	return step, err
 }
 
-// applyOnce writes the ledger first, with what holds if the file is then not written.
 func (t target) applyOnce(l *ledger) (Step, error) {
 	old := l.get(t.path)
 	c, err := t.change(old)
 	if err != nil {
 		return c.Step, err
 	}
+	if err := t.recordAndWrite(l, c, old); err != nil {
+		c.keep(err.Error())
+		restoreErr := l.set(t.path, old, nil)
+		return c.Step, fault.Refuse("%s: %w", t.path, errors.Join(err, restoreErr)).WithHint("mend that and run this again")
+	}
+	if t.remove {
+		return c.Step, l.set(t.path, nil, nil)
+	}
+	return c.Step, nil
+}
+
+// recordAndWrite saves the ledger before it writes the file, with a pendingWrite for a run that is killed in between.
+func (t target) recordAndWrite(l *ledger, c change, old *record) error {
 	if c.Action == Create {
 		l.noteFolders(filepath.Dir(t.path))
 	}
+	var err error
 	switch {
-	case t.gone && c.Action == Edit:
-		err = l.set(t.path, old, &pending{Path: t.path, Sum: sum(c.data)})
-	case t.gone:
-	case c.changes():
-		err = l.set(t.path, c.record, &pending{Path: t.path, Sum: sum(c.was), Record: old})
+	case t.remove && c.Action == Edit:
+		// The old record holds, unless the file already has its new content.
+		err = l.set(t.path, old, &pendingWrite{Path: t.path, Sum: checksum(c.after)})
+	case t.remove: // The old record of a deleted file misleads nobody.
+	case c.writes():
+		// The new record holds, unless the file still has its old content.
+		err = l.set(t.path, c.record, &pendingWrite{Path: t.path, Sum: checksum(c.before), Record: old})
 	case !reflect.DeepEqual(old, c.record):
 		err = l.set(t.path, c.record, nil)
 	}
-	if err == nil {
-		err = t.write(c)
-	}
 	if err != nil {
-		c.Action, c.Note = Keep, err.Error()
-		return c.Step, fault.Refuse("%s: %w", t.path, errors.Join(err, l.set(t.path, old, nil))).WithHint("mend that and run this again")
+		return err
 	}
-	if t.gone {
-		err = l.set(t.path, nil, nil)
-	}
-	return c.Step, err
+	return t.write(c)
 }
 
+// write returns files.ErrChanged if the file is no longer as the change found it.
 func (t target) write(c change) error {
 	if c.Action == Create {
 		if err := os.MkdirAll(filepath.Dir(t.path), 0o755); err != nil {
@@ -81,17 +93,24 @@ func (t target) write(c change) error {
 		}
 	}
 	switch {
-	case c.Action == None || c.Action == Keep:
+	case !c.writes():
 		return nil
 	case c.Action == Delete:
-		return remove(t.path)
-	case t.link():
-		if err := remove(t.path); err != nil {
+		return removeIfExists(t.path)
+	case t.isLink():
+		if err := removeIfExists(t.path); err != nil {
 			return err
 		}
-		return os.Symlink(string(c.data), t.path)
-	case t.entries != nil:
-		return files.Swap(t.path, c.was, c.data, 0o600) // users go on to put keys there
+		return os.Symlink(string(c.after), t.path)
+	case t.isShared():
+		return files.Swap(t.path, c.before, c.after, 0o600) // Users go on to put API keys there.
 	}
-	return files.Swap(t.path, c.was, c.data, 0o644)
+	return files.Swap(t.path, c.before, c.after, 0o644)
+}
+
+func removeIfExists(path string) error {
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }

@@ -43,7 +43,10 @@ func init() {
 
 // run is uninstall, or setup from the copy of the program that verb names.
 func run(dir, verb string) error {
-	m := Machine{Env: []string{"HOME=" + dir}, Home: home.Home{Dir: filepath.Join(dir, "state")}, Handoff: "/opt/" + verb + "/handoff", OldNames: []string{"pane-inbox-await"}}
+	m := Machine{
+		Dir: dir, Env: []string{"HOME=" + dir}, Home: home.Home{Dir: filepath.Join(dir, "state")},
+		Handoff: "/opt/" + verb + "/handoff", OldNames: []string{"pane-inbox-await"},
+	}
 	plan, err := m.Uninstall()
 	if verb != "uninstall" {
 		plan, err = m.Setup(Options{Parts: []Part{Hooks, Permissions, MCP, Tmux, Compat}, Clients: []string{"codex"}, Tmux: config.Defaults().Tmux})
