@@ -3,6 +3,9 @@ package cli
 import (
 	"context"
 	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
 
 	"handoff/internal/op"
 	"handoff/internal/platform/desktop"
@@ -41,6 +44,14 @@ func (a *app) close() {
 	if a.entry != nil {
 		a.entry.Close()
 	}
+}
+
+// keepToLane refuses a command that a model aims at a folder which is not its own.
+// It has an entry of its own, since a command may still name its scope.
+func keepToLane(cmd *cobra.Command) error {
+	in := op.CommandInDir{Command: strings.TrimPrefix(cmd.CommandPath(), "handoff "), Dir: workDir(cmd)}
+	_, err := op.Run(cmd.Context(), op.NewEntry(op.Options{Env: os.Environ()}), op.KeepToLane, in)
+	return err
 }
 
 // ensureCourier starts the courier unless it runs. A failure is only remarked on, since mail still flows at every hook.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -44,7 +45,7 @@ func joinCommands(a *app) []*cobra.Command {
 
 func (a *app) claim(ctx context.Context, options workspace.ClaimOptions) error {
 	// This comes before the operation, which could not open the store there, and would say only that.
-	if !options.NeedsUser() && inClientSandbox() {
+	if !options.NeedsUser() && op.IsInClientSandbox(os.Environ()) {
 		return fault.Refuse("a name cannot be taken from inside the sandbox").
 			WithHint("run `%s` as a command of its own, or else outside the sandbox", plain.Shell("handoff", "join", options.Name))
 	}

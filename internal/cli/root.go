@@ -97,7 +97,7 @@ func newRoot(a *app) *cobra.Command {
 			}
 			a.parsed = true
 			a.warnOfSettings(cmd)
-			return a.keepToLane(cmd)
+			return keepToLane(cmd)
 		},
 		Args: cobra.ArbitraryArgs,
 	}

@@ -11,7 +11,7 @@ import (
 	"handoff/internal/work/workspace"
 )
 
-func scopeRows() []Row { return []Row{WhoAmI, EnsureScope, Bindings, UntrustedCommand} }
+func scopeRows() []Row { return []Row{WhoAmI, EnsureScope, Bindings, UntrustedCommand, KeepToLane} }
 
 // Identity is a caller's name in mail, and its scope, which may be "".
 type Identity struct{ Name, Scope string }
