@@ -9,6 +9,8 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/redact"
 )
 
 // These rules say what a hook does to an agent, and what it answers. followHook applies them in this order.
@@ -148,7 +150,7 @@ func applyHook(a *team.Agent, e client.Event, hasWords bool, now time.Time) hook
 	case client.Started:
 		a.Held, a.Ring.Misses, a.Ring.Unheard, a.Ring.Timeout = "", 0, 0, 0
 		if !e.Compacted {
-			a.Turn.Running, a.Turn.Ended = false, now
+			a.Turn.Running, a.Turn.Ended, a.Turn.LastWords = false, now, ""
 			a.SetState(restingState(a), now)
 		}
 	case client.Prompted:
@@ -163,6 +165,7 @@ func applyHook(a *team.Agent, e client.Event, hasWords bool, now time.Time) hook
 			runTurn(a, e.Turn, now)
 		} else {
 			endTurn(a, now)
+			a.Turn.LastWords = lastWords(e.LastText)
 		}
 	case client.Failed:
 		failTurn(a, e.Limited, now)
@@ -175,6 +178,18 @@ func applyHook(a *team.Agent, e client.Event, hasWords bool, now time.Time) hook
 		return hookOutcome{sessionEnded: a.Process.PID == 0}
 	}
 	return hookOutcome{}
+}
+
+// lastWords returns the end of a model's reply, since that is where it asks its question.
+func lastWords(reply string) string {
+	// The part that is searched for secrets is long enough to hold the beginning of any private key that ends in the part that is kept.
+	const searched, kept = 8 << 10, 240
+	reply = strings.ToValidUTF8(reply[max(0, len(reply)-searched):], "")
+	words := []rune(strings.Join(strings.Fields(redact.Text(plain.Text(reply))), " "))
+	if len(words) > kept {
+		return "…" + string(words[len(words)-kept:])
+	}
+	return string(words)
 }
 
 func applyPrompt(a *team.Agent, e client.Event, hasWords bool, now time.Time) {

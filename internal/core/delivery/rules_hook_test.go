@@ -230,3 +230,18 @@ func TestACommandTakesNoMailOnceItsModelMayHaveMovedOn(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAgentKeepsTheRedactedEndOfItsLastReplyUntilItsNextTurn(t *testing.T) {
+	a, now := &team.Agent{}, time.Now()
+	key := "-----BEGIN RSA PRIVATE KEY-----\n" + strings.Repeat("MIIEowIBAAKCAQEAx4fm7dngEmOULNmAs1IGZ9Apfzh7BkaQ1dzkmbUgpcoghucE\n", 50) +
+		"-----END RSA PRIVATE KEY-----\n"
+	applyHook(a, client.Event{Kind: client.Stopping, LastText: strings.Repeat("é ", 9000) + key + "Shall I\a push?\n"}, false, now)
+	endTurn(a, now) // The transcript may tell of the same end again.
+	words := a.Turn.LastWords
+	if !strings.HasSuffix(words, " Shall I push?") || strings.Contains(words, "ghucE") || len(words) > 1000 {
+		t.Errorf("its last words are %q", words)
+	}
+	if applyHook(a, client.Event{Kind: client.Prompted}, false, now); a.Turn.LastWords != "" {
+		t.Errorf("in its next turn they are %q", a.Turn.LastWords)
+	}
+}

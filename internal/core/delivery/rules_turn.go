@@ -22,14 +22,14 @@ func newStartup(e Enrolment, traits client.Traits, now time.Time) team.Startup {
 
 // runTurn notes that a turn has begun or goes on.
 func runTurn(a *team.Agent, id string, now time.Time) {
-	a.Turn.Running, a.Turn.ID = true, id
+	a.Turn.Running, a.Turn.ID, a.Turn.LastWords = true, id, ""
 	a.Turn.Interrupted, a.Turn.Quiet = false, time.Time{}
 	a.SetState(team.Busy, now)
 }
 
 // endTurn notes that the turn has come to its end.
 func endTurn(a *team.Agent, now time.Time) {
-	a.Turn = team.Turn{ID: a.Turn.ID, Began: a.Turn.Began, Ended: now}
+	a.Turn = team.Turn{ID: a.Turn.ID, Began: a.Turn.Began, Ended: now, LastWords: a.Turn.LastWords}
 	a.SetState(restingState(a), now)
 }
 

@@ -55,6 +55,16 @@ const (
 	EventRunEnded   EventKind = "run ended"
 )
 
+// EventKinds lists every kind of event.
+func EventKinds() []EventKind {
+	return []EventKind{
+		EventAdded, EventEdited, EventStarted, EventLaunched, EventDied, EventLimited, EventReminded, EventRefused, EventAsks,
+		EventSilent, EventHandedBack, EventPassed, EventFailed, EventApproved, EventChanges, EventAwaits, EventConflict, EventPull,
+		EventError, EventStuck, EventRetried, EventDone, EventCancelled, EventClosed, EventReverted, EventBudget, EventRunHeld,
+		EventRunStalled, EventRunEnded,
+	}
+}
+
 // Note adds an event to the task's history. Save stores it.
 func (t *Task) Note(kind EventKind, text string, now time.Time) {
 	t.events = append(t.events, Event{Scope: t.Scope, Task: t.ID, At: now, Kind: kind, Text: text})

@@ -72,6 +72,8 @@ type Turn struct {
 	Stops       int       `json:"stops"`       // hand-overs at its end, in a row
 	Interrupted bool      `json:"interrupted"` // the person said stop
 	Unfinished  bool      `json:"unfinished"`  // it was given mail and has not come to its end since
+	// LastWords is the end of what the model said as the turn ended, on one line and cleared of secrets.
+	LastWords string `json:"last_words"`
 }
 
 // Limit is a usage limit that stopped the agent.

@@ -36,3 +36,4 @@ CREATE TABLE task_events (
 	text  TEXT NOT NULL
 );
 CREATE INDEX task_events_task ON task_events (task, n);
+CREATE INDEX task_events_done ON task_events (scope, n) WHERE kind = 'done';
