@@ -162,6 +162,8 @@ func (r *record) usage() transcript.Usage {
 			u.CacheRead = int(value.Int())
 		case "cache_creation_input_tokens":
 			u.CacheWrite = int(value.Int())
+		case "cache_creation":
+			u.LongLived = int(value.Get("ephemeral_1h_input_tokens").Int())
 		case "output_tokens":
 			u.Output = int(value.Int())
 		}

@@ -19,6 +19,7 @@ func (Client) TranscriptFormat() transcript.Format {
 		},
 		NewRewinds: func() transcript.Rewinds { return &rollbacks{} },
 		Needed:     []string{`request_user_input"`},
+		UsageWords: []string{`"token_usage_record"`, `"token_count"`, `"turn_context"`, `"session_meta"`},
 		Earlier:    earlierParts,
 	}
 }
@@ -35,9 +36,7 @@ type decoder struct {
 	processes transcript.Recent[string]   // It gives the call that started each process which Codex has stopped waiting for.
 	plan      string                      // The model has proposed it, and the person has not answered.
 
-	model           string
-	hasUsageRecords bool
-	lastTotals      string
+	usage usageMemory
 }
 
 // Decode implements transcript.Decoder.
@@ -54,14 +53,15 @@ func (d *decoder) Decode(line string, at transcript.Entry) {
 	case "session_meta":
 		d.info.Dir = cmp.Or(d.info.Dir, r.payload.Get("cwd").Str)
 		d.info.Version = cmp.Or(r.payload.Get("cli_version").Str, d.info.Version)
+		d.usage.Origin = cmp.Or(r.payload.Get("forked_from_id").Str, r.payload.Get("id").Str)
 	case "turn_context":
-		d.model = r.payload.Get("model").Str
+		d.usage.Model = r.payload.Get("model").Str
 	case "compacted":
 		d.emit(at.Said(transcript.Model, transcript.Summary, withoutSummaryFrame(r.payload.Get("message").Str)))
 	case "token_usage_record":
-		d.hasUsageRecords = true
-		id := cmp.Or(r.payload.Get("response_id").Str, totalsID(r.payload.Get("thread_token_usage")))
-		d.emit(at.Used(usageOf(id, cmp.Or(r.payload.Get("model").Str, d.model), r.payload.Get("usage"))))
+		d.usage.HasUsageRecords = true
+		id := cmp.Or(r.payload.Get("response_id").Str, d.totalsID(r.payload.Get("thread_token_usage")))
+		d.emit(at.Used(usageOf(id, cmp.Or(r.payload.Get("model").Str, d.usage.Model), r.payload.Get("usage"))))
 	case "response_item":
 		d.responseItem(r, at)
 	case "event_msg":
@@ -86,6 +86,9 @@ func (d *decoder) event(r record, at transcript.Entry) {
 		d.endPatch(at, r.payload.Get("call_id").Str, r.payload)
 	case "token_count":
 		d.tokenCount(at, r.payload.Get("info"))
+		if windows := windowsIn(r.payload.Get("rate_limits")); windows != nil {
+			d.info.Windows = windows
+		}
 	}
 }
 
@@ -151,21 +154,22 @@ func withoutSummaryFrame(text string) string {
 // tokenCount reads the usage of a version that has no record for each request. The event is repeated whenever a
 // rate limit changes, so the session's running totals identify the request.
 func (d *decoder) tokenCount(at transcript.Entry, info gjson.Result) {
-	if d.hasUsageRecords || !info.IsObject() {
+	if d.usage.HasUsageRecords || !info.IsObject() {
 		return
 	}
-	id := totalsID(info.Get("total_token_usage"))
-	if id == d.lastTotals {
+	id := d.totalsID(info.Get("total_token_usage"))
+	if id == d.usage.LastTotals {
 		return
 	}
-	d.lastTotals = id
-	if usage := usageOf(id, d.model, info.Get("last_token_usage")); usage.Sent()+usage.Output > 0 {
+	d.usage.LastTotals = id
+	if usage := usageOf(id, d.usage.Model, info.Get("last_token_usage")); usage.Sent()+usage.Output > 0 {
 		d.emit(at.Used(usage))
 	}
 }
 
-func totalsID(totals gjson.Result) string {
-	return fmt.Sprintf("totals-%d-%d", totals.Get("input_tokens").Int(), totals.Get("output_tokens").Int())
+// totalsID names a request by the running totals after it. Unrelated sessions can have the same totals.
+func (d *decoder) totalsID(totals gjson.Result) string {
+	return fmt.Sprintf("totals-%s-%d-%d", d.usage.Origin, totals.Get("input_tokens").Int(), totals.Get("output_tokens").Int())
 }
 
 // usageOf separates the cached tokens, which Codex counts as part of the input.

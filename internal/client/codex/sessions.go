@@ -12,24 +12,25 @@ import (
 	"handoff/internal/platform/proc"
 )
 
+// idLength is the length of a thread's id.
+const idLength = 36
+
 // rollouts lists the file in which each session goes on, the latest first. A name ends in the session's id. After a
 // rewind, an underscore and a second id follow, and those ids sort by time.
 func rollouts(env proc.Env) []client.Transcript {
-	const idLength = 36
 	var all []client.Transcript
 	places := map[string]int{}
 	top := files.Real(filepath.Join(ConfigDir(env), "sessions"))
 	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, _ error) error { // What cannot be read is no transcript.
-		name, isRollout := strings.CutSuffix(filepath.Base(path), ".jsonl")
-		name, _, _ = strings.Cut(name, "_")
-		if !isRollout || len(name) <= idLength {
+		session := threadIn(path)
+		if session == "" {
 			return nil
 		}
 		info, err := entry.Info()
 		if err != nil {
 			return nil //nolint:nilerr // The file has just been deleted.
 		}
-		t := client.Transcript{Session: name[len(name)-idLength:], Path: path, Written: info.ModTime()}
+		t := client.Transcript{Session: session, Path: path, Written: info.ModTime()}
 		if at, known := places[t.Session]; !known {
 			places[t.Session] = len(all)
 			all = append(all, t)

@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -19,6 +20,16 @@ import (
 type thread struct {
 	dir, forkedFrom        string
 	isSideChat, isSubagent bool
+	// root is the session that a subagent belongs to, and parent the thread that started it.
+	root, parent string
+}
+
+// serves reports whether the thread is a subagent or a side chat of another.
+func (t thread) serves(other string) bool {
+	if t.isSideChat {
+		return t.forkedFrom == other
+	}
+	return t.isSubagent && slices.Contains([]string{t.root, t.parent}, other)
 }
 
 // readThread returns the zero thread for a transcript that cannot be read.
@@ -29,6 +40,8 @@ func readThread(path string) thread {
 		forkedFrom: header.Get("forked_from_id").Str,
 		isSideChat: header.Get("attached_thread").Bool() || header.Get("thread_source").Str == "tui_side_chat",
 		isSubagent: header.Get("source").IsObject(),
+		root:       header.Get("session_id").Str,
+		parent:     cmp.Or(header.Get("parent_thread_id").Str, header.Get("source.subagent.thread_spawn.parent_thread_id").Str),
 	}
 }
 

@@ -19,6 +19,7 @@ func (Client) TranscriptFormat() transcript.Format {
 		NewDecoder: func(info *transcript.Info, emit func(transcript.Entry)) transcript.Decoder {
 			return &decoder{info: info, emit: emit}
 		},
+		UsageWords: []string{`"session.usage_record"`, `"compactionTokensUsed"`},
 	}
 }
 

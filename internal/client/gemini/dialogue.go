@@ -13,6 +13,7 @@ import (
 func (Client) TranscriptFormat() transcript.Format {
 	return transcript.Format{
 		NewDecoder: func(_ *transcript.Info, emit func(transcript.Entry)) transcript.Decoder { return &decoder{emit: emit} },
+		UsageWords: []string{`"tokens"`},
 		NewRewinds: func() transcript.Rewinds { return &rewinds{} },
 		Needed:     []string{summaryAccepted, `activate_skill"`},
 	}

@@ -103,6 +103,7 @@ type Task struct{ ID, Text, Status string }
 type Usage struct {
 	ID, Model                            string
 	Input, CacheRead, CacheWrite, Output int
+	LongLived                            int  // This part of CacheWrite is kept for an hour, which costs more.
 	Subagent                             bool // A subagent made the request.
 }
 

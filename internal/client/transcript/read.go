@@ -28,6 +28,8 @@ type Info struct {
 	Records  int    // It counts the lines that are not blank.
 	Dialogue int    // It counts the entries of dialogue.
 	End      int64  // A later read goes on from it. A last line that is still being written lies beyond it.
+	// Windows is the client's last report on its subscription, if it records such.
+	Windows []Window
 }
 
 // IsUnknownFormat reports whether an unfiltered read of a whole transcript found records, but no dialogue in them.
@@ -41,6 +43,8 @@ type Format struct {
 	NewRewinds func() Rewinds
 	// Needed holds words that mark a record without which later ones would be misread, so no Filter skips it.
 	Needed []string
+	// UsageWords holds words of which each record that bears on the usage has one.
+	UsageWords []string
 	// Earlier returns the parts of other files that a transcript continues, the oldest first. It may be nil.
 	Earlier func(path string) []Part
 }

@@ -29,6 +29,9 @@ type Config struct {
 	Tmux  Tmux  `json:"tmux"`
 	Tasks Tasks `json:"tasks"`
 
+	// Prices go before the built-in table of prices, by the model's name.
+	Prices map[string]Price `json:"prices"`
+
 	// IntegrationBranch is where finished work lands; empty means origin/HEAD, main or master.
 	IntegrationBranch string `json:"integration_branch" untrusted:"any"`
 
