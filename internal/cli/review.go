@@ -83,6 +83,10 @@ func (a *app) printRound(r review.Result, asJSON bool) error {
 	if asJSON {
 		return a.printJSON(r)
 	}
+	if r.Task != "" {
+		a.print("%s", r.Next)
+		return nil
+	}
 	m := r.Message
 	a.print("%s %s to %s (round %d, tree %.10s): %s", m.Type, m.ID, m.To, r.Round, cmp.Or(r.Tree, "unknown"), standing(m))
 	if r.Gate != nil {

@@ -40,6 +40,7 @@ type Session struct {
 
 	// StartMode is the mode that it took over from an earlier session. It overrides the one that Program and Args choose.
 	StartMode Mode `json:"start_mode"`
+	Duty      Duty `json:"duty"`
 }
 
 // Lineage is how a session is related to the others of its client.

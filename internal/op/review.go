@@ -3,16 +3,17 @@ package op
 import (
 	"handoff/internal/work/fileinbox"
 	"handoff/internal/work/review"
+	"handoff/internal/work/taskagent"
 )
 
 func reviewRows() []Row {
 	return []Row{Handback, GateInSandbox, Verdict, LogLines}
 }
 
-// Handback hands work to the auditor.
+// Handback hands work to its task, or else to the auditor.
 var Handback = Op[review.Report, review.Result]{
 	Name: "handback", Who: Everyone, Needs: NeedsCourier, Spool: true,
-	Do: review.Handback,
+	Do: taskagent.HandBack,
 }
 
 // GateInSandbox runs the gate with only the sandbox's rights, before a hand-back from there. Its input is the caller's spool.
@@ -24,7 +25,7 @@ var GateInSandbox = Op[string, *review.Gate]{
 // Verdict answers a hand-back.
 var Verdict = Op[review.VerdictOptions, review.Result]{
 	Name: "verdict", Who: Everyone, Needs: NeedsCourier, Spool: true,
-	Do: review.Verdict,
+	Do: taskagent.Judge,
 }
 
 // LogLines waits for the file inbox's log lines after the given one.

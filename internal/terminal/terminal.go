@@ -50,9 +50,11 @@ type PaneInfo struct {
 type PaneSpec struct {
 	Label string
 	Scope string // the scope that the pane is opened for
-	Dir   string
-	Argv  []string
-	Env   []string
+	// Window is the name of the window that it gets to itself, if that is not the scope's.
+	Window string
+	Dir    string
+	Argv   []string
+	Env    []string
 	// Layout rearranges the whole window, where the terminal can. Without one only the split pane gives up space.
 	Layout string
 	Below  bool // it opens below the split pane, and not to its right

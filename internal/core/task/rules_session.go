@@ -33,7 +33,7 @@ func (p *planner) attend(t *Task, role Role) {
 		p.revive(t, role, session)
 	case session.Activity == Limited:
 		p.fill(t, role)
-	case needsFreshContext(seat, session):
+	case needsFreshContext(seat, session), session.NeedsSuccessor:
 		t.record(Step{Kind: StepLaunch, Role: role, Launch: TakeOver, Client: seat.Client})
 	case len(seat.Unsent) > 0:
 		t.record(Step{Kind: StepTell, Role: role, Message: seat.Unsent[0]})

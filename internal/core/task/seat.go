@@ -90,6 +90,8 @@ type Session struct {
 	// CameUp says that the last launch reached a working session.
 	CameUp      bool
 	ContextFull bool
+	// NeedsSuccessor says that its usage limit has ended, and that it cannot be woken.
+	NeedsSuccessor bool
 	// PersonActed says that the person has interrupted or prompted it since our last message.
 	PersonActed bool
 }

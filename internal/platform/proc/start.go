@@ -36,6 +36,15 @@ func (id ID) Terminate() error {
 	return terminate(p)
 }
 
+// Kill ends the process at once, if it is still the same one.
+func (id ID) Kill() error {
+	p, err := os.FindProcess(id.PID)
+	if err != nil || !id.Alive() {
+		return nil //nolint:nilerr // A process that cannot be found has ended.
+	}
+	return p.Kill()
+}
+
 // Output runs a program found on env's PATH, and returns what it printed on both streams.
 func Output(ctx context.Context, dir string, env []string, argv ...string) (string, error) {
 	path, err := Env(env).Find(argv[0])

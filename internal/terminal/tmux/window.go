@@ -1,6 +1,7 @@
 package tmux
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -8,10 +9,10 @@ import (
 	"handoff/internal/terminal"
 )
 
-// NewWindow adds a window with one pane to a session that is not ours. Only that window is marked with the scope,
+// NewWindow adds a window with one pane to a session, which need not be ours. Only that window is marked with the scope,
 // and the session's focus stays where it is.
 func (s Server) NewWindow(ctx context.Context, session string, first terminal.PaneSpec) (terminal.Pane, error) {
-	newWindow := Command{"new-window", "-d", "-P", "-F", paneFormat, "-t", "=" + session + ":", "-n", first.Scope}
+	newWindow := Command{"new-window", "-d", "-P", "-F", paneFormat, "-t", "=" + session + ":", "-n", cmp.Or(first.Window, first.Scope)}
 	p, err := s.createPane(ctx, withProgram(newWindow, first))
 	if err != nil {
 		return p, err

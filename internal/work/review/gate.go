@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"handoff/internal/brief"
+	"handoff/internal/client"
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/lane"
 	"handoff/internal/platform/fault"
@@ -64,7 +65,8 @@ func settingsAt(dir string) (*config.Config, error) { return config.Load(mainOf(
 // GateInSandbox runs the gate inside the sandbox whose spool is given. It returns nil outside a sandbox, and if the user
 // lets the courier run the gate.
 func GateInSandbox(ctx context.Context, req *delivery.Request, spool string) (*Gate, error) {
-	if spool == "" {
+	// The courier runs the gate of a task.
+	if spool == "" || req.Env.Get(client.TaskVar) != "" {
 		return nil, nil
 	}
 	dir := project.Root(req.Dir)

@@ -41,6 +41,9 @@ type Result struct {
 	Closed []string `json:"closed,omitempty"`
 	// Reminder names the agents that now wait for the auditor's own report.
 	Reminder string `json:"reminder,omitempty"`
+	// Task is set in place of Message if the caller works on a task or reviews one. Next then says what it is to do.
+	Task string `json:"task,omitempty"`
+	Next string `json:"next,omitempty"`
 }
 
 // Handback sends a report to the auditor, with the facts of the caller's lane and the result of the gate.

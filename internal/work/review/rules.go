@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"handoff/internal/client/skills"
@@ -82,12 +83,20 @@ func tooManyRounds(author string, limit int) string {
 func checkVerdict(caller delivery.Caller, scope string, options VerdictOptions) error {
 	isAgent := caller.Agent != nil && !caller.IsGuest()
 	isAuditor := isAgent && team.Same(caller.Agent.Name, skills.Auditor) && team.Same(caller.Agent.Scope, scope)
-	switch {
-	case options.Verdict != Approve && options.Verdict != Changes:
-		return fault.Refuse("unknown verdict %q", options.Verdict).WithHint("use `handoff verdict approve` or `handoff verdict changes TEXT`")
-	case !isAuditor && !caller.IsPerson():
+	if options.isKnown() && !isAuditor && !caller.IsPerson() {
 		return fault.Refuse("only the agent audit and the user give verdicts").WithHint("ask for one with `handoff handback REPORT`")
-	case options.Verdict == Changes && options.Text == "":
+	}
+	return options.Check()
+}
+
+func (o VerdictOptions) isKnown() bool { return o.Verdict == Approve || o.Verdict == Changes }
+
+// Check refuses a verdict that nobody could act on.
+func (o VerdictOptions) Check() error {
+	if !o.isKnown() {
+		return fault.Refuse("unknown verdict %q", o.Verdict).WithHint("use `handoff verdict approve` or `handoff verdict changes TEXT`")
+	}
+	if o.Verdict == Changes && strings.TrimSpace(o.Text) == "" {
 		return fault.Refuse("a verdict of changes must say which").WithHint("handoff verdict changes 'HIGH: total() rounds twice'")
 	}
 	return nil

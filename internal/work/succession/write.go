@@ -35,6 +35,8 @@ type WriteOptions struct {
 	Auto bool
 	// Launch is the launch that may follow. One that cannot work is refused before anything is written.
 	Launch LaunchOptions `json:"-"`
+
+	noCopies bool // Only the document itself is written.
 }
 
 // Handoff is a document that is ready for a successor.
@@ -121,7 +123,9 @@ func Write(ctx context.Context, r *delivery.Request, options WriteOptions) (*Han
 	if err := h.save(r.DB, passedOn); err != nil {
 		return nil, err
 	}
-	h.copyAndSuggest(r.Home, memory, s)
+	if !options.noCopies {
+		h.copyAndSuggest(r.Home, memory, s)
+	}
 	return h, nil
 }
 

@@ -13,7 +13,7 @@ import (
 
 // withoutAgentVars returns env without the variables that tie it to the agent that may be calling.
 func withoutAgentVars(env proc.Env) proc.Env {
-	return env.Without(append(clients.NestedEnv(), home.SpoolVar, "HANDOFF_SCOPE")...)
+	return env.Without(append(clients.NestedEnv(), home.SpoolVar, "HANDOFF_SCOPE", client.TaskVar, client.RightsVar)...)
 }
 
 // withSelfOnPath returns env with a PATH on which `handoff` is the program at self.

@@ -74,6 +74,7 @@ func Check(svc *delivery.Service, settings *config.Config, scope string, m Membe
 			WithHint("%s, or set agents.%s.command in ~/.handoffrc", cmp.Or(traits.Install, "install it"), m.Client)
 	}
 	session.Program = program
+	env = env.With(client.DutyEnv(c, session, scope)...)
 	session.Env = traits.FilterEnv(env)
 	session.Files = svc.Home.AgentFiles(scope, m.Name)
 	inMode := client.InMode(c, session)

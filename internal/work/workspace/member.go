@@ -34,6 +34,7 @@ type Member struct {
 	Mode        client.Mode // the permission mode to go on in, if it is not the one that its arguments choose
 	Env         proc.Env    // the person's environment, from EnvFor
 	PreviousEnv proc.Env    // the variables that were stored for its last session
+	Duty        client.Duty // what it is started for, if nobody is to watch it
 }
 
 // ParseMembers reads words of the form `[NAME=]CLIENT [ARG...]`, and expands their variables from env.
@@ -96,6 +97,7 @@ func MemberOf(a *team.Agent) Member {
 		Dir:         a.Session.Dir,
 		AcceptMail:  a.Session.AcceptMail,
 		PreviousEnv: a.Session.Env,
+		Duty:        a.Session.Duty,
 	}
 }
 
@@ -128,7 +130,7 @@ func resolveClient(h home.Home, settings *config.Config, m Member) (client.Clien
 	}
 	session := client.Session{
 		GivenName: m.Client, Program: program, Args: m.Args, Dir: m.Dir,
-		Ready: readyPattern, AcceptMail: m.AcceptMail, StartMode: m.Mode, Mode: m.Mode.Name,
+		Ready: readyPattern, AcceptMail: m.AcceptMail, StartMode: m.Mode, Mode: m.Mode.Name, Duty: m.Duty,
 	}
 	return clientFor(m.Client, program), session, nil
 }

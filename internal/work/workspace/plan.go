@@ -63,7 +63,7 @@ func (p *plan) build(ctx context.Context) error {
 	if err := p.prepareAll(ctx, toStart); err != nil {
 		return err
 	}
-	if len(members) == 0 {
+	if len(members) == 0 && !slices.ContainsFunc(p.agents, isOfTask) {
 		p.note("Scope " + p.scope.Name + " has no agents yet: name them, as in `handoff start impl=claude audit=codex`")
 	}
 	if reason := p.request.StopReason(p.scope.Name); reason != "" {
@@ -90,18 +90,21 @@ func (p *plan) members() ([]Member, error) {
 }
 
 // allKnownMembers returns every agent that has been started before. A name that only a shell has claimed has no client yet.
+// The agents of tasks are left to the scheduler.
 func (p *plan) allKnownMembers() ([]Member, error) {
 	var members []Member
 	for _, a := range p.agents {
-		if a.Client != "" {
+		if a.Client != "" && !isOfTask(a) {
 			members = append(members, MemberOf(a))
 		}
 	}
-	if p.opts.restoring && len(members) == 0 {
+	if p.opts.restoring && len(members) == 0 && !slices.ContainsFunc(p.agents, isOfTask) {
 		return nil, refuseEmptyRestore(p.request.DB, p.scope.Name)
 	}
 	return members, nil
 }
+
+func isOfTask(a *team.Agent) bool { return a.Session.Duty.Task != "" }
 
 // namedKnownMembers returns the agents that restore was asked for, each once.
 func (p *plan) namedKnownMembers() ([]Member, error) {
@@ -110,6 +113,10 @@ func (p *plan) namedKnownMembers() ([]Member, error) {
 		a := p.agent(m.Name)
 		if a == nil || a.Client == "" {
 			return nil, p.refuseUnknown(m.Name)
+		}
+		if isOfTask(a) {
+			return nil, fault.Refuse("%s belongs to the task %s, which brings it back by itself", a.Name, a.Session.Duty.Key).
+				WithHint("go on with `handoff do`, or with `handoff task retry %s` if it is stuck", a.Session.Duty.Key)
 		}
 		if !hasMember(members, a.Name) {
 			members = append(members, MemberOf(a))

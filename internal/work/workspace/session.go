@@ -39,7 +39,7 @@ func findSession(ctx context.Context, r *delivery.Request, scope team.Scope, nam
 	if err := checkSessionName(name); err != nil {
 		return nil, err
 	}
-	s := &session{request: r, roster: roster{scope: scope}, name: cmp.Or(name, scope.Session, "handoff-"+scope.Name)}
+	s := &session{request: r, roster: roster{scope: scope}, name: cmp.Or(name, sessionNameOf(scope))}
 	if scope.Name != "" {
 		agents, err := team.List(r.DB, scope.Name)
 		if err != nil {
@@ -72,6 +72,8 @@ func findSession(ctx context.Context, r *delivery.Request, scope team.Scope, nam
 	s.selectPanes(anyName)
 	return s, nil
 }
+
+func sessionNameOf(scope team.Scope) string { return cmp.Or(scope.Session, "handoff-"+scope.Name) }
 
 // checkSessionName refuses the characters that tmux would change or expand.
 func checkSessionName(name string) error {

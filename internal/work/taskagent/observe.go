@@ -1,0 +1,176 @@
+package taskagent
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"handoff/internal/client"
+	"handoff/internal/client/clients"
+	"handoff/internal/client/transcript"
+	"handoff/internal/core/activity"
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/lane"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/task"
+	"handoff/internal/core/team"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/redact"
+	"handoff/internal/platform/watch"
+	"handoff/internal/storage/store"
+	"handoff/internal/work/workspace"
+)
+
+// Observe returns what is seen of the agents of the active tasks, by their names.
+// It rests on what the courier and the hooks have stored, and looks further only at the agent that a task waits for.
+func Observe(ctx context.Context, r *delivery.Request, view task.View) (map[string]task.Session, error) {
+	sessions := map[string]task.Session{}
+	for _, t := range view.Tasks {
+		role, isWithAgent := awaitedRole(t)
+		seat := t.Seat(role)
+		if !isWithAgent || seat.Name == "" {
+			continue
+		}
+		session, err := observeAgent(ctx, r, seat.Name)
+		if err != nil {
+			return nil, fmt.Errorf("look at %s: %w", seat.Name, err)
+		}
+		sessions[seat.Name] = session
+	}
+	return sessions, nil
+}
+
+// awaitedRole returns the role whose turn it is, and reports whether the task waits for an agent, or is about to.
+func awaitedRole(t *task.Task) (task.Role, bool) {
+	if t.Stage == task.StageReview {
+		return task.Reviewer, t.State != task.Stuck
+	}
+	return task.Worker, t.Stage == task.StageWork && t.State != task.Stuck
+}
+
+func observeAgent(ctx context.Context, r *delivery.Request, name string) (task.Session, error) {
+	a, err := team.Get(r.DB, r.Scope, name)
+	if err != nil || a == nil {
+		return task.Session{}, err
+	}
+	if !isAlive(ctx, r, a) {
+		return goneSession(ctx, r, a), nil
+	}
+	seen := sighting{agent: a, now: r.Now()}
+	if seen.mail, err = delivery.Box(a).Count(r.DB); err != nil {
+		return task.Session{}, err
+	}
+	// The courier follows only an agent that has mail or works on some.
+	isFollowed := seen.mail.Unread() > 0 || a.Turn.Unfinished
+	if !isFollowed && delivery.NeedsPolling(a) {
+		if seen.agent, err = r.Observe(ctx, a); err != nil {
+			return task.Session{}, err
+		}
+	}
+	if err := seen.gather(r); err != nil {
+		return task.Session{}, err
+	}
+	return seen.session(), nil
+}
+
+// isAlive looks twice at a new client, since a launcher looks like an ended process for the moment in which it becomes the client.
+func isAlive(ctx context.Context, r *delivery.Request, a *team.Agent) bool {
+	if a.Alive(r.Now()) {
+		return true
+	}
+	isNew := !a.Hooked && r.Now().Sub(a.Launched) < team.StartTime
+	return isNew && watch.Pause(ctx, 200*time.Millisecond) == nil && a.Alive(r.Now())
+}
+
+// goneSession quotes the pane only of a client that never came up. That of any other shows just its last screen.
+func goneSession(ctx context.Context, r *delivery.Request, a *team.Agent) task.Session {
+	if a.Hooked {
+		return task.Session{CameUp: true}
+	}
+	return task.Session{Detail: workspace.ExitOutput(ctx, a.Pane, r.Env)}
+}
+
+// gather adds what the store and the agent's files tell.
+func (s *sighting) gather(r *delivery.Request) error {
+	a := s.agent
+	if info, err := os.Stat(a.Session.Transcript); err == nil {
+		s.written = info.ModTime()
+	}
+	if percent := activity.ContextUseOf(r.Home, a.Scope, a.Name, a.Session.ID).Percent; percent != nil {
+		s.contextUsed = *percent
+	}
+	if a.State == team.Idle {
+		s.gateRuns, _ = lane.GateIn(r.Home, delivery.LaneDir(a))
+	}
+	s.stall = stallOf(r, a, s.mail)
+	var err error
+	s.question, err = questionOf(r.DB, a)
+	return err
+}
+
+// stallOf returns what only the person can mend in the agent's session, if anything.
+func stallOf(r *delivery.Request, a *team.Agent, count mail.Count) delivery.Stall {
+	switch {
+	case a.State == team.Blocked && a.Hooked && a.Screen.Dialog == "":
+		return delivery.Stall{Text: dialogText(a)}
+	case a.State == team.Blocked, !a.Hooked:
+		return r.Stall(a, r.Scope)
+	case a.State == team.Idle && count.Waking > 0:
+		return delivery.Stall{Text: clients.Named(a.Client).Refusal(a.Session)}
+	}
+	return delivery.Stall{}
+}
+
+// dialogText says what an open dialog asks, as far as the end of the transcript tells.
+func dialogText(a *team.Agent) string {
+	const tail = 64 << 10
+	const unknown = "a dialog is open in its pane"
+	reader, ok := clients.Named(a.Client).(client.TranscriptReader)
+	info, err := os.Stat(a.Session.Transcript)
+	if !ok || err != nil {
+		return unknown
+	}
+	var open transcript.Call
+	// What was read before a failure still counts.
+	_, _ = reader.TranscriptFormat().Read(a.Session.Transcript, transcript.Options{From: max(0, info.Size()-tail)}, func(e transcript.Entry) bool {
+		if e.Kind == transcript.CallBegan {
+			open = e.Call
+		} else if e.Kind == transcript.CallEnded && e.Call.ID == open.ID {
+			open = transcript.Call{}
+		}
+		return true
+	})
+	return oneLine(cmp.Or(strings.Join(open.Questions, " "), section("may it run ", open.Command), unknown))
+}
+
+// questionOf returns the agent's last question that the person has not answered, with its text, or nil.
+// Models also ask in plain notes, so a note with a question mark counts once the turn that sent it has ended.
+func questionOf(q store.Q, a *team.Agent) (*mail.Message, error) {
+	questions, err := openQuestions(q, delivery.Box(a))
+	if err != nil {
+		return nil, err
+	}
+	var last *mail.Message
+	if len(questions) > 0 {
+		last = questions[len(questions)-1]
+	} else if a.State == team.Idle && a.Cause != "" {
+		last, err = mail.Box{Scope: a.Scope, Name: team.User}.Newest(q, mail.NewestOptions{
+			Senders: []string{a.Name}, Types: []string{mail.TypeNote}, ExceptStates: []mail.State{mail.Done}, After: a.Cause,
+		})
+	}
+	if err != nil || last == nil {
+		return nil, err
+	}
+	if err := mail.LoadBodies(q, last); err != nil {
+		return nil, err
+	}
+	if !last.Owed && !strings.HasSuffix(strings.TrimSpace(last.Body), "?") {
+		return nil, nil
+	}
+	return last, nil
+}
+
+func oneLine(text string) string { return plain.Line(redact.Text(plain.Text(redact.Text(text))), 300) }

@@ -1,0 +1,94 @@
+package taskagent
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
+	"handoff/internal/core/task"
+	"handoff/internal/core/team"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/redact"
+	"handoff/internal/storage/store"
+)
+
+// keyPrefix begins the key of all mail that the scheduler sends. The key ends in the kind of the message.
+const keyPrefix = "task "
+
+// Tell takes task.StepTell. The message is a notice, so it is owed no reply, and nobody is told that none has come.
+func Tell(ctx context.Context, r *delivery.Request, job task.Job) (task.Outcome, error) {
+	t := &job.Task
+	name := t.Seat(job.Step.Role).Name
+	key := stepName(job) + " " + string(job.Step.Message.Kind)
+	sent, err := mail.IDOfKey(r.DB, mail.Box{Scope: r.Scope, Name: team.System}, key)
+	if err != nil || sent != "" {
+		return task.Outcome{}, err
+	}
+	a, err := team.Get(r.DB, r.Scope, name)
+	if err != nil {
+		return task.Outcome{}, fmt.Errorf("look up %s: %w", name, err)
+	}
+	knowsTask := a != nil && a.Session.Duty.Knows == t.ID
+	text, err := compose(ctx, r, job, knowsTask)
+	if err != nil {
+		return task.Outcome{}, err
+	}
+	m := &mail.Message{
+		Scope: r.Scope, From: team.System, To: name, Type: mail.TypeNotice, Ref: t.Key, Key: key, Hops: 1,
+		Body: redact.Text(plain.Text(redact.Text(text))),
+	}
+	_, err = r.Update(team.Key{Scope: r.Scope, Name: name}, func(tx store.Q, a *team.Agent) error {
+		a.Session.Duty.Knows = t.ID
+		a.Ring.InHour = 0 // The scheduler has limits of its own, so its mail must not halt the team as a runaway.
+		_, err := mail.Add(tx, m)
+		return err
+	})
+	return task.Outcome{}, err
+}
+
+func isFromScheduler(m *mail.Message) bool {
+	return m.From == team.System && strings.HasPrefix(m.Key, keyPrefix)
+}
+
+// isOfKind reports whether a message of the scheduler's is of one of these kinds.
+func isOfKind(m *mail.Message, kinds ...task.MessageKind) bool {
+	return slices.ContainsFunc(kinds, func(kind task.MessageKind) bool { return strings.HasSuffix(m.Key, " "+string(kind)) })
+}
+
+// unreadFromScheduler returns the scheduler's messages to which the agent's model has not replied.
+func unreadFromScheduler(q store.Q, box mail.Box) ([]*mail.Message, error) {
+	unread, err := box.Unread(q)
+	if err != nil {
+		return nil, fmt.Errorf("list the mail of %s: %w", box.Name, err)
+	}
+	return slices.DeleteFunc(unread, func(m *mail.Message) bool { return !isFromScheduler(m) }), nil
+}
+
+func dropUnread(tx store.Q, box mail.Box) error {
+	unread, err := unreadFromScheduler(tx, box)
+	if err != nil {
+		return err
+	}
+	return mail.Move(tx, mail.Done, unread...)
+}
+
+// openQuestions returns what the agent has asked the person and has had no answer to, oldest first.
+func openQuestions(q store.Q, box mail.Box) ([]*mail.Message, error) {
+	owed, err := mail.Box{Scope: box.Scope, Name: team.User}.Owed(q)
+	if err != nil {
+		return nil, fmt.Errorf("list the questions of %s: %w", box.Name, err)
+	}
+	return slices.DeleteFunc(owed, func(m *mail.Message) bool { return !team.Same(m.From, box.Name) }), nil
+}
+
+// closeQuestions spares the person the questions of an agent that no longer needs their answers.
+func closeQuestions(tx store.Q, box mail.Box) error {
+	questions, err := openQuestions(tx, box)
+	if err != nil {
+		return err
+	}
+	return mail.Move(tx, mail.Done, questions...)
+}
