@@ -59,8 +59,14 @@ func run(h home.Home, c client.Client, eventName string, input io.Reader, env pr
 		return client.Output{}, nil // The client ended before it wrote the event.
 	}
 	e, err := c.Event(eventName, payload, env)
-	if err != nil || e.Guest || e.Kind == 0 {
+	if err != nil {
 		return e.ToGuest, err
+	}
+	if out, answered, err := answerPermission(h, c, e, env); answered {
+		return out, err
+	}
+	if e.Guest || e.Kind == 0 {
+		return e.ToGuest, nil
 	}
 	if err := trackWork(h, c, e, env); err != nil {
 		logFailure(h, err)

@@ -17,7 +17,7 @@ import (
 const socketVar = "CLAUDE_CODE_MESSAGING_SOCKET"
 
 // Client is Claude Code.
-type Client struct{}
+type Client struct{ client.SharedPermissions }
 
 // Traits implements client.Client.
 func (Client) Traits() client.Traits {

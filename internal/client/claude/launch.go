@@ -27,7 +27,7 @@ func Allowed() []any {
 // Launch adds one settings file to the user's own. Claude Code takes only the last --settings, so one of the user's is merged in.
 func (c Client) Launch(l client.Launch) (client.Command, error) {
 	given, args := client.Option(l.Args, "--settings")
-	if err := writeLaunchSettings(l, given); err != nil {
+	if err := c.writeLaunchSettings(l, given); err != nil {
 		return client.Command{}, err
 	}
 	plugin := l.Home.Path("plugin")
@@ -41,7 +41,7 @@ func (c Client) Launch(l client.Launch) (client.Command, error) {
 	if l.Resume != "" {
 		command.Args = append(command.Args, "--resume", l.Resume)
 	}
-	command.Args = append(command.Args, args...)
+	command.Args = slices.Concat(command.Args, c.dutyArgs(l), args)
 	if l.Prompt != "" {
 		command.Args = append(command.Args, "--", l.Prompt)
 	}
@@ -52,7 +52,7 @@ func (c Client) Launch(l client.Launch) (client.Command, error) {
 }
 
 // writeLaunchSettings writes our settings for a session, merged with the value of the user's own --settings, if any.
-func writeLaunchSettings(l client.Launch, given string) error {
+func (c Client) writeLaunchSettings(l client.Launch, given string) error {
 	var all any
 	if given != "" {
 		theirs, err := readSettings(given, l.Dir)
@@ -61,7 +61,10 @@ func writeLaunchSettings(l client.Launch, given string) error {
 		}
 		all = theirs
 	}
-	for _, part := range []map[string]any{mailSettings(l), ownEnvironment(l), roleSettings(l), successionSettings(l), statusLineSettings(l)} {
+	parts := []map[string]any{
+		mailSettings(l), ownEnvironment(l), roleSettings(l), c.dutySettings(l), successionSettings(l), statusLineSettings(l),
+	}
+	for _, part := range parts {
 		all = merge(all, part)
 	}
 	data, err := json.MarshalIndent(all, "", "  ")

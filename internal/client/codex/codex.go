@@ -13,7 +13,7 @@ import (
 )
 
 // Client is Codex.
-type Client struct{}
+type Client struct{ client.SharedPermissions }
 
 // Traits implements client.Client.
 func (Client) Traits() client.Traits {

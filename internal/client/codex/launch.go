@@ -63,7 +63,11 @@ func environmentArgs(l client.Launch) []string {
 	// A login shell's profile may replace the PATH that the session was started with, as Debian's does.
 	args = append(args, "-c", "allow_login_shell=false")
 	// The user's shell_environment_policy may let few variables through, and handoff cannot work in the sandbox without these.
-	for _, variable := range append(l.Home.Env(), "HANDOFF_SPOOL="+l.Spool) {
+	variables := append(l.Home.Env(), "HANDOFF_SPOOL="+l.Spool)
+	if l.Duty.Key != "" {
+		variables = append(variables, client.TaskVar+"="+l.Duty.Key)
+	}
+	for _, variable := range variables {
 		name, value, _ := strings.Cut(variable, "=")
 		args = append(args, "-c", "shell_environment_policy.set."+name+"="+asTOML(value))
 	}

@@ -56,7 +56,7 @@ func sandboxMode(id string, profile gjson.Result) client.Mode {
 	builtIn := func(name string) client.Mode { return client.Mode{Name: name, Args: []string{"--sandbox", name}} }
 	allowsWriting := func(entry gjson.Result) bool { return entry.Get("access").Str == "write" }
 	switch kind := profile.Get("type").Str; {
-	case id == auditProfile: // Launch gives it again.
+	case id == auditProfile, id == workerProfile: // Launch gives it again.
 		return client.Mode{Name: id}
 	case id != "" && !strings.HasPrefix(id, ":"):
 		return client.Mode{Name: id, Args: []string{"-c", "default_permissions=" + strconv.Quote(id)}}

@@ -18,10 +18,18 @@ import (
 // sandboxArgs returns the flags that grant the agent its spool. The auditor gets a profile in which that and the
 // temporary folders are all it can write, since the mode read-only would take the spool from it too.
 func sandboxArgs(l client.Launch) []string {
+	if l.Duty.Unattended && !client.ChoosesMode(Client{}, l.Session) {
+		return dutyArgs(l)
+	}
 	isReadOnlyAuditor := strings.EqualFold(l.Agent, skills.Auditor) && l.Config.Loop.ReadOnly
-	if !isReadOnlyAuditor || choosesSandbox(slices.Concat(l.Program, l.Args)) {
+	onlyReads := isReadOnlyAuditor || l.Duty.ReadOnly
+	if !onlyReads || choosesSandbox(slices.Concat(l.Program, l.Args)) {
 		return grantSpool(l)
 	}
+	return readOnlyArgs(l)
+}
+
+func readOnlyArgs(l client.Launch) []string {
 	const profile = `permissions.%s={extends=":read-only",filesystem={%s="write",":tmpdir"="write",":slash_tmp"="write",%s="read"}}`
 	return []string{
 		"-c", "default_permissions=" + asTOML(auditProfile),

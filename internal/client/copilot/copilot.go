@@ -44,7 +44,7 @@ func Server(handoff string) map[string]any {
 // Copilot CLI fires no hook before its first prompt, so that prompt is a ring unless there is another.
 func (c Client) Launch(l client.Launch) (client.Command, error) {
 	documents := l.Home.Documents(l.Scope) // A successor reads its document there.
-	command := client.Command{Args: []string{"--add-dir", documents}}
+	command := client.Command{Args: append([]string{"--add-dir", documents}, c.dutyArgs(l)...)}
 	if client.HookedProgram(l.Env, HooksFile(l.Env), "copilot", "agentStop") == "" {
 		plugin := filepath.Join(l.Files, "copilot-plugin")
 		if err := writePlugin(plugin, l.Handoff); err != nil {

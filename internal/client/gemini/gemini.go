@@ -32,9 +32,13 @@ func ConfigDir(env proc.Env) string {
 	return filepath.Join(cmp.Or(env.Get("GEMINI_CLI_HOME"), env.Get("HOME")), ".gemini")
 }
 
-// Launch can add no hook, since Gemini CLI has no flag for one. Nor does it add a policy: --policy would turn the user's own off.
-func (Client) Launch(l client.Launch) (client.Command, error) {
-	command := client.Command{Args: slices.Clone(l.Args)}
+// Launch can add no hook, since Gemini CLI has no flag for one. Only an unattended session gets a policy.
+func (c Client) Launch(l client.Launch) (client.Command, error) {
+	duty, err := c.dutyArgs(l)
+	if err != nil {
+		return client.Command{}, err
+	}
+	command := client.Command{Args: slices.Concat(l.Args, duty)}
 	documents := l.Home.Documents(l.Scope)
 	mayBeSuccessor := l.Prompt != "" || l.Resume != ""
 	if mayBeSuccessor && files.Exists(documents) && trustsDocuments(l) {
