@@ -84,7 +84,9 @@ func TestNextAndSearchOnALongTranscript(t *testing.T) {
 				report(row{name: name + ", memory", unit: "MB", ours: ours.rss, max: 100})
 			}
 			measure("next", 1, oldRule, "next", "--session", longSession)
-			//SEARCH
+			measure("search for a rare word", 0.5, oldRule, "search", "VENDOR", "folder")
+			measure("search for a word of every reply", 0.5, "before tax", "search", "rounding")
+			measure("search for a word of every output", 0.5, "81.5%", "search", "coverage")
 		})
 	}
 }

@@ -160,7 +160,7 @@ func TestMCPWork(t *testing.T) {
 			}
 		}
 	}
-	if want := strings.Fields("ask claim decide decisions done export handback inbox reply send show status verdict"); !slices.Equal(names, want) {
+	if want := strings.Fields("ask claim decide decisions done export handback inbox reply search send show status verdict"); !slices.Equal(names, want) {
 		t.Errorf("the tools are %v", names)
 	}
 	impl.gets("claim", arguments{"name": "impl"}, "impl")
@@ -170,6 +170,8 @@ func TestMCPWork(t *testing.T) {
 	impl.isRefused("decide", arguments{"title": "No reason", "context": ""}, "context")
 	audit.gets("decisions", arguments{"tag": "money"}, "Keep prices in cents")
 	audit.gets("decisions", arguments{"search": "yen"}, `"decisions":[]`)
+	audit.gets("search", arguments{"words": "floats", "agent": "impl", "since": "1h"}, "Keep prices in cents")
+	audit.isRefused("search", arguments{"words": "floats", "since": "soon"}, "not a time")
 	if listed := c.Handoff("decisions").OK(); !strings.Contains(listed, "Keep prices in cents") {
 		t.Errorf("the command line lists %s", listed)
 	}

@@ -17,7 +17,9 @@ import (
 	"handoff/internal/work/succession"
 )
 
-func successionCommands(a *app) []*cobra.Command { return scoped(a, nextCommand(a), chainCommand(a)) }
+func successionCommands(a *app) []*cobra.Command {
+	return scoped(a, nextCommand(a), chainCommand(a), searchCommand(a))
+}
 
 // hintAtSandbox adds a hint to an error if a session ran the command, and may not write to handoff's home.
 func (a *app) hintAtSandbox(err error) error {

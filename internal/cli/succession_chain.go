@@ -16,8 +16,8 @@ import (
 func chainCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "chain [AGENT|LANE|ID]",
-		Short: "Show the sessions of each line of work as a tree, with tsuccessor documents",
-		Long: `Show the sessions of each line of work as a tree, with tsuccessor documents.
+		Short: "Show the sessions of each line of work as a tree, with their documents",
+		Long: `Show the sessions of each line of work as a tree, with their documents.
 An old session_chain.db is imported by itself, from CLAUDE_HANDOFF_DB or ~/.claude/handoff.`,
 		Example: "  handoff chain\n  handoff chain impl --json\n  handoff chain --all --import ~/backup/session_chain.db",
 		Args:    cobra.MaximumNArgs(1),

@@ -118,9 +118,11 @@ type Status struct {
 }
 
 // ApprovedCommands lists the commands that an agent may run without a question. They run no configured command, send no keys
-// and open no path outside the caller's lane.
+// and open no path that the caller names outside its lane.
 func ApprovedCommands() []string {
-	return []string{"send", "reply", "ask", "done", "inbox", "show", "log", "status", "conflicts", "issue", "lane list", "verdict", "halt"}
+	return []string{
+		"send", "reply", "ask", "done", "inbox", "show", "log", "search", "status", "conflicts", "issue", "lane list", "verdict", "halt",
+	}
 }
 
 // LoginShellUser is a client that runs its commands in a login shell unless we start it. A profile may replace PATH there.

@@ -130,7 +130,7 @@ func TestTheSpoolCarriesExactlyTheseNames(t *testing.T) {
 	want := []string{
 		"addressee", "chain", "confirm", "dispatch", "done", "halt", "handback", "inbox", "issue", "lane commit", "lane list",
 		"log", "log lines", "mailbox", "merge", "next", "pane count", "pane list", "pane read", "pane send",
-		"relay-status", "relay-trouble", "retry", "send", "show", "status", "sync", "verdict", "wait",
+		"relay-status", "relay-trouble", "retry", "search", "send", "show", "status", "sync", "verdict", "wait",
 	}
 	var got []string
 	for _, row := range Table() {

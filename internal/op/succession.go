@@ -5,11 +5,12 @@ import (
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/platform/fault"
+	"handoff/internal/work/search"
 	"handoff/internal/work/succession"
 )
 
 func successionRows() []Row {
-	return []Row{Next, LaunchSuccessor, Chain, ImportChain}
+	return []Row{Next, LaunchSuccessor, Chain, ImportChain, Search}
 }
 
 // Next writes the document from which a fresh session goes on. A sandboxed agent can write only its own.
@@ -50,4 +51,11 @@ var ImportChain = Op[string, succession.ImportResult]{
 	Do: func(_ context.Context, r *delivery.Request, path string) (succession.ImportResult, error) {
 		return succession.Import(r, path)
 	},
+}
+
+// Search finds words in what the scope has recorded. A sandboxed agent can search only its own scope.
+var Search = Op[search.Options, search.Result]{
+	Name: "search", Who: Everyone, Needs: NeedsStore, Spool: true,
+	Check: search.Options.Check,
+	Do:    search.Search,
 }

@@ -51,6 +51,8 @@ type verdictInput struct {
 func (s *server) addWorkTools() {
 	add(s, "decide", writes, "Record a decision in the project's journal, and why it was made.", decide)
 	add(s, "decisions", reads, "List the project's decisions, oldest first.", decisions)
+	add(s, "search", reads,
+		"Find what a brief left out, in the team's transcripts, mail, decisions and session documents. The newest comes first.", searchScope)
 	add(s, "export", writes,
 		"Return a brief of what has changed in your lane: git state, files, symbols and diffs, cleared of secrets.", exportBrief)
 	add(s, "handback", writes, "Hand your work to the auditor for review. The facts of your lane are added to your report.",

@@ -21,6 +21,7 @@ func (Client) TranscriptFormat() transcript.Format {
 		},
 		UsageWords: []string{`"usage"`},
 		NewRewinds: newRewinds,
+		CallMarks:  []string{`"tool_use"`},
 		Needed:     []string{`queue-operation"`, "<local-command-std"},
 	}
 }

@@ -18,8 +18,9 @@ func (Client) TranscriptFormat() transcript.Format {
 			return &decoder{info: info, emit: emit}
 		},
 		NewRewinds: func() transcript.Rewinds { return &rollbacks{} },
-		Needed:     []string{`request_user_input"`},
 		UsageWords: []string{`"token_usage_record"`, `"token_count"`, `"turn_context"`, `"session_meta"`},
+		CallMarks:  []string{`_call"`},
+		Needed:     []string{`request_user_input"`, approval},
 		Earlier:    earlierParts,
 	}
 }

@@ -20,6 +20,7 @@ func (Client) TranscriptFormat() transcript.Format {
 			return &decoder{info: info, emit: emit}
 		},
 		UsageWords: []string{`"session.usage_record"`, `"compactionTokensUsed"`},
+		CallMarks:  []string{`execution_start"`},
 	}
 }
 

@@ -15,6 +15,7 @@ func (Client) TranscriptFormat() transcript.Format {
 		NewDecoder: func(_ *transcript.Info, emit func(transcript.Entry)) transcript.Decoder { return &decoder{emit: emit} },
 		UsageWords: []string{`"tokens"`},
 		NewRewinds: func() transcript.Rewinds { return &rewinds{} },
+		CallMarks:  []string{`toolCalls"`},
 		Needed:     []string{summaryAccepted, `activate_skill"`},
 	}
 }

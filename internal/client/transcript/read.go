@@ -45,6 +45,8 @@ type Format struct {
 	Needed []string
 	// UsageWords holds words of which each record that bears on the usage has one.
 	UsageWords []string
+	// CallMarks holds words of which each record that begins a tool call has one, so that a Filter can keep those.
+	CallMarks []string
 	// Earlier returns the parts of other files that a transcript continues, the oldest first. It may be nil.
 	Earlier func(path string) []Part
 }

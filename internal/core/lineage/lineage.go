@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
 	"handoff/internal/storage/store"
@@ -28,6 +29,9 @@ type Record struct {
 	Branch string `json:"branch"`
 	Commit string `json:"commit"`
 }
+
+// UncutPath returns the file that holds the session's notes whole, if the document had to cut them.
+func (r Record) UncutPath() string { return strings.TrimSuffix(r.Path, ".md") + ".uncut.md" }
 
 // Intent is what the work is for, cleared of secrets. The next document inherits it.
 type Intent struct {

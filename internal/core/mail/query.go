@@ -71,6 +71,24 @@ func Latest(q store.Q, scope string, limit int) ([]*Message, error) {
 	return list, err
 }
 
+// EachText passes a scope's messages from a time on to each, the latest first, with one body in memory at a time.
+// A message has only its id, its parties, its type, its time and its body. each must not use the store.
+func EachText(q store.Q, scope string, since time.Time, each func(*Message)) error {
+	const texts = `SELECT id, sender, recipient, type, created, body FROM messages JOIN bodies USING (n)
+		WHERE scope = ? AND created >= ? ORDER BY n DESC`
+	_, err := store.All(q, func(rows *sql.Rows) (struct{}, error) {
+		m := &Message{}
+		var created int64
+		if err := rows.Scan(&m.ID, &m.From, &m.To, &m.Type, &created, &m.Body); err != nil {
+			return struct{}{}, err
+		}
+		m.Created.Time = time.UnixMilli(created)
+		each(m)
+		return struct{}{}, nil
+	}, texts, scope, since.UnixMilli())
+	return err
+}
+
 // Rev returns the number of the store's latest change of state.
 func Rev(q store.Q) (int64, error) {
 	return store.First(q, store.Column[int64], "SELECT coalesce(max(rev), 0) FROM messages")

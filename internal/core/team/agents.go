@@ -67,6 +67,19 @@ func ByPastSession(q store.Q, session string) (*Agent, error) {
 	return store.First(q, scanAgent, "SELECT data FROM sessions JOIN agents USING (scope, name) WHERE id = ?", session)
 }
 
+// SessionOwners returns the agent of every session that has had one, by the session's id. The agent may have left since.
+func SessionOwners(q store.Q) (map[string]Key, error) {
+	owners := map[string]Key{}
+	_, err := store.All(q, func(rows *sql.Rows) (struct{}, error) {
+		var id string
+		var owner Key
+		err := rows.Scan(&id, &owner.Scope, &owner.Name)
+		owners[id] = owner
+		return struct{}{}, err
+	}, "SELECT id, scope, name FROM sessions")
+	return owners, err
+}
+
 // ByProcess returns the agents whose process or launcher has one of these pids. The caller must compare their start times.
 func ByProcess(q store.Q, processes []proc.Info) ([]*Agent, error) {
 	pids := make([]int, len(processes))

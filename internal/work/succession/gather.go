@@ -61,7 +61,7 @@ func (h *Handoff) gather(
 		Opening:   h.opening(ctx, b),
 		Passages:  s.passages(h.Number),
 		Sentences: s.recap.Len(),
-		Uncut:     strings.TrimSuffix(h.Path, ".md") + ".uncut.md",
+		Uncut:     h.UncutPath(),
 	}, budget, nil
 }
 
