@@ -20,6 +20,9 @@ type Changes struct {
 	Decisions []string
 	// Ours is the briefs and the state that handoff can write again.
 	Ours []string
+
+	// These are among the files above. The added ones are new in the index, and so also staged.
+	untracked, staged, added []string
 }
 
 // all returns the files of every kind.
@@ -58,8 +61,17 @@ func (r *Repo) Changes(ctx context.Context, l Lane) (Changes, error) {
 	for _, entry := range entries {
 		file := entry[statusPrefix:]
 		isPlaceholder := strings.HasPrefix(entry, "?? ") && git.IsPlaceholder(l.Dir, file)
-		if !isPlaceholder && !r.isNestedLane(l.Dir, file) {
-			c.add(l.Dir, file)
+		if isPlaceholder || r.isNestedLane(l.Dir, file) {
+			continue
+		}
+		c.add(l.Dir, file)
+		switch inIndex, onDisk := entry[0], entry[1]; {
+		case inIndex == '?':
+			c.untracked = append(c.untracked, file)
+		case inIndex == 'A' || onDisk == 'A':
+			c.added, c.staged = append(c.added, file), append(c.staged, file)
+		case inIndex != ' ':
+			c.staged = append(c.staged, file)
 		}
 	}
 	return c, nil

@@ -49,6 +49,9 @@ func newCloseResult() CloseResult {
 // lost or a process runs there. With Force it saves the work first. It deletes only what is in git or a cache, and ends no process.
 func (r *Repo) Close(ctx context.Context, name string, opts CloseOptions) (CloseResult, error) {
 	if !opts.DryRun {
+		if err := r.tearDownForClose(ctx, name, opts.Force); err != nil {
+			return CloseResult{}, err
+		}
 		lock, err := r.lockForClose(ctx, name)
 		if err != nil {
 			return CloseResult{}, err

@@ -9,6 +9,7 @@ import (
 
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
 	"handoff/internal/storage/trash"
 )
 
@@ -20,6 +21,10 @@ const (
 	deleteStored deletePolicy = iota
 	// deleteCopies also deletes the files and submodule repositories that are only copies of the main worktree's.
 	deleteCopies
+	// deleteOutput also deletes handoff's own files, and those that are proved to be made by the set-up or the gate.
+	deleteOutput
+	// deleteEverything deletes all but other repositories. It is for a worktree in which only handoff's commands have run.
+	deleteEverything
 )
 
 // removal is a linked worktree, sorted into what may be deleted and what may not.
@@ -29,6 +34,7 @@ type removal struct {
 	// known is what the commits that outlast the worktree hold.
 	known   versions
 	index   versions
+	output  output
 	folders []trash.Folder
 	caches  []string
 }
@@ -39,6 +45,9 @@ func (r *Repo) planRemoval(ctx context.Context, l Lane, commits []string, policy
 	if files.Within(l.Dir, r.Root) || files.Within(l.Dir, r.commonDir) {
 		return plan, fault.Refuse("%s holds the repository itself, and cannot be removed", l.Dir).
 			WithHint("name another lane; `handoff lane list` shows them")
+	}
+	if policy == deleteOutput {
+		plan.output = readOutput(l)
 	}
 	plan.known, _ = r.git(r.Root).commitVersions(ctx, commits...)
 	if l.gitDir != "" {
@@ -78,11 +87,14 @@ func (r *Repo) disposable(ctx context.Context, plan *removal, prefix string, kno
 	addIf(".git", func() bool { return !files.Special(inv.full(".git")) })
 	for _, name := range inv.tracked {
 		addIf(name, func() bool {
+			if plan.policy == deleteEverything {
+				return true
+			}
 			return isStored(inv.full(name), known[name]) || r.sameInMain(plan.Lane, prefix+name) || g.isCheckout(ctx, name, known[name])
 		})
 	}
 	for _, name := range inv.loose {
-		addIf(name, func() bool { return plan.policy >= deleteCopies && r.sameInMain(plan.Lane, prefix+name) })
+		addIf(name, func() bool { return r.mayDeleteLoose(plan, prefix+name) })
 	}
 	for _, name := range inv.caches {
 		found = append(found, trash.Disposable{Path: prefix + strings.TrimSuffix(name, "/")})
@@ -92,6 +104,21 @@ func (r *Repo) disposable(ctx context.Context, plan *removal, prefix string, kno
 		found = append(found, r.disposableInSubmodule(ctx, plan, prefix+name+"/")...)
 	}
 	return found
+}
+
+// mayDeleteLoose applies the plan's policy to a file of which git has no version.
+func (r *Repo) mayDeleteLoose(plan *removal, name string) bool {
+	switch plan.policy {
+	case deleteStored:
+		return false
+	case deleteEverything:
+		return true
+	case deleteOutput:
+		if plan.output[name].Disposable || isOurs(plan.Dir, name) || git.IsPlaceholder(plan.Dir, name) {
+			return true
+		}
+	}
+	return r.sameInMain(plan.Lane, name)
 }
 
 // disposableInSubmodule keeps a submodule whole if its repository lies outside the worktree's git directory, or has anything staged.

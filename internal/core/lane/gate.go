@@ -46,6 +46,11 @@ func RunGateShownIn(
 		if err := settings.MayRun(h, "gate"); err != nil {
 			return Outcome{}, err
 		}
+		leave, err := awaitGateSlot(ctx, dir, settings.Tasks.GatesAtOnce)
+		if err != nil {
+			return Outcome{}, err
+		}
+		defer leave()
 	}
 	command := RunningCommand{Kind: KindGate, Command: settings.Gate, Dir: dir, Limit: settings.GateTimeoutSeconds}
 	return command.run(ctx, h, cmp.Or(folder, runningDir(h)), env, out)
@@ -66,6 +71,7 @@ func (c RunningCommand) run(ctx context.Context, h home.Home, folder string, env
 	if c.ForMerge {
 		c.Lane = strings.TrimPrefix(c.Lane, scratchNamePrefix)
 	}
+	env = env.With(PortEnv(h, c.Dir)...)
 	limited := ctx
 	if c.Limit > 0 {
 		var cancel context.CancelFunc

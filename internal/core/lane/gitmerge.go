@@ -43,17 +43,23 @@ func (r *Repo) mergeInto(ctx context.Context, dir, commit, mode, message string)
 
 // beginMerge writes a merge's files and commits nothing, unless it is a fast-forward. Ctrl-C does not stop it half way.
 func (r *Repo) beginMerge(ctx context.Context, dir, commit, mode, message string) (conflicts []string, err error) {
-	ctx, g := context.WithoutCancel(ctx), r.git(dir)
-	g.Shielded = true
-	// A resolution that rerere replayed would hide the conflict, although nobody has looked at it here.
-	err = r.runLocked(ctx, mergingLock, g, "-c", "rerere.enabled=false", "merge", mode, "--quiet", "--no-commit", "--no-edit",
-		"--no-autostash", "--no-overwrite-ignore", "--no-squash", "-m", message, commit)
+	ctx = context.WithoutCancel(ctx)
+	err = r.writeMerge(ctx, dir, commit, mode, message)
 	if err == nil || mode == "--ff-only" {
 		return nil, err
 	}
-	conflicts, _ = g.Conflicts(ctx) // If they cannot be listed, err still tells the cause.
+	conflicts, _ = r.git(dir).Conflicts(ctx) // If they cannot be listed, err still tells the cause.
 	r.abortMerge(ctx, dir)
 	return conflicts, err
+}
+
+// writeMerge is git's part of beginMerge. It leaves a merge that conflicts as it is.
+func (r *Repo) writeMerge(ctx context.Context, dir, commit, mode, message string) error {
+	// A resolution that rerere replayed would hide the conflict, although nobody has looked at it here.
+	g := r.git(dir).withSettings("rerere.enabled=false")
+	g.Shielded = true
+	return r.runLocked(context.WithoutCancel(ctx), mergingLock, g, "merge", mode, "--quiet", "--no-commit", "--no-edit",
+		"--no-autostash", "--no-overwrite-ignore", "--no-squash", "-m", message, commit)
 }
 
 func (r *Repo) abortMerge(ctx context.Context, dir string) {

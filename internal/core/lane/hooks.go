@@ -25,8 +25,11 @@ type hookError struct {
 }
 
 func (e *hookError) Error() string {
-	output := strings.ToValidUTF8(e.output[max(0, len(e.output)-tailBytes):], "")
-	return strings.TrimSuffix(fmt.Sprintf("the %s hook exited %d:\n%s", e.name, e.exit, output), ":\n")
+	return strings.TrimSuffix(fmt.Sprintf("the %s hook exited %d:\n%s", e.name, e.exit, e.tail()), ":\n")
+}
+
+func (e *hookError) tail() string {
+	return strings.ToValidUTF8(e.output[max(0, len(e.output)-tailBytes):], "")
 }
 
 // runCheck runs a hook that may refuse. Its refusal wraps a hookError.

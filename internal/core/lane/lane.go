@@ -63,6 +63,8 @@ type record struct {
 	Pending bool `json:"pending"`
 	// HookDue says that the post-checkout hook failed, and runs again after the set-up.
 	HookDue bool `json:"hook_due,omitempty"`
+	// Owner is the id of what the lane was made for, if it goes when that ends. See OwnedSpec.
+	Owner string `json:"owner,omitempty"`
 }
 
 // readRecord returns the zero record for a worktree that was made by hand.

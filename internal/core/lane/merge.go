@@ -186,12 +186,12 @@ func (r *Repo) fastForward(ctx context.Context, base Branch, commit string) erro
 		return err
 	}
 	if current != base {
-		return fault.Refuse("%s has moved meanwhile, and was left as it now is", base.Name).WithHint("run the command again")
+		return fault.Refuse("%s %w, and was left as it now is", base.Name, ErrMoved).WithHint("run the command again")
 	}
 	l, checkedOut := r.laneOnBranch(base.Name)
 	if !checkedOut {
 		// Unlike update-ref, this command refuses a branch that is being rebased.
-		_, err := r.git(r.Root).run(ctx, "branch", "--force", base.Name, commit)
+		err := r.runLocked(ctx, mergingLock, r.git(r.Root), "branch", "--force", base.Name, commit)
 		return gitRefusal(err, "%s is as it was", base.Name)
 	}
 	return gitRefusal(r.fastForwardWorktree(ctx, l, commit), "%s is as it was, since git cannot update %s", base.Name, l.Dir)

@@ -81,38 +81,12 @@ func (b *builder) merge(ctx context.Context) error {
 
 // setUp gives the merged tree what a lane has, before any hook needs it.
 func (b *builder) setUp(ctx context.Context) error {
-	r, g := b.repo, b.repo.git(b.w.Root)
-	if err := r.Settings.MayRun(r.Home, "lane_setup"); err != nil {
-		return err
+	b.w.hookDue = b.w.hookDue && !b.opts.NoVerify
+	notes, o, err := b.repo.setUpScratch(ctx, b.w, b.opts.Output)
+	b.notes = notes
+	if err == nil && o.Exit != 0 {
+		return b.failed(KindSetup, o)
 	}
-	merged, err := g.run(ctx, "write-tree")
-	if err != nil {
-		return err
-	}
-	if err := r.fillSubmodules(ctx, b.w.Root, r.checkouts()); err != nil {
-		return err
-	}
-	toCopy, err := r.filesToCopy(ctx)
-	if err != nil {
-		return err
-	}
-	if b.notes, err = r.copyIgnored(b.w.Root, toCopy); err != nil {
-		return err
-	}
-	o, err := r.runSetup(ctx, b.w.Root, r.commandEnv(b.w.name), b.opts.Output)
-	if err != nil {
-		return err
-	}
-	if o.Exit != 0 {
-		return b.failed("set-up", o)
-	}
-	if b.w.hookDue && !b.opts.NoVerify {
-		if err := r.rerunPostCheckout(ctx, b.w.Root); err != nil {
-			return err
-		}
-	}
-	// Whatever the set-up has staged is no part of the merge.
-	_, err = g.run(ctx, "read-tree", "--reset", "--no-recurse-submodules", merged)
 	return err
 }
 

@@ -29,13 +29,14 @@ const (
 
 // The kinds of configured command.
 const (
-	KindGate  = "gate"
-	KindSetup = "set-up"
+	KindGate     = "gate"
+	KindSetup    = "set-up"
+	KindTeardown = "teardown"
 )
 
 // RunningCommand is a gate or a set-up command that is under way. Its JSON is a promise: fields are only ever added.
 type RunningCommand struct {
-	Kind       string    `json:"kind"` // It is KindGate or KindSetup.
+	Kind       string    `json:"kind"` // It is KindGate, KindSetup or KindTeardown.
 	Command    string    `json:"command"`
 	Lane       string    `json:"lane"`
 	Dir        string    `json:"dir"`

@@ -3,6 +3,7 @@ package lane
 import (
 	"context"
 	"crypto/rand"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -66,11 +67,55 @@ func (r *Repo) scratchName(l Lane) string {
 	}
 }
 
+// setUpScratch gives the worktree what a lane has. The notes name what it left out. A set-up command that fails is no error.
+func (r *Repo) setUpScratch(ctx context.Context, w scratch, out io.Writer) (notes []string, o Outcome, err error) {
+	if err := r.Settings.MayRun(r.Home, "lane_setup"); err != nil {
+		return nil, o, err
+	}
+	if err := r.expectTeardown(w); err != nil {
+		return nil, o, err
+	}
+	if err := r.fillSubmodules(ctx, w.Root, r.checkouts()); err != nil {
+		return nil, o, err
+	}
+	toCopy, err := r.filesToCopy(ctx)
+	if err != nil {
+		return nil, o, err
+	}
+	if notes, err = r.copyIgnored(w.Root, toCopy); err != nil {
+		return nil, o, err
+	}
+	if r.Settings.LaneSetup == "" && !w.hookDue {
+		return notes, o, nil
+	}
+	g := r.git(w.Root)
+	merged, err := g.run(ctx, "write-tree")
+	if err != nil {
+		return notes, o, err
+	}
+	if o, err = r.runSetup(ctx, w.Root, r.commandEnv(w.name), out); err != nil || o.Exit != 0 {
+		return notes, o, err
+	}
+	if w.hookDue {
+		if err := r.rerunPostCheckout(ctx, w.Root); err != nil {
+			return notes, o, err
+		}
+	}
+	// Whatever the set-up has staged is no part of the merge.
+	_, err = g.run(ctx, "read-tree", "--reset", "--no-recurse-submodules", merged)
+	return notes, o, err
+}
+
 // discardScratch removes the worktree of this merge, or of one that was killed. The caller holds the merge lock.
-func (r *Repo) discardScratch(ctx context.Context) error {
+func (r *Repo) discardScratch(ctx context.Context) error { return r.removeScratch(ctx, deleteCopies) }
+
+func (r *Repo) removeScratch(ctx context.Context, policy deletePolicy) error {
 	note, err := os.ReadFile(r.scratchNote())
 	if err != nil {
 		return nil // There is no such worktree.
+	}
+	if w, whole := r.checkedOut(string(note)); whole && isScratch(w.Root) {
+		r.tearDownScratch(ctx, w)
 	}
 	lock, err := r.lock(lanesLock)
 	if err != nil {
@@ -82,7 +127,7 @@ func (r *Repo) discardScratch(ctx context.Context) error {
 	}
 	if dir := string(note); isScratch(dir) {
 		r.abortScratchMerge(ctx, dir)
-		if err := r.discardWithNotice(ctx, Lane{Name: "merge", Dir: dir}, deleteCopies, "The merge's worktree was removed"); err != nil {
+		if err := r.discardWithNotice(ctx, Lane{Name: "merge", Dir: dir}, policy, "The merge's worktree was removed"); err != nil {
 			return err
 		}
 	}

@@ -95,6 +95,9 @@ func (t *Task) afterSuccess(run *Run, step Step, o Outcome, now time.Time) {
 	switch step.Kind {
 	case StepMakeLane:
 		t.Lane = o.Lane
+		if o.Text != "" { // The work that it builds on conflicts.
+			t.Worker.Unsent = append(t.Worker.Unsent, Message{Kind: Conflict, Text: o.Text})
+		}
 		t.enter(StageWork)
 	case StepLaunch:
 		t.afterLaunch(step, now)
@@ -132,7 +135,7 @@ func (t *Task) afterLaunch(step Step, now time.Time) {
 }
 
 func (t *Task) afterCheck(run *Run, o Outcome, now time.Time) {
-	if o.Checked.Tree != "" && o.Checked.Tree == t.LastTree {
+	if t.IsSameWork(o.Checked) {
 		t.afterSameTree(run, now)
 		return
 	}
@@ -143,6 +146,11 @@ func (t *Task) afterCheck(run *Run, o Outcome, now time.Time) {
 	}
 	t.Note(EventPassed, o.Checked.Gate, now)
 	t.seekApproval(run, now)
+}
+
+// IsSameWork reports whether a hand-back holds what the last one did. The same tree on a newer base is a resolved conflict.
+func (t *Task) IsSameWork(c Checked) bool {
+	return c.Tree != "" && c.Tree == t.LastTree && c.Base == t.Checked.Base
 }
 
 // afterSameTree stops a loop that is getting nowhere. A comment on a pull request may rightly need no change.

@@ -12,6 +12,7 @@ import (
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
 	"handoff/internal/core/delivery"
+	"handoff/internal/core/lane"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/proc"
@@ -68,6 +69,7 @@ func Check(svc *delivery.Service, settings *config.Config, scope string, m Membe
 	program, variables := extractVariables(session.Program, m.Env.Get("HOME"))
 	shellEnv := withSelfOnPath(envWithClientDirs(m, traits).With(variables...), self)
 	env := shellEnv.With(svc.Home.Env()...).With("HANDOFF_SCOPE="+scope, home.SpoolVar+"="+svc.Home.Spool(scope, m.Name), "PWD="+m.Dir)
+	env = env.With(lane.PortEnv(svc.Home, m.Dir)...)
 	path, err := findProgram(env, m.Dir, program[0])
 	if err != nil {
 		return Launch{}, fault.Refuse("cannot start %s: the program %s is not on PATH, or not executable", m.Name, program[0]).

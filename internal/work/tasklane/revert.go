@@ -1,0 +1,106 @@
+package tasklane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/lane"
+	"handoff/internal/core/task"
+	"handoff/internal/platform/fault"
+)
+
+// RevertOptions name the task to take back.
+type RevertOptions struct {
+	Root string
+	Task *task.Task
+	// Output gets what the set-up and the gate print. If it is nil, a failure holds the end of that.
+	Output io.Writer
+}
+
+// Reverted is a task's change that was taken back.
+type Reverted struct {
+	// Commit is empty if somebody had taken the change back by hand.
+	Commit string `json:"commit"`
+	Onto   string `json:"onto"`
+	// Already says that nothing was left to do.
+	Already bool `json:"already"`
+	// Later are the keys of the tasks that come after it, directly or through others.
+	Later []string `json:"later"`
+}
+
+// Revert lands the reverse of a task's change through the gate, once. It pushes nothing.
+func Revert(ctx context.Context, r *delivery.Request, opts RevertOptions) (Reverted, error) {
+	t := opts.Task
+	hasLanded := t.State == task.Done && t.Commit != "" && t.Options != nil && t.Options.Land != task.LandNone
+	if !hasLanded {
+		return Reverted{}, fault.Refuse("nothing of the task %s has landed, so there is nothing to take back", t.Key).
+			WithHint("see where it stands with `handoff task show %s`", t.Key)
+	}
+	w, err := open(ctx, r, opts.Root, t)
+	if err != nil {
+		return Reverted{}, err
+	}
+	all, err := task.All(r.DB, t.Scope)
+	if err != nil {
+		return Reverted{}, fmt.Errorf("list the tasks: %w", err)
+	}
+	later := laterTasks(all, t.ID)
+	if w.options.Land == task.LandPR && !w.repo.Contains(ctx, "refs/heads/"+w.options.Onto, t.Commit) {
+		return Reverted{}, fault.Refuse("%s does not have the pull request of the task %s yet", w.options.Onto, t.Key).
+			WithHint("bring it up to date with `git pull`, and run the command again")
+	}
+	before, after := w.landedChange(ctx)
+	landed, err := w.repo.Land(ctx, lane.Landing{
+		Key: t.ID + "-revert", Name: t.Key, Method: lane.AsRevert, Before: before, Commit: after, Messages: revertMessages(t),
+		Gates: lane.Gates{Gate: w.options.Gate, Tries: gateTries, Output: opts.Output},
+	})
+	if err != nil {
+		return Reverted{}, w.refuseRevert(err, later, opts.Output)
+	}
+	return Reverted{Commit: landed.Commit, Onto: landed.Base.Name, Already: landed.Already, Later: later}, nil
+}
+
+func (w *work) refuseRevert(err error, later []string, shown io.Writer) error {
+	key := w.task.Key
+	if inTheWay, ok := errors.AsType[*lane.InTheWayError](err); ok {
+		return fault.Refuse("the task %s was not taken back: %w", key, err).
+			WithHint("commit that or run `%s`, and run the command again", commandToClear(inTheWay))
+	}
+	hint := fmt.Sprintf("have an agent do it with `handoff do 'Take back commit %s'`", lane.ShortCommit(w.task.Commit))
+	if len(later) > 0 {
+		hint = "first take back what came after it (" + lane.Abbreviate(later) + "), or " + hint
+	}
+	if failed, ok := errors.AsType[*lane.FailedError](err); ok {
+		return fault.Refuse("the task %s was not taken back: without it, %s", key, describeFailure(failed, shown)).WithHint("%s", hint)
+	}
+	if conflict, ok := errors.AsType[*lane.ConflictError](err); ok {
+		return fault.Refuse("the task %s was not taken back, since later commits change the same lines of: %s",
+			key, lane.Abbreviate(conflict.Files)).WithHint("%s", hint)
+	}
+	return err
+}
+
+// laterTasks returns the keys of the tasks that come after one, in the order of all. Cancelled ones are left out.
+func laterTasks(all []*task.Task, id string) []string {
+	isLater := map[string]bool{}
+	followsIt := func(earlier string) bool { return earlier == id || isLater[earlier] }
+	for grew := true; grew; {
+		grew = false
+		for _, t := range all {
+			if !isLater[t.ID] && slices.ContainsFunc(t.After, followsIt) {
+				isLater[t.ID], grew = true, true
+			}
+		}
+	}
+	keys := []string{}
+	for _, t := range all {
+		if isLater[t.ID] && t.State != task.Cancelled {
+			keys = append(keys, t.Key)
+		}
+	}
+	return keys
+}
