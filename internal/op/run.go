@@ -31,7 +31,11 @@ func Run[In, Out any](ctx context.Context, e *Entry, o Op[In, Out], in In) (Out,
 	if err != nil {
 		return none, err
 	}
+	stub, isStubbed := stubIn(ctx)
 	if err := o.admit(r.Kind); err != nil {
+		if isStubbed {
+			stub.Refused(o.Info())
+		}
 		return none, err
 	}
 	if o.Needs.Has(NeedsCourier) {
@@ -40,7 +44,11 @@ func Run[In, Out any](ctx context.Context, e *Entry, o Op[In, Out], in In) (Out,
 	if e.onBehalf {
 		ctx = r.OnBehalf(ctx)
 	}
-	traceRun(ctx, o.Name, r.Caller)
+	if isStubbed {
+		var out Out
+		err := stub.Do(o.Info(), r.Caller, in, &out)
+		return out, err
+	}
 	return o.Do(ctx, r, in)
 }
 

@@ -90,11 +90,29 @@ func TestARowRunsOnlyForTheKindsThatItNames(t *testing.T) {
 	}
 }
 
-func TestEveryRowRefusesTheZeroCaller(t *testing.T) {
+// answerStub notes what Run has decided.
+type answerStub struct{ ran, refused bool }
+
+func (s *answerStub) Do(Info, delivery.Caller, any, any) error {
+	s.ran = true
+	return nil
+}
+
+func (s *answerStub) Refused(Info) { s.refused = true }
+
+func TestEveryRowAdmitsItsKindsAndNeverTheZeroCaller(t *testing.T) {
 	for _, row := range Table() {
-		ctx := WithTrace(t.Context(), func(name string, _ delivery.Caller) { t.Fatalf("%s ran for nobody", name) })
-		if _, err := row.runJSON(ctx, entryOfKind(0), json.RawMessage("null")); err == nil {
-			t.Errorf("%s answered nobody", row.Info().Name)
+		for kind := range delivery.KindCourier + 1 {
+			var stub answerStub
+			_, err := row.runJSON(WithStub(t.Context(), &stub), entryOfKind(kind), json.RawMessage("null"))
+			admitted := kind != 0 && row.Info().Who.Has(kind)
+			// A row's Check may refuse the empty input before its caller is looked at.
+			if admitted && stub.refused {
+				t.Errorf("%s refused %s", row.Info().Name, kind)
+			}
+			if answered := stub.ran || err == nil; answered && !admitted {
+				t.Errorf("%s answered %s", row.Info().Name, kind)
+			}
 		}
 	}
 }

@@ -80,10 +80,11 @@ type (
 )
 
 // Run shows the dashboard until the person leaves it. callerName is the name to which the entry's caller gets mail.
-func Run(ctx context.Context, entry *op.Entry, callerName string) error {
+func Run(ctx context.Context, entry *op.Entry, callerName string, options ...tea.ProgramOption) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	program := tea.NewProgram(&model{ctx: ctx, entry: entry, callerName: callerName}, tea.WithContext(ctx), tea.WithFPS(20))
+	options = append(options, tea.WithContext(ctx), tea.WithFPS(20))
+	program := tea.NewProgram(&model{ctx: ctx, entry: entry, callerName: callerName}, options...)
 	show := func(b overview.Board, err error) { program.Send(boardMsg{b, err}) }
 	go func() {
 		if _, err := op.Run(ctx, entry, op.WatchOverview, show); err != nil {
