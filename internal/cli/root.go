@@ -32,7 +32,7 @@ type group struct {
 // groups lists every command, in the order of the help page.
 func groups() []group {
 	return []group{
-		{"Team", []family{teamCommands, joinCommands, paneCommands, statusCommands, topCommands}},
+		{"Team", []family{teamCommands, joinCommands, paneCommands, statusCommands, topCommands, costCommands}},
 		{"Mail", []family{mailCommands}},
 		{"Switches", []family{switchCommands}},
 		{"Review loop", []family{reviewCommands}},

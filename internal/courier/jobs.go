@@ -17,7 +17,7 @@ type job func(ctx context.Context, service *delivery.Service)
 
 // jobs lists all that the courier does. Each job runs in a goroutine of its own.
 func jobs() []job {
-	return []job{deliver, prune, serveSpools, fileinbox.Watch, notify.Watch, relay.Run, scheduler.Run}
+	return []job{deliver, prune, serveSpools, fileinbox.Watch, notify.Watch, relay.Run, scheduler.Run, countTokens}
 }
 
 // serveSpools is the job that runs the commands of sandboxed agents.

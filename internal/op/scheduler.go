@@ -6,6 +6,7 @@ import (
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/task"
+	"handoff/internal/work/budget"
 	"handoff/internal/work/taskagent"
 	"handoff/internal/work/tasklane"
 )
@@ -24,6 +25,9 @@ func observeTasks(ctx context.Context, r *delivery.Request, view task.View) (tas
 		return task.Facts{}, err
 	}
 	facts := task.Facts{Sessions: sessions, Stopped: r.StopReason(r.Scope)}
+	if err := budget.Observe(ctx, r.Service, view, &facts); err != nil {
+		return task.Facts{}, fmt.Errorf("see what has been spent: %w", err)
+	}
 	return facts, nil
 }
 

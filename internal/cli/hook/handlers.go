@@ -15,6 +15,7 @@ func handlers() []delivery.HookHandler {
 		orchestrate.LogNativeMail,
 		deliverDocument,
 		noteSession,
+		followUsage,
 		panemail.Forward,
 		recallDecisions,
 	}

@@ -104,6 +104,9 @@ func (s *Service) barReason(a *team.Agent) string {
 	if stopped := s.StopReason(a.Scope); stopped != "" {
 		return stopped
 	}
+	if a.Pause.Reason != "" {
+		return a.Pause.Reason
+	}
 	return clientRefusal(a)
 }
 

@@ -49,30 +49,6 @@ func (p *planner) wakeAt(at time.Time) {
 	}
 }
 
-// keepBudgets stops the tasks whose agents would spend past a budget. Gating and landing cost nothing, and go on.
-func (p *planner) keepBudgets() {
-	p.run.Spent = p.facts.RunSpent
-	for _, t := range p.tasks {
-		if spent, known := p.facts.Spent[t.ID]; known {
-			t.Spent = spent
-		}
-		usesModel := t.Stage == StageWork || t.Stage == StageReview
-		if !usesModel || t.State == Stuck {
-			continue
-		}
-		switch {
-		case p.run.Spent.Reaches(p.run.Budget):
-			t.stick(p.run, runOverBudget(), p.now)
-		case t.Spent.Reaches(p.run.TaskBudget):
-			t.stick(p.run, Why{Cause: CauseBudget, Text: "the task's budget is reached", Command: "handoff do --task-budget MORE"}, p.now)
-		}
-	}
-}
-
-func runOverBudget() Why {
-	return Why{Cause: CauseBudget, Text: "the run's budget is reached", Command: "handoff do --budget MORE"}
-}
-
 func noEnvironment() Why {
 	return Why{Cause: CauseEnvironment, Text: "the run was cut off, and needs your shell's environment to go on", Command: "handoff do"}
 }
@@ -81,9 +57,9 @@ func noEnvironment() Why {
 func (p *planner) holdRun() {
 	var held Why
 	kind := EventRunHeld
-	switch {
-	case p.run.Spent.Reaches(p.run.Budget):
-		held, kind = runOverBudget(), EventBudget
+	switch overBudget := p.run.OverBudget(p.runUse(), Use{}); {
+	case overBudget.Text != "":
+		held, kind = overBudget, EventBudget
 	case p.run.Streak.Count >= maxStreak:
 		text := fmt.Sprintf("%d tasks in a row got stuck in the same way (%s), so nothing new starts", maxStreak, p.run.Streak.Cause)
 		held = Why{Cause: p.run.Streak.Cause, Text: text, Command: "handoff do"}

@@ -48,6 +48,7 @@ func (p *planner) attend(t *Task, role Role) {
 	default:
 		p.remind(t, role, session)
 	}
+	seat.HeldByBudget = false
 }
 
 func attachCommand(seat *Seat) string { return "handoff attach " + seat.Name }
@@ -82,8 +83,8 @@ func (p *planner) fill(t *Task, role Role) {
 // revive resumes an agent that has died. If its last resumption never came up, a successor gets its brief.
 func (p *planner) revive(t *Task, role Role, session Session) {
 	seat := t.Seat(role)
-	// A launch that failed is tried again, and that is no further death.
-	if t.Failures == 0 {
+	// A launch that failed is tried again, and that is no further death. Nor is an end that a budget brought about.
+	if t.Failures == 0 && !seat.HeldByBudget {
 		seat.Deaths++
 		t.Note(EventDied, joinDetail(seat.Name, session.Detail), p.now)
 	}

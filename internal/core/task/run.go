@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"handoff/internal/platform/proc"
+	"handoff/internal/storage/config"
 )
 
 // Run is one stretch of unattended work in a scope. It begins with a `do`, and lasts until no task is open.
@@ -20,6 +21,8 @@ type Run struct {
 	TaskBudget Amount `json:"task_budget"`
 	Quota      int    `json:"quota"`
 	Spent      Amount `json:"spent"`
+	// Prices is that setting as of the latest `do`. Budgets go by it, so that no edit of a file raises one.
+	Prices map[string]config.Price `json:"prices"`
 	// Keeper is the process that holds the environment of the person's latest `do` or `restore`.
 	Keeper proc.ID `json:"keeper"`
 

@@ -22,6 +22,8 @@ type Seat struct {
 	Reminders  int    `json:"reminders"`
 	// TakenOver says that the person has interrupted it or typed to it since its last answer.
 	TakenOver bool `json:"taken_over"`
+	// HeldByBudget says that a budget was reached while it had this session, which may have been ended for that.
+	HeldByBudget bool `json:"held_by_budget"`
 	// Unsent is what it has yet to be told, oldest first.
 	Unsent []Message `json:"unsent"`
 }
@@ -105,6 +107,9 @@ type Facts struct {
 	// Spent has the use of each task by its id, and RunSpent that of the run.
 	Spent    map[string]Amount
 	RunSpent Amount
+	// Unpriced has, by task, a model that it has used and that has no price. RunUnpriced is such a model of the run.
+	Unpriced    map[string]string
+	RunUnpriced string
 	// WindowUsed has, by client, the percentage of its subscription's window that is used, where that is known.
 	WindowUsed map[string]int
 	// HasEnvironment is false once the person's environment is lost, as after a reboot.

@@ -48,6 +48,7 @@ type Agent struct {
 	Exit     Exit     `json:"exit"`
 	Turn     Turn     `json:"turn"`
 	Limit    Limit    `json:"limit"`
+	Pause    Pause    `json:"pause"`
 	Ring     Ring     `json:"ring"`
 	Handover Handover `json:"handover"`
 	Cursor   int64    `json:"cursor"`    // how far its transcript has been read
@@ -82,6 +83,12 @@ type Limit struct {
 	Resets time.Time `json:"resets"` // if the client said
 	Count  int       `json:"count"`  // in a row, with no reply between
 	Dialog bool      `json:"dialog"` // its client asks the person what to do about it
+}
+
+// Pause keeps mail from an agent that may use no model for now.
+type Pause struct {
+	Reason string    `json:"reason"`
+	At     time.Time `json:"at"`
 }
 
 // Predecessor is a session whose name went to a successor.

@@ -123,14 +123,14 @@ func Unread(q store.Q, prices Prices, scope string) (Total, bool, error) {
 }
 
 // Retire stops looking at the files of sessions that are long over. Follow brings back one that is resumed.
-// isCurrent reports whether an agent still has a session.
-func Retire(db *store.DB, now time.Time, isCurrent func(session string) bool) error {
+// current has the sessions that agents still have.
+func Retire(db *store.DB, now time.Time, current map[string]bool) error {
 	files, err := liveFiles(db, "")
 	if err != nil {
 		return err
 	}
 	files = slices.DeleteFunc(files, func(f *file) bool {
-		return f.hasChanged() || now.Sub(time.Unix(0, f.written)) < quietTime || isCurrent(f.session)
+		return f.hasChanged() || now.Sub(time.Unix(0, f.written)) < quietTime || current[f.session]
 	})
 	if len(files) == 0 {
 		return nil

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strconv"
+	"time"
 
 	"handoff/internal/core/task"
 	"handoff/internal/storage/store"
@@ -108,4 +109,14 @@ func Fill(q store.Q, prices Prices, tasks ...*task.Task) error {
 		t.Spent = totals[t.ID].Amount()
 	}
 	return nil
+}
+
+// RequestsAfter counts the requests that an agent has made after a time.
+func RequestsAfter(q store.Q, scope, name string, since time.Time) (int, error) {
+	n, err := store.First(q, store.Column[int],
+		"SELECT count(*) FROM usage_requests WHERE scope = ? AND at > ? AND agent = ?", scope, since.UnixMilli(), name)
+	if err != nil {
+		return 0, fmt.Errorf("count the requests of %s: %w", name, err)
+	}
+	return n, nil
 }

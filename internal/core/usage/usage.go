@@ -90,6 +90,13 @@ func (t *Total) add(prices Prices, p part) {
 	}
 }
 
+// Plus returns the sum of two totals.
+func (t Total) Plus(other Total) Total {
+	unpriced := slices.Concat(t.Unpriced, other.Unpriced)
+	slices.Sort(unpriced)
+	return Total{Tokens: t.Tokens + other.Tokens, USD: t.USD + other.USD, Unpriced: slices.Compact(unpriced), Counts: t.plus(other.Counts)}
+}
+
 // Amount returns the total in the form that budgets have.
 func (t Total) Amount() task.Amount { return task.Amount{Tokens: t.Tokens, USD: t.USD} }
 

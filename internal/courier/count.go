@@ -1,0 +1,63 @@
+package courier
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"time"
+
+	"handoff/internal/core/delivery"
+	"handoff/internal/core/team"
+	"handoff/internal/core/usage"
+	"handoff/internal/platform/watch"
+)
+
+const (
+	// countEvery is how often transcripts are looked at while agents work. Clients announce nothing when they write.
+	countEvery = time.Second
+	// countFor is how long that goes on after the last change in the store. Then restEvery takes its place.
+	countFor  = 30 * time.Second
+	restEvery = time.Minute
+	// retireEvery is how often the files of ended sessions are put aside.
+	retireEvery = 5 * time.Minute
+)
+
+// countTokens is the job that reads the agents' transcripts as they grow.
+func countTokens(ctx context.Context, service *delivery.Service) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	changes := watch.On(ctx, service.Home.Events())
+	changed, retired, lastFailure := time.Now(), time.Time{}, ""
+	for watch.Pause(ctx, countEvery) == nil {
+		err := usage.Collect(ctx, service.Home, service.DB, "")
+		if err == nil && time.Since(retired) > retireEvery {
+			retired, err = time.Now(), retireTranscripts(service)
+		}
+		if err != nil && ctx.Err() == nil && err.Error() != lastFailure {
+			lastFailure = err.Error()
+			log.Printf("cannot count tokens: %v", err)
+		}
+		rest := time.Duration(0)
+		if time.Since(changed) > countFor {
+			rest = restEvery
+		}
+		select {
+		case <-changes.C:
+			changed = time.Now()
+		case <-time.After(rest):
+		case <-ctx.Done():
+		}
+	}
+}
+
+func retireTranscripts(service *delivery.Service) error {
+	agents, err := team.List(service.DB, "")
+	if err != nil {
+		return fmt.Errorf("list the agents: %w", err)
+	}
+	current := map[string]bool{}
+	for _, a := range agents {
+		current[a.Session.ID] = true
+	}
+	return usage.Retire(service.DB, service.Now(), current)
+}
