@@ -19,6 +19,7 @@ import (
 	"handoff/internal/storage/daemon"
 	"handoff/internal/storage/home"
 	"handoff/internal/storage/store"
+	"handoff/internal/work/budget"
 )
 
 const (
@@ -65,8 +66,11 @@ func run(h home.Home, c client.Client, eventName string, input io.Reader, env pr
 	if out, answered, err := answerPermission(h, c, e, env); answered {
 		return out, err
 	}
-	if e.Guest || e.Kind == 0 {
+	if e.Kind == 0 {
 		return e.ToGuest, nil
+	}
+	if e.Guest {
+		return answerGuest(h, e)
 	}
 	if err := trackWork(h, c, e, env); err != nil {
 		logFailure(h, err)
@@ -92,10 +96,18 @@ func answerEvent(h home.Home, c client.Client, e client.Event, env proc.Env) (cl
 	if err != nil {
 		return client.Output{}, err
 	}
+	if a == nil && e.Kind == client.ToolsDone && budget.AnyIsSet(h) {
+		if out, err := stopGuest(s, e); err != nil || len(out.Stdout) > 0 {
+			return out, err
+		}
+	}
 	if a == nil {
 		return answerUnenrolled(s, c, e)
 	}
-	var out client.Output
+	out, isStopped, budgetErr := budget.AtHook(context.Background(), s, a, e)
+	if isStopped {
+		return out, errors.Join(budgetErr, daemon.Ensure(h))
+	}
 	answer, eventErr := s.OnEvent(context.Background(), a, e, from, handlers()...)
 	if answer.Session.ID != "" {
 		out = c.Answer(e, answer)
@@ -105,7 +117,7 @@ func answerEvent(h home.Home, c client.Client, e client.Event, env proc.Env) (cl
 	}
 	// The courier is started even after a failure, since it is what mends one.
 	courierErr := daemon.Ensure(h)
-	return out, errors.Join(eventErr, courierErr)
+	return out, errors.Join(budgetErr, eventErr, courierErr)
 }
 
 // logFailure appends to the hooks' log. If that cannot be written, there is nowhere else to say so.

@@ -18,6 +18,7 @@ import (
 	"handoff/internal/core/activity"
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/team"
+	"handoff/internal/core/usage"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/plain"
 	"handoff/internal/storage/config"
@@ -98,6 +99,7 @@ func gather(h home.Home, in claude.LineInput) summary.Facts {
 	if err != nil {
 		return facts
 	}
+	_ = usage.SaveWindows(h, claude.Client{}.Traits().Name, in.Windows) // The next call tries again.
 	// The store is not closed: the last to close it would write its log back, and wait for the disk.
 	if a, _ := team.BySession(db, in.Session); a != nil {
 		facts.AddAgent(&delivery.Service{Home: h, DB: db}, a, settings)

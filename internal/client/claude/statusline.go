@@ -8,8 +8,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"handoff/internal/client"
+	"handoff/internal/client/transcript"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
 )
@@ -20,9 +22,10 @@ func StatusLine(handoff string) map[string]any {
 }
 
 // statusLineSettings gives a session our line only if no settings of the user's give it one.
+// An unattended one always gets it, since nothing else is told how much of a subscription is used.
 func statusLineSettings(l client.Launch) map[string]any {
 	given, _ := client.Option(l.Args, "--settings")
-	if slices.ContainsFunc(settingsSources(l.Session, given), func(source string) bool {
+	if !l.Duty.Unattended && slices.ContainsFunc(settingsSources(l.Session, given), func(source string) bool {
 		settings, _ := readSettings(source, l.Dir)
 		return settings["statusLine"] != nil
 	}) {
@@ -35,7 +38,8 @@ func statusLineSettings(l client.Launch) map[string]any {
 type LineInput struct {
 	Session, Dir   string
 	Model, ModelID string
-	Context        *int // It is the context's use in percent.
+	Context        *int                // It is the context's use in percent.
+	Windows        []transcript.Window // A subscription has them, from the session's first answer on.
 }
 
 // ReadLineInput takes what it can from the input, whatever that is.
@@ -53,11 +57,20 @@ func ReadLineInput(data []byte) LineInput {
 		Window struct {
 			Used any `json:"used_percentage"`
 		} `json:"context_window"`
+		Limits map[string]struct {
+			Used   float64 `json:"used_percentage"`
+			Resets float64 `json:"resets_at"`
+		} `json:"rate_limits"`
 	}
 	_ = json.Unmarshal(files.Decode(data), &raw) // Fields of another type stay empty.
 	in := LineInput{Session: raw.Session, Dir: cmp.Or(raw.Workspace.Dir, raw.Cwd), Model: raw.Model.Name, ModelID: raw.Model.ID}
 	if used, known := raw.Window.Used.(float64); known {
 		in.Context = new(int(math.Round(max(0, min(used, 100)))))
+	}
+	for _, name := range []string{"five_hour", "seven_day"} {
+		if limit := raw.Limits[name]; limit.Resets > 0 {
+			in.Windows = append(in.Windows, transcript.Window{Name: name, Percent: limit.Used, Resets: time.Unix(int64(limit.Resets), 0)})
+		}
 	}
 	return in
 }

@@ -106,7 +106,10 @@ func (s *session) turn(ctx context.Context, prompt string) {
 			return
 		}
 		s.unseen = ""
-		said := s.reply(ctx, steps)
+		said, stopped := s.reply(ctx, steps)
+		if stopped {
+			return
+		}
 		if s.unseen == "" {
 			s.give("", s.hook(ctx, "stop", map[string]any{"last_assistant_message": said}))
 		}
@@ -135,7 +138,8 @@ func (s *session) steps() (steps []Rule) {
 	return steps
 }
 
-func (s *session) reply(ctx context.Context, steps []Rule) (said string) {
+// reply reports whether a hook has ended the turn.
+func (s *session) reply(ctx context.Context, steps []Rule) (said string, stopped bool) {
 	s.record("reply", "ok")
 	ranTool := false
 	for _, step := range steps {
@@ -155,13 +159,16 @@ func (s *session) reply(ctx context.Context, steps []Rule) (said string) {
 			ranTool = true
 		}
 	}
-	if ranTool {
-		s.give("", s.hook(ctx, "tools", nil))
+	if !ranTool {
+		return said, false
 	}
-	return said
+	answer := s.hook(ctx, "tools", nil)
+	s.give("", answer)
+	s.ui.show(answer.Stop)
+	return said, answer.Stop != ""
 }
 
-type hookAnswer struct{ Context, Notice, Block string }
+type hookAnswer struct{ Context, Notice, Block, Stop string }
 
 func (s *session) give(prompt string, answer hookAnswer) {
 	s.record("context", answer.Context)
@@ -203,7 +210,11 @@ func (s *session) record(kind, text string) {
 	if text == "" {
 		return
 	}
-	if err := appendLine(s.transcript(), Line{Type: kind, Text: text}); err != nil {
+	line := Line{Type: kind, Text: text}
+	if kind == "reply" {
+		line.Request, line.Time = rand.Text(), time.Now()
+	}
+	if err := appendLine(s.transcript(), line); err != nil {
 		s.ui.show(fmt.Sprint("cannot write the transcript: ", err))
 	}
 }

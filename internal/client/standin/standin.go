@@ -4,6 +4,7 @@ package standin
 import (
 	"encoding/json"
 	"strings"
+	"time"
 
 	"handoff/internal/client"
 	"handoff/internal/platform/proc"
@@ -59,6 +60,9 @@ func (Client) Answer(_ client.Event, a client.Answer) client.Output {
 type Line struct {
 	Type string `json:"type"` // It is prompt, context, reply, tool or dialog.
 	Text string `json:"text"`
+	// A reply has the id and the time of the request that it stands for.
+	Request string    `json:"request,omitempty"`
+	Time    time.Time `json:"time,omitzero"`
 }
 
 // Record implements client.Client.

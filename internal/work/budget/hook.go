@@ -23,15 +23,15 @@ const (
 	exitTime = 10 * time.Second
 )
 
-// Concerns reports whether a request to the model can follow an event.
-func Concerns(e client.Event) bool {
+// concerns reports whether a request to the model can follow an event.
+func concerns(e client.Event) bool {
 	return e.Kind == client.ToolsDone || e.Kind == client.Prompted || e.Kind == client.Stopping
 }
 
 // AtHook keeps the budgets at a hook of an agent or of one of its subagents. It reports whether its output is the
 // hook's whole answer. A prompt of the person's own always goes through.
 func AtHook(ctx context.Context, s *delivery.Service, a *team.Agent, e client.Event) (client.Output, bool, error) {
-	if !Concerns(e) {
+	if !concerns(e) {
 		return client.Output{}, false, nil
 	}
 	stop, err := check(ctx, s, a)
