@@ -8,6 +8,7 @@ package taskagent
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"handoff/internal/client"
 	"handoff/internal/core/delivery"
@@ -37,6 +38,11 @@ func Launch(ctx context.Context, r *delivery.Request, job task.Job) (task.Outcom
 			Result: task.Blocked, Text: fmt.Sprintf("its %s needs the name %s, which one of your own agents has", job.Step.Role, name),
 			Command: fmt.Sprintf("handoff remove %s --keep-lane && handoff task retry %s", name, t.Key),
 		}, nil
+	case hasDraft(ctx, r, old):
+		return task.Outcome{
+			Result: task.Postponed, Text: "a new session is to take over once you have sent or erased what you typed in the pane of " + name,
+			Command: "handoff attach " + name, RetryIn: draftPause,
+		}, nil
 	}
 	if t.Lane.Dir != "" && !files.Exists(t.Lane.Dir) {
 		return task.Outcome{
@@ -45,6 +51,18 @@ func Launch(ctx context.Context, r *delivery.Request, job task.Job) (task.Outcom
 		}, nil
 	}
 	return task.Outcome{}, replace(ctx, r, job, old)
+}
+
+// draftPause is how long a launch waits before it looks again at what the person is typing.
+const draftPause = 5 * time.Second
+
+// hasDraft reports whether the agent's input holds text of the person's, which would be lost with its session.
+func hasDraft(ctx context.Context, r *delivery.Request, a *team.Agent) bool {
+	if !a.Alive(r.Now()) || a.Ring.Typed != "" {
+		return false
+	}
+	_, screen, isRead := delivery.ReadScreen(ctx, a)
+	return isRead && screen.Activity == client.Waiting && !screen.Empty
 }
 
 // isBorrowed reports whether the agent in this role is one of the person's own, which keeps its rights and outlives the task.

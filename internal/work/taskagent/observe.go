@@ -29,32 +29,37 @@ import (
 func Observe(ctx context.Context, r *delivery.Request, view task.View) (map[string]task.Session, error) {
 	sessions := map[string]task.Session{}
 	for _, t := range view.Tasks {
-		role, isWithAgent := awaitedRole(t)
-		seat := t.Seat(role)
-		if !isWithAgent || seat.Name == "" {
-			continue
+		// Both seats are looked at, since a hand-back or a verdict may come before the facts are used.
+		for _, role := range []task.Role{task.Worker, task.Reviewer} {
+			seat := t.Seat(role)
+			if !seat.Filled {
+				continue
+			}
+			session, err := observeAgent(ctx, r, seat.Name, waitsFor(t, role))
+			if err != nil {
+				return nil, fmt.Errorf("look at %s: %w", seat.Name, err)
+			}
+			sessions[seat.Name] = session
 		}
-		session, err := observeAgent(ctx, r, seat.Name)
-		if err != nil {
-			return nil, fmt.Errorf("look at %s: %w", seat.Name, err)
-		}
-		sessions[seat.Name] = session
 	}
 	return sessions, nil
 }
 
-// awaitedRole returns the role whose turn it is, and reports whether the task waits for an agent, or is about to.
-func awaitedRole(t *task.Task) (task.Role, bool) {
-	if t.Stage == task.StageReview {
-		return task.Reviewer, t.State != task.Stuck
+func waitsFor(t *task.Task, role task.Role) bool {
+	if role == task.Reviewer {
+		return t.State == task.InReview && t.Stage == task.StageReview
 	}
-	return task.Worker, t.Stage == task.StageWork && t.State != task.Stuck
+	return t.State == task.Working && t.Stage == task.StageWork
 }
 
-func observeAgent(ctx context.Context, r *delivery.Request, name string) (task.Session, error) {
+// observeAgent reads the agent's pane only with closely, since that costs a process.
+func observeAgent(ctx context.Context, r *delivery.Request, name string, closely bool) (task.Session, error) {
 	a, err := team.Get(r.DB, r.Scope, name)
 	if err != nil || a == nil {
 		return task.Session{}, err
+	}
+	if !closely && !a.Alive(r.Now()) {
+		return task.Session{CameUp: a.Hooked}, nil
 	}
 	if !isAlive(ctx, r, a) {
 		return goneSession(ctx, r, a), nil
@@ -65,7 +70,7 @@ func observeAgent(ctx context.Context, r *delivery.Request, name string) (task.S
 	}
 	// The courier follows only an agent that has mail or works on some.
 	isFollowed := seen.mail.Unread() > 0 || a.Turn.Unfinished
-	if !isFollowed && delivery.NeedsPolling(a) {
+	if closely && !isFollowed && delivery.NeedsPolling(a) {
 		if seen.agent, err = r.Observe(ctx, a); err != nil {
 			return task.Session{}, err
 		}

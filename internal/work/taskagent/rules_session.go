@@ -20,8 +20,8 @@ const (
 	interruptTime = 2 * time.Second
 	// wakeTime is how long after its limit's reset an agent is given to go on by itself or by a ring.
 	wakeTime = 2 * time.Minute
-	// dialogLimitTime is how long a limit is taken to last if its dialog is open and its end is not known.
-	dialogLimitTime = 15 * time.Minute
+	// unknownLimitTime is how long a limit is taken to last if its end is not known, and no ring tries it meanwhile.
+	unknownLimitTime = 15 * time.Minute
 )
 
 // sighting is all that is known of a live agent at one moment.
@@ -38,7 +38,8 @@ type sighting struct {
 
 func (s sighting) session() task.Session {
 	a := s.agent
-	session := task.Session{CameUp: a.Hooked, Since: a.Since, ContextFull: s.contextUsed >= fullPercent, PersonActed: s.personActed()}
+	session := task.Session{CameUp: a.Hooked, Since: a.Since, PersonActed: s.personActed()}
+	session.ContextFull = s.contextUsed >= fullPercent && !a.Turn.Interrupted
 	switch {
 	case a.State == team.Limited:
 		return s.limited(session)
@@ -68,13 +69,10 @@ func (s sighting) limited(session task.Session) task.Session {
 	hasDialog := limit.Dialog || limit.At.IsZero()
 	ends := limit.Resets
 	if !ends.After(limit.At) {
-		ends = time.Time{}
-	}
-	if ends.IsZero() && hasDialog {
-		ends = s.agent.Since.Add(dialogLimitTime)
+		ends = s.agent.Since.Add(unknownLimitTime)
 	}
 	switch {
-	case ends.IsZero() || s.now.Before(ends):
+	case s.now.Before(ends):
 		session.Activity, session.Resets = task.Limited, ends
 	case hasDialog || s.now.Sub(ends) > wakeTime:
 		session.Activity, session.NeedsSuccessor = task.Idle, true

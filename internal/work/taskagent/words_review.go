@@ -9,8 +9,8 @@ import (
 	"handoff/internal/core/mail"
 	"handoff/internal/core/task"
 	"handoff/internal/platform/plain"
-	"handoff/internal/platform/proc"
 	"handoff/internal/platform/redact"
+	"handoff/internal/work/tasklane"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 )
 
 func reviewRequest(ctx context.Context, r *delivery.Request, job task.Job) (string, error) {
-	patch, err := proc.Output(ctx, job.Run.Root, r.Env, "git", "diff", job.Task.Checked.Base, job.Task.Checked.Commit)
+	patch, err := tasklane.Diff(ctx, r, job.Run.Root, &job.Task)
 	if err != nil {
 		return "", fmt.Errorf("get the task's diff: %w", err)
 	}
