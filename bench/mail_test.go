@@ -58,9 +58,15 @@ func TestSendToModelRequest(t *testing.T) {
 
 // toolHook enrols a session as the busy agent impl, and returns the hook that follows each of its tool calls.
 func toolHook(w *rig.World) rig.Cmd {
+	hook := enrolledToolHook(w)
+	w.Handoff("courier", "start").OK()
+	return hook
+}
+
+// enrolledToolHook is toolHook without the courier's start.
+func enrolledToolHook(w *rig.World) rig.Cmd {
 	const session = "11111111-2222-3333-4444-555555555555"
 	w.Do(rig.Cmd{Args: []string{"handoff", "claim", "impl"}, Env: []string{"CLAUDE_CODE_SESSION_ID=" + session}}).OK()
-	w.Handoff("courier", "start").OK()
 	event, _ := json.Marshal(map[string]any{"hook_event_name": "PostToolBatch", "session_id": session, "cwd": w.Repo,
 		"transcript_path": w.Write("~/transcript.jsonl", "{}\n"), "permission_mode": "default",
 		"tool_calls": []any{map[string]any{"tool_name": "Bash", "tool_input": map[string]any{"command": "go test ./..."}, "tool_response": "ok"}}})

@@ -15,9 +15,8 @@ import (
 const (
 	// countEvery is how often transcripts are looked at while agents work. Clients announce nothing when they write.
 	countEvery = time.Second
-	// countFor is how long that goes on after the last change in the store. Then restEvery takes its place.
-	countFor  = 30 * time.Second
-	restEvery = time.Minute
+	// The longer the store has not changed, the longer the job rests, up to longestRest.
+	longestRest = time.Minute
 	// retireEvery is how often the files of ended sessions are put aside.
 	retireEvery = 5 * time.Minute
 )
@@ -37,14 +36,10 @@ func countTokens(ctx context.Context, service *delivery.Service) {
 			lastFailure = err.Error()
 			log.Printf("cannot count tokens: %v", err)
 		}
-		rest := time.Duration(0)
-		if time.Since(changed) > countFor {
-			rest = restEvery
-		}
 		select {
 		case <-changes.C:
 			changed = time.Now()
-		case <-time.After(rest):
+		case <-time.After(min(time.Since(changed), longestRest)):
 		case <-ctx.Done():
 		}
 	}

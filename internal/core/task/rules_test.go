@@ -2,6 +2,7 @@ package task
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 )
@@ -351,6 +352,37 @@ func TestATasksOwnBudgetStopsOnlyThatTask(t *testing.T) {
 	s.facts.Spent = map[string]Amount{"a": {USD: 2.5}, "b": {USD: 1.9}}
 	s.expect(a, Stuck, "the task's budget is reached; run `handoff do --task-budget MORE`")
 	s.expect(b, Working, "")
+}
+
+func TestAModelWithNoPriceStopsABudgetInDollars(t *testing.T) {
+	s := newScene(t)
+	s.run.Budget = Amount{USD: 20}
+	a := s.begin(s.add("a"))
+	s.facts.RunUnpriced = "next"
+	if s.plan(); a.State != Stuck || a.Why != s.run.Held || !strings.Contains(a.Why.Text, "the model next has no price") {
+		t.Fatalf("it is %s: %s", a.State, a.Why)
+	}
+	s.run.Budget = Amount{Tokens: 2000}
+	Continue(s.run, s.tasks, s.now)
+	s.finish(a, StepTell, Outcome{})
+}
+
+func TestAnAgentThatABudgetEndedHasNotDied(t *testing.T) {
+	s := newScene(t)
+	s.run.Budget = Amount{Tokens: 1000}
+	a := s.begin(s.add("a"))
+	s.facts.RunSpent = Amount{Tokens: 1000}
+	s.plan()
+	clear(s.facts.Sessions)
+	s.run.Budget.Tokens = 2000
+	Continue(s.run, s.tasks, s.now)
+	if step := s.finish(a, StepLaunch, Outcome{}); step.Launch != Resume || a.Worker.Deaths != 0 {
+		t.Errorf("the launch is %s, after %d deaths", step.Launch, a.Worker.Deaths)
+	}
+	clear(s.facts.Sessions)
+	if s.plan(); a.Worker.Deaths != 1 {
+		t.Errorf("a later end makes %d deaths", a.Worker.Deaths)
+	}
 }
 
 func TestNoNewTaskStartsOnAClientPastItsQuota(t *testing.T) {

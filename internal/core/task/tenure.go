@@ -19,9 +19,9 @@ type Tenure struct {
 // Tenures returns the tasks that an agent has worked on or reviewed since a time, in the order in which they began.
 func Tenures(q store.Q, scope, name string, since time.Time) ([]Tenure, error) {
 	tasks, err := store.All(q, scanTask, selectTasks+`WHERE n IN (
-		SELECT n FROM tasks INDEXED BY tasks_active WHERE scope = ?1 AND active
-		UNION ALL SELECT n FROM tasks WHERE scope = ?1 AND state IN ('done', 'cancelled') AND updated >= ?3
-	) AND lower(?2) IN (lower(data ->> '$.worker.name'), lower(data ->> '$.reviewer.name'))`, scope, name, since.UnixMilli())
+		SELECT n FROM tasks INDEXED BY tasks_worker WHERE scope = ?1 AND lower(data ->> '$.worker.name') = lower(?2)
+		UNION ALL SELECT n FROM tasks INDEXED BY tasks_reviewer WHERE scope = ?1 AND lower(data ->> '$.reviewer.name') = lower(?2)
+	) AND (active OR updated >= ?3)`, scope, name, since.UnixMilli())
 	if err != nil {
 		return nil, err
 	}

@@ -57,3 +57,7 @@ CREATE TABLE usage_sums (
 	PRIMARY KEY (scope, kind, key, model, band)
 ) WITHOUT ROWID;
 CREATE INDEX usage_sums_at ON usage_sums (scope, kind, at);
+
+-- These find the task that a request was made for.
+CREATE INDEX tasks_worker ON tasks (scope, lower(data ->> '$.worker.name'));
+CREATE INDEX tasks_reviewer ON tasks (scope, lower(data ->> '$.reviewer.name'));
