@@ -30,7 +30,9 @@ func nested(text string) string {
 	var out strings.Builder
 	for line := range parse(text).Lines() {
 		block := line.Block
-		if block.Kind != markdown.Heading || block.Underlined || block.Level > 2 {
+		isHighHeading := block.Kind == markdown.Heading && !block.Underlined && block.Level <= 2
+		// A quotation holds its headings already, and its words are somebody's own.
+		if !isHighHeading || block.Quoted {
 			out.WriteString(line.Text)
 			continue
 		}
