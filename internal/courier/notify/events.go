@@ -3,6 +3,7 @@ package notify
 import (
 	"context"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,6 +19,9 @@ func (n *notifier) findEvents(ctx context.Context, agents []*team.Agent, setting
 		return nil, err
 	}
 	for _, a := range agents {
+		if isOnTask(a) {
+			continue
+		}
 		if e, ok := dialogEvent(a, now); ok && n.isDialogOpen(ctx, a, e) {
 			found.add(e)
 		}
@@ -25,7 +29,7 @@ func (n *notifier) findEvents(ctx context.Context, agents []*team.Agent, setting
 			found.add(e)
 		}
 	}
-	if err := n.findStaleBoxes(found, settings, now); err != nil {
+	if err := n.findStaleBoxes(found, agents, settings, now); err != nil {
 		return nil, err
 	}
 	receipts, err := mail.AwaitingReceipts(n.DB)
@@ -35,10 +39,22 @@ func (n *notifier) findEvents(ctx context.Context, agents []*team.Agent, setting
 	for _, pending := range receipts {
 		found.addStaleHost(pending, settings(pending.Scope).StaleAfter(), now)
 	}
-	if err := n.findMail(found, now); err != nil {
+	lastTaskEvent, err := n.findTaskEvents(found, now)
+	if err != nil {
 		return nil, err
 	}
+	if err := n.findMail(found, agents, now); err != nil {
+		return nil, err
+	}
+	n.told.TaskEvent = lastTaskEvent
 	return found, nil
+}
+
+// isOnTask reports whether an agent works on a task or reviews one. The task's own events then say what needs the person.
+func isOnTask(a *team.Agent) bool { return a.Session.Duty.Task != "" }
+
+func isNameOnTask(agents []*team.Agent, scope, name string) bool {
+	return slices.ContainsFunc(agents, func(a *team.Agent) bool { return isOnTask(a) && team.Same(a.Scope, scope) && team.Same(a.Name, name) })
 }
 
 func (n *notifier) findHalts(found *findings, now time.Time) error {
@@ -70,14 +86,14 @@ func (n *notifier) isDialogOpen(ctx context.Context, a *team.Agent, e event) boo
 	return err == nil && observed.Since.Equal(a.Since)
 }
 
-func (n *notifier) findStaleBoxes(found *findings, settings settingsOf, now time.Time) error {
+func (n *notifier) findStaleBoxes(found *findings, agents []*team.Agent, settings settingsOf, now time.Time) error {
 	boxes, err := mail.OpenBoxes(n.DB)
 	if err != nil {
 		return err
 	}
 	for _, box := range boxes {
 		staleAfter := settings(box.Scope).StaleAfter()
-		if team.Same(box.Name, team.User) || staleAfter <= 0 {
+		if team.Same(box.Name, team.User) || staleAfter <= 0 || isNameOnTask(agents, box.Scope, box.Name) {
 			continue
 		}
 		stale, err := box.Stale(n.DB, staleAfter, now)
@@ -102,7 +118,7 @@ func (n *notifier) findStaleBoxes(found *findings, settings settingsOf, now time
 	return nil
 }
 
-func (n *notifier) findMail(found *findings, now time.Time) error {
+func (n *notifier) findMail(found *findings, agents []*team.Agent, now time.Time) error {
 	latest, err := mail.Rev(n.DB)
 	if err != nil {
 		return err
@@ -124,6 +140,9 @@ func (n *notifier) findMail(found *findings, now time.Time) error {
 				continue
 			}
 			e.text = m.Body
+		}
+		if e.kind == "mail" && m.Owed && isNameOnTask(agents, m.Scope, m.From) {
+			e.kind, e.title, e.command = "asks", m.From+" asks", "handoff reply "+m.ID+" '…'"
 		}
 		found.add(e)
 	}

@@ -1,7 +1,8 @@
 // Package notify is the courier's job that keeps the person informed: it updates the pane borders and raises notifications.
 //
-// Each round lists the events that hold now (events.go, by the rules of rules.go), drops those that the person has
-// already heard of (record.go), and shows the rest (show.go).
+// Each round lists the events that hold now (events.go, by the rules of rules.go, and tasks.go), and drops those that
+// the person has already heard of (record.go). The rest go to this machine (show.go) and to a URL (outbox.go),
+// each way in a goroutine of its own, so that a slow notifier delays nothing.
 package notify
 
 import (
@@ -10,6 +11,7 @@ import (
 	"log"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"handoff/internal/core/delivery"
@@ -37,14 +39,27 @@ type notifier struct {
 	borders     summary.Borders
 	told        record
 	hasReadMail bool
+	outbox      *outbox
+	toShow      chan showing
 }
 
 // Watch runs rounds until ctx ends.
 func Watch(ctx context.Context, service *delivery.Service) {
 	changes := watch.On(ctx, service.Home.Events(), service.Home.Drop)
-	n := &notifier{Service: service, told: readRecord(service.Home)}
+	n := newNotifier(service)
+	ctx, stop := context.WithCancel(ctx)
+	var senders sync.WaitGroup
+	defer senders.Wait()
+	defer stop()
+	senders.Go(func() { n.outbox.run(ctx) })
+	senders.Go(func() { n.showAll(ctx) })
 	n.borders.UserHome, _ = os.UserHomeDir() // Without it, borders show whole paths.
 	repeat(ctx, n.round, changes.Sleep)
+}
+
+func newNotifier(service *delivery.Service) *notifier {
+	return &notifier{Service: service, told: readRecord(service.Home),
+		outbox: openOutbox(service.Home, service.Settings, service.Now), toShow: make(chan showing, maxWaiting)}
 }
 
 // repeat runs a round after each change, and after the time that the last round asked for.
@@ -102,7 +117,14 @@ func (n *notifier) notify(ctx context.Context, agents []*team.Agent, settings se
 		failures = append(failures, n.told.save(n.Home))
 	}
 	for _, note := range notesFor(fresh, settings) {
-		failures = append(failures, n.show(ctx, settings(note.Scope), agents, note))
+		if settings(note.Scope).Notifications.HasURL() {
+			failures = append(failures, n.outbox.add(parcel{Note: note}))
+		}
+		select {
+		case n.toShow <- showing{note: note, settings: settings(note.Scope), agents: agents}:
+		default:
+			failures = append(failures, errors.New("too many notifications wait to be shown, so one was dropped"))
+		}
 	}
 	return found.dueSoon, errors.Join(failures...)
 }

@@ -13,6 +13,8 @@ import (
 type record struct {
 	Events map[string]time.Time `json:"events"` // Each key is kept until its time, or while its event lasts.
 	Rev    int64                `json:"rev"`    // This is the last change of mail that was considered.
+	// TaskEvent is the last event of a task or a run that was considered.
+	TaskEvent int64 `json:"task_event"`
 }
 
 func recordFile(h home.Home) string { return h.Path("notified.json") }

@@ -18,9 +18,9 @@ import (
 const (
 	// dialogGrace is how long a dialog stays open before the person is told. One who is present answers sooner.
 	dialogGrace = 2 * time.Second
-	// mailNewsTime is how long mail is worth a notification.
-	mailNewsTime = 24 * time.Hour
-	// maxLookBack is how many changes of mail a new courier goes over.
+	// newsTime is how long mail, or an event of a task, is worth a notification.
+	newsTime = 24 * time.Hour
+	// maxLookBack is how many changes of mail, and how many events of tasks, a new courier goes over.
 	maxLookBack = 2000
 	// maxSeparate is how many events of one kind and scope are shown one by one. More become a single notification.
 	maxSeparate = 5
@@ -30,6 +30,7 @@ const (
 type event struct {
 	kind, scope string // The kind is a word of the setting notifications.mute.
 	title, text string
+	command     string    // The command, if any, follows the text and is never cut.
 	key         string    // The key is the same for as long as it is the same event.
 	until       time.Time // The key is kept until then. With no time, it is kept while the event is listed.
 }
@@ -109,19 +110,19 @@ func (f *findings) addStaleHost(pending mail.PendingReceipt, staleAfter time.Dur
 
 // mailEvent reports false for mail that is no news to the person. An event with no text is to show the message's body.
 func mailEvent(m *mail.Message, now time.Time) (event, bool) {
-	e := event{scope: m.Scope, key: "mail " + m.ID, until: m.Created.Add(mailNewsTime)}
+	e := event{scope: m.Scope, key: "mail " + m.ID, until: m.Created.Add(newsTime)}
 	switch {
 	case m.State == mail.Dead:
 		e.kind, e.title = "dead", "mail for "+m.To+" could not be delivered"
 		e.text = "`handoff retry " + m.ID + "` tries again"
 		e.key = fmt.Sprint("dead ", m.ID, " ", m.Rev)
-		e.until = m.Updated.Add(mailNewsTime)
+		e.until = m.Updated.Add(newsTime)
 	case m.Type == mail.TypeApproval:
 		e.kind, e.title = "approval", m.From+" approved"
 	case team.Same(m.To, team.User) && m.State == mail.Queued && !m.Silent:
 		e.kind, e.title = "mail", m.Type+" from "+m.From
 		if mail.Host(m.From) != "" { // Mail from another host is news however long it was on its way.
-			e.until = now.Add(mailNewsTime)
+			e.until = now.Add(newsTime)
 		}
 	default:
 		return event{}, false
@@ -147,12 +148,11 @@ func notesFor(events []event, settings settingsOf) []desktop.Note {
 			e.title = fmt.Sprintf("%s, and %d more like it", e.title, count[g]-1)
 			merged[g] = true
 		}
-		notes = append(notes, desktop.Note{
-			Event: e.kind,
-			Scope: e.scope,
-			Title: redactedLine("handoff "+e.scope+": "+e.title, 160),
-			Text:  redactedLine(e.text, 200),
-		})
+		text := redactedLine(withoutURL(e.text, wanted.URL), 200)
+		if e.command != "" {
+			text += "; run `" + redactedLine(e.command, 300) + "`"
+		}
+		notes = append(notes, desktop.Note{Event: e.kind, Scope: e.scope, Title: redactedLine("handoff "+e.scope+": "+e.title, 160), Text: text})
 	}
 	return notes
 }

@@ -4,22 +4,51 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"slices"
 
 	"handoff/internal/core/team"
 	"handoff/internal/platform/desktop"
+	"handoff/internal/platform/fault"
 	"handoff/internal/platform/proc"
 	"handoff/internal/storage/config"
 	"handoff/internal/terminal/tmux"
 )
 
+// showing is a notification for this machine, with the settings and agents of the round that found it.
+type showing struct {
+	note     desktop.Note
+	settings *config.Config
+	agents   []*team.Agent
+}
+
+// showAll shows notifications in their order until ctx ends. It logs a failure once, however often it repeats.
+func (n *notifier) showAll(ctx context.Context) {
+	lastError := ""
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case s := <-n.toShow:
+			err := fault.Caught(func() error { return n.show(ctx, s.settings, s.agents, s.note) })
+			if err != nil && ctx.Err() == nil && err.Error() != lastError {
+				lastError = err.Error()
+				log.Printf("notify: %v", err)
+			}
+		}
+	}
+}
+
 // show tries the user's command, then the desktop, then tmux. It reports a bad setting or command even if a later way worked.
 func (n *notifier) show(ctx context.Context, settings *config.Config, agents []*team.Agent, note desktop.Note) error {
 	env := desktop.Env(n.Home.Desktop())
 	via := settings.Notifications.Via
+	if via == "url" {
+		return nil
+	}
 	var settingErr, commandErr error
 	if !slices.Contains([]string{"auto", "desktop", "tmux"}, via) {
-		settingErr = fmt.Errorf("notifications.via is %q, and must be auto, desktop, tmux or off", via)
+		settingErr = fmt.Errorf("notifications.via is %q, and must be auto, desktop, tmux, url or off", via)
 		via = "auto"
 	}
 	if settings.Notifications.Command != "" {
@@ -36,7 +65,15 @@ func (n *notifier) runCommand(ctx context.Context, settings *config.Config, env 
 	if err := settings.MayRun(n.Home, "notifications", "command"); err != nil {
 		return err
 	}
-	return desktop.Run(ctx, env, settings.Notifications.Command, note)
+	command := settings.Notifications.Command
+	err := desktop.Run(ctx, env, command, note)
+	if err == nil {
+		return desktop.NoteSuccess(n.Home.Notifiers(), command)
+	}
+	if ctx.Err() != nil {
+		return err
+	}
+	return errors.Join(err, desktop.NoteFailure(n.Home.Notifiers(), command, desktop.Failure{At: n.Now(), Reason: redactedLine(err.Error(), 200)}))
 }
 
 func showVia(ctx context.Context, via string, env proc.Env, agents []*team.Agent, note desktop.Note) error {

@@ -123,7 +123,7 @@ func (s *speller) word(value *hujson.Value, words []string, path string) {
 		value.Value = hujson.String(words[at])
 		return
 	}
-	s.note("%q has %q, which is none of %s", path, plain.Line(word, 80), strings.Join(words, ", "))
+	s.note("%q has %q, which is none of %s", path, plain.Line(withoutURLs(word), 80), strings.Join(words, ", "))
 }
 
 func stringIn(value *hujson.Value) string {

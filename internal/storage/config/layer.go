@@ -44,7 +44,7 @@ func parseLayer(path, text string) (layer, error) {
 	}
 	root, err := parseJSON(text)
 	if err != nil {
-		return l, fault.Refuse("%s: %s", path, strings.TrimPrefix(err.Error(), "hujson: ")).WithHint("mend the JSON there")
+		return l, fault.Refuse("%s: %s", path, withoutURLs(strings.TrimPrefix(err.Error(), "hujson: "))).WithHint("mend the JSON there")
 	}
 	// The parser has blanked the comments, whose encoding does not matter.
 	if err := files.CheckUTF8(string(root.Pack())); err != nil {
@@ -65,6 +65,14 @@ func parseLayer(path, text string) (layer, error) {
 		return l, fmt.Errorf("read the values of %s: %w", path, err)
 	}
 	return l, nil
+}
+
+// withoutURLs cuts a complaint that quotes a file at the first URL in it, since the one for notifications is a secret.
+func withoutURLs(complaint string) string {
+	if before, _, found := strings.Cut(complaint, "://"); found {
+		return before + "://…"
+	}
+	return complaint
 }
 
 // keyOf names the setting without the Go names of Config's parts.

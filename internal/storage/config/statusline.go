@@ -2,6 +2,7 @@ package config
 
 import (
 	"runtime"
+	"strings"
 	"time"
 )
 
@@ -23,13 +24,19 @@ type StatusLine struct {
 
 // Notifications says which events reach the person, and how.
 type Notifications struct {
-	Via     string   `json:"via" words:"auto desktop tmux off"`
-	Command string   `json:"command"`
-	Mute    []string `json:"mute" words:"mail blocked limited stale dead halt approval"`
+	Via     string `json:"via" words:"auto desktop tmux url off"`
+	Command string `json:"command"`
+	// URL is a topic of ntfy or a Slack-style webhook. It is a secret, and is never shown.
+	URL       string   `json:"url"`
+	URLFormat string   `json:"url_format" words:"auto ntfy slack"`
+	Mute      []string `json:"mute" words:"mail blocked limited stale dead halt approval ended stalled held budget stuck verdict asks silent pull"`
 }
 
+// HasURL reports whether notifications go to a URL.
+func (n Notifications) HasURL() bool { return strings.TrimSpace(n.URL) != "" && n.Via != "off" }
+
 func defaultSight() Visibility {
-	s := Visibility{StatusLine: StatusLine{HintPercent: 80}, Notifications: Notifications{Via: "auto"}, StaleSeconds: 600}
+	s := Visibility{StatusLine: StatusLine{HintPercent: 80}, Notifications: Notifications{Via: "auto", URLFormat: "auto"}, StaleSeconds: 600}
 	if runtime.GOOS == "darwin" {
 		s.StatusLine.Dictation = "DictationIM"
 	}

@@ -61,6 +61,9 @@ const SpoolVar = "HANDOFF_SPOOL"
 // Desktop is the file that remembers the way to the person's desktop.
 func (h Home) Desktop() string { return h.Path("desktop.json") }
 
+// Notifiers holds the last failure of each command and URL that notifies the person.
+func (h Home) Notifiers() string { return h.Path("notifiers") }
+
 // AgentFiles holds what an agent's client is given at launch.
 func (h Home) AgentFiles(scope, agent string) string {
 	return h.Path("agents", scope, strings.ToLower(agent))

@@ -16,6 +16,7 @@ type CheckOptions struct {
 // The checks after that of the store need it, so they stop with it.
 func (m Machine) Check(ctx context.Context, opts CheckOptions) (storeWorks bool) {
 	opts.Report(m.checkPrograms(ctx)...)
+	opts.Report(m.checkNotifiers(time.Now())...)
 	opts.Report(m.checkTrash()...)
 	opts.Report(m.checkGates(time.Now())...)
 	opts.Report(m.checkRoundTrip(opts.RunDemo))
