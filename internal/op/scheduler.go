@@ -9,6 +9,7 @@ import (
 	"handoff/internal/work/budget"
 	"handoff/internal/work/taskagent"
 	"handoff/internal/work/tasklane"
+	"handoff/internal/work/taskpull"
 )
 
 func schedulerRows() []Row { return []Row{ObserveTasks, TakeStep} }
@@ -43,6 +44,10 @@ func takeStep(ctx context.Context, r *delivery.Request, job task.Job) (task.Outc
 		return tasklane.Check(ctx, r, job)
 	case task.StepLand:
 		return tasklane.Land(ctx, r, job)
+	case task.StepPublish:
+		return taskpull.Publish(ctx, r, job)
+	case task.StepFollowPull:
+		return taskpull.Follow(ctx, r, job)
 	case task.StepCleanUp:
 		if err := taskagent.End(ctx, r, &job.Task); err != nil {
 			return task.Outcome{}, err

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"handoff/internal/platform/fault"
+	"handoff/internal/platform/git"
+	"handoff/internal/platform/github"
 )
 
 // Join returns a commit that has all the given ones. Where they conflict, it has the markers, for somebody to resolve.
@@ -108,17 +110,9 @@ func (r *Repo) Remote(ctx context.Context, branch string) string {
 	return remote
 }
 
-// FetchBranch returns the commit at which a branch stands on its remote, or "" if it is on none.
+// FetchBranch returns the commit at which a branch stands on the remote that pull requests go to, or "" if it is not there.
 func (r *Repo) FetchBranch(ctx context.Context, branch string) (string, error) {
-	remote, ref := r.upstreamOf(ctx, branch)
-	if remote == "" {
-		return "", nil
-	}
-	commit, err := r.fetch(ctx, remote, ref)
-	if isUnknownOnRemote(err) {
-		return "", nil
-	}
-	return commit, err
+	return git.Repo{Dir: r.Root}.FetchBranch(ctx, github.BaseRemote(ctx, r.Root), branch)
 }
 
 // Tips returns the commit of a local branch and those of its namesakes on the remotes, as last fetched.

@@ -41,6 +41,8 @@ const (
 	EventAwaits     EventKind = "awaits you"
 	EventConflict   EventKind = "conflict"
 	EventPull       EventKind = "pull request"
+	EventPushed     EventKind = "pushed"
+	EventMerged     EventKind = "merged in"
 	EventError      EventKind = "error"
 	EventStuck      EventKind = "stuck"
 	EventRetried    EventKind = "retried"

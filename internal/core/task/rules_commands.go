@@ -157,6 +157,7 @@ func Retry(run *Run, t *Task, advice, client string, now time.Time) error {
 	if t.Stage == StageCleanUp {
 		return fault.Refuse("the task %s is still being closed", t.Key).WithHint("try again in a moment")
 	}
+	t.Reopen = t.Why.Cause == Cause(StepPublish) || t.Why.Cause == Cause(StepFollowPull)
 	t.enter(t.stageToRetry(advice != "" || client != ""))
 	t.RoundsAtRetry, t.LastTree = t.Rounds, ""
 	for _, seat := range []*Seat{&t.Worker, &t.Reviewer} {
@@ -185,6 +186,8 @@ func (t *Task) stageToRetry(hasNews bool) Stage {
 		return StageReview
 	case hasNews, t.Stage == StageApproval:
 		return StageWork
+	case t.Stage == StagePull:
+		return StageLand
 	}
 	return t.Stage
 }

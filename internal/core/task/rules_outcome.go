@@ -26,6 +26,7 @@ func Finish(run *Run, t *Task, step Step, o Outcome, now time.Time) {
 		return
 	}
 	t.Failures = 0
+	t.Passed = append(t.Passed, o.Passed...)
 	switch {
 	case step.Kind == StepCleanUp:
 		t.close(o.Text, now)
@@ -40,8 +41,11 @@ func Finish(run *Run, t *Task, step Step, o Outcome, now time.Time) {
 	case o.Result == Conflicted:
 		t.Note(EventConflict, o.Text, now)
 		t.giveToWorker(Message{Kind: Conflict, Text: o.Text})
+	case o.Result == Merged:
+		t.Note(EventMerged, o.Text, now)
+		t.LastTree = "" // The same tree may now have other parents, which have to be pushed.
+		t.enter(StageCheck)
 	case o.Result == Commented:
-		t.Passed = append(t.Passed, o.Passed...)
 		t.Note(EventChanges, o.Text, now)
 		t.sendBack(run, Message{Kind: PullFeedback, Text: o.Text}, "its pull request needs more work", now)
 	default:
@@ -107,9 +111,16 @@ func (t *Task) afterSuccess(run *Run, step Step, o Outcome, now time.Time) {
 			seat.Unsent = seat.Unsent[1:]
 		}
 	case StepPublish:
-		t.PR, t.Published = o.PR, t.Checked.Tree
+		kind := EventPull
+		if o.PR == t.PR {
+			kind = EventPushed
+		}
+		t.PR, t.Reopen = o.PR, false
 		t.enter(StagePull)
-		t.Note(EventPull, o.PR, now)
+		if !o.Unpushed {
+			t.Published = t.Checked.Tree
+			t.Note(kind, o.PR, now)
+		}
 	case StepLand, StepFollowPull:
 		t.succeed(run, o.Commit, now)
 	}

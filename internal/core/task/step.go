@@ -58,7 +58,9 @@ type Outcome struct {
 	Checked Checked
 	Commit  string
 	PR      string
-	// Passed names the checks and comments that Text quotes.
+	// Unpushed says that the pull request was merged before Checked.Commit could be pushed to it.
+	Unpushed bool
+	// Passed names the checks and comments that are dealt with: Text quotes them, or they are not for the worker.
 	Passed []string
 }
 
@@ -74,4 +76,5 @@ const (
 	Rejected          // The work is at fault, and goes back to the worker.
 	Conflicted        // The lane now has conflict markers for the worker.
 	Commented         // The pull request has news for the worker.
+	Merged            // The lane has taken in other people's commits, and is gated and reviewed again.
 )

@@ -99,8 +99,10 @@ type Task struct {
 	PR     string `json:"pr"`
 	// Published is the tree that was last pushed to its pull request.
 	Published string `json:"published"`
-	// Passed lists the failed checks and comments of its pull request that the worker has been given.
+	// Passed lists the failed checks and comments of its pull request that have been dealt with.
 	Passed []string `json:"passed"`
+	// Reopen says that the person has asked for another try at its pull request, even if that was closed.
+	Reopen bool `json:"reopen"`
 
 	Spent   Amount    `json:"spent"`
 	Created time.Time `json:"created"`

@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 type remotes struct {
 	urls       map[string]string // By the remote's name.
 	hasDefault bool              // The user has run `gh repo set-default`.
+	base       string            // This is the remote that they chose.
 }
 
 func readRemotes(ctx context.Context, dir string) remotes {
@@ -24,9 +26,21 @@ func readRemotes(ctx context.Context, dir string) remotes {
 			r.urls[name] = value
 		} else {
 			r.hasDefault = true
+			r.base = strings.TrimSuffix(name, ".gh-resolved")
 		}
 	}
 	return r
+}
+
+// BaseRemote names the remote that pull requests go to: the one chosen with `gh repo set-default`, else origin.
+func BaseRemote(ctx context.Context, dir string) string {
+	return cmp.Or(readRemotes(ctx, dir).base, "origin")
+}
+
+// OriginOwner returns the owner in origin's URL, or "" if there is no such remote.
+func OriginOwner(ctx context.Context, dir string) string {
+	owner, _, _ := strings.Cut(shortName(readRemotes(ctx, dir).urls["origin"]), "/")
+	return owner
 }
 
 // preferOrigin returns an environment that makes origin gh's default repository, unless the user has chosen one.

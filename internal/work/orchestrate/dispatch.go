@@ -113,7 +113,7 @@ func (w *work) addIssue(ctx context.Context, a *assignment, given string) error 
 		a.warn("the task goes without the text of issue #%s: %v", a.issue, err)
 		return nil
 	}
-	a.issueText = quoteIssue(a.issue, issue)
+	a.issueText = issue.Quote(a.issue, maxQuotedIssue)
 	return nil
 }
 

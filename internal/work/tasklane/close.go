@@ -22,7 +22,8 @@ func Close(ctx context.Context, r *delivery.Request, job task.Job) (task.Outcome
 	ending := lane.Ending{Owner: t.ID, Name: t.Lane.Name}
 	if t.State == task.Done {
 		ending.Finished = t.Checked.Commit
-		ending.Landed = w.options.Land != task.LandNone
+		cameTooLate := w.options.Land == task.LandPR && t.Published != t.Checked.Tree // Its pull request was merged without it.
+		ending.Landed = w.options.Land != task.LandNone && !cameTooLate
 		ending.Merged = w.options.Land == task.LandMerge
 	}
 	ended, err := w.repo.CloseOwned(ctx, ending)

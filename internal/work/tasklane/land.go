@@ -95,17 +95,27 @@ func commandToClear(e *lane.InTheWayError) string {
 	return plain.Shell(command...)
 }
 
-// MergeBase merges a newer commit of the task's branch into its lane, for the worker to finish. The outcome is Conflicted,
-// also if git could merge every file, unless the lane's own work cannot be committed first.
-func MergeBase(ctx context.Context, r *delivery.Request, job task.Job, commit string) (task.Outcome, error) {
+// MergeIn merges a commit into the files of the task's lane, and the next check concludes that merge.
+// The outcome is a success unless it conflicts, or the lane's own work cannot be committed first.
+func MergeIn(ctx context.Context, r *delivery.Request, job task.Job, other lane.Branch) (task.Outcome, error) {
 	w, err := openJob(ctx, r, job)
 	if err != nil {
 		return task.Outcome{}, err
 	}
-	return w.mergeIntoLane(ctx, lane.Branch{Name: w.options.Onto, Commit: commit})
+	return w.mergeIn(ctx, other)
 }
 
+// mergeIntoLane merges the task's branch into its lane, for the worker to finish also if git could merge every file.
 func (w *work) mergeIntoLane(ctx context.Context, base lane.Branch) (task.Outcome, error) {
+	outcome, err := w.mergeIn(ctx, base)
+	if err != nil || outcome.Result != task.Succeeded {
+		return outcome, err
+	}
+	text := fmt.Sprintf("Your lane now has all that has landed on %s. Check that your work holds with it.", base.Name)
+	return task.Outcome{Result: task.Conflicted, Text: w.withNotices(text)}, nil
+}
+
+func (w *work) mergeIn(ctx context.Context, other lane.Branch) (task.Outcome, error) {
 	l, err := w.lane(ctx)
 	if err != nil {
 		return task.Outcome{}, err
@@ -116,14 +126,11 @@ func (w *work) mergeIntoLane(ctx context.Context, base lane.Branch) (task.Outcom
 			return refusal, err
 		}
 	}
-	conflicts, err := w.repo.MergeForAgent(ctx, l, base.Commit)
-	if err != nil {
+	conflicts, err := w.repo.MergeForAgent(ctx, l, other.Commit)
+	if err != nil || len(conflicts) == 0 {
 		return task.Outcome{}, err
 	}
-	text := fmt.Sprintf("Your lane now has all that has landed on %s. Check that your work holds with it.", base.Name)
-	if len(conflicts) > 0 {
-		text = fmt.Sprintf("Your work conflicts with %s in:\n%s%s", base.Name, listFiles(conflicts), howToResolve)
-	}
+	text := fmt.Sprintf("Your work conflicts with %s in:\n%s%s", other.Name, listFiles(conflicts), howToResolve)
 	return task.Outcome{Result: task.Conflicted, Text: w.withNotices(text)}, nil
 }
 

@@ -2,13 +2,17 @@ package tasklane
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"time"
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/lane"
 	"handoff/internal/core/task"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/git"
+	"handoff/internal/platform/plain"
+	"handoff/internal/platform/redact"
 )
 
 // Make takes task.StepMakeLane. The outcome has a text if the work of the earlier tasks conflicts.
@@ -24,6 +28,9 @@ func Make(ctx context.Context, r *delivery.Request, job task.Job) (task.Outcome,
 		return outcome, nil
 	}
 	start, err := w.start(ctx)
+	if unreachable, ok := errors.AsType[git.RemoteError](err); ok {
+		return waitForRemote(unreachable), nil
+	}
 	if err != nil {
 		return task.Outcome{}, err
 	}
@@ -37,6 +44,15 @@ func Make(ctx context.Context, r *delivery.Request, job task.Job) (task.Outcome,
 		outcome.Text = "The work of the tasks before this one conflicts in:\n" + listFiles(start.Conflicts) + howToResolve
 	}
 	return outcome, nil
+}
+
+// waitForRemote postpones the lane of a pull request, which has to start from the remote's branch.
+func waitForRemote(err git.RemoteError) task.Outcome {
+	outcome := task.Outcome{Result: task.Postponed, Text: plain.Line(redact.Text(err.Error()), 400), RetryIn: time.Minute}
+	if err.NeedsLogin() {
+		outcome.Command = "git fetch"
+	}
+	return outcome
 }
 
 func (w *work) createLane(ctx context.Context, start lane.Start) (lane.Lane, error) {
