@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"handoff/internal/core/lineage"
+	"handoff/internal/core/rounds"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
@@ -157,14 +158,14 @@ func (m move) recordAgents(tx store.Q, scope string) error {
 	return nil
 }
 
-// recordRounds keeps open hand-backs fit for a verdict. The table is that of work/review, which core cannot import.
+// recordRounds keeps open hand-backs fit for a verdict.
 func (m move) recordRounds(tx store.Q, scope string) error {
-	dirs, err := store.All(tx, store.Column[string], "SELECT DISTINCT dir FROM rounds WHERE scope = ? ORDER BY dir", scope)
+	dirs, err := rounds.Dirs(tx, scope)
 	if err != nil {
 		return err
 	}
 	for _, dir := range dirs {
-		if _, err := tx.Exec("UPDATE rounds SET dir = ? WHERE scope = ? AND dir = ?", m.path(dir), scope, dir); err != nil {
+		if err := rounds.MoveDir(tx, scope, dir, m.path(dir)); err != nil {
 			return err
 		}
 	}

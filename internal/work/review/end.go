@@ -8,22 +8,23 @@ import (
 	"handoff/internal/client/skills"
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
+	"handoff/internal/core/rounds"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/storage/store"
 )
 
 // nextRound returns the round that a hand-back starts. If the loop is getting nowhere, it ends the loop and refuses.
-func nextRound(req *delivery.Request, f *facts, gate gateState, report string, maxRounds int) (*round, error) {
-	last, err := lastRound(req.DB, req.Scope, req.Name())
+func nextRound(req *delivery.Request, f *facts, gate gateState, report string, maxRounds int) (*rounds.Round, error) {
+	last, err := rounds.Last(req.DB, req.Scope, req.Name())
 	if err != nil {
 		return nil, err
 	}
-	r := &round{scope: req.Scope, author: req.Name(), number: roundNumber(last), dir: f.dir, head: f.head, tree: f.tree}
+	r := &rounds.Round{Scope: req.Scope, Author: req.Name(), Number: roundNumber(last), Dir: f.dir, Head: f.head, Tree: f.tree}
 	if last == nil {
 		return r, nil
 	}
-	lastGate, err := gateOf(req.DB, last)
+	lastGate, err := rounds.GateOf(req.DB, last)
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +34,7 @@ func nextRound(req *delivery.Request, f *facts, gate gateState, report string, m
 	}
 	now := req.Now()
 	next := attempt{
-		last: last, lastGate: lastGate, gate: gate, tree: f.tree,
+		last: last, lastGate: gateState(lastGate), gate: gate, tree: f.tree,
 		byPerson: req.IsPerson(), progress: scope.Progress, maxRounds: maxRounds,
 	}
 	why := next.whyLoopEnds(now)
@@ -44,7 +45,7 @@ func nextRound(req *delivery.Request, f *facts, gate gateState, report string, m
 		if err := endLoop(tx, last, ending{why: why, heading: "Its report, which was not sent", text: report}, now); err != nil {
 			return err
 		}
-		return recordRefusal(tx, r.scope, r.author, now)
+		return recordRefusal(tx, r.Scope, r.Author, now)
 	})
 	if err != nil {
 		return nil, err
@@ -59,22 +60,22 @@ const waitForUser = "the user has been told; end your turn, and wait for them"
 type ending struct{ why, heading, text string }
 
 // endLoop ends the loop at a round, and tells the user why unless it had ended there before.
-func endLoop(tx store.Q, r *round, e ending, now time.Time) error {
-	if err := saveEnded(tx, r, now); err != nil {
+func endLoop(tx store.Q, r *rounds.Round, e ending, now time.Time) error {
+	if err := rounds.SaveEnded(tx, r, now); err != nil {
 		return err
 	}
-	if err := suppressNotices(tx, r.scope, r.author, team.User, skills.Auditor); err != nil {
+	if err := suppressNotices(tx, r.Scope, r.Author, team.User, skills.Auditor); err != nil {
 		return err
 	}
-	if r.ended != 0 {
+	if r.Ended != 0 {
 		return nil
 	}
-	return delivery.QueueNotice(tx, mail.Box{Scope: r.scope, Name: team.User}, nil, e.notice(r))
+	return delivery.QueueNotice(tx, mail.Box{Scope: r.Scope, Name: team.User}, nil, e.notice(r))
 }
 
-func (e ending) notice(r *round) string {
+func (e ending) notice(r *rounds.Round) string {
 	notice := fmt.Sprintf("The review loop has ended: %s. The last hand-back is %s. To go on, prompt %s or %s.",
-		e.why, r.message, r.author, skills.Auditor)
+		e.why, r.Message, r.Author, skills.Auditor)
 	text := strings.TrimSpace(e.text)
 	if text == "" {
 		return notice

@@ -9,6 +9,7 @@ import (
 	"handoff/internal/brief"
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/lane"
+	"handoff/internal/core/rounds"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/plain"
 	"handoff/internal/storage/home"
@@ -60,12 +61,12 @@ func gatherFacts(ctx context.Context, req *delivery.Request, dir string) (*facts
 		}
 		integration = integrationBranch(ctx, req.Home, dir)
 	}
-	judged, err := lastJudgedRound(req.DB, req.Scope, req.Name(), dir)
+	judged, err := rounds.LastJudged(req.DB, req.Scope, req.Name(), dir)
 	if err != nil {
 		return nil, err
 	}
 	if judged != nil {
-		f.span = brief.Span{From: judged.tree, Commit: judged.head, Rev: short(judged.tree), Since: "the last verdict", Notes: snapshot.Notes}
+		f.span = brief.Span{From: judged.Tree, Commit: judged.Head, Rev: short(judged.Tree), Since: "the last verdict", Notes: snapshot.Notes}
 	} else {
 		onIntegration := integration != "" && w.Position().Branch == integration
 		if f.span, err = f.firstSpan(ctx, req, p, onIntegration); err != nil {

@@ -8,6 +8,7 @@ import (
 	"handoff/internal/client/skills"
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
+	"handoff/internal/core/rounds"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/plain"
 	"handoff/internal/storage/store"
@@ -22,7 +23,7 @@ type finishedTasks struct {
 }
 
 // tasksFinishedBy returns the tasks that a round answers, and those that the auditor passed on as its directives.
-func tasksFinishedBy(q store.Q, r *round) (finishedTasks, error) {
+func tasksFinishedBy(q store.Q, r *rounds.Round) (finishedTasks, error) {
 	requests, err := requestsOf(q, r)
 	if err != nil {
 		return finishedTasks{}, err
@@ -55,7 +56,7 @@ func sortTasks(messages []*mail.Message) finishedTasks {
 
 // tasksPassedOn returns the auditor's own open tasks for which it gave one of these requests. While other work that it has
 // handed out is open, there are none.
-func tasksPassedOn(q store.Q, r *round, requests []*mail.Message) ([]*mail.Message, error) {
+func tasksPassedOn(q store.Q, r *rounds.Round, requests []*mail.Message) ([]*mail.Message, error) {
 	var directive *mail.Message
 	for _, m := range requests {
 		if team.Same(m.From, skills.Auditor) {
@@ -65,7 +66,7 @@ func tasksPassedOn(q store.Q, r *round, requests []*mail.Message) ([]*mail.Messa
 	if directive == nil {
 		return nil, nil
 	}
-	auditor := mail.Box{Scope: r.scope, Name: skills.Auditor}
+	auditor := mail.Box{Scope: r.Scope, Name: skills.Auditor}
 	awaited, err := auditor.Awaited(q)
 	if err != nil {
 		return nil, err
@@ -77,7 +78,7 @@ func tasksPassedOn(q store.Q, r *round, requests []*mail.Message) ([]*mail.Messa
 	if err != nil {
 		return nil, err
 	}
-	isAnothersHandback := func(m *mail.Message) bool { return m.Type == mail.TypeHandback && !team.Same(m.From, r.author) }
+	isAnothersHandback := func(m *mail.Message) bool { return m.Type == mail.TypeHandback && !team.Same(m.From, r.Author) }
 	if slices.ContainsFunc(owed, isAnothersHandback) {
 		return nil, nil
 	}
@@ -96,19 +97,19 @@ func reminders(tasks []*mail.Message) string {
 }
 
 // closePersonsTasks answers each of the person's tasks with the approval, and closes it.
-func closePersonsTasks(tx store.Q, req *delivery.Request, r *round, handback, approval *mail.Message, tasks []*mail.Message) error {
+func closePersonsTasks(tx store.Q, req *delivery.Request, r *rounds.Round, handback, approval *mail.Message, tasks []*mail.Message) error {
 	if err := mail.LoadBodies(tx, append(slices.Clone(tasks), handback)...); err != nil {
 		return err
 	}
-	report, work := handback.Body, r.dir
+	report, work := handback.Body, r.Dir
 	if handback.Type == mail.TypeHandback {
-		_, report, _ = strings.Cut(report, reportHeading(r.author))
-		work += " (tree " + short(r.tree) + ")"
+		_, report, _ = strings.Cut(report, reportHeading(r.Author))
+		work += " (tree " + short(r.Tree) + ")"
 	}
 	for _, task := range tasks {
 		body := fmt.Sprintf("Your task is done and approved: %s\n%s approved %s's work in %s. The facts: handoff show %s\n\n%s reports:\n%s",
-			plain.Line(task.Body, 200), req.Name(), r.author, work, handback.ID,
-			r.author, quote(report, quoteBytes, "the hand-back has it whole"))
+			plain.Line(task.Body, 200), req.Name(), r.Author, work, handback.ID,
+			r.Author, quote(report, quoteBytes, "the hand-back has it whole"))
 		m := &mail.Message{Type: mail.TypeApproval, Body: body, ReplyTo: task.ID, Thread: task.Thread, Ref: task.Ref,
 			Cause: approval.ID, Hops: approval.Hops + 1, Silent: req.IsPerson()}
 		if err := req.Post(tx, delivery.Draft{To: task.From, ForceTarget: true}, m); err != nil {

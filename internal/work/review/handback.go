@@ -10,6 +10,7 @@ import (
 	"handoff/internal/client/skills"
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
+	"handoff/internal/core/rounds"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
@@ -133,7 +134,7 @@ func refuseGuest(req *delivery.Request) error {
 }
 
 // startRound sends the hand-back and stores its round, in one transaction.
-func startRound(req *delivery.Request, r *round, f *facts, gate *Gate, report string) error {
+func startRound(req *delivery.Request, r *rounds.Round, f *facts, gate *Gate, report string) error {
 	requests, err := requestsFor(req.DB, r, req.Agent)
 	if err != nil {
 		return err
@@ -142,13 +143,13 @@ func startRound(req *delivery.Request, r *round, f *facts, gate *Gate, report st
 	if err != nil {
 		return err
 	}
-	body := fmt.Sprintf("Hand-back, round %d. Handoff gathered these facts:\n%s\n\n%s", r.number, f.render(gate.Summary()), asked)
-	body = strings.TrimSpace(body) + reportHeading(r.author) + cmp.Or(strings.TrimSpace(report), "(none)")
+	body := fmt.Sprintf("Hand-back, round %d. Handoff gathered these facts:\n%s\n\n%s", r.Number, f.render(gate.Summary()), asked)
+	body = strings.TrimSpace(body) + reportHeading(r.Author) + cmp.Or(strings.TrimSpace(report), "(none)")
 	return req.DB.Write(func(tx store.Q) error {
 		if err := sendHandback(tx, req, r, body); err != nil {
 			return err
 		}
-		if err := insertRound(tx, r, gate.state()); err != nil {
+		if err := rounds.Insert(tx, r, string(gate.state())); err != nil {
 			return err
 		}
 		return saveRequests(tx, r, requests)
@@ -159,7 +160,7 @@ func startRound(req *delivery.Request, r *round, f *facts, gate *Gate, report st
 func reportHeading(author string) string { return "\n\nThe report, in " + author + "'s words:\n" }
 
 // sendHandback sends the hand-back as the answer to the directives that its author has been given, and notes its id in r.
-func sendHandback(tx store.Q, req *delivery.Request, r *round, body string) error {
+func sendHandback(tx store.Q, req *delivery.Request, r *rounds.Round, body string) error {
 	directives, err := directivesOf(tx, r)
 	if err != nil {
 		return err
@@ -176,7 +177,7 @@ func sendHandback(tx store.Q, req *delivery.Request, r *round, body string) erro
 	if err := req.Post(tx, delivery.Draft{To: skills.Auditor, ForceTarget: true}, m); err != nil {
 		return err
 	}
-	r.message = m.ID
+	r.Message = m.ID
 	if err := tellIfNoAuditor(tx, req, m); err != nil {
 		return err
 	}
@@ -184,8 +185,8 @@ func sendHandback(tx store.Q, req *delivery.Request, r *round, body string) erro
 }
 
 // directivesOf returns the directives that a round's author has been given and has not answered.
-func directivesOf(q store.Q, r *round) ([]*mail.Message, error) {
-	owed, err := mail.Box{Scope: r.scope, Name: r.author}.Owed(q)
+func directivesOf(q store.Q, r *rounds.Round) ([]*mail.Message, error) {
+	owed, err := mail.Box{Scope: r.Scope, Name: r.Author}.Owed(q)
 	if err != nil {
 		return nil, err
 	}
@@ -231,7 +232,7 @@ func newMessage(q store.Q, req *delivery.Request, kind, body string) (*mail.Mess
 }
 
 // repeatedRound returns the round whose hand-back or verdict this very request has sent, or nil. A new courier may run a request again.
-func repeatedRound(req *delivery.Request) (*round, error) {
+func repeatedRound(req *delivery.Request) (*rounds.Round, error) {
 	if req.RepeatKey == "" {
 		return nil, nil
 	}
@@ -239,14 +240,14 @@ func repeatedRound(req *delivery.Request) (*round, error) {
 	if err != nil || id == "" {
 		return nil, err
 	}
-	return roundOfMessage(req.DB, req.Scope, id)
+	return rounds.OfMessage(req.DB, req.Scope, id)
 }
 
 // resultOf describes a round by its newest message.
-func resultOf(ctx context.Context, req *delivery.Request, r *round) (Result, error) {
-	m, err := req.Show(ctx, cmp.Or(r.answer, r.message))
+func resultOf(ctx context.Context, req *delivery.Request, r *rounds.Round) (Result, error) {
+	m, err := req.Show(ctx, cmp.Or(r.Answer, r.Message))
 	if err != nil {
 		return Result{}, err
 	}
-	return Result{Message: m, Round: r.number, Commit: r.head, Tree: r.tree}, nil
+	return Result{Message: m, Round: r.Number, Commit: r.Head, Tree: r.Tree}, nil
 }

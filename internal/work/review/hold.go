@@ -11,6 +11,7 @@ import (
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/lane"
 	"handoff/internal/core/mail"
+	"handoff/internal/core/rounds"
 	"handoff/internal/core/team"
 	"handoff/internal/storage/home"
 	"handoff/internal/storage/store"
@@ -126,7 +127,7 @@ func (h holder) lapse(ctx context.Context, lastText string, log implementerLog) 
 			return "", err
 		}
 	}
-	last, err := lastRound(h.DB, h.agent.Scope, h.agent.Name)
+	last, err := rounds.Last(h.DB, h.agent.Scope, h.agent.Name)
 	if err != nil {
 		return "", err
 	}
@@ -171,9 +172,9 @@ func (h holder) routesSince(since int64, recipient string) ([]mail.Route, error)
 }
 
 // isEditedSince reports whether the files are known to differ from a round's tree.
-func isEditedSince(ctx context.Context, h home.Home, r *round) bool {
-	tree := treeAt(ctx, h, r.dir)
-	return tree != "" && tree != r.tree
+func isEditedSince(ctx context.Context, h home.Home, r *rounds.Round) bool {
+	tree := treeAt(ctx, h, r.Dir)
+	return tree != "" && tree != r.Tree
 }
 
 func (h holder) holdAuditor() (string, error) {
@@ -184,18 +185,18 @@ func (h holder) holdAuditor() (string, error) {
 	if err != nil || r == nil {
 		return "", err
 	}
-	routes, err := h.routesSince(max(h.agent.Turn.Began.UnixMilli(), handback.Created.UnixMilli()), r.author)
-	if err != nil || hasWrittenTo(routes, h.agent.Name, r.author) {
+	routes, err := h.routesSince(max(h.agent.Turn.Began.UnixMilli(), handback.Created.UnixMilli()), r.Author)
+	if err != nil || hasWrittenTo(routes, h.agent.Name, r.Author) {
 		return "", err
 	}
-	lapse := "stopped with no verdict on the hand-back " + r.message
-	givesUp := r.holds >= maxHolds
+	lapse := "stopped with no verdict on the hand-back " + r.Message
+	givesUp := r.Holds >= maxHolds
 	err = h.DB.Write(func(tx store.Q) error {
-		if err := saveHolds(tx, r, r.holds+1); err != nil {
+		if err := rounds.SaveHolds(tx, r, r.Holds+1); err != nil {
 			return err
 		}
 		if givesUp {
-			return h.giveUp(tx, r.author, lapse, team.User) // The author gets the usual notice of an unanswered request.
+			return h.giveUp(tx, r.Author, lapse, team.User) // The author gets the usual notice of an unanswered request.
 		}
 		return h.logHold(tx, lapse)
 	})
@@ -203,20 +204,20 @@ func (h holder) holdAuditor() (string, error) {
 		return "", err
 	}
 	return fmt.Sprintf("handoff: %s is waiting for your verdict on the hand-back %s, and cannot see your chat. "+
-		"Run now: handoff verdict changes 'FINDINGS', or: handoff verdict approve", r.author, r.message), nil
+		"Run now: handoff verdict changes 'FINDINGS', or: handoff verdict approve", r.Author, r.Message), nil
 }
 
 // unansweredRound returns the newest round that waits for the auditor and has not been given up on, or nil.
-func (h holder) unansweredRound() (*round, *mail.Message, error) {
-	rounds, err := lastRoundOfEachAuthor(h.DB, h.agent.Scope)
+func (h holder) unansweredRound() (*rounds.Round, *mail.Message, error) {
+	latest, err := rounds.LastOfEachAuthor(h.DB, h.agent.Scope)
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, r := range rounds {
-		if r.holds > maxHolds {
+	for _, r := range latest {
+		if r.Holds > maxHolds {
 			continue
 		}
-		handback, err := mail.Get(h.DB, r.message)
+		handback, err := mail.Get(h.DB, r.Message)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -7,13 +7,14 @@ import (
 	"handoff/internal/client/skills"
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
+	"handoff/internal/core/rounds"
 	"handoff/internal/core/team"
 	"handoff/internal/storage/store"
 )
 
 // startInformalRound makes a round of a report that reached the auditor through its inbox file or as plain mail.
 // It returns nil if there is none since the author's last round. Such a round has no tree, since nobody recorded one.
-func startInformalRound(tx store.Q, req *delivery.Request, author string) (*round, error) {
+func startInformalRound(tx store.Q, req *delivery.Request, author string) (*rounds.Round, error) {
 	agent, err := team.Get(tx, req.Scope, cmp.Or(author, skills.Implementer))
 	if err != nil {
 		return nil, err
@@ -21,7 +22,7 @@ func startInformalRound(tx store.Q, req *delivery.Request, author string) (*roun
 	if agent == nil || team.Same(agent.Name, skills.Auditor) {
 		return nil, nil
 	}
-	last, err := lastRound(tx, req.Scope, agent.Name)
+	last, err := rounds.Last(tx, req.Scope, agent.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +30,7 @@ func startInformalRound(tx store.Q, req *delivery.Request, author string) (*roun
 	if err != nil || report == nil {
 		return nil, err
 	}
-	r := &round{scope: req.Scope, author: agent.Name, number: roundNumber(last), dir: delivery.LaneDir(agent), message: report.ID}
+	r := &rounds.Round{Scope: req.Scope, Author: agent.Name, Number: roundNumber(last), Dir: delivery.LaneDir(agent), Message: report.ID}
 	requests, err := requestsFor(tx, r, agent)
 	if err != nil {
 		return nil, err
@@ -38,7 +39,7 @@ func startInformalRound(tx store.Q, req *delivery.Request, author string) (*roun
 	if req.Settings(req.Scope).Gate != "" {
 		gate = gateSkipped
 	}
-	if err := insertRound(tx, r, gate); err != nil {
+	if err := rounds.Insert(tx, r, string(gate)); err != nil {
 		return nil, err
 	}
 	directives, err := directivesOf(tx, r)
@@ -52,7 +53,7 @@ func startInformalRound(tx store.Q, req *delivery.Request, author string) (*roun
 }
 
 // informalReport returns the auditor's newest open mail since the last round that may be the author's report, or nil.
-func informalReport(q store.Q, req *delivery.Request, author string, last *round) (*mail.Message, error) {
+func informalReport(q store.Q, req *delivery.Request, author string, last *rounds.Round) (*mail.Message, error) {
 	options := mail.NewestOptions{
 		Senders:      []string{team.File, author},
 		Types:        []string{mail.TypeNote, mail.TypeAnswer, mail.TypeDone},
@@ -62,7 +63,7 @@ func informalReport(q store.Q, req *delivery.Request, author string, last *round
 		options.ExceptStates = append(options.ExceptStates, mail.Queued)
 	}
 	if last != nil {
-		options.After = last.message
+		options.After = last.Message
 	}
 	report, err := mail.Box{Scope: req.Scope, Name: skills.Auditor}.Newest(q, options)
 	if err != nil {

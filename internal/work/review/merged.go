@@ -7,6 +7,7 @@ import (
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/lane"
+	"handoff/internal/core/rounds"
 	"handoff/internal/platform/git"
 	"handoff/internal/storage/home"
 )
@@ -20,11 +21,11 @@ func (h holder) hasMergedUnapproved(ctx context.Context, log implementerLog, sin
 			return false, err
 		}
 	}
-	last, err := lastRound(h.DB, h.agent.Scope, h.agent.Name)
+	last, err := rounds.Last(h.DB, h.agent.Scope, h.agent.Name)
 	if err != nil {
 		return false, err
 	}
-	return last == nil || last.verdict != Approve || isEditedSince(ctx, h.Home, last), nil
+	return last == nil || last.Verdict != Approve || isEditedSince(ctx, h.Home, last), nil
 }
 
 // hasMergedLocally reports whether the integration branch has taken the implementer's work since a time. If a merge command

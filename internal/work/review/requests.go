@@ -11,6 +11,7 @@ import (
 	"handoff/internal/client/clients"
 	"handoff/internal/client/transcript"
 	"handoff/internal/core/mail"
+	"handoff/internal/core/rounds"
 	"handoff/internal/core/team"
 	"handoff/internal/storage/store"
 )
@@ -24,14 +25,14 @@ const (
 
 // requestsFor returns the mail that asked for the work which an author now hands back, oldest first.
 // agent is nil if the author is the person.
-func requestsFor(q store.Q, r *round, agent *team.Agent) ([]*mail.Message, error) {
-	owed, err := mail.Box{Scope: r.scope, Name: r.author}.Owed(q)
+func requestsFor(q store.Q, r *rounds.Round, agent *team.Agent) ([]*mail.Message, error) {
+	owed, err := mail.Box{Scope: r.Scope, Name: r.Author}.Owed(q)
 	if err != nil {
 		return nil, err
 	}
 	requests := slices.DeleteFunc(owed, func(m *mail.Message) bool { return !asksForWork(m) })
 
-	last, err := lastRound(q, r.scope, r.author)
+	last, err := rounds.Last(q, r.Scope, r.Author)
 	if err != nil {
 		return nil, err
 	}
@@ -71,18 +72,18 @@ func asksForWork(m *mail.Message) bool {
 }
 
 // continues reports whether a new hand-back is another try at the work of the last one.
-func continues(last *round, hasOpenRequests bool) bool {
-	if last == nil || last.verdict == Approve {
+func continues(last *rounds.Round, hasOpenRequests bool) bool {
+	if last == nil || last.Verdict == Approve {
 		return false
 	}
-	return last.ended == 0 || !hasOpenRequests
+	return last.Ended == 0 || !hasOpenRequests
 }
 
 // lastGiven returns the newest task or note that the author has read since its last round and that no round answers, or nil.
-func lastGiven(q store.Q, r, last *round) (*mail.Message, error) {
+func lastGiven(q store.Q, r, last *rounds.Round) (*mail.Message, error) {
 	since := time.UnixMilli(0)
 	if last != nil {
-		handback, err := mail.Get(q, last.message)
+		handback, err := mail.Get(q, last.Message)
 		if err != nil {
 			return nil, err
 		}
@@ -90,9 +91,9 @@ func lastGiven(q store.Q, r, last *round) (*mail.Message, error) {
 			since = handback.Created.Time
 		}
 	}
-	ids, err := mail.Box{Scope: r.scope, Name: r.author}.ReceivedSince(q, since, mail.TypeTask, mail.TypeNote)
+	ids, err := mail.Box{Scope: r.Scope, Name: r.Author}.ReceivedSince(q, since, mail.TypeTask, mail.TypeNote)
 	if err != nil {
-		return nil, fmt.Errorf("find what %s was last given: %w", r.author, err)
+		return nil, fmt.Errorf("find what %s was last given: %w", r.Author, err)
 	}
 	for _, id := range ids {
 		answered, err := store.First(q, store.Column[bool], "SELECT 1 FROM round_requests WHERE message = ? LIMIT 1", id)
@@ -113,8 +114,8 @@ func standsForRequest(given *mail.Message, hasOthers bool) bool {
 }
 
 // requestsOf returns the requests that a round answers, oldest first.
-func requestsOf(q store.Q, r *round) ([]*mail.Message, error) {
-	ids, err := store.All(q, store.Column[string], "SELECT message FROM round_requests WHERE round = ?", r.n)
+func requestsOf(q store.Q, r *rounds.Round) ([]*mail.Message, error) {
+	ids, err := store.All(q, store.Column[string], "SELECT message FROM round_requests WHERE round = ?", r.N)
 	if err != nil {
 		return nil, fmt.Errorf("read the requests of a hand-back: %w", err)
 	}
@@ -129,9 +130,9 @@ func idsOf(messages []*mail.Message) []string {
 	return ids
 }
 
-func saveRequests(tx store.Q, r *round, requests []*mail.Message) error {
+func saveRequests(tx store.Q, r *rounds.Round, requests []*mail.Message) error {
 	for _, m := range requests {
-		if _, err := tx.Exec("INSERT INTO round_requests VALUES (?, ?)", r.n, m.ID); err != nil {
+		if _, err := tx.Exec("INSERT INTO round_requests VALUES (?, ?)", r.N, m.ID); err != nil {
 			return fmt.Errorf("store the requests of a hand-back: %w", err)
 		}
 	}

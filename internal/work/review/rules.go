@@ -10,6 +10,7 @@ import (
 	"handoff/internal/client/skills"
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
+	"handoff/internal/core/rounds"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 )
@@ -23,16 +24,16 @@ const maxHolds = 2
 func latestCredible(now time.Time) time.Time { return now.Add(time.Second) }
 
 // roundNumber returns the number of the round that follows last, which may be nil. An approval or an ended loop starts a new step.
-func roundNumber(last *round) int {
-	if last == nil || last.verdict == Approve || last.ended != 0 {
+func roundNumber(last *rounds.Round) int {
+	if last == nil || last.Verdict == Approve || last.Ended != 0 {
 		return 1
 	}
-	return last.number + 1
+	return last.Number + 1
 }
 
 // attempt is a new hand-back beside its author's last one.
 type attempt struct {
-	last           *round
+	last           *rounds.Round
 	lastGate, gate gateState
 	tree           string
 	byPerson       bool
@@ -47,22 +48,22 @@ func (a attempt) whyLoopEnds(now time.Time) string {
 		return ""
 	}
 	gateChanged := a.lastGate != gateClear && a.gate != a.lastGate
-	if a.tree == a.last.tree && !gateChanged {
+	if a.tree == a.last.Tree && !gateChanged {
 		return fmt.Sprintf("it has stalled: %s handed back the same tree (%s) as last time, %s",
-			a.last.author, short(a.tree), describeVerdict(a.last.verdict))
+			a.last.Author, short(a.tree), describeVerdict(a.last.Verdict))
 	}
 	if a.maxRounds > 0 && roundNumber(a.last) > a.maxRounds {
-		return tooManyRounds(a.last.author, a.maxRounds)
+		return tooManyRounds(a.last.Author, a.maxRounds)
 	}
 	return ""
 }
 
 // wasResumed reports whether the loop had ended and a person has steered the team since.
 func (a attempt) wasResumed(now time.Time) bool {
-	if a.last.ended == 0 {
+	if a.last.Ended == 0 {
 		return false
 	}
-	return a.progress.UnixMilli() > a.last.ended || a.last.ended > latestCredible(now).UnixMilli()
+	return a.progress.UnixMilli() > a.last.Ended || a.last.Ended > latestCredible(now).UnixMilli()
 }
 
 func describeVerdict(verdict string) string {
@@ -115,10 +116,10 @@ type answer struct {
 
 // answerFor words a verdict. One that ends the loop wakes nobody, unless the author has yet to report on one of openTasks.
 // With maxRounds at zero, there is no limit.
-func answerFor(r *round, options VerdictOptions, openTasks []*mail.Message, maxRounds int) answer {
-	approved := fmt.Sprintf("Approved: tree %s. Any further edit needs a new hand-back.", short(r.tree))
-	if r.tree == "" {
-		approved = "Approved: your report " + r.message + "."
+func answerFor(r *rounds.Round, options VerdictOptions, openTasks []*mail.Message, maxRounds int) answer {
+	approved := fmt.Sprintf("Approved: tree %s. Any further edit needs a new hand-back.", short(r.Tree))
+	if r.Tree == "" {
+		approved = "Approved: your report " + r.Message + "."
 	}
 	a := answer{kind: mail.TypeApproval}
 	switch {
@@ -129,15 +130,15 @@ func answerFor(r *round, options VerdictOptions, openTasks []*mail.Message, maxR
 		a.body = approved + "\n\nThe next step:\n" + options.Text
 	default:
 		a.kind = mail.TypeChanges
-		a.body = fmt.Sprintf("Changes requested, round %d:\n%s", r.number, options.Text)
-		a.outOfRounds = maxRounds > 0 && r.number >= maxRounds
+		a.body = fmt.Sprintf("Changes requested, round %d:\n%s", r.Number, options.Text)
+		a.outOfRounds = maxRounds > 0 && r.Number >= maxRounds
 	}
 	if a.outOfRounds {
-		a.ended = tooManyRounds(r.author, maxRounds)
+		a.ended = tooManyRounds(r.Author, maxRounds)
 		a.body += "\n\nThe loop has ended: " + a.ended + ". Go on only if the user says so."
 	}
 	a.owed = a.ended == ""
-	a.silent = a.ended != "" && r.author != team.User && len(openTasks) == 0
+	a.silent = a.ended != "" && r.Author != team.User && len(openTasks) == 0
 	return a
 }
 
@@ -164,12 +165,12 @@ func (s signs) claimsHandback() bool { return s.saysHandedBack || s.wroteReport 
 
 // mayReferTo reports whether the claim may be about the last round, if no file has changed since. It is true of a hand-back
 // that still awaits its verdict, and a person may ask to hear a report again.
-func (s signs) mayReferTo(last *round, promptedByPerson bool) bool {
+func (s signs) mayReferTo(last *rounds.Round, promptedByPerson bool) bool {
 	if last == nil {
 		return false
 	}
 	repeatsReport := !s.saysHandedBack && promptedByPerson
-	return last.verdict == "" || repeatsReport
+	return last.Verdict == "" || repeatsReport
 }
 
 // hasWrittenTo reports whether these routes hold mail for a recipient from a sender or from an inbox file, whose writer is unknown.

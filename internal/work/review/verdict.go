@@ -11,6 +11,7 @@ import (
 	"handoff/internal/client/skills"
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
+	"handoff/internal/core/rounds"
 	"handoff/internal/platform/fault"
 	"handoff/internal/storage/store"
 )
@@ -68,25 +69,25 @@ func Verdict(ctx context.Context, req *delivery.Request, options VerdictOptions)
 }
 
 // roundToJudge picks the round that a verdict answers. One that the auditor has not seen yet is never approved by mistake.
-func roundToJudge(tx store.Q, req *delivery.Request, author string) (*round, error) {
-	unjudged, err := unjudgedRounds(tx, req.Scope, author)
+func roundToJudge(tx store.Q, req *delivery.Request, author string) (*rounds.Round, error) {
+	unjudged, err := rounds.Unjudged(tx, req.Scope, author)
 	if err != nil {
 		return nil, err
 	}
-	var seen []*round
+	var seen []*rounds.Round
 	var authors []string
 	var unseenID string
 	for _, r := range unjudged {
-		handback, err := mail.Get(tx, r.message)
+		handback, err := mail.Get(tx, r.Message)
 		if err != nil {
 			return nil, err
 		}
 		switch {
 		case handback == nil: // It was closed, and has been pruned.
-		case slices.Contains(authors, r.author): // A newer hand-back has taken its place.
+		case slices.Contains(authors, r.Author): // A newer hand-back has taken its place.
 		case req.IsPerson() || handback.State.Reached(mail.Sent):
 			seen = append(seen, r)
-			authors = append(authors, r.author)
+			authors = append(authors, r.Author)
 		default:
 			unseenID = handback.ID
 		}
@@ -115,7 +116,7 @@ type verdictOutcome struct {
 }
 
 // giveVerdict records a verdict, sends it to the author, and closes the person's tasks that it completes.
-func giveVerdict(tx store.Q, req *delivery.Request, r *round, options VerdictOptions, maxRounds int) (verdictOutcome, error) {
+func giveVerdict(tx store.Q, req *delivery.Request, r *rounds.Round, options VerdictOptions, maxRounds int) (verdictOutcome, error) {
 	var tasks finishedTasks
 	if options.isFinalApproval() {
 		var err error
@@ -129,7 +130,7 @@ func giveVerdict(tx store.Q, req *delivery.Request, r *round, options VerdictOpt
 			return verdictOutcome{}, err
 		}
 	}
-	handback, err := mail.Get(tx, r.message)
+	handback, err := mail.Get(tx, r.Message)
 	if err != nil {
 		return verdictOutcome{}, err
 	}
@@ -137,8 +138,8 @@ func giveVerdict(tx store.Q, req *delivery.Request, r *round, options VerdictOpt
 	if err != nil {
 		return verdictOutcome{}, err
 	}
-	r.verdict, r.answer = options.Verdict, m.ID
-	if err := saveVerdict(tx, r); err != nil {
+	r.Verdict, r.Answer = options.Verdict, m.ID
+	if err := rounds.SaveVerdict(tx, r); err != nil {
 		return verdictOutcome{}, err
 	}
 	if err := closeHandbacks(tx, r); err != nil {
@@ -154,22 +155,22 @@ func giveVerdict(tx store.Q, req *delivery.Request, r *round, options VerdictOpt
 	return outcome, nil
 }
 
-func sendAnswer(tx store.Q, req *delivery.Request, r *round, handback *mail.Message, a answer) (*mail.Message, error) {
+func sendAnswer(tx store.Q, req *delivery.Request, r *rounds.Round, handback *mail.Message, a answer) (*mail.Message, error) {
 	m, err := newMessage(tx, req, a.kind, a.body)
 	if err != nil {
 		return nil, err
 	}
 	m.ReplyTo, m.Thread, m.Ref = handback.ID, handback.Thread, handback.Ref
 	m.Silent, m.Owed = a.silent, a.owed
-	if err := req.Post(tx, delivery.Draft{To: r.author, ForceTarget: true}, m); err != nil {
+	if err := req.Post(tx, delivery.Draft{To: r.Author, ForceTarget: true}, m); err != nil {
 		return nil, err
 	}
 	return m, nil
 }
 
 // closeHandbacks marks a round's hand-back as answered, and with it the earlier ones that it took the place of.
-func closeHandbacks(tx store.Q, r *round) error {
-	ids, err := handbacksUpTo(tx, r)
+func closeHandbacks(tx store.Q, r *rounds.Round) error {
+	ids, err := rounds.HandbacksUpTo(tx, r)
 	if err != nil {
 		return err
 	}
@@ -182,48 +183,48 @@ func closeHandbacks(tx store.Q, r *round) error {
 }
 
 // checkGate returns the refusal of an agent's approval of work that has not passed its gate, or nil.
-func checkGate(tx store.Q, r *round, now time.Time) (refusal *fault.Error, err error) {
-	gate, err := gateOf(tx, r)
+func checkGate(tx store.Q, r *rounds.Round, now time.Time) (refusal *fault.Error, err error) {
+	gate, err := rounds.GateOf(tx, r)
 	if err != nil {
 		return nil, err
 	}
-	switch gate {
+	switch gateState(gate) {
 	case gateFailed:
-		return fault.Refuse("the gate failed on the hand-back %s, which bars approval", r.message).
+		return fault.Refuse("the gate failed on the hand-back %s, which bars approval", r.Message).
 			WithHint("ask for the fix with `handoff verdict changes TEXT`; only the user can approve it as it is"), nil
 	case gateSkipped:
 		// Returned as an error, this rolls the informal round back, so that the report can still be answered.
-		return nil, fault.Refuse("no gate has run on the report %s, which bars approval", r.message).
+		return nil, fault.Refuse("no gate has run on the report %s, which bars approval", r.Message).
 			WithHint("have it handed back: handoff verdict changes 'Run handoff handback, so that the gate runs'")
 	case gateNotRun:
 		if err := endForGateNotRun(tx, r, now); err != nil {
 			return nil, err
 		}
-		return fault.Refuse("the gate did not run on the hand-back %s, which bars approval", r.message).WithHint(waitForUser), nil
+		return fault.Refuse("the gate did not run on the hand-back %s, which bars approval", r.Message).WithHint(waitForUser), nil
 	}
 	return nil, nil
 }
 
 // endForGateNotRun ends the loop and tells the person, since only they can make the gate run.
-func endForGateNotRun(tx store.Q, r *round, now time.Time) error {
-	handback := &mail.Message{ID: r.message}
+func endForGateNotRun(tx store.Q, r *rounds.Round, now time.Time) error {
+	handback := &mail.Message{ID: r.Message}
 	if err := mail.LoadBodies(tx, handback); err != nil {
 		return err
 	}
 	_, reason, _ := strings.Cut(handback.Body, notRunLabel)
 	reason, _, _ = strings.Cut(reason, "\n")
 	err := endLoop(tx, r, ending{
-		why:     fmt.Sprintf("%s would approve %s's work, but the gate did not run: %s", skills.Auditor, r.author, reason),
+		why:     fmt.Sprintf("%s would approve %s's work, but the gate did not run: %s", skills.Auditor, r.Author, reason),
 		heading: "What to do",
 		text: fmt.Sprintf("Mend that and run `handoff send %s 'Hand back again'`, "+
-			"or accept the work without its gate: `handoff verdict approve`.", r.author),
+			"or accept the work without its gate: `handoff verdict approve`.", r.Author),
 	}, now)
 	if err != nil {
 		return err
 	}
 	// The auditor may now stop with the hand-back unanswered, with no hold and no notice to the author.
-	if err := saveHolds(tx, r, maxHolds+1); err != nil {
+	if err := rounds.SaveHolds(tx, r, maxHolds+1); err != nil {
 		return err
 	}
-	return suppressNotices(tx, r.scope, r.author, r.author)
+	return suppressNotices(tx, r.Scope, r.Author, r.Author)
 }
