@@ -10,7 +10,7 @@ import (
 
 const outputTokens = 5
 
-// An answer is a reply on its way, in the words of one API.
+// An answer writes one reply in the format of the API that asked.
 type answer struct {
 	Reply
 	rw     http.ResponseWriter
@@ -73,7 +73,7 @@ func (a *answer) fail() {
 	if a.limit {
 		cause["type"], cause["message"] = "usage_limit_reached", "The usage limit has been reached"
 		if a.google {
-			cause["message"] = "Quota exceeded. Please retry in 7200s" // a shorter wait is no limit to Gemini CLI
+			cause["message"] = "Quota exceeded. Please retry in 7200s" // Gemini CLI would retry after a shorter wait.
 		}
 		a.rw.Header().Set("X-Should-Retry", "false")
 		if a.window != "" {

@@ -112,7 +112,7 @@ wire_api = "responses"
 	}
 }
 
-// TrustFolder spares a folder the clients' trust dialogs, as New does for the
+// TrustFolder makes the clients trust a folder without a dialog, as New does for the
 // repository. Call it once for a folder, before a client runs.
 func (w *World) TrustFolder(dir string) {
 	w.T.Helper()
@@ -156,7 +156,7 @@ func (w *World) SetJSON(path string, value any, keys ...string) {
 
 func (c Client) shellCall(command string) (tool string, input object) {
 	switch c {
-	case Codex: // it would hand back a command that still runs after 10 s
+	case Codex: // By default Codex stops waiting for a command after 10 s.
 		return "exec_command", object{"cmd": command, "yield_time_ms": 30000}
 	case Gemini:
 		return "run_shell_command", object{"command": command}

@@ -133,7 +133,7 @@ func goBuild(dir, pkg, to string, flags ...string) error {
 	return nil
 }
 
-// again is this test binary with its arguments and another environment.
+// again prepares to run this test binary again, with the same arguments and another environment.
 func again(env []string) *exec.Cmd {
 	self, err := os.Executable()
 	if err != nil {

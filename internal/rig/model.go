@@ -47,7 +47,7 @@ func Session(id string) Match { return func(r Request) bool { return r.Session =
 // After matches what came later than a request.
 func After(earlier Request) Match { return func(r Request) bool { return r.N > earlier.N } }
 
-// And matches what both do.
+// And matches a request that both matches accept.
 func (m Match) And(other Match) Match { return func(r Request) bool { return m(r) && other(r) } }
 
 // Has is short for And(Has(text)).
@@ -93,7 +93,7 @@ func (m *Model) Always(match Match, reply Reply) (stop func()) {
 	return m.add(&rule{match: match, replies: []Reply{reply}, always: true})
 }
 
-// Aside is Always for requests without tools.
+// Aside is Always for requests without tools, such as a client's request for a title.
 func (m *Model) Aside(match Match, reply Reply) (stop func()) {
 	return m.add(&rule{match: match, replies: []Reply{reply}, always: true, side: true})
 }

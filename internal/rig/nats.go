@@ -66,7 +66,7 @@ func (n *Nats) Kill() {
 	n.process.Wait()
 }
 
-// A Line carries TCP to a server, and can be cut.
+// A Line is a TCP proxy to a server, which a test can cut.
 type Line struct {
 	Address string
 
@@ -112,7 +112,7 @@ func pass(ctx context.Context, to, from net.Conn) {
 	_ = to.Close()
 }
 
-// Cut ends the line's connections for good, and takes no new ones until Mend. Silently, neither end is told.
+// Cut ends the line's connections for good, and takes no new ones until Mend. If it cuts silently, neither end is told.
 func (l *Line) Cut(silently bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

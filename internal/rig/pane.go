@@ -15,7 +15,7 @@ type Pane struct {
 	ID string
 
 	w      *World
-	socket string // empty: the World's tmux server
+	socket string // It is empty for the World's tmux server.
 }
 
 // Pane returns a pane of the World's tmux server, by id or any other target.
@@ -46,7 +46,7 @@ func (w *World) open(socket string, c Cmd, launcher ...string) *Pane {
 	p := &Pane{w: w, socket: socket}
 	args := []string{"new-session", "-d", "-P", "-F", "#{pane_id}", "-x", "120", "-y", "40", "-c", w.Path(c.Dir), "--"}
 	if socket == "" {
-		launcher = append(launcher, "--") // two words, so that tmux starts no shell
+		launcher = append(launcher, "--") // tmux would hand a single word to a shell.
 	} else {
 		config := w.Write(w.Root+"/terminal.conf", "set -g remain-on-exit on\nset -g status off\n"+w.theme.config())
 		args = append([]string{"-f", config}, args...)
@@ -71,7 +71,7 @@ func (p *Pane) tmux(stdin string, args ...string) string {
 	return p.w.Do(Cmd{Args: command, Stdin: stdin, Dir: p.w.Root}).OK()
 }
 
-// Attach seats a person at this pane: a real tmux client, whose terminal it
+// Attach attaches a real tmux client to this pane, whose terminal it
 // returns. What is typed there is a person's typing to tmux too.
 func (p *Pane) Attach() *Pane {
 	p.w.T.Helper()
@@ -101,7 +101,7 @@ func (p *Pane) Screen() string {
 	return p.tmux("", "capture-pane", "-p", "-t", p.ID)
 }
 
-// Styled returns it with its colours, as escape sequences.
+// Styled returns the visible text with its colours, as escape sequences.
 func (p *Pane) Styled() string {
 	p.w.T.Helper()
 	return p.tmux("", "capture-pane", "-p", "-e", "-t", p.ID)
@@ -145,13 +145,13 @@ func (p *Pane) Shows(text string) bool {
 	return strings.Contains(p.Screen(), text)
 }
 
-// WaitFor waits until it is.
+// WaitFor waits until a text is on the screen.
 func (p *Pane) WaitFor(text string) {
 	p.w.T.Helper()
 	p.w.Eventually(fmt.Sprintf("%q in pane %s", text, p.ID), func() bool { return p.Shows(text) })
 }
 
-// WaitGone waits until it is not.
+// WaitGone waits until a text has left the screen.
 func (p *Pane) WaitGone(text string) {
 	p.w.T.Helper()
 	p.w.Eventually(fmt.Sprintf("%q to leave pane %s", text, p.ID), func() bool { return !p.Shows(text) })

@@ -25,7 +25,7 @@ func systemPrograms() map[string]string {
 	return programs
 }
 
-// programsIn lets a later folder win.
+// programsIn maps names to paths. Of two programs with one name, that of the later folder is used.
 func programsIn(dirs ...string) map[string]string {
 	programs := map[string]string{}
 	for _, dir := range dirs {

@@ -46,7 +46,7 @@ func Limit(resets time.Time) Reply {
 	return Reply{status: http.StatusTooManyRequests, limit: true, resets: resets}
 }
 
-// Compute decides when the request is there. It runs outside the test's goroutine.
+// Compute makes the reply from the request, once that has come. It runs outside the test's goroutine.
 func Compute(f func(Request) Reply) Reply { return Reply{compute: f} }
 
 // Call adds a parallel tool call.
@@ -76,7 +76,7 @@ func (r Reply) Midway(g *Gate) Reply {
 	return r
 }
 
-// resolve leaves only text and calls that this client knows.
+// resolve turns a reply into the text and the tool calls that this client knows.
 func (r Reply) resolve(req Request) Reply {
 	if r.compute != nil {
 		inner := r.compute(req)

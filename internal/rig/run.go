@@ -20,7 +20,7 @@ type Cmd struct {
 	Env   []string // NAME=value, on top of the World's
 }
 
-// A Result is what a program left.
+// A Result is the output and the exit code of a program.
 type Result struct {
 	Stdout, Stderr string
 	Code           int // -1 after a signal
@@ -74,7 +74,7 @@ func (w *World) Git(args ...string) string {
 	return w.Run("git", args...).OK()
 }
 
-// Tmux does the same with the World's tmux server.
+// Tmux is Git for a command to the World's tmux server.
 func (w *World) Tmux(args ...string) string {
 	w.T.Helper()
 	return w.Run("tmux", args...).OK()
@@ -152,10 +152,10 @@ func (p *Process) start() {
 // Pid returns the process's id.
 func (p *Process) Pid() int { return p.cmd.Process.Pid }
 
-// Stdout returns what it has printed so far.
+// Stdout returns what the process has written to standard output so far.
 func (p *Process) Stdout() string { return p.stdout.String() }
 
-// Stderr returns what it has remarked so far.
+// Stderr returns what it has written to standard error so far.
 func (p *Process) Stderr() string { return p.stderr.String() }
 
 // Signal does nothing to a process that has ended.
@@ -171,7 +171,7 @@ func (p *Process) Done() bool {
 	}
 }
 
-// Wait waits for that.
+// Wait waits until the process has ended and its output is closed.
 func (p *Process) Wait() Result {
 	p.w.T.Helper()
 	select {

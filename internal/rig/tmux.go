@@ -34,7 +34,7 @@ func (t theme) config() string {
 // Dark demands a terminal that answers colour queries with a dark background. A World has one anyway, where its tmux is new enough.
 func Dark(o *options) { o.theme = dark }
 
-// Light demands one that answers with a light background.
+// Light demands a terminal that answers with a light background.
 func Light(o *options) { o.theme = light }
 
 // NoColours gives the World a terminal that answers no colour query.
@@ -62,7 +62,7 @@ func (w *World) setUpTmux(o options) {
 	}
 }
 
-// tmuxProgram is there for the rig even in a World that lacks it.
+// tmuxProgram returns the tmux that the rig itself runs, even if the World's PATH has none.
 func (w *World) tmuxProgram() string { return cmp.Or(w.pinnedTmux, sharedTmux()) }
 
 func sharedTmux() string { return filepath.Join(os.Getenv(envDir), "path", "tmux") }

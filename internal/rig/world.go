@@ -15,7 +15,7 @@ import (
 	"time"
 )
 
-// Patience bounds every wait. Only a failing test spends it.
+// Patience is the time limit of every wait. Only a failing test waits that long.
 const Patience = 90 * time.Second
 
 var worlds atomic.Int32
@@ -39,7 +39,7 @@ type World struct {
 	theme      theme
 	pinnedTmux string
 	expected   []*regexp.Regexp // errors that the logs may hold
-	uid        int              // 0: whoever runs the tests
+	uid        int              // It is 0 for whoever runs the tests.
 }
 
 // An Option changes what New makes.
@@ -205,7 +205,7 @@ func (w *World) Program(name, script string) string {
 	w.T.Helper()
 	path := filepath.Join(w.Bin, name)
 	_ = os.Remove(path) // it may be a link to a file that other Worlds use
-	// A child writes it: a file that we held open during another test's fork could not be run.
+	// A child process writes it, since a file that we held open during another test's fork could not be run.
 	w.Do(Cmd{Args: []string{"sh", "-c", `cat >"$0" && chmod 755 "$0"`, path}, Stdin: "#!/bin/sh\n" + script + "\n"}).OK()
 	return path
 }
