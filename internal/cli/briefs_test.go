@@ -14,7 +14,7 @@ func TestBriefStatusCountsTheChangesSinceInit(t *testing.T) {
 	fixture.Slow(t)
 	fixture.Home(t)
 	dir := fixture.Dir(t)
-	entry := op.NewEntry(op.Options{Dir: dir})
+	entry := op.NewEntry(op.Options{Dir: dir, Env: os.Environ()})
 	write := func(name, text string) { fixture.Write(t, filepath.Join(dir, name), text) }
 	if s, err := briefStatus(t.Context(), entry); s != nil || err != nil {
 		t.Fatalf("without a session: %v, %v", s, err)

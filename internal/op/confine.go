@@ -56,7 +56,7 @@ func dirUseOf(env proc.Env, in CommandInDir) (use delivery.DirUse, guarded bool)
 func peekCaller(env proc.Env) delivery.Caller {
 	var unknown delivery.Caller
 	unknown.Client, unknown.Session = delivery.SessionIn(env)
-	h, err := home.Find()
+	h, err := home.NamedBy(env.Get)
 	if err != nil {
 		return unknown
 	}
@@ -86,6 +86,6 @@ func IsInClientSandbox(env proc.Env) bool {
 	if !clientHasSandbox(env) {
 		return false
 	}
-	h, err := home.Find()
+	h, err := home.NamedBy(env.Get)
 	return err == nil && files.Exists(h.Dir) && !proc.CanWrite(h.Dir)
 }

@@ -47,7 +47,7 @@ func OpenModelEntry(options Options, session string) (*Entry, error) {
 	if err := CheckUnix(); err != nil {
 		return nil, err
 	}
-	h, err := home.Find()
+	h, err := home.NamedBy(options.Env.Get)
 	if err != nil {
 		return nil, err
 	}
@@ -89,12 +89,14 @@ func (e *Entry) InScope(scope string) *Entry {
 	return EntryFor(&r)
 }
 
+func (e *Entry) findHome() (home.Home, error) { return home.NamedBy(e.options.Env.Get) }
+
 // HasTeams reports whether teams may exist for this caller, so that a command can do without creating a store.
 func (e *Entry) HasTeams() bool {
 	if CheckUnix() != nil {
 		return false
 	}
-	h, err := home.Find()
+	h, err := e.findHome()
 	if err != nil {
 		return false
 	}
@@ -125,7 +127,7 @@ func (e *Entry) Spool() string {
 	if e.given || e.options.Env.Get(home.SpoolVar) == "" {
 		return ""
 	}
-	h, err := home.Find()
+	h, err := e.findHome()
 	if err != nil {
 		return ""
 	}
@@ -138,7 +140,7 @@ func (e *Entry) StartCourier() {
 		return
 	}
 	e.courierOnce.Do(func() {
-		if h, err := home.Find(); err == nil {
+		if h, err := e.findHome(); err == nil {
 			e.options.StartCourier(h)
 		}
 	})
@@ -161,7 +163,7 @@ func (e *Entry) prepare(needs Needs) (*delivery.Request, error) {
 	if !needs.Has(NeedsHome) {
 		return unknown, nil
 	}
-	h, err := home.Find()
+	h, err := e.findHome()
 	if err != nil {
 		return nil, err
 	}

@@ -39,7 +39,7 @@ func entryOfKind(kind delivery.Kind) *Entry {
 // sandboxEnv returns the environment of a command that has a spool and cannot write to the home, which does not exist.
 func sandboxEnv(t *testing.T, spoolDir string) proc.Env {
 	fixture.Home(t)
-	return proc.Env{home.SpoolVar + "=" + spoolDir}
+	return proc.Env(os.Environ()).With(home.SpoolVar + "=" + spoolDir)
 }
 
 // shopWithAgent makes a home whose scope shop has the agent impl, at work in a folder of its own.
@@ -110,7 +110,8 @@ func TestEveryRowAdmitsItsKindsAndNeverTheZeroCaller(t *testing.T) {
 			if admitted && stub.refused {
 				t.Errorf("%s refused %s", row.Info().Name, kind)
 			}
-			if answered := stub.ran || err == nil; answered && !admitted {
+			answered := stub.ran || err == nil
+			if answered && !admitted {
 				t.Errorf("%s answered %s", row.Info().Name, kind)
 			}
 		}
@@ -163,7 +164,7 @@ func TestTheSpoolCarriesExactlyTheseNames(t *testing.T) {
 
 func TestARowWithoutTheStoreCreatesNothingAndStartsNoCourier(t *testing.T) {
 	dir := fixture.Home(t)
-	e := NewEntry(Options{Dir: dir, Env: proc.Env{"A=b"}, StartCourier: func(home.Home) { t.Error("the courier was started") }})
+	e := NewEntry(Options{Dir: dir, Env: append(os.Environ(), "A=b"), StartCourier: func(home.Home) { t.Error("the courier was started") }})
 	for _, needs := range []Needs{0, NeedsHome} {
 		r, err := Run(t.Context(), e, echoCaller(Everyone, needs), None{})
 		fixture.Must(t, err)
@@ -178,7 +179,7 @@ func TestARowWithoutTheStoreCreatesNothingAndStartsNoCourier(t *testing.T) {
 
 func TestBadInputIsRefusedBeforeAStoreIsMade(t *testing.T) {
 	dir := fixture.Home(t)
-	e := NewEntry(Options{Dir: dir})
+	e := NewEntry(Options{Dir: dir, Env: os.Environ()})
 	for words, draft := range map[string]delivery.Draft{
 		"is empty":     {To: "user", Body: " \n"},
 		"not UTF-8":    {To: "user", Body: "caf\xe9"},
@@ -216,7 +217,7 @@ func TestARowThatTheSpoolDoesNotCarryRunsInsideTheSandbox(t *testing.T) {
 func TestTheCourierIsStartedOnceAndOnlyForARowThatNeedsIt(t *testing.T) {
 	shopWithAgent(t)
 	starts := 0
-	e := NewEntry(Options{Dir: fixture.Dir(t), StartCourier: func(home.Home) { starts++ }})
+	e := NewEntry(Options{Dir: fixture.Dir(t), Env: os.Environ(), StartCourier: func(home.Home) { starts++ }})
 	defer e.Close()
 	for i, needs := range []Needs{NeedsTeam, NeedsCourier, NeedsCourier} {
 		_, err := Run(t.Context(), e, echoCaller(Everyone, needs), None{})
@@ -240,6 +241,7 @@ func TestTheScopeIsTheGivenOneThenTheAgentsThenTheVariablesThenTheFolders(t *tes
 		{Options{Dir: a.Session.Dir}, "shop"},
 		{Options{Dir: fixture.Dir(t)}, ""},
 	} {
+		c.options.Env = append(os.Environ(), c.options.Env...)
 		e := NewEntry(c.options)
 		got, err := Run(t.Context(), e, WhoAmI, None{})
 		e.Close()
@@ -265,7 +267,7 @@ func TestAModelIsNeverThePersonAndWorksInItsAgentsDirectory(t *testing.T) {
 		"":    {Kind: delivery.KindGuest, Dir: serverDir},
 		"own": {Kind: delivery.KindAgent, Dir: a.Session.Dir},
 	} {
-		e, err := OpenModelEntry(Options{Dir: serverDir}, session)
+		e, err := OpenModelEntry(Options{Dir: serverDir, Env: os.Environ()}, session)
 		fixture.Must(t, err)
 		r, err := Run(t.Context(), e, echoCaller(Everyone, 0), None{})
 		e.Close()
@@ -372,7 +374,7 @@ func TestAModelReadsABodyOnlyFromItsOwnLane(t *testing.T) {
 
 func TestCompletionOffersWhatGoesOnFromTheTypedWord(t *testing.T) {
 	_, a := shopWithAgent(t)
-	e := NewEntry(Options{Dir: a.Session.Dir})
+	e := NewEntry(Options{Dir: a.Session.Dir, Env: os.Environ()})
 	for in, want := range map[CompleteOptions]string{
 		{Kind: RecipientWord}:             "impl user",
 		{Kind: RecipientWord, Typed: "u"}: "user",
@@ -394,7 +396,7 @@ func TestCompletionOffersWhatGoesOnFromTheTypedWord(t *testing.T) {
 func TestCompletionGivesARepositoryNoScope(t *testing.T) {
 	s, _ := shopWithAgent(t)
 	repo := fixture.Repo(t)
-	_, err := Run(t.Context(), NewEntry(Options{Dir: repo}), Complete, CompleteOptions{})
+	_, err := Run(t.Context(), NewEntry(Options{Dir: repo, Env: os.Environ()}), Complete, CompleteOptions{})
 	fixture.Must(t, err)
 	if scopes, err := team.Scopes(s.DB); err != nil || len(scopes) != 1 {
 		t.Errorf("the scopes are %v, %v", scopes, err)
@@ -403,7 +405,7 @@ func TestCompletionGivesARepositoryNoScope(t *testing.T) {
 
 func TestWaitingForABriefThatNeverComesExitsAsAnEndedWait(t *testing.T) {
 	dir := fixture.Dir(t)
-	e := NewEntry(Options{Dir: dir})
+	e := NewEntry(Options{Dir: dir, Env: os.Environ()})
 	_, err := Run(t.Context(), e, ReadContext, 1)
 	if refusal, ok := errors.AsType[*fault.Error](err); !ok || refusal.Exit != fault.WaitEnded {
 		t.Errorf("the wait ended with %v", err)

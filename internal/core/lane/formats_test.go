@@ -109,8 +109,10 @@ func FuzzPanesConf(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, p := range parsePanesConf(text) {
-			if p.Line < 1 || p.Line > strings.Count(text, "\n")+1 ||
-				p.Err == nil && (p.Name == "" || p.Dir == "" || p.Branch == "" || p.Session == "" || p.Panes < 1 || p.Panes > maxPanes) {
+			hasItsLine := p.Line >= 1 && p.Line <= strings.Count(text, "\n")+1
+			isComplete := p.Name != "" && p.Dir != "" && p.Branch != "" && p.Session != "" && p.Panes >= 1 && p.Panes <= maxPanes
+			isSoundOrReported := isComplete || p.Err != nil
+			if !hasItsLine || !isSoundOrReported {
 				t.Errorf("%+v", p)
 			}
 		}

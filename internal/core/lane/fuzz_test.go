@@ -12,7 +12,9 @@ func FuzzParseIssue(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		n, err := ParseIssue(text)
-		if number, _ := strconv.ParseUint(n, 10, 64); err == nil && (number == 0 || strconv.FormatUint(number, 10) != n) {
+		number, _ := strconv.ParseUint(n, 10, 64)
+		isPlainNumber := number != 0 && strconv.FormatUint(number, 10) == n
+		if err == nil && !isPlainNumber {
 			t.Errorf("%q is taken for the issue %q", text, n)
 		}
 	})
@@ -23,7 +25,9 @@ func FuzzMarker(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if name := Marker(text); name != "" && (checkName(name) != nil || !strings.Contains(text, "[LANE="+name+"]")) {
+		name := Marker(text)
+		isInText := checkName(name) == nil && strings.Contains(text, "[LANE="+name+"]")
+		if name != "" && !isInText {
 			t.Errorf("%q is taken for the lane %q", text, name)
 		}
 	})

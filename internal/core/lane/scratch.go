@@ -1,6 +1,7 @@
 package lane
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"io"
@@ -41,7 +42,7 @@ func (r *Repo) scratchNote() string { return filepath.Join(r.commonDir, "handoff
 func (r *Repo) makeScratch(ctx context.Context, l Lane, commit string) (scratch, error) {
 	parent := filepath.Dir(r.Root)
 	if !proc.CanWrite(parent) {
-		parent = files.Real(os.TempDir())
+		parent = files.Real(cmp.Or(r.Env.Get("TMPDIR"), "/tmp"))
 	}
 	dir := filepath.Join(parent, filepath.Base(r.Root)+scratchMark+strings.ToLower(rand.Text()[:6]))
 	lock, err := r.lock(lanesLock)

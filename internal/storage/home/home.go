@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"handoff/internal/platform/fault"
@@ -17,15 +18,22 @@ type Home struct {
 	Drop string
 }
 
-// Find reads the environment. It creates nothing.
-func Find() (Home, error) {
-	h := Home{Dir: os.Getenv("HANDOFF_HOME"), Drop: os.Getenv("HANDOFF_DROP")}
-	user, err := os.UserHomeDir()
-	needsUserHome := h.Dir == "" || h.Drop == ""
-	if err != nil && needsUserHome {
-		return h, fault.Refuse("no home directory: %w", err).WithHint("set HOME, or both HANDOFF_HOME and HANDOFF_DROP")
+// Find returns the home that this process's environment names. It creates nothing.
+func Find() (Home, error) { return NamedBy(os.Getenv) }
+
+// NamedBy is Find for any environment.
+func NamedBy(getenv func(name string) string) (Home, error) {
+	h := Home{Dir: getenv("HANDOFF_HOME"), Drop: getenv("HANDOFF_DROP")}
+	userVar := "HOME"
+	if runtime.GOOS == "windows" {
+		userVar = "USERPROFILE"
 	}
-	if state := os.Getenv("XDG_STATE_HOME"); h.Dir == "" && filepath.IsAbs(state) {
+	user := getenv(userVar)
+	needsUserHome := h.Dir == "" || h.Drop == ""
+	if user == "" && needsUserHome {
+		return h, fault.Refuse("no home directory: $%s is not defined", userVar).WithHint("set HOME, or both HANDOFF_HOME and HANDOFF_DROP")
+	}
+	if state := getenv("XDG_STATE_HOME"); h.Dir == "" && filepath.IsAbs(state) {
 		h.Dir = filepath.Join(state, "handoff")
 	}
 	if h.Dir == "" {
@@ -34,6 +42,7 @@ func Find() (Home, error) {
 	if h.Drop == "" {
 		h.Drop = filepath.Join(user, ".claude", "handoff")
 	}
+	var err error
 	if h.Dir, err = filepath.Abs(h.Dir); err != nil {
 		return h, fmt.Errorf("resolve HANDOFF_HOME: %w", err)
 	}

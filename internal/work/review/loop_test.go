@@ -65,7 +65,7 @@ func (l *loop) write(path, text string) {
 
 func (l *loop) settings(text string) { l.write(filepath.Join(l.home, ".handoffrc"), text) }
 
-// as returns the desk of an agent, or of the person for the name user.
+// as returns the request of an agent, or of the person for the name user.
 func (l *loop) as(name string) *delivery.Request {
 	l.t.Helper()
 	a, err := team.Get(l.DB, "shop", name)

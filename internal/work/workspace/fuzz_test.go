@@ -12,7 +12,10 @@ func FuzzParseMembers(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, spec string) {
 		members, err := ParseMembers(nil, []string{spec}, "/", false)
-		if err == nil && (len(members) != 1 || team.CheckAgentName(members[0].Name) != nil) {
+		if err != nil {
+			return
+		}
+		if len(members) != 1 || team.CheckAgentName(members[0].Name) != nil {
 			t.Errorf("%q is taken for %+v", spec, members)
 		}
 	})
