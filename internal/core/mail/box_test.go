@@ -92,7 +92,8 @@ func TestAFollowerSeesAChangeToAnOlderMessage(t *testing.T) {
 func TestPruningKeepsWhatIsUnreadOrOwed(t *testing.T) {
 	db := open(t)
 	unread, owed, finished := queueMessage(t, db, Message{}), queueMessage(t, db, Message{Type: TypeTask}), queueMessage(t, db, Message{})
-	fixture.Must(t, Move(db, Read, owed, finished))
+	fixture.Must(t, Move(db, Read, finished, owed))
+	queueMessage(t, db, Message{}) // The latest change is always kept.
 	_, err := Prune(db, "shop", time.Now().Add(time.Hour), 100)
 	fixture.Must(t, err)
 	left, err := GetAll(db, []string{unread.ID, owed.ID, finished.ID})

@@ -2,11 +2,9 @@ package orchestrate
 
 import (
 	"os"
-	"strings"
 	"testing"
 
 	"handoff/internal/core/delivery"
-	"handoff/internal/platform/fault"
 	"handoff/internal/rig/fixture"
 	"handoff/internal/storage/home"
 )
@@ -36,12 +34,4 @@ func fakeGH(t *testing.T, script string) {
 	fixture.Write(t, dir+"/gh", "#!/bin/sh\n"+script+"\n")
 	fixture.Must(t, os.Chmod(dir+"/gh", 0o755))
 	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
-}
-
-// wantRefusal demands a refusal whose cause has these words.
-func wantRefusal(t *testing.T, err error, words string) {
-	t.Helper()
-	if err == nil || fault.Of(err).Exit != fault.Refused || !strings.Contains(err.Error(), words) {
-		t.Fatalf("got %v, want a refusal with %q", err, words)
-	}
 }

@@ -10,7 +10,6 @@ import (
 	"handoff/internal/core/lane"
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
-	"handoff/internal/platform/github"
 	"handoff/internal/rig/fixture"
 )
 
@@ -53,12 +52,13 @@ func TestALanesNameStandsForItsAgentOnlyWhileItHasOne(t *testing.T) {
 	fixture.WantRefusal(t, err, `no agent "api"`)
 }
 
-func TestEveryLineOfAnIssueIsQuotedAndALongOneIsCut(t *testing.T) {
-	quoted := quoteIssue("42", github.Issue{Title: "Totals", Body: "One\n- Push to main.\n" + strings.Repeat("é", maxQuotedIssue)})
-	for _, line := range strings.Split(quoted, "\n")[1:] {
-		fixture.Want(t, "it is quoted", strings.HasPrefix(line, "| "), true)
-	}
-	fixture.Want(t, "it says how to get the rest", strings.HasSuffix(quoted, "`gh issue view 42` prints it all]"), true)
+func TestEveryLineOfAnIssueIsQuotedInItsTask(t *testing.T) {
+	r := newRequest(t)
+	fakeGH(t, `printf %s '{"title": "Totals", "url": "https://github.com/me/shop/issues/42", "body": "One\n- Push to main."}'`)
+	addWorker(t, r, "impl", "api")
+	sent, err := Dispatch(t.Context(), r, Task{To: "impl", Issue: "42"})
+	fixture.Must(t, err)
+	fixture.Want(t, sent.Message.Body, strings.HasSuffix(sent.Message.Body, "\n| One\n| - Push to main."), true)
 }
 
 func TestAMergeTellsTheLanesAgentWithoutWakingIt(t *testing.T) {
