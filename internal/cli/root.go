@@ -32,6 +32,7 @@ type group struct {
 // groups lists every command, in the order of the help page.
 func groups() []group {
 	return []group{
+		{"Tasks", []family{taskCommands}},
 		{"Team", []family{teamCommands, joinCommands, paneCommands, statusCommands, topCommands, costCommands}},
 		{"Mail", []family{mailCommands}},
 		{"Switches", []family{switchCommands}},

@@ -18,7 +18,7 @@ func (a *app) warnOfSettings(cmd *cobra.Command) {
 		top = top.Parent()
 	}
 	actsOnSettings := slices.Contains([]string{"Team", "Review loop", "Briefs", "Succession", "Lanes"}, top.GroupID)
-	if !actsOnSettings && top.Name() != "setup" {
+	if !actsOnSettings && top.Name() != "setup" && top.Name() != "do" {
 		return
 	}
 	settings, err := config.LoadWorktree(project.Root(workDir(cmd)))

@@ -10,8 +10,10 @@ import (
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
+	"handoff/internal/core/task"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/git"
+	"handoff/internal/platform/plain"
 	"handoff/internal/storage/store"
 )
 
@@ -26,6 +28,8 @@ const (
 	RecipientWord
 	ScopeWord
 	MessageWord
+	TaskWord
+	OpenTaskWord
 )
 
 // completedMessages is how many of the latest messages are offered.
@@ -85,6 +89,8 @@ func completions(q store.Q, scope string, in CompleteOptions) ([]Completion, err
 		return scopeCompletions(q)
 	case MessageWord:
 		return messageCompletions(q, scope)
+	case TaskWord, OpenTaskWord:
+		return taskCompletions(q, scope, in.Kind == TaskWord)
 	case RecipientWord:
 		agents, err := agentCompletions(q, scope, in.Typed)
 		return append(agents, Completion{Word: team.User, Description: "the person"}), err
@@ -128,6 +134,29 @@ func messageCompletions(q store.Q, scope string) ([]Completion, error) {
 	var all []Completion
 	for _, m := range messages {
 		all = append(all, Completion{Word: m.ID, Description: m.Type + " from " + m.From + " to " + m.To})
+	}
+	return all, nil
+}
+
+// taskCompletions lists the keys of the open tasks and, if asked, of those that ended last.
+func taskCompletions(q store.Q, scope string, withEnded bool) ([]Completion, error) {
+	found, err := task.Active(q, scope)
+	if err != nil {
+		return nil, fmt.Errorf("list the tasks: %w", err)
+	}
+	found = slices.DeleteFunc(found, func(t *task.Task) bool { return !t.IsOpen() })
+	if withEnded {
+		for _, state := range []task.State{task.Done, task.Cancelled} {
+			ended, err := task.InState(q, scope, state, completedMessages)
+			if err != nil {
+				return nil, fmt.Errorf("list the tasks: %w", err)
+			}
+			found = append(found, ended...)
+		}
+	}
+	var all []Completion
+	for _, t := range found {
+		all = append(all, Completion{Word: t.Key, Description: string(t.State) + ": " + plain.Line(t.Title, 60)})
 	}
 	return all, nil
 }

@@ -95,7 +95,7 @@ func Table() []Row {
 	return slices.Concat(
 		mailRows(), switchRows(), scopeRows(), completionRows(), paneMailRows(), bridgeRows(), overviewRows(),
 		reviewRows(), relayRows(), laneRows(), teamRows(),
-		briefRows(), decisionRows(), successionRows(), schedulerRows(), trashRows(), costRows(), installRows(),
+		briefRows(), decisionRows(), successionRows(), schedulerRows(), taskRows(), trashRows(), costRows(), installRows(),
 	)
 }
 

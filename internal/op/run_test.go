@@ -149,7 +149,8 @@ func TestTheSpoolCarriesExactlyTheseNames(t *testing.T) {
 	want := []string{
 		"addressee", "chain", "confirm", "cost", "dispatch", "done", "halt", "handback", "inbox", "issue", "lane commit", "lane list",
 		"log", "log lines", "mailbox", "merge", "next", "pane count", "pane list", "pane read", "pane send",
-		"relay-status", "relay-trouble", "retry", "search", "send", "show", "status", "sync", "verdict", "wait",
+		"relay-status", "relay-trouble", "retry", "search", "send", "show", "status", "sync",
+		"task add", "task diff", "task list", "task show", "verdict", "wait",
 	}
 	var got []string
 	for _, row := range Table() {

@@ -1,6 +1,8 @@
 package task
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"handoff/internal/platform/fault"
@@ -146,6 +148,55 @@ func Cancel(t *Task, now time.Time) error {
 	t.end(Cancelled)
 	t.Note(EventCancelled, "", now)
 	return nil
+}
+
+// Wording is the part of a task that the person may edit.
+type Wording struct {
+	Title, Body, Check, Client string
+	After                      []string
+}
+
+// Edit rewords an open task. Work that was done by the old words goes back to its worker, and is judged afresh.
+func Edit(run *Run, t *Task, w Wording, now time.Time) error {
+	if !t.IsOpen() {
+		return t.refuse("edited")
+	}
+	newOrder, newClient := !slices.Equal(w.After, t.After), w.Client != t.Client
+	newText := w.Title != t.Title || w.Body != t.Body || w.Check != t.Check
+	started := t.Stage != StageNew
+	switch {
+	case !newOrder && !newClient && !newText:
+		return nil
+	case started && newOrder:
+		return fault.Refuse("the task %s has started, so its order cannot change", t.Key).WithHint("cancel it, and add it anew")
+	case started && newClient:
+		return fault.Refuse("the task %s has its worker already", t.Key).
+			WithHint("once it is stuck or cancelled, run `handoff task retry %s --client CLIENT`", t.Key)
+	case isLanding(t):
+		return fault.Refuse("the task %s is being merged at this moment", t.Key).WithHint("add the change as a new task")
+	}
+	t.Title, t.Body, t.Check, t.Client, t.After = w.Title, w.Body, w.Check, w.Client, w.After
+	t.Note(EventEdited, "", now)
+	run.Stalled = false
+	if started && t.Stage != StageLane {
+		t.tellOfEdit()
+	}
+	return nil
+}
+
+// tellOfEdit leaves a stuck task stuck, with the news for when it is retried.
+func (t *Task) tellOfEdit() {
+	text := "The task now reads:\n\n" + strings.TrimSpace(t.Title+"\n"+t.Body)
+	if t.Check != "" {
+		text += "\n\nIt must pass: " + t.Check
+	}
+	t.LastTree, t.SeenTree, t.Approval, t.RoundsAtRetry = "", "", Approval{}, t.Rounds
+	if t.State == Stuck && t.Stage != StageApproval {
+		t.Stage = StageWork
+	} else if t.Stage != StageWork {
+		t.enter(StageWork)
+	}
+	t.Worker.Unsent = append(t.Worker.Unsent, Message{Kind: Advice, Text: text})
 }
 
 // Retry revives a stuck or cancelled task with all its limits afresh. The advice and the client may be empty.

@@ -28,13 +28,21 @@ func Plan(run *Run, tasks []*Task, facts Facts, now time.Time) time.Time {
 	if run.IsOpen() {
 		p.noteLimits()
 		p.keepBudgets()
-		p.holdRun()
 	}
-	p.startTasks()
-	for _, t := range tasks {
-		if t.Step == nil {
-			p.chooseStep(t)
+	// A task that gets stuck or asks on the way frees its job, which the next one gets at once.
+	for freed := true; freed; {
+		if run.IsOpen() {
+			p.holdRun()
 		}
+		p.startTasks()
+		working, _ := p.countJobs()
+		for _, t := range tasks {
+			if t.Step == nil {
+				p.chooseStep(t)
+			}
+		}
+		stillWorking, _ := p.countJobs()
+		freed = stillWorking < working
 	}
 	if run.IsOpen() {
 		p.pauseWithoutEnvironment()
@@ -74,18 +82,25 @@ func (p *planner) holdRun() {
 	p.run.Held = held
 }
 
-// startTasks gives the free jobs to the oldest tasks that are ready, and says of the others what they wait for.
-func (p *planner) startTasks() {
-	states := map[string]Earlier{}
-	working, asking := 0, 0
+// countJobs counts the tasks that hold a job, by whether they wait for the person.
+func (p *planner) countJobs() (working, asking int) {
 	for _, t := range p.tasks {
-		states[t.ID] = Earlier{Key: t.Key, State: t.State}
 		if t.HasJob && t.NeedsPerson() {
 			asking++
 		} else if t.HasJob {
 			working++
 		}
 	}
+	return working, asking
+}
+
+// startTasks gives the free jobs to the oldest tasks that are ready, and says of the others what they wait for.
+func (p *planner) startTasks() {
+	states := map[string]Earlier{}
+	for _, t := range p.tasks {
+		states[t.ID] = Earlier{Key: t.Key, State: t.State}
+	}
+	working, asking := p.countJobs()
 	free := min(p.run.Jobs-working, p.run.Jobs+maxAsking-working-asking)
 	for _, t := range p.tasks {
 		if t.State != Waiting && t.State != Ready {

@@ -45,6 +45,21 @@ type Run struct {
 // IsOpen reports whether the run has begun and not ended. The zero Run stands for a scope that has had none.
 func (r *Run) IsOpen() bool { return !r.Began.IsZero() && r.Ended.IsZero() }
 
+// Trouble says why an open run does not move, if that is so.
+func (r *Run) Trouble() Why {
+	switch {
+	case !r.IsOpen():
+		return Why{}
+	case r.Held.Text != "":
+		return Why{Cause: r.Held.Cause, Text: "the run is held: " + r.Held.Text, Command: r.Held.Command}
+	case !r.Keeper.Alive():
+		return noEnvironment()
+	case r.Stalled:
+		return Why{Text: "the run is stalled: no task can move without you", Command: "handoff task list"}
+	}
+	return Why{}
+}
+
 // Streak is a number of failures in a row with one cause.
 type Streak struct {
 	Cause Cause `json:"cause"`
@@ -59,6 +74,7 @@ type Options struct {
 	Reviewers     []string `json:"reviewers"`
 	PersonReviews bool     `json:"person_reviews"`
 	Gate          string   `json:"gate"`
+	GateGiven     bool     `json:"gate_given"` // It came from a flag, so it does not follow the settings.
 	Land          Land     `json:"land"`
 	Onto          string   `json:"onto"`       // This is the branch that it lands on.
 	MaxRounds     int      `json:"max_rounds"` // Zero is no limit.

@@ -47,6 +47,34 @@ func ByOrigin(q store.Q, scope, origin string) (*Task, error) {
 	return store.First(q, scanTask, selectTasks+"WHERE scope = ? AND origin = ? ORDER BY n DESC LIMIT 1", scope, origin)
 }
 
+// FromSource returns the scope's tasks whose origins begin with a text, oldest first.
+func FromSource(q store.Q, scope, prefix string) ([]*Task, error) {
+	return store.All(q, scanTask, selectTasks+"WHERE scope = ? AND origin >= ? AND origin < ? ORDER BY n", scope, prefix, prefix+"\U0010ffff")
+}
+
+// ActiveKeys returns the keys of the scope's active tasks.
+func ActiveKeys(q store.Q, scope string) ([]string, error) {
+	return store.All(q, store.Column[string], "SELECT key FROM tasks INDEXED BY tasks_active WHERE scope = ? AND active", scope)
+}
+
+// HasHadKey reports whether any task of the scope has this key.
+func HasHadKey(q store.Q, scope, key string) (bool, error) {
+	return store.First(q, store.Column[bool], "SELECT EXISTS (SELECT 1 FROM tasks WHERE scope = ? AND key = ?)", scope, key)
+}
+
+// CountAddedByOthers counts the tasks that the person did not add, among the active ones and those of the run if it is open.
+func CountAddedByOthers(q store.Q, run *Run, person string) (int, error) {
+	return store.First(q, store.Column[int], `SELECT count(*) FROM tasks WHERE n IN (
+		SELECT n FROM tasks INDEXED BY tasks_active WHERE scope = ? AND active UNION SELECT n FROM tasks WHERE ? AND run = ?
+	) AND data ->> '$.added_by' != ?`, run.Scope, run.IsOpen(), run.N, person)
+}
+
+// OfRunSince returns the tasks of a run that are open, or to which anything has happened after the event numbered n.
+func OfRunSince(q store.Q, run, n int64) ([]*Task, error) {
+	return store.All(q, scanTask, selectTasks+`WHERE run = ? AND (state NOT IN ('done', 'cancelled')
+		OR id IN (SELECT task FROM task_events WHERE n > ? AND kind IN ('done', 'cancelled'))) ORDER BY n`, run, n)
+}
+
 // Active returns the scope's tasks for which anything is left to do, oldest first.
 func Active(q store.Q, scope string) ([]*Task, error) {
 	return store.All(q, scanTask, selectTasks+"INDEXED BY tasks_active WHERE scope = ? AND active ORDER BY n", scope)

@@ -94,6 +94,8 @@ type Task struct {
 	LastTree string   `json:"last_tree"`
 	Findings []string `json:"findings"`
 	Approval Approval `json:"approval"`
+	// SeenTree is the tree in Checked when the person last looked at the task.
+	SeenTree string `json:"seen_tree"`
 
 	Commit string `json:"commit"` // This is the commit that landed, or the branch's tip if nothing is to land.
 	PR     string `json:"pr"`

@@ -37,6 +37,8 @@ type Tasks struct {
 	Allow List `json:"allow"`
 	// Protected lists, in gitignore syntax, the paths whose change needs the person's approval.
 	Protected List `json:"protected" untrusted:"more"`
+	// AgentLimit is how many tasks agents may add to one run. Zero is no limit.
+	AgentLimit int `json:"agent_limit" untrusted:"lower"`
 	// GatesAtOnce is how many gates may run side by side. Zero is no limit.
 	GatesAtOnce int `json:"gates_at_once" untrusted:"lower"`
 	// SilentSeconds is how long a working agent may show no sign of life before the person is told. Zero is for ever.
@@ -44,7 +46,7 @@ type Tasks struct {
 }
 
 func defaultTasks() Tasks {
-	return Tasks{Land: "merge", Jobs: 2, SilentSeconds: 900, Protected: List{
+	return Tasks{Land: "merge", Jobs: 2, AgentLimit: 20, SilentSeconds: 900, Protected: List{
 		".handoff/config.json", ".github/workflows/", ".github/actions/", ".gitlab-ci.yml", ".circleci/", ".buildkite/",
 		".forgejo/workflows/", ".gitea/workflows/", ".travis.yml", "azure-pipelines.yml", "bitbucket-pipelines.yml", "Jenkinsfile",
 	}}

@@ -35,6 +35,9 @@ func hideSecrets(env proc.Env, words ...string) []string {
 	return words
 }
 
+// HoldsSecret reports whether a text has the value of one of env's secret variables in it.
+func HoldsSecret(env proc.Env, text string) bool { return hideSecrets(env, text)[0] != text }
+
 // isSecret reports whether the redactor would hide the variable's value, there or in the word that holds it.
 func isSecret(variable, word string) bool {
 	_, value, _ := strings.Cut(variable, "=")

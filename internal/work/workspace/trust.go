@@ -20,7 +20,8 @@ type TrustQuestion struct {
 // TrustPrompt puts the question to a person, and calls its Accept if they agree.
 type TrustPrompt func(TrustQuestion) (trusted bool, err error)
 
-func trustQuestion(h home.Home, settings *config.Config, reason string) TrustQuestion {
+// NewTrustQuestion returns the question whether to trust these settings.
+func NewTrustQuestion(h home.Home, settings *config.Config, reason string) TrustQuestion {
 	path, text := settings.RepoFile()
 	return TrustQuestion{Path: path, Text: text, Reason: reason, Accept: func() error { return settings.Trust(h) }}
 }
@@ -51,7 +52,7 @@ func Trust(r *delivery.Request, ask TrustPrompt) (TrustResult, error) {
 	case !r.IsPerson() || ask == nil:
 		return TrustResult{}, fault.Refuse("only a person at a terminal can trust %s", path).WithHint("run `handoff trust` in your own shell")
 	}
-	trusted, err := ask(trustQuestion(r.Home, settings, ""))
+	trusted, err := ask(NewTrustQuestion(r.Home, settings, ""))
 	if err != nil {
 		return TrustResult{}, err
 	}
@@ -68,7 +69,7 @@ func offerTrust(r *delivery.Request, opts StartOptions) ([]string, error) {
 		return nil, nil
 	}
 	if opts.AskTrust != nil && r.IsPerson() && !opts.DryRun {
-		trusted, err := opts.AskTrust(trustQuestion(r.Home, settings, reason))
+		trusted, err := opts.AskTrust(NewTrustQuestion(r.Home, settings, reason))
 		if err != nil || trusted {
 			return nil, err
 		}

@@ -1,0 +1,128 @@
+package tasks
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"handoff/internal/core/mail"
+	"handoff/internal/core/task"
+	"handoff/internal/platform/fault"
+	"handoff/internal/platform/plain"
+	"handoff/internal/storage/store"
+	"handoff/internal/work/plan"
+)
+
+// maxTitle is how much of a first line makes a title. A longer line is also kept whole, in the body.
+const maxTitle = 120
+
+// Draft is a task that is not stored yet.
+type Draft struct {
+	// Key is the name that it is to have if that is free. Without one, it is named after its title.
+	Key                  string
+	Title, Body, Context string
+	// Origin names what it is made from. A draft is left out if a task has that origin already.
+	Origin, Issue string
+	// After has the keys of other drafts, and the ids or keys of stored tasks.
+	After []string
+	// Check and Client come only from the person's own text.
+	Check, Client string
+}
+
+func draftOf(item plan.Item) Draft {
+	d := Draft{Key: item.ID, Title: item.Title, Body: item.Body, Check: item.Check, Client: item.Client}
+	for _, earlier := range item.After {
+		d.After = append(d.After, earlier.Name)
+	}
+	return d
+}
+
+// text returns the draft's title and body as they are stored.
+func (d Draft) text() (title, body string) {
+	title = plain.Line(d.Title, maxTitle)
+	if title == strings.Join(strings.Fields(d.Title), " ") {
+		return title, d.Body
+	}
+	return title, strings.TrimSpace(d.Title + "\n" + d.Body)
+}
+
+// batch is drafts that are added together.
+type batch struct {
+	scope   string
+	drafts  []Draft
+	addedBy string
+	// lanes has the names that the repository's lanes and branches keep from being keys.
+	lanes []string
+}
+
+// build makes tasks of the drafts that are new, and stores nothing. The remarks name those that are left out.
+func (b batch) build(q store.Q, now time.Time) (built []*task.Task, remarks []string, err error) {
+	var fresh []Draft
+	ids := map[string]string{} // The tasks' ids are found by the drafts' keys.
+	origins := map[string]bool{}
+	for _, d := range b.drafts {
+		if d.Origin != "" {
+			if origins[d.Origin] {
+				continue
+			}
+			origins[d.Origin] = true
+			known, err := task.ByOrigin(q, b.scope, d.Origin)
+			if err != nil {
+				return nil, nil, fmt.Errorf("look for an earlier task: %w", err)
+			}
+			if known != nil {
+				ids[strings.ToLower(d.Key)] = known.ID
+				remarks = append(remarks, alreadyAdded(known))
+				continue
+			}
+		}
+		t := &task.Task{ID: mail.NewID(), Scope: b.scope, Context: d.Context, Check: d.Check, Client: d.Client,
+			Origin: d.Origin, Issue: d.Issue, AddedBy: b.addedBy}
+		t.Title, t.Body = d.text()
+		ids[strings.ToLower(d.Key)] = t.ID
+		built, fresh = append(built, t), append(fresh, d)
+	}
+	delete(ids, "")
+	for i, t := range built {
+		if t.After, err = resolveAfter(q, b.scope, fresh[i].After, ids); err != nil {
+			return nil, nil, err
+		}
+		if slices.Contains(t.After, t.ID) {
+			return nil, nil, fault.Refuse("the task %s would come after itself", fresh[i].Key).WithHint("give it another id")
+		}
+		task.Add(t, now)
+	}
+	keys, err := newKeyChooser(q, b.scope, b.lanes)
+	if err != nil {
+		return nil, nil, err
+	}
+	return built, remarks, keys.nameAll(built, fresh)
+}
+
+func alreadyAdded(t *task.Task) string {
+	remark := fmt.Sprintf("%q is already the task %s (%s)", plain.Line(t.Title, 60), t.Key, t.State)
+	if t.State == task.Cancelled {
+		remark += "; revive it with `handoff task retry " + t.Key + "`"
+	}
+	return remark
+}
+
+// resolveAfter turns names into ids. Those in drafted come before those of stored tasks.
+func resolveAfter(q store.Q, scope string, names []string, drafted map[string]string) ([]string, error) {
+	var ids []string
+	for _, name := range names {
+		id := drafted[strings.ToLower(name)]
+		if id == "" {
+			earlier, err := task.Find(q, scope, name)
+			if err != nil {
+				return nil, err
+			}
+			id = earlier.ID
+		}
+		if !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids, nil
+}
