@@ -160,7 +160,7 @@ func TestMCPWork(t *testing.T) {
 			}
 		}
 	}
-	if want := strings.Fields("ask claim decide decisions done export handback inbox reply search send show status verdict"); !slices.Equal(names, want) {
+	if want := strings.Fields("ask claim decide decisions done export gate handback inbox reply search send show status verdict"); !slices.Equal(names, want) {
 		t.Errorf("the tools are %v", names)
 	}
 	impl.gets("claim", arguments{"name": "impl"}, "impl")

@@ -13,7 +13,9 @@ import (
 	"handoff/internal/work/review"
 )
 
-func reviewCommands(a *app) []*cobra.Command { return scoped(a, handbackCommand(a), verdictCommand(a)) }
+func reviewCommands(a *app) []*cobra.Command {
+	return scoped(a, handbackCommand(a), verdictCommand(a), gateCommand(a))
+}
 
 func handbackCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{

@@ -7,7 +7,7 @@ import (
 )
 
 func reviewRows() []Row {
-	return []Row{Handback, GateInSandbox, Verdict, LogLines}
+	return []Row{Handback, RunGate, GateInSandbox, Verdict, LogLines}
 }
 
 // Handback hands work to its task, or else to the auditor.

@@ -59,6 +59,10 @@ func (s *server) addWorkTools() {
 		func(ctx context.Context, c call, in handbackInput) (any, error) {
 			return op.Run(ctx, c.entry, op.Handback, review.Report{Text: in.Text})
 		})
+	add(s, "gate", writes, "Run your task's gate and check on your lane, outside any sandbox, without handing back.",
+		func(ctx context.Context, c call, _ struct{}) (any, error) {
+			return op.Run(ctx, c.entry, op.RunGate, op.None{})
+		})
 	add(s, "verdict", writes, "As the auditor, answer the newest hand-back.",
 		func(ctx context.Context, c call, in verdictInput) (any, error) {
 			return op.Run(ctx, c.entry, op.Verdict, review.VerdictOptions{Verdict: in.Verdict, Text: in.Text, To: in.To})
