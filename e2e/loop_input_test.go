@@ -19,14 +19,13 @@ func TestAnOptionalTextNeverSwallowsTheListOfALoop(t *testing.T) {
 	}
 	const dispatch = `while read -r who n; do handoff dispatch "$who" --issue "$n"; true; done`
 	const review = `while read -r who n; do date +%N > edit; handoff handback; handoff verdict approve; true; done`
-	for i, loop := range [][2]string{{"sh", "%s < ~/plan"}, {"bash", "cat ~/plan | %s"}, {"bash", `%s <<< "$(cat ~/plan)"`}} {
+	for i, loop := range [][2]string{{"sh", "%s < ~/plan"}, {"sh", "cat ~/plan | %s"}, {"bash", "cat ~/plan | %s"}, {"bash", `%s <<< "$(cat ~/plan)"`}} {
 		c.Run(loop[0], "-c", fmt.Sprintf(loop[1], dispatch)).OK()
 		c.Run(loop[0], "-c", fmt.Sprintf(loop[1], review)).OK()
 		if want := 2 * (i + 1); count("task") != want || count("handback") != want || count("approval") != want {
 			t.Fatalf("after %q there are %d tasks, %d hand-backs and %d approvals", loop, count("task"), count("handback"), count("approval"))
 		}
 	}
-	c.Run("sh", "-c", "cat ~/plan | "+dispatch).OK()
 	if all := fmt.Sprint(c.log()); strings.Contains(all, "bob 8") {
 		t.Fatalf("a list became mail: %s", all)
 	}

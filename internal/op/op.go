@@ -25,7 +25,8 @@ type Op[In, Out any] struct {
 	// Needs says what Run prepares before it calls Do.
 	Needs Needs
 	// Spool lets a sandboxed agent have the courier run it. In and Out then travel as JSON, and Do runs outside the
-	// sandbox: for a Sandboxed caller it must run no configured command, send no keys and open no path that In names.
+	// sandbox: for a Sandboxed caller it must run no command that the person has not allowed, send no keys and open no
+	// path that In names.
 	// A row without Spool runs inside the sandbox, with only the sandbox's rights.
 	Spool bool
 	// Check, if set, refuses bad input before anything is opened. It runs on both sides of the spool.

@@ -84,6 +84,7 @@ func (r *Repo) HasUncommittedWork(ctx context.Context, l Lane) (bool, error) {
 // stageWork makes the index hold the lane's work and nothing else. It reports whether there is anything to commit.
 func (r *Repo) stageWork(ctx context.Context, l Lane) (bool, error) {
 	clearStaleIndexLock(ctx, l)
+	finishKilledWatch(l)
 	changes, err := r.Changes(ctx, l)
 	if err != nil {
 		return false, err

@@ -138,7 +138,7 @@ func (r *Repo) RunGates(ctx context.Context, l Lane, gates Gates, idle bool) (Ga
 		return result, fmt.Errorf("wait for the lane's last gate: %w", err)
 	}
 	defer lock.Close()
-	watcher := watchOutput(l)
+	watcher := watchOutput(l, idle)
 	result.Retried, err = r.runGates(ctx, l.Dir, l.Name, gates)
 	result.Left = watcher.noteGate(context.WithoutCancel(ctx), r.git(l.Dir), idle)
 	return result, err

@@ -23,8 +23,6 @@ const (
 	lanesLock lockName = "lanes"
 	// mergeLock is held for the whole of a merge or a sync.
 	mergeLock lockName = "merge"
-	// fetchLock is held while a branch is fetched.
-	fetchLock lockName = "fetch"
 	// addingLock is held by a git process that writes a new worktree's files.
 	addingLock lockName = "adding"
 	// mergingLock is held by a git process that writes a merge's files.

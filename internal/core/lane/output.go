@@ -12,6 +12,9 @@ import (
 // outputFile, in a lane's git directory, lists the files that handoff's own commands have made there.
 const outputFile = "handoff-output"
 
+// watchFile lists what lay in an idle lane before a command began, until what that has made is noted.
+const watchFile = "handoff-watching"
+
 // madeFile is a file that appeared while the set-up or a gate ran. No commit of a task takes it, unless it is changed.
 type madeFile struct {
 	Stamp string `json:"stamp"`
@@ -48,8 +51,27 @@ type outputWatcher struct {
 	noted  output
 }
 
-func watchOutput(l Lane) outputWatcher {
-	return outputWatcher{lane: l, before: setOf(takeInventory(l.Dir, nil).loose), noted: readOutput(l)}
+// watchOutput begins to watch a lane. If the lane is idle, the watch outlasts a kill.
+func watchOutput(l Lane, idle bool) outputWatcher {
+	finishKilledWatch(l)
+	before := takeInventory(l.Dir, nil).loose
+	if idle {
+		_ = writeJSON(os.WriteFile, filepath.Join(l.gitDir, watchFile), before, 0o644) // Without the list, the files count as work.
+	}
+	return outputWatcher{lane: l, before: setOf(before), noted: readOutput(l)}
+}
+
+// finishKilledWatch notes what a killed command has made. Somebody may have been in the lane since, so none of it is disposable.
+func finishKilledWatch(l Lane) {
+	var before []string
+	if !readJSON(filepath.Join(l.gitDir, watchFile), &before) {
+		return
+	}
+	w := outputWatcher{lane: l, before: setOf(before), noted: readOutput(l)}
+	for _, name := range w.newFiles() {
+		w.noted[name] = madeFile{}
+	}
+	w.save()
 }
 
 func (w outputWatcher) newFiles() []string {
@@ -86,6 +108,7 @@ func (w outputWatcher) noteGate(ctx context.Context, g gitRunner, idle bool) (le
 
 // save stamps the files afresh, since the command may have written its earlier output again.
 func (w outputWatcher) save() {
+	defer func() { _ = os.Remove(filepath.Join(w.lane.gitDir, watchFile)) }() // Only an idle lane has it.
 	if len(w.noted) == 0 {
 		return
 	}

@@ -72,6 +72,9 @@ func (r *Repo) StartOf(l Lane) Start {
 	return d.Start
 }
 
+// HasOwner reports whether the lane was made for an owner, which alone decides when its work lands.
+func (l Lane) HasOwner() bool { return l.record.Owner != "" }
+
 // MadeWith returns the branch that the lane was made with, which its agent may have left since.
 func (l Lane) MadeWith() string { return l.record.Branch }
 
@@ -97,7 +100,7 @@ func (r *Repo) CreateOwned(ctx context.Context, spec OwnedSpec) (Lane, error) {
 	if !m.record.Pending {
 		return m.Lane, nil
 	}
-	watcher := watchOutput(m.Lane)
+	watcher := watchOutput(m.Lane, true)
 	defer watcher.noteSetUp()
 	return m.Lane, r.finishSetup(ctx, &m, toCopy, nil)
 }

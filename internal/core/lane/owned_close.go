@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"handoff/internal/platform/fault"
@@ -36,20 +37,25 @@ type Ended struct {
 // A lane that holds what neither a branch nor the trash can keep is refused.
 func (r *Repo) CloseOwned(ctx context.Context, e Ending) (Ended, error) {
 	var ended Ended
+	// A removal that was killed is finished or undone before the lanes are read.
+	if err := r.trashBin().Recover(); err != nil {
+		return ended, fmt.Errorf("finish an interrupted removal: %w", err)
+	}
+	if err := r.reload(ctx); err != nil {
+		return ended, err
+	}
 	if l, ok := r.Owned(e.Owner); ok {
 		e.Name = l.Name
 		var err error
 		if ended.DiscardResult, err = r.removeOwned(ctx, l, e); err != nil {
 			return ended, err
 		}
+		r.Lanes = slices.DeleteFunc(r.Lanes, func(other Lane) bool { return other.Dir == l.Dir })
 	}
 	_ = os.Remove(r.landingNote(e.Owner)) // Only a landing that is under way reads it.
 	d, ok := r.deedOf(e.Owner, e.Name)
 	if !ok {
 		return ended, nil
-	}
-	if err := r.reload(ctx); err != nil {
-		return ended, err
 	}
 	g := r.git(r.Root)
 	head, err := g.Resolve(ctx, "refs/heads/"+d.Branch)
@@ -113,7 +119,8 @@ func (r *Repo) checkOwnedClosable(ctx context.Context, l Lane) error {
 		return err
 	}
 	keep := func(reason string) error {
-		return fault.Refuse("the lane %s is kept in %s, since %s", l.Name, l.Dir, reason).WithHint("handoff lane close %s --force", l.Name)
+		return fault.Refuse("the lane %s is kept in %s, since %s", l.Name, l.Dir, reason).
+			WithHint("when you are done with it, run `handoff lane close %s`", l.Name)
 	}
 	switch operation := l.operation(); {
 	case l.locked:

@@ -25,7 +25,7 @@ func (r *Repo) pullIntegration(ctx context.Context, base Branch, dryRun bool) St
 		return step.withState(Skipped, "a dry run does not fetch from %s", remote)
 	}
 	theirs, err := r.fetch(ctx, remote, ref)
-	if isUnknownOnRemote(err) {
+	if err != nil && strings.Contains(err.Error(), "couldn't find remote ref") {
 		return step.withState(Skipped, "%s has no such branch", remote)
 	}
 	if err != nil {
@@ -49,10 +49,6 @@ func (r *Repo) pullIntegration(ctx context.Context, base Branch, dryRun bool) St
 	return step.withState(Updated, "%s from %s", plain.Count(behind, "commit"), remote)
 }
 
-func isUnknownOnRemote(err error) bool {
-	return err != nil && strings.Contains(err.Error(), "couldn't find remote ref")
-}
-
 // upstreamOf returns what a branch tracks, else the branch of its name on origin. The remote is "" if there is neither.
 func (r *Repo) upstreamOf(ctx context.Context, branch string) (remote, ref string) {
 	g := r.git(r.Root)
@@ -69,17 +65,12 @@ func (r *Repo) upstreamOf(ctx context.Context, branch string) (remote, ref strin
 // fetch returns the commit of the remote's branch. It uses a ref of its own, because any other fetch rewrites FETCH_HEAD.
 func (r *Repo) fetch(ctx context.Context, remote, ref string) (string, error) {
 	const fetched = "refs/handoff/fetched"
-	lock, err := r.lock(fetchLock)
-	if err != nil {
-		return "", err
-	}
-	defer lock.Close()
 	ctx, cancel := context.WithTimeout(ctx, fetchTime)
 	defer cancel()
 	g := r.git(r.Root)
-	_ = os.Remove(filepath.Join(r.commonDir, fetched+".lock")) // Fetches take turns, so only a killed one can have left this lock.
+	_ = os.Remove(filepath.Join(r.commonDir, fetched+".lock")) // Syncs take turns, so only a killed one can have left this lock.
 	args := []string{"fetch", "--quiet", "--", remote, "+" + ref + ":" + fetched}
-	_, err = g.run(ctx, args...)
+	_, err := g.run(ctx, args...)
 	if err != nil {
 		_, err = g.run(ctx, args...) // The first try may have met another fetch.
 	}

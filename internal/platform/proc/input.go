@@ -44,5 +44,14 @@ func InputOf(in *os.File) Input {
 	if slices.Contains([]string{"bash", "zsh"}, strings.TrimSuffix(filepath.Base(shell), " (deleted)")) {
 		return LoopInput
 	}
+	if filepath.Base(shell) == "dash" && !hasSavedDescriptor(os.Getppid()) {
+		return LoopInput
+	}
 	return UnclearInput
+}
+
+// hasSavedDescriptor reports whether a shell may be redirecting for a command, while which it keeps its own descriptors from 10 up.
+func hasSavedDescriptor(pid int) bool {
+	entries, err := os.ReadDir("/proc/" + strconv.Itoa(pid) + "/fd")
+	return err != nil || slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return len(entry.Name()) > 1 })
 }

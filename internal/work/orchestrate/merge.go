@@ -38,6 +38,10 @@ func Merge(ctx context.Context, r *delivery.Request, opts MergeOptions) (MergeRe
 	if err := w.checkMayLand("merge"); err != nil {
 		return MergeResult{}, err
 	}
+	if l.HasOwner() && r.Agent != nil {
+		return MergeResult{}, fault.Refuse("the lane %s belongs to a task, which lands by itself once it is approved", l.Name).
+			WithHint("its worker finishes with `handoff handback`")
+	}
 	if opts.NoVerify && r.Sandboxed {
 		return MergeResult{}, fault.Refuse("from a sandbox, merge cannot skip the user's git hooks").
 			WithHint("mend what the hook names, or ask the user to merge")

@@ -153,7 +153,8 @@ func tryCommit(ctx context.Context, repo *lane.Repo, base Base, opts BaseOptions
 	if failed.What == lane.KindSetup {
 		hint = "mend that or the setting lane_setup"
 	}
-	return fault.Refuse("on a fresh checkout of %s (%s), %s", base.Onto, lane.ShortCommit(base.Commit), describeFailure(failed, opts.Output)).
+	cause := strings.Join(append([]string{describeFailure(failed, opts.Output)}, repo.TakeNotices()...), "\n")
+	return fault.Refuse("on a fresh checkout of %s (%s), %s", base.Onto, lane.ShortCommit(base.Commit), cause).
 		WithHint("%s; a checkout gets ignored files only through .worktreeinclude and lane_setup", hint)
 }
 

@@ -43,7 +43,7 @@ func Check(ctx context.Context, r *delivery.Request, job task.Job) (task.Outcome
 	}
 	checked := task.Checked{
 		Commit: l.Head, Tree: c.tree, Base: base, Added: c.added, Removed: c.removed,
-		Protected: protectedAmong(c.paths, w.options.Protected), DeletedTests: c.deletedTests,
+		Protected: protectedAmong(c.paths, w.options.Protected, projectIn(w.repo.Root, job.Run.Root)), DeletedTests: c.deletedTests,
 	}
 	if w.task.IsSameWork(checked) {
 		checked.Gate = w.task.Checked.Gate

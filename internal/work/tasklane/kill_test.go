@@ -12,6 +12,7 @@ import (
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/task"
+	"handoff/internal/rig"
 	"handoff/internal/rig/fixture"
 	"handoff/internal/storage/home"
 )
@@ -41,6 +42,7 @@ func takeStepFrom(file string) int {
 // killer stands in for git. It kills the process that takes the step at one of its calls of git: before git starts,
 // or after it has ended.
 const killer = `echo "$*" >> "$CALLS"
+echo $PPID > "$CALLS.pid"
 n=$(wc -l < "$CALLS")
 [ $((2 * n - 1)) = "$KILL_AT" ] && kill -9 $PPID && exit 1
 [ $((2 * n)) = "$KILL_AT" ] || exec "$REAL_GIT" "$@"
@@ -72,7 +74,25 @@ func (s *shop) takeAndKill(kind task.StepKind, t *task.Task, point int) bool {
 	return err != nil
 }
 
+func TestAKillJustAfterTheBranchHasMovedLandsOnce(t *testing.T) {
+	for _, land := range []task.Land{task.LandMerge, task.LandSquash} {
+		s := newShop(t)
+		s.options.Land = land
+		s.hook("post-merge", `[ -z "$KILL_AT" ] || kill -9 $(cat "$CALLS.pid")`)
+		first := s.git("rev-parse", "main")
+		form := s.handBack(s.start("form"), "form", "1")
+		want(t, "killed", s.takeAndKill(task.StepLand, form, 0), true)
+		landed := s.git("rev-parse", "main")
+		s.commit("later", "1")
+		s.finish(form)
+		want(t, "the task's commit", form.Commit, landed)
+		want(t, "history", s.history(first, "main"), "Add form, Write later")
+		s.wantTidy("main")
+	}
+}
+
 func TestEachStepSurvivesAKillAtEachCallOfGit(t *testing.T) {
+	rig.Slow(t)
 	s := newShop(t)
 	s.configure(map[string]any{"lane_setup": "echo made > installed"})
 	first := s.git("rev-parse", "main")
@@ -111,6 +131,7 @@ func TestEachStepSurvivesAKillAtEachCallOfGit(t *testing.T) {
 }
 
 func TestAConflictSurvivesAKill(t *testing.T) {
+	rig.Slow(t)
 	s := newShop(t)
 	job := s.handBack(s.start("tax"), "README.md", "ours\n")
 	s.commit("README.md", "theirs\n")
@@ -120,4 +141,20 @@ func TestAConflictSurvivesAKill(t *testing.T) {
 		fixture.Git(t, job.Lane.Dir, "merge", "--abort")
 	}
 	want(t, "main", s.git("show", "main:README.md"), "theirs")
+}
+
+func TestWhatAKilledCommandHasMadeIsNotCommitted(t *testing.T) {
+	s := newShop(t)
+	const die = `; [ -z "$KILL_AT" ] || kill -9 $PPID`
+	s.configure(map[string]any{"lane_setup": "touch installed" + die})
+	s.options.Gate = "touch cover.out" + die
+	want(t, "killed in the set-up", s.takeAndKill(task.StepMakeLane, s.newTask("form"), 0), true)
+	form := s.start("form")
+	s.write(form, "form", "1")
+	want(t, "killed in the gate", s.takeAndKill(task.StepCheck, form, 0), true)
+	s.handBack(form)
+	want(t, "killed in the merge's set-up", s.takeAndKill(task.StepLand, form, 0), true)
+	s.finish(form)
+	want(t, "files", s.filesOf("main"), "README.md form")
+	s.wantTidy("main")
 }

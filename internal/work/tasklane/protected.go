@@ -2,21 +2,32 @@ package tasklane
 
 import (
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 )
 
 // protectedAmong returns the paths that match one of the patterns, which are written as in .gitignore.
-// Letter case is ignored, since some file systems ignore it. No pattern makes an exception, since an untrusted repository may add patterns.
-func protectedAmong(paths, patterns []string) []string {
+// They hold from the root of the repository and from the project's folder. Letter case is ignored, as some file systems
+// ignore it. No pattern makes an exception, since an untrusted repository may add patterns.
+func protectedAmong(paths, patterns []string, project string) []string {
+	isProtected := func(name string) bool {
+		parts := strings.Split(strings.ToLower(name), "/")
+		return slices.ContainsFunc(patterns, func(pattern string) bool { return isProtectedBy(pattern, parts) })
+	}
 	var found []string
 	for _, name := range paths {
-		parts := strings.Split(strings.ToLower(name), "/")
-		if slices.ContainsFunc(patterns, func(pattern string) bool { return isProtectedBy(pattern, parts) }) {
+		if isProtected(name) || isProtected(strings.TrimPrefix(name, project+"/")) {
 			found = append(found, name)
 		}
 	}
 	return found
+}
+
+// projectIn returns the path of a project's folder from the root of its repository.
+func projectIn(root, dir string) string {
+	inside, _ := filepath.Rel(root, dir) // Without one, the patterns hold from the root alone.
+	return filepath.ToSlash(inside)
 }
 
 func isProtectedBy(pattern string, parts []string) bool {

@@ -17,6 +17,7 @@ func TestProtectedPaths(t *testing.T) {
 		{".github/workflows/", ".github/CODEOWNERS", false},
 		{".github/workflows/", "docs/.github/workflows/ci.yml", false},
 		{".handoff/config.json", ".handoff", true},
+		{".handoff/config.json", "apps/shop/.handoff/config.json", true},
 		{"/Makefile", "sub/Makefile", false},
 		{"Makefile", "sub/Makefile", true},
 		{"*.pem", "keys/a.pem", true},
@@ -29,7 +30,7 @@ func TestProtectedPaths(t *testing.T) {
 		{"", "Makefile", false},
 	}
 	for _, c := range cases {
-		want(t, c.pattern+" on "+c.path, len(protectedAmong([]string{c.path}, []string{c.pattern})) == 1, c.want)
+		want(t, c.pattern+" on "+c.path, len(protectedAmong([]string{c.path}, []string{c.pattern}, "apps/shop")) == 1, c.want)
 	}
 }
 
