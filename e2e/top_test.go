@@ -89,7 +89,7 @@ func TestTopKeys(t *testing.T) {
 	c.start(c.standIn("impl"), c.standIn("audit", map[string]any{"when": `task (\w+) from user`, "run": []string{"handoff", "reply", "$1", "--type", "question", "Which\u202e cart?"}}))
 	top := c.top()
 	top.Keys("?")
-	top.WaitFor("Go between the agents and the mail")
+	top.WaitFor("Go between the tasks, the agents and the mail")
 	top.Keys("q")
 	top.WaitFor("> impl")
 	top.Keys("j", "s", "Tab")

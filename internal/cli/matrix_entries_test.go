@@ -22,6 +22,7 @@ import (
 	"handoff/internal/cli/mcp"
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
+	"handoff/internal/core/task"
 	"handoff/internal/op"
 	"handoff/internal/op/spool"
 	"handoff/internal/rig/fixture"
@@ -241,6 +242,8 @@ func (w *matrixWorld) board(halted bool) overview.Board {
 	row := overview.Row{Record: *w.agent}
 	row.Scope, row.Name = "shop", "impl"
 	board := overview.Board{Agents: []overview.Row{row}, Mail: []*mail.Message{{ID: "m1", Scope: "shop", From: "impl", To: "user"}}}
+	stuck := &task.Task{ID: "t1", Key: "form", State: task.Stuck, Borrowed: true, Checked: task.Checked{Commit: "c0ffee"}}
+	board.Tasks = []overview.TaskRow{{Summary: stuck.Summary(), Scope: "shop", Record: stuck}}
 	if halted {
 		board.Halts = map[string]string{"shop": "for a test"}
 	}

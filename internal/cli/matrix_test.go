@@ -46,7 +46,8 @@ func oldCommandLines() []string {
 	}
 }
 
-// dashboardKeys are what a person types in `handoff top`, by the row that it runs. The board has one agent, impl.
+// dashboardKeys are what a person types in `handoff top`, by the row that it runs. The board has one agent, impl,
+// and two tabs away a stuck task.
 func dashboardKeys() map[string]string {
 	return map[string]string{
 		op.WatchOverview.Name: "",
@@ -56,6 +57,12 @@ func dashboardKeys() map[string]string {
 		op.OpenThread.Name:    "t",
 		op.Halt.Name:          "h\r",
 		op.Resume.Name:        "r",
+		op.Log.Name:           "\t\tt",
+		op.DiffTask.Name:      "\t\td",
+		op.ApproveTask.Name:   "\t\tay",
+		op.RejectTask.Name:    "\t\txno\r",
+		op.RetryTask.Name:     "\t\tr\r",
+		op.CancelTask.Name:    "\t\tcy",
 	}
 }
 

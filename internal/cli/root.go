@@ -86,8 +86,11 @@ func usageError(cmd *cobra.Command, err error) error {
 
 func newRoot(a *app) *cobra.Command {
 	root := &cobra.Command{
-		Use:           "handoff",
-		Short:         "Pass work between coding agents, and between their sessions",
+		Use:   "handoff",
+		Short: "Pass work between coding agents, and between their sessions",
+		Long: "Pass work between coding agents, and between their sessions.\n" +
+			"With no command, it shows on one screen what needs you, what has landed since you last looked, and what is working.",
+		Example:       "  handoff\n  handoff --all",
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
@@ -104,12 +107,16 @@ func newRoot(a *app) *cobra.Command {
 	}
 	// Cobra's own version flag would need a template, and with text/template the linker keeps every method of every library.
 	showVersion := root.Flags().BoolP("version", "V", false, "print the version")
+	digestFlags := addDigestFlags(a, root)
 	root.RunE = func(cmd *cobra.Command, args []string) error {
-		if !*showVersion {
+		switch {
+		case *showVersion:
+			a.print("%s", version)
+			return nil
+		case len(args) > 0:
 			return needsSubcommand(cmd, args)
 		}
-		a.print("%s", version)
-		return nil
+		return a.showDigest(cmd.Context(), *digestFlags)
 	}
 	cobra.EnableCommandSorting = false
 	for _, g := range groups() {

@@ -12,6 +12,7 @@ import (
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/storage/project"
+	"handoff/internal/work/overview"
 )
 
 func mailRows() []Row {
@@ -76,12 +77,9 @@ var Confirm = Op[delivery.Receipt, None]{
 	},
 }
 
-// Log lists mail, or waits for its next change.
-var Log = Op[delivery.LogOptions, delivery.LogResult]{
-	Name: "log", Who: Everyone, Needs: NeedsCourier, Spool: true,
-	Do: func(ctx context.Context, r *delivery.Request, in delivery.LogOptions) (delivery.LogResult, error) {
-		return r.Log(ctx, in)
-	},
+// Log lists mail and the events of tasks, or waits for more of them.
+var Log = Op[overview.LogOptions, overview.LogResult]{
+	Name: "log", Who: Everyone, Needs: NeedsCourier, Spool: true, Check: overview.CheckLog, Do: overview.Log,
 }
 
 // OpenThread returns a message's thread. If the caller is the person, what it holds for them is then read.

@@ -26,6 +26,8 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 		m.help, m.scroll = true, 0
 	case m.thread != nil:
 		m.pressInThread(name)
+	case m.document != nil:
+		return m.pressInDocument(name)
 	default:
 		return m.pressOnBoard(name)
 	}
@@ -61,20 +63,53 @@ func (m *model) pressInThread(key string) {
 	}
 }
 
+func (m *model) pressInDocument(key string) tea.Cmd {
+	switch key {
+	case "esc", "q", "d", "t":
+		m.document = nil
+	case "space":
+		m.move(m.pageRoom() - 1)
+	case "a", "x", "r", "c", "s":
+		return m.actOnTask(key, m.document.task)
+	}
+	return nil
+}
+
+// nextFocus goes one list on, or back, and passes over those that are empty.
+func (m *model) nextFocus(step int) {
+	lengths := []int{onAgents: len(m.Agents), onMail: len(m.Mail), onTasks: len(m.Tasks)}
+	for range lengths {
+		m.focus = focus((int(m.focus) + step + len(lengths)) % len(lengths))
+		if lengths[m.focus] > 0 {
+			break
+		}
+	}
+	m.selectedMail = ""
+	m.settleFocus(false)
+}
+
 func (m *model) pressOnBoard(key string) tea.Cmd {
 	switch key {
 	case "q":
 		return m.quit()
-	case "tab", "shift+tab":
-		m.inMail, m.selectedMail = !m.inMail && len(m.Mail) > 0, ""
+	case "tab":
+		m.nextFocus(1)
+		return nil
+	case "shift+tab":
+		m.nextFocus(-1)
 		return nil
 	case "esc":
-		m.inMail = false
+		if m.focus == onMail {
+			m.nextFocus(-1)
+		}
 		return nil
 	case "enter", "t":
-		if m.inMail && len(m.Mail) > 0 {
+		if m.focus == onMail && len(m.Mail) > 0 {
 			return m.openThread(m.Mail[m.mailIndex()], false)
 		}
+	}
+	if m.focus == onTasks {
+		return m.actOnTask(key, m.Tasks[m.taskIndex()])
 	}
 	if row := m.selected(); row != nil {
 		return m.act(key, *row)
@@ -93,9 +128,11 @@ func (m *model) quit() tea.Cmd {
 
 func (m *model) move(step int) {
 	switch {
-	case m.help || m.thread != nil:
+	case m.showsPage():
 		m.scroll = clamp(m.scroll+step, len(m.page())-m.pageRoom())
-	case m.inMail && len(m.Mail) > 0:
+	case m.focus == onTasks:
+		m.selectedTask = m.Tasks[clamp(m.taskIndex()+step, len(m.Tasks)-1)].ID
+	case m.focus == onMail && len(m.Mail) > 0:
 		m.selectedMail = m.Mail[clamp(m.mailIndex()+step, len(m.Mail)-1)].ID
 	case len(m.Agents) > 0:
 		m.selectedAgent = m.Agents[clamp(m.agentIndex()+step, len(m.Agents)-1)].Record.Key()

@@ -1,4 +1,5 @@
-// Package dashboard is the screen of `handoff top`. It draws what package overview gathers, and turns keys into operations.
+// Package dashboard draws the screens: `handoff top` from what package overview gathers, and a bare `handoff` from its
+// digest. It turns the keys of top into operations.
 package dashboard
 
 import (
@@ -23,6 +24,15 @@ import (
 // lineLength is how many characters are kept of a reason or an error.
 const lineLength = 200
 
+// focus is the list that the keys act on.
+type focus int
+
+const (
+	onAgents focus = iota
+	onMail
+	onTasks
+)
+
 // model is the board, and where the person is in it.
 type model struct {
 	ctx           context.Context
@@ -32,17 +42,19 @@ type model struct {
 
 	board
 	loaded bool
-	// The selection follows an agent or a message, wherever that moves on the board.
+	// The selection follows a task, an agent or a message, wherever that moves on the board.
 	selectedAgent team.Key
 	selectedMail  string
-	inMail        bool
+	selectedTask  string
+	focus         focus
 
-	preview previewMsg
-	thread  []*mail.Message // shown in place of the board while it is set
-	help    bool
-	scroll  int
-	prompt  *prompt
-	notice  summary.Span // shown until the next key
+	preview  previewMsg
+	thread   []*mail.Message // shown in place of the board while it is set
+	document *document       // likewise
+	help     bool
+	scroll   int
+	prompt   *prompt
+	notice   summary.Span // shown until the next key
 
 	working int  // how many answers to prompts are still being carried out
 	leaving bool // top ends once they are done
@@ -71,9 +83,10 @@ type (
 	}
 	// outcome is how an action ended.
 	outcome struct {
-		text   string
-		err    error
-		unsent *prompt // opened again, so that what was typed is not lost
+		text    string
+		err     error
+		unsent  *prompt // opened again, so that what was typed is not lost
+		decided bool    // a task was decided on, so its document has done its job
 	}
 	// promptOutcome is the outcome of an answer to a prompt.
 	promptOutcome outcome
@@ -115,6 +128,8 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.preview = msg
 	case threadMsg:
 		m.showThread(msg)
+	case *document:
+		m.document, m.scroll, m.notice = msg, 0, summary.Span{}
 	case promptOutcome:
 		m.working--
 		m.leaving = m.leaving && msg.err == nil // The person has to see a failure.
@@ -154,7 +169,9 @@ func (m *model) showBoard(msg boardMsg) tea.Cmd {
 		return nil
 	}
 	mailChanged := !slices.Equal(m.Mail, msg.board.Mail)
+	isFirst := !m.loaded
 	m.Board, m.loaded = msg.board, true
+	m.settleFocus(isFirst)
 	if row := m.selected(); row != nil {
 		m.selectedAgent = row.Record.Key()
 	}
@@ -162,6 +179,25 @@ func (m *model) showBoard(msg boardMsg) tea.Cmd {
 		return m.openThread(m.thread[0], true)
 	}
 	return m.refreshPreview()
+}
+
+// settleFocus begins at the tasks if a run has any, and never stays on a list that has emptied.
+func (m *model) settleFocus(isFirstBoard bool) {
+	isOfARun := func(t overview.TaskRow) bool { return t.Record.IsOpen() && !t.Record.Borrowed }
+	switch {
+	case len(m.Tasks) == 0:
+		if m.focus == onTasks {
+			m.focus = onAgents
+		}
+		return
+	case isFirstBoard && slices.ContainsFunc(m.Tasks, isOfARun):
+		m.focus = onTasks
+	case m.focus == onAgents && len(m.Agents) == 0:
+		m.focus = onTasks
+	}
+	if m.focus == onTasks {
+		m.selectedTask = m.Tasks[m.taskIndex()].ID
+	}
 }
 
 func (m *model) showThread(msg threadMsg) {
@@ -176,6 +212,9 @@ func (m *model) showThread(msg threadMsg) {
 }
 
 func (m *model) showOutcome(o outcome) {
+	if o.decided {
+		m.document = nil
+	}
 	if o.err == nil {
 		m.notice = summary.Span{Tone: summary.Green, Text: o.text}
 		return
@@ -188,6 +227,10 @@ func (m *model) showOutcome(o outcome) {
 
 func (m *model) agentIndex() int {
 	return max(0, slices.IndexFunc(m.Agents, func(r overview.Row) bool { return r.Record.Key() == m.selectedAgent }))
+}
+
+func (m *model) taskIndex() int {
+	return max(0, slices.IndexFunc(m.Tasks, func(t overview.TaskRow) bool { return t.ID == m.selectedTask }))
 }
 
 func (m *model) mailIndex() int {
@@ -205,7 +248,10 @@ func (m *model) selected() *overview.Row {
 // refreshPreview reads the selected pane: at once for a new selection, and less often while it stands still.
 func (m *model) refreshPreview() tea.Cmd {
 	row := m.selected()
-	if row == nil || m.thread != nil || m.help {
+	if m.focus == onTasks {
+		row = m.agentOf(m.Tasks[m.taskIndex()])
+	}
+	if row == nil || m.showsPage() {
 		return nil
 	}
 	agent := row.Record

@@ -20,10 +20,15 @@ func (m *model) pageRoom() int {
 	return m.height - len(m.header()) - len(footer)
 }
 
-// page returns the help or the open thread, whole, or nil.
+func (m *model) showsPage() bool { return m.help || m.thread != nil || m.document != nil }
+
+// page returns the help, the open document or the open thread, whole, or nil.
 func (m *model) page() []string {
 	if m.help {
 		return help(m.width)
+	}
+	if m.document != nil {
+		return m.document.page(m.width)
 	}
 	var lines []string
 	for _, message := range m.thread {
@@ -56,13 +61,16 @@ func help(width int) []string {
 	var rows [][]string
 	for _, key := range [][2]string{
 		{"↑ ↓ j k", "Select; also PgUp, PgDn, g and G"},
-		{"Tab", "Go between the agents and the mail"},
+		{"Tab", "Go between the tasks, the agents and the mail"},
 		{"Enter", "Jump to the agent's pane, or open the message's thread"},
 		{"s", "Send the agent a note, task or question; in a thread, reply"},
 		{"t", "Open the agent's latest thread"},
 		{"h  r", "Halt the agent's team, or resume it"},
 		{"n", "Hand off: a fresh session takes over the agent's work and pane"},
 		{"q", "Go back, or quit"},
+		{"d  t", "On a task: show its diff, or its history"},
+		{"a  x", "On a task: approve it, or reject it with what to change"},
+		{"r  c  s", "On a task: retry it, cancel it, or answer its agent"},
 	} {
 		rows = append(rows, []string{"  " + summary.Cyan.Paint(key[0]), key[1]})
 	}

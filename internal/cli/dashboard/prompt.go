@@ -14,12 +14,13 @@ import (
 
 // prompt is a question on the last line. What it is about was fixed when it opened, however the board moves.
 type prompt struct {
-	label   string
-	types   []string // the types of mail to choose from; the first is the chosen one
-	confirm bool     // it takes y, and any other key is no
-	text    []rune
-	cursor  int
-	submit  func(*prompt) outcome
+	label     string
+	types     []string // the types of mail to choose from; the first is the chosen one
+	confirm   bool     // it takes y, and any other key is no
+	needsText bool     // it cannot be submitted empty
+	text      []rune
+	cursor    int
+	submit    func(*prompt) outcome
 }
 
 func (m *model) pressInPrompt(key tea.KeyPressMsg) tea.Cmd {
@@ -41,8 +42,9 @@ func (p *prompt) isSubmittedBy(key string) bool {
 	if p.confirm {
 		return strings.EqualFold(key, "y")
 	}
-	isEmptyMail := len(p.types) > 0 && strings.TrimSpace(string(p.text)) == ""
-	return key == "enter" && !isEmptyMail
+	needsText := p.needsText || len(p.types) > 0
+	lacksText := needsText && strings.TrimSpace(string(p.text)) == ""
+	return key == "enter" && !lacksText
 }
 
 func (p *prompt) edit(key, typed string) {

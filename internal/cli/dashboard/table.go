@@ -13,6 +13,7 @@ import (
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/plain"
+	"handoff/internal/work/digest"
 	"handoff/internal/work/overview"
 	"handoff/internal/work/summary"
 )
@@ -71,12 +72,52 @@ func marked(line string, selected bool) string {
 }
 
 func (b board) manyScopes() bool {
-	return slices.ContainsFunc(b.Agents, func(r overview.Row) bool { return r.Scope != b.Agents[0].Scope })
+	first := b.firstScope()
+	return slices.ContainsFunc(b.Agents, func(r overview.Row) bool { return r.Scope != first }) ||
+		slices.ContainsFunc(b.Tasks, func(t overview.TaskRow) bool { return t.Scope != first })
+}
+
+// firstScope returns the scope of the first agent, or else of the first task, or "".
+func (b board) firstScope() string {
+	switch {
+	case len(b.Agents) > 0:
+		return b.Agents[0].Scope
+	case len(b.Tasks) > 0:
+		return b.Tasks[0].Scope
+	}
+	return ""
+}
+
+func headings(words ...string) []string {
+	for i := range words {
+		words[i] = faint.Paint(words[i])
+	}
+	return words
+}
+
+// nameCell paints the name of a row, behind its scope unless that is empty.
+func nameCell(scope, name string, selected bool, room int) string {
+	tone := summary.Bold
+	if selected {
+		tone = summary.Cyan
+	}
+	if scope == "" {
+		return tone.Paint(plain.Line(name, room))
+	}
+	return faint.Paint(plain.Line(scope, room*2/3)+"/") + tone.Paint(plain.Line(name, room))
+}
+
+// rangeLine ends a table. It says which rows are shown, and is empty if all are.
+func rangeLine(from, to, total int) string {
+	if to-from == total {
+		return ""
+	}
+	return faint.Paint(fmt.Sprintf("  %d–%d of %d", from+1, to, total))
 }
 
 // tableLayout is one way to draw the table.
 type tableLayout struct {
-	gaugeBar bool
+	wide     bool // it has what only a wide screen has room for
 	gap      string
 	nameRoom int
 	noteRoom int // how much of the note has to show
@@ -88,7 +129,7 @@ func (b board) table(from, to, selected, width int) []string {
 	const markerWidth = 2
 	var lines []string
 	for _, layout := range []tableLayout{
-		{gaugeBar: true, gap: "  ", nameRoom: 64, noteRoom: 16},
+		{wide: true, gap: "  ", nameRoom: 64, noteRoom: 16},
 		{gap: "  ", nameRoom: 64, noteRoom: 16},
 		{gap: " ", nameRoom: 24},
 		{gap: " ", nameRoom: 14},
@@ -119,26 +160,19 @@ func neededWidth(lines []string, noteRoom int) int {
 
 func (b board) cells(from, to, selected int, layout tableLayout) [][]string {
 	many, nameRoom := b.manyScopes(), layout.nameRoom
-	rows := [][]string{{"AGENT", "STATE", "FOR", "CLIENT", "LANE", "GIT", "ISSUE", "CTX", "MAIL", "NOTE"}}
-	for i := range rows[0] {
-		rows[0][i] = faint.Paint(rows[0][i])
-	}
+	rows := [][]string{headings("AGENT", "STATE", "FOR", "CLIENT", "LANE", "GIT", "ISSUE", "CTX", "MAIL", "NOTE")}
 	for i, r := range b.Agents[from:to] {
-		name := plain.Line(r.Name, nameRoom)
-		if from+i == selected {
-			name = summary.Cyan.Paint(name)
-		} else {
-			name = summary.Bold.Paint(name)
-		}
+		scope := ""
 		if many {
-			name = faint.Paint(plain.Line(r.Scope, nameRoom*2/3)+"/") + name
+			scope = r.Scope
 		}
+		name := nameCell(scope, r.Name, from+i == selected, nameRoom)
 		issue := ""
 		if r.Issue != "" {
 			issue = summary.Orange.Paint("#" + plain.Line(r.Issue, 12))
 		}
 		rows = append(rows, []string{name, state(r.State), plain.Age(time.Since(r.Since.Time)), plain.Line(r.Client, 8),
-			summary.Magenta.Paint(plain.Line(r.Lane, nameRoom)), distance(r.Standing), issue, gauge(r, layout.gaugeBar), unread(r), note(r)})
+			summary.Magenta.Paint(plain.Line(r.Lane, nameRoom)), distance(r.Standing), issue, gauge(r, layout.wide), unread(r), note(r)})
 	}
 	return rows
 }
@@ -222,6 +256,8 @@ func notes(r overview.Row) (brief summary.Line, full []string) {
 		where := strings.Join(r.Conflicts[other], ", ")
 		add(true, summary.Red, "conflicts with "+plain.Line(other, 64), "conflicts with "+other+" in "+where)
 	}
+	words := r.Record.Turn.LastWords
+	add(r.State == team.Idle && digest.QuestionEnd(words) > 0, summary.Bold, "asks in its pane", "it asks: "+ending(words, lineLength/2))
 	nearlyFull := r.Context != nil && *r.Context >= r.HintPercent && r.State != team.Gone
 	add(nearlyFull, summary.Bold, "time to hand off", "its context is nearly full: n hands off")
 	add(r.Held != "" && r.State != team.Blocked, faint, "mail held", "mail is held: "+r.Held)

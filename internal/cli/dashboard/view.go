@@ -53,10 +53,16 @@ func Text(from overview.Board, width int) string {
 	b := board{from}
 	width = cmp.Or(max(0, width), 120)
 	lines := b.header()
-	if len(b.Agents) == 0 {
-		lines = append(lines, noAgents)
-	} else {
+	if len(b.Tasks) > 0 {
+		lines = slices.Concat(lines, []string{b.tasksRule(false, width)}, b.taskTable(0, len(b.Tasks), noSelection, width))
+	}
+	switch {
+	case len(b.Agents) > 0 && len(b.Tasks) > 0:
+		lines = slices.Concat(lines, []string{"", rule("Agents", false, width)}, b.table(0, len(b.Agents), noSelection, width))
+	case len(b.Agents) > 0:
 		lines = append(lines, b.table(0, len(b.Agents), noSelection, width)...)
+	case len(b.Tasks) == 0:
+		lines = append(lines, noAgents)
 	}
 	if len(b.Mail) > 0 {
 		lines = slices.Concat(lines, []string{"", rule("Mail", false, width)}, b.mailLines(0, min(10, len(b.Mail)), noSelection))
@@ -77,19 +83,26 @@ func box(lines []string, width, height int) []string {
 }
 
 // rule draws the line that heads a part of the screen.
-func rule(title string, focused bool, width int) string {
+func rule(title string, focused bool, width int) string { return ruleWith(title, "", focused, width) }
+
+// ruleWith is a rule with a remark behind its title.
+func ruleWith(title, remark string, focused bool, width int) string {
 	tone := summary.Bold
 	if focused {
 		tone = summary.Cyan
 	}
-	return faint.Paint("─ ") + tone.Paint(title) + faint.Paint(" "+strings.Repeat("─", max(0, width-ansi.StringWidth(title)-3)))
+	title = tone.Paint(title)
+	if remark != "" {
+		title = cutEnd(title+faint.Paint(" · ")+remark, width-3)
+	}
+	return faint.Paint("─ ") + title + faint.Paint(" "+strings.Repeat("─", max(0, width-ansi.StringWidth(title)-3)))
 }
 
 // header returns the title line, the alarms, and an empty line.
 func (b board) header() []string { return slices.Concat([]string{b.title()}, b.alarms(), []string{""}) }
 
 func (b board) title() string {
-	needy, busy := 0, 0
+	needy, busy := b.tasksInNeed(), 0
 	for _, r := range b.Agents {
 		if r.NeedsPerson() {
 			needy++
@@ -99,8 +112,8 @@ func (b board) title() string {
 		}
 	}
 	parts := []string{plain.Count(len(b.Agents), "agent")}
-	if len(b.Agents) > 0 && !b.manyScopes() {
-		parts = append([]string{summary.Bold.Paint(b.Agents[0].Scope)}, parts...)
+	if b.firstScope() != "" && !b.manyScopes() {
+		parts = append([]string{summary.Bold.Paint(b.firstScope())}, parts...)
 	}
 	count := func(n int, tone summary.Tone, what string) {
 		if n > 0 {
@@ -132,6 +145,12 @@ func (b board) alarms() []string {
 		}
 		lines = append(lines, tone.Paint(" GATE ")+" "+r.Describe(time.Now()))
 	}
+	for _, run := range b.Runs {
+		isExplained := !b.Armed || b.Halts[run.Scope] != ""
+		if run.Held != "" && !isExplained {
+			lines = append(lines, summary.Alarm.Paint(" HELD ")+" "+summary.Bold.Paint(run.Scope+": ")+plain.Line(run.Held, lineLength))
+		}
+	}
 	var halts []string
 	for _, scope := range slices.Sorted(maps.Keys(b.Halts)) {
 		room := max(12, lineLength/(2*len(b.Halts)*len(b.Halts))) // All the reasons share one line.
@@ -143,15 +162,25 @@ func (b board) alarms() []string {
 	return lines
 }
 
-// body shares the room between the table, the mail and the preview.
+// body gives most of the room to the list that has the focus.
 func (m *model) body(room int) []string {
+	const leastForBoth = 16
+	switch {
+	case m.focus == onTasks:
+		return m.taskBody(room)
+	case len(m.Tasks) == 0, room < leastForBoth:
+		return m.agentBody(room)
+	}
+	lines := append(m.taskList(room/4-3), rule("Agents", m.focus == onAgents, m.width))
+	return append(lines, m.agentBody(room-len(lines))...)
+}
+
+// agentBody shares the room between the agents, the mail and the preview.
+func (m *model) agentBody(room int) []string {
 	lines, row := []string{noAgents, ""}, m.selected()
 	if row != nil {
 		from, to := window(len(m.Agents), m.agentIndex(), max(min(3, room-1), room/2-1))
-		lines = append(m.table(from, to, m.agentIndex(), m.width), "")
-		if to-from < len(m.Agents) {
-			lines[len(lines)-1] = faint.Paint(fmt.Sprintf("  %d–%d of %d", from+1, to, len(m.Agents)))
-		}
+		lines = append(m.table(from, to, m.agentIndex(), m.width), rangeLine(from, to, len(m.Agents)))
 	}
 	room -= len(lines)
 	switch {
@@ -175,8 +204,8 @@ func (m *model) body(room int) []string {
 
 // mailbox draws the list of the latest mail.
 func (m *model) mailbox(width, height int) []string {
-	at, lines := noSelection, []string{rule("Mail", m.inMail, width)}
-	if m.inMail {
+	at, lines := noSelection, []string{rule("Mail", m.focus == onMail, width)}
+	if m.focus == onMail {
 		at = m.mailIndex()
 	}
 	if len(m.Mail) == 0 {
@@ -196,12 +225,19 @@ func (m *model) pane(r overview.Row, width, height int) []string {
 			lines = append(lines, "  "+line)
 		}
 	}
-	if m.preview.agent == r.Record.Key() {
-		for _, line := range m.preview.lines[max(0, len(m.preview.lines)-max(0, height-len(lines))):] {
-			lines = append(lines, faint.Paint("  │ ")+line)
-		}
+	return box(append(lines, m.previewOf(r, height-len(lines))...), width, height)
+}
+
+// previewOf returns the last lines of an agent's screen, once they have been read.
+func (m *model) previewOf(r overview.Row, height int) []string {
+	if m.preview.agent != r.Record.Key() {
+		return nil
 	}
-	return box(lines, width, height)
+	var lines []string
+	for _, line := range m.preview.lines[max(0, len(m.preview.lines)-max(0, height)):] {
+		lines = append(lines, faint.Paint("  │ ")+line)
+	}
+	return lines
 }
 
 // footer returns the last lines and, while a prompt is open, the cursor's column.
@@ -238,7 +274,16 @@ func (m *model) keyHints() []string {
 		return []string{"q:back"}
 	case m.thread != nil:
 		return []string{"↑↓:scroll", "s:reply", "q:back"}
-	case m.inMail:
+	case m.document != nil && m.document.task.Record.AwaitsVerdict():
+		return []string{"↑↓:scroll", "a:approve", "x:reject", "q:back"}
+	case m.document != nil:
+		return []string{"↑↓:scroll", "q:back"}
+	case m.focus == onTasks:
+		t := m.Tasks[m.taskIndex()]
+		return fitHints(taskKeyHints(t, m.agentOf(t) != nil), m.width)
+	case m.focus == onMail && len(m.Tasks) > 0:
+		return []string{"enter:thread", "tab:tasks", "?:help", "q:quit"}
+	case m.focus == onMail:
 		return []string{"enter:thread", "tab:agents", "?:help", "q:quit"}
 	}
 	halt := "h:halt"
@@ -246,4 +291,15 @@ func (m *model) keyHints() []string {
 		halt = "r:resume"
 	}
 	return []string{"enter:jump", "s:send", "t:thread", halt, "n:hand off", "tab:mail", "?:help", "q:quit"}
+}
+
+// fitHints adds the keys that every list has, and drops the last of the others until they fit a line.
+func fitHints(hints []string, width int) []string {
+	for {
+		all := slices.Concat(hints, []string{"?:help", "q:quit"})
+		if len(hints) == 0 || 1+len(strings.Join(all, "  ")) <= width {
+			return all
+		}
+		hints = hints[:len(hints)-1]
+	}
 }

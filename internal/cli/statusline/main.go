@@ -49,6 +49,7 @@ func Main(args []string) int {
 		input, _ = io.ReadAll(io.LimitReader(os.Stdin, maxInput))
 	}
 	facts := gather(h, claude.ReadLineInput(input))
+	facts.AddProgress(h)
 	asked, rest := client.Option(args, "--segments")
 	if len(rest) > 0 {
 		fmt.Fprintf(os.Stderr, "handoff statusline: %q is ignored; see `handoff statusline --help`\n", rest)

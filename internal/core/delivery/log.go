@@ -3,7 +3,6 @@ package delivery
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
@@ -19,51 +18,13 @@ func (r *Request) Show(_ context.Context, id string) (*mail.Message, error) {
 	return m, r.describe(m)
 }
 
-// LogOptions asks for the last Limit messages or, with Follow, waits for those that change after Rev.
-type LogOptions struct {
-	Limit  int
-	Follow bool
-	Rev    int64
-}
-
-// LogResult is messages, and the change from which to follow on.
-type LogResult struct {
-	Scope    string
-	Messages []*mail.Message
-	Rev      int64
-}
-
-// Log lists the scope's mail, or with no scope all mail.
-func (r *Request) Log(ctx context.Context, options LogOptions) (LogResult, error) {
-	if options.Follow {
-		return r.followLog(ctx, options.Rev)
-	}
-	// The number is read first, so that a reader who follows on from it misses no change.
-	rev, err := mail.Rev(r.DB)
+// FindMail returns the last messages that a filter picks, whole and oldest first. A negative limit is none.
+func (r *Request) FindMail(filter mail.Filter, limit int) ([]*mail.Message, error) {
+	messages, err := mail.Find(r.DB, filter, limit)
 	if err != nil {
-		return LogResult{}, fmt.Errorf("find the latest change: %w", err)
+		return nil, fmt.Errorf("list the mail: %w", err)
 	}
-	messages, err := mail.Latest(r.DB, r.Scope, options.Limit)
-	if err != nil {
-		return LogResult{}, fmt.Errorf("list the latest mail: %w", err)
-	}
-	return LogResult{Scope: r.Scope, Messages: messages, Rev: rev}, r.describe(messages...)
-}
-
-// followLog waits for up to a minute for messages that change after rev.
-func (r *Request) followLog(ctx context.Context, rev int64) (LogResult, error) {
-	var changed []*mail.Message
-	_, err := r.await(ctx, time.Minute, func() (done bool, err error) {
-		changed, err = mail.ChangedSince(r.DB, r.Scope, rev)
-		return len(changed) > 0, err
-	})
-	if err != nil {
-		return LogResult{}, fmt.Errorf("list the mail that has changed: %w", err)
-	}
-	if len(changed) > 0 {
-		rev = changed[len(changed)-1].Rev
-	}
-	return LogResult{Scope: r.Scope, Messages: changed, Rev: rev}, r.describe(changed...)
+	return messages, r.describe(messages...)
 }
 
 // OpenThread returns a message's thread, whole. If the caller is the person, their mail in it then counts as read.

@@ -183,7 +183,7 @@ func applyHook(a *team.Agent, e client.Event, hasWords bool, now time.Time) hook
 // lastWords returns the end of a model's reply, since that is where it asks its question.
 func lastWords(reply string) string {
 	// The part that is searched for secrets is long enough to hold the beginning of any private key that ends in the part that is kept.
-	const searched, kept = 8 << 10, 240
+	const searched, kept = 8 << 10, 400
 	reply = strings.ToValidUTF8(reply[max(0, len(reply)-searched):], "")
 	words := []rune(strings.Join(strings.Fields(redact.Text(plain.Text(reply))), " "))
 	if len(words) > kept {

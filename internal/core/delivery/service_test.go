@@ -170,11 +170,11 @@ func TestAnAgentThatRefusesMailIsGivenItsTextOnNoPath(t *testing.T) {
 	}
 	shown, err := d.Show(t.Context(), m.ID)
 	b.must(err)
-	logged, err := d.Log(t.Context(), LogOptions{Limit: -1})
+	logged, err := d.FindMail(mail.Filter{}, -1)
 	b.must(err)
 	b.must(b.Home.Halt("shop", "outside words"))
 	told := b.hook(client.Event{Kind: client.ToolsDone})
-	if all := shown.Body + logged.Messages[0].Body + told; strings.Contains(all, "outside words") || !strings.Contains(told, "halted") {
+	if all := shown.Body + logged[0].Body + told; strings.Contains(all, "outside words") || !strings.Contains(told, "halted") {
 		t.Errorf("it got %q", all)
 	}
 	if shown, _ = (&Request{Service: b.Service, Caller: Caller{Kind: KindPerson}}).Show(t.Context(), m.ID); shown.Body != "outside words" {

@@ -3,7 +3,6 @@ package mail
 import (
 	"database/sql"
 	"fmt"
-	"slices"
 	"time"
 
 	"handoff/internal/storage/store"
@@ -62,13 +61,7 @@ func Thread(q store.Q, m *Message) ([]*Message, error) {
 
 // Latest returns a scope's last messages, oldest first; with no scope, those of all. A negative limit is none.
 func Latest(q store.Q, scope string, limit int) ([]*Message, error) {
-	where, args := "", []any{limit}
-	if scope != "" {
-		where, args = "WHERE scope = ? ", []any{scope, limit}
-	}
-	list, err := store.All(q, scan, selectMessages+where+"ORDER BY n DESC LIMIT ?", args...)
-	slices.Reverse(list)
-	return list, err
+	return Find(q, Filter{Scope: scope}, limit)
 }
 
 // EachText passes a scope's messages from a time on to each, the latest first, with one body in memory at a time.

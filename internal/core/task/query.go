@@ -17,9 +17,14 @@ func CountIn(q store.Q, scope string, state State) (int, error) {
 	return store.First(q, store.Column[int], "SELECT count(*) FROM tasks WHERE scope = ? AND state = ?", scope, string(state))
 }
 
-// InState returns the scope's tasks in a state, those that changed last first. A negative limit is none.
+// InState returns the scope's tasks in a state: those that changed last first, or of those that have yet to start,
+// the ones that have waited longest. A negative limit is none.
 func InState(q store.Q, scope string, state State, limit int) ([]*Task, error) {
-	return store.All(q, scanTask, selectTasks+"WHERE scope = ? AND state = ? ORDER BY updated DESC, n DESC LIMIT ?", scope, string(state), limit)
+	order := "updated DESC, n DESC"
+	if state == Waiting || state == Ready {
+		order = "updated, n"
+	}
+	return store.All(q, scanTask, selectTasks+"WHERE scope = ? AND state = ? ORDER BY "+order+" LIMIT ?", scope, string(state), limit)
 }
 
 // Progress is how far a run has come. Cancelled tasks are in none of its numbers.

@@ -102,8 +102,8 @@ func Judge(run *Run, t *Task, approve bool, text string, now time.Time) error {
 	return nil
 }
 
-// awaitsVerdict reports whether the person may judge the tree in Checked.
-func (t *Task) awaitsVerdict() bool {
+// AwaitsVerdict reports whether the person may judge the tree in Checked.
+func (t *Task) AwaitsVerdict() bool {
 	if t.Stage == StageReview || t.Stage == StageApproval {
 		return true
 	}
@@ -112,7 +112,7 @@ func (t *Task) awaitsVerdict() bool {
 
 // Approve is the person's approval of the tree in Checked. It still has to pass the gate when it lands.
 func Approve(run *Run, t *Task, now time.Time) error {
-	if !t.awaitsVerdict() {
+	if !t.AwaitsVerdict() {
 		return t.refuse("approved")
 	}
 	t.Approval.Person = true
@@ -125,7 +125,7 @@ func Approve(run *Run, t *Task, now time.Time) error {
 
 // Reject is the person's request for changes. They may ask as often as they like.
 func Reject(run *Run, t *Task, text string, now time.Time) error {
-	if !t.awaitsVerdict() {
+	if !t.AwaitsVerdict() {
 		return t.refuse("rejected")
 	}
 	t.Findings = append(t.Findings, text)

@@ -36,6 +36,9 @@ func (t *Task) Seat(role Role) *Seat {
 	return &t.Worker
 }
 
+// ActiveSeat returns the seat of the agent that has the task in its present stage.
+func (t *Task) ActiveSeat() *Seat { return t.Seat(t.role()) }
+
 // Launch is a way to give a seat a session.
 type Launch string
 

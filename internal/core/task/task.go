@@ -184,6 +184,19 @@ func (t *Task) IsActive() bool { return t.Stage != StageClosed }
 // NeedsPerson reports whether the task cannot move without the person.
 func (t *Task) NeedsPerson() bool { return t.IsOpen() && t.Why.Command != "" }
 
+// Doing says in a few words what happens to a task that is under way.
+func (t *Task) Doing() string {
+	switch t.Stage {
+	case StageLane:
+		return "making its lane"
+	case StageCheck:
+		return "at the gate"
+	case StagePull:
+		return "its pull request is open"
+	}
+	return t.describeState()
+}
+
 // Summary is a task as `task list --json` prints it.
 type Summary struct {
 	ID       string    `json:"id"`

@@ -87,13 +87,14 @@ func (n *notifier) round(ctx context.Context) (time.Duration, error) {
 	modeErr := n.modes.Poll(ctx, n.Service, agents)
 	settings := n.SettingsOnce()
 	borderErr := n.borders.Update(ctx, n.Service, agents, settings)
+	progressErr := summary.SaveProgress(n.Home, n.DB)
 	dueSoon, notifyErr := n.notify(ctx, agents, settings)
 
 	again := idleInterval
 	if dueSoon || slices.ContainsFunc(agents, delivery.NeedsPolling) {
 		again = busyInterval
 	}
-	return again, errors.Join(pollErr, modeErr, borderErr, notifyErr)
+	return again, errors.Join(pollErr, modeErr, borderErr, progressErr, notifyErr)
 }
 
 // pollInterval is how often an agent is looked at. Zero means never.

@@ -1,4 +1,4 @@
-// Package overview gathers what `handoff top` shows: every agent, how its lane stands, and the latest mail.
+// Package overview gathers what `handoff top` and `handoff log` show: the tasks, every agent, how its lane stands, and the mail.
 package overview
 
 import (
@@ -30,6 +30,8 @@ type Board struct {
 	// Gates and Untrusted are as in delivery.Status.
 	Gates     []lane.RunningCommand `json:"gates"`
 	Untrusted []string              `json:"untrusted"`
+	Runs      []RunRow              `json:"runs"`
+	Tasks     []TaskRow             `json:"tasks"` // those that need a person come first
 }
 
 // Row is one agent.
@@ -100,10 +102,10 @@ func Read(ctx context.Context, request *delivery.Request) (Board, error) {
 	for root := range fingerprints(agents, request.Now()) {
 		r.lanes.measure(ctx, request.Home, root)
 	}
-	return r.read(ctx)
+	return r.read()
 }
 
-func (r *reader) read(ctx context.Context) (Board, error) {
+func (r *reader) read() (Board, error) {
 	agents, err := team.List(r.request.DB, r.request.Scope)
 	if err != nil {
 		return Board{}, fmt.Errorf("list the agents: %w", err)
@@ -121,12 +123,16 @@ func (r *reader) read(ctx context.Context) (Board, error) {
 	if err != nil {
 		return Board{}, err
 	}
-	if err := r.refreshMail(ctx); err != nil {
+	if err := r.refreshMail(); err != nil {
+		return Board{}, err
+	}
+	runs, tasks, err := r.tasks()
+	if err != nil {
 		return Board{}, err
 	}
 	return Board{
 		Armed: status.Armed, Halts: status.Halts, Relay: link.Problem, Unread: status.Unread,
-		Agents: rows, Mail: r.mail, Gates: status.Gates, Untrusted: status.Untrusted,
+		Agents: rows, Mail: r.mail, Gates: status.Gates, Untrusted: status.Untrusted, Runs: runs, Tasks: tasks,
 	}, nil
 }
 
@@ -176,7 +182,7 @@ func (r *reader) waitingForPerson(scope string) ([]*mail.Message, error) {
 }
 
 // refreshMail reads the bodies only when mail has changed, since each may be a megabyte.
-func (r *reader) refreshMail(ctx context.Context) error {
+func (r *reader) refreshMail() error {
 	rev, err := mail.Rev(r.request.DB)
 	if err != nil {
 		return fmt.Errorf("look for changes of mail: %w", err)
@@ -184,15 +190,15 @@ func (r *reader) refreshMail(ctx context.Context) error {
 	if rev == r.mailRev && r.mail != nil {
 		return nil
 	}
-	got, err := r.request.Log(ctx, delivery.LogOptions{Limit: latestMail})
+	messages, err := r.request.FindMail(mail.Filter{Scope: r.request.Scope}, latestMail)
 	if err != nil {
 		return err
 	}
-	for _, m := range got.Messages {
+	for _, m := range messages {
 		m.Body = plain.Line(m.Body, bodyStart)
 		m.Held = "" // The reason would go out of date unnoticed, and the agent's row has it.
 	}
-	slices.Reverse(got.Messages)
-	r.mailRev, r.mail = got.Rev, got.Messages
+	slices.Reverse(messages)
+	r.mailRev, r.mail = rev, messages
 	return nil
 }

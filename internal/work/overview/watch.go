@@ -27,7 +27,7 @@ func Watch(ctx context.Context, request *delivery.Request, show func(Board, erro
 	for changed := true; ctx.Err() == nil; {
 		if changed || time.Since(lastRead) > rereadEvery {
 			lastRead = time.Now()
-			show(r.read(ctx))
+			show(r.read())
 			r.lanes.refresh(ctx, request.Home, r.agents, changes.Signal)
 		}
 		// A slow reading is followed by a longer pause.

@@ -8,6 +8,7 @@ import (
 
 	"handoff/internal/core/activity"
 	"handoff/internal/core/delivery"
+	"handoff/internal/core/task"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
@@ -25,10 +26,13 @@ type Facts struct {
 	Model    string
 	Context  *int
 
-	Agent         string
+	Scope, Agent  string
 	Stuck         team.State // It is blocked, limited or empty.
 	Unread, Stale int
 	Halted, Off   bool
+
+	Tasks   task.Progress // It is zero while no run is open.
+	RunHeld bool
 }
 
 // FactsAt returns the facts of a session that works in dir.
@@ -45,7 +49,7 @@ func FactsAt(h home.Home, session, dir string) Facts {
 
 // AddAgent adds what the team knows of the session's agent. A store that does not answer leaves the mail out.
 func (f *Facts) AddAgent(service *delivery.Service, a *team.Agent, settings *config.Config) {
-	f.Agent = a.Name
+	f.Scope, f.Agent = a.Scope, a.Name
 	f.Halted = service.Home.Halted(a.Scope) != ""
 	f.Off = !service.Home.Armed()
 	box := delivery.Box(a)

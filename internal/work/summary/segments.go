@@ -17,12 +17,12 @@ import (
 
 // Order lists the segments as a status line shows them.
 func Order() []string {
-	return []string{"halt", "agent", "dir", "branch", "worktree", "touched", "issue", "model", "context", "mail", "tts", "stt"}
+	return []string{"halt", "agent", "dir", "branch", "worktree", "touched", "issue", "model", "context", "mail", "tasks", "tts", "stt"}
 }
 
 // byImportance lists the segments so that the last is the first to be dropped.
 func byImportance() []string {
-	return []string{"halt", "mail", "context", "issue", "agent", "branch", "touched", "dir", "worktree", "model", "tts", "stt"}
+	return []string{"halt", "mail", "context", "tasks", "issue", "agent", "branch", "touched", "dir", "worktree", "model", "tts", "stt"}
 }
 
 // A name is cut to longName columns, or to shortName where room is short.
@@ -74,6 +74,8 @@ func (f Facts) segment(name string, short bool) Line {
 		return f.contextSegment(short)
 	case "mail":
 		return f.mailSegment()
+	case "tasks":
+		return f.tasksSegment()
 	case "tts":
 		return f.speech("TTS", files.Exists(filepath.Join(f.UserHome, ".claude", "tts-enabled")))
 	case "stt":
