@@ -78,7 +78,8 @@ func (s *sources) passages(number int) []brief.Passage {
 
 		{Part: brief.KeyContext, Text: s.context, Intent: true},
 		s.compaction(),
-		{Part: brief.KeyContext, Title: "From the conversation, oldest first", Excerpt: s.recap.Conversation},
+		{Part: brief.KeyContext, Title: "From the conversation, oldest first", Excerpt: s.recap.Conversation,
+			Lead: "A selection: replies and items of lists may be missing."},
 
 		{Part: brief.UserInstructions, Text: instructions, Intent: true},
 	}...)
@@ -152,6 +153,9 @@ func (s *sources) steps() string {
 	if slices.ContainsFunc(s.dialogue, func(m recap.Message) bool { return m.Kind == recap.Reply }) {
 		steps = append(steps, "See how far it got, at the end of the conversation under Key Context.")
 	}
+	if s.awaitsUser() {
+		steps = append(steps, "Its last words ask the user a question. There is no answer yet, so do not take one for given.")
+	}
 	if s.requestsSince(recap.Plan) == 0 {
 		steps = append(steps, "Do what is left of the approved plan under Task State.")
 	}
@@ -181,6 +185,15 @@ func (s *sources) steps() string {
 		fallback = candidates[0]
 	}
 	return text + "\n\nFallback: " + fallback + "."
+}
+
+// awaitsUser reports whether the session ended its turn with a question.
+func (s *sources) awaitsUser() bool {
+	if len(s.dialogue) == 0 || s.history.isWorking {
+		return false
+	}
+	last := s.dialogue[len(s.dialogue)-1]
+	return last.Kind == recap.Reply && recap.EndsInQuestion(last.Text)
 }
 
 // isOpen reports whether a failure is still work to do: it is from the last turn, and no command has passed since.

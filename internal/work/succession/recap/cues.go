@@ -102,8 +102,9 @@ func isProse(sentence string) bool {
 	if strings.ContainsFunc(sentence, isUnspaced) {
 		return true
 	}
-	isLogLine := strings.HasPrefix(sentence, "[") || strings.Count(sentence, ": ") > 2
-	if isLogLine || strings.HasPrefix(sentence, "warning: ") || strings.HasPrefix(sentence, "error: ") {
+	logStarts := []string{"[", "$ ", "❯", "⏺", "⎿", "warning: ", "error: ", "fatal: ", "remote: ", "Usage:"}
+	startsLikeLog := slices.ContainsFunc(logStarts, func(start string) bool { return strings.HasPrefix(sentence, start) })
+	if startsLikeLog || strings.Count(sentence, ": ") > 2 || strings.HasSuffix(sentence, `\`) {
 		return false
 	}
 	words, ordinary := 0, 0

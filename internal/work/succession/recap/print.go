@@ -8,6 +8,9 @@ import (
 // gap stands where sentences of a message were left out.
 const gap = "…"
 
+// bullet starts an item of a list within a message.
+const bullet = "• "
+
 // newLine goes on with an item of a Markdown list.
 const newLine = "\n  "
 
@@ -63,7 +66,7 @@ func (m Message) Speaker() string {
 	case Refusal:
 		return "User, refusing a tool call"
 	case Answer:
-		return `User, asked "` + strings.Join(strings.Fields(m.Question), " ") + `"`
+		return `User, answering "` + strings.Join(strings.Fields(m.Question), " ") + `"`
 	}
 	return "Agent"
 }
@@ -149,9 +152,9 @@ func joinIf(sentences []*sentence, isShown func(*sentence) bool) string {
 		case previous == nil:
 			text = words
 		case s.item != previous.item && s.depth > 1:
-			text += newLine + "  • " + words
+			text += newLine + "  " + bullet + words
 		case s.item != previous.item && s.item > 0:
-			text += newLine + "• " + words
+			text += newLine + bullet + words
 		case s.item != previous.item, s.isHeading:
 			text += newLine + words
 		case s.position > previous.position+1:
@@ -224,17 +227,35 @@ func LeansOnReply(request string) bool {
 // IsBare reports whether a request says nothing of its own, as with "yes" or "go on".
 func IsBare(request string) bool { return len(termsOf(request)) == 0 }
 
-// Ending returns the last whole sentences of a reply, in about limit bytes.
+// Ending returns the last whole sentences of a reply, in about limit bytes, with the lines that introduce them.
+// People answer a numbered list with its numbers, so each item of one that is begun has at least its first sentence.
 func Ending(reply string, limit int) string {
 	sentences := sentencesOf(0, Message{Kind: Reply, Text: reply})
-	for i, s := range slices.Backward(sentences) {
-		limit -= len(s.text)
-		if limit < 0 && i < len(sentences)-1 {
-			break
-		}
+	show := func(s *sentence) {
 		for ; s != nil; s = s.lead {
 			s.rank = 1
 		}
 	}
+	for i, s := range slices.Backward(sentences) {
+		if limit -= len(s.text); limit < 0 && i < len(sentences)-1 {
+			break
+		}
+		show(s)
+	}
+	const mostEarlierItems = 5
+	added, lacksEarlier := 0, false
+	for _, s := range slices.Backward(sentences) {
+		if !s.isNumbered {
+			continue
+		}
+		if s.rank == 0 && lacksEarlier && added < mostEarlierItems {
+			show(s)
+			added++
+		}
+		lacksEarlier = s.rank > 0 && !strings.HasPrefix(s.text, "(1) ")
+	}
 	return join(sentences, 1)
 }
+
+// EndsInQuestion reports whether a reply leaves the user something to answer.
+func EndsInQuestion(reply string) bool { return isQuestion(strings.TrimRight(reply, "*_ \n")) }

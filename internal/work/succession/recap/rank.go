@@ -48,7 +48,7 @@ func Rank(dialogue []Message, options Options) *Recap {
 	weigh(dialogue, r.sentences)
 	c := &chooser{Recap: r, told: map[string]int{}, turnsWith: turnsWith(dialogue, r.sentences), said: map[string]bool{}}
 	for _, text := range options.Shown {
-		for _, s := range sentencesOf(0, Message{Kind: Prompt, Text: text}) {
+		for _, s := range sentencesOf(0, Message{Kind: Prompt, Text: strings.ReplaceAll(text, bullet, "- ")}) {
 			c.noteTold(s)
 		}
 	}

@@ -23,6 +23,7 @@ type sentence struct {
 	lead                       *sentence
 	section                    string // It is the heading above it.
 	isHeading, isCode, isProse bool
+	isNumbered                 bool // It opens an item of a numbered list.
 	// item numbers the list item or table row that it belongs to, from 1. It is 0 in ordinary prose.
 	item  int
 	depth int // It counts the lists around it.
@@ -157,6 +158,7 @@ func (sp *splitter) addCode(code string, lead *sentence) {
 func (sp *splitter) addProse(block markdown.Block) {
 	lead := sp.leadAt(block.ListDepth)
 	number, inTable := itemNumber(sp.Text, block), false
+	opensItem := block.StartsItem && sp.Kind == Reply
 	for _, line := range unwrap(block.Text) {
 		if strings.Trim(line, "|:-= ") == "" { // Such a line only separates, as under the head of a table.
 			continue
@@ -178,7 +180,11 @@ func (sp *splitter) addProse(block markdown.Block) {
 		}
 		var last *sentence
 		for _, text := range splitSentences(line) {
-			last, number = sp.add(number+text, lead), ""
+			last = sp.add(number+text, lead)
+			last.isNumbered, number = number != "", ""
+			if opensItem { // The rest of an item makes no sense without its first sentence.
+				lead, opensItem = last, false
+			}
 		}
 		if last != nil && !strings.HasSuffix(last.text, ":") && block.ListDepth == 0 {
 			last = nil
