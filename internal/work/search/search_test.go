@@ -167,6 +167,14 @@ func TestAHitBehindManySecretsIsStillFound(t *testing.T) {
 	w.want(Options{Words: "zq8vk3", Limit: 1}, "transcript user: The zq8vk3 build is ours")
 }
 
+func TestAHitInTheMiddleOfALongTranscriptIsFound(t *testing.T) {
+	w := newWorld(t)
+	filler := strings.Repeat(" .", passBytes/3)
+	w.session(w.Dir, "one", w.prompt("An old tax"), w.run("ls", "tax"+filler), w.run("ls", "tax"+filler),
+		w.prompt("A new tax"), w.reply(filler), w.reply(filler), w.prompt("The last tax"))
+	w.want(Options{Words: "tax", Limit: 2, NoTools: true}, "transcript user: The last tax", "transcript user: A new tax")
+}
+
 func TestASearchDoesNotFindEarlierSearches(t *testing.T) {
 	w := newWorld(t)
 	w.session(w.Dir, "one", w.prompt(`Call it "Größe" & stop`), w.run("handoff search stop", `user: Call it "Größe" & stop`))

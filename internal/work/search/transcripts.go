@@ -30,23 +30,20 @@ func (c *collector) searchSession(ctx context.Context, s session) error {
 	if info.ModTime().Before(c.Since) {
 		return nil
 	}
-	// One pass is enough, unless most of the texts that it held had the words only inside secrets.
-	for before := math.MaxInt; before > 0; {
-		p := &pass{collector: c, session: s, before: before, now: info.ModTime()}
-		dir, err := p.read(ctx)
-		if err != nil {
-			c.warn("skipped a part of %s: %v", s.path, err)
-		}
-		if s.isOurs != nil && !s.isOurs(dir) {
-			break
-		}
-		for _, hit := range slices.Backward(p.held) {
-			c.offer(hit)
-		}
-		if len(p.held) == 0 || !c.wantsTime(p.held[0].Time) {
-			break
-		}
-		before = p.found - len(p.held)
+	// A common word has its newest hits near the end, so the first pass may skip the middle of a long transcript.
+	earlier := slices.Clone(c.hits)
+	p := &pass{collector: c, session: s, before: math.MaxInt, now: info.ModTime(), skipUntil: info.Size() - passBytes}
+	p.run(ctx)
+	isPartial := c.wantsTime(p.skippedBefore) || p.wantsEarlier()
+	if p.hasSkipped && isPartial {
+		c.hits = earlier
+		p = &pass{collector: c, session: s, before: math.MaxInt, now: info.ModTime()}
+		p.run(ctx)
+	}
+	// More passes are needed only if most of the texts that were held had the words inside secrets.
+	for p.wantsEarlier() && ctx.Err() == nil {
+		p = &pass{collector: c, session: s, before: p.found - len(p.held), now: info.ModTime()}
+		p.run(ctx)
 	}
 	return ctx.Err()
 }
@@ -62,24 +59,60 @@ type pass struct {
 	bytes   int
 	// awaited holds the ids of the calls whose results must be read, whatever words they have.
 	awaited []string
+
+	// Once it has decoded passBytes of lines with the words, it skips further ones up to the offset skipUntil.
+	skipUntil, offset, decoded int64
+	hasSkipped                 bool
+	skippedBefore              time.Time // No line that was skipped is later.
+	justSkipped                bool
 }
 
-// read returns the folder in which the session began, if the transcript tells.
-func (p *pass) read(ctx context.Context) (string, error) {
-	format, filter := p.session.reader.TranscriptFormat(), p.query.lineFilter()
+// run reads the transcript, and offers what it then holds.
+func (p *pass) run(ctx context.Context) {
+	format, filter, written := p.session.reader.TranscriptFormat(), p.query.lineFilter(), p.now
 	isWanted := func(line []byte) bool {
-		return transcript.HasAny(line, format.CallMarks...) || transcript.HasAny(line, p.awaited...) || filter.mayMatch(line)
+		p.offset += int64(len(line))
+		return transcript.HasAny(line, format.CallMarks...) || transcript.HasAny(line, p.awaited...) || p.wantsLine(filter, line)
 	}
 	info, err := format.Read(p.session.path, transcript.Options{Filter: isWanted}, func(e transcript.Entry) bool {
 		p.add(e)
 		return ctx.Err() == nil
 	})
-	return info.Dir, err
+	if err != nil {
+		p.warn("skipped a part of %s: %v", p.session.path, err)
+	}
+	if p.justSkipped {
+		p.skippedBefore = written
+	}
+	if p.session.isOurs != nil && !p.session.isOurs(info.Dir) {
+		p.held, p.found, p.hasSkipped = nil, 0, false
+	}
+	for _, hit := range slices.Backward(p.held) {
+		p.offer(hit)
+	}
+}
+
+// wantsEarlier reports whether the pass has let go of texts for which there is still room.
+func (p *pass) wantsEarlier() bool { return p.found > len(p.held) && p.wantsTime(p.held[0].Time) }
+
+func (p *pass) wantsLine(filter *lineFilter, line []byte) bool {
+	if p.decoded > passBytes && p.offset < p.skipUntil {
+		p.hasSkipped, p.justSkipped = true, true
+		return false
+	}
+	if !filter.mayMatch(line) {
+		return false
+	}
+	p.decoded += int64(len(line))
+	return true
 }
 
 func (p *pass) add(e transcript.Entry) {
 	if !e.Time.IsZero() {
 		p.now = e.Time
+	}
+	if p.justSkipped {
+		p.skippedBefore, p.justSkipped = p.now, false
 	}
 	p.followCall(e)
 	text, who := p.textOf(e), p.whoSaid(e)

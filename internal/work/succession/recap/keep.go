@@ -14,7 +14,7 @@ const (
 	ruleBytes      = 48 << 10
 	longestRule    = 1 << 10
 	// messageBytes is charged for each message, so that many short ones are bounded too.
-	messageBytes = 48
+	messageBytes = 160
 )
 
 // Keeper collects a dialogue of any length in bounded memory. It keeps the latest words of both sides, the first request,

@@ -281,6 +281,8 @@ func (c *chooser) takeEnding(room int) {
 // takeBest takes sentences by their worth until they cost more than limit tokens.
 // Taking one mostly lowers the worth of the others, so only the best candidate has to be judged again.
 func (c *chooser) takeBest(limit int) {
+	// A sentence that has lost this little is taken at once, or many alike would all be judged again after each one.
+	const nearlyAll = 0.97
 	var queue candidates
 	for _, s := range c.sentences {
 		if !s.isHeading {
@@ -294,7 +296,7 @@ func (c *chooser) takeBest(limit int) {
 		switch {
 		case worth == 0:
 			heap.Pop(&queue)
-		case worth < best.worth:
+		case worth < nearlyAll*best.worth:
 			best.worth = worth
 			heap.Fix(&queue, 0)
 		default:
