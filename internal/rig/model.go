@@ -207,5 +207,6 @@ func (m *Model) serve(rw http.ResponseWriter, hr *http.Request) {
 		a.fail()
 		return
 	}
+	a.reportWindow()
 	api(a)
 }

@@ -19,6 +19,7 @@ type Reply struct {
 	resets         time.Time
 	window         Window
 	tokens         int
+	used           int // This is a percentage of the subscription.
 	compute        func(Request) Reply
 	before, midway *Gate
 }

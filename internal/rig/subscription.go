@@ -1,7 +1,9 @@
 package rig
 
 import (
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -26,4 +28,28 @@ func SubscriptionLimit(window Window, resets time.Time) Reply {
 func (w *World) Subscribe() {
 	w.env = slices.DeleteFunc(w.env, func(variable string) bool { return strings.HasPrefix(variable, "ANTHROPIC_API_KEY=") })
 	w.Setenv("CLAUDE_CODE_OAUTH_TOKEN", "made-up-for-a-scripted-model")
+}
+
+// WindowUsed adds the news that a percentage of a subscription's five hours is used, and when they reset.
+func (r Reply) WindowUsed(percent int, resets time.Time) Reply {
+	r.used, r.resets = percent, resets
+	return r
+}
+
+// reportWindow sets the headers by which Anthropic and OpenAI tell of a subscription's use.
+func (a *answer) reportWindow() {
+	if a.used == 0 {
+		return
+	}
+	resets := strconv.FormatInt(a.resets.Unix(), 10)
+	for name, value := range map[string]string{
+		"Anthropic-Ratelimit-Unified-Status":         "allowed",
+		"Anthropic-Ratelimit-Unified-5h-Utilization": fmt.Sprint(float64(a.used) / 100),
+		"Anthropic-Ratelimit-Unified-5h-Reset":       resets,
+		"X-Codex-Primary-Used-Percent":               strconv.Itoa(a.used),
+		"X-Codex-Primary-Window-Minutes":             "300",
+		"X-Codex-Primary-Reset-At":                   resets,
+	} {
+		a.rw.Header().Set(name, value)
+	}
 }
