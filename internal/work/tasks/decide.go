@@ -144,8 +144,14 @@ func checkOwnClient(r *delivery.Request, spec string) error {
 	if err != nil {
 		return err
 	}
-	_, err = checkClient(r, settings, root, spec)
-	return err
+	if _, err := checkClient(r, settings, root, spec); err != nil {
+		return err
+	}
+	run, err := task.LastRun(r.DB, r.Scope)
+	if err != nil || !run.IsOpen() {
+		return err
+	}
+	return checkBudgets(r, settings, root, run, []string{spec})
 }
 
 // RevertOptions name a task that has landed. Output, if set, gets what the gate prints.

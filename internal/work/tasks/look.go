@@ -25,7 +25,7 @@ type List struct {
 }
 
 // ListTasks returns the open tasks, or all. Without All it reads no finished one.
-func ListTasks(_ context.Context, r *delivery.Request, opts ListOptions) (List, error) {
+func ListTasks(ctx context.Context, r *delivery.Request, opts ListOptions) (List, error) {
 	if err := r.RequireScope(); err != nil {
 		return List{}, err
 	}
@@ -39,7 +39,7 @@ func ListTasks(_ context.Context, r *delivery.Request, opts ListOptions) (List, 
 			return List{}, fmt.Errorf("list the tasks: %w", err)
 		}
 	}
-	if err := countSpending(r, tasks...); err != nil {
+	if err := countSpending(ctx, r, tasks...); err != nil {
 		return List{}, err
 	}
 	list := List{Tasks: summaries(tasks), Trouble: view.Run.Trouble().String()}
@@ -50,12 +50,13 @@ func ListTasks(_ context.Context, r *delivery.Request, opts ListOptions) (List, 
 }
 
 // countSpending brings the tasks' tokens and cost up to what has been recorded.
-func countSpending(r *delivery.Request, tasks ...*task.Task) error {
+func countSpending(ctx context.Context, r *delivery.Request, tasks ...*task.Task) error {
 	if len(tasks) == 0 {
 		return nil
 	}
-	root, _ := projectRoot(r)               // Without a project, the user's own prices count.
-	settings, _ := config.LoadLenient(root) // A broken file must not hide the tasks.
+	_ = usage.Collect(ctx, r.Home, r.DB, r.Scope) // `handoff cost` reports a transcript that cannot be read.
+	root, _ := projectRoot(r)                     // Without a project, the user's own prices count.
+	settings, _ := config.LoadLenient(root)       // A broken file must not hide the tasks.
 	if err := usage.Fill(r.DB, usage.Prices(settings.Prices), tasks...); err != nil {
 		return fmt.Errorf("count the tasks' tokens: %w", err)
 	}
@@ -82,12 +83,12 @@ type Detail struct {
 }
 
 // Show returns a task with its history.
-func Show(_ context.Context, r *delivery.Request, name string) (Detail, error) {
+func Show(ctx context.Context, r *delivery.Request, name string) (Detail, error) {
 	t, err := find(r, name)
 	if err != nil {
 		return Detail{}, err
 	}
-	if err := countSpending(r, t); err != nil {
+	if err := countSpending(ctx, r, t); err != nil {
 		return Detail{}, err
 	}
 	d := Detail{Summary: t.Summary(), AfterKeys: []string{}, Context: t.Context, Check: t.Check, Client: t.Client, AddedBy: t.AddedBy,

@@ -59,6 +59,7 @@ type Proposal struct {
 	batch   batch
 	given   Choices // These flags apply to the open tasks too.
 	redBase bool
+	prices  map[string]config.Price
 }
 
 // TaskCommand is a command that one task names.
@@ -110,6 +111,9 @@ func Prepare(ctx context.Context, r *delivery.Request, opts DoOptions) (*Proposa
 	}
 	for _, t := range slices.Concat(open, fresh) {
 		proposal.include(t)
+	}
+	if err := p.checkBudgets(proposal, slices.Concat(open, fresh)); err != nil {
+		return nil, err
 	}
 	return proposal, p.checkClients(proposal)
 }

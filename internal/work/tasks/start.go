@@ -68,6 +68,7 @@ func (p *Proposal) store(tx store.Q, r *delivery.Request, keeper proc.ID) (Start
 	}
 	run.Root, run.Options, run.Keeper = p.root, p.Options, keeper
 	run.Jobs, run.Budget, run.TaskBudget, run.Quota = p.Jobs, p.Budget, p.TaskBudget, p.Quota
+	run.Prices = p.prices
 	if err := task.SaveRun(tx, run); err != nil {
 		return Started{}, err
 	}
