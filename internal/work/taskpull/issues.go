@@ -15,6 +15,8 @@ import (
 const (
 	// originPrefix comes before an issue's URL in Task.Origin.
 	originPrefix = "issue "
+	// maxIssueTitle keeps the title short, since it is the one part that is not quoted.
+	maxIssueTitle = 100
 	// maxIssueText is the most that GitHub lets an issue have, since a worker may have no way to fetch the rest.
 	maxIssueText = 65_536
 )
@@ -42,7 +44,7 @@ func FromIssues(ctx context.Context, root string, given, labels []string) ([]*ta
 			continue
 		}
 		seen[origin] = true
-		title := cmp.Or(oneLine(issue.Title, 200), "Issue "+number)
+		title := cmp.Or(oneLine(issue.Title, maxIssueTitle), "Issue "+number)
 		tasks = append(tasks, &task.Task{Key: "issue-" + number, Title: title, Body: issue.Quote(number, maxIssueText), Origin: origin, Issue: number})
 	}
 	return tasks, nil

@@ -2,12 +2,19 @@ package tasks
 
 import (
 	"context"
-	"errors"
 
-	"handoff/internal/core/delivery"
+	"handoff/internal/work/taskpull"
 )
 
 // issueDrafts returns a draft for each issue that is named, or has one of the labels.
-func issueDrafts(_ context.Context, _ *delivery.Request, _ string, _, _ []string) ([]Draft, error) {
-	return nil, errors.ErrUnsupported
+func issueDrafts(ctx context.Context, root string, issues, labels []string) ([]Draft, error) {
+	found, err := taskpull.FromIssues(ctx, root, issues, labels)
+	if err != nil {
+		return nil, err
+	}
+	drafts := make([]Draft, len(found))
+	for i, t := range found {
+		drafts[i] = Draft{Key: t.Key, Title: t.Title, Body: t.Body, Origin: t.Origin, Issue: t.Issue}
+	}
+	return drafts, nil
 }

@@ -15,6 +15,7 @@ import (
 	"handoff/internal/work/plan"
 	"handoff/internal/work/taskagent"
 	"handoff/internal/work/tasklane"
+	"handoff/internal/work/taskpull"
 	"handoff/internal/work/workspace"
 )
 
@@ -184,7 +185,7 @@ func (p *preparation) gather(ctx context.Context, proposal *Proposal) ([]*task.T
 		drafts, proposal.Remarks = append(drafts, found...), append(proposal.Remarks, remarks...)
 	}
 	if len(p.opts.Issues)+len(p.opts.Labels) > 0 {
-		found, err := issueDrafts(ctx, r, p.root, p.opts.Issues, p.opts.Labels)
+		found, err := issueDrafts(ctx, p.root, p.opts.Issues, p.opts.Labels)
 		if err != nil {
 			return nil, err
 		}
@@ -226,6 +227,11 @@ func (p *preparation) checkBase(ctx context.Context, proposal *Proposal) error {
 	r := p.request
 	if workspace.HoldsSecret(r.Env, proposal.Options.Gate) {
 		return refuseSecret("the gate")
+	}
+	if proposal.Options.Land == task.LandPR {
+		if err := taskpull.Ready(ctx, p.root); err != nil {
+			return err
+		}
 	}
 	base, err := tasklane.TryBase(ctx, r, tasklane.BaseOptions{Root: p.root, Options: proposal.Options, DryRun: true})
 	if err != nil {
