@@ -20,7 +20,7 @@ import (
 	"handoff/internal/rig"
 )
 
-func TestMain(m *testing.M) { rig.Main(m) }
+func TestMain(m *testing.M) { rig.Seal(m) }
 
 type source struct {
 	Path      string
