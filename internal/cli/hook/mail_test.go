@@ -8,6 +8,7 @@ import (
 	"handoff/internal/client/standin"
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
+	"handoff/internal/platform/proc"
 	"handoff/internal/rig/fixture"
 	"handoff/internal/storage/home"
 	"handoff/internal/storage/store"
@@ -24,7 +25,12 @@ func homeWithMail(t *testing.T) (home.Home, func() mail.State) {
 	t.Cleanup(func() { _ = db.Close() })
 	_, err = team.EnsureScope(db, "shop", "")
 	fixture.Must(t, err)
-	a := &team.Agent{Scope: "shop", Name: "impl", Client: standin.Name, State: team.Idle, Hooked: true, Session: client.Session{ID: "one", Dir: dir}}
+	fixture.Must(t, h.Arm(true))
+	// Mail is handed only to a session whose transcript can prove it.
+	session := client.Session{ID: "one", Dir: dir, Transcript: dir + "/one.jsonl"}
+	fixture.Write(t, session.Transcript, "")
+	a := &team.Agent{Scope: "shop", Name: "impl", Client: standin.Name, State: team.Idle, Hooked: true, Session: session}
+	a.Process = proc.NonShellParent().ID
 	fixture.Must(t, team.Save(db, a))
 	fixture.Must(t, team.BindSession(db, a))
 	m := &mail.Message{Scope: "shop", From: team.User, To: "impl", Body: "round the totals"}
