@@ -10,7 +10,6 @@ import (
 
 	"handoff/internal/cli/dashboard"
 	"handoff/internal/op"
-	"handoff/internal/platform/plain"
 	"handoff/internal/work/digest"
 )
 
@@ -29,32 +28,18 @@ func addDigestFlags(a *app, root *cobra.Command) *digestFlags {
 func (a *app) showDigest(ctx context.Context, flags digestFlags) error {
 	d := digest.Empty()
 	if a.here().HasTeams() {
+		// What goes to a file or a pipe may never be read, so it is no look.
+		options := digest.Options{All: flags.all, NameScope: a.scope != "", Look: isTerminal(a.out) && !flags.asJSON}
 		var err error
-		if d, err = op.Run(ctx, a.here(), op.Digest, digest.Options{All: flags.all, NameScope: a.scope != ""}); err != nil {
+		if d, err = op.Run(ctx, a.here(), op.Digest, options); err != nil {
 			return err
 		}
 	}
 	if flags.asJSON {
 		return a.printJSON(d)
 	}
-	options := dashboard.DigestOptions{Width: a.width(), Colour: a.hasColour(), All: flags.all, Scope: a.scope}
-	if err := a.printScreen(dashboard.Digest(d, options)); err != nil {
-		return err
-	}
-	// What goes to a file or a pipe may never be read.
-	if d.Landed.Total == 0 || !isTerminal(a.out) {
-		return nil
-	}
-	if _, err := op.Run(ctx, a.here(), op.NoteLook, digest.Look{Scopes: d.Scopes, LastEvent: d.LastEvent}); err != nil {
-		a.remark("What has landed will show again: %s", plain.Text(err.Error()))
-	}
+	a.print("%s", dashboard.Digest(d, dashboard.DigestOptions{Width: a.width(), Colour: a.hasColour(), All: flags.all, Scope: a.scope}))
 	return nil
-}
-
-// printScreen prints text of our own, whose colours stay.
-func (a *app) printScreen(text string) error {
-	_, err := a.out.WriteString(text + "\n")
-	return err
 }
 
 // width returns the columns of the terminal, or those that COLUMNS names, or zero.

@@ -15,22 +15,11 @@ import (
 
 // overviewRows lists what a bare `handoff` and `handoff top` ask for, beside mail, tasks and the switches.
 func overviewRows() []Row {
-	return []Row{Digest, NoteLook, Overview, WatchOverview, PreviewAgent, JumpToAgent}
+	return []Row{Digest, Overview, WatchOverview, PreviewAgent, JumpToAgent}
 }
 
 // Digest sums up the caller's scope or, if it has none, all scopes.
 var Digest = Op[digest.Options, digest.Digest]{Name: "digest", Who: Everyone, Needs: NeedsCourier, Spool: true, Do: digest.Read}
-
-// NoteLook records that the person has seen a digest. Anyone else's look counts for nothing.
-var NoteLook = Op[digest.Look, None]{
-	Name: "note look", Who: Everyone, Needs: NeedsTeam, Spool: true,
-	Do: func(_ context.Context, r *delivery.Request, look digest.Look) (None, error) {
-		if !r.IsPerson() {
-			return None{}, nil
-		}
-		return None{}, digest.NoteLook(r.Home, look)
-	},
-}
 
 // Overview looks afresh at the agents, lanes and mail of the caller's scope or, if it has none, of all scopes.
 var Overview = Op[None, overview.Board]{

@@ -147,7 +147,7 @@ func TestARowThatTellsCallersApartOpensTheStore(t *testing.T) {
 // A sandbox gains a right with each name here, and a command of another release loses one with each name that goes.
 func TestTheSpoolCarriesExactlyTheseNames(t *testing.T) {
 	want := []string{
-		"addressee", "chain", "confirm", "cost", "dispatch", "done", "gate", "halt", "handback", "inbox", "issue", "lane commit", "lane list",
+		"addressee", "chain", "confirm", "cost", "digest", "dispatch", "done", "gate", "halt", "handback", "inbox", "issue", "lane commit", "lane list",
 		"log", "log lines", "mailbox", "merge", "next", "pane count", "pane list", "pane read", "pane send",
 		"relay-status", "relay-trouble", "retry", "search", "send", "show", "status", "sync",
 		"task add", "task diff", "task list", "task show", "verdict", "wait",

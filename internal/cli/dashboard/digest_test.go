@@ -173,16 +173,12 @@ func TestALargeTeamSaysWhatWasLeftOutAndAllShowsIt(t *testing.T) {
 func TestOnlyThePersonsLookUsesUpWhatHasLanded(t *testing.T) {
 	s := newStage(t)
 	s.morning()
-	first := s.digest(digest.Options{})
-	look := digest.Look{Scopes: first.Scopes, LastEvent: first.LastEvent}
+	look := digest.Options{Look: true}
+	_, err := op.Run(t.Context(), s.entryOf(s.agent("lead", "claude", team.Idle, 1, "")), op.Digest, look)
+	fixture.Must(t, err)
+	wantAll(t, Digest(s.digest(look), DigestOptions{}), `Add the coupon table`)
+
 	s.task(0, task.Task{Key: "meanwhile", State: task.Done, Stage: task.StageClosed})
-
-	_, err := op.Run(t.Context(), s.entryOf(s.agent("lead", "claude", team.Idle, 1, "")), op.NoteLook, look)
-	fixture.Must(t, err)
-	wantAll(t, s.screen(), `2 landed`, `Add the coupon table`)
-
-	_, err = op.Run(t.Context(), s.person, op.NoteLook, look)
-	fixture.Must(t, err)
 	wantAll(t, s.screen(), `1 landed`, `meanwhile`, `main is 1 ahead of origin\)`)
 	wantNone(t, s.screen(), "Add the coupon table")
 }

@@ -33,8 +33,8 @@ type Digest struct {
 	Spent    task.Amount `json:"spent"`
 	Budget   task.Amount `json:"budget"`
 	Unpushed []Unpushed  `json:"unpushed"`
-	// LastEvent is the number of the newest event of a task that the digest accounts for.
-	LastEvent int64 `json:"last_event"`
+
+	lastEvent int64 // This is the number of the newest event of a task that the digest accounts for.
 }
 
 // Empty returns the digest of someone who has no team.
@@ -69,9 +69,11 @@ type Options struct {
 	All bool
 	// NameScope has each command name its scope, for a caller whose own is another.
 	NameScope bool
+	// Look says that the digest will be seen. If the caller is the person, later ones leave out what has landed by now.
+	Look bool
 }
 
-// Read returns the digest of the request's scope or, if it has none, of all scopes. It does not count as a look.
+// Read returns the digest of the request's scope or, if it has none, of all scopes.
 func Read(ctx context.Context, r *delivery.Request, options Options) (Digest, error) {
 	scopes, err := scopesOf(r)
 	if err != nil {
@@ -79,7 +81,7 @@ func Read(ctx context.Context, r *delivery.Request, options Options) (Digest, er
 	}
 	d := Empty()
 	// This is read first, so that a task which lands meanwhile shows again at the next look.
-	if d.LastEvent, err = task.LastEvent(r.DB); err != nil {
+	if d.lastEvent, err = task.LastEvent(r.DB); err != nil {
 		return Digest{}, fmt.Errorf("find the latest event: %w", err)
 	}
 	limit := mostListed
@@ -102,6 +104,11 @@ func Read(ctx context.Context, r *delivery.Request, options Options) (Digest, er
 		d.Spent, d.Budget = task.Amount{}, task.Amount{}
 	}
 	d.finish(limit)
+	if options.Look && r.IsPerson() && d.Landed.Total > 0 {
+		for _, scope := range d.Scopes {
+			_ = noteLook(r.Home, scope, d.lastEvent) // Without the record, what has landed only shows again.
+		}
+	}
 	return d, nil
 }
 

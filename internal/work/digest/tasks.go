@@ -125,7 +125,7 @@ func (g *gatherer) agentAtWorkOn(t *task.Task) *team.Agent {
 // addLanded adds the tasks that were done since the person last looked.
 func (g *gatherer) addLanded() error {
 	looked := lastLook(g.Home, g.Scope)
-	if looked > g.digest.LastEvent {
+	if looked > g.digest.lastEvent {
 		looked = 0 // The store was replaced, and its events count from the start again.
 	}
 	done, total, err := task.DoneAfter(g.DB, g.Scope, looked, g.limit)
