@@ -121,6 +121,15 @@ func (r *Repo) FetchIssue(ctx context.Context, given string) (github.Issue, erro
 	return github.FetchIssue(ctx, r.Root, number, given)
 }
 
+// CheckIssue refuses a text that names no issue, or one of another repository.
+func (r *Repo) CheckIssue(ctx context.Context, given string) error {
+	number, err := ParseIssue(given)
+	if err != nil {
+		return err
+	}
+	return github.CheckIssue(ctx, r.Root, number, given)
+}
+
 func laneLabels(issue github.Issue) []string {
 	var labels []string
 	for _, label := range issue.Labels {

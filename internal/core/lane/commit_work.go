@@ -52,7 +52,7 @@ func (r *Repo) CommitWork(ctx context.Context, l Lane, messages []string) (Lane,
 		return l, err
 	}
 	// The hooks are the main worktree's, so that a lane cannot change what checks it.
-	hooks, err := r.git(r.Root).Hooks(ctx)
+	hooks, err := r.mainHooks(ctx)
 	if err != nil {
 		return l, err
 	}

@@ -46,7 +46,7 @@ func (r *Repo) trashBin() trash.Bin { return trash.In(r.Home.Dir) }
 func (r *Repo) discard(ctx context.Context, l Lane, policy deletePolicy, why string) (DiscardResult, error) {
 	ctx = context.WithoutCancel(ctx)
 	l.gitDir = r.gitDirFor(l.Dir)
-	if l.gitDir != "" {
+	if l.gitDir != "" && needsProof(l, policy) {
 		if head, _ := r.gitOnly(l.gitDir).Resolve(ctx, "HEAD"); head != "" { // A half-made worktree has no HEAD.
 			l.Head = head
 		}

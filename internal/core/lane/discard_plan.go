@@ -27,6 +27,11 @@ const (
 	deleteEverything
 )
 
+// needsProof reports whether git has to say what the worktree's commit holds. Only that tells a submodule from another repository.
+func needsProof(l Lane, policy deletePolicy) bool {
+	return policy != deleteEverything || files.Exists(filepath.Join(l.Dir, modulesFile))
+}
+
 // removal is a linked worktree, sorted into what may be deleted and what may not.
 type removal struct {
 	Lane
@@ -49,8 +54,10 @@ func (r *Repo) planRemoval(ctx context.Context, l Lane, commits []string, policy
 	if policy == deleteOutput {
 		plan.output = readOutput(l)
 	}
-	plan.known, _ = r.git(r.Root).commitVersions(ctx, commits...)
-	if l.gitDir != "" {
+	if needsProof(l, policy) {
+		plan.known, _ = r.git(r.Root).commitVersions(ctx, commits...)
+	}
+	if l.gitDir != "" && needsProof(l, policy) {
 		plan.index, _ = r.gitOnly(l.gitDir).indexVersions(ctx) // A half-made worktree has no index.
 	}
 	// A folder in which something is staged is no cache, whatever its mark.

@@ -32,6 +32,18 @@ func (e *hookError) tail() string {
 	return strings.ToValidUTF8(e.output[max(0, len(e.output)-tailBytes):], "")
 }
 
+// mainHooks returns the hooks of the main worktree. Git is asked only once where they lie.
+func (r *Repo) mainHooks(ctx context.Context) (git.Hooks, error) {
+	if known := r.hooks.Load(); known != nil {
+		return *known, nil
+	}
+	hooks, err := r.git(r.Root).Hooks(ctx)
+	if err == nil {
+		r.hooks.Store(&hooks)
+	}
+	return hooks, err
+}
+
 // runCheck runs a hook that may refuse. Its refusal wraps a hookError.
 func runCheck(ctx context.Context, hooks git.Hooks, g gitRunner, name string, args ...string) error {
 	err := hooks.Run(ctx, g.Repo, name, args...)
@@ -44,7 +56,7 @@ func runCheck(ctx context.Context, hooks git.Hooks, g gitRunner, name string, ar
 // ignoredHooks lists the main worktree's hooks if they lie in a folder of it that git ignores, as husky's do.
 // A worktree without a copy would run no hook at all.
 func (r *Repo) ignoredHooks(ctx context.Context) ([]string, error) {
-	hooks, err := r.git(r.Root).Hooks(ctx)
+	hooks, err := r.mainHooks(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +69,7 @@ func (r *Repo) ignoredHooks(ctx context.Context) ([]string, error) {
 
 // rerunPostCheckout runs the hook as for a new worktree, after it has failed before the set-up.
 func (r *Repo) rerunPostCheckout(ctx context.Context, dir string) error {
-	hooks, err := r.git(r.Root).Hooks(ctx)
+	hooks, err := r.mainHooks(ctx)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
 )
 
 // Method is the form in which a Landing reaches the branch. Each adds one commit to its first-parent history.
@@ -129,7 +130,7 @@ func (r *Repo) Contains(ctx context.Context, head, commit string) bool {
 
 // buildLanding returns the commit once it has passed the hooks and the gates.
 func (r *Repo) buildLanding(ctx context.Context, landing Landing, base Branch) (commit string, err error) {
-	hooks, err := r.git(r.Root).Hooks(ctx)
+	hooks, err := r.mainHooks(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -151,7 +152,7 @@ func (r *Repo) buildLanding(ctx context.Context, landing Landing, base Branch) (
 		} else if err := os.RemoveAll(filepath.Join(w.GitDir, "MERGE_HEAD")); err != nil {
 			return fmt.Errorf("make the merge a plain commit: %w", err)
 		}
-		if commit, err = r.commitStaged(ctx, w.Worktree, hooks, landing.Messages, checks...); err != nil {
+		if commit, err = r.commitStaged(ctx, w.Worktree, hooks, r.messagesFor(ctx, landing, hooks), checks...); err != nil {
 			return gitRefusal(err, "git cannot commit the merge")
 		}
 		if _, err := r.runGates(ctx, w.Root, w.name, landing.Gates); err != nil || landing.Method != AsMerge {
@@ -169,6 +170,19 @@ func (r *Repo) buildLanding(ctx context.Context, landing Landing, base Branch) (
 		return nil
 	})
 	return commit, err
+}
+
+// messagesFor adds, for a hook that may refuse the landing's own messages, one under the subject of the work's last commit.
+func (r *Repo) messagesFor(ctx context.Context, landing Landing, hooks git.Hooks) []string {
+	if landing.Method == AsRevert || !hooks.Has("commit-msg") {
+		return landing.Messages
+	}
+	subject, err := r.git(r.Root).run(ctx, "log", "-1", "--no-show-signature", "--format=%s", landing.Commit, "--")
+	if err != nil {
+		return landing.Messages
+	}
+	_, body, _ := strings.Cut(landing.Messages[0], "\n")
+	return append(slices.Clone(landing.Messages), subject+"\n"+body)
 }
 
 // applyLanding stages the landing's change in the worktree.
@@ -207,19 +221,20 @@ func (r *Repo) setUpForGates(ctx context.Context, w scratch, gates Gates) error 
 }
 
 // inScratch does some work in a temporary worktree at a commit. The caller holds the merge lock.
-// Nobody else is given that worktree, so all that the work made there is deleted. After a failure it goes to the trash.
+// Nobody else is given that worktree, so all that the work made there is deleted.
+// After a failure, or if somebody has come there all the same, it goes to the trash.
 func (r *Repo) inScratch(ctx context.Context, name, commit string, work func(scratch) error) (err error) {
+	var w scratch
 	defer func() {
-		policy := deleteEverything
-		if err != nil {
-			policy = deleteCopies
+		policy := deleteCopies
+		if err == nil && len(runningIn(ctx, w.Root, nil)) == 0 {
+			policy = deleteEverything
 		}
 		if err := r.removeScratch(context.WithoutCancel(ctx), policy); err != nil {
 			r.Notices = append(r.Notices, "the merge's worktree is left for the next merge to remove: "+err.Error())
 		}
 	}()
-	w, err := r.makeScratch(ctx, Lane{Name: name}, commit)
-	if err != nil {
+	if w, err = r.makeScratch(ctx, Lane{Name: name}, commit); err != nil {
 		return err
 	}
 	if err = work(w); err != nil && ctx.Err() == nil && r.git(w.Root).hasStaged(ctx) {

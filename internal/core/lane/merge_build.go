@@ -19,7 +19,7 @@ func (r *Repo) build(ctx context.Context, l Lane, base Branch, opts MergeOptions
 	var hooks git.Hooks
 	if !opts.NoVerify {
 		var err error
-		if hooks, err = r.git(r.Root).Hooks(ctx); err != nil {
+		if hooks, err = r.mainHooks(ctx); err != nil {
 			return "", err
 		}
 	}

@@ -37,12 +37,14 @@ type Ended struct {
 // A lane that holds what neither a branch nor the trash can keep is refused.
 func (r *Repo) CloseOwned(ctx context.Context, e Ending) (Ended, error) {
 	var ended Ended
-	// A removal that was killed is finished or undone before the lanes are read.
+	// A removal that was killed is finished or undone first, which may bring the lane back.
 	if err := r.trashBin().Recover(); err != nil {
 		return ended, fmt.Errorf("finish an interrupted removal: %w", err)
 	}
-	if err := r.reload(ctx); err != nil {
-		return ended, err
+	if l, ok := r.Owned(e.Owner); !ok || l.Missing {
+		if err := r.reload(ctx); err != nil {
+			return ended, err
+		}
 	}
 	if l, ok := r.Owned(e.Owner); ok {
 		e.Name = l.Name

@@ -141,11 +141,16 @@ func (r *Repo) finishOrUndoMerge(ctx context.Context, l Lane, p pendingUpdate) (
 	if err != nil {
 		return false, err
 	}
-	if head != p.Head {
+	switch head {
+	case p.Head:
+		if err := r.undoMergedFiles(ctx, l, p); err != nil {
+			return false, err
+		}
+	case p.Commit:
+		finished = true
+	default:
 		shared, _ := g.MergeBase(ctx, head, p.Commit) // The commit may have been pruned since.
 		finished = shared == p.Commit
-	} else if err := r.undoMergedFiles(ctx, l, p); err != nil {
-		return false, err
 	}
 	if ourMerge {
 		_, err = g.run(ctx, "merge", "--quit")

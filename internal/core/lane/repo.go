@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
@@ -38,6 +39,8 @@ type Repo struct {
 	restricted bool             // See Restrict.
 	resumed    *CloseResult     // It is a killed close that this process has finished.
 	finished   []finishedUpdate // They are merges that went through although their command was killed.
+
+	hooks atomic.Pointer[git.Hooks] // See mainHooks.
 }
 
 // Open lists the lanes of the repository that holds dir. It first finishes a close that was killed.

@@ -99,3 +99,17 @@ func FetchIssue(ctx context.Context, dir, n, given string) (Issue, error) {
 	return Issue{}, fault.Refuse("%s %w, or of any of its remotes", given, ErrOtherIssue).
 		WithHint("name another repository's issue in the text of a task instead")
 }
+
+// CheckIssue refuses the URL of an issue that belongs to none of the repository's remotes, since its number alone would
+// name another issue. It asks GitHub only about such a URL.
+func CheckIssue(ctx context.Context, dir, n, given string) error {
+	asked := repositoryOf(given)
+	if asked == "" {
+		return nil
+	}
+	if known := readRemotes(ctx, dir); len(known.urls) == 0 || known.has(asked) {
+		return nil
+	}
+	_, err := FetchIssue(ctx, dir, n, given)
+	return err
+}

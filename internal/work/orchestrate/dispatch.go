@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/lane"
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
+	"handoff/internal/platform/plain"
 	"handoff/internal/work/succession"
 )
 
@@ -110,6 +112,9 @@ func (w *work) addIssue(ctx context.Context, a *assignment, given string) error 
 	}
 	if err != nil {
 		a.issueText = "The issue is #" + a.issue + "."
+		if strings.Contains(given, "/issues/") { // The number alone may mean an issue of another remote.
+			a.issueText += " Its address is " + plain.Line(given, 300)
+		}
 		a.warn("the task goes without the text of issue #%s: %v", a.issue, err)
 		return nil
 	}

@@ -43,6 +43,11 @@ func MarkIssue(ctx context.Context, r *delivery.Request, opts IssueOptions) (Iss
 	if err := w.repo.CheckPresent(l); err != nil {
 		return IssueMark{}, err
 	}
+	if opts.Issue != "" {
+		if err := w.repo.CheckIssue(ctx, opts.Issue); err != nil {
+			return IssueMark{}, err
+		}
+	}
 	if opts.Issue != "" || opts.Clear {
 		if err := lane.SetIssue(l.Dir, opts.Issue); err != nil {
 			return IssueMark{}, err

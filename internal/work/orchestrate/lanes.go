@@ -37,7 +37,7 @@ func Add(ctx context.Context, r *delivery.Request, opts AddOptions) (lane.Create
 		return lane.CreateResult{}, err
 	}
 	if opts.Issue != "" {
-		if _, err := lane.ParseIssue(opts.Issue); err != nil {
+		if err := repo.CheckIssue(ctx, opts.Issue); err != nil {
 			return lane.CreateResult{}, err
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/lane"
 	"handoff/internal/core/task"
-	"handoff/internal/platform/git"
 	"handoff/internal/platform/plain"
 )
 
@@ -31,13 +30,9 @@ func Land(ctx context.Context, r *delivery.Request, job task.Job) (task.Outcome,
 		return task.Outcome{}, err
 	}
 	t := w.task
-	subject, err := git.Repo{Dir: w.repo.Root}.Run(ctx, "log", "-1", "--no-show-signature", "--format=%s", t.Checked.Commit, "--")
-	if err != nil {
-		return task.Outcome{}, fmt.Errorf("read the approved commit: %w", err)
-	}
 	landing := lane.Landing{
 		Key: t.ID, Name: cmp.Or(t.Lane.Name, t.Key), Commit: t.Checked.Commit, Gates: w.gates(),
-		Messages: landingMessages(t, subject, w.options.Onto),
+		Messages: landingMessages(t, w.options.Onto),
 	}
 	if w.options.Land == task.LandSquash {
 		landing.Method = lane.AsSquash

@@ -2,6 +2,7 @@ package tasklane
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -256,4 +257,26 @@ func TestSubmodulesComeAlong(t *testing.T) {
 	want(t, "remark", s.finish(s.handBack(s.start("form"), "form", "1")), "")
 	s.wantTidy("main")
 	want(t, "trash", s.trashed(), "[]")
+}
+
+func TestFilesInAMergesWorktreeAreKeptWhileSomebodyIsThere(t *testing.T) {
+	s := newShop(t)
+	form := s.handBack(s.start("form"), "form", "1")
+	pipe := filepath.Join(fixture.Dir(t), "pipe")
+	// The visitor stays until the test writes to the pipe.
+	form.Options.Gate = fmt.Sprintf("echo idea > notes; mkfifo %s; cat %[1]s > /dev/null 2>&1 &", pipe)
+	s.finish(form)
+	fixture.Must(t, os.WriteFile(pipe, nil, 0o600))
+	want(t, "trash", s.trashed(), "[notes]")
+}
+
+func TestASquashTakesTheWorkersSubjectIfAHookRefusesTheTitle(t *testing.T) {
+	s := newShop(t)
+	s.options.Land = task.LandSquash
+	s.hook("commit-msg", `head -1 "$1" | grep -q '^feat: '`)
+	form := s.start("form")
+	s.write(form, "form", "1")
+	fixture.Commit(t, form.Lane.Dir, "feat: the form")
+	s.finish(s.handBack(form))
+	mentions(t, s.git("log", "-1", "--format=%B"), "feat: the form\n\nTask: form")
 }

@@ -48,13 +48,13 @@ func workMessages(t *task.Task, merging bool, onto string) []string {
 	return withBody("", titleOf(t), reportSubject(t))
 }
 
-// landingMessages returns the messages for the commit that lands, the best first. lastSubject is that of the lane's last commit.
-func landingMessages(t *task.Task, lastSubject, onto string) []string {
+// landingMessages returns the messages for the commit that lands, the best first.
+func landingMessages(t *task.Task, onto string) []string {
 	body := fmt.Sprintf("Task: %s (%s)\nVerdict: %s", t.Key, t.ID, describeVerdict(t.Approval))
 	if t.Issue != "" {
 		body += "\nIssue: " + commitLine(t.Issue, 200)
 	}
-	return withBody(body, titleOf(t), reportSubject(t), lastSubject, mergeSubject(t.Lane.Branch, onto))
+	return withBody(body, titleOf(t), reportSubject(t), mergeSubject(t.Lane.Branch, onto))
 }
 
 func describeVerdict(a task.Approval) string {
