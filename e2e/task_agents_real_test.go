@@ -39,7 +39,7 @@ func onEachWorker(t *testing.T, test func(t *testing.T, c cartRun, client rig.Cl
 func (c cartRun) do(flags ...string) rig.Result {
 	c.T.Helper()
 	plan := c.Write("~/plan.md", "Prices are in cents.\n\n- [ ] Build the cart (id: cart)\n")
-	result := c.Handoff(append([]string{"do", "--yes", "--plan", plan, "--gate", "test -f cart.txt"}, flags...)...)
+	result := c.Handoff(append([]string{"do", "--yes", "--plan", plan, "--gate", "test -f cart.txt", "--red-base"}, flags...)...)
 	result.OK()
 	return result
 }

@@ -1,6 +1,6 @@
 package usage
 
-// PricesDate is when the table below was last compared with the vendors' list prices.
+// PricesDate is when the table below was last compared with published list prices.
 const PricesDate = "2026-12-30"
 
 // Some models cost more for a request whose prompt is longer than one of these numbers of tokens.
@@ -35,6 +35,8 @@ func listPrice(model string) (price, bool) {
 		return anthropic(5, 0.50, 25), true
 	case "claude-opus-4-1", "claude-opus-4":
 		return anthropic(15, 1.50, 75), true
+	case "claude-sonnet-5-6":
+		return anthropic(2, 0.10, 10), true
 	case "claude-sonnet-5-5", "claude-sonnet-5":
 		return anthropic(2, 0.20, 10), true
 	case "claude-sonnet-4-6", "claude-sonnet-4-5", "claude-sonnet-4":
@@ -58,10 +60,14 @@ func listPrice(model string) (price, bool) {
 		return openAI(1, 0.05, 5), true
 	case "gpt-6-luna":
 		return openAI(0.10, 0.01, 0.50), true
+	case "gpt-5-6-sol", "gpt-5-6":
+		return openAI(4, 0.40, 20), true
 	case "gpt-5-6-terra":
 		return openAI(2, 0.20, 12), true
 	case "gpt-5-6-luna":
 		return openAI(0.20, 0.02, 1.20), true
+	case "gpt-5-4":
+		return flat(2.50, 0.25, 15), true
 	case "gpt-5-4-mini":
 		return flat(0.75, 0.075, 4.50), true
 	case "gpt-5-3-codex", "gpt-5-2-codex":
