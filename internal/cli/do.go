@@ -128,13 +128,20 @@ func (a *app) readTasks(f *doFlags, words []string) (err error) {
 func (a *app) readPlan(path string) (tasks.PlanFile, error) {
 	if path != "-" {
 		text, err := plan.ReadFile(path)
-		return tasks.PlanFile{Path: files.Real(path), Text: text}, err
+		return planFileAt(path, text), err
 	}
 	data, err := files.ReadAtMost(a.in, plan.MaxBytes)
 	if err != nil {
 		return tasks.PlanFile{}, fault.Refuse("cannot read the plan from standard input: %w", err)
 	}
-	return tasks.PlanFile{Path: path, Text: files.Text(data)}, nil
+	return planFileAt(path, files.Text(data)), nil
+}
+
+func planFileAt(path, text string) tasks.PlanFile {
+	if path != "-" {
+		path = files.Real(path)
+	}
+	return tasks.PlanFile{Path: path, Text: text}
 }
 
 func (a *app) do(ctx context.Context, f *doFlags) error {

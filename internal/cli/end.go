@@ -9,6 +9,8 @@ import (
 	"handoff/internal/work/workspace"
 )
 
+const pausedNote = "The open tasks are paused. `handoff do` goes on with them, and `handoff task cancel ID` ends one."
+
 // teamConsent lets an operation ask the person, unless --yes has answered.
 func (a *app) teamConsent(yes bool) workspace.Consent {
 	return workspace.Consent{Given: yes, Ask: func(question string) bool { return a.agree("%s", question) }}
@@ -69,6 +71,9 @@ func killCommand(a *app) *cobra.Command {
 			return err
 		}
 		a.print("Ended %s. `handoff restore` brings the agents back, and `handoff start` starts them afresh.", killed.What)
+		if killed.Paused {
+			a.print(pausedNote)
+		}
 		if len(killed.Elsewhere) > 0 {
 			a.remark("Still running, in other panes: %s. `handoff remove NAME` ends one.", strings.Join(killed.Elsewhere, ", "))
 		}
@@ -82,7 +87,7 @@ func endCommand(a *app) *cobra.Command {
 		Use:   "end",
 		Short: "End the whole team, and close its finished lanes",
 		Long: `End every agent of the scope, close their panes, and close each of their lanes that holds no unmerged work.
-The other lanes are kept and named, and restore can bring their agents back. Mail is kept.`,
+The other lanes are kept and named, and restore can bring their agents back. Mail is kept, and open tasks are paused.`,
 		Example: "  handoff end --yes",
 		Args:    cobra.NoArgs,
 	}
@@ -104,7 +109,12 @@ The other lanes are kept and named, and restore can bring their agents back. Mai
 }
 
 func (a *app) printEnded(ended workspace.EndResult) {
-	a.print("Ended %s.", strings.Join(ended.Agents, ", "))
+	if len(ended.Agents) > 0 {
+		a.print("Ended %s.", strings.Join(ended.Agents, ", "))
+	}
+	if ended.Paused {
+		defer a.print(pausedNote)
+	}
 	for _, closed := range ended.Closed {
 		a.printClosed(closed)
 	}

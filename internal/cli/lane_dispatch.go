@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"handoff/internal/op"
@@ -13,14 +15,18 @@ func dispatchCommand(a *app) *cobra.Command {
 		Use:   "dispatch NAME [TEXT...]",
 		Short: "Give an agent a task that stands alone",
 		Long: `Send a task with all that its agent needs: the issue's title and body, its lane, the integration
-branch and its commit, and how to report back. The issue is marked on that lane.`,
+branch and its commit, and how to report back. The issue is marked on that lane.
+With --land, its hand-back is gated, reviewed and landed like that of any task of "handoff do".`,
 		Example: `  handoff dispatch pane2 --issue 42 'Add the coupon field; leave checkout.go alone'
-  handoff dispatch pane3 --fresh --file task.md`,
+  handoff dispatch pane3 --fresh --file task.md
+  handoff dispatch pane2 --land 'Add the coupon form'`,
 		Args: cobra.MinimumNArgs(1),
 	}
 	var t orchestrate.Task
 	cmd.Flags().StringVar(&t.Issue, "issue", "", "the issue's `number` or URL; the text may then be left out, and - reads it from standard input")
 	cmd.Flags().BoolVar(&t.Fresh, "fresh", false, "give the agent a new session first")
+	lands := cmd.Flags().Bool("land", false, "have its work gated, reviewed and landed")
+	yes := cmd.Flags().BoolP("yes", "y", false, "with --land, begin a run without asking")
 	file := cmd.Flags().String("file", "", "read the text from this `path`")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -34,6 +40,9 @@ branch and its commit, and how to report back. The issue is marked on that lane.
 		if err != nil {
 			return err
 		}
+		if *lands {
+			return a.dispatchToLand(cmd.Context(), t, *yes, *asJSON)
+		}
 		sent, err := op.Run(cmd.Context(), a.here(), op.Dispatch, t)
 		if err != nil {
 			return err
@@ -45,6 +54,21 @@ branch and its commit, and how to report back. The issue is marked on that lane.
 		return a.printReceipt(sent.Message, *asJSON)
 	}
 	return cmd
+}
+
+// dispatchToLand adds the task. If no run is going and the caller is the person, it goes on as a bare `do` would.
+func (a *app) dispatchToLand(ctx context.Context, t orchestrate.Task, yes, asJSON bool) error {
+	added, err := op.Run(ctx, a.here(), op.DispatchToLand, t)
+	if err != nil {
+		return err
+	}
+	canConfirm := yes || isTerminal(a.in)
+	if added.CanStart && canConfirm {
+		a.remarkAll(added.Remarks[:len(added.Remarks)-1]) // The last says that no run is going.
+		return a.do(ctx, &doFlags{yes: yes, asJSON: asJSON})
+	}
+	defer a.remarkAll(added.Remarks)
+	return a.printAdded(added.Tasks, asJSON)
 }
 
 func issueCommand(a *app) *cobra.Command {

@@ -185,6 +185,9 @@ func (a *app) printWaits(s delivery.Status) {
 	for _, untrusted := range s.Untrusted {
 		a.print("%s.", workspace.UntrustedNote(untrusted))
 	}
+	for _, trouble := range s.Runs {
+		a.print("%s.", plain.Text(trouble))
+	}
 	for _, r := range s.Gates {
 		a.print("Under way: %s. To end it now: %s", r.Describe(time.Now()), r.EndNow())
 	}

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"handoff/internal/core/task"
 	"handoff/internal/core/usage"
 	"handoff/internal/op"
+	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"
 	"handoff/internal/work/tasks"
 )
@@ -30,7 +30,7 @@ or is stuck or cancelled. Agents may add, list, show and diff; the rest is yours
 		taskAddCommand(a), taskListCommand(a), taskShowCommand(a), taskDiffCommand(a), taskEditCommand(a),
 		taskCancelCommand(a), taskRetryCommand(a), taskApproveCommand(a), taskRejectCommand(a), taskRevertCommand(a),
 	)...)
-	commands := scoped(a, doCommand(a))
+	commands := scoped(a, doCommand(a), planCommand(a))
 	for _, cmd := range append(group.Commands(), commands...) {
 		a.addTaskCompletions(cmd)
 	}
@@ -48,28 +48,30 @@ the task up; otherwise the next "handoff do" does. A check in an agent's text is
 	var opts tasks.AddOptions
 	cmd.Flags().StringSliceVar(&opts.After, "after", nil, "start it when the task with this `id` is done")
 	file := cmd.Flags().String("file", "", "read the text from this `path`")
+	planPath := cmd.Flags().String("plan", "", "add the items of the checklist in this `file` instead; - is standard input")
+	cmd.MarkFlagsMutuallyExclusive("file", "plan")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, words []string) (err error) {
-		if opts.Text, err = a.text(words, *file); err != nil {
+		if *planPath != "" && len(words) > 0 {
+			return fault.Refuse("there is both a text and --plan").WithHint("give one of them")
+		}
+		if opts.Text, err = a.text(words, cmp.Or(*planPath, *file)); err != nil {
 			return err
+		}
+		if *planPath != "" {
+			opts.Plan, opts.Text = new(planFileAt(*planPath, opts.Text)), ""
 		}
 		added, err := op.Run(cmd.Context(), a.here(), op.AddTask, opts)
 		if err != nil {
 			return err
 		}
-		defer a.remarkOn(added)
-		if *asJSON {
-			return a.printJSON(added.Task)
+		defer a.remarkAll(added.Remarks)
+		if *asJSON && opts.Plan == nil {
+			return a.printJSON(added.Tasks[0])
 		}
-		return a.printAdded([]task.Summary{added.Task}, false)
+		return a.printAdded(added.Tasks, *asJSON)
 	}
 	return cmd
-}
-
-func (a *app) remarkOn(changed tasks.Changed) {
-	for _, remark := range changed.Remarks {
-		a.remark("%s", plain.Text(remark))
-	}
 }
 
 func taskListCommand(a *app) *cobra.Command {

@@ -24,7 +24,7 @@ func (a *app) decision(cmd *cobra.Command, verb string, run func(cmd *cobra.Comm
 			return err
 		}
 		if *asJSON {
-			a.remarkOn(changed)
+			a.remarkAll(changed.Remarks)
 			return a.printJSON(changed.Task)
 		}
 		return a.printText(strings.Join(append([]string{verb + " " + changed.Task.Key + "."}, changed.Remarks...), "\n"))

@@ -122,6 +122,7 @@ type Status struct {
 func ApprovedCommands() []string {
 	return []string{
 		"send", "reply", "ask", "done", "inbox", "show", "log", "search", "status", "conflicts", "issue", "lane list", "verdict", "halt",
+		"task add", "task list", "task show",
 	}
 }
 

@@ -29,7 +29,7 @@ type PermissionAsker interface {
 // DutyCommands lists the commands that an unattended session may always run.
 func DutyCommands() []string {
 	var commands []string
-	for _, command := range append(ApprovedCommands(), "handback", "gate", "task add", "task show", "task list", "task diff") {
+	for _, command := range append(ApprovedCommands(), "handback", "gate", "task diff") {
 		commands = append(commands, "handoff "+command)
 	}
 	return commands

@@ -4,6 +4,7 @@ import (
 	"handoff/internal/work/fileinbox"
 	"handoff/internal/work/review"
 	"handoff/internal/work/taskagent"
+	"handoff/internal/work/tasks"
 )
 
 func reviewRows() []Row {
@@ -13,7 +14,7 @@ func reviewRows() []Row {
 // Handback hands work to its task, or else to the auditor.
 var Handback = Op[review.Report, review.Result]{
 	Name: "handback", Who: Everyone, Needs: NeedsCourier, Spool: true,
-	Do: taskagent.HandBack,
+	Do: tasks.HandBack,
 }
 
 // GateInSandbox runs the gate with only the sandbox's rights, before a hand-back from there. Its input is the caller's spool.

@@ -150,7 +150,7 @@ func TestTheSpoolCarriesExactlyTheseNames(t *testing.T) {
 		"addressee", "chain", "confirm", "cost", "digest", "dispatch", "done", "gate", "halt", "handback", "inbox", "issue", "lane commit", "lane list",
 		"log", "log lines", "mailbox", "merge", "next", "pane count", "pane list", "pane read", "pane send",
 		"relay-status", "relay-trouble", "retry", "search", "send", "show", "status", "sync",
-		"task add", "task diff", "task list", "task show", "verdict", "wait",
+		"task add", "task diff", "task dispatch", "task list", "task show", "verdict", "wait",
 	}
 	var got []string
 	for _, row := range Table() {

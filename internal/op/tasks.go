@@ -5,22 +5,25 @@ import (
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/platform/fault"
+	"handoff/internal/work/orchestrate"
 	"handoff/internal/work/tasklane"
 	"handoff/internal/work/tasks"
 )
 
 func taskRows() []Row {
 	return []Row{
-		AddTask, ListTasks, ShowTask, DiffTask,
+		AddTask, DispatchToLand, ListTasks, ShowTask, DiffTask,
 		EditTask, CancelTask, RetryTask, ApproveTask, RejectTask, RevertTask,
-		PrepareRun, StartRun, FollowRun, KeepRun,
+		PrepareRun, StartRun, FollowRun, KeepRun, DraftPlan,
 	}
 }
 
 // The rows that agents may run too, also from a sandbox. None of them starts anything.
 var (
-	// AddTask adds one task.
-	AddTask = Op[tasks.AddOptions, tasks.Changed]{Name: "task add", Who: Everyone, Needs: NeedsTeam, Spool: true, Do: tasks.Add}
+	// AddTask adds one task, or those of a plan.
+	AddTask = Op[tasks.AddOptions, tasks.Added]{Name: "task add", Who: Everyone, Needs: NeedsTeam, Spool: true, Do: tasks.Add}
+	// DispatchToLand adds a task that is to land, for an agent that is there already.
+	DispatchToLand = Op[orchestrate.Task, tasks.Added]{Name: "task dispatch", Who: Everyone, Needs: NeedsTeam, Spool: true, Do: tasks.Dispatch}
 	// ListTasks lists the open tasks, or all.
 	ListTasks = Op[tasks.ListOptions, tasks.List]{Name: "task list", Who: Everyone, Needs: NeedsTeam, Spool: true, Do: tasks.ListTasks}
 	// ShowTask returns the task with an id or a key, and its history.
@@ -66,6 +69,15 @@ var (
 	// FollowRun shows a run's progress until nothing can move.
 	FollowRun = Op[tasks.FollowOptions, tasks.Outcome]{Name: "follow run", Who: People, Refusal: refuseToRun, Needs: NeedsTeam, Do: tasks.Follow}
 )
+
+// DraftPlan has a read-only agent write a plan.
+var DraftPlan = Op[tasks.PlanOptions, tasks.Drafted]{
+	Name: "plan", Who: People, Needs: NeedsCourier, Check: tasks.PlanOptions.Check, Do: tasks.DraftPlan,
+	Refusal: func() error {
+		return fault.Refuse("only the user may run `handoff plan`, since it starts another agent").
+			WithHint("write the checklist yourself, for the user's `handoff do --plan FILE` or your `handoff task add --plan FILE`")
+	},
+}
 
 // KeepRun makes this process the keeper of a scope's run. It does nothing unless that run names the process.
 var KeepRun = Op[string, None]{

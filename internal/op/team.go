@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"handoff/internal/core/delivery"
+	"handoff/internal/work/tasks"
 	"handoff/internal/work/workspace"
 )
 
@@ -24,7 +25,7 @@ var StartTeam = Op[workspace.StartOptions, workspace.StartResult]{
 // RestoreTeam brings agents back to their panes, lanes and conversations.
 var RestoreTeam = Op[workspace.RestoreOptions, workspace.StartResult]{
 	Name: "restore", Who: Everyone, Needs: NeedsTeam,
-	Do: workspace.Restore,
+	Do: tasks.RestoreTeam,
 }
 
 // RunAgent replaces this process with an agent's client.
@@ -52,13 +53,13 @@ var RemoveAgent = Op[workspace.RemoveOptions, workspace.RemoveResult]{
 // KillPanes ends the team's panes, and keeps its names and mail.
 var KillPanes = Op[workspace.KillOptions, workspace.KillResult]{
 	Name: "kill", Who: Everyone, Needs: NeedsTeam,
-	Do: workspace.Kill,
+	Do: tasks.KillPanes,
 }
 
 // EndTeam ends all the agents, and closes their finished lanes.
 var EndTeam = Op[workspace.Consent, workspace.EndResult]{
 	Name: "end", Who: Everyone, Needs: NeedsTeam,
-	Do: workspace.End,
+	Do: tasks.EndTeam,
 }
 
 // Attach shows the team's session, or one pane, on the caller's terminal.

@@ -45,6 +45,7 @@ func Serve(ctx context.Context, in io.ReadCloser, out io.Writer, o Options) erro
 	}
 	s.addMailTools()
 	s.addWorkTools()
+	s.addTaskTools()
 	// The longest line holds the largest body however JSON escapes it.
 	err := s.sdk.Run(ctx, &sdk.IOTransport{Reader: in, Writer: s.out, MaxLineLength: 8 * mail.MaxBody})
 	if err == nil || ctx.Err() != nil || errors.Is(err, io.EOF) {

@@ -8,6 +8,7 @@ import (
 	"handoff/internal/core/activity"
 	"handoff/internal/core/lane"
 	"handoff/internal/core/mail"
+	"handoff/internal/core/task"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/plain"
@@ -29,6 +30,8 @@ type Status struct {
 	Gates []lane.RunningCommand `json:"gates"`
 	// Untrusted has a sentence for each scope whose gate or set-up command waits for `handoff trust`.
 	Untrusted []string `json:"untrusted"`
+	// Runs has a sentence for each scope whose run of tasks is held, stalled or cut off.
+	Runs []string `json:"runs"`
 }
 
 // OpenQuestion is a task or question that awaits the person's answer.
@@ -44,7 +47,7 @@ type OpenQuestion struct {
 func EmptyStatus() Status {
 	return Status{
 		Armed: true, Agents: []AgentStatus{}, Halts: map[string]string{},
-		Asked: []OpenQuestion{}, Gates: []lane.RunningCommand{}, Untrusted: []string{},
+		Asked: []OpenQuestion{}, Gates: []lane.RunningCommand{}, Untrusted: []string{}, Runs: []string{},
 	}
 }
 
@@ -115,7 +118,7 @@ func (r *Request) Describe(agents []*team.Agent) (Status, error) {
 	return status, nil
 }
 
-// addScope adds a scope's halt, the person's mail in it and its commands that wait for trust.
+// addScope adds a scope's halt, the person's mail in it, what holds its run and its commands that wait for trust.
 func (s *Service) addScope(status *Status, scope team.Scope) error {
 	if reason := s.Home.Halted(scope.Name); reason != "" {
 		status.Halts[scope.Name] = reason
@@ -131,6 +134,13 @@ func (s *Service) addScope(status *Status, scope team.Scope) error {
 		return err
 	}
 	status.Asked = append(status.Asked, asked...)
+	run, err := task.LastRun(s.DB, scope.Name)
+	if err != nil {
+		return err
+	}
+	if trouble := run.Trouble(); trouble.Text != "" {
+		status.Runs = append(status.Runs, "In "+scope.Name+", "+trouble.String())
+	}
 	if scope.Root == "" {
 		return nil
 	}

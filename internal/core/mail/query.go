@@ -53,6 +53,15 @@ func Replies(q store.Q, id string) ([]*Message, error) {
 	return store.All(q, scan, selectMessages+"WHERE reply_to = ? AND reply_to != '' ORDER BY n", id)
 }
 
+// Tasks returns the scope's messages of the type task, oldest first: all, or those that await an answer.
+func Tasks(q store.Q, scope string, all bool) ([]*Message, error) {
+	where := "INDEXED BY messages_owed WHERE owed = 1 AND "
+	if all {
+		where = "WHERE "
+	}
+	return store.All(q, scan, selectMessages+where+"scope = ? AND type = ? ORDER BY n", scope, TypeTask)
+}
+
 // Thread returns the messages of m's thread, oldest first.
 func Thread(q store.Q, m *Message) ([]*Message, error) {
 	const inThread = "WHERE thread = ?1 AND n >= coalesce((SELECT n FROM messages WHERE id = ?1), 0) ORDER BY n"

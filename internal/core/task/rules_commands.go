@@ -7,6 +7,7 @@ import (
 
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"
+	"handoff/internal/platform/proc"
 )
 
 // Add makes a task new. The caller has set its id, scope, key and text, and saves it.
@@ -29,6 +30,15 @@ func Continue(run *Run, tasks []*Task, now time.Time) {
 			t.wake(Message{Kind: GoOn})
 			t.Note(EventRetried, "the budget was raised", now)
 		}
+	}
+}
+
+// Pause takes the person's environment from a run, so that no step is taken until they continue it.
+// They are about to end its agents, which is no reason for a task to get stuck.
+func Pause(run *Run, tasks []*Task) {
+	run.Keeper = proc.ID{}
+	for _, t := range tasks {
+		t.Worker.Deaths, t.Reviewer.Deaths = 0, 0
 	}
 }
 

@@ -42,6 +42,8 @@ type scheduler struct {
 type attempt struct {
 	job    task.Job
 	cancel context.CancelFunc
+	// abandoned says that the person has paused the run, so the step is taken again when they go on.
+	abandoned bool
 	// outcome is set before done is closed.
 	outcome task.Outcome
 	done    chan struct{}
@@ -99,6 +101,10 @@ func (s *scheduler) applyOutcomes(ctx context.Context) error {
 		// A step that the courier's own end has cut short is left for the next courier.
 		if ctx.Err() != nil {
 			return ctx.Err()
+		}
+		if a.abandoned && a.outcome.Result != task.Succeeded {
+			delete(s.taking, id)
+			continue
 		}
 		_, err := task.Update(s.service.DB, a.job.Task.Scope, id, func(_ store.Q, run *task.Run, t *task.Task) error {
 			task.Finish(run, t, a.job.Step, a.outcome, s.service.Now())
@@ -179,6 +185,10 @@ func earlierTasks(q store.Q, tasks []*task.Task) (map[string]task.Earlier, error
 func (s *scheduler) follow(ctx context.Context, run *task.Run, t *task.Task, env proc.Env) {
 	if a := s.taking[t.ID]; a != nil {
 		if t.Step == nil || t.Step.N != a.job.Step.N {
+			a.cancel()
+		}
+		if isPaused := run.Keeper.PID == 0; isPaused && a.job.Step.Kind != task.StepCleanUp {
+			a.abandoned = true
 			a.cancel()
 		}
 		return

@@ -47,6 +47,7 @@ func CheckAgents(ctx context.Context, r *delivery.Request, opts AgentCheckOption
 		waiting = []Finding{fromError("mail", Fail, err)}
 	}
 	report(waiting...)
+	report(checkRuns(r.DB)...)
 	return all
 }
 

@@ -9,6 +9,7 @@ import (
 	"handoff/internal/storage/daemon"
 	"handoff/internal/storage/project"
 	"handoff/internal/terminal/tmux"
+	"handoff/internal/work/tasks"
 )
 
 // Uninstall plans to undo every setup. A file that cannot be edited is left for Apply to report.
@@ -71,14 +72,15 @@ func (p *Plan) Undo(ctx context.Context) error {
 	return errors.Join(applyErr, stopErr)
 }
 
-// stopRunning ends what would go on after an uninstall: the courier, the plan's watchers, and our keys in the user's
+// stopRunning ends what would go on after an uninstall: open runs, the courier, the plan's watchers, and our keys in the user's
 // tmux server. It goes on past a failure.
 func (p *Plan) stopRunning(ctx context.Context) error {
+	runsErr := tasks.PauseAll(p.Machine.Home)
 	_, courierErr := daemon.Stop(ctx, p.Machine.Home)
 	watchersErr := export.StopWatchers(ctx, p.Watchers)
 	var keysErr error
 	if p.Machine.hasProgram("tmux") {
 		keysErr = tmux.Server{Env: p.Machine.Env}.UnbindKeys(ctx)
 	}
-	return errors.Join(courierErr, watchersErr, keysErr)
+	return errors.Join(runsErr, courierErr, watchersErr, keysErr)
 }

@@ -78,15 +78,12 @@ func taskOfCaller(r *delivery.Request) (*task.Task, task.Role, error) {
 	return t, role, nil
 }
 
-// belongsTo reports whether the agent answers to the task. A borrowed one does only if its work is to land.
+// belongsTo reports whether the agent answers to the task. A borrowed one does once the task has started.
 func belongsTo(a *team.Agent, t *task.Task, role task.Role) bool {
 	if !isBorrowed(t, role) {
 		return a.Session.Duty.Task == t.ID
 	}
-	if t.Options == nil || t.Stage == task.StageNew {
-		return false
-	}
-	return t.Options.Land != "" && t.Options.Land != task.LandNone
+	return t.Stage != task.StageNew
 }
 
 // answer applies an agent's answer to its task in one transaction. apply returns what the agent is to be told.

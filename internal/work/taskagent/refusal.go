@@ -27,6 +27,9 @@ func RefusalReason(rights client.Rights) string {
 
 // NoteRefusal adds a refused call to its task's history, once.
 func NoteRefusal(db *store.DB, rights client.Rights, request client.PermissionRequest) error {
+	if rights.Task == Planning {
+		return nil
+	}
 	text := refusalText(rights, request)
 	_, err := task.Update(db, rights.Scope, rights.Task, func(tx store.Q, _ *task.Run, t *task.Task) error {
 		history, err := task.History(tx, t.ID)

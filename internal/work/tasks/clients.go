@@ -22,15 +22,23 @@ const (
 
 // checkClient refuses a client, given with its arguments, that could not be started or stored.
 func checkClient(r *delivery.Request, settings *config.Config, root, spec string) (workspace.Launch, error) {
-	if redact.Text(spec) != spec || workspace.HoldsSecret(r.Env, spec) {
-		return workspace.Launch{}, refuseSecret("the client's command")
-	}
-	members, err := workspace.ParseMembers(r.Env, []string{"worker=" + spec}, root, false)
+	m, err := memberOf(r, root, spec)
 	if err != nil {
 		return workspace.Launch{}, err
 	}
+	return workspace.Check(r.Service, settings, r.Scope, m)
+}
+
+func memberOf(r *delivery.Request, root, spec string) (workspace.Member, error) {
+	if redact.Text(spec) != spec || workspace.HoldsSecret(r.Env, spec) {
+		return workspace.Member{}, refuseSecret("the client's command")
+	}
+	members, err := workspace.ParseMembers(r.Env, []string{"worker=" + spec}, root, false)
+	if err != nil {
+		return workspace.Member{}, err
+	}
 	members[0].Env = workspace.EnvFor(r, nil)
-	return workspace.Check(r.Service, settings, r.Scope, members[0])
+	return members[0], nil
 }
 
 func refuseSecret(where string) error {

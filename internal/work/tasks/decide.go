@@ -19,11 +19,15 @@ import (
 
 // change applies one of the person's decisions to a task.
 func change(r *delivery.Request, name string, apply func(tx store.Q, run *task.Run, t *task.Task, now time.Time) error) (Changed, error) {
-	if err := r.RequireScope(); err != nil {
+	found, err := find(r, name)
+	if err != nil {
 		return Changed{}, err
 	}
+	if found.Origin == fromMail {
+		return Changed{}, refuseMailed(found.ID)
+	}
 	var remarks []string
-	t, err := task.Update(r.DB, r.Scope, name, func(tx store.Q, run *task.Run, t *task.Task) error {
+	t, err := task.Update(r.DB, r.Scope, found.ID, func(tx store.Q, run *task.Run, t *task.Task) error {
 		if err := apply(tx, run, t, r.Now()); err != nil {
 			return err
 		}
@@ -42,7 +46,14 @@ func change(r *delivery.Request, name string, apply func(tx store.Q, run *task.R
 type ApproveOptions struct{ Name, Tree string }
 
 // Approve is the person's approval of exactly what was handed back.
-func Approve(_ context.Context, r *delivery.Request, opts ApproveOptions) (Changed, error) {
+func Approve(ctx context.Context, r *delivery.Request, opts ApproveOptions) (Changed, error) {
+	m, err := findMailed(r, opts.Name)
+	if err != nil {
+		return Changed{}, err
+	}
+	if m != nil {
+		return closeMailed(ctx, r, m, task.Done)
+	}
 	return change(r, opts.Name, func(_ store.Q, run *task.Run, t *task.Task, now time.Time) error {
 		meant := opts.Tree
 		if meant == "" {
@@ -76,7 +87,14 @@ func Reject(_ context.Context, r *delivery.Request, opts RejectOptions) (Changed
 }
 
 // Cancel ends a task. The remarks say where its work is kept, and which tasks can now not start.
-func Cancel(_ context.Context, r *delivery.Request, name string) (Changed, error) {
+func Cancel(ctx context.Context, r *delivery.Request, name string) (Changed, error) {
+	m, err := findMailed(r, name)
+	if err != nil {
+		return Changed{}, err
+	}
+	if m != nil {
+		return closeMailed(ctx, r, m, task.Cancelled)
+	}
 	var remarks []string
 	changed, err := change(r, name, func(tx store.Q, _ *task.Run, t *task.Task, now time.Time) error {
 		if err := task.Cancel(t, now); err != nil {

@@ -28,6 +28,9 @@ type Draft struct {
 	After []string
 	// Check and Client come only from the person's own text.
 	Check, Client string
+	// Agent and Lane are set if the task is for an agent that is there already.
+	Agent string
+	Lane  task.Lane
 }
 
 func draftOf(item plan.Item) Draft {
@@ -78,7 +81,7 @@ func (b batch) build(q store.Q, now time.Time) (built []*task.Task, remarks []st
 			}
 		}
 		t := &task.Task{ID: mail.NewID(), Scope: b.scope, Context: d.Context, Check: d.Check, Client: d.Client,
-			Origin: d.Origin, Issue: d.Issue, AddedBy: b.addedBy}
+			Origin: d.Origin, Issue: d.Issue, AddedBy: b.addedBy, Borrowed: d.Agent != "", Worker: task.Seat{Name: d.Agent}, Lane: d.Lane}
 		t.Title, t.Body = d.text()
 		ids[strings.ToLower(d.Key)] = t.ID
 		built, fresh = append(built, t), append(fresh, d)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"handoff/internal/core/task"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
@@ -57,12 +58,11 @@ func parsePlan(q store.Q, scope, text string) (plan.Plan, error) {
 }
 
 // planDrafts returns the items of a plan that are neither ticked nor tasks already, and remarks on the latter.
-func planDrafts(q store.Q, scope string, file PlanFile) (drafts []Draft, remarks []string, err error) {
+func planDrafts(q store.Q, scope string, file PlanFile, source string) (drafts []Draft, remarks []string, err error) {
 	p, err := parsePlan(q, scope, file.Text)
 	if err != nil {
 		return nil, nil, fault.Refuse("the plan %s: %w", file.Path, err).WithHint("%s", fault.Of(err).Hint)
 	}
-	source := file.source()
 	stored, err := task.FromSource(q, scope, source)
 	if err != nil {
 		return nil, nil, fmt.Errorf("list the plan's earlier tasks: %w", err)
@@ -110,8 +110,12 @@ func earlierNames(p plan.Plan, item plan.Item, places map[string]int, known []*t
 }
 
 func isEdited(item plan.Item, t *task.Task) bool {
-	title, body := draftOf(item).text()
-	return title != t.Title || body != t.Body || item.Check != t.Check
+	d := draftOf(item)
+	if t.AddedBy != team.User {
+		d.dropCommands()
+	}
+	title, body := d.text()
+	return title != t.Title || body != t.Body || d.Check != t.Check
 }
 
 func howToChange(t *task.Task) string {

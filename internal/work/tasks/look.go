@@ -19,9 +19,9 @@ type ListOptions struct{ All bool }
 
 // List is a scope's tasks, oldest first.
 type List struct {
-	Tasks []task.Summary
+	Tasks []task.Summary `json:"tasks"`
 	// Trouble says why the run does not move, if that is so.
-	Trouble string
+	Trouble string `json:"trouble"`
 }
 
 // ListTasks returns the open tasks, or all. Without All it reads no finished one.
@@ -41,6 +41,14 @@ func ListTasks(ctx context.Context, r *delivery.Request, opts ListOptions) (List
 	}
 	if err := countSpending(ctx, r, tasks...); err != nil {
 		return List{}, err
+	}
+	mailed, err := mailedTasks(r, opts.All, tasks)
+	if err != nil {
+		return List{}, err
+	}
+	if len(mailed) > 0 {
+		tasks = append(tasks, mailed...)
+		slices.SortStableFunc(tasks, func(a, b *task.Task) int { return a.Created.Compare(b.Created) })
 	}
 	list := List{Tasks: summaries(tasks), Trouble: view.Run.Trouble().String()}
 	for i := range list.Tasks {
@@ -84,6 +92,16 @@ type Detail struct {
 
 // Show returns a task with its history.
 func Show(ctx context.Context, r *delivery.Request, name string) (Detail, error) {
+	m, err := findMailed(r, name)
+	if err != nil {
+		return Detail{}, err
+	}
+	if m != nil {
+		d := Detail{Summary: taskOfMessage(m, laneOfAgent(r.DB, m.Scope, m.To)).Summary(), AfterKeys: []string{}, AddedBy: m.From}
+		d.Events, err = mailedHistory(r.DB, m)
+		d.redactFor(r)
+		return d, err
+	}
 	t, err := find(r, name)
 	if err != nil {
 		return Detail{}, err
@@ -103,11 +121,15 @@ func Show(ctx context.Context, r *delivery.Request, name string) (Detail, error)
 	if d.Events, err = task.History(r.DB, t.ID); err != nil {
 		return Detail{}, fmt.Errorf("read the history of %s: %w", t.Key, err)
 	}
+	d.redactFor(r)
+	return d, noteSeen(r, t)
+}
+
+func (d *Detail) redactFor(r *delivery.Request) {
 	redactFor(r, &d.Title, &d.Body, &d.Reason, &d.Context, &d.Check)
 	for i := range d.Events {
 		redactFor(r, &d.Events[i].Text)
 	}
-	return d, noteSeen(r, t)
 }
 
 // Diff returns a task's whole change as a patch.

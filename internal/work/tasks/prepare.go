@@ -178,7 +178,7 @@ func (p *preparation) gather(ctx context.Context, proposal *Proposal) ([]*task.T
 	r := p.request
 	var drafts []Draft
 	for _, file := range p.opts.Plans {
-		found, remarks, err := planDrafts(r.DB, r.Scope, file)
+		found, remarks, err := planDrafts(r.DB, r.Scope, file, file.source())
 		if err != nil {
 			return nil, err
 		}
@@ -198,12 +198,9 @@ func (p *preparation) gather(ctx context.Context, proposal *Proposal) ([]*task.T
 		}
 		drafts = append(drafts, d)
 	}
-	after, err := resolveAfter(r.DB, r.Scope, p.opts.After, nil)
+	err := putAfter(r, drafts, p.opts.After)
 	if err != nil {
 		return nil, err
-	}
-	for i := range drafts {
-		drafts[i].After = append(drafts[i].After, after...)
 	}
 	proposal.batch = batch{scope: r.Scope, drafts: drafts, addedBy: team.User}
 	if proposal.batch.lanes, err = laneNames(ctx, r, p.root); err != nil {
@@ -253,7 +250,7 @@ func (p *Proposal) include(t *task.Task) {
 	if t.Check != "" {
 		p.Checks = append(p.Checks, TaskCommand{Key: t.Key, Command: t.Check})
 	}
-	if t.Client != "" {
+	if t.Client != "" && !t.Borrowed {
 		p.Workers = append(p.Workers, TaskCommand{Key: t.Key, Command: t.Client})
 	}
 }

@@ -89,28 +89,27 @@ func (p *Proposal) store(tx store.Q, r *delivery.Request, keeper proc.ID) (Start
 	return started, saveAll(tx, run, open)
 }
 
-// Resume has an open run go on as it was confirmed, in the caller's environment. It returns how many tasks are open.
-// Only the person's `restore` resumes one.
-func Resume(ctx context.Context, r *delivery.Request) (open int, err error) {
+// resume has an open run go on as it was confirmed, in the caller's environment, if the caller is the person.
+func resume(ctx context.Context, r *delivery.Request) (resumed bool, err error) {
 	run, err := task.LastRun(r.DB, r.Scope)
 	if err != nil {
-		return 0, fmt.Errorf("look for an open run: %w", err)
+		return false, fmt.Errorf("look for an open run: %w", err)
 	}
 	if !run.IsOpen() || !r.IsPerson() {
-		return 0, nil
+		return false, nil
 	}
 	root, err := projectRoot(r)
 	if err != nil {
-		return 0, err
+		return false, err
 	}
 	err = withKeeper(ctx, r, func(tx store.Q, keeper proc.ID) error {
 		view, err := task.Load(tx, r.Scope)
 		if err != nil {
 			return err
 		}
-		view.Run.Root, view.Run.Keeper, open = root, keeper, len(view.Tasks)
+		view.Run.Root, view.Run.Keeper = root, keeper
 		task.Continue(view.Run, view.Tasks, r.Now())
 		return saveAll(tx, view.Run, view.Tasks)
 	})
-	return open, err
+	return err == nil, err
 }

@@ -31,10 +31,17 @@ func projectRoot(r *delivery.Request) (string, error) {
 	return w.Main(), nil
 }
 
-// find returns the task that the caller names by its id or key.
+// find returns the stored task that the caller names by its id or key.
 func find(r *delivery.Request, name string) (*task.Task, error) {
 	if err := r.RequireScope(); err != nil {
 		return nil, err
+	}
+	m, err := findMailed(r, name)
+	if err != nil {
+		return nil, err
+	}
+	if m != nil {
+		return nil, refuseMailed(m.ID)
 	}
 	return task.Find(r.DB, r.Scope, name)
 }

@@ -9,6 +9,7 @@ import (
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/lane"
 	"handoff/internal/core/mail"
+	"handoff/internal/core/task"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
@@ -23,6 +24,12 @@ type EndResult struct {
 	Agents []string           `json:"agents"` // all that were ended
 	Closed []lane.CloseResult `json:"closed"`
 	Kept   []KeptLane         `json:"kept"`
+	Paused bool               `json:"paused"` // open tasks wait for `handoff do`
+}
+
+// NewEndResult returns the result of ending nobody.
+func NewEndResult(scope string) EndResult {
+	return EndResult{Scope: scope, Agents: []string{}, Closed: []lane.CloseResult{}, Kept: []KeptLane{}}
 }
 
 // KeptLane is a lane that End has left as it is.
@@ -43,7 +50,7 @@ func End(ctx context.Context, r *delivery.Request, consent Consent) (EndResult, 
 	if err != nil {
 		return EndResult{}, err
 	}
-	if who := describeTargets(targets); !consent.agrees("End " + who + ", and close their finished lanes?") {
+	if who := describeTargets(targets); !consent.Agrees("End " + who + ", and close their finished lanes?") {
 		return EndResult{}, fault.Refuse("the team was left as it is: %s", who).Coded("E601").WithHint("add --yes to end it")
 	}
 	lock, err := lockPanes(r.Home, r.Scope)
@@ -67,7 +74,7 @@ func endTeam(ctx context.Context, r *delivery.Request, targets []stopTarget) (En
 	if err != nil {
 		return EndResult{}, err
 	}
-	result := EndResult{Scope: r.Scope, Agents: []string{}, Closed: []lane.CloseResult{}, Kept: []KeptLane{}}
+	result := NewEndResult(r.Scope)
 	for _, t := range targets {
 		if err := t.stop(ctx, r.Service); err != nil {
 			return result, err
@@ -84,6 +91,9 @@ func endTeam(ctx context.Context, r *delivery.Request, targets []stopTarget) (En
 		return result, err
 	}
 	for _, t := range targets {
+		if isOnOpenTask(r.DB, t.Agent) {
+			continue
+		}
 		if slices.ContainsFunc(result.Kept, func(kept KeptLane) bool { return slices.Contains(kept.Agents, t.Name) }) {
 			continue
 		}
@@ -165,6 +175,9 @@ func findTeamLanes(ctx context.Context, svc *delivery.Service, scope team.Scope,
 			if a.Session.Dir == "" || !files.Within(l.Dir, a.Session.Dir) {
 				continue
 			}
+			if isOnOpenTask(svc.DB, a) {
+				used.whyNotOurs = "its task is open"
+			}
 			if team.Same(a.Scope, scope.Name) {
 				used.agents = append(used.agents, a.Name)
 			} else {
@@ -177,6 +190,12 @@ func findTeamLanes(ctx context.Context, svc *delivery.Service, scope team.Scope,
 		}
 	}
 	return lanes, nil
+}
+
+// isOnOpenTask reports whether a task needs the agent and its lane to go on. In doubt it does.
+func isOnOpenTask(q store.Q, a *team.Agent) bool {
+	t, _, err := task.OfAgent(q, a.Scope, a.Name)
+	return err != nil || t != nil
 }
 
 // closeOrKeep closes a lane, or records why it is kept.

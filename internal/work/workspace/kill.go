@@ -23,6 +23,7 @@ type KillOptions struct {
 // KillResult is what Kill did.
 type KillResult struct {
 	What      string   // the panes that were ended, in words
+	Paused    bool     // open tasks wait for `handoff do`
 	Elsewhere []string // the agents that still run, in panes outside the session
 }
 
@@ -33,7 +34,7 @@ func Kill(ctx context.Context, r *delivery.Request, opts KillOptions) (KillResul
 		return KillResult{}, err
 	}
 	result := KillResult{What: s.describe()}
-	if !opts.Consent.agrees("End " + result.What + "?") {
+	if !opts.Consent.Agrees("End " + result.What + "?") {
 		return result, fault.Refuse("%s were left running", result.What).Coded("E601").WithHint("add --yes to end them")
 	}
 	var ending []*team.Agent

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"handoff/internal/core/lane"
+	"handoff/internal/core/task"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
@@ -63,7 +64,7 @@ func (p *plan) build(ctx context.Context) error {
 	if err := p.prepareAll(ctx, toStart); err != nil {
 		return err
 	}
-	if len(members) == 0 && !slices.ContainsFunc(p.agents, isOfTask) {
+	if len(members) == 0 && !p.hasTasks() {
 		p.note("Scope " + p.scope.Name + " has no agents yet: name them, as in `handoff start impl=claude audit=codex`")
 	}
 	if reason := p.request.StopReason(p.scope.Name); reason != "" {
@@ -98,10 +99,19 @@ func (p *plan) allKnownMembers() ([]Member, error) {
 			members = append(members, MemberOf(a))
 		}
 	}
-	if p.opts.restoring && len(members) == 0 && !slices.ContainsFunc(p.agents, isOfTask) {
+	if p.opts.restoring && len(members) == 0 && !p.hasTasks() {
 		return nil, refuseEmptyRestore(p.request.DB, p.scope.Name)
 	}
 	return members, nil
+}
+
+// hasTasks reports whether the scope has a run or a task's agent, and so a use for restore even without a team.
+func (p *plan) hasTasks() bool {
+	run, err := task.LastRun(p.request.DB, p.scope.Name)
+	if err == nil && run.IsOpen() {
+		return true
+	}
+	return slices.ContainsFunc(p.agents, isOfTask)
 }
 
 func isOfTask(a *team.Agent) bool { return a.Session.Duty.Task != "" }

@@ -64,7 +64,8 @@ type Consent struct {
 	Ask   func(question string) bool // nil if nobody can be asked
 }
 
-func (c Consent) agrees(question string) bool {
+// Agrees reports whether the caller agrees, and asks them if they have not said.
+func (c Consent) Agrees(question string) bool {
 	if c.Given {
 		return true
 	}
