@@ -18,8 +18,11 @@ import (
 // moreCommandLines reach the rows that no example in the help does. A line may begin with variables.
 func moreCommandLines() []string {
 	return []string{
+		"handoff",
 		"handoff __complete send ''",
 		"handoff decisions list",
+		"handoff do --yes --wait 'Add discount codes'",
+		"handoff keep-run shop",
 		"handoff launch saved.json",
 		"handoff send audit --file README.md",
 		"handoff trash empty --yes",
