@@ -32,6 +32,7 @@ type Failure struct {
 	Mended      bool   // The same command has passed since.
 	PassedSince bool   // Some command has passed since.
 	InLastTurn  bool   // The person has given no prompt since.
+	EndedTurn   bool   // No command had passed when the person gave their next prompt.
 }
 
 // Open is something that has begun and not ended.
@@ -50,8 +51,8 @@ func (s *State) Add(e Entry) {
 	switch e.Kind {
 	case Prompt:
 		s.Questions = nil
-		if s.Failure != nil {
-			s.Failure.InLastTurn = false
+		if s.Failure != nil && s.Failure.InLastTurn {
+			s.Failure.InLastTurn, s.Failure.EndedTurn = false, !s.Failure.PassedSince
 		}
 	case Refusal:
 		s.Questions = without(s.Questions, e.Call.ID)

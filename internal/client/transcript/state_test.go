@@ -29,7 +29,7 @@ func TestAFailureKnowsWhatHasHappenedSince(t *testing.T) {
 		"handoff's refusal":   {ran("handoff next", Failed, ""), Failure{InLastTurn: true}},
 		"another that passed": {ran("make all", Succeeded, ""), Failure{InLastTurn: true, PassedSince: true}},
 		"the same one passed": {ran("make", Succeeded, ""), Failure{InLastTurn: true, PassedSince: true, Mended: true}},
-		"a new prompt":        {Entry{}.Said(Person, Prompt, "next"), Failure{}},
+		"a new prompt":        {Entry{}.Said(Person, Prompt, "next"), Failure{EndedTurn: true}},
 	} {
 		test.want.Command, test.want.Output = "make", "boom"
 		if got := stateAfter(ran("make", Failed, "boom"), test.then).Failure; *got != test.want {

@@ -213,16 +213,26 @@ func (s *sources) failure() brief.Passage {
 	case isOpen(failure):
 		p.Part, p.Intent, p.Limit = brief.StartingPrompt, true, 1200
 		p.Lead, p.Text = s.code(failure.Command), s.text(failure.Output)
-	case !failure.InLastTurn && failure.PassedSince:
+	case s.isOvertaken(failure):
 		return brief.Passage{}
 	case failure.Mended:
 		p.Lead = command + " failed, and has passed since."
-	case failure.InLastTurn:
+	case failure.PassedSince:
 		p.Lead, p.Text = command+" failed. Other commands have passed since.", s.text(failure.Output)
 	default:
 		p.Lead, p.Text = command+" failed before the user's last request.", s.text(failure.Output)
 	}
 	return p
+}
+
+// isOvertaken reports whether a failure of an earlier turn can be left out. One with which its turn ended stays while it is
+// among the last commands, unless the same command has passed.
+func (s *sources) isOvertaken(failure *transcript.Failure) bool {
+	if failure.InLastTurn || !failure.PassedSince {
+		return false
+	}
+	isRecent := slices.ContainsFunc(s.history.Runs, func(run *transcript.Run) bool { return run.Command == failure.Command })
+	return !failure.EndedTurn || failure.Mended || !isRecent
 }
 
 // requestsSince counts the user's requests after the plan or the summary. It is -1 if there is none of that kind.

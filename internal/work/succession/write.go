@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"handoff/internal/brief"
+	"handoff/internal/brief/tokens"
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/lane"
 	"handoff/internal/core/lineage"
@@ -79,6 +80,7 @@ func Write(ctx context.Context, r *delivery.Request, options WriteOptions) (*Han
 	if options.Document != "" {
 		return reuse(ctx, r, options)
 	}
+	tokens.LoadAhead()
 	h, err := begin(ctx, r, options)
 	if err != nil {
 		return nil, err

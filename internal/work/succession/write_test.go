@@ -67,8 +67,9 @@ func agent(content any) string {
 
 // call returns the records of a tool call and its result.
 func call(tool string, input object, output string, isError bool) string {
-	return agent([]object{{"type": "tool_use", "id": "c", "name": tool, "input": input}}) +
-		user([]object{{"type": "tool_result", "tool_use_id": "c", "content": output, "is_error": isError}})
+	id := fmt.Sprint(tool, input)
+	return agent([]object{{"type": "tool_use", "id": id, "name": tool, "input": input}}) +
+		user([]object{{"type": "tool_result", "tool_use_id": id, "content": output, "is_error": isError}})
 }
 
 func ran(command, output string, fails bool) string {
@@ -182,6 +183,10 @@ func TestADocumentTellsTheSessionAsThePersonHadIt(t *testing.T) {
 		"a failure of an earlier turn is no task": {
 			[]string{user("Mend it"), ran("make check", "FAIL TestLabel", true), ran("go test ./...", "ok", false), user("Add a logo")},
 			[]expectation{lacks("", "TestLabel", "Find out why")},
+		},
+		"a failure with which a turn ended is kept, and is no task": {
+			[]string{user("Mend it"), ran("make check", "FAIL TestLabel", true), user("Add a logo"), ran("ls", "logo.png", false)},
+			[]expectation{has("failing", "FAIL TestLabel"), lacks("", "Find out why")},
 		},
 		"an open failure is a step": {
 			[]string{user("Mend it"), ran("make check", "FAIL TestLabel", true)},
