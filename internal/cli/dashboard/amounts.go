@@ -33,14 +33,16 @@ func spending(spent, budget task.Amount) string {
 // briefSpending is spending in one unit, that of the budget if there is one.
 func briefSpending(spent, budget task.Amount) string {
 	switch {
+	case spent == (task.Amount{}):
+		return ""
+	case spent.USD == 0:
+		return tokensOf(spent, budget)
 	case budget.USD > 0:
 		return dollarsOf(spent, budget)
 	case budget.Tokens > 0:
 		return tokensOf(spent, budget)
-	case spent.USD > 0:
-		return dollarsOf(spent, budget)
 	}
-	return spending(spent, budget)
+	return dollarsOf(spent, budget)
 }
 
 func tokensOf(spent, budget task.Amount) string {
@@ -51,6 +53,9 @@ func tokensOf(spent, budget task.Amount) string {
 }
 
 func dollarsOf(spent, budget task.Amount) string {
+	if spent.USD == 0 && spent.Tokens > 0 {
+		return "with no price" // A model that has none must not look free.
+	}
 	if budget.USD > 0 {
 		return "about " + usage.FormatUSD(spent.USD) + " of " + usage.FormatUSD(budget.USD)
 	}

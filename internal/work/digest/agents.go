@@ -105,7 +105,7 @@ func (g *gatherer) addNeedOf(a *team.Agent, status delivery.AgentStatus) bool {
 	stall := g.Stall(a, g.Scope)
 	// A stall's text goes on with its remedy, which the command stands for.
 	cause, _, _ := strings.Cut(stall.Text, "; ")
-	canBeRung := a.State == team.Idle && g.StopReason(g.Scope) == ""
+	canBeRung := a.State == team.Idle && g.StopReason(g.Scope) == "" && !g.isOverBudget(a)
 	switch {
 	case a.Pane.ID != "" && g.offered[attach]:
 		// Its task says so already.
@@ -128,6 +128,12 @@ func (g *gatherer) addNeedOf(a *team.Agent, status delivery.AgentStatus) bool {
 		return false
 	}
 	return true
+}
+
+// isOverBudget reports whether a budget has stopped the agent's task. That holds its mail too, and has a line of its own.
+func (g *gatherer) isOverBudget(a *team.Agent) bool {
+	t := g.seats[strings.ToLower(a.Name)]
+	return t != nil && t.Why.Cause == task.CauseBudget
 }
 
 // describe returns the line of a live agent.
