@@ -138,7 +138,7 @@ func (s *stage) morning() *mail.Message {
 	s.agent("form-review", "codex", team.Busy, 2, "")
 	question := s.send(s.agent("coupon-tax", "claude", team.Idle, 25, "I have asked."), team.User, mail.TypeQuestion, "Is tax taken before or after the discount?")
 	checked := func(added, removed int) task.Checked {
-		return task.Checked{Commit: "c0ffee1", Tree: "7ee7ee7", Gate: "`make test` passed", Added: added, Removed: removed}
+		return task.Checked{Commit: "c0ffee1", Tree: "7ee7ee7", Gate: "the gate `make test` passed", Added: added, Removed: removed}
 	}
 	s.task(58, task.Task{Key: "table", Spent: task.Amount{Tokens: 250_000}, Title: "Add the coupon table",
 		State: task.Done, Stage: task.StageClosed, Rounds: 1, Commit: "c0ffee1",

@@ -167,7 +167,9 @@ func taskFacts(row overview.TaskRow) summary.Line {
 	}
 	figures = append(figures, spending(t.Spent, task.Amount{}), t.PR, t.Commit[:min(7, len(t.Commit))])
 	add(faint, "", strings.Join(slices.DeleteFunc(figures, func(figure string) bool { return figure == "" }), " · "))
-	add(faint, "Gate: ", t.Checked.Gate)
+	if !strings.Contains(t.Why.Text, t.Checked.Gate) {
+		add(faint, "", t.Checked.Gate)
+	}
 	add(summary.Plain, "Report: ", t.Report)
 	if t.Started.IsZero() && row.Body != t.Title {
 		add(summary.Plain, "", row.Body)
