@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"handoff/internal/core/task"
+	"handoff/internal/rig"
 	"handoff/internal/rig/fixture"
 	"handoff/internal/rig/hub"
 )
@@ -99,6 +100,7 @@ func TestFailedChecksReachTheWorkerOnceWithTheirOutput(t *testing.T) {
 }
 
 func TestAConflictGoesToTheWorkerWithItsMarkers(t *testing.T) {
+	rig.Slow(t)
 	s := newScene(t)
 	form := s.published("form")
 	s.hub.Push("main", "form.txt", "theirs\n")
@@ -111,6 +113,7 @@ func TestAConflictGoesToTheWorkerWithItsMarkers(t *testing.T) {
 }
 
 func TestAClosedPullRequestIsReopenedOnlyByARetry(t *testing.T) {
+	rig.Slow(t)
 	s := newScene(t)
 	form := s.published("form")
 	closeIt := func() { s.hub.Edit(1, func(p *hub.Pull) { p.Closed = true }) }
@@ -138,6 +141,7 @@ func TestAClosedPullRequestIsReopenedOnlyByARetry(t *testing.T) {
 }
 
 func TestOutagesAndLimitsOnlyPostpone(t *testing.T) {
+	rig.Slow(t)
 	s := newScene(t)
 	form := s.published("form")
 	for _, test := range []struct {

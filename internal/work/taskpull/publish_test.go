@@ -8,6 +8,7 @@ import (
 
 	"handoff/internal/core/task"
 	"handoff/internal/platform/fault"
+	"handoff/internal/rig"
 	"handoff/internal/rig/fixture"
 	"handoff/internal/rig/hub"
 )
@@ -59,6 +60,7 @@ func TestADescriptionIsInertRedactedAndBounded(t *testing.T) {
 }
 
 func TestOthersCommitsAreMergedAndGatedAndNeverOverwritten(t *testing.T) {
+	rig.Slow(t)
 	s := newScene(t)
 	form := s.published("form")
 	s.hub.Allow("lead", "write")
@@ -86,6 +88,7 @@ func TestOthersCommitsAreMergedAndGatedAndNeverOverwritten(t *testing.T) {
 }
 
 func TestADeclinedPushMakesTheTaskStuck(t *testing.T) {
+	rig.Slow(t)
 	s := newScene(t)
 	form := s.approved("form")
 	hook := filepath.Join(s.hub.Bare, "hooks", "pre-receive")
@@ -96,6 +99,7 @@ func TestADeclinedPushMakesTheTaskStuck(t *testing.T) {
 }
 
 func TestARunsOwnBranchIsPushedAsTheBase(t *testing.T) {
+	rig.Slow(t)
 	s := newScene(t)
 	fixture.Git(t, s.run.Root, "branch", "night")
 	s.run.Options.Onto = "night"
