@@ -50,8 +50,12 @@ func (a *app) remarkAll(remarks []string) {
 
 func initCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "init",
-		Short:   "Mark the files as they are now, as the start of later briefs",
+		Use:   "init",
+		Short: "Mark the files as they are now, as the start of later briefs",
+		Long: `Mark the files as they are now, as the start of later briefs.
+
+The starting point is kept in .handoff/objects, and your index, refs and objects stay as they are. If git later prunes part
+of it, a brief says so and starts from its commit.`,
 		Example: "  handoff init\n  handoff init --force",
 		Args:    cobra.NoArgs,
 	}
@@ -79,7 +83,27 @@ func exportCommand(a *app) *cobra.Command {
 		Short: "Write a brief of what has changed, for the next agent",
 		Long: `Write a brief: the branch and commits, each changed file with its changed functions, and the diffs,
 cleared of secrets. It covers the changes since --since, else since "handoff init", else since this
-branch left the integration branch.`,
+branch left the integration branch.
+
+If --since has moved on since your branch left it, their merge base counts. With no commit or no git, every file is new.
+Left out are ignored files, an untracked node_modules, exclude_patterns, .handoff/, earlier briefs and other worktrees.
+
+Within a budget, hunks go in by tier, with edits before new files and changes of imports last:
+
+- critical: manifests, CI, .env, and paths with a whole word such as auth, crypto or migrations;
+- high: other source;
+- medium: tests, and whatever fits no other tier;
+- low: docs, then lock files, then generated files.
+
+If not every file can be named, the rest are counted by directory. A budget too small for the header is refused.
+Lines are cut at 1,000 bytes, and deleted and generated files have no hunks; "handoff diff" prints these whole. The content
+of a file over 16 MiB is never shown. Bytes that are not UTF-8 are shown as escapes. An @ that would make a client import a
+file gets a backslash. If the file that a brief replaces may hold somebody's edits, a copy stays in .handoff/.
+
+Symbols are functions, methods, types, macros, and top-level constants and variables. An edit names the innermost one, as
+in Store.get, and overloads share a name. A rename is one removed and one added. Moving or re-indenting code, and comments
+above a symbol, change nothing; nor does spacing in shell and in C macros. Macros are not expanded, and K&R C is not read.
+Ruby, and a file that does not parse, are read by indentation. Files over 2 MiB and names over 200 bytes are left out.`,
 		Example: `  handoff export -m 'Refunds work; next: the admin page'
   handoff export --token-budget 4000 --include-decisions -o -
   handoff export --since v1.2.0 --compress --for 'cart totals'

@@ -20,8 +20,12 @@ import (
 func validateCommand(a *app) *cobra.Command {
 	var strict, asJSON bool
 	cmd := &cobra.Command{
-		Use:     "validate [FILE]",
-		Short:   "Check a HANDOFF.md, and say if the branch has moved since",
+		Use:   "validate [FILE]",
+		Short: "Check a HANDOFF.md, and say if the branch has moved since",
+		Long: `Check a HANDOFF.md, and say if the branch has moved since.
+
+It checks the frontmatter of FILE, or of standard input for -, and exits 1 on an error. It warns of a broken budget, of a
+brief with no changes, and of an init that was over 48 hours ago.`,
 		Example: "  handoff validate\n  handoff export -o - | handoff validate --strict -",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -13,8 +13,12 @@ import (
 
 func watchCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "watch",
-		Short:   "Keep HANDOFF.md up to date in the background",
+		Use:   "watch",
+		Short: "Keep HANDOFF.md up to date in the background",
+		Long: `Keep HANDOFF.md up to date in the background.
+
+It rewrites the file once enough files have changed and then rested, at most once a minute. It keeps the summary of your
+last export, but none of its options. Dotfiles do not count. It looks every 2 to 10 seconds, and logs to .handoff/daemon.log.`,
 		Example: "  handoff watch --threshold 1\n  handoff watch --stop",
 		Args:    cobra.NoArgs,
 	}

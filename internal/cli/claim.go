@@ -14,8 +14,16 @@ import (
 
 func claimCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "claim NAME",
-		Short:   "Give a name to the session that calls it, or to the next one in this shell",
+		Use:   "claim NAME",
+		Short: "Give a name to the session that calls it, or to the next one in this shell",
+		Long: `Give a name to the session that calls it, or to the next one in this shell.
+
+Inside a session, that session gets the name, as do those that you start after it in the same shell. In a shell, the
+sessions that you start there from now on get it, once "handoff setup" has given them hooks. A subagent with a session of
+its own, or a client that another client started, is refused.
+
+A session has one name, so a second claim gives up the first, whose mail is kept. A session that loses its name to --force
+goes on without one. To move an agent to another worktree of the repository, have it claim its name there.`,
 		Example: "  handoff claim audit",
 		Args:    cobra.ExactArgs(1),
 	}

@@ -22,8 +22,17 @@ func costCommands(a *app) []*cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "cost",
 		Short: "Show the tokens that agents have used, and what they cost",
-		Long: "Show the tokens that the scope's agents have used, or with no scope all agents, as their clients recorded them.\n" +
-			"Dollars are estimates from list prices, which the setting prices overrides. A model with no price shows tokens only.",
+		Long: `Show the tokens that the scope's agents have used, or with no scope all agents, as their clients recorded them.
+Dollars are estimates from list prices, which the setting prices overrides. A model with no price shows tokens only.
+
+Each request counts once, however often a fork, a resume or a subagent repeats it. A rewound turn counts, and the counts
+stay when a transcript is deleted. A task has what its worker and its reviewer used.
+
+Only Claude Code, Codex, Gemini CLI and Copilot CLI are counted. They do not record small side requests such as for a title,
+requests that were cut off, or a client that an agent starts as a command. Claude Code and Gemini CLI do not record compaction.
+
+Prices include the surcharge for long prompts, but not for fast modes, regions or web searches. A new price changes old
+figures too. On a subscription, dollars serve only for comparison.`,
 		Example: `  handoff cost --by task --since yesterday
   handoff cost --json`,
 		Args: cobra.NoArgs,

@@ -28,8 +28,12 @@ func reviewDecisionsCommand(a *app) *cobra.Command {
 	r := &suggestionReview{app: a, Accepted: []decision.Decision{}, Rejected: []string{}}
 	var options decision.SettleOptions
 	cmd := &cobra.Command{
-		Use:     "review",
-		Short:   "Accept or reject the decisions found in commit messages and transcripts",
+		Use:   "review",
+		Short: "Accept or reject the decisions found in commit messages and transcripts",
+		Long: `Accept or reject the decisions found in commit messages and transcripts.
+
+Suggestions are English sentences that state a choice, such as "Switch from JSON files to SQLite". At a terminal it asks
+about each. What you have reviewed is not suggested again in any worktree, as long as .handoff/suggestions.json is kept.`,
 		Example: "  handoff decisions review\n  handoff decisions review --accept 3f9a1c07be --reject-all",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return r.run(cmd.Context(), options) },

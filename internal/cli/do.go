@@ -34,7 +34,23 @@ func doCommand(a *app) *cobra.Command {
 		Long: `Add tasks, see that they are worked on, print their ids and return. Each gets a lane, a fresh session,
 the gate and a review, and then lands. With no task, go on with those that are open.
 It first says who works, what they may do, what runs with your rights and where work lands, and asks.
-Each flag has a setting of its name under "tasks".`,
+Each flag has a setting of its name under "tasks".
+
+Only you can run it, in a shell of your own. Without a terminal it needs --yes. It refuses a repository with no commit, a
+git without your name, a detached HEAD without --onto, and a gate or client command that holds a secret, since those are stored.
+
+New tasks leave earlier ones as you confirmed them. --jobs, the budgets, --quota and --onto last for the run. With no task,
+--client, --review and --gate apply to all open tasks, and --land and --onto to those that have not started.
+A new --onto branch starts at the remote's branch of that name, else at the integration branch.
+
+--issue also takes a URL, and refuses a pull request or a closed issue. An issue becomes the task issue-N once. Its text
+reaches the worker as a quotation, without its comments, and a check or client in it is only text.
+
+A budget below 1,000 tokens is refused, since that is what a shell leaves of an unquoted $15. So is a budget for a client
+whose tokens cannot be counted, and one in dollars for a model with no price. If such a model turns up during the run,
+the budget counts as reached. Budgets and prices are stored with the run, and only your next do changes them.
+
+--wait also ends at a question or an approval, and Ctrl-C leaves the run going. With --json, progress goes to standard error.`,
 		Example: `  handoff do 'Add discount codes to the cart' --review codex --gate 'make test'
   handoff do --plan PLAN.md --jobs 3 --client claude --client codex --budget 20M
   handoff do --issue 42 --issue 43 --land pr`,

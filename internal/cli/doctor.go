@@ -21,9 +21,11 @@ func doctorCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor [NAME]",
 		Short: "Check the whole path of a message, and say how to mend it",
-		Long: "Check programs, clients, store and courier, pass a task between two stand-in agents and back, " +
-			"and say why each waiting message is held.\n" +
-			"With NAME, also send that running agent a note, which costs one model request. It exits 1 if a check fails, and 0 on warnings.",
+		Long: `Check programs, clients, store and courier, pass a task between two stand-in agents and back, and say why each waiting message is held.
+With NAME, also send that running agent a note, which costs one model request. It exits 1 if a check fails, and 0 on warnings.
+
+It also names what older tools have left behind, settings that set nothing, client versions that differ from the tested
+ones, hooks that are off or failed in the last day, agents that wait for you, and a trash of 1 GB or more.`,
 		Example: "  handoff doctor\n  handoff doctor audit\n  handoff doctor --leftovers",
 		Args:    cobra.MaximumNArgs(1),
 	}

@@ -21,7 +21,11 @@ func removeCommand(a *app) *cobra.Command {
 		Use:   "remove NAME",
 		Short: "End an agent, and close its pane and its lane",
 		Long: `End an agent, and close its pane and the lane of its name. Its mail is kept.
-It refuses while the agent is in a turn, its lane holds work that is not merged, or another process lives there.`,
+It refuses while the agent is in a turn, its lane holds work that is not merged, or another process lives there.
+
+The lane stays if another agent works there. Whoever waits for the agent's answer is told that it has gone.
+The panes of its earlier sessions close too, if they show an empty prompt or a usage limit. A pane that you have since
+used for something else stays open.`,
 		Example: `  handoff remove docs
   handoff remove api --force`,
 		Args: cobra.ExactArgs(1),
@@ -87,7 +91,9 @@ func endCommand(a *app) *cobra.Command {
 		Use:   "end",
 		Short: "End the whole team, and close its finished lanes",
 		Long: `End every agent of the scope, close their panes, and close each of their lanes that holds no unmerged work.
-The other lanes are kept and named, and restore can bring their agents back. Mail is kept, and open tasks are paused.`,
+The other lanes are kept and named, and restore can bring their agents back. Mail is kept, and open tasks are paused.
+
+The pane in which you run this stays open, and so does any pane in which you run something.`,
 		Example: "  handoff end --yes",
 		Args:    cobra.NoArgs,
 	}

@@ -11,8 +11,10 @@ func gateCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "gate",
 		Short: "Run your task's gate and check, without handing back",
-		Long: "Run the gate and the task's own check on the lane as it is, outside any sandbox and with the environment of the\n" +
-			"person's latest `handoff do`. Only the commands that they confirmed are run. It exits 1 if one fails.",
+		Long: `Run the gate and the task's own check on the lane as it is, outside any sandbox and with the environment of the
+person's latest "handoff do". Only the commands that they confirmed are run. It exits 1 if one fails.
+
+It also names the new files that a hand-back would commit. For a task from dispatch, an agent needs the setting allow_gate.`,
 		Example: "  handoff gate",
 		Args:    cobra.NoArgs,
 	}

@@ -88,8 +88,19 @@ func setupCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "setup",
 		Short: "Add hooks, skills and the MCP server to your clients",
-		Long: "Find the installed clients, show a plan, and add what lets a session that you start by hand `claim` a name.\n" +
-			"Settings are edited in place, and `handoff uninstall` gives them back as they were.",
+		Long: `Find the installed clients, show a plan, and add what lets a session that you start by hand "claim" a name.
+Settings are edited in place, and "handoff uninstall" gives them back as they were.
+
+Comments, order, indentation, line endings, the mode, the owner and symbolic links are kept; a hard link is not. A skill,
+hook, link or MCP server that you wrote or edited stays, and the plan says so. A second run changes nothing, and a run from
+another copy of handoff points the entries at that copy. If it is interrupted, the next setup or uninstall completes it.
+
+No file is changed if one does not parse, is not UTF-8, is read-only or is too large; --client can leave that client out.
+A sudo that has kept your HOME is refused.
+
+--service installs the systemd user unit handoff-courier.service, or the launchd agent local.agent-mail.courier, whose label
+avoids our name because Pane Handoff's installer deletes every agent that has it. It matters only for mail that comes after
+a reboot from a file or another machine. With systemd, also run "loginctl enable-linger".`,
 		Example: "  handoff setup --dry-run\n  handoff setup --yes --service --compat\n  handoff setup --only skills --client claude",
 		Args:    cobra.NoArgs,
 	}
@@ -164,8 +175,10 @@ func uninstallCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "uninstall",
 		Short: "Undo setup, and keep mail and decisions",
-		Long: "Give back each file as setup found it or, if you have edited it since, take out only our entries. " +
-			"The courier and every `watch` are stopped.",
+		Long: `Give back each file as setup found it or, if you have edited it since, take out only our entries. The courier and every "watch" are stopped.
+
+The record of what setup did is setup.json in HANDOFF_HOME. Without it, our entries are known by their text, so a permission
+rule of yours that equals one of ours goes too. If you only delete the program, its hooks do nothing.`,
 		Example: "  handoff uninstall --dry-run\n  handoff uninstall --yes",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.uninstall(cmd.Context(), flags) },

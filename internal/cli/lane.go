@@ -32,7 +32,16 @@ func laneAddCommand(a *app) *cobra.Command {
 		Use:   "add NAME",
 		Short: "Make a worktree and its branch",
 		Long: `Make a worktree beside the main one, give it the ignored files that .worktreeinclude lists, and run the setting
-lane_setup in it. A lane that exists stays as it is. If --dir is a worktree already, that gets the name.`,
+lane_setup in it. A lane that exists stays as it is. If --dir is a worktree already, that gets the name.
+
+Initialised submodules are cloned from your own checkout, git-crypt's keys are linked, and hooks in an ignored folder are
+copied. If lane_setup fails, the lane stays and the next "lane add" or "start" runs it again.
+
+Copied files must not run the main worktree's code, so links, launchers, activation scripts and Python's editable installs
+are aimed at the new worktree. A link to an outside environment that has the main worktree installed is left out, with a
+warning. For lane_setup and the gate, the worktree's own folders come first on PATH, PYTHONPATH and the like.
+
+After Ctrl-C or a failure, the half-made lane is taken back. After a kill, the same command finishes it.`,
 		Example: `  handoff lane add coupons --issue 42
   handoff lane add hotfix --from v1.4 --branch fix/rounding`,
 		Args: cobra.ExactArgs(1),
@@ -117,8 +126,12 @@ func (a *app) printLanes(rows []orchestrate.Row) error {
 
 func laneClaimCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "claim LANE ISSUE",
-		Short:   "Label an issue on GitHub as a lane's, and assign it to you",
+		Use:   "claim LANE ISSUE",
+		Short: "Label an issue on GitHub as a lane's, and assign it to you",
+		Long: `Label an issue on GitHub as a lane's, and assign it to you.
+
+The label is lane:LANE. A pull request, or an issue that another lane has, is refused. A number means the issue in origin,
+unless "gh repo set-default" or GH_REPO names another repository.`,
 		Example: "  handoff lane claim coupons 42",
 		Args:    cobra.ExactArgs(2),
 	}

@@ -20,6 +20,10 @@ func laneCheckCommand(a *app) *cobra.Command {
 		Long: `Assert that a marker [LANE=NAME], this directory and this branch name the same lane. The marker comes from the
 argument, --marker, MERCURY_LANE_MARKER, BOOTSTRAP_PROMPT or standard input. ` + lane.CheckDisabledVar + `=1 turns it off.
 
+Paths are compared as real paths, and a subdirectory passes. A lane that LANES.md lists may be on lane/SHORT/*,
+feature/lane-NAME/TASK-*, develop, master or main, and the lane main also on feature/TASK-*. Any other lane must be on the
+branch that handoff made it with.
+
 Exit 0: aligned. 1: no marker. 2: wrong directory. 3: wrong branch. 4: unknown lane, or no worktree path.
 5: bad arguments. 6: more than one worktree path.`,
 		Example: `  handoff lane check coupons

@@ -51,7 +51,21 @@ func laneCloseCommand(a *app) *cobra.Command {
 		Short: "Remove a lane's worktree, unless anything would be lost",
 		Long: `Remove a lane's worktree, and its branch if handoff made it and its work has landed. It refuses while the lane has
 unmerged commits, uncommitted files, ignored files other than build output, or a running process.
-It deletes only what is in git or provably a cache; the rest goes to the trash. Uncommitted decisions move to the main worktree.`,
+It deletes only what is in git or provably a cache; the rest goes to the trash. Uncommitted decisions move to the main worktree.
+
+Work that was squashed, rebased or cherry-picked counts as merged. Edits that are hidden from "git status" count as
+uncommitted. Even --force refuses while the lane holds another repository; a submodule, or a clone among build output,
+counts only if it has uncommitted files or commits that no remote has. No process is ended.
+
+A cache is known by its mark and never by its name: a folder with a valid CACHEDIR.TAG, what Python puts beside a
+pyvenv.cfg, the .pyc files in __pycache__, and a node_modules with the record of npm, pnpm or Yarn.
+
+--force saves the work as a commit under refs/handoff/saved/. Ignored files and hidden edits go to the trash instead, and an
+unfinished autostash to "git stash list". Commits that landed in another form, or were left on a detached HEAD, also stay
+under refs/handoff/saved/. Drop one with "git update-ref -d".
+
+If lane_teardown fails, the lane is kept unless you add --force. An interrupted close leaves the lane whole, or is finished
+by the next command on lanes.`,
 		Example: "  handoff lane close coupons",
 		Args:    cobra.ExactArgs(1),
 	}

@@ -18,7 +18,11 @@ func syncCommand(a *app) *cobra.Command {
 		Short: "Bring the lanes up to the integration branch",
 		Long: `Fast-forward the integration branch from its remote, then merge it into every clean lane whose agent is not busy.
 A lane on main, develop or a release branch, or made from one or from a tag, is left out unless you name it.
-A lane that conflicts stays as it was. It exits 1 after a conflict or a failure, and pushes nothing.`,
+A lane that conflicts stays as it was. It exits 1 after a conflict or a failure, and pushes nothing.
+
+Those branches are origin's default, main, master, develop, trunk, stable, staging, production, release/* and release-1.2.
+Also left out are a lane in the middle of a merge or rebase, one where an ignored file would be overwritten, and a task's
+lane that you do not name. The lanes' agents get a notice with their next turn.`,
 		Example: "  handoff sync",
 	}
 	dryRun := cmd.Flags().Bool("dry-run", false, "say which lanes are behind, and change nothing")
@@ -73,7 +77,21 @@ func mergeCommand(a *app) *cobra.Command {
 		Use:   "merge [LANE]",
 		Short: "Land a lane on the integration branch, if it passes the gate",
 		Long: `Build the --no-ff commit in a temporary worktree, run your git hooks and the gate on it, and only then move the
-integration branch. Merges take turns. Nothing is pushed. With no name, it is the lane that you are in.`,
+integration branch. Merges take turns. Nothing is pushed. With no name, it is the lane that you are in.
+
+The lane must be clean, but for its decisions, which are committed first. After a conflict, a failed hook or gate, or an
+uncommitted edit that is in the way, the branch is as it was and the files are named.
+
+The temporary worktree is REPO.handoff-merge-XXXXXX, beside the main one. What lane_setup and the gate wrote there is
+deleted with it; after a failure or an interruption, or while a process works there, it goes to the trash.
+
+The hooks are the main worktree's, so a lane cannot change what checks it. After lane_setup come pre-merge-commit,
+pre-commit, prepare-commit-msg and commit-msg. After the gate, pre-commit and commit-msg run for each commit that
+"lane commit" made from a sandbox. --no-verify does not work from a sandbox.
+
+A submodule then follows its recorded commit, unless you had moved it. Push a commit made in a lane's submodule before you
+close the lane. If a merge or a sync is interrupted, the next one takes back the half that was written, and your edits
+since then stay or go to the trash.`,
 		Example: "  handoff merge pane2",
 		Args:    cobra.MaximumNArgs(1),
 	}

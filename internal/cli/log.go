@@ -28,9 +28,12 @@ func logCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "log",
 		Short: "List the mail and what happened to tasks, oldest first",
-		Long: "List the scope's mail and the events of its tasks, or with no scope those of all. Filters narrow each other.\n" +
-			"With --follow and no filter, the lines of the file inbox and the switches come too.\n" +
-			"With --json, events come only with --events or a filter. With --follow and --json, each change is one object on a line.",
+		Long: `List the scope's mail and the events of its tasks, or with no scope those of all. Filters narrow each other.
+With --follow and no filter, the lines of the file inbox and the switches come too.
+With --json, events come only with --events or a filter. With --follow and --json, each change is one object on a line.
+
+--agent picks an agent's mail and the events of its tasks. --task picks a task's events, the mail of its agents, and mail
+whose --ref names it. With --since, every entry is shown and not only the last 50.`,
 		Example: `  handoff log --follow
   handoff log --agent impl --since 2h
   handoff log --task coupon-form

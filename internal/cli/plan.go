@@ -20,7 +20,10 @@ func planCommand(a *app) *cobra.Command {
 		Use:   "plan GOAL...",
 		Short: "Have an agent draft a plan, for you to read and edit",
 		Long: `A read-only agent explores the project, may ask you questions, and hands back a checklist for "handoff do --plan".
-No file is overwritten, and no task is started.`,
+No file is overwritten, and no task is started.
+
+Its questions appear in your terminal; without one, answer with "handoff reply". It gives up after five plans that do not
+parse, or two reminders. If the file has appeared meanwhile, the plan goes to PLAN-2.md.`,
 		Example: "  handoff plan 'Move checkout to the new payment API' --client codex",
 	}
 	var opts tasks.PlanOptions

@@ -38,8 +38,11 @@ func relayInitCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init DIR ADDRESS [HOST...]",
 		Short: "Write a server's config, with TLS and a user for each host",
-		Long: "Write the config for a nats-server that the hosts reach at ADDRESS (NAME or NAME:PORT). Run it again to add hosts.\n" +
-			"For a cluster, give its addresses with commas between.",
+		Long: `Write the config for a nats-server that the hosts reach at ADDRESS (NAME or NAME:PORT). Run it again to add hosts.
+For a cluster, give its addresses with commas between.
+
+Your edits to server.conf are kept. For a cluster, copy the folder to each server, and add a server_name and a cluster
+block with its own TLS and password: whoever reaches an open cluster port can forge all mail.`,
 		Example: "  handoff relay init ~/relay relay.example.com laptop build",
 		Args:    cobra.MinimumNArgs(2),
 	}
@@ -68,8 +71,12 @@ func relayJoinCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "join URL",
 		Short: "Connect this host to a server",
-		Long: "Try the server, and have the courier keep the connection. Off loopback it needs TLS and credentials.\n" +
-			"For a cluster, give its URLs with commas between.",
+		Long: `Try the server, and have the courier keep the connection. Off loopback it needs TLS and credentials.
+For a cluster, give its URLs with commas between.
+
+For a server of your own, --creds also takes a file with the one line USER:PASSWORD, or a NATS .creds file. The user's name
+is the host's; copy its permissions from a hosts.conf. You are warned if the server lets it write under another name, and a
+stream that drops old messages is refused. Run "handoff relay leave" before you join another server.`,
 		Example: "  handoff relay join tls://relay.example.com:4222 --creds laptop.creds",
 		Args:    cobra.ExactArgs(1),
 	}

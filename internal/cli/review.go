@@ -21,8 +21,20 @@ func handbackCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "handback [TEXT...]",
 		Short: "Hand your work to the auditor",
-		Long: "Run the gate, and send audit your report with the commit, the tree, what has changed since the last verdict\n" +
-			"and the gate's result. With no text, or with -, the report is read from a pipe or file on standard input.",
+		Long: `Run the gate, and send audit your report with the commit, the tree, what has changed since the last verdict
+and the gate's result. With no text, or with -, the report is read from a pipe or file on standard input.
+
+Any agent but audit may hand back, and so may you. The reviewer also gets what was asked for, and the end of a failed gate's
+output. The tree is the whole worktree, with uncommitted and untracked files. A first hand-back counts from "handoff init",
+else from where the branch forked or the author began. Work of others that was merged in is left out, and files whose
+conflicts the author resolved are named (with git 2.36 or later).
+
+Standard input is left alone if a calling loop may be reading it, unless you add -. That is known for a file everywhere, and
+for a pipe in bash and zsh on Linux. Elsewhere, redirect it from /dev/null.
+
+An impl that stops after claiming a hand-back in chat, or after merging unapproved work, is sent back to hand back. It is
+left alone if it sent mail in that turn or the team has no audit. A squash or "gh pr merge" inside a script is not noticed.
+An audit that stops with a hand-back unanswered is sent back too. After two reminders, you and the other agent are told.`,
 		Example: `  handoff handback 'Totals round once now. Refunds are not covered.'
   handoff handback --file report.md`,
 	}
@@ -52,8 +64,14 @@ func verdictCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "verdict approve|changes [TEXT...]",
 		Short: "Answer a hand-back",
-		Long: "Approve the tree that was handed back, or ask for changes. An approval with no text ends the loop;\n" +
-			"with a text, that is the next directive. With no text, or with -, it is read from a pipe or file on standard input.",
+		Long: `Approve the tree that was handed back, or ask for changes. An approval with no text ends the loop;
+with a text, that is the next directive. With no text, or with -, it is read from a pipe or file on standard input.
+
+Only audit, a task's reviewer and you can give a verdict. It answers the newest hand-back that the reviewer was given.
+An approval holds for that exact tree: committing it keeps the approval, and any edit voids it.
+
+With no hand-back, it answers the newest report that came through audit's inbox file or as plain mail from impl. Such a
+report has no tree, so its approval does not count for merge, and if a gate is set only you can approve it.`,
 		Example: `  handoff verdict changes 'HIGH: total() rounds twice'
   handoff verdict approve 'Next, the refunds'
   handoff verdict approve`,

@@ -55,8 +55,14 @@ func sendCommand(a *app) *cobra.Command {
 	return s.declare(&cobra.Command{
 		Use:   "send TO [TEXT...]",
 		Short: "Send a message to an agent, or to user",
-		Long: "Send a message to NAME, SCOPE/NAME or user; add @HOST for another machine (see `handoff relay`).\n" +
-			"With no text, or with -, it is read from standard input.",
+		Long: `Send a message to NAME, SCOPE/NAME or user; add @HOST for another machine (see "handoff relay").
+With no text, or with -, it is read from standard input.
+
+Mail of type done, like silent mail, wakes nobody. An answer settles the recipient's oldest request with the same --ref,
+and so does an answer that Claude Code sends with its own SendMessage tool.
+
+If a task or question stays unanswered, its sender is told when the recipient ends its turn, hits a usage limit or dies.
+That is put off while the recipient waits for an answer of its own, or for 10 idle minutes if you interrupted or prompted it.`,
 		Example: `  handoff send audit --type task 'Review the change to cart.go'
   git diff | handoff send audit --wait read
   handoff send impl -- '--force is not needed'`,
@@ -86,9 +92,12 @@ func replyCommand(a *app) *cobra.Command {
 func askCommand(a *app) *cobra.Command {
 	s := &sendFlags{wantsAnswer: true, waitFor: string(mail.Done)}
 	return s.declare(&cobra.Command{
-		Use:     "ask TO [TEXT...]",
-		Short:   "Send a question and print its answer",
-		Long:    "Send a question and wait for the answer. If the wait ends early it exits 3, and the answer comes later as mail.",
+		Use:   "ask TO [TEXT...]",
+		Short: "Send a question and print its answer",
+		Long: `Send a question and wait for the answer. If the wait ends early it exits 3, and the answer comes later as mail.
+
+A wait ends early when the time runs out, the scope is halted, or the asking agent has other mail, so two agents that ask
+each other do not deadlock. It also ends when the asking agent's turn does, and in Codex after 8 seconds.`,
 		Example: "  handoff ask impl 'Which branch has the fix?' --timeout 5m",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -76,7 +76,17 @@ func startCommand(a *app) *cobra.Command {
 		Long: `Open a pane for each agent, and a control shell, in a tmux session of the scope's own.
 In iTerm2, outside tmux, it splits your window instead.
 Agents that are running stay as they are, so running it again repairs what is missing.
-With no agents named, it starts those that the scope had.`,
+With no agents named, it starts those that the scope had.
+
+A missing agent starts afresh, in its old pane if that shows only an empty prompt. Without NAME=, an agent is named after
+its client. When a client exits, its pane stays open with your login shell.
+
+It checks every agent first, and takes back its panes, names and new lanes if it fails later. If lane_setup fails, the
+lanes are kept and the next start finishes them. It waits until each client is up, and names whatever holds one up.
+If a client exits at launch, the exit code is 1 and the others keep running.
+
+With --worktrees, an agent named main keeps the main worktree. Started from a subdirectory, agents work in that
+subdirectory of their lanes. --session refuses a session that is not the team's own, and a second one while the team runs.`,
 		Example: `  handoff start impl=claude audit=codex
   handoff start impl=claude audit='claude --model opus' --detach
   handoff start api=claude web=codex --worktrees
@@ -137,8 +147,19 @@ func restoreCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "restore [NAME...]",
 		Short: "Bring the agents back to their panes, lanes and conversations",
-		Long: "After a reboot, a dead terminal or kill, start the scope's agents again, each in its lane, its last conversation and " +
-			"its permission mode.\nWaiting mail is then delivered. Agents that are running stay as they are.",
+		Long: `After a reboot, a dead terminal or kill, start the scope's agents again, each in its lane, its last conversation and its permission mode.
+Waiting mail is then delivered. Agents that are running stay as they are.
+
+An agent is told to go on if it was cut off in a turn, was stopped by a usage limit, or owes an answer. A first prompt
+among its arguments is not given again. A client without hooks starts afresh, as does a session in which nothing was said.
+If an agent cannot start, the others do and the exit code is 1.
+
+A lane whose folder has gone is made again from its branch, as long as git still lists it. If tmux-resurrect has made a
+session of the team's name, the team gets a new window there. A pane that only has an agent's old id is left alone.
+
+After you move the repository, run this in the new place. Lanes are looked for where they were, where they would be had
+they moved too, and beside the repository. A copy or a clone gets a team of its own; a new clone at the old path goes on
+with the team until the moved repository turns up.`,
 		Example: "  handoff restore",
 	}
 	f := &startFlags{}

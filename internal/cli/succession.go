@@ -47,7 +47,28 @@ func nextCommand(a *app) *cobra.Command {
 		Short: "Write the document from which a fresh session goes on, and print its Starting Prompt",
 		Long: `Write the document from which a fresh session goes on, and print its Starting Prompt.
 It hands over the named agent or session, else the session that calls it, else this directory's latest.
-It needs nothing from that session, and starts nothing unless you ask for a launch.`,
+It needs nothing from that session, and starts nothing unless you ask for a launch.
+
+Without notes, the main task is what you last asked for, or a task that came by mail after it. Rewound turns are left out,
+and a tool's output never passes for your word. Standing rules are known by their wording, which works best in English.
+If a transcript cannot be read, the document says so and still has the state of git, the decisions and the mail.
+
+Candidates for later come in this order: P1 issues labelled as a bug and as blocked, items in progress on the board
+HANDOFF_PROJECT_NUM, P0 issues, the first open box in PLAN.md, TODO.md or ROADMAP.md, other P1 issues. gh gets five seconds.
+
+--document with a path takes that file with your edits, cleared of secrets but not cut to the budget. If its lane is gone,
+you get a copy that says so, for the main worktree or for --lane.
+
+A launch is refused in the wrong directory or on the wrong branch. Loose ends do not hold up a session that is limited,
+gone, or in no team. The successor keeps the agent's arguments unless --client is given. Claude Code also gets
+CLAUDE_HANDOFF_AUTO_LAUNCH_FLAGS. A client without hooks takes over once it has run for two seconds.
+--replace refuses a busy agent or a draft, and closes the old pane only after the successor is up.
+
+Exit 1: nothing was launched, or the successor ended at once, and the old session stays in charge.
+Exit 3: the successor is not up after next.wait_seconds, and takes over when it is.
+
+With no terminal to open a pane in, the command to run is printed. From Codex's sandbox, a launch must ask to leave it.
+In Windows Terminal a new tab opens, whose session takes no name; that is untested on Windows.`,
 		Example: `  handoff next
   handoff next impl --launch --client codex
   handoff next --notes notes.md --launch --dry-run`,

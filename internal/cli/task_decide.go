@@ -160,9 +160,11 @@ func taskRejectCommand(a *app) *cobra.Command {
 
 func taskRevertCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "revert ID",
-		Short:   "Land the reverse of a task, through the gate",
-		Long:    "It also names the tasks that came after it, which may rest on its work.",
+		Use:   "revert ID",
+		Short: "Land the reverse of a task, through the gate",
+		Long: `It also names the tasks that came after it, which may rest on its work.
+
+It refuses if later commits changed the same lines. For a pull request it works on your local branch, after "git pull".`,
 		Example: "  handoff task revert form",
 		Args:    cobra.ExactArgs(1),
 	}

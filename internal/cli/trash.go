@@ -61,7 +61,9 @@ func trashRestoreCommand(a *app) *cobra.Command {
 		Use:   "restore ID",
 		Short: "Move an entry's files back, overwriting nothing",
 		Long: `Move an entry's files back to where they were. A file whose place is taken stays in the trash, and the exit code is 1.
-To have them in a lane again, add the lane first. The start of an id is enough.`,
+To have them in a lane again, add the lane first. The start of an id is enough.
+
+Submodule repositories and staged versions go back to the lane's git directory, or else to a folder restored-git-ID.`,
 		Example: "  handoff trash restore 20260131-094500-k3fq --to ~/rescued",
 		Args:    cobra.ExactArgs(1),
 	}

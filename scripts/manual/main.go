@@ -47,7 +47,7 @@ func share(root *cobra.Command, dir string) error {
 		cmd.DisableAutoGenTag, cmd.Long = true, prose(cmd.Long)
 		// The name must stay as it is, since the file is named after it.
 		name, arguments, _ := strings.Cut(cmd.Use, " ")
-		cmd.Use = strings.TrimSpace(name + " " + strings.NewReplacer("[", `\[`, "_", `\_`, "<", `\<`).Replace(arguments))
+		cmd.Use = strings.TrimSpace(name + " " + strings.NewReplacer("[", `\[`, "_", `\_`, "<", `\<`, "__", `\_\_`).Replace(arguments))
 	})
 	return errors.Join(err, doc.GenManTree(root, &doc.GenManHeader{Section: "1", Source: "handoff", Manual: "handoff manual"}, man))
 }
@@ -65,7 +65,7 @@ func walk(cmd *cobra.Command, visit func(*cobra.Command)) {
 func prose(text string) string {
 	parts := strings.Split(text, "`")
 	for i := 0; i < len(parts); i += 2 {
-		parts[i] = strings.NewReplacer("*", `\*`, "<", `\<`).Replace(parts[i])
+		parts[i] = strings.NewReplacer("*", `\*`, "<", `\<`, "__", `\_\_`).Replace(parts[i])
 	}
 	return strings.Join(parts, "`")
 }
@@ -94,7 +94,10 @@ func reference(w io.Writer, root *cobra.Command) {
 }
 
 func describe(w io.Writer, cmd *cobra.Command) {
-	fmt.Fprintf(w, "\n### %s\n\n%s.\n", cmd.CommandPath(), prose(cmd.Short))
+	fmt.Fprintf(w, "\n### %s\n", cmd.CommandPath())
+	if !strings.HasPrefix(cmd.Long, cmd.Short+".") {
+		fmt.Fprintf(w, "\n%s.\n", prose(cmd.Short))
+	}
 	if cmd.Long != "" {
 		fmt.Fprintf(w, "\n%s\n", prose(cmd.Long))
 	}
