@@ -31,9 +31,10 @@ const (
 )
 
 type scheduler struct {
-	service *delivery.Service
-	changes *watch.Watcher
-	workers sync.WaitGroup
+	service  *delivery.Service
+	changes  *watch.Watcher
+	takeStep op.Op[task.Job, task.Outcome]
+	workers  sync.WaitGroup
 	// taking has the step under way for each task, by the task's id. Only the loop touches it.
 	taking map[string]*attempt
 }
@@ -50,9 +51,11 @@ type attempt struct {
 }
 
 // Run works the tasks of all scopes until ctx ends.
-func Run(ctx context.Context, service *delivery.Service) {
+func Run(ctx context.Context, service *delivery.Service) { run(ctx, service, op.TakeStep) }
+
+func run(ctx context.Context, service *delivery.Service, takeStep op.Op[task.Job, task.Outcome]) {
 	ctx, stop := context.WithCancel(ctx)
-	s := &scheduler{service: service, changes: watch.On(ctx, service.Home.Events()), taking: map[string]*attempt{}}
+	s := &scheduler{service: service, changes: watch.On(ctx, service.Home.Events()), takeStep: takeStep, taking: map[string]*attempt{}}
 	defer s.workers.Wait()
 	defer stop()
 	for {
@@ -218,7 +221,7 @@ func (s *scheduler) take(ctx context.Context, job task.Job, env proc.Env) task.O
 	}
 	var outcome task.Outcome
 	err := fault.Caught(func() (err error) {
-		outcome, err = op.Run(ctx, entry, op.TakeStep, job)
+		outcome, err = op.Run(ctx, entry, s.takeStep, job)
 		return err
 	})
 	if err != nil {
