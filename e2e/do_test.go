@@ -65,6 +65,7 @@ func TestTheKeeperHoldsTheEnvironmentAndOutlivesTheCourier(t *testing.T) {
 	c.Program("systemd-inhibit", "echo awake > ~/awake; cat; rm ~/awake")
 	c.Setenv("SHOP_TOKEN", secret)
 	gate := `test -n "$SHOP_TOKEN" && { ! test -f one.txt || until test -f ~/go; do sleep 0.1; done; }`
+	c.Handoff("task", "list").OK() // This makes the store.
 	waiting := c.Start(rig.Cmd{Args: []string{"handoff", "do", "Make one.txt (id: one)", "-y", "--wait", "--client", c.fileMaker(), "--review", "none", "--gate", gate}})
 	c.taskReaches("one", task.StageCheck)
 	waiting.Signal(os.Interrupt)
@@ -86,7 +87,7 @@ func TestTheKeeperHoldsTheEnvironmentAndOutlivesTheCourier(t *testing.T) {
 	c.Write("~/go", "")
 	c.Handoff("restore", "--detach").OK()
 	c.taskReaches("one", task.StageClosed)
-	c.wantFile("one.txt", "made\n")
+	c.wantFile("one.txt", "made")
 	c.holdsNowhere(secret)
 }
 
@@ -108,7 +109,24 @@ func TestDispatchLandsFromTheAgentsOwnLane(t *testing.T) {
 	c.becomes("ann", "idle")
 	c.Handoff("dispatch", "ann", "--land", "--yes", "Make one.txt (id: one)").OK()
 	c.taskReaches("one", task.StageClosed)
-	c.wantFile("one.txt", "made\n")
+	c.wantFile("one.txt", "made")
 	c.becomes("ann", "idle")
-	c.wantFile("~/shop_ann/one.txt", "made\n")
+	c.wantFile("~/shop_ann/one.txt", "made")
+}
+
+func TestAnAgentAddsTasksByMCPAndThePersonEditsThem(t *testing.T) {
+	rig.Slow(t)
+	c := newCrew(t)
+	lead := c.toolUser()
+	lead.gets("claim", arguments{"name": "lead"}, `"lead"`)
+	lead.gets("task_add", arguments{"text": "Add the table\ncheck: touch ran"}, "will not be run")
+	lead.isRefused("task_plan", arguments{"plan": "- [ ] Add the form\n- [ ] Add the tax (after: nothing)"}, "line 2")
+	lead.gets("task_plan", arguments{"plan": "- [ ] Add the form (after: table)"}, `"state":"waiting"`)
+	lead.isRefused("task_diff", arguments{"id": "form"}, "form")
+
+	c.Setenv("EDITOR", c.Program("my-editor", `sed 's/the form/the coupon form/' "$1" > "$1.new" && mv "$1.new" "$1"`))
+	c.Handoff("task", "edit", "form").OK()
+	lead.gets("task_list", arguments{}, "Add the coupon form")
+	lead.gets("task_show", arguments{"id": "form"}, `"after_keys":["table"]`)
+	c.mentions(c.Handoff("__complete", "task", "approve", "fo").OK(), "form\twaiting: Add the coupon form")
 }

@@ -18,7 +18,7 @@ func TestARealClientDraftsAPlan(t *testing.T) {
 		person.WaitFor("planner asks: Which currency?")
 		person.Submit("Euros only")
 		person.WaitFor("Wrote PLAN.md, with 2 tasks")
-		c.wantFile("PLAN.md", plan+"\n")
+		c.wantFile("PLAN.md", plan)
 		if c.Exists("spoilt.txt") || len(c.storedTeam()) > 0 || c.rows("tasks") > 0 {
 			t.Errorf("the planner has left a file, an agent or a task: %s", c.Git("status", "--short"))
 		}

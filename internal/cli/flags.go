@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -9,6 +11,18 @@ import (
 	"handoff/internal/core/delivery"
 	"handoff/internal/platform/fault"
 )
+
+// withListAsText keeps a last argument that begins with a bullet, as a plan or a report may, from being read as flags.
+func withListAsText(args []string) []string {
+	last := len(args) - 1
+	if last < 1 || !strings.HasPrefix(args[last], "- ") || slices.Contains(args, "--") {
+		return args
+	}
+	if mayBeItsFlag := strings.HasPrefix(args[last-1], "-"); mayBeItsFlag {
+		return args
+	}
+	return slices.Insert(slices.Clone(args), last, "--")
+}
 
 // scoped gives commands the flag --scope, and returns them.
 func scoped(a *app, commands ...*cobra.Command) []*cobra.Command {

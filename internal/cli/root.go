@@ -60,7 +60,7 @@ func Root() *cobra.Command { return newRoot(newApp()) }
 func (a *app) run(ctx context.Context, args []string) int {
 	a.ctx = ctx
 	root := newRoot(a)
-	root.SetArgs(args)
+	root.SetArgs(withListAsText(args))
 	cmd, err := root.ExecuteContextC(ctx)
 	a.close()
 	if err == nil {

@@ -59,13 +59,13 @@ func withKeeper(ctx context.Context, r *delivery.Request, record func(tx store.Q
 
 // keeper is the state of Keep.
 type keeper struct {
-	home    home.Home
-	scope   string
-	env     proc.Env
-	self    proc.ID
-	claimed bool // A run has named this process.
-	moving  bool
-	awake   awake.Hold
+	home     home.Home
+	scope    string
+	env      proc.Env
+	self     proc.ID
+	wasNamed bool // A run has named this process, if only one that has ended.
+	moving   bool
+	awake    awake.Hold
 }
 
 // Keep is a run's keeper. The scheduler reads the person's environment from this process, so that none of it is stored.
@@ -76,32 +76,43 @@ func Keep(ctx context.Context, r *delivery.Request, scope string) error {
 	k := &keeper{home: r.Home, scope: scope, env: r.Env, self: self.ID}
 	defer k.setMoving(false)
 	changes := watch.On(ctx, r.Home.Events())
-	began := time.Now()
-	for stale := true; ctx.Err() == nil && files.Exists(r.Home.Store()); {
+	if !k.awaitRun(ctx, changes) {
+		return nil
+	}
+	for stale := false; files.Exists(k.home.Store()); {
 		if stale {
 			isKeeper, err := k.look()
-			if err == nil && !isKeeper && k.claimed {
+			if err == nil && !isKeeper {
 				return nil
 			}
-			stale = err != nil || !k.claimed
+			stale = err != nil
 		}
-		if !k.claimed && time.Since(began) > unclaimedFor {
-			return nil
-		}
-		if k.claimed {
-			if err := daemon.Ensure(k.home); err != nil {
-				log.Printf("keeper: start the courier: %v", err)
-			}
+		if err := daemon.Ensure(k.home); err != nil {
+			log.Printf("keeper: start the courier: %v", err)
 		}
 		select {
 		case <-changes.C:
 			stale = true
-			_ = watch.Pause(ctx, keeperPause) // The loop's condition sees the context end.
+			_ = watch.Pause(ctx, keeperPause) // The next round sees the context end.
 		case <-time.After(courierEvery):
 		case <-ctx.Done():
+			return nil
 		}
 	}
 	return nil
+}
+
+// awaitRun reports whether a run comes to name this process, as the command that started it is about to record.
+func (k *keeper) awaitRun(ctx context.Context, changes *watch.Watcher) bool {
+	for deadline := time.Now().Add(unclaimedFor); time.Now().Before(deadline); {
+		if isKeeper, _ := k.look(); isKeeper { // A store that cannot be read is tried again.
+			return true
+		}
+		if k.wasNamed || changes.Sleep(ctx, keeperPause) != nil {
+			return false
+		}
+	}
+	return false
 }
 
 // look reports whether this process is the keeper of an open run. The store is closed again, so that it can be repaired.
@@ -119,7 +130,7 @@ func (k *keeper) look() (bool, error) {
 		return false, err
 	}
 	if view.Run.Keeper == k.self {
-		k.claimed = true
+		k.wasNamed = true
 	}
 	if !view.Run.IsOpen() || view.Run.Keeper != k.self {
 		return false, nil

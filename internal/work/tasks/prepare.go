@@ -11,6 +11,7 @@ import (
 	"handoff/internal/core/task"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
+	"handoff/internal/platform/git"
 	"handoff/internal/storage/config"
 	"handoff/internal/work/plan"
 	"handoff/internal/work/taskagent"
@@ -89,6 +90,9 @@ func Prepare(ctx context.Context, r *delivery.Request, opts DoOptions) (*Proposa
 	}
 	proposal := &Proposal{Scope: r.Scope, root: p.root, redBase: opts.RedBase || p.settings.Tasks.RedBase,
 		Checks: []TaskCommand{}, Workers: []TaskCommand{}, Obstacles: []string{}, Remarks: []string{}}
+	if here, _ := git.Find(r.Dir); here.Root == "" || here.Main() != p.root {
+		proposal.Remarks = append(proposal.Remarks, fmt.Sprintf("the tasks are for %s, the project of the scope %s", p.root, r.Scope))
+	}
 	if proposal.Limits, err = chooseLimits(opts.Choices, p.view.Run, p.settings.Tasks); err != nil {
 		return nil, err
 	}
@@ -104,12 +108,13 @@ func Prepare(ctx context.Context, r *delivery.Request, opts DoOptions) (*Proposa
 	if len(fresh) == 0 {
 		proposal.given = opts.Choices
 	}
-	if proposal.Options, err = p.chooseOptions(p.view.Run.IsOpen() && len(fresh) == 0); err != nil {
+	if proposal.Options, err = p.chooseOptions(len(fresh) == 0 && p.goesOn(open)); err != nil {
 		return nil, err
 	}
 	if err := p.checkBase(ctx, proposal); err != nil {
 		return nil, err
 	}
+	proposal.IsNews = !p.view.Run.IsOpen() || !sameOptions(p.view.Run.Options, proposal.Options)
 	for _, t := range slices.Concat(open, fresh) {
 		proposal.include(t)
 	}
@@ -117,6 +122,12 @@ func Prepare(ctx context.Context, r *delivery.Request, opts DoOptions) (*Proposa
 		return nil, err
 	}
 	return proposal, p.checkClients(proposal)
+}
+
+// goesOn reports whether the open tasks belong to a run: one that is going, or one that had ended before they were retried.
+func (p *preparation) goesOn(open []*task.Task) bool {
+	isNew := func(t *task.Task) bool { return t.Options == nil }
+	return p.view.Run.IsOpen() || !slices.ContainsFunc(open, isNew)
 }
 
 func newPreparation(r *delivery.Request, opts DoOptions) (*preparation, error) {
@@ -143,7 +154,8 @@ func offerTrust(r *delivery.Request, root string, ask workspace.TrustPrompt) err
 	if err != nil {
 		return err
 	}
-	setsCommand := settings.FromRepo("gate") || settings.FromRepo("lane_setup") || settings.FromRepo("lane_teardown") || settings.FromRepo("tasks", "gate")
+	commands := [][]string{{"gate"}, {"lane_setup"}, {"lane_teardown"}, {"tasks", "gate"}}
+	setsCommand := slices.ContainsFunc(commands, func(key []string) bool { return settings.FromRepo(key...) })
 	matters := setsCommand || settings.Withheld() != ""
 	if ask == nil || !matters || settings.Trusted(r.Home) {
 		return nil
