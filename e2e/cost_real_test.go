@@ -154,7 +154,8 @@ func (c cartRun) stopsAt(client rig.Client, running int) {
 	}
 }
 
-func TestATurnOf200ToolCallsStopsAtItsBudget(t *testing.T) {
+// onEveryWorker runs a test on each of the four clients, set up so that a task can start on it.
+func onEveryWorker(t *testing.T, test func(t *testing.T, c cartRun, client rig.Client)) {
 	onEach(t, func(t *testing.T, crew *crew, client rig.Client) {
 		c := newCartRun(crew, client)
 		if client == rig.Gemini || client == rig.Copilot {
@@ -164,6 +165,13 @@ func TestATurnOf200ToolCallsStopsAtItsBudget(t *testing.T) {
 			c.Handoff("setup", "--yes").OK()
 		}
 		c.Write("~/.handoffrc", `{"tasks": {"allow": ["echo"]}}`)
+		c.Handoff("cost").OK() // This makes the store.
+		test(t, c, client)
+	}, rig.Claude, rig.Codex, rig.Gemini, rig.Copilot)
+}
+
+func TestATurnOf200ToolCallsStopsAtItsBudget(t *testing.T) {
+	onEveryWorker(t, func(t *testing.T, c cartRun, client rig.Client) {
 		c.Model.On(rig.Has(toWorker), c.writes("half.txt"))
 		stop := c.worksOn(func(r rig.Request) bool { return len(r.Results) > 0 })
 		c.stopsAt(client, 1)
@@ -175,11 +183,11 @@ func TestATurnOf200ToolCallsStopsAtItsBudget(t *testing.T) {
 		if !c.Exists("half.txt") || c.task().Attempts != 1 {
 			t.Errorf("its work was not kept, or it took %d attempts", c.task().Attempts)
 		}
-	}, rig.Claude, rig.Codex, rig.Gemini, rig.Copilot)
+	})
 }
 
 func TestASubagentStopsAtTheBudgetToo(t *testing.T) {
-	onEachWorker(t, func(_ *testing.T, c cartRun, client rig.Client) {
+	onEveryWorker(t, func(_ *testing.T, c cartRun, client rig.Client) {
 		c.Model.On(rig.Has(toWorker), delegates(client, "run along"))
 		c.worksOn(rig.Any)
 		c.stopsAt(client, 2)
@@ -188,6 +196,28 @@ func TestASubagentStopsAtTheBudgetToo(t *testing.T) {
 		}
 		c.Model.Wait(isSubagents)
 	})
+}
+
+func TestABudgetEndsNoClientThatHoldsADraft(t *testing.T) {
+	c := newCartRun(newCrew(t, rig.With(rig.Codex)), rig.Codex)
+	gate := c.Model.Gate()
+	c.Model.On(rig.Has(toWorker), rig.Shell("echo the last step").Tokens(50_000).Held(gate))
+	c.do("--client", "codex", "--review", "none", "--budget", "20k")
+	gate.Wait()
+	pane, worker := c.pane("cart"), c.worker()
+	pane.Type("half a thought")
+	pane.WaitFor("half a thought")
+	gate.Open()
+	c.waitsFor("budget is reached")
+	c.Eventually("the hook to hold the turn", func() bool { return c.worker().Pause.Reason != "" })
+	pane.Type(", and more")
+	pane.WaitFor("half a thought, and more")
+
+	pane.Keys("C-u")
+	c.Eventually("the client to end", func() bool { return !worker.Process.Alive() })
+	if later := c.Model.Requests(rig.Has("the last step")); len(later) > 0 {
+		t.Error("it made another request")
+	}
 }
 
 func TestEachClientsOwnReportOfItsWindowIsHeard(t *testing.T) {
