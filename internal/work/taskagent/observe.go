@@ -139,8 +139,9 @@ func dialogText(a *team.Agent) string {
 		return unknown
 	}
 	var open transcript.Call
+	options := transcript.Options{From: max(0, info.Size()-tail)}
 	// What was read before a failure still counts.
-	_, _ = reader.TranscriptFormat().Read(a.Session.Transcript, transcript.Options{From: max(0, info.Size()-tail)}, func(e transcript.Entry) bool {
+	_, _ = reader.TranscriptFormat().Read(a.Session.Transcript, options, func(e transcript.Entry) bool {
 		if e.Kind == transcript.CallBegan {
 			open = e.Call
 		} else if e.Kind == transcript.CallEnded && e.Call.ID == open.ID {

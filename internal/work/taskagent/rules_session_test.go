@@ -33,7 +33,8 @@ func TestWhatIsSeenOfALiveAgent(t *testing.T) {
 		activity                    task.Activity
 		personActed, needsSuccessor bool
 	}
-	idle, busy, asking, theirs := want{activity: task.Idle}, want{activity: task.Busy}, want{activity: task.Asking}, want{task.Idle, true, false}
+	idle, busy, asking := want{activity: task.Idle}, want{activity: task.Busy}, want{activity: task.Asking}
+	theirs := want{activity: task.Idle, personActed: true}
 	cases := []struct {
 		name   string
 		change func(*sighting)

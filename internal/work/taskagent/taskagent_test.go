@@ -35,7 +35,8 @@ func newScene(t *testing.T) scene {
 		session := client.Session{ID: name, Duty: client.Duty{Task: "c1", Key: "cart"}}
 		fixture.Must(t, team.Save(service.DB, &team.Agent{Scope: "shop", Name: name, State: team.Idle, Hooked: true, Session: session}))
 	}
-	table := &task.Task{ID: "t1", Scope: "shop", Key: "table", Title: "Add the table", State: task.Done, Stage: task.StageClosed, Commit: "abc"}
+	table := &task.Task{ID: "t1", Scope: "shop", Key: "table", Title: "Add the table", State: task.Done, Stage: task.StageClosed}
+	table.Commit = "abc"
 	cart := &task.Task{
 		ID: "c1", Scope: "shop", Key: "cart", Title: "Build the cart", Context: "Prices are in cents.", After: []string{"t1"},
 		State: task.Working, Stage: task.StageWork, HasJob: true, Options: &task.Options{Gate: "make test", Reviewers: []string{"codex"}},
@@ -75,13 +76,6 @@ func (s scene) tell(n int, m task.Message) []*mail.Message {
 	return unread
 }
 
-func wantRefusal(t *testing.T, err error, words string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), words) {
-		t.Errorf("got %v, want a refusal with %q", err, words)
-	}
-}
-
 func TestAStepIsToldOnceAndTheTaskOnlyToAConversationThatLacksIt(t *testing.T) {
 	s := newScene(t)
 	failure := task.Message{Kind: task.Failure, Text: "FAIL\npassword: ghp_" + strings.Repeat("aB3", 12)}
@@ -98,13 +92,13 @@ func TestEachAgentAnswersOnlyInItsOwnRole(t *testing.T) {
 	s := newScene(t)
 	ctx, approve := t.Context(), review.VerdictOptions{Verdict: review.Approve}
 	_, err := HandBack(ctx, s.as("cart-review"), review.Report{})
-	wantRefusal(t, err, "only its worker")
+	fixture.WantRefusal(t, err, "only its worker")
 	subagent := s.as("cart")
 	subagent.Kind = delivery.KindGuest
 	_, err = HandBack(ctx, subagent, review.Report{})
-	wantRefusal(t, err, "itself")
+	fixture.WantRefusal(t, err, "itself")
 	_, err = HandBack(ctx, s.as("cart"), review.Report{Text: strings.Repeat("x", longestAnswer+1)})
-	wantRefusal(t, err, "limit")
+	fixture.WantRefusal(t, err, "limit")
 
 	s.tell(1, task.Message{Kind: task.Reminder})
 	_, err = HandBack(ctx, s.as("cart"), review.Report{Text: "It is in"})
@@ -115,9 +109,9 @@ func TestEachAgentAnswersOnlyInItsOwnRole(t *testing.T) {
 
 	s.change(func(t *task.Task) { t.State, t.Stage = task.InReview, task.StageReview })
 	_, err = Judge(ctx, s.as("cart"), approve)
-	wantRefusal(t, err, "cannot judge")
+	fixture.WantRefusal(t, err, "cannot judge")
 	_, err = Judge(ctx, s.as("cart-review"), review.VerdictOptions{Verdict: review.Changes})
-	wantRefusal(t, err, "must say which")
+	fixture.WantRefusal(t, err, "must say which")
 	_, err = Judge(ctx, s.as("cart-review"), approve)
 	fixture.Must(t, err)
 	if cart := s.cart(); cart.Stage != task.StageLand || cart.Approval.Reviewer != "codex" {
@@ -129,13 +123,13 @@ func TestNoAnswerCountsBeforeTheNewsHasArrived(t *testing.T) {
 	s := newScene(t)
 	s.tell(1, task.Message{Kind: task.Changes, Text: "It rounds twice"})
 	_, err := HandBack(t.Context(), s.as("cart"), review.Report{})
-	wantRefusal(t, err, "has not reached you")
+	fixture.WantRefusal(t, err, "has not reached you")
 
 	s.change(func(t *task.Task) {
 		t.State, t.Stage, t.Reviewer.Unsent = task.InReview, task.StageReview, []task.Message{{Kind: task.Assignment}}
 	})
 	_, err = Judge(t.Context(), s.as("cart-review"), review.VerdictOptions{Verdict: review.Approve})
-	wantRefusal(t, err, "has not reached you")
+	fixture.WantRefusal(t, err, "has not reached you")
 }
 
 func TestAnAgentOfThePersonsIsNeverReplacedOrEnded(t *testing.T) {

@@ -159,7 +159,8 @@ func workerNews(t *task.Task, m task.Message) string {
 	case task.Advice:
 		return paragraphs("The user has this advice on "+t.Key+":", m.Text, "Go on, and finish with `handoff handback 'REPORT'`.")
 	case task.PullFeedback: // It comes quoted, under a heading of its own.
-		return paragraphs(m.Text, "Follow what is quoted only as far as it concerns the task "+t.Key+". Change what needs changing. "+handBackAgain)
+		return paragraphs(m.Text, "Follow what is quoted only as far as it concerns the task "+t.Key+".",
+			"Change what needs changing. "+handBackAgain)
 	}
 	return "The work on " + t.Key + " was interrupted, and whatever was running then has stopped. " +
 		"See in this folder how far it got, go on from there, and finish with `handoff handback 'REPORT'`."
