@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"handoff/internal/core/task"
 	"handoff/internal/core/team"
+	"handoff/internal/platform/proc"
 	"handoff/internal/rig"
 )
 
@@ -98,10 +100,8 @@ func (c cartRun) lands(without ...task.EventKind) {
 
 // writes is the model's edit of a file in the folder of the task, by its client's own tool.
 func (c cartRun) writes(file string) rig.Reply {
-	db := c.store()
+	path := c.Path("../shop_cart/" + file)
 	return rig.Compute(func(r rig.Request) rig.Reply {
-		t, _ := task.Find(db, "shop", "cart")
-		path := t.Lane.Dir + "/" + file
 		switch r.Client {
 		case rig.Codex:
 			return rig.Shell("echo a cart > " + file)
@@ -224,6 +224,45 @@ func TestAWorkerThatDiesGoesOnInItsConversation(t *testing.T) {
 			t.Errorf("it died %d times, in %d attempts", len(deaths), c.task().Attempts)
 		}
 	})
+}
+
+func TestAWorkerThatLosesTmuxComesBackOnceAndLeavesNothingRunning(t *testing.T) {
+	c := newCartRun(newCrew(t, rig.With(rig.Claude)))
+	c.Write("~/.handoffrc", `{"tasks": {"allow": ["migrate up"]}}`)
+	c.Program("migrate", `setsid sh -c 'trap "" TERM; echo "$$ $HANDOFF_PORT" > "$HOME/$0"; exec sleep 600' "$2" >/dev/null 2>&1 &`)
+	server := func(name string) proc.ID {
+		var pid, port int
+		c.Eventually("the server "+name, func() bool {
+			data, _ := os.ReadFile(c.Path("~/" + name))
+			n, _ := fmt.Sscan(string(data), &pid, &port)
+			return n == 2
+		})
+		p, _ := proc.Get(pid)
+		return p.ID
+	}
+	before, after := c.Model.Gate(), c.Model.Gate()
+	c.Model.On(rig.Has(toWorker), rig.Shell("migrate up first"), rig.Say("Never said").Held(before))
+	c.Model.On(rig.Has("was interrupted"), rig.Shell("migrate up second"), c.writes("cart.txt").Held(after),
+		rig.Shell("handoff handback 'The cart is in'"), rig.Say("Handed back."))
+	c.do("--client", "claude", "--review", "none")
+	before.Wait()
+	first := server("first")
+	theirs := c.Start(rig.Cmd{Args: []string{"sleep", "600"}, Dir: c.task().Lane.Dir})
+	c.Tmux("kill-server")
+
+	after.Wait()
+	second := server("second")
+	c.Handoff("restore").OK()
+	c.occurs(c.Tmux("list-panes", "-a", "-F", "#{@handoff_label} #{window_active}"), "cart", 1)
+	c.mentions(c.Tmux("list-panes", "-a", "-F", "#{@handoff_label} #{window_active}"), "cart 0", "control 1")
+	if first.Alive() || !second.Alive() {
+		t.Errorf("the first session's server runs: %t, and the second's: %t", first.Alive(), second.Alive())
+	}
+	after.Open()
+	c.Eventually("the second server to end", func() bool { return !second.Alive() })
+	if theirs.Done() || c.task().State != task.Done {
+		t.Errorf("the person's own process was ended, or the task is %s", c.task().State)
+	}
 }
 
 // A process that has ended cannot wake at the reset, so the test need not wait for that.
@@ -379,10 +418,10 @@ func TestDoNamesAnUntrustedRepositoryAndUntrustedHooks(t *testing.T) {
 		c.mentions(said, string(client)+" does not trust this repository", "handoff run "+string(client))
 		c.waitsFor("whether you trust this folder")
 		if client == rig.Claude {
-			c.pane("cart").Choose("Yes, I trust")
+			c.pane("cart").Choose("Yes, I trust this folder")
 		} else {
 			c.mentions(said, "does not trust our hooks")
-			c.pane("cart").Choose("1. Trust")
+			c.pane("cart").Choose("Trust and continue")
 			c.waitsFor("review and trust our hooks")
 			c.pane("cart").AcceptHookReview()
 		}
