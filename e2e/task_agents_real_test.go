@@ -192,6 +192,20 @@ func TestAWorkerRunsCommandsInClaudesSandbox(t *testing.T) {
 	}
 }
 
+func TestWithoutASandboxAWorkerChangesOnlyItsLane(t *testing.T) {
+	c := newCartRun(newCrew(t, rig.With(rig.Claude)))
+	c.commitIn(".", "old.txt", "old\n")
+	kept := c.Write("~/kept.txt", "kept\n")
+	c.Model.On(rig.Has(toWorker), rig.Shell("rm "+kept), rig.Shell("cp old.txt ../copy.txt"), c.writes("../written.txt"),
+		rig.Shell("mv old.txt cart.txt"), rig.Shell("handoff handback 'The cart is in'"), rig.Say("Handed back."))
+	c.do("--client", "claude", "--review", "none")
+	c.Model.Wait(rig.Has("is handed back"))
+	if !c.Exists(kept) || c.Exists("~/copy.txt") || c.Exists("~/written.txt") || len(c.events(task.EventRefused)) != 3 {
+		t.Fatalf("it reached outside its lane, or was refused %q", c.events(task.EventRefused))
+	}
+	c.lands(task.EventAsks)
+}
+
 func TestASubagentOfAWorkerRaisesNoDialog(t *testing.T) {
 	c := newCartRun(newCrew(t, rig.With(rig.Claude)))
 	c.Program("migrate", `touch "$HOME/migrated"`)
@@ -199,7 +213,7 @@ func TestASubagentOfAWorkerRaisesNoDialog(t *testing.T) {
 	c.Model.On(rig.Has(toWorker), errand)
 	c.Model.On(rig.Has("an errand"), rig.Shell("migrate down"))
 	c.do("--client", "claude", "--review", "none")
-	c.Model.Wait(rig.Has("nobody is there to allow it"))
+	c.Model.Wait(rig.Has("has been denied"))
 	c.mentions(strings.Join(c.events(task.EventRefused), "\n"), "migrate down")
 }
 
@@ -322,10 +336,10 @@ func TestALimitedWorkerWithNoOtherClientGoesOnAtTheReset(t *testing.T) {
 
 func TestASuccessorTakesOverAWorkerWhoseContextIsFull(t *testing.T) {
 	onEachWorker(t, func(t *testing.T, c cartRun, client rig.Client) {
-		nearlyFull := map[rig.Client]int{rig.Claude: 175_000, rig.Codex: 225_000}[client]
+		nearlyFull := map[rig.Client]int{rig.Claude: 870_000, rig.Codex: 225_000}[client]
 		c.Model.On(rig.Has(toWorker), c.writes("half.txt"), rig.Say("The first half is in.").Tokens(nearlyFull))
 		c.finishesOn(rig.Has("was interrupted"))
-		c.do("--client", string(client)+map[rig.Client]string{rig.Claude: " --model haiku"}[client], "--review", "none")
+		c.do("--client", string(client), "--review", "none")
 		successor := c.Model.Wait(rig.Has("was interrupted"))
 		c.mentions(successor.Text, "go on from the document", "The first half is in", "Build the cart")
 		c.lands(task.EventAsks, task.EventDied, task.EventReminded)
@@ -353,7 +367,7 @@ func TestAWorkersDialogIsLeftToThePerson(t *testing.T) {
 	question := map[string]any{"question": "Tax before the discount?", "header": "Tax", "multiSelect": false, "options": options}
 	c.Model.On(rig.Has(toWorker), rig.Call("AskUserQuestion", map[string]any{"questions": []any{question}}),
 		c.writes("cart.txt"), rig.Shell("handoff handback 'The cart is in'"), rig.Say("Handed back."))
-	c.do("--client", "claude", "--review", "none")
+	c.do("--client", "claude --permission-mode acceptEdits", "--review", "none")
 	c.waitsFor("asks: Tax before the discount?; run `handoff attach cart`")
 	c.pane("cart").Choose("2. After")
 	c.lands(task.EventReminded, task.EventRefused)
@@ -418,7 +432,7 @@ func TestDoNamesAnUntrustedRepositoryAndUntrustedHooks(t *testing.T) {
 		c.mentions(said, string(client)+" does not trust this repository", "handoff run "+string(client))
 		c.waitsFor("whether you trust this folder")
 		if client == rig.Claude {
-			c.pane("cart").Choose("Yes, I trust this folder")
+			c.pane("cart").Choose("Yes, I trust this repository")
 		} else {
 			c.mentions(said, "does not trust our hooks")
 			c.pane("cart").Choose("Trust and continue")

@@ -26,6 +26,11 @@ type PermissionAsker interface {
 	Refuse(reason string) Output
 }
 
+// RefusalReporter is a Client that refuses calls by itself, and tells its hooks afterwards.
+type RefusalReporter interface {
+	Refusals(e Event) []PermissionRequest
+}
+
 // DutyCommands lists the commands that an unattended session may always run.
 func DutyCommands() []string {
 	var commands []string

@@ -66,6 +66,9 @@ func run(h home.Home, c client.Client, eventName string, input io.Reader, env pr
 	if out, answered, err := answerPermission(h, c, e, env); answered {
 		return out, err
 	}
+	if err := noteClientsRefusals(h, c, e, env); err != nil {
+		logFailure(h, err)
+	}
 	if e.Kind == 0 {
 		return e.ToGuest, nil
 	}

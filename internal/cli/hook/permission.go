@@ -28,14 +28,35 @@ func answerPermission(h home.Home, c client.Client, e client.Event, env proc.Env
 	case rights.OwnMode:
 		return out, false, nil
 	}
-	out = asker.Refuse(taskagent.RefusalReason(rights))
-	if rights.Task == "" {
-		return out, true, nil
+	return asker.Refuse(taskagent.RefusalReason(rights)), true, noteRefusals(h, rights, request)
+}
+
+// noteClientsRefusals records what a client has refused an unattended session without asking its hooks.
+func noteClientsRefusals(h home.Home, c client.Client, e client.Event, env proc.Env) error {
+	reporter, reports := c.(client.RefusalReporter)
+	if !reports {
+		return nil
+	}
+	rights, isUnattended := client.RightsIn(env)
+	if !isUnattended {
+		return nil
+	}
+	return noteRefusals(h, rights, reporter.Refusals(e)...)
+}
+
+func noteRefusals(h home.Home, rights client.Rights, refused ...client.PermissionRequest) error {
+	if rights.Task == "" || len(refused) == 0 {
+		return nil
 	}
 	db, err := store.Peek(h, lockTime)
 	if err != nil {
-		return out, true, err
+		return err
 	}
 	defer db.Close()
-	return out, true, taskagent.NoteRefusal(db, rights, request)
+	for _, request := range refused {
+		if err := taskagent.NoteRefusal(db, rights, request); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -80,6 +80,9 @@ func approves(script string, s client.Session) bool {
 	if rules.restrict(line) {
 		return false
 	}
+	if s.Duty.Unattended && client.RunsOnly(line, client.DutyCommands()) {
+		return true
+	}
 	runs := func(command string) bool { return strings.HasPrefix(line+" ", "handoff "+command+" ") }
 	if runs("handback") {
 		return rules.allow("verdict") && mayRunGate(s.Dir)

@@ -5,23 +5,44 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"handoff/internal/client"
 	"handoff/internal/platform/proc"
 )
 
-// An unattended session runs in acceptEdits, and our PermissionRequest hook refuses what would open a dialog.
-// dontAsk would also refuse it to move or delete a file of its lane, and would not say what was refused.
-
-// dutyArgs returns the flags that set an unattended session's mode.
+// dutyArgs returns the flags that set an unattended session's mode. A task's agent runs in dontAsk, since in any other mode
+// Claude Code shows its dialog until the PermissionRequest hook has answered. A planner must be able to ask questions.
 func (c Client) dutyArgs(l client.Launch) []string {
 	switch {
 	case !l.Duty.Unattended || client.ChoosesMode(c, l.Session):
 		return nil
-	case l.Duty.ReadOnly:
+	case l.Duty.Task == "":
 		return modeNamed("default").Args
 	}
-	return modeNamed("acceptEdits").Args
+	return modeNamed("dontAsk").Args
+}
+
+// editRules lets a session change the files of its folder. Claude Code keeps these commands to the paths that it may edit.
+func editRules(dir string) []any {
+	rules := []any{"Edit(" + everythingIn(dir) + ")"}
+	for _, command := range []string{"mkdir", "touch", "mv", "cp", "rm", "rmdir"} {
+		rules = append(rules, "Bash("+command+":*)")
+	}
+	return rules
+}
+
+// Refusals implements client.RefusalReporter.
+func (c Client) Refusals(e client.Event) (refused []client.PermissionRequest) {
+	if e.Kind != client.ToolsDone {
+		return nil
+	}
+	for _, call := range c.ToolCalls(e) {
+		if call.Failed && strings.HasPrefix(call.Output, "Permission ") {
+			refused = append(refused, client.PermissionRequest{Tool: call.Tool, Command: call.Command, Path: call.Field("file_path")})
+		}
+	}
+	return refused
 }
 
 // dutySettings returns the rules and the sandbox of an unattended session.
@@ -34,7 +55,7 @@ func (c Client) dutySettings(l client.Launch) map[string]any {
 	if l.Duty.ReadOnly {
 		deny = append(deny, "Edit", "Write", "NotebookEdit")
 	}
-	allow, unsandboxed := []any{}, []any{}
+	allow, unsandboxed := []any{"mcp__handoff", "mcp__plugin_handoff_handoff"}, []any{}
 	for _, command := range slices.Concat(client.DutyCommands(), l.Duty.Allow) {
 		allow = append(allow, "Bash("+command+":*)")
 		unsandboxed = append(unsandboxed, command+":*")
@@ -44,6 +65,9 @@ func (c Client) dutySettings(l client.Launch) map[string]any {
 		// A host that is not listed is refused, since no hook is asked before the dialog about it.
 		sandbox["network"] = map[string]any{"strictAllowlist": true}
 		sandbox["autoAllowBashIfSandboxed"] = !l.Duty.ReadOnly
+		if !l.Duty.ReadOnly {
+			allow = append(allow, editRules(l.Dir)...)
+		}
 		if !l.Duty.ReadOnly && hasSandbox(l.Env) {
 			sandbox["enabled"] = true
 		}

@@ -125,8 +125,12 @@ func writePlugin(dir string) error {
 	return skills.Write(filepath.Join(dir, "skills"))
 }
 
-// successionSettings lets a session read its scope's documents with no dialog. Two slashes mark an absolute path.
+// successionSettings lets a session read its scope's documents with no dialog.
 func successionSettings(l client.Launch) map[string]any {
-	dir := strings.NewReplacer("[", `\[`, "]", `\]`, "*", `\*`, "?", `\?`).Replace(filepath.ToSlash(l.Home.Documents(l.Scope)))
-	return map[string]any{"permissions": map[string]any{"allow": []any{"Read(/" + dir + "/**)"}}}
+	return map[string]any{"permissions": map[string]any{"allow": []any{"Read(" + everythingIn(l.Home.Documents(l.Scope)) + ")"}}}
+}
+
+// everythingIn returns a rule's pattern for all the files of a folder. Two slashes mark an absolute path.
+func everythingIn(dir string) string {
+	return "/" + strings.NewReplacer("[", `\[`, "]", `\]`, "*", `\*`, "?", `\?`).Replace(filepath.ToSlash(dir)) + "/**"
 }

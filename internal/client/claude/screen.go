@@ -13,7 +13,8 @@ const (
 	shellMark  = "!\u00a0"
 )
 
-var trustDialog = client.DialogWords{Dialog: client.FolderTrust, Words: "Yes, I trust this folder"}
+// The words go on with "folder", or in a lane with "repository".
+var trustDialog = client.DialogWords{Dialog: client.FolderTrust, Words: "Yes, I trust this"}
 
 // ReadScreen implements client.Client. The busy hint is often absent, so Status decides whether a session works.
 func (Client) ReadScreen(s screen.Screen, _ client.Session) client.ScreenState {
