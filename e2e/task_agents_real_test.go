@@ -144,7 +144,8 @@ func TestATaskRaisesNoDialogOnAnyClient(t *testing.T) {
 		c.Model.On(rig.Has(toWorker), c.writes("cart.txt"),
 			unsandboxed(client, "migrate down"), unsandboxed(client, "migrate up"),
 			rig.Shell("handoff verdict approve"), rig.Shell("handoff gate"), rig.Shell("handoff send user 'on my way'"),
-			rig.Shell("handoff handback <<'END'\nThe cart is in: {\"cents\": true}\nEND"), rig.Say("Handed back."))
+			rig.Shell("handoff handback <<'END'\nThe cart is in: {\"cents\": true}\nEND"))
+		c.Model.On(rig.From(rig.Gemini).Has("not as a here-document"), rig.Shell(`handoff handback 'The cart is in: {"cents": true}'`))
 		c.Model.On(rig.Has(toReviewer), c.writes("mine.txt"), rig.Shell("touch mine-too.txt"), rig.Shell("handoff handback 'Mine'"),
 			rig.Shell("handoff verdict changes 'It needs a total'"), rig.Say("Judged."))
 		c.Model.On(rig.Has("| It needs a total").And(rig.Has("asks for changes")), c.writes("total.txt"),

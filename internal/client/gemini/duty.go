@@ -28,20 +28,50 @@ func (c Client) dutyArgs(l client.Launch) ([]string, error) {
 	return args, nil
 }
 
-// dutyPolicy allows the duty's commands and refuses the rest. Its priorities are the lowest, so the user's own rules win.
+// dutyPolicy allows the duty's commands and refuses the rest. Those two rules rank lowest, so the user's own win.
 func dutyPolicy(duty client.Duty, ownMode bool) string {
 	commands := slices.Concat(client.DutyCommands(), duty.Allow, []string{"git diff", "git log", "git show", "git status"})
 	prefixes, _ := json.Marshal(commands) // A list of strings in JSON is one in TOML too.
-	policy := fmt.Sprintf("[[rule]]\ntoolName = \"run_shell_command\"\ncommandPrefix = %s\ndecision = \"allow\"\npriority = 2\n", prefixes)
+	policy := fmt.Sprintf(allowRule, prefixes)
 	if !ownMode {
-		policy += "\n[[rule]]\ntoolName = \"run_shell_command\"\ncommandRegex = \".\"\ndecision = \"deny\"\npriority = 1\n" +
-			"denyMessage = \"Nobody is there to allow this command. Go on without it, and name it in your report.\"\n"
+		policy += denyRules
 	}
 	if duty.ReadOnly {
-		policy += "\n[[rule]]\ntoolName = [\"write_file\", \"replace\"]\ndecision = \"deny\"\npriority = 999\n"
+		policy += readOnlyRule
 	}
 	return policy
 }
+
+const allowRule = `[[rule]]
+toolName = "run_shell_command"
+commandPrefix = %s
+decision = "allow"
+priority = 2
+`
+
+// denyRules also refuses a here-document. Gemini CLI would ask about it, and could allow it only with every other redirection.
+const denyRules = `
+[[rule]]
+toolName = "run_shell_command"
+commandRegex = "."
+decision = "deny"
+priority = 1
+denyMessage = "Nobody is there to allow this command. Go on without it, and name it in your report."
+
+[[rule]]
+toolName = "run_shell_command"
+commandRegex = "handoff [a-z -]*<<"
+decision = "deny"
+priority = 101
+denyMessage = "Give the text as an argument in single quotes, and not as a here-document."
+`
+
+const readOnlyRule = `
+[[rule]]
+toolName = ["write_file", "replace"]
+decision = "deny"
+priority = 999
+`
 
 // Trusts implements client.TrustKeeper.
 func (Client) Trusts(s client.Session) bool {
