@@ -11,6 +11,19 @@ import (
 	"handoff/internal/rig/fixture"
 )
 
+func TestWhatTheGateWritesInTheMergesWorktreeIsNotKept(t *testing.T) {
+	s := newShop(t)
+	s.commit(s.root, ".gitignore", "dist/\n")
+	s.commit(s.add("ann"), "cart.go", "cart\n")
+	s.setGate("mkdir dist && echo built >dist/app.js && echo passed >report.xml && echo formatted >>cart.go")
+	r := s.open()
+	_, err := r.Merge(t.Context(), "ann", MergeOptions{})
+	fixture.Must(t, err)
+	want(t, "the trash", s.trashed(), "[]")
+	want(t, "the notices", r.Notices, "[]")
+	want(t, "the merged file", fixture.Read(t, s.root+"/cart.go"), "cart\n")
+}
+
 func TestTheWorktreeOfAnInterruptedMergeGoesToTheTrash(t *testing.T) {
 	s := newShop(t)
 	s.commit(s.add("ann"), "cart.go", "cart\n")

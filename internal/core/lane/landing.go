@@ -220,30 +220,6 @@ func (r *Repo) setUpForGates(ctx context.Context, w scratch, gates Gates) error 
 	return hookFailure(failureOf(KindSetup, o, err))
 }
 
-// inScratch does some work in a temporary worktree at a commit. The caller holds the merge lock.
-// Nobody else is given that worktree, so all that the work made there is deleted.
-// After a failure, or if somebody has come there all the same, it goes to the trash.
-func (r *Repo) inScratch(ctx context.Context, name, commit string, work func(scratch) error) (err error) {
-	var w scratch
-	defer func() {
-		policy := deleteCopies
-		if err == nil && len(runningIn(ctx, w.Root, nil)) == 0 {
-			policy = deleteEverything
-		}
-		if err := r.removeScratch(context.WithoutCancel(ctx), policy); err != nil {
-			r.Notices = append(r.Notices, "the merge's worktree is left for the next merge to remove: "+err.Error())
-		}
-	}()
-	if w, err = r.makeScratch(ctx, Lane{Name: name}, commit); err != nil {
-		return err
-	}
-	if err = work(w); err != nil && ctx.Err() == nil && r.git(w.Root).hasStaged(ctx) {
-		// What is staged came from commits, and need not go to the trash. Git leaves files that were edited since.
-		_, _ = r.git(w.Root).withoutHooks().run(ctx, "reset", "--quiet", "--merge")
-	}
-	return err
-}
-
 // Try sets up a temporary worktree at a commit, and runs the gates there. Either may fail with a FailedError.
 func (r *Repo) Try(ctx context.Context, name, commit string, gates Gates) error {
 	lock, err := r.lockForMerge(ctx, gates.Output)

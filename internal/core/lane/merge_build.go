@@ -23,20 +23,20 @@ func (r *Repo) build(ctx context.Context, l Lane, base Branch, opts MergeOptions
 			return "", err
 		}
 	}
-	defer func() {
-		if err := r.discardScratch(context.WithoutCancel(ctx)); err != nil {
-			r.Notices = append(r.Notices, "the merge's worktree is left for the next merge to remove: "+err.Error())
-		}
-	}()
-	w, err := r.makeScratch(ctx, l, base.Commit)
-	if err != nil {
-		return "", err
-	}
-	b := builder{repo: r, lane: l, base: base, opts: opts, result: m, w: w, hooks: hooks}
+	var commit string
+	err := r.inScratch(ctx, l.Name, base.Commit, func(w scratch) (err error) {
+		b := builder{repo: r, lane: l, base: base, opts: opts, result: m, w: w, hooks: hooks}
+		commit, err = b.run(ctx)
+		return err
+	})
+	return commit, err
+}
+
+func (b *builder) run(ctx context.Context) (string, error) {
 	if err := b.merge(ctx); err != nil {
 		return "", err
 	}
-	if r.Settings.Gate != "" || slices.ContainsFunc(commitHooks, hooks.Has) {
+	if b.repo.Settings.Gate != "" || slices.ContainsFunc(commitHooks, b.hooks.Has) {
 		if err := b.setUp(ctx); err != nil {
 			return "", err
 		}

@@ -37,9 +37,33 @@ type scratch struct {
 // scratchNote names the file that holds the path of the merge's worktree for as long as that may exist.
 func (r *Repo) scratchNote() string { return filepath.Join(r.commonDir, "handoff-merge") }
 
+// inScratch does some work in a temporary worktree at a commit. The caller holds the merge lock.
+// Nobody else is given that worktree, so all that the work made there is deleted.
+// After a failure, or if somebody has come there all the same, it goes to the trash.
+func (r *Repo) inScratch(ctx context.Context, name, commit string, work func(scratch) error) (err error) {
+	var w scratch
+	defer func() {
+		policy := deleteCopies
+		if err == nil && len(runningIn(ctx, w.Root, nil)) == 0 {
+			policy = deleteEverything
+		}
+		if err := r.removeScratch(context.WithoutCancel(ctx), policy); err != nil {
+			r.Notices = append(r.Notices, "the merge's worktree is left for the next merge to remove: "+err.Error())
+		}
+	}()
+	if w, err = r.makeScratch(ctx, name, commit); err != nil {
+		return err
+	}
+	if err = work(w); err != nil && ctx.Err() == nil && r.git(w.Root).hasStaged(ctx) {
+		// What is staged came from commits, and need not go to the trash. Git leaves files that were edited since.
+		_, _ = r.git(w.Root).withoutHooks().run(ctx, "reset", "--quiet", "--merge")
+	}
+	return err
+}
+
 // makeScratch checks a commit out beside the main worktree, where a build finds the same neighbours as in a lane.
-// The caller holds the merge lock, and calls discardScratch whatever the result.
-func (r *Repo) makeScratch(ctx context.Context, l Lane, commit string) (scratch, error) {
+// The caller holds the merge lock, and calls removeScratch whatever the result.
+func (r *Repo) makeScratch(ctx context.Context, laneName, commit string) (scratch, error) {
 	parent := filepath.Dir(r.Root)
 	if !proc.CanWrite(parent) {
 		parent = files.Real(cmp.Or(r.Env.Get("TMPDIR"), "/tmp"))
@@ -57,11 +81,11 @@ func (r *Repo) makeScratch(ctx context.Context, l Lane, commit string) (scratch,
 	if err != nil {
 		return scratch{}, gitRefusal(err, "git cannot make a temporary worktree")
 	}
-	return scratch{Worktree: w, name: r.scratchName(l), hookDue: hookErr != nil}, nil
+	return scratch{Worktree: w, name: r.scratchName(laneName), hookDue: hookErr != nil}, nil
 }
 
-func (r *Repo) scratchName(l Lane) string {
-	for name := scratchNamePrefix + l.Name; ; name += "_" {
+func (r *Repo) scratchName(laneName string) string {
+	for name := scratchNamePrefix + laneName; ; name += "_" {
 		if _, taken := r.named(name); !taken {
 			return name
 		}

@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/url"
@@ -100,16 +101,28 @@ func FetchIssue(ctx context.Context, dir, n, given string) (Issue, error) {
 		WithHint("name another repository's issue in the text of a task instead")
 }
 
-// CheckIssue refuses the URL of an issue that belongs to none of the repository's remotes, since its number alone would
-// name another issue. It asks GitHub only about such a URL.
+// CheckIssue refuses the URL of an issue if its number n alone would name another one here.
 func CheckIssue(ctx context.Context, dir, n, given string) error {
 	asked := repositoryOf(given)
 	if asked == "" {
 		return nil
 	}
-	if known := readRemotes(ctx, dir); len(known.urls) == 0 || known.has(asked) {
+	known := readRemotes(ctx, dir)
+	base := remotes{urls: map[string]string{"": known.urls[cmp.Or(known.base, "origin")]}}
+	isOrigins := !known.hasDefault && base.has(asked)
+	if isOrigins || len(known.urls) == 0 {
 		return nil
 	}
-	_, err := FetchIssue(ctx, dir, n, given)
-	return err
+	// A remote may go by an older name, and the user may have chosen another default, so GitHub decides if it can be asked.
+	meant, err := FetchIssue(ctx, dir, n, n)
+	refusal := fault.Refuse("%s %w", given, ErrOtherIssue)
+	switch {
+	case err != nil && base.has(asked):
+		return nil
+	case err == nil && shortName(meant.Repository()) == shortName(asked):
+		return nil
+	case err == nil:
+		refusal = fault.Refuse("%s %w, where #%s means %s", given, ErrOtherIssue, n, plain.Line(meant.URL, 300))
+	}
+	return refusal.WithHint("a lane is marked only with the default repository's issues; `gh repo set-default` chooses that")
 }

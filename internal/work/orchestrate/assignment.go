@@ -22,8 +22,8 @@ type assignment struct {
 	base lane.Branch
 	// behind counts the commits of base that the lane lacks.
 	behind int
-	// issue is the issue's number, and issueText describes it.
-	issue, issueText string
+	// issue is the number to mark on the lane. issueName is that number with its # or a URL, and issueText describes it.
+	issue, issueName, issueText string
 	// warnings are for the sender.
 	warnings []string
 }
@@ -35,8 +35,8 @@ func (a *assignment) warn(format string, args ...any) {
 // body returns the whole message: the sender's text, the rules and the issue.
 func (a *assignment) body(text string, settings *config.Config) (string, error) {
 	text = strings.TrimSpace(text)
-	if text == "" && a.issue != "" {
-		text = "Resolve issue #" + a.issue + "."
+	if text == "" && a.issueName != "" {
+		text = "Resolve issue " + a.issueName + "."
 	}
 	if err := mail.CheckBody(text); err != nil {
 		return "", err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/lane"
@@ -93,11 +92,33 @@ func (w *work) assign(ctx context.Context, to string) (assignment, error) {
 }
 
 // addIssue adds an issue's number and text to the assignment. If GitHub cannot be asked, the task goes without the text.
+// An issue of another remote goes by its URL, since its number would name a different one in a mark or a merge.
 func (w *work) addIssue(ctx context.Context, a *assignment, given string) error {
-	var err error
-	if a.issue, err = lane.ParseIssue(given); err != nil {
+	number, err := lane.ParseIssue(given)
+	if err != nil {
 		return err
 	}
+	issue, fetchErr := w.repo.FetchIssue(ctx, given)
+	if errors.Is(fetchErr, lane.ErrOtherIssue) {
+		return fetchErr
+	}
+	if err := w.repo.CheckIssue(ctx, given); err != nil {
+		a.issueName = plain.Line(given, 300)
+		a.warn("the lane is not marked: %v", err)
+	} else {
+		a.issue, a.issueName = number, "#"+number
+		w.warnOfMarks(a)
+	}
+	if fetchErr != nil {
+		a.issueText = "The issue is " + a.issueName + "."
+		a.warn("the task goes without the text of issue %s: %v", a.issueName, fetchErr)
+		return nil
+	}
+	a.issueText = issue.Quote(number, maxQuotedIssue)
+	return nil
+}
+
+func (w *work) warnOfMarks(a *assignment) {
 	for _, other := range w.repo.Lanes {
 		switch marked := other.Issue(); {
 		case other.Dir == a.lane.Dir && marked != "" && marked != a.issue:
@@ -106,20 +127,6 @@ func (w *work) addIssue(ctx context.Context, a *assignment, given string) error 
 			a.warn("issue #%s is also marked on the lane %s", a.issue, other.Name)
 		}
 	}
-	issue, err := w.repo.FetchIssue(ctx, given)
-	if errors.Is(err, lane.ErrOtherIssue) {
-		return err
-	}
-	if err != nil {
-		a.issueText = "The issue is #" + a.issue + "."
-		if strings.Contains(given, "/issues/") { // The number alone may mean an issue of another remote.
-			a.issueText += " Its address is " + plain.Line(given, 300)
-		}
-		a.warn("the task goes without the text of issue #%s: %v", a.issue, err)
-		return nil
-	}
-	a.issueText = issue.Quote(a.issue, maxQuotedIssue)
-	return nil
 }
 
 func (w *work) startFreshSession(ctx context.Context, name string) error {
