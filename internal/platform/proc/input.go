@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -50,8 +51,15 @@ func InputOf(in *os.File) Input {
 	return UnclearInput
 }
 
-// hasSavedDescriptor reports whether a shell may be redirecting for a command, while which it keeps its own descriptors from 10 up.
+// hasSavedDescriptor reports whether a shell may be redirecting for a command. It then keeps its own descriptor at 10 or
+// above and, unlike one that it has inherited, closes that for the programs it starts.
 func hasSavedDescriptor(pid int) bool {
-	entries, err := os.ReadDir("/proc/" + strconv.Itoa(pid) + "/fd")
-	return err != nil || slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return len(entry.Name()) > 1 })
+	const closeOnExec = 0o2000000
+	described, _ := filepath.Glob("/proc/" + strconv.Itoa(pid) + "/fdinfo/??*") // The pattern is well formed.
+	return slices.ContainsFunc(described, func(file string) bool {
+		var position, flags int64
+		text, _ := os.ReadFile(file) // One that cannot be read may be a saved one.
+		_, err := fmt.Sscanf(string(text), "pos: %d\nflags: %o", &position, &flags)
+		return err != nil || flags&closeOnExec != 0
+	})
 }
