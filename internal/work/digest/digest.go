@@ -17,7 +17,7 @@ import (
 // mostListed is how many items a list keeps. No screen has room for more.
 const mostListed = 20
 
-// Digest is one team at a glance, or all teams. Its texts are single lines, cleared of secrets and control characters.
+// Digest is the summary of one team, or of all. Its texts are single lines, cleared of secrets and control characters.
 // Its JSON is a promise: fields are only ever added.
 type Digest struct {
 	// Scopes names the teams that have agents, tasks or mail for the person.
