@@ -37,7 +37,7 @@ func TestGoldenScreens(t *testing.T) {
 		d := s.digest(digest.Options{})
 		golden(t, fmt.Sprintf("digest-%d-colour", width), steady(Digest(d, DigestOptions{Width: width, Colour: true})))
 		golden(t, fmt.Sprintf("digest-%d", width), steady(Digest(d, DigestOptions{Width: width})))
-		m := s.top(width, 24)
+		m := s.top(width)
 		for _, list := range []string{"tasks", "agents"} {
 			for i := range m.Mail {
 				m.Mail[i].Created.Time = ago(25)

@@ -71,7 +71,7 @@ func (s *stage) agent(name, clientName string, state team.State, minutes int, wo
 }
 
 // task stores a task that began and last changed some minutes ago.
-func (s *stage) task(minutes int, t task.Task) *task.Task {
+func (s *stage) task(minutes int, t task.Task) {
 	t.ID, t.Scope, t.Run, t.Options = mail.NewID(), "shop", s.run.N, &s.run.Options
 	t.Note(task.EventAdded, "by user", ago(minutes))
 	if t.Stage != task.StageNew {
@@ -88,7 +88,6 @@ func (s *stage) task(minutes int, t task.Task) *task.Task {
 			VALUES ('shop', 'task', ?, 'staged', 0, 0, 1, ?, 0, 0, 0, 0)`, t.ID, t.Spent.Tokens)
 		fixture.Must(s, err)
 	}
-	return &t
 }
 
 // send sends mail as an agent, or with none as the person.
@@ -114,8 +113,8 @@ func (s *stage) digest(options digest.Options) digest.Digest {
 }
 
 // top returns the dashboard with a fresh board.
-func (s *stage) top(width, height int) *model {
-	m := &model{ctx: s.Context(), entry: s.person, callerName: team.User, width: width, height: height}
+func (s *stage) top(width int) *model {
+	m := &model{ctx: s.Context(), entry: s.person, callerName: team.User, width: width, height: 24}
 	s.refresh(m)
 	return m
 }

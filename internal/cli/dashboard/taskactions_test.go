@@ -52,7 +52,7 @@ func (s *stage) change(key string, edit func(*task.Task)) {
 func TestThePersonDecidesOnTasksFromTop(t *testing.T) {
 	s := newStage(t)
 	question := s.morning()
-	m := s.top(80, 24)
+	m := s.top(80)
 
 	m.on("receipt").keys("an")
 	if state := s.stored("receipt").State; state != task.InReview {
@@ -99,7 +99,7 @@ func TestAnApprovalInADiffIsForThatDiff(t *testing.T) {
 		receipt.Lane.Base = base
 		receipt.Checked.Base, receipt.Checked.Commit = base, strings.TrimSpace(fixture.Git(t, s.root, "rev-parse", "HEAD"))
 	})
-	m := s.top(80, 24)
+	m := s.top(80)
 	wantAll(t, m.on("receipt").keys("d"), `\+ +package \[2Jreceipt`, `x hidden`, `a approve +x reject`)
 
 	s.change("receipt", func(receipt *task.Task) { receipt.Checked.Tree = "0therTree" })
@@ -113,7 +113,7 @@ func TestAnApprovalInADiffIsForThatDiff(t *testing.T) {
 func TestEveryViewOfTasksFitsEverySize(t *testing.T) {
 	s := newStage(t)
 	s.morning()
-	m := s.top(80, 24)
+	m := s.top(80)
 	for _, show := range []func(){func() {}, func() { m.keys("t") }, func() { m.keys("q"); m.nextFocus(1) }, func() { m.Agents = nil; m.settleFocus(false) }} {
 		show()
 		for _, m.width = range []int{1, 7, 40, 80, 220} {

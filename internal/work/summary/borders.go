@@ -30,11 +30,12 @@ func (b *Borders) Update(ctx context.Context, service *delivery.Service, agents 
 		if a.Pane.Terminal != tmux.Name {
 			continue
 		}
-		if a.State != team.Gone {
+		switch {
+		case a.State != team.Gone:
 			wanted[a.Pane] = b.factsOf(service, a, settings(a.Scope)).border()
-		} else if wanted[a.Pane] != "" {
+		case wanted[a.Pane] != "":
 			continue // A live agent has the pane now.
-		} else {
+		default:
 			wanted[a.Pane] = ""
 		}
 		servers[a.Pane.Socket] = tmux.Server{Socket: a.Pane.Socket, Env: a.Session.Env}
