@@ -122,7 +122,7 @@ func TestAnAgentAddsTasksByMCPAndThePersonEditsThem(t *testing.T) {
 	lead.gets("task_add", arguments{"text": "Add the table\ncheck: touch ran"}, "will not be run")
 	lead.isRefused("task_plan", arguments{"plan": "- [ ] Add the form\n- [ ] Add the tax (after: nothing)"}, "line 2")
 	lead.gets("task_plan", arguments{"plan": "- [ ] Add the form (after: table)"}, `"state":"waiting"`)
-	lead.isRefused("task_diff", arguments{"id": "form"}, "form")
+	lead.gets("task_diff", arguments{"id": "form"}, "It has changed nothing")
 
 	c.Setenv("EDITOR", c.Program("my-editor", `sed 's/the form/the coupon form/' "$1" > "$1.new" && mv "$1.new" "$1"`))
 	c.Handoff("task", "edit", "form").OK()

@@ -2,12 +2,14 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"handoff/internal/op"
 	"handoff/internal/platform/proc"
 	"handoff/internal/work/orchestrate"
+	"handoff/internal/work/tasks"
 )
 
 func dispatchCommand(a *app) *cobra.Command {
@@ -64,7 +66,7 @@ func (a *app) dispatchToLand(ctx context.Context, t orchestrate.Task, yes, asJSO
 	}
 	canConfirm := yes || isTerminal(a.in)
 	if added.CanStart && canConfirm {
-		a.remarkAll(added.Remarks[:len(added.Remarks)-1]) // The last says that no run is going.
+		a.remarkAll(slices.DeleteFunc(added.Remarks, func(remark string) bool { return remark == tasks.NoRun }))
 		return a.do(ctx, &doFlags{yes: yes, asJSON: asJSON})
 	}
 	defer a.remarkAll(added.Remarks)

@@ -152,9 +152,8 @@ func describeTask(d tasks.Detail) string {
 	f.add("Check", d.Check)
 	f.add("Client", d.Client)
 	f.add("Agent", d.Agent)
-	if d.Branch != "" {
-		f.add("Lane", fmt.Sprintf("%s, on the branch %s", cmp.Or(d.Dir, d.Lane), d.Branch))
-	}
+	f.add("Folder", d.Dir)
+	f.add("Branch", d.Branch)
 	if d.Tree != "" {
 		f.add("Change", fmt.Sprintf("+%d -%d in %s, tree %.12s", d.Added, d.Removed, plain.Count(d.Rounds, "round"), d.Tree))
 	}

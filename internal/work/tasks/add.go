@@ -126,12 +126,15 @@ func saveAll(tx store.Q, run *task.Run, tasks []*task.Task) error {
 	return task.SaveRun(tx, run)
 }
 
+// NoRun is the remark that nothing works on the scope's tasks.
+const NoRun = "No run is going, so nothing starts before the user runs `handoff do`."
+
 // unattended says, if that is so, that nothing will work on the scope's tasks.
 func unattended(run *task.Run) []string {
 	if run.IsOpen() && run.Keeper.Alive() {
 		return nil
 	}
-	return []string{"No run is going, so nothing starts before the user runs `handoff do`."}
+	return []string{NoRun}
 }
 
 // draftFromText reads a task's text. In a model's text, the lines that would run a command stay mere text.

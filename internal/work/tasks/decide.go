@@ -96,7 +96,9 @@ func Cancel(ctx context.Context, r *delivery.Request, name string) (Changed, err
 		return closeMailed(ctx, r, m, task.Cancelled)
 	}
 	var remarks []string
+	agentStays := false
 	changed, err := change(r, name, func(tx store.Q, _ *task.Run, t *task.Task, now time.Time) error {
+		agentStays = t.Borrowed && t.State == task.Working
 		if err := task.Cancel(t, now); err != nil {
 			return err
 		}
@@ -105,7 +107,10 @@ func Cancel(ctx context.Context, r *delivery.Request, name string) (Changed, err
 		return err
 	})
 	changed.Remarks = remarks
-	return changed, err
+	if err != nil || !agentStays {
+		return changed, err
+	}
+	return changed, tellToStop(ctx, r, changed.Task)
 }
 
 func cancelRemarks(cancelled *task.Task, active []*task.Task) (remarks []string) {

@@ -110,7 +110,10 @@ func Show(ctx context.Context, r *delivery.Request, name string) (Detail, error)
 		return Detail{}, err
 	}
 	d := Detail{Summary: t.Summary(), AfterKeys: []string{}, Context: t.Context, Check: t.Check, Client: t.Client, AddedBy: t.AddedBy,
-		Branch: t.Lane.Branch, Dir: t.Lane.Dir, Tree: t.Checked.Tree, Added: t.Checked.Added, Removed: t.Checked.Removed}
+		Branch: t.Lane.Branch, Tree: t.Checked.Tree, Added: t.Checked.Added, Removed: t.Checked.Removed}
+	if t.IsActive() || t.Borrowed {
+		d.Dir = t.Lane.Dir
+	}
 	for _, id := range t.After {
 		earlier, err := task.EarlierByID(r.DB, id)
 		if err != nil {

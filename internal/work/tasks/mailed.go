@@ -134,8 +134,16 @@ func closeMailed(ctx context.Context, r *delivery.Request, m *mail.Message, as t
 		return changed, err
 	}
 	changed.Remarks = []string{m.To + " is told to stop, and whatever it has done stays where it works."}
-	_, err = r.Send(ctx, delivery.Draft{To: m.To, Body: "The task " + m.ID + " is cancelled. Stop working on it, and leave what you have done as it is."})
-	return changed, err
+	return changed, tellToStop(ctx, r, changed.Task)
+}
+
+// tellToStop is for an agent that outlives its cancelled task.
+func tellToStop(ctx context.Context, r *delivery.Request, t task.Summary) error {
+	text := "The task " + t.Key + " is cancelled. Stop working on it, and leave what you have done as it is."
+	if _, err := r.Send(ctx, delivery.Draft{To: t.Agent, Body: text}); err != nil {
+		return fmt.Errorf("the task is cancelled, but %s could not be told: %w", t.Agent, err)
+	}
+	return nil
 }
 
 func refuseMailed(id string) error {

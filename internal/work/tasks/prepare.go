@@ -13,6 +13,7 @@ import (
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/git"
 	"handoff/internal/storage/config"
+	"handoff/internal/storage/daemon"
 	"handoff/internal/work/plan"
 	"handoff/internal/work/taskagent"
 	"handoff/internal/work/tasklane"
@@ -92,6 +93,9 @@ func Prepare(ctx context.Context, r *delivery.Request, opts DoOptions) (*Proposa
 		Checks: []TaskCommand{}, Workers: []TaskCommand{}, Obstacles: []string{}, Remarks: []string{}}
 	if here, _ := git.Find(r.Dir); here.Root == "" || here.Main() != p.root {
 		proposal.Remarks = append(proposal.Remarks, fmt.Sprintf("the tasks are for %s, the project of the scope %s", p.root, r.Scope))
+	}
+	if _, running := daemon.Running(r.Home); !running && r.Env.Get("HANDOFF_COURIER") == "off" {
+		proposal.Obstacles = append(proposal.Obstacles, "HANDOFF_COURIER is off, and no task moves without the courier: run `handoff courier start`")
 	}
 	if proposal.Limits, err = chooseLimits(opts.Choices, p.view.Run, p.settings.Tasks); err != nil {
 		return nil, err
