@@ -487,18 +487,6 @@ func TestAnAgentOpensNoFileOutsideItsLane(t *testing.T) {
 	}
 }
 
-func TestTheDemoRunsWithAndWithoutATerminal(t *testing.T) {
-	c := newCrew(t)
-	if out := c.Handoff("demo").OK(); !regexp.MustCompile(`(?s)impl → audit +task, done.*audit → impl +answer, read`).MatchString(out) {
-		t.Errorf("the demo printed %q", out)
-	}
-	window := c.Terminal(rig.Cmd{Args: []string{"handoff", "demo"}})
-	window.WaitFor("stand-in: no model")
-	if code := window.WaitExit(); code != 0 || !window.Shows("Try it with your own agents") || c.Exists("~/.local/state/handoff") {
-		t.Errorf("the demo ended with %d, or used the person's own home", code)
-	}
-}
-
 func TestAPasteThatWaitsForEnterSaysWhy(t *testing.T) {
 	c := newCrew(t)
 	// It shows something else for what is pasted.

@@ -66,7 +66,7 @@ ones, hooks that are off or failed in the last day, agents that wait for you, an
 // runChecks reports each finding as soon as it is made.
 func (a *app) runChecks(ctx context.Context, agents []string, report func(...install.Finding)) error {
 	storeWorks, err := op.Run(ctx, a.here(), op.CheckMachine, install.CheckOptions{
-		RunDemo: func() error { return demo.Run(ctx, io.Discard, false) },
+		RunDemo: func() error { return demo.RoundTrip(ctx) },
 		TryWrite: func() error {
 			_, err := op.Run(ctx, a.here(), op.TryWrite, op.None{})
 			return err

@@ -56,7 +56,7 @@ find text in the copy. The store of a newer handoff is left for that one to repa
 func demoCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "demo",
-		Short:   "Watch two stand-in agents pass a task, with no account",
+		Short:   "Watch stand-in agents work, review and merge a plan, with no account",
 		Example: "  handoff demo",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
