@@ -23,6 +23,9 @@ func (p *planner) attend(t *Task, role Role) {
 	session := p.facts.Sessions[seat.Name]
 	before := t.Why
 	t.Why = Why{}
+	if !session.LookAgain.IsZero() {
+		p.wakeAt(session.LookAgain)
+	}
 	if session.PersonActed && len(seat.Unsent) == 0 {
 		seat.TakenOver = true
 	}

@@ -92,6 +92,8 @@ type Session struct {
 	// Command answers the question, or leads to the dialog.
 	Command string
 	Resets  time.Time // This is when the limit ends, if the client said.
+	// LookAgain is when more will be known of it, even if nothing happens.
+	LookAgain time.Time
 	// CameUp says that the last launch reached a working session.
 	CameUp      bool
 	ContextFull bool

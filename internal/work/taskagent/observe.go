@@ -70,7 +70,8 @@ func observeAgent(ctx context.Context, r *delivery.Request, name string, closely
 	}
 	// The courier follows only an agent that has mail or works on some.
 	isFollowed := seen.mail.Unread() > 0 || a.Turn.Unfinished
-	if closely && !isFollowed && delivery.NeedsPolling(a) {
+	needsLook := closely && !isFollowed && delivery.NeedsPolling(a)
+	if needsLook || mayKnowEndOfLimit(a, r.Now()) {
 		if seen.agent, err = r.Observe(ctx, a); err != nil {
 			return task.Session{}, err
 		}
@@ -79,6 +80,11 @@ func observeAgent(ctx context.Context, r *delivery.Request, name string, closely
 		return task.Session{}, err
 	}
 	return seen.session(), nil
+}
+
+// mayKnowEndOfLimit reports whether the transcript is worth reading for the end of a limit, which includes one last look.
+func mayKnowEndOfLimit(a *team.Agent, now time.Time) bool {
+	return awaitsEndOfLimit(a, now) || awaitsEndOfLimit(a, now.Add(-recordTime))
 }
 
 // isAlive looks twice at a new client, since a launcher looks like an ended process for the moment in which it becomes the client.

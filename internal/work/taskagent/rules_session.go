@@ -20,6 +20,8 @@ const (
 	interruptTime = 2 * time.Second
 	// wakeTime is how long after its limit's reset an agent is given to go on by itself or by a ring.
 	wakeTime = 2 * time.Minute
+	// recordTime is how long after a limit's hook its record, which says when it ends, may take to reach the transcript.
+	recordTime = 3 * time.Second
 	// unknownLimitTime is how long a limit is taken to last if its end is not known, and no ring tries it meanwhile.
 	unknownLimitTime = 15 * time.Minute
 )
@@ -72,6 +74,8 @@ func (s sighting) limited(session task.Session) task.Session {
 		ends = s.agent.Since.Add(unknownLimitTime)
 	}
 	switch {
+	case awaitsEndOfLimit(s.agent, s.now):
+		session.Activity, session.LookAgain = task.Busy, limit.At.Add(recordTime)
 	case s.now.Before(ends):
 		session.Activity, session.Resets = task.Limited, ends
 	case hasDialog || s.now.Sub(ends) > wakeTime:
@@ -80,6 +84,12 @@ func (s sighting) limited(session task.Session) task.Session {
 		session.Activity, session.Since = task.Busy, s.now
 	}
 	return session
+}
+
+// awaitsEndOfLimit reports whether the agent's transcript may yet say when its limit ends. A successor would lose that.
+func awaitsEndOfLimit(a *team.Agent, now time.Time) bool {
+	isKnown := a.Limit.Resets.After(a.Limit.At)
+	return a.State == team.Limited && !isKnown && now.Sub(a.Limit.At).Abs() < recordTime
 }
 
 // hasMailComing reports whether mail is about to start a turn. After Esc, mail that the session already has starts none.

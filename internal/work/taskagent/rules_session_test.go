@@ -55,6 +55,8 @@ func TestWhatIsSeenOfALiveAgent(t *testing.T) {
 		{"we have written since", func(s *sighting) { s.agent.Cause, s.mail.Sent = "", 1 }, busy},
 		{"only its launch has prompted it", func(s *sighting) { s.agent.Cause, s.agent.Session.Duty.Knows = "", "" }, idle},
 		{"it is limited", func(s *sighting) { s.hitLimit(time.Hour, true) }, want{activity: task.Limited}},
+		{"the end of its limit may yet be recorded", func(s *sighting) { s.agent.State, s.agent.Limit.At = team.Limited, s.now }, busy},
+		{"that never was", func(s *sighting) { s.agent.State, s.agent.Limit.At = team.Limited, s.now.Add(-recordTime) }, want{activity: task.Limited}},
 		{"its limit has just ended", func(s *sighting) { s.hitLimit(-time.Second, false) }, busy},
 		{"nothing has woken it", func(s *sighting) { s.hitLimit(-2*wakeTime, false) }, want{task.Idle, false, true}},
 		{"its limit's dialog outlasts the limit", func(s *sighting) { s.hitLimit(-time.Second, true) }, want{task.Idle, false, true}},
