@@ -124,7 +124,7 @@ func TestACourierThatDiesJustAfterTheMergeLandsOnce(t *testing.T) {
 	c.do([]string{"table", "form (after: table)"})
 	c.landOnce("table", "form")
 	c.occurs(c.courierLog(), " started\n", 2)
-	c.occurs(c.Git("reflog", "--format=moved", "main"), "moved", 3)
+	c.occurs(c.Git("reflog", "--format=moved %h", "main"), "moved", 3)
 	c.wantClean(".")
 }
 

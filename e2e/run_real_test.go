@@ -107,7 +107,7 @@ func workThroughTheNight(t *testing.T, tasks ...nightTask) {
 
 	c.landOnce(keys...)
 	c.wasNeverRed()
-	c.occurs(c.Git("log", "--first-parent", "--format=commit", base+"..main"), "commit", len(tasks))
+	c.occurs(c.Git("log", "--first-parent", "--format=commit %h", base+"..main"), "commit", len(tasks))
 	c.wantClean(".")
 	c.wentAsPlanned(tasks)
 	c.occurs(c.Git("worktree", "list"), "[handoff/", 0)
@@ -140,6 +140,9 @@ func (c *crew) wentAsPlanned(tasks []nightTask) {
 			case claudeHitsLimit:
 				c.mentions(strings.Join(c.eventsOf(nt.key, task.EventLaunched), "\n"), nt.key+" on claude (fresh)", nt.key+" on codex (take over)")
 				c.wantFile(nt.key+"-rest.txt", "by codex\n")
+				if until := c.lastRun().Limits["claude"]; time.Until(until) < time.Hour {
+					c.T.Errorf("Claude Code is passed over only until %v, which is before its reset", until)
+				}
 			}
 		}
 	}
