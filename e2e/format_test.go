@@ -13,7 +13,8 @@ import (
 )
 
 // testdata/format1 is what the first release stored and printed; its `record` script made it. Every later version
-// must pass these tests on it unchanged, but for the removals that CHANGELOG.md names. A new format gets a folder of its own.
+// must pass these tests on it unchanged, but for the removals that CHANGELOG.md names. A new format gets a folder of its own:
+// testdata/format2 adds tasks, runs and the use of models.
 
 // removals returns each command and flag in the first column of the changelog's tables under "Removed".
 func removals(t *testing.T) []string {
@@ -69,19 +70,26 @@ func departure(path string, old, now any) string {
 	return ""
 }
 
-func TestWhatFormat1StoredOpensWholeAndPrintsTheSameJSON(t *testing.T) {
+// recordedHome unpacks the home of a format, and returns a function that runs a script in its repository, with no courier.
+func recordedHome(t *testing.T, format string) (run func(script string) string) {
 	c := newCrew(t)
 	rig.NeedSeal(t)
 	// The store names its repository by path, so the home is laid where it was recorded, for these commands alone.
-	c.Run("tar", "-xzf", rig.Source("e2e/testdata/format1/home.tar.gz"), "--no-same-owner", "-C", c.Mkdir("~/old")).OK()
-	run := func(command string) string {
-		return c.Run("unshare", "-rm", "sh", "-ec", `mount --bind "$0" /home; export HOME=/home/dev HANDOFF_COURIER=off; cd ~/shop; `+command, c.Path("~/old")).OK()
+	c.Run("tar", "-xzf", rig.Source("e2e/testdata", format, "home.tar.gz"), "--no-same-owner", "-C", c.Mkdir("~/old")).OK()
+	return func(script string) string {
+		t.Helper()
+		return c.Run("unshare", "-rm", "sh", "-ec", `mount --bind "$0" /home; export HOME=/home/dev HANDOFF_COURIER=off; cd ~/shop; `+script, c.Path("~/old")).OK()
 	}
+}
+
+// printsWhatWasRecorded demands that each command in a format's json.json still prints all that it did.
+func printsWhatWasRecorded(t *testing.T, format string, run func(script string) string) {
+	t.Helper()
 	var golden []struct {
 		Command string
 		Output  any
 	}
-	if err := json.Unmarshal([]byte(page(t, rig.Source("e2e/testdata/format1/json.json"))), &golden); err != nil || len(golden) == 0 {
+	if err := json.Unmarshal([]byte(page(t, rig.Source("e2e/testdata", format, "json.json"))), &golden); err != nil || len(golden) == 0 {
 		t.Fatal(err)
 	}
 	for _, g := range golden {
@@ -93,8 +101,37 @@ func TestWhatFormat1StoredOpensWholeAndPrintsTheSameJSON(t *testing.T) {
 			t.Errorf("%s: %s", g.Command, problem)
 		}
 	}
+}
+
+func TestWhatFormat1StoredOpensWholeAndPrintsTheSameJSON(t *testing.T) {
+	run := recordedHome(t, "format1")
+	printsWhatWasRecorded(t, "format1", run)
 	if out := run(`handoff send impl --json 'one more' | jq .seq; handoff inbox impl`); !regexp.MustCompile(`(?s)^4\n.*still waiting.*one more`).MatchString(out) {
 		t.Errorf("mail does not go on from the stored: %s", out)
+	}
+}
+
+func TestAFormat1StoreMigratesAndLandsATask(t *testing.T) {
+	run := recordedHome(t, "format1")
+	out := run(`unset HANDOFF_COURIER
+		echo '[{"when": "That is the task", "run": ["sh", "-c", "echo a form >form.txt; handoff handback done"]}]' >~/worker.json
+		handoff resume
+		handoff do 'Add the form' --yes --wait --client "stand-in --rules $HOME/worker.json" --review none --gate true
+		git show main:form.txt; cat notes.txt; handoff inbox impl`)
+	if !regexp.MustCompile(`(?s)a form\n.*edited since.*still waiting`).MatchString(out) {
+		t.Errorf("the task has not landed, or the old edits or mail are gone: %s", out)
+	}
+}
+
+func TestWhatFormat2StoredOpensWholeAndItsRunGoesOn(t *testing.T) {
+	run := recordedHome(t, "format2")
+	printsWhatWasRecorded(t, "format2", run)
+	out := run(`unset HANDOFF_COURIER
+		handoff task cancel export; handoff task approve form
+		handoff do --wait || true
+		git show main:form.txt; handoff task list --all --json | jq -c 'map([.key, .state])'`)
+	if want := "work\nwork\n" + `[["table","done"],["form","done"],["export","cancelled"],["help","review"],["old","cancelled"]]`; !strings.HasSuffix(out, want) {
+		t.Errorf("the run did not go on from the stored: %s", out)
 	}
 }
 

@@ -102,7 +102,7 @@ func TestNoWordOfAModelMakesATaskDone(t *testing.T) {
 	c.hasEvents("hollow", task.EventPassed, 0)
 	c.hasEvents("endless", task.EventChanges, 3)
 	c.mentions(c.Read("~/told/endless.judge"), "Round 2:\n| Finding 2")
-	c.wantFile("~/shop_boast/boast.txt", "half\n")
+	c.wantFile("~/shop_boast/boast.txt", "half")
 	if !c.processOf("boast").Alive() || c.Exists("~/shop_both") {
 		t.Error("a stuck task has lost its agent, or one that comes after it has started")
 	}
@@ -148,8 +148,8 @@ func TestARunGoesOnAfterARebootWhereverItWas(t *testing.T) {
 			c.mentions(c.Handoff().OK(), "handoff do")
 			c.Handoff(strings.Fields(command)...).OK()
 			c.landOnce("working", "judged", "gated", "merged", "later")
-			c.wantFile("half.txt", "half\n")
-			c.wantFile("boot.txt", "second\n")
+			c.wantFile("half.txt", "half")
+			c.wantFile("boot.txt", "second")
 			c.mentions(strings.Join(c.eventsOf("working", task.EventLaunched), "\n"), "working on stand-in (resume)")
 			c.hasEvents("gated", task.EventFailed, 0)
 			c.occurs(c.Git("worktree", "list"), "[handoff/", 0)
@@ -218,7 +218,7 @@ func TestTheLastApprovalStartsTheNextTaskWhileNoAgentRuns(t *testing.T) {
 	c.Write("README.md", "# my own edit\n")
 	c.Handoff("task", "approve", "ci").OK()
 	c.taskSays("ci", "README.md")
-	c.wantFile("README.md", "# my own edit\n")
+	c.wantFile("README.md", "# my own edit")
 	c.sh(c.taskNamed("ci").Why.Command)
 	c.landOnce("ci", "form")
 	c.mentions(c.Git("log", "-1", "--format=%B", c.taskNamed("ci").Commit), "Verdict: approved by stand-in and the user")

@@ -139,7 +139,7 @@ func (c *crew) wentAsPlanned(tasks []nightTask) {
 				c.mentions(strings.Join(c.eventsOf(nt.key, task.EventLaunched), "\n"), "(resume)")
 			case claudeHitsLimit:
 				c.mentions(strings.Join(c.eventsOf(nt.key, task.EventLaunched), "\n"), nt.key+" on claude (fresh)", nt.key+" on codex (take over)")
-				c.wantFile(nt.key+"-rest.txt", "by codex\n")
+				c.wantFile(nt.key+"-rest.txt", "by codex")
 				if until := c.lastRun().Limits["claude"]; time.Until(until) < time.Hour {
 					c.T.Errorf("Claude Code is passed over only until %v, which is before its reset", until)
 				}

@@ -64,7 +64,7 @@ func TestSoakTasksUnderKills(t *testing.T) {
 	s.occurs(s.Git("worktree", "list"), "[handoff/", 0)
 	s.Git("fsck", "--no-dangling")
 	for _, key := range keys {
-		s.wantFile(key+".txt", "the "+key+"\n")
+		s.wantFile(key+".txt", "the "+key+"")
 		if strings.HasSuffix(key, "0") || strings.HasSuffix(key, "5") {
 			s.occurs(s.Read("CHANGES.md"), "- "+key+"\n", 1)
 		}
