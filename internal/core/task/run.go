@@ -45,6 +45,15 @@ type Run struct {
 // IsOpen reports whether the run has begun and not ended. The zero Run stands for a scope that has had none.
 func (r *Run) IsOpen() bool { return !r.Began.IsZero() && r.Ended.IsZero() }
 
+// Hold is Held, also if no courier has yet noted that the keeper has died, as after a reboot.
+func (r *Run) Hold() Why {
+	isCutOff := r.IsOpen() && r.Keeper.PID != 0 && !r.Keeper.Alive()
+	if isCutOff && r.Held.Text == "" {
+		return noEnvironment()
+	}
+	return r.Held
+}
+
 // Trouble says why an open run does not move, if that is so.
 func (r *Run) Trouble() Why {
 	switch {

@@ -14,6 +14,7 @@ import (
 // addTasks adds the open tasks, and what holds up their run.
 func (g *gatherer) addTasks() error {
 	before := g.digest.Needs.Total
+	g.run.Held = g.run.Hold()
 	// A halt, or handoff being off, holds a run too, and has a line of its own.
 	if held := g.run.Held; held.Text != "" && g.StopReason(g.Scope) == "" {
 		g.need(Held, "run", held.Text, held.Command)
@@ -73,6 +74,8 @@ func (g *gatherer) countQueued() (int, error) {
 func (g *gatherer) addTask(t *task.Task) {
 	g.seats[strings.ToLower(t.Worker.Name)], g.seats[strings.ToLower(t.Reviewer.Name)] = t, t
 	switch {
+	case !t.NeedsPerson() && g.run.Held.Cause == task.CauseEnvironment:
+		// It stands still with its run.
 	case !t.NeedsPerson():
 		g.addTaskUnderWay(t)
 	case t.Why == g.run.Held:

@@ -97,7 +97,7 @@ func (r *reader) runOf(scope string) (*RunRow, error) {
 		return nil, nil
 	}
 	progress, err := task.ProgressOf(r.request.DB, run)
-	return &RunRow{Scope: scope, Open: run.IsOpen(), Progress: progress, Spent: run.Spent, Budget: run.Budget, Held: run.Held.String()}, err
+	return &RunRow{Scope: scope, Open: run.IsOpen(), Progress: progress, Spent: run.Spent, Budget: run.Budget, Held: run.Hold().String()}, err
 }
 
 func (r *reader) tasksOf(scope string) ([]TaskRow, error) {
