@@ -47,7 +47,7 @@ func share(root *cobra.Command, dir string) error {
 		cmd.DisableAutoGenTag, cmd.Long = true, prose(cmd.Long)
 		// The name must stay as it is, since the file is named after it.
 		name, arguments, _ := strings.Cut(cmd.Use, " ")
-		cmd.Use = strings.TrimSpace(name + " " + strings.NewReplacer("[", `\[`, "_", `\_`, "<", `\<`, "__", `\_\_`).Replace(arguments))
+		cmd.Use = strings.TrimSpace(name + " " + strings.NewReplacer("[", `\[`, "_", `\_`, "<", `\<`).Replace(arguments))
 	})
 	return errors.Join(err, doc.GenManTree(root, &doc.GenManHeader{Section: "1", Source: "handoff", Manual: "handoff manual"}, man))
 }
