@@ -26,7 +26,7 @@ func TestTheLanesPageRuns(t *testing.T) {
 	c.Program("gh", "exit 1")
 	ann := c.standIn("ann", map[string]any{"when": `task (\w+) from`,
 		"run": []string{"sh", "-c", "echo code > coupon && handoff lane commit -m 'Add it' && handoff reply $1 Done"}})
-	for _, block := range examples(t, "docs/lanes.md") {
+	for _, block := range examples(t, "docs/teams.md#give-each-agent-a-worktree") {
 		c.typeOut(strings.Replace(block, "ann=claude", `"`+ann+`"`, 1))
 	}
 	if !c.Exists("coupon") || !c.Exists("~/shop_cy/coupon") || c.Exists("~/shop_ann") {
@@ -37,7 +37,7 @@ func TestTheLanesPageRuns(t *testing.T) {
 func TestTheTeamsPageRuns(t *testing.T) {
 	c := newCrew(t)
 	c.Program("claude", `echo "up with: $*"; exec cat`)
-	for _, block := range examples(t, "docs/teams.md") {
+	for _, block := range examples(t, "docs/teams.md#start-a-team") {
 		if !strings.HasPrefix(block, "handoff run") {
 			c.typeOut(block)
 			continue
@@ -52,7 +52,7 @@ func TestTheTerminalsPageRuns(t *testing.T) {
 	c.Program("make", `echo "made the $1"`)
 	server := c.shellPane()
 	c.Handoff("name", "server", "--pane", server.ID).OK()
-	for _, block := range examples(t, "docs/terminals.md") {
+	for _, block := range examples(t, "docs/teams.md#type-into-other-panes") {
 		c.Run("sh", "-ec", block).OK()
 	}
 	server.WaitFor("made the test")

@@ -15,7 +15,7 @@ import (
 	"handoff/internal/rig"
 )
 
-// These are the ways in which "ring, hand over, prove" breaks on the real clients. docs/mail.md gives each one's rule.
+// These are the ways in which "ring, hand over, prove" breaks on the real clients. internal/core/delivery/doc.go gives each one's rule.
 
 // stalled sends mail and returns once the model has it and is silent. The gate lets it answer.
 func (c *crew) stalled(body string, flags ...string) (message, *rig.Gate) {

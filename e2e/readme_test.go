@@ -18,7 +18,7 @@ func TestTheReadmesJobFromAFreshHome(t *testing.T) {
 		rig.Shell("handoff handback 'Discount is in cart.go'"), rig.Say("→ handed back"))
 	c.Model.On(audit.Has("Discount is in cart.go"), rig.Shell("handoff diff"), rig.Shell("handoff verdict approve"), rig.Say("Approved."))
 
-	ran := c.Run("sh", "-ec", examples(t, "README.md")[0]).Exits(0)
+	ran := c.Run("sh", "-ec", examples(t, "README.md#run-a-team-yourself")[0]).Exits(0)
 	c.mentions(ran.Stderr, "whether you trust this folder", "handoff attach impl", "handoff attach audit")
 
 	person := c.Terminal(rig.Cmd{Args: []string{"handoff", "attach", "audit"}})

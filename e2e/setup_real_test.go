@@ -118,7 +118,7 @@ func TestThePlugin(t *testing.T) {
 	if got, want := shape(plugin.Hooks), shape(claude.Hooks("")); err != nil || got != want {
 		t.Errorf("the plugin's hooks are\n%s\nand a launch's\n%s (%v)", got, want, err)
 	}
-	c.Do(rig.Cmd{Args: []string{"sh", "-ec", examples(t, "docs/install.md")[1]}, Dir: source}).OK()
+	c.Do(rig.Cmd{Args: []string{"sh", "-ec", examples(t, "docs/clients.md#setup")[1]}, Dir: source}).OK()
 
 	c.Model.On(rig.Has("join the team"), rig.Shell("handoff claim plain"), rig.Say("joined"))
 	c.byHand(rig.Claude).Submit("join the team")

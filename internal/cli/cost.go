@@ -32,7 +32,10 @@ Only Claude Code, Codex, Gemini CLI and Copilot CLI are counted. They do not rec
 requests that were cut off, or a client that an agent starts as a command. Claude Code and Gemini CLI do not record compaction.
 
 Prices include the surcharge for long prompts, but not for fast modes, regions or web searches. A new price changes old
-figures too. On a subscription, dollars serve only for comparison.`,
+figures too. On a subscription, dollars serve only for comparison.
+
+At a run's budget, the turn of Claude Code or Gemini CLI ends and the session stays open. No hook can end a turn of Codex or
+Copilot CLI, so the client is ended and later resumed, but not while you type there and never if the agent is one of your own.`,
 		Example: `  handoff cost --by task --since yesterday
   handoff cost --json`,
 		Args: cobra.NoArgs,

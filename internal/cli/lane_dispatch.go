@@ -18,7 +18,10 @@ func dispatchCommand(a *app) *cobra.Command {
 		Short: "Give an agent a task that stands alone",
 		Long: `Send a task with all that its agent needs: the issue's title and body, its lane, the integration
 branch and its commit, and how to report back. The issue is marked on that lane.
-With --land, its hand-back is gated, reviewed and landed like that of any task of "handoff do".`,
+With --land, its hand-back is gated, reviewed and landed like that of any task of "handoff do".
+
+It shows in "handoff task list" until an answer or an approval closes it. The agent and its lane stay, also after --land.
+An issue of another repository is sent by its URL, and is not marked on the lane.`,
 		Example: `  handoff dispatch pane2 --issue 42 'Add the coupon field; leave checkout.go alone'
   handoff dispatch pane3 --fresh --file task.md
   handoff dispatch pane2 --land 'Add the coupon form'`,

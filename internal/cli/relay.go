@@ -168,8 +168,13 @@ func relayLeaveCommand(a *app) *cobra.Command {
 
 func relayStatusCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "status",
-		Short:   "Show the link, the other hosts, the outbox and dead letters",
+		Use:   "status",
+		Short: "Show the link, the other hosts, the outbox and dead letters",
+		Long: `Show the link, the other hosts, the outbox and dead letters.
+
+A message waits in your own store while the server cannot be reached, which is tried at least every 10 seconds. "handoff done"
+closes one that is on the server, but does not call it back. Malformed or oversized input is set aside, and --json has
+the start of the last 200.`,
 		Example: "  handoff relay status --json",
 		Args:    cobra.NoArgs,
 	}

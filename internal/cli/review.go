@@ -34,7 +34,11 @@ for a pipe in bash and zsh on Linux. Elsewhere, redirect it from /dev/null.
 
 An impl that stops after claiming a hand-back in chat, or after merging unapproved work, is sent back to hand back. It is
 left alone if it sent mail in that turn or the team has no audit. A squash or "gh pr merge" inside a script is not noticed.
-An audit that stops with a hand-back unanswered is sent back too. After two reminders, you and the other agent are told.`,
+An audit that stops with a hand-back unanswered is sent back too. After two reminders, you and the other agent are told.
+
+For a task, all that is uncommitted is committed under its title, or under the report's first line if commit-msg refuses
+that. Ignored files, other repositories, and new files that lane_setup or the gate made are left out. An empty change, a
+conflict marker or a refusing hook comes back to the worker. It is refused while news of the task is still on its way to you.`,
 		Example: `  handoff handback 'Totals round once now. Refunds are not covered.'
   handoff handback --file report.md`,
 	}

@@ -97,8 +97,12 @@ func (a *app) editInEditor(cmd *cobra.Command, name string) (tasks.Changed, erro
 
 func taskCancelCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "cancel ID",
-		Short:   "End a task, and keep its work",
+		Use:   "cancel ID",
+		Short: "End a task, and keep its work",
+		Long: `End a task, and keep its work.
+
+Its work, uncommitted files included, stays on its branch, and "handoff task retry" takes it up again. A task that was sent
+as mail is withdrawn, or its agent is told to stop.`,
 		Example: "  handoff task cancel form",
 		Args:    cobra.ExactArgs(1),
 	}
