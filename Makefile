@@ -7,9 +7,9 @@ GOTEST := go test -timeout 60m -parallel 4
 FUZZTIME ?= 30s
 PREFIX ?= $(HOME)/.local
 VERSION ?= $(shell git describe --tags --dirty 2>/dev/null | sed 's/^v//')
-TARGETS := $(shell sed -n 's/^ *targets: \[\(.*\)\]/\1/p' .goreleaser.yaml | tr -d ,)
+TARGETS ?= $(shell sed -n 's/^ *targets: \[\(.*\)\]/\1/p' .goreleaser.yaml | tr -d ,)
 
-.PHONY: build share install uninstall reference snapshot test test-all unit quick lint vet cross fuzz soak test-relay tools bench demo demo-relay
+.PHONY: build share install uninstall reference npm snapshot test test-all unit quick lint vet cross fuzz soak test-relay tools bench demo demo-relay
 
 build:
 	go build -ldflags '-s -w$(if $(VERSION), -X handoff/internal/cli.version=$(VERSION))' -o bin/handoff ./cmd/handoff
@@ -34,6 +34,10 @@ uninstall:
 
 reference:
 	go run ./scripts/manual reference >docs/commands.md
+
+# npm needs a version, so a checkout without a tag gets the one that the program has by default.
+npm:
+	@scripts/npm/pack "$(or $(VERSION),$(shell sed -n 's/^var version = "\(.*\)"/\1/p' internal/cli/root.go))" $(TARGETS)
 
 snapshot:
 	@release=$$(scripts/tools --path goreleaser) && set -x && "$$release" release --snapshot --clean --parallelism 1

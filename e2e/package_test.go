@@ -52,6 +52,7 @@ func (c *crew) works(prefix string) {
 }
 
 func TestInstallFromAClone(t *testing.T) {
+	rig.Slow(t)
 	c := newCrew(t, rig.With(rig.Claude))
 	c.cloneOfSource()
 	c.Write("~/.zshrc", "handoff() { echo old; }\n")
@@ -72,6 +73,7 @@ func TestInstallFromAClone(t *testing.T) {
 }
 
 func TestInstallFromTheDeb(t *testing.T) {
+	rig.Slow(t)
 	c := newCrew(t, rig.With(rig.Claude))
 	rig.Need(t, runtime.GOOS == "linux", "a .deb holds a program for Linux")
 	rig.NeedProgram(t, "dpkg-deb")
@@ -83,6 +85,61 @@ func TestInstallFromTheDeb(t *testing.T) {
 	c.mentions(c.shell("tar tzf ~/clone/dist/*.tar.gz"), "handoff\n", "LICENSE", "share/man/man1/handoff.1", "share/zsh/site-functions/_handoff")
 	c.shell("dpkg-deb --extract ~/clone/dist/*.deb ~/deb")
 	c.works("~/deb/usr")
+}
+
+// npmInstall installs tarballs into a prefix whose name a shell would split.
+func (c *crew) npmInstall(tarballs string) {
+	c.T.Helper()
+	c.shell(`npm install -g --offline --ignore-scripts --prefix ~/"npm prefix" ` + tarballs)
+}
+
+func TestInstallFromNpmAndUpgrade(t *testing.T) {
+	rig.Slow(t)
+	c := newCrew(t)
+	rig.NeedProgram(t, "npm")
+	c.cloneOfSource()
+	for _, version := range []string{"1.0.0", "1.0.1"} {
+		c.build("make", "npm", "TARGETS="+runtime.GOOS+"_"+runtime.GOARCH, "VERSION="+version)
+		c.shell("mv ~/clone/dist/npm ~/" + version)
+	}
+	c.shell(`rm -rf ~/clone ~/origin.git "$(command -v handoff)"`)
+	c.Setenv("PATH", c.Path("~/npm prefix/bin")+":"+c.Getenv("PATH"))
+	manifests := c.shell("for tarball in ~/1.0.0/*.tgz; do tar xzOf $tarball package/package.json; done")
+	if c.mentions(manifests, "optionalDependencies", `"os"`, `"cpu"`); strings.Contains(manifests, "scripts") {
+		t.Errorf("a package has scripts: %s", manifests)
+	}
+
+	c.npmInstall("~/1.0.0/handoff-agents-1.0.0.tgz")
+	c.mentions(c.Handoff("--version").Exits(1).Stderr, "is not installed", "both tarballs")
+	c.npmInstall("~/1.0.0/*.tgz")
+	c.mentions(c.Handoff("demo").OK(), "audit has approved them")
+	c.mentions(c.Handoff("two  words").Exits(1).Stderr, `unknown command "two  words"`)
+	program := c.shell(`printf %s ~/"npm prefix"/lib/node_modules/handoff-agents-*/bin/handoff`)
+
+	// With no process in between, signals and the terminal are the program's own.
+	pane := c.Open("handoff", "top")
+	c.Eventually("the script has become the program", func() bool {
+		return strings.HasPrefix(c.Run("ps", "-ww", "-o", "args=", "-p", pane.Format("#{pane_pid}")).Stdout, program)
+	})
+	pane.Close()
+
+	c.Write(rig.ClaudeSettings, "{}")
+	c.Program("systemctl", "exit 0")
+	c.Program("launchctl", "exit 0")
+	setup := c.Handoff("setup", "--yes", "--client", "claude", "--service", "--compat").Exits(0)
+	if strings.Contains(setup.Stdout+setup.Stderr, "hides") {
+		t.Errorf("setup takes npm's script for another program: %v", setup)
+	}
+	c.mentions(c.Read("~/.claude.json"), program)
+	c.mentions(c.shell("cat ~/.config/systemd/user/*.service ~/Library/LaunchAgents/*.plist 2>/dev/null; true"), program)
+	hook := c.shell("jq -r '.hooks.Stop[0].hooks[0].command' " + rig.ClaudeSettings)
+	c.mentions(hook, program)
+
+	c.npmInstall("~/1.0.1/*.tgz")
+	c.mentions(c.Run(program, "--version").OK(), "1.0.1")
+	c.Do(rig.Cmd{Args: []string{"sh", "-c", hook}, Stdin: `{"hook_event_name": "Stop", "session_id": "s"}`}).OK()
+	c.Run(c.Path("~/.local/bin/send-impl"), "--help").OK()
+	c.mentions(c.Handoff("uninstall", "--yes").Exits(0).Stderr, "npm uninstall -g handoff-agents handoff-agents-")
 }
 
 func TestShellsCompleteAgentNames(t *testing.T) {

@@ -211,7 +211,11 @@ func (a *app) uninstall(ctx context.Context, flags planFlags) error {
 	default:
 		m := plan.Machine
 		a.remark("Done. Mail stays in %s and %s, and decisions in your repositories.", tilde(m.Home.Dir), tilde(m.Home.Drop))
-		a.remark("A session that is still open keeps its hooks until you end it. You can now delete %s.", tilde(m.Handoff))
+		lastStep := "delete " + tilde(m.Handoff)
+		if packages := m.NpmPackages(); len(packages) > 0 {
+			lastStep = "run `npm uninstall -g " + strings.Join(packages, " ") + "`"
+		}
+		a.remark("A session that is still open keeps its hooks until you end it. You can now %s.", lastStep)
 	}
 	return nil
 }

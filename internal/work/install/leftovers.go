@@ -87,7 +87,11 @@ func (m Machine) shellLeftovers() []Finding {
 	return found
 }
 
+// isThisProgram reports whether running path runs this program, be it through npm's script.
 func (m Machine) isThisProgram(path string) bool {
+	if npm, ok := findNpmInstall(m.Handoff); ok && files.Same(path, npm.script) {
+		return true
+	}
 	theirs, theirsErr := os.Stat(path)
 	ours, oursErr := os.Stat(m.Handoff)
 	return theirsErr == nil && oursErr == nil && os.SameFile(theirs, ours)
