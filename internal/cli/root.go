@@ -17,19 +17,19 @@ import (
 	"handoff/internal/platform/plain"
 )
 
-// version is set by the release build.
+// version is set by the release build. The Makefile reads this line.
 var version = "0.1.0"
 
 // family makes the commands of one file.
 type family = func(*app) []*cobra.Command
 
-// group is one heading of the help page.
+// group is one heading of `handoff help all`.
 type group struct {
 	title    string
 	families []family
 }
 
-// groups lists every command, in the order of the help page.
+// groups lists every command, in the order of `handoff help all`.
 func groups() []group {
 	return []group{
 		{"Tasks", []family{taskCommands}},
@@ -73,15 +73,6 @@ func (a *app) run(ctx context.Context, args []string) int {
 		err = usageError(cmd, err)
 	}
 	return a.report(err)
-}
-
-// usageError turns cobra's complaint about flags or arguments into a refusal that points to the help.
-func usageError(cmd *cobra.Command, err error) error {
-	hint := "run `" + cmd.CommandPath() + " --help`"
-	if cmd.Use != cmd.Name() {
-		hint += "; the usage is `" + cmd.Parent().CommandPath() + " " + cmd.Use + "`"
-	}
-	return fault.Refuse("%w", err).WithHint("%s", hint)
 }
 
 func newRoot(a *app) *cobra.Command {
@@ -129,6 +120,7 @@ func newRoot(a *app) *cobra.Command {
 		}
 	}
 	addCompletions(a, root)
+	addHelp(root)
 	return root
 }
 
@@ -141,7 +133,11 @@ func needsSubcommand(cmd *cobra.Command, args []string) error {
 		}
 		return fault.Silent(fault.Refused)
 	}
-	refusal := fault.Refuse("unknown command %q", args[0]).WithHint("see them all with `%s --help`", cmd.CommandPath())
+	list := "handoff help all"
+	if cmd.HasParent() {
+		list = cmd.CommandPath() + " --help"
+	}
+	refusal := fault.Refuse("unknown command %q", args[0]).WithHint("see every command with `%s`", list)
 	cmd.SuggestionsMinimumDistance = 2
 	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
 		return refusal.WithHint("did you mean `%s %s`?", cmd.CommandPath(), cmp.Or(plain.Nearest(args[0], near), near[0]))

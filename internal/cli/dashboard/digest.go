@@ -58,7 +58,7 @@ func welcome() []string {
 		{"Work with a team of agents:", "handoff start impl=claude audit=codex"},
 		{"Write a brief for your next session:", "handoff export"},
 		{"See it work, with no account:", "handoff demo"},
-		{"List every command:", "handoff --help"},
+		{"See what else it can do:", "handoff --help"},
 	} {
 		lines = append(lines, "", way[0], "  "+accent.Paint(way[1]))
 	}
