@@ -80,7 +80,7 @@ func TestNotificationsFindTheDesktopOrTmux(t *testing.T) {
 	c.Program(notifier, `test ! -e ~/broken && echo "$DISPLAY $*" >>~/notes`)
 	c.Write(".handoff/config.json", `{"notifications": {"command": "touch ~/ran", "mute": ["mail"]}}`)
 	c.Write("~/.handoffrc", `{"notifications": {"mute": ["halt"]}}`)
-	c.ExpectInLog("wants to run with notifications.command")
+	c.ExpectInLog("sets notifications.command to")
 	c.Handoff("courier", "start").OK() // before anyone has seen a desktop
 	c.Setenv("DISPLAY", "made-up")
 	c.start(c.standIn("impl"))

@@ -72,7 +72,7 @@ Copilot CLI, so the client is ended and later resumed, but not while you type th
 
 func (a *app) printCost(report usage.Report) error {
 	if len(report.Rows) == 0 {
-		a.remark("No tokens have been counted.")
+		a.remark("No tokens have been counted. They are counted for agents that handoff knows, such as those of `handoff do` and `handoff start`.")
 		return nil
 	}
 	var text strings.Builder

@@ -165,7 +165,8 @@ func setupOutcome(parts []install.Part) string {
 	case slices.Equal(parts, []install.Part{install.Skills}):
 		return "Done. New sessions have the skills: try /handoff, which is $handoff in Codex."
 	case slices.Contains(parts, install.Hooks):
-		return "Done. In a new session, tell the agent to run `handoff claim NAME`. `handoff doctor` checks it all."
+		return "Done. Check it with `handoff doctor`. Then, in a repository, try `handoff do TEXT` or `handoff start NAME=CLIENT`.\n" +
+			"To name a session that you open yourself, tell its agent to run `handoff claim NAME`."
 	}
 	return "Done."
 }

@@ -36,6 +36,9 @@ func (a *app) confirmPlan(plan *install.Plan, flags planFlags) error {
 	if answered || a.agree("Go ahead?") {
 		return nil
 	}
+	if !isTerminal(a.in) {
+		return fault.Refuse("nothing was changed: there is no terminal at which to ask you").WithHint("add --yes to make these changes")
+	}
 	return fault.Refuse("nothing was changed").WithHint("add --yes to go ahead without being asked")
 }
 

@@ -87,7 +87,7 @@ func (a *app) printStatus(report statusReport) error {
 	if report.Brief != nil {
 		a.print("\n%s", report.Brief.text())
 	} else if len(report.Agents) == 0 {
-		a.print("No active handoff session. `handoff export` needs none; `handoff init` starts one, from which briefs then count.")
+		a.print("No active handoff session. `handoff export` writes a brief without one. To count changes from now on, run `handoff init`.")
 	}
 	return nil
 }

@@ -96,7 +96,7 @@ func taskListCommand(a *app) *cobra.Command {
 			a.remark("There has been no task. Start one with `handoff do TEXT`.")
 			return nil
 		case len(list.Tasks) == 0:
-			a.remark("No task is open.")
+			a.remark("No task is open. Start one with `handoff do TEXT`, or see earlier ones with `handoff task list --all`.")
 			return nil
 		}
 		return a.printTasks(list)

@@ -98,7 +98,7 @@ func open() (*demo, error) {
 	}
 	env := proc.Env(os.Environ()).Only("PATH", "TERM", "LANG", "LC_ALL")
 	if _, err := (tmux.Server{Env: env}).Program(); err != nil {
-		return nil, err
+		return nil, fault.Refuse("the demo cannot run: %w", err).WithHint("install tmux (`brew install tmux`, `apt install tmux`), and run it again")
 	}
 	home, err := os.MkdirTemp("", "handoff-demo")
 	if err != nil {

@@ -84,8 +84,8 @@ func (r *Repo) integration(all refs, named string) (Branch, error) {
 			return Branch{name, all.local(name)}, nil
 		}
 	}
-	return Branch{}, fault.Refuse("%s has no commit on a branch for lanes to start from", r.Root).
-		WithHint("commit something, or set integration_branch")
+	return Branch{}, fault.Refuse("%s has no commit yet on a branch from which work could start", r.Root).
+		WithHint("make a first commit; or if you have one, switch to its branch, or set integration_branch")
 }
 
 // BaseAt names the branch into which the lane that holds dir is merged. It is "" for the main worktree, for a folder

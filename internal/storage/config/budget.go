@@ -41,7 +41,7 @@ func ParseAmount(text string) (Amount, error) {
 	}
 	parts := amountPattern().FindStringSubmatch(written)
 	if parts == nil {
-		return refuse("is no amount of tokens or dollars")
+		return refuse("is not an amount of tokens or dollars")
 	}
 	number, err := strconv.ParseFloat(strings.NewReplacer(",", "", "_", "").Replace(parts[2]), 64)
 	if err != nil {

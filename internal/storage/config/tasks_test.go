@@ -22,7 +22,7 @@ func TestAmountsAreReadAsPeopleWriteThem(t *testing.T) {
 func TestANearMissIsNoBudget(t *testing.T) {
 	for text, cause := range map[string]string{
 		"5": "the shell", "0": "the shell", ".50": "the shell", "$0": "nothing", "20MB": "unit", "$15k": "unit", "$15 tokens": "unit",
-		"": "no amount", "1,5M": "no amount", "-5k": "no amount", "€15": "no amount", "NaN": "no amount", "1e9": "no amount",
+		"": "not an amount", "1,5M": "not an amount", "-5k": "not an amount", "€15": "not an amount", "NaN": "not an amount", "1e9": "not an amount",
 		strings.Repeat("9", 30): "too large",
 	} {
 		if got, err := ParseAmount(text); err == nil || !strings.Contains(err.Error(), cause) {

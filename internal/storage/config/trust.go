@@ -50,7 +50,7 @@ func (c *Config) MayRun(h home.Home, key ...string) error {
 	if !c.FromRepo(key...) || c.Trusted(h) {
 		return nil
 	}
-	return fault.Refuse("%s wants to run with %s set to %q, and is new or has changed since it was trusted",
+	return fault.Refuse("%s sets %s to %q, which may not run: the file is new, or has changed since it was trusted",
 		c.repo.path, strings.Join(key, "."), fmt.Sprint(c.repo.lookup(key...))).
 		WithHint("review it with `handoff trust`, at a terminal")
 }

@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strconv"
 
+	"golang.org/x/term"
+
+	"handoff/internal/platform/fault"
 	"handoff/internal/platform/proc"
 	"handoff/internal/terminal"
 )
@@ -82,6 +85,9 @@ func (s Server) Attach(ctx context.Context, name, note string) error {
 	path, err := s.Program()
 	if err != nil {
 		return err
+	}
+	if !term.IsTerminal(int(os.Stdin.Fd())) {
+		return fault.Refuse("there is no terminal in which to show the session %s", name).WithHint("run this in a terminal")
 	}
 	return proc.Exec(path, append([]string{"tmux"}, s.attachArgs(name, then...)...), s.Env.Without("TMUX"))
 }

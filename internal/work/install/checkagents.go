@@ -106,6 +106,10 @@ func checkStalls(svc *delivery.Service) ([]Finding, error) {
 // ping sends a running agent a note, and waits for the proof that its model has it.
 func ping(ctx context.Context, r *delivery.Request, name string) error {
 	note, err := r.Send(ctx, delivery.Draft{To: name, Label: "doctor", Body: "This is a test of delivery. It needs no answer and no action."})
+	if err != nil && strings.Contains(fault.Of(err).Hint, "--force-target") {
+		// That flag is one of `send`, which doctor does not have.
+		return fault.Refuse("%w", err).WithHint("handoff status  # shows the names")
+	}
 	if err != nil {
 		return err
 	}

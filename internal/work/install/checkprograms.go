@@ -32,7 +32,7 @@ func checkSettings(root string) []Finding {
 	if err != nil {
 		return []Finding{fromError("settings", Fail, err)}
 	}
-	found := []Finding{passed("settings", "they parse")}
+	found := []Finding{passed("settings", "they are valid")}
 	for _, keys := range settings.Unknown() {
 		found = append(found, warning("settings", "these keys set nothing, in "+keys, "mend their spelling, or remove them"))
 	}

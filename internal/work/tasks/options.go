@@ -82,7 +82,7 @@ func (p *preparation) chooseOptions(goesOn bool) (task.Options, error) {
 	o.Onto = cmp.Or(given.Onto, o.Onto)
 	o.Land = cmp.Or(task.Land(strings.ToLower(given.Land)), o.Land)
 	if !slices.Contains([]task.Land{task.LandMerge, task.LandSquash, task.LandPR, task.LandNone}, o.Land) {
-		return o, fault.Refuse("%q is no way to land", plain.Line(string(o.Land), 40)).WithHint("give --land merge, squash, pr or none")
+		return o, fault.Refuse("--land cannot be %q", plain.Line(string(o.Land), 40)).WithHint("give --land merge, squash, pr or none")
 	}
 	if err := p.chooseGate(&o); err != nil {
 		return o, err

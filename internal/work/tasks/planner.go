@@ -59,7 +59,7 @@ type Drafted struct {
 // Check refuses what would waste the agent's work.
 func (o PlanOptions) Check() error {
 	if strings.TrimSpace(o.Goal) == "" {
-		return fault.Refuse("there is no goal to plan for").WithHint("say what is to be achieved")
+		return fault.Refuse("there is no goal to plan for").WithHint("say what you want, as in `handoff plan 'Move checkout to the new API'`")
 	}
 	if o.Output == "" {
 		return nil

@@ -25,8 +25,8 @@ func projectRoot(r *delivery.Request) (string, error) {
 	}
 	w, inGit := git.Find(dir)
 	if !inGit {
-		return "", fault.Refuse("tasks need a git repository, and %s is in none", dir).
-			WithHint("go to your project, or make this one with `git init` and a first commit")
+		return "", fault.Refuse("tasks need a git repository, and %s is not in one", dir).
+			WithHint("go to your project, or make a repository here with `git init` and a first commit")
 	}
 	return w.Main(), nil
 }

@@ -54,7 +54,7 @@ func TestWhatCannotWorkIsRefusedBeforeAnythingIsStored(t *testing.T) {
 		"line 2: it comes after": s.plan("- [ ] A\n- [ ] B (after: c)"), `unknown client "nope"`: s.plan("- [ ] A\n  client: nope"),
 		`no task "c"`: {Text: "A", After: []string{"c"}}, "no task is given": {},
 		"0 jobs": one(Choices{Jobs: new(0)}), "no percentage": one(Choices{Quota: new(101)}), "only 5 tokens": one(Choices{Budget: new("5")}),
-		"no way to land": one(Choices{Land: "rebase"}), "cannot go with": one(Choices{Review: []string{"none", "me"}}),
+		"--land cannot be": one(Choices{Land: "rebase"}), "cannot go with": one(Choices{Review: []string{"none", "me"}}),
 		"the gate holds a secret": one(Choices{Gate: new("make T=" + secret)}), "command holds a secret": one(Choices{Clients: []string{"stand-in --key " + secret}}),
 	} {
 		_, err := s.prepare(opts)

@@ -73,7 +73,8 @@ func Check(svc *delivery.Service, settings *config.Config, scope string, m Membe
 	path, err := findProgram(env, m.Dir, program[0])
 	if err != nil {
 		return Launch{}, fault.Refuse("cannot start %s: the program %s is not on PATH, or not executable", m.Name, program[0]).
-			WithHint("%s, or set agents.%s.command in ~/.handoffrc", cmp.Or(traits.Install, "install it"), m.Client)
+			WithHint("%s; if it is installed already, give its path as agents.%s.command in ~/.handoffrc",
+				cmp.Or(traits.Install, "install it"), m.Client)
 	}
 	session.Program = program
 	env = env.With(client.DutyEnv(c, session, scope)...)

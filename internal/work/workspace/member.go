@@ -16,6 +16,7 @@ import (
 	"handoff/internal/client/standin"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
+	"handoff/internal/platform/plain"
 	"handoff/internal/platform/proc"
 	"handoff/internal/storage/config"
 	"handoff/internal/storage/home"
@@ -176,6 +177,10 @@ func refuseUnknownClient(settings *config.Config, name string) error {
 			known = append(known, name)
 		}
 	}
-	return fault.Refuse("unknown client %q; the clients are: %s", name, strings.Join(known, ", ")).Coded("E701").
-		WithHint(`add {"agents": {%q: {"command": "PROGRAM"}}} to .handoff/config.json or ~/.handoffrc`, name)
+	refusal := fault.Refuse("unknown client %q; the clients are: %s", name, strings.Join(known, ", ")).Coded("E701")
+	addOwn := fmt.Sprintf(`add {"agents": {%q: {"command": "PROGRAM"}}} to .handoff/config.json or ~/.handoffrc`, name)
+	if meant := plain.Nearest(name, known); meant != "" {
+		return refusal.WithHint("did you mean %s? For a client of your own, %s", meant, addOwn)
+	}
+	return refusal.WithHint("use one of those; or for a client of your own, %s", addOwn)
 }

@@ -132,7 +132,7 @@ func (l PaneList) Find(target string) (Pane, error) {
 			return Pane{}, fault.Refuse("%q may be any of: %s", target, joinPanes(found)).Coded("E403").WithHint("give the pane's id")
 		}
 	}
-	return Pane{}, fault.Refuse("no pane is %q; there are: %s", target, cmp.Or(joinPanes(l.Near), "none")).Coded("E403").
+	return Pane{}, fault.Refuse("there is no pane %q; the panes are: %s", target, cmp.Or(joinPanes(l.Near), "none")).Coded("E403").
 		WithHint("see them all with `handoff list`")
 }
 
