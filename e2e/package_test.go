@@ -134,10 +134,14 @@ func TestInstallFromNpmAndUpgrade(t *testing.T) {
 	c.mentions(c.shell("cat ~/.config/systemd/user/*.service ~/Library/LaunchAgents/*.plist 2>/dev/null; true"), program)
 	hook := c.shell("jq -r '.hooks.Stop[0].hooks[0].command' " + rig.ClaudeSettings)
 	c.mentions(hook, program)
+	c.Program("claude", `while [ $# -gt 0 ]; do [ "$1" != --settings ] || jq -r .statusLine.command "$2"; shift; done`)
+	statusLine := c.Handoff("run", "impl=claude").OK()
+	c.mentions(statusLine, program)
 
 	c.npmInstall("~/1.0.1/*.tgz")
 	c.mentions(c.Run(program, "--version").OK(), "1.0.1")
 	c.Do(rig.Cmd{Args: []string{"sh", "-c", hook}, Stdin: `{"hook_event_name": "Stop", "session_id": "s"}`}).OK()
+	c.Do(rig.Cmd{Args: []string{"sh", "-c", statusLine}, Stdin: "{}"}).OK()
 	c.Run(c.Path("~/.local/bin/send-impl"), "--help").OK()
 	c.mentions(c.Handoff("uninstall", "--yes").Exits(0).Stderr, "npm uninstall -g handoff-agents handoff-agents-")
 }

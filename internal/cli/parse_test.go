@@ -116,6 +116,8 @@ func TestWrongUsageIsRefusedWithAWayForward(t *testing.T) {
 		"status now":              "`handoff status` does not expect the argument \"now\"",
 		"show a b":                "does not expect the argument \"b\"",
 		"send":                    "`handoff send` is missing an argument",
+		"show x --body --json":    "--body and --json cannot be used together",
+		"decide title":            "this command needs --context",
 		"do --gate":               "--gate needs a value",
 		"do --jobs many":          `--jobs cannot be "many": write a whole number`,
 		"bridge presence":         "unknown command",
