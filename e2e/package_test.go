@@ -140,7 +140,9 @@ func TestInstallFromNpmAndUpgrade(t *testing.T) {
 
 	c.npmInstall("~/1.0.1/*.tgz")
 	c.mentions(c.Run(program, "--version").OK(), "1.0.1")
-	c.Do(rig.Cmd{Args: []string{"sh", "-c", hook}, Stdin: `{"hook_event_name": "Stop", "session_id": "s"}`}).OK()
+	// A hook whose program is gone also exits 0, so only the shell's trace shows that it ran.
+	ran := c.Do(rig.Cmd{Args: []string{"sh", "-xc", hook}, Stdin: `{"hook_event_name": "Stop", "session_id": "s"}`}).Exits(0)
+	c.mentions(ran.Stderr, "+ exec ")
 	c.Do(rig.Cmd{Args: []string{"sh", "-c", statusLine}, Stdin: "{}"}).OK()
 	c.Run(c.Path("~/.local/bin/send-impl"), "--help").OK()
 	c.mentions(c.Handoff("uninstall", "--yes").Exits(0).Stderr, "npm uninstall -g handoff-agents handoff-agents-")

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/core/delivery"
-	"handoff/internal/platform/fault"
 )
 
 // withListAsText keeps a last argument that begins with a bullet, as a plan or a report may, from being read as flags.
@@ -64,7 +64,7 @@ func (s *seconds) Set(text string) error {
 	}
 	d, err := time.ParseDuration(text)
 	if err != nil || d <= 0 {
-		return fault.Refuse("write a time such as 30s or 5m")
+		return errors.New("write a time such as 30s or 5m")
 	}
 	*s = seconds(d)
 	return nil

@@ -118,6 +118,7 @@ func TestWrongUsageIsRefusedWithAWayForward(t *testing.T) {
 		"send":                    "`handoff send` is missing an argument",
 		"show x --body --json":    "--body and --json cannot be used together",
 		"decide title":            "this command needs --context",
+		"ask a --timeout soon":    `--timeout cannot be "soon": write a time`,
 		"do --gate":               "--gate needs a value",
 		"do --jobs many":          `--jobs cannot be "many": write a whole number`,
 		"bridge presence":         "unknown command",
