@@ -79,7 +79,7 @@ fuzz:
 	done
 
 soak: tools
-	go test -tags soak -timeout 120m -v -run Soak ./e2e
+	go test -tags soak -timeout 120m -v -run Soak ./e2e$(if $(TASKS), -args -tasks $(TASKS))
 
 # 10,000 messages through killed servers and couriers, twice.
 test-relay:

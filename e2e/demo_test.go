@@ -11,7 +11,6 @@ import (
 func TestTheDemoRunsWithAndWithoutATerminal(t *testing.T) {
 	c := newCrew(t)
 	out := c.Handoff("demo").OK()
-	t.Log(out)
 	if !regexp.MustCompile(`(?s)impl → audit +task, done.*audit → impl +answer, read`).MatchString(out) {
 		t.Errorf("the demo printed %q", out)
 	}
@@ -19,7 +18,6 @@ func TestTheDemoRunsWithAndWithoutATerminal(t *testing.T) {
 	window := c.Terminal(rig.Cmd{Args: []string{"handoff", "demo"}})
 	window.WaitFor("stand-in: no model")
 	window.WaitFor("Add the coupon form")
-	t.Log(window.Screen())
 	if code := window.WaitExit(); code != 0 || !window.Shows("Try it with your own agents") || c.Exists("~/.local/state/handoff") {
 		t.Errorf("the demo ended with %d, or used the person's own home", code)
 	}

@@ -64,6 +64,26 @@ func TestAShortPlanLandsThroughItsSetbacks(t *testing.T) {
 	)
 }
 
+func TestAWorkerWhoseResumptionFailsGetsASuccessorWithItsBrief(t *testing.T) {
+	c := newCartRun(newCrew(t, rig.With(rig.Claude)))
+	c.Program("claude", `case " $* " in *' --resume'*) echo 'The conversation is damaged.'; exit 1 ;; esac
+		exec `+plain.Shell(rig.Tool(t, "claude"))+` "$@"`)
+	gate := c.Model.Gate()
+	c.Model.On(rig.Has(toWorker), c.writes("half.txt"), rig.Say("Never said").Held(gate))
+	c.finishesOn(rig.Has("was interrupted"))
+	c.do("--client", "claude", "--review", "none")
+	gate.Wait()
+	old := c.worker()
+	c.Eventually("the step to be on disk", func() bool { return strings.Contains(c.Read(old.Session.Transcript), "half.txt") })
+	fixture.Must(t, old.Process.Kill())
+
+	successor := c.Model.Wait(rig.Has("was interrupted"))
+	c.mentions(successor.Text, "go on from the document", "half.txt", "Build the cart")
+	c.landOnce("cart")
+	c.wantFile("half.txt", "a cart")
+	c.mentions(strings.Join(c.eventsOf("cart", task.EventLaunched), "\n"), "cart on claude (take over)")
+}
+
 // workThroughTheNight runs one command, presses no key, and demands that each task lands once.
 func workThroughTheNight(t *testing.T, tasks ...nightTask) {
 	c := newCartRun(newCrew(t, rig.With(rig.Claude, rig.Codex)), rig.Codex).crew

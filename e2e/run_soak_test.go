@@ -90,7 +90,7 @@ func (s *taskStorm) isAtRest() bool {
 
 // waitAWhile goes by events, so that a slow machine gets as many kills for each task as a fast one. The pause moves the kill between two of them.
 func (s *taskStorm) waitAWhile() {
-	until := s.lastTaskEvent() + 1 + s.random.Int64N(24)
+	until := s.lastTaskEvent() + 1 + s.random.Int64N(10)
 	s.runsUntil("the run to move, or to say what it needs", func() bool { return s.lastTaskEvent() >= until || s.isAtRest() })
 	time.Sleep(time.Duration(s.random.IntN(200)) * time.Millisecond)
 }
