@@ -131,6 +131,7 @@ func TestEveryCommandAndLinkInTheManualExists(t *testing.T) {
 		for _, line := range command.FindAllStringSubmatch(text, -1) {
 			own := regexp.MustCompile(`'[^']*'|"[^"]*"|( -- | # | && | \| ).*`).ReplaceAllString(line[1], "")
 			root := cli.Root()
+			root.InitDefaultHelpCmd()
 			root.InitDefaultCompletionCmd()
 			cmd, _, err := root.Find(strings.Fields(own))
 			if err != nil || cmd == root {
