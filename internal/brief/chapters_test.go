@@ -82,7 +82,7 @@ func TestANameThatDoesNotPrintIsQuoted(t *testing.T) {
 }
 
 func TestCleanDecodesOnlyByAByteOrderMark(t *testing.T) {
-	for given, want := range map[string]string{"\xff\xfec\x00\xe9\x00": "cé", "caf\xe9": `caf\xe9`, "\ufeffa\r\nb ": "a\nb"} {
+	for given, want := range map[string]string{"\xff\xfec\x00\xe9\x00": "cé", "caf\xe9": `caf\xe9`, "\ufeffa\r\nb \n": "a\nb"} {
 		if got := Clean(given); got != want {
 			t.Errorf("%q became %q", given, got)
 		}

@@ -77,6 +77,7 @@ func TestASessionIsSucceededUntilItTakesWorkOverAgain(t *testing.T) {
 	write(t, db, "d2", "two", 2)
 	fixture.Must(t, AddSuccessor(db, Successor{Session: "one", Document: "d2"}))
 	fixture.Want(t, "after it has taken the work back", wasSucceeded(t, db, "one"), false)
+	fixture.Want(t, "the session that gave it back", wasSucceeded(t, db, "two"), true)
 }
 
 func TestALinkOfAnImportedChainReplacesNoSession(t *testing.T) {

@@ -169,7 +169,7 @@ func (s *simulation) land(t *Task) Outcome {
 		return Outcome{Result: Conflicted, Text: "CHANGELOG.md"}
 	case s.chance(3):
 		return Outcome{Result: Rejected, Text: "the gate failed on the merged tree"}
-	case s.chance(3):
+	case s.chance(4):
 		return Outcome{Result: Postponed, Text: "another merge is under way"}
 	}
 	if !s.gated[commit] || !s.approved[commit] {

@@ -72,8 +72,8 @@ func (w *world) session(dir, id string, records ...string) string {
 	return path
 }
 
-func (w *world) bind(scope, name, session, path string) *team.Agent {
-	a := &team.Agent{Scope: scope, Name: name, Client: "claude", Session: client.Session{ID: session, Transcript: path, Dir: w.Dir}}
+func (w *world) bind(scope, session, path string) *team.Agent {
+	a := &team.Agent{Scope: scope, Name: "impl", Client: "claude", Session: client.Session{ID: session, Transcript: path, Dir: w.Dir}}
 	fixture.Must(w.t, w.DB.Write(func(tx store.Q) error {
 		if err := team.Save(tx, a); err != nil {
 			return err
@@ -107,11 +107,11 @@ func (w *world) want(options Options, want ...string) Result {
 
 func TestEverySourceIsSearchedAndTheNewestComesFirst(t *testing.T) {
 	w := newWorld(t)
-	w.bind(w.Scope, "impl", "earlier", w.session(fixture.Dir(t), "earlier", w.prompt("Round the TAX down"), w.prompt("Something else")))
+	w.bind(w.Scope, "earlier", w.session(fixture.Dir(t), "earlier", w.prompt("Round the TAX down"), w.prompt("Something else")))
 	document := lineage.Record{ID: "doc", Scope: w.Scope, Agent: "impl", Created: w.clock, Path: filepath.Join(fixture.Dir(t), "doc.md")}
 	fixture.Write(t, document.Path, "Tax is half done")
 	fixture.Must(t, lineage.Insert(w.DB, &lineage.Document{Record: document}))
-	w.bind(w.Scope, "impl", "now", w.session(w.Dir, "now", w.run("go test ./tax", "FAIL tax"), w.reply("The tax test fails")))
+	w.bind(w.Scope, "now", w.session(w.Dir, "now", w.run("go test ./tax", "FAIL tax"), w.reply("The tax test fails")))
 	w.session(w.Dir, "nameless", w.reply("No tax here"))
 	fixture.Write(t, filepath.Join(w.Dir, ".handoff/decisions/a.yaml"),
 		"id: a\ntitle: Tax in cents\nstatus: accepted\ndate: 2020-01-02\ncontext: Floats drift\nagent: lead\n")
@@ -183,8 +183,8 @@ func TestASearchDoesNotFindEarlierSearches(t *testing.T) {
 
 func TestAnAgentSearchesOnlyItsOwnScope(t *testing.T) {
 	w := newWorld(t)
-	own := w.bind(w.Scope, "impl", "own", w.session(w.Dir, "own", w.prompt("Our plan")))
-	w.bind("other", "impl", "theirs", w.session(w.Dir, "theirs", w.prompt("Their plan")))
+	own := w.bind(w.Scope, "own", w.session(w.Dir, "own", w.prompt("Our plan")))
+	w.bind("other", "theirs", w.session(w.Dir, "theirs", w.prompt("Their plan")))
 	w.send("other", "lead", "impl", "Their plan")
 	elsewhere := fixture.Dir(t)
 	w.session(elsewhere, "private", w.prompt("A private plan"))

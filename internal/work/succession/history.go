@@ -45,7 +45,7 @@ func readHistory(clientName, path string) (*history, error) {
 
 // add takes the next entry into account. Mail and the output of tools never enter the dialogue.
 func (h *history) add(e transcript.Entry) {
-	h.State.Add(e)
+	h.Add(e)
 	switch e.Kind {
 	case transcript.Prompt:
 		h.addPrompt(e)

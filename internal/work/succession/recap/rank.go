@@ -111,7 +111,10 @@ func weigh(dialogue []Message, sentences []*sentence) {
 }
 
 // fade falls from 1 at age 0 to a quarter at the given age, and then ever more slowly.
-func fade(age, quarterAt float64) float64 { return 1 / math.Pow(1+age/quarterAt, 2) }
+func fade(age, quarterAt float64) float64 {
+	distance := 1 + age/quarterAt
+	return 1 / (distance * distance)
+}
 
 func replyWeight(s *sentence, age float64) float64 {
 	weight := fade(age, 4.5)
@@ -192,10 +195,10 @@ func agesOf(dialogue []Message) []float64 {
 	age := 0.0
 	for i := len(dialogue) - 1; i >= 0; i-- {
 		ages[i] = age
-		switch m := dialogue[i]; {
-		case m.Kind == Prompt:
+		switch m := dialogue[i]; m.Kind {
+		case Prompt:
 			age += 0.5
-		case m.Kind == Reply:
+		case Reply:
 			age += 0.5 * float64(min(len(m.Text), 2*bytesPerTurn)) / bytesPerTurn
 		}
 	}
