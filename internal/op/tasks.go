@@ -55,7 +55,7 @@ var (
 		Name: "task reject", Who: People, Refusal: refuseToDecide, Needs: NeedsCourier, Check: tasks.RejectOptions.Check, Do: tasks.Reject,
 	}
 	// RevertTask lands the reverse of a task.
-	RevertTask = Op[tasks.RevertOptions, tasklane.Reverted]{
+	RevertTask = Op[tasks.RevertOptions, tasklane.RevertResult]{
 		Name: "task revert", Who: People, Refusal: refuseToDecide, Needs: NeedsTeam, Do: tasks.Revert,
 	}
 )

@@ -32,8 +32,8 @@ type Rememberer interface {
 	Recall(memory string)
 }
 
-// Reading is the usage that a transcript has gained since a Bookmark.
-type Reading struct {
+// UsageResult is the usage that a transcript has gained since a Bookmark.
+type UsageResult struct {
 	// Requests holds TokensUsed entries, in the order of the file.
 	Requests []Entry
 	Info     Info
@@ -44,21 +44,21 @@ type Reading struct {
 
 // ReadUsage returns about limit of the requests that were recorded after a bookmark, and decodes only the lines that
 // hold one of the format's UsageWords. A file that has been rewritten is read from its beginning.
-func (f Format) ReadUsage(path string, from Bookmark, limit int) (Reading, error) {
+func (f Format) ReadUsage(path string, from Bookmark, limit int) (UsageResult, error) {
 	opened, err := os.Open(path)
 	if err != nil {
-		return Reading{}, fmt.Errorf("read the transcript: %w", err)
+		return UsageResult{}, fmt.Errorf("read the transcript: %w", err)
 	}
 	defer opened.Close()
 	stat, err := opened.Stat()
 	if err != nil {
-		return Reading{}, fmt.Errorf("read the transcript: %w", err)
+		return UsageResult{}, fmt.Errorf("read the transcript: %w", err)
 	}
 	file := io.NewSectionReader(opened, 0, stat.Size())
 	if from.Offset > file.Size() || checksumBefore(file, from.Offset) != from.Checksum {
 		from = Bookmark{}
 	}
-	r := Reading{Next: from}
+	r := UsageResult{Next: from}
 	decoder := f.NewDecoder(&r.Info, r.add)
 	rememberer, remembers := decoder.(Rememberer)
 	if remembers {
@@ -75,7 +75,7 @@ func (f Format) ReadUsage(path string, from Bookmark, limit int) (Reading, error
 		return !r.More
 	})
 	if err != nil {
-		return Reading{}, fmt.Errorf("read the transcript: %w", err)
+		return UsageResult{}, fmt.Errorf("read the transcript: %w", err)
 	}
 	r.Next.Checksum = checksumBefore(file, r.Next.Offset)
 	if remembers {
@@ -85,7 +85,7 @@ func (f Format) ReadUsage(path string, from Bookmark, limit int) (Reading, error
 }
 
 // add keeps an entry if it is usage. The copies keep the whole record from staying in memory.
-func (r *Reading) add(e Entry) {
+func (r *UsageResult) add(e Entry) {
 	if e.Kind == TokensUsed {
 		e.Usage.ID, e.Usage.Model = strings.Clone(e.Usage.ID), strings.Clone(e.Usage.Model)
 		r.Requests = append(r.Requests, e)

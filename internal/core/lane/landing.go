@@ -37,8 +37,8 @@ type Landing struct {
 	Gates    Gates
 }
 
-// Landed is the result of a Landing.
-type Landed struct {
+// LandResult is the result of a Landing.
+type LandResult struct {
 	// Commit is empty for a revert that found nothing to take back.
 	Commit string
 	// Already says that the branch had it before this call.
@@ -69,20 +69,20 @@ func (r *Repo) landingNote(key string) string {
 
 // Land takes its turn among the merges, builds the landing's commit in a temporary worktree, runs the gates there, and only
 // then moves the integration branch. It may fail with a ConflictError, a FailedError, an InTheWayError or ErrMoved.
-func (r *Repo) Land(ctx context.Context, landing Landing) (Landed, error) {
+func (r *Repo) Land(ctx context.Context, landing Landing) (LandResult, error) {
 	lock, err := r.lockForMerge(ctx, landing.Gates.Output)
 	if err != nil {
-		return Landed{}, err
+		return LandResult{}, err
 	}
 	defer lock.Close()
 	base, err := r.Integration(ctx)
 	if err != nil {
-		return Landed{}, err
+		return LandResult{}, err
 	}
 	if commit := r.landedBefore(ctx, landing, base); commit != "" {
-		return Landed{Commit: commit, Already: true, Base: base}, nil
+		return LandResult{Commit: commit, Already: true, Base: base}, nil
 	}
-	result := Landed{Base: base}
+	result := LandResult{Base: base}
 	if err := r.checkWayIsClear(ctx, landing, base); err != nil {
 		return result, err
 	}
@@ -91,7 +91,7 @@ func (r *Repo) Land(ctx context.Context, landing Landing) (Landed, error) {
 		return result, err
 	}
 	if commit == "" {
-		return Landed{Already: true, Base: base}, nil
+		return LandResult{Already: true, Base: base}, nil
 	}
 	note := r.landingNote(landing.Key)
 	if err := errors.Join(os.MkdirAll(filepath.Dir(note), 0o755), files.Write(note, []byte(commit), 0o644)); err != nil {

@@ -15,8 +15,8 @@ import (
 // landedRefs keeps the commits of work that has landed in another form, once its branch is gone.
 const landedRefs = "refs/handoff/landed/"
 
-// Ending says what has become of the work in an owned lane.
-type Ending struct {
+// CloseOwnedOptions says what has become of the work in an owned lane.
+type CloseOwnedOptions struct {
 	Owner, Name string
 	// Finished is the commit at which the work ended. Without one, what is uncommitted is committed to the branch.
 	Finished string
@@ -26,8 +26,8 @@ type Ending struct {
 	Merged bool
 }
 
-// Ended is what is left of an owned lane.
-type Ended struct {
+// CloseOwnedResult is what is left of an owned lane.
+type CloseOwnedResult struct {
 	// Branch holds the work that has not landed, if there is any.
 	Branch string
 	DiscardResult
@@ -35,27 +35,27 @@ type Ended struct {
 
 // CloseOwned tears down and removes the owner's lane, if it still has one. It may be repeated.
 // A lane that holds what neither a branch nor the trash can keep is refused.
-func (r *Repo) CloseOwned(ctx context.Context, e Ending) (Ended, error) {
-	var ended Ended
+func (r *Repo) CloseOwned(ctx context.Context, opts CloseOwnedOptions) (CloseOwnedResult, error) {
+	var ended CloseOwnedResult
 	// A removal that was killed is finished or undone first, which may bring the lane back.
 	if err := r.trashBin().Recover(); err != nil {
 		return ended, fmt.Errorf("finish an interrupted removal: %w", err)
 	}
-	if l, ok := r.Owned(e.Owner); !ok || l.Missing {
+	if l, ok := r.Owned(opts.Owner); !ok || l.Missing {
 		if err := r.reload(ctx); err != nil {
 			return ended, err
 		}
 	}
-	if l, ok := r.Owned(e.Owner); ok {
-		e.Name = l.Name
+	if l, ok := r.Owned(opts.Owner); ok {
+		opts.Name = l.Name
 		var err error
-		if ended.DiscardResult, err = r.removeOwned(ctx, l, e); err != nil {
+		if ended.DiscardResult, err = r.removeOwned(ctx, l, opts); err != nil {
 			return ended, err
 		}
 		r.Lanes = slices.DeleteFunc(r.Lanes, func(other Lane) bool { return other.Dir == l.Dir })
 	}
-	_ = os.Remove(r.landingNote(e.Owner)) // Only a landing that is under way reads it.
-	d, ok := r.deedOf(e.Owner, e.Name)
+	_ = os.Remove(r.landingNote(opts.Owner)) // Only a landing that is under way reads it.
+	d, ok := r.deedOf(opts.Owner, opts.Name)
 	if !ok {
 		return ended, nil
 	}
@@ -64,30 +64,30 @@ func (r *Repo) CloseOwned(ctx context.Context, e Ending) (Ended, error) {
 	if err != nil {
 		return ended, err
 	}
-	hasLanded := e.Landed && head == e.Finished
+	hasLanded := opts.Landed && head == opts.Finished
 	holdsNothing := hasLanded || head == "" || head == d.Start.Commit
 	if _, inUse := r.laneOnBranch(d.Branch); inUse || !holdsNothing {
 		ended.Branch = d.Branch
 		return ended, nil
 	}
-	if hasLanded && !e.Merged {
-		if _, err := g.run(ctx, "update-ref", landedRefs+e.Owner, head); err != nil {
+	if hasLanded && !opts.Merged {
+		if _, err := g.run(ctx, "update-ref", landedRefs+opts.Owner, head); err != nil {
 			return ended, gitRefusal(err, "git cannot keep the commits of %s", d.Branch)
 		}
 	}
 	if head != "" {
 		r.deleteBranch(ctx, d.Branch, head)
 	}
-	return ended, os.Remove(r.deedFile(e.Name))
+	return ended, os.Remove(r.deedFile(opts.Name))
 }
 
 // removeOwned takes the lock on the lanes only for the removal itself, so that it holds up no new lane.
-func (r *Repo) removeOwned(ctx context.Context, l Lane, e Ending) (DiscardResult, error) {
+func (r *Repo) removeOwned(ctx context.Context, l Lane, opts CloseOwnedOptions) (DiscardResult, error) {
 	if err := r.checkOwnedClosable(ctx, l); err != nil {
 		return DiscardResult{}, err
 	}
 	if !l.Missing {
-		if e.Finished == "" {
+		if opts.Finished == "" {
 			if err := r.commitUnfinished(ctx, &l); err != nil {
 				return DiscardResult{}, err
 			}

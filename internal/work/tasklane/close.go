@@ -20,7 +20,7 @@ func Close(ctx context.Context, r *delivery.Request, job task.Job) (task.Outcome
 	if err != nil {
 		return task.Outcome{}, err
 	}
-	ending := lane.Ending{Owner: t.ID, Name: cmp.Or(t.Lane.Name, t.Key)}
+	ending := lane.CloseOwnedOptions{Owner: t.ID, Name: cmp.Or(t.Lane.Name, t.Key)}
 	if t.State == task.Done {
 		ending.Finished = t.Checked.Commit
 		cameTooLate := w.options.Land == task.LandPR && t.Published != t.Checked.Tree // Its pull request was merged without it.

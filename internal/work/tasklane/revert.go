@@ -21,8 +21,8 @@ type RevertOptions struct {
 	Output io.Writer
 }
 
-// Reverted is a task's change that was taken back.
-type Reverted struct {
+// RevertResult is a task's change that was taken back.
+type RevertResult struct {
 	// Commit is empty if somebody had taken the change back by hand.
 	Commit string `json:"commit"`
 	Onto   string `json:"onto"`
@@ -33,24 +33,24 @@ type Reverted struct {
 }
 
 // Revert lands the reverse of a task's change through the gate, once. It pushes nothing.
-func Revert(ctx context.Context, r *delivery.Request, opts RevertOptions) (Reverted, error) {
+func Revert(ctx context.Context, r *delivery.Request, opts RevertOptions) (RevertResult, error) {
 	t := opts.Task
 	hasLanded := t.State == task.Done && t.Commit != "" && t.Options != nil && t.Options.Land != task.LandNone
 	if !hasLanded {
-		return Reverted{}, fault.Refuse("nothing of the task %s has landed, so there is nothing to take back", t.Key).
+		return RevertResult{}, fault.Refuse("nothing of the task %s has landed, so there is nothing to take back", t.Key).
 			WithHint("see where it stands with `handoff task show %s`", t.Key)
 	}
 	w, err := open(ctx, r, opts.Root, t)
 	if err != nil {
-		return Reverted{}, err
+		return RevertResult{}, err
 	}
 	all, err := task.All(r.DB, t.Scope)
 	if err != nil {
-		return Reverted{}, fmt.Errorf("list the tasks: %w", err)
+		return RevertResult{}, fmt.Errorf("list the tasks: %w", err)
 	}
 	later := laterTasks(all, t.ID)
 	if w.options.Land == task.LandPR && !w.repo.Contains(ctx, "refs/heads/"+w.options.Onto, t.Commit) {
-		return Reverted{}, fault.Refuse("%s does not have the pull request of the task %s yet", w.options.Onto, t.Key).
+		return RevertResult{}, fault.Refuse("%s does not have the pull request of the task %s yet", w.options.Onto, t.Key).
 			WithHint("bring it up to date with `git pull`, and run the command again")
 	}
 	before, after := w.landedChange(ctx)
@@ -59,9 +59,9 @@ func Revert(ctx context.Context, r *delivery.Request, opts RevertOptions) (Rever
 		Gates: lane.Gates{Gate: w.options.Gate, Tries: gateTries, Output: opts.Output},
 	})
 	if err != nil {
-		return Reverted{}, w.refuseRevert(err, later, opts.Output)
+		return RevertResult{}, w.refuseRevert(err, later, opts.Output)
 	}
-	return Reverted{Commit: landed.Commit, Onto: landed.Base.Name, Already: landed.Already, Later: later}, nil
+	return RevertResult{Commit: landed.Commit, Onto: landed.Base.Name, Already: landed.Already, Later: later}, nil
 }
 
 func (w *work) refuseRevert(err error, later []string, shown io.Writer) error {

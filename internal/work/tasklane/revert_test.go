@@ -20,7 +20,7 @@ func (s *shop) diffed(t *task.Task) []string {
 	return names
 }
 
-func (s *shop) revert(t *task.Task) (Reverted, error) {
+func (s *shop) revert(t *task.Task) (RevertResult, error) {
 	return Revert(s.t.Context(), s.request, RevertOptions{Root: s.root, Task: t})
 }
 
@@ -66,7 +66,7 @@ func TestRevertLandsTheReverseOnce(t *testing.T) {
 
 			reverted, err := s.revert(table)
 			fixture.Must(t, err)
-			want(t, "result", reverted, Reverted{Commit: s.git("rev-parse", "main"), Onto: "main", Later: []string{"form", "docs"}})
+			want(t, "result", reverted, RevertResult{Commit: s.git("rev-parse", "main"), Onto: "main", Later: []string{"form", "docs"}})
 			again, err := s.revert(table)
 			fixture.Must(t, err)
 			reverted.Already = true

@@ -184,14 +184,14 @@ type RevertOptions struct {
 }
 
 // Revert lands the reverse of a task through the gate.
-func Revert(ctx context.Context, r *delivery.Request, opts RevertOptions) (tasklane.Reverted, error) {
+func Revert(ctx context.Context, r *delivery.Request, opts RevertOptions) (tasklane.RevertResult, error) {
 	t, err := find(r, opts.Name)
 	if err != nil {
-		return tasklane.Reverted{}, err
+		return tasklane.RevertResult{}, err
 	}
 	root, err := projectRoot(r)
 	if err != nil {
-		return tasklane.Reverted{}, err
+		return tasklane.RevertResult{}, err
 	}
 	return tasklane.Revert(ctx, r, tasklane.RevertOptions{Root: root, Task: t, Output: opts.Output})
 }
