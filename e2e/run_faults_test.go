@@ -2,9 +2,10 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
 	"handoff/internal/core/task"
@@ -69,16 +70,28 @@ func (c standInRun) processOf(agent string) proc.ID {
 	return a.Process
 }
 
+func killProcess(pid int) error {
+	process, err := os.FindProcess(pid)
+	if err != nil {
+		return err
+	}
+	return process.Kill()
+}
+
 // cutPower stops every process before it kills any, so that none can act on the end of another.
 func (c *crew) cutPower() {
 	c.T.Helper()
 	rig.Need(c.T, len(c.Processes()) > 0, "finding a World's processes needs Linux's /proc")
 	c.Eventually("every process to end", func() bool {
 		running := c.Processes()
-		for _, signal := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGKILL} {
-			for _, pid := range running {
-				_ = syscall.Kill(pid, signal) // It may have ended by itself.
-			}
+		// Any of them may have ended by itself, so neither signal has to arrive.
+		stop := []string{"-c", `kill -STOP "$@"`, "sh"}
+		for _, pid := range running {
+			stop = append(stop, strconv.Itoa(pid))
+		}
+		c.Run("sh", stop...)
+		for _, pid := range running {
+			_ = killProcess(pid)
 		}
 		return len(running) == 0
 	})

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -116,9 +115,9 @@ func workThroughTheNight(t *testing.T, tasks ...nightTask) {
 		if nt.has(workerIsKilled) {
 			worker, err := team.Get(c.store(), "shop", nt.key)
 			fixture.Must(t, err)
-			fixture.Must(t, syscall.Kill(worker.Process.PID, syscall.SIGKILL))
+			fixture.Must(t, killProcess(worker.Process.PID))
 		} else {
-			fixture.Must(t, syscall.Kill(c.courier(), syscall.SIGKILL))
+			fixture.Must(t, killProcess(c.courier()))
 			c.Tmux("kill-server")
 		}
 	}

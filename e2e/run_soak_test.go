@@ -8,7 +8,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -103,7 +102,7 @@ func (s *taskStorm) strike() {
 	switch victim {
 	case "courier":
 		if pid := s.courier(); pid != 0 {
-			_ = syscall.Kill(pid, syscall.SIGKILL)
+			_ = killProcess(pid)
 		}
 	case "agent":
 		db := s.store()

@@ -5,7 +5,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -228,7 +227,7 @@ func TestAWorkerThatDiesGoesOnInItsConversation(t *testing.T) {
 		gate.Wait()
 		old := c.worker()
 		c.Eventually("the step to be on disk", func() bool { return strings.Contains(c.Read(old.Session.Transcript), "the first step") })
-		if err := syscall.Kill(old.Process.PID, syscall.SIGKILL); err != nil {
+		if err := killProcess(old.Process.PID); err != nil {
 			t.Fatal(err)
 		}
 
