@@ -103,7 +103,9 @@ file gets a backslash. If the file that a brief replaces may hold somebody's edi
 Symbols are functions, methods, types, macros, and top-level constants and variables. An edit names the innermost one, as
 in Store.get, and overloads share a name. A rename is one removed and one added. Moving or re-indenting code, and comments
 above a symbol, change nothing; nor does spacing in shell and in C macros. Macros are not expanded, and K&R C is not read.
-Ruby, and a file that does not parse, are read by indentation. Files over 2 MiB and names over 200 bytes are left out.`,
+Ruby, and a file that does not parse, are read by indentation. Files over 2 MiB and names over 200 bytes are left out.
+The extensions are .go .py .pyi .pyw .ts .tsx .mts .cts .js .jsx .mjs .cjs .c .h .cc .cpp .cxx .hh .hpp .hxx .rs .java .kt .kts
+.cs .rb .rake .php .swift .sh .bash .zsh and .ksh.`,
 		Example: `  handoff export -m 'Refunds work; next: the admin page'
   handoff export --token-budget 4000 --include-decisions -o -
   handoff export --since v1.2.0 --compress --for 'cart totals'
