@@ -25,8 +25,8 @@ func TestBriefs(t *testing.T) {
 	w.Git("-c", "gc.auto=0", "commit", "-qm", "Import")
 	w.Git("repack", "-adq", "--window=0")
 	sources := strings.Fields(w.Git("ls-files", "*.go", ":!*/testdata/*", ":!*vendor/*"))
-	// change edits the last function of n files, spread evenly over the tree.
-	change := func(n int) {
+	// change edits the last function of n files, spread evenly over these sources.
+	change := func(n int, sources []string) {
 		w.Git("checkout", "-q", ".")
 		for i := range n {
 			for _, name := range sources[i*len(sources)/n:] {
@@ -45,7 +45,7 @@ func TestBriefs(t *testing.T) {
 	git := func() sample { return sample{cpu: status().cpu + diff().cpu} }
 	initialize, export := run("handoff", "init", "--force"), run("handoff", "export", "--compress")
 
-	change(50)
+	change(50, sources)
 	ours, baseline := interleave(11, func() sample {
 		if err := os.RemoveAll(w.Path(".handoff")); err != nil {
 			t.Fatal(err)
@@ -55,14 +55,18 @@ func TestBriefs(t *testing.T) {
 	report(row{name: "init CPU, against git status and diff", unit: "ms", ours: ours.cpu, baseline: baseline.cpu, maxRatio: 1.5})
 	report(row{name: "init memory", unit: "MB", ours: ours.rss, max: 100})
 
-	change(0)
+	change(0, sources)
 	initialize()
-	change(50)
+	change(50, sources)
 	few, baseline := interleave(11, export, git)
-	report(row{name: "export --compress CPU, against git status and diff", unit: "ms", ours: few.cpu, baseline: baseline.cpu, maxRatio: 3})
+	report(row{name: "export --compress CPU, against git status and diff", unit: "ms", ours: few.cpu, baseline: baseline.cpu, maxRatio: 2})
 	report(row{name: "export --compress memory", unit: "MB", ours: few.rss, max: 100})
 
-	change(500)
+	change(50, strings.Fields(w.Git("ls-files", "net/http/*.go")))
+	large, baseline := interleave(7, export, git)
+	report(row{name: "export --compress CPU with the changes in net/http, against the same", unit: "ms", ours: large.cpu, baseline: baseline.cpu, maxRatio: 2})
+
+	change(500, sources)
 	many := medians([]sample{export(), export(), export()})
 	report(row{name: "export CPU for 500 changed files, against 50", unit: "ms", ours: many.cpu, baseline: few.cpu, maxRatio: 10})
 	report(row{name: "export memory for 500 changed files", unit: "MB", ours: many.rss, max: 100})

@@ -45,3 +45,25 @@ func TestConflicts(t *testing.T) {
 	})
 	report(row{name: "conflicts on 8 lanes, against git status in each", unit: "ms", ours: ours.wall, baseline: status.wall, maxRatio: 4})
 }
+
+// conflictsOfOneLane returns a run of `conflicts LANE` among n lanes that all edit the same line.
+func conflictsOfOneLane(t *testing.T, n int) func() sample {
+	w := rig.New(t)
+	w.Write("list.txt", "one\n")
+	w.Git("add", "-A")
+	w.Git("commit", "-qm", "Add a list")
+	for i := range n {
+		w.Handoff("lane", "add", fmt.Sprint("l", i)).OK()
+		w.Write(fmt.Sprintf("~/shop_l%d/list.txt", i), fmt.Sprintln("lane", i))
+	}
+	if found := w.Handoff("conflicts", "l0").OK(); strings.Count(found, "conflict ") != n-1 {
+		t.Fatalf("want %d conflicts:\n%s", n-1, found)
+	}
+	return command(w, rig.Cmd{Args: []string{"handoff", "conflicts", "l0"}})
+}
+
+func TestConflictsOfOneLane(t *testing.T) {
+	many, few := interleave(5, conflictsOfOneLane(t, 50), conflictsOfOneLane(t, 5))
+	report(row{name: "conflicts LANE among 50 lanes that edit one file, against 5", unit: "ms", ours: many.wall, baseline: few.wall, maxRatio: 12})
+	report(row{name: "conflicts LANE among 50 lanes, CPU", unit: "ms", ours: many.cpu, baseline: few.cpu, maxRatio: 12})
+}

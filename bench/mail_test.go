@@ -10,7 +10,12 @@ import (
 	"testing"
 	"time"
 
+	"handoff/internal/core/mail"
+	"handoff/internal/core/team"
 	"handoff/internal/rig"
+	"handoff/internal/rig/fixture"
+	"handoff/internal/storage/home"
+	"handoff/internal/storage/store"
 )
 
 func idle(w *rig.World, name string) {
@@ -53,7 +58,7 @@ func TestSendToModelRequest(t *testing.T) {
 		defer conn.Close()
 		fmt.Fprintf(conn, `{"type":"user","message":{"role":"user","content":%q}}`+"\n", text)
 	}))
-	report(row{name: "send to model request, against a bare socket write", unit: "ms", ours: ours.wall, baseline: bare.wall, maxExtra: 50})
+	report(row{name: "send to model request, against a bare socket write", unit: "ms", ours: ours.wall, baseline: bare.wall, maxExtra: 15})
 }
 
 // toolHook enrols a session as the busy agent impl, and returns the hook that follows each of its tool calls.
@@ -78,12 +83,43 @@ func enrolledToolHook(w *rig.World) rig.Cmd {
 func TestHookWithNoMail(t *testing.T) {
 	w := rig.New(t)
 	hook := toolHook(w)
-	ours, empty := interleave(300, command(w, hook), emptyProgram(w))
+	ours, empty := againstEmpty(w, 300, command(w, hook))
 	w.Handoff("send", "impl", "the hook is enrolled").OK()
 	if w.Do(hook).OK() == "" {
 		t.Fatal("the measured hook is not that of an enrolled agent")
 	}
-	report(row{name: "hook with no mail: CPU, against an empty Go program", unit: "ms", ours: ours.cpu, baseline: empty.cpu, maxRatio: 5.5})
+	report(row{name: "hook with no mail: CPU with the courier's, against an empty Go program", unit: "ms", ours: ours, baseline: empty, maxRatio: 4.5})
+}
+
+// sendBehind returns a send to a busy agent for which notes and tasks wait already. Its CPU is the courier's.
+func sendBehind(t *testing.T, waiting int) func() sample {
+	w := rig.New(t)
+	enrolledToolHook(w)
+	db, err := store.Open(home.Home{Dir: w.StateDir()})
+	fixture.Must(t, err)
+	defer db.Close()
+	fixture.Must(t, db.Write(func(tx store.Q) error {
+		for i := range waiting {
+			kind := []string{mail.TypeNote, mail.TypeTask}[i%2]
+			if _, err := mail.Add(tx, &mail.Message{Scope: "shop", From: team.User, To: "impl", Type: kind, Body: "earlier"}); err != nil {
+				return err
+			}
+		}
+		return nil
+	}))
+	w.Handoff("courier", "start").OK()
+	courier := courierPID(w)
+	return func() sample {
+		before := w.CPU(courier)
+		w.Handoff("send", "impl", "one more").OK()
+		time.Sleep(600 * time.Millisecond) // Each of the courier's jobs has had its turn by then.
+		return sample{cpu: ms(w.CPU(courier) - before)}
+	}
+}
+
+func TestSendBehindABacklog(t *testing.T) {
+	behind, first := interleave(11, sendBehind(t, 3000), sendBehind(t, 0))
+	report(row{name: "courier's CPU for a send behind 3,000 messages, against none", unit: "ms", ours: behind.cpu, baseline: first.cpu, maxRatio: 1.5})
 }
 
 func TestIdleCourier(t *testing.T) {
@@ -91,9 +127,7 @@ func TestIdleCourier(t *testing.T) {
 	w.Handoff("start", "impl=stand-in", "audit=stand-in").OK()
 	w.Handoff("send", "impl", "--wait", "read", "something has happened before").OK()
 	idle(w, "impl")
-	var courier struct{ PID int }
-	w.Handoff("courier", "status", "--json").JSON(&courier)
-	cpu, peak := w.Observe(courier.PID, 30*time.Second)
+	cpu, peak := w.Observe(courierPID(w), 30*time.Second)
 	report(row{name: "idle courier: CPU over 30 s", unit: "%", ours: cpu, max: 0.1})
 	report(row{name: "idle courier: peak memory", unit: "MB", ours: peak, max: 30})
 }

@@ -38,6 +38,21 @@ func emptyProgram(w *rig.World) func() sample {
 	return command(w, rig.Cmd{Args: []string{rig.Build(w.T, "./bench/empty")}})
 }
 
+// courierPID returns the process id of a world's running courier.
+func courierPID(w *rig.World) int {
+	var courier struct{ PID int }
+	w.Handoff("courier", "status", "--json").JSON(&courier)
+	return courier.PID
+}
+
+// againstEmpty returns the CPU of a run, with its share of all that the courier used meanwhile, and that of an empty Go program.
+func againstEmpty(w *rig.World, n int, run func() sample) (ours, empty float64) {
+	baseline, courier := emptyProgram(w), courierPID(w)
+	before := w.CPU(courier)
+	own, other := interleave(n, run, baseline)
+	return own.cpu + ms(w.CPU(courier)-before)/float64(n), other.cpu
+}
+
 // interleave runs both n times, taking turns at going first so that the
 // machine's load falls on both alike, and returns their medians.
 func interleave(n int, ours, baseline func() sample) (sample, sample) {

@@ -210,9 +210,7 @@ func TestRelayFiftyHosts(t *testing.T) {
 	crowded, empty := interleave(20, command(w, list), command(alone, list))
 	report(row{name: "relay, 50 hosts: status with 1,000 remote agents, against none", unit: "ms", ours: crowded.wall, baseline: empty.wall})
 
-	var courier struct{ PID int }
-	w.Handoff("courier", "status", "--json").JSON(&courier)
-	cpu, memory := w.Observe(courier.PID, 30*time.Second)
-	report(row{name: "relay, 50 hosts: an idle courier's CPU", unit: "%", ours: cpu})
-	report(row{name: "relay, 50 hosts: its peak memory", unit: "MB", ours: memory})
+	cpu, memory := w.Observe(courierPID(w), 30*time.Second)
+	report(row{name: "relay, 50 hosts: an idle courier's CPU", unit: "%", ours: cpu, max: 0.1})
+	report(row{name: "relay, 50 hosts: its peak memory", unit: "MB", ours: memory, max: 30})
 }

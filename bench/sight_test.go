@@ -53,8 +53,8 @@ func TestStatusLine(t *testing.T) {
 		return command(w, rig.Cmd{Args: program, Stdin: string(input), Dir: dir})
 	}
 	small := line(w.Repo, 10, "handoff", "statusline")
-	ours, empty := interleave(200, small, emptyProgram(w))
-	report(row{name: "status line CPU, against an empty Go program", unit: "ms", ours: ours.cpu, baseline: empty.cpu, maxRatio: 5.5})
+	cpu, empty := againstEmpty(w, 200, small)
+	report(row{name: "status line CPU with the courier's, against an empty Go program", unit: "ms", ours: cpu, baseline: empty, maxRatio: 4.5})
 
 	ours, theirs := interleave(15, small, line(w.Repo, 10, rig.Tool(t, "ccstatusline")))
 	report(row{name: "status line CPU, against ccstatusline", unit: "ms", ours: ours.cpu, baseline: theirs.cpu, maxRatio: 0.033})

@@ -46,7 +46,12 @@ func (p *Project) prepareHunks(ctx context.Context, files []File, options Change
 		f.stripBriefs(&before, &after)
 		// A file of secrets is still one under a new name.
 		path := either(redact.IsSecretFile(f.pair.Old.Path), f.pair.Old.Path, f.pair.New.Path)
-		old, current := readSide(path, before.Data, options.Uncut), readSide(path, after.Data, options.Uncut)
+		// Only removed lines are shown from the old side, so without them it need not be searched for secrets.
+		var old side
+		if f.Removed > 0 {
+			old = readSide(path, before.Data, options.Uncut)
+		}
+		current := readSide(path, after.Data, options.Uncut)
 		room -= f.writeHunks(old, current, p.contextLines(), share)
 		return nil
 	})
@@ -86,18 +91,20 @@ type side struct {
 func readSide(path string, data []byte, uncut bool) side {
 	s := side{huge: map[int]int{}, uncut: uncut, endsInNewline: bytes.HasSuffix(data, []byte("\n"))}
 	var text strings.Builder
-	text.Grow(min(len(data), hugeLine))
+	text.Grow(min(len(data)+1, 16*hugeLine))
+	count := 0
 	for line := range bytes.Lines(data) {
 		line = bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
 		if len(line) > hugeLine && !uncut {
-			s.huge[len(s.lines)] = len(line)
+			s.huge[count] = len(line)
 			// The end of the line is still redacted, since it may open a secret that goes on below.
 			line = line[len(line)-longestLine:]
 		}
 		text.WriteString(files.Escaped(string(line)))
 		text.WriteByte('\n')
-		s.lines = append(s.lines, "")
+		count++
 	}
+	s.lines = make([]string, count)
 	copy(s.lines, strings.Split(redact.File(path, text.String()), "\n"))
 	return s
 }

@@ -12,26 +12,32 @@ import (
 // meanwhile, and the most memory that it has ever held.
 func (w *World) Observe(pid int, period time.Duration) (cpuPercent, peakMB float64) {
 	w.T.Helper()
-	dir := fmt.Sprintf("/proc/%d", pid)
+	before, start := w.CPU(pid), time.Now()
+	time.Sleep(period)
+	cpuPercent = 100 * float64(w.CPU(pid)-before) / float64(time.Since(start))
+	return cpuPercent, w.numberIn(fmt.Sprintf("/proc/%d/status", pid), "VmHWM:") * 1024 / 1e6
+}
+
+// CPU returns the processor time that a running process has used so far, without its children.
+func (w *World) CPU(pid int) time.Duration {
+	w.T.Helper()
 	_, err := os.Stat("/proc/self/schedstat")
 	Need(w.T, err == nil, "measuring a running process needs Linux's /proc")
-	number := func(path, after string) (n float64) {
-		text, err := os.ReadFile(path)
-		if err == nil {
-			_, rest, _ := strings.Cut(string(text), after)
-			_, err = fmt.Sscan(rest, &n)
-		}
-		w.must(err)
-		return n
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
+	var total time.Duration
+	for _, path := range threads {
+		total += time.Duration(w.numberIn(path, ""))
 	}
-	cpu := func() (total float64) {
-		threads, _ := filepath.Glob(dir + "/task/*/schedstat")
-		for _, path := range threads {
-			total += number(path, "")
-		}
-		return total
+	return total
+}
+
+// numberIn returns the number that follows a text in a file.
+func (w *World) numberIn(path, after string) (n float64) {
+	text, err := os.ReadFile(path)
+	if err == nil {
+		_, rest, _ := strings.Cut(string(text), after)
+		_, err = fmt.Sscan(rest, &n)
 	}
-	before, start := cpu(), time.Now()
-	time.Sleep(period)
-	return 100 * (cpu() - before) / float64(time.Since(start)), number(dir+"/status", "VmHWM:") * 1024 / 1e6
+	w.must(err)
+	return n
 }

@@ -70,18 +70,18 @@ func (b *memoryBox) states() (states []mail.State) {
 	return states
 }
 
-func (b *memoryBox) Count() (count mail.Count, err error) {
+func (b *memoryBox) Glance() (count mail.Count, err error) {
 	for _, m := range b.messages {
 		switch m.State {
 		case mail.Queued:
-			count.Queued++
+			count.Queued = 1
 			if !m.Silent {
-				count.Waking++
+				count.Waking = 1
 			}
 		case mail.Sent:
-			count.Sent++
+			count.Sent = 1
 		case mail.Delivered:
-			count.Delivered++
+			count.Delivered = 1
 		}
 	}
 	return count, nil

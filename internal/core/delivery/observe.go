@@ -2,7 +2,6 @@ package delivery
 
 import (
 	"context"
-	"fmt"
 
 	"handoff/internal/client"
 	"handoff/internal/client/clients"
@@ -111,11 +110,7 @@ func (t agentTx) followObservation(seen observation) (exited bool, err error) {
 // The caller has read the transcript, which is now final.
 func (s *Service) endSession(tx store.Q, a *team.Agent) error {
 	if isExitNews(a) {
-		owed, err := Box(a).Owed(tx)
-		if err != nil {
-			return fmt.Errorf("list the requests to %s: %w", a.Name, err)
-		}
-		if err := forgetTold(tx, owed, toldGone); err != nil {
+		if err := forgetTold(tx, a, toldGone); err != nil {
 			return err
 		}
 	}

@@ -14,16 +14,20 @@ import (
 
 // notifyUnanswered tells those who are owed an answer that the agent has stopped, hit its limit or exited without giving one.
 func (s *Service) notifyUnanswered(tx store.Q, a *team.Agent) error {
-	owed, err := Box(a).Owed(tx)
-	if err != nil {
-		return fmt.Errorf("list the requests to %s: %w", a.Name, err)
-	}
 	if isBackFromLimit(a) {
-		return forgetTold(tx, owed, toldLimited)
+		return forgetTold(tx, a, toldLimited)
 	}
 	cause := silenceOf(a, s.Now())
 	if cause.reason == "" {
 		return nil
+	}
+	except := mail.Dead
+	if cause.reason == toldStopped {
+		except = mail.Queued // An agent cannot have abandoned what it has not yet been given.
+	}
+	owed, err := Box(a).OwedAndNotTold(tx, cause.reason, except)
+	if err != nil {
+		return fmt.Errorf("list the requests to %s: %w", a.Name, err)
 	}
 	owed = slices.DeleteFunc(owed, func(m *mail.Message) bool { return !cause.isNewsTo(a, m) })
 	if cause.reason == toldStopped && len(owed) > 0 {
@@ -43,11 +47,12 @@ func (s *Service) notifyUnanswered(tx store.Q, a *team.Agent) error {
 }
 
 // forgetTold lets senders hear a reason again, because the agent has come back from it.
-func forgetTold(tx store.Q, owed []*mail.Message, reason string) error {
+func forgetTold(tx store.Q, a *team.Agent, reason string) error {
+	owed, err := Box(a).OwedAndTold(tx, reason)
+	if err != nil {
+		return fmt.Errorf("list the requests to %s: %w", a.Name, err)
+	}
 	for _, m := range owed {
-		if m.Told != reason {
-			continue
-		}
 		if err := mail.NoteTold(tx, m, ""); err != nil {
 			return err
 		}
@@ -58,7 +63,7 @@ func forgetTold(tx store.Q, owed []*mail.Message, reason string) error {
 // abandoned returns those of an idle agent's open requests that nothing will bring it back to.
 func (s *Service) abandoned(q store.Q, a *team.Agent, owed []*mail.Message) ([]*mail.Message, error) {
 	now := s.Now()
-	count, err := Box(a).Count(q)
+	count, err := Box(a).Glance(q)
 	if err != nil {
 		return nil, fmt.Errorf("count the mail of %s: %w", a.Name, err)
 	}

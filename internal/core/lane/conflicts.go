@@ -51,8 +51,9 @@ func (s side) touches(other side) bool {
 }
 
 // Conflicts merges every pair of lanes in memory, uncommitted work included, and returns those that clash.
+// If lanes are named, only the pairs with one of them count.
 // It writes only to a temporary folder: no index, object or ref of the repository changes.
-func (r *Repo) Conflicts(ctx context.Context) ([]Clash, error) {
+func (r *Repo) Conflicts(ctx context.Context, named ...string) ([]Clash, error) {
 	base, err := r.Integration(ctx)
 	if err != nil {
 		return nil, err
@@ -62,7 +63,7 @@ func (r *Repo) Conflicts(ctx context.Context) ([]Clash, error) {
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(tmp) }()
-	f := clashFinder{repo: r, base: base, tmp: tmp, objectsEnv: git.ObjectsIn(tmp, filepath.Join(r.commonDir, "objects"))}
+	f := clashFinder{repo: r, base: base, named: named, tmp: tmp, objectsEnv: git.ObjectsIn(tmp, filepath.Join(r.commonDir, "objects"))}
 	sides, err := f.readSides(ctx)
 	if err != nil {
 		return nil, err
@@ -71,19 +72,26 @@ func (r *Repo) Conflicts(ctx context.Context) ([]Clash, error) {
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(clashes, func(c Clash) bool { return len(c.Conflicts)+len(c.Overlap) == 0 }), nil
+	return slices.DeleteFunc(clashes, func(c Clash) bool {
+		return len(c.Conflicts)+len(c.Overlap) == 0 || !f.isAskedFor(c.A, c.B)
+	}), nil
 }
 
 // clashFinder is one run of Conflicts.
 type clashFinder struct {
-	repo *Repo
-	base Branch
-	tmp  string
+	repo  *Repo
+	base  Branch
+	named []string
+	tmp   string
 	// objectsEnv has git write its objects to tmp.
 	objectsEnv []string
 }
 
 func (f clashFinder) git(dir string) gitRunner { return f.repo.git(dir).with(f.objectsEnv...) }
+
+func (f clashFinder) isAskedFor(a, b string) bool {
+	return len(f.named) == 0 || slices.Contains(f.named, a) || slices.Contains(f.named, b)
+}
 
 // readSides returns the side of the integration branch, and then that of each lane which has changed anything.
 func (f clashFinder) readSides(ctx context.Context) ([]side, error) {
@@ -150,13 +158,16 @@ func (f clashFinder) commitUncommitted(ctx context.Context, l Lane, paths []stri
 	return g.commitTree(ctx, tree, "Uncommitted work", l.Head)
 }
 
-// compareAll returns a Clash, which may be empty, for each pair of sides. The pairs with the integration branch come first.
+// compareAll returns a Clash, which may be empty, for each pair of sides that is asked for.
+// All pairs with the integration branch come first, since the others are judged by them.
 func (f clashFinder) compareAll(ctx context.Context, sides []side) ([]Clash, error) {
 	type pair struct{ a, b int }
 	var pairs []pair
 	for a := range sides {
 		for b := a + 1; b < len(sides); b++ {
-			pairs = append(pairs, pair{a, b})
+			if sides[a].isIntegration || f.isAskedFor(sides[a].name, sides[b].name) {
+				pairs = append(pairs, pair{a, b})
+			}
 		}
 	}
 	clashes := make([]Clash, len(pairs))

@@ -2,6 +2,7 @@ package mail
 
 import (
 	"database/sql"
+	"fmt"
 	"time"
 
 	"handoff/internal/storage/store"
@@ -12,9 +13,16 @@ type Box struct{ Scope, Name string }
 
 const inBox = "INDEXED BY messages_unread WHERE scope = ? AND recipient = ? AND " + unread
 
+// byState lets SQLite choose the index messages_by_state. It cannot name that, since a hook may meet a store that lacks it.
+const byState = "WHERE scope = ?1 AND recipient = ?2 AND " + unread
+
 // In returns the box's oldest messages in one of the three unread states. A negative limit is none.
 func (b Box) In(q store.Q, state State, limit int) ([]*Message, error) {
-	return store.All(q, scan, selectMessages+inBox+" AND state = ? ORDER BY n LIMIT ?", b.Scope, b.Name, state, limit)
+	if state == Queued {
+		return store.All(q, scan, selectMessages+inBox+" AND state = ? ORDER BY n LIMIT ?", b.Scope, b.Name, state, limit)
+	}
+	// Mail in flight is little, so it is sorted. Without the plus, SQLite would walk the whole box in order instead.
+	return store.All(q, scan, selectMessages+byState+" AND state = ?3 ORDER BY +n LIMIT ?4", b.Scope, b.Name, state, limit)
 }
 
 // Unread returns all that the recipient has not yet read, oldest first.
@@ -26,6 +34,20 @@ func (b Box) Unread(q store.Q) ([]*Message, error) {
 func (b Box) Owed(q store.Q) ([]*Message, error) {
 	const owed = "INDEXED BY messages_owed WHERE scope = ? AND recipient = ? AND owed = 1 ORDER BY n"
 	return store.All(q, scan, selectMessages+owed, b.Scope, b.Name)
+}
+
+// OwedAndTold returns the open requests whose senders were last told this reason, oldest first.
+func (b Box) OwedAndTold(q store.Q, reason string) ([]*Message, error) {
+	const told = "WHERE scope = ? AND recipient = ? AND owed = 1 AND told = ? ORDER BY +n"
+	return store.All(q, scan, selectMessages+told, b.Scope, b.Name, reason)
+}
+
+// OwedAndNotTold returns the open requests whose senders were last told something else or nothing, oldest first.
+// It leaves out those that are in the state except.
+func (b Box) OwedAndNotTold(q store.Q, reason string, except State) ([]*Message, error) {
+	const notTold = `WHERE n IN (SELECT n FROM messages
+		WHERE scope = ? AND recipient = ? AND owed = 1 AND told != ? AND state != ?) ORDER BY n`
+	return store.All(q, scan, selectMessages+notTold, b.Scope, b.Name, reason, except)
 }
 
 // Count is a box's unread mail in numbers.
@@ -45,7 +67,15 @@ func (c Count) InFlight() int { return c.Sent + c.Delivered }
 func (b Box) Count(q store.Q) (Count, error) {
 	return store.First(q, scanCount, `SELECT count(*) FILTER (WHERE state = 'queued'), count(*) FILTER (WHERE state = 'sent'),
 		count(*) FILTER (WHERE state = 'delivered'), count(*) FILTER (WHERE state = 'queued' AND NOT silent), min(created)
-		FROM messages `+inBox, b.Scope, b.Name)
+		FROM messages `+byState, b.Scope, b.Name)
+}
+
+// Glance is Count for a caller that only asks whether there is any such mail: each number is 0 or 1, and Oldest is not set.
+// It takes the same time however much mail waits.
+func (b Box) Glance(q store.Q) (Count, error) {
+	const has = "EXISTS (SELECT 1 FROM messages " + byState + " AND state = "
+	const glance = "SELECT " + has + "'queued'), " + has + "'sent'), " + has + "'delivered'), " + has + "'queued' AND silent = 0), NULL"
+	return store.First(q, scanCount, glance, b.Scope, b.Name)
 }
 
 func scanCount(rows *sql.Rows) (Count, error) {
@@ -62,12 +92,25 @@ func scanCount(rows *sql.Rows) (Count, error) {
 
 // OpenBoxes returns this host's boxes that hold unread mail or owe an answer.
 func OpenBoxes(q store.Q) ([]Box, error) {
-	const here = " AND NOT instr(recipient, '@')"
+	query := boxesIn("messages_unread", unread) + " UNION " + boxesIn("messages_owed", "owed = 1")
 	return store.All(q, func(rows *sql.Rows) (b Box, err error) {
 		err = rows.Scan(&b.Scope, &b.Name)
 		return b, err
-	}, "SELECT scope, recipient FROM messages INDEXED BY messages_unread WHERE "+unread+here+
-		" UNION SELECT scope, recipient FROM messages INDEXED BY messages_owed WHERE owed = 1"+here)
+	}, query)
+}
+
+// boxesIn returns the query for this host's boxes in a partial index, whose condition is given.
+// It steps from the first message of each box to that of the next, and so reads one message a box.
+func boxesIn(index, condition string) string {
+	return fmt.Sprintf(`SELECT scope, recipient FROM (WITH RECURSIVE firsts (n) AS (
+		SELECT (SELECT n FROM %[1]s ORDER BY scope, recipient LIMIT 1)
+		UNION ALL
+		SELECT coalesce(
+			(SELECT n FROM %[1]s AND scope = box.scope AND recipient > box.recipient ORDER BY recipient LIMIT 1),
+			(SELECT n FROM %[1]s AND scope > box.scope ORDER BY scope, recipient LIMIT 1))
+		FROM firsts JOIN messages AS box USING (n)
+	) SELECT scope, recipient FROM firsts CROSS JOIN messages USING (n) WHERE NOT instr(recipient, '@'))`,
+		"messages INDEXED BY "+index+" WHERE "+condition)
 }
 
 // Awaited returns the requests that this box's owner has sent within its scope and that are not yet answered.
@@ -80,7 +123,7 @@ func (b Box) Stale(q store.Q, age time.Duration, now time.Time) (int, error) {
 	if age <= 0 {
 		return 0, nil
 	}
-	return store.First(q, store.Column[int], "SELECT count(*) FROM messages "+inBox+" AND NOT silent AND created < ?",
+	return store.First(q, store.Column[int], "SELECT count(*) FROM messages "+byState+" AND silent = 0 AND created < ?3",
 		b.Scope, b.Name, now.Add(-age).UnixMilli())
 }
 

@@ -62,7 +62,7 @@ func (m *Message) fillDefaults() {
 func (m *Message) NeedsAnswer() bool { return m.Owed || m.Type == TypeTask || m.Type == TypeQuestion }
 
 func (b Box) checkRoom(q store.Q) error {
-	waiting, err := store.First(q, store.Column[int], "SELECT count(*) FROM messages "+inBox, b.Scope, b.Name)
+	waiting, err := store.First(q, store.Column[int], "SELECT count(*) FROM messages "+byState, b.Scope, b.Name)
 	if err != nil {
 		return fmt.Errorf("count the mail of %s: %w", b.Name, err)
 	}

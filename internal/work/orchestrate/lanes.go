@@ -108,18 +108,14 @@ func Conflicts(ctx context.Context, r *delivery.Request, opts ConflictsOptions) 
 	if err != nil {
 		return nil, err
 	}
-	named := map[string]bool{}
+	var named []string
 	for _, name := range opts.Lanes {
 		l, err := repo.Find(name)
 		if err != nil {
 			return nil, err
 		}
-		named[l.Name] = true
+		named = append(named, l.Name)
 	}
 	opts.Local.warn(repo.Warnings())
-	clashes, err := repo.Conflicts(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(clashes, func(c lane.Clash) bool { return len(named) > 0 && !named[c.A] && !named[c.B] }), nil
+	return repo.Conflicts(ctx, named...)
 }
