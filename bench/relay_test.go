@@ -210,6 +210,8 @@ func TestRelayFiftyHosts(t *testing.T) {
 	crowded, empty := interleave(20, command(w, list), command(alone, list))
 	report(row{name: "relay, 50 hosts: status with 1,000 remote agents, against none", unit: "ms", ours: crowded.wall, baseline: empty.wall})
 
+	// The courier is idle only once it has heard what those messages have changed.
+	s.awaitRow(watcher, changes, "SELECT count(*) = ? FROM hosts, json_each(CAST(agents AS TEXT)) WHERE value ->> 'unread' = 1", hosts*agents)
 	cpu, memory := w.Observe(courierPID(w), 30*time.Second)
 	report(row{name: "relay, 50 hosts: an idle courier's CPU", unit: "%", ours: cpu, max: 0.1})
 	report(row{name: "relay, 50 hosts: its peak memory", unit: "MB", ours: memory, max: 30})

@@ -73,6 +73,11 @@ func (b Box) Count(q store.Q) (Count, error) {
 // Glance is Count for a caller that only asks whether there is any such mail: each number is 0 or 1, and Oldest is not set.
 // It takes the same time however much mail waits.
 func (b Box) Glance(q store.Q) (Count, error) {
+	// Most hooks find the box empty, and preparing the long query would be a thirtieth of their time.
+	hasAny, err := store.First(q, store.Column[bool], "SELECT 1 FROM messages "+inBox+" LIMIT 1", b.Scope, b.Name)
+	if err != nil || !hasAny {
+		return Count{}, err
+	}
 	const has = "EXISTS (SELECT 1 FROM messages " + byState + " AND state = "
 	const glance = "SELECT " + has + "'queued'), " + has + "'sent'), " + has + "'delivered'), " + has + "'queued' AND silent = 0), NULL"
 	return store.First(q, scanCount, glance, b.Scope, b.Name)

@@ -94,4 +94,12 @@ func CourierOff() bool { return os.Getenv("HANDOFF_COURIER") == "off" }
 func (h Home) Events() string { return h.Path("events") }
 
 // Announce wakes all who watch Events. They also look now and then, so a failure only delays them.
-func (h Home) Announce() { _ = os.WriteFile(filepath.Join(h.Events(), "changed"), []byte{'\n'}, 0o600) }
+func (h Home) Announce() {
+	// The file is not truncated, which would wake everyone twice and have some file systems write it to the disk.
+	f, err := os.OpenFile(filepath.Join(h.Events(), "changed"), os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return
+	}
+	_, _ = f.WriteString("\n")
+	_ = f.Close()
+}

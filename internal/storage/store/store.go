@@ -116,22 +116,33 @@ func (db *DB) Query(query string, args ...any) (*sql.Rows, error) {
 
 // Write runs work as one transaction, which holds the write lock from its start.
 func (db *DB) Write(work func(tx Q) error) error {
+	changed, err := db.commit(work)
+	if changed {
+		db.home.Announce()
+	}
+	return err
+}
+
+// WriteQuietly is Write for a change that nobody waits for. It wakes no one.
+func (db *DB) WriteQuietly(work func(tx Q) error) error {
+	_, err := db.commit(work)
+	return err
+}
+
+func (db *DB) commit(work func(tx Q) error) (changed bool, err error) {
 	begun, err := db.sql.Begin()
 	if err != nil {
-		return explain(db.home, err)
+		return false, explain(db.home, err)
 	}
 	defer func() { _ = begun.Rollback() }()
 	tx := &transaction{Tx: begun}
 	if err := work(tx); err != nil {
-		return explain(db.home, err)
+		return false, explain(db.home, err)
 	}
 	if err := begun.Commit(); err != nil {
-		return explain(db.home, err)
+		return false, explain(db.home, err)
 	}
-	if tx.changed {
-		db.home.Announce()
-	}
-	return nil
+	return tx.changed, nil
 }
 
 // transaction notes whether it has changed a row, since only then is anybody woken.

@@ -149,7 +149,17 @@ func (b *buckets) renew(ctx context.Context, now time.Time) error {
 	if _, err := b.conn.agents.Put(ctx, b.host, b.ownEntry); err != nil {
 		return err
 	}
-	return b.DB.Write(b.saveHosts)
+	link, err := team.GetLink(b.DB)
+	if err != nil {
+		return err
+	}
+	if !link.Up || len(b.unsaved) > 0 {
+		return b.DB.Write(b.saveHosts)
+	}
+	// A longer lease is no news to the courier's other jobs. This one looks again, since an agent can die unannounced.
+	b.wakeSender.send()
+	b.wakeBuckets.send()
+	return b.DB.WriteQuietly(b.saveHosts)
 }
 
 // saveHosts stores the hosts that have changed, and that the link is up.
