@@ -15,7 +15,7 @@ func (c *crew) followRun(block string) string {
 	c.Program("make", "true")
 	c.Program("go", "true")
 	// In a rule, $$ stands for the shell's $.
-	const work = `test -e "$$HANDOFF_TASK" || { echo code >"$$HANDOFF_TASK" && handoff handback 'It is written.'; }`
+	const work = `if [ ! -e "$$HANDOFF_TASK" ]; then echo code >"$$HANDOFF_TASK"; handoff handback 'It is written.'; fi`
 	standInFor := func(client string) string {
 		return strings.TrimPrefix(c.standIn(client,
 			rule{"when": "handoff handback", "run": []string{"sh", "-c", work}},
