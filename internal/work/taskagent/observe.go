@@ -35,7 +35,7 @@ func Observe(ctx context.Context, r *delivery.Request, view task.View) (map[stri
 			if !seat.Filled {
 				continue
 			}
-			session, err := observeAgent(ctx, r, seat.Name, waitsFor(t, role))
+			session, err := observeAgent(ctx, r, seat.Name, attentionFor(t, role))
 			if err != nil {
 				return nil, fmt.Errorf("look at %s: %w", seat.Name, err)
 			}
@@ -52,25 +52,52 @@ func waitsFor(t *task.Task, role task.Role) bool {
 	return t.State == task.Working && t.Stage == task.StageWork
 }
 
-// observeAgent reads the agent's pane only with closely, since that costs a process.
-func observeAgent(ctx context.Context, r *delivery.Request, name string, closely bool) (task.Session, error) {
+// attention is how much is found out about an agent.
+type attention int
+
+const (
+	// glance is for an agent that has answered. Its task comes back to it only with a message.
+	glance attention = iota
+	// stored is for an agent of a task that stands still, and may go on at any moment.
+	stored
+	// closely is for the agent that a task waits for. It may read the pane, which costs a process.
+	closely
+)
+
+func attentionFor(t *task.Task, role task.Role) attention {
+	switch {
+	case waitsFor(t, role):
+		return closely
+	case t.State == task.Stuck || t.State == task.Ready:
+		return stored
+	}
+	return glance
+}
+
+func observeAgent(ctx context.Context, r *delivery.Request, name string, how attention) (task.Session, error) {
 	a, err := team.Get(r.DB, r.Scope, name)
 	if err != nil || a == nil {
 		return task.Session{}, err
 	}
-	if !closely && !a.Alive(r.Now()) {
+	if how != closely && !a.Alive(r.Now()) {
 		return task.Session{CameUp: a.Hooked}, nil
 	}
 	if !isAlive(ctx, r, a) {
 		return goneSession(ctx, r, a), nil
 	}
 	seen := sighting{agent: a, now: r.Now()}
+	if percent := activity.ContextUseOf(r.Home, a.Scope, a.Name, a.Session.ID).Percent; percent != nil {
+		seen.contextUsed = *percent
+	}
+	if how == glance && a.State != team.Limited {
+		return seen.session(), nil
+	}
 	if seen.mail, err = delivery.Box(a).Count(r.DB); err != nil {
 		return task.Session{}, err
 	}
 	// The courier follows only an agent that has mail or works on some.
 	isFollowed := seen.mail.Unread() > 0 || a.Turn.Unfinished
-	needsLook := closely && !isFollowed && delivery.NeedsPolling(a)
+	needsLook := how == closely && !isFollowed && delivery.NeedsPolling(a)
 	if needsLook || mayKnowEndOfLimit(a, r.Now()) {
 		if seen.agent, err = r.Observe(ctx, a); err != nil {
 			return task.Session{}, err
@@ -110,10 +137,7 @@ func (s *sighting) gather(r *delivery.Request) error {
 	if info, err := os.Stat(a.Session.Transcript); err == nil {
 		s.written = info.ModTime()
 	}
-	if percent := activity.ContextUseOf(r.Home, a.Scope, a.Name, a.Session.ID).Percent; percent != nil {
-		s.contextUsed = *percent
-	}
-	if a.State == team.Idle {
+	if !s.isBusy() {
 		s.gateRuns, _ = lane.GateIn(r.Home, delivery.LaneDir(a))
 	}
 	s.stall = stallOf(r, a, s.mail)

@@ -12,7 +12,7 @@ const Planning = "planning"
 
 // ObservePlanner returns what is seen of the agent that drafts a plan.
 func ObservePlanner(ctx context.Context, r *delivery.Request, name string) (task.Session, error) {
-	return observeAgent(ctx, r, name, true)
+	return observeAgent(ctx, r, name, closely)
 }
 
 // EndPlanner ends the agent that drafts a plan, with its pane, and frees its name.
