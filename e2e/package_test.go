@@ -124,14 +124,17 @@ func TestInstallFromNpmAndUpgrade(t *testing.T) {
 	pane.Close()
 
 	c.Write(rig.ClaudeSettings, "{}")
-	c.Program("systemctl", "exit 0")
-	c.Program("launchctl", "exit 0")
+	if runtime.GOOS == "darwin" {
+		c.Program("launchctl", `[ "$1" != print ]`)
+	} else {
+		c.Program("systemctl", "exit 0")
+	}
 	setup := c.Handoff("setup", "--yes", "--client", "claude", "--service", "--compat").Exits(0)
 	if strings.Contains(setup.Stdout+setup.Stderr, "hides") {
 		t.Errorf("setup takes npm's script for another program: %v", setup)
 	}
 	c.mentions(c.Read("~/.claude.json"), program)
-	c.mentions(c.shell("cat ~/.config/systemd/user/*.service ~/Library/LaunchAgents/*.plist 2>/dev/null; true"), program)
+	c.mentions(c.shell("cat ~/.config/systemd/user/*.service ~/Library/LaunchAgents/*.plist 2>/dev/null || true"), program)
 	hook := c.shell("jq -r '.hooks.Stop[0].hooks[0].command' " + rig.ClaudeSettings)
 	c.mentions(hook, program)
 	c.Program("claude", `while [ $# -gt 0 ]; do [ "$1" != --settings ] || jq -r .statusLine.command "$2"; shift; done`)
@@ -146,6 +149,10 @@ func TestInstallFromNpmAndUpgrade(t *testing.T) {
 	c.Do(rig.Cmd{Args: []string{"sh", "-c", statusLine}, Stdin: "{}"}).OK()
 	c.Run(c.Path("~/.local/bin/send-impl"), "--help").OK()
 	c.mentions(c.Handoff("uninstall", "--yes").Exits(0).Stderr, "npm uninstall -g handoff-agents handoff-agents-")
+
+	// From a registry, npm puts a dependency inside the package that needs it.
+	c.shell(`cd ~/"npm prefix"/lib/node_modules; mkdir -p handoff-agents/node_modules; mv handoff-agents-* handoff-agents/node_modules/`)
+	c.mentions(c.Handoff("--version").OK(), "1.0.1")
 }
 
 func TestShellsCompleteAgentNames(t *testing.T) {
