@@ -172,8 +172,8 @@ func TestARunGoesOnAfterARebootWhereverItWas(t *testing.T) {
 
 func TestThreeTasksWhoseAgentsKeepDyingHoldTheRun(t *testing.T) {
 	rig.Slow(t)
-	c := newStandInRun(t, `one|two) [ -f ~/mended ] && finish || kill -9 $PPID ;;`,
-		`three) [ -f ~/mended ] && handoff verdict approve || kill -9 $PPID ;;`)
+	c := newStandInRun(t, `one|two) if [ -f ~/mended ]; then finish; else kill -9 $PPID; fi ;;`,
+		`three) if [ -f ~/mended ]; then handoff verdict approve; else kill -9 $PPID; fi ;;`)
 	c.do([]string{"one", "two", "three", "four"}, "--jobs", "1")
 	c.taskSays("four", "3 tasks in a row got stuck in the same way")
 	c.taskSays("one", "its worker has died 3 times")

@@ -56,8 +56,8 @@ func waitsFor(t *task.Task, role task.Role) bool {
 type attention int
 
 const (
-	// glance is for an agent that has answered. Its task comes back to it only with a message.
-	glance attention = iota
+	// briefly is for an agent that has answered. Its task comes back to it only with a message.
+	briefly attention = iota
 	// stored is for an agent of a task that stands still, and may go on at any moment.
 	stored
 	// closely is for the agent that a task waits for. It may read the pane, which costs a process.
@@ -71,7 +71,7 @@ func attentionFor(t *task.Task, role task.Role) attention {
 	case t.State == task.Stuck || t.State == task.Ready:
 		return stored
 	}
-	return glance
+	return briefly
 }
 
 func observeAgent(ctx context.Context, r *delivery.Request, name string, how attention) (task.Session, error) {
@@ -89,7 +89,7 @@ func observeAgent(ctx context.Context, r *delivery.Request, name string, how att
 	if percent := activity.ContextUseOf(r.Home, a.Scope, a.Name, a.Session.ID).Percent; percent != nil {
 		seen.contextUsed = *percent
 	}
-	if how == glance && a.State != team.Limited {
+	if how == briefly && a.State != team.Limited {
 		return seen.session(), nil
 	}
 	if seen.mail, err = delivery.Box(a).Count(r.DB); err != nil {
