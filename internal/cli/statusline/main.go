@@ -102,7 +102,7 @@ func gather(h home.Home, in claude.LineInput) summary.Facts {
 	}
 	_ = usage.SaveWindows(h, claude.Client{}.Traits().Name, in.Windows) // The next call tries again.
 	// The store is not closed: the last to close it would write its log back, and wait for the disk.
-	if a, _ := team.BySession(db, in.Session); a != nil {
+	if a, _ := team.KeyBySession(db, in.Session); a.Name != "" {
 		facts.AddAgent(&delivery.Service{Home: h, DB: db}, a, settings)
 		use := activity.ContextUse{Session: in.Session, Percent: in.Context, Model: plain.Line(in.Model, 40), Stated: true}
 		_ = activity.SaveContextUse(h, a.Scope, a.Name, use) // The next call tries again.

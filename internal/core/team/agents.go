@@ -51,6 +51,20 @@ func BySession(q store.Q, session string) (*Agent, error) {
 	return store.First(q, scanAgent, "SELECT data FROM agents WHERE session = ?", session)
 }
 
+// KeyBySession is BySession for the status line, which needs only the names and would spend more time on the rest.
+// The key is empty if no agent is bound to the session.
+func KeyBySession(q store.Q, session string) (key Key, err error) {
+	if session == "" {
+		return key, nil
+	}
+	data, err := store.First(q, store.Column[[]byte], "SELECT data FROM agents WHERE session = ?", session)
+	if err != nil || data == nil {
+		return key, err
+	}
+	err = json.Unmarshal(data, &key)
+	return key, err
+}
+
 // BindSession records that a session is an agent's, and takes it from any other.
 func BindSession(tx store.Q, a *Agent) error {
 	_, err := tx.Exec(`UPDATE agents SET session = '', data = json_set(data, '$.session.id', '')

@@ -75,7 +75,7 @@ func changedBySocket(shown, wanted map[terminal.Pane]string) map[string]map[term
 
 func (b *Borders) factsOf(service *delivery.Service, a *team.Agent, settings *config.Config) Facts {
 	f := FactsAt(service.Home, a.Session.ID, a.Session.Dir)
-	f.AddAgent(service, a, settings)
+	f.AddAgent(service, a.Key(), settings)
 	f.UserHome, f.Settings = b.UserHome, settings.StatusLine
 	use := activity.ContextUseOf(service.Home, a.Scope, a.Name, a.Session.ID)
 	f.Model, f.Context = use.Model, use.Percent

@@ -8,6 +8,7 @@ import (
 
 	"handoff/internal/core/activity"
 	"handoff/internal/core/delivery"
+	"handoff/internal/core/mail"
 	"handoff/internal/core/task"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/files"
@@ -48,11 +49,11 @@ func FactsAt(h home.Home, session, dir string) Facts {
 }
 
 // AddAgent adds what the team knows of the session's agent. A store that does not answer leaves the mail out.
-func (f *Facts) AddAgent(service *delivery.Service, a *team.Agent, settings *config.Config) {
+func (f *Facts) AddAgent(service *delivery.Service, a team.Key, settings *config.Config) {
 	f.Scope, f.Agent = a.Scope, a.Name
 	f.Halted = service.Home.Halted(a.Scope) != ""
 	f.Off = !service.Home.Armed()
-	box := delivery.Box(a)
+	box := mail.Box(a)
 	if count, _ := box.Count(service.DB); count.Unread() > 0 {
 		f.Unread = count.Unread()
 		f.Stale, _ = box.Stale(service.DB, settings.StaleAfter(), service.Now())
