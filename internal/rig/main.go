@@ -116,7 +116,7 @@ func prepare(dir string, withBinary bool) ([]string, error) {
 		"HOME=" + dir + "/home", "TMPDIR=" + dir + "/tmp", "TMUX_TMPDIR=" + dir + "/tmp", "PATH=" + dir + "/path",
 		"GOCACHE=" + goEnv[1], "GOMODCACHE=" + goEnv[2], "GOFLAGS=" + goEnv[3], "GOPROXY=off",
 	}
-	for _, name := range []string{"CI", "UPDATE", envTmux, envGate} {
+	for _, name := range []string{"CI", "UPDATE", "GORACE", envTmux, envGate} {
 		env = append(env, name+"="+os.Getenv(name))
 	}
 	return env, nil

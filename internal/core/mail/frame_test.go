@@ -102,6 +102,9 @@ func TestOnlyTheUsersOwnMailHasTheirAuthority(t *testing.T) {
 		"an agent that signs as it": {messages: []*Message{{From: "lead", Label: "user"}}, denied: true},
 		"a signed script":           {messages: []*Message{{From: "user", Label: "ci"}}, denied: true},
 		"another machine":           {messages: []*Message{{From: "user@laptop"}}, denied: true},
+		"a run":                     {messages: []*Message{{From: "handoff", Key: "task a 1"}}},
+		"a run and an agent":        {messages: []*Message{{From: "handoff", Key: "task a 1"}, {From: "lead"}}, denied: true},
+		"an agent with a run's key": {messages: []*Message{{From: "lead", Key: "task a 1"}}, denied: true},
 		"both":                      {messages: []*Message{{From: "lead"}, own}, denied: true, mixed: true},
 	} {
 		got := authority(test.messages)

@@ -15,9 +15,6 @@ import (
 	"handoff/internal/storage/store"
 )
 
-// keyPrefix begins the key of all mail that the scheduler sends. The key ends in the kind of the message.
-const keyPrefix = "task "
-
 // Tell takes task.StepTell. The message is a notice, so it is owed no reply, and nobody is told that none has come.
 func Tell(ctx context.Context, r *delivery.Request, job task.Job) (task.Outcome, error) {
 	t := &job.Task
@@ -49,11 +46,7 @@ func Tell(ctx context.Context, r *delivery.Request, job task.Job) (task.Outcome,
 	return task.Outcome{}, err
 }
 
-func isFromScheduler(m *mail.Message) bool {
-	return m.From == team.System && strings.HasPrefix(m.Key, keyPrefix)
-}
-
-// isOfKind reports whether a message of the scheduler's is of one of these kinds.
+// isOfKind reports whether a message of the scheduler's is of one of these kinds. Its key ends in its kind.
 func isOfKind(m *mail.Message, kinds ...task.MessageKind) bool {
 	return slices.ContainsFunc(kinds, func(kind task.MessageKind) bool { return strings.HasSuffix(m.Key, " "+string(kind)) })
 }
@@ -64,7 +57,7 @@ func unreadFromScheduler(q store.Q, box mail.Box) ([]*mail.Message, error) {
 	if err != nil {
 		return nil, fmt.Errorf("list the mail of %s: %w", box.Name, err)
 	}
-	return slices.DeleteFunc(unread, func(m *mail.Message) bool { return !isFromScheduler(m) }), nil
+	return slices.DeleteFunc(unread, func(m *mail.Message) bool { return !m.FromRun() }), nil
 }
 
 func dropUnread(tx store.Q, box mail.Box) error {

@@ -8,6 +8,7 @@ import (
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/task"
+	"handoff/internal/core/team"
 	"handoff/internal/platform/plain"
 	"handoff/internal/platform/redact"
 	"handoff/internal/storage/store"
@@ -62,8 +63,12 @@ func taskText(t *task.Task) string {
 }
 
 func howToFinish(t *task.Task) string {
+	source := "which the user has given you"
+	if t.AddedBy != team.User {
+		source = "which " + t.AddedBy + " has added to the user's run"
+	}
 	lines := []string{
-		"That is the task " + t.Key + ", which the user has given you. Do it in this folder, and nothing else.",
+		"That is the task " + t.Key + ", " + source + ". Do it in this folder, and nothing else.",
 		"- When it is done, run `handoff handback 'REPORT'`, with a few lines on what you did, and end your turn. " +
 			"Nothing else finishes the task. Do not commit, merge or push: handoff commits what you leave, and has it tested and reviewed.",
 	}
