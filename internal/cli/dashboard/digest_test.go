@@ -43,6 +43,7 @@ func wantNone(t *testing.T, screen string, texts ...string) {
 }
 
 func TestAnyDigestFitsOneScreenAndAccountsForEveryItem(t *testing.T) {
+	fixture.Slow(t)
 	random := rand.New(rand.NewPCG(1, 2))
 	words := []string{"a", "tax", "購物車", "👨‍👩‍👧‍👦", "❤️", "why?", "可以吗？", strings.Repeat("w", 90)}
 	text := func(most int) string {

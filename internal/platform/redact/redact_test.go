@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"handoff/internal/rig"
+	"handoff/internal/rig/fixture"
 )
 
 const (
@@ -100,6 +101,7 @@ func TestYAMLSecretsGoByTheirIndentation(t *testing.T) {
 }
 
 func TestEveryLineOfAPrivateKeyGoes(t *testing.T) {
+	fixture.Slow(t)
 	m := newMaker()
 	for range 200 {
 		body := []string{m.text(letters+"+/", 64), m.text(letters+"+/", 64), m.text(letters+"+/", 64), m.text(letters, 8+m.IntN(50))}
@@ -157,6 +159,7 @@ func TestOrdinaryTextStays(t *testing.T) {
 
 // Go's tests hold keys and passwords. The rest of these packages, which are all about them, holds none.
 func TestGoSourceIsNotMangled(t *testing.T) {
+	fixture.Slow(t)
 	out, err := exec.Command("go", "env", "GOROOT").Output()
 	if err != nil {
 		t.Fatal(err)

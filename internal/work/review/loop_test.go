@@ -11,6 +11,7 @@ import (
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/git"
+	"handoff/internal/rig/fixture"
 	"handoff/internal/storage/home"
 )
 
@@ -22,6 +23,7 @@ type loop struct {
 }
 
 func newLoop(t *testing.T) *loop {
+	fixture.Slow(t)
 	l := &loop{t: t, home: t.TempDir(), root: t.TempDir()}
 	t.Setenv("HOME", l.home)
 	var err error
