@@ -87,7 +87,9 @@ func (c RunningCommand) run(ctx context.Context, h home.Home, folder string, env
 	})
 	hide()
 	h.Announce()
-	o := Outcome{Command: c.Command, Exit: exit, Tail: strings.TrimSpace(plain.Text(strings.ToValidUTF8(string(output.kept), "")))}
+	tail := strings.TrimSpace(plain.Text(strings.ToValidUTF8(string(output.kept), "")))
+	// The tail is stored and sent to agents, and only here is it known which secrets the command was given.
+	o := Outcome{Command: c.Command, Exit: exit, Tail: redact.Replacer(redact.SecretsOfEnv(env)).Replace(tail)}
 	switch {
 	case err == nil:
 		return o, nil

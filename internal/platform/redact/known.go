@@ -40,6 +40,21 @@ func ValuesIn(contents ...string) []string {
 	return secrets
 }
 
+// SecretsOfEnv returns the secrets among variables of the form NAME=VALUE, which a command may print without their names.
+func SecretsOfEnv(variables []string) []string {
+	var secrets []string
+	for _, variable := range variables {
+		name, value, _ := strings.Cut(variable, "=")
+		c := candidate{kind: kindOfName(name), value: value, quoted: true, variable: true}
+		// Such a word, like the password "postgres", is mostly printed in its ordinary sense.
+		isShortWord := len(value) < 2*shortestKnown && all(value, isLetter)
+		if c.kind != ordinaryName && len(value) >= shortestKnown && !isShortWord && c.isSecret() {
+			secrets = append(secrets, value)
+		}
+	}
+	return secrets
+}
+
 // Replacer returns a replacer that puts Mark in place of each of the secrets.
 func Replacer(secrets []string) *strings.Replacer {
 	// The longest comes first, since one secret may begin with another.

@@ -67,3 +67,16 @@ func TestGateRunsOnlyTheCallersConfirmedCommands(t *testing.T) {
 	_, err = gateFor(form.ID)
 	wantRefusal(t, err, "has no open task")
 }
+
+func TestGateOutputHoldsNoSecretOfTheEnvironment(t *testing.T) {
+	s := newShop(t)
+	s.options.Gate = `echo "denied for $SHOP_TOKEN"; false`
+	form := s.start("form")
+	s.save(form)
+	s.keepEnvironment("SHOP_TOKEN=" + "made4this" + "test7only")
+	a := &team.Agent{Scope: "shop", Name: "form", Session: client.Session{Dir: s.root, Duty: client.Duty{Task: form.ID}}}
+	r := &delivery.Request{Service: s.request.Service, Caller: delivery.SandboxedCaller(a, "", nil), Scope: "shop"}
+	result, err := Gate(t.Context(), r, struct{}{})
+	fixture.Must(t, err)
+	want(t, "output", result.Output, "denied for [REDACTED]")
+}
