@@ -20,8 +20,10 @@ func reviewCommands(a *app) []*cobra.Command {
 func handbackCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "handback [TEXT...]",
-		Short: "Hand your work to the auditor",
-		Long: `Run the gate, and send audit your report with the commit, the tree, what has changed since the last verdict
+		Short: "Hand your work back for review",
+		Long: `A task's worker finishes with this: its work is then committed, gated and reviewed.
+
+Outside a task, run the gate, and send audit your report with the commit, the tree, what has changed since the last verdict
 and the gate's result. With no text, or with -, the report is read from a pipe or file on standard input.
 
 Any agent but audit may hand back, and so may you. The reviewer also gets what was asked for, and the end of a failed gate's
@@ -73,6 +75,9 @@ with a text, that is the next directive. With no text, or with -, it is read fro
 
 Only audit, a task's reviewer and you can give a verdict. It answers the newest hand-back that the reviewer was given.
 An approval holds for that exact tree: committing it keeps the approval, and any edit voids it.
+
+From a task's reviewer, an approval lets the task go on to land, and changes go back to its worker. Your own verdict on a task
+is "handoff task approve" or "handoff task reject".
 
 With no hand-back, it answers the newest report that came through audit's inbox file or as plain mail from impl. Such a
 report has no tree, so its approval does not count for merge, and if a gate is set only you can approve it.`,

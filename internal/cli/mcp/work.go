@@ -55,7 +55,7 @@ func (s *server) addWorkTools() {
 		"Find what a brief left out, in the team's transcripts, mail, decisions and session documents. The newest comes first.", searchScope)
 	add(s, "export", writes,
 		"Return a brief of what has changed in your lane: git state, files, symbols and diffs, cleared of secrets.", exportBrief)
-	add(s, "handback", writes, "Hand your work to the auditor for review. The facts of your lane are added to your report.",
+	add(s, "handback", writes, "Finish your task, or hand your work to the auditor for review. The facts of your lane are added to your report.",
 		func(ctx context.Context, c call, in handbackInput) (any, error) {
 			return op.Run(ctx, c.entry, op.Handback, review.Report{Text: in.Text})
 		})
@@ -63,7 +63,7 @@ func (s *server) addWorkTools() {
 		func(ctx context.Context, c call, _ struct{}) (any, error) {
 			return op.Run(ctx, c.entry, op.RunGate, op.None{})
 		})
-	add(s, "verdict", writes, "As the auditor, answer the newest hand-back.",
+	add(s, "verdict", writes, "As a task's reviewer or the auditor, answer the newest hand-back.",
 		func(ctx context.Context, c call, in verdictInput) (any, error) {
 			return op.Run(ctx, c.entry, op.Verdict, review.VerdictOptions{Verdict: in.Verdict, Text: in.Text, To: in.To})
 		})
