@@ -134,3 +134,15 @@ type Earlier struct {
 	Key   string
 	State State
 }
+
+// Cover reports whether every agent of the tasks was looked at. One that was not would pass for dead.
+func (f Facts) Cover(tasks []*Task) bool {
+	for _, t := range tasks {
+		for _, seat := range []Seat{t.Worker, t.Reviewer} {
+			if _, seen := f.Sessions[seat.Name]; seat.Filled && !seen {
+				return false
+			}
+		}
+	}
+	return true
+}

@@ -138,7 +138,8 @@ func (s *scheduler) advance(ctx context.Context, scope string) (wake time.Time, 
 		if view, err = task.Load(tx, scope); err != nil {
 			return err
 		}
-		if view.Run.Keeper != keeper { // A `do` has come between, and the facts are from before it.
+		// A `do`, or a task that brings its own agent, has come between, and the facts are from before it.
+		if view.Run.Keeper != keeper || !facts.Cover(view.Tasks) {
 			view, wake = task.View{}, s.service.Now()
 			return nil
 		}
