@@ -188,6 +188,9 @@ It refuses if later commits changed the same lines. For a pull request it works 
 		if len(reverted.Later) > 0 {
 			a.print("These tasks came after it, and may rest on its work: %s.", strings.Join(reverted.Later, ", "))
 		}
+		if len(reverted.LandedSince) > 0 {
+			a.print("Landed since, without waiting for it: %s.", lane.Abbreviate(reverted.LandedSince))
+		}
 		return nil
 	}
 	return cmd

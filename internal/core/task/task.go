@@ -6,6 +6,7 @@
 package task
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 )
@@ -99,6 +100,8 @@ type Task struct {
 
 	Commit string `json:"commit"` // This is the commit that landed, or the branch's tip if nothing is to land.
 	PR     string `json:"pr"`
+	// Reverted says how its change was taken back after it had landed.
+	Reverted string `json:"reverted,omitempty"`
 	// Published is the tree that was last pushed to its pull request.
 	Published string `json:"published"`
 	// Passed lists the failed checks and comments of its pull request that have been dealt with.
@@ -221,7 +224,7 @@ type Summary struct {
 // Summary returns what users see of the task.
 func (t *Task) Summary() Summary {
 	return Summary{
-		ID: t.ID, Key: t.Key, Title: t.Title, Body: t.Body, State: t.State, Reason: t.Why.String(),
+		ID: t.ID, Key: t.Key, Title: t.Title, Body: t.Body, State: t.State, Reason: cmp.Or(t.Why.String(), t.Reverted),
 		After: append([]string{}, t.After...), Agent: t.Worker.Name, Lane: t.Lane.Name,
 		Attempts: t.Attempts, Rounds: t.Rounds, Commit: t.Commit, PR: t.PR,
 		Tokens: t.Spent.Tokens, CostUSD: t.Spent.USD, Created: t.Created.UTC(), Updated: t.Updated.UTC(),

@@ -142,8 +142,12 @@ func (g *gatherer) addLanded() error {
 		return fmt.Errorf("sum what the tasks have used: %w", err)
 	}
 	for _, t := range done {
+		title := t.Title
+		if t.Reverted != "" {
+			title = "(reverted) " + title
+		}
 		g.digest.Landed.add(Landed{
-			Name: g.name(t.Key), Title: t.Title, Added: t.Checked.Added, Removed: t.Checked.Removed, Rounds: t.Rounds, Spent: t.Spent,
+			Name: g.name(t.Key), Title: title, Added: t.Checked.Added, Removed: t.Checked.Removed, Rounds: t.Rounds, Spent: t.Spent,
 			Merged: t.Options != nil && t.Options.Land != task.LandNone, At: t.Updated.UTC(),
 		})
 	}

@@ -6,11 +6,14 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/lane"
 	"handoff/internal/core/task"
 	"handoff/internal/platform/fault"
+	"handoff/internal/platform/git"
+	"handoff/internal/storage/store"
 )
 
 // RevertOptions name the task to take back.
@@ -30,6 +33,8 @@ type RevertResult struct {
 	Already bool `json:"already"`
 	// Later are the keys of the tasks that come after it, directly or through others.
 	Later []string `json:"later"`
+	// LandedSince are the keys of the other tasks that have landed on top of it.
+	LandedSince []string `json:"landed_since"`
 }
 
 // Revert lands the reverse of a task's change through the gate, once. It pushes nothing.
@@ -53,6 +58,10 @@ func Revert(ctx context.Context, r *delivery.Request, opts RevertOptions) (Rever
 		return RevertResult{}, fault.Refuse("%s does not have the pull request of the task %s yet", w.options.Onto, t.Key).
 			WithHint("bring it up to date with `git pull`, and run the command again")
 	}
+	since, err := w.landedSince(ctx, opts.Root, all, later)
+	if err != nil {
+		return RevertResult{}, err
+	}
 	before, after := w.landedChange(ctx)
 	landed, err := w.repo.Land(ctx, lane.Landing{
 		Key: t.ID + "-revert", Name: t.Key, Method: lane.AsRevert, Before: before, Commit: after, Messages: revertMessages(t),
@@ -61,7 +70,45 @@ func Revert(ctx context.Context, r *delivery.Request, opts RevertOptions) (Rever
 	if err != nil {
 		return RevertResult{}, w.refuseRevert(err, later, opts.Output)
 	}
-	return RevertResult{Commit: landed.Commit, Onto: landed.Base.Name, Already: landed.Already, Later: later}, nil
+	if err := w.recordRevert(landed.Commit); err != nil {
+		return RevertResult{}, fmt.Errorf("record that the task %s was taken back: %w", t.Key, err)
+	}
+	return RevertResult{Commit: landed.Commit, Onto: landed.Base.Name, Already: landed.Already, Later: later, LandedSince: since}, nil
+}
+
+// recordRevert notes it on the task, once. The commit is empty if somebody took the change back by hand.
+func (w *work) recordRevert(commit string) error {
+	how := "by hand"
+	if commit != "" {
+		how = "with " + lane.ShortCommit(commit)
+	}
+	_, err := task.Update(w.request.DB, w.task.Scope, w.task.ID, func(_ store.Q, _ *task.Run, t *task.Task) error {
+		if t.Reverted == "" {
+			t.Reverted = "reverted " + how
+			t.Note(task.EventReverted, how, w.request.Now())
+		}
+		return nil
+	})
+	return err
+}
+
+// landedSince returns the keys of the tasks that the branch has on top of this one, but for those that are named already.
+func (w *work) landedSince(ctx context.Context, root string, all []*task.Task, named []string) ([]string, error) {
+	tip, err := w.repo.Integration(ctx)
+	if err != nil {
+		return nil, err
+	}
+	out, err := git.Repo{Dir: root}.Run(ctx, "rev-list", w.task.Commit+".."+tip.Commit, "--")
+	if err != nil {
+		return nil, fmt.Errorf("list the later commits: %w", err)
+	}
+	commits, keys := strings.Fields(out), []string{}
+	for _, t := range all {
+		if t.Reverted == "" && slices.Contains(commits, t.Commit) && !slices.Contains(named, t.Key) {
+			keys = append(keys, t.Key)
+		}
+	}
+	return keys, nil
 }
 
 func (w *work) refuseRevert(err error, later []string, shown io.Writer) error {
@@ -84,7 +131,7 @@ func (w *work) refuseRevert(err error, later []string, shown io.Writer) error {
 	return err
 }
 
-// laterTasks returns the keys of the tasks that come after one, in the order of all. Cancelled ones are left out.
+// laterTasks returns the keys of the tasks that come after one, in the order of all. Cancelled and reverted ones are left out.
 func laterTasks(all []*task.Task, id string) []string {
 	isLater := map[string]bool{}
 	followsIt := func(earlier string) bool { return earlier == id || isLater[earlier] }
@@ -98,7 +145,7 @@ func laterTasks(all []*task.Task, id string) []string {
 	}
 	keys := []string{}
 	for _, t := range all {
-		if isLater[t.ID] && t.State != task.Cancelled {
+		if isLater[t.ID] && t.State != task.Cancelled && t.Reverted == "" {
 			keys = append(keys, t.Key)
 		}
 	}

@@ -100,3 +100,24 @@ func TestRevertLeavesTheBranchGreen(t *testing.T) {
 	want(t, "taken back by hand", reverted.Already, true)
 	want(t, "the last commit", s.git("log", "-1", "--format=%s"), "By hand")
 }
+
+func TestARevertShowsOnItsTaskAndNamesWhatLandedSince(t *testing.T) {
+	s := newShop(t)
+	s.finish(s.handBack(s.start("first"), "first", "1"))
+	table := s.handBack(s.start("table"), "table", "1")
+	s.finish(table)
+	form := s.handBack(s.start("form", table), "form", "1")
+	s.finish(form)
+	s.finish(s.handBack(s.start("other"), "other", "1"))
+
+	reverted, err := s.revert(form)
+	fixture.Must(t, err)
+	stored, err := task.Get(s.request.DB, form.ID)
+	fixture.Must(t, err)
+	mentions(t, stored.Summary().Reason, "reverted with "+reverted.Commit[:7])
+
+	reverted, err = s.revert(table)
+	fixture.Must(t, err)
+	want(t, "what still rests on it", reverted.Later, "[]")
+	want(t, "what landed since", reverted.LandedSince, "[other]")
+}
