@@ -59,9 +59,8 @@ quick: tools
 	@scripts/test $(GOTEST) ./internal/...
 	@scripts/test $(GOTEST) -short ./e2e
 
-# The linter's cache is keyed by content but holds absolute paths, so a shared one reports the files of other checkouts.
 lint:
-	@lint=$$(scripts/tools --path golangci-lint) && set -x && GOLANGCI_LINT_CACHE="$(CURDIR)/bin/lint-cache" "$$lint" run
+	@scripts/lint
 
 vet:
 	go vet -tags bench,soak ./...
