@@ -87,8 +87,8 @@ func completeHelpTopic(cmd *cobra.Command, args []string, typed string) ([]strin
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
 	var words []string
-	if len(args) == 0 && strings.HasPrefix("all", typed) {
-		words = append(words, cobra.CompletionWithDesc("all", "List every command"))
+	if topic := "all"; len(args) == 0 && strings.HasPrefix(topic, typed) {
+		words = append(words, cobra.CompletionWithDesc(topic, "List every command"))
 	}
 	for _, sub := range parent.Commands() {
 		if sub.IsAvailableCommand() && strings.HasPrefix(sub.Name(), typed) {

@@ -30,7 +30,7 @@ const (
 type Outcome struct {
 	Command string `json:"command"`
 	Exit    int    `json:"exit"`
-	// Tail is the end of the command's output. It is not cleared of secrets.
+	// Tail is the end of the command's output. It is cleared only of the secrets in the command's environment.
 	Tail string `json:"tail"`
 	// EndedAfter is the time limit in seconds, if that ended the command.
 	EndedAfter int `json:"ended_after_seconds,omitempty"`
@@ -87,9 +87,8 @@ func (c RunningCommand) run(ctx context.Context, h home.Home, folder string, env
 	})
 	hide()
 	h.Announce()
-	tail := strings.TrimSpace(plain.Text(strings.ToValidUTF8(string(output.kept), "")))
 	// The tail is stored and sent to agents, and only here is it known which secrets the command was given.
-	o := Outcome{Command: c.Command, Exit: exit, Tail: redact.Replacer(redact.SecretsOfEnv(env)).Replace(tail)}
+	o := Outcome{Command: c.Command, Exit: exit, Tail: output.tail(redact.SecretsOfEnv(env))}
 	switch {
 	case err == nil:
 		return o, nil
@@ -118,7 +117,7 @@ type tailWriter struct {
 
 func (t *tailWriter) Write(data []byte) (int, error) {
 	t.kept = append(t.kept, data...)
-	t.kept = t.kept[max(0, len(t.kept)-tailBytes):]
+	t.kept = t.kept[max(0, len(t.kept)-2*tailBytes):]
 	if now := time.Now(); now.Sub(t.touched) >= time.Second {
 		t.touched = now
 		_ = os.Chtimes(t.runningFile, now, now)
@@ -127,6 +126,20 @@ func (t *tailWriter) Write(data []byte) (int, error) {
 		_, _ = t.copy.Write(data) // A closed terminal must not fail the command.
 	}
 	return len(data), nil
+}
+
+// tail returns the end of the output without the secrets. More than that was kept, so that the cut goes through no secret.
+func (t *tailWriter) tail(secrets []string) string {
+	kept := string(t.kept)
+	start := max(0, len(kept)-tailBytes)
+	for _, secret := range secrets {
+		from := max(0, start-len(secret)+1)
+		if at := strings.Index(kept[from:], secret); at >= 0 && from+at < start {
+			start = from + at
+		}
+	}
+	cleared := redact.Replacer(secrets).Replace(kept[start:])
+	return strings.TrimSpace(plain.Text(strings.ToValidUTF8(cleared, "")))
 }
 
 // UntrustedCommand says in a sentence which of the commands of the project at dir may not run until a person trusts its settings,

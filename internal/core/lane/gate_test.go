@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"strings"
 	"sync"
 	"testing"
 
@@ -63,4 +64,16 @@ type onWrite func()
 func (f onWrite) Write(data []byte) (int, error) {
 	f()
 	return len(data), nil
+}
+
+func TestTheCutOfALongOutputLeavesNoPartOfASecret(t *testing.T) {
+	const secret = "first-half-second-half"
+	for after := tailBytes - len(secret) - 1; after <= tailBytes; after++ {
+		output := &tailWriter{}
+		_, err := output.Write([]byte(strings.Repeat("a", 3*tailBytes) + secret + strings.Repeat("z", after)))
+		fixture.Must(t, err)
+		if tail := output.tail([]string{secret}); strings.ContainsAny(tail, "f-") {
+			t.Fatalf("with %d bytes after the secret, the tail begins %q", after, tail[:30])
+		}
+	}
 }

@@ -220,6 +220,7 @@ func (s *scheduler) take(ctx context.Context, job task.Job, env proc.Env) task.O
 	if env != nil {
 		ctx = proc.OnBehalf(ctx, func() proc.Env { return env }, job.Task.Lane.Dir)
 	}
+	secrets := redact.Replacer(redact.SecretsOfEnv(env))
 	var outcome task.Outcome
 	err := fault.Caught(func() (err error) {
 		outcome, err = op.Run(ctx, entry, s.takeStep, job)
@@ -228,10 +229,10 @@ func (s *scheduler) take(ctx context.Context, job task.Job, env proc.Env) task.O
 	if err != nil {
 		outcome = task.Outcome{Result: task.Errored, Text: describe(err)}
 		if fault.Of(err).Exit == fault.Internal && ctx.Err() == nil {
-			log.Printf("scheduler: %s: %s: %v", job.Task.Key, job.Step.Kind, redact.Text(err.Error()))
+			log.Printf("scheduler: %s: %s: %v", job.Task.Key, job.Step.Kind, redact.Text(secrets.Replace(err.Error())))
 		}
 	}
-	outcome.Text = redact.Text(plain.Text(outcome.Text))
+	outcome.Text = redact.Text(secrets.Replace(plain.Text(outcome.Text)))
 	return outcome
 }
 
