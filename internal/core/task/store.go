@@ -77,8 +77,10 @@ func OfRunSince(q store.Q, run, n int64) ([]*Task, error) {
 
 // Active returns the scope's tasks for which anything is left to do, oldest first.
 func Active(q store.Q, scope string) ([]*Task, error) {
-	return store.All(q, scanTask, selectTasks+"INDEXED BY tasks_active WHERE scope = ? AND active ORDER BY n", scope)
+	return store.All(q, scanTask, selectActive, scope)
 }
+
+const selectActive = selectTasks + "INDEXED BY tasks_active WHERE scope = ? AND active ORDER BY n"
 
 // Load returns the scope's last run and its active tasks.
 func Load(q store.Q, scope string) (View, error) {
@@ -87,6 +89,31 @@ func Load(q store.Q, scope string) (View, error) {
 		return View{}, err
 	}
 	tasks, err := Active(q, scope)
+	return View{Run: run, Tasks: tasks}, err
+}
+
+// Reload is Load that takes over those tasks of an earlier view which are still as stored, since decoding is most of the cost.
+// The caller must not have changed them.
+func Reload(q store.Q, scope string, earlier View) (View, error) {
+	run, err := LastRun(q, scope)
+	if err != nil {
+		return View{}, err
+	}
+	known := map[string]*Task{}
+	for _, t := range earlier.Tasks {
+		known[string(t.stored)] = t
+	}
+	scan := func(rows *sql.Rows) (*Task, error) {
+		var stored []byte
+		if err := rows.Scan(&stored); err != nil {
+			return nil, err
+		}
+		if t := known[string(stored)]; t != nil {
+			return t, nil
+		}
+		return scanTask(rows)
+	}
+	tasks, err := store.All(q, scan, selectActive, scope)
 	return View{Run: run, Tasks: tasks}, err
 }
 

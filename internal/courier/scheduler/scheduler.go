@@ -26,6 +26,8 @@ import (
 const (
 	// lookEvery is how often a run is looked at although nothing has announced a change.
 	lookEvery = 30 * time.Second
+	// restTime is the least time between two passes, unless a step ends. Busy agents change the store far more often.
+	restTime = 100 * time.Millisecond
 	// afterFailure is the pause after a pass that failed, as on a full disk.
 	afterFailure = 5 * time.Second
 )
@@ -64,7 +66,9 @@ func run(ctx context.Context, service *delivery.Service, takeStep op.Op[task.Job
 			log.Printf("scheduler: %v", err)
 			pause = min(pause, afterFailure)
 		}
-		if s.changes.Sleep(ctx, pause) != nil {
+		due := time.Now().Add(pause)
+		s.changes.Rest(ctx, min(pause, restTime))
+		if s.changes.Sleep(ctx, time.Until(due)) != nil {
 			return
 		}
 	}
@@ -135,7 +139,7 @@ func (s *scheduler) advance(ctx context.Context, scope string) (wake time.Time, 
 	keeper := view.Run.Keeper
 	facts.HasEnvironment = env != nil
 	err = s.service.DB.Write(func(tx store.Q) (err error) {
-		if view, err = task.Load(tx, scope); err != nil {
+		if view, err = task.Reload(tx, scope, view); err != nil {
 			return err
 		}
 		// A `do`, or a task that brings its own agent, has come between, and the facts are from before it.

@@ -179,3 +179,19 @@ func TestAStepThatPanicsIsAnErrorOfItsTaskAlone(t *testing.T) {
 		t.Errorf("the error is %q", text)
 	}
 }
+
+func TestAPassPlansWithATaskThatChangedWhileItLookedAtTheAgents(t *testing.T) {
+	db := newBench(t).service.DB
+	before, err := task.Load(db, "shop")
+	fixture.Must(t, err)
+	_, err = task.Update(db, "shop", "id", func(_ store.Q, _ *task.Run, stored *task.Task) error {
+		stored.Title = "Add the cart"
+		return nil
+	})
+	fixture.Must(t, err)
+	after, err := task.Reload(db, "shop", before)
+	fixture.Must(t, err)
+	if len(after.Tasks) != 1 || after.Tasks[0].Title != "Add the cart" {
+		t.Errorf("the tasks are %+v", after.Tasks)
+	}
+}

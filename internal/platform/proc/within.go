@@ -16,8 +16,12 @@ import (
 // WorkingIn returns the other processes whose working directory is dir or lies beneath it.
 func WorkingIn(ctx context.Context, dir string) (found []Info, err error) {
 	dirs, err := workingDirs(ctx)
+	isWithin := map[string]bool{} // Most processes share a few directories, and each answer takes many system calls.
 	for pid, at := range dirs {
-		if pid != os.Getpid() && filepath.IsAbs(at) && files.Within(dir, at) {
+		if _, known := isWithin[at]; !known {
+			isWithin[at] = filepath.IsAbs(at) && files.Within(dir, at)
+		}
+		if pid != os.Getpid() && isWithin[at] {
 			if p, ok := Get(pid); ok {
 				found = append(found, p)
 			}

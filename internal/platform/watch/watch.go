@@ -19,13 +19,14 @@ type Watcher struct {
 	C <-chan struct{}
 
 	signal chan struct{}
+	urgent chan struct{} // It ends a Rest.
 	fs     *fsnotify.Watcher
 	poll   func()
 }
 
 // On watches dirs until ctx ends.
 func On(ctx context.Context, dirs ...string) *Watcher {
-	w := &Watcher{signal: make(chan struct{}, 1)}
+	w := &Watcher{signal: make(chan struct{}, 1), urgent: make(chan struct{}, 1)}
 	w.C = w.signal
 	w.poll = sync.OnceFunc(func() { go w.tick(ctx) })
 	if !proc.Portable() {
@@ -47,11 +48,25 @@ func (w *Watcher) Add(dir string) {
 	}
 }
 
-// Signal wakes the sleeper as a change would.
+// Signal wakes the sleeper as a change would, and also ends a Rest.
 func (w *Watcher) Signal() {
+	offer(w.urgent)
+	offer(w.signal)
+}
+
+func offer(c chan<- struct{}) {
 	select {
-	case w.signal <- struct{}{}:
-	default:
+	case c <- struct{}{}:
+	default: // A signal is already waiting.
+	}
+}
+
+// Rest lets changes gather for d, so that a loop makes one round for a burst of them. None is lost: the next Sleep sees it.
+func (w *Watcher) Rest(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-w.urgent:
+	case <-time.After(d):
 	}
 }
 
@@ -61,6 +76,10 @@ func (w *Watcher) Sleep(ctx context.Context, limit time.Duration) error {
 	case <-ctx.Done():
 	case <-w.C:
 	case <-time.After(limit):
+	}
+	select {
+	case <-w.urgent: // The round that follows serves it.
+	default:
 	}
 	return ctx.Err()
 }
@@ -74,13 +93,13 @@ func (w *Watcher) forward(ctx context.Context) {
 		case <-w.fs.Events:
 		case <-w.fs.Errors:
 		}
-		w.Signal()
+		offer(w.signal)
 	}
 }
 
 func (w *Watcher) tick(ctx context.Context) {
 	for Pause(ctx, pollEvery) == nil {
-		w.Signal()
+		offer(w.signal)
 	}
 }
 

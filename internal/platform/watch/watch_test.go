@@ -37,3 +37,25 @@ func TestWithoutWatchesItPollsUntilItsContextEnds(t *testing.T) {
 		}
 	})
 }
+
+func TestARestGathersChangesAndEndsAtASignal(t *testing.T) {
+	t.Setenv("HANDOFF_PORTABLE", "1")
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		w := On(ctx, "anywhere")
+		restAndSleep := func() time.Duration {
+			began := time.Now()
+			w.Rest(ctx, time.Second)
+			_ = w.Sleep(ctx, time.Hour)
+			return time.Since(began)
+		}
+		if took := restAndSleep(); took != time.Second {
+			t.Errorf("with changes during the rest, the next round came after %v", took)
+		}
+		w.Signal()
+		if took := restAndSleep(); took != 0 {
+			t.Errorf("after a signal, the next round came after %v", took)
+		}
+	})
+}
