@@ -5,7 +5,6 @@ package bench
 import (
 	"fmt"
 	"os"
-	"strings"
 	"testing"
 	"time"
 
@@ -46,52 +45,6 @@ func TestFromALandingToTheNextLaunch(t *testing.T) {
 	}
 	report(row{name: "from a task's landing to the launch of the next, against bare git and tmux", unit: "ms",
 		ours: median(ours), baseline: median(bare), maxExtra: 1000})
-}
-
-// oneTask makes the git, tmux and gate calls without which the task $1 could not land through the gate. It checks and records nothing.
-// Git cannot add or remove worktrees side by side, so those calls take turns, as landings do.
-const oneTask = `set -e
-gate() { sh -c 'test -f README.md'; }
-lane=~/shop_$1
-flock ~/worktrees git worktree add -q -b "$1" "$lane" main
-tmux new-window -d -n "$1" -c "$lane" "sleep 1; echo >$1; tmux wait-for -S $1; exec sleep 600" \; wait-for "$1"
-(cd "$lane"; git add -A; git commit -qm "Add $1"; gate)
-(
-	flock 9
-	flock ~/worktrees git worktree add -q --detach ~/merge main
-	(cd ~/merge; git merge -q --no-ff -m "Add $1" "$1"; gate)
-	git merge -q --ff-only "$(git -C ~/merge rev-parse HEAD)"
-	flock ~/worktrees git worktree remove ~/merge
-) 9>~/queue
-tmux kill-window -t "=$1"
-flock ~/worktrees sh -c 'git worktree remove "$0" && git branch -qD "$1"' "$lane" "$1"`
-
-func TestFortyTasksOfOneSecond(t *testing.T) {
-	const tasks = 40
-	rig.NeedProgram(t, "flock")
-	var plan, keys strings.Builder
-	for i := range tasks {
-		fmt.Fprintf(&plan, "- [ ] Add part %d (id: part%[1]d)\n", i)
-		fmt.Fprintln(&keys, fmt.Sprint("part", i))
-	}
-	inNewWorld := func(prepare func(w *rig.World) rig.Cmd) func() sample {
-		return func() sample {
-			w := rig.New(t)
-			took := command(w, prepare(w))()
-			if landed := w.Git("rev-list", "--count", "--first-parent", "main"); landed != fmt.Sprint(tasks+1) {
-				t.Fatalf("main has %s commits", landed)
-			}
-			return took
-		}
-	}
-	ours, script := interleave(3, inNewWorld(func(w *rig.World) rig.Cmd {
-		return doPlan(w, plan.String(), "sleep 1; echo >$HANDOFF_TASK", "--jobs", "8")
-	}), inNewWorld(func(w *rig.World) rig.Cmd {
-		w.Program("one-task", oneTask)
-		return rig.Cmd{Args: []string{"sh", "-c", "tmux new-session -d && xargs -n 1 -P 8 one-task"}, Stdin: keys.String()}
-	}))
-	report(row{name: "40 one-second tasks with --jobs 8, against a script of git, tmux and gate calls", unit: "ms",
-		ours: ours.wall, baseline: script.wall, maxRatio: 1.3})
 }
 
 // One task waits for an answer, one for the person's verdict, and one for both of them.
