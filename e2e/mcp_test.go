@@ -160,7 +160,8 @@ func TestMCPWork(t *testing.T) {
 			}
 		}
 	}
-	if want := strings.Fields("ask claim decide decisions done export gate handback inbox reply search send show status verdict"); !slices.Equal(names, want) {
+	if want := strings.Fields("ask claim decide decisions done export gate handback inbox reply search send show status " +
+		"task_add task_diff task_list task_plan task_show verdict"); !slices.Equal(names, want) {
 		t.Errorf("the tools are %v", names)
 	}
 	impl.gets("claim", arguments{"name": "impl"}, "impl")

@@ -47,7 +47,7 @@ func troubleIn(stderr string) Trouble {
 		return RateLimited
 	case says("none of the git remotes", "no git remotes", "Could not resolve to"):
 		return Refused
-	case says("HTTP 401", "gh auth login"):
+	case says("HTTP 401", "gh auth login", "set the GH_TOKEN environment variable"):
 		return LoggedOut
 	case says("HTTP 404"):
 		return NotFound

@@ -59,7 +59,7 @@ func ParseAmount(text string) (Amount, error) {
 		}
 		number = math.Round(number * factor)
 		if number < fewestTokens {
-			return refuse(fmt.Sprintf("is only %.0f tokens; dollars need their sign, which a shell takes away unless it is quoted", number))
+			return refuse(fmt.Sprintf("is only %.0f tokens; dollars need their sign, which the shell takes away unless it is quoted", number))
 		}
 		amount.Tokens = int64(min(number, largestAmount))
 	}
