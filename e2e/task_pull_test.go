@@ -44,13 +44,20 @@ func TestAnIssueBecomesAMergedPullRequest(t *testing.T) {
 		})
 		return commit
 	}
-	github.FailJob(pushed(1, "index.txt"), 5, "test", "FAIL TestTable\n")
+	// The person is not told of a pull request that they have merged already.
+	toldOf := func(pulls int) {
+		c.Eventually("the person is told of the pull request", func() bool { return len(c.notes()) >= pulls })
+	}
+	indexed := pushed(1, "index.txt")
+	toldOf(1)
+	github.FailJob(indexed, 5, "test", "FAIL TestTable\n")
 	c.Handoff("courier", "stop").OK()
 	c.Handoff("courier", "start").OK()
 	pushed(1, "mended.txt")
 	first := github.Merge(1)
 	pushed(2, "form.txt")
 	fixture.Git(t, github.Bare, "merge-base", "--is-ancestor", first, github.Pulls()[1].Head)
+	toldOf(2)
 	second := github.Merge(2)
 	c.notified("ended")
 
