@@ -139,10 +139,11 @@ func (p *Pane) Submit(text string) {
 	p.Keys("Enter")
 }
 
-// Shows reports whether a text is on the screen.
+// Shows reports whether a text is on the screen. Wrapped lines count as joined too, since a World's paths vary in length.
 func (p *Pane) Shows(text string) bool {
 	p.w.T.Helper()
-	return strings.Contains(p.Screen(), text)
+	asShownAndJoined := p.tmux("", "capture-pane", "-p", "-t", p.ID, ";", "capture-pane", "-p", "-J", "-t", p.ID)
+	return strings.Contains(asShownAndJoined, text)
 }
 
 // WaitFor waits until a text is on the screen.
