@@ -142,8 +142,7 @@ func (p *Pane) Submit(text string) {
 // Shows reports whether a text is on the screen. Wrapped lines count as joined too, since a World's paths vary in length.
 func (p *Pane) Shows(text string) bool {
 	p.w.T.Helper()
-	asShownAndJoined := p.tmux("", "capture-pane", "-p", "-t", p.ID, ";", "capture-pane", "-p", "-J", "-t", p.ID)
-	return strings.Contains(asShownAndJoined, text)
+	return strings.Contains(p.Screen(), text) || strings.Contains(p.tmux("", "capture-pane", "-p", "-J", "-t", p.ID), text)
 }
 
 // WaitFor waits until a text is on the screen.
