@@ -128,7 +128,11 @@ func settleMail(tx store.Q, box mail.Box, t *task.Task, role task.Role) error {
 	}
 	queued := slices.DeleteFunc(unread, func(m *mail.Message) bool { return m.State != mail.Queued })
 	isQueued := slices.ContainsFunc(queued, func(m *mail.Message) bool { return isOfKind(m, news...) })
-	isUnsent := slices.ContainsFunc(t.Seat(role).Unsent, func(m task.Message) bool { return slices.Contains(news, m.Kind) })
+	unsent, err := stillUnsent(tx, t, role)
+	if err != nil {
+		return err
+	}
+	isUnsent := slices.ContainsFunc(unsent, func(m task.Message) bool { return slices.Contains(news, m.Kind) })
 	hasNewsComing := isQueued || isUnsent
 	if hasNewsComing && t.State != task.Stuck {
 		return fault.Refuse("there is news of the task %s that has not reached you yet", t.Key).WithHint("end your turn, and it comes as mail")

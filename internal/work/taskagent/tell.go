@@ -19,7 +19,7 @@ import (
 func Tell(ctx context.Context, r *delivery.Request, job task.Job) (task.Outcome, error) {
 	t := &job.Task
 	name := t.Seat(job.Step.Role).Name
-	key := stepName(job) + " " + string(job.Step.Message.Kind)
+	key := mailKey(job)
 	sent, err := mail.IDOfKey(r.DB, mail.Box{Scope: r.Scope, Name: team.System}, key)
 	if err != nil || sent != "" {
 		return task.Outcome{}, err
@@ -44,6 +44,25 @@ func Tell(ctx context.Context, r *delivery.Request, job task.Job) (task.Outcome,
 		return err
 	})
 	return task.Outcome{}, err
+}
+
+func mailKey(job task.Job) string { return stepName(job) + " " + string(job.Step.Message.Kind) }
+
+// stillUnsent returns what a seat has yet to be told. A quick agent may answer a message before the scheduler has recorded its sending.
+func stillUnsent(q store.Q, t *task.Task, role task.Role) ([]task.Message, error) {
+	unsent := t.Seat(role).Unsent
+	isTelling := t.Step != nil && t.Step.Kind == task.StepTell && t.Step.Role == role
+	if !isTelling || len(unsent) == 0 {
+		return unsent, nil
+	}
+	sent, err := mail.IDOfKey(q, mail.Box{Scope: t.Scope, Name: team.System}, mailKey(task.Job{Task: *t, Step: *t.Step}))
+	if err != nil {
+		return nil, fmt.Errorf("look for the last message of the task %s: %w", t.Key, err)
+	}
+	if sent != "" {
+		return unsent[1:], nil
+	}
+	return unsent, nil
 }
 
 // isOfKind reports whether a message of the scheduler's is of one of these kinds. Its key ends in its kind.
