@@ -64,6 +64,7 @@ func serve(ctx context.Context, h home.Home, self string) error {
 		return err
 	}
 	defer service.DB.Close()
+	service.DB.KeepStatements()
 	log.Printf("courier %d started", os.Getpid())
 
 	ctx, stop := context.WithCancel(ctx)

@@ -21,24 +21,9 @@ const (
 	retryAfter = time.Second
 )
 
-// advancer is the part of delivery.Service that the workers use.
-type advancer interface {
-	Pending() ([]team.Key, error)
-	Advance(ctx context.Context, key team.Key) (time.Duration, error)
-}
-
-// sleeper waits for a change, but no longer than limit. It returns an error once ctx has ended.
-type sleeper interface {
-	Sleep(ctx context.Context, limit time.Duration) error
-}
-
-// deliver is the job that rings agents and proves their mail.
+// deliver is the job that rings agents and proves their mail. It wakes their workers when the store or a switch changes.
 func deliver(ctx context.Context, service *delivery.Service) {
-	runWorkers(ctx, service, watch.On(ctx, service.Home.Events(), service.Home.Drop))
-}
-
-// runWorkers wakes the worker of every pending agent whenever the store or a switch changes.
-func runWorkers(ctx context.Context, service advancer, changes sleeper) {
+	changes := watch.On(ctx, service.Home.Events(), service.Home.Drop)
 	pool := &workerPool{service: service, workers: map[team.Key]*worker{}}
 	for {
 		if err := pool.wakePending(ctx); err != nil {
@@ -53,7 +38,8 @@ func runWorkers(ctx context.Context, service advancer, changes sleeper) {
 
 // workerPool has one worker for each agent, so a slow terminal holds up no other agent and none is rung twice at once.
 type workerPool struct {
-	service advancer
+	service *delivery.Service
+	tracker delivery.Tracker
 	workers map[team.Key]*worker // The keys are folded, since mail may spell a name in another case than its agent does.
 	running sync.WaitGroup
 }
@@ -63,36 +49,42 @@ func (p *workerPool) wakePending(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	changed, err := p.tracker.Changed(p.service, keys)
+	if err != nil {
+		return err
+	}
 	pending := map[team.Key]bool{}
 	for _, key := range keys {
-		folded := key.Fold()
-		pending[folded] = true
-		if p.workers[folded] == nil {
+		pending[key] = true
+		if p.workers[key] == nil {
 			w := &worker{service: p.service, key: key, wake: make(chan struct{}, 1)}
-			p.workers[folded] = w
+			p.workers[key] = w
 			p.running.Go(func() { w.run(ctx) })
 		}
 	}
 	for key, w := range p.workers {
-		w.setPending(pending[key])
+		wasPending := w.pending.Swap(pending[key])
+		hasNews := changed[key] || !wasPending
+		// A worker that has asked for no further look waits for any change at all.
+		if needsWaking := hasNews || !w.looksAgain.Load(); pending[key] && needsWaking {
+			w.wakeUp()
+		}
 	}
 	return nil
 }
 
 // worker advances one agent's delivery.
 type worker struct {
-	service   advancer
-	key       team.Key
-	wake      chan struct{}
-	pending   atomic.Bool
-	lastError string
+	service *delivery.Service
+	key     team.Key
+	wake    chan struct{}
+	pending atomic.Bool
+	// looksAgain says that its last look asked for another, so it needs waking only for news of its own agent.
+	looksAgain atomic.Bool
+	lastError  string
 }
 
-func (w *worker) setPending(pending bool) {
-	w.pending.Store(pending)
-	if !pending {
-		return
-	}
+func (w *worker) wakeUp() {
 	select {
 	case w.wake <- struct{}{}:
 	default: // A wake-up is already waiting.
@@ -112,7 +104,9 @@ func (w *worker) run(ctx context.Context) {
 		if !w.pending.Load() {
 			continue
 		}
-		if again := w.advance(ctx); again > 0 {
+		again := w.advance(ctx)
+		w.looksAgain.Store(again > 0)
+		if again > 0 {
 			timer = time.After(again)
 		}
 	}

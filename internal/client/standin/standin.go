@@ -4,6 +4,7 @@ package standin
 import (
 	"encoding/json"
 	"strings"
+	"sync"
 	"time"
 
 	"handoff/internal/client"
@@ -24,9 +25,12 @@ const (
 // Client is the stand-in, as handoff sees it.
 type Client struct{}
 
+// program is looked up once, since every search for a client asks each for its traits.
+var program = sync.OnceValues(proc.Self)
+
 // Traits implements client.Client.
 func (Client) Traits() client.Traits {
-	self, _ := proc.Self()
+	self, _ := program()
 	return client.Traits{Name: Name, Program: []string{self, Name}, SessionVar: sessionVar, NestedEnv: []string{sessionVar}}
 }
 

@@ -18,11 +18,14 @@ const byState = "WHERE scope = ?1 AND recipient = ?2 AND " + unread
 
 // In returns the box's oldest messages in one of the three unread states. A negative limit is none.
 func (b Box) In(q store.Q, state State, limit int) ([]*Message, error) {
+	// The state and the limit are in the text, since SQLite plans a statement afresh each time that they are bound.
+	inState := fmt.Sprintf(" AND state = '%s' ORDER BY ", state)
+	atMost := fmt.Sprintf(" LIMIT %d", limit)
 	if state == Queued {
-		return store.All(q, scan, selectMessages+inBox+" AND state = ? ORDER BY n LIMIT ?", b.Scope, b.Name, state, limit)
+		return store.All(q, scan, selectMessages+inBox+inState+"n"+atMost, b.Scope, b.Name)
 	}
 	// Mail in flight is little, so it is sorted. Without the plus, SQLite would walk the whole box in order instead.
-	return store.All(q, scan, selectMessages+byState+" AND state = ?3 ORDER BY +n LIMIT ?4", b.Scope, b.Name, state, limit)
+	return store.All(q, scan, selectMessages+byState+inState+"+n"+atMost, b.Scope, b.Name)
 }
 
 // Unread returns all that the recipient has not yet read, oldest first.
@@ -98,10 +101,12 @@ func scanCount(rows *sql.Rows) (Count, error) {
 // OpenBoxes returns this host's boxes that hold unread mail or owe an answer.
 func OpenBoxes(q store.Q) ([]Box, error) {
 	query := boxesIn("messages_unread", unread) + " UNION " + boxesIn("messages_owed", "owed = 1")
-	return store.All(q, func(rows *sql.Rows) (b Box, err error) {
-		err = rows.Scan(&b.Scope, &b.Name)
-		return b, err
-	}, query)
+	return store.All(q, scanBox, query)
+}
+
+func scanBox(rows *sql.Rows) (b Box, err error) {
+	err = rows.Scan(&b.Scope, &b.Name)
+	return b, err
 }
 
 // boxesIn returns the query for this host's boxes in a partial index, whose condition is given.

@@ -102,6 +102,11 @@ func ChangedSince(q store.Q, scope string, rev int64) ([]*Message, error) {
 	return store.All(q, scan, selectMessages+changed, rev, scope)
 }
 
+// BoxesChangedSince returns the boxes in which a message came or changed state after rev.
+func BoxesChangedSince(q store.Q, rev int64) ([]Box, error) {
+	return store.All(q, scanBox, "SELECT DISTINCT scope, recipient FROM messages INDEXED BY messages_by_rev WHERE rev > ?", rev)
+}
+
 // Stuck returns every message that is unread or dead, oldest first.
 func Stuck(q store.Q) ([]*Message, error) {
 	return store.All(q, scan, selectMessages+"WHERE "+unread+" OR state = 'dead' ORDER BY n")

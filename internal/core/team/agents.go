@@ -124,6 +124,19 @@ func Unfinished(q store.Q) ([]Key, error) {
 	return store.All(q, scanKey, "SELECT scope, name FROM agents WHERE unfinished")
 }
 
+// Records returns what is stored of each agent, by its folded key. It serves to see which have changed, with no decoding.
+func Records(q store.Q) (map[Key]string, error) {
+	records := map[Key]string{}
+	_, err := store.All(q, func(rows *sql.Rows) (struct{}, error) {
+		var key Key
+		var data string
+		err := rows.Scan(&key.Scope, &key.Name, &data)
+		records[key.Fold()] = data
+		return struct{}{}, err
+	}, "SELECT scope, name, data FROM agents")
+	return records, err
+}
+
 // Save stores the agent if it has changed. Call it in the transaction that read it.
 func Save(tx store.Q, a *Agent) error {
 	data, err := json.Marshal(a)

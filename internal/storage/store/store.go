@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"handoff/internal/platform/fault"
@@ -21,6 +22,8 @@ import (
 // durable has every commit on disk before it returns. On macOS a plain fsync stops at the drive's cache,
 // and only fullfsync goes further. Other systems ignore it.
 const durable = "_pragma=synchronous(FULL)&_pragma=fullfsync(1)"
+
+const maxConnections = 4
 
 // ErrAbsent is Peek's answer when there is no store yet.
 var ErrAbsent = errors.New("there is no store yet")
@@ -35,7 +38,10 @@ type Q interface {
 type DB struct {
 	sql  *sql.DB
 	home home.Home
-	use  *os.File // This shared lock keeps a repair from replacing the store while it is open.
+	use  *os.File    // This shared lock keeps a repair from replacing the store while it is open.
+	kept *statements // It is nil without KeepStatements.
+	// writing has this process's writers take turns, since SQLite would let them sleep and poll for its lock.
+	writing sync.Mutex
 }
 
 // Open opens the store, creating and migrating it if need be. Its creation arms the handing over of mail.
@@ -82,7 +88,7 @@ func Peek(h home.Home, timeout time.Duration) (*DB, error) {
 		_ = use.Close()
 		return nil, explain(h, err)
 	}
-	conn.SetMaxOpenConns(4)
+	conn.SetMaxOpenConns(maxConnections)
 	return &DB{sql: conn, home: h, use: use}, nil
 }
 
@@ -110,6 +116,10 @@ func (db *DB) Exec(query string, args ...any) (result sql.Result, err error) {
 
 // Query reads outside any transaction, and so waits for no writer.
 func (db *DB) Query(query string, args ...any) (*sql.Rows, error) {
+	if statement := db.prepared(query); statement != nil {
+		rows, err := statement.Query(args...)
+		return rows, explain(db.home, err)
+	}
 	rows, err := db.sql.Query(query, args...)
 	return rows, explain(db.home, err)
 }
@@ -130,12 +140,14 @@ func (db *DB) WriteQuietly(work func(tx Q) error) error {
 }
 
 func (db *DB) commit(work func(tx Q) error) (changed bool, err error) {
+	db.writing.Lock()
+	defer db.writing.Unlock()
 	begun, err := db.sql.Begin()
 	if err != nil {
 		return false, explain(db.home, err)
 	}
 	defer func() { _ = begun.Rollback() }()
-	tx := &transaction{Tx: begun}
+	tx := &transaction{Tx: begun, db: db}
 	if err := work(tx); err != nil {
 		return false, explain(db.home, err)
 	}
@@ -148,11 +160,23 @@ func (db *DB) commit(work func(tx Q) error) (changed bool, err error) {
 // transaction notes whether it has changed a row, since only then is anybody woken.
 type transaction struct {
 	*sql.Tx
+	db      *DB
 	changed bool
 }
 
-func (tx *transaction) Exec(query string, args ...any) (sql.Result, error) {
-	result, err := tx.Tx.Exec(query, args...)
+func (tx *transaction) Query(query string, args ...any) (*sql.Rows, error) {
+	if statement := tx.db.prepared(query); statement != nil {
+		return tx.Stmt(statement).Query(args...)
+	}
+	return tx.Tx.Query(query, args...)
+}
+
+func (tx *transaction) Exec(query string, args ...any) (result sql.Result, err error) {
+	if statement := tx.db.prepared(query); statement != nil {
+		result, err = tx.Stmt(statement).Exec(args...)
+	} else {
+		result, err = tx.Tx.Exec(query, args...)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -162,7 +186,7 @@ func (tx *transaction) Exec(query string, args ...any) (sql.Result, error) {
 	return result, nil
 }
 
-// All runs a query and scans each row.
+// All runs a query and scans each row. scan must not use the store.
 func All[T any](q Q, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
 	rows, err := q.Query(query, args...)
 	if err != nil {
