@@ -15,7 +15,7 @@ tip() {
 }
 hooks() { git config --path -z --get-regexp '^(core\.hookspath|hook\..*\.event)$' || true; }
 status() { git -C "$1" --no-optional-locks status --porcelain -z --no-renames --untracked-files=all --ignore-submodules=dirty; }
-commit() { git -C "$1" -c core.hooksPath=/dev/null commit --quiet --no-verify --allow-empty -m "Add $key"; }
+commit() { git -C "$1" -c core.hooksPath=/dev/null -c maintenance.auto=false commit --quiet --no-verify --allow-empty -m "Add $key"; }
 # handoff removes a worktree without git.
 remove() { flock ~/lanes rm -rf "$1" ".git/worktrees/${1##*/}"; }
 panes() { tmux list-panes -a -F '#{pid} #{pane_id} #{session_name} #{@handoff_label} #{pane_current_command}'; }
@@ -85,14 +85,10 @@ status "$lane"
 	gate "$scratch"
 	remove "$scratch"
 	worktrees
-	refs
 	status .
-	git rev-parse --verify --quiet HEAD
 	git diff --name-only -z --no-renames "$base...$merged" --
 	git ls-files -z -v --stage
-	git rev-parse HEAD
 	git merge --ff-only --quiet "$merged"
-	git rev-parse --verify --quiet HEAD
 ) 9>~/queue
 
 # Clean up.

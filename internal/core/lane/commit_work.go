@@ -200,7 +200,8 @@ func (r *Repo) commitStaged(ctx context.Context, w git.Worktree, hooks git.Hooks
 	if refusal != nil {
 		return "", hookFailure(refusal)
 	}
-	_, err := g.withSettings(noHooks).run(context.WithoutCancel(ctx),
+	// Git's upkeep would go on in the background, in a worktree that is soon removed. It follows the landing instead.
+	_, err := g.withSettings(noHooks, "maintenance.auto=false").run(context.WithoutCancel(ctx),
 		"commit", "--quiet", "--no-verify", "--allow-empty", "--cleanup=whitespace", "--file", file)
 	if err != nil {
 		return "", err

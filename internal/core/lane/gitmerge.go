@@ -8,15 +8,12 @@ import (
 	"handoff/internal/platform/git"
 )
 
-// mergeInto merges a commit into a clean worktree, and has its submodules follow. If that fails, it aborts the merge and
-// returns the files that conflict.
-func (r *Repo) mergeInto(ctx context.Context, dir, commit, mode, message string) (conflicts []string, err error) {
+// mergeInto merges a commit into a clean lane that stands on l.Head, and has its submodules follow. If that fails, it aborts
+// the merge and returns the files that conflict.
+func (r *Repo) mergeInto(ctx context.Context, l Lane, commit, mode, message string) (conflicts []string, err error) {
+	dir := l.Dir
 	w, _ := git.Find(dir)
-	head, err := r.git(dir).run(ctx, "rev-parse", "HEAD")
-	if err != nil {
-		return nil, err
-	}
-	if err := files.Write(filepath.Join(w.GitDir, followFile), []byte(head), 0o644); err != nil {
+	if err := files.Write(filepath.Join(w.GitDir, followFile), []byte(l.Head), 0o644); err != nil {
 		return nil, diskError(err, "cannot merge in %s", dir)
 	}
 	defer r.followPendingSubmodules(context.WithoutCancel(ctx), w)

@@ -181,14 +181,18 @@ func (r *Repo) fastForward(ctx context.Context, base Branch, commit string) erro
 	if err := r.reload(ctx); err != nil {
 		return err
 	}
-	current, err := r.Integration(ctx)
-	if err != nil {
-		return err
+	l, checkedOut := r.laneOnBranch(base.Name)
+	current := l.Head
+	if !checkedOut {
+		all, err := r.refs(ctx)
+		if err != nil {
+			return err
+		}
+		current = all.local(base.Name)
 	}
-	if current != base {
+	if current != base.Commit {
 		return fault.Refuse("%s %w, and was left as it now is", base.Name, ErrMoved).WithHint("run the command again")
 	}
-	l, checkedOut := r.laneOnBranch(base.Name)
 	if !checkedOut {
 		// Unlike update-ref, this command refuses a branch that is being rebased.
 		err := r.runLocked(ctx, mergingLock, r.git(r.Root), "branch", "--force", base.Name, commit)
@@ -202,8 +206,8 @@ func (r *Repo) fastForwardWorktree(ctx context.Context, l Lane, commit string) e
 	if err != nil {
 		return err
 	}
-	return r.mergeWithStash(ctx, l, changes, pendingUpdate{Commit: commit}, func() error {
-		_, err := r.mergeInto(ctx, l.Dir, commit, "--ff-only", "Fast-forward")
+	return r.mergeWithStash(ctx, l, changes, pendingUpdate{Head: l.Head, Commit: commit}, func() error {
+		_, err := r.mergeInto(ctx, l, commit, "--ff-only", "Fast-forward")
 		return err
 	})
 }

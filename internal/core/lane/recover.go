@@ -113,12 +113,19 @@ func (r *Repo) finishOrUndo(ctx context.Context, l Lane, p pendingUpdate) (bool,
 	if p.Head != "" {
 		finished, undoErr = r.finishOrUndoMerge(ctx, l, p)
 	}
-	// The stashed files go back even if the undo has failed.
-	unstashErr := r.unstash(ctx, l, p)
-	if undoErr != nil || unstashErr != nil {
-		return finished, errors.Join(gitRefusal(undoErr, "git cannot take back the merge in %s", l.Dir), unstashErr)
+	if undoErr != nil {
+		// The stashed files go back all the same.
+		return finished, errors.Join(gitRefusal(undoErr, "git cannot take back the merge in %s", l.Dir), r.unstash(ctx, l, p))
 	}
-	return finished, os.RemoveAll(filepath.Join(l.gitDir, updateFile))
+	return finished, r.finishUpdate(ctx, l, p)
+}
+
+// finishUpdate puts the stashed files back once git's part is over, and removes the updateFile.
+func (r *Repo) finishUpdate(ctx context.Context, l Lane, p pendingUpdate) error {
+	if err := r.unstash(ctx, l, p); err != nil {
+		return err
+	}
+	return os.RemoveAll(filepath.Join(l.gitDir, updateFile))
 }
 
 // finishOrUndoMerge is git's part of finishOrUndo.

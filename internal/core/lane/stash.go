@@ -56,10 +56,6 @@ func (r *Repo) mergeWithStash(ctx context.Context, l Lane, c Changes, p pendingU
 		return fault.Refuse("an interrupted merge in %s could not be taken back", l.Dir).
 			WithHint("mend what the warning names, and run `handoff sync`")
 	}
-	var err error
-	if p.Head, err = r.git(l.Dir).withoutHooks().Resolve(ctx, "HEAD"); err != nil {
-		return err
-	}
 	plan, err := r.planStash(ctx, l, c, p)
 	if err != nil {
 		return err
@@ -76,6 +72,9 @@ func (r *Repo) mergeWithStash(ctx context.Context, l Lane, c Changes, p pendingU
 	}
 	mergeErr := merge()
 	p.Begun = true
+	if mergeErr == nil {
+		return r.finishUpdate(ctx, l, p)
+	}
 	_, finishErr := r.finishOrUndo(ctx, l, p)
 	return errors.Join(mergeErr, finishErr)
 }

@@ -213,11 +213,15 @@ func (r *Repo) mergeIntegration(ctx context.Context, l Lane, base Branch, change
 		step.Files = lost
 		return step.withState(Dirty, "%s would overwrite the ignored %s", base.Name, Abbreviate(lost))
 	}
+	// The lanes before this one may have taken long, and its agent may have committed meanwhile.
+	if l.Head, err = r.git(l.Dir).withoutHooks().Resolve(ctx, "HEAD"); err != nil {
+		return step.failed(err)
+	}
 	var conflicts []string
-	update := pendingUpdate{Commit: base.Commit, Message: fmt.Sprintf("Merge %s into %s", base.Name, l.Branch)}
+	update := pendingUpdate{Head: l.Head, Commit: base.Commit, Message: fmt.Sprintf("Merge %s into %s", base.Name, l.Branch)}
 	err = r.mergeWithStash(ctx, l, changes, update, func() error {
 		var err error
-		conflicts, err = r.mergeInto(ctx, l.Dir, update.Commit, "--ff", update.Message)
+		conflicts, err = r.mergeInto(ctx, l, update.Commit, "--ff", update.Message)
 		return err
 	})
 	if blocked, ok := errors.AsType[*blockedError](err); ok {

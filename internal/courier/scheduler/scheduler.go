@@ -39,6 +39,9 @@ type scheduler struct {
 	workers  sync.WaitGroup
 	// taking has the step under way for each task, by the task's id. Only the loop touches it.
 	taking map[string]*attempt
+	// resting has, by scope, the tasks that the last pass saved with no step. The next need not decode them again.
+	// A task with a step shares its lists with the goroutine that takes it, so it is never kept.
+	resting map[string][]*task.Task
 }
 
 // attempt is one go at a step.
@@ -57,7 +60,8 @@ func Run(ctx context.Context, service *delivery.Service) { run(ctx, service, op.
 
 func run(ctx context.Context, service *delivery.Service, takeStep op.Op[task.Job, task.Outcome]) {
 	ctx, stop := context.WithCancel(ctx)
-	s := &scheduler{service: service, changes: watch.On(ctx, service.Home.Events()), takeStep: takeStep, taking: map[string]*attempt{}}
+	s := &scheduler{service: service, changes: watch.On(ctx, service.Home.Events()), takeStep: takeStep,
+		taking: map[string]*attempt{}, resting: map[string][]*task.Task{}}
 	defer s.workers.Wait()
 	defer stop()
 	for {
@@ -127,7 +131,8 @@ func (s *scheduler) applyOutcomes(ctx context.Context) error {
 
 // advance plans one scope and starts its steps. It returns when the plan wants another look, or the zero time.
 func (s *scheduler) advance(ctx context.Context, scope string) (wake time.Time, err error) {
-	view, err := task.Load(s.service.DB, scope)
+	view, err := task.Reload(s.service.DB, scope, task.View{Tasks: s.resting[scope]})
+	delete(s.resting, scope) // A pass that fails may have changed them.
 	if err != nil {
 		return wake, err
 	}
@@ -161,6 +166,9 @@ func (s *scheduler) advance(ctx context.Context, scope string) (wake time.Time, 
 	}
 	for _, t := range view.Tasks {
 		s.follow(ctx, view.Run, t, env)
+		if t.Step == nil && t.IsActive() {
+			s.resting[scope] = append(s.resting[scope], t)
+		}
 	}
 	return wake, nil
 }

@@ -17,14 +17,19 @@ type behalfKey struct{}
 
 // behalf is the agent that some work is done for.
 type behalf struct {
-	env      func() Env
-	writable string
+	env func() Env
+	// toolEnv is env without the folders of PATH in which the agent could plant a program.
+	toolEnv func() Env
 }
 
 // OnBehalf returns a context for work that is done for an agent, which can write to the folder writable.
 // env is called at most once, when a program is first run.
 func OnBehalf(ctx context.Context, env func() Env, writable string) context.Context {
-	return context.WithValue(ctx, behalfKey{}, behalf{env: sync.OnceValue(env), writable: writable})
+	env = sync.OnceValue(env)
+	toolEnv := sync.OnceValue(func() Env {
+		return env().withPath(slices.DeleteFunc(env().path(), func(dir string) bool { return canPlantIn(dir, writable) }))
+	})
+	return context.WithValue(ctx, behalfKey{}, behalf{env: env, toolEnv: toolEnv})
 }
 
 // Environ returns the environment for the programs that some work runs: that of the agent it is done for, else our own.
@@ -38,25 +43,24 @@ func Environ(ctx context.Context) Env {
 // Tool prepares a program that we chose ourselves, such as git, to run in Environ(ctx). It runs outside any sandbox,
 // so on an agent's behalf its PATH lacks the folders in which that agent could plant a program.
 func Tool(ctx context.Context, program string, args ...string) *exec.Cmd {
-	env := Environ(ctx)
 	b, forAgent := ctx.Value(behalfKey{}).(behalf)
 	if !forAgent {
 		cmd := exec.CommandContext(ctx, program, args...)
-		cmd.Env = env
+		cmd.Env = os.Environ()
 		return cmd
 	}
-	env = env.withPath(slices.DeleteFunc(env.path(), b.canPlantIn))
+	env := slices.Clone(b.toolEnv())
 	path, err := env.Find(program)
 	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.Env, cmd.Err = env, err
 	return cmd
 }
 
-func (b behalf) canPlantIn(dir string) bool {
+func canPlantIn(dir, writable string) bool {
 	if !filepath.IsAbs(dir) {
 		return true
 	}
-	return b.writable != "" && files.Within(b.writable, dir)
+	return writable != "" && files.Within(writable, dir)
 }
 
 func (e Env) path() []string { return filepath.SplitList(e.Get("PATH")) }

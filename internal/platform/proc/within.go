@@ -32,9 +32,15 @@ func WorkingIn(ctx context.Context, dir string) (found []Info, err error) {
 
 func workingDirs(ctx context.Context) (map[int]string, error) {
 	dirs := map[int]string{}
-	if links, _ := filepath.Glob("/proc/[0-9]*/cwd"); len(links) > 0 && !Portable() {
-		for _, link := range links {
-			dirs[number(filepath.Base(filepath.Dir(link)))], _ = os.Readlink(link) // Another user's process gives none.
+	if files.Exists("/proc/self/cwd") && !Portable() {
+		entries, err := os.ReadDir("/proc")
+		if err != nil {
+			return nil, fmt.Errorf("list the processes: %w", err)
+		}
+		for _, entry := range entries {
+			if pid := number(entry.Name()); pid > 0 {
+				dirs[pid], _ = os.Readlink("/proc/" + entry.Name() + "/cwd") // Another user's process gives none.
+			}
 		}
 		return dirs, nil
 	}

@@ -36,6 +36,9 @@ func (o Outcome) AllDone() bool {
 	return !slices.ContainsFunc(o.Tasks, func(t task.Summary) bool { return t.State != task.Done })
 }
 
+// followRest is the least time between two looks at a run, whose agents change the store far more often than it has news.
+const followRest = 100 * time.Millisecond
+
 // Follow shows a run's events until it has ended, or nothing can move without the person.
 func Follow(ctx context.Context, r *delivery.Request, opts FollowOptions) (Outcome, error) {
 	changes := watch.On(ctx, r.Home.Events())
@@ -58,6 +61,7 @@ func Follow(ctx context.Context, r *delivery.Request, opts FollowOptions) (Outco
 				return Outcome{}, fmt.Errorf("start the courier: %w", err)
 			}
 		}
+		changes.Rest(ctx, followRest)
 		if err := changes.Sleep(ctx, 30*time.Second); err != nil {
 			return Outcome{}, err
 		}
