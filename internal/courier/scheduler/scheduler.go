@@ -37,6 +37,7 @@ type scheduler struct {
 	changes  *watch.Watcher
 	takeStep op.Op[task.Job, task.Outcome]
 	workers  sync.WaitGroup
+	gc       collector
 	// taking has the step under way for each task, by the task's id. Only the loop touches it.
 	taking map[string]*attempt
 	// resting has, by scope, the tasks that the last pass saved with no step. The next need not decode them again.
@@ -62,6 +63,7 @@ func run(ctx context.Context, service *delivery.Service, takeStep op.Op[task.Job
 	ctx, stop := context.WithCancel(ctx)
 	s := &scheduler{service: service, changes: watch.On(ctx, service.Home.Events()), takeStep: takeStep,
 		taking: map[string]*attempt{}, resting: map[string][]*task.Task{}}
+	defer s.gc.setBusy(false)
 	defer s.workers.Wait()
 	defer stop()
 	for {
@@ -88,6 +90,7 @@ func (s *scheduler) pass(ctx context.Context) (pause time.Duration, failure erro
 	if err != nil {
 		return pause, fmt.Errorf("find the scopes with tasks: %w", err)
 	}
+	s.gc.setBusy(len(scopes) > 0)
 	for _, scope := range scopes {
 		wake, err := s.advance(ctx, scope)
 		if err != nil {
