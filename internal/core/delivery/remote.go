@@ -209,13 +209,13 @@ func (s *Service) presenceOf(a *team.Agent) (team.RemoteAgent, error) {
 	if err != nil {
 		return team.RemoteAgent{}, err
 	}
-	owed, err := Box(a).Owed(s.DB)
+	owed, err := Box(a).CountOwed(s.DB)
 	if err != nil {
 		return team.RemoteAgent{}, err
 	}
 	row := team.RemoteAgent{
 		Scope: a.Scope, Name: a.Name, Client: a.Client, State: a.State, Since: a.Since,
-		Lane: LaneOf(a), Issue: lane.Issue(a.Session.Dir), Unread: count.Unread(), Owes: len(owed),
+		Lane: LaneOf(a), Issue: lane.Issue(a.Session.Dir), Unread: count.Unread(), Owes: owed,
 	}
 	if !a.Alive(s.Now()) {
 		row.State = team.Gone

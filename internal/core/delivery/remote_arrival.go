@@ -147,15 +147,12 @@ func RefuseRemote(tx store.Q, a *team.Agent) error {
 	if !takesNoRemoteMail(a) {
 		return nil
 	}
-	queued, err := Box(a).In(tx, mail.Queued, -1)
+	queued, err := Box(a).QueuedFromOtherHosts(tx)
 	if err != nil {
 		return fmt.Errorf("list the mail of %s: %w", a.Name, err)
 	}
 	for _, m := range queued {
 		host := mail.Host(m.From)
-		if host == "" {
-			continue
-		}
 		if err := mail.Move(tx, mail.Dead, m); err != nil {
 			return err
 		}

@@ -181,7 +181,7 @@ func (r *Request) agentStatus(a *team.Agent, staleAfter time.Duration) (AgentSta
 	if err != nil {
 		return AgentStatus{}, err
 	}
-	owed, err := Box(a).Owed(r.DB)
+	owed, err := Box(a).CountOwed(r.DB)
 	if err != nil {
 		return AgentStatus{}, err
 	}
@@ -190,7 +190,7 @@ func (r *Request) agentStatus(a *team.Agent, staleAfter time.Duration) (AgentSta
 		Scope: a.Scope, Name: a.Name, Client: a.Client, Session: a.Session.ID, Pane: a.Pane.ID,
 		State: a.State, Since: mail.Time{Time: a.Since}, Job: a.Session.HasJob && a.State == team.Idle,
 		Lane: LaneOf(a), Dir: a.Session.Dir, Issue: lane.Issue(a.Session.Dir),
-		Unread: count.Unread(), Owes: len(owed), Stall: r.Stall(a, r.Scope).Text,
+		Unread: count.Unread(), Owes: owed, Stall: r.Stall(a, r.Scope).Text,
 		Context: use.Percent, Model: use.Model,
 	}
 	if count.Waking+count.Delivered > 0 || a.Ring.Pasted != nil {

@@ -39,6 +39,16 @@ func (b Box) Owed(q store.Q) ([]*Message, error) {
 	return store.All(q, scan, selectMessages+owed, b.Scope, b.Name)
 }
 
+// CountOwed counts the requests that Owed returns.
+func (b Box) CountOwed(q store.Q) (int, error) {
+	return store.First(q, store.Column[int], "SELECT count(*) FROM messages WHERE scope = ? AND recipient = ? AND owed = 1", b.Scope, b.Name)
+}
+
+// QueuedFromOtherHosts returns the queued mail that other hosts have sent, oldest first.
+func (b Box) QueuedFromOtherHosts(q store.Q) ([]*Message, error) {
+	return store.All(q, scan, selectMessages+inBox+" AND state = 'queued' AND instr(sender, '@') ORDER BY n", b.Scope, b.Name)
+}
+
 // OwedAndTold returns the open requests whose senders were last told this reason, oldest first.
 func (b Box) OwedAndTold(q store.Q, reason string) ([]*Message, error) {
 	const told = "WHERE scope = ? AND recipient = ? AND owed = 1 AND told = ? ORDER BY +n"

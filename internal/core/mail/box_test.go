@@ -60,7 +60,22 @@ func TestATaskIsOwedUntilItIsDoneAndNotOnlyRead(t *testing.T) {
 		fixture.Must(t, err)
 		openBoxes, err := OpenBoxes(db)
 		fixture.Must(t, err)
-		fixture.Want(t, "owed and open when "+string(step.state), []int{len(owed), len(openBoxes)}, []int{step.owed, step.owed})
+		counted, err := auditBox.CountOwed(db)
+		fixture.Must(t, err)
+		fixture.Want(t, "owed, counted and open when "+string(step.state),
+			[]int{len(owed), counted, len(openBoxes)}, []int{step.owed, step.owed, step.owed})
+	}
+}
+
+func TestQueuedMailFromOtherHostsIsFoundAmongTheRest(t *testing.T) {
+	db := open(t)
+	queueMessage(t, db, Message{})
+	fixture.Must(t, Move(db, Sent, queueMessage(t, db, Message{From: "impl@desk"})))
+	waiting := queueMessage(t, db, Message{From: "impl@desk"})
+	found, err := auditBox.QueuedFromOtherHosts(db)
+	fixture.Must(t, err)
+	if len(found) != 1 || found[0].ID != waiting.ID {
+		t.Errorf("it finds %+v", found)
 	}
 }
 
