@@ -13,12 +13,20 @@ formatters:
 
 linters:
   default: standard
-  enable: [depguard, errorlint, gocritic, misspell, nolintlint, revive, unconvert, unparam]
+  enable: [depguard, errorlint, forbidigo, gocritic, misspell, nolintlint, revive, unconvert, unparam]
   exclusions:
     rules:
       - linters: [errcheck]
         source: '^\s*defer .*\.(Close|Rollback)\(\)'
+      - linters: [forbidigo]
+        path-except: internal/(op|work|core|brief)/
+      - linters: [forbidigo]
+        path: _test\.go
   settings:
+    forbidigo:
+      forbid:
+        - pattern: ^(os\.(Getenv|LookupEnv|Environ|ExpandEnv|Getwd|UserHomeDir)|home\.Find)$
+          msg: the courier runs this code for others, so use the caller's directory, environment and home
     errcheck:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
     nolintlint:

@@ -1,11 +1,13 @@
 package brief
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"handoff/internal/rig/fixture"
+	"handoff/internal/storage/home"
 )
 
 func TestMain(m *testing.M) { fixture.Main(m) }
@@ -13,7 +15,7 @@ func TestMain(m *testing.M) { fixture.Main(m) }
 // openProject opens the project at root for the length of the test.
 func openProject(t *testing.T, root string) *Project {
 	t.Helper()
-	p, err := Open(t.Context(), root)
+	p, err := Open(t.Context(), home.OrNone(os.Getenv), root)
 	fixture.Must(t, err)
 	t.Cleanup(p.Close)
 	return p

@@ -63,7 +63,7 @@ func (p *Project) readMemoryFile(ctx context.Context, entry, path string) (text,
 // mayShow keeps a project's untrusted settings from naming a private file as a memory file. They can name only
 // what the last snapshot holds, which a brief could show anyway.
 func (p *Project) mayShow(ctx context.Context, entry, path string) bool {
-	if p.Config.VouchesForMemoryFile(entry) {
+	if p.Config.VouchesForMemoryFile(p.Home, entry) {
 		return true
 	}
 	rel, err := filepath.Rel(files.Real(p.Root), path)

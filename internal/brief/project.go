@@ -3,7 +3,6 @@ package brief
 import (
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
 	"handoff/internal/storage/config"
+	"handoff/internal/storage/home"
 	"handoff/internal/storage/project"
 )
 
@@ -20,7 +20,9 @@ type Progress func(step string, done, total int)
 
 // Project is a folder whose trees can be compared. It writes nothing under .git.
 type Project struct {
-	Root   string
+	Root string
+	// Home is the caller's. Its Dir may be empty, since a brief needs none.
+	Home   home.Home
 	Config *config.Config
 	// Progress may be nil.
 	Progress Progress
@@ -31,12 +33,12 @@ type Project struct {
 }
 
 // Open opens the project at root, with or without git. Close it after use.
-func Open(ctx context.Context, root string) (*Project, error) {
-	settings, err := config.LoadWorktree(root)
+func Open(ctx context.Context, h home.Home, root string) (*Project, error) {
+	settings, err := config.LoadWorktree(h, root)
 	if err != nil {
 		return nil, err
 	}
-	p := &Project{Root: root, Config: settings}
+	p := &Project{Root: root, Home: h, Config: settings}
 	if err := config.RefuseLinks(p.Path("objects"), p.Path("index"), p.Path(sessionFile), p.Path(sentFile), p.Path("snapshots")); err != nil {
 		return nil, err
 	}
@@ -136,8 +138,8 @@ func (p *Project) refuseHome() error {
 	if p.git.Tracked {
 		return nil
 	}
-	home, _ := os.UserHomeDir()
-	if p.Root == files.Real(home) || p.Root == filepath.Dir(p.Root) {
+	isHome := p.Home.User != "" && p.Root == files.Real(p.Home.User)
+	if isHome || p.Root == filepath.Dir(p.Root) {
 		return fault.Refuse("%s is no project's folder", p.Root).Coded("E101").WithHint("change to one, or name it with --dir")
 	}
 	return nil

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,6 +14,7 @@ import (
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/plain"
 	"handoff/internal/storage/config"
+	"handoff/internal/storage/home"
 	"handoff/internal/storage/project"
 	"handoff/internal/work/plan"
 	"handoff/internal/work/tasks"
@@ -94,7 +96,7 @@ func (f *doFlags) addTo(cmd *cobra.Command) {
 func (f *doFlags) complete(cmd *cobra.Command) {
 	f.Gate, f.Budget, f.TaskBudget = ifGiven(cmd, "gate", &f.gate), ifGiven(cmd, "budget", &f.budget), ifGiven(cmd, "task-budget", &f.taskBudget)
 	f.Jobs, f.Quota = ifGiven(cmd, "jobs", &f.jobs), ifGiven(cmd, "quota", &f.quota)
-	settings, err := config.LoadWorktree(project.Root("."))
+	settings, err := config.LoadWorktree(home.OrNone(os.Getenv), project.Root("."))
 	if err != nil {
 		return // The work reports this.
 	}

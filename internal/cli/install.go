@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"
 	"handoff/internal/storage/config"
+	"handoff/internal/storage/home"
 	"handoff/internal/work/install"
 )
 
@@ -73,7 +75,7 @@ func (f *setupFlags) options(cmd *cobra.Command) (install.Options, error) {
 	if emptyOnly || emptyClient {
 		return install.Options{}, fault.Refuse("--only and --client each need a name").WithHint("leave the flag out to get them all")
 	}
-	settings, err := config.Load("")
+	settings, err := config.Load(home.OrNone(os.Getenv), "")
 	if err != nil {
 		return install.Options{}, err
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -112,7 +113,7 @@ stream that drops old messages is refused. Run "handoff relay leave" before you 
 
 // awaitLink starts the courier and lets it connect, so that what follows finds the link up. In a sandbox it runs already.
 func (a *app) awaitLink(ctx context.Context) error {
-	if home.CourierOff() || a.here().Spool() != "" {
+	if home.CourierOff(os.Getenv) || a.here().Spool() != "" {
 		return nil
 	}
 	_, err := op.Run(ctx, a.here(), op.RelayAwait, op.None{})

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"handoff/internal/platform/plain"
 	"handoff/internal/storage/config"
+	"handoff/internal/storage/home"
 	"handoff/internal/storage/project"
 )
 
@@ -21,7 +23,7 @@ func (a *app) warnOfSettings(cmd *cobra.Command) {
 	if !actsOnSettings && top.Name() != "setup" && top.Name() != "do" {
 		return
 	}
-	settings, err := config.LoadWorktree(project.Root(workDir(cmd)))
+	settings, err := config.LoadWorktree(home.OrNone(os.Getenv), project.Root(workDir(cmd)))
 	if err != nil {
 		return // A command that needs the settings reports this itself.
 	}

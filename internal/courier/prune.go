@@ -10,6 +10,7 @@ import (
 	"handoff/internal/core/team"
 	"handoff/internal/platform/watch"
 	"handoff/internal/storage/config"
+	"handoff/internal/storage/home"
 	"handoff/internal/storage/store"
 )
 
@@ -23,7 +24,7 @@ const (
 // prune is the job that deletes each scope's finished mail once it is older than mail.keep_days.
 func prune(ctx context.Context, service *delivery.Service) {
 	for {
-		if err := pruneScopes(ctx, service.DB, time.Now()); err != nil {
+		if err := pruneScopes(ctx, service.Home, service.DB, time.Now()); err != nil {
 			log.Printf("cannot prune: %v", err)
 		}
 		if watch.Pause(ctx, pruneEvery) != nil {
@@ -32,13 +33,13 @@ func prune(ctx context.Context, service *delivery.Service) {
 	}
 }
 
-func pruneScopes(ctx context.Context, db *store.DB, now time.Time) error {
+func pruneScopes(ctx context.Context, h home.Home, db *store.DB, now time.Time) error {
 	scopes, err := team.Scopes(db)
 	if err != nil {
 		return err
 	}
 	for _, scope := range scopes {
-		settings, err := config.Load(scope.Root)
+		settings, err := config.Load(h, scope.Root)
 		if err != nil || settings.Mail.KeepDays <= 0 {
 			continue // Settings that cannot be read may well say to keep everything.
 		}

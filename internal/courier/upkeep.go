@@ -37,7 +37,7 @@ func upkeep(ctx context.Context, h home.Home, executable string) error {
 		}
 		if info, err := os.Stat(daemon.LogFile(h)); err == nil && info.Size() != logSize {
 			logSize = info.Size()
-			files.Rotate(daemon.LogFile(h), config.LogLimit())
+			files.Rotate(daemon.LogFile(h), config.LogLimit(h))
 		}
 	}
 	return context.Cause(ctx)

@@ -8,6 +8,7 @@ import (
 	"handoff/internal/brief/export"
 	"handoff/internal/core/delivery"
 	"handoff/internal/platform/fault"
+	"handoff/internal/storage/home"
 )
 
 // A brief is made from the caller's project alone, so its rows need no store and run inside a sandbox.
@@ -18,7 +19,7 @@ func briefRows() []Row {
 // inProject runs work in the project that holds the caller's directory. progress may be nil.
 func inProject[Out any](ctx context.Context, r *delivery.Request, progress brief.Progress, work func(*brief.Project) (Out, error)) (Out, error) {
 	var none Out
-	p, err := export.Open(ctx, r.Dir)
+	p, err := export.Open(ctx, home.OrNone(r.Env.Get), r.Dir)
 	if err != nil {
 		return none, err
 	}
@@ -88,7 +89,7 @@ var BriefStatus = Op[None, *export.Status]{
 	Name: "brief status",
 	Who:  Everyone,
 	Do: func(ctx context.Context, r *delivery.Request, _ None) (*export.Status, error) {
-		return export.StatusOf(ctx, r.Dir)
+		return export.StatusOf(ctx, home.OrNone(r.Env.Get), r.Dir)
 	},
 }
 
@@ -97,7 +98,7 @@ var ValidateBrief = Op[export.ValidateOptions, export.ValidateResult]{
 	Name: "validate",
 	Who:  Everyone,
 	Do: func(ctx context.Context, r *delivery.Request, options export.ValidateOptions) (export.ValidateResult, error) {
-		return export.Validate(ctx, r.Dir, options, time.Now()), nil
+		return export.Validate(ctx, home.OrNone(r.Env.Get), r.Dir, options, time.Now()), nil
 	},
 }
 

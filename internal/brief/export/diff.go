@@ -10,7 +10,7 @@ import (
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/git"
 	"handoff/internal/platform/plain"
-	"handoff/internal/storage/home"
+	"handoff/internal/platform/proc"
 )
 
 // DiffOptions says which changes Diff lists.
@@ -34,11 +34,7 @@ type DiffResult struct {
 // Diff lists the changes that a brief covers, whole and cleared of secrets. Relative paths count from dir.
 func Diff(ctx context.Context, p *brief.Project, dir string, options DiffOptions) (DiffResult, error) {
 	if options.All {
-		h, err := home.Find()
-		if err != nil {
-			return DiffResult{}, err
-		}
-		p.Config.ExcludePatterns = p.Config.TrustedExcludes(h)
+		p.Config.ExcludePatterns = p.Config.TrustedExcludes(p.Home)
 	}
 	wanted := brief.ChangeOptions{Lines: true, Uncut: true}
 	if !options.Stat {
@@ -66,7 +62,7 @@ func refuseUnknownPath(ctx context.Context, root, word string) error {
 	refusal := fault.Refuse("there is no file or folder %q in %s", word, root)
 	if worktree, inGit := git.Find(root); inGit {
 		for _, dir := range worktree.Siblings() {
-			if strings.EqualFold(lane.NameAt(dir), word) {
+			if strings.EqualFold(lane.NameAt(proc.Environ(ctx), dir), word) {
 				return refusal.WithHint("for the lane of that name, run `%s`", plain.Shell("handoff", "diff", "--dir", dir))
 			}
 		}

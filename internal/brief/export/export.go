@@ -15,6 +15,7 @@ import (
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/storage/config"
+	"handoff/internal/storage/home"
 	"handoff/internal/storage/project"
 )
 
@@ -27,19 +28,19 @@ func CheckDir(dir string) error {
 }
 
 // Open opens the project that holds dir. Close it after use.
-func Open(ctx context.Context, dir string) (*brief.Project, error) {
+func Open(ctx context.Context, h home.Home, dir string) (*brief.Project, error) {
 	if err := CheckDir(dir); err != nil {
 		return nil, err
 	}
-	p, err := brief.Open(ctx, project.Root(dir))
+	p, err := brief.Open(ctx, h, project.Root(dir))
 	if err != nil {
 		return nil, err
 	}
-	p.LaneBase = func(ctx context.Context) string { return lane.BaseAt(ctx, p.Root) }
+	p.LaneBase = func(ctx context.Context) string { return lane.BaseAt(ctx, h, p.Root) }
 	return p, nil
 }
 
-// Options is what to export. The zero Request writes a plain HANDOFF.md.
+// Options is what to export. The zero value writes a plain HANDOFF.md.
 type Options struct {
 	Message string
 	Since   string

@@ -13,13 +13,14 @@ import (
 	"handoff/internal/platform/fault"
 	"handoff/internal/rig/fixture"
 	"handoff/internal/storage/config"
+	"handoff/internal/storage/home"
 )
 
 func TestMain(m *testing.M) { fixture.Main(m) }
 
 func open(t *testing.T, root string) *brief.Project {
 	t.Helper()
-	p, err := Open(t.Context(), root)
+	p, err := Open(t.Context(), home.OrNone(os.Getenv), root)
 	fixture.Must(t, err)
 	t.Cleanup(p.Close)
 	return p
@@ -138,7 +139,7 @@ func TestOnlyAStrictValidationFailsOnAWarning(t *testing.T) {
 	const stale = "---\nhandoff_version: \"2.0\"\nsession_id: s\nworking_dir: /shop\ncreated_at: 2026-01-02T03:04:05Z\n" +
 		"changes: {modified: 1, added: 0, deleted: 0}\n---\n"
 	for _, strict := range []bool{false, true} {
-		result := Validate(t.Context(), "", ValidateOptions{Text: stale, Strict: strict}, time.Date(2026, 2, 1, 0, 0, 0, 0, time.UTC))
+		result := Validate(t.Context(), home.Home{}, "", ValidateOptions{Text: stale, Strict: strict}, time.Date(2026, 2, 1, 0, 0, 0, 0, time.UTC))
 		if result.Valid == strict {
 			t.Errorf("with Strict %v: %+v", strict, result)
 		}

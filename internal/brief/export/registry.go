@@ -19,9 +19,8 @@ const watchersFolder = "watchers"
 
 // register notes a running watcher, and returns the function that takes the note away.
 // A watcher that cannot write to the home, as in a sandbox, runs all the same.
-func register(root string) (unregister func()) {
-	h, err := home.Find()
-	if err != nil {
+func register(h home.Home, root string) (unregister func()) {
+	if h.Dir == "" {
 		return func() {}
 	}
 	note := h.Path(watchersFolder, fmt.Sprintf("%.8x", sha256.Sum256([]byte(root))))

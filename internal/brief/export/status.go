@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"handoff/internal/brief"
+	"handoff/internal/storage/home"
 	"handoff/internal/storage/project"
 )
 
@@ -18,11 +19,11 @@ type Status struct {
 }
 
 // StatusOf returns nil if the project that holds dir has no session.
-func StatusOf(ctx context.Context, dir string) (*Status, error) {
+func StatusOf(ctx context.Context, h home.Home, dir string) (*Status, error) {
 	if !brief.HasSession(project.Root(dir)) {
 		return nil, nil
 	}
-	p, err := Open(ctx, dir)
+	p, err := Open(ctx, h, dir)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"handoff/internal/brief"
+	"handoff/internal/storage/home"
 )
 
 // ValidateOptions is a HANDOFF.md to check.
@@ -25,24 +26,24 @@ type ValidateResult struct {
 }
 
 // Validate checks a brief of the project that holds dir.
-func Validate(ctx context.Context, dir string, options ValidateOptions, now time.Time) ValidateResult {
+func Validate(ctx context.Context, h home.Home, dir string, options ValidateOptions, now time.Time) ValidateResult {
 	report := brief.Validate(options.Text, now)
 	failsOnWarning := options.Strict && len(report.Warnings) > 0
 	return ValidateResult{
 		Path:   options.Path,
 		Valid:  len(report.Errors) == 0 && !failsOnWarning,
 		Report: report,
-		Drift:  drift(ctx, dir, options.Text),
+		Drift:  drift(ctx, h, dir, options.Text),
 	}
 }
 
 // drift is only advice, so a project that cannot be read has none.
-func drift(ctx context.Context, dir, text string) []string {
+func drift(ctx context.Context, h home.Home, dir, text string) []string {
 	branch, commit := brief.RecordedPosition(text)
 	if commit == "" {
 		return nil
 	}
-	p, err := Open(ctx, dir)
+	p, err := Open(ctx, h, dir)
 	if err != nil {
 		return nil
 	}

@@ -12,6 +12,7 @@ import (
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/storage/config"
+	"handoff/internal/storage/home"
 	"handoff/internal/storage/project"
 )
 
@@ -31,11 +32,12 @@ func runWatcher(ctx context.Context, p *brief.Project, log func(format string, a
 	if err := files.Write(p.Path(pidFile), []byte(strconv.Itoa(os.Getpid())), 0o644); err != nil {
 		return project.Unwritable(err)
 	}
-	unregister := register(p.Root)
+	unregister := register(p.Home, p.Root)
 	defer unregister()
 
 	loop := &watchLoop{
 		Watcher:  Watcher{Running: true, PID: os.Getpid(), StartedAt: brief.Timestamp(time.Now())},
+		home:     p.Home,
 		root:     p.Root,
 		settings: p.Config.Daemon,
 		log:      log,
@@ -80,6 +82,7 @@ func removeWatcherFiles(p *brief.Project) {
 // watchLoop is what a running watcher keeps between its rounds.
 type watchLoop struct {
 	Watcher
+	home     home.Home
 	root     string
 	settings config.Daemon
 	log      func(format string, args ...any)
@@ -91,7 +94,7 @@ type watchLoop struct {
 // round scans once, rewrites the brief if that is due, saves the state, and says how long to wait.
 func (w *watchLoop) round(ctx context.Context) (time.Duration, error) {
 	began := time.Now()
-	p, err := brief.Open(ctx, w.root)
+	p, err := brief.Open(ctx, w.home, w.root)
 	if err != nil {
 		return w.debounce(), err
 	}

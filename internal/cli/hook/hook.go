@@ -126,7 +126,7 @@ func answerEvent(h home.Home, c client.Client, e client.Event, env proc.Env) (cl
 // logFailure appends to the hooks' log. If that cannot be written, there is nowhere else to say so.
 func logFailure(h home.Home, failure error) {
 	path := h.Path("hook.log")
-	files.Rotate(path, config.LogLimit())
+	files.Rotate(path, config.LogLimit(h))
 	if f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
 		defer f.Close()
 		fmt.Fprintln(f, time.Now().Format(time.DateTime), failure)

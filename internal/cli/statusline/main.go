@@ -84,7 +84,7 @@ func printLine(facts summary.Facts) {
 func gather(h home.Home, in claude.LineInput) summary.Facts {
 	here, _ := os.Getwd()
 	facts := summary.FactsAt(h, in.Session, cmp.Or(in.Dir, here))
-	settings, err := config.LoadLenient(facts.Own.Main())
+	settings, err := config.LoadLenient(h, facts.Own.Main())
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "handoff statusline: the defaults stand in:", plain.Text(err.Error()))
 	}

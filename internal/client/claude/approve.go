@@ -2,6 +2,7 @@ package claude
 
 import (
 	"encoding/json"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"handoff/internal/client/transcript"
 	"handoff/internal/platform/git"
 	"handoff/internal/storage/config"
+	"handoff/internal/storage/home"
 )
 
 // Claude Code's permission rules cannot depend on a repository's settings, and do not apply to a command whose text looks
@@ -104,7 +106,7 @@ func mayRunGate(dir string) bool {
 	if w, ok := git.Find(dir); ok {
 		dir = w.Main()
 	}
-	settings, err := config.Load(dir)
+	settings, err := config.Load(home.OrNone(os.Getenv), dir)
 	if err != nil {
 		return false
 	}

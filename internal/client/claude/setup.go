@@ -10,11 +10,12 @@ import (
 	"handoff/internal/platform/proc"
 	"handoff/internal/platform/settings"
 	"handoff/internal/storage/config"
+	"handoff/internal/storage/home"
 )
 
 // Setup implements client.Installable.
 func (Client) Setup(env proc.Env, handoff string) client.Setup {
-	own, err := config.Load("")
+	own, err := config.Load(home.OrNone(env.Get), "")
 	if err != nil {
 		own = config.Defaults() // Setup and doctor report the error themselves.
 	}

@@ -20,7 +20,7 @@ func trustFile(env proc.Env) string {
 // Folders trusts the folder of successors' documents. Gemini CLI's tools refuse paths outside the workspace,
 // and it asks before it adds a folder that is not trusted.
 func Folders(env proc.Env) client.Addition {
-	h, err := home.Find()
+	h, err := home.NamedBy(env.Get)
 	if err != nil {
 		return client.Addition{}
 	}

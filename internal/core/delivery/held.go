@@ -84,7 +84,7 @@ func (r *Request) whyWaiting(a *team.Agent, m *mail.Message) string {
 		return "silent; it comes with the next turn"
 	case a.State == team.Busy:
 		return "busy; it comes after the current step"
-	case home.CourierOff() && !files.Locked(r.Home.CourierLock()):
+	case home.CourierOff(r.Env.Get) && !files.Locked(r.Home.CourierLock()):
 		return "no courier runs to ring it; `handoff courier start` starts one"
 	}
 	return ""

@@ -215,7 +215,7 @@ func (s *Service) presenceOf(a *team.Agent) (team.RemoteAgent, error) {
 	}
 	row := team.RemoteAgent{
 		Scope: a.Scope, Name: a.Name, Client: a.Client, State: a.State, Since: a.Since,
-		Lane: LaneOf(a), Issue: lane.Issue(a.Session.Dir), Unread: count.Unread(), Owes: owed,
+		Lane: lane.NameAt(a.Session.Env, a.Session.Dir), Issue: lane.Issue(a.Session.Dir), Unread: count.Unread(), Owes: owed,
 	}
 	if !a.Alive(s.Now()) {
 		row.State = team.Gone

@@ -73,7 +73,7 @@ func (s *Service) updateAgent(key team.Key, change func(a *team.Agent)) error {
 // Settings returns a scope's settings. A broken file must not stop mail, so it is passed over; start reports it.
 func (s *Service) Settings(scope string) *config.Config {
 	stored, _ := team.GetScope(s.DB, scope)
-	settings, _ := config.LoadLenient(stored.Root)
+	settings, _ := config.LoadLenient(s.Home, stored.Root)
 	return settings
 }
 

@@ -189,7 +189,7 @@ func (r *Request) agentStatus(a *team.Agent, staleAfter time.Duration) (AgentSta
 	row := AgentStatus{
 		Scope: a.Scope, Name: a.Name, Client: a.Client, Session: a.Session.ID, Pane: a.Pane.ID,
 		State: a.State, Since: mail.Time{Time: a.Since}, Job: a.Session.HasJob && a.State == team.Idle,
-		Lane: LaneOf(a), Dir: a.Session.Dir, Issue: lane.Issue(a.Session.Dir),
+		Lane: lane.NameAt(r.Env, a.Session.Dir), Dir: a.Session.Dir, Issue: lane.Issue(a.Session.Dir),
 		Unread: count.Unread(), Owes: owed, Stall: r.Stall(a, r.Scope).Text,
 		Context: use.Percent, Model: use.Model,
 	}
@@ -202,9 +202,6 @@ func (r *Request) agentStatus(a *team.Agent, staleAfter time.Duration) (AgentSta
 	row.Stale, err = Box(a).Stale(r.DB, staleAfter, r.Now())
 	return row, err
 }
-
-// LaneOf names the lane that an agent works in.
-func LaneOf(a *team.Agent) string { return lane.NameAt(a.Session.Dir) }
 
 // LaneDir returns the root of the lane that an agent works in.
 func LaneDir(a *team.Agent) string {

@@ -90,12 +90,13 @@ func (r *Repo) integration(all refs, named string) (Branch, error) {
 
 // BaseAt names the branch into which the lane that holds dir is merged. It is "" for the main worktree, for a folder
 // without git, and where the branch cannot be found.
-func BaseAt(ctx context.Context, dir string) string {
+func BaseAt(ctx context.Context, h home.Home, dir string) string {
 	if w, ok := git.Find(dir); !ok || w.GitDir == w.CommonDir {
 		return ""
 	}
-	r, err := Open(ctx, home.Home{}, dir)
-	if err != nil {
+	// A killed close is left to the commands on lanes, which can tell the person where its files went.
+	r, err := newRepo(ctx, h, dir)
+	if err != nil || r.reload(ctx) != nil {
 		return ""
 	}
 	branch, _ := r.Integration(ctx)

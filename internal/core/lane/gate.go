@@ -149,7 +149,7 @@ func UntrustedCommand(h home.Home, dir string) (settings *config.Config, sentenc
 	if w, ok := git.Find(dir); ok {
 		root = w.Main()
 	}
-	settings, err := config.Load(root)
+	settings, err := config.Load(h, root)
 	if err != nil {
 		return nil, ""
 	}

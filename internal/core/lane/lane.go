@@ -9,13 +9,13 @@ package lane
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
+	"handoff/internal/platform/proc"
 )
 
 // Main names the lane of the main worktree.
@@ -78,8 +78,8 @@ func (l Lane) saveRecord(write writeFunc) error {
 	return writeJSON(write, filepath.Join(l.gitDir, recordFile), l.record, 0o644)
 }
 
-// NameAt names the lane that holds dir. It starts no process.
-func NameAt(dir string) string {
+// NameAt names the lane that holds dir. env leads to LANES.md. It starts no process.
+func NameAt(env proc.Env, dir string) string {
 	w, ok := git.Find(dir)
 	if !ok || w.GitDir == w.CommonDir {
 		return Main
@@ -90,8 +90,7 @@ func NameAt(dir string) string {
 	if isDefaultWorktree(w) {
 		return Main
 	}
-	// Hooks and the status line ask this without a caller, so LANES.md is found by the process's environment.
-	listed, _ := FindLanesFile(os.Environ(), w.Main(), "", "")
+	listed, _ := FindLanesFile(env, w.Main(), "", "")
 	return cmp.Or(listed.nameOf(w.Root), folderName(w.Main(), w.Root))
 }
 

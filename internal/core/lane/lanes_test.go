@@ -13,7 +13,7 @@ import (
 func TestALaneIsAWorktreeBesideTheMainOneOnABranchOfItsName(t *testing.T) {
 	s := newShop(t)
 	dir := s.add("api")
-	fixture.Want(t, "its folder, branch and name", []string{dir, fixture.Git(t, dir, "branch", "--show-current"), NameAt(dir)},
+	fixture.Want(t, "its folder, branch and name", []string{dir, fixture.Git(t, dir, "branch", "--show-current"), NameAt(nil, dir)},
 		[]string{s.root + "_api", "api", "api"})
 	again, err := s.create(CreateOptions{Lanes: []Spec{{Name: "api"}}})
 	fixture.Must(t, err)
@@ -198,4 +198,12 @@ func TestWorkThatNobodyApprovedRunsNoGitHook(t *testing.T) {
 	_, committed, err := r.Commit(t.Context(), l, "Add the API", nil)
 	fixture.Must(t, err)
 	fixture.Want(t, "the committed files", committed, []string{"api.go"})
+}
+
+func TestAskingForALanesBaseLeavesAKilledCloseAlone(t *testing.T) {
+	s := newShop(t)
+	dir, r := s.add("form"), s.open()
+	fixture.Must(t, r.writePendingClose(pendingClose{Result: CloseResult{Lane: "old"}, GitDir: filepath.Join(r.commonDir, "gone")}))
+	fixture.Want(t, "the base", BaseAt(t.Context(), s.home, dir), "main")
+	fixture.Want(t, "the notices", s.open().Notices, []string{"the closing of the lane old was interrupted, and is now finished."})
 }

@@ -45,22 +45,31 @@ type Repo struct {
 
 // Open lists the lanes of the repository that holds dir. It first finishes a close that was killed.
 func Open(ctx context.Context, h home.Home, dir string) (*Repo, error) {
-	w, ok := git.Find(dir)
-	if !ok {
-		return nil, notInGit(files.Real(dir))
-	}
-	r := &Repo{Home: h, Root: w.Main(), Env: proc.Environ(ctx), commonDir: w.CommonDir, openedIn: w.Root}
-	var err error
-	if r.Settings, err = config.Load(r.Root); err != nil {
-		return nil, err
-	}
-	if r.LanesFile, err = FindLanesFile(r.Env, r.Root, "", ""); err != nil {
+	r, err := newRepo(ctx, h, dir)
+	if err != nil {
 		return nil, err
 	}
 	if err := r.resumeIfIdle(ctx); err != nil {
 		return nil, err
 	}
 	return r, r.reload(ctx)
+}
+
+// newRepo reads the settings and LANES.md of the repository that holds dir, and changes nothing.
+func newRepo(ctx context.Context, h home.Home, dir string) (*Repo, error) {
+	w, ok := git.Find(dir)
+	if !ok {
+		return nil, notInGit(files.Real(dir))
+	}
+	r := &Repo{Home: h, Root: w.Main(), Env: proc.Environ(ctx), commonDir: w.CommonDir, openedIn: w.Root}
+	var err error
+	if r.Settings, err = config.Load(h, r.Root); err != nil {
+		return nil, err
+	}
+	if r.LanesFile, err = FindLanesFile(r.Env, r.Root, "", ""); err != nil {
+		return nil, err
+	}
+	return r, nil
 }
 
 // Restrict makes r fit for work that no person has approved. Git then runs no hooks, which may be files that an agent can write.

@@ -136,3 +136,16 @@ func TestASnapshotSeesUntrackedFilesAndWritesNothingToTheRepository(t *testing.T
 		t.Errorf("the repository went from %q to %q", before, after)
 	}
 }
+
+func TestASnapshotForAnAgentFollowsItsIgnoreFile(t *testing.T) {
+	root, settings := fixture.Repo(t), t.TempDir()
+	fixture.Write(t, filepath.Join(settings, "git", "ignore"), "private.txt\n")
+	fixture.Write(t, filepath.Join(root, "private.txt"), "mine")
+	ctx := proc.OnBehalf(t.Context(), func() proc.Env { return proc.Env(os.Environ()).With("XDG_CONFIG_HOME=" + settings) }, "")
+	private, err := OpenPrivate(ctx, root, t.TempDir())
+	fixture.Must(t, err)
+	defer private.Close()
+	tree, _, err := private.Snapshot(ctx, []string{"*.out"})
+	fixture.Must(t, err)
+	fixture.Want(t, "the tree", tree, fixture.Git(t, root, "rev-parse", "HEAD^{tree}"))
+}

@@ -2,6 +2,7 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"handoff/internal/platform/files"
+	"handoff/internal/platform/proc"
 )
 
 // Private is git with an index and an object directory of our own. It reads the user's repository,
@@ -172,11 +174,9 @@ func unreadable(root, stderr string) (problems []string) {
 func (p *Private) userIgnores(ctx context.Context) string {
 	path, err := p.Run(ctx, "config", "--path", "core.excludesFile")
 	if err != nil {
-		dir := os.Getenv("XDG_CONFIG_HOME")
-		if dir == "" {
-			home, _ := os.UserHomeDir()
-			dir = filepath.Join(home, ".config")
-		}
+		env := proc.Environ(ctx)
+		userHome := cmp.Or(env.Get("HOME"), env.Get("USERPROFILE"))
+		dir := cmp.Or(env.Get("XDG_CONFIG_HOME"), filepath.Join(userHome, ".config"))
 		path = filepath.Join(dir, "git", "ignore")
 	} else if !filepath.IsAbs(path) {
 		path = filepath.Join(p.Dir, path)

@@ -13,6 +13,7 @@ import (
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
+	"handoff/internal/storage/home"
 )
 
 // Config is every setting. Each part declares its keys and defaults in its own file, and with the tag
@@ -47,41 +48,41 @@ func Defaults() *Config {
 
 // Load reads the user's settings and, unless root is empty, those of the project at root.
 // Until a person has trusted the project's file, it can only tighten a guard.
-func Load(root string) (*Config, error) { return load(root, "") }
+func Load(h home.Home, root string) (*Config, error) { return load(h, root, "") }
 
 // LoadWorktree is Load for a project that may lie in a linked worktree. The main worktree's settings hold there too,
 // and the worktree's own file is never trusted.
-func LoadWorktree(root string) (*Config, error) {
+func LoadWorktree(h home.Home, root string) (*Config, error) {
 	w, inGit := git.Find(root)
 	if !inGit || w.Main() == w.Root {
-		return Load(root)
+		return Load(h, root)
 	}
 	inside, err := filepath.Rel(w.Root, files.Real(root))
 	if err != nil {
 		return nil, fmt.Errorf("find %s in its worktree: %w", root, err)
 	}
-	return load(filepath.Join(w.Main(), inside), root)
+	return load(h, filepath.Join(w.Main(), inside), root)
 }
 
 // LoadLenient is Load for work that a broken file must not stop. It goes on without that file and returns its error too.
 // So a repository cannot shed the user's guards by having settings that do not parse.
-func LoadLenient(root string) (*Config, error) {
-	c, err := Load(root)
+func LoadLenient(h home.Home, root string) (*Config, error) {
+	c, err := Load(h, root)
 	if err == nil {
 		return c, nil
 	}
-	if own, ownErr := Load(""); ownErr == nil {
+	if own, ownErr := Load(h, ""); ownErr == nil {
 		return own, err
 	}
 	return Defaults(), err
 }
 
-func load(root, laneRoot string) (*Config, error) {
+func load(h home.Home, root, laneRoot string) (*Config, error) {
 	c := Defaults()
 	c.root = cmp.Or(laneRoot, root)
 	var err error
-	if dir, homeErr := os.UserHomeDir(); homeErr == nil {
-		if c.user, err = readLayer(filepath.Join(dir, ".handoffrc")); err != nil {
+	if h.User != "" {
+		if c.user, err = readLayer(filepath.Join(h.User, ".handoffrc")); err != nil {
 			return nil, err
 		}
 	}
@@ -94,10 +95,10 @@ func load(root, laneRoot string) (*Config, error) {
 	if c.lane.text == c.repo.text {
 		c.lane = layer{}
 	}
-	if err := c.applyLayers(); err != nil {
+	if err := c.applyLayers(h); err != nil {
 		return nil, fmt.Errorf("apply the settings: %w", err)
 	}
-	c.ExcludePatterns = c.excludes(c.root)
+	c.ExcludePatterns = c.excludes(h, c.root)
 	return c, nil
 }
 
@@ -113,11 +114,11 @@ func readProjectLayer(root string) (layer, error) {
 }
 
 // applyLayers lays each file over those before it, and leaves in a project's layers only what has counted.
-func (c *Config) applyLayers() error {
+func (c *Config) applyLayers(h home.Home) error {
 	if err := c.apply(c.user); err != nil {
 		return err
 	}
-	if tight := c.tightened(c.repo, false); len(tight.withheld) > 0 && !c.trustedHere() {
+	if tight := c.tightened(c.repo, false); len(tight.withheld) > 0 && !c.Trusted(h) {
 		c.repo = tight
 	}
 	if err := c.apply(c.user, c.repo); err != nil {

@@ -11,12 +11,11 @@ import (
 
 func loadRepo(t *testing.T, repo string) *Config {
 	root := t.TempDir()
-	t.Setenv("HOME", root)
 	err := os.Mkdir(filepath.Join(root, ".handoff"), 0o700)
 	if err == nil {
 		err = os.WriteFile(filepath.Join(root, ".handoff", "config.json"), []byte(repo), 0o600)
 	}
-	c, loadErr := Load(root)
+	c, loadErr := Load(home.Home{Dir: t.TempDir()}, root)
 	if err != nil || loadErr != nil {
 		t.Fatal(err, loadErr)
 	}

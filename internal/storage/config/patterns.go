@@ -13,10 +13,10 @@ import (
 
 // excludes adds up the exclude_patterns of all files. The last match decides, so the files come in rising order of
 // authority: a "!" in a project's file cannot bring back what the user has left out, unless that file is trusted.
-func (c *Config) excludes(root string) []string {
+func (c *Config) excludes(h home.Home, root string) []string {
 	user, repo, lane := c.user.patterns(root), c.repo.patterns(root), c.lane.patterns(root)
 	negates := slices.ContainsFunc(repo, func(pattern string) bool { return strings.HasPrefix(pattern, "!") })
-	if negates && c.trustedHere() {
+	if negates && c.Trusted(h) {
 		return slices.Concat(lane, user, repo)
 	}
 	return slices.Concat(lane, repo, user)
@@ -101,9 +101,9 @@ func anchored(pattern, root string) string {
 }
 
 // VouchesForMemoryFile reports whether an entry of memory_files is a default, or one that a person has written or trusted.
-func (c *Config) VouchesForMemoryFile(entry string) bool {
+func (c *Config) VouchesForMemoryFile(h home.Home, entry string) bool {
 	if slices.Contains(slices.Concat(defaultBriefs().MemoryFiles, c.user.strings("memory_files")), entry) {
 		return true
 	}
-	return slices.Contains(c.repo.strings("memory_files"), entry) && c.trustedHere()
+	return slices.Contains(c.repo.strings("memory_files"), entry) && c.Trusted(h)
 }

@@ -52,7 +52,8 @@ func TestAListMayBeOneItem(t *testing.T) {
 	if !slices.Equal(got.Client, List{"codex"}) || !slices.Equal(got.Issue, List{"42", "43"}) {
 		t.Errorf("the settings are %+v", got)
 	}
-	if _, err := Load(project(t, `{"tasks": {"review": false}}`, "")); err == nil || !strings.Contains(err.Error(), "tasks.review") {
+	root := project(t, `{"tasks": {"review": false}}`, "")
+	if _, err := Load(homeBeside(root), root); err == nil || !strings.Contains(err.Error(), "tasks.review") {
 		t.Errorf("a review of false gives %v", err)
 	}
 }

@@ -1,5 +1,7 @@
 package config
 
+import "handoff/internal/storage/home"
+
 // Team holds the settings of clients and mail.
 type Team struct {
 	Agents map[string]Agent `json:"agents"`
@@ -32,7 +34,7 @@ func defaultTeam() Team {
 }
 
 // LogLimit is the user's LogMaxKB in bytes. Logs belong to no project, and are written even when the settings cannot be read.
-func LogLimit() int64 {
-	c, _ := LoadLenient("")
+func LogLimit(h home.Home) int64 {
+	c, _ := LoadLenient(h, "")
 	return c.LogMaxKB << 10
 }

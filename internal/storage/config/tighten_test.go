@@ -16,11 +16,15 @@ import (
 func project(t *testing.T, user, repo string) string {
 	t.Helper()
 	dir := t.TempDir()
-	t.Setenv("HOME", dir)
-	t.Setenv("HANDOFF_HOME", filepath.Join(dir, "state"))
 	put(t, filepath.Join(dir, ".handoffrc"), user)
 	put(t, filepath.Join(dir, "shop", ".handoff", "config.json"), repo)
 	return filepath.Join(dir, "shop")
+}
+
+// homeBeside returns the home of the user whose folder holds root.
+func homeBeside(root string) home.Home {
+	dir := filepath.Dir(root)
+	return home.Home{Dir: filepath.Join(dir, "state"), User: dir}
 }
 
 func put(t *testing.T, path, text string) {
@@ -35,7 +39,7 @@ func put(t *testing.T, path, text string) {
 
 func mustLoad(t *testing.T, root string) *Config {
 	t.Helper()
-	c, err := LoadWorktree(root)
+	c, err := LoadWorktree(homeBeside(root), root)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -70,7 +74,7 @@ func TestOnlyTrustLetsARepositoryLoosenAGuard(t *testing.T) {
 	if said := strings.Join(c.Warnings(), "\n"); !strings.Contains(said, "mail.max_hops") || !strings.Contains(said, "handoff trust") {
 		t.Errorf("the warnings are %q", said)
 	}
-	if err := c.Trust(home.Home{Dir: os.Getenv("HANDOFF_HOME")}); err != nil {
+	if err := c.Trust(homeBeside(root)); err != nil {
 		t.Fatal(err)
 	}
 	if c = mustLoad(t, root); c.Gate != "" || c.Mail.MaxHops != 11 || c.Loop.ReadOnly || c.GateAllowed() || len(c.Warnings()) > 0 {
@@ -116,7 +120,8 @@ func TestEveryRuleFitsItsField(t *testing.T) {
 }
 
 func TestBrokenSettingsOfARepositoryLeaveTheUsersInForce(t *testing.T) {
-	c, err := LoadLenient(project(t, guards, "{"))
+	root := project(t, guards, "{")
+	c, err := LoadLenient(homeBeside(root), root)
 	if err == nil || c.Mail.MaxHops != 10 {
 		t.Errorf("max_hops is %d, and the error %v", c.Mail.MaxHops, err)
 	}
@@ -179,6 +184,26 @@ func TestPatternsWrittenForAShell(t *testing.T) {
 	} {
 		if got := ignorePatterns(written, root); got[0] != written || got[len(got)-1] != want {
 			t.Errorf("%q is read as %q", written, got)
+		}
+	}
+}
+
+func TestSettingsAndTrustComeOnlyFromTheGivenHome(t *testing.T) {
+	root := project(t, `{"log_max_kb": 1}`, `{"allow_gate": true, "mail": {"max_hops": 99}}`)
+	own := homeBeside(root)
+	t.Setenv("HOME", own.User)
+	t.Setenv("HANDOFF_HOME", own.Dir)
+	if err := mustLoad(t, root).Trust(own); err != nil {
+		t.Fatal(err)
+	}
+	if c := mustLoad(t, root); c.LogMaxKB != 1 || c.Mail.MaxHops != 99 {
+		t.Errorf("its own home gives %s", asJSON(t, c))
+	}
+	t.Chdir(own.Dir) // Without a home, the record of trust must not be looked for here.
+	for _, other := range []home.Home{{Dir: t.TempDir(), User: t.TempDir()}, {}} {
+		c, err := Load(other, root)
+		if err != nil || c.LogMaxKB == 1 || c.Mail.MaxHops == 99 {
+			t.Errorf("the home %+v gives %s, %v", other, asJSON(t, c), err)
 		}
 	}
 }

@@ -18,14 +18,11 @@ func (c *Config) RepoFile() (path, text string) { return c.repo.path, c.repo.tex
 
 // Trusted reports whether a person has trusted the repository's settings exactly as they now are.
 func (c *Config) Trusted(h home.Home) bool {
+	if h.Dir == "" {
+		return false // The record would be looked for in the working directory, where a repository could put one.
+	}
 	stored, err := os.ReadFile(c.trustFile(h))
 	return err == nil && string(stored) == digest(c.repo.text)
-}
-
-// trustedHere is Trusted for the home that this process uses.
-func (c *Config) trustedHere() bool {
-	h, err := home.Find()
-	return err == nil && c.Trusted(h)
 }
 
 // Withheld names the keys that the repository's file sets in vain because nobody has trusted it, or is "".

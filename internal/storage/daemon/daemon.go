@@ -32,7 +32,7 @@ func Running(h home.Home) (id proc.ID, running bool) {
 
 // Ensure starts the courier if its lock is free, unless HANDOFF_COURIER is off. Mail flows at every hook without one.
 func Ensure(h home.Home) error {
-	if home.CourierOff() {
+	if home.CourierOff(os.Getenv) {
 		return nil
 	}
 	return spawn(h)

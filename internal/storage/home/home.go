@@ -16,6 +16,8 @@ import (
 type Home struct {
 	Dir  string
 	Drop string
+	// User is the person's home directory, which holds their settings. It is empty if they have none.
+	User string
 }
 
 // Find returns the home that this process's environment names. It creates nothing.
@@ -23,24 +25,23 @@ func Find() (Home, error) { return NamedBy(os.Getenv) }
 
 // NamedBy is Find for any environment.
 func NamedBy(getenv func(name string) string) (Home, error) {
-	h := Home{Dir: getenv("HANDOFF_HOME"), Drop: getenv("HANDOFF_DROP")}
 	userVar := "HOME"
 	if runtime.GOOS == "windows" {
 		userVar = "USERPROFILE"
 	}
-	user := getenv(userVar)
+	h := Home{Dir: getenv("HANDOFF_HOME"), Drop: getenv("HANDOFF_DROP"), User: getenv(userVar)}
 	needsUserHome := h.Dir == "" || h.Drop == ""
-	if user == "" && needsUserHome {
+	if h.User == "" && needsUserHome {
 		return h, fault.Refuse("no home directory: $%s is not defined", userVar).WithHint("set HOME, or both HANDOFF_HOME and HANDOFF_DROP")
 	}
 	if state := getenv("XDG_STATE_HOME"); h.Dir == "" && filepath.IsAbs(state) {
 		h.Dir = filepath.Join(state, "handoff")
 	}
 	if h.Dir == "" {
-		h.Dir = filepath.Join(user, ".local", "state", "handoff")
+		h.Dir = filepath.Join(h.User, ".local", "state", "handoff")
 	}
 	if h.Drop == "" {
-		h.Drop = filepath.Join(user, ".claude", "handoff")
+		h.Drop = filepath.Join(h.User, ".claude", "handoff")
 	}
 	var err error
 	if h.Dir, err = filepath.Abs(h.Dir); err != nil {
@@ -50,6 +51,15 @@ func NamedBy(getenv func(name string) string) (Home, error) {
 		return h, fmt.Errorf("resolve HANDOFF_DROP: %w", err)
 	}
 	return h, nil
+}
+
+// OrNone is NamedBy for work that can do without a home, such as a brief. If there is none, Dir is empty.
+func OrNone(getenv func(name string) string) Home {
+	h, err := NamedBy(getenv)
+	if err != nil {
+		return Home{User: h.User}
+	}
+	return h
 }
 
 // Env returns the variables that lead another process to this home.
@@ -87,8 +97,8 @@ func (h Home) CourierLock() string { return h.Path("courier.lock") }
 // SharedTmp is the folder of the files that other tools look for under /tmp.
 func SharedTmp() string { return cmp.Or(os.Getenv("HANDOFF_TMP"), "/tmp") }
 
-// CourierOff reports whether the environment forbids this process to start the courier.
-func CourierOff() bool { return os.Getenv("HANDOFF_COURIER") == "off" }
+// CourierOff reports whether an environment forbids its process to start the courier.
+func CourierOff(getenv func(name string) string) bool { return getenv("HANDOFF_COURIER") == "off" }
 
 // Events is the directory that the courier and every waiting command watch.
 func (h Home) Events() string { return h.Path("events") }

@@ -30,7 +30,7 @@ func Report(ctx context.Context, r *delivery.Request, query usage.Query) (Cost, 
 		return Cost{}, fmt.Errorf("look up the scopes: %w", err)
 	}
 	for _, scope := range scopes {
-		settings, err := config.LoadLenient(scope.Root)
+		settings, err := config.LoadLenient(r.Home, scope.Root)
 		if err != nil {
 			cost.Problem = "the prices of a settings file are left out: " + err.Error()
 		}

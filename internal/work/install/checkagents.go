@@ -42,7 +42,7 @@ func CheckAgents(ctx context.Context, r *delivery.Request, opts AgentCheckOption
 			report(passed("round trip", name+"'s model has read a note"))
 		}
 	}
-	waiting, err := checkWaiting(ctx, r.Service)
+	waiting, err := checkWaiting(ctx, r.Service, r.Env)
 	if err != nil {
 		waiting = []Finding{fromError("mail", Fail, err)}
 	}

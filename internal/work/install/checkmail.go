@@ -12,12 +12,13 @@ import (
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/plain"
+	"handoff/internal/platform/proc"
 )
 
 // checkWaiting says why each unread message of any scope waits, which agents wait for a person, and which switches are off.
-func checkWaiting(ctx context.Context, svc *delivery.Service) ([]Finding, error) {
+func checkWaiting(ctx context.Context, svc *delivery.Service, env proc.Env) ([]Finding, error) {
 	// A request without a scope sees them all.
-	r := &delivery.Request{Service: svc, Caller: delivery.Caller{Kind: delivery.KindPerson}}
+	r := &delivery.Request{Service: svc, Caller: delivery.Caller{Kind: delivery.KindPerson, Env: env}}
 	status, err := r.Status(ctx, struct{}{}) // This also brings every agent's state up to date.
 	if err != nil {
 		return nil, err

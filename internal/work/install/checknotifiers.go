@@ -14,7 +14,7 @@ import (
 // checkNotifiers reports how the user's own command and URL did when they were last used. It shows neither, and sends nothing.
 func (m Machine) checkNotifiers(now time.Time) []Finding {
 	const check = "notifications"
-	settings, _ := config.LoadLenient(project.Root(m.Dir)) // A broken file has a finding of its own.
+	settings, _ := config.LoadLenient(m.Home, project.Root(m.Dir)) // A broken file has a finding of its own.
 	wanted := settings.Notifications
 	failed := func(key string, failure desktop.Failure) Finding {
 		text := fmt.Sprintf("notifications.%s failed %s ago: %s", key, plain.Age(now.Sub(failure.At)), failure.Reason)

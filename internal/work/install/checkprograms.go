@@ -21,14 +21,14 @@ import (
 // checkPrograms checks the settings of the caller's project, and the programs that handoff drives.
 func (m Machine) checkPrograms(ctx context.Context) []Finding {
 	root := project.Root(m.Dir)
-	found := checkSettings(root)
+	found := m.checkSettings(root)
 	found = append(found, m.checkGit(ctx), m.checkTmux(ctx))
 	found = append(found, m.checkTerminal(ctx)...)
 	return append(found, m.checkClients(ctx, root)...)
 }
 
-func checkSettings(root string) []Finding {
-	settings, err := config.Load(root)
+func (m Machine) checkSettings(root string) []Finding {
+	settings, err := config.Load(m.Home, root)
 	if err != nil {
 		return []Finding{fromError("settings", Fail, err)}
 	}

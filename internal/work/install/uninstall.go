@@ -38,7 +38,7 @@ func (m Machine) Uninstall() (*Plan, error) {
 // unrecordedTargets finds our entries by their text, for a user who has lost the ledger.
 // It finds none unless a hook or a file of ours is there, since the user may have added the other entries by hand.
 func (m Machine) unrecordedTargets() ([]target, error) {
-	own, err := config.Load("")
+	own, err := config.Load(m.Home, "")
 	if err != nil {
 		own = config.Defaults() // Broken settings must not keep anyone from uninstalling.
 	}

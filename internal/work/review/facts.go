@@ -31,13 +31,13 @@ type facts struct {
 // openForReview opens a lane as its reviewer is to see it. Only a person's settings may leave files out.
 // hides reports whether other settings would have.
 func openForReview(ctx context.Context, h home.Home, dir string) (p *brief.Project, hides bool, err error) {
-	if p, err = brief.Open(ctx, dir); err != nil {
+	if p, err = brief.Open(ctx, h, dir); err != nil {
 		return nil, false, err
 	}
 	trusted := p.Config.TrustedExcludes(h)
 	hides = !slices.Equal(trusted, p.Config.ExcludePatterns)
 	p.Config.ExcludePatterns = trusted
-	p.LaneBase = func(ctx context.Context) string { return lane.BaseAt(ctx, dir) }
+	p.LaneBase = func(ctx context.Context) string { return lane.BaseAt(ctx, h, dir) }
 	return p, hides, nil
 }
 

@@ -60,7 +60,7 @@ func mainOf(dir string) string {
 }
 
 // settingsAt reads the main worktree's settings, so that a lane cannot pick its own gate.
-func settingsAt(dir string) (*config.Config, error) { return config.Load(mainOf(dir)) }
+func settingsAt(h home.Home, dir string) (*config.Config, error) { return config.Load(h, mainOf(dir)) }
 
 // GateInSandbox runs the gate inside the sandbox whose spool is given. It returns nil outside a sandbox, and if the user
 // lets the courier run the gate.
@@ -73,7 +73,7 @@ func GateInSandbox(ctx context.Context, req *delivery.Request, spool string) (*G
 	if w, ok := git.Find(dir); ok {
 		dir = w.Root
 	}
-	settings, err := settingsAt(dir)
+	settings, err := settingsAt(req.Home, dir)
 	if err != nil || settings.GateAllowed() {
 		return nil, err
 	}
@@ -100,7 +100,8 @@ func runGate(ctx context.Context, h home.Home, settings *config.Config, dir, spo
 	if err := settings.MayRun(h, "gate"); err != nil {
 		return &Gate{NotRun: fmt.Sprintf("%v; the user must %s", err, fault.Of(err).Hint)}, nil
 	}
-	env := proc.Environ(ctx).With("HANDOFF_LANE="+lane.NameAt(dir), "HANDOFF_MAIN="+mainOf(dir))
+	env := proc.Environ(ctx)
+	env = env.With("HANDOFF_LANE="+lane.NameAt(env, dir), "HANDOFF_MAIN="+mainOf(dir))
 	outcome, err := lane.RunGateShownIn(ctx, spool, h, settings, dir, env, nil)
 	if outcome.EndedAfter > 0 {
 		err = nil // To the reviewer this is a failed gate like any other.

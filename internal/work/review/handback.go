@@ -60,7 +60,7 @@ func Handback(ctx context.Context, req *delivery.Request, report Report) (Result
 	if r != nil {
 		return resultOf(ctx, req, r)
 	}
-	settings, err := settingsAt(dir)
+	settings, err := settingsAt(req.Home, dir)
 	if err != nil {
 		return Result{}, err
 	}

@@ -27,7 +27,7 @@ func newLoop(t *testing.T) *loop {
 	l := &loop{t: t, home: t.TempDir(), root: t.TempDir()}
 	t.Setenv("HOME", l.home)
 	var err error
-	l.Service, err = delivery.Open(home.Home{Dir: t.TempDir(), Drop: t.TempDir()})
+	l.Service, err = delivery.Open(home.Home{Dir: t.TempDir(), Drop: t.TempDir(), User: l.home})
 	l.must(err)
 	t.Cleanup(func() { _ = l.DB.Close() })
 	l.write(filepath.Join(l.home, ".gitconfig"), "[user]\nname = dev\nemail = dev@example.com\n")
@@ -255,7 +255,7 @@ func TestAGateThatDidNotRunBarsApprovalUntilItHas(t *testing.T) {
 		t.Errorf("the user was told %d times", n)
 	}
 
-	settings, err := settingsAt(l.root)
+	settings, err := settingsAt(l.Home, l.root)
 	l.must(err)
 	l.must(settings.Trust(l.Home))
 	l.has(l.handBack(), "Gate: passed")

@@ -63,7 +63,7 @@ func (l *loop) shows(want ...string) string {
 	_, command, _ := strings.Cut(handback, "Read it: ")
 	command, _, _ = strings.Cut(command, "\n")
 	_, rev, _ := strings.Cut(command, "--since ")
-	p, err := export.Open(l.t.Context(), l.as("impl").Agent.Session.Dir)
+	p, err := export.Open(l.t.Context(), l.Home, l.as("impl").Agent.Session.Dir)
 	l.must(err)
 	defer p.Close()
 	files, _, err := p.CurrentChanges(l.t.Context(), rev, brief.ChangeOptions{})

@@ -69,7 +69,7 @@ func preface(ctx context.Context, s *delivery.Service, record lineage.Record, e 
 	if err := checkLane(ctx, s.Home, proc.Environ(ctx), record, dir); err != nil {
 		text += fmt.Sprintf("\nThe lane check failed: %v. Change no file before you mend that: %s.", err, fault.Of(err).Hint)
 	}
-	if drift := driftSince(ctx, record, dir); len(drift) > 0 {
+	if drift := driftSince(ctx, s.Home, record, dir); len(drift) > 0 {
 		text += "\nDrift since the document was written, which you must tell the user first: " + strings.Join(drift, " ")
 	}
 	if a, _ := team.Get(s.DB, record.Scope, record.Agent); a != nil && a.Session.ID != e.Session {
@@ -102,9 +102,9 @@ func cutToRoom(text, path string, room int) string {
 }
 
 // driftSince describes what has changed in git since a document was written.
-func driftSince(ctx context.Context, record lineage.Record, dir string) []string {
+func driftSince(ctx context.Context, h home.Home, record lineage.Record, dir string) []string {
 	unknown := func(err error) []string { return []string{"It could not be told: " + err.Error() + "."} }
-	p, err := export.Open(ctx, dir)
+	p, err := export.Open(ctx, h, dir)
 	if err != nil {
 		return unknown(err)
 	}

@@ -29,7 +29,7 @@ func (h *Handoff) gather(
 	if _, inGit := git.Find(s.root); inGit {
 		github.Go(func() { backlog, githubErr = fetchBacklog(ctx, s.root, options.Board) })
 	}
-	p, err := export.Open(ctx, s.root)
+	p, err := export.Open(ctx, s.home, s.root)
 	if err != nil {
 		return nil, 0, err
 	}

@@ -11,6 +11,7 @@ import (
 	"handoff/internal/client/transcript"
 	"handoff/internal/core/mail"
 	"handoff/internal/platform/plain"
+	"handoff/internal/storage/home"
 	"handoff/internal/work/succession/recap"
 )
 
@@ -18,6 +19,7 @@ import (
 type sources struct {
 	*predecessor
 	scrubber
+	home  home.Home
 	root  string
 	notes brief.Parts
 

@@ -39,7 +39,7 @@ func (h *Handoff) planLaunch(ctx context.Context, r *delivery.Request, options L
 	if err != nil {
 		return launchPlan{}, fmt.Errorf("find the scope %s: %w", h.Scope, err)
 	}
-	settings, err := config.Load(scope.Root)
+	settings, err := config.Load(r.Home, scope.Root)
 	if err != nil {
 		return launchPlan{}, err
 	}

@@ -90,7 +90,7 @@ func Write(ctx context.Context, r *delivery.Request, options WriteOptions) (*Han
 			return nil, err
 		}
 	}
-	s := &sources{predecessor: h.predecessor, scrubber: scrubberFor(h.predecessor.history), root: project.Root(h.Dir)}
+	s := &sources{predecessor: h.predecessor, scrubber: scrubberFor(h.predecessor.history), home: r.Home, root: project.Root(h.Dir)}
 	s.notes, h.Auto = readNotes(options.Notes, options.Auto)
 	memory := memoryOf(s.env, s.root, h.Lane)
 	inherited, err := h.inherit(r.DB, memory)
@@ -177,7 +177,7 @@ func begin(ctx context.Context, r *delivery.Request, options WriteOptions) (*Han
 	}
 	h := &Handoff{predecessor: p, from: p.dir, dryRun: options.DryRun, Remarks: append([]string{}, p.remarks...),
 		Record: lineage.Record{ID: mail.NewID(), Created: r.Now(), Author: p.id(), Client: p.client, Dir: project.Root(p.dir)}}
-	here := lane.NameAt(p.dir)
+	here := lane.NameAt(r.Env, p.dir)
 	h.Lane = cmp.Or(options.Lane, lane.Marker(p.history.firstPrompt), here)
 	if lane.Marker("[LANE="+h.Lane+"]") == "" {
 		return nil, fault.Refuse("%q is not a lane's name", h.Lane).WithHint("see the lanes with `handoff lane list`")
@@ -190,7 +190,7 @@ func begin(ctx context.Context, r *delivery.Request, options WriteOptions) (*Han
 	if p.agent != nil {
 		h.Scope, h.Agent, h.Dir = p.agent.Scope, p.agent.Name, p.dir
 	}
-	if h.Lane != here && h.Lane == lane.NameAt(h.from) { // The session has moved into its lane.
+	if h.Lane != here && h.Lane == lane.NameAt(r.Env, h.from) { // The session has moved into its lane.
 		h.Dir = project.Root(h.from)
 	}
 	if h.Scope == "" {

@@ -81,7 +81,7 @@ func stepName(job task.Job) string { return fmt.Sprintf("task %s step %d", job.T
 
 // replace gives the seat a new session. old may be nil. It is left running unless the new one could be started.
 func replace(ctx context.Context, r *delivery.Request, job task.Job, old *team.Agent) error {
-	settings, err := config.Load(job.Run.Root)
+	settings, err := config.Load(r.Home, job.Run.Root)
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,7 @@ func (o Obstacle) String() string { return fmt.Sprintf("%s: run `%s`", o.Text, o
 // Preflight reads the settings of the clients that a run would use, and starts nothing.
 // It refuses a client that could not work at all, and returns the obstacles of the others.
 func Preflight(r *delivery.Request, root string, specs []string) ([]Obstacle, error) {
-	settings, err := config.Load(root)
+	settings, err := config.Load(r.Home, root)
 	if err != nil {
 		return nil, err
 	}

@@ -84,7 +84,7 @@ func addBatch(ctx context.Context, r *delivery.Request, drafts []Draft, remarks 
 	if err != nil {
 		return Added{}, err
 	}
-	settings, err := config.Load(root)
+	settings, err := config.Load(r.Home, root)
 	if err != nil {
 		return Added{}, err
 	}

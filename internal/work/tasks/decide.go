@@ -163,7 +163,7 @@ func checkOwnClient(r *delivery.Request, spec string) error {
 	if err != nil {
 		return err
 	}
-	settings, err := config.Load(root)
+	settings, err := config.Load(r.Home, root)
 	if err != nil {
 		return err
 	}

@@ -62,9 +62,9 @@ func countSpending(ctx context.Context, r *delivery.Request, tasks ...*task.Task
 	if len(tasks) == 0 {
 		return nil
 	}
-	_ = usage.Collect(ctx, r.Home, r.DB, r.Scope) // `handoff cost` reports a transcript that cannot be read.
-	root, _ := projectRoot(r)                     // Without a project, the user's own prices count.
-	settings, _ := config.LoadLenient(root)       // A broken file must not hide the tasks.
+	_ = usage.Collect(ctx, r.Home, r.DB, r.Scope)   // `handoff cost` reports a transcript that cannot be read.
+	root, _ := projectRoot(r)                       // Without a project, the user's own prices count.
+	settings, _ := config.LoadLenient(r.Home, root) // A broken file must not hide the tasks.
 	if err := usage.Fill(r.DB, usage.Prices(settings.Prices), tasks...); err != nil {
 		return fmt.Errorf("count the tasks' tokens: %w", err)
 	}
@@ -97,7 +97,7 @@ func Show(ctx context.Context, r *delivery.Request, name string) (Detail, error)
 		return Detail{}, err
 	}
 	if m != nil {
-		d := Detail{Summary: taskOfMessage(m, laneOfAgent(r.DB, m.Scope, m.To)).Summary(), AfterKeys: []string{}, AddedBy: m.From}
+		d := Detail{Summary: taskOfMessage(m, laneOfAgent(r, m.Scope, m.To)).Summary(), AfterKeys: []string{}, AddedBy: m.From}
 		d.Events, err = mailedHistory(r.DB, m)
 		d.redactFor(r)
 		return d, err

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"handoff/internal/core/delivery"
+	"handoff/internal/core/lane"
 	"handoff/internal/core/mail"
 	"handoff/internal/core/task"
 	"handoff/internal/core/team"
@@ -40,25 +41,25 @@ func mailedTasks(r *delivery.Request, all bool, stored []*task.Task) ([]*task.Ta
 	var tasks []*task.Task
 	for _, m := range messages {
 		if _, known := lanes[m.To]; !known {
-			lanes[m.To] = laneOfAgent(r.DB, m.Scope, m.To)
+			lanes[m.To] = laneOfAgent(r, m.Scope, m.To)
 		}
 		tasks = append(tasks, taskOfMessage(m, lanes[m.To]))
 	}
 	return tasks, nil
 }
 
-func laneOfAgent(q store.Q, scope, name string) string {
-	a, err := team.Get(q, scope, name)
+func laneOfAgent(r *delivery.Request, scope, name string) string {
+	a, err := team.Get(r.DB, scope, name)
 	if err != nil || a == nil || a.Session.Dir == "" {
 		return ""
 	}
-	return delivery.LaneOf(a)
+	return lane.NameAt(r.Env, a.Session.Dir)
 }
 
-func taskOfMessage(m *mail.Message, lane string) *task.Task {
+func taskOfMessage(m *mail.Message, laneName string) *task.Task {
 	t := &task.Task{
 		ID: m.ID, Key: m.ID, Scope: m.Scope, Origin: fromMail, AddedBy: m.From, Borrowed: true,
-		Worker: task.Seat{Name: m.To}, Lane: task.Lane{Name: lane}, Created: m.Created.Time, Updated: m.Updated,
+		Worker: task.Seat{Name: m.To}, Lane: task.Lane{Name: laneName}, Created: m.Created.Time, Updated: m.Updated,
 	}
 	first, rest, _ := strings.Cut(strings.TrimSpace(m.Body), "\n")
 	t.Title, t.Body = Draft{Title: first, Body: strings.TrimSpace(rest)}.text()
@@ -111,7 +112,7 @@ func mailedHistory(q store.Q, m *mail.Message) ([]task.Event, error) {
 
 // closeMailed ends a mailed task by the person's word. An agent that has seen a cancelled one is told to stop.
 func closeMailed(ctx context.Context, r *delivery.Request, m *mail.Message, as task.State) (Changed, error) {
-	t := taskOfMessage(m, laneOfAgent(r.DB, m.Scope, m.To))
+	t := taskOfMessage(m, laneOfAgent(r, m.Scope, m.To))
 	if !t.IsOpen() {
 		return Changed{}, fault.Refuse("the task %s is done already", m.ID).WithHint("see its answer with `handoff task show %s`", m.ID)
 	}

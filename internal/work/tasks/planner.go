@@ -114,7 +114,7 @@ func (p *planning) prepare() (launch workspace.Launch, err error) {
 	if err != nil {
 		return launch, err
 	}
-	settings, err := config.Load(root)
+	settings, err := config.Load(r.Home, root)
 	if err != nil {
 		return launch, err
 	}

@@ -14,6 +14,7 @@ import (
 	"handoff/internal/platform/git"
 	"handoff/internal/storage/config"
 	"handoff/internal/storage/daemon"
+	"handoff/internal/storage/home"
 	"handoff/internal/work/plan"
 	"handoff/internal/work/taskagent"
 	"handoff/internal/work/tasklane"
@@ -143,7 +144,7 @@ func newPreparation(r *delivery.Request, opts DoOptions) (*preparation, error) {
 		return nil, err
 	}
 	p := &preparation{request: r, opts: opts, root: root}
-	if p.settings, err = config.Load(root); err != nil {
+	if p.settings, err = config.Load(r.Home, root); err != nil {
 		return nil, err
 	}
 	if p.view, err = task.Load(r.DB, r.Scope); err != nil {
@@ -154,7 +155,7 @@ func newPreparation(r *delivery.Request, opts DoOptions) (*preparation, error) {
 
 // offerTrust has the person review settings that would not count in full. What then still may not run is refused later.
 func offerTrust(r *delivery.Request, root string, ask workspace.TrustPrompt) error {
-	settings, err := config.Load(root)
+	settings, err := config.Load(r.Home, root)
 	if err != nil {
 		return err
 	}

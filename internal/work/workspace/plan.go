@@ -45,7 +45,7 @@ func (p *plan) note(notes ...string) { p.result.Notes = append(p.result.Notes, n
 
 // build describes every member, and prepares those that are not running. No lane is made until all are known to be startable.
 func (p *plan) build(ctx context.Context) error {
-	settings, err := config.Load(p.scope.Root)
+	settings, err := config.Load(p.request.Home, p.scope.Root)
 	if err != nil {
 		return err
 	}

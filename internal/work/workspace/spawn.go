@@ -81,7 +81,7 @@ func prepareInScope(r *delivery.Request, m Member, force bool) (Launch, error) {
 	if err != nil {
 		return Launch{}, err
 	}
-	settings, err := config.Load(scope.Root)
+	settings, err := config.Load(r.Home, scope.Root)
 	if err != nil {
 		return Launch{}, err
 	}

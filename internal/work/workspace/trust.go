@@ -39,7 +39,7 @@ func Trust(r *delivery.Request, ask TrustPrompt) (TrustResult, error) {
 	if w, inGit := git.Find(r.Dir); inGit {
 		root = w.Main()
 	}
-	settings, err := config.Load(root)
+	settings, err := config.Load(r.Home, root)
 	if err != nil {
 		return TrustResult{}, err
 	}
