@@ -90,7 +90,7 @@ func TestRelayKnowsARepeatOfPrunedMail(t *testing.T) {
 		t.Errorf("it came again: %+v", all)
 	}
 	if laptop.pruneAll(); laptop.rows("abroad") != 0 {
-		t.Error("its journey outlives the message")
+		t.Error("its remote status outlives the message")
 	}
 }
 

@@ -74,7 +74,7 @@ func (s *Service) refresh(ctx context.Context, key team.Key) (agentState, error)
 	if err != nil || a == nil {
 		return agentState{}, err
 	}
-	count, err := Box(a).Glance(s.DB)
+	count, err := Box(a).CountUpToOne(s.DB)
 	if err != nil {
 		return agentState{}, fmt.Errorf("count the mail of %s: %w", a.Name, err)
 	}
@@ -90,7 +90,7 @@ func (s *Service) commitLook(key team.Key, seen observation) (agentState, error)
 		if err := s.settle(tx, a, seen); err != nil {
 			return err
 		}
-		if state.count, err = Box(a).Glance(tx); err != nil || a.State != team.Limited {
+		if state.count, err = Box(a).CountUpToOne(tx); err != nil || a.State != team.Limited {
 			return err
 		}
 		owed, err := Box(a).Owed(tx)

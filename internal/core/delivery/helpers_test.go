@@ -70,7 +70,7 @@ func (b *memoryBox) states() (states []mail.State) {
 	return states
 }
 
-func (b *memoryBox) Glance() (count mail.Count, err error) {
+func (b *memoryBox) CountUpToOne() (count mail.Count, err error) {
 	for _, m := range b.messages {
 		switch m.State {
 		case mail.Queued:

@@ -143,7 +143,7 @@ func (t agentTx) followHook(in hookInput, answer *client.Answer) (hookOutcome, e
 
 // countAfterProof counts the mailbox, after the transcript has moved on whatever mail is in flight.
 func (t agentTx) countAfterProof(e client.Event) (mail.Count, error) {
-	count, err := t.box.Glance()
+	count, err := t.box.CountUpToOne()
 	if err != nil || count.InFlight() == 0 {
 		return count, err
 	}
@@ -156,7 +156,7 @@ func (t agentTx) countAfterProof(e client.Event) (mail.Count, error) {
 			return count, err
 		}
 	}
-	return t.box.Glance()
+	return t.box.CountUpToOne()
 }
 
 // handOver adds what fits of the queued mail to the answer, and records that it awaits proof.

@@ -41,7 +41,7 @@ func (t agentTx) readTranscript() error {
 	if size == a.Cursor || size == 0 {
 		return nil
 	}
-	count, err := t.box.Glance()
+	count, err := t.box.CountUpToOne()
 	if err != nil {
 		return fmt.Errorf("count the mail of %s: %w", a.Name, err)
 	}
@@ -176,7 +176,7 @@ func (s *Service) awaitProof(ctx context.Context, key team.Key, limit time.Durat
 			if a.Handover.Mark == "" {
 				return nil
 			}
-			if count, err = Box(a).Glance(tx); err != nil {
+			if count, err = Box(a).CountUpToOne(tx); err != nil {
 				return err
 			}
 			return s.within(tx, a).readTranscript()

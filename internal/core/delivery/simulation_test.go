@@ -339,7 +339,7 @@ func (m inMemory) advance(seen observation) (bool, error) {
 	if err := m.requeueOverdue(); err != nil {
 		return false, err
 	}
-	count, err := m.box.Glance()
+	count, err := m.box.CountUpToOne()
 	return isRingDue(m.agent, count, ringInput{}, m.now()), err
 }
 

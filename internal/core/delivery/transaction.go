@@ -25,8 +25,8 @@ func (s *Service) within(tx store.Q, a *team.Agent) agentTx {
 
 // mailbox is all that an agentTx needs of the store. The simulation also runs on one that is kept in memory.
 type mailbox interface {
-	// Glance says which kinds of mail there are. No rule may depend on how many.
-	Glance() (mail.Count, error)
+	// CountUpToOne says which kinds of mail there are. No rule may depend on how many.
+	CountUpToOne() (mail.Count, error)
 	// In returns the oldest messages in a state. A negative limit is none.
 	In(state mail.State, limit int) ([]*mail.Message, error)
 	Move(state mail.State, messages ...*mail.Message) error
@@ -41,7 +41,7 @@ type storedBox struct {
 	box mail.Box
 }
 
-func (b storedBox) Glance() (mail.Count, error) { return b.box.Glance(b.tx) }
+func (b storedBox) CountUpToOne() (mail.Count, error) { return b.box.CountUpToOne(b.tx) }
 
 func (b storedBox) In(state mail.State, limit int) ([]*mail.Message, error) {
 	return b.box.In(b.tx, state, limit)

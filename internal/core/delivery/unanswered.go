@@ -63,7 +63,7 @@ func forgetTold(tx store.Q, a *team.Agent, reason string) error {
 // abandoned returns those of an idle agent's open requests that nothing will bring it back to.
 func (s *Service) abandoned(q store.Q, a *team.Agent, owed []*mail.Message) ([]*mail.Message, error) {
 	now := s.Now()
-	count, err := Box(a).Glance(q)
+	count, err := Box(a).CountUpToOne(q)
 	if err != nil {
 		return nil, fmt.Errorf("count the mail of %s: %w", a.Name, err)
 	}

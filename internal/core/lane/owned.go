@@ -31,9 +31,9 @@ type Start struct {
 	Conflicts []string `json:"conflicts,omitempty"`
 }
 
-// deed says whose a lane's name and branch are. It is written before the lane is made, and lasts as long as the branch,
+// ownership says whose a lane's name and branch are. It is written before the lane is made, and lasts as long as the branch,
 // so that a branch of the same name that somebody else made is never taken for the owner's.
-type deed struct {
+type ownership struct {
 	Owner  string `json:"owner"`
 	Branch string `json:"branch"`
 	Start  Start  `json:"start"`
@@ -41,24 +41,24 @@ type deed struct {
 	Unfinished string `json:"unfinished,omitempty"`
 }
 
-func (r *Repo) deedFile(name string) string {
+func (r *Repo) ownershipFile(name string) string {
 	return filepath.Join(r.commonDir, "handoff-owners", strings.ToLower(name))
 }
 
-// deedOf returns the owner's deed to a name, and whether there is one.
-func (r *Repo) deedOf(owner, name string) (deed, bool) {
-	var d deed
-	if checkName(name) != nil || !readJSON(r.deedFile(name), &d) || d.Owner != owner {
-		return deed{}, false
+// ownershipOf returns the record that a name is this owner's, and whether there is one.
+func (r *Repo) ownershipOf(owner, name string) (ownership, bool) {
+	var d ownership
+	if checkName(name) != nil || !readJSON(r.ownershipFile(name), &d) || d.Owner != owner {
+		return ownership{}, false
 	}
 	return d, true
 }
 
-func (r *Repo) saveDeed(name string, d deed) error {
-	if err := os.MkdirAll(filepath.Dir(r.deedFile(name)), 0o755); err != nil {
+func (r *Repo) saveOwnership(name string, d ownership) error {
+	if err := os.MkdirAll(filepath.Dir(r.ownershipFile(name)), 0o755); err != nil {
 		return diskError(err, "cannot note whose the lane %s is", name)
 	}
-	return diskError(writeJSON(files.Write, r.deedFile(name), d, 0o644), "cannot note whose the lane %s is", name)
+	return diskError(writeJSON(files.Write, r.ownershipFile(name), d, 0o644), "cannot note whose the lane %s is", name)
 }
 
 // Owned returns the owner's lane.
@@ -68,7 +68,7 @@ func (r *Repo) Owned(owner string) (Lane, bool) {
 
 // StartOf returns where an owned lane began. It is zero for any other.
 func (r *Repo) StartOf(l Lane) Start {
-	d, _ := r.deedOf(l.record.Owner, l.Name)
+	d, _ := r.ownershipOf(l.record.Owner, l.Name)
 	return d.Start
 }
 
@@ -129,7 +129,7 @@ func (r *Repo) addOwned(ctx context.Context, spec OwnedSpec, toCopy []string) (C
 	if err != nil {
 		return m, err
 	}
-	if err := r.saveDeed(m.Name, d); err != nil {
+	if err := r.saveOwnership(m.Name, d); err != nil {
 		return m, err
 	}
 	m.New = true
@@ -140,18 +140,18 @@ func (r *Repo) addOwned(ctx context.Context, spec OwnedSpec, toCopy []string) (C
 }
 
 // planOwned takes up the owner's kept branch in its old place if it can, and otherwise finds a free place.
-func (r *Repo) planOwned(spec OwnedSpec, all refs) (CreateResult, deed, error) {
+func (r *Repo) planOwned(spec OwnedSpec, all refs) (CreateResult, ownership, error) {
 	lost, isListed := r.Owned(spec.Owner)
 	if isListed {
 		if err := r.checkNotLost(lost); err != nil {
-			return CreateResult{}, deed{}, err
+			return CreateResult{}, ownership{}, err
 		}
 		spec.Former = lost.Name
 	}
-	d, _ := r.deedOf(spec.Owner, spec.Former)
+	d, _ := r.ownershipOf(spec.Owner, spec.Former)
 	head := all.local(d.Branch)
 	if head == "" {
-		d, head = deed{Owner: spec.Owner, Start: spec.Start}, spec.Start.Commit
+		d, head = ownership{Owner: spec.Owner, Start: spec.Start}, spec.Start.Commit
 	}
 	_, checkedOut := r.laneOnBranch(d.Branch)
 	hasPlace := isListed || r.isNameFree(spec.Former)
@@ -210,7 +210,7 @@ func (all refs) hasBranch(matches func(branch string) bool) bool {
 
 // reopenUnfinished makes the work that a close committed uncommitted again, since no hook has seen it.
 func (r *Repo) reopenUnfinished(ctx context.Context, l *Lane) error {
-	d, _ := r.deedOf(l.record.Owner, l.Name)
+	d, _ := r.ownershipOf(l.record.Owner, l.Name)
 	if d.Unfinished == "" || d.Unfinished != l.Head {
 		return nil
 	}
@@ -225,7 +225,7 @@ func (r *Repo) reopenUnfinished(ctx context.Context, l *Lane) error {
 
 // KeptWork returns the commit of the branch that was kept of the owner's lane, or "".
 func (r *Repo) KeptWork(ctx context.Context, owner, name string) string {
-	d, ok := r.deedOf(owner, name)
+	d, ok := r.ownershipOf(owner, name)
 	if !ok {
 		return ""
 	}

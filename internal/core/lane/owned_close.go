@@ -55,7 +55,7 @@ func (r *Repo) CloseOwned(ctx context.Context, opts CloseOwnedOptions) (CloseOwn
 		r.Lanes = slices.DeleteFunc(r.Lanes, func(other Lane) bool { return other.Dir == l.Dir })
 	}
 	_ = os.Remove(r.landingNote(opts.Owner)) // Only a landing that is under way reads it.
-	d, ok := r.deedOf(opts.Owner, opts.Name)
+	d, ok := r.ownershipOf(opts.Owner, opts.Name)
 	if !ok {
 		return ended, nil
 	}
@@ -78,7 +78,7 @@ func (r *Repo) CloseOwned(ctx context.Context, opts CloseOwnedOptions) (CloseOwn
 	if head != "" {
 		r.deleteBranch(ctx, d.Branch, head)
 	}
-	return ended, os.Remove(r.deedFile(opts.Name))
+	return ended, os.Remove(r.ownershipFile(opts.Name))
 }
 
 // removeOwned takes the lock on the lanes only for the removal itself, so that it holds up no new lane.
@@ -160,9 +160,9 @@ func (r *Repo) commitUnfinished(ctx context.Context, l *Lane) error {
 		return gitRefusal(err, "the lane %s is kept, since git cannot save its work", l.Name)
 	}
 	// A merge cannot be made uncommitted again.
-	if d, ok := r.deedOf(l.record.Owner, l.Name); ok && len(parents) == 1 {
+	if d, ok := r.ownershipOf(l.record.Owner, l.Name); ok && len(parents) == 1 {
 		d.Unfinished = commit
-		if err := r.saveDeed(l.Name, d); err != nil {
+		if err := r.saveOwnership(l.Name, d); err != nil {
 			return err
 		}
 	}

@@ -79,8 +79,8 @@ func checkBox(t *testing.T, q store.Q, b Box, all []*Message) {
 
 	count, err := b.Count(q)
 	fixture.Must(t, err)
-	glance, err := b.Glance(q)
+	upToOne, err := b.CountUpToOne(q)
 	fixture.Must(t, err)
-	fixture.Want(t, "the glance", glance,
+	fixture.Want(t, "the count up to one", upToOne,
 		Count{Queued: min(1, count.Queued), Sent: min(1, count.Sent), Delivered: min(1, count.Delivered), Waking: min(1, count.Waking)})
 }

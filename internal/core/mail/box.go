@@ -83,17 +83,17 @@ func (b Box) Count(q store.Q) (Count, error) {
 		FROM messages `+byState, b.Scope, b.Name)
 }
 
-// Glance is Count for a caller that only asks whether there is any such mail: each number is 0 or 1, and Oldest is not set.
+// CountUpToOne is Count for a caller that only asks whether there is any such mail: each number is 0 or 1, and Oldest is not set.
 // It takes the same time however much mail waits.
-func (b Box) Glance(q store.Q) (Count, error) {
+func (b Box) CountUpToOne(q store.Q) (Count, error) {
 	// Most hooks find the box empty, and preparing the long query would be a thirtieth of their time.
 	hasAny, err := store.First(q, store.Column[bool], "SELECT 1 FROM messages "+inBox+" LIMIT 1", b.Scope, b.Name)
 	if err != nil || !hasAny {
 		return Count{}, err
 	}
 	const has = "EXISTS (SELECT 1 FROM messages " + byState + " AND state = "
-	const glance = "SELECT " + has + "'queued'), " + has + "'sent'), " + has + "'delivered'), " + has + "'queued' AND silent = 0), NULL"
-	return store.First(q, scanCount, glance, b.Scope, b.Name)
+	const query = "SELECT " + has + "'queued'), " + has + "'sent'), " + has + "'delivered'), " + has + "'queued' AND silent = 0), NULL"
+	return store.First(q, scanCount, query, b.Scope, b.Name)
 }
 
 func scanCount(rows *sql.Rows) (Count, error) {

@@ -119,7 +119,7 @@ func (n *notifier) notify(ctx context.Context, agents []*team.Agent, settings se
 	}
 	for _, note := range notesFor(fresh, settings) {
 		if settings(note.Scope).Notifications.HasURL() {
-			failures = append(failures, n.outbox.add(parcel{Note: note}))
+			failures = append(failures, n.outbox.add(pendingNote{Note: note}))
 		}
 		select {
 		case n.toShow <- showing{note: note, settings: settings(note.Scope), agents: agents}:

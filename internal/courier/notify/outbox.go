@@ -39,11 +39,11 @@ type outbox struct {
 	added    chan struct{}
 
 	mu      sync.Mutex
-	waiting []parcel
+	waiting []pendingNote
 }
 
-// parcel is a notification in the outbox.
-type parcel struct {
+// pendingNote is a notification in the outbox.
+type pendingNote struct {
 	Note  desktop.Note `json:"note"`
 	Tries int          `json:"tries"`
 	Due   time.Time    `json:"due"`
@@ -69,7 +69,7 @@ func (o *outbox) save() error {
 }
 
 // add returns at once, however the URL is doing.
-func (o *outbox) add(p parcel) error {
+func (o *outbox) add(p pendingNote) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.waiting = append(o.waiting, p)
@@ -81,9 +81,9 @@ func (o *outbox) add(p parcel) error {
 	return o.save()
 }
 
-// take removes the first parcel that is due. With none, it returns the time until one is.
-// The file is saved before the parcel is sent, so a crash may lose a notification but never repeats one.
-func (o *outbox) take() (p parcel, wait time.Duration, err error) {
+// take removes the first note that is due. With none, it returns the time until one is.
+// The file is saved before the note is sent, so a crash may lose a notification but never repeats one.
+func (o *outbox) take() (p pendingNote, wait time.Duration, err error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	wait = longestPause
@@ -95,7 +95,7 @@ func (o *outbox) take() (p parcel, wait time.Duration, err error) {
 		}
 		wait = min(wait, left)
 	}
-	return parcel{}, wait, nil
+	return pendingNote{}, wait, nil
 }
 
 // run sends until ctx ends.
@@ -117,7 +117,7 @@ func (o *outbox) run(ctx context.Context) {
 	}
 }
 
-// sendNext tries the first parcel that is due, and returns the time until the next may be.
+// sendNext tries the first note that is due, and returns the time until the next may be.
 func (o *outbox) sendNext(ctx context.Context) (time.Duration, error) {
 	p, wait, saveErr := o.take()
 	if wait > 0 {
@@ -126,7 +126,7 @@ func (o *outbox) sendNext(ctx context.Context) (time.Duration, error) {
 	return 0, errors.Join(saveErr, o.send(ctx, p))
 }
 
-func (o *outbox) send(ctx context.Context, p parcel) error {
+func (o *outbox) send(ctx context.Context, p pendingNote) error {
 	wanted := o.settings(p.Note.Scope).Notifications
 	if !wanted.HasURL() {
 		return nil

@@ -34,7 +34,7 @@ func newPhone(t *testing.T, status int32) *phone {
 	}))
 	t.Cleanup(server.Close)
 	p.url = server.URL + "/hidden"
-	fixture.Must(t, p.restart().add(parcel{Note: desktop.Note{Title: "title"}}))
+	fixture.Must(t, p.restart().add(pendingNote{Note: desktop.Note{Title: "title"}}))
 	return p
 }
 
