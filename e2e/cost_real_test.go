@@ -158,12 +158,7 @@ func (c cartRun) stopsAt(client rig.Client, running int) {
 func onEveryWorker(t *testing.T, test func(t *testing.T, c cartRun, client rig.Client)) {
 	onEach(t, func(t *testing.T, crew *crew, client rig.Client) {
 		c := newCartRun(crew, client)
-		if client == rig.Gemini || client == rig.Copilot {
-			c.TrustFolder("..")
-		}
-		if client == rig.Gemini {
-			c.Handoff("setup", "--yes").OK()
-		}
+		c.trustLanes(client)
 		c.Write("~/.handoffrc", `{"tasks": {"allow": ["echo"]}}`)
 		c.Handoff("cost").OK() // This makes the store.
 		test(t, c, client)

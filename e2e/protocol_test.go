@@ -242,18 +242,7 @@ func TestRetryRecoversMailThatARewindTookAway(t *testing.T) {
 		finish()
 		c.reaches(m, "read")
 		c.becomes("impl", "idle")
-		if client == rig.Claude {
-			pane.Submit("/rewind")
-			pane.WaitFor("(current)")
-			pane.Keys("Up", "Enter")
-			pane.WaitFor("Restore conversation")
-		} else {
-			pane.Keys("Escape")
-			pane.WaitFor("esc again")
-			pane.Keys("Escape")
-			pane.WaitGone("esc again")
-		}
-		pane.Keys("Enter")
+		rewindLastTurn(pane, client)
 		pane.WaitGone("the build is fine")
 		pane.WaitFor("start the build")
 		pane.Submit(" differently")

@@ -33,6 +33,16 @@ func newCartRun(c *crew, clients ...rig.Client) cartRun {
 	return cartRun{c}
 }
 
+// trustLanes does what a person must do once before Gemini CLI or Copilot CLI works in a new lane without a dialog.
+func (c cartRun) trustLanes(client rig.Client) {
+	if client == rig.Gemini || client == rig.Copilot {
+		c.TrustFolder("..")
+	}
+	if client == rig.Gemini {
+		c.Handoff("setup", "--yes").OK()
+	}
+}
+
 func onEachWorker(t *testing.T, test func(t *testing.T, c cartRun, client rig.Client)) {
 	onEach(t, func(t *testing.T, c *crew, client rig.Client) { test(t, newCartRun(c, client), client) }, rig.Claude, rig.Codex)
 }
@@ -132,12 +142,7 @@ func unsandboxed(client rig.Client, command string) rig.Reply {
 func TestATaskRaisesNoDialogOnAnyClient(t *testing.T) {
 	onEach(t, func(t *testing.T, crew *crew, client rig.Client) {
 		c := newCartRun(crew, client)
-		if client == rig.Gemini || client == rig.Copilot {
-			c.TrustFolder("..")
-		}
-		if client == rig.Gemini {
-			c.Handoff("setup", "--yes").OK()
-		}
+		c.trustLanes(client)
 		c.Write("~/.handoffrc", `{"tasks": {"allow": ["migrate up"]}}`)
 		c.Program("migrate", `touch "$HOME/migrated-$1"`)
 		// Two of the clients name no session, so each script ends with the command that passes the task on.

@@ -36,23 +36,29 @@ func typeIntoDialog(pane *rig.Pane, words string) {
 	pane.Keys("Enter")
 }
 
+// rewindLastTurn takes Claude Code or Codex back to before the last prompt.
+func rewindLastTurn(pane *rig.Pane, client rig.Client) {
+	if client == rig.Claude {
+		pane.Submit("/rewind")
+		pane.WaitFor("(current)")
+		pane.Keys("Up", "Enter")
+		pane.WaitFor("Restore conversation")
+	} else {
+		pane.Keys("Escape")
+		pane.WaitFor("esc again")
+		pane.Keys("Escape")
+		pane.WaitGone("esc again")
+		pane.WaitFor("rewind")
+	}
+	pane.Keys("Enter")
+}
+
 func TestABriefLeavesOutATurnThatWasRewound(t *testing.T) {
 	onBoth(t, func(t *testing.T, c *crew, client rig.Client) {
 		pane := c.pane("impl")
 		c.converse("Keep all prices in cents.", "Cents it is.")
 		c.converse("Erase the old orders.", "I will write the purge script.")
-		if client == rig.Claude {
-			pane.Submit("/rewind")
-			pane.WaitFor("(current)")
-			pane.Keys("Up", "Enter")
-			pane.WaitFor("Restore conversation")
-		} else {
-			pane.Keys("Escape")
-			pane.WaitFor("esc again")
-			pane.Keys("Escape")
-			pane.WaitFor("rewind")
-		}
-		pane.Keys("Enter")
+		rewindLastTurn(pane, client)
 		pane.WaitGone("purge script")
 		c.Eventually("the prompt is back in the input", func() bool {
 			return pane.Shows("Erase the old orders.") && !pane.Shows("Restore conversation")

@@ -126,22 +126,28 @@ type tableLayout struct {
 // table returns the heading and the rows from..to. To fit, it gives up the gauge's bar, the wide gaps, the note,
 // and the ends of names, in that order.
 func (b board) table(from, to, selected, width int) []string {
-	const markerWidth = 2
-	var lines []string
-	for _, layout := range []tableLayout{
+	layouts := []tableLayout{
 		{wide: true, gap: "  ", nameRoom: 64, noteRoom: 16},
 		{gap: "  ", nameRoom: 64, noteRoom: 16},
 		{gap: " ", nameRoom: 24},
 		{gap: " ", nameRoom: 14},
 		{gap: " ", nameRoom: 9},
-	} {
-		lines = align(b.cells(from, to, selected, layout), 1, layout.gap)
+	}
+	return fitTable(layouts, width, selected-from, func(layout tableLayout) [][]string { return b.cells(from, to, selected, layout) })
+}
+
+// fitTable draws a table in the first layout that fits, or else in the last. selectedRow counts from the row below the heading.
+func fitTable(layouts []tableLayout, width, selectedRow int, cells func(tableLayout) [][]string) []string {
+	const markerWidth = 2
+	var lines []string
+	for _, layout := range layouts {
+		lines = align(cells(layout), 1, layout.gap)
 		if markerWidth+neededWidth(lines, layout.noteRoom) <= width {
 			break
 		}
 	}
 	for i := range lines {
-		lines[i] = marked(lines[i], i > 0 && from+i-1 == selected)
+		lines[i] = marked(lines[i], i > 0 && i-1 == selectedRow)
 	}
 	return lines
 }

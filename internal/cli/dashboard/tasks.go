@@ -35,22 +35,12 @@ func (b board) tasksRule(focused bool, width int) string {
 
 // taskTable returns the heading and the tasks from..to. To fit, it gives up the client, and then the ends of names.
 func (b board) taskTable(from, to, selected, width int) []string {
-	const markerWidth = 2
-	var lines []string
-	for _, layout := range []tableLayout{
+	layouts := []tableLayout{
 		{wide: true, gap: "  ", nameRoom: 40, noteRoom: 36},
 		{gap: "  ", nameRoom: 24, noteRoom: 24},
 		{gap: " ", nameRoom: 14},
-	} {
-		lines = align(b.taskCells(from, to, selected, layout), 1, layout.gap)
-		if markerWidth+neededWidth(lines, layout.noteRoom) <= width {
-			break
-		}
 	}
-	for i := range lines {
-		lines[i] = marked(lines[i], i > 0 && from+i-1 == selected)
-	}
-	return lines
+	return fitTable(layouts, width, selected-from, func(layout tableLayout) [][]string { return b.taskCells(from, to, selected, layout) })
 }
 
 func (b board) taskCells(from, to, selected int, layout tableLayout) [][]string {

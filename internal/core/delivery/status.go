@@ -91,7 +91,7 @@ func (r *Request) Status(ctx context.Context, _ struct{}) (Status, error) {
 func (r *Request) Describe(agents []*team.Agent) (Status, error) {
 	status := EmptyStatus()
 	status.Scope, status.Armed, status.You = r.Scope, r.Home.Armed(), r.Name()
-	scopes, err := r.shownScopes()
+	scopes, err := r.ShownScopes()
 	if err != nil {
 		return status, fmt.Errorf("list the scopes: %w", err)
 	}
@@ -150,8 +150,8 @@ func (s *Service) addScope(status *Status, scope team.Scope) error {
 	return nil
 }
 
-// shownScopes returns the request's scope, or all if it has none.
-func (r *Request) shownScopes() ([]team.Scope, error) {
+// ShownScopes returns the request's scope, or all if it has none.
+func (r *Request) ShownScopes() ([]team.Scope, error) {
 	if r.Scope == "" {
 		return team.Scopes(r.DB)
 	}

@@ -138,15 +138,6 @@ func Close(tx store.Q, m *Message) error {
 	return Move(tx, Done, m)
 }
 
-// MoveAll moves every message of a box from one unread state to another state, and returns how many.
-func (b Box) MoveAll(tx store.Q, from, to State) (int, error) {
-	messages, err := b.In(tx, from, -1)
-	if err != nil {
-		return 0, err
-	}
-	return len(messages), Move(tx, to, messages...)
-}
-
 // NoteTold records what a request's sender has been told about it.
 func NoteTold(tx store.Q, m *Message, told string) error {
 	_, err := tx.Exec("UPDATE messages SET told = ? WHERE id = ?", told, m.ID)

@@ -3,7 +3,6 @@ package mail
 
 import (
 	"crypto/rand"
-	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -121,11 +120,6 @@ func CheckBody(body string) error {
 		return fault.Refuse("the message is empty").WithHint("give its text as arguments, with --file, or on standard input")
 	}
 	return nil
-}
-
-// IsReservedType reports whether only handoff itself or the review loop may send mail of this type.
-func IsReservedType(kind string) bool {
-	return slices.Contains([]string{TypeNotice, TypeHandback, TypeChanges, TypeApproval}, kind)
 }
 
 // check refuses a message whose fields or body cannot be stored.

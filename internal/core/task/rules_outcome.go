@@ -15,7 +15,7 @@ func Finish(run *Run, t *Task, step Step, o Outcome, now time.Time) {
 		return
 	}
 	t.Step = nil
-	if step.Kind == StepLaunch && !t.isWith(step.Role) {
+	if step.Kind == StepLaunch && !t.IsWith(step.Role) {
 		if o.Result == Succeeded {
 			t.afterLaunch(step, now)
 		}
@@ -53,8 +53,8 @@ func Finish(run *Run, t *Task, step Step, o Outcome, now time.Time) {
 	}
 }
 
-// isWith reports whether the task now waits for the agent in this role.
-func (t *Task) isWith(role Role) bool {
+// IsWith reports whether the task now waits for the agent in this role.
+func (t *Task) IsWith(role Role) bool {
 	if role == Reviewer {
 		return t.State == InReview && t.Stage == StageReview
 	}
@@ -134,7 +134,7 @@ func (t *Task) afterLaunch(step Step, now time.Time) {
 		t.Attempts++
 	}
 	t.Note(EventLaunched, fmt.Sprintf("%s on %s (%s)", seat.Name, ClientName(step.Client), step.Launch), now)
-	if !t.isWith(step.Role) {
+	if !t.IsWith(step.Role) {
 		return
 	}
 	// A new session needs the task before any news of it, and a resumed one needs something to wake it.

@@ -160,5 +160,5 @@ func notesFor(events []event, settings settingsOf) []desktop.Note {
 // redactedLine clears a text of secrets, since a notification shows on a locked screen and may go to a push service.
 // It redacts before it cuts, because half a secret has no known shape.
 func redactedLine(text string, limit int) string {
-	return plain.Line(redact.Text(plain.Text(redact.Text(text))), limit)
+	return plain.Line(redact.Plain(text), limit)
 }

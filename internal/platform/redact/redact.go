@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"handoff/internal/platform/plain"
 )
 
 // Mark stands where a secret was.
@@ -15,6 +17,9 @@ type span struct{ start, end int }
 
 // Text returns s with every secret in it replaced by Mark.
 func Text(s string) string { return scan("", s) }
+
+// Plain is Text that also takes out control characters. Those may split a secret or set it apart, so it looks before and after.
+func Plain(s string) string { return Text(plain.Text(Text(s))) }
 
 // File is Text for the content of a file, whose path may call for more: see IsSecretFile.
 func File(path, content string) string {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"handoff/internal/core/delivery"
-	"handoff/internal/core/team"
 	"handoff/internal/core/usage"
 	"handoff/internal/storage/config"
 )
@@ -25,7 +24,7 @@ func Report(ctx context.Context, r *delivery.Request, query usage.Query) (Cost, 
 		}
 		cost.Problem = err.Error()
 	}
-	scopes, err := scopesOf(r)
+	scopes, err := r.ShownScopes()
 	if err != nil {
 		return Cost{}, fmt.Errorf("look up the scopes: %w", err)
 	}
@@ -39,13 +38,4 @@ func Report(ctx context.Context, r *delivery.Request, query usage.Query) (Cost, 
 		}
 	}
 	return cost, nil
-}
-
-func scopesOf(r *delivery.Request) ([]team.Scope, error) {
-	if r.Scope == "" {
-		return team.Scopes(r.DB)
-	}
-	scope, err := team.GetScope(r.DB, r.Scope)
-	scope.Name = r.Scope
-	return []team.Scope{scope}, err
 }

@@ -11,7 +11,6 @@ import (
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/task"
-	"handoff/internal/core/team"
 )
 
 // mostListed is how many items a list keeps. No screen has room for more.
@@ -75,7 +74,7 @@ type Options struct {
 
 // Read returns the digest of the request's scope or, if it has none, of all scopes.
 func Read(ctx context.Context, r *delivery.Request, options Options) (Digest, error) {
-	scopes, err := scopesOf(r)
+	scopes, err := r.ShownScopes()
 	if err != nil {
 		return Digest{}, fmt.Errorf("list the scopes: %w", err)
 	}
@@ -110,15 +109,6 @@ func Read(ctx context.Context, r *delivery.Request, options Options) (Digest, er
 		}
 	}
 	return d, nil
-}
-
-func scopesOf(r *delivery.Request) ([]team.Scope, error) {
-	if r.Scope == "" {
-		return team.Scopes(r.DB)
-	}
-	scope, err := team.GetScope(r.DB, r.Scope)
-	scope.Name = r.Scope
-	return []team.Scope{scope}, err
 }
 
 // finish puts the lists in order and cuts them. Only what is kept is worth cleaning.

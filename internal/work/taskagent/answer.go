@@ -11,7 +11,6 @@ import (
 	"handoff/internal/core/task"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
-	"handoff/internal/platform/plain"
 	"handoff/internal/platform/redact"
 	"handoff/internal/storage/store"
 	"handoff/internal/work/review"
@@ -93,7 +92,7 @@ func answer(
 	if len(text) > longestAnswer {
 		return review.Result{}, fault.Refuse("the text is longer than the limit of %d KiB", longestAnswer>>10).WithHint("say it in fewer words")
 	}
-	text = strings.TrimSpace(redact.Text(plain.Text(redact.Text(text))))
+	text = strings.TrimSpace(redact.Plain(text))
 	result := review.Result{Task: t.Key}
 	t, err := task.Update(r.DB, t.Scope, t.ID, func(tx store.Q, run *task.Run, t *task.Task) (err error) {
 		box := delivery.Box(r.Agent)

@@ -45,13 +45,6 @@ func Observe(ctx context.Context, r *delivery.Request, view task.View) (map[stri
 	return sessions, nil
 }
 
-func waitsFor(t *task.Task, role task.Role) bool {
-	if role == task.Reviewer {
-		return t.State == task.InReview && t.Stage == task.StageReview
-	}
-	return t.State == task.Working && t.Stage == task.StageWork
-}
-
 // attention is how much is found out about an agent.
 type attention int
 
@@ -66,7 +59,7 @@ const (
 
 func attentionFor(t *task.Task, role task.Role) attention {
 	switch {
-	case waitsFor(t, role):
+	case t.IsWith(role):
 		return closely
 	case t.State == task.Stuck || t.State == task.Ready:
 		return stored
@@ -209,4 +202,4 @@ func questionOf(q store.Q, a *team.Agent) (*mail.Message, error) {
 	return last, nil
 }
 
-func oneLine(text string) string { return plain.Line(redact.Text(plain.Text(redact.Text(text))), 300) }
+func oneLine(text string) string { return plain.Line(redact.Plain(text), 300) }

@@ -10,7 +10,6 @@ import (
 	"handoff/internal/core/mail"
 	"handoff/internal/core/task"
 	"handoff/internal/core/team"
-	"handoff/internal/platform/plain"
 	"handoff/internal/platform/redact"
 	"handoff/internal/storage/store"
 )
@@ -35,7 +34,7 @@ func Tell(ctx context.Context, r *delivery.Request, job task.Job) (task.Outcome,
 	}
 	m := &mail.Message{
 		Scope: r.Scope, From: team.System, To: name, Type: mail.TypeNotice, Ref: t.Key, Key: key, Hops: 1,
-		Body: redact.Text(plain.Text(redact.Text(text))),
+		Body: redact.Plain(text),
 	}
 	_, err = r.Update(team.Key{Scope: r.Scope, Name: name}, func(tx store.Q, a *team.Agent) error {
 		a.Session.Duty.Knows = t.ID

@@ -75,7 +75,7 @@ func verdict(approval task.Approval) string {
 
 // clean clears a text of secrets and control characters. It comes before any cut, since half a secret has no known shape.
 func clean(text string) string {
-	return strings.TrimSpace(redact.Text(plain.Text(redact.Text(text))))
+	return strings.TrimSpace(redact.Plain(text))
 }
 
 func oneLine(text string, limit int) string { return plain.Line(clean(text), limit) }

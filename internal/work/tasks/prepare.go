@@ -95,7 +95,7 @@ func Prepare(ctx context.Context, r *delivery.Request, opts DoOptions) (*Proposa
 	if here, _ := git.Find(r.Dir); here.Root == "" || here.Main() != p.root {
 		proposal.Remarks = append(proposal.Remarks, fmt.Sprintf("the tasks are for %s, the project of the scope %s", p.root, r.Scope))
 	}
-	if _, running := daemon.Running(r.Home); !running && r.Env.Get("HANDOFF_COURIER") == "off" {
+	if _, running := daemon.Running(r.Home); !running && home.CourierOff(r.Env.Get) {
 		proposal.Obstacles = append(proposal.Obstacles, "HANDOFF_COURIER is off, and no task moves without the courier: run `handoff courier start`")
 	}
 	if proposal.Limits, err = chooseLimits(opts.Choices, p.view.Run, p.settings.Tasks); err != nil {
