@@ -11,7 +11,7 @@ import (
 
 // Finish applies what came of a step. It changes nothing if the task has meanwhile dropped that step.
 func Finish(run *Run, t *Task, step Step, o Outcome, now time.Time) {
-	if t.Step == nil || t.Step.N != step.N {
+	if !t.HasStep(step) {
 		return
 	}
 	t.Step = nil

@@ -14,6 +14,9 @@ type Step struct {
 	Message Message `json:"message"`
 }
 
+// HasStep reports whether a step is still the task's. A command or an agent's answer may drop one that is under way.
+func (t *Task) HasStep(step Step) bool { return t.Step != nil && t.Step.N == step.N }
+
 // Job is a step with all that its taker needs to know. The run and the task are copies, and changing them has no effect.
 type Job struct {
 	Run  Run

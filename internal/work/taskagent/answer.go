@@ -117,7 +117,7 @@ func answer(
 // settleMail refuses an answer that was given before the agent had heard the task's last news, as a verdict on a tree
 // that it has not seen would be. It drops the reminders that the answer makes needless.
 func settleMail(tx store.Q, box mail.Box, t *task.Task, role task.Role) error {
-	news := []task.MessageKind{task.Failure, task.Changes, task.Conflict, task.PullFeedback}
+	news := []task.MessageKind{task.Assignment, task.Advice, task.Failure, task.Changes, task.Conflict, task.PullFeedback}
 	if role == task.Reviewer {
 		news = []task.MessageKind{task.Assignment}
 	}
@@ -133,7 +133,9 @@ func settleMail(tx store.Q, box mail.Box, t *task.Task, role task.Role) error {
 	}
 	isUnsent := slices.ContainsFunc(unsent, func(m task.Message) bool { return slices.Contains(news, m.Kind) })
 	hasNewsComing := isQueued || isUnsent
-	if hasNewsComing && t.State != task.Stuck {
+	// A stuck task tells nobody anything. Its worker may still hand back, since that work is gated and reviewed.
+	mayAnswerAnyway := t.State == task.Stuck && role == task.Worker
+	if hasNewsComing && !mayAnswerAnyway {
 		return fault.Refuse("there is news of the task %s that has not reached you yet", t.Key).WithHint("end your turn, and it comes as mail")
 	}
 	return mail.Move(tx, mail.Done, queued...)

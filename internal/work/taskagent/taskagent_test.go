@@ -65,10 +65,24 @@ func (s scene) as(name string) *delivery.Request {
 	return &delivery.Request{Service: s.Service, Scope: "shop", Caller: delivery.AgentCaller(a)}
 }
 
-// tell takes a step, and returns all of the worker's unread mail.
+// toTell records the step that tells the worker something, as the scheduler does.
+func (s scene) toTell(n int, m task.Message) task.Job {
+	s.t.Helper()
+	step := task.Step{N: n, Kind: task.StepTell, Role: task.Worker, Message: m}
+	cart := s.change(func(t *task.Task) { t.Step, t.Worker.Unsent = &step, []task.Message{m} })
+	return task.Job{Task: *cart, Step: step}
+}
+
+// tell records a step and takes it. It returns all of the worker's unread mail.
 func (s scene) tell(n int, m task.Message) []*mail.Message {
 	s.t.Helper()
-	_, err := Tell(s.t.Context(), s.Request, task.Job{Task: *s.cart(), Step: task.Step{N: n, Role: task.Worker, Message: m}})
+	return s.take(s.toTell(n, m))
+}
+
+// take takes a step and leaves its outcome unrecorded. It returns all of the worker's unread mail.
+func (s scene) take(job task.Job) []*mail.Message {
+	s.t.Helper()
+	_, err := Tell(s.t.Context(), s.Request, job)
 	fixture.Must(s.t, err)
 	unread, err := mail.Box{Scope: "shop", Name: "cart"}.Unread(s.DB)
 	fixture.Must(s.t, err)

@@ -37,9 +37,14 @@ func Tell(ctx context.Context, r *delivery.Request, job task.Job) (task.Outcome,
 		Body: redact.Plain(text),
 	}
 	_, err = r.Update(team.Key{Scope: r.Scope, Name: name}, func(tx store.Q, a *team.Agent) error {
+		// An answer or a command of the person's may have made the message untrue since its step began.
+		latest, err := task.Get(tx, t.ID)
+		if err != nil || latest == nil || !latest.HasStep(job.Step) {
+			return err
+		}
 		a.Session.Duty.Knows = t.ID
 		a.Ring.InHour = 0 // The scheduler has limits of its own, so its mail must not halt the team as a runaway.
-		_, err := mail.Add(tx, m)
+		_, err = mail.Add(tx, m)
 		return err
 	})
 	return task.Outcome{}, err
