@@ -27,16 +27,14 @@ func Tenures(q store.Q, scope, name string, since time.Time) ([]Tenure, error) {
 	}
 	var tenures []Tenure
 	for _, t := range tasks {
-		tenure := Tenure{Task: t.ID, Run: t.Run, From: t.Started}
-		if t.Borrowed && t.Started.IsZero() {
-			tenure.From = t.Created
+		if t.Started.IsZero() {
+			continue // A task that waits for a borrowed agent has its name already.
 		}
+		tenure := Tenure{Task: t.ID, Run: t.Run, From: t.Started}
 		if !t.IsActive() {
 			tenure.Until = t.Updated
 		}
-		if !tenure.From.IsZero() {
-			tenures = append(tenures, tenure)
-		}
+		tenures = append(tenures, tenure)
 	}
 	slices.SortStableFunc(tenures, func(a, b Tenure) int { return a.From.Compare(b.From) })
 	return tenures, nil

@@ -210,6 +210,17 @@ func TestUseGoesToTheTaskThatHadTheNameAtTheTime(t *testing.T) {
 	}
 }
 
+func TestATaskThatWaitsForABusyAgentIsChargedNothing(t *testing.T) {
+	l := newLedger(t)
+	lent := task.Task{Scope: "shop", Borrowed: true, Worker: task.Seat{Name: "impl"}}
+	first, next := lent, lent
+	first.ID, first.Key, first.State, first.Stage, first.Started = "1", "first", task.Working, task.StageWork, noon
+	next.ID, next.Key, next.State, next.Created = "2", "next", task.Waiting, noon.Add(time.Minute)
+	fixture.Must(t, l.db.Write(func(tx store.Q) error { return task.Save(tx, &first, &next) }))
+	l.append(l.session("impl", "claude", "a.jsonl"), answer("m1", noon.Add(time.Hour), 20, 0))
+	l.want(ByTask, "first=20")
+}
+
 func TestAReportKeepsToItsDaysItsTimeAndItsLength(t *testing.T) {
 	l := newLedger(t)
 	midnight := noon.Add(12 * time.Hour)
