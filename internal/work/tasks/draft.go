@@ -1,6 +1,7 @@
 package tasks
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,6 +25,8 @@ type Draft struct {
 	Title, Body, Context string
 	// Origin names what it is made from. A draft is left out if a task has that origin already.
 	Origin, Issue string
+	// Plan is the source of the plan that has it as an item, if any. Keys of the same plan come first in After.
+	Plan string
 	// After has the keys of other drafts, and the ids or keys of stored tasks.
 	After []string
 	// Check and Client come only from the person's own text.
@@ -62,7 +65,7 @@ type batch struct {
 // build makes tasks of the drafts that are new, and stores nothing. The remarks name those that are left out.
 func (b batch) build(q store.Q, now time.Time) (built []*task.Task, remarks []string, err error) {
 	var fresh []Draft
-	ids := map[string]string{} // The tasks' ids are found by the drafts' keys.
+	ids := draftIDs{}
 	origins := map[string]bool{}
 	for _, d := range b.drafts {
 		if d.Origin != "" {
@@ -75,7 +78,7 @@ func (b batch) build(q store.Q, now time.Time) (built []*task.Task, remarks []st
 				return nil, nil, fmt.Errorf("look for an earlier task: %w", err)
 			}
 			if known != nil {
-				ids[strings.ToLower(d.Key)] = known.ID
+				ids.note(d, known.ID)
 				remarks = append(remarks, alreadyAdded(known))
 				continue
 			}
@@ -83,12 +86,11 @@ func (b batch) build(q store.Q, now time.Time) (built []*task.Task, remarks []st
 		t := &task.Task{ID: mail.NewID(), Scope: b.scope, Context: d.Context, Check: d.Check, Client: d.Client,
 			Origin: d.Origin, Issue: d.Issue, AddedBy: b.addedBy, Borrowed: d.Agent != "", Worker: task.Seat{Name: d.Agent}, Lane: d.Lane}
 		t.Title, t.Body = d.text()
-		ids[strings.ToLower(d.Key)] = t.ID
+		ids.note(d, t.ID)
 		built, fresh = append(built, t), append(fresh, d)
 	}
-	delete(ids, "")
 	for i, t := range built {
-		if t.After, err = resolveAfter(q, b.scope, fresh[i].After, ids); err != nil {
+		if t.After, err = resolveAfter(q, b.scope, fresh[i].After, ids.seenFrom(fresh[i])); err != nil {
 			return nil, nil, err
 		}
 		if slices.Contains(t.After, t.ID) {
@@ -101,6 +103,29 @@ func (b batch) build(q store.Q, now time.Time) (built []*task.Task, remarks []st
 		return nil, nil, err
 	}
 	return built, remarks, keys.nameAll(built, fresh)
+}
+
+// draftIDs has the ids of a batch's tasks by their drafts' keys. The entry without a plan is the batch's first with that key.
+type draftIDs map[draftName]string
+
+type draftName struct{ plan, key string }
+
+func (ids draftIDs) note(d Draft, id string) {
+	for _, plan := range []string{d.Plan, ""} {
+		if name := (draftName{plan, strings.ToLower(d.Key)}); name.key != "" && ids[name] == "" {
+			ids[name] = id
+		}
+	}
+}
+
+// seenFrom returns the ids that the names in a draft's After mean, by those names in lower case.
+func (ids draftIDs) seenFrom(d Draft) map[string]string {
+	meant := map[string]string{}
+	for _, name := range d.After {
+		key := strings.ToLower(name)
+		meant[key] = cmp.Or(ids[draftName{d.Plan, key}], ids[draftName{"", key}])
+	}
+	return meant
 }
 
 func alreadyAdded(t *task.Task) string {

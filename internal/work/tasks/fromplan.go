@@ -74,7 +74,7 @@ func planDrafts(q store.Q, scope string, file PlanFile, source string) (drafts [
 		case item.Ticked:
 		case known[at] == nil:
 			d, who := draftOf(item), identityOf(item)
-			d.Context, d.After = p.Prose, earlierNames(p, item, places, known)
+			d.Plan, d.Context, d.After = source, p.Prose, earlierNames(p, item, places, known)
 			d.Origin = fmt.Sprintf("%s%s\t%s\t%d", source, who.title, who.id, len(stored)+len(drafts))
 			drafts = append(drafts, d)
 		case isEdited(item, known[at]):

@@ -201,3 +201,14 @@ func TestAPlanOverwritesNoFileThatAppearsMeanwhile(t *testing.T) {
 		t.Errorf("it went to %s, %v", written, err)
 	}
 }
+
+func TestAnIdMeansTheItemOfItsOwnPlan(t *testing.T) {
+	s := newShop(t)
+	s.do(DoOptions{Text: "Announce it\nafter: setup", Plans: []PlanFile{
+		{Path: filepath.Join(s.root, "cart.md"), Text: "- [ ] Prepare the cart (id: setup)\n- [ ] Build it (id: cart, after: setup)"},
+		{Path: filepath.Join(s.root, "till.md"), Text: "- [ ] Prepare the till (id: setup)\n- [ ] Build it (id: till, after: setup)"},
+	}})
+	fixture.Want(t, "before the cart", s.task("cart").After, []string{s.task("setup").ID})
+	fixture.Want(t, "before the till", s.task("till").After, []string{s.task("setup-2").ID})
+	fixture.Want(t, "before the text", s.task("announce").After, []string{s.task("setup").ID})
+}
