@@ -236,11 +236,16 @@ func (c *crew) courier() int {
 	return status.PID
 }
 
-// killCourier returns once the courier is dead, so that the next command starts another.
+// killCourier returns once the courier is dead, so that the next command starts another. A run's keeper may have done so already.
 func (c *crew) killCourier() {
 	c.T.Helper()
-	c.Run("sh", "-c", fmt.Sprint("kill -9 ", c.courier())).OK()
-	c.Eventually("the courier has ended", func() bool { return c.Handoff("courier", "status").OK() == "The courier is not running." })
+	killed := c.courier()
+	c.Run("sh", "-c", fmt.Sprint("kill -9 ", killed)).OK()
+	c.Eventually("the courier has ended", func() bool {
+		running := c.courier()
+		isReplaced := running != 0 && running != killed
+		return isReplaced || c.Handoff("courier", "status").OK() == "The courier is not running."
+	})
 }
 
 func TestANewCourierFinishesAHalfTypedRing(t *testing.T) {
