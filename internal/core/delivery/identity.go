@@ -43,7 +43,7 @@ func (s *Service) AgentForEvent(e client.Event, from Origin) (*team.Agent, error
 	return a, err
 }
 
-// findAgent tries each way in which a session can be an agent's. It calls ancestors only for a session that is not yet bound.
+// findAgent tries each way in which a session can be an agent's. It calls ancestors only for an event that can bind a session.
 func (s *Service) findAgent(e client.Event, from Origin, ancestors func() []proc.Info) (*team.Agent, error) {
 	if e.Guest || e.Kind == 0 || e.Session == "" {
 		return nil, nil
@@ -57,7 +57,7 @@ func (s *Service) findAgent(e client.Event, from Origin, ancestors func() []proc
 	}
 	// The ancestors of a background session are those of whichever agent happened to start the daemon.
 	processes := []proc.Info{from.Process}
-	if !e.Background {
+	if canBind(e) && !e.Background {
 		processes = ancestors()
 	}
 	var descent client.Lineage

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -96,16 +97,13 @@ func SessionOwners(q store.Q) (map[string]Key, error) {
 
 // ByProcess returns the agents whose process or launcher has one of these pids. The caller must compare their start times.
 func ByProcess(q store.Q, processes []proc.Info) ([]*Agent, error) {
-	pids := make([]int, len(processes))
+	pids := make([]string, len(processes))
 	for i, p := range processes {
-		pids[i] = p.PID
+		pids[i] = strconv.Itoa(p.PID)
 	}
-	list, err := json.Marshal(pids)
-	if err != nil {
-		return nil, err
-	}
-	return store.All(q, scanAgent, `SELECT data FROM agents
-		WHERE pid IN (SELECT value FROM json_each(?1)) OR launcher IN (SELECT value FROM json_each(?1)) ORDER BY rowid DESC`, string(list))
+	// The numbers stand in the statement, since setting up json_each is slow enough to show in a hook.
+	list := "(" + strings.Join(pids, ", ") + ")"
+	return store.All(q, scanAgent, "SELECT data FROM agents WHERE pid IN "+list+" OR launcher IN "+list+" ORDER BY rowid DESC")
 }
 
 // Key names an agent.
