@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"strconv"
 	"strings"
 
@@ -150,6 +151,8 @@ func (a *app) runExport(ctx context.Context, entry *op.Entry, options export.Opt
 		}
 		options.Message = string(text)
 	}
+	// Most of an export's heap is the token vocabulary, which every collection would only scan again.
+	debug.SetGCPercent(300)
 	progress, clearProgress := a.showProgress()
 	result, err := op.Run(ctx, entry, op.Export, op.ExportInput{Options: options, Progress: progress})
 	clearProgress()

@@ -3,9 +3,12 @@ package git
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"handoff/internal/platform/files"
@@ -18,8 +21,8 @@ import (
 // pinGitlinks brings the index's entries for repositories inside the worktree up to date, and has git take them as unchanged.
 func (p *Private) pinGitlinks(ctx context.Context) error {
 	index, _ := os.ReadFile(filepath.Join(p.scratch, "index")) // With no index there is no entry.
-	const gitlinkMode, splitIndexMark = "\x00\x00\xe0\x00", "link"
-	if !bytes.Contains(index, []byte(gitlinkMode)) && !bytes.Contains(index, []byte(splitIndexMark)) {
+	const gitlinkMode = "\x00\x00\xe0\x00"
+	if !bytes.Contains(index, []byte(gitlinkMode)) && !maySplitIndex(filepath.Dir(p.index)) {
 		return nil
 	}
 	paths, err := p.gitlinks(ctx)
@@ -33,6 +36,15 @@ func (p *Private) pinGitlinks(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// maySplitIndex reports whether a git directory may keep some entries of its index in a second file.
+func maySplitIndex(gitDir string) bool {
+	entries, err := os.ReadDir(gitDir)
+	if err != nil {
+		return !errors.Is(err, fs.ErrNotExist)
+	}
+	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return strings.HasPrefix(e.Name(), "sharedindex.") })
 }
 
 // gitlinks lists the folders under Dir that the index holds as commits of other repositories.

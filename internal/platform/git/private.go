@@ -56,6 +56,8 @@ func OpenPrivate(ctx context.Context, root, kept string) (*Private, error) {
 		// These would refuse a file, or spend time on a copy that is soon thrown away.
 		"core.safecrlf", "false", "core.sparseCheckout", "false", "core.looseCompression", "0", "core.preloadIndex", "false",
 		"index.threads", "1", "index.skipHash", "true", "core.bigFileThreshold", "32m", "advice.addEmbeddedRepo", "false")
+	// By default glibc returns zlib's buffers to the system after each object, and git then has to fault them in again.
+	p.Repo = p.With("MALLOC_TRIM_THRESHOLD_=16777216")
 	p.writeTo(filepath.Join(scratch, "objects"))
 	return p, nil
 }
