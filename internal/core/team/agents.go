@@ -97,13 +97,13 @@ func SessionOwners(q store.Q) (map[string]Key, error) {
 
 // ByProcess returns the agents whose process or launcher has one of these pids. The caller must compare their start times.
 func ByProcess(q store.Q, processes []proc.Info) ([]*Agent, error) {
-	pids := make([]string, len(processes))
+	// Each pid is a parameter of its own, since setting up json_each is slow enough to show in a hook.
+	parameters, pids := make([]string, len(processes)), make([]any, len(processes))
 	for i, p := range processes {
-		pids[i] = strconv.Itoa(p.PID)
+		parameters[i], pids[i] = "?"+strconv.Itoa(i+1), p.PID
 	}
-	// The numbers stand in the statement, since setting up json_each is slow enough to show in a hook.
-	list := "(" + strings.Join(pids, ", ") + ")"
-	return store.All(q, scanAgent, "SELECT data FROM agents WHERE pid IN "+list+" OR launcher IN "+list+" ORDER BY rowid DESC")
+	list := "(" + strings.Join(parameters, ", ") + ")"
+	return store.All(q, scanAgent, "SELECT data FROM agents WHERE pid IN "+list+" OR launcher IN "+list+" ORDER BY rowid DESC", pids...)
 }
 
 // Key names an agent.
