@@ -35,9 +35,9 @@ func (a *app) hintAtSandbox(err error) error {
 // nextRun is one run of `next`.
 type nextRun struct {
 	*app
-	options        succession.WriteOptions
-	notes          string
-	launch, asJSON bool
+	options succession.WriteOptions
+	notes   string
+	asJSON  bool
 }
 
 func nextCommand(a *app) *cobra.Command {
@@ -81,7 +81,7 @@ In Windows Terminal a new tab opens, whose session takes no name; that is untest
 	flags.StringVar(&r.options.Document, "document", "", "write nothing new, and use the document with this `id` or path")
 	flags.StringVar(&r.options.Lane, "lane", "", "the `lane` that the work must be in (default: the session's)")
 	flags.IntVar(&r.options.Budget, "token-budget", 0, "the document's size in `tokens` (default 4000)")
-	flags.BoolVar(&r.launch, "launch", false, "start the successor beside the old session")
+	flags.BoolVar(&r.options.Launch.Wanted, "launch", false, "start the successor beside the old session")
 	flags.BoolVar(&r.options.Auto, "auto", false, "launch only if the notes' User Instructions begin with the word auto")
 	flags.StringVar(&r.options.Launch.Client, "client", "", "the successor's `client`, with any arguments (default: the same)")
 	flags.BoolVar(&r.options.Launch.Replace, "replace", false, "launch in the idle agent's own pane")
@@ -158,7 +158,7 @@ func (r *nextRun) run(ctx context.Context, name string) error {
 // launchIfAsked launches the successor and prints how that went. The result is nil if there is nothing to show.
 func (r *nextRun) launchIfAsked(ctx context.Context, h *succession.Handoff) (*succession.LaunchResult, error) {
 	options := r.options.Launch
-	if isAsked := r.launch || h.Auto || options.Replace || options.Here; !isAsked {
+	if !options.IsAsked() && !h.Auto {
 		if !r.options.DryRun {
 			r.remark("Nothing was started. Give a new session the Starting Prompt, or run `%s`.", h.Command(options))
 		}

@@ -22,6 +22,7 @@ import (
 
 // LaunchOptions says how to launch a successor.
 type LaunchOptions struct {
+	Wanted   bool     // A launch is asked for. Replace and Here ask for one too.
 	Client   string   // It may have arguments. The default is the session's own client.
 	Replace  bool     // The successor takes the idle agent's own pane.
 	Here     bool     // The successor takes the place of this process.
@@ -63,6 +64,9 @@ func Restart(ctx context.Context, r *delivery.Request, name string) error {
 	}
 	return nil
 }
+
+// IsAsked reports whether the options ask for a launch.
+func (o LaunchOptions) IsAsked() bool { return o.Wanted || o.Replace || o.Here }
 
 func (o LaunchOptions) tell(note string) {
 	if o.Tell != nil {

@@ -202,13 +202,16 @@ func begin(ctx context.Context, r *delivery.Request, options WriteOptions) (*Han
 	}
 	h.Path = documentPath(r.Home, h.Scope, h.ID)
 	// A document that nobody can take up would still replace the latest copy, and pass for the session's own notes.
-	if options.Launch.Client != "" {
-		if _, err := h.planLaunch(ctx, r, options.Launch); err != nil {
+	if options.Launch.Replace {
+		if err := h.checkReplace(ctx, options.Launch, r.Now()); err != nil {
 			return nil, err
 		}
 	}
-	if options.Launch.Replace {
-		return h, h.checkReplace(ctx, options.Launch, r.Now())
+	willLaunch := options.Launch.IsAsked() && !options.DryRun
+	if willLaunch || options.Launch.Client != "" {
+		if _, err := h.planLaunch(ctx, r, options.Launch); err != nil {
+			return nil, err
+		}
 	}
 	return h, nil
 }

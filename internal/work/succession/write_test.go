@@ -297,3 +297,16 @@ func TestAnUnknownFormatIsNamedAndTheRestIsStillGiven(t *testing.T) {
 		t.Errorf("the remarks are %q", h.Remarks)
 	}
 }
+
+func TestALaunchOfAMissingClientWritesNoDocument(t *testing.T) {
+	fixture.Slow(t)
+	r := personIn(t)
+	r.Env = r.Env.With("PATH=" + t.TempDir())
+	for _, launch := range []LaunchOptions{{Wanted: true}, {Here: true}} {
+		_, err := Write(t.Context(), r, WriteOptions{Notes: "Go on", Launch: launch})
+		fixture.WantRefusal(t, err, "claude")
+	}
+	if written, _ := filepath.Glob(filepath.Join(r.Home.Documents(""), "*", "*.md")); len(written) > 0 {
+		t.Errorf("it wrote %q", written)
+	}
+}
