@@ -96,7 +96,8 @@ func TestUninstallEndsTheKeeper(t *testing.T) {
 	c := newCrew(t)
 	c.Handoff("do", "Make one.txt", "-y", "--wait", "--client", c.fileMaker(), "--review", "me").Exits(1)
 	keeper := c.lastRun().Keeper
-	c.Handoff("uninstall", "--yes").OK()
+	c.mentions(c.Handoff("uninstall", "--dry-run").OK(), "pause", "~/shop")
+	c.mentions(c.Handoff("uninstall", "--yes").Exits(0).Stderr, "keep their lanes", "`handoff do` goes on")
 	c.Eventually("the keeper has ended", func() bool { return !keeper.Alive() })
 	c.mentions(c.read("courier", "status").OK(), "not running")
 }

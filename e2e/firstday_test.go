@@ -21,4 +21,8 @@ func TestTheMistakesOfAFirstDayNameTheNextStep(t *testing.T) {
 	refuses(".", "end", "there is no team to end")
 	c.start(c.standIn("impl"))
 	refuses(".", "attach", "there is no terminal", "run this in a terminal")
+	c.Handoff("task", "add", "Add the form").OK()
+	refuses(".", "attach form", "the task form has no agent", "`handoff task show form`")
+	refuses(".", "task show from", "team shop has no task", "`handoff task list --all`")
+	c.mentions(c.Tmux("display-message", "-p", "-t", "handoff-shop:", "#{T;=/#{status-left-length}:status-left}|"), "[handoff-shop] |")
 }

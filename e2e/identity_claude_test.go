@@ -77,7 +77,7 @@ func TestAgentsUnderClaudesDaemonKeepTheirOwnMailAndNames(t *testing.T) {
 	own := c.stored("one").Session
 	c.Model.On(rig.Has("an errand for the fork"), rig.Shell("handoff inbox; handoff status"))
 	c.pane("one").Submit("/fork an errand for the fork")
-	fork := c.Model.Wait(rig.Has("Scope shop").And(func(r rig.Request) bool { return strings.Contains(r.Text, "an errand for the fork") }))
+	fork := c.Model.Wait(rig.Has("Team shop").And(func(r rig.Request) bool { return strings.Contains(r.Text, "an errand for the fork") }))
 	lacks(t, "the fork's status", fork.New, "you are one", "you are two")
 	if now := c.stored("one").Session; now != own || fork.Session == own {
 		t.Errorf("one had the session %s and has %s; the fork is %s", own, now, fork.Session)

@@ -23,7 +23,7 @@ func TestAWeeklyLimitIsShownAndWaitedOut(t *testing.T) {
 		t.Errorf("at the dialog it is %s", state)
 	}
 	pane.Keys("Escape")
-	c.held(m, "it is rung again at "+resets.Format("2006-01-02 15:04"))
+	c.held(m, "it is woken at "+resets.Format("2006-01-02 15:04"))
 }
 
 func TestCodexIsRungAtTheResetThatItNames(t *testing.T) {
@@ -33,7 +33,9 @@ func TestCodexIsRungAtTheResetThatItNames(t *testing.T) {
 	c.Model.Always(rig.Any, rig.Limit(resets))
 	c.pane("impl").Submit("Go on")
 	c.becomes("impl", "limited")
-	c.held(c.send("impl", "Mind the cents"), "it is rung again at "+resets.Format("2006-01-02 15:04"))
+	c.Program("claude", "exit 1")
+	c.mentions(c.Handoff().OK(), "at its usage limit", "handoff next impl --launch --client claude")
+	c.held(c.send("impl", "Mind the cents"), "it is woken at "+resets.Format("2006-01-02 15:04"))
 }
 
 // Claude Code goes on by itself up to two minutes after the reset, so this test takes that long.

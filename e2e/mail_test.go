@@ -436,7 +436,7 @@ func TestASandboxedAgentWorksThroughItsSpool(t *testing.T) {
 	if r := inside("inbox", "audit").Exits(1); !strings.Contains(r.Stderr, "not yours to take") {
 		t.Errorf("inbox said %q", r.Stderr)
 	}
-	if r := inside("halt", "--scope", "other", "stop").Exits(1); !strings.Contains(r.Stderr, "only its own scope") {
+	if r := inside("halt", "--scope", "other", "stop").Exits(1); !strings.Contains(r.Stderr, "only its own team") {
 		t.Errorf("halt said %q", r.Stderr)
 	}
 	if r := inside("send", "nobody", "hello").Exits(1); !strings.Contains(r.Stderr, "live agents: impl, audit") {

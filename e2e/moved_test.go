@@ -43,7 +43,7 @@ func TestAMovedRepositoryKeepsItsTeam(t *testing.T) {
 			c.fromHome("mkdir disk; " + test.move)
 			c.Repo = c.Path("~/" + test.root)
 
-			c.mentions(c.Handoff("restore").OK(), "Restored main", "Restored api", "Scope shop is")
+			c.mentions(c.Handoff("restore").OK(), "Restored main", "Restored api", "Team shop is")
 			c.reaches(waiting, "read")
 			lane := c.Path("~/" + test.lane)
 			if api, main := c.agent("api"), c.agent("main"); api.Session != session || api.Dir != lane || api.Lane != "api" || main.Dir != c.Repo {
@@ -133,7 +133,7 @@ func TestAnotherSpellingOfTheFolderIsTheSameTeam(t *testing.T) {
 	c.start("api=stand-in")
 	// A second mount stands in for a file system that ignores letter case.
 	status := c.Do(rig.Cmd{Args: []string{"unshare", "--mount", "sh", "-ec", "mkdir SHOP; mount --bind shop SHOP; cd SHOP; handoff status"}, Dir: "~"}).OK()
-	c.mentions(status, "Scope shop;", "api")
+	c.mentions(status, "Team shop;", "api")
 	if dir := c.agent("api").Dir; dir != c.Repo {
 		t.Errorf("api has moved to %s", dir)
 	}

@@ -125,7 +125,7 @@ func TestRelayRefusesWhatIsNotShared(t *testing.T) {
 	build.Handoff("relay", "share", "--off").OK()
 	build.turnsDown("no answer from laptop could reach it", "ask", "user@laptop", "anyone?")
 	r := laptop.Handoff("send", "user@build", "let me in", "--wait", "read").Exits(3)
-	if !strings.Contains(r.Stderr, "scope shop is not shared") || len(build.log()) != 0 {
+	if !strings.Contains(r.Stderr, "team shop is not shared") || len(build.log()) != 0 {
 		t.Fatalf("%v", r)
 	}
 	dead := laptop.relay().Dead

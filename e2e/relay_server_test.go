@@ -125,7 +125,7 @@ func TestRelayCarriesNoShareToAnotherServer(t *testing.T) {
 	c, address := n.host("laptop"), rig.FreeAddress(t)
 	c.Nats(c.Write("~/nats.conf", fmt.Sprintf("listen: %q\njetstream { store_dir: %q }", address, c.Path("~/data"))), address)
 	c.turnsDown("relay leave", "relay", "join", "nats://"+address)
-	c.mentions(c.Handoff("relay", "join", strings.Replace(n.url, "127.0.0.1", "localhost", 1), "--creds", c.Path("~/creds")).OK(), "Shared scopes: shop.")
+	c.mentions(c.Handoff("relay", "join", strings.Replace(n.url, "127.0.0.1", "localhost", 1), "--creds", c.Path("~/creds")).OK(), "Shared teams: shop.")
 }
 
 func TestRelayRefusesEndlessCredentials(t *testing.T) {

@@ -59,7 +59,7 @@ func TestRestoreIntoASessionThatWasRevivedWithShells(t *testing.T) {
 	c.hasLabels("", "", "impl", "audit", "control", "docs")
 	c.Terminal(rig.Cmd{Args: []string{"handoff", "attach"}}).WaitFor("control")
 
-	c.mentions(c.Handoff("kill", "--yes").OK(), "the 4 panes of scope shop")
+	c.mentions(c.Handoff("kill", "--yes").OK(), "the 4 panes of team shop")
 	c.hasLabels("", "")
 	if now := theirs(); now != before {
 		t.Errorf("the person's panes were\n%s\nand are\n%s", before, now)

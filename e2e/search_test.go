@@ -29,5 +29,5 @@ func TestSearchFindsWhatABriefLeftOutAlsoFromASandbox(t *testing.T) {
 	env := []string{"HANDOFF_HOME=" + c.Path("~/closed"), "HANDOFF_SPOOL=" + c.Path("~/.local/state/handoff/spool/shop/impl")}
 	holds(t, "the sandbox's results", c.Do(rig.Cmd{Args: []string{"handoff", "search", "größe"}, Env: env}).OK(), "indexed?", "Keep the")
 	refused := c.Do(rig.Cmd{Args: []string{"handoff", "search", "--scope", "other", "größe"}, Env: env}).Exits(1)
-	holds(t, "the refusal", refused.Stderr, "only its own scope")
+	holds(t, "the refusal", refused.Stderr, "only its own team")
 }

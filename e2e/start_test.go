@@ -124,7 +124,7 @@ func TestProjectsRunSideBySide(t *testing.T) {
 	c.mentions(c.Handoff("attach", "-d", other).Exits(1).Stderr, "[E402]")
 
 	c.Tmux("new-session", "-d", "-s", "mine")
-	c.mentions(c.Handoff("start", "-d", other, "-s", "mine").Exits(1).Stderr, "[E402]", "not scope shop-2's own")
+	c.mentions(c.Handoff("start", "-d", other, "-s", "mine").Exits(1).Stderr, "[E402]", "not team shop-2's own")
 	c.Handoff("kill", "-s", "mine", "--yes").Exits(1)
 	c.Tmux("rename-session", "-t", "handoff-shop", "renamed")
 	c.mentions(c.Handoff("kill", "--yes").OK(), "renamed")

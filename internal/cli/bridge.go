@@ -23,7 +23,7 @@ func bridgeCommands(a *app) []*cobra.Command {
 A TARGET is a pane's id or session:window.pane, an agent, a label, a title or the program in it.
 type and keys are raw: they reach whatever the pane shows, a shell or a dialog included. For tasks, use message or send.
 
-Names are looked up in the scope's session, and one that fits several panes is refused. With --guard, type and keys refuse
+Names are looked up in the team's session, and one that fits several panes is refused. With --guard, type and keys refuse
 (E404) unless you have read that pane in the last minute. message, send, inbox and context also work from Codex's sandbox.`,
 		Example: `  handoff bridge read audit 20
   handoff bridge type server --guard 'make test' && handoff bridge keys server Enter`,

@@ -73,7 +73,7 @@ func (a *app) claim(ctx context.Context, options workspace.ClaimOptions) error {
 func useCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "use SCOPE",
-		Short:   "Choose the scope for this pane or session",
+		Short:   "Choose the team for this pane or session",
 		Example: "  handoff use shop",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -82,7 +82,7 @@ func useCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			a.print("This pane now uses the scope %s.", used.Scope)
+			a.print("This pane now uses the team %s.", used.Scope)
 			if used.Overridden != "" {
 				a.remark("%s", used.Overridden)
 			}

@@ -22,7 +22,7 @@ func costCommands(a *app) []*cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "cost",
 		Short: "Show the tokens that agents have used, and what they cost",
-		Long: `Show the tokens that the scope's agents have used, or with no scope all agents, as their clients recorded them.
+		Long: `Show the tokens that the team's agents have used, or with no team all agents, as their clients recorded them.
 Dollars are estimates from list prices, which the setting prices overrides. A model with no price shows tokens only.
 
 Each request counts once, however often a fork, a resume or a subagent repeats it. A rewound turn counts, and the counts

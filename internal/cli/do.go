@@ -3,8 +3,10 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
+	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -171,7 +173,7 @@ func (a *app) do(ctx context.Context, f *doFlags) error {
 		return err
 	}
 	if f.dryRun && f.asJSON {
-		return a.printJSON(proposal)
+		return a.printJSON(proposal.ForJSON())
 	}
 	if f.dryRun {
 		return a.printText(describeProposal(proposal))
@@ -192,10 +194,11 @@ func (a *app) do(ctx context.Context, f *doFlags) error {
 	if f.wait {
 		return a.waitForRun(ctx, started, f.asJSON)
 	}
-	if len(started.Added) == 0 {
-		return a.printAdded(started.Open, f.asJSON)
+	shown := started.Added
+	if len(shown) == 0 {
+		shown = started.Open
 	}
-	if err := a.printAdded(started.Added, f.asJSON); err != nil {
+	if err := a.printAdded(shown, f.asJSON); err != nil {
 		return err
 	}
 	a.remark("See how it goes with `handoff`, or watch the agents with `handoff attach`.")
@@ -217,10 +220,11 @@ func (a *app) printAdded(added []task.Summary, asJSON bool) error {
 	if asJSON {
 		return a.printJSON(added)
 	}
+	table := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
 	for _, t := range added {
-		a.print("%s  %s  %s", t.ID, t.Key, plain.Line(t.Title, 100))
+		fmt.Fprintf(table, "%s\t%s\t%s\n", t.ID, t.Key, plain.Line(t.Title, 100))
 	}
-	return nil
+	return table.Flush()
 }
 
 // waitForRun shows a run's progress. With JSON, progress goes to standard error, and the tasks as they end to standard output.

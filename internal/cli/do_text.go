@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"handoff/internal/core/lane"
 	"handoff/internal/core/task"
 	"handoff/internal/core/usage"
 	"handoff/internal/platform/plain"
@@ -140,11 +141,19 @@ func describeAmount(amount task.Amount) string {
 
 // describeEvent is one line of a run's progress.
 func describeEvent(key string, e task.Event) string {
-	line := fmt.Sprintf("%s  %s  %s", plain.Clock(e.At), cmp.Or(key, "(run)"), e.Kind)
+	line := fmt.Sprintf("%s  %s  %s", plain.Clock(e.At), cmp.Or(key, "(run)"), strings.TrimPrefix(string(e.Kind), "run "))
 	if e.Text == "" {
 		return line
 	}
-	return line + ": " + plain.Line(e.Text, 200)
+	return line + ": " + plain.Line(eventText(e), 200)
+}
+
+// eventText shortens the commit with which a task is done.
+func eventText(e task.Event) string {
+	if e.Kind == task.EventDone {
+		return lane.ShortCommit(e.Text)
+	}
+	return e.Text
 }
 
 func describeUnfinished(outcome tasks.Outcome) string {
@@ -155,7 +164,7 @@ func describeUnfinished(outcome tasks.Outcome) string {
 		}
 	}
 	heading := fmt.Sprintf("%d of %s not done:", len(lines), plain.Count(len(outcome.Tasks), "task"))
-	if outcome.Held != "" {
+	if outcome.Held != "" && !strings.Contains(strings.Join(lines, "\n"), outcome.Held) {
 		lines = append(lines, "The run is held: "+outcome.Held)
 	}
 	return heading + "\n" + strings.Join(lines, "\n")

@@ -90,7 +90,7 @@ func endCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "end",
 		Short: "End the whole team, and close its finished lanes",
-		Long: `End every agent of the scope, close their panes, and close each of their lanes that holds no unmerged work.
+		Long: `End every agent of the team, close their panes, and close each of their lanes that holds no unmerged work.
 The other lanes are kept and named, and restore can bring their agents back. Mail is kept, and open tasks are paused.
 
 The pane in which you run this stays open, and so does any pane in which you run something.`,

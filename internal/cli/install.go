@@ -178,7 +178,8 @@ func uninstallCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "uninstall",
 		Short: "Undo setup, and keep mail and decisions",
-		Long: `Give back each file as setup found it or, if you have edited it since, take out only our entries. The courier and every "watch" are stopped.
+		Long: `Give back each file as setup found it or, if you have edited it since, take out only our entries. The courier and every "watch" are stopped,
+and a run of tasks is paused.
 
 The record of what setup did is setup.json in HANDOFF_HOME. Without it, our entries are known by their text, so a permission
 rule of yours that equals one of ours goes too. If you only delete the program, its hooks do nothing.`,
@@ -214,6 +215,9 @@ func (a *app) uninstall(ctx context.Context, flags planFlags) error {
 	default:
 		m := plan.Machine
 		a.remark("Done. Mail stays in %s and %s, and decisions in your repositories.", tilde(m.Home.Dir), tilde(m.Home.Drop))
+		for _, root := range plan.Runs {
+			a.remark("The tasks in %s keep their lanes and agents. There, `handoff end` ends the agents, and `handoff do` goes on.", plain.Text(tilde(root)))
+		}
 		lastStep := "delete " + tilde(m.Handoff)
 		if packages := m.NpmPackages(); len(packages) > 0 {
 			lastStep = "run `npm uninstall -g " + strings.Join(packages, " ") + "`"

@@ -104,6 +104,9 @@ func printPlan(to io.Writer, plan *install.Plan) {
 	for _, root := range plan.Watchers {
 		fmt.Fprintf(table, "stop\t%s\tits `handoff watch`\n", plain.Text(tilde(root)))
 	}
+	for _, root := range plan.Runs {
+		fmt.Fprintf(table, "pause\t%s\tits run of tasks\n", plain.Text(tilde(root)))
+	}
 	_ = table.Flush()
 }
 

@@ -28,7 +28,7 @@ func logCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "log",
 		Short: "List the mail and what happened to tasks, oldest first",
-		Long: `List the scope's mail and the events of its tasks, or with no scope those of all. Filters narrow each other.
+		Long: `List the team's mail and the events of its tasks, or with no team those of all. Filters narrow each other.
 With --follow and no filter, the lines of the file inbox and the switches come too.
 With --json, events come only with --events or a filter. With --follow and --json, each change is one object on a line.
 

@@ -25,7 +25,7 @@ func repairCommand(a *app) *cobra.Command {
 		Long: `Check the whole store. If it is damaged, keep its files under damaged/ beside it, and put in its place a new one with every
 record that can still be read. A sound store is left as it is.
 
-You are told in each scope what was saved, and so is the sender of each waiting message whose text was lost. A message whose
+You are told in each team what was saved, and so is the sender of each waiting message whose text was lost. A message whose
 whole record was lost leaves no trace. If SQLite's list of tables is gone, nothing is saved, but "sqlite3 FILE .recover" may
 find text in the copy. The store of a newer handoff is left for that one to repair.`,
 		Example: "  handoff repair",

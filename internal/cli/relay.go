@@ -101,9 +101,9 @@ stream that drops old messages is refused. Run "handoff relay leave" before you 
 		if *asJSON {
 			return a.printJSON(joined)
 		}
-		shared := "A scope takes mail from other hosts once you run `handoff relay share` in it."
+		shared := "A team takes mail from other hosts once you run `handoff relay share` in it."
 		if len(joined.Shared) > 0 {
-			shared = "Shared scopes: " + strings.Join(joined.Shared, ", ") + "."
+			shared = "Shared teams: " + strings.Join(joined.Shared, ", ") + "."
 		}
 		a.print("Joined %s as host %s. %s", joined.URL, joined.Host, shared)
 		return nil
@@ -123,8 +123,8 @@ func (a *app) awaitLink(ctx context.Context) error {
 func relayShareCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "share [SCOPE]",
-		Short: "Let other hosts write to a scope",
-		Long:  "Let every host on the server write to a scope's agents, see them and halt them. The scope is by default this repository's.",
+		Short: "Let other hosts write to a team",
+		Long:  "Let every host on the server write to a team's agents, see them and halt them. The team is by default this repository's.",
 		Example: `  handoff relay share
   handoff relay share shop --off`,
 		Args: cobra.MaximumNArgs(1),
@@ -137,9 +137,9 @@ func relayShareCommand(a *app) *cobra.Command {
 		}
 		a.here().StartCourier()
 		if *off {
-			a.print("Scope %s takes no mail from other hosts.", scope)
+			a.print("Team %s takes no mail from other hosts.", scope)
 		} else {
-			a.print("Scope %s takes mail from the other hosts.", scope)
+			a.print("Team %s takes mail from the other hosts.", scope)
 		}
 		return nil
 	}
@@ -211,7 +211,7 @@ func (a *app) printRelay(s relay.Status) {
 		hosts = append(hosts, host.Name)
 	}
 	if s.Host != "" {
-		a.print("Shared scopes: %s.", cmp.Or(strings.Join(s.Shared, ", "), "none (`handoff relay share`)"))
+		a.print("Shared teams: %s.", cmp.Or(strings.Join(s.Shared, ", "), "none (`handoff relay share`)"))
 	}
 	if s.Connected {
 		a.print("Other hosts online: %s.", cmp.Or(strings.Join(hosts, ", "), "none"))

@@ -16,11 +16,11 @@ func searchCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "search WORDS",
 		Short: "Find words in the transcripts, mail, decisions and session documents, newest first",
-		Long: `Find words in this scope's transcripts, mail, decisions and session documents, newest first.
+		Long: `Find words in this team's transcripts, mail, decisions and session documents, newest first.
 A text must hold all the words, in any order and any case. Secrets are neither shown nor found.
 
-It reads every session of the scope's agents, and those that began in its worktrees and joined no other scope. It keeps no
-index. Rewound turns, subagents' conversations and earlier searches are left out. An agent can search only its own scope.`,
+It reads every session of the team's agents, and those that began in its worktrees and joined no other team. It keeps no
+index. Rewound turns, subagents' conversations and earlier searches are left out. An agent can search only its own team.`,
 		Example: "  handoff search rounding tax\n  handoff search vendor --agent user\n  handoff search --since 2h --json -- --force",
 	}
 	var options search.Options

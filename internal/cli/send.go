@@ -96,7 +96,7 @@ func askCommand(a *app) *cobra.Command {
 		Short: "Send a question and print its answer",
 		Long: `Send a question and wait for the answer. If the wait ends early it exits 3, and the answer comes later as mail.
 
-A wait ends early when the time runs out, the scope is halted, or the asking agent has other mail, so two agents that ask
+A wait ends early when the time runs out, the team is halted, or the asking agent has other mail, so two agents that ask
 each other do not deadlock. It also ends when the asking agent's turn does, and in Codex after 8 seconds.`,
 		Example: "  handoff ask impl 'Which branch has the fix?' --timeout 5m",
 		Args:    cobra.MinimumNArgs(1),

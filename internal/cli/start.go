@@ -73,10 +73,10 @@ func startCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "start [[NAME=]CLIENT...]",
 		Short: "Open a pane for each agent, and a control shell",
-		Long: `Open a pane for each agent, and a control shell, in a tmux session of the scope's own.
+		Long: `Open a pane for each agent, and a control shell, in a tmux session of the team's own.
 In iTerm2, outside tmux, it splits your window instead.
 Agents that are running stay as they are, so running it again repairs what is missing.
-With no agents named, it starts those that the scope had.
+With no agents named, it starts those that the team had.
 
 A missing agent starts afresh, in its old pane if that shows only an empty prompt. Without NAME=, an agent is named after
 its client. When a client exits, its pane stays open with your login shell.
@@ -147,7 +147,7 @@ func restoreCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "restore [NAME...]",
 		Short: "Bring the agents back to their panes, lanes and conversations",
-		Long: `After a reboot, a dead terminal or kill, start the scope's agents again, each in its lane, its last conversation and its permission mode.
+		Long: `After a reboot, a dead terminal or kill, start the team's agents again, each in its lane, its last conversation and its permission mode.
 Waiting mail is then delivered. Agents that are running stay as they are.
 
 An agent is told to go on if it was cut off in a turn, was stopped by a usage limit, or owes an answer. A first prompt
@@ -202,7 +202,7 @@ func (a *app) showTeam(ctx context.Context, f *startFlags, result workspace.Star
 		if f.Elsewhere { // The caller's directory may not lead to the scope.
 			command = plain.Shell("handoff", "attach", "--session", result.Session)
 		}
-		a.print("Scope %s is in the tmux session %s: see it with `%s`.", result.Scope, result.Session, command)
+		a.print("Team %s is in the tmux session %s: see it with `%s`.", result.Scope, result.Session, command)
 		return nil
 	}
 	options := workspace.AttachOptions{Session: result.Session}

@@ -87,7 +87,7 @@ func (a *app) printStatus(report statusReport) error {
 	if report.Brief != nil {
 		a.print("\n%s", report.Brief.text())
 	} else if len(report.Agents) == 0 {
-		a.print("No active handoff session. `handoff export` writes a brief without one. To count changes from now on, run `handoff init`.")
+		a.print("No active handoff session for briefs. `handoff export` needs none; `handoff init` begins one.")
 	}
 	return nil
 }
@@ -97,18 +97,18 @@ func (a *app) printTeam(s delivery.Status) error {
 		a.print("handoff is off: mail is kept until `handoff on`.")
 	}
 	for _, scope := range slices.Sorted(maps.Keys(s.Halts)) {
-		a.print("Scope %s is HALTED until `handoff resume`: %s", scope, plain.Line(s.Halts[scope], 300))
+		a.print("Team %s is HALTED until `handoff resume`: %s", scope, plain.Line(s.Halts[scope], 300))
 	}
 	if s.Unread > 0 {
 		a.print("Unread mail for user: %d (`handoff inbox`).", s.Unread)
 	}
 	a.printWaits(s)
 	if len(s.Agents) == 0 {
-		a.print("No agents in %s. Start some with `handoff start impl=claude audit=codex`.", cmp.Or(s.Scope, "any scope"))
+		a.print("No agents in %s. Start some with `handoff start impl=claude audit=codex`.", cmp.Or(s.Scope, "any team"))
 		return nil
 	}
 	if s.Scope != "" {
-		a.print("Scope %s; you are %s.", s.Scope, s.You)
+		a.print("Team %s; you are %s.", s.Scope, s.You)
 	}
 	table := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "AGENT\tCLIENT\tSTATE\tFOR\tPANE\tLANE\tISSUE\tCONTEXT\tUNREAD\tOWES")

@@ -17,7 +17,7 @@ func switchCommands(a *app) []*cobra.Command {
 func onCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "on",
-		Short:   "Hand mail over again, in every scope",
+		Short:   "Hand mail over again, in every team",
 		Example: "  handoff on",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -34,7 +34,7 @@ func onCommand(a *app) *cobra.Command {
 func offCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "off",
-		Short:   "Keep all mail and hand none over, in every scope",
+		Short:   "Keep all mail and hand none over, in every team",
 		Example: "  handoff off",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -50,7 +50,7 @@ func offCommand(a *app) *cobra.Command {
 func haltCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "halt [REASON...]",
-		Short:   "Stop this scope's mail, and tell its working agents why",
+		Short:   "Stop this team's mail, and tell its working agents why",
 		Example: "  handoff halt 'the staging database is down'",
 		RunE: func(cmd *cobra.Command, words []string) error {
 			reason := strings.Join(words, " ")
@@ -64,7 +64,7 @@ func haltCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			a.print("Scope %s is halted: its mail is kept until `handoff resume`.", scope)
+			a.print("Team %s is halted: its mail is kept until `handoff resume`.", scope)
 			return nil
 		},
 	}
@@ -73,7 +73,7 @@ func haltCommand(a *app) *cobra.Command {
 func resumeCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "resume",
-		Short:   "Lift this scope's halt",
+		Short:   "Lift this team's halt",
 		Example: "  handoff resume --scope shop",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -82,11 +82,11 @@ func resumeCommand(a *app) *cobra.Command {
 				return err
 			}
 			if !result.WasHalted {
-				a.print("Scope %s was not halted.", result.Scope)
+				a.print("Team %s was not halted.", result.Scope)
 				return nil
 			}
 			a.here().StartCourier()
-			a.print("Scope %s goes on.", result.Scope)
+			a.print("Team %s goes on.", result.Scope)
 			return nil
 		},
 	}

@@ -108,6 +108,9 @@ func (a *app) printTasks(list tasks.List) error {
 	table := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "ID\tKEY\tSTATE\tTITLE")
 	for _, t := range list.Tasks {
+		if t.Reason == list.Trouble {
+			list.Trouble = "" // Once is enough.
+		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", t.ID, t.Key, t.State, plain.Line(t.Title, 70))
 		if t.Reason != "" {
 			fmt.Fprintf(table, "\t\t\t  %s\n", plain.Line(t.Reason, len(t.Reason)))
@@ -153,7 +156,9 @@ func describeTask(d tasks.Detail) string {
 	f.add("Client", d.Client)
 	f.add("Agent", d.Agent)
 	f.add("Folder", d.Dir)
-	f.add("Branch", d.Branch)
+	if !d.BranchIsGone {
+		f.add("Branch", d.Branch)
+	}
 	if d.Tree != "" {
 		f.add("Change", fmt.Sprintf("+%d -%d in %s, tree %.12s", d.Added, d.Removed, plain.Count(d.Rounds, "round"), d.Tree))
 	}
@@ -169,7 +174,7 @@ func describeTask(d tasks.Detail) string {
 	for _, e := range d.Events {
 		heading := e.At.Local().Format("Jan 02 15:04:05") + "  " + string(e.Kind)
 		if e.Text != "" {
-			heading += ": " + strings.ReplaceAll(strings.TrimSpace(e.Text), "\n", "\n    ")
+			heading += ": " + strings.ReplaceAll(strings.TrimSpace(eventText(e)), "\n", "\n    ")
 		}
 		f.WriteString(heading + "\n")
 	}

@@ -12,6 +12,13 @@ type TrustKeeper interface {
 	Trusts(s Session) bool
 }
 
+// FolderTrustKeeper is a TrustKeeper that knows nothing of repositories, so that trust in one does not cover its worktrees.
+type FolderTrustKeeper interface {
+	TrustKeeper
+	// SkipTrustFlag returns the flag with which it trusts any folder for one session.
+	SkipTrustFlag() string
+}
+
 // TrustedBy lists the folders whose trust may cover dir, the nearest first: itself, those above it, and its main worktree.
 func TrustedBy(dir string) []string {
 	dirs := []string{dir}

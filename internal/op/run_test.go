@@ -339,7 +339,7 @@ func TestAnAgentHaltsOnlyItsOwnScope(t *testing.T) {
 	s, a := shopWithAgent(t)
 	e := EntryFor(&delivery.Request{Service: s, Caller: delivery.AgentCaller(a), Scope: "shop"})
 	_, err := Run(t.Context(), e.InScope("blog"), Halt, "why")
-	wantRefusal(t, err, "only its own scope")
+	wantRefusal(t, err, "only its own team")
 	_, err = Run(t.Context(), e, Halt, "why")
 	if err != nil || s.Home.Halted("shop") != "why" || s.Home.Halted("blog") != "" {
 		t.Errorf("halting its own: %v", err)

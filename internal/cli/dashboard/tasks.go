@@ -85,6 +85,8 @@ func taskState(t *task.Task) string {
 func taskNote(t *task.Task) string {
 	title, why := plain.Line(t.Title, lineLength), plain.Line(t.Why.Text, lineLength)
 	switch {
+	case t.Reverted != "":
+		return faint.Paint("reverted: ") + title
 	case why == "" || !t.IsOpen():
 		return title
 	case t.NeedsPerson():
@@ -145,6 +147,7 @@ func taskFacts(row overview.TaskRow) summary.Line {
 	} else if t.IsOpen() {
 		add(summary.Plain, "", t.Why.Text)
 	}
+	add(summary.Plain, "", t.Reverted)
 	var figures []string
 	if t.Worker.Client != "" {
 		figures = append(figures, "by "+task.ClientName(t.Worker.Client))

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"handoff/internal/client"
+	"handoff/internal/platform/files"
+	"handoff/internal/platform/git"
 	"handoff/internal/platform/proc"
 )
 
@@ -85,11 +87,16 @@ func hasSandbox(env proc.Env) bool {
 	return noBwrap == nil && noSocat == nil
 }
 
-// Trusts implements client.TrustKeeper. A repository's trust covers its worktrees, and a folder's covers those beneath it.
+// Trusts implements client.TrustKeeper. A repository's trust covers its worktrees.
+// A folder's covers those beneath it, but no repository among them.
 func (Client) Trusts(s client.Session) bool {
 	var state struct {
 		Projects map[string]struct{ HasTrustDialogAccepted bool }
 	}
 	readJSON(filepath.Join(cmp.Or(s.Env.Get("CLAUDE_CONFIG_DIR"), s.Env.Get("HOME")), ".claude.json"), &state)
-	return slices.ContainsFunc(client.TrustedBy(s.Dir), func(dir string) bool { return state.Projects[dir].HasTrustDialogAccepted })
+	dirs := client.TrustedBy(s.Dir)
+	if w, inGit := git.Find(s.Dir); inGit {
+		dirs = slices.DeleteFunc(dirs, func(dir string) bool { return dir != w.Main() && !files.Within(w.Root, dir) })
+	}
+	return slices.ContainsFunc(dirs, func(dir string) bool { return state.Projects[dir].HasTrustDialogAccepted })
 }

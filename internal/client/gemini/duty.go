@@ -73,9 +73,12 @@ decision = "deny"
 priority = 999
 `
 
+// SkipTrustFlag implements client.FolderTrustKeeper.
+func (Client) SkipTrustFlag() string { return "--skip-trust" }
+
 // Trusts implements client.TrustKeeper.
-func (Client) Trusts(s client.Session) bool {
-	if slices.Contains(slices.Concat(s.Program, s.Args), "--skip-trust") {
+func (c Client) Trusts(s client.Session) bool {
+	if slices.Contains(slices.Concat(s.Program, s.Args), c.SkipTrustFlag()) {
 		return true
 	}
 	var folders map[string]string

@@ -120,7 +120,7 @@ func (s *Service) refuseUnknownAgent(q store.Q, to mail.Box) error {
 			live = append(live, a.Name)
 		}
 	}
-	refusal := fault.Refuse("scope %s has no agent %q; live agents: %s", to.Scope, to.Name, cmp.Or(strings.Join(live, ", "), "none"))
+	refusal := fault.Refuse("team %s has no agent %q; live agents: %s", to.Scope, to.Name, cmp.Or(strings.Join(live, ", "), "none"))
 	if len(live) == 0 {
 		return refusal.WithHint("start it with `handoff start %s=claude`, or add --force-target to keep the mail until it exists", to.Name)
 	}

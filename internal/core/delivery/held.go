@@ -106,7 +106,7 @@ func (s *Service) obstacle(a *team.Agent, from string) string {
 		if hasLimitDialog(a) {
 			return "usage limit; its dialog waits for the person"
 		}
-		return "usage limit; it is rung again at " + plain.Clock(a.Limit.At.Add(s.limitPause(a)))
+		return "usage limit; it is woken at " + plain.Clock(a.Limit.At.Add(s.limitPause(a)))
 	case team.Starting:
 		return cmp.Or(stall, "starting")
 	}

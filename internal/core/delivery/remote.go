@@ -70,7 +70,7 @@ func (r *Request) addressRemote(tx store.Q, draft Draft, m *mail.Message) error 
 		return fmt.Errorf("find whether scope %s is shared: %w", m.Scope, err)
 	}
 	if !shared && m.NeedsAnswer() {
-		return fault.Refuse("scope %s is not shared, so no answer from %s could reach it", m.Scope, host).
+		return fault.Refuse("team %s is not shared, so no answer from %s could reach it", m.Scope, host).
 			WithHint("the user can run `handoff relay share %s`", m.Scope)
 	}
 	return nil

@@ -84,7 +84,7 @@ func sharedScope(q store.Q, name string) (team.Scope, error) {
 		return team.Scope{}, fmt.Errorf("find whether scope %s is shared: %w", name, err)
 	}
 	if !shared {
-		return team.Scope{}, fault.Refuse("scope %s is not shared; its user can run `handoff relay share %[1]s` there", name)
+		return team.Scope{}, fault.Refuse("team %s is not shared; its user can run `handoff relay share %[1]s` there", name)
 	}
 	return team.GetScope(q, name)
 }

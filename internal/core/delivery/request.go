@@ -148,8 +148,8 @@ func (r *Request) RequireScope() error {
 	if r.Scope != "" {
 		return nil
 	}
-	return fault.Refuse("no scope: this is not a repository, and HANDOFF_SCOPE is not set").
-		WithHint("run `handoff use SCOPE` in this pane, or add --scope SCOPE")
+	return fault.Refuse("it is not clear which team you mean: this is not a repository, and HANDOFF_SCOPE is not set").
+		WithHint("go to your project, or name the team: run `handoff use SCOPE` in this pane, or add --scope SCOPE")
 }
 
 // Use remembers a scope for the caller's session and terminal.
@@ -176,7 +176,7 @@ func (r *Request) Halt(_ context.Context, reason string) (string, error) {
 		return "", err
 	}
 	if r.Agent != nil && !team.Same(r.Agent.Scope, r.Scope) {
-		return "", fault.Refuse("an agent can halt only its own scope, %s", r.Agent.Scope).
+		return "", fault.Refuse("an agent can halt only its own team, %s", r.Agent.Scope).
 			WithHint("tell the person why with `handoff send %s/user TEXT`", r.Scope)
 	}
 	return r.Scope, r.Home.Halt(r.Scope, reason)

@@ -50,7 +50,7 @@ func (s *Service) Update(key team.Key, change func(tx store.Q, a *team.Agent) er
 			return err
 		}
 		if a == nil {
-			return fault.Refuse("scope %s has %w %s", key.Scope, ErrNoAgent, key.Name).WithHint("see who is there with `handoff status`")
+			return fault.Refuse("team %s has %w %s", key.Scope, ErrNoAgent, key.Name).WithHint("see who is there with `handoff status`")
 		}
 		a.FollowClock(s.Now())
 		if err := change(tx, a); err != nil {

@@ -49,7 +49,7 @@ func (s *Service) Stall(a *team.Agent, from string) Stall {
 func DialogQuestion(dialog client.Dialog) string {
 	switch dialog {
 	case client.FolderTrust:
-		return "its trust dialog asks whether you trust this folder"
+		return "it asks whether you trust this folder"
 	case client.HookReview:
 		return "it asks you to review and trust our hooks, which deliver its mail"
 	}

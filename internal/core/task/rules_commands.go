@@ -212,6 +212,10 @@ func (t *Task) tellOfEdit() {
 // Retry revives a stuck or cancelled task with all its limits afresh. The advice and the client may be empty.
 // They go to the reviewer if the task got stuck in review, and otherwise to the worker.
 func Retry(run *Run, t *Task, advice, client string, now time.Time) error {
+	if t.Reverted != "" {
+		return fault.Refuse("the task %s has landed and was %s, and a task lands only once", t.Key, t.Reverted).
+			WithHint("have it done as a new task with `handoff do TEXT`")
+	}
 	if t.State != Stuck && t.State != Cancelled {
 		return t.refuse("retried")
 	}

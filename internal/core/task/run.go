@@ -59,6 +59,8 @@ func (r *Run) Trouble() Why {
 	switch {
 	case !r.IsOpen():
 		return Why{}
+	case r.Held.Cause == CauseEnvironment:
+		return r.Held
 	case r.Held.Text != "":
 		return Why{Cause: r.Held.Cause, Text: "the run is held: " + r.Held.Text, Command: r.Held.Command}
 	case !r.Keeper.Alive():

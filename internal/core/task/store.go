@@ -37,7 +37,7 @@ func Find(q store.Q, scope, name string) (*Task, error) {
 		return nil, err
 	}
 	if t == nil {
-		return nil, fault.Refuse("scope %s has no task %q", scope, name).WithHint("see the tasks with `handoff task list --all`")
+		return nil, fault.Refuse("team %s has no task %q", scope, name).WithHint("see the tasks with `handoff task list --all`")
 	}
 	return t, nil
 }

@@ -33,6 +33,8 @@ func (s Server) NewSession(ctx context.Context, session Session, first terminal.
 		{"resize-window", "-t", target, "-x", strconv.Itoa(session.Width), "-y", strconv.Itoa(session.Height)},
 		{"set-option", "-wu", "-t", target, "window-size"},
 		{"set-option", "-t", target, scopeOption, first.Scope},
+		// By default the status line cuts the session's name after nine letters, and runs it into the first window's.
+		{"if-shell", "-F", "-t", target, "#{==:#{status-left-length},10}", "set-option status-left-length 40"},
 		{"set-option", "-w", "-t", target, "synchronize-panes", "off"},
 		{"set-option", "-w", "-t", target, "remain-on-exit", "off"},
 	}

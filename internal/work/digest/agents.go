@@ -153,5 +153,18 @@ func (g *gatherer) describe(a *team.Agent) Work {
 	default:
 		w.Text, w.Busy = a.Client+", "+w.Text, true
 	}
+	if a.State == team.Limited {
+		w.Command = g.commandToTakeOver(a)
+	}
 	return w
+}
+
+// commandToTakeOver returns the command that gives an agent's work to another client, or "" if no other is installed.
+func (g *gatherer) commandToTakeOver(a *team.Agent) string {
+	for _, other := range []string{"claude", "codex", "gemini", "copilot"} {
+		if _, err := g.Env.Find(other); err == nil && other != a.Client {
+			return plain.Shell("handoff", "next", a.Name, "--launch", "--client", other)
+		}
+	}
+	return ""
 }

@@ -44,7 +44,7 @@ func InScope(command, scope string) string {
 
 // ScopedCommands lists the commands that a digest may suggest, and that take --scope.
 func ScopedCommands() []string {
-	return []string{"attach", "do", "handback", "inbox", "log", "reply", "restore", "resume", "start", "status", "task", "verdict"}
+	return []string{"attach", "do", "handback", "inbox", "log", "next", "reply", "restore", "resume", "start", "status", "task", "verdict"}
 }
 
 // QuestionEnd returns the index just behind the last question in a text, or 0 if it asks nothing.

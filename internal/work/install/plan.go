@@ -43,6 +43,7 @@ type Plan struct {
 	Imports   int       `json:"imports"` // messages of the older tools
 	Leftovers []Finding `json:"leftovers"`
 	Watchers  []string  `json:"watchers,omitempty"` // the projects whose watcher uninstall ends
+	Runs      []string  `json:"runs,omitempty"`     // the projects whose run uninstall pauses
 
 	OldMail panemail.OldMail `json:"-"` // what Imports counts; importing it needs the store
 	Machine Machine          `json:"-"`
@@ -52,7 +53,7 @@ type Plan struct {
 
 // HasChanges reports whether anything would change.
 func (p *Plan) HasChanges() bool {
-	return p.Imports > 0 || len(p.Watchers) > 0 || slices.ContainsFunc(p.Steps, Step.writes)
+	return p.Imports > 0 || len(p.Watchers)+len(p.Runs) > 0 || slices.ContainsFunc(p.Steps, Step.writes)
 }
 
 // listSteps works out the step of every target, and returns the error of the first file that cannot be edited.

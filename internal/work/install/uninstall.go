@@ -32,6 +32,7 @@ func (m Machine) Uninstall() (*Plan, error) {
 	}
 	_ = p.listSteps(l) // The step of such a file has the reason as its note.
 	p.Watchers = export.WatchedRoots(m.Home, project.Root(m.Dir))
+	p.Runs = tasks.RootsOfRuns(m.Home)
 	return p, nil
 }
 

@@ -157,7 +157,7 @@ func (w *work) findWorker(name string) (string, lane.Lane, error) {
 			names = append(names, a.Name)
 		}
 		known := cmp.Or(lane.Abbreviate(names), "none")
-		return "", lane.Lane{}, fault.Refuse("scope %s has no agent %q; its agents are: %s", r.Scope, name, known).
+		return "", lane.Lane{}, fault.Refuse("team %s has no agent %q; its agents are: %s", r.Scope, name, known).
 			WithHint("use one of those, or start one with `handoff start --worktrees NAME=claude`")
 	}
 	l, ok := w.repo.At(a.Session.Dir)

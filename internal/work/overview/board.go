@@ -74,7 +74,12 @@ func (r Row) rank() int {
 }
 
 // NeedsPerson reports whether the agent cannot get on without a person.
-func (r Row) NeedsPerson() bool { return r.rank() < rankWell }
+func (r Row) NeedsPerson() bool {
+	if r.rank() == rankLimited && r.Record.Session.Duty.Task != "" {
+		return delivery.NeedsPolling(&r.Record) // Unless it shows a dialog, the run hands its task on or waits for the reset.
+	}
+	return r.rank() < rankWell
+}
 
 // IsGoneWithWork reports whether the agent has no session while mail or requests wait for it.
 func (r Row) IsGoneWithWork() bool { return r.State == team.Gone && r.Unread+r.Owes > 0 }

@@ -9,6 +9,7 @@ import (
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/lane"
 	"handoff/internal/core/team"
+	"handoff/internal/rig/fixture"
 )
 
 func TestThoseWhoNeedAPersonComeFirst(t *testing.T) {
@@ -53,4 +54,14 @@ func TestALaneConflictsWithTheOtherSideOfEachClash(t *testing.T) {
 	if got := conflictsOf("cart", clashes); !maps.EqualFunc(got, want, slices.Equal) {
 		t.Errorf("the conflicts are %v", got)
 	}
+}
+
+func TestALimitNeedsThePersonUnlessARunDealsWithIt(t *testing.T) {
+	var row Row
+	row.State, row.Record.State, row.Record.Limit.At = team.Limited, team.Limited, time.Now()
+	fixture.Want(t, "an agent of a team", row.NeedsPerson(), true)
+	row.Record.Session.Duty.Task = "t1"
+	fixture.Want(t, "an agent of a task", row.NeedsPerson(), false)
+	row.Record.Limit.Dialog = true
+	fixture.Want(t, "one that shows a dialog", row.NeedsPerson(), true)
 }

@@ -106,7 +106,7 @@ func dirToHandBack(req *delivery.Request, callerDir string) (string, error) {
 	case req.Agent == nil:
 		return project.Root(callerDir), nil
 	case !team.Same(req.Agent.Scope, req.Scope):
-		return "", fault.Refuse("you are %s, and work is handed back within its own scope", req.Agent.Address("")).
+		return "", fault.Refuse("you are %s, and work is handed back within its own team", req.Agent.Address("")).
 			WithHint("leave out --scope")
 	case team.Same(req.Agent.Name, skills.Auditor):
 		return "", fault.Refuse("the auditor cannot hand work back to itself").

@@ -86,7 +86,7 @@ type Result struct {
 // Search looks through all that the caller's scope has recorded. What cannot be read is skipped with a warning.
 func Search(ctx context.Context, r *delivery.Request, options Options) (Result, error) {
 	if r.Agent != nil && !team.Same(r.Scope, r.Agent.Scope) {
-		return Result{}, fault.Refuse("an agent can search only its own scope, %s", r.Agent.Scope).WithHint("leave --scope out")
+		return Result{}, fault.Refuse("an agent can search only its own team, %s", r.Agent.Scope).WithHint("leave --scope out")
 	}
 	scope, err := loadScope(r)
 	if err != nil {

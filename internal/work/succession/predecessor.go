@@ -83,7 +83,7 @@ func (p *predecessor) identify(r *delivery.Request, name, dir string) error {
 			return fmt.Errorf("find the agent %s: %w", name, err)
 		}
 		if a == nil {
-			return fault.Refuse("scope %s has no agent %s", r.Scope, name).WithHint("see who is there with `handoff status`, or leave the name out")
+			return fault.Refuse("team %s has no agent %s", r.Scope, name).WithHint("see who is there with `handoff status`, or leave the name out")
 		}
 		p.agent = a
 		return nil

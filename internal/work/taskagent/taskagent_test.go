@@ -183,3 +183,17 @@ func TestBothSeatsAreObservedAndAQuestionIsShown(t *testing.T) {
 		t.Errorf("the reviewer is %+v", reviewer)
 	}
 }
+
+func TestAWorkerIsToldThatAnEarlierTaskWasReverted(t *testing.T) {
+	s := newScene(t)
+	_, err := task.Update(s.DB, "shop", "table", func(_ store.Q, _ *task.Run, t *task.Task) error {
+		t.Reverted = "reverted by hand"
+		return nil
+	})
+	fixture.Must(t, err)
+	text := s.tell(1, task.Message{Kind: task.Assignment})[0].Body
+	wantInOrder(t, text, "has reverted these earlier tasks", "- table")
+	if strings.Contains(text, "your folder has their work") {
+		t.Errorf("the worker is told:\n%s", text)
+	}
+}

@@ -106,7 +106,7 @@ func planText(t *task.Task) string {
 
 // earlierWork has a line on what each task landed that this one comes after.
 func earlierWork(q store.Q, t *task.Task) (string, error) {
-	var lines []string
+	var landed, reverted []string
 	for _, id := range t.After {
 		before, err := task.Get(q, id)
 		if err != nil {
@@ -116,15 +116,20 @@ func earlierWork(q store.Q, t *task.Task) (string, error) {
 			continue
 		}
 		line := fmt.Sprintf("- %s (%.10s): %s", before.Key, before.Commit, plain.Line(before.Title, 200))
+		if before.Reverted != "" {
+			reverted = append(reverted, line)
+			continue
+		}
 		if before.Report != "" {
 			line += fmt.Sprintf(". Its worker reported: %q", plain.Line(redact.Text(before.Report), 300))
 		}
-		lines = append(lines, line)
+		landed = append(landed, line)
 	}
-	if len(lines) == 0 {
-		return "", nil
-	}
-	return "These earlier tasks are done, and your folder has their work:\n" + strings.Join(lines, "\n"), nil
+	return paragraphs(
+		section("These earlier tasks are done, and your folder has their work:\n", strings.Join(landed, "\n")),
+		section("The user has reverted these earlier tasks. If your task needs their work, ask the user before you do it again:\n",
+			strings.Join(reverted, "\n")),
+	), nil
 }
 
 // openNews returns what earlier sessions were told since the last hand-back, without what is still to be sent.

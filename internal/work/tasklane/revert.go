@@ -67,6 +67,13 @@ func Revert(ctx context.Context, r *delivery.Request, opts RevertOptions) (Rever
 		Key: t.ID + "-revert", Name: t.Key, Method: lane.AsRevert, Before: before, Commit: after, Messages: revertMessages(t),
 		Gates: lane.Gates{Gate: w.options.Gate, Tries: gateTries, Output: opts.Output},
 	})
+	if conflict, ok := errors.AsType[*lane.ConflictError](err); ok {
+		inTheWay, err := w.landedSince(ctx, opts.Root, all, nil, conflict.Files...)
+		if err != nil {
+			return RevertResult{}, err
+		}
+		return RevertResult{}, w.refuseRevert(conflict, inTheWay, opts.Output)
+	}
 	if err != nil {
 		return RevertResult{}, w.refuseRevert(err, later, opts.Output)
 	}
@@ -93,12 +100,21 @@ func (w *work) recordRevert(commit string) error {
 }
 
 // landedSince returns the keys of the tasks that the branch has on top of this one, but for those that are named already.
-func (w *work) landedSince(ctx context.Context, root string, all []*task.Task, named []string) ([]string, error) {
+// With files, it returns only those that changed one of them.
+func (w *work) landedSince(ctx context.Context, root string, all []*task.Task, named []string, files ...string) ([]string, error) {
 	tip, err := w.repo.Integration(ctx)
 	if err != nil {
 		return nil, err
 	}
-	out, err := git.Repo{Dir: root}.Run(ctx, "rev-list", w.task.Commit+".."+tip.Commit, "--")
+	args := []string{"rev-list", w.task.Commit + ".." + tip.Commit}
+	if len(files) > 0 {
+		args = append(args, "--first-parent") // A task's merge then counts as changing all that it brought.
+	}
+	args = append(args, "--")
+	for _, file := range files {
+		args = append(args, ":(literal)"+file)
+	}
+	out, err := git.Repo{Dir: root}.Run(ctx, args...)
 	if err != nil {
 		return nil, fmt.Errorf("list the later commits: %w", err)
 	}
@@ -111,6 +127,7 @@ func (w *work) landedSince(ctx context.Context, root string, all []*task.Task, n
 	return keys, nil
 }
 
+// refuseRevert says why a task was not taken back. later has the tasks that may be the cause.
 func (w *work) refuseRevert(err error, later []string, shown io.Writer) error {
 	key := w.task.Key
 	if inTheWay, ok := errors.AsType[*lane.InTheWayError](err); ok {

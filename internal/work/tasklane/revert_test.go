@@ -101,6 +101,16 @@ func TestRevertLeavesTheBranchGreen(t *testing.T) {
 	want(t, "the last commit", s.git("log", "-1", "--format=%s"), "By hand")
 }
 
+func TestARevertThatConflictsNamesTheTasksThatChangedThoseFiles(t *testing.T) {
+	s := newShop(t)
+	table := s.handBack(s.start("table"), "table", "1")
+	s.finish(table)
+	s.finish(s.handBack(s.start("form", table), "form", "1"))
+	s.finish(s.handBack(s.start("index"), "table", "2"))
+	_, err := s.revert(table)
+	wantRefusal(t, err, "the same lines of: table", "came after it (index)")
+}
+
 func TestARevertShowsOnItsTaskAndNamesWhatLandedSince(t *testing.T) {
 	s := newShop(t)
 	s.finish(s.handBack(s.start("first"), "first", "1"))

@@ -98,7 +98,7 @@ func addBatch(ctx context.Context, r *delivery.Request, drafts []Draft, remarks 
 		if err != nil {
 			return err
 		}
-		built, _, err := b.build(tx, r.Now())
+		built, warnings, err := b.build(tx, r.Now())
 		if err != nil {
 			return err
 		}
@@ -113,7 +113,8 @@ func addBatch(ctx context.Context, r *delivery.Request, drafts []Draft, remarks 
 			}
 		}
 		waits := unattended(run)
-		added = Added{Tasks: summaries(built), Remarks: append(append([]string{}, remarks...), waits...), CanStart: r.IsPerson() && waits != nil}
+		all := append([]string{}, slices.Concat(remarks, warnings, waits)...)
+		added = Added{Tasks: summaries(built), Remarks: all, CanStart: r.IsPerson() && waits != nil}
 		return saveAll(tx, run, built)
 	})
 	return added, err

@@ -62,7 +62,8 @@ type batch struct {
 	lanes []string
 }
 
-// build makes tasks of the drafts that are new, and stores nothing. The remarks name those that are left out.
+// build makes tasks of the drafts that are new, and stores nothing.
+// The remarks name those that are left out, and those that come after a reverted task.
 func (b batch) build(q store.Q, now time.Time) (built []*task.Task, remarks []string, err error) {
 	var fresh []Draft
 	ids := draftIDs{}
@@ -102,7 +103,31 @@ func (b batch) build(q store.Q, now time.Time) (built []*task.Task, remarks []st
 	if err != nil {
 		return nil, nil, err
 	}
-	return built, remarks, keys.nameAll(built, fresh)
+	if err := keys.nameAll(built, fresh); err != nil {
+		return nil, nil, err
+	}
+	warnings, err := warnOfReverted(q, built...)
+	return built, append(remarks, warnings...), err
+}
+
+// warnOfReverted names the tasks that have yet to start and come after a reverted one. That stays done, so they do not wait for it.
+func warnOfReverted(q store.Q, tasks ...*task.Task) (remarks []string, err error) {
+	for _, t := range tasks {
+		if t.Stage != task.StageNew {
+			continue
+		}
+		for _, id := range t.After {
+			earlier, err := task.Get(q, id)
+			if err != nil {
+				return nil, fmt.Errorf("look up the task %s: %w", id, err)
+			}
+			if earlier != nil && earlier.Reverted != "" {
+				remarks = append(remarks, fmt.Sprintf("%s comes after %s, which was %s, so it will start without that work",
+					t.Key, earlier.Key, earlier.Reverted))
+			}
+		}
+	}
+	return remarks, nil
 }
 
 // draftIDs has the ids of a batch's tasks by their drafts' keys. The entry without a plan is the batch's first with that key.
@@ -129,7 +154,10 @@ func (ids draftIDs) seenFrom(d Draft) map[string]string {
 }
 
 func alreadyAdded(t *task.Task) string {
-	remark := fmt.Sprintf("%q is already the task %s (%s)", plain.Line(t.Title, 60), t.Key, t.State)
+	remark := fmt.Sprintf("%q is already the task %s (%s)", plain.Line(t.Title, 60), t.Key, cmp.Or(t.Reverted, string(t.State)))
+	if t.Reverted != "" {
+		remark += "; to have it done again, run `handoff do TEXT`"
+	}
 	if t.State == task.Cancelled {
 		remark += "; revive it with `handoff task retry " + t.Key + "`"
 	}

@@ -53,7 +53,8 @@ func Edit(_ context.Context, r *delivery.Request, opts EditOptions) (Changed, er
 			return Changed{}, err
 		}
 	}
-	return change(r, opts.Name, func(tx store.Q, run *task.Run, t *task.Task, now time.Time) (err error) {
+	var warnings []string
+	changed, err := change(r, opts.Name, func(tx store.Q, run *task.Run, t *task.Task, now time.Time) (err error) {
 		wanted := task.Wording{Title: t.Title, Body: t.Body, Check: t.Check, Client: t.Client, After: t.After}
 		if opts.Text != "" {
 			wanted.Title, wanted.Body = d.text()
@@ -72,8 +73,14 @@ func Edit(_ context.Context, r *delivery.Request, opts EditOptions) (Changed, er
 				return err
 			}
 		}
-		return task.Edit(run, t, wanted, now)
+		if err := task.Edit(run, t, wanted, now); err != nil {
+			return err
+		}
+		warnings, err = warnOfReverted(tx, t)
+		return err
 	})
+	changed.Remarks = append(warnings, changed.Remarks...)
+	return changed, err
 }
 
 // takeFields fills in from the text what no flag has given.

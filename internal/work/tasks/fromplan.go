@@ -80,7 +80,7 @@ func planDrafts(q store.Q, scope string, file PlanFile, source string) (drafts [
 		case isEdited(item, known[at]):
 			remarks = append(remarks, fmt.Sprintf("line %d differs from the task %s (%s), which stays as it is; %s",
 				item.Line, known[at].Key, known[at].State, howToChange(known[at])))
-		case known[at].State == task.Cancelled:
+		case known[at].State == task.Cancelled, known[at].Reverted != "":
 			remarks = append(remarks, alreadyAdded(known[at]))
 		default:
 			unchanged++

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -22,6 +24,9 @@ const (
 	shortestKey = 4
 	longestKey  = 24
 )
+
+// unnamed is the key of a task whose title gives none. It is always numbered, since `task show task` reads as a mistake.
+const unnamed = "task"
 
 // laneNames returns the names of the repository's lanes, and the keys whose branches exist.
 func laneNames(ctx context.Context, r *delivery.Request, root string) ([]string, error) {
@@ -114,7 +119,7 @@ func (k *keyChooser) nameAll(tasks []*task.Task, drafts []Draft) error {
 func (k *keyChooser) firstUnused(candidates []string) (string, error) {
 	for try := 0; ; try++ {
 		key := fmt.Sprintf("%s-%d", candidates[0], try-len(candidates)+2)
-		if try < len(candidates) {
+		if try < len(candidates) && candidates[try] != unnamed {
 			key = candidates[try]
 		}
 		if !k.isFree(key) {
@@ -131,7 +136,7 @@ func (k *keyChooser) firstUnused(candidates []string) (string, error) {
 	}
 }
 
-// legalKey drops accents, and puts a hyphen for whatever else a name may not have.
+// legalKey drops accents, spells other letters in Latin ones where it can, and puts a hyphen for whatever else a name may not have.
 func legalKey(text string) string {
 	bare := strings.Map(func(r rune) rune {
 		if unicode.Is(unicode.Mn, r) || r == '\'' || r == '’' {
@@ -139,7 +144,7 @@ func legalKey(text string) string {
 		}
 		return r
 	}, norm.NFD.String(text))
-	parts := strings.FieldsFunc(bare, func(r rune) bool { return team.CheckName("key", string(r)) != nil })
+	parts := strings.FieldsFunc(inLatinLetters(bare), func(r rune) bool { return team.CheckName("key", string(r)) != nil })
 	return strings.Join(parts, "-")
 }
 
@@ -169,5 +174,32 @@ func keysFromTitle(title string) []string {
 	case strings.ContainsFunc(key, unicode.IsLetter):
 		return []string{key}
 	}
-	return []string{"task"}
+	return []string{unnamed}
 }
+
+// inLatinLetters spells out Cyrillic, Greek, and the Latin letters that have no accent to drop.
+func inLatinLetters(text string) string {
+	var spelt strings.Builder
+	for _, r := range text {
+		if latin, known := spellings()[unicode.ToLower(r)]; known {
+			spelt.WriteString(latin)
+		} else {
+			spelt.WriteRune(r)
+		}
+	}
+	return spelt.String()
+}
+
+var spellings = sync.OnceValue(func() map[rune]string {
+	// Each word is a letter and its spelling. The hard and the soft sign have none.
+	const table = `ßss æae œoe øo łl đd ðd þth ıi ħh
+		аa бb вv гg дd еe жzh зz иi кk лl мm нn оo пp рr сs тt уu фf хkh цts чch шsh щshch ъ ыy ь эe юyu яya
+		іi єye ґg ђdj јj љlj њnj ћc џdz ѕdz
+		αa βv γg δd εe ζz ηi θth ιi κk λl μm νn ξx οo πp ρr σs ςs τt υy φf χch ψps ωo`
+	all := map[rune]string{}
+	for _, word := range strings.Fields(table) {
+		letter, size := utf8.DecodeRuneInString(word)
+		all[letter] = word[size:]
+	}
+	return all
+})

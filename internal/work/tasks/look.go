@@ -88,6 +88,8 @@ type Detail struct {
 	Removed int    `json:"removed"`
 	// Events has each step with its time: the reports, the gate's output, the verdicts and the refused commands.
 	Events []task.Event `json:"events"`
+
+	BranchIsGone bool `json:"-"`
 }
 
 // Show returns a task with its history.
@@ -114,6 +116,7 @@ func Show(ctx context.Context, r *delivery.Request, name string) (Detail, error)
 	if t.IsActive() || t.Borrowed {
 		d.Dir = t.Lane.Dir
 	}
+	d.BranchIsGone = hasLostItsBranch(t)
 	for _, id := range t.After {
 		earlier, err := task.EarlierByID(r.DB, id)
 		if err != nil {
@@ -126,6 +129,15 @@ func Show(ctx context.Context, r *delivery.Request, name string) (Detail, error)
 	}
 	d.redactFor(r)
 	return d, noteSeen(r, t)
+}
+
+// hasLostItsBranch reports whether the task's branch was deleted with its lane, once its work was merged.
+func hasLostItsBranch(t *task.Task) bool {
+	if t.State != task.Done || t.IsActive() || t.Borrowed || t.Options == nil {
+		return false
+	}
+	wasClosedCleanly := t.Why.Text == ""
+	return wasClosedCleanly && slices.Contains([]task.Land{task.LandMerge, task.LandSquash}, t.Options.Land)
 }
 
 func (d *Detail) redactFor(r *delivery.Request) {

@@ -37,6 +37,22 @@ func pause(db *store.DB, scope string) error {
 	return keeper.Terminate()
 }
 
+// RootsOfRuns returns the projects whose runs PauseAll would pause.
+func RootsOfRuns(h home.Home) (roots []string) {
+	db, err := store.Peek(h, 5*time.Second)
+	if err != nil {
+		return nil // Without a store that can be read, no run goes on.
+	}
+	defer db.Close()
+	runs, _ := task.OpenRuns(db) // A store from before tasks has no table of runs.
+	for _, run := range runs {
+		if run.Keeper.Alive() {
+			roots = append(roots, run.Root)
+		}
+	}
+	return roots
+}
+
 // PauseAll pauses the runs of all scopes, for an uninstall. A keeper would otherwise start the courier again.
 func PauseAll(h home.Home) error {
 	db, err := store.Peek(h, 5*time.Second)

@@ -129,7 +129,7 @@ func (p *planning) prepare() (launch workspace.Launch, err error) {
 	if reason := r.StopReason(r.Scope); reason != "" {
 		return launch, fault.Refuse("the agent could not be given its goal: %s", reason).WithHint("see `handoff status`")
 	}
-	obstacles, err := taskagent.Preflight(r, root, []string{spec})
+	obstacles, err := taskagent.Preflight(r, root, taskagent.InRepository, []string{spec})
 	if err != nil {
 		return launch, err
 	}

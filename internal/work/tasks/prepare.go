@@ -12,6 +12,7 @@ import (
 	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/git"
+	"handoff/internal/platform/plain"
 	"handoff/internal/storage/config"
 	"handoff/internal/storage/daemon"
 	"handoff/internal/storage/home"
@@ -47,7 +48,7 @@ type Proposal struct {
 	Open    []task.Summary `json:"open"`
 	Checks  []TaskCommand  `json:"checks"`
 	Workers []TaskCommand  `json:"workers"` // These tasks name clients of their own.
-	Options task.Options   `json:"options"`
+	Options task.Options   `json:"-"`       // ForJSON adds them.
 	Limits
 	Rights       string `json:"rights"`
 	LaneSetup    string `json:"lane_setup"`
@@ -93,7 +94,7 @@ func Prepare(ctx context.Context, r *delivery.Request, opts DoOptions) (*Proposa
 	proposal := &Proposal{Scope: r.Scope, root: p.root, redBase: opts.RedBase || p.settings.Tasks.RedBase,
 		Checks: []TaskCommand{}, Workers: []TaskCommand{}, Obstacles: []string{}, Remarks: []string{}}
 	if here, _ := git.Find(r.Dir); here.Root == "" || here.Main() != p.root {
-		proposal.Remarks = append(proposal.Remarks, fmt.Sprintf("the tasks are for %s, the project of the scope %s", p.root, r.Scope))
+		proposal.Remarks = append(proposal.Remarks, fmt.Sprintf("the tasks are for %s, the project of the team %s", p.root, r.Scope))
 	}
 	if _, running := daemon.Running(r.Home); !running && home.CourierOff(r.Env.Get) {
 		proposal.Obstacles = append(proposal.Obstacles, "HANDOFF_COURIER is off, and no task moves without the courier: run `handoff courier start`")
@@ -113,12 +114,18 @@ func Prepare(ctx context.Context, r *delivery.Request, opts DoOptions) (*Proposa
 	if len(fresh) == 0 {
 		proposal.given = opts.Choices
 	}
+	warnings, err := warnOfReverted(r.DB, open...)
+	if err != nil {
+		return nil, err
+	}
+	proposal.Remarks = append(proposal.Remarks, warnings...)
 	if proposal.Options, err = p.chooseOptions(len(fresh) == 0 && p.goesOn(open)); err != nil {
 		return nil, err
 	}
 	if err := p.checkBase(ctx, proposal); err != nil {
 		return nil, err
 	}
+	p.remarkOnLostGate(proposal)
 	proposal.IsNews = !p.view.Run.IsOpen() || !sameOptions(p.view.Run.Options, proposal.Options)
 	for _, t := range slices.Concat(open, fresh) {
 		proposal.include(t)
@@ -127,6 +134,14 @@ func Prepare(ctx context.Context, r *delivery.Request, opts DoOptions) (*Proposa
 		return nil, err
 	}
 	return proposal, p.checkClients(proposal)
+}
+
+// remarkOnLostGate tells someone who gave --gate last time that a flag is not remembered.
+func (p *preparation) remarkOnLostGate(proposal *Proposal) {
+	if before := p.view.Run.Options.Gate; before != "" && proposal.Options.Gate == "" && p.opts.Gate == nil {
+		proposal.Remarks = append(proposal.Remarks, fmt.Sprintf(
+			"earlier tasks had a gate, and these have none; add %s, or set \"gate\" in .handoff/config.json", plain.Shell("--gate", before)))
+	}
 }
 
 // goesOn reports whether the open tasks belong to a run: one that is going, or one that had ended before they were retried.
@@ -287,7 +302,7 @@ func (p *preparation) checkClients(proposal *Proposal) error {
 			return err
 		}
 	}
-	obstacles, err := taskagent.Preflight(p.request, p.root, specs)
+	obstacles, err := taskagent.Preflight(p.request, p.root, taskagent.InLanes, specs)
 	if err != nil {
 		return err
 	}

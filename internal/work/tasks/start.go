@@ -7,6 +7,7 @@ import (
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/task"
+	"handoff/internal/platform/plain"
 	"handoff/internal/platform/proc"
 	"handoff/internal/storage/store"
 	"handoff/internal/work/tasklane"
@@ -32,6 +33,9 @@ type Started struct {
 func Start(ctx context.Context, r *delivery.Request, opts StartOptions) (Started, error) {
 	p := opts.Proposal
 	if p.IsNews || p.NewBranch {
+		if opts.Output != nil && p.Options.Gate != "" && !p.redBase {
+			fmt.Fprintf(opts.Output, "Trying the gate on %s first.\n", plain.Text(p.Options.Onto))
+		}
 		base := tasklane.BaseOptions{Root: p.root, Options: p.Options, Red: p.redBase, Output: opts.Output}
 		if _, err := tasklane.TryBase(ctx, r, base); err != nil {
 			return Started{}, err

@@ -1,6 +1,7 @@
 package tasks
 
 import (
+	"encoding/json"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -27,7 +28,7 @@ func TestAKeyIsFreeAsAnAgentALaneAndABranch(t *testing.T) {
 - [ ] Open the café
 - [ ] 添加表单
 - [ ] Look after main`))
-	s.wantKeys(p.Tasks, "form address-form set-table table Lead-2 kept-2 table-review-2 user-2 1-2 cafe task after-main")
+	s.wantKeys(p.Tasks, "form address-form set-table table Lead-2 kept-2 table-review-2 user-2 1-2 cafe task-1 after-main")
 }
 
 func TestTheSamePlanAgainAddsOnlyWhatIsNew(t *testing.T) {
@@ -211,4 +212,73 @@ func TestAnIdMeansTheItemOfItsOwnPlan(t *testing.T) {
 	fixture.Want(t, "before the cart", s.task("cart").After, []string{s.task("setup").ID})
 	fixture.Want(t, "before the till", s.task("till").After, []string{s.task("setup-2").ID})
 	fixture.Want(t, "before the text", s.task("announce").After, []string{s.task("setup").ID})
+}
+
+func TestATitleInAnotherScriptGivesAKeyThatCanBeTyped(t *testing.T) {
+	s := newShop(t)
+	p := s.do(s.plan("- [ ] Добавить форму купона\n- [ ] Νέα φόρμα\n- [ ] Prüfe die Größe\n- [ ] Zmień hasło\n- [ ] A (id: Счёт)\n" +
+		"- [ ] 添加表单\n- [ ] 修复 checkout 页面\n- [ ] أضف النموذج"))
+	s.wantKeys(p.Tasks, "kupona forma grosse haslo schet task-1 checkout task-2")
+}
+
+func TestWhateverComesAfterARevertedTaskIsWarnedOf(t *testing.T) {
+	s := newShop(t)
+	const plan = "- [ ] Add the table\n- [ ] Add the form (after: table)\n- [ ] Add the docs"
+	s.do(s.plan(strings.Replace(plan, "the table", "the table (id: table)", 1)))
+	s.set("table", func(t *task.Task) { t.State, t.Stage, t.Reverted = task.Done, task.StageClosed, "reverted with 1a2b" })
+	remarked := func(remarks []string, err error, parts ...string) {
+		t.Helper()
+		fixture.Must(t, err)
+		for _, part := range parts {
+			if !strings.Contains(strings.Join(remarks, "\n"), part) {
+				t.Errorf("the remarks %q lack %q", remarks, part)
+			}
+		}
+	}
+	const warning = " comes after table, which was reverted with 1a2b"
+	remarked(s.do(s.plan(plan)).Remarks, nil, "form"+warning, "already the task table (reverted with 1a2b)")
+	remarked(s.do(DoOptions{Text: "Add the index", After: []string{"table"}}).Remarks, nil, "index"+warning)
+	added, err := Add(t.Context(), s.person, AddOptions{Text: "Add the view", After: []string{"table"}})
+	remarked(added.Remarks, err, "view"+warning)
+	edited, err := Edit(t.Context(), s.person, EditOptions{Name: "docs", After: &[]string{"table"}})
+	remarked(edited.Remarks, err, "docs"+warning)
+	_, err = Retry(t.Context(), s.person, RetryOptions{Name: "table"})
+	s.refused(err, "lands only once")
+}
+
+func TestAGateThatIsLeftOutTheNextTimeIsRemarkedOn(t *testing.T) {
+	s := newShop(t)
+	s.do(DoOptions{Text: "Add the table", Choices: Choices{Gate: new("make test")}})
+	for gate, want := range map[*string]bool{nil: true, new(""): false, new("make quick"): false} {
+		p, err := s.prepare(DoOptions{Text: "Add the form", Choices: Choices{Gate: gate}})
+		fixture.Must(t, err)
+		if got := strings.Contains(strings.Join(p.Remarks, "\n"), "--gate 'make test'"); got != want {
+			t.Errorf("with the gate %q the remarks are %q", p.Options.Gate, p.Remarks)
+		}
+	}
+}
+
+func TestAProposalsJSONHasSecondsAndNoNull(t *testing.T) {
+	s := newShop(t)
+	s.configure(`{"tasks": {"silent_seconds": 90, "review": "none"}}`)
+	p, err := s.prepare(DoOptions{Text: "Add the table"})
+	fixture.Must(t, err)
+	data, err := json.Marshal(p.ForJSON())
+	fixture.Must(t, err)
+	if text := string(data); !strings.Contains(text, `"silent_seconds":90}`) || !strings.Contains(text, `"allow":[]`) || strings.Contains(text, "null") {
+		t.Errorf("it is %s", text)
+	}
+}
+
+func TestATaskShowsItsBranchOnlyWhileThatExists(t *testing.T) {
+	s := newShop(t)
+	s.do(DoOptions{Text: "Add the form"})
+	for land, want := range map[task.Land]bool{task.LandMerge: true, task.LandNone: false} {
+		s.set("form", func(t *task.Task) {
+			t.State, t.Stage, t.Lane.Branch, t.Options.Land = task.Done, task.StageClosed, "handoff/form", land
+		})
+		if shown, err := Show(t.Context(), s.person, "form"); err != nil || shown.BranchIsGone != want {
+			t.Errorf("with --land %s the branch is gone: %v, %v", land, shown.BranchIsGone, err)
+		}
+	}
 }

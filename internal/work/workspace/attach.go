@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"handoff/internal/core/delivery"
+	"handoff/internal/core/task"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/proc"
@@ -81,7 +82,14 @@ func paneOfAgentOrTarget(ctx context.Context, r *delivery.Request, target Target
 		}
 	}
 	found, err := FindPane(ctx, r, target.Session, target.Name)
-	return found.Pane, err
+	if err == nil {
+		return found.Pane, nil
+	}
+	if t, findErr := task.Find(r.DB, r.Scope, target.Name); findErr == nil {
+		return terminal.Pane{}, fault.Refuse("the task %s has no agent at the moment; its state is %s", t.Key, t.State).Coded("E403").
+			WithHint("see where it stands with `handoff task show %s`", t.Key)
+	}
+	return terminal.Pane{}, err
 }
 
 // FocusPane brings a pane to the front.

@@ -36,7 +36,7 @@ func CheckBridge(ctx context.Context, r *delivery.Request, sessionName string) [
 		found = append(found, newFinding(nil, "session %s is there", sessionName))
 	} else {
 		_, err := existingSession(ctx, r, sessionName)
-		found = append(found, newFinding(err, "scope %s has its session", r.Scope))
+		found = append(found, newFinding(err, "team %s has its session", r.Scope))
 	}
 	found = append(found, newFinding(nil, "panes: %d", len(list.Near)))
 

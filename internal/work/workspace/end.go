@@ -111,7 +111,7 @@ func findStopTargets(ctx context.Context, r *delivery.Request) ([]stopTarget, er
 		return nil, err
 	}
 	if len(agents) == 0 {
-		return nil, fault.Refuse("scope %s has no agents, so there is no team to end", r.Scope).Coded("E403").
+		return nil, fault.Refuse("%s has no agents, so there is no team to end", r.Scope).Coded("E403").
 			WithHint("`handoff kill` closes panes that are left, and `handoff lane close NAME` a lane that `handoff lane list` shows")
 	}
 	if r.Agent != nil && team.Same(r.Agent.Scope, r.Scope) {

@@ -69,7 +69,7 @@ func (s *session) describe() string {
 	if _, inTmux := s.tmuxServer(); inTmux && !s.isShared() {
 		return fmt.Sprintf("the session %s and its %s", s.name, panes)
 	}
-	return fmt.Sprintf("the %s of scope %s", panes, s.scope.Name)
+	return fmt.Sprintf("the %s of team %s", panes, s.scope.Name)
 }
 
 // recordLastState stores what only a running client can tell: whether its turn still runs, and its mode.

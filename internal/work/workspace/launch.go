@@ -193,7 +193,7 @@ func checkNameFree(q store.Q, key team.Key, force bool, now time.Time) (string, 
 	if force || !a.Alive(now) || isReserved(a) {
 		return a.Name, nil
 	}
-	return "", fault.Refuse("%s is a live agent in scope %s", a.Name, a.Scope).
+	return "", fault.Refuse("%s is a live agent in team %s", a.Name, a.Scope).
 		WithHint("choose another name; or take this one and its mail, by giving --force to `run` or `claim`")
 }
 

@@ -40,7 +40,7 @@ func adoptTeam(ctx context.Context, r *delivery.Request, oldRoot, dir string) er
 		return err
 	}
 	if here.Name != "" && hasAgents(r.DB, here) {
-		return fault.Refuse("%s has a team of its own, the scope %s", root, here.Name).WithHint("end that first with `handoff end`")
+		return fault.Refuse("%s has a team of its own, %s", root, here.Name).WithHint("end that first with `handoff end`")
 	}
 	// Scopes that were made by name move with the project's own scope.
 	own := scopes[0]
@@ -69,7 +69,7 @@ func refuseEmptyRestore(q store.Q, scope string) error {
 			hint += "; or, if this project was " + s.Root + ", bring its team here with `" + command + "`"
 		}
 	}
-	return fault.Refuse("scope %s has no agents to restore", scope).WithHint("%s", hint)
+	return fault.Refuse("team %s has no agents to restore", scope).WithHint("%s", hint)
 }
 
 // followMoves relinks the lanes that have been moved, and puts each conversation where its client will look for it.

@@ -65,7 +65,7 @@ func (p *plan) build(ctx context.Context) error {
 		return err
 	}
 	if len(members) == 0 && !p.hasTasks() {
-		p.note("Scope " + p.scope.Name + " has no agents yet: name them, as in `handoff start impl=claude audit=codex`")
+		p.note("Team " + p.scope.Name + " has no agents yet: name them, as in `handoff start impl=claude audit=codex`")
 	}
 	if reason := p.request.StopReason(p.scope.Name); reason != "" {
 		p.note("Mail will wait: " + reason)

@@ -30,6 +30,6 @@ func (r roster) refuseUnknown(name string) error {
 	for _, a := range r.agents {
 		names = append(names, a.Name)
 	}
-	return fault.Refuse("scope %s has no agent %q; it has: %s", r.scope.Name, name, cmp.Or(strings.Join(names, ", "), "none")).
+	return fault.Refuse("team %s has no agent %q; it has: %s", r.scope.Name, name, cmp.Or(strings.Join(names, ", "), "none")).
 		Coded("E403").WithHint("see them with `handoff status`")
 }

@@ -151,10 +151,10 @@ func (s *session) checkCanOpen(adding bool) error {
 	case s.elsewhere != nil:
 		where := cmp.Or(s.elsewhere.Session, s.elsewhere.Terminal)
 		restore := plain.Shell("handoff", "restore", "--session", s.name)
-		return fault.Refuse("scope %s is running in %s, and a team has one session", s.scope.Name, where).Coded("E402").
+		return fault.Refuse("team %s is running in %s, and can have only one session", s.scope.Name, where).Coded("E402").
 			WithHint("leave --session out, or move the team with `handoff kill` and then `%s`", restore)
 	case s.isShared() && !s.isRevived():
-		return fault.Refuse("the tmux session %s is not scope %s's own", s.name, s.scope.Name).Coded("E402").
+		return fault.Refuse("the tmux session %s is not team %s's own", s.name, s.scope.Name).Coded("E402").
 			WithHint("choose another with --session NAME")
 	case adding:
 		return s.refuseMissing()
@@ -175,7 +175,7 @@ func (s *session) isRevived() bool {
 }
 
 func (s *session) refuseMissing() error {
-	return fault.Refuse("scope %s has no session %s", s.scope.Name, s.name).Coded("E402").
+	return fault.Refuse("team %s has no session %s", s.scope.Name, s.name).Coded("E402").
 		WithHint("open it with `handoff start`, or with `handoff restore` to go on with its conversations")
 }
 

@@ -25,7 +25,7 @@ func Use(r *delivery.Request, name string) (UseResult, error) {
 	inEnv := r.Env.Get("HANDOFF_SCOPE")
 	switch {
 	case r.Agent != nil && r.Agent.Scope != scope.Name:
-		result.Overridden = fmt.Sprintf("You are the agent %s, whose scope comes first; `handoff claim NAME --scope %s` moves you.",
+		result.Overridden = fmt.Sprintf("You are the agent %s, whose team comes first; `handoff claim NAME --scope %s` moves you.",
 			r.Agent.Address(""), scope.Name)
 	case inEnv != "" && inEnv != scope.Name:
 		result.Overridden = fmt.Sprintf("HANDOFF_SCOPE is %s here, and comes first.", inEnv)
