@@ -51,9 +51,11 @@ test-all: tools lint cross
 	@echo "The gate's tests again on the oldest tmux, but for those about git or the relay"
 	@RIG_GATE=1 RIG_TMUX=tmux-oldest scripts/test $(GOTEST) -count=1 -skip 'Brief|Close|Sync|Merge|Relay|Script|Byte' ./e2e
 
-# The race detector needs cgo, and would otherwise sleep for a second after each package.
+# The race detector needs cgo, and would otherwise sleep for a second after each package. Linking is most of the time, so nothing
+# has debug data, and two libraries of generated code are not instrumented: SQLite, and the tokenizer's tables.
+UNITFLAGS := -gcflags=all=-dwarf=false $(foreach lib,modernc.org github.com/tiktoken-go,'-gcflags=$(lib)/...=-dwarf=false -race=false')
 unit:
-	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race -short -vet=off ./internal/...
+	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race -short -vet=off $(UNITFLAGS) ./internal/...
 
 quick: tools
 	@scripts/test $(GOTEST) ./internal/...
