@@ -124,6 +124,7 @@ func has(title string, parts ...string) expectation   { return expectation{title
 func lacks(title string, parts ...string) expectation { return expectation{title: title, lack: parts} }
 
 func TestADocumentTellsTheSessionAsThePersonHadIt(t *testing.T) {
+	fixture.Slow(t) // Its repository would skip it too, but only after all the cases were built.
 	const refused = "The user doesn't want to proceed with this tool use. The tool use was rejected. "
 	const mainTask = "main task"
 	prompt := func(id, parent, text string) string {
