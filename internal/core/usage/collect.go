@@ -83,7 +83,7 @@ func (f *file) collect(ctx context.Context, h home.Home, db *store.DB) error {
 		}
 		f.bookmark, more = reading.Next, reading.More
 		if !more {
-			f.written, f.size = f.now.ModTime().UnixNano(), f.now.Size()
+			f.written, f.size = f.info.ModTime().UnixNano(), f.info.Size()
 		}
 		err = db.Write(func(tx store.Q) error {
 			if err := record(tx, f, reading.Requests); err != nil {

@@ -20,8 +20,8 @@ type file struct {
 	// written and size are those of the file when it was last read to its end.
 	written, size int64
 	bookmark      transcript.Bookmark
-	// now is its state when it was listed. It is nil if there is no such file.
-	now os.FileInfo
+	// info is its state when it was listed. It is nil if there is no such file.
+	info os.FileInfo
 }
 
 func (f *file) meter() (client.Meter, bool) {
@@ -31,16 +31,16 @@ func (f *file) meter() (client.Meter, bool) {
 
 func (f *file) look() {
 	if info, err := os.Stat(f.path); err == nil && info.Mode().IsRegular() {
-		f.now = info
+		f.info = info
 	}
 }
 
 // hasChanged reports whether the file may hold something unread.
 func (f *file) hasChanged() bool {
-	if f.now == nil {
+	if f.info == nil {
 		return false
 	}
-	return f.now.Size() != f.size || f.now.ModTime().UnixNano() != f.written
+	return f.info.Size() != f.size || f.info.ModTime().UnixNano() != f.written
 }
 
 // Follow has an agent's present transcript counted from now on. It writes only if that is news.

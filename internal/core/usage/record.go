@@ -90,7 +90,7 @@ func requestsOf(f *file, entries []transcript.Entry) []request {
 		r := request{id: e.Usage.ID, client: f.client, session: f.session, scope: f.scope, agent: f.agent,
 			at: e.Time.UnixMilli(), part: partOf(e.Usage)}
 		if e.Time.IsZero() {
-			r.at = f.now.ModTime().UnixMilli()
+			r.at = f.info.ModTime().UnixMilli()
 		}
 		if r.id == "" {
 			r.id = fmt.Sprintf("%s@%d", filepath.Base(f.path), e.Start)

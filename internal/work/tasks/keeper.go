@@ -63,7 +63,7 @@ type keeper struct {
 	scope    string
 	env      proc.Env
 	self     proc.ID
-	wasNamed bool // A run has named this process, if only one that has ended.
+	wasNamed bool // A run has had this process as its keeper. That run may have ended since.
 	moving   bool
 	awake    awake.Hold
 }

@@ -19,7 +19,7 @@ import (
 	"handoff/internal/storage/store"
 )
 
-// A key that is made from a title has between these many letters, if the title allows.
+// These bound the length of a key that is made from a title. A short title may give a shorter one.
 const (
 	shortestKey = 4
 	longestKey  = 24
