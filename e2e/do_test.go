@@ -7,6 +7,7 @@ import (
 
 	"handoff/internal/core/task"
 	"handoff/internal/rig"
+	"handoff/internal/rig/fixture"
 )
 
 // fileMaker returns a stand-in that makes the file that a task names, and hands back.
@@ -89,6 +90,21 @@ func TestTheKeeperHoldsTheEnvironmentAndOutlivesTheCourier(t *testing.T) {
 	c.taskReaches("one", task.StageClosed)
 	c.wantFile("one.txt", "made")
 	c.holdsNowhere(secret)
+}
+
+func TestATaskThatIsCancelledInAPausedRunIsCleanedUp(t *testing.T) {
+	rig.Slow(t)
+	c := newCrew(t)
+	c.Handoff("do", "Make one.txt (id: one)", "-y", "--wait", "--client", c.fileMaker(), "--review", "me").Exits(1)
+	keeper := c.lastRun().Keeper
+	fixture.Must(t, keeper.Kill())
+	c.Eventually("the keeper has ended", func() bool { return !keeper.Alive() })
+	c.Handoff("task", "cancel", "one").OK()
+	c.taskReaches("one", task.StageClosed)
+	c.hasEvents("one", task.EventError, 0)
+	if c.Exists("../shop_one") || len(c.storedTeam()) > 0 {
+		t.Errorf("its lane or its agent is left: %s", c.taskNamed("one").Why)
+	}
 }
 
 func TestUninstallEndsTheKeeper(t *testing.T) {

@@ -231,10 +231,11 @@ func (s *scheduler) follow(ctx context.Context, run *task.Run, t *task.Task, env
 
 // take runs a step. All that it says is cleared of secrets here, since it is stored, shown and mailed.
 func (s *scheduler) take(ctx context.Context, job task.Job, env proc.Env) task.Outcome {
-	entry := s.entry(&job.Run, env)
 	if env != nil {
 		ctx = proc.OnBehalf(ctx, func() proc.Env { return env }, job.Task.Lane.Dir)
 	}
+	// A paused run has no environment, and its tasks are still cleaned up. The courier's own then finds tmux.
+	entry := s.entry(&job.Run, proc.Environ(ctx))
 	secrets := redact.Replacer(redact.SecretsOfEnv(env))
 	var outcome task.Outcome
 	err := fault.Caught(func() (err error) {
