@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"handoff/internal/core/task"
 	"handoff/internal/platform/files"
@@ -42,6 +44,22 @@ func TestOnlyALookAtATerminalUsesUpWhatHasLanded(t *testing.T) {
 	if again := c.Handoff().OK(); strings.Contains(again, "landed") {
 		t.Errorf("after a look it prints:\n%s", again)
 	}
+}
+
+func TestARunsTotalHasWhatWasRecordedAfterItsEnd(t *testing.T) {
+	c := newCrew(t)
+	c.Handoff("send", "user", "hello").OK()
+	c.inStore(func(tx store.Q) error {
+		run := &task.Run{Scope: "shop", Began: time.Now(), Ended: time.Now(), Spent: task.Amount{Tokens: 3000}}
+		if err := task.SaveRun(tx, run); err != nil {
+			return err
+		}
+		_, err := tx.Exec(`INSERT INTO usage_sums (scope, kind, key, model, band, at, requests, input, cache_read, cache_write, long_lived, output)
+			VALUES ('shop', 'run', ?, 'scripted', 0, 0, 1, 5000, 0, 0, 0, 0)`, strconv.FormatInt(run.N, 10))
+		return err
+	})
+	c.mentions(c.Handoff().OK(), "5k tokens")
+	c.mentions(c.Handoff("top", "--json").OK(), `"tokens": 5000`)
 }
 
 func TestAQuestionAskedInAPaneShowsInTheDigest(t *testing.T) {

@@ -111,6 +111,18 @@ func Fill(q store.Q, prices Prices, tasks ...*task.Task) error {
 	return nil
 }
 
+// FillRun does the same for a run, whose last requests may be recorded only after it has ended.
+func FillRun(q store.Q, run *task.Run) error {
+	total, err := OfRun(q, run.Prices, run.Scope, run.N)
+	if err != nil {
+		return err
+	}
+	if total.Tokens > run.Spent.Tokens {
+		run.Spent = total.Amount()
+	}
+	return nil
+}
+
 // RequestsAfter counts the requests that an agent has made after a time.
 func RequestsAfter(q store.Q, scope, name string, since time.Time) (int, error) {
 	n, err := store.First(q, store.Column[int],

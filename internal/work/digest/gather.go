@@ -9,6 +9,7 @@ import (
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/task"
 	"handoff/internal/core/team"
+	"handoff/internal/core/usage"
 )
 
 // gatherer adds one scope to a digest.
@@ -51,6 +52,9 @@ func (g *gatherer) gather(ctx context.Context) error {
 	hasTeam := len(g.agents) > 0 || !g.run.Began.IsZero() || g.digest.size() > before
 	if !hasTeam {
 		return nil
+	}
+	if err := usage.FillRun(g.DB, g.run); err != nil {
+		return err
 	}
 	g.digest.Scopes = append(g.digest.Scopes, g.Scope)
 	g.digest.Spent, g.digest.Budget = g.run.Spent, g.run.Budget

@@ -96,6 +96,9 @@ func (r *reader) runOf(scope string) (*RunRow, error) {
 	if !run.IsOpen() && !r.isRecent(run.Ended) {
 		return nil, nil
 	}
+	if err := usage.FillRun(r.request.DB, run); err != nil {
+		return nil, err
+	}
 	progress, err := task.ProgressOf(r.request.DB, run)
 	return &RunRow{Scope: scope, Open: run.IsOpen(), Progress: progress, Spent: run.Spent, Budget: run.Budget, Held: run.Hold().String()}, err
 }
