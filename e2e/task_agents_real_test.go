@@ -436,7 +436,7 @@ func TestDoNamesAnUntrustedRepositoryAndUntrustedHooks(t *testing.T) {
 		c.finishesOn(rig.Has(toWorker))
 		said := c.do("--client", string(client), "--review", "none").String()
 		c.mentions(said, string(client)+" does not trust this repository", "handoff run "+string(client))
-		c.waitsFor("whether you trust this folder")
+		c.waitsFor("asks: whether you trust this folder; run `handoff attach cart`")
 		if client == rig.Claude {
 			c.pane("cart").Choose("Yes, I trust this repository")
 		} else {

@@ -148,12 +148,12 @@ func describeEvent(key string, e task.Event) string {
 	return line + ": " + plain.Line(eventText(e), 200)
 }
 
-// eventText shortens the commit with which a task is done.
+// eventText is what stands after an event's kind. It does not repeat that, and shortens the commit with which a task is done.
 func eventText(e task.Event) string {
 	if e.Kind == task.EventDone {
 		return lane.ShortCommit(e.Text)
 	}
-	return e.Text
+	return strings.TrimPrefix(e.Text, string(e.Kind)+": ")
 }
 
 func describeUnfinished(outcome tasks.Outcome) string {

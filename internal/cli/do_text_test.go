@@ -11,6 +11,7 @@ import (
 func TestProgressSaysNothingTwiceAndShortensCommits(t *testing.T) {
 	for want, line := range map[string]string{
 		"  form  done: 0123456789": describeEvent("form", task.Event{Kind: task.EventDone, Text: strings.Repeat("0123456789", 4)}),
+		"  form  asks: Tax first?": describeEvent("form", task.Event{Kind: task.EventAsks, Text: "asks: Tax first?"}),
 		"  (run)  stalled":         describeEvent("", task.Event{Kind: task.EventRunStalled}),
 	} {
 		if !strings.HasSuffix(line, want) {

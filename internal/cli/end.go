@@ -66,7 +66,7 @@ func killCommand(a *app) *cobra.Command {
 	var session string
 	var yes bool
 	sessionFlag(cmd, &session)
-	cmd.Flags().BoolVar(&yes, "yes", false, "do not ask")
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
 	cmd.Flags().BoolVarP(&yes, "force", "f", false, "the same as --yes")
 	dir := projectDirFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -97,7 +97,7 @@ The pane in which you run this stays open, and so does any pane in which you run
 		Example: "  handoff end --yes",
 		Args:    cobra.NoArgs,
 	}
-	yes := cmd.Flags().Bool("yes", false, "do not ask")
+	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	dir := projectDirFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

@@ -188,3 +188,11 @@ func TestAClientIsCompletedAfterAName(t *testing.T) {
 		t.Errorf("it offers %q", got)
 	}
 }
+
+func TestEveryYesFlagHasItsLetter(t *testing.T) {
+	for commands := Root().Commands(); len(commands) > 0; commands = append(commands[1:], commands[0].Commands()...) {
+		if yes := commands[0].Flags().Lookup("yes"); yes != nil && yes.Shorthand != "y" {
+			t.Errorf("%s takes --yes, and not -y", commands[0].CommandPath())
+		}
+	}
+}

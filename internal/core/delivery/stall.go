@@ -46,14 +46,17 @@ func (s *Service) Stall(a *team.Agent, from string) Stall {
 }
 
 // DialogQuestion says what a dialog asks that keeps a client from starting.
-func DialogQuestion(dialog client.Dialog) string {
+func DialogQuestion(dialog client.Dialog) string { return "it asks " + DialogSubject(dialog) }
+
+// DialogSubject is what follows "it asks" in DialogQuestion.
+func DialogSubject(dialog client.Dialog) string {
 	switch dialog {
 	case client.FolderTrust:
-		return "it asks whether you trust this folder"
+		return "whether you trust this folder"
 	case client.HookReview:
-		return "it asks you to review and trust our hooks, which deliver its mail"
+		return "that you review and trust our hooks, which deliver its mail"
 	}
-	return "it asks something before it starts"
+	return "something before it starts"
 }
 
 // HooksOffText says that an agent's hooks are off, and what mends that.

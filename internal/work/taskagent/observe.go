@@ -144,6 +144,9 @@ func stallOf(r *delivery.Request, a *team.Agent, count mail.Count) delivery.Stal
 	switch {
 	case a.State == team.Blocked && a.Hooked && a.Screen.Dialog == "":
 		return delivery.Stall{Text: dialogText(a)}
+	case a.State == team.Blocked && a.Screen.Dialog != "":
+		// The task's reason begins with "asks", and ends with the command that leads to the pane.
+		return delivery.Stall{Text: delivery.DialogSubject(a.Screen.Dialog)}
 	case a.State == team.Blocked, !a.Hooked:
 		return r.Stall(a, r.Scope)
 	case a.State == team.Idle && count.Waking > 0:
