@@ -152,7 +152,9 @@ func (a *app) runExport(ctx context.Context, entry *op.Entry, options export.Opt
 		options.Message = string(text)
 	}
 	// Most of an export's heap is the token vocabulary, which every collection would only scan again.
+	// The soft limit brings the collections back when huge files have changed.
 	debug.SetGCPercent(300)
+	debug.SetMemoryLimit(256 << 20)
 	progress, clearProgress := a.showProgress()
 	result, err := op.Run(ctx, entry, op.Export, op.ExportInput{Options: options, Progress: progress})
 	clearProgress()
