@@ -1,6 +1,7 @@
 package git
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -14,7 +15,7 @@ func TestASnapshotRunsNoFilterOfAnInnerRepository(t *testing.T) {
 		t.Run(indexFlag, func(t *testing.T) {
 			outer := fixture.Repo(t)
 			inner := filepath.Join(outer, "inner")
-			fixture.Git(t, outer, "init", "inner")
+			fixture.Must(t, os.Rename(fixture.Repo(t), inner))
 			fixture.Write(t, filepath.Join(inner, ".gitattributes"), "* filter=mark\n")
 			fixture.Write(t, filepath.Join(inner, "file"), "one\n")
 			fixture.Commit(t, inner, "First")
