@@ -34,7 +34,7 @@ func (s Server) NewSession(ctx context.Context, session Session, first terminal.
 		{"set-option", "-wu", "-t", target, "window-size"},
 		{"set-option", "-t", target, scopeOption, first.Scope},
 		// By default the status line cuts the session's name after nine letters, and runs it into the first window's.
-		{"if-shell", "-F", "-t", target, "#{==:#{status-left-length},10}", "set-option status-left-length 40"},
+		{"set-option", "-F", "-t", target, "status-left-length", "#{?#{==:#{status-left-length},10},40,#{status-left-length}}"},
 		{"set-option", "-w", "-t", target, "synchronize-panes", "off"},
 		{"set-option", "-w", "-t", target, "remain-on-exit", "off"},
 	}
