@@ -33,12 +33,10 @@ func newCartRun(c *crew, clients ...rig.Client) cartRun {
 	return cartRun{c}
 }
 
-// trustLanes does what a person must do once before Gemini CLI or Copilot CLI works in a new lane without a dialog.
+// trustLanes does what a person must do once before Gemini CLI works in a new lane without a dialog.
 func (c cartRun) trustLanes(client rig.Client) {
-	if client == rig.Gemini || client == rig.Copilot {
-		c.TrustFolder("..")
-	}
 	if client == rig.Gemini {
+		c.TrustFolder("..")
 		c.Handoff("setup", "--yes").OK()
 	}
 }
@@ -430,6 +428,7 @@ func TestDoNamesAnUntrustedRepositoryAndUntrustedHooks(t *testing.T) {
 	onEach(t, func(t *testing.T, crew *crew, client rig.Client) {
 		c := cartRun{crew}
 		c.SetJSON("~/.claude.json", map[string]any{}, "projects")
+		c.SetJSON("~/.claude.json", true, "projects", c.Home, "hasTrustDialogAccepted") // That covers no repository beneath it.
 		if client == rig.Codex {
 			c.Write(rig.CodexConfig, strings.Replace(c.Read(rig.CodexConfig), `trust_level = "trusted"`, "", 1))
 		}
