@@ -51,7 +51,9 @@ func (p *planner) keepBudgets() {
 		}
 		t.Worker.HeldByBudget, t.Reviewer.HeldByBudget = t.Worker.Filled, t.Reviewer.Filled
 		usesModel := t.Stage == StageWork || t.Stage == StageReview
-		if usesModel && t.State != Stuck {
+		// A message that is being sent is seen through, or it would be sent again once the budget is raised.
+		isTelling := t.Step != nil && t.Step.Kind == StepTell
+		if usesModel && t.State != Stuck && !isTelling {
 			t.stick(p.run, why, p.now)
 		}
 	}

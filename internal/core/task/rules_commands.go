@@ -70,9 +70,12 @@ func (t *Task) describeState() string {
 	return string(t.State)
 }
 
-// HandBack is the worker's word that its work is ready for the gate. The same hand-back twice counts once.
+// HandBack is the worker's word that its work is ready for the gate.
+// Another during the gate starts that afresh, since the work may have changed, and costs no round.
 func HandBack(t *Task, report string, now time.Time) error {
 	if t.Stage == StageCheck && t.State != Stuck {
+		t.Report = report
+		t.enter(StageCheck)
 		return nil
 	}
 	// A worker that was late, or that a budget stopped as it finished, may still hand back. A gate costs no tokens.
@@ -264,4 +267,7 @@ func (t *Task) useClient(client string) {
 		t.Client = client
 	}
 	t.Seat(t.role()).Filled = false
+	if isLaunching(t) && t.Step.Role == t.role() {
+		t.Step.Unwanted = true
+	}
 }

@@ -14,7 +14,7 @@ func Finish(run *Run, t *Task, step Step, o Outcome, now time.Time) {
 	if !t.HasStep(step) {
 		return
 	}
-	t.Step = nil
+	step, t.Step = *t.Step, nil
 	if step.Kind == StepLaunch && !t.IsWith(step.Role) {
 		if o.Result == Succeeded {
 			t.afterLaunch(step, now)
@@ -128,7 +128,7 @@ func (t *Task) afterSuccess(run *Run, step Step, o Outcome, now time.Time) {
 
 func (t *Task) afterLaunch(step Step, now time.Time) {
 	seat := t.Seat(step.Role)
-	seat.Client, seat.Filled, seat.LastLaunch = step.Client, true, step.Launch
+	seat.Client, seat.Filled, seat.LastLaunch = step.Client, !step.Unwanted, step.Launch
 	seat.TakenOver = false
 	if step.Role == Worker && step.Launch != Resume {
 		t.Attempts++

@@ -12,6 +12,8 @@ type Step struct {
 	Launch  Launch  `json:"launch"`
 	Client  string  `json:"client"`
 	Message Message `json:"message"`
+	// Unwanted says that the person has chosen another client since this launch began.
+	Unwanted bool `json:"unwanted,omitempty"`
 }
 
 // HasStep reports whether a step is still the task's. A command or an agent's answer may drop one that is under way.

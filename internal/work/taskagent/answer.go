@@ -53,6 +53,10 @@ func Judge(ctx context.Context, r *delivery.Request, options review.VerdictOptio
 		return review.Result{}, err
 	}
 	return answer(r, t, task.Reviewer, options.Text, func(run *task.Run, t *task.Task, text string) (string, error) {
+		// A reviewer that takes over may answer before its launch is recorded, and the verdict must bear its own client's name.
+		if t.Step != nil && r.Agent.Session.Duty.Step == stepName(task.Job{Task: *t, Step: *t.Step}) {
+			t.Reviewer.Client = t.Step.Client
+		}
 		return "Your verdict on the task " + t.Key + " is recorded. End your turn: you get mail if more is needed.",
 			task.Judge(run, t, options.Verdict == review.Approve, text, r.Now())
 	})

@@ -70,3 +70,14 @@ func TestAStuckTaskTakesNoVerdictOnATreeThatItsReviewerHasNotSeen(t *testing.T) 
 	_, err := Judge(t.Context(), s.as("cart-review"), review.VerdictOptions{Verdict: review.Approve})
 	fixture.WantRefusal(t, err, "has not reached you")
 }
+
+func TestAVerdictNamesTheClientThatTookOverBeforeItsLaunchIsRecorded(t *testing.T) {
+	s := newScene(t)
+	step := task.Step{N: 7, Kind: task.StepLaunch, Role: task.Reviewer, Launch: task.TakeOver, Client: "gemini"}
+	cart := s.change(func(t *task.Task) { t.State, t.Stage, t.Step = task.InReview, task.StageReview, &step })
+	successor := s.as("cart-review")
+	successor.Agent.Session.Duty.Step = stepName(task.Job{Task: *cart, Step: step})
+	_, err := Judge(t.Context(), successor, review.VerdictOptions{Verdict: review.Approve})
+	fixture.Must(t, err)
+	fixture.Want(t, "who approved", s.cart().Approval.Reviewer, "gemini")
+}
