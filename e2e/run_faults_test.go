@@ -159,6 +159,7 @@ func TestARunGoesOnAfterARebootWhereverItWas(t *testing.T) {
 
 			c.Setenv("BOOT", "second")
 			c.mentions(c.Handoff().OK(), "handoff do")
+			c.mentions(c.Handoff("attach").Exits(1).Stderr, "handoff do")
 			c.Handoff(strings.Fields(command)...).OK()
 			c.landOnce("working", "judged", "gated", "merged", "later")
 			c.wantFile("half.txt", "half")

@@ -182,7 +182,7 @@ func (a *app) printLogLine(m *mail.Message, withScope, again bool) {
 		return
 	}
 	a.print("%s  %s  %s → %s  %s, %s\n    %s",
-		plain.Clock(m.Created.Time), m.ID, m.From, to, m.Type, standing(m), plain.Line(m.Body, 100))
+		plain.Clock(m.Created.Time), m.ID, m.From, to, m.Type, standing(m), m.Gist(100))
 }
 
 func (a *app) printLogEvent(e overview.LogEvent, withScope bool) {

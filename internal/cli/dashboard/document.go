@@ -84,7 +84,7 @@ func historyDocument(t overview.TaskRow, log overview.LogResult) *document {
 	}
 	quote(t.Record.Body)
 	log.InOrder(func(m *mail.Message) {
-		d.add(faint, plain.Clock(m.Created.Time)+"  "+m.From+" → "+m.To+"  "+m.Type+": "+plain.Line(m.Body, lineLength))
+		d.add(faint, plain.Clock(m.Created.Time)+"  "+m.From+" → "+m.To+"  "+m.Type+": "+m.Gist(lineLength))
 	}, func(e overview.LogEvent) {
 		d.add(summary.Bold, plain.Clock(e.Created.Time)+"  "+e.Type)
 		quote(e.Body)

@@ -89,6 +89,13 @@ func TestThePersonDecidesOnTasksFromTop(t *testing.T) {
 	wantAll(t, m.keys("t"), `added\n +by user`, `user → coupon-tax +answer: After`)
 }
 
+func TestTopMarksARevertedTask(t *testing.T) {
+	s := newStage(t)
+	s.morning()
+	s.change("table", func(t *task.Task) { t.Reverted = "reverted by 1a2b3c4" })
+	wantAll(t, s.top(120).on("table").keys(""), `reverted: Add the coupon table`, `reverted by 1a2b3c4`)
+}
+
 func TestAnApprovalInADiffIsForThatDiff(t *testing.T) {
 	s := newStage(t)
 	s.morning()

@@ -11,7 +11,6 @@ import (
 	"handoff/internal/client/skills"
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
-	"handoff/internal/platform/plain"
 	"handoff/internal/storage/store"
 )
 
@@ -96,7 +95,7 @@ func openRequests(q store.Q, a *team.Agent) (string, error) {
 	}
 	lines := []string{"You still owe an answer to these (handoff show ID prints one whole):"}
 	for _, m := range listed {
-		lines = append(lines, fmt.Sprintf("- %s %s from %s: %q", m.Type, m.ID, m.From, plain.Line(m.Body, 80)))
+		lines = append(lines, fmt.Sprintf("- %s %s from %s: %q", m.Type, m.ID, m.From, m.Gist(80)))
 	}
 	if more := len(seen) - len(listed); more > 0 {
 		lines = append(lines, fmt.Sprintf("- and %d more: see handoff log", more))

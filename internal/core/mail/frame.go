@@ -168,7 +168,7 @@ func (b *Batch) Notice() string {
 	const most = 4
 	var lines []string
 	for _, m := range b.Messages[:min(most, len(b.Messages))] {
-		lines = append(lines, fmt.Sprintf("✉ %s from %s: %s", m.Type, m.From, plain.Line(m.Body, 160)))
+		lines = append(lines, fmt.Sprintf("✉ %s from %s: %s", m.Type, m.From, m.Gist(160)))
 	}
 	if more := len(b.Messages) - most; more > 0 {
 		lines = append(lines, fmt.Sprintf("✉ and %d more; see `handoff log`", more))

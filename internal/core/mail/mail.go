@@ -93,6 +93,17 @@ type Message struct {
 	Rev      int64     `json:"-"` // the number of that change in the store
 }
 
+// ReportHeading stands in a hand-back between the facts that handoff has gathered and the author's own words.
+func ReportHeading(author string) string { return "\n\nThe report, in " + author + "'s words:\n" }
+
+// Gist returns the start of the body on one line. For a hand-back that is the start of its report, since all begin alike.
+func (m *Message) Gist(length int) string {
+	if _, report, found := strings.Cut(m.Body, ReportHeading(m.From)); found && m.Type == TypeHandback {
+		return plain.Line(report, length)
+	}
+	return plain.Line(m.Body, length)
+}
+
 // Time is written in UTC, with milliseconds.
 type Time struct{ time.Time }
 

@@ -60,3 +60,13 @@ func TestAKeySendsAMessageOnceAndNamesNoOther(t *testing.T) {
 		t.Errorf("other words under the key gave %v", err)
 	}
 }
+
+func TestTheGistOfAHandBackIsItsReport(t *testing.T) {
+	body := "Commit: 1a2b3c" + ReportHeading("impl") + "Coupons\nare in."
+	for kind, want := range map[string]string{TypeHandback: "Coupons are in.", TypeNote: "Commit: 1a2b3c"} {
+		m := Message{From: "impl", Type: kind, Body: body}
+		if gist := m.Gist(100); !strings.HasPrefix(gist, want) {
+			t.Errorf("the gist of a %s is %q", kind, gist)
+		}
+	}
+}

@@ -11,7 +11,6 @@ import (
 	"handoff/internal/core/lane"
 	"handoff/internal/core/mail"
 	"handoff/internal/core/team"
-	"handoff/internal/platform/plain"
 )
 
 const (
@@ -200,7 +199,7 @@ func (r *reader) refreshMail() error {
 		return err
 	}
 	for _, m := range messages {
-		m.Body = plain.Line(m.Body, bodyStart)
+		m.Body = m.Gist(bodyStart)
 		m.Held = "" // The reason would go out of date unnoticed, and the agent's row has it.
 	}
 	slices.Reverse(messages)

@@ -103,7 +103,7 @@ func closePersonsTasks(tx store.Q, req *delivery.Request, r *rounds.Round, handb
 	}
 	report, work := handback.Body, r.Dir
 	if handback.Type == mail.TypeHandback {
-		_, report, _ = strings.Cut(report, reportHeading(r.Author))
+		_, report, _ = strings.Cut(report, mail.ReportHeading(r.Author))
 		work += " (tree " + short(r.Tree) + ")"
 	}
 	for _, task := range tasks {

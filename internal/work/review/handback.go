@@ -144,7 +144,7 @@ func startRound(req *delivery.Request, r *rounds.Round, f *facts, gate *Gate, re
 		return err
 	}
 	body := fmt.Sprintf("Hand-back, round %d. Handoff gathered these facts:\n%s\n\n%s", r.Number, f.render(gate.Summary()), asked)
-	body = strings.TrimSpace(body) + reportHeading(r.Author) + cmp.Or(strings.TrimSpace(report), "(none)")
+	body = strings.TrimSpace(body) + mail.ReportHeading(r.Author) + cmp.Or(strings.TrimSpace(report), "(none)")
 	return req.DB.Write(func(tx store.Q) error {
 		if err := sendHandback(tx, req, r, body); err != nil {
 			return err
@@ -155,9 +155,6 @@ func startRound(req *delivery.Request, r *rounds.Round, f *facts, gate *Gate, re
 		return saveRequests(tx, r, requests)
 	})
 }
-
-// reportHeading stands before the author's own words in a hand-back.
-func reportHeading(author string) string { return "\n\nThe report, in " + author + "'s words:\n" }
 
 // sendHandback sends the hand-back as the answer to the directives that its author has been given, and notes its id in r.
 func sendHandback(tx store.Q, req *delivery.Request, r *rounds.Round, body string) error {

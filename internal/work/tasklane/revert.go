@@ -13,6 +13,7 @@ import (
 	"handoff/internal/core/task"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/git"
+	"handoff/internal/platform/plain"
 	"handoff/internal/storage/store"
 )
 
@@ -61,6 +62,9 @@ func Revert(ctx context.Context, r *delivery.Request, opts RevertOptions) (Rever
 	since, err := w.landedSince(ctx, opts.Root, all, later)
 	if err != nil {
 		return RevertResult{}, err
+	}
+	if opts.Output != nil && w.options.Gate != "" {
+		fmt.Fprintf(opts.Output, "Trying the gate on %s without the task %s.\n", plain.Text(w.options.Onto), t.Key)
 	}
 	before, after := w.landedChange(ctx)
 	landed, err := w.repo.Land(ctx, lane.Landing{

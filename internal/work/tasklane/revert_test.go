@@ -2,6 +2,7 @@ package tasklane
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 
 	"handoff/internal/core/task"
@@ -99,6 +100,17 @@ func TestRevertLeavesTheBranchGreen(t *testing.T) {
 	fixture.Must(t, err)
 	want(t, "taken back by hand", reverted.Already, true)
 	want(t, "the last commit", s.git("log", "-1", "--format=%s"), "By hand")
+}
+
+func TestARevertSaysWhoseOutputFollows(t *testing.T) {
+	s := newShop(t)
+	s.options.Gate = "echo 3 tests pass"
+	table := s.handBack(s.start("table"), "table", "1")
+	s.finish(table)
+	var shown strings.Builder
+	_, err := Revert(t.Context(), s.request, RevertOptions{Root: s.root, Task: table, Output: &shown})
+	fixture.Must(t, err)
+	want(t, "the output", shown.String(), "Trying the gate on main without the task table.\n3 tests pass\n")
 }
 
 func TestARevertThatConflictsNamesTheTasksThatChangedThoseFiles(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"handoff/internal/core/delivery"
+	"handoff/internal/core/task"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/plain"
@@ -175,8 +176,11 @@ func (s *session) isRevived() bool {
 }
 
 func (s *session) refuseMissing() error {
-	return fault.Refuse("team %s has no session %s", s.scope.Name, s.name).Coded("E402").
-		WithHint("open it with `handoff start`, or with `handoff restore` to go on with its conversations")
+	refusal := fault.Refuse("team %s has no session %s", s.scope.Name, s.name).Coded("E402")
+	if run, err := task.LastRun(s.request.DB, s.scope.Name); err == nil && run.IsOpen() {
+		return refusal.WithHint("go on with its tasks by `handoff do`, or with all its agents by `handoff restore`")
+	}
+	return refusal.WithHint("open it with `handoff start`, or with `handoff restore` to go on with its conversations")
 }
 
 func (s *session) terminalName() string {
