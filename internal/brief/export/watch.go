@@ -87,7 +87,9 @@ type watchLoop struct {
 	settings config.Daemon
 	log      func(format string, args ...any)
 	// versions holds the version of each changed file at the last scan. It is nil before the first.
-	versions    map[string]string
+	versions map[string]string
+	// edited holds the files that the last scan found to differ from the one before.
+	edited      map[string]bool
 	lastRewrite time.Time
 }
 
@@ -128,25 +130,31 @@ func (w *watchLoop) debounce() time.Duration {
 }
 
 // countEdits returns how many files differ from the last scan, and adds them to Pending. The first scan finds none.
+// A file that has not rested since it was added is not added again, since a scan may meet it half written.
 func (w *watchLoop) countEdits(versions map[string]string) int {
 	previous := w.versions
 	w.versions = versions
 	if previous == nil {
 		return 0
 	}
-	edits := 0
+	edited := map[string]bool{}
 	for path, version := range versions {
 		if previous[path] != version {
-			edits++
+			edited[path] = true
 		}
 	}
 	for path := range previous {
 		if _, stillChanged := versions[path]; !stillChanged {
-			edits++
+			edited[path] = true
 		}
 	}
-	w.Pending += edits
-	return edits
+	for path := range edited {
+		if !w.edited[path] {
+			w.Pending++
+		}
+	}
+	w.edited = edited
+	return len(edited)
 }
 
 // plan says whether a rewrite is due after a scan that found so many edits, and how long to wait for the next scan.

@@ -18,6 +18,19 @@ func TestTheWatcherCountsEditsNewFilesAndRevertsButNotItsFirstScan(t *testing.T)
 	}
 }
 
+func TestAFileThatIsStillBeingWrittenIsOneChange(t *testing.T) {
+	var w watchLoop
+	w.countEdits(map[string]string{})
+	for _, scan := range []struct {
+		version        string
+		edits, pending int
+	}{{"empty", 1, 1}, {"half", 1, 1}, {"whole", 1, 1}, {"whole", 0, 1}, {"edited", 1, 2}} {
+		if edits := w.countEdits(map[string]string{"a.txt": scan.version}); edits != scan.edits || w.Pending != scan.pending {
+			t.Errorf("at %+v there are %d edits, and %d are pending", scan, edits, w.Pending)
+		}
+	}
+}
+
 func TestARewriteWaitsForEnoughChangesAQuietScanAndTheInterval(t *testing.T) {
 	now := time.Date(2026, 1, 2, 12, 0, 0, 0, time.UTC)
 	for name, c := range map[string]struct {
