@@ -101,8 +101,10 @@ func TestDroppedFilesAllArrive(t *testing.T) {
 			c.Handoff("courier", "start").OK()
 			c.reaches(c.logged("while down"), "read")
 			want := []string{"first\n", "second\n", "one half, the other\n", "do: until [ -e ~/go ]; do sleep 0.05; done\n", "during a delivery\n", "off 1\r\n", "off 2", "while down\n"}
-			if got := c.fromFiles(); !slices.Equal(got, want) || len(c.aside("*.taken")) > 0 {
-				t.Errorf("the mail is %q, and %q is left", got, c.aside("*.taken"))
+			// A copy is removed only after a last look for its writer, which may end later than the delivery.
+			c.Eventually("no copy is left", func() bool { return len(c.aside("*.taken")) == 0 })
+			if got := c.fromFiles(); !slices.Equal(got, want) {
+				t.Errorf("the mail is %q", got)
 			}
 		})
 	}
