@@ -103,10 +103,6 @@ func (c *camera) play(firstWidth, secondWidth int) {
 	if c.trust != "" {
 		c.take("trust", c.trust, client.ScreenState{Activity: client.Asking, Dialog: client.FolderTrust})
 		c.pane.Choose(c.trust)
-		// Just after it opens, Claude Code's dialog can go back to its first choice, which Choose takes for an answer.
-		if c.client == "claude" && c.pane.Shows(c.trust) {
-			c.pane.Choose(c.trust)
-		}
 	}
 	c.take("fresh", c.drawn, client.ScreenState{Activity: client.Waiting, Empty: true})
 	c.playTurn()

@@ -15,9 +15,19 @@ var selectedRow = regexp.MustCompile(`[❯›●] [^│\n]*`)
 // Choose waits for a dialog that offers a choice, moves down to it and presses Enter, as a person would.
 func (p *Pane) Choose(choice string) {
 	p.w.T.Helper()
+	p.WaitFor(choice)
+	opening := p.selection()
 	p.Select(choice)
 	p.w.Eventually("the dialog to take the choice "+choice, func() bool {
-		return p.press("Enter", func() bool { return !p.isSelected(choice) })
+		if !p.press("Enter", func() bool { return !p.isSelected(choice) }) {
+			return false
+		}
+		// A dialog that has only just opened can go back to its first choice, and is then still unanswered.
+		if wentBack := p.Shows(choice) && slices.Equal(p.selection(), opening); wentBack {
+			p.Select(choice)
+			return false
+		}
+		return true
 	})
 }
 

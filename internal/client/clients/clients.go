@@ -23,6 +23,11 @@ func All() []client.Client {
 		opencode.New(), hookless.Aider(), hookless.Cursor(), standin.Client{}}
 }
 
+// ForUnattendedWork returns the built-in clients that have a model, and can report their turns.
+func ForUnattendedWork() []client.Client {
+	return slices.DeleteFunc(All(), func(c client.Client) bool { return c.Traits().Hookless || c.Traits().Name == standin.Name })
+}
+
 // Named returns a built-in client, or else one without hooks and without a program.
 func Named(name string) client.Client {
 	for _, c := range All() {

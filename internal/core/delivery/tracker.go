@@ -17,6 +17,10 @@ type Tracker struct {
 
 // Changed returns those of the keys, which are folded, whose agent, mail or switches have changed since the last call.
 func (t *Tracker) Changed(s *Service, keys []team.Key) (map[team.Key]bool, error) {
+	if len(keys) == 0 {
+		*t = Tracker{} // The next call then reports every key, as the first does.
+		return nil, nil
+	}
 	// The number is read first, so a change that comes during this call is at worst reported twice.
 	rev, err := mail.Rev(s.DB)
 	if err != nil {

@@ -200,7 +200,7 @@ func (r *Repo) commitStaged(ctx context.Context, w git.Worktree, hooks git.Hooks
 	if refusal != nil {
 		return "", hookFailure(refusal)
 	}
-	// Git's upkeep would go on in the background, in a worktree that is soon removed. It follows the landing instead.
+	// Git's upkeep would go on in the background, in a worktree that is soon removed.
 	_, err := g.withSettings(noHooks, "maintenance.auto=false").run(context.WithoutCancel(ctx),
 		"commit", "--quiet", "--no-verify", "--allow-empty", "--cleanup=whitespace", "--file", file)
 	if err != nil {

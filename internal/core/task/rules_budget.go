@@ -52,8 +52,7 @@ func (p *planner) keepBudgets() {
 		t.Worker.HeldByBudget, t.Reviewer.HeldByBudget = t.Worker.Filled, t.Reviewer.Filled
 		usesModel := t.Stage == StageWork || t.Stage == StageReview
 		// A message that is being sent is seen through, or it would be sent again once the budget is raised.
-		isTelling := t.Step != nil && t.Step.Kind == StepTell
-		if usesModel && t.State != Stuck && !isTelling {
+		if usesModel && t.State != Stuck && !t.IsTelling() {
 			t.stick(p.run, why, p.now)
 		}
 	}

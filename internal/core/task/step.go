@@ -19,6 +19,9 @@ type Step struct {
 // HasStep reports whether a step is still the task's. A command or an agent's answer may drop one that is under way.
 func (t *Task) HasStep(step Step) bool { return t.Step != nil && t.Step.N == step.N }
 
+// IsTelling reports whether a message is being sent to one of the task's agents.
+func (t *Task) IsTelling() bool { return t.Step != nil && t.Step.Kind == StepTell }
+
 // Job is a step with all that its taker needs to know. The run and the task are copies, and changing them has no effect.
 type Job struct {
 	Run  Run

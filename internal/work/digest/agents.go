@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"handoff/internal/client/clients"
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/mail"
 	"handoff/internal/core/task"
@@ -161,9 +162,10 @@ func (g *gatherer) describe(a *team.Agent) Work {
 
 // commandToTakeOver returns the command that gives an agent's work to another client, or "" if no other is installed.
 func (g *gatherer) commandToTakeOver(a *team.Agent) string {
-	for _, other := range []string{"claude", "codex", "gemini", "copilot"} {
-		if _, err := g.Env.Find(other); err == nil && other != a.Client {
-			return plain.Shell("handoff", "next", a.Name, "--launch", "--client", other)
+	for _, c := range clients.ForUnattendedWork() {
+		other := c.Traits()
+		if _, err := g.Env.Find(other.Program[0]); err == nil && other.Name != a.Client {
+			return plain.Shell("handoff", "next", a.Name, "--launch", "--client", other.Name)
 		}
 	}
 	return ""

@@ -54,8 +54,8 @@ func mailKey(job task.Job) string { return stepName(job) + " " + string(job.Step
 // stillUnsent returns what a seat has yet to be told. A quick agent may answer a message before the scheduler has recorded its sending.
 func stillUnsent(q store.Q, t *task.Task, role task.Role) ([]task.Message, error) {
 	unsent := t.Seat(role).Unsent
-	isTelling := t.Step != nil && t.Step.Kind == task.StepTell && t.Step.Role == role
-	if !isTelling || len(unsent) == 0 {
+	isBeingTold := t.IsTelling() && t.Step.Role == role
+	if !isBeingTold || len(unsent) == 0 {
 		return unsent, nil
 	}
 	sent, err := mail.IDOfKey(q, mail.Box{Scope: t.Scope, Name: team.System}, mailKey(task.Job{Task: *t, Step: *t.Step}))

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"handoff/internal/client/clients"
-	"handoff/internal/client/standin"
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/task"
 	"handoff/internal/platform/fault"
@@ -48,13 +47,10 @@ func refuseSecret(where string) error {
 
 // installedClients lists the built-in clients that are installed, and can report their turns.
 func installedClients(r *delivery.Request, settings *config.Config, root string) (names []string) {
-	for _, c := range clients.All() {
-		traits := c.Traits()
-		if traits.Hookless || traits.Name == standin.Name {
-			continue
-		}
-		if _, err := checkClient(r, settings, root, traits.Name); err == nil {
-			names = append(names, traits.Name)
+	for _, c := range clients.ForUnattendedWork() {
+		name := c.Traits().Name
+		if _, err := checkClient(r, settings, root, name); err == nil {
+			names = append(names, name)
 		}
 	}
 	return names
