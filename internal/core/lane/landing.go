@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
 )
@@ -79,14 +81,24 @@ func (r *Repo) Land(ctx context.Context, landing Landing) (LandResult, error) {
 	if err != nil {
 		return LandResult{}, err
 	}
-	if commit := r.landedBefore(ctx, landing, base); commit != "" {
-		return LandResult{Commit: commit, Already: true, Base: base}, nil
+	// Every other landing waits for this one, so git answers these questions side by side.
+	var hooks git.Hooks
+	var reads errgroup.Group
+	reads.Go(func() error { return r.checkWayIsClear(ctx, landing, base) })
+	reads.Go(func() (err error) {
+		hooks, err = r.mainHooks(ctx)
+		return err
+	})
+	earlier := r.landedBefore(ctx, landing, base)
+	err = reads.Wait()
+	if earlier != "" {
+		return LandResult{Commit: earlier, Already: true, Base: base}, nil
 	}
 	result := LandResult{Base: base}
-	if err := r.checkWayIsClear(ctx, landing, base); err != nil {
+	if err != nil {
 		return result, err
 	}
-	commit, err := r.buildLanding(ctx, landing, base)
+	commit, err := r.buildLanding(ctx, landing, base, hooks)
 	if err != nil {
 		return result, err
 	}
@@ -129,11 +141,7 @@ func (r *Repo) Contains(ctx context.Context, head, commit string) bool {
 }
 
 // buildLanding returns the commit once it has passed the hooks and the gates.
-func (r *Repo) buildLanding(ctx context.Context, landing Landing, base Branch) (commit string, err error) {
-	hooks, err := r.mainHooks(ctx)
-	if err != nil {
-		return "", err
-	}
+func (r *Repo) buildLanding(ctx context.Context, landing Landing, base Branch, hooks git.Hooks) (commit string, err error) {
 	err = r.inScratch(ctx, landing.Name, base.Commit, func(w scratch) error {
 		if err := r.applyLanding(ctx, w, landing); err != nil {
 			return err

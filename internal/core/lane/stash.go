@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
@@ -82,13 +84,18 @@ func (r *Repo) mergeWithStash(ctx context.Context, l Lane, c Changes, p pendingU
 // planStash refuses a merge that would harm uncommitted work, and otherwise says which files to stash.
 func (r *Repo) planStash(ctx context.Context, l Lane, c Changes, p pendingUpdate) (stashPlan, error) {
 	g := r.git(l.Dir).withoutHooks()
-	changed, err := g.changedSince(ctx, p.Head, p.Commit)
-	if err != nil {
+	var changed []string
+	var comparing errgroup.Group
+	comparing.Go(func() (err error) {
+		changed, err = g.changedSince(ctx, p.Head, p.Commit)
+		return err
+	})
+	index, indexErr := g.indexVersions(ctx)
+	if err := comparing.Wait(); err != nil {
 		return stashPlan{}, err
 	}
-	index, err := g.indexVersions(ctx)
-	if err != nil {
-		return stashPlan{}, err
+	if indexErr != nil {
+		return stashPlan{}, indexErr
 	}
 	incoming := setOf(changed)
 	hidden, err := g.hiddenEdits(ctx, index, c, incoming)

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"handoff/internal/core/lane"
 	"handoff/internal/platform/git"
 )
@@ -24,12 +26,27 @@ type change struct {
 	deletedTests []string
 }
 
+// readChange reads the parts side by side. Each fills fields of its own.
 func readChange(ctx context.Context, root, base, head string) (change, error) {
 	var c change
 	g := git.Repo{Dir: root}
+	var reads errgroup.Group
+	reads.Go(func() error { return c.readFiles(ctx, g, base, head) })
+	reads.Go(func() error { return c.countLines(ctx, g, base, head) })
+	reads.Go(func() (err error) {
+		if c.tree, err = g.Run(ctx, "rev-parse", head+"^{tree}"); err != nil {
+			return fmt.Errorf("find the tree of the work: %w", err)
+		}
+		return nil
+	})
+	err := reads.Wait()
+	return c, err
+}
+
+func (c *change) readFiles(ctx context.Context, g git.Repo, base, head string) error {
 	pairs, err := g.DiffTrees(ctx, base, head, false)
 	if err != nil {
-		return c, fmt.Errorf("compare the work with its base: %w", err)
+		return fmt.Errorf("compare the work with its base: %w", err)
 	}
 	for _, p := range pairs {
 		if p.Old.Mode != "" {
@@ -50,15 +67,16 @@ func readChange(ctx context.Context, root, base, head string) (change, error) {
 		return nil
 	})
 	if err != nil {
-		return c, fmt.Errorf("read the changed files: %w", err)
+		return fmt.Errorf("read the changed files: %w", err)
 	}
 	c.deletedTests = tests.deleted()
-	if c.tree, err = g.Run(ctx, "rev-parse", head+"^{tree}"); err != nil {
-		return c, fmt.Errorf("find the tree of the work: %w", err)
-	}
+	return nil
+}
+
+func (c *change) countLines(ctx context.Context, g git.Repo, base, head string) error {
 	counts, err := g.Run(ctx, "diff-tree", "-r", "--numstat", "--find-renames", base, head, "--")
 	if err != nil {
-		return c, fmt.Errorf("count the changed lines: %w", err)
+		return fmt.Errorf("count the changed lines: %w", err)
 	}
 	for line := range strings.Lines(counts) {
 		if fields := strings.Fields(line); len(fields) > 2 {
@@ -67,7 +85,7 @@ func readChange(ctx context.Context, root, base, head string) (change, error) {
 			c.added, c.removed = c.added+added, c.removed+removed
 		}
 	}
-	return c, nil
+	return nil
 }
 
 func countConflicts(b git.Blob) int {

@@ -40,10 +40,10 @@ func takeStepFrom(file string) int {
 }
 
 // killer stands in for git. It kills the process that takes the step at one of its calls of git: before git starts,
-// or after it has ended.
-const killer = `echo "$*" >> "$CALLS"
+// or after it has ended. Calls may run side by side, so each finds its number by its process id.
+const killer = `echo $$ >> "$CALLS"
 echo $PPID > "$CALLS.pid"
-n=$(wc -l < "$CALLS")
+n=$(awk -v pid=$$ '$1 == pid { n = NR } END { print n }' "$CALLS")
 [ $((2 * n - 1)) = "$KILL_AT" ] && kill -9 $PPID && exit 1
 [ $((2 * n)) = "$KILL_AT" ] || exec "$REAL_GIT" "$@"
 "$REAL_GIT" "$@"
