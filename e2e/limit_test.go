@@ -88,7 +88,7 @@ func TestASucceededSessionNeverWorksAgain(t *testing.T) {
 		c.ready("impl")
 		c.pane("impl").Close()
 		c.becomes("impl", "gone")
-		pane.Keys("Enter")
+		pane.SubmitDraft()
 		pane.WaitFor("all the same")
 		if n := c.Model.Count(client, "One more thing"); n != 0 || c.agent("impl").State != "gone" {
 			t.Errorf("its model got the prompt %d times, and impl is %+v", n, c.agent("impl"))

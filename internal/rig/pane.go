@@ -134,6 +134,12 @@ func (p *Pane) Submit(text string) {
 	before := p.Format(caret)
 	p.Paste(text)
 	p.w.Eventually("the paste to be drawn", func() bool { return p.Format(caret) != before })
+	p.SubmitDraft()
+}
+
+// SubmitDraft presses Enter on a text that is already drawn in the input.
+func (p *Pane) SubmitDraft() {
+	p.w.T.Helper()
 	// Gemini CLI takes an Enter that follows at once as part of the paste, and shows no sign of when that ends.
 	time.Sleep(150 * time.Millisecond)
 	p.Keys("Enter")
