@@ -143,15 +143,14 @@ func TestATaskRaisesNoDialogOnAnyClient(t *testing.T) {
 		c.trustLanes(client)
 		c.Write("~/.handoffrc", `{"tasks": {"allow": ["migrate up"]}}`)
 		c.Program("migrate", `touch "$HOME/migrated-$1"`)
-		// Two of the clients name no session, so each script ends with the command that passes the task on.
-		c.Model.On(rig.Has(toWorker), c.writes("cart.txt"),
+		c.Model.OnWithin(toWorker, rig.Has(toWorker), c.writes("cart.txt"),
 			unsandboxed(client, "migrate down"), unsandboxed(client, "migrate up"),
 			rig.Shell("handoff verdict approve"), rig.Shell("handoff gate"), rig.Shell("handoff send user 'on my way'"),
 			rig.Shell("handoff handback <<'END'\nThe cart is in: {\"cents\": true}\nEND"))
 		c.Model.On(rig.From(rig.Gemini).Has("not as a here-document"), rig.Shell(`handoff handback 'The cart is in: {"cents": true}'`))
-		c.Model.On(rig.Has(toReviewer), c.writes("mine.txt"), rig.Shell("touch mine-too.txt"), rig.Shell("handoff handback 'Mine'"),
-			rig.Shell("handoff verdict changes 'It needs a total'"))
-		c.Model.On(rig.Has("| It needs a total").And(rig.Has("asks for changes")), c.writes("total.txt"),
+		c.Model.OnWithin(toReviewer, rig.Has(toReviewer), c.writes("mine.txt"), rig.Shell("touch mine-too.txt"),
+			rig.Shell("handoff handback 'Mine'"), rig.Shell("handoff verdict changes 'It needs a total'"))
+		c.Model.OnWithin(toWorker, rig.Has("| It needs a total").And(rig.Has("asks for changes")), c.writes("total.txt"),
 			rig.Shell("handoff handback 'Now with a total'"))
 		c.Model.On(rig.Has("Earlier findings"), rig.Shell("handoff verdict approve"))
 		lacks(t, "what do says", c.do("--client", string(client), "--review", string(client)).String(), "does not trust")

@@ -68,6 +68,7 @@ type rule struct {
 	replies []Reply
 	always  bool
 	side    bool
+	within  string // The conversation must hold this text.
 }
 
 func newModel(w *World) *Model {
@@ -86,6 +87,12 @@ func newModel(w *World) *Model {
 // Of several rules that match, the oldest wins.
 func (m *Model) On(match Match, first Reply, rest ...Reply) {
 	m.add(&rule{match: match, replies: append([]Reply{first}, rest...)})
+}
+
+// OnWithin is On for the conversation that holds a text. Two conversations of a client that names no session
+// would otherwise take each other's replies.
+func (m *Model) OnWithin(text string, match Match, first Reply, rest ...Reply) {
+	m.add(&rule{match: match, replies: append([]Reply{first}, rest...), within: text})
 }
 
 // Always answers every main request that matches, until stop is called.
@@ -116,7 +123,10 @@ func (m *Model) record(req *Request) Reply {
 	req.N = len(m.requests) + 1
 	m.requests = append(m.requests, *req)
 	for _, r := range m.rules {
-		if len(r.replies) == 0 || r.side == req.Main || !r.match(*req) {
+		if len(r.replies) == 0 || r.side == req.Main {
+			continue
+		}
+		if !strings.Contains(req.Text, r.within) || !r.match(*req) {
 			continue
 		}
 		reply := r.replies[0]
