@@ -29,13 +29,6 @@ func (c *crew) converse(prompt, reply string) {
 	c.becomes("impl", "idle")
 }
 
-// typeIntoDialog types into the selected choice of a dialog, and submits it.
-func typeIntoDialog(pane *rig.Pane, words string) {
-	pane.Type(words)
-	pane.WaitFor(words)
-	pane.Keys("Enter")
-}
-
 // rewindLastTurn takes Claude Code or Codex back to before the last prompt.
 func rewindLastTurn(pane *rig.Pane, client rig.Client) {
 	if client == rig.Claude {
@@ -85,7 +78,7 @@ func TestABriefCarriesWhatThePersonSaidInRefusingACall(t *testing.T) {
 			pane.Select("3. No")
 			pane.Keys("Tab")
 			pane.WaitFor("tell Claude what to do differently")
-			typeIntoDialog(pane, words)
+			pane.Answer(words)
 		} else {
 			c.Model.On(rig.Has("Add a discount"), rig.Call("exec_command", map[string]any{
 				"cmd": "touch shared.sql", "sandbox_permissions": "require_escalated", "justification": "Migrate",
@@ -129,7 +122,7 @@ func TestABriefCarriesOnlyThePlanThatWasApproved(t *testing.T) {
 			pane.WaitFor("plan mode on")
 			pane.Submit("Plan gift cards.")
 			pane.Select("Tell Claude what to change")
-			typeIntoDialog(pane, feedback)
+			pane.Answer(feedback)
 			pane.WaitFor("checkout transaction")
 			pane.Choose("manually approve edits")
 		} else {

@@ -48,6 +48,24 @@ func (p *Pane) isSelected(choice string) bool {
 	return slices.ContainsFunc(p.selection(), func(row string) bool { return strings.Contains(row, choice) })
 }
 
+// Answer types words into the selected choice of a dialog, and submits them.
+func (p *Pane) Answer(words string) {
+	p.w.T.Helper()
+	p.Type(words)
+	var row string
+	p.w.Eventually("the choice to show "+words, func() bool {
+		rows := slices.DeleteFunc(p.selection(), func(row string) bool { return !strings.Contains(row, words) })
+		if len(rows) > 0 {
+			row = rows[0]
+		}
+		return row != ""
+	})
+	// The words may come back in the conversation, but not with the choice's number.
+	p.w.Eventually("the dialog to take "+words, func() bool {
+		return p.press("Enter", func() bool { return !p.Shows(row) })
+	})
+}
+
 // Dismiss waits for a dialog that shows a text, and closes it with Esc.
 func (p *Pane) Dismiss(text string) {
 	p.w.T.Helper()
