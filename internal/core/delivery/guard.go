@@ -223,8 +223,21 @@ func asHeld(err error) error {
 func CheckIdle(ctx context.Context, a *team.Agent) error {
 	shown := *a
 	shown.Process = a.PaneProcess() // No key is sent, so it does not matter which conversation the pane shows.
-	_, err := newGuard(&shown, clients.Named(a.Client)).lookAtEmptyInput(ctx)
-	return err
+	return newGuard(&shown, clients.Named(a.Client)).checkIdle(ctx)
+}
+
+// checkIdle gives an unknown screen time to be drawn again, since a pane that opens beside it changes its size.
+func (g guard) checkIdle(ctx context.Context) error {
+	deadline := time.Now().Add(drawTime)
+	for {
+		_, refusal := g.lookAtEmptyInput(ctx)
+		if !errors.Is(refusal, errUnknown) || time.Now().After(deadline) {
+			return refusal
+		}
+		if err := watch.Pause(ctx, 50*time.Millisecond); err != nil {
+			return err
+		}
+	}
 }
 
 // IsDialog reports whether CheckIdle refused because of an open dialog, such as the one that a usage limit leaves.

@@ -122,6 +122,25 @@ func TestNoKeyReachesAPaneThatSomethingElseHas(t *testing.T) {
 	}
 }
 
+func TestAPaneThatIsBeingDrawnAgainIsJudgedByWhatItThenShows(t *testing.T) {
+	for drawn, want := range map[string]error{"idle": nil, "draft": errDraft, "never": errUnknown} {
+		g, pane := guardOn(t, "claude", "idle")
+		pane.view.Screen = screen.FromText("half a screen", 24)
+		// This runs after each look, so the first one meets the half.
+		g.checkProcess = func(string) error {
+			if drawn != "never" {
+				pane.show(drawn)
+			}
+			return nil
+		}
+		synctest.Test(t, func(t *testing.T) {
+			if err := g.checkIdle(t.Context()); !errors.Is(err, want) {
+				t.Errorf("a pane that then shows %s is refused with %v, want %v", drawn, err, want)
+			}
+		})
+	}
+}
+
 func TestADraftBegunWhileTheRingIsRecordedGetsNoPaste(t *testing.T) {
 	g, pane := guardOn(t, "claude", "idle")
 	record := g.record
