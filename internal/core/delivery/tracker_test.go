@@ -44,4 +44,7 @@ func TestAChangeConcernsOnlyItsOwnAgents(t *testing.T) {
 	expect("the halt's end", "docs", "impl")
 	b.must(team.Remove(b.DB, "blog", "writer"))
 	expect("a removal", "writer")
+	_, err = tracker.Changed(b.Service, nil)
+	b.must(err)
+	expect("a time with nobody to look after", "docs", "impl")
 }

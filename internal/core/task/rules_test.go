@@ -345,6 +345,21 @@ func TestABudgetStopsWorkUntilItIsRaised(t *testing.T) {
 	s.expect(c, Working, "")
 }
 
+func TestABudgetLetsAMessageThatIsBeingSentGoOut(t *testing.T) {
+	s := newScene(t)
+	s.run.Budget = Amount{Tokens: 1000}
+	a := s.add("a")
+	s.finish(a, StepMakeLane, Outcome{})
+	s.finish(a, StepLaunch, Outcome{})
+	s.plan()
+	s.facts.RunSpent = Amount{Tokens: 1000}
+	s.finish(a, StepTell, Outcome{})
+	s.expect(a, Stuck, "the run's budget is reached; run `handoff do --budget MORE`")
+	if len(a.Worker.Unsent) != 0 {
+		t.Errorf("a raised budget would have it sent %v again", a.Worker.Unsent)
+	}
+}
+
 func TestATasksOwnBudgetStopsOnlyThatTask(t *testing.T) {
 	s := newScene(t)
 	s.run.TaskBudget = Amount{USD: 2}
