@@ -41,8 +41,7 @@ func (c *crew) visitsAgentsView(name string) {
 	pane.Keys("Left")
 	pane.WaitFor("describe a task for a new session")
 	c.Eventually(name+" has its new session", func() bool { return c.stored(name).Session != before })
-	pane.Keys("Escape")
-	pane.WaitGone("describe a task for a new session")
+	pane.Dismiss("describe a task for a new session")
 	pane.WaitPrompt(rig.Claude)
 }
 

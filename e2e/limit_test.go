@@ -22,7 +22,7 @@ func TestAWeeklyLimitIsShownAndWaitedOut(t *testing.T) {
 	if state := c.agent("impl").State; state != "limited" {
 		t.Errorf("at the dialog it is %s", state)
 	}
-	pane.Keys("Escape")
+	pane.Dismiss("Stop and wait for limit to reset")
 	c.held(m, "it is woken at "+resets.Format("2006-01-02 15:04"))
 }
 

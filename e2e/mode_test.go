@@ -69,8 +69,7 @@ func TestCodexComesBackInTheModeItWasLeftIn(t *testing.T) {
 	pane := c.pane("impl")
 	pane.Submit("/permissions")
 	pane.WaitFor("4. Read Only")
-	pane.Keys("4")
-	pane.WaitFor("requested: Read Only")
+	pane.PressUntil("4", "requested: Read Only")
 	tryToWrite := func(file string) {
 		t.Helper()
 		c.Model.On(rig.Has("Write "+file), rig.Shell("touch "+file), rig.Say("tried "+file))

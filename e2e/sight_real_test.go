@@ -78,7 +78,7 @@ func TestStatesOnRealClients(t *testing.T) {
 		pane.Submit("take a risk")
 		pane.WaitFor(question)
 		is("blocked")
-		pane.Keys("Escape")
+		pane.Dismiss(question)
 		is("idle")
 
 		c.Model.Always(rig.Has("overdo"), rig.Limit(time.Now().Add(time.Hour)))

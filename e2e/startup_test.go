@@ -33,11 +33,7 @@ func TestCodexCanRewind(t *testing.T) {
 	prompt(client.NewRing(client.ByKeys), "this ring came late")
 	prompt("a wrong turn", "a wrong turn")
 
-	pane.Keys("Escape")
-	pane.WaitFor("esc again")
-	pane.Keys("Escape")
-	pane.WaitFor("rewind")
-	pane.Keys("Enter")
+	rewindLastTurn(pane, rig.Codex)
 	c.Eventually("the prompt is back in the input", func() bool { return !pane.Shows("Ask Codex") && pane.Format("#{cursor_flag}") == "1" })
 	pane.Keys("C-u")
 	pane.WaitFor("Ask Codex")

@@ -33,16 +33,17 @@ func (c *crew) converse(prompt, reply string) {
 func rewindLastTurn(pane *rig.Pane, client rig.Client) {
 	if client == rig.Claude {
 		pane.Submit("/rewind")
-		pane.WaitFor("(current)")
-		pane.Keys("Up", "Enter")
-		pane.WaitFor("Restore conversation")
-	} else {
-		pane.Keys("Escape")
-		pane.WaitFor("esc again")
-		pane.Keys("Escape")
-		pane.WaitGone("esc again")
-		pane.WaitFor("rewind")
+		pane.WaitFor("❯ (current)")
+		pane.PressUntilGone("Up", "❯ (current)")
+		pane.PressUntil("Enter", "Restore conversation")
+		pane.PressUntilGone("Enter", "Restore conversation")
+		return
 	}
+	pane.Keys("Escape")
+	pane.WaitFor("esc again")
+	pane.Keys("Escape")
+	pane.WaitGone("esc again")
+	pane.WaitFor("rewind")
 	pane.Keys("Enter")
 }
 
@@ -76,8 +77,7 @@ func TestABriefCarriesWhatThePersonSaidInRefusingACall(t *testing.T) {
 			pane.Submit("Add a discount column.")
 			pane.WaitFor("Do you want to create")
 			pane.Select("3. No")
-			pane.Keys("Tab")
-			pane.WaitFor("tell Claude what to do differently")
+			pane.PressUntil("Tab", "tell Claude what to do differently")
 			pane.Answer(words)
 		} else {
 			c.Model.On(rig.Has("Add a discount"), rig.Call("exec_command", map[string]any{

@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -61,17 +62,29 @@ func (p *Pane) Answer(words string) {
 		return row != ""
 	})
 	// The words may come back in the conversation, but not with the choice's number.
-	p.w.Eventually("the dialog to take "+words, func() bool {
-		return p.press("Enter", func() bool { return !p.Shows(row) })
-	})
+	p.PressUntilGone("Enter", row)
 }
 
 // Dismiss waits for a dialog that shows a text, and closes it with Esc.
 func (p *Pane) Dismiss(text string) {
 	p.w.T.Helper()
 	p.WaitFor(text)
-	p.w.Eventually("the dialog to close", func() bool {
-		return p.press("Escape", func() bool { return !p.Shows(text) })
+	p.PressUntilGone("Escape", text)
+}
+
+// PressUntil presses a key in a dialog until the screen shows a text.
+func (p *Pane) PressUntil(key, text string) {
+	p.w.T.Helper()
+	p.w.Eventually(fmt.Sprintf("%s to bring up %q", key, text), func() bool {
+		return p.press(key, func() bool { return p.Shows(text) })
+	})
+}
+
+// PressUntilGone presses a key in a dialog until a text has left the screen.
+func (p *Pane) PressUntilGone(key, text string) {
+	p.w.T.Helper()
+	p.w.Eventually(fmt.Sprintf("%s to take %q away", key, text), func() bool {
+		return p.press(key, func() bool { return !p.Shows(text) })
 	})
 }
 

@@ -148,7 +148,17 @@ func (p *Pane) SubmitDraft() {
 // Shows reports whether a text is on the screen. Wrapped lines count as joined too, since a World's paths vary in length.
 func (p *Pane) Shows(text string) bool {
 	p.w.T.Helper()
-	return strings.Contains(p.Screen(), text) || strings.Contains(p.tmux("", "capture-pane", "-p", "-J", "-t", p.ID), text)
+	return strings.Contains(p.Screen(), text) || strings.Contains(p.joinedScreen(), text)
+}
+
+// joinedScreen returns the screen with its wrapped lines joined. It drops the spaces with which tmux 3.2a pads such a capture.
+func (p *Pane) joinedScreen() string {
+	p.w.T.Helper()
+	lines := strings.Split(p.tmux("", "capture-pane", "-p", "-J", "-t", p.ID), "\n")
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(line, " ")
+	}
+	return strings.Join(lines, "\n")
 }
 
 // WaitFor waits until a text is on the screen.
