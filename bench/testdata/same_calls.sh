@@ -1,4 +1,4 @@
-# The git, tmux and gate calls that handoff makes for the task $1, in its order and with its turns.
+# The git, tmux and gate calls that handoff makes for the task $1, in its order, with its turns, and side by side where its own are.
 # Looks at a pane that handoff repeats while it waits are made once. It runs in the main worktree.
 set -e
 exec >/dev/null
@@ -63,10 +63,11 @@ work=$(git -C "$lane" rev-parse HEAD)
 start=$base
 tip
 start=$(git merge-base --all "$work" "$start" "$base")
+git rev-parse "$work^{tree}" &
+git diff-tree -r --numstat --find-renames "$start" "$work" -- &
 git diff-tree -r --raw -z --find-renames "$start" "$work" --
 echo "$work:$key" | git cat-file --batch --buffer
-git rev-parse "$work^{tree}"
-git diff-tree -r --numstat --find-renames "$start" "$work" --
+wait
 gate "$lane"
 status "$lane"
 
@@ -75,9 +76,10 @@ status "$lane"
 	flock 9
 	worktrees
 	tip
+	status . &
+	hooks &
 	git merge-base --is-ancestor "$work" "$base" || true
-	status .
-	hooks
+	wait
 	flock ~/lanes git worktree add --quiet --detach "$scratch" "$base"
 	git -C "$scratch" merge --no-ff --quiet --no-commit "$work" 2>&1
 	commit "$scratch"
@@ -86,8 +88,9 @@ status "$lane"
 	remove "$scratch"
 	worktrees
 	status .
-	git diff --name-only -z --no-renames "$base...$merged" --
+	git diff --name-only -z --no-renames "$base...$merged" -- &
 	git ls-files -z -v --stage
+	wait
 	git merge --ff-only --quiet "$merged"
 ) 9>~/queue
 
