@@ -53,9 +53,12 @@ test-all: tools lint cross
 
 # The race detector needs cgo, and would otherwise sleep for a second after each package. Linking is most of the time, so nothing
 # has debug data, and two libraries of generated code are not instrumented: SQLite, and the tokenizer's tables.
-UNITFLAGS := -gcflags=all=-dwarf=false $(foreach lib,modernc.org github.com/tiktoken-go,'-gcflags=$(lib)/...=-dwarf=false -race=false')
+UNITFLAGS := -ldflags='-s -w' -gcflags=all=-dwarf=false $(foreach lib,modernc.org github.com/tiktoken-go,'-gcflags=$(lib)/...=-dwarf=false -race=false')
+
+# A race may not show on the first run, so every test runs each time. Go keeps no test programs itself, and with those in bin/unit
+# it links only what has changed.
 unit:
-	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race -short -vet=off $(UNITFLAGS) ./internal/...
+	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race -short -vet=off -count=1 -o bin/unit/ $(UNITFLAGS) ./internal/...
 
 quick: tools
 	@scripts/test $(GOTEST) ./internal/...
