@@ -15,11 +15,14 @@ import (
 )
 
 // rebind ties the agent to the event's process, session and transcript if one of them is new, and returns it as it then is.
-func (s *Service) rebind(a *team.Agent, e client.Event, from Origin) (*team.Agent, error) {
-	if !needsBinding(a, e, from) {
-		return a, nil
+func (s *Service) rebind(found *team.Agent, e client.Event, from Origin) (*team.Agent, error) {
+	if !needsBinding(found, e, from) {
+		return found, nil
 	}
-	return s.Update(a.Key(), func(tx store.Q, a *team.Agent) error {
+	return s.Update(found.Key(), func(tx store.Q, a *team.Agent) error {
+		if isOvertaken(found, a, from) {
+			return nil
+		}
 		newSession := a.Session.ID != e.Session
 		if err := s.within(tx, a).bind(e, from); err != nil {
 			return err

@@ -19,12 +19,12 @@ type HookHandler func(ctx context.Context, s *Service, a *team.Agent, e client.E
 // OnEvent follows an enrolled agent's hook, and hands over the mail that the event can carry.
 // The hand-over is committed before it is printed: a hook that dies between the two is found out by the missing proof.
 // A handler's error is returned together with the answer, since it must not keep the mail back.
-func (s *Service) OnEvent(ctx context.Context, a *team.Agent, e client.Event, from Origin, handlers ...HookHandler) (client.Answer, error) {
+func (s *Service) OnEvent(ctx context.Context, found *team.Agent, e client.Event, from Origin, handlers ...HookHandler) (client.Answer, error) {
 	if e.Kind == client.Housekeeping {
-		return client.Answer{Session: a.Session}, nil
+		return client.Answer{Session: found.Session}, nil
 	}
-	events := eventsForHandlers(a, e, from.Client.Traits())
-	a, err := s.rebind(a, e, from)
+	events := eventsForHandlers(found, e, from.Client.Traits())
+	a, err := s.rebind(found, e, from)
 	if err != nil {
 		return client.Answer{}, fmt.Errorf("bind session %s: %w", e.Session, err)
 	}
@@ -36,8 +36,8 @@ func (s *Service) OnEvent(ctx context.Context, a *team.Agent, e client.Event, fr
 	}
 	answer, handlerErr := s.runHandlers(ctx, a, events, append([]HookHandler{briefOnStart}, handlers...))
 	a, err = s.Update(a.Key(), func(tx store.Q, a *team.Agent) error {
-		if a.Session.ID != e.Session {
-			return nil // The name was given to another session meanwhile.
+		if a.Session.ID != e.Session || isOvertaken(found, a, from) {
+			return nil // The name was given to another session or another launch meanwhile.
 		}
 		return s.commitHook(tx, a, e, from.Client, &answer)
 	})

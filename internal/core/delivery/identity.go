@@ -52,6 +52,9 @@ func (s *Service) findAgent(e client.Event, from Origin, ancestors func() []proc
 	if err != nil {
 		return nil, err
 	}
+	if bound != nil && isLeftOver(bound, e, from) {
+		return nil, nil
+	}
 	if bound != nil && bound.Process == from.Process.ID {
 		return bound, nil
 	}
@@ -91,6 +94,21 @@ func (s *Service) findAgent(e client.Event, from Origin, ancestors func() []proc
 		return nil, nil
 	}
 	return s.formerAgent(e, from, descent)
+}
+
+// isLeftOver reports whether a hook of a reserved agent's last session was left running by a client that has ended.
+// The reservation keeps that session, which only a client that is running may take up.
+func isLeftOver(a *team.Agent, e client.Event, from Origin) bool {
+	if !a.Reserved() || a.Hooked {
+		return false
+	}
+	isClient := from.Process.TTY != 0 || clients.Running(from.Process) != nil
+	return !canBind(e) || !isClient || !from.Process.Alive()
+}
+
+// isOvertaken reports whether the hook's client has ended, and its agent was started again, since the hook found that agent.
+func isOvertaken(found, stored *team.Agent, from Origin) bool {
+	return stored.Process != found.Process && !from.Process.Alive()
 }
 
 // canBind reports whether a session can become an agent's with this event.

@@ -157,6 +157,9 @@ func (a *Agent) Alive(now time.Time) bool {
 	return hasSession || justLaunched
 }
 
+// Reserved reports whether a start has enrolled the name, and no launcher has taken it yet.
+func (a *Agent) Reserved() bool { return a.Process.PID == 0 && a.State == Starting }
+
 // Key returns the agent's name.
 func (a *Agent) Key() Key { return Key{a.Scope, a.Name} }
 

@@ -190,15 +190,12 @@ func checkNameFree(q store.Q, key team.Key, force bool, now time.Time) (string, 
 	if a == nil {
 		return key.Name, nil
 	}
-	if force || !a.Alive(now) || isReserved(a) {
+	if force || !a.Alive(now) || a.Reserved() {
 		return a.Name, nil
 	}
 	return "", fault.Refuse("%s is a live agent in team %s", a.Name, a.Scope).
 		WithHint("choose another name; or take this one and its mail, by giving --force to `run` or `claim`")
 }
-
-// isReserved reports whether Start has enrolled the name, and no launcher has taken it yet.
-func isReserved(a *team.Agent) bool { return a.Process.PID == 0 && a.State == team.Starting }
 
 // verifiedPane returns the pane that env names if the process really runs in it, else none.
 func verifiedPane(ctx context.Context, env proc.Env, p proc.Info) terminal.Pane {

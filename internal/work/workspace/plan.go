@@ -188,7 +188,7 @@ func (p *plan) selectToStart(ctx context.Context, members []Member) ([]Member, e
 
 // staysRunning reports whether an agent goes on as it is. It waits for a client whose pane has just closed, which is about to end.
 func (p *plan) staysRunning(ctx context.Context, a *team.Agent) bool {
-	if isReserved(a) || !a.Alive(p.request.Now()) {
+	if a.Reserved() || !a.Alive(p.request.Now()) {
 		return false
 	}
 	if !p.hasLostPane(ctx, a) {
