@@ -11,7 +11,6 @@ import (
 
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
-	"handoff/internal/platform/proc"
 )
 
 // MarkersError names the files that still have conflict markers.
@@ -83,7 +82,7 @@ func (r *Repo) HasUncommittedWork(ctx context.Context, l Lane) (bool, error) {
 
 // stageWork makes the index hold the lane's work and nothing else. It reports whether there is anything to commit.
 func (r *Repo) stageWork(ctx context.Context, l Lane) (bool, error) {
-	clearStaleIndexLock(ctx, l)
+	r.clearLaneLocks(ctx, l)
 	finishKilledWatch(l)
 	changes, err := r.Changes(ctx, l)
 	if err != nil {
@@ -112,18 +111,6 @@ func (r *Repo) stageWork(ctx context.Context, l Lane) (bool, error) {
 	}
 	// An edit that was staged and then undone on disk is no change.
 	return merging || len(changes.staged) == 0 || g.hasStaged(ctx), nil
-}
-
-// clearStaleIndexLock removes the lock that a killed git has left in a lane, unless a git may still run there.
-func clearStaleIndexLock(ctx context.Context, l Lane) {
-	lock := filepath.Join(l.gitDir, "index.lock")
-	if !files.Exists(lock) {
-		return
-	}
-	running, err := proc.WorkingIn(ctx, l.Dir)
-	if err == nil && !slices.ContainsFunc(running, func(p proc.Info) bool { return p.Name == "git" }) {
-		_ = os.Remove(lock) // If it stays, git names it.
-	}
 }
 
 // CountMarkers counts the lines of a text that open, divide and close a conflict.

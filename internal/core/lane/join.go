@@ -81,7 +81,7 @@ func (r *Repo) MergeForAgent(ctx context.Context, l Lane, commit string) (confli
 		conflicts, err = r.git(l.Dir).Conflicts(ctx)
 		return conflicts, unreadable(err, l)
 	}
-	clearStaleIndexLock(ctx, l)
+	r.clearLaneLocks(ctx, l)
 	if conflicts, err = r.mergeLeavingMarkers(ctx, l.Dir, commit); err != nil {
 		return nil, gitRefusal(err, "git cannot merge into the lane %s", l.Name)
 	}

@@ -81,6 +81,7 @@ func (r *Repo) Land(ctx context.Context, landing Landing) (LandResult, error) {
 	if err != nil {
 		return LandResult{}, err
 	}
+	r.clearLandingLock(ctx, landing, base)
 	// Every other landing waits for this one, so git answers these questions side by side.
 	var hooks git.Hooks
 	var reads errgroup.Group

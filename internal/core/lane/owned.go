@@ -132,6 +132,7 @@ func (r *Repo) addOwned(ctx context.Context, spec OwnedSpec, toCopy []string) (C
 	if err := r.saveOwnership(m.Name, d); err != nil {
 		return m, err
 	}
+	clearStaleLocks(ctx, m.Dir, r.refLock("refs/heads/"+m.Branch))
 	m.New = true
 	m.record = record{Name: m.Name, Branch: m.Branch, NewBranch: true, Independent: true, Owner: spec.Owner}
 	m.planSetup(toCopy, r.Settings.LaneSetup)
@@ -214,6 +215,7 @@ func (r *Repo) reopenUnfinished(ctx context.Context, l *Lane) error {
 	if d.Unfinished == "" || d.Unfinished != l.Head {
 		return nil
 	}
+	r.clearLaneLocks(ctx, *l)
 	g := r.git(l.Dir).withoutHooks()
 	if _, err := g.run(ctx, "reset", "--quiet", "HEAD^", "--"); err != nil {
 		return gitRefusal(err, "git cannot take up the unfinished work of the lane %s", l.Name)

@@ -14,7 +14,6 @@ import (
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/git"
-	"handoff/internal/platform/proc"
 )
 
 // updateFile, in a worktree's git directory, exists while one of handoff's merges changes that worktree.
@@ -188,19 +187,11 @@ func (r *Repo) staleLocks(ctx context.Context, l Lane) []string {
 	if err != nil {
 		return nil
 	}
-	locks := []string{filepath.Join(r.commonDir, "refs", "heads", l.Branch+".lock")}
-	for _, name := range []string{"index", "HEAD", "ORIG_HEAD", "AUTO_MERGE"} {
-		locks = append(locks, filepath.Join(l.gitDir, name+".lock"))
-	}
-	locks = slices.DeleteFunc(locks, func(lock string) bool {
+	locks := slices.DeleteFunc(r.gitLocks(l), func(lock string) bool {
 		info, err := os.Lstat(lock)
 		return err != nil || info.ModTime().Before(began.ModTime())
 	})
-	if len(locks) == 0 {
-		return nil
-	}
-	running, err := proc.WorkingIn(ctx, l.Dir)
-	if err != nil || slices.ContainsFunc(running, func(p proc.Info) bool { return p.Name == "git" }) {
+	if len(locks) == 0 || gitMayRunIn(ctx, l.Dir) {
 		return nil
 	}
 	return locks

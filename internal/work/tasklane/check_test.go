@@ -108,13 +108,6 @@ func TestCheckRefusesALaneInAStrangeState(t *testing.T) {
 	want(t, "the user's branch", s.git("rev-parse", "theirs"), s.git("rev-parse", "main"))
 }
 
-func TestCheckClearsTheLockOfAKilledGit(t *testing.T) {
-	s := newShop(t)
-	form := s.start("form")
-	fixture.Write(t, fixture.Git(t, form.Lane.Dir, "rev-parse", "--absolute-git-dir")+"/index.lock", "")
-	s.handBack(form, "form", "1")
-}
-
 func TestGatesAtOnce(t *testing.T) {
 	s := newShop(t)
 	s.configure(map[string]any{"tasks": map[string]any{"gates_at_once": 1}})

@@ -1,0 +1,79 @@
+package lane
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"handoff/internal/platform/proc"
+	"handoff/internal/platform/watch"
+)
+
+// A git that is killed, as by a reboot, leaves its lock files, and every later git refuses to go on. This file clears them.
+
+// briefLockTime is longer than git's upkeep, which may run in any worktree, holds the lock on a ref.
+const briefLockTime = time.Second
+
+// refLock returns the file by which git locks a ref that all worktrees share.
+func (r *Repo) refLock(ref string) string {
+	return filepath.Join(r.commonDir, filepath.FromSlash(ref)+".lock")
+}
+
+// gitLocks returns the files by which git locks the lane's index, its HEAD and its branch.
+func (r *Repo) gitLocks(l Lane) []string {
+	locks := []string{r.refLock("refs/heads/" + l.Branch)}
+	for _, name := range []string{"index", "HEAD", "ORIG_HEAD", "AUTO_MERGE"} {
+		locks = append(locks, filepath.Join(l.gitDir, name+".lock"))
+	}
+	return locks
+}
+
+// gitMayRunIn reports whether a git works in the folder, or the system cannot tell.
+func gitMayRunIn(ctx context.Context, dir string) bool {
+	running, err := proc.WorkingIn(ctx, dir)
+	return err != nil || slices.ContainsFunc(running, func(p proc.Info) bool { return p.Name == "git" })
+}
+
+// clearLaneLocks removes the locks that a killed git has left in a lane.
+func (r *Repo) clearLaneLocks(ctx context.Context, l Lane) {
+	clearStaleLocks(ctx, l.Dir, r.gitLocks(l)...)
+}
+
+// clearStaleLocks removes those of the locks that do not change for a while, unless a git may still run in dir.
+func clearStaleLocks(ctx context.Context, dir string, locks ...string) {
+	found := map[string]time.Time{}
+	for _, lock := range locks {
+		if info, err := os.Lstat(lock); err == nil {
+			found[lock] = info.ModTime()
+		}
+	}
+	if len(found) == 0 {
+		return
+	}
+	if watch.Pause(ctx, briefLockTime) != nil || gitMayRunIn(ctx, dir) {
+		return
+	}
+	for lock, made := range found {
+		if info, err := os.Lstat(lock); err == nil && info.ModTime().Equal(made) {
+			_ = os.Remove(lock) // If it stays, git names it.
+		}
+	}
+}
+
+// clearLandingLock removes the lock that a killed try of this landing has left on the branch.
+// The branch may be the person's, so a lock that is older than that try stays.
+func (r *Repo) clearLandingLock(ctx context.Context, landing Landing, base Branch) {
+	tried, err := os.Stat(r.landingNote(landing.Key))
+	if err != nil {
+		return
+	}
+	if _, checkedOut := r.laneOnBranch(base.Name); checkedOut {
+		return // The recovery of that worktree clears its locks.
+	}
+	lock := r.refLock("refs/heads/" + base.Name)
+	if info, err := os.Lstat(lock); err == nil && !info.ModTime().Before(tried.ModTime()) {
+		clearStaleLocks(ctx, r.Root, lock)
+	}
+}
