@@ -117,7 +117,7 @@ func (r *Repo) undoPendingCreate(ctx context.Context, p pendingCreate) error {
 		return err
 	}
 	if _, inUse := r.laneOnBranch(p.Branch); p.NewBranch && !inUse {
-		clearStaleLocks(ctx, p.Dir, r.refLock("refs/heads/"+p.Branch))
+		r.clearStaleLocks(ctx, p.Dir, r.refLock("refs/heads/"+p.Branch))
 		r.deleteBranch(ctx, p.Branch, p.Head)
 	}
 	return os.Remove(r.pendingCreateFile())

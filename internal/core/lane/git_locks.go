@@ -38,26 +38,55 @@ func gitMayRunIn(ctx context.Context, dir string) bool {
 
 // clearLaneLocks removes the locks that a killed git has left in a lane.
 func (r *Repo) clearLaneLocks(ctx context.Context, l Lane) {
-	clearStaleLocks(ctx, l.Dir, r.gitLocks(l)...)
+	r.clearStaleLocks(ctx, l.Dir, r.gitLocks(l)...)
 }
 
 // clearStaleLocks removes those of the locks that do not change for a while, unless a git may still run in dir.
-func clearStaleLocks(ctx context.Context, dir string, locks ...string) {
-	found := map[string]time.Time{}
-	for _, lock := range locks {
-		if info, err := os.Lstat(lock); err == nil {
-			found[lock] = info.ModTime()
-		}
-	}
+func (r *Repo) clearStaleLocks(ctx context.Context, dir string, locks ...string) {
+	found := findLocks(locks...)
 	if len(found) == 0 {
 		return
 	}
+	packed := r.packedRefsLocksTakenWith(found)
 	if watch.Pause(ctx, briefLockTime) != nil || gitMayRunIn(ctx, dir) {
 		return
 	}
-	for lock, made := range found {
-		if info, err := os.Lstat(lock); err == nil && info.ModTime().Equal(made) {
-			_ = os.Remove(lock) // If it stays, git names it.
+	if len(packed) > 0 && !gitMayRunIn(ctx, r.Root) {
+		removeUnchanged(packed)
+	}
+	removeUnchanged(found)
+}
+
+// packedRefsLocksTakenWith returns the locks on the file of packed refs that are as old as one of the given locks.
+// A git that deletes a ref takes both. One of another age belongs to another git, which may run anywhere.
+func (r *Repo) packedRefsLocksTakenWith(locks []lockFile) []lockFile {
+	packed := findLocks(filepath.Join(r.commonDir, "packed-refs.new"), filepath.Join(r.commonDir, "packed-refs.lock"))
+	return slices.DeleteFunc(packed, func(p lockFile) bool {
+		return !slices.ContainsFunc(locks, func(l lockFile) bool { return p.made.Sub(l.made).Abs() < briefLockTime })
+	})
+}
+
+// lockFile is one of git's locks, as it was found.
+type lockFile struct {
+	path string
+	made time.Time
+}
+
+// findLocks returns those of the locks that exist.
+func findLocks(paths ...string) (found []lockFile) {
+	for _, path := range paths {
+		if info, err := os.Lstat(path); err == nil {
+			found = append(found, lockFile{path, info.ModTime()})
+		}
+	}
+	return found
+}
+
+// removeUnchanged removes the locks that no git has taken anew since they were found.
+func removeUnchanged(locks []lockFile) {
+	for _, lock := range locks {
+		if info, err := os.Lstat(lock.path); err == nil && info.ModTime().Equal(lock.made) {
+			_ = os.Remove(lock.path) // If it stays, git names it.
 		}
 	}
 }
@@ -74,6 +103,6 @@ func (r *Repo) clearLandingLock(ctx context.Context, landing Landing, base Branc
 	}
 	lock := r.refLock("refs/heads/" + base.Name)
 	if info, err := os.Lstat(lock); err == nil && !info.ModTime().Before(tried.ModTime()) {
-		clearStaleLocks(ctx, r.Root, lock)
+		r.clearStaleLocks(ctx, r.Root, lock)
 	}
 }

@@ -132,7 +132,7 @@ func (r *Repo) addOwned(ctx context.Context, spec OwnedSpec, toCopy []string) (C
 	if err := r.saveOwnership(m.Name, d); err != nil {
 		return m, err
 	}
-	clearStaleLocks(ctx, m.Dir, r.refLock("refs/heads/"+m.Branch))
+	r.clearStaleLocks(ctx, m.Dir, r.refLock("refs/heads/"+m.Branch))
 	m.New = true
 	m.record = record{Name: m.Name, Branch: m.Branch, NewBranch: true, Independent: true, Owner: spec.Owner}
 	m.planSetup(toCopy, r.Settings.LaneSetup)

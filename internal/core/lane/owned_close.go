@@ -70,7 +70,7 @@ func (r *Repo) CloseOwned(ctx context.Context, opts CloseOwnedOptions) (CloseOwn
 		ended.Branch = d.Branch
 		return ended, nil
 	}
-	clearStaleLocks(ctx, r.ownedDir(opts.Name), r.refLock("refs/heads/"+d.Branch), r.refLock(landedRefs+opts.Owner))
+	r.clearStaleLocks(ctx, r.ownedDir(opts.Name), r.refLock("refs/heads/"+d.Branch), r.refLock(landedRefs+opts.Owner))
 	if hasLanded && !opts.Merged {
 		if _, err := g.run(ctx, "update-ref", landedRefs+opts.Owner, head); err != nil {
 			return ended, gitRefusal(err, "git cannot keep the commits of %s", d.Branch)

@@ -1,10 +1,13 @@
 package tasklane
 
 import (
+	"os"
 	"os/exec"
 	"testing"
+	"time"
 
 	"handoff/internal/core/task"
+	"handoff/internal/platform/files"
 	"handoff/internal/rig/fixture"
 )
 
@@ -93,4 +96,26 @@ func TestALockOnTheRunsBranchThatNoLandingLeftStays(t *testing.T) {
 		_, err := Land(t.Context(), s.request, s.job(form))
 		wantRefusal(t, err, "night.lock")
 	}
+}
+
+func TestBranchesAreDeletedAfterGitWasKilledWhileDeletingOne(t *testing.T) {
+	s := newShop(t)
+	form := s.handBack(s.start("form"), "form", "1")
+	form.Commit, form.State = s.take(Land, form, task.Succeeded).Commit, task.Done
+	s.git("pack-refs", "--all")
+	s.killGitAt("refs/heads/handoff/form")
+	want(t, "killed", s.takeAndKill(task.StepCleanUp, form, 0), true)
+	s.take(Close, form, task.Succeeded)
+	s.wantTidy("main")
+}
+
+func TestALockOnThePackedRefsThatAnotherGitLeftStays(t *testing.T) {
+	s := newShop(t)
+	form := s.start("form")
+	s.leaveLocks(s.root, "packed-refs")
+	theirs, yesterday := s.root+"/.git/packed-refs.lock", time.Now().AddDate(0, 0, -1)
+	fixture.Must(t, os.Chtimes(theirs, yesterday, yesterday))
+	s.leaveLocks(form.Lane.Dir, "HEAD")
+	s.handBack(form, "form", "1")
+	want(t, "their lock is there", files.Exists(theirs), true)
 }
