@@ -53,7 +53,9 @@ func TestAURLGetsNotificationsAndStaysASecret(t *testing.T) {
 		t.Errorf("the command was to be told while the URL still had the first: %q", got)
 	}
 	close(slow)
-	c.Eventually("the courier has given up", func() bool { return strings.Contains(c.Read("~/.local/state/handoff/courier.log"), "403") })
+	c.Eventually("the courier has given up", func() bool {
+		return strings.Contains(c.Read("~/.local/state/handoff/courier.log"), "answered 403 Forbidden")
+	})
 	if got, want := received(), []string{"/hidden-own slow", "/hidden-own refused"}; !slices.Equal(got, want) {
 		t.Errorf("the server got %q, want %q", got, want)
 	}

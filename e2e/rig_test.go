@@ -98,12 +98,12 @@ func TestRigClientRunsScriptedCommands(t *testing.T) {
 			t.Parallel()
 			w := rig.New(t, rig.With(c))
 			gate := w.Model.Gate()
-			w.Model.On(rig.Has("count 你好"), rig.Shell("expr 4000 + 711", "handoff --help"), rig.Say("all counted\n").Midway(gate))
+			w.Model.On(rig.Has("count 你好"), rig.Shell("expr 400000000000 + 711", "handoff --help"), rig.Say("all counted\n").Midway(gate))
 			w.SetJSON(rig.GeminiSettings, false, "tools", "shell", "enableInteractiveShell") // on a slow machine it loses a quick command's output
 			pane := startBare(w, c)
 			(&crew{World: w}).prompt(pane, "count 你好")
 
-			got := w.Model.WaitFor(c, "4711")
+			got := w.Model.WaitFor(c, "400000000711")
 			if len(got.Results) != 2 || !strings.Contains(got.New, "Usage") || strings.Contains(got.New, "count 你好") {
 				t.Errorf("want just the two results, got %d in:\n%s", len(got.Results), got.New)
 			}

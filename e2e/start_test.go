@@ -45,8 +45,8 @@ func (c *crew) atShell(p *rig.Pane) {
 	c.Eventually("a shell in "+p.ID, func() bool {
 		return slices.Contains([]string{"bash", "zsh", "fish"}, p.Format("#{pane_current_command}"))
 	})
-	p.Type("expr 4000 + 711\r")
-	p.WaitFor("4711")
+	p.Type("expr 400000000000 + 711\r")
+	p.WaitFor("400000000711")
 }
 
 func (c *crew) leftNothing() {
