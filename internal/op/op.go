@@ -12,7 +12,6 @@ import (
 
 	"handoff/internal/core/delivery"
 	"handoff/internal/op/spool"
-	"handoff/internal/platform/fault"
 )
 
 // Op is one row of the table. Rows are plain literals, so they cost nothing at start-up.
@@ -112,17 +111,4 @@ func (o Op[In, Out]) runJSON(ctx context.Context, e *Entry, data json.RawMessage
 		return nil, spool.NotUnderstood()
 	}
 	return Run(ctx, e, o, in)
-}
-
-// admit refuses a kind of caller that the row is not open to.
-func (o Op[In, Out]) admit(kind delivery.Kind) error {
-	switch {
-	case !kind.IsValid():
-		return fault.Refuse("%q was asked for by a caller of no known kind", o.Name)
-	case o.Who.Has(kind):
-		return nil
-	case o.Refusal != nil:
-		return o.Refusal()
-	}
-	return fault.Refuse("%s may not run %q", kind, o.Name).WithHint("ask the user to run it")
 }
