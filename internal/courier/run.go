@@ -66,6 +66,10 @@ func serve(ctx context.Context, h home.Home, self string) error {
 	defer service.DB.Close()
 	service.DB.KeepStatements()
 	log.Printf("courier %d started", os.Getpid())
+	// Starting ran code of every library and command, most of which the courier never needs again.
+	if err := proc.ReleaseCode(); err != nil {
+		log.Printf("the pages of start-up code stay resident: %v", err)
+	}
 
 	ctx, stop := context.WithCancel(ctx)
 	var work sync.WaitGroup
