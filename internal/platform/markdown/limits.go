@@ -1,6 +1,8 @@
 package markdown
 
 import (
+	"sync"
+
 	"github.com/yuin/goldmark/v2/ast"
 	"github.com/yuin/goldmark/v2/parser"
 	"github.com/yuin/goldmark/v2/text"
@@ -27,8 +29,33 @@ type parseState struct {
 
 func (s *parseState) isFull() bool { return s.blocks >= maxBlocks }
 
+// stateKey is where a parse's context holds its parseState.
+var stateKey = parser.NewContextKey()
+
+func stateIn(pc parser.Context) *parseState {
+	state, _ := pc.Get(stateKey).(*parseState)
+	return state
+}
+
+// A parser takes more memory than most texts do, so all texts share these.
+var (
+	parserWithHTML    = sync.OnceValue(func() parser.Parser { return newBlockParser(true) })
+	parserWithoutHTML = sync.OnceValue(func() parser.Parser { return newBlockParser(false) })
+)
+
+// parseBlocks returns the tree of a text's blocks, and fills in state.
+func parseBlocks(source string, state *parseState, withHTML bool) ast.Node {
+	pc := parser.NewContext()
+	pc.Set(stateKey, state)
+	blockParser := parserWithoutHTML
+	if withHTML {
+		blockParser = parserWithHTML
+	}
+	return blockParser().ParseStringSource(source, parser.WithContext(pc))
+}
+
 // newBlockParser returns a parser of blocks alone. It looks for no inline marks and no link definitions.
-func newBlockParser(state *parseState, withHTML bool) parser.Parser {
+func newBlockParser(withHTML bool) parser.Parser {
 	inOrderOfPriority := []parser.BlockParser{
 		parser.NewSetextHeadingParser(),
 		parser.NewThematicBreakParser(),
@@ -36,7 +63,7 @@ func newBlockParser(state *parseState, withHTML bool) parser.Parser {
 		parser.NewListItemParser(),
 		parser.NewCodeBlockParser(),
 		parser.NewATXHeadingParser(),
-		fenceTracker{parser.NewFencedCodeBlockParser(), state},
+		fenceTracker{parser.NewFencedCodeBlockParser()},
 		nestingLimiter{parser.NewBlockquoteParser()},
 	}
 	if withHTML {
@@ -46,31 +73,28 @@ func newBlockParser(state *parseState, withHTML bool) parser.Parser {
 
 	var parsers []util.PrioritizedValue[parser.BlockParser]
 	for priority, p := range inOrderOfPriority {
-		parsers = append(parsers, util.Prioritized[parser.BlockParser](blockCounter{p, state}, priority))
+		parsers = append(parsers, util.Prioritized[parser.BlockParser](blockCounter{p}, priority))
 	}
 	return parser.New(parser.WithDefaultParsers(false), parser.WithBlockParsers(parsers...))
 }
 
 // blockCounter opens no more than maxBlocks blocks. Goldmark stops at the first line on which it can open none.
-type blockCounter struct {
-	parser.BlockParser
-	state *parseState
-}
+type blockCounter struct{ parser.BlockParser }
 
 func (p blockCounter) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
-	if p.state.isFull() {
+	if stateIn(pc).isFull() {
 		return nil, parser.NoChildren
 	}
 	node, state := p.BlockParser.Open(parent, reader, pc)
 	if node != nil {
-		p.state.blocks++
+		stateIn(pc).blocks++
 	}
 	return node, state
 }
 
 // Continue ends every open block once the limit is reached, so that all that follows is left unparsed.
 func (p blockCounter) Continue(node ast.Node, reader text.Reader, pc parser.Context) parser.State {
-	if p.state.isFull() {
+	if stateIn(pc).isFull() {
 		return parser.Close
 	}
 	return p.BlockParser.Continue(node, reader, pc)
@@ -91,15 +115,12 @@ func (p nestingLimiter) Open(parent ast.Node, reader text.Reader, pc parser.Cont
 }
 
 // fenceTracker notes each block of fenced code that ends with a fence.
-type fenceTracker struct {
-	parser.BlockParser
-	state *parseState
-}
+type fenceTracker struct{ parser.BlockParser }
 
 func (p fenceTracker) Continue(node ast.Node, reader text.Reader, pc parser.Context) parser.State {
 	state := p.BlockParser.Continue(node, reader, pc)
 	if state&parser.Close != 0 {
-		p.state.closedFences[node] = true
+		stateIn(pc).closedFences[node] = true
 	}
 	return state
 }

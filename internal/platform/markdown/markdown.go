@@ -122,7 +122,7 @@ type collector struct {
 func parse(source string, withHTML bool) Document {
 	c := collector{source: source, lineStarts: lineStarts(source), state: &parseState{closedFences: map[ast.Node]bool{}}}
 	parsedEnd := c.lineStarts[len(c.lineStarts)-1]
-	c.collect(newBlockParser(c.state, withHTML).ParseStringSource(source[:parsedEnd]), Block{})
+	c.collect(parseBlocks(source[:parsedEnd], c.state, withHTML), Block{})
 	if parsedEnd < len(source) || c.state.isFull() {
 		c.addUnparsedRest()
 	}
