@@ -21,11 +21,13 @@ func goOutline(pieces, others []string) []symbol {
 	for _, p := range others {
 		shared[p] = true
 	}
-	var symbols []symbol
+	symbols := make([]symbol, 0, len(pieces))
 	for _, p := range pieces {
 		// A file may hold many init functions, which all count towards one symbol.
-		if shared[p] && !strings.HasPrefix(p, "func init(") {
-			symbols = append(symbols, symbol{name: "\n" + p})
+		isInit := strings.HasPrefix(p, "func init(")
+		// Its line break keeps a piece's text from being taken for a real name.
+		if shared[p] && !isInit && strings.HasSuffix(p, "\n") {
+			symbols = append(symbols, symbol{name: p})
 		} else {
 			symbols = append(symbols, goDeclarations(p)...)
 		}
