@@ -146,7 +146,7 @@ func (f clashFinder) readSide(ctx context.Context, l Lane) (side, error) {
 // commitUncommitted makes a temporary commit of the lane's index, with these paths as they are on disk.
 func (f clashFinder) commitUncommitted(ctx context.Context, l Lane, paths []string) (string, error) {
 	index := filepath.Join(f.tmp, l.Name+".index")
-	if err := git.CopyIndex(filepath.Join(l.gitDir, "index"), index, os.WriteFile); err != nil {
+	if err := git.CopyIndex(filepath.Join(l.gitDir, "index"), index); err != nil {
 		return "", fmt.Errorf("copy the index: %w", err)
 	}
 	g := f.git(l.Dir).withSettings("lfs.storage="+filepath.Join(f.tmp, "lfs"), "core.looseCompression=0")

@@ -63,7 +63,7 @@ func (r *Repo) commitWork(ctx context.Context, l Lane, loss Loss, head []string)
 	}
 	defer func() { _ = os.RemoveAll(tmp) }()
 	index := filepath.Join(tmp, "index")
-	if err := git.CopyIndex(filepath.Join(l.gitDir, "index"), index, os.WriteFile); err != nil {
+	if err := git.CopyIndex(filepath.Join(l.gitDir, "index"), index); err != nil {
 		return nil, fmt.Errorf("copy the index: %w", err)
 	}
 	g := r.git(l.Dir).withoutHooks().onIndexCopy(index)

@@ -16,6 +16,11 @@ func Write(path string, data []byte, mode fs.FileMode) error {
 	return replace(path, bytes.NewReader(data), mode, nil)
 }
 
+// WriteFrom is Write for content that need not fit in memory.
+func WriteFrom(path string, content io.Reader, mode fs.FileMode) error {
+	return replace(path, content, mode, nil)
+}
+
 // ErrChanged is Swap's answer when another program has written to the file.
 var ErrChanged = errors.New("another program keeps writing to it")
 

@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"handoff/internal/platform/files"
 	"handoff/internal/platform/proc"
@@ -93,29 +92,11 @@ func (p *Private) KeepIndex() error {
 	if p.Tracked {
 		return nil
 	}
-	return CopyIndex(filepath.Join(p.scratch, "index"), p.index, files.Write)
+	return copyIndex(filepath.Join(p.scratch, "index"), p.index, files.WriteFrom)
 }
 
 // Close removes all that was not kept.
 func (p *Private) Close() { _ = os.RemoveAll(p.scratch) }
-
-// CopyIndex copies an index file with its time. Git compares that time with each entry's to find files that may have changed.
-func CopyIndex(from, to string, write func(string, []byte, fs.FileMode) error) error {
-	info, err := os.Stat(from)
-	if errors.Is(err, fs.ErrNotExist) {
-		return os.RemoveAll(to)
-	} else if err != nil {
-		return err
-	}
-	data, err := os.ReadFile(from)
-	if err != nil {
-		return fmt.Errorf("read git's index: %w", err)
-	}
-	if err := write(to, data, 0o600); err != nil {
-		return fmt.Errorf("copy git's index: %w", err)
-	}
-	return os.Chtimes(to, time.Time{}, info.ModTime())
-}
 
 // Snapshot writes the working tree as a tree. Untracked files that git ignores, or that match one of
 // the patterns, stay out. It also returns git's words on each file that it could not read.
@@ -143,7 +124,7 @@ func (p *Private) Snapshot(ctx context.Context, ignore []string) (tree string, p
 // addAll makes our index afresh from the working tree, and returns what git says that it has added.
 func (p *Private) addAll(ctx context.Context, ignore []string) (string, error) {
 	excludes := filepath.Join(p.scratch, "ignore")
-	if err := CopyIndex(p.index, filepath.Join(p.scratch, "index"), os.WriteFile); err != nil {
+	if err := CopyIndex(p.index, filepath.Join(p.scratch, "index")); err != nil {
 		return "", err
 	}
 	if err := os.WriteFile(excludes, []byte(strings.Join(ignore, "\n")+"\n"), 0o600); err != nil {
