@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"runtime/debug"
 	"strconv"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 
 	"handoff/internal/brief"
 	"handoff/internal/brief/export"
+	"handoff/internal/brief/tokens"
 	"handoff/internal/op"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/files"
@@ -151,10 +151,7 @@ func (a *app) runExport(ctx context.Context, entry *op.Entry, options export.Opt
 		}
 		options.Message = string(text)
 	}
-	// Most of an export's heap is the token vocabulary, which every collection would only scan again.
-	// The soft limit brings the collections back when huge files have changed.
-	debug.SetGCPercent(300)
-	debug.SetMemoryLimit(256 << 20)
+	tokens.PaceCollector()
 	progress, clearProgress := a.showProgress()
 	result, err := op.Run(ctx, entry, op.Export, op.ExportInput{Options: options, Progress: progress})
 	clearProgress()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"handoff/internal/brief/tokens"
 	"handoff/internal/core/delivery"
 	"handoff/internal/op"
 	"handoff/internal/platform/fault"
@@ -137,6 +138,7 @@ func (r *nextRun) run(ctx context.Context, name string) error {
 	if err := r.parse(name); err != nil {
 		return err
 	}
+	tokens.PaceCollector()
 	h, err := op.Run(ctx, r.here(), op.Next, r.options)
 	if err != nil {
 		return r.hintAtSandbox(err)

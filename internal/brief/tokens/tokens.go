@@ -4,16 +4,7 @@ package tokens
 import (
 	"math"
 	"strings"
-	"sync"
-
-	"github.com/tiktoken-go/tokenizer/codec"
 )
-
-// o200k takes some 50 ms to load, so hooks must not count.
-var o200k = sync.OnceValue(codec.NewO200kBase)
-
-// LoadAhead starts to load the vocabulary, for a caller that has slow work to do before it counts.
-func LoadAhead() { go o200k() }
 
 // Counter remembers the lines it has counted, so that counting drafts of one document is cheap.
 type Counter map[string]int

@@ -80,11 +80,12 @@ func Write(ctx context.Context, r *delivery.Request, options WriteOptions) (*Han
 	if options.Document != "" {
 		return reuse(ctx, r, options)
 	}
-	tokens.LoadAhead()
 	h, err := begin(ctx, r, options)
 	if err != nil {
 		return nil, err
 	}
+	// Any earlier, the vocabulary would double the heap in which the transcript's garbage piles up.
+	tokens.LoadAhead()
 	if options.Lane != "" { // The document would take the place of that lane's latest one.
 		if err := checkLane(ctx, r.Home, r.Env, h.Record, h.from); err != nil {
 			return nil, err
