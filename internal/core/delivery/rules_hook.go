@@ -164,6 +164,7 @@ func applyHook(a *team.Agent, e client.Event, hasWords bool, now time.Time) hook
 			a.Turn.Stops++
 			runTurn(a, e.Turn, now)
 		} else {
+			forgetUsedRing(a)
 			endTurn(a, now)
 			a.Turn.LastWords = lastWords(e.LastText)
 		}
@@ -178,6 +179,14 @@ func applyHook(a *team.Agent, e client.Event, hasWords bool, now time.Time) hook
 		return hookOutcome{sessionEnded: a.Process.PID == 0}
 	}
 	return hookOutcome{}
+}
+
+// forgetUsedRing spares the courier a look at the input. Only a turn that is cut short puts its prompt back there.
+func forgetUsedRing(a *team.Agent) {
+	typedSince := a.Ring.TypedAt.After(a.Turn.Began)
+	if a.Turn.ByTypedRing && !typedSince {
+		a.Ring.Typed = ""
+	}
 }
 
 // lastWords returns the end of a model's reply, since that is where it asks its question.
@@ -198,6 +207,7 @@ func applyPrompt(a *team.Agent, e client.Event, hasWords bool, now time.Time) {
 		a.Turn.Stops = 0
 	}
 	a.Turn.Began, a.Limit.At = now, time.Time{}
+	a.Turn.ByTypedRing = e.Ring == client.ByKeys && strings.TrimSpace(e.Prompt) == a.Ring.Typed
 	runTurn(a, e.Turn, now)
 	if e.Human {
 		a.Ring.Misses = 0

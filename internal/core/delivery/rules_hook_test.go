@@ -41,6 +41,35 @@ func TestAHookMovesTheAgentToItsNextState(t *testing.T) {
 	}
 }
 
+func TestATypedRingIsForgottenOnlyWhenItsOwnTurnRunsToItsEnd(t *testing.T) {
+	ring := client.NewRing(client.ByKeys)
+	submitted := client.Event{Kind: client.Prompted, Ring: client.ByKeys, Prompt: ring + "\n"}
+	earlier := client.Event{Kind: client.Prompted, Ring: client.ByKeys, Prompt: client.NewRing(client.ByKeys)}
+	persons := client.Event{Kind: client.Prompted, Human: true, Prompt: "go on"}
+	stop, esc, failure := client.Event{Kind: client.Stopping}, client.Event{Kind: client.Interrupted}, client.Event{Kind: client.Failed}
+	for name, test := range map[string]struct {
+		events  []client.Event
+		typedAt time.Time
+		want    string
+	}{
+		"its turn ends":                 {[]client.Event{submitted, stop}, ago(time.Second), ""},
+		"its turn still runs":           {[]client.Event{submitted}, ago(time.Second), ring},
+		"Esc may have put it back":      {[]client.Event{submitted, esc, stop}, ago(time.Second), ring},
+		"its turn fails":                {[]client.Event{submitted, failure}, ago(time.Second), ring},
+		"an earlier ring's turn ends":   {[]client.Event{earlier, stop}, ago(time.Second), ring},
+		"the person's turn ends":        {[]client.Event{submitted, persons, stop}, ago(time.Second), ring},
+		"it was typed after the prompt": {[]client.Event{submitted, stop}, noon.Add(time.Second), ring},
+	} {
+		a := idleAgent(func(a *team.Agent) { a.Ring.Typed, a.Ring.TypedAt = ring, test.typedAt })
+		for _, e := range test.events {
+			applyHook(a, e, false, noon)
+		}
+		if a.Ring.Typed != test.want {
+			t.Errorf("%s: the typed ring is %q, want %q", name, a.Ring.Typed, test.want)
+		}
+	}
+}
+
 func TestAnEndHookCountsOnlyWhereNoProcessCanTell(t *testing.T) {
 	for pid, want := range map[int]bool{0: true, 7: false} {
 		a := idleAgent(func(a *team.Agent) { a.Process.PID = pid })

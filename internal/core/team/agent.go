@@ -73,6 +73,8 @@ type Turn struct {
 	Stops       int       `json:"stops"`       // hand-overs at its end, in a row
 	Interrupted bool      `json:"interrupted"` // the person said stop
 	Unfinished  bool      `json:"unfinished"`  // it was given mail and has not come to its end since
+	// ByTypedRing says that its latest prompt was the ring that Ring.Typed names.
+	ByTypedRing bool `json:"by_typed_ring"`
 	// LastWords is the end of what the model said as the turn ended, on one line and cleared of secrets.
 	LastWords string `json:"last_words"`
 }
