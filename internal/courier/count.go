@@ -27,7 +27,17 @@ func countTokens(ctx context.Context, service *delivery.Service) {
 	defer stop()
 	changes := watch.On(ctx, service.Home.Events())
 	changed, retired, lastFailure := time.Now(), time.Time{}, ""
-	for watch.Pause(ctx, countEvery) == nil {
+	for {
+		select {
+		case <-changes.C:
+			changed = time.Now()
+			changes.Rest(ctx, countEvery)
+		case <-time.After(countEvery + min(time.Since(changed), longestRest)):
+		case <-ctx.Done():
+		}
+		if ctx.Err() != nil {
+			return
+		}
 		err := usage.Collect(ctx, service.Home, service.DB, "")
 		if err == nil && time.Since(retired) > retireEvery {
 			retired, err = time.Now(), retireTranscripts(service)
@@ -35,12 +45,6 @@ func countTokens(ctx context.Context, service *delivery.Service) {
 		if err != nil && ctx.Err() == nil && err.Error() != lastFailure {
 			lastFailure = err.Error()
 			log.Printf("cannot count tokens: %v", err)
-		}
-		select {
-		case <-changes.C:
-			changed = time.Now()
-		case <-time.After(min(time.Since(changed), longestRest)):
-		case <-ctx.Done():
 		}
 	}
 }
