@@ -43,6 +43,9 @@ type Event struct {
 	Human     bool     // With Prompted, a person wrote the prompt.
 	Revocable bool     // With Prompted, Esc can take the prompt back, and mail with it.
 	LastText  string   // With Stopping, it holds the model's last words.
+	// Completed says, with Stopping, that nothing cut the turn short. Gemini CLI cannot say so:
+	// it also stops after Esc, and after it has put back a prompt that does not fit.
+	Completed bool
 }
 
 // Answer is what a hook has to say.

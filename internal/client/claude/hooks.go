@@ -59,6 +59,7 @@ func (Client) Event(name string, payload []byte, env proc.Env) (client.Event, er
 		e.Kind, e.ToGuest = 0, allowCall()
 	}
 	e.Revocable = e.Ring == client.ByKeys
+	e.Completed = e.Kind == client.Stopping
 	return e, err
 }
 

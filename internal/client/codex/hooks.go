@@ -22,6 +22,7 @@ func (Client) Event(name string, payload []byte, _ proc.Env) (client.Event, erro
 	}
 	e.Turn = p.Turn
 	e.Dropped = e.Compacted
+	e.Completed = e.Kind == client.Stopping
 	return e, err
 }
 

@@ -47,6 +47,7 @@ func (Client) Event(name string, payload []byte, _ proc.Env) (client.Event, erro
 		"fail": client.Failed, "ask": client.Asked, "end": client.Ended,
 	})
 	e.Limited = p.Error != nil
+	e.Completed = e.Kind == client.Stopping
 	return e, err
 }
 

@@ -164,7 +164,7 @@ func applyHook(a *team.Agent, e client.Event, hasWords bool, now time.Time) hook
 			a.Turn.Stops++
 			runTurn(a, e.Turn, now)
 		} else {
-			forgetUsedRing(a)
+			forgetUsedRing(a, e)
 			endTurn(a, now)
 			a.Turn.LastWords = lastWords(e.LastText)
 		}
@@ -182,9 +182,9 @@ func applyHook(a *team.Agent, e client.Event, hasWords bool, now time.Time) hook
 }
 
 // forgetUsedRing spares the courier a look at the input. Only a turn that is cut short puts its prompt back there.
-func forgetUsedRing(a *team.Agent) {
+func forgetUsedRing(a *team.Agent, stop client.Event) {
 	typedSince := a.Ring.TypedAt.After(a.Turn.Began)
-	if a.Turn.ByTypedRing && !typedSince {
+	if stop.Completed && a.Turn.ByTypedRing && !typedSince {
 		a.Ring.Typed = ""
 	}
 }

@@ -46,7 +46,8 @@ func TestATypedRingIsForgottenOnlyWhenItsOwnTurnRunsToItsEnd(t *testing.T) {
 	submitted := client.Event{Kind: client.Prompted, Ring: client.ByKeys, Prompt: ring + "\n"}
 	earlier := client.Event{Kind: client.Prompted, Ring: client.ByKeys, Prompt: client.NewRing(client.ByKeys)}
 	persons := client.Event{Kind: client.Prompted, Human: true, Prompt: "go on"}
-	stop, esc, failure := client.Event{Kind: client.Stopping}, client.Event{Kind: client.Interrupted}, client.Event{Kind: client.Failed}
+	stop, unclearStop := client.Event{Kind: client.Stopping, Completed: true}, client.Event{Kind: client.Stopping}
+	esc, failure := client.Event{Kind: client.Interrupted}, client.Event{Kind: client.Failed}
 	for name, test := range map[string]struct {
 		events  []client.Event
 		typedAt time.Time
@@ -55,6 +56,7 @@ func TestATypedRingIsForgottenOnlyWhenItsOwnTurnRunsToItsEnd(t *testing.T) {
 		"its turn ends":                 {[]client.Event{submitted, stop}, ago(time.Second), ""},
 		"its turn still runs":           {[]client.Event{submitted}, ago(time.Second), ring},
 		"Esc may have put it back":      {[]client.Event{submitted, esc, stop}, ago(time.Second), ring},
+		"it may have been cut short":    {[]client.Event{submitted, unclearStop}, ago(time.Second), ring},
 		"its turn fails":                {[]client.Event{submitted, failure}, ago(time.Second), ring},
 		"an earlier ring's turn ends":   {[]client.Event{earlier, stop}, ago(time.Second), ring},
 		"the person's turn ends":        {[]client.Event{submitted, persons, stop}, ago(time.Second), ring},
