@@ -7,29 +7,10 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	"handoff/internal/platform/proc"
 	"handoff/internal/storage/store"
 )
-
-func scanAgent(rows *sql.Rows) (*Agent, error) {
-	a := &Agent{}
-	if err := rows.Scan(&a.stored); err != nil {
-		return nil, err
-	}
-	if err := json.Unmarshal(a.stored, a); err != nil {
-		return nil, err
-	}
-	// The stored JSON may have fields of a later version, so Save compares with what this version would write.
-	stored, err := json.Marshal(a)
-	if err != nil {
-		return nil, err
-	}
-	a.stored = stored
-	a.FollowClock(time.Now())
-	return a, nil
-}
 
 // Get returns the agent of that name, or nil.
 func Get(q store.Q, scope, name string) (*Agent, error) {
