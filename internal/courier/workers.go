@@ -19,6 +19,10 @@ const (
 	rescanEvery = time.Minute
 	// retryAfter is how long a worker waits after an error.
 	retryAfter = time.Second
+	// Changes gather for restPerAgent for each agent with work, up to longestGather. A round reads all agents,
+	// and busy ones change the store many times a second. With none at work, a message is seen at once.
+	restPerAgent  = 10 * time.Millisecond
+	longestGather = 50 * time.Millisecond
 )
 
 // deliver is the job that rings agents and proves their mail. It wakes their workers when the store or a switch changes.
@@ -26,9 +30,11 @@ func deliver(ctx context.Context, service *delivery.Service) {
 	changes := watch.On(ctx, service.Home.Events(), service.Home.Drop)
 	pool := &workerPool{service: service, workers: map[team.Key]*worker{}}
 	for {
-		if err := pool.wakePending(ctx); err != nil {
+		pending, err := pool.wakePending(ctx)
+		if err != nil {
 			log.Printf("cannot read the store: %v", err)
 		}
+		changes.Rest(ctx, min(time.Duration(pending)*restPerAgent, longestGather))
 		if changes.Sleep(ctx, rescanEvery) != nil {
 			break
 		}
@@ -44,14 +50,15 @@ type workerPool struct {
 	running sync.WaitGroup
 }
 
-func (p *workerPool) wakePending(ctx context.Context) error {
+// wakePending wakes the workers that have news, and returns how many agents have work.
+func (p *workerPool) wakePending(ctx context.Context) (int, error) {
 	keys, err := p.service.Pending()
 	if err != nil {
-		return err
+		return 0, err
 	}
 	changed, err := p.tracker.Changed(p.service, keys)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	pending := map[team.Key]bool{}
 	for _, key := range keys {
@@ -70,7 +77,7 @@ func (p *workerPool) wakePending(ctx context.Context) error {
 			w.wakeUp()
 		}
 	}
-	return nil
+	return len(keys), nil
 }
 
 // worker advances one agent's delivery.

@@ -75,7 +75,7 @@ func Watch(ctx context.Context, service *delivery.Service) {
 }
 
 // restTime is the least time between two scans, unless a file is written. Most changes of the store concern no file.
-const restTime = 100 * time.Millisecond
+const restTime = 500 * time.Millisecond
 
 // takeOnWrites takes files as soon as they are written. It runs beside the scans, which may wait for the store while the next write comes.
 func (w *watcher) takeOnWrites(ctx context.Context, writes <-chan struct{}, startScan func()) {

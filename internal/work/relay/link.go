@@ -22,6 +22,9 @@ const (
 	maxPause = 10 * time.Second
 )
 
+// unjoinedRest is the least time between two looks for a server to join, since most changes of the store are no such news.
+const unjoinedRest = 250 * time.Millisecond
+
 var errRejoined = errors.New("the host has left or joined anew")
 
 // wakeup tells a loop that the store or a switch may have changed.
@@ -56,6 +59,9 @@ func Run(ctx context.Context, service *delivery.Service) {
 		}
 		w.wakeSender.send()
 		w.wakeBuckets.send()
+		if w.server.Host == "" {
+			changes.Rest(ctx, unjoinedRest)
+		}
 		if changes.Sleep(ctx, time.Minute) != nil {
 			return
 		}
