@@ -79,7 +79,8 @@ func (s *Service) refresh(ctx context.Context, key team.Key) (agentState, error)
 		return agentState{}, fmt.Errorf("count the mail of %s: %w", a.Name, err)
 	}
 	stopped := s.StopReason(a.Scope) != ""
-	return s.commitLook(key, s.look(ctx, a, shouldReadScreen(a, count, stopped)))
+	tooEarly := isTooEarlyToRead(a, clients.Named(a.Client).Traits(), s.Now())
+	return s.commitLook(key, s.look(ctx, a, !tooEarly && shouldReadScreen(a, count, stopped)))
 }
 
 // commitLook is the courier's transaction: it draws all conclusions from an observation and from the time that has passed.

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"handoff/internal/client"
+	"handoff/internal/client/clients"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/proc"
 )
@@ -125,6 +126,11 @@ func (o observation) showsUnknown() bool {
 // showsLimitDialog reports whether a dialog is open while a usage limit has stopped the agent, as Claude Code's is at a weekly limit.
 func (o observation) showsLimitDialog(a *team.Agent) bool {
 	return o.Activity == client.Asking && !a.Limit.At.IsZero()
+}
+
+// NeedsLook is NeedsPolling, but not for an agent that has only just been launched or prompted.
+func NeedsLook(a *team.Agent, now time.Time) bool {
+	return NeedsPolling(a) && !isTooEarlyToRead(a, clients.Named(a.Client).Traits(), now)
 }
 
 // NeedsPolling reports whether an agent is in a state that can end without a hook.

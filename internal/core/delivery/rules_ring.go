@@ -15,6 +15,18 @@ import (
 // maxVainRings is the number of rings without a result after which the person is told that something is wrong.
 const maxVainRings = 3
 
+// isTooEarlyToRead reports whether the agent has only just been launched or prompted. Its next hook then comes sooner
+// than anything that only its screen would show.
+func isTooEarlyToRead(a *team.Agent, traits client.Traits, now time.Time) bool {
+	switch {
+	case traits.Hookless:
+		return false
+	case a.State == team.Starting:
+		return !a.Hooked && elapsed(a.Launched, now) < hookTime
+	}
+	return a.State == team.Busy && a.Turn.Running && elapsed(a.Turn.Began, now) < hookTime
+}
+
 // shouldReadScreen reports whether a look at the agent is worth the process that reading its screen costs.
 func shouldReadScreen(a *team.Agent, count mail.Count, stopped bool) bool {
 	if isBusyAfterTurn(a) || a.State == team.Blocked || a.State == team.Starting {

@@ -180,3 +180,29 @@ func TestAnIdleAgentsScreenIsReadOnlyIfItMayBeRung(t *testing.T) {
 		t.Error("a screen is read although no ring can follow")
 	}
 }
+
+func TestAScreenIsLeftToTheHooksJustAfterALaunchOrAPrompt(t *testing.T) {
+	launched := func(since time.Duration, hooked bool) change {
+		return func(a *team.Agent) { a.State, a.Launched, a.Hooked = team.Starting, ago(since), hooked }
+	}
+	justPrompted := func(a *team.Agent) { inTurn(a); a.Turn.Began = noon }
+	for name, test := range map[string]struct {
+		agent    change
+		hookless bool
+		want     bool
+	}{
+		"just launched":               {agent: launched(0, false), want: true},
+		"no hook by the next look":    {agent: launched(later, false)},
+		"its first hook has come":     {agent: launched(0, true)},
+		"a client that has no hooks":  {agent: launched(0, false), hookless: true},
+		"the clock was set back":      {agent: launched(-time.Hour, false)},
+		"just prompted":               {agent: justPrompted, want: true},
+		"a dialog as the turn begins": {agent: func(a *team.Agent) { justPrompted(a); a.State = team.Blocked }},
+		"busy after a short turn":     {agent: func(a *team.Agent) { justPrompted(a); a.Turn.Running = false }},
+		"a long turn":                 {agent: inTurn},
+	} {
+		if got := isTooEarlyToRead(idleAgent(test.agent), client.Traits{Hookless: test.hookless}, noon); got != test.want {
+			t.Errorf("%s: too early: %v", name, got)
+		}
+	}
+}

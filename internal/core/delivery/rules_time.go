@@ -10,6 +10,8 @@ import (
 const (
 	// settleTime is how long an agent must be idle before its transcript is taken to be complete.
 	settleTime = 2 * time.Second
+	// hookTime is how long after a launch or a prompt the courier leaves it to the hooks to say what the agent does.
+	hookTime = 750 * time.Millisecond
 	// quietTime is how long a turn that looks over, with no hook or record to say so, is still believed to run.
 	quietTime = 5 * time.Second
 	// steerTime is how long an agent that the person has interrupted or prompted is left to them.

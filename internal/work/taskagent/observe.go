@@ -72,11 +72,13 @@ func observeAgent(ctx context.Context, r *delivery.Request, name string, how att
 	if err != nil || a == nil {
 		return task.Session{}, err
 	}
-	if how != closely && !a.Alive(r.Now()) {
-		return task.Session{CameUp: a.Hooked}, nil
-	}
-	if !isAlive(ctx, r, a) {
-		return goneSession(ctx, r, a), nil
+	if !a.Alive(r.Now()) {
+		if how != closely {
+			return task.Session{CameUp: a.Hooked}, nil
+		}
+		if !isBecomingClient(ctx, r, a) {
+			return goneSession(ctx, r, a), nil
+		}
 	}
 	seen := sighting{agent: a, now: r.Now()}
 	if percent := activity.ContextUseOf(r.Home, a.Scope, a.Name, a.Session.ID).Percent; percent != nil {
@@ -90,7 +92,7 @@ func observeAgent(ctx context.Context, r *delivery.Request, name string, how att
 	}
 	// The courier follows only an agent that has mail or works on some.
 	isFollowed := seen.mail.Unread() > 0 || a.Turn.Unfinished
-	needsLook := how == closely && !isFollowed && delivery.NeedsPolling(a)
+	needsLook := how == closely && !isFollowed && delivery.NeedsLook(a, r.Now())
 	if needsLook || mayKnowEndOfLimit(a, r.Now()) {
 		if seen.agent, err = r.Observe(ctx, a); err != nil {
 			return task.Session{}, err
@@ -107,11 +109,8 @@ func mayKnowEndOfLimit(a *team.Agent, now time.Time) bool {
 	return awaitsEndOfLimit(a, now) || awaitsEndOfLimit(a, now.Add(-recordTime))
 }
 
-// isAlive looks twice at a new client, since a launcher looks like an ended process for the moment in which it becomes the client.
-func isAlive(ctx context.Context, r *delivery.Request, a *team.Agent) bool {
-	if a.Alive(r.Now()) {
-		return true
-	}
+// isBecomingClient looks again at a new agent, since a launcher looks like an ended process for the moment in which it becomes the client.
+func isBecomingClient(ctx context.Context, r *delivery.Request, a *team.Agent) bool {
 	isNew := !a.Hooked && r.Now().Sub(a.Launched) < team.StartTime
 	return isNew && watch.Pause(ctx, 200*time.Millisecond) == nil && a.Alive(r.Now())
 }
