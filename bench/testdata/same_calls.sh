@@ -96,7 +96,6 @@ status "$lane"
 
 # Clean up.
 panes
-look
 tmux kill-pane -t "$pane"
 worktrees
 git -C "$lane" log --walk-reflogs --format=%gs HEAD --

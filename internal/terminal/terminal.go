@@ -42,6 +42,7 @@ type PaneInfo struct {
 	Label         string
 	Title         string // which any program in it can change
 	Command       string // the program in the foreground
+	PID           int    // its first process, or 0 if that has ended or the terminal does not tell
 	Width, Height int
 	Active        bool // it has its window's focus
 }

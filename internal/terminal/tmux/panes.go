@@ -23,7 +23,7 @@ const paneFormat = "#{pid}\t#{pane_id}\t#{socket_path}"
 
 // listFormat prints a terminal.PaneInfo. The title comes last, since it may hold tabs.
 const listFormat = paneFormat + "\t#{session_name}\t#{window_index}.#{pane_index}\t#{" + scopeOption + "}\t#{" + labelOption + "}" +
-	"\t#{pane_width}\t#{pane_height}\t#{pane_active}\t#{pane_current_command}\t#{pane_title}"
+	"\t#{pane_width}\t#{pane_height}\t#{pane_active}\t#{?pane_dead,0,#{pane_pid}}\t#{pane_current_command}\t#{pane_title}"
 
 // Panes implements terminal.Terminal.
 func (s Server) Panes(ctx context.Context) ([]terminal.PaneInfo, error) {
@@ -36,7 +36,7 @@ func (s Server) Panes(ctx context.Context) ([]terminal.PaneInfo, error) {
 
 // parsePanes reads the lines of listFormat, and skips any other.
 func parsePanes(listing string) []terminal.PaneInfo {
-	const fieldCount = 12
+	const fieldCount = 13
 	var panes []terminal.PaneInfo
 	var p terminal.Pane
 	for line := range strings.SplitSeq(listing, "\n") {
@@ -50,7 +50,8 @@ func parsePanes(listing string) []terminal.PaneInfo {
 		p.ID = fields[1]
 		panes = append(panes, terminal.PaneInfo{
 			Pane: p, Session: fields[3], Address: fields[3] + ":" + fields[4], Scope: fields[5], Label: fields[6],
-			Width: atoi(fields[7]), Height: atoi(fields[8]), Active: fields[9] == "1", Command: fields[10], Title: fields[11],
+			Width: atoi(fields[7]), Height: atoi(fields[8]), Active: fields[9] == "1",
+			PID: atoi(fields[10]), Command: fields[11], Title: fields[12],
 		})
 	}
 	return panes

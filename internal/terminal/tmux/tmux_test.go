@@ -51,13 +51,14 @@ func TestFailuresAreToldApartByWhatTmuxPrints(t *testing.T) {
 }
 
 func TestAListingKeepsTabsInTitlesAndSkipsBrokenLines(t *testing.T) {
-	panes := parsePanes("0\t%1\t/s\twork\t2.1\tshop\timpl\t80\t24\t1\tnode\ta\ttitle\nrest of a title\n0\t%2\t/s\twork\t2.2\t\t\t40\t12\t0\tbash\t")
+	panes := parsePanes("0\t%1\t/s\twork\t2.1\tshop\timpl\t80\t24\t1\t77\tnode\ta\ttitle\nrest of a title\n" +
+		"0\t%2\t/s\twork\t2.2\t\t\t40\t12\t0\t0\tbash\t")
 	if len(panes) != 2 {
 		t.Fatalf("the panes are %+v", panes)
 	}
 	want := terminal.PaneInfo{
 		Pane: pane("/s", "0", "%1"), Session: "work", Address: "work:2.1", Scope: "shop", Label: "impl",
-		Width: 80, Height: 24, Active: true, Command: "node", Title: "a\ttitle",
+		Width: 80, Height: 24, Active: true, PID: 77, Command: "node", Title: "a\ttitle",
 	}
 	if panes[0] != want || panes[1].ID != "%2" || panes[1].Active {
 		t.Errorf("the panes are %+v", panes)

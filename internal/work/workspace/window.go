@@ -119,11 +119,10 @@ func CloseWindows(ctx context.Context, r *delivery.Request, name string) ([]proc
 		if !s.owns(p) || !team.Same(p.Label, label) {
 			continue
 		}
-		view, err := s.term.Look(ctx, p.Pane)
-		if err != nil {
-			continue // It has closed meanwhile.
+		if p.PID == 0 {
+			continue // The person's settings keep it open, although its program has ended.
 		}
-		first, _ := proc.Get(view.PID)
+		first, _ := proc.Get(p.PID)
 		if isInUse(first) {
 			err = s.term.Label(ctx, p.Pane, "")
 		} else {
