@@ -143,6 +143,12 @@ func Prepare(svc *delivery.Service, settings *config.Config, scope string, m Mem
 // Exec enrols this process as the agent and replaces it with the client, so the client's pid is known before its first hook.
 // callerEnv names the pane that this process runs in. Exec returns only on failure.
 func (l Launch) Exec(ctx context.Context, svc *delivery.Service, callerEnv proc.Env) error {
+	l.Session = l.storedSession()
+	return l.becomeClient(ctx, svc, callerEnv)
+}
+
+// becomeClient is Exec for a launch whose session holds no secrets, as that of a saved one does not.
+func (l Launch) becomeClient(ctx context.Context, svc *delivery.Service, callerEnv proc.Env) error {
 	self, _ := proc.Get(os.Getpid())
 	pane := l.pane
 	if pane.ID == "" {
@@ -166,7 +172,7 @@ func (l Launch) Exec(ctx context.Context, svc *delivery.Service, callerEnv proc.
 
 func (l Launch) enrol(svc *delivery.Service, process proc.ID, pane terminal.Pane) error {
 	enrolment := delivery.Enrolment{
-		Key: l.Key, Client: l.Client, Session: l.storedSession(), Process: process, Launcher: process,
+		Key: l.Key, Client: l.Client, Session: l.Session, Process: process, Launcher: process,
 		Pane: pane, State: team.Starting, Prompted: l.Prompted,
 	}
 	return svc.DB.Write(func(tx store.Q) error {

@@ -67,5 +67,5 @@ func ExecSaved(ctx context.Context, paneEnv proc.Env, path string) error {
 	if err != nil {
 		return err
 	}
-	return l.Exec(ctx, svc, paneEnv)
+	return l.becomeClient(ctx, svc, paneEnv)
 }
