@@ -118,10 +118,26 @@ func allRecent(h home.Home) []RunningCommand {
 
 func runningDir(h home.Home) string { return h.Path("running") }
 
-// commandsIn lists the commands that are shown in dir. It works through an os.Root, since an agent may put anything in its spool.
-func commandsIn(dir string) []RunningCommand {
-	entries, _ := os.ReadDir(dir)
-	entries = slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return !strings.HasSuffix(entry.Name(), runningSuffix) })
+// commandsIn lists the commands that are shown in dir.
+func commandsIn(dir string) []RunningCommand { return readCommands(dir, runningFiles(dir)) }
+
+// clearLongOver removes the files of the commands in dir that ended long ago. It opens no others, since a busy run has many.
+func clearLongOver(dir string) {
+	readCommands(dir, slices.DeleteFunc(runningFiles(dir), func(entry os.DirEntry) bool {
+		info, err := entry.Info()
+		return err != nil || !isOld(info)
+	}))
+}
+
+func runningFiles(dir string) []os.DirEntry {
+	entries, _ := os.ReadDir(dir) // A folder that is missing shows no commands.
+	return slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return !strings.HasSuffix(entry.Name(), runningSuffix) })
+}
+
+func isOld(file os.FileInfo) bool { return time.Since(file.ModTime()).Abs() > lingerTime }
+
+// readCommands reads some of the files in dir. It works through an os.Root, since an agent may put anything in its spool.
+func readCommands(dir string, entries []os.DirEntry) []RunningCommand {
 	if len(entries) == 0 {
 		return nil
 	}
@@ -153,7 +169,7 @@ func readRunning(root *os.Root, name string) (RunningCommand, bool) {
 		return r, false
 	}
 	ended := !files.Held(f)
-	if ended && time.Since(info.ModTime()).Abs() > lingerTime {
+	if ended && isOld(info) {
 		_ = root.Remove(name)
 		return r, false
 	}
@@ -169,7 +185,7 @@ func readRunning(root *os.Root, name string) (RunningCommand, bool) {
 // shown runs all the same.
 func (c RunningCommand) show(path string) (hide func()) {
 	_ = os.MkdirAll(filepath.Dir(path), 0o700)
-	commandsIn(filepath.Dir(path)) // This clears away the files of earlier commands.
+	clearLongOver(filepath.Dir(path))
 	f, err := files.Lock(path)
 	if err != nil {
 		return func() {}
