@@ -139,8 +139,7 @@ func TestBareLayoutKeepsItsSettings(t *testing.T) {
 
 func TestReftableKeepsTheGuards(t *testing.T) {
 	c := newCrew(t)
-	c.useGit("git-new")
-	c.Git("refs", "migrate", "--ref-format=reftable")
+	c.useReftable()
 	c.Handoff("lane", "add", "ann").OK()
 	c.commitIn("~/shop_ann", "price", "11")
 	c.commitIn(".", "price", "12")

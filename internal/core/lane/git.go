@@ -154,5 +154,5 @@ func gitRefusal(err error, format string, args ...any) error {
 		return err
 	}
 	cause := strings.TrimPrefix(strings.TrimPrefix(failed.Stderr, "fatal: "), "error: ")
-	return fault.Refuse("%s: %s", fmt.Sprintf(format, args...), cause).WithHint("mend what git names, and run the command again")
+	return fault.Refuse("%s: %s", fmt.Sprintf(format, args...), cause).WithHint("%s", fault.Of(err).Hint)
 }

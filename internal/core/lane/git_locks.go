@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"handoff/internal/platform/files"
 	"handoff/internal/platform/proc"
 	"handoff/internal/platform/watch"
 )
@@ -27,6 +28,10 @@ func (r *Repo) gitLocks(l Lane) []string {
 	for _, name := range []string{"index", "HEAD", "ORIG_HEAD", "AUTO_MERGE"} {
 		locks = append(locks, filepath.Join(l.gitDir, name+".lock"))
 	}
+	// The main worktree's table is the one that all share, which is left to clearSharedTableLock.
+	if !files.Same(l.gitDir, r.commonDir) {
+		locks = append(locks, tableLock(l.gitDir))
+	}
 	return locks
 }
 
@@ -43,6 +48,7 @@ func (r *Repo) clearLaneLocks(ctx context.Context, l Lane) {
 
 // clearStaleLocks removes those of the locks that do not change for a while, unless a git may still run in dir.
 func (r *Repo) clearStaleLocks(ctx context.Context, dir string, locks ...string) {
+	r.clearSharedTableLock(ctx)
 	found := findLocks(locks...)
 	if len(found) == 0 {
 		return
@@ -72,6 +78,12 @@ type lockFile struct {
 	made time.Time
 }
 
+// isUnchanged reports whether the lock is still there, and no git has taken it anew.
+func (l lockFile) isUnchanged() bool {
+	info, err := os.Lstat(l.path)
+	return err == nil && info.ModTime().Equal(l.made)
+}
+
 // findLocks returns those of the locks that exist.
 func findLocks(paths ...string) (found []lockFile) {
 	for _, path := range paths {
@@ -85,7 +97,7 @@ func findLocks(paths ...string) (found []lockFile) {
 // removeUnchanged removes the locks that no git has taken anew since they were found.
 func removeUnchanged(locks []lockFile) {
 	for _, lock := range locks {
-		if info, err := os.Lstat(lock.path); err == nil && info.ModTime().Equal(lock.made) {
+		if lock.isUnchanged() {
 			_ = os.Remove(lock.path) // If it stays, git names it.
 		}
 	}

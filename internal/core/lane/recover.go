@@ -54,6 +54,7 @@ func (r *Repo) recoverAll(ctx context.Context) error {
 	if err := r.awaitGit(mergingLock); err != nil {
 		return err
 	}
+	r.clearSharedTableLock(ctx)
 	if err := r.recoverMerges(ctx); err != nil {
 		return err
 	}

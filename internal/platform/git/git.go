@@ -45,6 +45,8 @@ func (e *Error) refusal() error {
 	switch {
 	case e.Exit == usageError:
 		return fault.Refuse("%w", e).WithHint("check that `git --version` is %s or later", OldestVersion)
+	case strings.Contains(e.Stderr, "cannot lock references"): // With a reftable, git does not name its lock.
+		return fault.Refuse("%w", e).WithHint("wait for the other git; if none runs, delete reftable/tables.list.lock in the git directory")
 	case strings.Contains(e.Stderr, "filter"):
 		return fault.Refuse("%w", e).WithHint("check that the filter's program, such as git-lfs or git-crypt, is on PATH and works")
 	}
