@@ -35,6 +35,27 @@ func TestAClientThatExitsAtLaunchFailsStartAndIsNamed(t *testing.T) {
 	c.occurs(c.Handoff("status").OK(), "handoff start bad=", 0)
 }
 
+func TestALauncherThatFailsIsQuoted(t *testing.T) {
+	c := newCrew(t)
+	// While ~/sweep exists, each saved launch is deleted just before its pane opens.
+	tmux := strings.TrimSpace(c.Run("sh", "-c", `readlink -f "$(command -v tmux)"`).OK())
+	c.Mkdir("~/first")
+	c.Write("~/first/tmux", "#!/bin/sh\n"+`for word; do case $word in */launch-*.json) [ ! -e `+c.Path("~/sweep")+` ] || rm "$word" ;; esac; done
+		exec `+tmux+` "$@"`)
+	c.Run("chmod", "+x", c.Path("~/first/tmux")).OK()
+	c.Setenv("PATH", c.Path("~/first")+":"+c.Getenv("PATH"))
+	c.start("impl=stand-in")
+	c.Write("~/sweep", "")
+	const printed = "this launch is used up"
+
+	c.mentions(c.Handoff("add", "audit=stand-in").Exits(1).Stderr, "the pane of audit did not start its client", printed)
+	c.mentions(c.Handoff("bridge", "spawn", "audit=stand-in").Exits(1).Stderr, printed)
+	c.mentions(c.Handoff("next", "impl", "--launch", "--defer", "all").Exits(1).Stderr, "the old session stays in charge", printed)
+	c.Handoff("do", "--yes", "--client", "stand-in", "--review", "none", "--gate", "true", "Add tax").OK()
+	c.runsUntil("the task to be stuck", func() bool { return strings.Contains(c.Handoff("task", "list").OK(), printed) })
+	c.ready("impl")
+}
+
 func TestAttachShowsTheNamedAgent(t *testing.T) {
 	c := newCrew(t)
 	c.start("impl=stand-in", "audit=stand-in")

@@ -81,12 +81,12 @@ func (s *startup) openPane(ctx context.Context) (terminal.Pane, error) {
 }
 
 // waitUntilUp returns once the name has moved.
-func (s *startup) waitUntilUp(ctx context.Context) error {
+func (s *startup) waitUntilUp(ctx context.Context, launcher *workspace.LauncherWatch) error {
 	limited, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	changes := watch.On(limited, s.request.Home.Events())
 	for {
-		isUp, err := s.poll(limited)
+		isUp, err := s.poll(limited, launcher)
 		if err != nil {
 			return err
 		}
@@ -101,13 +101,18 @@ func (s *startup) waitUntilUp(ctx context.Context) error {
 }
 
 // poll looks at the successor once, and reports whether it has the name.
-func (s *startup) poll(ctx context.Context) (bool, error) {
+func (s *startup) poll(ctx context.Context, launcher *workspace.LauncherWatch) (bool, error) {
+	hasEnded := launcher.HasEnded(ctx)
 	successor, err := delivery.PendingSuccessor(s.request.DB, s.launch.Key)
 	if err != nil {
 		return false, fmt.Errorf("look for the successor of %s: %w", s.launch.Name, err)
 	}
 	if successor == nil { // Either it has not registered yet, or it was promoted.
-		return s.hasNameMoved()
+		hasMoved, err := s.hasNameMoved()
+		if err == nil && !hasMoved && hasEnded {
+			return false, errEndedEarly
+		}
+		return hasMoved, err
 	}
 	now := s.request.Now()
 	switch {

@@ -24,8 +24,10 @@ func (p *plan) apply(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := waitUntilEnrolled(ctx, p.request.Service, p.launches, proc.ID{}); err != nil {
-		return err
+	for _, l := range p.launches {
+		if err := l.waitUntilEnrolled(ctx, p.request.Service, opened[l.Name], proc.ID{}); err != nil {
+			return err
+		}
 	}
 	for i, a := range p.result.Agents {
 		p.result.Agents[i].Pane = cmp.Or(opened[a.Name].ID, a.Pane)

@@ -21,7 +21,7 @@ type OpenOptions struct {
 	Pane  terminal.Pane
 	Below bool // the new pane opens below, and not to the right
 	// WaitUntilUp waits until the new client is up. Without it, Open waits until the launcher has enrolled the client.
-	WaitUntilUp func(context.Context) error
+	WaitUntilUp func(context.Context, *LauncherWatch) error
 	// Replace closes Pane once the new client is up, and gives the new pane its place.
 	// The caller decides whether that is allowed: see delivery.CheckIdle.
 	Replace bool
@@ -48,10 +48,10 @@ func Open(ctx context.Context, r *delivery.Request, l Launch, opts OpenOptions) 
 		return terminal.Pane{}, undo.rollBack(err)
 	}
 	if opts.WaitUntilUp == nil {
-		if err := waitUntilEnrolled(ctx, r.Service, []Launch{l}, holder.Launcher); err != nil {
+		if err := l.waitUntilEnrolled(ctx, r.Service, pane, holder.Launcher); err != nil {
 			return terminal.Pane{}, undo.rollBack(err)
 		}
-	} else if err := opts.WaitUntilUp(ctx); err != nil {
+	} else if err := opts.WaitUntilUp(ctx, l.watchLauncher(pane)); err != nil {
 		return pane, err
 	}
 	if opts.Replace {

@@ -12,7 +12,6 @@ import (
 	"handoff/internal/core/team"
 	"handoff/internal/platform/fault"
 	"handoff/internal/platform/proc"
-	"handoff/internal/platform/watch"
 	"handoff/internal/terminal"
 )
 
@@ -82,29 +81,6 @@ func (o *paneOpener) close() {
 	for _, pipe := range o.pipes {
 		pipe.Close()
 	}
-}
-
-// waitUntilEnrolled waits until each launch's agent has a launcher other than oldLauncher.
-func waitUntilEnrolled(ctx context.Context, svc *delivery.Service, launches []Launch, oldLauncher proc.ID) error {
-	ctx, cancel := context.WithTimeout(ctx, launchTimeout)
-	defer cancel()
-	changes := watch.On(ctx, svc.Home.Events())
-	for _, l := range launches {
-		for {
-			a, err := team.Get(svc.DB, l.Scope, l.Name)
-			if err != nil {
-				return err
-			}
-			if a != nil && a.Launcher.PID != 0 && a.Launcher != oldLauncher {
-				break
-			}
-			if changes.Sleep(ctx, time.Second) != nil {
-				return fault.Refuse("the pane of %s did not start its client", l.Name).
-					WithHint("see what goes wrong with `handoff run %s=%s`", l.Name, l.Session.GivenName)
-			}
-		}
-	}
-	return nil
 }
 
 // cannotOpen explains why a pane did not open, unless the error has a hint of its own.

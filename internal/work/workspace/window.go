@@ -7,6 +7,7 @@ import (
 	"handoff/internal/core/delivery"
 	"handoff/internal/core/team"
 	"handoff/internal/platform/proc"
+	"handoff/internal/terminal"
 	"handoff/internal/terminal/tmux"
 )
 
@@ -26,45 +27,46 @@ func OpenWindow(ctx context.Context, r *delivery.Request, l Launch) error {
 	opener := paneOpener{svc: r.Service}
 	defer opener.close()
 	var undo undoStack
-	if err := addWindow(ctx, r, l, &opener, &undo); err != nil {
+	pane, err := addWindow(ctx, r, l, &opener, &undo)
+	if err != nil {
 		return undo.rollBack(err)
 	}
 	if err := opener.wait(ctx); err != nil {
 		return undo.rollBack(err)
 	}
-	if err := waitUntilEnrolled(ctx, r.Service, []Launch{l}, oldLauncher); err != nil {
+	if err := l.waitUntilEnrolled(ctx, r.Service, pane, oldLauncher); err != nil {
 		return undo.rollBack(err)
 	}
 	return nil
 }
 
-func addWindow(ctx context.Context, r *delivery.Request, l Launch, opener *paneOpener, undo *undoStack) error {
+func addWindow(ctx context.Context, r *delivery.Request, l Launch, opener *paneOpener, undo *undoStack) (terminal.Pane, error) {
 	spec, err := opener.launchSpec(l, undo)
 	if err != nil {
-		return err
+		return terminal.Pane{}, err
 	}
 	spec.Scope, spec.Window = l.Scope, l.Name
 	lock, err := lockPanes(r.Home, l.Scope)
 	if err != nil {
-		return err
+		return terminal.Pane{}, err
 	}
 	defer lock.Close()
 	s, err := findTmuxSession(ctx, r)
 	if err != nil {
-		return err
+		return terminal.Pane{}, err
 	}
 	server, _ := s.tmuxServer()
 	if len(s.panes) == 0 && !s.isShared() {
 		if err := s.openWithControl(ctx, server, opener); err != nil {
-			return err
+			return terminal.Pane{}, err
 		}
 	}
 	pane, err := server.NewWindow(ctx, s.name, spec)
 	undo.pushClose(ctx, server, pane)
 	if err != nil {
-		return fmt.Errorf("open the window of %s: %w", l.Name, err)
+		return terminal.Pane{}, fmt.Errorf("open the window of %s: %w", l.Name, err)
 	}
-	return nil
+	return pane, nil
 }
 
 // findTmuxSession is findSession for the request's scope, in tmux even if the caller's terminal is another.
