@@ -8,7 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"handoff/internal/core/team"
 	"handoff/internal/rig"
+	"handoff/internal/rig/fixture"
 )
 
 // onFurther runs a test on Gemini CLI and on Copilot CLI, each as the idle agent impl. Only Gemini CLI needs setup.
@@ -268,6 +270,26 @@ func TestGeminiSubagentTakesNoMail(t *testing.T) {
 		t.Errorf("the subagent's conversation is:\n%s", r.Text)
 	}
 	c.once("impl", "for the agent itself")
+}
+
+func TestAGeminiThatEndsItsTurnInSilenceHasNoLastWords(t *testing.T) {
+	c := newCrew(t, rig.With(rig.Gemini))
+	c.Handoff("setup", "--yes").OK()
+	c.start("impl=gemini")
+	c.Model.Always(rig.From(rig.Gemini), rig.Say(""))
+	c.pane("impl").Submit("say nothing")
+	db := c.store()
+	defer db.Close()
+	var turn team.Turn
+	c.Eventually("the turn to end", func() bool {
+		a, err := team.Get(db, "shop", "impl")
+		fixture.Must(t, err)
+		turn = a.Turn
+		return !turn.Began.IsZero() && !turn.Running
+	})
+	if turn.Interrupted || turn.LastWords != "" {
+		t.Errorf("the turn is %+v", turn)
+	}
 }
 
 func TestGeminiWithoutSetupIsRungToFetchItsMail(t *testing.T) {

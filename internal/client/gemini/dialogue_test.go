@@ -78,6 +78,15 @@ func TestASubagentsCallCarriesNoMail(t *testing.T) {
 	}
 }
 
+func TestATurnWithNoReplyHasNoLastWords(t *testing.T) {
+	for response, want := range map[string]string{"[no response text]": "", "It is done.": "It is done."} {
+		payload := fmt.Sprintf(`{"hook_event_name":"AfterAgent","session_id":"one","prompt_response":%q}`, response)
+		if e, err := (Client{}).Event("", []byte(payload), nil); err != nil || e.Kind != client.Stopping || e.LastText != want {
+			t.Errorf("%q gives %+v, %v", response, e, err)
+		}
+	}
+}
+
 func FuzzDialogue(f *testing.F) {
 	transcripttest.Fuzz(f, Client{}.TranscriptFormat(), typed("the last id", "the last prompt"))
 }

@@ -30,6 +30,9 @@ func Hooks(handoff string) map[string]any {
 	return hooks
 }
 
+// noResponse is what Gemini CLI gives its hook in place of a reply, if the model has said nothing.
+const noResponse = "[no response text]"
+
 // Event implements client.Client.
 func (Client) Event(name string, payload []byte, _ proc.Env) (client.Event, error) {
 	e, _, err := client.ReadPayload(name, payload, kinds())
@@ -45,7 +48,9 @@ func (Client) Event(name string, payload []byte, _ proc.Env) (client.Event, erro
 	case e.Kind == client.Prompted && client.IsFollowUp(e.Prompt), e.Kind == client.Asked && p.Notification != "ToolPermission":
 		e.Kind = 0
 	case e.Kind == client.Stopping:
-		e.LastText = p.Response
+		if p.Response != noResponse {
+			e.LastText = p.Response
+		}
 	case e.Transcript != "":
 		e.Transcript = largestFile(filepath.Dir(e.Transcript), e.Session, e.Transcript)
 	}
