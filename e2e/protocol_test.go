@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"handoff/internal/client"
+	"handoff/internal/core/team"
 	"handoff/internal/rig"
 )
 
@@ -50,15 +51,37 @@ func TestMailNeverRidesOnAPromptThatEscTakesBack(t *testing.T) {
 	c.once("impl", "waiting quietly")
 }
 
+// leaveOnlyKeys takes away the other ways to ring impl, which is a Claude Code.
+func (c *crew) leaveOnlyKeys() {
+	c.removeSockets()
+	c.ExpectInLog("ring f failed")
+	if err := os.RemoveAll(c.Path("~/.local/state/handoff/agents/shop/impl/ring")); err != nil {
+		c.T.Fatal(err)
+	}
+}
+
+func TestACompletedTurnLeavesNothingOfItsTypedRing(t *testing.T) {
+	onBoth(t, func(t *testing.T, c *crew, client rig.Client) {
+		if client == rig.Claude {
+			c.leaveOnlyKeys()
+		}
+		c.getsByKeys(client, "a short note")
+		db := c.store()
+		defer db.Close()
+		if a, err := team.Get(db, "shop", "impl"); err != nil || a.Ring.Typed != "" {
+			t.Fatalf("the ring is not forgotten: %+v, %v", a, err)
+		}
+		c.talk("my own words")
+		if prompt := c.Model.WaitFor(client, "my own words").New; strings.Contains(prompt, "handoff ring") {
+			t.Errorf("the person's prompt is %q", prompt)
+		}
+	})
+}
+
 func TestEscAfterATypedRingOfClaudeLosesNothing(t *testing.T) {
 	c := newCrew(t, rig.With(rig.Claude))
 	c.start("impl=claude")
-	c.removeSockets()
-	ring := c.Path("~/.local/state/handoff/agents/shop/impl/ring")
-	c.ExpectInLog("ring f failed")
-	if err := os.RemoveAll(ring); err != nil {
-		t.Fatal(err)
-	}
+	c.leaveOnlyKeys()
 	m, _ := c.stalled("taken back by Esc")
 	c.Eventually("its record is written", func() bool {
 		return c.Run("grep", "-rq", "hook_additional_context.*taken back by Esc", c.Path("~/.claude/projects")).Code == 0
