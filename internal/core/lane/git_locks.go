@@ -98,7 +98,7 @@ func findLocks(paths ...string) (found []lockFile) {
 func removeUnchanged(locks []lockFile) {
 	for _, lock := range locks {
 		if lock.isUnchanged() {
-			_ = os.Remove(lock.path) // If it stays, git names it.
+			_ = os.Remove(lock.path) // If it stays, the next git fails and the person is told.
 		}
 	}
 }

@@ -47,10 +47,16 @@ func (e *Error) refusal() error {
 		return fault.Refuse("%w", e).WithHint("check that `git --version` is %s or later", OldestVersion)
 	case strings.Contains(e.Stderr, "cannot lock references"): // With a reftable, git does not name its lock.
 		return fault.Refuse("%w", e).WithHint("wait for the other git; if none runs, delete reftable/tables.list.lock in the git directory")
-	case strings.Contains(e.Stderr, "filter"):
+	case e.isFromFilter():
 		return fault.Refuse("%w", e).WithHint("check that the filter's program, such as git-lfs or git-crypt, is on PATH and works")
 	}
 	return fault.Refuse("%w", e).WithHint("mend what git names, and run the command again")
+}
+
+// isFromFilter goes by git's whole phrases, since a file that git names may have the word filter in its name.
+func (e *Error) isFromFilter() bool {
+	phrases := []string{"clean filter ", "smudge filter ", "external filter ", "filter-process"}
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(e.Stderr, phrase) })
 }
 
 // subcommand returns the first argument that is none of git's own options.

@@ -149,3 +149,17 @@ func TestASnapshotForAnAgentFollowsItsIgnoreFile(t *testing.T) {
 	fixture.Must(t, err)
 	fixture.Want(t, "the tree", tree, fixture.Git(t, root, "rev-parse", "HEAD^{tree}"))
 }
+
+func TestOnlyAFiltersFailureIsBlamedOnItsProgram(t *testing.T) {
+	for stderr, want := range map[string]bool{
+		"fatal: logo.png: smudge filter lfs failed":                  true,
+		"fatal: key.txt: clean filter 'git-crypt' failed":            true,
+		"git-lfs filter-process: 1: git-lfs: not found":              true,
+		"error: unable to unlink old 'filter.go': Permission denied": false,
+	} {
+		hint := fault.Of((&Error{Exit: 128, Stderr: stderr}).refusal()).Hint
+		if got := strings.Contains(hint, "filter's program"); got != want {
+			t.Errorf("%q has the hint %q", stderr, hint)
+		}
+	}
+}
