@@ -37,8 +37,14 @@ func (r *Repo) gitLocks(l Lane) []string {
 
 // gitMayRunIn reports whether a git works in the folder, or the system cannot tell.
 func gitMayRunIn(ctx context.Context, dir string) bool {
+	gits, err := gitsIn(ctx, dir)
+	return err != nil || len(gits) > 0
+}
+
+// gitsIn returns the gits that work in the folder.
+func gitsIn(ctx context.Context, dir string) ([]proc.Info, error) {
 	running, err := proc.WorkingIn(ctx, dir)
-	return err != nil || slices.ContainsFunc(running, func(p proc.Info) bool { return p.Name == "git" })
+	return slices.DeleteFunc(running, func(p proc.Info) bool { return p.Name != "git" }), err
 }
 
 // clearLaneLocks removes the locks that a killed git has left in a lane.

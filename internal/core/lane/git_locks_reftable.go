@@ -2,11 +2,11 @@ package lane
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
+	"handoff/internal/platform/git"
 	"handoff/internal/platform/proc"
 	"handoff/internal/platform/watch"
 )
@@ -37,21 +37,15 @@ func (r *Repo) clearSharedTableLock(ctx context.Context) {
 
 // runningGits returns the gits that work in any of the repository's worktrees, or in its git directory.
 func (r *Repo) runningGits(ctx context.Context) ([]proc.Info, error) {
-	dirs := []string{r.commonDir, r.Root}
 	// The worktrees are read afresh, since r.Lanes may be older than the lock, and leaves out that of a merge.
-	entries, _ := os.ReadDir(filepath.Join(r.commonDir, "worktrees")) // There may be none.
-	for _, entry := range entries {
-		if dir, ok := worktreeOf(filepath.Join(r.commonDir, "worktrees", entry.Name())); ok {
-			dirs = append(dirs, dir)
-		}
-	}
+	others := git.Worktree{Root: r.Root, CommonDir: r.commonDir}.Siblings()
 	var gits []proc.Info
-	for _, dir := range dirs {
-		running, err := proc.WorkingIn(ctx, dir)
+	for _, dir := range append(others, r.Root, r.commonDir) {
+		running, err := gitsIn(ctx, dir)
 		if err != nil {
 			return nil, err
 		}
-		gits = append(gits, slices.DeleteFunc(running, func(p proc.Info) bool { return p.Name != "git" })...)
+		gits = append(gits, running...)
 	}
 	return gits, nil
 }

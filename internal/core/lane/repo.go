@@ -189,25 +189,11 @@ func (r *Repo) gitDirOf(dir string) string {
 	entries, _ := os.ReadDir(filepath.Join(r.commonDir, "worktrees"))
 	for _, entry := range entries {
 		gitDir := filepath.Join(r.commonDir, "worktrees", entry.Name())
-		if at, ok := worktreeOf(gitDir); ok && files.Same(at, dir) {
+		if at, ok := git.RecordedRoot(gitDir); ok && files.Same(at, dir) {
 			return gitDir
 		}
 	}
 	return ""
-}
-
-// worktreeOf returns the folder that a linked worktree's git directory names, which need not exist.
-func worktreeOf(gitDir string) (string, bool) {
-	data, _ := os.ReadFile(filepath.Join(gitDir, "gitdir")) // A worktree that is half made has none.
-	link := strings.TrimSpace(string(data))
-	if link == "" {
-		return "", false
-	}
-	// Git writes this path as an absolute or a relative one.
-	if !filepath.IsAbs(link) {
-		link = filepath.Join(gitDir, link)
-	}
-	return files.Real(filepath.Dir(link)), true
 }
 
 func (r *Repo) first(matches func(Lane) bool) (Lane, bool) {

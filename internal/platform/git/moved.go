@@ -22,8 +22,7 @@ func (w Worktree) FindMoved(formerly string, guess func(was string) []string) (m
 	entries, _ := os.ReadDir(filepath.Join(w.CommonDir, "worktrees")) // a repository with one worktree has no such folder
 	for _, entry := range entries {
 		gitDir := filepath.Join(w.CommonDir, "worktrees", entry.Name())
-		dotGit, recorded := pointer(filepath.Join(gitDir, "gitdir"), "")
-		was := filepath.Dir(dotGit)
+		was, recorded := RecordedRoot(gitDir)
 		if to, _ := Link(was); !recorded || files.Same(to, gitDir) {
 			continue
 		}

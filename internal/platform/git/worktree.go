@@ -67,6 +67,12 @@ func (w Worktree) Repo() Repo { return Repo{Dir: w.Root} }
 // Link returns the git directory that dir's .git names, if that is a file. The directory need not exist.
 func Link(dir string) (string, bool) { return pointer(filepath.Join(dir, ".git"), "gitdir:") }
 
+// RecordedRoot returns the folder that a linked worktree's git directory names. The folder need not exist.
+func RecordedRoot(gitDir string) (string, bool) {
+	dotGit, ok := pointer(filepath.Join(gitDir, "gitdir"), "")
+	return filepath.Dir(dotGit), ok
+}
+
 // pointer follows a file that names a directory, relative to the file's own.
 func pointer(file, prefix string) (string, bool) {
 	data, err := os.ReadFile(file)
